@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/runtime/batch"
 )
 
@@ -21,15 +22,8 @@ func Read(source batch.Source, columns []string) (bytes int, err error) {
 	for morsel := 0; morsel < scan.Morsels() && err == nil; morsel++ {
 		err = reader.Start(morsel)
 		for b := new(batch.Batch); b != nil && err == nil; b, err = reader.Next() {
-			bytes += bytesOf(b.Columns)
+			bytes += harness.ColumnBytes(b.Columns)
 		}
 	}
 	return bytes, errors.Join(err, scan.Close())
-}
-
-func bytesOf(columns []*batch.Column) (bytes int) {
-	for _, c := range columns {
-		bytes += len(c.Validity) + len(c.Data) + 4*len(c.Offsets) + bytesOf(c.Children)
-	}
-	return bytes
 }

@@ -3,6 +3,7 @@ package decfloat
 import (
 	"testing"
 
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/kernels"
 	"github.com/lanewise/lanewise/typesys/decfloat"
 )
@@ -23,15 +24,6 @@ var (
 	}, kernels.CompareBID128, kernels.SumBID128}
 )
 
-// targets makes each target current in turn. The last is the best.
-func targets(yield func(kernels.Target) bool) {
-	for _, target := range kernels.Targets() {
-		if kernels.UseTarget(target) != nil || !yield(target) {
-			return
-		}
-	}
-}
-
 func TestKernels(t *testing.T) {
 	testKernels(t, width64, kernels64)
 	testKernels(t, width128, kernels128)
@@ -43,7 +35,7 @@ func testKernels[T decimal[T]](t *testing.T, w width[T], k kernelSet[T]) {
 		for name, kernel := range k.arithmetic {
 			got, want := make([]T, len(a)), make([]T, len(a))
 			libbid[T, T](name+w.name)(want, make([]uint32, len(a)), a, b, decfloat.HalfEven)
-			for target := range targets {
+			for target := range harness.OnEach(t, kernels.Targets()) {
 				kernel(got, a, b)
 				for i := range got {
 					if got[i] != want[i] && (!a[i].IsNaN() || !b[i].IsNaN() || !got[i].IsNaN()) {
@@ -58,7 +50,7 @@ func testKernels[T decimal[T]](t *testing.T, w width[T], k kernelSet[T]) {
 func benchmarkKernels[T any](b *testing.B, w width[T], data dataSet, k kernelSet[T]) {
 	x, y := columns(data, w.digits, w.parse)
 	dst, order := make([]T, benchRows), make([]int8, benchRows)
-	for target := range targets {
+	for target := range harness.OnTargets(b) {
 		for _, name := range operations {
 			if kernel := k.arithmetic[name]; kernel != nil {
 				measure(b, name+"/"+target.String(), func() { kernel(dst, x, y) })

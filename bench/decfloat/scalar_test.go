@@ -14,6 +14,7 @@ func Benchmark64(b *testing.B) {
 			type T = decfloat.Decimal64
 			benchmarkLibbid(b, width64, data)
 			benchmarkKernels(b, width64, data, kernels64)
+			benchmarkLimits(b, width64, data)
 			benchmarkScalar(b, width64, data, (*decfloat.Sum).Add64, decfloat.Parse64, map[string]func(a, b T) T{
 				"Add": T.Add, "Sub": T.Sub, "Mul": T.Mul, "Div": T.Div, "RemNear": T.RemNear, "Quantize": T.Quantize,
 				"Sqrt":  func(a, _ T) T { return a.Sqrt() },
@@ -29,6 +30,7 @@ func Benchmark128(b *testing.B) {
 			type T = decfloat.Decimal128
 			benchmarkLibbid(b, width128, data)
 			benchmarkKernels(b, width128, data, kernels128)
+			benchmarkLimits(b, width128, data)
 			benchmarkScalar(b, width128, data, (*decfloat.Sum).Add, decfloat.Parse128, map[string]func(a, b T) T{
 				"Add": T.Add, "Sub": T.Sub, "Mul": T.Mul, "Div": T.Div, "RemNear": T.RemNear, "Quantize": T.Quantize,
 				"Sqrt":  func(a, _ T) T { return a.Sqrt() },

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lanewise/lanewise"
 	"github.com/lanewise/lanewise/bench/dataset"
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/runtime/parquet"
 )
@@ -35,38 +36,31 @@ var conditions = []struct{ name, ours, theirs string }{
 
 func BenchmarkFunctions(b *testing.B) {
 	file, err := parquet.Open(dataset.Lineitem(b, dataset.Decimal))
-	check(b, err)
+	harness.Check(b, err)
 	defer file.Close()
 	table, err := lanewise.Load(b.Context(), file)
-	check(b, err)
+	harness.Check(b, err)
 	db := dataset.DuckDB(b, dataset.Decimal, dataset.Memory)
 	const count = "SELECT count(*) FROM lineitem WHERE "
 	for _, c := range conditions {
 		var ours, theirs int64
 		b.Run(c.name+"/lanewise", func(b *testing.B) {
 			q, err := lanewise.Prepare(count+c.ours, lanewise.Tables{"lineitem": table}, lanewise.Threads(1))
-			check(b, err)
+			harness.Check(b, err)
 			for b.Loop() {
 				for rows, err := range q.Run(b.Context(), nil) {
-					check(b, err)
+					harness.Check(b, err)
 					ours = batch.Values[int64](rows.Columns[0])[0]
 				}
 			}
 		})
 		b.Run(c.name+"/duckdb", func(b *testing.B) {
 			for b.Loop() {
-				check(b, db.QueryRow(count+cmp.Or(c.theirs, c.ours)).Scan(&theirs))
+				harness.Check(b, db.QueryRow(count+cmp.Or(c.theirs, c.ours)).Scan(&theirs))
 			}
 		})
 		if ours != 0 && theirs != 0 && ours != theirs {
 			b.Errorf("%s: lanewise counts %d rows and DuckDB %d", c.name, ours, theirs)
 		}
-	}
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
 	}
 }

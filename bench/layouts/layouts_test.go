@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/runtime/arrow"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/runtime/layout"
@@ -20,12 +21,6 @@ import (
 )
 
 const batchRows = 1024
-
-func check(b *testing.B, err error) {
-	if err != nil {
-		b.Fatal(err)
-	}
-}
 
 func orders(n int) []OrdersRecord {
 	r, records := rand.New(rand.NewPCG(1, 2)), make([]OrdersRecord, n)
@@ -46,7 +41,7 @@ func orders(n int) []OrdersRecord {
 
 func ordersBatch(b *testing.B, n int) *batch.Batch {
 	columns, err := arrow.FromRecord(build(array.NewRecordBuilder(memory.DefaultAllocator, ordersArrow), orders(n)))
-	check(b, err)
+	harness.Check(b, err)
 	return columns
 }
 
@@ -60,11 +55,19 @@ func measure(b *testing.B, name string, f func()) {
 	})
 }
 
+// measureOurs times a conversion on each target, and its limit: a copy of the bytes that it reads and writes.
+func measureOurs(b *testing.B, name string, limit, convert func()) {
+	for target := range harness.OnTargets(b) {
+		measure(b, name+"/"+target.String(), convert)
+	}
+	measure(b, name+"/"+harness.Limit, limit)
+}
+
 func BenchmarkUnsafeRow(b *testing.B) {
 	columns := ordersBatch(b, batchRows)
 	encoder, decoder := unsaferow.NewEncoder(OrdersSchema()), unsaferow.NewDecoder(OrdersSchema())
 	encoded, err := encoder.Encode(columns)
-	check(b, err)
+	harness.Check(b, err)
 	var written unsaferow.Rows
 	read := make([]batch.Column, len(columns.Columns))
 	readRows(read, OrdersSchema(), encoded)
@@ -76,32 +79,39 @@ func BenchmarkUnsafeRow(b *testing.B) {
 		b.Fatal("the loops give other bytes")
 	}
 
-	measure(b, "encode/lanewise", func() { _, err = encoder.Encode(columns); check(b, err) })
+	limit := harness.Copier(harness.ColumnBytes(columns.Columns) + len(written.Data) + harness.Size(written.Offsets))
+	measureOurs(b, "encode", limit, func() { _, err = encoder.Encode(columns); harness.Check(b, err) })
 	measure(b, "encode/loop", func() { writeRows(&written, columns) })
-	measure(b, "decode/lanewise", func() { _, err = decoder.Decode(written); check(b, err) })
+	measureOurs(b, "decode", limit, func() { _, err = decoder.Decode(written); harness.Check(b, err) })
 	measure(b, "decode/loop", func() { readRows(read, OrdersSchema(), written) })
 }
 
 // BenchmarkStructsToArrow converts 64 chunks in each run of a plan, as a stream would.
 func BenchmarkStructsToArrow(b *testing.B) {
 	chunks := slices.Repeat([][]OrdersRecord{orders(batchRows)}, 64)
+	copyChunk := harness.Copier(harness.Size(chunks[0]) + harness.ColumnBytes(ordersBatch(b, batchRows).Columns))
+	limit := func() {
+		for range chunks {
+			copyChunk()
+		}
+	}
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, ordersArrow)
 	for _, c := range []struct {
 		name    string
 		structs layout.Definition
 	}{{"generated", OrdersLayout()}, {"stock", rows.Definition[OrdersRecord]()}} {
 		registry, err := layout.NewRegistry(c.structs, arrow.Definition(arrow.Options{}))
-		check(b, err)
+		harness.Check(b, err)
 		plan, err := layout.NewPlan(registry, layout.From(rows.Layout[OrdersRecord](), OrdersSchema(), chunks...), arrow.Layout)
-		check(b, err)
+		harness.Check(b, err)
 		for record, err := range plan.Run(b.Context()) {
-			if check(b, err); !array.RecordEqual(record, build(builder, chunks[0])) {
+			if harness.Check(b, err); !array.RecordEqual(record, build(builder, chunks[0])) {
 				b.Fatal("the builders give another record")
 			}
 		}
-		measure(b, c.name+"/lanewise", func() {
+		measureOurs(b, c.name, limit, func() {
 			for _, err := range plan.Run(b.Context()) {
-				check(b, err)
+				harness.Check(b, err)
 			}
 		})
 		measure(b, c.name+"/loop", func() {
@@ -112,16 +122,17 @@ func BenchmarkStructsToArrow(b *testing.B) {
 	}
 }
 
+// BenchmarkArrowAndBack shares its buffers, so it can beat the limit, which copies them once.
 func BenchmarkArrowAndBack(b *testing.B) {
 	for _, n := range []int{1 << 10, 1 << 20} {
 		columns, schema := ordersBatch(b, n), OrdersSchema()
 		// Strings are left out: their offsets are checked on the way in.
 		columns.Columns, schema = columns.Columns[:9], schema[:9]
-		measure(b, fmt.Sprintf("rows=%d/lanewise", n), func() {
+		measureOurs(b, fmt.Sprint("rows=", n), harness.Copier(2*harness.ColumnBytes(columns.Columns)), func() {
 			record, err := arrow.ToRecord(schema, columns, arrow.Options{})
-			check(b, err)
+			harness.Check(b, err)
 			_, err = arrow.FromRecord(record)
-			check(b, err)
+			harness.Check(b, err)
 			record.Release()
 		})
 	}

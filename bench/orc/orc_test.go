@@ -8,9 +8,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lanewise/lanewise/bench/dataset"
+	"github.com/lanewise/lanewise/bench/harness"
+	"github.com/lanewise/lanewise/bench/python"
 	"github.com/lanewise/lanewise/runtime/orc"
 )
 
@@ -33,14 +36,18 @@ func compare(b *testing.B, table string, columns ...string) {
 	for _, codec := range codecs {
 		b.Run(codec, func(b *testing.B) {
 			path := file(b, table, codec)
-			b.Run("lanewise", func(b *testing.B) {
-				for b.Loop() {
-					read(b, path, columns)
-				}
-			})
+			decoded := read(b, path, columns) // which also warms it up, as the peer does
+			for target := range harness.OnTargets(b) {
+				b.Run(target.String(), func(b *testing.B) {
+					for b.Loop() {
+						read(b, path, columns)
+					}
+				})
+			}
+			b.Run(harness.Limit, harness.ReadLimit(decoded))
 			b.Run("pyarrow", func(b *testing.B) {
 				nanos, err := strconv.ParseFloat(peer(b, append([]string{"read", path, strconv.Itoa(b.N)}, columns...)...), 64)
-				check(b, err)
+				harness.Check(b, err)
 				b.ReportMetric(nanos/float64(b.N), "ns/op")
 			})
 		})
@@ -60,34 +67,30 @@ func file(b *testing.B, table, codec string) string {
 	} else {
 		peer(b, table, unfinished, codec)
 	}
-	check(b, os.Rename(unfinished, path))
+	harness.Check(b, os.Rename(unfinished, path))
 	return path
 }
 
+var findPeer = sync.OnceValue(func() error { return python.CanImport("numpy", "pyarrow.orc", "pyarrow.parquet") })
+
+// peer runs peer.py, or skips the benchmark if it cannot.
 func peer(b *testing.B, args ...string) string {
-	python := os.Getenv("LANEWISE_BENCH_PYTHON")
-	if python == "" {
-		b.Skip("LANEWISE_BENCH_PYTHON does not name a Python with pyarrow")
+	if err := findPeer(); err != nil {
+		b.Skip("pyarrow is left out:", err)
 	}
-	command := exec.CommandContext(b.Context(), python, append([]string{"peer.py"}, args...)...)
+	command := exec.CommandContext(b.Context(), python.Interpreter(), append([]string{"peer.py"}, args...)...)
 	command.Stderr = os.Stderr
 	out, err := command.Output()
-	check(b, err)
+	harness.Check(b, err)
 	return strings.TrimSpace(string(out))
 }
 
 // read opens a file and decodes some of its columns into batches.
-func read(b *testing.B, path string, columns []string) {
+func read(b *testing.B, path string, columns []string) (decodedBytes int) {
 	source, err := orc.Open(path)
-	check(b, err)
+	harness.Check(b, err)
 	defer source.Close()
-	_, err = dataset.Read(source, columns)
-	check(b, err)
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
+	decodedBytes, err = dataset.Read(source, columns)
+	harness.Check(b, err)
+	return decodedBytes
 }

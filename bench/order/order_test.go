@@ -13,6 +13,7 @@ import (
 
 	"github.com/lanewise/lanewise"
 	"github.com/lanewise/lanewise/bench/dataset"
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/internal/text"
 	"github.com/lanewise/lanewise/runtime/parquet"
 )
@@ -43,16 +44,16 @@ func window(call string) string {
 // the peak of its buffer manager less the table.
 func BenchmarkOrder(b *testing.B) {
 	file, err := parquet.Open(dataset.Lineitem(b, dataset.Decimal))
-	check(b, err)
+	harness.Check(b, err)
 	defer file.Close()
 	table, err := lanewise.Load(b.Context(), file)
-	check(b, err)
+	harness.Check(b, err)
 	db := dataset.DuckDB(b, dataset.Decimal, dataset.Memory)
 	db.SetMaxOpenConns(1)
 	for _, query := range queries {
 		b.Run(query.name, func(b *testing.B) {
 			q, err := lanewise.Prepare(query.sql, lanewise.Tables{"lineitem": table})
-			check(b, err)
+			harness.Check(b, err)
 			var ours, theirs string
 			for threads := range 2 {
 				b.Run(fmt.Sprint("lanewise-", threads+1), func(b *testing.B) {
@@ -79,18 +80,11 @@ func BenchmarkOrder(b *testing.B) {
 	}
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func lastValue(b *testing.B, q *lanewise.Query, threads int) string {
 	var value []byte
 	format := text.FormatterOf(q.Schema()[0].Type, nil)
 	for rows, err := range q.Run(b.Context(), nil, lanewise.Threads(threads)) {
-		check(b, err)
+		harness.Check(b, err)
 		value = format(value[:0], rows.Columns[0], rows.Len-1)
 	}
 	return string(value)
@@ -98,39 +92,39 @@ func lastValue(b *testing.B, q *lanewise.Query, threads int) string {
 
 func lastDuckDBValue(b *testing.B, db *sql.DB, query string) (value string) {
 	rows, err := db.Query("SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (" + query + ")")
-	check(b, err)
+	harness.Check(b, err)
 	defer rows.Close()
 	names, err := rows.Columns()
-	check(b, err)
+	harness.Check(b, err)
 	cells := []any{&value}
 	for range names[1:] {
 		cells = append(cells, new(string))
 	}
 	for rows.Next() {
-		check(b, rows.Scan(cells...))
+		harness.Check(b, rows.Scan(cells...))
 	}
-	check(b, rows.Err())
+	harness.Check(b, rows.Err())
 	return value
 }
 
 // watchMemory returns a function that gives the bytes that DuckDB's last query added at its peak.
 func watchMemory(b *testing.B, db *sql.DB) func() float64 {
 	var idle float64
-	check(b, db.QueryRow("SELECT CAST(sum(memory_usage_bytes) AS DOUBLE) FROM duckdb_memory()").Scan(&idle))
+	harness.Check(b, db.QueryRow("SELECT CAST(sum(memory_usage_bytes) AS DOUBLE) FROM duckdb_memory()").Scan(&idle))
 	path := filepath.Join(b.TempDir(), "profile.json")
 	_, err := db.Exec("SET enable_profiling = 'json'; SET profiling_output = '" + strings.ReplaceAll(path, "'", "''") + "'")
-	check(b, err)
+	harness.Check(b, err)
 	return func() float64 {
 		data, err := os.ReadFile(path)
-		check(b, err)
+		harness.Check(b, err)
 		_, err = db.Exec("RESET enable_profiling")
-		check(b, err)
+		harness.Check(b, err)
 		var profile struct {
 			System struct {
 				Peak float64 `json:"peak_buffer_memory"`
 			}
 		}
-		check(b, json.Unmarshal(data, &profile))
+		harness.Check(b, json.Unmarshal(data, &profile))
 		return max(profile.System.Peak-idle, 0)
 	}
 }

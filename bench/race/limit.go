@@ -1,33 +1,42 @@
 package race
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/lanewise/lanewise/bench/dataset"
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/bench/queries"
 	"github.com/lanewise/lanewise/kernels"
 )
 
-// farMemory is larger than any cache, and written so that each page is its own.
-var farMemory = sync.OnceValue(func() []byte { return bytes.Repeat([]byte{1}, 1<<30) })
+// farMemory is larger than any cache.
+var farMemory = sync.OnceValue(func() harness.Memory { return harness.NewMemory(1 << 30) })
 
 // Limit enters the memory bus: it reads as many bytes as the query's columns take once decoded.
 // A query that skips rows, or whose columns fit the cache, can beat it.
 func (l *Lanewise) Limit(q queries.Query) (Contestant, error) {
-	n, err := dataset.Read(l.source, slices.DeleteFunc(slices.Clone(l.track.Columns), func(column string) bool { return !mentions(q, column) }))
-	memory, next := farMemory(), 0
-	return Contestant{Name: "limit", Time: timed(func() error {
-		if next+n > len(memory) {
-			next = 0
-		}
-		bytes.IndexByte(memory[next:next+n], 0)
-		next += n
+	n, err := l.columnBytes(q)
+	return limit(farMemory().Reader(n)), err
+}
+
+// CachedLimit is the limit for a small table: it reads the same bytes each time, as the query does.
+func (l *Lanewise) CachedLimit(q queries.Query) (Contestant, error) {
+	n, err := l.columnBytes(q)
+	return limit(harness.NewMemory(n).Reader(n)), err
+}
+
+func (l *Lanewise) columnBytes(q queries.Query) (int, error) {
+	return dataset.Read(l.source, slices.DeleteFunc(slices.Clone(l.track.Columns), func(column string) bool { return !mentions(q, column) }))
+}
+
+func limit(read func()) Contestant {
+	return Contestant{Name: harness.Limit, Time: timed(func() error {
+		read()
 		return nil
-	})}, err
+	})}
 }
 
 // OnTarget returns one of lanewise's contestants with its kernels held to a target.

@@ -1,7 +1,6 @@
 package race
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -11,23 +10,12 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/lanewise/lanewise/bench/python"
 	"github.com/lanewise/lanewise/bench/queries"
 )
 
 //go:embed polars_peer.py
 var polarsPeer string
-
-// Python returns the interpreter that the peers run in: LANEWISE_BENCH_PYTHON, or python3 on the path.
-func Python() string { return cmp.Or(os.Getenv("LANEWISE_BENCH_PYTHON"), "python3") }
-
-// PolarsVersion fails if Polars cannot be had.
-func PolarsVersion() (string, error) {
-	version, err := exec.Command(Python(), "-c", "import polars; print(polars.__version__, end='')").Output()
-	if err != nil {
-		return "", fmt.Errorf("%s cannot import polars (%w); set LANEWISE_BENCH_PYTHON to a Python that can", Python(), err)
-	}
-	return string(version), nil
-}
 
 // Polars is a Python process that holds a track's table. It times itself.
 type Polars struct {
@@ -48,7 +36,7 @@ type polarsReply struct {
 
 // OpenPolars loads a track.
 func OpenPolars(t Track, threads int) (*Polars, error) {
-	p := &Polars{process: exec.Command(Python(), "-c", polarsPeer)}
+	p := &Polars{process: exec.Command(python.Interpreter(), "-c", polarsPeer)}
 	p.process.Env = append(os.Environ(), fmt.Sprint("POLARS_MAX_THREADS=", threads))
 	p.process.Stderr = os.Stderr
 	replies, err := p.process.StdoutPipe()

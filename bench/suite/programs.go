@@ -1,12 +1,12 @@
 package suite
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,13 +20,16 @@ func command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// unbuilt matches what go prints if a C library is absent, or if cgo is off for lack of a compiler.
+var unbuilt = regexp.MustCompile(`\[(build|setup) failed\]`)
+
 // goBenchmarks runs a package's benchmarks in rounds, so that its contestants take turns.
 // It is verbose, or a benchmark that lacks its peer would skip in silence.
 func goBenchmarks(folder, pattern, benchtime string) func(io.Writer) error {
 	return func(out io.Writer) error {
 		for range rules.Rounds {
 			printed, err := command("go", "test", "./bench/"+folder, "-v", "-run=^$", "-cpu=1", "-bench="+pattern, "-benchtime="+benchtime).Output()
-			if bytes.Contains(printed, []byte("[build failed]")) { // for want of gcc or libbid, which go has named
+			if unbuilt.Match(printed) {
 				reportMissing(folder, err)
 				return nil
 			} else if err != nil {

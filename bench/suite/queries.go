@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lanewise/lanewise/bench/dataset"
+	"github.com/lanewise/lanewise/bench/python"
 	"github.com/lanewise/lanewise/bench/queries"
 	"github.com/lanewise/lanewise/bench/race"
 	"github.com/lanewise/lanewise/kernels"
@@ -36,9 +37,9 @@ func onEachTable(all []queries.Query, storage race.Storage, run func([]queries.Q
 	return nil
 }
 
-// raceOn races each query's contestants and those that more gives, under the name prefix/query.
+// raceOn races each query's contestants, its limit, and AVX2 where that is not the best target, under the name prefix/query.
 func raceOn(out io.Writer, prefix string, track race.Track, engines []string, group []queries.Query,
-	more func(*race.Field, queries.Query) ([]race.Contestant, error)) (err error) {
+	limitOf func(*race.Lanewise, queries.Query) (race.Contestant, error)) (err error) {
 	field, err := race.Open(track, engines, 1)
 	if err != nil {
 		return err
@@ -49,11 +50,15 @@ func raceOn(out io.Writer, prefix string, track race.Track, engines []string, gr
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}
-		others, err := more(field, q)
+		limit, err := limitOf(field.Lanewise, q)
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}
-		laps, err := rules.Run(append(contestants, others...))
+		contestants = append(contestants, limit)
+		if slices.Contains(kernels.Targets(), kernels.AVX512) {
+			contestants = append(contestants, race.OnTarget(kernels.AVX2, field.Lanewise.Fused(q, 1)))
+		}
+		laps, err := rules.Run(contestants)
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}
@@ -65,23 +70,14 @@ func raceOn(out io.Writer, prefix string, track race.Track, engines []string, gr
 func everyQuery(storage race.Storage) func(io.Writer) error {
 	return func(out io.Writer) error {
 		engines := race.Engines
-		if _, err := race.PolarsVersion(); err != nil {
+		if err := python.CanImport("polars"); err != nil {
 			reportMissing("Polars", err)
 			engines = slices.DeleteFunc(slices.Clone(engines), func(engine string) bool { return engine == "polars" })
 		}
 		return onEachTable(queries.All, storage, func(group []queries.Query, track race.Track) error {
-			return raceOn(out, "Query/"+string(storage), track, engines, group, limitAndAVX2)
+			return raceOn(out, "Query/"+string(storage), track, engines, group, (*race.Lanewise).Limit)
 		})
 	}
-}
-
-func limitAndAVX2(field *race.Field, q queries.Query) ([]race.Contestant, error) {
-	limit, err := field.Lanewise.Limit(q)
-	contestants := []race.Contestant{limit}
-	if slices.Contains(kernels.Targets(), kernels.AVX512) {
-		contestants = append(contestants, race.OnTarget(kernels.AVX2, field.Lanewise.Fused(q, 1)))
-	}
-	return contestants, err
 }
 
 // scaling compares one thread with two, and all the rows with a tenth of them.
@@ -132,7 +128,6 @@ func smallTables(out io.Writer) error {
 	chosen := slices.DeleteFunc(slices.Clone(queries.All), func(q queries.Query) bool { return q.Traits&queries.Streaming == 0 })
 	return onEachTable(chosen, race.Memory, func(group []queries.Query, track race.Track) error {
 		track.Rows = 1000
-		return raceOn(out, "Small", track, []string{"duckdb", "unfused", "fused"}, group,
-			func(*race.Field, queries.Query) ([]race.Contestant, error) { return nil, nil })
+		return raceOn(out, "Small", track, []string{"duckdb", "unfused", "fused"}, group, (*race.Lanewise).CachedLimit)
 	})
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/bench/queries"
 )
 
@@ -66,34 +68,27 @@ var tables = map[string]func(results) string{
 			allocated("MB allocated, a tenth", "tenth"), allocated("MB allocated, all", "one"))
 	},
 	"small": func(all results) string {
-		return table("Query", all.below("Small/"), value("Fused, µs", "fused", microsecond), value("Unfused, µs", "unfused", microsecond),
-			lead("DuckDB over fused", "duckdb", "fused"))
+		return table("Query", all.below("Small/"), value("Fused, µs", "fused", microsecond), value("AVX2 alone, µs", "avx2", microsecond),
+			value("Limit, µs", harness.Limit, microsecond), value("Unfused, µs", "unfused", microsecond), lead("DuckDB over fused", "duckdb", "fused"))
 	},
 	"scan": func(all results) string {
-		return table("Case", all, value("lanewise, ms", "lanewise", millisecond), lead("DuckDB", "duckdb", "lanewise"),
-			lead("arrow-go", "pqarrow", "lanewise"), lead("parquet-go", "parquetgo", "lanewise"))
+		return targetTable("Case", all, "ms", millisecond, lead("DuckDB", "duckdb", ours), lead("arrow-go", "pqarrow", ours), lead("parquet-go", "parquetgo", ours))
 	},
 	"orc": func(all results) string {
-		return table("Case", all, value("lanewise, ms", "lanewise", millisecond), lead("ORC's C++ reader", "pyarrow", "lanewise"))
+		return targetTable("Case", all, "ms", millisecond, lead("ORC's C++ reader", "pyarrow", ours))
 	},
 	"kernels": func(all results) string {
-		return table("Kernel", all, slices.Concat(onTargets, []column{lead("Go loop", "go", bestTarget(all)),
-			lead("gcc", "gcc", bestTarget(all)), value("`copy`, ns", "copy", 1)})...)
+		return targetTable("Kernel", all, "ns", 1, lead("Go loop", "go", ours), lead("gcc", "gcc", ours))
 	},
 	"decfloat": func(all results) string {
-		for _, r := range all {
-			if r.best["ours"] = r.best[bestTarget(all)]; r.best["ours"] == 0 {
-				r.best["ours"] = r.value("scalar")
-			}
-		}
-		return table("Bits/data/operation", all, slices.Concat(onTargets, []column{value("Scalar, ns", "scalar", 1), lead("libbid", "libbid", "ours"),
-			lead("woodsbury", "woodsbury", "ours"), lead("apd", "apd", "ours"), lead("shopspring", "shopspring", "ours")})...)
+		return targetTable("Bits/data/operation", all, "ns", 1, value("Scalar, ns", "scalar", 1), lead("libbid", "libbid", ours),
+			lead("woodsbury", "woodsbury", ours), lead("apd", "apd", ours), lead("shopspring", "shopspring", ours))
 	},
 	"timestamps": func(all results) string {
-		return table("Kernel", all.below("Timestamps/"), value("ns a row", "kernel", 1), lead("Go loop", "loop", "kernel"), value("`copy`, ns", "copy", 1))
+		return targetTable("Kernel", all.below("Timestamps/"), "ns", 1, lead("Go loop", "loop", ours))
 	},
 	"layouts": func(all results) string {
-		return table("Conversion", all, value("lanewise, µs", "lanewise", microsecond), lead("Row-at-a-time Go", "loop", "lanewise"))
+		return targetTable("Conversion", all, "µs", microsecond, lead("Row-at-a-time Go", "loop", ours))
 	},
 	"adoption": func(all results) string {
 		return markdown([][]string{
@@ -105,16 +100,19 @@ var tables = map[string]func(results) string{
 	},
 }
 
-var onTargets = []column{value("AVX-512, ns", "avx512", 1), value("AVX2, ns", "avx2", 1), value("NEON, ns", "neon", 1)}
+// ours stands for the widest target that a case was measured on, or its scalar code if it has no kernel.
+const ours = "ours"
 
-// bestTarget returns the widest that was measured.
-func bestTarget(all results) string {
-	for _, target := range []string{"avx512", "avx2"} {
-		if slices.ContainsFunc(all, func(r result) bool { return r.best[target] > 0 }) {
-			return target
+// targetTable starts each row with the time on each target that was measured, and the limit.
+func targetTable(title string, rows results, unitName string, unit float64, peers ...column) string {
+	for _, r := range rows {
+		if best := cmp.Or(r.best["avx512"], r.best["avx2"], r.best["neon"], r.best["generic"], r.best["scalar"]); best > 0 {
+			r.best[ours] = best
 		}
 	}
-	return "neon"
+	timeOf := func(title, contestant string) column { return value(title+", "+unitName, contestant, unit) }
+	return table(title, rows, append([]column{timeOf("AVX-512", "avx512"), timeOf("AVX2", "avx2"), timeOf("NEON", "neon"),
+		timeOf("Generic", "generic"), timeOf("Limit", harness.Limit)}, peers...)...)
 }
 
 func queryNamed(name string) queries.Query {
@@ -137,6 +135,6 @@ func queryTables(all results, first ...column) string {
 		{"Fused over unfused, where most work is arithmetic", times(arithmetic.meanRatio("unfused", "fused"))},
 	})
 	return strings.Join([]string{means, table("Query", all, append(first,
-		value("Fused, ms", "fused", millisecond), value("AVX2 alone, ms", "avx2", millisecond), value("Limit, ms", "limit", millisecond),
+		value("Fused, ms", "fused", millisecond), value("AVX2 alone, ms", "avx2", millisecond), value("Limit, ms", harness.Limit, millisecond),
 		ratio("Unfused", "unfused", "fused"), lead("DuckDB", "duckdb", "fused"), lead("Polars", "polars", "fused"))...)}, "\n")
 }

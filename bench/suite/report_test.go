@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lanewise/lanewise/bench/harness"
 )
 
 func TestReport(t *testing.T) {
@@ -40,4 +42,53 @@ BenchmarkQuery/memory/Bars/fused 1 2000000 ns/op
 	if err := xml.Unmarshal(drawing, &svg); err != nil || strings.Join(svg.Labels[1:], " ") != "Parts 8.0x Bars 0.50x DuckDB" {
 		t.Errorf("the chart has the labels %q: %v", svg.Labels, err)
 	}
+}
+
+func TestTablesShowTargetsAndLimit(t *testing.T) {
+	for _, c := range []struct{ name, part, measured, header, rows string }{
+		{"small", "small",
+			laps("Small/Q6", "fused 2000", "avx2 3000", "limit 500", "unfused 4000", "duckdb 100000"),
+			"| Query | Fused, µs | AVX2 alone, µs | Limit, µs | Unfused, µs | DuckDB over fused |", "| Q6 | 2.00 | 3.00 | 0.500 | 4.00 | 50x |"},
+		{"scan", "scan",
+			laps("Flat/query", "avx2 3e6", "avx512 2e6", "limit 1e6", "duckdb 8e6"),
+			"| Case | AVX-512, ms | AVX2, ms | Limit, ms | DuckDB |", "| Flat/query | 2.00 | 3.00 | 1.00 | 4.0x |"},
+		{"scan on AVX2", "scan",
+			laps("Flat/read", "avx2 4e6", "limit 1e6", "pqarrow 8e6"),
+			"| Case | AVX2, ms | Limit, ms | arrow-go |", "| Flat/read | 4.00 | 1.00 | 2.0x |"},
+		{"orc on NEON", "orc",
+			laps("Flat/zlib", "neon 4e6", "limit 1e6", "pyarrow 2e6"),
+			"| Case | NEON, ms | Limit, ms | ORC's C++ reader |", "| Flat/zlib | 4.00 | 1.00 | **0.50x** |"},
+		{"orc without pyarrow", "orc",
+			laps("Flat/zlib", "avx2 3e6", "avx512 2e6", "limit 1e6") + "BenchmarkFlat/zlib/pyarrow\n--- SKIP: BenchmarkFlat/zlib/pyarrow\n",
+			"| Case | AVX-512, ms | AVX2, ms | Limit, ms |", "| Flat/zlib | 2.00 | 3.00 | 1.00 |"},
+		{"kernels", "kernels",
+			"BenchmarkUserKernels/fee 9 3 avx2-ns/row 2 avx512-ns/row 4 gcc-ns/row 8 go-ns/row 1 limit-ns/row\n",
+			"| Kernel | AVX-512, ns | AVX2, ns | Limit, ns | Go loop | gcc |", "| UserKernels/fee | 2.00 | 3.00 | 1.00 | 4.0x | 2.0x |"},
+		{"decfloat", "decfloat",
+			laps("64/full/Add", "avx2 3", "avx512 2", "limit 1", "scalar 5", "libbid 8") + laps("64/full/Parse", "limit 1", "scalar 5", "libbid 10"),
+			"| Bits/data/operation | AVX-512, ns | AVX2, ns | Limit, ns | Scalar, ns | libbid |",
+			"| 64/full/Add | 2.00 | 3.00 | 1.00 | 5.00 | 4.0x |\n| 64/full/Parse |  |  | 1.00 | 5.00 | 2.0x |"},
+		{"timestamps without vectors", "timestamps",
+			"BenchmarkTimestamps/Split 9 2 generic-ns/row 1 limit-ns/row 3 loop-ns/row\n",
+			"| Kernel | Generic, ns | Limit, ns | Go loop |", "| Split | 2.00 | 1.00 | 1.5x |"},
+		{"layouts", "layouts",
+			laps("UnsafeRow/encode", "avx2 3000", "avx512 2000", "limit 1000", "loop 6000"),
+			"| Conversion | AVX-512, µs | AVX2, µs | Limit, µs | Row-at-a-time Go |", "| UnsafeRow/encode | 2.00 | 3.00 | 1.00 | 3.0x |"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			all, err := readResults(strings.NewReader(c.measured), c.part)
+			harness.Check(t, err)
+			if got := tables[c.part](all); !strings.HasPrefix(got, c.header+"\n") || !strings.HasSuffix(got, "---|\n"+c.rows+"\n") {
+				t.Errorf("got\n%swant\n%s\n%s", got, c.header, c.rows)
+			}
+		})
+	}
+}
+
+// laps prints a case's results, each given as a contestant and its nanoseconds.
+func laps(name string, timings ...string) (printed string) {
+	for _, timing := range timings {
+		printed += "Benchmark" + name + "/" + strings.Replace(timing, " ", " 1 ", 1) + " ns/op\n"
+	}
+	return printed
 }

@@ -29,7 +29,7 @@ var parts = []part{
 	{"scaling", scaling},
 	{"small", smallTables},
 	{"scan", goBenchmarks("scan", ".", "5x")},
-	{"orc", goBenchmarks("orc", ".", "2x")},
+	{"orc", goBenchmarks("orc", ".", "1x")},
 	{"kernels", goBenchmarks("kernels", "UserKernels|ByteStreamSplit", "50ms")},
 	{"decfloat", goBenchmarks("decfloat", "Benchmark(64|128)/./^(Add|Sub|Mul|Div|Compare|Sum|Parse|Format)$", "20ms")},
 	{"timestamps", goBenchmarks("timestamps", ".", "50ms")},

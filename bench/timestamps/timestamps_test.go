@@ -6,29 +6,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
-	"time"
 
+	"github.com/lanewise/lanewise/bench/harness"
 	"github.com/lanewise/lanewise/kernels"
 	"github.com/lanewise/lanewise/typesys/nanotime"
 )
 
 const rows = 1024
 
-// measure reports the best time of f, which other work on the machine does not disturb.
-func measure(b *testing.B, name string, f func()) {
-	b.Run(name, func(b *testing.B) {
-		const repeats = 20
-		best := time.Duration(math.MaxInt64)
-		for b.Loop() {
-			start := time.Now()
-			for range repeats {
-				f()
-			}
-			best = min(best, time.Since(start))
-		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(best)/(repeats*rows), "ns/row")
-	})
+func race(b *testing.B, name string, moved int, kernel, loop func()) {
+	b.Run(name, func(b *testing.B) { harness.Race(b, rows, moved, kernel, harness.Peer{Name: "loop", Run: loop}) })
 }
 
 func BenchmarkTimestamps(b *testing.B) {
@@ -44,19 +31,20 @@ func BenchmarkTimestamps(b *testing.B) {
 	}
 	kernels.SplitUnixNanos(micros, nanos, unix)
 
-	measure(b, "Split/kernel", func() { kernels.SplitUnixNanos(micros, nanos, unix) })
-	measure(b, "Split/loop", func() { split(micros, nanos, unix) })
-	measure(b, "Join/kernel", func() { kernels.JoinUnixNanos(joined, failed, micros, nanos) })
-	measure(b, "Join/loop", func() { join(joined, micros, nanos) })
-	measure(b, "Unpack/kernel", func() { kernels.UnpackTimestamps(micros, nanos, failed, stamps) })
-	measure(b, "Unpack/loop", func() { unpack(micros, nanos, stamps) })
-	measure(b, "Pack/kernel", func() { kernels.PackTimestamps(copied, micros, nanos) })
-	measure(b, "Pack/loop", func() { pack(copied, micros, nanos) })
-	measure(b, "Pack/copy", func() { copy(copied, stamps) })
-	measure(b, "Narrow/kernel", func() { kernels.NarrowNanos(narrowed, nanos, 7) })
-	measure(b, "Narrow/loop", func() { narrow(narrowed, nanos) })
-	measure(b, "Compare/kernel", func() { kernels.CompareTimestamps(order, micros, nanos, otherMicros, otherNanos) })
-	measure(b, "Compare/loop", func() { compare(order, micros, nanos, otherMicros, otherNanos) })
+	columnBytes := harness.Size(micros) + harness.Size(nanos)
+	race(b, "Split", harness.Size(unix)+columnBytes,
+		func() { kernels.SplitUnixNanos(micros, nanos, unix) }, func() { split(micros, nanos, unix) })
+	race(b, "Join", columnBytes+harness.Size(joined)+harness.Size(failed),
+		func() { kernels.JoinUnixNanos(joined, failed, micros, nanos) }, func() { join(joined, micros, nanos) })
+	race(b, "Unpack", harness.Size(stamps)+columnBytes+harness.Size(failed),
+		func() { kernels.UnpackTimestamps(micros, nanos, failed, stamps) }, func() { unpack(micros, nanos, stamps) })
+	race(b, "Pack", columnBytes+harness.Size(copied),
+		func() { kernels.PackTimestamps(copied, micros, nanos) }, func() { pack(copied, micros, nanos) })
+	race(b, "Narrow", harness.Size(nanos)+harness.Size(narrowed),
+		func() { kernels.NarrowNanos(narrowed, nanos, 7) }, func() { narrow(narrowed, nanos) })
+	race(b, "Compare", 2*columnBytes+harness.Size(order),
+		func() { kernels.CompareTimestamps(order, micros, nanos, otherMicros, otherNanos) },
+		func() { compare(order, micros, nanos, otherMicros, otherNanos) })
 }
 
 func split(micros []int64, nanos []int32, unix []int64) {
