@@ -8,6 +8,7 @@ import (
 
 // Bitmap holds a bit for each row, least significant bit first, as Arrow does.
 // A bitmap does not know its number of rows; bits past them are ignored.
+// Its methods panic if they are asked for bits that it does not have.
 type Bitmap []byte
 
 // NewBitmap returns a bitmap of n clear bits.
@@ -25,6 +26,13 @@ func (b Bitmap) Set(i int, v bool) {
 	b[i>>3] = b[i>>3]&^(1<<(i&7)) | bit<<(i&7)
 }
 
+// mustHold stops a method from slicing on into b's spare capacity, which may be another's memory.
+func (b Bitmap) mustHold(at, n int) {
+	if n > 0 && (at+n-1)>>3 >= len(b) {
+		panic("Bitmap: the bits asked for go past its end")
+	}
+}
+
 // word returns up to 64 bits from bit i, a multiple of 8, leaving out those from n on.
 func (b Bitmap) word(i, n int) uint64 {
 	if n-i >= 64 {
@@ -37,6 +45,7 @@ func (b Bitmap) word(i, n int) uint64 {
 
 // Count returns how many of the first n bits are set.
 func (b Bitmap) Count(n int) int {
+	b.mustHold(0, n)
 	count := 0
 	for ; n >= 256; b, n = b[32:], n-256 {
 		w0, w1, w2, w3 := b.fourWords()
@@ -50,6 +59,7 @@ func (b Bitmap) Count(n int) int {
 
 // First returns the position of the first set bit among the first n, or -1.
 func (b Bitmap) First(n int) int {
+	b.mustHold(0, n)
 	skipped := 0
 	for ; n-skipped >= 256; skipped += 256 {
 		if w0, w1, w2, w3 := b[skipped/8:].fourWords(); w0|w1|w2|w3 != 0 {
@@ -69,6 +79,7 @@ func (b Bitmap) fourWords() (w0, w1, w2, w3 uint64) {
 
 // Ones yields the positions of the set bits among the first n, in order.
 func (b Bitmap) Ones(n int) iter.Seq[int] {
+	b.mustHold(0, n)
 	return func(yield func(int) bool) {
 		for i := 0; i < n; i += 64 {
 			for w := b.word(i, n); w != 0; w &= w - 1 {
@@ -82,6 +93,7 @@ func (b Bitmap) Ones(n int) iter.Seq[int] {
 
 // Fill makes the n bits from position at equal to v.
 func (b Bitmap) Fill(at, n int, v bool) {
+	b.mustHold(at, n)
 	for ; n > 0 && at&7 != 0; at, n = at+1, n-1 {
 		b.Set(at, v)
 	}
@@ -100,6 +112,8 @@ func (b Bitmap) Fill(at, n int, v bool) {
 
 // Copy copies the n bits of src from position from to position at. The two must not overlap.
 func (b Bitmap) Copy(at int, src Bitmap, from, n int) {
+	b.mustHold(at, n)
+	src.mustHold(from, n)
 	for ; n > 0 && at&7 != 0; at, from, n = at+1, from+1, n-1 {
 		b.Set(at, src.Get(from))
 	}

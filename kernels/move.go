@@ -72,14 +72,17 @@ func Compress[T any](dst, src []T, keep Bitmap) int {
 // The slices must not overlap.
 func Expand[T any](dst, src []T, present Bitmap) int {
 	count, vectorRows := denseRows("Expand", present, len(dst), len(src))
+	checkApart("Expand", dst, src[:count])
 	values := lane.Cursor{Base: lane.Data(src)}
 	kernelFor[T]("Expand", &expandKernels).CallSplit(vectorRows, len(dst), lane.Data(dst), unsafe.Pointer(&values), lane.Data(present))
 	return count
 }
 
 // Gather sets dst[i] to table[indexes[i]]. It fails if an index is out of range.
+// dst must not overlap table.
 func Gather[T any](dst, table []T, indexes []int32) (err error) {
 	n, k := lane.Rows("Gather", len(dst), len(indexes)), kernelFor[T]("Gather", &gatherKernels)
+	checkApart("Gather", dst, table)
 	if _, err := lane.Current(); err != nil {
 		return err
 	}

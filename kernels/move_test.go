@@ -129,6 +129,38 @@ func TestMovingPointersIsRefused(t *testing.T) {
 	kernels.Compress(make([]string, 8), make([]string, 8), kernels.NewBitmap(8))
 }
 
+func TestShortAndOverlappingSlicesAreRefused(t *testing.T) {
+	values, bits, all := make([]int64, 4), kernels.NewBitmap(64), kernels.Bitmap{0xff, 0xff, 0xff}
+	short := bits[:1] // with capacity to spare
+	for i, c := range []struct {
+		want string
+		call func()
+	}{
+		{"past its end", func() { short.Count(9) }},
+		{"past its end", func() { short.First(9) }},
+		{"past its end", func() { short.Ones(9) }},
+		{"past its end", func() { short.Fill(0, 16, true) }},
+		{"past its end", func() { short.Copy(0, all, 0, 16) }},
+		{"past its end", func() { all.Copy(0, short, 0, 16) }},
+		{"overlaps", func() { kernels.Expand(values, values[2:], kernels.Bitmap{6}) }},
+		{"overlaps", func() { kernels.ExpandBits(bits, bits, all, 8) }},
+		{"overlaps", func() { _ = kernels.Gather(values[:2], values, []int32{1, 0}) }},
+		{"overlaps", func() { _ = kernels.GatherBits(bits, bits, 64, []int32{1, 0}) }},
+	} {
+		func() {
+			defer func() {
+				if message, _ := recover().(string); !strings.Contains(message, c.want) {
+					t.Errorf("call %d: got panic %q, want %q", i, message, c.want)
+				}
+			}()
+			c.call()
+		}()
+	}
+	if err := kernels.Gather(values[:2], values[2:], []int32{1, 0}); err != nil {
+		t.Errorf("slices that only touch: %v", err)
+	}
+}
+
 func TestMoveBits(t *testing.T) {
 	eachLength(t, func(m mover, n int) {
 		for _, density := range []float64{0.1, 0.9, 1} {
@@ -264,6 +296,8 @@ func TestByteStreamSplitRefusesBadSizes(t *testing.T) {
 		"not a whole number":       kernels.EncodeByteStreamSplit(page, page, 5),
 		"do not fit":               kernels.DecodeByteStreamSplit(page[:8], page, 4),
 		"have 2 from number 5 on":  kernels.DecodeByteStreamSplitAt(page[:8], page, 4, 5),
+		"dst and src overlap":      kernels.DecodeByteStreamSplit(page, page, 4),
+		"src overlap":              kernels.EncodeByteStreamSplit(page[8:], page[:12], 4),
 		"have 2 from number -1 on": kernels.DecodeByteStreamSplitAt(page[:8], page, 4, -1),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -57,7 +57,9 @@ func CompressBits(dst, src, keep Bitmap, n int) int {
 // ExpandBits is Expand for the first n bits of dst.
 func ExpandBits(dst, src, present Bitmap, n int) int {
 	lane.CheckBitmaps("ExpandBits", n, len(dst), len(present))
-	lane.CheckBitmaps("ExpandBits", present.Count(n), len(src))
+	count := present.Count(n)
+	lane.CheckBitmaps("ExpandBits", count, len(src))
+	checkApart("ExpandBits", dst[:(n+7)/8], src[:(count+7)/8])
 	taken := 0
 	for i := 0; i < n; i += 64 {
 		var word uint64
@@ -74,6 +76,7 @@ func ExpandBits(dst, src, present Bitmap, n int) int {
 func GatherBits(dst, table Bitmap, tableLen int, indexes []int32) error {
 	lane.CheckBitmaps("GatherBits", len(indexes), len(dst))
 	lane.CheckBitmaps("GatherBits", tableLen, len(table))
+	checkApart("GatherBits", dst[:(len(indexes)+7)/8], table[:(tableLen+7)/8])
 	if _, err := lane.Current(); err != nil {
 		return err
 	}

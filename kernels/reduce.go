@@ -97,7 +97,7 @@ func SumFloats[T float32 | float64](values []T, valid Bitmap) float64 {
 
 // Min returns the least of the values whose bit is set in valid, or of all if valid is nil.
 // It reports false if there are none. Floats are in SQL's order, in which NaN is greatest,
-// and -0 comes before 0.
+// and -0 comes before 0. T is int8 to int64, uint8 to uint64, float32 or float64.
 func Min[T number](values []T, valid Bitmap) (least T, ok bool) {
 	checkValid("Min", valid, len(values))
 	return extreme(foldsOf[T]().min, values, valid, false)

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -9,6 +10,8 @@ import (
 
 // widestSplit is the widest value that has a kernel of its own. Wider ones go in parts of this size.
 const widestSplit = len(joinStreamsKernels) - 1
+
+var errSplitInPlace = errors.New("BYTE_STREAM_SPLIT: dst and src overlap")
 
 // DecodeByteStreamSplit decodes a whole page in Parquet's BYTE_STREAM_SPLIT encoding, which holds
 // the first byte of every value, then the second, and so on. dst receives len(src) bytes: the
@@ -32,6 +35,8 @@ func DecodeByteStreamSplitAt(dst, src []byte, width, first int) error {
 	}
 	switch streams := src[first:]; {
 	case n == 0:
+	case overlap(dst, src):
+		return errSplitInPlace
 	case width == 1:
 		copy(dst, streams)
 	case width <= widestSplit:
@@ -58,6 +63,8 @@ func EncodeByteStreamSplit(dst, src []byte, width int) error {
 	}
 	switch n := len(src) / width; {
 	case n == 0:
+	case overlap(dst[:len(src)], src):
+		return errSplitInPlace
 	case width == 1:
 		copy(dst, src)
 	case width <= widestSplit:

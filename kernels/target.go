@@ -5,7 +5,7 @@ import "github.com/lanewise/lanewise/internal/lane"
 // Target is an instruction set. It prints as the name that LANEWISE_ISA knows it by.
 type Target = lane.Target
 
-// The targets.
+// The targets. Later releases may add others.
 const (
 	Generic = lane.Generic // portable Go
 	AVX2    = lane.AVX2    // with FMA
