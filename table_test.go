@@ -169,11 +169,31 @@ func TestFromSlicesRefuses(t *testing.T) {
 		"two columns":     lanewise.Slice("A", bigint, []int64{1}),
 		"does not suit":   lanewise.Slice("b", bigint, []int32{1}),
 		"column has no n": {},
+		"0 for microsec":  lanewise.Slice("b", typesys.Type{Kind: typesys.Timestamp, Precision: 6}, []time.Time{{}}),
 	} {
 		if _, err := lanewise.FromSlices(a, b); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestSlicesRefuseABadRequest(t *testing.T) {
+	source, err := lanewise.FromSlices(lanewise.Slice("a", bigint, []int64{1}))
+	check(t, err)
+	for want, request := range map[string]batch.Request{
+		"the batch size is 0": {Columns: []int{0}},
+		"none at position 1":  {Columns: []int{1}, BatchSize: 1},
+	} {
+		if _, err := source.Scan(t.Context(), request); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	scan, err := source.Scan(t.Context(), batch.Request{Columns: []int{0}, BatchSize: 1})
+	check(t, err)
+	if reader := scan.NewReader(); reader.Start(-1) == nil || reader.Start(1) == nil {
+		t.Error("a morsel that the table lacks was started")
+	}
+	check(t, scan.Close())
 }
 
 func TestParams(t *testing.T) {

@@ -31,7 +31,7 @@ func Common(a, b Type) (Type, bool) {
 	return Type{}, false
 }
 
-// commonNumber takes the kind of higher precedence second.
+// commonNumber takes the kind of higher precedence second. Numeric kinds are declared in that order.
 func commonNumber(a, b Type) Type {
 	switch b.Kind {
 	case DecFloat:
@@ -87,6 +87,7 @@ func (t Type) AsDecimal() Type {
 }
 
 // DecimalResult returns the type of a op b for two DECIMALs, where op is one of + - * / %.
+// It panics on any other.
 func DecimalResult(op byte, a, b Type) Type {
 	const keptScale = 6 // digits after the point that a result keeps even at the risk of overflow
 	wholeA, wholeB, scale := a.Precision-a.Scale, b.Precision-b.Scale, max(a.Scale, b.Scale)
@@ -98,8 +99,10 @@ func DecimalResult(op byte, a, b Type) Type {
 		whole, scale = wholeA+b.Scale, max(keptScale, a.Scale+b.Precision+1)
 	case '%':
 		whole = min(wholeA, wholeB)
-	default:
+	case '+', '-':
 		whole = max(wholeA, wholeB) + 1
+	default:
+		panic("typesys: DecimalResult has no operator " + string(rune(op)))
 	}
 	if whole+scale > MaxDecimalPrecision {
 		return DecimalOf(MaxDecimalPrecision, max(MaxDecimalPrecision-whole, min(scale, keptScale)))

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// Kind is the family of a Type.
+// Kind is the family of a Type. Later releases may add kinds, so a switch on one needs a default.
 type Kind uint8
 
-// The kinds. Numeric kinds are declared in order of precedence.
+// The kinds.
 const (
 	Null Kind = iota // the type of a bare NULL
 	Boolean
@@ -57,13 +57,15 @@ const (
 	MaxNarrowPrecision  = 18 // the most digits that are held in an int64
 )
 
-// Type is a SQL type. A type without parameters is written Type{Kind: Int}.
+// Type is a SQL type, such as Of(Int), DecimalOf(10, 2) or Type{Kind: DecFloat, Precision: 34}.
+// Nothing is checked as one is made: see [Schema.Validate].
 type Type struct {
 	Kind Kind
-	// Precision counts the digits of a DECIMAL or DECFLOAT. For a timestamp it is 7 to 9,
-	// or 0 for microseconds.
+	// Precision counts the digits of a DECIMAL, 1 to 38, or of a DECFLOAT, 16 or 34.
+	// For a timestamp it is 7 to 9, or 0 for microseconds.
 	Precision int
-	Scale     int
+	// Scale counts the digits after the point of a DECIMAL.
+	Scale int
 	// Fields holds a STRUCT's fields, an ARRAY's element, or a MAP's key and value.
 	Fields []Field
 

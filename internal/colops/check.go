@@ -109,3 +109,16 @@ func CheckBatch(b *batch.Batch, schema typesys.Schema, unused []bool) error {
 	}
 	return nil
 }
+
+// CheckRequest fails unless a table with these columns can serve the request.
+func CheckRequest(request batch.Request, schema typesys.Schema) error {
+	if request.BatchSize < 1 {
+		return fmt.Errorf("the batch size is %d; it must be positive", request.BatchSize)
+	}
+	for _, column := range request.Columns {
+		if column < 0 || column >= len(schema) {
+			return fmt.Errorf("the table has %d columns, so none at position %d", len(schema), column)
+		}
+	}
+	return nil
+}

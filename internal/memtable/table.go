@@ -40,22 +40,10 @@ func (t *Table) Len() (rows int64) {
 
 // Scan implements batch.Source.
 func (t *Table) Scan(_ context.Context, request batch.Request) (batch.Scan, error) {
-	if err := checkRequest(t.schema, request); err != nil {
+	if err := colops.CheckRequest(request, t.schema); err != nil {
 		return nil, err
 	}
 	return &tableScan{t, t.wanted(request), request.Columns, request.BatchSize}, nil
-}
-
-func checkRequest(schema typesys.Schema, request batch.Request) error {
-	if request.BatchSize < 1 {
-		return fmt.Errorf("the batch size is %d; it must be positive", request.BatchSize)
-	}
-	for _, column := range request.Columns {
-		if column < 0 || column >= len(schema) {
-			return fmt.Errorf("the table has %d columns, so none at position %d", len(schema), column)
-		}
-	}
-	return nil
 }
 
 type tableScan struct {

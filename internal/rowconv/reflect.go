@@ -143,6 +143,9 @@ func fieldsOf(goType reflect.Type) (fields []goField, _ error) {
 
 // RecordFor finds, by reflection, the field of S that holds each column.
 func RecordFor[S any](schema typesys.Schema) (Record, error) {
+	if err := schema.Validate(); err != nil {
+		return nil, err
+	}
 	return recordFor(reflect.TypeFor[S](), schema)
 }
 

@@ -44,6 +44,9 @@ func NewSource(schema typesys.Schema, columns []Values) (batch.Source, error) {
 	if len(columns) != len(schema) {
 		return nil, fmt.Errorf("there are %d Go fields for %d columns", len(columns), len(schema))
 	}
+	if err := schema.Validate(); err != nil {
+		return nil, err
+	}
 	s, longest := new(source), 0
 	for i, c := range columns {
 		if c.values.n > s.rows {
@@ -76,6 +79,9 @@ type source struct {
 func (s *source) Schema() typesys.Schema { return s.schema }
 
 func (s *source) Scan(_ context.Context, request batch.Request) (batch.Scan, error) {
+	if err := colops.CheckRequest(request, s.schema); err != nil {
+		return nil, err
+	}
 	return &scan{s, request}, nil
 }
 
@@ -103,6 +109,9 @@ type reader struct {
 }
 
 func (r *reader) Start(morsel int) error {
+	if morsel < 0 || morsel >= r.Morsels() {
+		return fmt.Errorf("the scan has %d morsels, so none with the number %d", r.Morsels(), morsel)
+	}
 	r.next = morsel * morselRows
 	r.end = r.next + min(morselRows, r.rows-r.next)
 	return nil

@@ -3,7 +3,6 @@ package layout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -34,14 +33,11 @@ func (t *Table) Explain() string { return t.plan.explain("") }
 
 // Scan starts a pass over the table.
 func (t *Table) Scan(ctx context.Context, request batch.Request) (batch.Scan, error) {
-	if request.BatchSize < 1 {
-		return nil, fmt.Errorf("the batch size is %d; it must be positive", request.BatchSize)
+	if err := colops.CheckRequest(request, t.plan.schema); err != nil {
+		return nil, err
 	}
 	unused := slices.Repeat([]bool{true}, len(t.plan.schema))
 	for _, column := range request.Columns {
-		if column < 0 || column >= len(unused) {
-			return nil, fmt.Errorf("the table has %d columns, so none at position %d", len(unused), column)
-		}
 		unused[column] = false
 	}
 	return &scan{plan: t.plan, request: request, setup: Setup{Context: ctx, Unused: unused, Memory: request.Memory}}, nil

@@ -42,11 +42,12 @@ type Buffer struct {
 }
 
 // NewBuffer returns a buffer without rows. If allocator is nil, its memory is Go's.
+// If the schema is not valid, any use of the buffer gives that error.
 func NewBuffer(schema typesys.Schema, allocator Allocator) *Buffer {
 	if allocator == nil {
 		allocator = heap{}
 	}
-	b := &Buffer{schema: slices.Clone(schema)}
+	b := &Buffer{schema: slices.Clone(schema), ended: schema.Validate()}
 	for _, f := range schema {
 		s := newStore(f.Type, allocator)
 		b.columns, b.batch.Columns = append(b.columns, s), append(b.batch.Columns, &s.Column)

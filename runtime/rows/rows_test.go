@@ -143,3 +143,13 @@ func TestBuffersTakeEveryLayout(t *testing.T) {
 	}
 	must(0, pool.Close())
 }
+
+func TestInvalidTypesAreRefused(t *testing.T) {
+	schema := typesys.Schema{{Name: "x", Type: typesys.Of(typesys.Array)}}
+	if _, err := rows.NewSource(schema, []struct{ X []int }{{}}); err == nil {
+		t.Error("a source has an ARRAY of nothing")
+	}
+	if _, err := rows.NewBuffer(schema, nil).AppendRow(); err == nil {
+		t.Error("a buffer has an ARRAY of nothing")
+	}
+}
