@@ -7,6 +7,7 @@ import (
 )
 
 // Option is a setting of a query or of Load. Only TimeZone can change a result.
+// A nil Option changes nothing.
 type Option func(*plan.Options)
 
 // Threads sets the most goroutines that work at once. The default, 0, is GOMAXPROCS.

@@ -326,6 +326,8 @@ func TestBadOptions(t *testing.T) {
 			t.Errorf("got %v, want an error about the %s", err, want)
 		}
 	}
+	_, err := countRows(t.Context(), q, nil)
+	check(t, err)
 }
 
 func TestUnknownTarget(t *testing.T) {

@@ -36,7 +36,9 @@ func Apply[Option ~func(*Options)](base Options, options []Option) Options {
 	}
 	changed := base
 	for _, option := range options {
-		option(&changed)
+		if option != nil {
+			option(&changed)
+		}
 	}
 	return changed
 }
