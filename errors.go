@@ -34,6 +34,7 @@ const (
 const (
 	ErrDatatypeMismatch    = sqlerr.DatatypeMismatch
 	ErrParseSyntaxError    = sqlerr.ParseSyntaxError
+	ErrQueryTooComplex     = sqlerr.QueryTooComplex
 	ErrTableOrViewNotFound = sqlerr.TableOrViewNotFound
 	ErrUnresolvedColumn    = sqlerr.UnresolvedColumn
 	ErrUnresolvedRoutine   = sqlerr.UnresolvedRoutine

@@ -13,7 +13,7 @@ import (
 )
 
 // Element is the Go types of which a slice can be a column. A time.Time serves a DATE or a
-// timestamp, and a time.Duration a TIME or a day-time interval.
+// timestamp, and a time.Duration a TIME or a day-time interval. Later releases may add types.
 type Element interface {
 	bool | int8 | int16 | int32 | int64 | float32 | float64 | string | []byte |
 		decimal.Decimal | decfloat.Decimal64 | decfloat.Decimal128 | time.Time | time.Duration

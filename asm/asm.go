@@ -2,6 +2,8 @@
 //
 // A routine is declared as func(args *unsafe.Pointer, from, to int, slow *SlowRows). It does rows
 // [from, to), a whole number of blocks and at least one, of the operands that args points at.
+//
+// It serves package gen. The lane IR is internal, so other modules have nothing to give it.
 package asm
 
 import (

@@ -81,6 +81,7 @@ func Listen(address string, tables lanewise.Tables, config Config, options ...la
 func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 
 // Serve answers clients until ctx ends. It then stops their queries, closes the address, and returns nil.
+// Nothing else closes the address, so call it even if ctx has already ended.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.grpc.Stop()
 	defer context.AfterFunc(ctx, s.grpc.Stop)()

@@ -1,5 +1,7 @@
 // Package gen is the kernel compiler. It lifts Go functions marked //lanewise:kernel to the lane
 // IR, and writes them out as assembly for each target, with a portable twin and tests.
+//
+// It serves package plangen. To generate a package from a program, call plangen.Generate.
 package gen
 
 import (

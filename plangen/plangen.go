@@ -1,5 +1,7 @@
 // Package plangen generates a package's kernels and queries. It plans each query, fuses the runs
 // of steps in the plan into kernels, and writes a typed Go API around them.
+//
+// [Generate] and [Check] are "lanewise gen" for programs. The rest serves the command alone.
 package plangen
 
 import (

@@ -42,7 +42,9 @@ type Column struct {
 	Entries *Column
 }
 
-// Values returns the Data of a column as values or codes of type T.
+// Values returns the Data of a column as values or codes of type T, without copying it. T is not
+// checked: it must be int32 for a Dictionary column, and otherwise a type of Type.Width bytes.
+// Only in a Flat column is element i row i: see [Column.Locate].
 func Values[T any](c *Column) []T {
 	var value T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(c.Data))), len(c.Data)/int(unsafe.Sizeof(value)))
@@ -68,6 +70,7 @@ func (c *Column) Locate(row int) (*Column, int) {
 }
 
 // Bytes returns a row of a STRING or BINARY column, without copying it.
+// The caller must neither change it nor append to it.
 func (c *Column) Bytes(row int) []byte {
 	values, i := c.Locate(row)
 	return values.Data[values.Offsets[i]:values.Offsets[i+1]]

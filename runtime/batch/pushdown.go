@@ -19,7 +19,8 @@ type Hints struct {
 // Path names a column, or a part of one: the column, then a position in Type.Fields for each level.
 type Path []int
 
-// Test is the form of a Condition.
+// Test is the form of a Condition. Later releases may add tests: a Source must take one that it
+// does not know to hold of every row.
 type Test uint8
 
 // The tests. The comparisons are SQL's: false of NULL, and with NaN above all numbers.
@@ -44,6 +45,7 @@ type Condition struct {
 	// or one to which SQL widens that: another number, a more precise timestamp, or TIMESTAMP_NTZ
 	// for a DATE.
 	Value *Column
+	// Terms are the parts of AllOf and AnyOf, which have no Path.
 	Terms []Condition
 }
 

@@ -71,7 +71,7 @@ type Setup struct {
 }
 
 // Defer has a function called when the run ends, however it does, to release what a step keeps
-// between chunks.
+// between chunks. Only the Setup that a plan passes to a Start function can do so.
 func (s Setup) Defer(release func()) { *s.deferred = append(*s.deferred, release) }
 
 type deferred []func()

@@ -33,6 +33,7 @@ func (t Transition) To() Layout { return t.to }
 // Cost returns what the planner counts for the transition.
 func (t Transition) Cost() int { return t.cost }
 
+// String returns the names of both layouts, as "from -> to".
 func (t Transition) String() string { return fmt.Sprintf("%v -> %v", t.from, t.to) }
 
 // Definition is a layout with transitions to and from it.

@@ -16,8 +16,7 @@ type Stream struct {
 	err    error // reported by planning
 }
 
-// Failed returns a stream that cannot be planned, for a reason.
-func Failed(reason error) Stream { return Stream{err: reason} }
+func failedStream(reason error) Stream { return Stream{err: reason} }
 
 // stage is a source, an operator or a transition.
 type stage struct {
@@ -44,11 +43,11 @@ type Source[T any] struct {
 func (s Source[T]) Stream() Stream {
 	switch {
 	case s.Start == nil:
-		return Failed(fmt.Errorf("source %s has no Start function", s.Name))
+		return failedStream(fmt.Errorf("source %s has no Start function", s.Name))
 	case s.Gives.name == "" || Layout(s.Gives) == Any:
-		return Failed(fmt.Errorf("source %s does not say which layout it gives", s.Name))
+		return failedStream(fmt.Errorf("source %s does not say which layout it gives", s.Name))
 	case s.Parts < 0:
-		return Failed(fmt.Errorf("source %s has %d parts", s.Name, s.Parts))
+		return failedStream(fmt.Errorf("source %s has %d parts", s.Name, s.Parts))
 	}
 	first := stage{heading: "Source " + s.Name, gives: s.Gives, schema: s.Schema, link: linkOf(s.Start)}
 	return Stream{stages: []stage{first}, parts: s.Parts, schema: s.Schema}
@@ -78,11 +77,11 @@ func (o Operator[In, Out]) On(input Stream) Stream {
 	case input.err != nil || input.stages == nil:
 		return input
 	case o.Start == nil:
-		return Failed(fmt.Errorf("operator %s has no Start function", o.Name))
+		return failedStream(fmt.Errorf("operator %s has no Start function", o.Name))
 	case o.Needs.name == "" || o.Gives.name == "":
-		return Failed(fmt.Errorf("operator %s does not say which layouts it needs and gives", o.Name))
+		return failedStream(fmt.Errorf("operator %s does not say which layouts it needs and gives", o.Name))
 	case (Layout(o.Needs) == Any) != (Layout(o.Gives) == Any):
-		return Failed(fmt.Errorf("operator %s needs %v and gives %v; both or neither must be any", o.Name, o.Needs, o.Gives))
+		return failedStream(fmt.Errorf("operator %s needs %v and gives %v; both or neither must be any", o.Name, o.Needs, o.Gives))
 	}
 	output := input
 	output.stages = append(slices.Clip(input.stages),
@@ -90,7 +89,7 @@ func (o Operator[In, Out]) On(input Stream) Stream {
 	if o.Schema != nil {
 		var err error
 		if output.schema, err = o.Schema(input.schema); err != nil {
-			return Failed(fmt.Errorf("operator %s: %w", o.Name, err))
+			return failedStream(fmt.Errorf("operator %s: %w", o.Name, err))
 		}
 	}
 	return output

@@ -202,6 +202,9 @@ func (s *Sum) AppendBinary(dst []byte) ([]byte, error) {
 	return binary.Append(dst, binary.LittleEndian, words)
 }
 
+// MarshalBinary implements encoding.BinaryMarshaler, as AppendBinary does.
+func (s *Sum) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil) }
+
 // UnmarshalBinary makes s the sum that AppendBinary wrote, in this release or an earlier one.
 func (s *Sum) UnmarshalBinary(data []byte) error {
 	const mostLimbs = 2*bias128/limbDigits + 10
