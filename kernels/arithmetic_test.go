@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 	"github.com/lanewise/lanewise/templates"
 )
 
@@ -78,7 +79,7 @@ func testSigned[T templates.Signed](t *testing.T, div, rem func([]T, Bitmap, []T
 }
 
 func TestCheckedArithmetic(t *testing.T) {
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		testRing(t, AddInt8, SubInt8, MulInt8)
 		testRing(t, AddInt16, SubInt16, MulInt16)
 		testRing(t, AddInt32, SubInt32, MulInt32)
@@ -122,7 +123,7 @@ func narrowFloats() []float32 {
 }
 
 func TestComparisonAndSelection(t *testing.T) {
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		testOrder(t, edgeIntegers[int8](), EqualInt8, LessInt8, LessEqualInt8, WithinInt8, SelectInt8)
 		testOrder(t, edgeIntegers[int16](), EqualInt16, LessInt16, LessEqualInt16, WithinInt16, SelectInt16)
 		testOrder(t, edgeIntegers[int32](), EqualInt32, LessInt32, LessEqualInt32, WithinInt32, SelectInt32)
@@ -174,7 +175,7 @@ func testTruncate[From templates.Float, To templates.Signed](t *testing.T, value
 }
 
 func TestCasts(t *testing.T) {
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		testCast(t, CastInt8Int64)
 		testCast(t, CastInt16Int8)
 		testCast(t, CastInt16Int32)
@@ -213,7 +214,7 @@ func TestFloatRemainder(t *testing.T) {
 		y := math.Ldexp(r.NormFloat64(), r.IntN(40)-20)
 		a, b = append(a, y*float64(r.Int64()>>r.IntN(63))), append(b, y) // just by a multiple
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		got := make([]float64, len(a))
 		remFloat64(got, a, b)
 		for i := range a {

@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"testing"
 	"time"
+
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 )
 
 func midnight(days int32) time.Time { return time.Unix(int64(days)*86400, 0).UTC() }
@@ -24,7 +26,7 @@ func testDates() []int32 {
 func TestDatePartsAgreeWithPackageTime(t *testing.T) {
 	dates := testDates()
 	got, other := make([]int32, len(dates)), make([]int32, len(dates))
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		for name, part := range map[string]struct {
 			kernel func(part, days []int32)
 			want   func(time.Time) int
@@ -52,7 +54,7 @@ func TestDateArithmeticAgreesWithPackageTime(t *testing.T) {
 	dates := testDates()
 	months := around[int32](len(dates), 0, 12, -12, math.MaxInt32)
 	got, overflow := make([]int32, len(dates)), NewBitmap(len(dates))
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		check := func(name string, want func(i int, d time.Time) time.Time) {
 			for i, date := range dates {
 				days := want(i, midnight(date)).Unix() / 86400
@@ -86,7 +88,7 @@ func TestClockAgreesWithPackageTime(t *testing.T) {
 	for i := range offsets {
 		offsets[i] = []int64{0, 18 * 3600e6, -18 * 3600e6, 561e6}[i%4]
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		days, elapsed, joined, overflow := make([]int32, n), make([]int64, n), make([]int64, n), NewBitmap(n)
 		splitLocalDay(days, elapsed, micros, offsets)
 		joinDay(joined, overflow, days, elapsed)

@@ -988,6 +988,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelCeil
 	case "Rint":
 		return &kernelRint
+	case "SnappyStride":
+		return &kernelSnappyStride
 	case "SplitDay":
 		return &kernelSplitDay
 	case "SplitLocalDay":

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lanewise/lanewise/internal/lane"
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 	"github.com/lanewise/lanewise/templates"
 	"github.com/lanewise/lanewise/typesys"
 	"github.com/lanewise/lanewise/typesys/decfloat"
@@ -152,7 +153,7 @@ func TestBID64(t *testing.T) {
 		foldMinBID64, foldMaxBID64, foldSumBID64, SumBID64, (*decfloat.Sum).Add64,
 		BID64ToFloat64, BID64ToInt64, BID64ToScaled, bID64ToScaled128, ScaledToBID64, scaled128ToBID64, decfloat.Decimal64FromScaled,
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		checkBIDPairs(t, k, a, b)
 		checkBIDFolds(t, k, a)
 		checkBIDCasts(t, k, a)
@@ -168,7 +169,7 @@ func TestBID128(t *testing.T) {
 		foldMinBID128, foldMaxBID128, foldSumBID128, SumBID128, (*decfloat.Sum).Add,
 		BID128ToFloat64, BID128ToInt64, BID128ToScaled, bID128ToScaled128, ScaledToBID128, scaled128ToBID128, decfloat.Decimal128FromScaled,
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		checkBIDPairs(t, k, a, b)
 		checkBIDFolds(t, k, a)
 		checkBIDCasts(t, k, a)
@@ -294,7 +295,7 @@ func checkBIDCasts[T bid[T]](t *testing.T, k bidKernels[T], a []T) {
 
 func TestSumBIDOutgrowsItsLanes(t *testing.T) {
 	const largest, n = 1<<53 - 1, 1 << 17 // a lane has room for about 2,200 of these
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		for _, sign := range []int64{1, -1} {
 			var sum decfloat.Sum
 			x := decfloat.New64(sign*largest, 0)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lanewise/lanewise/internal/decimal"
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 	"github.com/lanewise/lanewise/typesys"
 )
 
@@ -67,7 +68,7 @@ func TestExpLnPowAreWithinOneUnit(t *testing.T) {
 		wantPow[i] = preciseExp(precise(0).Mul(wantLn[i], precise(y[i])))
 	}
 	first := map[string][]float64{}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		check := func(name string, kernel func(dst []float64), want func(i int) *big.Float) {
 			got, worst := make([]float64, n), 0.0
 			if kernel(got); first[name] == nil {
@@ -99,7 +100,7 @@ func TestPowExactAndSpecialCases(t *testing.T) {
 			x, y = append(x, base, -base, base*base), append(y, n, n, 0.5)
 		}
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		got := make([]float64, len(x))
 		pow(got, x, y)
 		for i := range x {
@@ -118,7 +119,7 @@ func TestPowExactAndSpecialCases(t *testing.T) {
 // The vector paths never find a float's digits, so the routines that do are their oracle.
 func TestRoundingByDigits(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		for places := -22; places <= 22; places += 1 + r.IntN(3) {
 			x := append([]float64(nil), edgeFloats...)
 			for range 40 {

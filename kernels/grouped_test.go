@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/lane"
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 )
 
 //go:embed catalog_gen.go
@@ -55,7 +56,7 @@ func TestGroupedFoldsAgreeWithTheirTwins(t *testing.T) {
 		k.CallSplit(vectorRows, rows, args...)
 		return operands
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		for _, name := range names {
 			k := lookup(name[1])
 			for _, rows := range []int{7, 8, 16, 67, 300} {

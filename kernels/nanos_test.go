@@ -8,24 +8,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 	"github.com/lanewise/lanewise/typesys"
 	"github.com/lanewise/lanewise/typesys/nanotime"
 )
-
-// onEachTarget runs a test on every target that this CPU has.
-func onEachTarget(t *testing.T, test func(t *testing.T)) {
-	current, err := CurrentTarget()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = UseTarget(current) })
-	for _, target := range Targets() {
-		if err := UseTarget(target); err != nil {
-			t.Fatal(err)
-		}
-		t.Run(target.String(), test)
-	}
-}
 
 // around returns n numbers: those near each of marks, and then random ones of every size.
 func around[T int32 | int64](n int, marks ...T) []T {
@@ -53,7 +39,7 @@ func ExampleSplitUnixNanos() {
 }
 
 func TestSplitUnixNanos(t *testing.T) {
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		const n = 5003
 		in := around[int64](n, 0, 1000, -1000, 1<<32, -1<<32, math.MaxInt64, math.MaxInt64-807, math.MinInt64+808)
 		for i := n / 2; i < n; i++ {
@@ -78,7 +64,7 @@ func TestJoinNanos(t *testing.T) {
 		}
 	}
 	n := len(micros)
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		narrow, wide, backMicros, backNanos := make([]int64, n), make([]typesys.Int128, n), make([]int64, n), make([]int32, n)
 		failed, outside := NewBitmap(n), NewBitmap(n)
 		JoinUnixNanos(narrow, failed, micros, nanos)
@@ -113,7 +99,7 @@ func TestPackAndCompareTimestamps(t *testing.T) {
 			stamps[i].EpochMicros = stamps[i-1].EpochMicros
 		}
 	}
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		micros, nanos, invalid, back := make([]int64, n), make([]int32, n), NewBitmap(n), make([]nanotime.Timestamp, n)
 		UnpackTimestamps(micros, nanos, invalid, stamps)
 		PackTimestamps(back, micros, nanos)
@@ -133,7 +119,7 @@ func TestPackAndCompareTimestamps(t *testing.T) {
 }
 
 func TestNarrowNanos(t *testing.T) {
-	onEachTarget(t, func(t *testing.T) {
+	lanetest.OnEachTarget(t, func(t *testing.T) {
 		nanos, got := make([]int32, 1000), make([]int32, 1000)
 		for i := range nanos {
 			nanos[i] = int32(i)

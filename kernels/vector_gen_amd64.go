@@ -4216,6 +4216,17 @@ var vectorRint = lane.Routines{
 }
 
 //go:noescape
+func avx2SnappyStride(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SnappyStride(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSnappyStride = lane.Routines{
+	lane.AVX2:   {Run: avx2SnappyStride, Block: 64},
+	lane.AVX512: {Run: avx512SnappyStride, Block: 64},
+}
+
+//go:noescape
 func avx2JoinStreams2(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

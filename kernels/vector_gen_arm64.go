@@ -1957,6 +1957,11 @@ func neonRint(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorRint = lane.Routines{lane.NEON: {Run: neonRint, Block: 8}}
 
 //go:noescape
+func neonSnappyStride(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSnappyStride = lane.Routines{lane.NEON: {Run: neonSnappyStride, Block: 32}}
+
+//go:noescape
 func neonJoinStreams2(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorJoinStreams2 = lane.Routines{lane.NEON: {Run: neonJoinStreams2, Block: 64}}

@@ -831,6 +831,8 @@ var vectorCeil = lane.Routines{}
 
 var vectorRint = lane.Routines{}
 
+var vectorSnappyStride = lane.Routines{}
+
 var vectorJoinStreams2 = lane.Routines{}
 
 var vectorJoinStreams3 = lane.Routines{}

@@ -8,9 +8,10 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/lanewise/lanewise/internal/snappy"
 )
 
 var errChunkSize = errors.New("it is larger than the file's block size")
@@ -90,11 +91,11 @@ func (d *decompressor) inflate(dst, src []byte) (size int, err error) {
 }
 
 func (*decompressor) snappy(dst, src []byte) (int, error) {
-	if size, err := snappy.DecodedLen(src); err == nil && size > len(dst) {
-		return 0, errChunkSize
+	n, err := snappy.Decode(dst, src)
+	if errors.Is(err, snappy.ErrTooLong) {
+		err = errChunkSize
 	}
-	out, err := snappy.Decode(dst, src)
-	return len(out), err
+	return n, err
 }
 
 func (*decompressor) lz4(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }

@@ -16,8 +16,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/lanewise/lanewise"
+	"github.com/lanewise/lanewise/internal/lane/lanetest"
 	"github.com/lanewise/lanewise/internal/sqlerr"
-	"github.com/lanewise/lanewise/kernels"
 )
 
 // message is protobuf being written.
@@ -143,17 +143,7 @@ func TestDirectRunsOfEveryWidth(t *testing.T) {
 		}
 	}
 	file := craft(uint64(len(want)), "", stored{kind: longKind, encoding: withRunsV2, streams: streams{dataStream: data}})
-	onEachTarget(t, func() { wantValues(t, file, want...) })
-}
-
-func onEachTarget(t *testing.T, test func()) {
-	original := must(kernels.CurrentTarget())
-	defer func() { must(0, kernels.UseTarget(original)) }()
-	for _, target := range kernels.Targets() {
-		must(0, kernels.UseTarget(target))
-		t.Log("on", target)
-		test()
-	}
+	lanetest.OnEachTarget(t, func(t *testing.T) { wantValues(t, file, want...) })
 }
 
 func decimalFile(precision, scale uint64, digits string, storedScale int64) []byte {
@@ -226,7 +216,7 @@ func TestTimestamps(t *testing.T) {
 		{timestampKind, "UTC", 253402300799 - epoch2015, 0, "9999-12-31 23:59:59"},
 	} {
 		file := timestampFile(c.kind, c.zone, c.seconds, c.fraction)
-		onEachTarget(t, func() { wantValues(t, file, slices.Repeat([]string{`"` + c.want + `"`}, 40)...) })
+		lanetest.OnEachTarget(t, func(t *testing.T) { wantValues(t, file, slices.Repeat([]string{`"` + c.want + `"`}, 40)...) })
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/lanewise/lanewise/internal/scan"
+	"github.com/lanewise/lanewise/internal/snappy"
 )
 
 var errPageSize = errors.New("its size is not what the page header says")
@@ -123,6 +124,14 @@ func decodeZstd(dst, src []byte) error {
 	}
 	out, err := decoder.DecodeAll(src, dst[:0])
 	if err == nil && len(out) != len(dst) {
+		return errPageSize
+	}
+	return err
+}
+
+func decodeSnappy(dst, src []byte) error {
+	n, err := snappy.Decode(dst, src)
+	if errors.Is(err, snappy.ErrTooLong) || err == nil && n != len(dst) {
 		return errPageSize
 	}
 	return err
