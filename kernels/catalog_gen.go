@@ -926,6 +926,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelPackCode
 	case "CopyOfGroup":
 		return &kernelCopyOfGroup
+	case "RepeatsGroup":
+		return &kernelRepeatsGroup
 	case "Sqrt":
 		return &kernelSqrt
 	case "Sign":

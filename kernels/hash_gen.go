@@ -444,3 +444,71 @@ func twinCopyOfGroup(args []unsafe.Pointer, from, to int) {
 		number[i] = v1
 	}
 }
+
+func repeatsGroup(repeats Bitmap, group, back1, back2, back3, back4, back5, back6, back7 []uint32) {
+	n := lane.Rows("repeatsGroup", len(group), len(back1), len(back2), len(back3), len(back4), len(back5), len(back6), len(back7))
+	lane.CheckBitmaps("repeatsGroup", n, len(repeats))
+	kernelRepeatsGroup.Call(n, lane.Data(repeats), lane.Data(group), lane.Data(back1), lane.Data(back2), lane.Data(back3), lane.Data(back4), lane.Data(back5), lane.Data(back6), lane.Data(back7))
+}
+
+var kernelRepeatsGroup = lane.Kernel{
+	Name: "RepeatsGroup",
+	Operands: []lane.Operand{
+		{Name: "repeats", Role: lane.Out},
+		{Name: "group", Role: lane.In, Size: 4},
+		{Name: "back1", Role: lane.In, Size: 4},
+		{Name: "back2", Role: lane.In, Size: 4},
+		{Name: "back3", Role: lane.In, Size: 4},
+		{Name: "back4", Role: lane.In, Size: 4},
+		{Name: "back5", Role: lane.In, Size: 4},
+		{Name: "back6", Role: lane.In, Size: 4},
+		{Name: "back7", Role: lane.In, Size: 4},
+	},
+	Twin:   twinRepeatsGroup,
+	Vector: &vectorRepeatsGroup,
+}
+
+func twinRepeatsGroup(args []unsafe.Pointer, from, to int) {
+	repeats := args[0]
+	group := unsafe.Slice((*uint32)(args[1]), to)
+	back1 := unsafe.Slice((*uint32)(args[2]), to)
+	back2 := unsafe.Slice((*uint32)(args[3]), to)
+	back3 := unsafe.Slice((*uint32)(args[4]), to)
+	back4 := unsafe.Slice((*uint32)(args[5]), to)
+	back5 := unsafe.Slice((*uint32)(args[6]), to)
+	back6 := unsafe.Slice((*uint32)(args[7]), to)
+	back7 := unsafe.Slice((*uint32)(args[8]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := group[i]
+		// nearest := min(group^back1, group^back2, group^back3, group^back4, group^back5, group^back6, group^back7)
+		v1 := v0 ^ back1[i]
+		if (v0 ^ back2[i]) < v1 {
+			v1 = v0 ^ back2[i]
+		}
+		v2 := v0 ^ back3[i]
+		if v1 < v2 {
+			v2 = v1
+		}
+		v3 := v0 ^ back4[i]
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v0 ^ back5[i]
+		if v3 < v4 {
+			v4 = v3
+		}
+		v5 := v0 ^ back6[i]
+		if v4 < v5 {
+			v5 = v4
+		}
+		v6 := v0 ^ back7[i]
+		if v5 < v6 {
+			v6 = v5
+		}
+		// return nearest == 0 && group != 0
+		v7 := v6 == 0
+		v8 := !(v0 == 0)
+		v9 := v7 && v8
+		lane.SetBit(repeats, i, v9)
+	}
+}

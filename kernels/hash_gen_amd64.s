@@ -1333,6 +1333,186 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx2RepeatsGroup(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2
+TEXT ·avx2RepeatsGroup(SB), $72-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	MOVQ    16(CX), R8
+	MOVQ    24(CX), R9
+	MOVQ    32(CX), R10
+	MOVQ    40(CX), R11
+	MOVQ    48(CX), R12
+	MOVQ    56(CX), R13
+	MOVQ    64(CX), DX
+	MOVQ    DX, (R14)
+	VPXOR   X15, X15, X15
+	PCALIGN $0x20
+
+loop:
+	// nearest := min(group^back1, group^back2, group^back3, group^back4, group^back5, group^back6, group^back7)
+	VMOVDQU (DI)(BX*4), Y0
+	VPXOR   (R8)(BX*4), Y0, Y1
+	VMOVDQU 32(DI)(BX*4), Y2
+	VPXOR   32(R8)(BX*4), Y2, Y3
+	VPXOR   (R9)(BX*4), Y0, Y4
+	VPXOR   32(R9)(BX*4), Y2, Y5
+	VPMINUD Y4, Y1, Y1
+	VPMINUD Y5, Y3, Y3
+	VPXOR   (R10)(BX*4), Y0, Y4
+	VPXOR   32(R10)(BX*4), Y2, Y5
+	VPMINUD Y1, Y4, Y4
+	VPMINUD Y3, Y5, Y5
+	VPXOR   (R11)(BX*4), Y0, Y1
+	VPXOR   32(R11)(BX*4), Y2, Y3
+	VPMINUD Y4, Y1, Y1
+	VPMINUD Y5, Y3, Y3
+	VPXOR   (R12)(BX*4), Y0, Y4
+	VPXOR   32(R12)(BX*4), Y2, Y5
+	VPMINUD Y1, Y4, Y4
+	VPMINUD Y3, Y5, Y5
+	VPXOR   (R13)(BX*4), Y0, Y1
+	VPXOR   32(R13)(BX*4), Y2, Y3
+	VPMINUD Y4, Y1, Y1
+	VPMINUD Y5, Y3, Y3
+	MOVQ    (R14), DX
+	VPXOR   (DX)(BX*4), Y0, Y4
+	MOVQ    (R14), DX
+	VPXOR   32(DX)(BX*4), Y2, Y5
+	VPMINUD Y1, Y4, Y4
+	VPMINUD Y3, Y5, Y5
+
+	// return nearest == 0 && group != 0
+	VPCMPEQD  Y15, Y4, Y4
+	VPCMPEQD  Y15, Y5, Y5
+	VPCMPEQD  Y15, Y0, Y0
+	VPCMPEQD  Y15, Y2, Y2
+	VPANDN    Y4, Y0, Y0
+	VPANDN    Y5, Y2, Y2
+	VMOVMSKPS Y0, AX
+	MOVB      AL, (SI)
+	VMOVMSKPS Y2, AX
+	MOVB      AL, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
+// func avx512RepeatsGroup(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512F, AVX512VL
+TEXT ·avx512RepeatsGroup(SB), $72-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	MOVQ    16(CX), R8
+	MOVQ    24(CX), R9
+	MOVQ    32(CX), R10
+	MOVQ    40(CX), R11
+	MOVQ    48(CX), R12
+	MOVQ    56(CX), R13
+	MOVQ    64(CX), DX
+	MOVQ    DX, (R14)
+	VPXORD  X31, X31, X31
+	PCALIGN $0x20
+
+loop:
+	// nearest := min(group^back1, group^back2, group^back3, group^back4, group^back5, group^back6, group^back7)
+	VMOVDQU64 (DI)(BX*4), Z0
+	VPXORQ    (R8)(BX*4), Z0, Z1
+	VMOVDQU64 64(DI)(BX*4), Z2
+	VPXORQ    64(R8)(BX*4), Z2, Z3
+	VMOVDQU64 128(DI)(BX*4), Z4
+	VPXORQ    128(R8)(BX*4), Z4, Z5
+	VMOVDQU64 192(DI)(BX*4), Z6
+	VPXORQ    192(R8)(BX*4), Z6, Z7
+	VPXORQ    (R9)(BX*4), Z0, Z8
+	VPXORQ    64(R9)(BX*4), Z2, Z9
+	VPXORQ    128(R9)(BX*4), Z4, Z10
+	VPXORQ    192(R9)(BX*4), Z6, Z11
+	VPMINUD   Z8, Z1, Z1
+	VPMINUD   Z9, Z3, Z3
+	VPMINUD   Z10, Z5, Z5
+	VPMINUD   Z11, Z7, Z7
+	VPXORQ    (R10)(BX*4), Z0, Z8
+	VPXORQ    64(R10)(BX*4), Z2, Z9
+	VPXORQ    128(R10)(BX*4), Z4, Z10
+	VPXORQ    192(R10)(BX*4), Z6, Z11
+	VPMINUD   Z1, Z8, Z8
+	VPMINUD   Z3, Z9, Z9
+	VPMINUD   Z5, Z10, Z10
+	VPMINUD   Z7, Z11, Z11
+	VPXORQ    (R11)(BX*4), Z0, Z1
+	VPXORQ    64(R11)(BX*4), Z2, Z3
+	VPXORQ    128(R11)(BX*4), Z4, Z5
+	VPXORQ    192(R11)(BX*4), Z6, Z7
+	VPMINUD   Z8, Z1, Z1
+	VPMINUD   Z9, Z3, Z3
+	VPMINUD   Z10, Z5, Z5
+	VPMINUD   Z11, Z7, Z7
+	VPXORQ    (R12)(BX*4), Z0, Z8
+	VPXORQ    64(R12)(BX*4), Z2, Z9
+	VPXORQ    128(R12)(BX*4), Z4, Z10
+	VPXORQ    192(R12)(BX*4), Z6, Z11
+	VPMINUD   Z1, Z8, Z8
+	VPMINUD   Z3, Z9, Z9
+	VPMINUD   Z5, Z10, Z10
+	VPMINUD   Z7, Z11, Z11
+	VPXORQ    (R13)(BX*4), Z0, Z1
+	VPXORQ    64(R13)(BX*4), Z2, Z3
+	VPXORQ    128(R13)(BX*4), Z4, Z5
+	VPXORQ    192(R13)(BX*4), Z6, Z7
+	VPMINUD   Z8, Z1, Z1
+	VPMINUD   Z9, Z3, Z3
+	VPMINUD   Z10, Z5, Z5
+	VPMINUD   Z11, Z7, Z7
+	MOVQ      (R14), DX
+	VPXORQ    (DX)(BX*4), Z0, Z8
+	MOVQ      (R14), DX
+	VPXORQ    64(DX)(BX*4), Z2, Z9
+	MOVQ      (R14), DX
+	VPXORQ    128(DX)(BX*4), Z4, Z10
+	MOVQ      (R14), DX
+	VPXORQ    192(DX)(BX*4), Z6, Z11
+	VPMINUD   Z1, Z8, Z8
+	VPMINUD   Z3, Z9, Z9
+	VPMINUD   Z5, Z10, Z10
+	VPMINUD   Z7, Z11, Z11
+
+	// return nearest == 0 && group != 0
+	VPCMPD $0x00, Z31, Z8, K1
+	VPCMPD $0x00, Z31, Z9, K2
+	VPCMPD $0x00, Z31, Z10, K3
+	VPCMPD $0x00, Z31, Z11, K4
+	VPCMPD $0x04, Z31, Z0, K1, K1
+	VPCMPD $0x04, Z31, Z2, K2, K2
+	VPCMPD $0x04, Z31, Z4, K3, K3
+	VPCMPD $0x04, Z31, Z6, K4, K4
+	KMOVW  K1, (SI)
+	KMOVW  K2, 2(SI)
+	KMOVW  K3, 4(SI)
+	KMOVW  K4, 6(SI)
+	ADDQ   $0x00000008, SI
+	ADDQ   $0x00000040, BX
+	CMPQ   BX, to+16(FP)
+	JLT    loop
+	VZEROUPPER
+	RET
+
 DATA const0<>+0(SB)/8, $0x0000000000000001
 DATA const0<>+8(SB)/8, $0x0000000000000002
 DATA const0<>+16(SB)/8, $0x0000000000000004

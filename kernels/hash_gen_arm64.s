@@ -1046,3 +1046,124 @@ loop:
 DATA neonCopyOfGroupConst<>+0(SB)/8, $0x0000001f0000001f
 DATA neonCopyOfGroupConst<>+8(SB)/8, $0x0000001f0000001f
 GLOBL neonCopyOfGroupConst<>(SB), RODATA|NOPTR, $16
+
+// func neonRepeatsGroup(args *uintptr, from int, to int, slow *uint64)
+TEXT ·neonRepeatsGroup(SB), $0-32
+	MOVD $neonRepeatsGroupConst<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	VMOVI $0, V31.B16
+	FMOVQ 0(R3), F30
+
+loop:
+
+	// nearest := min(group^back1, group^back2, group^back3, group^back4, group^back5, group^back6, group^back7)
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	WORD $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
+	FMOVQ 16(R6), F2
+	FMOVQ 16(R7), F3
+	WORD $0x6e231c43 // eor v3.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F4
+	WORD $0x6e241c04 // eor v4.16b, v0.16b, v4.16b
+	FMOVQ 16(R8), F5
+	WORD $0x6e251c45 // eor v5.16b, v2.16b, v5.16b
+	WORD $0x6ea46c21 // umin v1.4s, v1.4s, v4.4s
+	WORD $0x6ea56c63 // umin v3.4s, v3.4s, v5.4s
+	FMOVQ 0(R9), F4
+	WORD $0x6e241c04 // eor v4.16b, v0.16b, v4.16b
+	FMOVQ 16(R9), F5
+	WORD $0x6e251c45 // eor v5.16b, v2.16b, v5.16b
+	WORD $0x6ea16c84 // umin v4.4s, v4.4s, v1.4s
+	WORD $0x6ea36ca5 // umin v5.4s, v5.4s, v3.4s
+	FMOVQ 0(R10), F1
+	WORD $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
+	FMOVQ 16(R10), F3
+	WORD $0x6e231c43 // eor v3.16b, v2.16b, v3.16b
+	WORD $0x6ea46c21 // umin v1.4s, v1.4s, v4.4s
+	WORD $0x6ea56c63 // umin v3.4s, v3.4s, v5.4s
+	FMOVQ 0(R11), F4
+	WORD $0x6e241c04 // eor v4.16b, v0.16b, v4.16b
+	FMOVQ 16(R11), F5
+	WORD $0x6e251c45 // eor v5.16b, v2.16b, v5.16b
+	WORD $0x6ea16c84 // umin v4.4s, v4.4s, v1.4s
+	WORD $0x6ea36ca5 // umin v5.4s, v5.4s, v3.4s
+	FMOVQ 0(R12), F1
+	WORD $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
+	FMOVQ 16(R12), F3
+	WORD $0x6e231c43 // eor v3.16b, v2.16b, v3.16b
+	WORD $0x6ea46c21 // umin v1.4s, v1.4s, v4.4s
+	WORD $0x6ea56c63 // umin v3.4s, v3.4s, v5.4s
+	FMOVQ 0(R13), F4
+	WORD $0x6e241c04 // eor v4.16b, v0.16b, v4.16b
+	FMOVQ 16(R13), F5
+	WORD $0x6e251c45 // eor v5.16b, v2.16b, v5.16b
+	WORD $0x6ea16c84 // umin v4.4s, v4.4s, v1.4s
+	WORD $0x6ea36ca5 // umin v5.4s, v5.4s, v3.4s
+
+	// return nearest == 0 && group != 0
+	WORD $0x6ebf8c84 // cmeq v4.4s, v4.4s, v31.4s
+	WORD $0x6ebf8ca5 // cmeq v5.4s, v5.4s, v31.4s
+	WORD $0x6ebf8c00 // cmeq v0.4s, v0.4s, v31.4s
+	WORD $0x6ebf8c42 // cmeq v2.4s, v2.4s, v31.4s
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e3e1c84 // and v4.16b, v4.16b, v30.16b
+	WORD $0x4e71b884 // addv h4, v4.8h
+	FMOVS F4, R0
+	MOVB R0, 0(R5)
+	ADD $1, R5
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $32, R13
+	SUBS $8, R4
+	BGT loop
+	RET
+
+DATA neonRepeatsGroupConst<>+0(SB)/8, $0x0008000400020001
+DATA neonRepeatsGroupConst<>+8(SB)/8, $0x0080004000200010
+GLOBL neonRepeatsGroupConst<>(SB), RODATA|NOPTR, $16

@@ -3749,6 +3749,17 @@ var vectorCopyOfGroup = lane.Routines{
 }
 
 //go:noescape
+func avx2RepeatsGroup(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512RepeatsGroup(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorRepeatsGroup = lane.Routines{
+	lane.AVX2:   {Run: avx2RepeatsGroup, Block: 16},
+	lane.AVX512: {Run: avx512RepeatsGroup, Block: 64},
+}
+
+//go:noescape
 func avx2Sqrt(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

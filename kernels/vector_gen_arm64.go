@@ -1745,6 +1745,11 @@ func neonCopyOfGroup(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorCopyOfGroup = lane.Routines{lane.NEON: {Run: neonCopyOfGroup, Block: 16}}
 
 //go:noescape
+func neonRepeatsGroup(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorRepeatsGroup = lane.Routines{lane.NEON: {Run: neonRepeatsGroup, Block: 8}}
+
+//go:noescape
 func neonSqrt(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSqrt = lane.Routines{lane.NEON: {Run: neonSqrt, Block: 8}}

@@ -739,6 +739,8 @@ var vectorPackCode = lane.Routines{}
 
 var vectorCopyOfGroup = lane.Routines{}
 
+var vectorRepeatsGroup = lane.Routines{}
+
 var vectorSqrt = lane.Routines{}
 
 var vectorSign = lane.Routines{}

@@ -95,3 +95,11 @@ func PackCode(index, code, count int32) (next int32) { return index*count + code
 //
 //lanewise:kernel scalar=shift
 func CopyOfGroup(group, which int32, shift uint32) (number int32) { return group<<(shift&31) | which }
+
+// RepeatsGroup reports whether one of the seven rows before has the same group, other than 0.
+//
+//lanewise:kernel
+func RepeatsGroup(group, back1, back2, back3, back4, back5, back6, back7 uint32) (repeats bool) {
+	nearest := min(group^back1, group^back2, group^back3, group^back4, group^back5, group^back6, group^back7)
+	return nearest == 0 && group != 0
+}

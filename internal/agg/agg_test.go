@@ -206,6 +206,11 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 		for range r.IntN(3) {
 			keys = append(keys, table.random(table.anyType()))
 		}
+		if seed%8 == 0 { // groups that seldom repeat within a vector
+			table = &testTable{r: r, rows: 600}
+			keys = []*expr.Expr{table.add(countingColumn(table.rows, func(int) int64 { return r.Int64N(200) }))}
+			filters = []*expr.Expr{table.condition()}[:r.IntN(2)]
+		}
 		for range 1 + r.IntN(4) {
 			calls = append(calls, table.randomCall(t, true))
 		}

@@ -35,7 +35,11 @@ type copies struct {
 // pay reports whether the bank should use copies for n more rows.
 func (c *copies) pay(b *bank, n int) bool {
 	c.rows += int64(n)
-	return b.groups <= b.plan.mostCopied && c.rows >= 2*copiesOfEach*int64(b.groups)
+	most := fewGroups
+	if b.plan.hasWideFolds {
+		most = someGroups
+	}
+	return b.groups <= most && c.rows >= 2*copiesOfEach*int64(b.groups)
 }
 
 // spread sets the copy that each row updates.

@@ -121,18 +121,6 @@ func (p *bankPlan) count(mask program.Slot) counter {
 	}
 }
 
-// presence is count for a caller that only tells none from some.
-func (p *bankPlan) presence(mask program.Slot) counter {
-	if mask != program.True || p.hasEmpty {
-		return p.count(mask)
-	}
-	return func(dst []int64, _ *view) {
-		for i := range dst {
-			dst[i] = 1
-		}
-	}
-}
-
 // counting is the method of count.
 type counting struct{}
 
