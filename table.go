@@ -22,7 +22,7 @@ func Load(ctx context.Context, source Source, options ...Option) (*Table, error)
 		return nil, errors.New("the source to load is nil")
 	}
 	env, err := plan.Apply(plan.Options{}, options).Env(ctx)
-	if err != nil {
+	if err := errors.Join(err, source.Schema().Validate()); err != nil {
 		return nil, err
 	}
 	scan := plan.ScanOf(source)

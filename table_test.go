@@ -286,3 +286,22 @@ func TestRangePastTheWidestDecimal(t *testing.T) {
 		t.Errorf("got %s (%v)", got, err)
 	}
 }
+
+// schemaOnly is a source that is never scanned.
+type schemaOnly struct {
+	lanewise.Source
+	schema typesys.Schema
+}
+
+func (s schemaOnly) Schema() typesys.Schema { return s.schema }
+
+func TestSourceOfAnImpossibleType(t *testing.T) {
+	source := schemaOnly{schema: typesys.Schema{{Name: "a", Type: typesys.Of(typesys.Array)}}}
+	_, loadErr := lanewise.Load(t.Context(), source)
+	_, prepareErr := lanewise.Prepare("SELECT a[0] FROM t", lanewise.Tables{"t": source})
+	for _, err := range []error{loadErr, prepareErr} {
+		if err == nil || !strings.Contains(err.Error(), "column a: there is no type") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

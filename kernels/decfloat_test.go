@@ -35,7 +35,7 @@ type bid[T any] interface {
 	Hash() uint64
 	Int64() (int64, bool)
 	Float64() float64
-	Scaled(precision, scale int) (int64, uint64, bool)
+	Scaled(precision, scale int) (typesys.Int128, bool)
 }
 
 // bidRows is no multiple of a block, so that every kernel has a tail.
@@ -142,7 +142,7 @@ type bidKernels[T any] struct {
 	toScaled128                  func(dst []typesys.Int128, failed Bitmap, a []T, precision, scale uint8)
 	fromScaled                   func(dst []T, x []int64, scale uint8)
 	fromScaled128                func(dst []T, x []typesys.Int128, scale uint8)
-	scalarFromScaled             func(hi int64, lo uint64, scale int) T
+	scalarFromScaled             func(x typesys.Int128, scale int) T
 }
 
 func TestBID64(t *testing.T) {
@@ -216,10 +216,10 @@ func checkBIDPairs[T bid[T]](t *testing.T, k bidKernels[T], a, b []T) {
 func checkBIDFolds[T bid[T]](t *testing.T, k bidKernels[T], a []T) {
 	// One huge or infinite value would hide every other, so most runs are of amounts.
 	amounts := slices.DeleteFunc(slices.Clone(a), func(x T) bool {
-		_, _, ok := x.Scaled(20, 0)
-		return !ok || x.Add(x.Neg()).CmpTotal(k.scalarFromScaled(0, 0, 10)) < 0
+		_, ok := x.Scaled(20, 0)
+		return !ok || x.Add(x.Neg()).CmpTotal(k.scalarFromScaled(typesys.Int128{}, 10)) < 0
 	})
-	negativeZeros := slices.Repeat([]T{k.scalarFromScaled(0, 0, 2).Neg()}, 70)
+	negativeZeros := slices.Repeat([]T{k.scalarFromScaled(typesys.Int128{}, 2).Neg()}, 70)
 	runs := append(slices.Collect(slices.Chunk(amounts, 131)), amounts, negativeZeros, a[:9], a[:200], nil)
 	r := rand.New(rand.NewPCG(3, 3))
 	for i, run := range runs {
@@ -278,18 +278,18 @@ func checkBIDCasts[T bid[T]](t *testing.T, k bidKernels[T], a []T) {
 	for _, shape := range [][2]uint8{{0, 0}, {1, 0}, {9, 2}, {12, 9}, {18, 4}, {18, 18}, {25, 11}, {38, 6}, {39, 255}} {
 		name, precision, scale := fmt.Sprint("DECIMAL", shape), int(shape[0]), int(shape[1])
 		k.toScaled(narrow, failed, a, shape[0], shape[1])
-		checkRows(t, "to narrow "+name, narrow, func(i int) int64 { _, lo, _ := a[i].Scaled(min(precision, 18), scale); return int64(lo) })
-		checkBitmap(t, "to narrow "+name, failed, n, func(i int) bool { _, _, ok := a[i].Scaled(min(precision, 18), scale); return !ok })
+		checkRows(t, "to narrow "+name, narrow, func(i int) int64 { x, _ := a[i].Scaled(min(precision, 18), scale); return int64(x.Lo) })
+		checkBitmap(t, "to narrow "+name, failed, n, func(i int) bool { _, ok := a[i].Scaled(min(precision, 18), scale); return !ok })
 		k.toScaled128(wide, failed, a, shape[0], shape[1])
 		checkRows(t, "to "+name, wide, func(i int) typesys.Int128 {
-			hi, lo, _ := a[i].Scaled(precision, scale)
-			return typesys.Int128{Lo: lo, Hi: hi}
+			x, _ := a[i].Scaled(precision, scale)
+			return x
 		})
-		checkBitmap(t, "to "+name, failed, n, func(i int) bool { _, _, ok := a[i].Scaled(precision, scale); return !ok })
+		checkBitmap(t, "to "+name, failed, n, func(i int) bool { _, ok := a[i].Scaled(precision, scale); return !ok })
 		checkUnary(t, "from narrow "+name, func(dst []T, x []int64) { k.fromScaled(dst, x, shape[1]) },
-			func(x int64) T { return k.scalarFromScaled(x>>63, uint64(x), scale) }, integers)
+			func(x int64) T { return k.scalarFromScaled(typesys.Int128{Lo: uint64(x), Hi: x >> 63}, scale) }, integers)
 		checkUnary(t, "from "+name, func(dst []T, x []typesys.Int128) { k.fromScaled128(dst, x, shape[1]) },
-			func(x typesys.Int128) T { return k.scalarFromScaled(x.Hi, x.Lo, scale) }, wideIntegers)
+			func(x typesys.Int128) T { return k.scalarFromScaled(x, scale) }, wideIntegers)
 	}
 }
 

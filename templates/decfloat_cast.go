@@ -41,7 +41,7 @@ func slowNarrow(a decfloat.Decimal128) decfloat.Decimal64 { return a.Decimal64()
 func ScaledToBID64(x int64, scale uint8) (dst decfloat.Decimal64) {
 	coef := withSign(uint64(x), uint64(x))
 	if coef>>bidExpShift64 != 0 {
-		return slowFromScaled64(x>>63, uint64(x), scale)
+		return slowFromScaled64(typesys.Int128{Lo: uint64(x), Hi: x >> 63}, scale)
 	}
 	return decfloat.Decimal64{Bits: uint64(x)&bidSign | (bidBias64-uint64(scale))<<bidExpShift64 | coef}
 }
@@ -58,7 +58,7 @@ func ScaledToBID128(x int64, scale uint8) (dst decfloat.Decimal128) {
 //lanewise:kernel scalar=scale
 func Scaled128ToBID64(x typesys.Int128, scale uint8) (dst decfloat.Decimal64) {
 	if x.Hi != int64(x.Lo)>>63 {
-		return slowFromScaled64(x.Hi, x.Lo, scale)
+		return slowFromScaled64(x, scale)
 	}
 	return ScaledToBID64(int64(x.Lo), scale)
 }
@@ -73,7 +73,7 @@ func Scaled128ToBID128(x typesys.Int128, scale uint8) (dst decfloat.Decimal128) 
 		hi += sign >> 63
 	}
 	if hi>>48 != 0 { // below 2^112 there are at most 34 digits
-		return slowFromScaled128(x.Hi, x.Lo, scale)
+		return slowFromScaled128(x, scale)
 	}
 	return decfloat.Decimal128{Lo: withSign(x.Lo, sign), Hi: sign | (bidBias128-uint64(scale))<<bidExpShift128 | hi}
 }
@@ -102,13 +102,13 @@ func (a decimalAmount) float() float64 {
 }
 
 //lanewise:slow
-func slowFromScaled64(hi int64, lo uint64, scale uint8) decfloat.Decimal64 {
-	return decfloat.Decimal64FromScaled(hi, lo, int(scale))
+func slowFromScaled64(x typesys.Int128, scale uint8) decfloat.Decimal64 {
+	return decfloat.Decimal64FromScaled(x, int(scale))
 }
 
 //lanewise:slow
-func slowFromScaled128(hi int64, lo uint64, scale uint8) decfloat.Decimal128 {
-	return decfloat.Decimal128FromScaled(hi, lo, int(scale))
+func slowFromScaled128(x typesys.Int128, scale uint8) decfloat.Decimal128 {
+	return decfloat.Decimal128FromScaled(x, int(scale))
 }
 
 // BID64ToScaled128 gives a * 10^scale, rounded half up. It fails, giving 0, if a is not finite
@@ -153,14 +153,14 @@ func BID128ToScaled(a decfloat.Decimal128, precision, scale uint8) (dst int64, f
 
 //lanewise:slow
 func slowScaled64(a decfloat.Decimal64, precision, scale uint8) (x typesys.Int128, failed bool) {
-	hi, lo, ok := a.Scaled(int(precision), int(scale))
-	return typesys.Int128{Lo: lo, Hi: hi}, !ok
+	x, ok := a.Scaled(int(precision), int(scale))
+	return x, !ok
 }
 
 //lanewise:slow
 func slowScaled128(a decfloat.Decimal128, precision, scale uint8) (x typesys.Int128, failed bool) {
-	hi, lo, ok := a.Scaled(int(precision), int(scale))
-	return typesys.Int128{Lo: lo, Hi: hi}, !ok
+	x, ok := a.Scaled(int(precision), int(scale))
+	return x, !ok
 }
 
 // BID64ToInt64 gives a truncated toward zero. It fails, giving 0, if a is not finite or that does not fit.

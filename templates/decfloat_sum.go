@@ -3,6 +3,7 @@ package templates
 import (
 	"math/bits"
 
+	"github.com/lanewise/lanewise/typesys"
 	"github.com/lanewise/lanewise/typesys/decfloat"
 )
 
@@ -49,7 +50,7 @@ func (acc DecFloatSum) AddTo(sum *decfloat.Sum) {
 	}
 	const positives = 0x5555555555555555
 	places := min((bits.Len64(acc.Seen)-1)/2, maxGap)
-	total := decfloat.Decimal128FromScaled(acc.High>>32, uint64(acc.High)<<32|acc.Low, maxGap)
+	total := decfloat.Decimal128FromScaled(typesys.Int128{Lo: uint64(acc.High)<<32 | acc.Low, Hi: acc.High >> 32}, maxGap)
 	if acc.Seen&positives == 0 {
 		total.Hi |= bidSign // a sum of negative zeros is one too
 	}

@@ -42,6 +42,9 @@ func Prepare(source diag.Source, tables Tables, options Options) (*Query, error)
 		if catalog.Tables[name] = compiled.declared(syntax.Text(), name); catalog.Tables[name] == nil {
 			catalog.Tables[name] = table.Schema()
 		}
+		if err := catalog.Tables[name].Validate(); err != nil {
+			return nil, fmt.Errorf("table %s: %w", typesys.QuoteName(name), err)
+		}
 	}
 	q := &Query{Tables: maps.Clone(tables), Options: options, statement: NewStatement(syntax, catalog)}
 	if q.Plan, err = q.statement.Plan(options.Location()); err != nil {

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/flow"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/typesys"
@@ -130,13 +130,8 @@ func (t *Table) Scan(ctx context.Context, request batch.Request) (batch.Scan, er
 	if t.closed.Load() {
 		return nil, t.files[0].wrap(fs.ErrClosed)
 	}
-	if request.BatchSize < 1 {
-		return nil, errors.New("a scan needs a positive batch size")
-	}
-	for _, column := range request.Columns {
-		if column < 0 || column >= len(t.schema) {
-			return nil, fmt.Errorf("a scan asks for column %d of a table with %d", column, len(t.schema))
-		}
+	if err := colops.CheckRequest(request, t.schema); err != nil {
+		return nil, err
 	}
 	s := &tableScan{table: t, ctx: ctx, request: request, condition: allOf(request.Hints.Conditions)}
 	for _, f := range t.files {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+
+	"github.com/lanewise/lanewise/typesys"
 )
 
 // payloadShift is how many digits a NaN's payload moves between the widths. It keeps its
@@ -45,16 +47,16 @@ func (f *format) fromInt128(c *context, hi int64, lo uint64, exp int) number {
 	return f.round(c, n, exact)
 }
 
-func (n number) scaled(precision, scale int) (hi int64, lo uint64, ok bool) {
+func (n number) scaled(precision, scale int) (unscaled typesys.Int128, ok bool) {
 	if !n.isFinite() || precision < 1 || precision > wideDigits {
-		return 0, 0, false
+		return unscaled, false
 	}
 	c := context{Rounding: HalfUp}
 	if n, ok = c.rescale(n, -clampExp(int64(scale)), precision); !ok {
-		return 0, 0, false
+		return unscaled, false
 	}
 	signed := n.coef.negateIf(signMask(n.head))
-	return int64(signed.hi), signed.lo, true
+	return typesys.Int128{Lo: signed.lo, Hi: int64(signed.hi)}, true
 }
 
 func (n number) int64() (int64, bool) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lanewise/lanewise/typesys"
 	"github.com/lanewise/lanewise/typesys/decfloat"
 )
 
@@ -32,7 +33,7 @@ func TestValues(t *testing.T) {
 		{decfloat.New64(math.MinInt64, 0), "-9.223372036854776E+18"},
 		{decfloat.New128(1, math.MaxInt), "Infinity"},
 		{decfloat.New128(-1, math.MinInt), "-0E-6176"},
-		{decfloat.Decimal128FromScaled(math.MinInt64, 0, 2), "-1.701411834604692317316873037158841E+36"},
+		{decfloat.Decimal128FromScaled(typesys.Int128{Hi: math.MinInt64}, 2), "-1.701411834604692317316873037158841E+36"},
 		{decfloat.Decimal128FromBig(big.NewInt(1), math.MaxInt), "Infinity"},
 		{decfloat.Decimal64FromBig(big.NewInt(1500), -3), "1.500"},
 		{decfloat.Decimal64FromRat(big.NewRat(1, 8)), "0.125"},

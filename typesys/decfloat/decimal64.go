@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"math/big"
+
+	"github.com/lanewise/lanewise/typesys"
 )
 
 // A Decimal64 is an IEEE 754 decimal64 in the BID encoding: 16 digits, and magnitudes from
@@ -48,10 +50,10 @@ func Decimal64FromFloat32(x float32) Decimal64 {
 	return format64.fromFloat(new(context), float64(x), 32).pack64()
 }
 
-// Decimal64FromScaled returns the 128-bit two's complement integer hi:lo over 10^scale,
-// rounded half to even. That is how SQL and Arrow hold a DECIMAL.
-func Decimal64FromScaled(hi int64, lo uint64, scale int) Decimal64 {
-	return format64.fromInt128(new(context), hi, lo, -clampExp(int64(scale))).pack64()
+// Decimal64FromScaled returns unscaled over 10^scale, rounded half to even. That is how SQL
+// and Arrow hold a DECIMAL.
+func Decimal64FromScaled(unscaled typesys.Int128, scale int) Decimal64 {
+	return format64.fromInt128(new(context), unscaled.Hi, unscaled.Lo, -clampExp(int64(scale))).pack64()
 }
 
 // Decimal64FromBig returns coefficient * 10^exponent, rounded half to even.
@@ -158,9 +160,9 @@ func (a Decimal64) Hash() uint64 { return a.unpack().hash() }
 // Int64 returns a truncated toward zero. It fails if a is not finite or that does not fit.
 func (a Decimal64) Int64() (n int64, ok bool) { return a.unpack().int64() }
 
-// Scaled returns a * 10^scale, rounded half up, as the 128-bit two's complement integer
-// hi:lo. It fails if a is not finite or that takes more than precision (1 to 38) digits.
-func (a Decimal64) Scaled(precision, scale int) (hi int64, lo uint64, ok bool) {
+// Scaled returns a * 10^scale, rounded half up. It fails if a is not finite or that takes more
+// than precision (1 to 38) digits.
+func (a Decimal64) Scaled(precision, scale int) (unscaled typesys.Int128, ok bool) {
 	return a.unpack().scaled(precision, scale)
 }
 

@@ -109,13 +109,13 @@ func TestConversionsAreExact(t *testing.T) {
 
 		precision, scale := 1+r.IntN(38), r.IntN(39)
 		want := roundedTo(a.Rat(), -scale, decfloat.HalfUp)
-		hi, lo, ok := a.Scaled(precision, scale)
-		got := new(big.Int).Lsh(big.NewInt(hi), 64)
-		got.Add(got, new(big.Int).SetUint64(lo))
+		x, ok := a.Scaled(precision, scale)
+		got := new(big.Int).Lsh(big.NewInt(x.Hi), 64)
+		got.Add(got, new(big.Int).SetUint64(x.Lo))
 		if ok != (want.CmpAbs(ratPow10(precision).Num()) < 0) || ok && got.Cmp(want) != 0 {
 			t.Fatalf("%v: Scaled(%d, %d) is %v, %v", a, precision, scale, got, ok)
 		}
-		if back, want := decfloat.Decimal64FromScaled(hi, lo, scale), decfloat.MustParse64(fmt.Sprint(got, "E", -scale)); back != want {
+		if back, want := decfloat.Decimal64FromScaled(x, scale), decfloat.MustParse64(fmt.Sprint(got, "E", -scale)); back != want {
 			t.Fatalf("%v at scale %d is %v, want %v", got, scale, back, want)
 		}
 	}
