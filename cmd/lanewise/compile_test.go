@@ -6,22 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/lanewise/lanewise/internal/cli"
 )
 
 const tradesTable = "--table=trades=../../testdata/sql/tables/trades.parquet"
-
-type outcome struct {
-	status         int
-	stdout, stderr string
-}
-
-func invoke(stdin string, args ...string) outcome {
-	var stdout, stderr strings.Builder
-	status := run(args, cli.Host{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr})
-	return outcome{status, stdout.String(), stderr.String()}
-}
 
 func TestGenAndCheck(t *testing.T) {
 	dir := t.TempDir()

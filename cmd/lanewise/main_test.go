@@ -14,6 +14,25 @@ const (
 	timesTable = "--table=t=" + timesFile
 )
 
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+// invoke runs a command line on some input, in this process.
+func invoke(stdin string, args ...string) outcome {
+	var stdout, stderr strings.Builder
+	status := run(args, cli.Host{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr})
+	return outcome{status, stdout.String(), stderr.String()}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestCommandLines(t *testing.T) {
 	misspelt := filepath.Join(t.TempDir(), "report.sql")
 	if err := os.WriteFile(misspelt, []byte("\uFEFFSELECT id,\r\n  tss FROM t;\r\n"), 0o600); err != nil {
@@ -55,14 +74,13 @@ func TestCommandLines(t *testing.T) {
 		{args: []string{"run", "--time-zone=Mars/Base", "SELECT 1"}, status: 2, want: "Mars/Base"},
 		{args: []string{"run", "-f", misspelt, "SELECT 1"}, status: 2, want: "not both"},
 	} {
-		var stdout, stderr strings.Builder
-		status := run(c.args, cli.Host{In: strings.NewReader(c.stdin), Out: &stdout, Err: &stderr})
-		said, silent := stdout.String(), stderr.String()
+		got := invoke(c.stdin, c.args...)
+		said, silent := got.stdout, got.stderr
 		if c.status != 0 {
 			said, silent = silent, said
 		}
-		if status != c.status || !strings.Contains(said, c.want) || silent != "" || strings.Contains(said, "\x1b") {
-			t.Errorf("%q: status %d, want %d and %q\nstdout: %s\nstderr: %s", c.args, status, c.status, c.want, &stdout, &stderr)
+		if got.status != c.status || !strings.Contains(said, c.want) || silent != "" || strings.Contains(said, "\x1b") {
+			t.Errorf("%q: status %d, want %d and %q\nstdout: %s\nstderr: %s", c.args, got.status, c.status, c.want, got.stdout, got.stderr)
 		}
 	}
 }
