@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,9 +19,25 @@ const beTheCommand = "LANEWISE_TEST_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(beTheCommand) != "" {
+		if size, err := strconv.ParseUint(os.Getenv(fatalFileSize), 10, 64); err == nil {
+			dieAtFileSize(size)
+		}
 		os.Exit(run(os.Args[1:], cli.System()))
 	}
 	os.Exit(m.Run())
+}
+
+// command returns a command line that runs in a process of its own.
+func command(t *testing.T, args ...string) (*exec.Cmd, *strings.Builder) {
+	if testing.Short() {
+		t.Skip("starts a process, which an emulator may not")
+	}
+	self, err := os.Executable()
+	check(t, err)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), self, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), beTheCommand+"=1"), &stderr
+	return cmd, &stderr
 }
 
 // process returns the command, in a process of its own, over a table t of 20 million distinct rows.
@@ -46,10 +63,7 @@ func process(t *testing.T, query string, flags ...string) (*exec.Cmd, *strings.B
 			t.Fatal(err)
 		}
 	}
-	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"run", "--table=t=" + folder, query}, flags...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), beTheCommand+"=1"), &stderr
-	return cmd, &stderr
+	return command(t, append([]string{"run", "--table=t=" + folder, query}, flags...)...)
 }
 
 func TestAClosedPipeEndsItQuietly(t *testing.T) {
