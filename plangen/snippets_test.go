@@ -6,14 +6,10 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
-
-var fenced = regexp.MustCompile("(?s)```(go|sql|sh)\n(.*?)```")
 
 const snippetImports = `package main
 
@@ -36,39 +32,33 @@ import (
 // TestSnippets runs the Go, the SQL and the lanewise commands of the README and the manual, in a user's module.
 func TestSnippets(t *testing.T) {
 	m := newModule(t, "example.com/snippets", "snippets")
-	pages, err := filepath.Glob("../docs/*.md")
-	check(t, err)
 	shown := read(t, "../examples/fees", "queries.sql")
 	var main strings.Builder
 	script := `lanewise run -o trades.parquet "SELECT 'A' AS symbol, 20D AS price, 30D AS quantity, TIMESTAMP_NTZ '2024-03-11 00:00:00.000000001' AS ts"
 mkdir trades; cp trades.parquet trades; echo 'SELECT * FROM t' >report.sql
 `
-	for _, page := range append([]string{"../README.md"}, pages...) {
-		for _, match := range fenced.FindAllStringSubmatch(read(t, ".", page), -1) {
-			switch language, text := match[1], match[2]; {
-			case strings.Contains(shown, text):
-			case language == "go" && strings.Contains(text, "//lanewise:kernel"):
-				write(t, m.dir, "kernel.go", "package main\n\n"+text)
-			case language == "go":
-				main.WriteString(checked(t, text))
-			case language == "sql" && strings.HasPrefix(text, "CREATE"):
-				write(t, m.dir, "queries.sql", text)
-			case language == "sql":
-				script += "lanewise run -t trades=trades.parquet -t orders=trades.parquet <<'END'\n" + text + "END\n"
-			default:
-				script += strings.Join(regexp.MustCompile(`(?m)^lanewise .*\n`).FindAllString(text, -1), "")
-			}
-			shown += match[2]
+	for i, s := range manual(t, goDeclarations, goStatements, sqlFile, sqlQuery, lanewiseCommand, lanewiseMention) {
+		switch {
+		case s.kind() == lanewiseCommand:
+			script += s.text + "\n"
+		case s.kind() == lanewiseMention: // it may lack arguments, so only its words and flags are checked
+			script += s.text + " --help\n"
+		case strings.Contains(shown, s.text):
+		case s.kind() == goDeclarations:
+			write(t, m.dir, fmt.Sprintf("snippet%d.go", i), "package main\n\n"+s.text)
+		case s.kind() == goStatements:
+			main.WriteString(checked(t, s.text))
+		case s.kind() == sqlFile:
+			write(t, m.dir, fmt.Sprintf("snippet%d.sql", i), s.text)
+		case s.kind() == sqlQuery:
+			script += "lanewise run -t trades=trades.parquet -t orders=trades.parquet <<'END'\n" + s.text + "END\n"
 		}
+		shown += s.text
 	}
 	write(t, m.dir, "snippets.go", strings.ReplaceAll(snippetImports, "LANEWISE", rootPath)+"func main() {\n"+main.String()+"}\n")
 
 	tool, _ := m.run("tool", "-n", "lanewise")
-	shell := exec.Command("sh", "-e", "-c", `lanewise() { "$TOOL" "$@"; }; `+script)
-	shell.Dir, shell.Env = m.dir, append(os.Environ(), "TOOL="+strings.TrimSpace(tool))
-	if out, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s\n%s", err, script, out)
-	}
+	shell(t, m.dir, `lanewise() { "$TOOL" "$@"; }; `+strings.ReplaceAll(script, "COMMAND", "run"), "TOOL="+strings.TrimSpace(tool))
 	check(t, os.Remove(filepath.Join(m.dir, "report.sql")))
 	m.run("generate")
 	if stdout, _ := m.run("run", "."); !strings.Contains(stdout, "Transition UnsafeRow -> heap") {
