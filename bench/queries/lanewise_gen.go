@@ -1213,12 +1213,12 @@ var lanewiseKernel14 = impl.Kernel{
 		{Name: "group", Role: impl.In, Size: 4},
 		{Name: "column2", Role: impl.In, Size: 8},
 		{Name: "state", Role: impl.GroupState, Size: 8},
-		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "column4", Role: impl.In, Size: 8},
 		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "column6", Role: impl.In, Size: 16},
 		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "column8", Role: impl.In, Size: 16},
+		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "redo", Role: impl.Out},
 	},
 	Twin:   lanewiseTwin14,
@@ -1230,18 +1230,18 @@ func lanewiseTwin14(args []unsafe.Pointer, from, to int) {
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column2 := unsafe.Slice((*int64)(args[2]), to)
 	state_ := args[3]
-	state__ := args[4]
-	column4 := unsafe.Slice((*int64)(args[5]), to)
-	state___ := args[6]
+	column4 := unsafe.Slice((*int64)(args[4]), to)
+	state__ := args[5]
 	column6 := unsafe.Slice((*struct {
 		Lo uint64
 		Hi int64
-	})(args[7]), to)
-	state____ := args[8]
+	})(args[6]), to)
+	state___ := args[7]
 	column8 := unsafe.Slice((*struct {
 		Lo uint64
 		Hi int64
-	})(args[9]), to)
+	})(args[8]), to)
+	state____ := args[9]
 	for i := uint(from); i < uint(to); i++ {
 		state := impl.At[int64](state, uint(group[i]))
 		state_ := impl.At[int64](state_, uint(group[i]))
@@ -1249,10 +1249,10 @@ func lanewiseTwin14(args []unsafe.Pointer, from, to int) {
 		state___ := impl.At[int64](state___, uint(group[i]))
 		state____ := impl.At[int64](state____, uint(group[i]))
 		v0 := (*state) + column2[i]
-		v1 := (*state_) + 1
-		v2 := (*state__) + column4[i]
-		v3 := (*state___) + int64(column6[i].Lo)
-		v4 := (*state____) + int64(column8[i].Lo)
+		v1 := (*state_) + column4[i]
+		v2 := (*state__) + int64(column6[i].Lo)
+		v3 := (*state___) + int64(column8[i].Lo)
+		v4 := (*state____) + 1
 		(*state) = v0
 		(*state_) = v1
 		(*state__) = v2
@@ -2386,7 +2386,6 @@ var lanewiseKernel31 = impl.Kernel{
 		{Name: "group", Role: impl.In, Size: 4},
 		{Name: "column2", Role: impl.In, Size: 8},
 		{Name: "state", Role: impl.GroupState, Size: 8},
-		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "column2", Role: impl.In, Size: 8},
 		{Name: "state", Role: impl.GroupState, Size: 8},
 		{Name: "column5", Role: impl.In, Size: 8},
@@ -2401,15 +2400,13 @@ func lanewiseTwin31(args []unsafe.Pointer, from, to int) {
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column2 := unsafe.Slice((*float64)(args[2]), to)
 	state_ := args[3]
-	state__ := args[4]
-	column2_ := unsafe.Slice((*float64)(args[5]), to)
-	state___ := args[6]
-	column5 := unsafe.Slice((*int64)(args[7]), to)
+	column2_ := unsafe.Slice((*float64)(args[4]), to)
+	state__ := args[5]
+	column5 := unsafe.Slice((*int64)(args[6]), to)
 	for i := uint(from); i < uint(to); i++ {
 		state := impl.At[int64](state, uint(group[i]))
 		state_ := impl.At[int64](state_, uint(group[i]))
 		state__ := impl.At[int64](state__, uint(group[i]))
-		state___ := impl.At[int64](state___, uint(group[i]))
 		v0 := column2[i]
 		v1 := int64(math.Float64bits(v0))
 		v2 := v1
@@ -2424,26 +2421,24 @@ func lanewiseTwin31(args []unsafe.Pointer, from, to int) {
 		if v3 > v4 {
 			v4 = v3
 		}
-		v5 := (*state_) + 1
-		v6 := column2_[i]
-		v7 := int64(math.Float64bits(v6))
-		v8 := v7
-		if v7 < 0 {
-			v8 = v7 ^ 9223372036854775807
+		v5 := column2_[i]
+		v6 := int64(math.Float64bits(v5))
+		v7 := v6
+		if v6 < 0 {
+			v7 = v6 ^ 9223372036854775807
 		}
-		v9 := int64(9223372036854775807)
-		if v6 == v6 {
+		v8 := int64(9223372036854775807)
+		if v5 == v5 {
+			v8 = v7
+		}
+		v9 := (*state_)
+		if v8 < v9 {
 			v9 = v8
 		}
-		v10 := (*state__)
-		if v9 < v10 {
-			v10 = v9
-		}
-		v11 := (*state___) + column5[i]
+		v10 := (*state__) + column5[i]
 		(*state) = v4
-		(*state_) = v5
+		(*state_) = v9
 		(*state__) = v10
-		(*state___) = v11
 	}
 }
 

@@ -1045,7 +1045,7 @@ var lanewiseQueryQ1 = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*impl.Kernel{
 		"f1e09f65051c2fe8cd12e62e": &lanewiseKernel13,
-		"1611b2e8a166331758c7827e": &lanewiseKernel14,
+		"3371b052a9a15d04914f4782": &lanewiseKernel14,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(Q1Row{}.LReturnflag), impl.Nullable(impl.String())),
@@ -1481,7 +1481,7 @@ var lanewiseQueryBars = &impl.Query{
 	Fused: map[string]*impl.Kernel{
 		"c20f96b5fb0224a7c0587454": &lanewiseKernel29,
 		"493199b78b12838ecc5fc32d": &lanewiseKernel30,
-		"9768659c1ba547eb619ce92a": &lanewiseKernel31,
+		"2cb4cc5fbf62b89b31178b81": &lanewiseKernel31,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(BarsRow{}.Bars), impl.Plain[int64]()),
@@ -1515,7 +1515,6 @@ var lanewiseQueryVwap = &impl.Query{
 	Fused: map[string]*impl.Kernel{
 		"e75079077e067e3265502844": &lanewiseKernel32,
 		"686935b887d9bdf21a9cc6fe": &lanewiseKernel33,
-		"867d7fd4f5f75d56e6680653": &lanewiseKernel2,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(VwapRow{}.Symbol), impl.Nullable(impl.String())),
