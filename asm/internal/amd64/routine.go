@@ -137,7 +137,7 @@ func (r *routine) Loop() {
 // prefetch asks for the lines that the loop will read some rows on. The CPU's own prefetcher
 // keeps too few in flight for a loop that does much work on several columns. A hint cannot fault.
 func (r *routine) prefetch() {
-	const rowsAhead, cacheLine = 128, 64
+	const rowsAhead, cacheLine = 256, 64
 	for i, o := range r.frame.Operands {
 		if o.Role != ir.In || o.Packing != ir.Array {
 			continue
