@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -27,6 +28,7 @@ type template struct {
 	dense   []string // the operand and its bitmap
 	packing ir.Packing
 	widths  [2]int
+	room    int
 }
 
 func parseTemplate(source *load.Package, decl *load.Decl) (*template, error) {
@@ -44,6 +46,8 @@ func parseTemplate(source *load.Package, decl *load.Decl) (*template, error) {
 			t.form.Scalars, err = option.Values, checkParams(source, decl, option)
 		case "table":
 			t.form.Tables, err = option.Values, checkParams(source, decl, option)
+		case "room":
+			t.room, err = strconv.Atoi(strings.Join(option.Values, ""))
 		case "planar":
 			t.form.Planar = option.Values
 		case "dense":
@@ -109,6 +113,11 @@ func (t *template) lift(fn *ssa.Function, form lift.Form) (*emit.Kernel, error) 
 		return nil, err
 	}
 	lifted.Name = instanceName(fn)
+	for i := range lifted.Operands {
+		if o := &lifted.Operands[i]; o.Role == ir.Table {
+			o.Room = t.room
+		}
+	}
 	if t.dense != nil {
 		named := func(name string) int {
 			return slices.IndexFunc(lifted.Operands, func(o ir.Operand) bool { return o.Name == name })

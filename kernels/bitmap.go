@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"math/bits"
@@ -91,6 +92,8 @@ func (b Bitmap) Ones(n int) iter.Seq[int] {
 	}
 }
 
+var allOnes = bytes.Repeat([]byte{0xff}, 512)
+
 // Fill makes the n bits from position at equal to v.
 func (b Bitmap) Fill(at, n int, v bool) {
 	b.mustHold(at, n)
@@ -100,8 +103,7 @@ func (b Bitmap) Fill(at, n int, v bool) {
 	if whole := b[at>>3:][:n>>3]; !v {
 		clear(whole)
 	} else if len(whole) > 0 {
-		whole[0] = 0xff
-		for done := 1; done < len(whole); done *= 2 {
+		for done := copy(whole, allOnes); done < len(whole); done *= 2 {
 			copy(whole[done:], whole[:done])
 		}
 	}

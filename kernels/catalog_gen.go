@@ -28,6 +28,16 @@ var gatherKernels = [...]*lane.Kernel{
 	16: &kernelGather2,
 }
 
+var gatherFrom16Kernels = [...]*lane.Kernel{
+	4: &kernelGatherFrom16Uint32,
+	8: &kernelGatherFrom16Uint64,
+}
+
+var gatherFrom64Kernels = [...]*lane.Kernel{
+	4: &kernelGatherFrom64Uint32,
+	8: &kernelGatherFrom64Uint64,
+}
+
 var joinStreamsKernels = [...]*lane.Kernel{
 	2:  &kernelJoinStreams2,
 	3:  &kernelJoinStreams3,

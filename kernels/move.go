@@ -87,6 +87,15 @@ func Gather[T any](dst, table []T, indexes []int32) (err error) {
 		return err
 	}
 	table = table[:min(len(table), math.MaxInt32)]
+	var room [64]uint64
+	if size := unsafe.Sizeof(table[0]); (size == 4 || size == 8) && 0 < len(table) && len(table) <= len(room) {
+		if k = gatherFrom64Kernels[size]; len(table) <= 16 {
+			k = gatherFrom16Kernels[size]
+		}
+		padded := unsafe.Slice((*T)(unsafe.Pointer(&room)), len(table))
+		copy(padded, table)
+		table = padded
+	}
 	defer func() {
 		if recover() != nil { // the template's own bounds check
 			err = checkIndexes(indexes, len(table))

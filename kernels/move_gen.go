@@ -392,6 +392,90 @@ func twinGather2(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelGatherFrom16Uint32 = lane.Kernel{
+	HasSlow: true,
+	Name:    "GatherFrom16Uint32",
+	Operands: []lane.Operand{
+		{Name: "value", Role: lane.Out, Size: 4},
+		{Name: "table", Role: lane.Table, Size: 4},
+		{Name: "index", Role: lane.In, Size: 4},
+	},
+	Twin:   twinGatherFrom16Uint32,
+	Vector: &vectorGatherFrom16Uint32,
+}
+
+func twinGatherFrom16Uint32(args []unsafe.Pointer, from, to int) {
+	value := unsafe.Slice((*uint32)(args[0]), to)
+	table := *(*[]uint32)(args[1])
+	index := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		value[i] = templates.GatherFrom16[uint32](table, index[i])
+	}
+}
+
+var kernelGatherFrom16Uint64 = lane.Kernel{
+	HasSlow: true,
+	Name:    "GatherFrom16Uint64",
+	Operands: []lane.Operand{
+		{Name: "value", Role: lane.Out, Size: 8},
+		{Name: "table", Role: lane.Table, Size: 8},
+		{Name: "index", Role: lane.In, Size: 4},
+	},
+	Twin:   twinGatherFrom16Uint64,
+	Vector: &vectorGatherFrom16Uint64,
+}
+
+func twinGatherFrom16Uint64(args []unsafe.Pointer, from, to int) {
+	value := unsafe.Slice((*uint64)(args[0]), to)
+	table := *(*[]uint64)(args[1])
+	index := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		value[i] = templates.GatherFrom16[uint64](table, index[i])
+	}
+}
+
+var kernelGatherFrom64Uint32 = lane.Kernel{
+	HasSlow: true,
+	Name:    "GatherFrom64Uint32",
+	Operands: []lane.Operand{
+		{Name: "value", Role: lane.Out, Size: 4},
+		{Name: "table", Role: lane.Table, Size: 4},
+		{Name: "index", Role: lane.In, Size: 4},
+	},
+	Twin:   twinGatherFrom64Uint32,
+	Vector: &vectorGatherFrom64Uint32,
+}
+
+func twinGatherFrom64Uint32(args []unsafe.Pointer, from, to int) {
+	value := unsafe.Slice((*uint32)(args[0]), to)
+	table := *(*[]uint32)(args[1])
+	index := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		value[i] = templates.GatherFrom64[uint32](table, index[i])
+	}
+}
+
+var kernelGatherFrom64Uint64 = lane.Kernel{
+	HasSlow: true,
+	Name:    "GatherFrom64Uint64",
+	Operands: []lane.Operand{
+		{Name: "value", Role: lane.Out, Size: 8},
+		{Name: "table", Role: lane.Table, Size: 8},
+		{Name: "index", Role: lane.In, Size: 4},
+	},
+	Twin:   twinGatherFrom64Uint64,
+	Vector: &vectorGatherFrom64Uint64,
+}
+
+func twinGatherFrom64Uint64(args []unsafe.Pointer, from, to int) {
+	value := unsafe.Slice((*uint64)(args[0]), to)
+	table := *(*[]uint64)(args[1])
+	index := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		value[i] = templates.GatherFrom64[uint64](table, index[i])
+	}
+}
+
 func testWordBit(greatest *[lane.FoldLanes]uint32, set Bitmap, index []int32, word uint32) {
 	n := lane.Rows("testWordBit", len(index))
 	lane.CheckBitmaps("testWordBit", n, len(set))

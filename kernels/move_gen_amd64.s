@@ -2561,6 +2561,337 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx512GatherFrom16Uint32(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·avx512GatherFrom16Uint32(SB), $128-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), R8
+	MOVQ         8(CX), SI
+	CMPQ         8(SI), $0x00
+	MOVQ         (SI), SI
+	LEAQ         const15<>+0(SB), AX
+	CMOVQEQ      AX, SI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), DI
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Z0
+	VMOVDQU64    Z0, (R14)
+	VMOVDQU64    (R14), Z31
+	VMOVDQU64    (SI), Z30
+	PCALIGN      $0x20
+
+loop:
+	// func GatherFrom16[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VMOVDQU64   (R9)(BX*4), Z0
+	VPCMPUD     $0x01, Z31, Z0, K1
+	VMOVDQU64   64(R9)(BX*4), Z1
+	VPCMPUD     $0x01, Z31, Z1, K2
+	VMOVDQU64   128(R9)(BX*4), Z2
+	VPCMPUD     $0x01, Z31, Z2, K3
+	VMOVDQU64   192(R9)(BX*4), Z3
+	VPCMPUD     $0x01, Z31, Z3, K4
+	VMOVDQU32.Z Z0, K1, Z4
+	VMOVDQU32.Z Z1, K2, Z5
+	VMOVDQU32.Z Z2, K3, Z6
+	VMOVDQU32.Z Z3, K4, Z7
+	VPERMD      Z30, Z4, Z4
+	VPERMD      Z30, Z5, Z5
+	VPERMD      Z30, Z6, Z6
+	VPERMD      Z30, Z7, Z7
+	VMOVDQU64   (R8)(BX*4), Z8
+	VPBLENDMD   Z4, Z8, K1, Z8
+	VMOVDQU64   64(R8)(BX*4), Z4
+	VPBLENDMD   Z5, Z4, K2, Z4
+	VMOVDQU64   128(R8)(BX*4), Z5
+	VPBLENDMD   Z6, Z5, K3, Z5
+	VMOVDQU64   192(R8)(BX*4), Z6
+	VPBLENDMD   Z7, Z6, K4, Z6
+	VPCMPUD     $0x05, Z31, Z0, K1
+	VPCMPUD     $0x05, Z31, Z1, K2
+	VPCMPUD     $0x05, Z31, Z2, K3
+	VPCMPUD     $0x05, Z31, Z3, K4
+	VMOVDQU64   Z8, (R8)(BX*4)
+	VMOVDQU64   Z4, 64(R8)(BX*4)
+	VMOVDQU64   Z5, 128(R8)(BX*4)
+	VMOVDQU64   Z6, 192(R8)(BX*4)
+	KMOVW       K1, (DI)
+	KMOVW       K2, 2(DI)
+	KMOVW       K3, 4(DI)
+	KMOVW       K4, 6(DI)
+	ADDQ        $0x00000008, DI
+	ADDQ        $0x00000040, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
+// func avx512GatherFrom16Uint64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·avx512GatherFrom16Uint64(SB), $128-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), R8
+	MOVQ         8(CX), SI
+	CMPQ         8(SI), $0x00
+	MOVQ         (SI), SI
+	LEAQ         const16<>+0(SB), AX
+	CMOVQEQ      AX, SI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), DI
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Z0
+
+	// func GatherFrom16[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VPANDQ    const17<>+0(SB), Z0, Z0
+	VMOVDQU64 Z0, (R14)
+	VMOVDQU64 (R14), Z31
+	VMOVDQU64 const19<>+0(SB), Z30
+	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 (SI), Z28
+	VMOVDQU64 64(SI), Z27
+	PCALIGN   $0x20
+
+loop:
+	// func GatherFrom16[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VPMOVSXDQ   (R9)(BX*4), Z0
+	VPMOVSXDQ   32(R9)(BX*4), Z1
+	VPANDQ      Z29, Z0, Z2
+	VPANDQ      Z29, Z1, Z3
+	VPCMPQ      $0x05, Z31, Z2, K1
+	VPCMPQ      $0x05, Z31, Z3, K2
+	VPCMPQ      $0x01, Z31, Z2, K3
+	VPCMPQ      $0x01, Z31, Z3, K4
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
+	VPANDQ      Z30, Z0, Z2
+	VPANDQ      Z30, Z1, Z3
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z30, Z3, K4
+	VPERMQ      Z28, Z0, Z2
+	VPERMQ      Z28, Z1, Z3
+	VPERMQ      Z27, Z0, Z0
+	VPERMQ      Z27, Z1, Z1
+	VPBLENDMQ   Z0, Z2, K3, Z2
+	VPBLENDMQ   Z1, Z3, K4, Z3
+	VMOVDQU64   Z2, (R8)(BX*8)
+	VMOVDQU64   Z3, 64(R8)(BX*8)
+	KMOVB       K1, (DI)
+	KMOVB       K2, 1(DI)
+	VPMOVSXDQ   64(R9)(BX*4), Z0
+	VPMOVSXDQ   96(R9)(BX*4), Z1
+	VPANDQ      Z29, Z0, Z2
+	VPANDQ      Z29, Z1, Z3
+	VPCMPQ      $0x05, Z31, Z2, K1
+	VPCMPQ      $0x05, Z31, Z3, K2
+	VPCMPQ      $0x01, Z31, Z2, K3
+	VPCMPQ      $0x01, Z31, Z3, K4
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
+	VPANDQ      Z30, Z0, Z2
+	VPANDQ      Z30, Z1, Z3
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z30, Z3, K4
+	VPERMQ      Z28, Z0, Z2
+	VPERMQ      Z28, Z1, Z3
+	VPERMQ      Z27, Z0, Z0
+	VPERMQ      Z27, Z1, Z1
+	VPBLENDMQ   Z0, Z2, K3, Z2
+	VPBLENDMQ   Z1, Z3, K4, Z3
+	VMOVDQU64   Z2, 128(R8)(BX*8)
+	VMOVDQU64   Z3, 192(R8)(BX*8)
+	KMOVB       K1, 2(DI)
+	KMOVB       K2, 3(DI)
+	ADDQ        $0x00000004, DI
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
+// func avx512GatherFrom64Uint32(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·avx512GatherFrom64Uint32(SB), $128-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), R8
+	MOVQ         8(CX), SI
+	CMPQ         8(SI), $0x00
+	MOVQ         (SI), SI
+	LEAQ         const15<>+0(SB), AX
+	CMOVQEQ      AX, SI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), DI
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Z0
+	VMOVDQU64    Z0, (R14)
+	VMOVDQU64    (R14), Z31
+	VMOVDQU64    const20<>+0(SB), Z30
+	VMOVDQU64    const21<>+0(SB), Z29
+	VMOVDQU64    (SI), Z28
+	VMOVDQU64    64(SI), Z27
+	VMOVDQU64    128(SI), Z26
+	VMOVDQU64    192(SI), Z25
+	PCALIGN      $0x20
+
+loop:
+	// func GatherFrom64[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VMOVDQU64   (R9)(BX*4), Z0
+	VPCMPUD     $0x01, Z31, Z0, K1
+	VPCMPUD     $0x05, Z31, Z0, K2
+	VMOVDQU32.Z Z0, K1, Z0
+	VPANDQ      Z30, Z0, Z1
+	VPCMPD      $0x00, Z30, Z1, K3
+	VPANDQ      Z29, Z0, Z1
+	VPCMPD      $0x00, Z29, Z1, K4
+	VPERMD      Z28, Z0, Z1
+	VPERMD      Z27, Z0, Z2
+	VPBLENDMD   Z2, Z1, K4, Z1
+	VPERMD      Z26, Z0, Z2
+	VPERMD      Z25, Z0, Z0
+	VPBLENDMD   Z0, Z2, K4, Z2
+	VPBLENDMD   Z2, Z1, K3, Z1
+	VMOVDQU64   (R8)(BX*4), Z0
+	VPBLENDMD   Z1, Z0, K1, Z0
+	VMOVDQU64   Z0, (R8)(BX*4)
+	KMOVW       K2, (DI)
+	VMOVDQU64   64(R9)(BX*4), Z0
+	VPCMPUD     $0x01, Z31, Z0, K1
+	VPCMPUD     $0x05, Z31, Z0, K2
+	VMOVDQU32.Z Z0, K1, Z0
+	VPANDQ      Z30, Z0, Z1
+	VPCMPD      $0x00, Z30, Z1, K3
+	VPANDQ      Z29, Z0, Z1
+	VPCMPD      $0x00, Z29, Z1, K4
+	VPERMD      Z28, Z0, Z1
+	VPERMD      Z27, Z0, Z2
+	VPBLENDMD   Z2, Z1, K4, Z1
+	VPERMD      Z26, Z0, Z2
+	VPERMD      Z25, Z0, Z0
+	VPBLENDMD   Z0, Z2, K4, Z2
+	VPBLENDMD   Z2, Z1, K3, Z1
+	VMOVDQU64   64(R8)(BX*4), Z0
+	VPBLENDMD   Z1, Z0, K1, Z0
+	VMOVDQU64   Z0, 64(R8)(BX*4)
+	KMOVW       K2, 2(DI)
+	ADDQ        $0x00000004, DI
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
+// func avx512GatherFrom64Uint64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·avx512GatherFrom64Uint64(SB), $128-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), R8
+	MOVQ         8(CX), SI
+	CMPQ         8(SI), $0x00
+	MOVQ         (SI), SI
+	LEAQ         const16<>+0(SB), AX
+	CMOVQEQ      AX, SI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), DI
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Z0
+
+	// func GatherFrom64[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VPANDQ    const17<>+0(SB), Z0, Z0
+	VMOVDQU64 Z0, (R14)
+	VMOVDQU64 (R14), Z31
+	VMOVDQU64 const22<>+0(SB), Z30
+	VMOVDQU64 const23<>+0(SB), Z29
+	VMOVDQU64 const19<>+0(SB), Z28
+	VMOVDQU64 const17<>+0(SB), Z27
+	VMOVDQU64 (SI), Z26
+	VMOVDQU64 64(SI), Z25
+	VMOVDQU64 128(SI), Z24
+	VMOVDQU64 192(SI), Z23
+	VMOVDQU64 256(SI), Z22
+	VMOVDQU64 320(SI), Z21
+	VMOVDQU64 384(SI), Z20
+	VMOVDQU64 448(SI), Z19
+	PCALIGN   $0x20
+
+loop:
+	// func GatherFrom64[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+	VPMOVSXDQ   (R9)(BX*4), Z0
+	VPANDQ      Z27, Z0, Z1
+	VPCMPQ      $0x01, Z31, Z1, K1
+	VPCMPQ      $0x05, Z31, Z1, K2
+	VMOVDQU64.Z Z0, K1, Z0
+	VPANDQ      Z30, Z0, Z1
+	VPCMPQ      $0x00, Z30, Z1, K1
+	VPANDQ      Z29, Z0, Z1
+	VPCMPQ      $0x00, Z29, Z1, K3
+	VPANDQ      Z28, Z0, Z1
+	VPCMPQ      $0x00, Z28, Z1, K4
+	VPERMQ      Z26, Z0, Z1
+	VPERMQ      Z25, Z0, Z2
+	VPBLENDMQ   Z2, Z1, K4, Z1
+	VPERMQ      Z24, Z0, Z2
+	VPERMQ      Z23, Z0, Z3
+	VPBLENDMQ   Z3, Z2, K4, Z2
+	VPBLENDMQ   Z2, Z1, K3, Z1
+	VPERMQ      Z22, Z0, Z2
+	VPERMQ      Z21, Z0, Z3
+	VPBLENDMQ   Z3, Z2, K4, Z2
+	VPERMQ      Z20, Z0, Z3
+	VPERMQ      Z19, Z0, Z0
+	VPBLENDMQ   Z0, Z3, K4, Z3
+	VPBLENDMQ   Z3, Z2, K3, Z2
+	VPBLENDMQ   Z2, Z1, K1, Z1
+	VMOVDQU64   Z1, (R8)(BX*8)
+	KMOVB       K2, (DI)
+	VPMOVSXDQ   32(R9)(BX*4), Z0
+	VPANDQ      Z27, Z0, Z1
+	VPCMPQ      $0x01, Z31, Z1, K1
+	VPCMPQ      $0x05, Z31, Z1, K2
+	VMOVDQU64.Z Z0, K1, Z0
+	VPANDQ      Z30, Z0, Z1
+	VPCMPQ      $0x00, Z30, Z1, K1
+	VPANDQ      Z29, Z0, Z1
+	VPCMPQ      $0x00, Z29, Z1, K3
+	VPANDQ      Z28, Z0, Z1
+	VPCMPQ      $0x00, Z28, Z1, K4
+	VPERMQ      Z26, Z0, Z1
+	VPERMQ      Z25, Z0, Z2
+	VPBLENDMQ   Z2, Z1, K4, Z1
+	VPERMQ      Z24, Z0, Z2
+	VPERMQ      Z23, Z0, Z3
+	VPBLENDMQ   Z3, Z2, K4, Z2
+	VPBLENDMQ   Z2, Z1, K3, Z1
+	VPERMQ      Z22, Z0, Z2
+	VPERMQ      Z21, Z0, Z3
+	VPBLENDMQ   Z3, Z2, K4, Z2
+	VPERMQ      Z20, Z0, Z3
+	VPERMQ      Z19, Z0, Z0
+	VPBLENDMQ   Z0, Z3, K4, Z3
+	VPBLENDMQ   Z3, Z2, K3, Z2
+	VPBLENDMQ   Z2, Z1, K1, Z1
+	VMOVDQU64   Z1, 64(R8)(BX*8)
+	KMOVB       K2, 1(DI)
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
 // func avx2TestWordBit(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
 TEXT ·avx2TestWordBit(SB), $224-32
@@ -2592,9 +2923,9 @@ TEXT ·avx2TestWordBit(SB), $224-32
 	VMOVDQU      96(R14), Y13
 	VMOVDQU      128(R14), Y12
 	VMOVDQU      (R14), Y11
-	VMOVDQU      const19<>+0(SB), Y10
+	VMOVDQU      const24<>+0(SB), Y10
 	VPXOR        X9, X9, X9
-	VMOVDQU      const20<>+0(SB), Y8
+	VMOVDQU      const25<>+0(SB), Y8
 	PCALIGN      $0x20
 
 loop:
@@ -2675,7 +3006,7 @@ TEXT ·avx512TestWordBit(SB), $256-32
 	VMOVDQU64    64(R14), Z31
 	VMOVDQU64    128(R14), Z30
 	VMOVDQU64    (R14), Z29
-	VMOVDQU64    const21<>+0(SB), Z28
+	VMOVDQU64    const26<>+0(SB), Z28
 	VPXORD       X27, X27, X27
 	PCALIGN      $0x20
 
@@ -2733,8 +3064,8 @@ TEXT ·avx2LookUpNibble(SB), $96-32
 	VPBROADCASTD (R8), Y0
 	VMOVDQU      Y0, (R14)
 	VMOVDQU      (R14), Y15
-	VMOVDQU      const22<>+0(SB), Y14
-	VMOVDQU      const23<>+0(SB), Y13
+	VMOVDQU      const27<>+0(SB), Y14
+	VMOVDQU      const28<>+0(SB), Y13
 	PCALIGN      $0x20
 
 loop:
@@ -2780,8 +3111,8 @@ TEXT ·avx512LookUpNibble(SB), $128-32
 	VPBROADCASTD (R8), Z0
 	VMOVDQU64    Z0, (R14)
 	VMOVDQU64    (R14), Z31
-	VMOVDQU64    const24<>+0(SB), Z30
-	VMOVDQU64    const25<>+0(SB), Z29
+	VMOVDQU64    const29<>+0(SB), Z30
+	VMOVDQU64    const30<>+0(SB), Z29
 	PCALIGN      $0x20
 
 loop:
@@ -3460,56 +3791,106 @@ DATA const18<>+0(SB)/8, $0x0000000000000000
 DATA const18<>+8(SB)/8, $0x0000000000000000
 GLOBL const18<>(SB), RODATA|NOPTR, $16
 
-DATA const19<>+0(SB)/8, $0x0000000100000001
-DATA const19<>+8(SB)/8, $0x0000000100000001
-DATA const19<>+16(SB)/8, $0x0000000100000001
-DATA const19<>+24(SB)/8, $0x0000000100000001
-GLOBL const19<>(SB), RODATA|NOPTR, $32
+DATA const19<>+0(SB)/8, $0x0000000000000008
+DATA const19<>+8(SB)/8, $0x0000000000000008
+DATA const19<>+16(SB)/8, $0x0000000000000008
+DATA const19<>+24(SB)/8, $0x0000000000000008
+DATA const19<>+32(SB)/8, $0x0000000000000008
+DATA const19<>+40(SB)/8, $0x0000000000000008
+DATA const19<>+48(SB)/8, $0x0000000000000008
+DATA const19<>+56(SB)/8, $0x0000000000000008
+GLOBL const19<>(SB), RODATA|NOPTR, $64
 
-DATA const20<>+0(SB)/8, $0xffffffffffffffff
-DATA const20<>+8(SB)/8, $0xffffffffffffffff
-DATA const20<>+16(SB)/8, $0xffffffffffffffff
-DATA const20<>+24(SB)/8, $0xffffffffffffffff
-GLOBL const20<>(SB), RODATA|NOPTR, $32
+DATA const20<>+0(SB)/8, $0x0000002000000020
+DATA const20<>+8(SB)/8, $0x0000002000000020
+DATA const20<>+16(SB)/8, $0x0000002000000020
+DATA const20<>+24(SB)/8, $0x0000002000000020
+DATA const20<>+32(SB)/8, $0x0000002000000020
+DATA const20<>+40(SB)/8, $0x0000002000000020
+DATA const20<>+48(SB)/8, $0x0000002000000020
+DATA const20<>+56(SB)/8, $0x0000002000000020
+GLOBL const20<>(SB), RODATA|NOPTR, $64
 
-DATA const21<>+0(SB)/8, $0x0000000100000001
-DATA const21<>+8(SB)/8, $0x0000000100000001
-DATA const21<>+16(SB)/8, $0x0000000100000001
-DATA const21<>+24(SB)/8, $0x0000000100000001
-DATA const21<>+32(SB)/8, $0x0000000100000001
-DATA const21<>+40(SB)/8, $0x0000000100000001
-DATA const21<>+48(SB)/8, $0x0000000100000001
-DATA const21<>+56(SB)/8, $0x0000000100000001
+DATA const21<>+0(SB)/8, $0x0000001000000010
+DATA const21<>+8(SB)/8, $0x0000001000000010
+DATA const21<>+16(SB)/8, $0x0000001000000010
+DATA const21<>+24(SB)/8, $0x0000001000000010
+DATA const21<>+32(SB)/8, $0x0000001000000010
+DATA const21<>+40(SB)/8, $0x0000001000000010
+DATA const21<>+48(SB)/8, $0x0000001000000010
+DATA const21<>+56(SB)/8, $0x0000001000000010
 GLOBL const21<>(SB), RODATA|NOPTR, $64
 
-DATA const22<>+0(SB)/8, $0x0000000800000008
-DATA const22<>+8(SB)/8, $0x0000000800000008
-DATA const22<>+16(SB)/8, $0x0000000800000008
-DATA const22<>+24(SB)/8, $0x0000000800000008
-GLOBL const22<>(SB), RODATA|NOPTR, $32
+DATA const22<>+0(SB)/8, $0x0000000000000020
+DATA const22<>+8(SB)/8, $0x0000000000000020
+DATA const22<>+16(SB)/8, $0x0000000000000020
+DATA const22<>+24(SB)/8, $0x0000000000000020
+DATA const22<>+32(SB)/8, $0x0000000000000020
+DATA const22<>+40(SB)/8, $0x0000000000000020
+DATA const22<>+48(SB)/8, $0x0000000000000020
+DATA const22<>+56(SB)/8, $0x0000000000000020
+GLOBL const22<>(SB), RODATA|NOPTR, $64
 
-DATA const23<>+0(SB)/8, $0x0000000f0000000f
-DATA const23<>+8(SB)/8, $0x0000000f0000000f
-DATA const23<>+16(SB)/8, $0x0000000f0000000f
-DATA const23<>+24(SB)/8, $0x0000000f0000000f
-GLOBL const23<>(SB), RODATA|NOPTR, $32
+DATA const23<>+0(SB)/8, $0x0000000000000010
+DATA const23<>+8(SB)/8, $0x0000000000000010
+DATA const23<>+16(SB)/8, $0x0000000000000010
+DATA const23<>+24(SB)/8, $0x0000000000000010
+DATA const23<>+32(SB)/8, $0x0000000000000010
+DATA const23<>+40(SB)/8, $0x0000000000000010
+DATA const23<>+48(SB)/8, $0x0000000000000010
+DATA const23<>+56(SB)/8, $0x0000000000000010
+GLOBL const23<>(SB), RODATA|NOPTR, $64
 
-DATA const24<>+0(SB)/8, $0x0000000800000008
-DATA const24<>+8(SB)/8, $0x0000000800000008
-DATA const24<>+16(SB)/8, $0x0000000800000008
-DATA const24<>+24(SB)/8, $0x0000000800000008
-DATA const24<>+32(SB)/8, $0x0000000800000008
-DATA const24<>+40(SB)/8, $0x0000000800000008
-DATA const24<>+48(SB)/8, $0x0000000800000008
-DATA const24<>+56(SB)/8, $0x0000000800000008
-GLOBL const24<>(SB), RODATA|NOPTR, $64
+DATA const24<>+0(SB)/8, $0x0000000100000001
+DATA const24<>+8(SB)/8, $0x0000000100000001
+DATA const24<>+16(SB)/8, $0x0000000100000001
+DATA const24<>+24(SB)/8, $0x0000000100000001
+GLOBL const24<>(SB), RODATA|NOPTR, $32
 
-DATA const25<>+0(SB)/8, $0x0000000f0000000f
-DATA const25<>+8(SB)/8, $0x0000000f0000000f
-DATA const25<>+16(SB)/8, $0x0000000f0000000f
-DATA const25<>+24(SB)/8, $0x0000000f0000000f
-DATA const25<>+32(SB)/8, $0x0000000f0000000f
-DATA const25<>+40(SB)/8, $0x0000000f0000000f
-DATA const25<>+48(SB)/8, $0x0000000f0000000f
-DATA const25<>+56(SB)/8, $0x0000000f0000000f
-GLOBL const25<>(SB), RODATA|NOPTR, $64
+DATA const25<>+0(SB)/8, $0xffffffffffffffff
+DATA const25<>+8(SB)/8, $0xffffffffffffffff
+DATA const25<>+16(SB)/8, $0xffffffffffffffff
+DATA const25<>+24(SB)/8, $0xffffffffffffffff
+GLOBL const25<>(SB), RODATA|NOPTR, $32
+
+DATA const26<>+0(SB)/8, $0x0000000100000001
+DATA const26<>+8(SB)/8, $0x0000000100000001
+DATA const26<>+16(SB)/8, $0x0000000100000001
+DATA const26<>+24(SB)/8, $0x0000000100000001
+DATA const26<>+32(SB)/8, $0x0000000100000001
+DATA const26<>+40(SB)/8, $0x0000000100000001
+DATA const26<>+48(SB)/8, $0x0000000100000001
+DATA const26<>+56(SB)/8, $0x0000000100000001
+GLOBL const26<>(SB), RODATA|NOPTR, $64
+
+DATA const27<>+0(SB)/8, $0x0000000800000008
+DATA const27<>+8(SB)/8, $0x0000000800000008
+DATA const27<>+16(SB)/8, $0x0000000800000008
+DATA const27<>+24(SB)/8, $0x0000000800000008
+GLOBL const27<>(SB), RODATA|NOPTR, $32
+
+DATA const28<>+0(SB)/8, $0x0000000f0000000f
+DATA const28<>+8(SB)/8, $0x0000000f0000000f
+DATA const28<>+16(SB)/8, $0x0000000f0000000f
+DATA const28<>+24(SB)/8, $0x0000000f0000000f
+GLOBL const28<>(SB), RODATA|NOPTR, $32
+
+DATA const29<>+0(SB)/8, $0x0000000800000008
+DATA const29<>+8(SB)/8, $0x0000000800000008
+DATA const29<>+16(SB)/8, $0x0000000800000008
+DATA const29<>+24(SB)/8, $0x0000000800000008
+DATA const29<>+32(SB)/8, $0x0000000800000008
+DATA const29<>+40(SB)/8, $0x0000000800000008
+DATA const29<>+48(SB)/8, $0x0000000800000008
+DATA const29<>+56(SB)/8, $0x0000000800000008
+GLOBL const29<>(SB), RODATA|NOPTR, $64
+
+DATA const30<>+0(SB)/8, $0x0000000f0000000f
+DATA const30<>+8(SB)/8, $0x0000000f0000000f
+DATA const30<>+16(SB)/8, $0x0000000f0000000f
+DATA const30<>+24(SB)/8, $0x0000000f0000000f
+DATA const30<>+32(SB)/8, $0x0000000f0000000f
+DATA const30<>+40(SB)/8, $0x0000000f0000000f
+DATA const30<>+48(SB)/8, $0x0000000f0000000f
+DATA const30<>+56(SB)/8, $0x0000000f0000000f
+GLOBL const30<>(SB), RODATA|NOPTR, $64

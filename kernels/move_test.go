@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -88,10 +89,16 @@ func checkMoves[T comparable](m mover, n int) {
 			m.Fatalf("Expand of %d %T at density %v is wrong", n, src, density)
 		}
 	}
-	table, indexes, dst := noise[T](m, 0, 37), noise[int32](m, 1, n), noise[T](m, 2, n)
+	for _, size := range []int32{1, 16, 17, 64, 65} {
+		checkGather[T](m, n, size)
+	}
+}
+
+func checkGather[T comparable](m mover, n int, size int32) {
+	table, indexes, dst := noise[T](m, 0, int(size)), noise[int32](m, 1, n), noise[T](m, 2, n)
 	want := make([]T, n)
 	for i := range indexes {
-		indexes[i] = m.Int32N(37)
+		indexes[i] = m.Int32N(size)
 		want[i] = table[indexes[i]]
 	}
 	if err := kernels.Gather(dst, table, indexes); err != nil || !slices.Equal(dst, want) {
@@ -101,9 +108,9 @@ func checkMoves[T comparable](m mover, n int) {
 		if kernels.Gather(dst, nil, indexes) == nil {
 			m.Fatal("Gather read an empty table")
 		}
-		for _, bad := range []int32{37, -1, -1 << 31} {
+		for _, bad := range []int32{size, -1, -1 << 31} {
 			indexes[n/2] = bad
-			if err := kernels.Gather(dst, table, indexes); err == nil || !strings.Contains(err.Error(), "outside a table of 37") {
+			if err := kernels.Gather(dst, table, indexes); err == nil || !strings.Contains(err.Error(), fmt.Sprint("outside a table of ", size)) {
 				m.Fatalf("Gather of index %d gave %v", bad, err)
 			}
 		}

@@ -3983,6 +3983,26 @@ func avx512Gather2(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorGather2 = lane.Routines{lane.AVX512: {Run: avx512Gather2, Block: 32}}
 
 //go:noescape
+func avx512GatherFrom16Uint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorGatherFrom16Uint32 = lane.Routines{lane.AVX512: {Run: avx512GatherFrom16Uint32, Block: 64}}
+
+//go:noescape
+func avx512GatherFrom16Uint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorGatherFrom16Uint64 = lane.Routines{lane.AVX512: {Run: avx512GatherFrom16Uint64, Block: 32}}
+
+//go:noescape
+func avx512GatherFrom64Uint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorGatherFrom64Uint32 = lane.Routines{lane.AVX512: {Run: avx512GatherFrom64Uint32, Block: 32}}
+
+//go:noescape
+func avx512GatherFrom64Uint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorGatherFrom64Uint64 = lane.Routines{lane.AVX512: {Run: avx512GatherFrom64Uint64, Block: 16}}
+
+//go:noescape
 func avx2TestWordBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

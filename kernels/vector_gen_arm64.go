@@ -1849,6 +1849,14 @@ var vectorGatherUint64 = lane.Routines{}
 
 var vectorGather2 = lane.Routines{}
 
+var vectorGatherFrom16Uint32 = lane.Routines{}
+
+var vectorGatherFrom16Uint64 = lane.Routines{}
+
+var vectorGatherFrom64Uint32 = lane.Routines{}
+
+var vectorGatherFrom64Uint64 = lane.Routines{}
+
 //go:noescape
 func neonTestWordBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 

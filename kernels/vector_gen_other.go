@@ -787,6 +787,14 @@ var vectorGatherUint64 = lane.Routines{}
 
 var vectorGather2 = lane.Routines{}
 
+var vectorGatherFrom16Uint32 = lane.Routines{}
+
+var vectorGatherFrom16Uint64 = lane.Routines{}
+
+var vectorGatherFrom64Uint32 = lane.Routines{}
+
+var vectorGatherFrom64Uint64 = lane.Routines{}
+
 var vectorTestWordBit = lane.Routines{}
 
 var vectorTestWordBitGrouped = lane.Routines{}

@@ -15,6 +15,7 @@
 // And for moving data:
 //
 //	indexed        no function is made; package kernels picks an instance by size or width
+//	room=n         the table has at most n values, and that many can be read
 //	planar=p       each element of this array is an operand of its own
 //	dense=p,b      this operand has values only for the rows that bitmap b selects
 //	packed=1-32    the parameter is bit-packed: a kernel for each of these widths

@@ -23,6 +23,16 @@ func Expand[T Movable](value T, present bool) (spread T) {
 //lanewise:kernel indexed table=table twin=avx2,neon
 func Gather[T Movable](table []T, index int32) (value T) { return table[index] }
 
+// GatherFrom16 is Gather for a table that AVX-512 can hold in registers.
+//
+//lanewise:kernel indexed table=table room=16 twin=avx2,neon
+func GatherFrom16[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+
+// GatherFrom64 is GatherFrom16 for a larger table.
+//
+//lanewise:kernel indexed table=table room=64 twin=avx2,neon
+func GatherFrom64[T uint32 | uint64](table []T, index int32) (value T) { return table[index] }
+
 // TestWordBit looks a bit up in a word, and keeps the greatest index for the caller to check.
 //
 //lanewise:kernel fold scalar=word

@@ -39,6 +39,7 @@ type Operand struct {
 	Packing Packing `json:",omitempty"`
 	Width   int     `json:",omitempty"`
 	By      int     `json:",omitempty"`
+	Room    int     `json:",omitempty"` // if not 0, a Table has at most so many values, and that many can be read
 	Shape
 }
 

@@ -81,7 +81,7 @@ var onlyAVX512 = table{
 	vec.FFromS:       {64: of(x86.VCVTQQ2PD)},
 	vec.FFromU:       {32: of(x86.VCVTUDQ2PS), 64: of(x86.VCVTUQQ2PD)},
 	vec.FToS:         {64: of(x86.VCVTTPD2QQ)},
-	vec.Permute:      {16: of(x86.VPERMW)},
+	vec.Permute:      {16: of(x86.VPERMW), 64: of(x86.VPERMQ)},
 	vec.Compress:     {32: of(x86.VPCOMPRESSD_Z), 64: of(x86.VPCOMPRESSQ_Z)},
 	vec.Expand:       {32: of(x86.VPEXPANDD_Z), 64: of(x86.VPEXPANDQ_Z)},
 	vec.Gather:       {32: of(x86.VPGATHERDD), 64: of(x86.VPGATHERQQ)},

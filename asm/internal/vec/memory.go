@@ -18,6 +18,8 @@ func (l *lowering) read(v *ir.Value) lowered {
 		length := l.Make(Request{Op: Broadcast, Address: Address{v.Operand, 8}, Imm: 4, Header: true})
 		length.invariant = true
 		return lowered{Node: length}
+	case v.Op == ir.Gather && o.Room > 0 && l.MaskClass() == Mask && isPlain(o.Shape) && 8*o.Size == l.LaneBits:
+		return lowered{l.permuteTable(at, o.Room, l.whole(v.Args[0])), true}
 	case v.Op == ir.Gather:
 		r := Request{Op: Gather, Width: l.LaneBits, Args: [4]*Node{l.whole(v.Args[0])}, Address: at, Imm: field.Type.Bytes(), Stride: o.Size}
 		n = lowered{l.Make(r), !v.Type.IsSigned()}
@@ -36,6 +38,19 @@ func (l *lowering) read(v *ir.Value) lowered {
 		n.Node = l.isSet(n.Node)
 	}
 	return n
+}
+
+// permuteTable looks up among a power of two of values, which fill whole vectors.
+func (b *Builder) permuteTable(at Address, values int, index *Node) *Node {
+	w := b.LaneBits
+	if values <= b.Lanes() {
+		entries := b.load(at, b.VectorBytes)
+		entries.invariant = true
+		return b.Do(Permute, w, entries, index)
+	}
+	half := values / 2
+	upper := Address{at.Operand, at.Offset + half*w/8}
+	return b.Do(Select, w, b.Do(HasBit, w, index, b.Splat(w, uint64(half))), b.permuteTable(upper, half, index), b.permuteTable(at, half, index))
 }
 
 func (l *lowering) broadcast(at Address, bytes int) *Node {
