@@ -307,7 +307,7 @@ func countingColumn(rows int, value func(row int) int64) *batch.Column {
 }
 
 func TestManyGroupsKeepTheirOrderAcrossThreads(t *testing.T) {
-	const groups, scatter = morselGroups + 5000, 0x5851f42d4c957f2d
+	const groups, scatter = longestMorsel + 5000, 0x5851f42d4c957f2d
 	table := &testTable{r: rand.New(rand.NewPCG(1, 1)), rows: 2 * groups}
 	key := table.add(countingColumn(table.rows, func(row int) int64 { return int64(row%groups) * scatter }))
 	row := table.add(countingColumn(table.rows, func(row int) int64 { return int64(row) }))
@@ -435,6 +435,26 @@ func TestResolve(t *testing.T) {
 		call, err := Resolve(expr.NewEnv(nil), c.name, c.args, false)
 		if err != nil && !errors.Is(err, sqlerr.Class(c.want)) || err == nil && call.Type.String() != c.want {
 			t.Errorf("%s%v: got %s and error %v, want %s", c.name, c.args, call.Type, err, c.want)
+		}
+	}
+}
+
+func TestMediansOfManyRowsAcrossThreads(t *testing.T) {
+	const groups, each = 7, 40001
+	table := &testTable{r: rand.New(rand.NewPCG(1, 1)), rows: groups * each}
+	values := colops.NewBuilder(double)
+	for row := range table.rows {
+		colops.Append(values, float64(row))
+	}
+	key := table.add(countingColumn(table.rows, func(row int) int64 { return int64(row % groups) }))
+	plan := mustPlan(t, nil, []*expr.Expr{key}, mustResolve(t, "percentile", false, table.add(values.Finish()), expr.Fixed(double, 0.5)))
+	got, err := table.run(plan.NewSink(), newEnv(3, 1000))
+	if err != nil || got[1].Len != groups {
+		t.Fatal(got, err)
+	}
+	for g, median := range batch.Values[float64](got[1])[:groups] {
+		if want := float64(each/2*groups + g); median != want {
+			t.Errorf("group %d has the median %v, want %v", g, median, want)
 		}
 	}
 }

@@ -212,10 +212,20 @@ func (b *bank) seal(env *flow.Env) error {
 	}
 	for _, m := range b.measures {
 		if s, ok := m.(sealer); ok {
-			if err := s.seal(); err != nil {
+			if err := s.seal(env); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// keptValues returns how many values the readers of a sealed bank go through, beside one for each group.
+func (b *bank) keptValues() (values int) {
+	for _, m := range b.measures {
+		if s, ok := m.(*samples); ok {
+			values += len(s.sorted)
+		}
+	}
+	return values
 }

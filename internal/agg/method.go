@@ -97,7 +97,7 @@ type collector interface {
 }
 
 // sealer is an accumulator with work to do between the last merge and the first read.
-type sealer interface{ seal() error }
+type sealer interface{ seal(env *flow.Env) error }
 
 // fold describes a fold kernel.
 type fold struct {

@@ -9,10 +9,8 @@ import (
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/agg/exact"
-	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/expr"
-	"github.com/lanewise/lanewise/internal/flow"
 	"github.com/lanewise/lanewise/internal/logical"
 	"github.com/lanewise/lanewise/internal/program"
 	"github.com/lanewise/lanewise/runtime/batch"
@@ -67,114 +65,6 @@ func (o ordering) plan(p *bankPlan, args []program.Value) reader {
 		}
 		return nil
 	}
-}
-
-// samples keeps every value, as its rank.
-type samples struct {
-	memory *budget.Budget
-	groups int
-	chunks []sampleChunk
-	flat   colops.Buffer
-
-	// Once sealed, group g has sorted[starts[g]:starts[g+1]], in any order.
-	sorted []int64
-	starts []int
-}
-
-type sampleChunk struct {
-	ranks  []int64
-	groups []int32
-}
-
-const sampleChunkRows = 1 << 15
-
-func (s *samples) resize(n int) error {
-	s.groups = n
-	return nil
-}
-
-func (s *samples) reset() {
-	for i := range s.chunks {
-		s.chunks[i].free(s.memory)
-	}
-	s.chunks = s.chunks[:0]
-}
-
-func (c *sampleChunk) free(memory *budget.Budget) {
-	budget.Free(memory, &c.ranks)
-	budget.Free(memory, &c.groups)
-}
-
-// room returns a chunk that can take n more samples.
-func (s *samples) room(n int) (*sampleChunk, error) {
-	if last := len(s.chunks) - 1; last >= 0 && cap(s.chunks[last].ranks)-len(s.chunks[last].ranks) >= n {
-		return &s.chunks[last], nil
-	}
-	size := max(n, sampleChunkRows>>max(5-len(s.chunks), 0))
-	s.chunks = append(s.chunks, sampleChunk{})
-	c := &s.chunks[len(s.chunks)-1]
-	if err := budget.Reserve(s.memory, &c.ranks, size); err != nil {
-		return nil, err
-	}
-	return c, budget.Reserve(s.memory, &c.groups, size)
-}
-
-func (s *samples) add(groups []int32, args []*batch.Column, _ flow.Position) error {
-	values, err := s.flat.Flatten(args[0])
-	if err != nil {
-		return err
-	}
-	c, err := s.room(len(groups))
-	if err != nil {
-		return err
-	}
-	for row, x := range batch.Values[float64](values)[:len(groups)] {
-		if groups[row] != group.Spare && (values.Validity == nil || values.Validity.Get(row)) {
-			c.ranks, c.groups = append(c.ranks, templates.RankFloat64(x)), append(c.groups, groups[row])
-		}
-	}
-	return nil
-}
-
-func (s *samples) merge(other accumulator, into []int32) error {
-	o := other.(*samples)
-	for i, from := range o.chunks {
-		c, err := s.room(len(from.ranks))
-		if err != nil {
-			return err
-		}
-		c.ranks = append(c.ranks, from.ranks...)
-		for _, g := range from.groups {
-			c.groups = append(c.groups, into[g])
-		}
-		o.chunks[i].free(o.memory)
-	}
-	return nil
-}
-
-func (s *samples) seal() error {
-	if err := budget.Zeroed(s.memory, &s.starts, s.groups+1); err != nil {
-		return err
-	}
-	for _, c := range s.chunks {
-		for _, g := range c.groups {
-			s.starts[g]++
-		}
-	}
-	for g := range s.groups {
-		s.starts[g+1] += s.starts[g]
-	}
-	if err := budget.Zeroed(s.memory, &s.sorted, s.starts[s.groups]); err != nil {
-		return err
-	}
-	for _, c := range s.chunks {
-		for i, g := range c.groups {
-			s.starts[g]--
-			s.sorted[s.starts[g]] = c.ranks[i]
-		}
-	}
-	s.reset()
-	return nil
 }
 
 // nth returns the value that sorting would put at i, and moves the values about.

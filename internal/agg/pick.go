@@ -231,7 +231,7 @@ func (p *picks) merge(other accumulator, into []int32) error {
 	return p.commit([]*batch.Column{o.store[0].Column(), theirs})
 }
 
-func (p *picks) seal() error {
+func (p *picks) seal(*flow.Env) error {
 	p.sealed = p.store[0].Column()
 	return nil
 }

@@ -79,7 +79,11 @@ func (s *sink) Finish() (batch.Scan, error) {
 	if w.table != nil {
 		s.scan.groups = w.table.Len() - 1
 	}
-	return &s.scan, w.seal()
+	if err := w.seal(); err != nil {
+		return nil, err
+	}
+	s.scan.morselGroups = morselGroups(s.scan.groups, w.rows.keptValues(), s.env.Threads)
+	return &s.scan, nil
 }
 
 // merge merges the workers in pairs until the first has all. It returns that one's groups in the
@@ -148,16 +152,23 @@ func (s *sink) setAges() (int, error) {
 
 // scan gives the finished groups of a worker.
 type scan struct {
-	worker *worker
-	order  []int32 // nil for the order of their numbers
-	groups int
-	first  *groupReader // kept between runs
-	lent   atomic.Bool
+	worker               *worker
+	order                []int32 // nil for the order of their numbers
+	groups, morselGroups int
+	first                *groupReader // kept between runs
+	lent                 atomic.Bool
 }
 
-const morselGroups = 1 << 16
+const longestMorsel = 1 << 16
 
-func (s *scan) Morsels() int { return (s.groups + morselGroups - 1) / morselGroups }
+// morselGroups gives each thread a few morsels, unless that leaves too few values to read in each.
+func morselGroups(groups, values, threads int) int {
+	const morselsPerThread, leastValues = 4, 1 << 13
+	morsels := min(morselsPerThread*(threads-1), (groups+values)/leastValues) + 1
+	return min(groups/morsels+1, longestMorsel)
+}
+
+func (s *scan) Morsels() int { return (s.groups + s.morselGroups - 1) / s.morselGroups }
 
 func (s *scan) NewReader() batch.Reader {
 	if s.lent.Swap(true) {
@@ -205,7 +216,8 @@ func newGroupReader(s *scan) *groupReader {
 }
 
 func (r *groupReader) Start(morsel int) error {
-	r.next, r.to = morsel*morselGroups, min((morsel+1)*morselGroups, r.scan.groups)
+	r.next = morsel * r.scan.morselGroups
+	r.to = min(r.next+r.scan.morselGroups, r.scan.groups)
 	return nil
 }
 

@@ -101,6 +101,12 @@ func Trim[T any](b *Budget, s *[]T) {
 	}
 }
 
+// Move hands a slice to another budget of the same account.
+func Move[T any](from, to *Budget, s []T) {
+	from.held -= bytesOf[T](cap(s))
+	to.held += bytesOf[T](cap(s))
+}
+
 // Free lets go of a slice.
 func Free[T any](b *Budget, s *[]T) {
 	_ = b.Charge(-bytesOf[T](cap(*s)))
