@@ -7,7 +7,6 @@ import (
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/agg/exact"
-	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/lane"
 	"github.com/lanewise/lanewise/internal/stock"
 	"github.com/lanewise/lanewise/runtime/batch"
@@ -115,24 +114,4 @@ func (s *boundedSums) read(total *exact.Int, g int32) {
 		*total = s.wide[g]
 	}
 	total.Add(s.values[g])
-}
-
-// appendIfSmall appends the sums of some groups, if all are small and out's type holds any such.
-func (s *boundedSums) appendIfSmall(out *colops.Builder, groups []int32) bool {
-	switch t := out.Type(); {
-	case len(s.wide) > 0:
-		return false
-	case t.Width() == 16:
-		for i, sums := 0, colops.Extend[typesys.Int128](out, len(groups)); i < len(sums); i++ {
-			sum := s.values[groups[i]]
-			sums[i] = typesys.Int128{Lo: uint64(sum), Hi: sum >> 63}
-		}
-	case t.Kind == typesys.BigInt:
-		for i, sums := 0, colops.Extend[int64](out, len(groups)); i < len(sums); i++ {
-			sums[i] = s.values[groups[i]]
-		}
-	default:
-		return false
-	}
-	return true
 }

@@ -50,6 +50,7 @@ type view struct {
 	*bank
 	groups  []int32
 	counts  []int64
+	words   []int64
 	scratch map[int]any // by measure
 }
 

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/agg/exact"
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/logical"
@@ -37,7 +38,12 @@ func (s summing[Near, Total, P]) plan(p *bankPlan, args []program.Value) reader 
 	}
 	return func(out *colops.Builder, v *view) error {
 		sums, total := v.measures[measure].(totals[Total]), scratchOf[Total](v, measure)
-		if small, ok := v.measures[measure].(*boundedSums); ok && !s.isMean && small.appendIfSmall(out, v.groups) {
+		if small, ok := v.measures[measure].(*boundedSums); ok && !s.isMean && len(small.wide) == 0 && holdsAnyWord(out.Type()) {
+			v.words = budget.Scratch(v.words, len(v.groups))
+			for i, g := range v.groups {
+				v.words[i] = small.values[g]
+			}
+			appendWords(out, v.words)
 			setNulls(out, count.of(v))
 			return nil
 		}
@@ -75,13 +81,13 @@ func sumOrMean(call logical.Call, isMean bool) method {
 	finish := integerFinisher(call, isMean)
 	switch t.Width() {
 	case 1:
-		return newSumming(narrowSummation[int8]("SumInt8"), isMean, finish)
+		return newRunningSumming[int8](narrowSummation[int8]("SumInt8"), typeBound[int8], isMean, finish)
 	case 2:
-		return newSumming(narrowSummation[int16]("SumInt16"), isMean, finish)
+		return newRunningSumming[int16](narrowSummation[int16]("SumInt16"), typeBound[int16], isMean, finish)
 	case 4:
-		return newSumming(narrowSummation[int32]("SumInt32"), isMean, finish)
+		return newRunningSumming[int32](narrowSummation[int32]("SumInt32"), typeBound[int32], isMean, finish)
 	case 8:
-		return newSumming(int64Summation, isMean, finish)
+		return newRunningSumming[int64](int64Summation, measuredBound("Magnitudes"), isMean, finish)
 	}
 	return newSumming(int128Summation, isMean, finish)
 }
