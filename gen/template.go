@@ -14,6 +14,7 @@ import (
 	"github.com/lanewise/lanewise/gen/internal/lift"
 	"github.com/lanewise/lanewise/gen/internal/load"
 	"github.com/lanewise/lanewise/internal/ir"
+	"github.com/lanewise/lanewise/internal/lane"
 )
 
 // template is a stock kernel's declaration with the options of its directive, which
@@ -24,6 +25,7 @@ type template struct {
 	form    lift.Form
 	export  bool
 	indexed bool
+	few     bool
 	twin    []string
 	dense   []string // the operand and its bitmap
 	packing ir.Packing
@@ -42,6 +44,8 @@ func parseTemplate(source *load.Package, decl *load.Decl) (*template, error) {
 			t.indexed = true
 		case "fold":
 			t.form.Fold = true
+		case "few":
+			t.few = true
 		case "scalar":
 			t.form.Scalars, err = option.Values, checkParams(source, decl, option)
 		case "table":
@@ -99,6 +103,15 @@ func (t *template) compile(fn *ssa.Function) ([]*emit.Kernel, error) {
 			return nil, err
 		}
 		k.Name += "Grouped"
+		kernels = append(kernels, k)
+	}
+	if fold := kernels[0]; t.few {
+		if !t.form.Fold || !fold.Slow.Is(0) {
+			return nil, t.source.Errorf(t.decl.Pos, "few needs a fold without slow rows")
+		}
+		// NEON's two lanes cannot make up for doing each group's work on every row.
+		k := &emit.Kernel{Kernel: fold.AmongGroups(lane.FewGroups), Family: fold.Family, NoAsm: []string{"neon"}}
+		k.Name += "Few"
 		kernels = append(kernels, k)
 	}
 	for _, k := range kernels {

@@ -664,10 +664,14 @@ func lookup(name string) *lane.Kernel {
 		return &kernelFoldSumBID64
 	case "FoldSumBID64Grouped":
 		return &kernelFoldSumBID64Grouped
+	case "FoldSumBID64Few":
+		return &kernelFoldSumBID64Few
 	case "FoldSumBID128":
 		return &kernelFoldSumBID128
 	case "FoldSumBID128Grouped":
 		return &kernelFoldSumBID128Grouped
+	case "FoldSumBID128Few":
+		return &kernelFoldSumBID128Few
 	case "WidenDecimal":
 		return &kernelWidenDecimal
 	case "NarrowDecimal":
@@ -754,30 +758,44 @@ func lookup(name string) *lane.Kernel {
 		return &kernelCountRows
 	case "CountRowsGrouped":
 		return &kernelCountRowsGrouped
+	case "CountRowsFew":
+		return &kernelCountRowsFew
 	case "SumInt8":
 		return &kernelSumInt8
 	case "SumInt8Grouped":
 		return &kernelSumInt8Grouped
+	case "SumInt8Few":
+		return &kernelSumInt8Few
 	case "SumInt16":
 		return &kernelSumInt16
 	case "SumInt16Grouped":
 		return &kernelSumInt16Grouped
+	case "SumInt16Few":
+		return &kernelSumInt16Few
 	case "SumInt32":
 		return &kernelSumInt32
 	case "SumInt32Grouped":
 		return &kernelSumInt32Grouped
+	case "SumInt32Few":
+		return &kernelSumInt32Few
 	case "SumUint8":
 		return &kernelSumUint8
 	case "SumUint8Grouped":
 		return &kernelSumUint8Grouped
+	case "SumUint8Few":
+		return &kernelSumUint8Few
 	case "SumUint16":
 		return &kernelSumUint16
 	case "SumUint16Grouped":
 		return &kernelSumUint16Grouped
+	case "SumUint16Few":
+		return &kernelSumUint16Few
 	case "SumUint32":
 		return &kernelSumUint32
 	case "SumUint32Grouped":
 		return &kernelSumUint32Grouped
+	case "SumUint32Few":
+		return &kernelSumUint32Few
 	case "SumInt64":
 		return &kernelSumInt64
 	case "SumInt64Grouped":
@@ -794,10 +812,14 @@ func lookup(name string) *lane.Kernel {
 		return &kernelSumWrapping
 	case "SumWrappingGrouped":
 		return &kernelSumWrappingGrouped
+	case "SumWrappingFew":
+		return &kernelSumWrappingFew
 	case "SumWrapping128":
 		return &kernelSumWrapping128
 	case "SumWrapping128Grouped":
 		return &kernelSumWrapping128Grouped
+	case "SumWrapping128Few":
+		return &kernelSumWrapping128Few
 	case "Magnitudes":
 		return &kernelMagnitudes
 	case "MagnitudesGrouped":
@@ -810,6 +832,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelSumFloat64
 	case "SumFloat64Grouped":
 		return &kernelSumFloat64Grouped
+	case "SumFloat64Few":
+		return &kernelSumFloat64Few
 	case "HasRest":
 		return &kernelHasRest
 	case "SumFloat32":
@@ -826,66 +850,98 @@ func lookup(name string) *lane.Kernel {
 		return &kernelMinInt8
 	case "MinInt8Grouped":
 		return &kernelMinInt8Grouped
+	case "MinInt8Few":
+		return &kernelMinInt8Few
 	case "MinInt16":
 		return &kernelMinInt16
 	case "MinInt16Grouped":
 		return &kernelMinInt16Grouped
+	case "MinInt16Few":
+		return &kernelMinInt16Few
 	case "MinInt32":
 		return &kernelMinInt32
 	case "MinInt32Grouped":
 		return &kernelMinInt32Grouped
+	case "MinInt32Few":
+		return &kernelMinInt32Few
 	case "MinInt64":
 		return &kernelMinInt64
 	case "MinInt64Grouped":
 		return &kernelMinInt64Grouped
+	case "MinInt64Few":
+		return &kernelMinInt64Few
 	case "MinUint8":
 		return &kernelMinUint8
 	case "MinUint8Grouped":
 		return &kernelMinUint8Grouped
+	case "MinUint8Few":
+		return &kernelMinUint8Few
 	case "MinUint16":
 		return &kernelMinUint16
 	case "MinUint16Grouped":
 		return &kernelMinUint16Grouped
+	case "MinUint16Few":
+		return &kernelMinUint16Few
 	case "MinUint32":
 		return &kernelMinUint32
 	case "MinUint32Grouped":
 		return &kernelMinUint32Grouped
+	case "MinUint32Few":
+		return &kernelMinUint32Few
 	case "MinUint64":
 		return &kernelMinUint64
 	case "MinUint64Grouped":
 		return &kernelMinUint64Grouped
+	case "MinUint64Few":
+		return &kernelMinUint64Few
 	case "MaxInt8":
 		return &kernelMaxInt8
 	case "MaxInt8Grouped":
 		return &kernelMaxInt8Grouped
+	case "MaxInt8Few":
+		return &kernelMaxInt8Few
 	case "MaxInt16":
 		return &kernelMaxInt16
 	case "MaxInt16Grouped":
 		return &kernelMaxInt16Grouped
+	case "MaxInt16Few":
+		return &kernelMaxInt16Few
 	case "MaxInt32":
 		return &kernelMaxInt32
 	case "MaxInt32Grouped":
 		return &kernelMaxInt32Grouped
+	case "MaxInt32Few":
+		return &kernelMaxInt32Few
 	case "MaxInt64":
 		return &kernelMaxInt64
 	case "MaxInt64Grouped":
 		return &kernelMaxInt64Grouped
+	case "MaxInt64Few":
+		return &kernelMaxInt64Few
 	case "MaxUint8":
 		return &kernelMaxUint8
 	case "MaxUint8Grouped":
 		return &kernelMaxUint8Grouped
+	case "MaxUint8Few":
+		return &kernelMaxUint8Few
 	case "MaxUint16":
 		return &kernelMaxUint16
 	case "MaxUint16Grouped":
 		return &kernelMaxUint16Grouped
+	case "MaxUint16Few":
+		return &kernelMaxUint16Few
 	case "MaxUint32":
 		return &kernelMaxUint32
 	case "MaxUint32Grouped":
 		return &kernelMaxUint32Grouped
+	case "MaxUint32Few":
+		return &kernelMaxUint32Few
 	case "MaxUint64":
 		return &kernelMaxUint64
 	case "MaxUint64Grouped":
 		return &kernelMaxUint64Grouped
+	case "MaxUint64Few":
+		return &kernelMaxUint64Few
 	case "MinInt128":
 		return &kernelMinInt128
 	case "MinInt128Grouped":
@@ -898,10 +954,14 @@ func lookup(name string) *lane.Kernel {
 		return &kernelMinFloat64
 	case "MinFloat64Grouped":
 		return &kernelMinFloat64Grouped
+	case "MinFloat64Few":
+		return &kernelMinFloat64Few
 	case "MaxFloat64":
 		return &kernelMaxFloat64
 	case "MaxFloat64Grouped":
 		return &kernelMaxFloat64Grouped
+	case "MaxFloat64Few":
+		return &kernelMaxFloat64Few
 	case "MinFloat32":
 		return &kernelMinFloat32
 	case "MinFloat32Grouped":

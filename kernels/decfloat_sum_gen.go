@@ -189,6 +189,182 @@ var tableFoldSumBID64Grouped_0 = [...]uint32{
 	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
 	100000000, 1000000000, 1, 1, 1, 1, 1, 1}
 
+var kernelFoldSumBID64Few = lane.Kernel{
+	Name: "FoldSumBID64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 96},
+		{Name: "left", Role: lane.Out},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+		{Name: "on", Role: lane.In},
+	},
+	Twin:   twinFoldSumBID64Few,
+	Vector: &vectorFoldSumBID64Few,
+}
+
+func twinFoldSumBID64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]struct {
+		Low  uint64
+		High int64
+		Seen uint64
+	})(args[0])
+	left := args[1]
+	groups := unsafe.Slice((*int32)(args[2]), to)
+	x := unsafe.Slice((*struct{ Bits uint64 })(args[3]), to)
+	on := args[4]
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := v0 == 1
+		v2 := v0 == 4
+		v3 := acc[3].Low
+		v4 := v0 == 3
+		v5 := acc[2].Low
+		v6 := v0 == 2
+		v7 := acc[1].Low
+		v8 := acc[0].Low
+		v9 := v8
+		if v6 {
+			v9 = v7
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := v10
+		if v2 {
+			v11 = v3
+		}
+		v12 := lane.Bit(on, i)
+		v13 := x[i].Bits
+		v14 := uint64(398) - ((v13 & 0x7fe0000000000000) >> 53)
+		v15 := uint64(9) < v14
+		v16 := acc[3].High
+		v17 := acc[2].High
+		v18 := acc[1].High
+		v19 := acc[0].High
+		v20 := v19
+		if v6 {
+			v20 = v18
+		}
+		v21 := v20
+		if v4 {
+			v21 = v17
+		}
+		v22 := v21
+		if v2 {
+			v22 = v16
+		}
+		v23 := (v22 + 4611686018427387904) < 0
+		v24 := v15 || v23
+		v25 := !v24
+		v26 := tableFoldSumBID64Few_0[uint32((uint64(9)-v14)&15)]
+		v27 := uint32(0)
+		if v12 && v25 {
+			v27 = v26
+		}
+		v28 := uint64(v27)
+		v29 := v13 & 0x1fffffffffffff
+		v30 := uint64(int64(v13) >> 63)
+		v31 := (v28 * uint64(uint32(v29))) ^ v30
+		v32 := v11 + (v31 - v30)
+		v33 := uint64(uint32(v32))
+		v34 := v8
+		if v1 {
+			v34 = v33
+		}
+		v35 := (v30 ^ (v28 * (v29 >> 32))) - v30
+		v36 := (v22 + int64(v35)) + (int64(v32) >> 32)
+		v37 := v19
+		if v1 {
+			v37 = v36
+		}
+		v38 := acc[3].Seen
+		v39 := acc[2].Seen
+		v40 := acc[1].Seen
+		v41 := acc[0].Seen
+		v42 := v41
+		if v6 {
+			v42 = v40
+		}
+		v43 := v42
+		if v4 {
+			v43 = v39
+		}
+		v44 := v43
+		if v2 {
+			v44 = v38
+		}
+		v45 := v44 | (uint64(1) << ((v14 << 1) + (v13 >> 63)))
+		v46 := v44
+		if v12 {
+			v46 = v45
+		}
+		v47 := v41
+		if v1 {
+			v47 = v46
+		}
+		v48 := v7
+		if v6 {
+			v48 = v33
+		}
+		v49 := v18
+		if v6 {
+			v49 = v36
+		}
+		v50 := v40
+		if v6 {
+			v50 = v46
+		}
+		v51 := v5
+		if v4 {
+			v51 = v33
+		}
+		v52 := v17
+		if v4 {
+			v52 = v36
+		}
+		v53 := v39
+		if v4 {
+			v53 = v46
+		}
+		v54 := v3
+		if v2 {
+			v54 = v33
+		}
+		v55 := v16
+		if v2 {
+			v55 = v36
+		}
+		v56 := v38
+		if v2 {
+			v56 = v46
+		}
+		v57 := v12 && v24
+		acc[0].Low = v34
+		acc[0].High = v37
+		acc[0].Seen = v47
+		acc[1].Low = v48
+		acc[1].High = v49
+		acc[1].Seen = v50
+		acc[2].Low = v51
+		acc[2].High = v52
+		acc[2].Seen = v53
+		acc[3].Low = v54
+		acc[3].High = v55
+		acc[3].Seen = v56
+		lane.SetBit(left, i, v57)
+	}
+	*(*[4]struct {
+		Low  uint64
+		High int64
+		Seen uint64
+	})(args[0]) = acc
+}
+
+var tableFoldSumBID64Few_0 = [...]uint32{
+	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
+	100000000, 1000000000, 1, 1, 1, 1, 1, 1}
+
 func foldSumBID128(acc *[lane.FoldLanes]templates.DecFloatSum, left Bitmap, x []decfloat.Decimal128, on Bitmap) {
 	n := lane.Rows("foldSumBID128", len(x))
 	lane.CheckBitmaps("foldSumBID128", n, len(left), len(on))
@@ -380,5 +556,188 @@ func twinFoldSumBID128Grouped(args []unsafe.Pointer, from, to int) {
 }
 
 var tableFoldSumBID128Grouped_0 = [...]uint32{
+	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
+	100000000, 1000000000, 1, 1, 1, 1, 1, 1}
+
+var kernelFoldSumBID128Few = lane.Kernel{
+	Name: "FoldSumBID128Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 96},
+		{Name: "left", Role: lane.Out},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 16},
+		{Name: "on", Role: lane.In},
+	},
+	Twin:   twinFoldSumBID128Few,
+	Vector: &vectorFoldSumBID128Few,
+}
+
+func twinFoldSumBID128Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]struct {
+		Low  uint64
+		High int64
+		Seen uint64
+	})(args[0])
+	left := args[1]
+	groups := unsafe.Slice((*int32)(args[2]), to)
+	x := unsafe.Slice((*struct {
+		Lo uint64
+		Hi uint64
+	})(args[3]), to)
+	on := args[4]
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := v0 == 1
+		v2 := v0 == 4
+		v3 := acc[3].Low
+		v4 := v0 == 3
+		v5 := acc[2].Low
+		v6 := v0 == 2
+		v7 := acc[1].Low
+		v8 := acc[0].Low
+		v9 := v8
+		if v6 {
+			v9 = v7
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := v10
+		if v2 {
+			v11 = v3
+		}
+		v12 := lane.Bit(on, i)
+		v13 := x[i].Hi
+		v14 := x[i].Lo
+		v15 := ((v13 & 0x1ffffffffffff) | (v14 >> 53)) == 0
+		v16 := uint64(6176) - ((v13 & 0x7ffe000000000000) >> 49)
+		v17 := !(uint64(9) < v16)
+		v18 := v15 && v17
+		v19 := acc[3].High
+		v20 := acc[2].High
+		v21 := acc[1].High
+		v22 := acc[0].High
+		v23 := v22
+		if v6 {
+			v23 = v21
+		}
+		v24 := v23
+		if v4 {
+			v24 = v20
+		}
+		v25 := v24
+		if v2 {
+			v25 = v19
+		}
+		v26 := (v25 + 4611686018427387904) < 0
+		v27 := !v26
+		v28 := v18 && v27
+		v29 := tableFoldSumBID128Few_0[uint32((uint64(9)-v16)&15)]
+		v30 := uint32(0)
+		if v12 && v28 {
+			v30 = v29
+		}
+		v31 := uint64(v30)
+		v32 := uint64(int64(v13) >> 63)
+		v33 := (v31 * uint64(uint32(v14))) ^ v32
+		v34 := v11 + (v33 - v32)
+		v35 := uint64(uint32(v34))
+		v36 := v8
+		if v1 {
+			v36 = v35
+		}
+		v37 := (v32 ^ (v31 * (v14 >> 32))) - v32
+		v38 := (v25 + int64(v37)) + (int64(v34) >> 32)
+		v39 := v22
+		if v1 {
+			v39 = v38
+		}
+		v40 := acc[3].Seen
+		v41 := acc[2].Seen
+		v42 := acc[1].Seen
+		v43 := acc[0].Seen
+		v44 := v43
+		if v6 {
+			v44 = v42
+		}
+		v45 := v44
+		if v4 {
+			v45 = v41
+		}
+		v46 := v45
+		if v2 {
+			v46 = v40
+		}
+		v47 := v46 | (uint64(1) << ((v16 << 1) + (v13 >> 63)))
+		v48 := v46
+		if v12 {
+			v48 = v47
+		}
+		v49 := v43
+		if v1 {
+			v49 = v48
+		}
+		v50 := v7
+		if v6 {
+			v50 = v35
+		}
+		v51 := v21
+		if v6 {
+			v51 = v38
+		}
+		v52 := v42
+		if v6 {
+			v52 = v48
+		}
+		v53 := v5
+		if v4 {
+			v53 = v35
+		}
+		v54 := v20
+		if v4 {
+			v54 = v38
+		}
+		v55 := v41
+		if v4 {
+			v55 = v48
+		}
+		v56 := v3
+		if v2 {
+			v56 = v35
+		}
+		v57 := v19
+		if v2 {
+			v57 = v38
+		}
+		v58 := v40
+		if v2 {
+			v58 = v48
+		}
+		v59 := !v18
+		v60 := v26 || v59
+		v61 := v12 && v60
+		acc[0].Low = v36
+		acc[0].High = v39
+		acc[0].Seen = v49
+		acc[1].Low = v50
+		acc[1].High = v51
+		acc[1].Seen = v52
+		acc[2].Low = v53
+		acc[2].High = v54
+		acc[2].Seen = v55
+		acc[3].Low = v56
+		acc[3].High = v57
+		acc[3].Seen = v58
+		lane.SetBit(left, i, v61)
+	}
+	*(*[4]struct {
+		Low  uint64
+		High int64
+		Seen uint64
+	})(args[0]) = acc
+}
+
+var tableFoldSumBID128Few_0 = [...]uint32{
 	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
 	100000000, 1000000000, 1, 1, 1, 1, 1, 1}

@@ -240,6 +240,49 @@ func twinCountRowsGrouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelCountRowsFew = lane.Kernel{
+	Name: "CountRowsFew",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+	},
+	Twin:   twinCountRowsFew,
+	Vector: &vectorCountRowsFew,
+}
+
+func twinCountRowsFew(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(0)
+		if v0 == 1 {
+			v1 = int64(1)
+		}
+		v2 := acc[0] + v1
+		v3 := int64(0)
+		if v0 == 2 {
+			v3 = int64(1)
+		}
+		v4 := acc[1] + v3
+		v5 := int64(0)
+		if v0 == 3 {
+			v5 = int64(1)
+		}
+		v6 := acc[2] + v5
+		v7 := int64(0)
+		if v0 == 4 {
+			v7 = int64(1)
+		}
+		v8 := acc[3] + v7
+		acc[0] = v2
+		acc[1] = v4
+		acc[2] = v6
+		acc[3] = v8
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func sumInt8(acc *[lane.FoldLanes]int64, x []int8) {
 	n := lane.Rows("sumInt8", len(x))
 	kernelSumInt8.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -287,6 +330,52 @@ func twinSumInt8Grouped(args []unsafe.Pointer, from, to int) {
 		v0 := (*acc) + int64(x[i])
 		(*acc) = v0
 	}
+}
+
+var kernelSumInt8Few = lane.Kernel{
+	Name: "SumInt8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinSumInt8Few,
+	Vector: &vectorSumInt8Few,
+}
+
+func twinSumInt8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func sumInt16(acc *[lane.FoldLanes]int64, x []int16) {
@@ -338,6 +427,52 @@ func twinSumInt16Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelSumInt16Few = lane.Kernel{
+	Name: "SumInt16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinSumInt16Few,
+	Vector: &vectorSumInt16Few,
+}
+
+func twinSumInt16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func sumInt32(acc *[lane.FoldLanes]int64, x []int32) {
 	n := lane.Rows("sumInt32", len(x))
 	kernelSumInt32.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -385,6 +520,52 @@ func twinSumInt32Grouped(args []unsafe.Pointer, from, to int) {
 		v0 := (*acc) + int64(x[i])
 		(*acc) = v0
 	}
+}
+
+var kernelSumInt32Few = lane.Kernel{
+	Name: "SumInt32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinSumInt32Few,
+	Vector: &vectorSumInt32Few,
+}
+
+func twinSumInt32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func sumUint8(acc *[lane.FoldLanes]int64, x []uint8) {
@@ -436,6 +617,52 @@ func twinSumUint8Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelSumUint8Few = lane.Kernel{
+	Name: "SumUint8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinSumUint8Few,
+	Vector: &vectorSumUint8Few,
+}
+
+func twinSumUint8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func sumUint16(acc *[lane.FoldLanes]int64, x []uint16) {
 	n := lane.Rows("sumUint16", len(x))
 	kernelSumUint16.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -485,6 +712,52 @@ func twinSumUint16Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelSumUint16Few = lane.Kernel{
+	Name: "SumUint16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinSumUint16Few,
+	Vector: &vectorSumUint16Few,
+}
+
+func twinSumUint16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func sumUint32(acc *[lane.FoldLanes]int64, x []uint32) {
 	n := lane.Rows("sumUint32", len(x))
 	kernelSumUint32.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -532,6 +805,52 @@ func twinSumUint32Grouped(args []unsafe.Pointer, from, to int) {
 		v0 := (*acc) + int64(x[i])
 		(*acc) = v0
 	}
+}
+
+var kernelSumUint32Few = lane.Kernel{
+	Name: "SumUint32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinSumUint32Few,
+	Vector: &vectorSumUint32Few,
+}
+
+func twinSumUint32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i])
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func sumInt64(acc *[lane.FoldLanes]typesys.Int128, x []int64) {
@@ -819,6 +1138,52 @@ func twinSumWrappingGrouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelSumWrappingFew = lane.Kernel{
+	Name: "SumWrappingFew",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinSumWrappingFew,
+	Vector: &vectorSumWrappingFew,
+}
+
+func twinSumWrappingFew(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := x[i]
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func sumWrapping128(acc *[lane.FoldLanes]int64, x []typesys.Int128) {
 	n := lane.Rows("sumWrapping128", len(x))
 	kernelSumWrapping128.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -872,6 +1237,55 @@ func twinSumWrapping128Grouped(args []unsafe.Pointer, from, to int) {
 		v0 := (*acc) + int64(x[i].Lo)
 		(*acc) = v0
 	}
+}
+
+var kernelSumWrapping128Few = lane.Kernel{
+	Name: "SumWrapping128Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 16},
+	},
+	Twin:   twinSumWrapping128Few,
+	Vector: &vectorSumWrapping128Few,
+}
+
+func twinSumWrapping128Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := int64(x[i].Lo)
+		v2 := int64(0)
+		if v0 == 1 {
+			v2 = v1
+		}
+		v3 := acc[0] + v2
+		v4 := int64(0)
+		if v0 == 2 {
+			v4 = v1
+		}
+		v5 := acc[1] + v4
+		v6 := int64(0)
+		if v0 == 3 {
+			v6 = v1
+		}
+		v7 := acc[2] + v6
+		v8 := int64(0)
+		if v0 == 4 {
+			v8 = v1
+		}
+		v9 := acc[3] + v8
+		acc[0] = v3
+		acc[1] = v5
+		acc[2] = v7
+		acc[3] = v9
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func magnitudes(acc *[lane.FoldLanes]uint64, x []int64) {
@@ -1110,6 +1524,127 @@ func twinSumFloat64Grouped(args []unsafe.Pointer, from, to int) {
 		(*acc).Lo = v8
 		rest[i] = v11
 	}
+}
+
+var kernelSumFloat64Few = lane.Kernel{
+	Name: "SumFloat64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 64},
+		{Name: "rest", Role: lane.Out, Size: 8},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinSumFloat64Few,
+	Vector: &vectorSumFloat64Few,
+}
+
+func twinSumFloat64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]struct {
+		Hi float64
+		Lo float64
+	})(args[0])
+	rest := unsafe.Slice((*float64)(args[1]), to)
+	groups := unsafe.Slice((*int32)(args[2]), to)
+	x := unsafe.Slice((*float64)(args[3]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := v0 == 1
+		v2 := v0 == 4
+		v3 := acc[3].Hi
+		v4 := v0 == 3
+		v5 := acc[2].Hi
+		v6 := v0 == 2
+		v7 := acc[1].Hi
+		v8 := acc[0].Hi
+		v9 := v8
+		if v6 {
+			v9 = v7
+		}
+		v10 := v9
+		if v4 {
+			v10 = v5
+		}
+		v11 := v10
+		if v2 {
+			v11 = v3
+		}
+		v12 := x[i]
+		v13 := math.Abs(v12) < 8.452712498170644e+270
+		v14 := float64(0)
+		if v13 {
+			v14 = v12
+		}
+		v15 := v11 + v14
+		v16 := v8
+		if v1 {
+			v16 = v15
+		}
+		v17 := acc[3].Lo
+		v18 := acc[2].Lo
+		v19 := acc[1].Lo
+		v20 := acc[0].Lo
+		v21 := v20
+		if v6 {
+			v21 = v19
+		}
+		v22 := v21
+		if v4 {
+			v22 = v18
+		}
+		v23 := v22
+		if v2 {
+			v23 = v17
+		}
+		v24 := v15 - v11
+		v25 := (v11 - (v15 - v24)) + (v14 - v24)
+		v26 := v23 + v25
+		v27 := v20
+		if v1 {
+			v27 = v26
+		}
+		v28 := v7
+		if v6 {
+			v28 = v15
+		}
+		v29 := v19
+		if v6 {
+			v29 = v26
+		}
+		v30 := v5
+		if v4 {
+			v30 = v15
+		}
+		v31 := v18
+		if v4 {
+			v31 = v26
+		}
+		v32 := v3
+		if v2 {
+			v32 = v15
+		}
+		v33 := v17
+		if v2 {
+			v33 = v26
+		}
+		v34 := v26 - v23
+		v35 := v12
+		if v13 {
+			v35 = (v23 - (v26 - v34)) + (v25 - v34)
+		}
+		acc[0].Hi = v16
+		acc[0].Lo = v27
+		acc[1].Hi = v28
+		acc[1].Lo = v29
+		acc[2].Hi = v30
+		acc[2].Lo = v31
+		acc[3].Hi = v32
+		acc[3].Lo = v33
+		rest[i] = v35
+	}
+	*(*[4]struct {
+		Hi float64
+		Lo float64
+	})(args[0]) = acc
 }
 
 func hasRest(has Bitmap, rest []float64) {
@@ -1554,6 +2089,68 @@ func twinMinInt8Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMinInt8Few = lane.Kernel{
+	Name: "MinInt8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 4},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinMinInt8Few,
+	Vector: &vectorMinInt8Few,
+}
+
+func twinMinInt8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int8)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int8)(args[0]) = acc
+}
+
 func minInt16(acc *[lane.FoldLanes]int16, x []int16) {
 	n := lane.Rows("minInt16", len(x))
 	kernelMinInt16.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -1607,6 +2204,68 @@ func twinMinInt16Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMinInt16Few = lane.Kernel{
+	Name: "MinInt16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 8},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinMinInt16Few,
+	Vector: &vectorMinInt16Few,
+}
+
+func twinMinInt16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int16)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int16)(args[0]) = acc
 }
 
 func minInt32(acc *[lane.FoldLanes]int32, x []int32) {
@@ -1664,6 +2323,68 @@ func twinMinInt32Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMinInt32Few = lane.Kernel{
+	Name: "MinInt32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 16},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinMinInt32Few,
+	Vector: &vectorMinInt32Few,
+}
+
+func twinMinInt32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int32)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int32)(args[0]) = acc
+}
+
 func minInt64(acc *[lane.FoldLanes]int64, x []int64) {
 	n := lane.Rows("minInt64", len(x))
 	kernelMinInt64.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -1717,6 +2438,68 @@ func twinMinInt64Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMinInt64Few = lane.Kernel{
+	Name: "MinInt64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMinInt64Few,
+	Vector: &vectorMinInt64Few,
+}
+
+func twinMinInt64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func minUint8(acc *[lane.FoldLanes]uint8, x []uint8) {
@@ -1774,6 +2557,68 @@ func twinMinUint8Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMinUint8Few = lane.Kernel{
+	Name: "MinUint8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 4},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinMinUint8Few,
+	Vector: &vectorMinUint8Few,
+}
+
+func twinMinUint8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint8)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint8)(args[0]) = acc
+}
+
 func minUint16(acc *[lane.FoldLanes]uint16, x []uint16) {
 	n := lane.Rows("minUint16", len(x))
 	kernelMinUint16.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -1827,6 +2672,68 @@ func twinMinUint16Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMinUint16Few = lane.Kernel{
+	Name: "MinUint16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 8},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinMinUint16Few,
+	Vector: &vectorMinUint16Few,
+}
+
+func twinMinUint16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint16)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint16)(args[0]) = acc
 }
 
 func minUint32(acc *[lane.FoldLanes]uint32, x []uint32) {
@@ -1884,6 +2791,68 @@ func twinMinUint32Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMinUint32Few = lane.Kernel{
+	Name: "MinUint32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 16},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinMinUint32Few,
+	Vector: &vectorMinUint32Few,
+}
+
+func twinMinUint32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint32)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint32)(args[0]) = acc
+}
+
 func minUint64(acc *[lane.FoldLanes]uint64, x []uint64) {
 	n := lane.Rows("minUint64", len(x))
 	kernelMinUint64.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -1937,6 +2906,68 @@ func twinMinUint64Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMinUint64Few = lane.Kernel{
+	Name: "MinUint64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMinUint64Few,
+	Vector: &vectorMinUint64Few,
+}
+
+func twinMinUint64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 < v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 < v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 < v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 < v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint64)(args[0]) = acc
 }
 
 func maxInt8(acc *[lane.FoldLanes]int8, x []int8) {
@@ -1994,6 +3025,68 @@ func twinMaxInt8Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMaxInt8Few = lane.Kernel{
+	Name: "MaxInt8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 4},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinMaxInt8Few,
+	Vector: &vectorMaxInt8Few,
+}
+
+func twinMaxInt8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int8)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int8)(args[0]) = acc
+}
+
 func maxInt16(acc *[lane.FoldLanes]int16, x []int16) {
 	n := lane.Rows("maxInt16", len(x))
 	kernelMaxInt16.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -2047,6 +3140,68 @@ func twinMaxInt16Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMaxInt16Few = lane.Kernel{
+	Name: "MaxInt16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 8},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinMaxInt16Few,
+	Vector: &vectorMaxInt16Few,
+}
+
+func twinMaxInt16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int16)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int16)(args[0]) = acc
 }
 
 func maxInt32(acc *[lane.FoldLanes]int32, x []int32) {
@@ -2104,6 +3259,68 @@ func twinMaxInt32Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMaxInt32Few = lane.Kernel{
+	Name: "MaxInt32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 16},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinMaxInt32Few,
+	Vector: &vectorMaxInt32Few,
+}
+
+func twinMaxInt32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int32)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int32)(args[0]) = acc
+}
+
 func maxInt64(acc *[lane.FoldLanes]int64, x []int64) {
 	n := lane.Rows("maxInt64", len(x))
 	kernelMaxInt64.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -2157,6 +3374,68 @@ func twinMaxInt64Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMaxInt64Few = lane.Kernel{
+	Name: "MaxInt64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMaxInt64Few,
+	Vector: &vectorMaxInt64Few,
+}
+
+func twinMaxInt64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*int64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func maxUint8(acc *[lane.FoldLanes]uint8, x []uint8) {
@@ -2214,6 +3493,68 @@ func twinMaxUint8Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMaxUint8Few = lane.Kernel{
+	Name: "MaxUint8Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 4},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 1},
+	},
+	Twin:   twinMaxUint8Few,
+	Vector: &vectorMaxUint8Few,
+}
+
+func twinMaxUint8Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint8)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint8)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint8)(args[0]) = acc
+}
+
 func maxUint16(acc *[lane.FoldLanes]uint16, x []uint16) {
 	n := lane.Rows("maxUint16", len(x))
 	kernelMaxUint16.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -2267,6 +3608,68 @@ func twinMaxUint16Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMaxUint16Few = lane.Kernel{
+	Name: "MaxUint16Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 8},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 2},
+	},
+	Twin:   twinMaxUint16Few,
+	Vector: &vectorMaxUint16Few,
+}
+
+func twinMaxUint16Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint16)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint16)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint16)(args[0]) = acc
 }
 
 func maxUint32(acc *[lane.FoldLanes]uint32, x []uint32) {
@@ -2324,6 +3727,68 @@ func twinMaxUint32Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMaxUint32Few = lane.Kernel{
+	Name: "MaxUint32Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 16},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 4},
+	},
+	Twin:   twinMaxUint32Few,
+	Vector: &vectorMaxUint32Few,
+}
+
+func twinMaxUint32Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint32)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint32)(args[0]) = acc
+}
+
 func maxUint64(acc *[lane.FoldLanes]uint64, x []uint64) {
 	n := lane.Rows("maxUint64", len(x))
 	kernelMaxUint64.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -2377,6 +3842,68 @@ func twinMaxUint64Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v0
 	}
+}
+
+var kernelMaxUint64Few = lane.Kernel{
+	Name: "MaxUint64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMaxUint64Few,
+	Vector: &vectorMaxUint64Few,
+}
+
+func twinMaxUint64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]uint64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*uint64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := v1
+		if v2 > v3 {
+			v3 = v2
+		}
+		v4 := v1
+		if v0 == 1 {
+			v4 = v3
+		}
+		v5 := acc[1]
+		v6 := v5
+		if v2 > v6 {
+			v6 = v2
+		}
+		v7 := v5
+		if v0 == 2 {
+			v7 = v6
+		}
+		v8 := acc[2]
+		v9 := v8
+		if v2 > v9 {
+			v9 = v2
+		}
+		v10 := v8
+		if v0 == 3 {
+			v10 = v9
+		}
+		v11 := acc[3]
+		v12 := v11
+		if v2 > v12 {
+			v12 = v2
+		}
+		v13 := v11
+		if v0 == 4 {
+			v13 = v12
+		}
+		acc[0] = v4
+		acc[1] = v7
+		acc[2] = v10
+		acc[3] = v13
+	}
+	*(*[4]uint64)(args[0]) = acc
 }
 
 func minInt128(acc *[lane.FoldLanes]typesys.Int128, x []typesys.Int128) {
@@ -2670,6 +4197,77 @@ func twinMinFloat64Grouped(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var kernelMinFloat64Few = lane.Kernel{
+	Name: "MinFloat64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMinFloat64Few,
+	Vector: &vectorMinFloat64Few,
+}
+
+func twinMinFloat64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*float64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := int64(math.Float64bits(v2))
+		v4 := v3
+		if v3 < 0 {
+			v4 = v3 ^ 9223372036854775807
+		}
+		v5 := int64(9223372036854775807)
+		if v2 == v2 {
+			v5 = v4
+		}
+		v6 := v1
+		if v5 < v6 {
+			v6 = v5
+		}
+		v7 := v1
+		if v0 == 1 {
+			v7 = v6
+		}
+		v8 := acc[1]
+		v9 := v8
+		if v5 < v9 {
+			v9 = v5
+		}
+		v10 := v8
+		if v0 == 2 {
+			v10 = v9
+		}
+		v11 := acc[2]
+		v12 := v11
+		if v5 < v12 {
+			v12 = v5
+		}
+		v13 := v11
+		if v0 == 3 {
+			v13 = v12
+		}
+		v14 := acc[3]
+		v15 := v14
+		if v5 < v15 {
+			v15 = v5
+		}
+		v16 := v14
+		if v0 == 4 {
+			v16 = v15
+		}
+		acc[0] = v7
+		acc[1] = v10
+		acc[2] = v13
+		acc[3] = v16
+	}
+	*(*[4]int64)(args[0]) = acc
+}
+
 func maxFloat64(acc *[lane.FoldLanes]int64, x []float64) {
 	n := lane.Rows("maxFloat64", len(x))
 	kernelMaxFloat64.Call(n, unsafe.Pointer(acc), lane.Data(x))
@@ -2759,6 +4357,77 @@ func twinMaxFloat64Grouped(args []unsafe.Pointer, from, to int) {
 		}
 		(*acc) = v7
 	}
+}
+
+var kernelMaxFloat64Few = lane.Kernel{
+	Name: "MaxFloat64Few",
+	Operands: []lane.Operand{
+		{Name: "acc", Role: lane.State, Size: 32},
+		{Name: "groups", Role: lane.In, Size: 4},
+		{Name: "x", Role: lane.In, Size: 8},
+	},
+	Twin:   twinMaxFloat64Few,
+	Vector: &vectorMaxFloat64Few,
+}
+
+func twinMaxFloat64Few(args []unsafe.Pointer, from, to int) {
+	acc := *(*[4]int64)(args[0])
+	groups := unsafe.Slice((*int32)(args[1]), to)
+	x := unsafe.Slice((*float64)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := groups[i]
+		v1 := acc[0]
+		v2 := x[i]
+		v3 := int64(math.Float64bits(v2))
+		v4 := v3
+		if v3 < 0 {
+			v4 = v3 ^ 9223372036854775807
+		}
+		v5 := int64(9223372036854775807)
+		if v2 == v2 {
+			v5 = v4
+		}
+		v6 := v1
+		if v5 > v6 {
+			v6 = v5
+		}
+		v7 := v1
+		if v0 == 1 {
+			v7 = v6
+		}
+		v8 := acc[1]
+		v9 := v8
+		if v5 > v9 {
+			v9 = v5
+		}
+		v10 := v8
+		if v0 == 2 {
+			v10 = v9
+		}
+		v11 := acc[2]
+		v12 := v11
+		if v5 > v12 {
+			v12 = v5
+		}
+		v13 := v11
+		if v0 == 3 {
+			v13 = v12
+		}
+		v14 := acc[3]
+		v15 := v14
+		if v5 > v15 {
+			v15 = v5
+		}
+		v16 := v14
+		if v0 == 4 {
+			v16 = v15
+		}
+		acc[0] = v7
+		acc[1] = v10
+		acc[2] = v13
+		acc[3] = v16
+	}
+	*(*[4]int64)(args[0]) = acc
 }
 
 func minFloat32(acc *[lane.FoldLanes]int32, x []float32) {

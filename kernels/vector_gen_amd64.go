@@ -2532,6 +2532,17 @@ var vectorFoldSumBID64Grouped = lane.Routines{
 }
 
 //go:noescape
+func avx2FoldSumBID64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512FoldSumBID64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorFoldSumBID64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2FoldSumBID64Few, Block: 8},
+	lane.AVX512: {Run: avx512FoldSumBID64Few, Block: 8},
+}
+
+//go:noescape
 func avx2FoldSumBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -2551,6 +2562,17 @@ func avx512FoldSumBID128Grouped(args *unsafe.Pointer, from, to int, slow *lane.S
 var vectorFoldSumBID128Grouped = lane.Routines{
 	lane.AVX2:   {Run: avx2FoldSumBID128Grouped, Block: 8},
 	lane.AVX512: {Run: avx512FoldSumBID128Grouped, Block: 8},
+}
+
+//go:noescape
+func avx2FoldSumBID128Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512FoldSumBID128Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorFoldSumBID128Few = lane.Routines{
+	lane.AVX2:   {Run: avx2FoldSumBID128Few, Block: 8},
+	lane.AVX512: {Run: avx512FoldSumBID128Few, Block: 8},
 }
 
 //go:noescape
@@ -3018,6 +3040,17 @@ var vectorCountRows = lane.Routines{
 var vectorCountRowsGrouped = lane.Routines{}
 
 //go:noescape
+func avx2CountRowsFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512CountRowsFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorCountRowsFew = lane.Routines{
+	lane.AVX2:   {Run: avx2CountRowsFew, Block: 8},
+	lane.AVX512: {Run: avx512CountRowsFew, Block: 16},
+}
+
+//go:noescape
 func avx2SumInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3029,6 +3062,17 @@ var vectorSumInt8 = lane.Routines{
 }
 
 var vectorSumInt8Grouped = lane.Routines{}
+
+//go:noescape
+func avx2SumInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumInt8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumInt8Few, Block: 8},
+	lane.AVX512: {Run: avx512SumInt8Few, Block: 16},
+}
 
 //go:noescape
 func avx2SumInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3044,6 +3088,17 @@ var vectorSumInt16 = lane.Routines{
 var vectorSumInt16Grouped = lane.Routines{}
 
 //go:noescape
+func avx2SumInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumInt16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumInt16Few, Block: 8},
+	lane.AVX512: {Run: avx512SumInt16Few, Block: 16},
+}
+
+//go:noescape
 func avx2SumInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3055,6 +3110,17 @@ var vectorSumInt32 = lane.Routines{
 }
 
 var vectorSumInt32Grouped = lane.Routines{}
+
+//go:noescape
+func avx2SumInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumInt32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumInt32Few, Block: 8},
+	lane.AVX512: {Run: avx512SumInt32Few, Block: 16},
+}
 
 //go:noescape
 func avx2SumUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3070,6 +3136,17 @@ var vectorSumUint8 = lane.Routines{
 var vectorSumUint8Grouped = lane.Routines{}
 
 //go:noescape
+func avx2SumUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumUint8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumUint8Few, Block: 8},
+	lane.AVX512: {Run: avx512SumUint8Few, Block: 16},
+}
+
+//go:noescape
 func avx2SumUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3083,6 +3160,17 @@ var vectorSumUint16 = lane.Routines{
 var vectorSumUint16Grouped = lane.Routines{}
 
 //go:noescape
+func avx2SumUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumUint16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumUint16Few, Block: 8},
+	lane.AVX512: {Run: avx512SumUint16Few, Block: 16},
+}
+
+//go:noescape
 func avx2SumUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3094,6 +3182,17 @@ var vectorSumUint32 = lane.Routines{
 }
 
 var vectorSumUint32Grouped = lane.Routines{}
+
+//go:noescape
+func avx2SumUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumUint32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumUint32Few, Block: 8},
+	lane.AVX512: {Run: avx512SumUint32Few, Block: 16},
+}
 
 //go:noescape
 func avx2SumInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3175,6 +3274,17 @@ var vectorSumWrapping = lane.Routines{
 var vectorSumWrappingGrouped = lane.Routines{}
 
 //go:noescape
+func avx2SumWrappingFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumWrappingFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumWrappingFew = lane.Routines{
+	lane.AVX2:   {Run: avx2SumWrappingFew, Block: 8},
+	lane.AVX512: {Run: avx512SumWrappingFew, Block: 16},
+}
+
+//go:noescape
 func avx2SumWrapping128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3186,6 +3296,17 @@ var vectorSumWrapping128 = lane.Routines{
 }
 
 var vectorSumWrapping128Grouped = lane.Routines{}
+
+//go:noescape
+func avx2SumWrapping128Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumWrapping128Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumWrapping128Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumWrapping128Few, Block: 8},
+	lane.AVX512: {Run: avx512SumWrapping128Few, Block: 16},
+}
 
 //go:noescape
 func avx2Magnitudes(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3233,6 +3354,17 @@ func avx512SumFloat64Grouped(args *unsafe.Pointer, from, to int, slow *lane.Slow
 var vectorSumFloat64Grouped = lane.Routines{
 	lane.AVX2:   {Run: avx2SumFloat64Grouped, Block: 8},
 	lane.AVX512: {Run: avx512SumFloat64Grouped, Block: 8},
+}
+
+//go:noescape
+func avx2SumFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SumFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSumFloat64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2SumFloat64Few, Block: 8},
+	lane.AVX512: {Run: avx512SumFloat64Few, Block: 16},
 }
 
 //go:noescape
@@ -3315,6 +3447,17 @@ var vectorMinInt8 = lane.Routines{
 var vectorMinInt8Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MinInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinInt8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinInt8Few, Block: 16},
+	lane.AVX512: {Run: avx512MinInt8Few, Block: 32},
+}
+
+//go:noescape
 func avx2MinInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3326,6 +3469,17 @@ var vectorMinInt16 = lane.Routines{
 }
 
 var vectorMinInt16Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MinInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinInt16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinInt16Few, Block: 16},
+	lane.AVX512: {Run: avx512MinInt16Few, Block: 32},
+}
 
 //go:noescape
 func avx2MinInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3341,6 +3495,17 @@ var vectorMinInt32 = lane.Routines{
 var vectorMinInt32Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MinInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinInt32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinInt32Few, Block: 32},
+	lane.AVX512: {Run: avx512MinInt32Few, Block: 64},
+}
+
+//go:noescape
 func avx2MinInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3352,6 +3517,17 @@ var vectorMinInt64 = lane.Routines{
 }
 
 var vectorMinInt64Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MinInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinInt64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinInt64Few, Block: 8},
+	lane.AVX512: {Run: avx512MinInt64Few, Block: 16},
+}
 
 //go:noescape
 func avx2MinUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3367,6 +3543,17 @@ var vectorMinUint8 = lane.Routines{
 var vectorMinUint8Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MinUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinUint8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinUint8Few, Block: 16},
+	lane.AVX512: {Run: avx512MinUint8Few, Block: 32},
+}
+
+//go:noescape
 func avx2MinUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3378,6 +3565,17 @@ var vectorMinUint16 = lane.Routines{
 }
 
 var vectorMinUint16Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MinUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinUint16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinUint16Few, Block: 16},
+	lane.AVX512: {Run: avx512MinUint16Few, Block: 32},
+}
 
 //go:noescape
 func avx2MinUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3393,6 +3591,17 @@ var vectorMinUint32 = lane.Routines{
 var vectorMinUint32Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MinUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinUint32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinUint32Few, Block: 32},
+	lane.AVX512: {Run: avx512MinUint32Few, Block: 64},
+}
+
+//go:noescape
 func avx2MinUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3404,6 +3613,17 @@ var vectorMinUint64 = lane.Routines{
 }
 
 var vectorMinUint64Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MinUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinUint64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinUint64Few, Block: 8},
+	lane.AVX512: {Run: avx512MinUint64Few, Block: 16},
+}
 
 //go:noescape
 func avx2MaxInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3419,6 +3639,17 @@ var vectorMaxInt8 = lane.Routines{
 var vectorMaxInt8Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MaxInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxInt8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxInt8Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxInt8Few, Block: 32},
+}
+
+//go:noescape
 func avx2MaxInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3430,6 +3661,17 @@ var vectorMaxInt16 = lane.Routines{
 }
 
 var vectorMaxInt16Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MaxInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxInt16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxInt16Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxInt16Few, Block: 32},
+}
 
 //go:noescape
 func avx2MaxInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3445,6 +3687,17 @@ var vectorMaxInt32 = lane.Routines{
 var vectorMaxInt32Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MaxInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxInt32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxInt32Few, Block: 32},
+	lane.AVX512: {Run: avx512MaxInt32Few, Block: 64},
+}
+
+//go:noescape
 func avx2MaxInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3456,6 +3709,17 @@ var vectorMaxInt64 = lane.Routines{
 }
 
 var vectorMaxInt64Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MaxInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxInt64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxInt64Few, Block: 8},
+	lane.AVX512: {Run: avx512MaxInt64Few, Block: 16},
+}
 
 //go:noescape
 func avx2MaxUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3471,6 +3735,17 @@ var vectorMaxUint8 = lane.Routines{
 var vectorMaxUint8Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MaxUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxUint8Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxUint8Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxUint8Few, Block: 32},
+}
+
+//go:noescape
 func avx2MaxUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3482,6 +3757,17 @@ var vectorMaxUint16 = lane.Routines{
 }
 
 var vectorMaxUint16Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MaxUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxUint16Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxUint16Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxUint16Few, Block: 32},
+}
 
 //go:noescape
 func avx2MaxUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3497,6 +3783,17 @@ var vectorMaxUint32 = lane.Routines{
 var vectorMaxUint32Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MaxUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxUint32Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxUint32Few, Block: 32},
+	lane.AVX512: {Run: avx512MaxUint32Few, Block: 64},
+}
+
+//go:noescape
 func avx2MaxUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3508,6 +3805,17 @@ var vectorMaxUint64 = lane.Routines{
 }
 
 var vectorMaxUint64Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MaxUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxUint64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxUint64Few, Block: 8},
+	lane.AVX512: {Run: avx512MaxUint64Few, Block: 16},
+}
 
 //go:noescape
 func avx2MinInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -3567,6 +3875,17 @@ var vectorMinFloat64 = lane.Routines{
 var vectorMinFloat64Grouped = lane.Routines{}
 
 //go:noescape
+func avx2MinFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MinFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMinFloat64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MinFloat64Few, Block: 8},
+	lane.AVX512: {Run: avx512MinFloat64Few, Block: 16},
+}
+
+//go:noescape
 func avx2MaxFloat64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -3578,6 +3897,17 @@ var vectorMaxFloat64 = lane.Routines{
 }
 
 var vectorMaxFloat64Grouped = lane.Routines{}
+
+//go:noescape
+func avx2MaxFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MaxFloat64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMaxFloat64Few = lane.Routines{
+	lane.AVX2:   {Run: avx2MaxFloat64Few, Block: 8},
+	lane.AVX512: {Run: avx512MaxFloat64Few, Block: 16},
+}
 
 //go:noescape
 func avx2MinFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)

@@ -1157,6 +1157,8 @@ func neonFoldSumBID64Grouped(args *unsafe.Pointer, from, to int, slow *lane.Slow
 
 var vectorFoldSumBID64Grouped = lane.Routines{lane.NEON: {Run: neonFoldSumBID64Grouped, Block: 8}}
 
+var vectorFoldSumBID64Few = lane.Routines{}
+
 //go:noescape
 func neonFoldSumBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
@@ -1166,6 +1168,8 @@ var vectorFoldSumBID128 = lane.Routines{lane.NEON: {Run: neonFoldSumBID128, Bloc
 func neonFoldSumBID128Grouped(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorFoldSumBID128Grouped = lane.Routines{lane.NEON: {Run: neonFoldSumBID128Grouped, Block: 8}}
+
+var vectorFoldSumBID128Few = lane.Routines{}
 
 //go:noescape
 func neonWidenDecimal(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1379,12 +1383,16 @@ var vectorCountRows = lane.Routines{lane.NEON: {Run: neonCountRows, Block: 8}}
 
 var vectorCountRowsGrouped = lane.Routines{}
 
+var vectorCountRowsFew = lane.Routines{}
+
 //go:noescape
 func neonSumInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumInt8 = lane.Routines{lane.NEON: {Run: neonSumInt8, Block: 8}}
 
 var vectorSumInt8Grouped = lane.Routines{}
+
+var vectorSumInt8Few = lane.Routines{}
 
 //go:noescape
 func neonSumInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1393,12 +1401,16 @@ var vectorSumInt16 = lane.Routines{lane.NEON: {Run: neonSumInt16, Block: 8}}
 
 var vectorSumInt16Grouped = lane.Routines{}
 
+var vectorSumInt16Few = lane.Routines{}
+
 //go:noescape
 func neonSumInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumInt32 = lane.Routines{lane.NEON: {Run: neonSumInt32, Block: 8}}
 
 var vectorSumInt32Grouped = lane.Routines{}
+
+var vectorSumInt32Few = lane.Routines{}
 
 //go:noescape
 func neonSumUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1407,6 +1419,8 @@ var vectorSumUint8 = lane.Routines{lane.NEON: {Run: neonSumUint8, Block: 8}}
 
 var vectorSumUint8Grouped = lane.Routines{}
 
+var vectorSumUint8Few = lane.Routines{}
+
 //go:noescape
 func neonSumUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
@@ -1414,12 +1428,16 @@ var vectorSumUint16 = lane.Routines{lane.NEON: {Run: neonSumUint16, Block: 8}}
 
 var vectorSumUint16Grouped = lane.Routines{}
 
+var vectorSumUint16Few = lane.Routines{}
+
 //go:noescape
 func neonSumUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumUint32 = lane.Routines{lane.NEON: {Run: neonSumUint32, Block: 8}}
 
 var vectorSumUint32Grouped = lane.Routines{}
+
+var vectorSumUint32Few = lane.Routines{}
 
 //go:noescape
 func neonSumInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1458,12 +1476,16 @@ var vectorSumWrapping = lane.Routines{lane.NEON: {Run: neonSumWrapping, Block: 8
 
 var vectorSumWrappingGrouped = lane.Routines{}
 
+var vectorSumWrappingFew = lane.Routines{}
+
 //go:noescape
 func neonSumWrapping128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumWrapping128 = lane.Routines{lane.NEON: {Run: neonSumWrapping128, Block: 8}}
 
 var vectorSumWrapping128Grouped = lane.Routines{}
+
+var vectorSumWrapping128Few = lane.Routines{}
 
 //go:noescape
 func neonMagnitudes(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1488,6 +1510,8 @@ var vectorSumFloat64 = lane.Routines{lane.NEON: {Run: neonSumFloat64, Block: 8}}
 func neonSumFloat64Grouped(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumFloat64Grouped = lane.Routines{lane.NEON: {Run: neonSumFloat64Grouped, Block: 8}}
+
+var vectorSumFloat64Few = lane.Routines{}
 
 //go:noescape
 func neonHasRest(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1526,12 +1550,16 @@ var vectorMinInt8 = lane.Routines{lane.NEON: {Run: neonMinInt8, Block: 32}}
 
 var vectorMinInt8Grouped = lane.Routines{}
 
+var vectorMinInt8Few = lane.Routines{}
+
 //go:noescape
 func neonMinInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinInt16 = lane.Routines{lane.NEON: {Run: neonMinInt16, Block: 32}}
 
 var vectorMinInt16Grouped = lane.Routines{}
+
+var vectorMinInt16Few = lane.Routines{}
 
 //go:noescape
 func neonMinInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1540,12 +1568,16 @@ var vectorMinInt32 = lane.Routines{lane.NEON: {Run: neonMinInt32, Block: 16}}
 
 var vectorMinInt32Grouped = lane.Routines{}
 
+var vectorMinInt32Few = lane.Routines{}
+
 //go:noescape
 func neonMinInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinInt64 = lane.Routines{lane.NEON: {Run: neonMinInt64, Block: 8}}
 
 var vectorMinInt64Grouped = lane.Routines{}
+
+var vectorMinInt64Few = lane.Routines{}
 
 //go:noescape
 func neonMinUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1554,12 +1586,16 @@ var vectorMinUint8 = lane.Routines{lane.NEON: {Run: neonMinUint8, Block: 32}}
 
 var vectorMinUint8Grouped = lane.Routines{}
 
+var vectorMinUint8Few = lane.Routines{}
+
 //go:noescape
 func neonMinUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinUint16 = lane.Routines{lane.NEON: {Run: neonMinUint16, Block: 32}}
 
 var vectorMinUint16Grouped = lane.Routines{}
+
+var vectorMinUint16Few = lane.Routines{}
 
 //go:noescape
 func neonMinUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1568,12 +1604,16 @@ var vectorMinUint32 = lane.Routines{lane.NEON: {Run: neonMinUint32, Block: 16}}
 
 var vectorMinUint32Grouped = lane.Routines{}
 
+var vectorMinUint32Few = lane.Routines{}
+
 //go:noescape
 func neonMinUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinUint64 = lane.Routines{lane.NEON: {Run: neonMinUint64, Block: 8}}
 
 var vectorMinUint64Grouped = lane.Routines{}
+
+var vectorMinUint64Few = lane.Routines{}
 
 //go:noescape
 func neonMaxInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1582,12 +1622,16 @@ var vectorMaxInt8 = lane.Routines{lane.NEON: {Run: neonMaxInt8, Block: 32}}
 
 var vectorMaxInt8Grouped = lane.Routines{}
 
+var vectorMaxInt8Few = lane.Routines{}
+
 //go:noescape
 func neonMaxInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxInt16 = lane.Routines{lane.NEON: {Run: neonMaxInt16, Block: 32}}
 
 var vectorMaxInt16Grouped = lane.Routines{}
+
+var vectorMaxInt16Few = lane.Routines{}
 
 //go:noescape
 func neonMaxInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1596,12 +1640,16 @@ var vectorMaxInt32 = lane.Routines{lane.NEON: {Run: neonMaxInt32, Block: 16}}
 
 var vectorMaxInt32Grouped = lane.Routines{}
 
+var vectorMaxInt32Few = lane.Routines{}
+
 //go:noescape
 func neonMaxInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxInt64 = lane.Routines{lane.NEON: {Run: neonMaxInt64, Block: 8}}
 
 var vectorMaxInt64Grouped = lane.Routines{}
+
+var vectorMaxInt64Few = lane.Routines{}
 
 //go:noescape
 func neonMaxUint8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1610,12 +1658,16 @@ var vectorMaxUint8 = lane.Routines{lane.NEON: {Run: neonMaxUint8, Block: 32}}
 
 var vectorMaxUint8Grouped = lane.Routines{}
 
+var vectorMaxUint8Few = lane.Routines{}
+
 //go:noescape
 func neonMaxUint16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxUint16 = lane.Routines{lane.NEON: {Run: neonMaxUint16, Block: 32}}
 
 var vectorMaxUint16Grouped = lane.Routines{}
+
+var vectorMaxUint16Few = lane.Routines{}
 
 //go:noescape
 func neonMaxUint32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1624,12 +1676,16 @@ var vectorMaxUint32 = lane.Routines{lane.NEON: {Run: neonMaxUint32, Block: 16}}
 
 var vectorMaxUint32Grouped = lane.Routines{}
 
+var vectorMaxUint32Few = lane.Routines{}
+
 //go:noescape
 func neonMaxUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxUint64 = lane.Routines{lane.NEON: {Run: neonMaxUint64, Block: 8}}
 
 var vectorMaxUint64Grouped = lane.Routines{}
+
+var vectorMaxUint64Few = lane.Routines{}
 
 //go:noescape
 func neonMinInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
@@ -1658,12 +1714,16 @@ var vectorMinFloat64 = lane.Routines{lane.NEON: {Run: neonMinFloat64, Block: 8}}
 
 var vectorMinFloat64Grouped = lane.Routines{}
 
+var vectorMinFloat64Few = lane.Routines{}
+
 //go:noescape
 func neonMaxFloat64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxFloat64 = lane.Routines{lane.NEON: {Run: neonMaxFloat64, Block: 8}}
 
 var vectorMaxFloat64Grouped = lane.Routines{}
+
+var vectorMaxFloat64Few = lane.Routines{}
 
 //go:noescape
 func neonMinFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)

@@ -467,9 +467,13 @@ var vectorFoldSumBID64 = lane.Routines{}
 
 var vectorFoldSumBID64Grouped = lane.Routines{}
 
+var vectorFoldSumBID64Few = lane.Routines{}
+
 var vectorFoldSumBID128 = lane.Routines{}
 
 var vectorFoldSumBID128Grouped = lane.Routines{}
+
+var vectorFoldSumBID128Few = lane.Routines{}
 
 var vectorWidenDecimal = lane.Routines{}
 
@@ -557,29 +561,43 @@ var vectorCountRows = lane.Routines{}
 
 var vectorCountRowsGrouped = lane.Routines{}
 
+var vectorCountRowsFew = lane.Routines{}
+
 var vectorSumInt8 = lane.Routines{}
 
 var vectorSumInt8Grouped = lane.Routines{}
+
+var vectorSumInt8Few = lane.Routines{}
 
 var vectorSumInt16 = lane.Routines{}
 
 var vectorSumInt16Grouped = lane.Routines{}
 
+var vectorSumInt16Few = lane.Routines{}
+
 var vectorSumInt32 = lane.Routines{}
 
 var vectorSumInt32Grouped = lane.Routines{}
+
+var vectorSumInt32Few = lane.Routines{}
 
 var vectorSumUint8 = lane.Routines{}
 
 var vectorSumUint8Grouped = lane.Routines{}
 
+var vectorSumUint8Few = lane.Routines{}
+
 var vectorSumUint16 = lane.Routines{}
 
 var vectorSumUint16Grouped = lane.Routines{}
 
+var vectorSumUint16Few = lane.Routines{}
+
 var vectorSumUint32 = lane.Routines{}
 
 var vectorSumUint32Grouped = lane.Routines{}
+
+var vectorSumUint32Few = lane.Routines{}
 
 var vectorSumInt64 = lane.Routines{}
 
@@ -597,9 +615,13 @@ var vectorSumWrapping = lane.Routines{}
 
 var vectorSumWrappingGrouped = lane.Routines{}
 
+var vectorSumWrappingFew = lane.Routines{}
+
 var vectorSumWrapping128 = lane.Routines{}
 
 var vectorSumWrapping128Grouped = lane.Routines{}
+
+var vectorSumWrapping128Few = lane.Routines{}
 
 var vectorMagnitudes = lane.Routines{}
 
@@ -612,6 +634,8 @@ var vectorMagnitudes128Grouped = lane.Routines{}
 var vectorSumFloat64 = lane.Routines{}
 
 var vectorSumFloat64Grouped = lane.Routines{}
+
+var vectorSumFloat64Few = lane.Routines{}
 
 var vectorHasRest = lane.Routines{}
 
@@ -629,65 +653,97 @@ var vectorMinInt8 = lane.Routines{}
 
 var vectorMinInt8Grouped = lane.Routines{}
 
+var vectorMinInt8Few = lane.Routines{}
+
 var vectorMinInt16 = lane.Routines{}
 
 var vectorMinInt16Grouped = lane.Routines{}
+
+var vectorMinInt16Few = lane.Routines{}
 
 var vectorMinInt32 = lane.Routines{}
 
 var vectorMinInt32Grouped = lane.Routines{}
 
+var vectorMinInt32Few = lane.Routines{}
+
 var vectorMinInt64 = lane.Routines{}
 
 var vectorMinInt64Grouped = lane.Routines{}
+
+var vectorMinInt64Few = lane.Routines{}
 
 var vectorMinUint8 = lane.Routines{}
 
 var vectorMinUint8Grouped = lane.Routines{}
 
+var vectorMinUint8Few = lane.Routines{}
+
 var vectorMinUint16 = lane.Routines{}
 
 var vectorMinUint16Grouped = lane.Routines{}
+
+var vectorMinUint16Few = lane.Routines{}
 
 var vectorMinUint32 = lane.Routines{}
 
 var vectorMinUint32Grouped = lane.Routines{}
 
+var vectorMinUint32Few = lane.Routines{}
+
 var vectorMinUint64 = lane.Routines{}
 
 var vectorMinUint64Grouped = lane.Routines{}
+
+var vectorMinUint64Few = lane.Routines{}
 
 var vectorMaxInt8 = lane.Routines{}
 
 var vectorMaxInt8Grouped = lane.Routines{}
 
+var vectorMaxInt8Few = lane.Routines{}
+
 var vectorMaxInt16 = lane.Routines{}
 
 var vectorMaxInt16Grouped = lane.Routines{}
+
+var vectorMaxInt16Few = lane.Routines{}
 
 var vectorMaxInt32 = lane.Routines{}
 
 var vectorMaxInt32Grouped = lane.Routines{}
 
+var vectorMaxInt32Few = lane.Routines{}
+
 var vectorMaxInt64 = lane.Routines{}
 
 var vectorMaxInt64Grouped = lane.Routines{}
+
+var vectorMaxInt64Few = lane.Routines{}
 
 var vectorMaxUint8 = lane.Routines{}
 
 var vectorMaxUint8Grouped = lane.Routines{}
 
+var vectorMaxUint8Few = lane.Routines{}
+
 var vectorMaxUint16 = lane.Routines{}
 
 var vectorMaxUint16Grouped = lane.Routines{}
+
+var vectorMaxUint16Few = lane.Routines{}
 
 var vectorMaxUint32 = lane.Routines{}
 
 var vectorMaxUint32Grouped = lane.Routines{}
 
+var vectorMaxUint32Few = lane.Routines{}
+
 var vectorMaxUint64 = lane.Routines{}
 
 var vectorMaxUint64Grouped = lane.Routines{}
+
+var vectorMaxUint64Few = lane.Routines{}
 
 var vectorMinInt128 = lane.Routines{}
 
@@ -701,9 +757,13 @@ var vectorMinFloat64 = lane.Routines{}
 
 var vectorMinFloat64Grouped = lane.Routines{}
 
+var vectorMinFloat64Few = lane.Routines{}
+
 var vectorMaxFloat64 = lane.Routines{}
 
 var vectorMaxFloat64Grouped = lane.Routines{}
+
+var vectorMaxFloat64Few = lane.Routines{}
 
 var vectorMinFloat32 = lane.Routines{}
 

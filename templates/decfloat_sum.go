@@ -31,14 +31,14 @@ func (acc DecFloatSum) add(x decimalAmount, on bool) (next DecFloatSum, left boo
 
 // FoldSumBID64 adds x if it is on, unless it leaves the row for the caller to give to a decfloat.Sum.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func FoldSumBID64(acc DecFloatSum, x decfloat.Decimal64, on bool) (next DecFloatSum, left bool) {
 	return acc.add(amountOf64(x), on)
 }
 
 // FoldSumBID128 adds x if it is on, unless it leaves the row for the caller to give to a decfloat.Sum.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func FoldSumBID128(acc DecFloatSum, x decfloat.Decimal128, on bool) (next DecFloatSum, left bool) {
 	return acc.add(amountOf128(x), on)
 }

@@ -10,6 +10,7 @@
 //	scalar=p,q   these parameters are one value for all rows
 //	table=p      this slice parameter is indexed by the rows
 //	fold         the first parameter and result are an accumulator; also gives NAMEGrouped
+//	few          a fold also gives NAMEFew, which holds the accumulators of four groups in registers
 //	twin=t,u     these targets use the portable twin, which is faster there
 //
 // And for moving data:

@@ -32,7 +32,7 @@ func OrElseInt128(x typesys.Int128, on bool, otherwise typesys.Int128) (chosen t
 
 // CountRows counts every row.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func CountRows(acc int64) (next int64) { return acc + 1 }
 
 // narrow is the integers of which NarrowRows cannot overflow an int64.
@@ -45,7 +45,7 @@ const NarrowRows = 1 << 31
 
 // Sum adds a narrow integer.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func Sum[T narrow](acc int64, x T) (next int64) { return acc + int64(x) }
 
 // SumInt64 adds x to a sum that no number of rows can overflow.
@@ -80,12 +80,12 @@ func SumInt128(acc WideSum, x typesys.Int128) (next WideSum) {
 
 // SumWrapping adds x, for a caller that knows from Magnitudes that the sum fits.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func SumWrapping(acc, x int64) (next int64) { return acc + x }
 
 // SumWrapping128 is SumWrapping for a wide DECIMAL.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func SumWrapping128(acc int64, x typesys.Int128) (next int64) { return acc + int64(x.Lo) }
 
 // Magnitudes keeps a number that no x is further than 1 beyond, whatever its sign.
@@ -124,7 +124,7 @@ func (s FloatSum) add(x float64) (next FloatSum, rest float64) {
 // values span more than about 100 bits. A huge, infinite or NaN x is left whole as the rest,
 // so the accumulator stays finite.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func SumFloat64(acc FloatSum, x float64) (next FloatSum, rest float64) {
 	var term float64
 	tame := math.Abs(x) < 0x1p900
@@ -188,12 +188,12 @@ func HasSquareRest(rest SquareRest) (has bool) { return rest.Hi != 0 || rest.Lo 
 
 // Min keeps the least x.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func Min[T Integer](acc, x T) (next T) { return min(acc, x) }
 
 // Max keeps the greatest x.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func Max[T Integer](acc, x T) (next T) { return max(acc, x) }
 
 func isBefore(a, b typesys.Int128) bool { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
@@ -266,12 +266,12 @@ func UnrankFloat32(rank int32) float32 {
 
 // MinFloat64 keeps the least rank of x.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func MinFloat64(acc int64, x float64) (next int64) { return min(acc, RankFloat64(x)) }
 
 // MaxFloat64 keeps the greatest rank of x.
 //
-//lanewise:kernel fold
+//lanewise:kernel fold few
 func MaxFloat64(acc int64, x float64) (next int64) { return max(acc, RankFloat64(x)) }
 
 // MinFloat32 keeps the least rank of x.

@@ -206,10 +206,16 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 		for range r.IntN(3) {
 			keys = append(keys, table.random(table.anyType()))
 		}
-		if seed%8 == 0 { // groups that seldom repeat within a vector
-			table = &testTable{r: r, rows: 600}
-			keys = []*expr.Expr{table.add(countingColumn(table.rows, func(int) int64 { return r.Int64N(200) }))}
-			filters = []*expr.Expr{table.condition()}[:r.IntN(2)]
+		reshape := func(rows int, key func(row int) int64) {
+			table = &testTable{r: r, rows: rows}
+			keys, filters = []*expr.Expr{table.add(countingColumn(rows, key))}, []*expr.Expr{table.condition()}[:r.IntN(2)]
+		}
+		switch seed % 8 {
+		case 0: // groups that seldom repeat within a vector
+			reshape(600, func(int) int64 { return r.Int64N(200) })
+		case 1: // groups that fit in registers, and then perhaps one more
+			groups := 1 + r.Int64N(4)
+			reshape(3500, func(row int) int64 { return r.Int64N(groups + int64(row/3200)) })
 		}
 		for range 1 + r.IntN(4) {
 			calls = append(calls, table.randomCall(t, true))

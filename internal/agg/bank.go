@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
@@ -24,8 +25,10 @@ const (
 // bank is one thread's accumulators for a bankPlan.
 type bank struct {
 	plan      *bankPlan
+	memory    *budget.Budget
 	measures  []accumulator
 	groups    int
+	rows      int64 // that the folds have had
 	constants []*batch.Column
 
 	runner  *program.Runner // of plan.grouped
@@ -33,6 +36,7 @@ type bank struct {
 	feeds   []feed
 	args    []*batch.Column
 	copies  copies
+	few     few
 	repeats repeats
 	touched byte // keeps the loads of touch from being optimized away
 }
@@ -45,7 +49,7 @@ type feed struct {
 }
 
 func newBank(p *bankPlan, memory *budget.Budget) *bank {
-	b := &bank{plan: p, copies: copies{memory: memory}}
+	b := &bank{plan: p, memory: memory}
 	for _, start := range p.measures {
 		b.measures = append(b.measures, start(memory))
 	}
@@ -58,7 +62,7 @@ func newBank(p *bankPlan, memory *budget.Budget) *bank {
 
 // begin empties the bank for a run.
 func (b *bank) begin(env *flow.Env) (err error) {
-	b.groups, b.copies.inUse, b.copies.rows = 0, false, 0
+	b.groups, b.rows, b.copies.inUse, b.few.inUse = 0, 0, false, false
 	for _, m := range b.measures {
 		m.reset()
 	}
@@ -68,7 +72,7 @@ func (b *bank) begin(env *flow.Env) (err error) {
 	case b.plan.grouped != nil:
 		b.runner, err = b.plan.grouped.NewRunner(nil, env.Mode)
 	}
-	return err
+	return cmp.Or(err, b.few.begin(b.plan, env.Mode))
 }
 
 func (b *bank) resize(groups int) error {
@@ -118,25 +122,33 @@ func (b *bank) add(groups []int32, columns []*batch.Column, first flow.Position)
 	if b.runner == nil {
 		return nil
 	}
-	switch {
-	case b.copies.pay(b, len(groups)):
+	switch b.rows += int64(len(groups)); {
+	case b.few.pay(b):
+		if err := b.few.use(b, 1+fewAccumulators); err != nil {
+			return err
+		}
+		return b.fold(b.few.measures, groups, columns, program.FewGroups)
+	case b.copies.pay(b):
 		if err := b.copies.spread(b, groups); err != nil {
 			return err
 		}
-		return b.fold(b.copies.measures, b.copies.groups, columns, true)
+		return b.fold(b.copies.measures, b.copies.groups, columns, program.GroupsApart)
 	case b.plan.hasWideFolds && b.repeats.find(groups):
-		if err := b.fold(b.measures, b.repeats.apart(groups), columns, true); err != nil || b.repeats.count == 0 {
+		if err := b.fold(b.measures, b.repeats.apart(groups), columns, program.GroupsApart); err != nil || b.repeats.count == 0 {
 			return err
 		}
 		groups, columns = b.repeats.aside(groups, columns, b.plan.folds)
 	}
-	return b.fold(b.measures, groups, columns, false)
+	return b.fold(b.measures, groups, columns, program.AnyGroups)
 }
 
-// fold runs the grouped folds. They use vectors if the groups are apart, as lane.RowsApart asks.
-func (b *bank) fold(measures []accumulator, groups []int32, columns []*batch.Column, apart bool) error {
-	n := len(groups)
-	b.runner.GroupsApart = apart
+// fold runs the grouped folds.
+func (b *bank) fold(measures []accumulator, groups []int32, columns []*batch.Column, known program.Groups) error {
+	n, runner, firstGroup := len(groups), b.runner, 0
+	if known == program.FewGroups {
+		runner, firstGroup = b.few.runner, theGroup
+	}
+	runner.Groups = known
 	b.feeds[0].column = batch.Column{Type: integer, Len: n, Data: colops.AsBytes(groups)}
 	b.input.Len, b.input.Columns[0] = n, &b.feeds[0].column
 	for i, f := range b.plan.folds {
@@ -152,11 +164,11 @@ func (b *bank) fold(measures []accumulator, groups []int32, columns []*batch.Col
 			return err
 		}
 	}
-	b.bind(b.runner, measures, 0)
-	if err := b.runner.Run(&b.input); err != nil {
+	b.bind(runner, measures, firstGroup)
+	if err := runner.Run(&b.input); err != nil {
 		return err
 	}
-	return b.drain(b.runner, measures, groups, n)
+	return b.drain(runner, measures, groups, n)
 }
 
 // withoutNulls returns c with identity, unless that is nil, in place of each NULL.
@@ -191,7 +203,7 @@ var intoTheGroup, lanesIntoTheGroup = func() (all, lanes [keylessGroups]int32) {
 
 // seal readies the bank for reading.
 func (b *bank) seal(env *flow.Env) error {
-	if err := b.gatherCopies(); err != nil {
+	if err := b.gatherStandIns(); err != nil {
 		return err
 	}
 	b.constants = b.constants[:0]

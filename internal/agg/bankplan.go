@@ -34,6 +34,7 @@ type bankPlan struct {
 	constants    []*expr.Expr
 	grouped      *program.Program
 	hasWideFolds bool // some grouped fold gains from vectors
+	takesFew     bool
 }
 
 type plannedFold struct {
@@ -145,7 +146,7 @@ func (p *bankPlan) build() (err error) {
 		if p.grouped, err = p.builder.Build(); err != nil {
 			return err
 		}
-		p.hasWideFolds = p.grouped.HasWideGroups()
+		p.hasWideFolds, p.takesFew = p.grouped.HasWideGroups(), p.grouped.TakesFewGroups()
 	}
 	return nil
 }

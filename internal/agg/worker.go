@@ -156,7 +156,7 @@ func (w *worker) assign(columns []*batch.Column, keep kernels.Bitmap, first flow
 
 // merge takes in the groups of another worker, which it spoils.
 func (w *worker) merge(other *worker) error {
-	if err := other.rows.gatherCopies(); err != nil {
+	if err := other.rows.gatherStandIns(); err != nil {
 		return err
 	}
 	into := intoTheGroup[:]

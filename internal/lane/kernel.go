@@ -16,6 +16,8 @@ const (
 	// RowsApart is how many rows, from any multiple of it on, must have different groups for the
 	// assembly of a kernel with a GroupState. Other rows are for its twin: see CallSplit.
 	RowsApart = 8
+	// FewGroups is how many groups the Few form of a fold holds in registers.
+	FewGroups = 4
 )
 
 // Role says how a kernel uses an operand, and so what the operand's pointer points at.

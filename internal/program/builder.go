@@ -74,6 +74,7 @@ type step struct {
 	start   func() action
 	// groupBytes is the size of the accumulator of a grouped fold, and otherwise 0.
 	groupBytes int
+	few        *lane.Kernel // the form of a grouped fold for FewGroups, or nil
 	// stage is that of the latest input. A step that sets a later one is not done ahead of it.
 	stage  stage
 	effect bool         // it runs though nothing reads its results, and is never shared

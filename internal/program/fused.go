@@ -110,10 +110,10 @@ func (f *fusedRun) redo(r *Runner, n int, in, results []*register) error {
 			g.moveRows(f.all, in[i], f.rows, count, n)
 		}
 	}
-	apart := r.GroupsApart
-	r.GroupsApart = false // the rows have moved together
+	groups := r.Groups
+	r.Groups = AnyGroups // the rows have moved together
 	err := f.redoer.execute(count)
-	if r.GroupsApart = apart; err != nil {
+	if r.Groups = groups; err != nil {
 		return err
 	}
 	for i, g := range results {

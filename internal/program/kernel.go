@@ -2,6 +2,7 @@ package program
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/lane"
@@ -54,7 +55,7 @@ func (b *Builder) call(s *step, args []Slot) []Slot {
 			b.misuse("operand %s of kernel %s is of the wrong kind or size", o.Name, k.Name)
 		}
 		if o.Role == lane.GroupState {
-			s.groupBytes = o.Size
+			s.groupBytes, s.few = o.Size, stock.Lookup(strings.TrimSuffix(k.Name, "Grouped")+"Few")
 		}
 		s.in = append(s.in, arg)
 		s.effect = s.effect || b.slots[arg].isState()
@@ -105,7 +106,9 @@ func (s *step) callKernel() action {
 		for i, o := range operands {
 			args[i] = o.data
 		}
-		if n == 1 {
+		if s.few != nil && r.Groups == FewGroups {
+			s.few.Call(n, args...)
+		} else if n == 1 {
 			k.Twin(args, 0, 1) // so that planning needs no target
 		} else {
 			r.fellBack += k.CallSplit(r.vectorRows(s, n), n, args...)

@@ -12,9 +12,7 @@ import (
 
 // Runner runs a Program for one worker. Once its buffers have grown it allocates nothing.
 type Runner struct {
-	// GroupsApart says that the groups of the next batches are as lane.RowsApart asks, so that
-	// grouped folds may run on vectors.
-	GroupsApart bool
+	Groups Groups // of the next batches
 
 	program *Program
 	params  map[string]*batch.Column
@@ -31,6 +29,19 @@ type Runner struct {
 	profile  *Profile
 	fellBack int // rows that vectors have left to scalar code
 }
+
+// Groups is what is known of the groups of a batch, which decides how grouped folds run.
+type Groups uint8
+
+const (
+	// AnyGroups leaves the folds to scalar code.
+	AnyGroups Groups = iota
+	// GroupsApart are as lane.RowsApart asks, so wide folds can run on vectors.
+	GroupsApart
+	// FewGroups are 0, which does not count, to lane.FewGroups. Each state must then be an array of
+	// that many accumulators for each of lane.FoldLanes. It needs TakesFewGroups, and no fused kernels.
+	FewGroups
+)
 
 // Mode says how programs run. It does not change what they give.
 type Mode struct {
@@ -124,7 +135,7 @@ func (r *Runner) layOut() {
 
 // vectorRows returns how many of n rows the assembly of a step, or of its run, may take.
 func (r *Runner) vectorRows(s *step, n int) int {
-	if s.groupBytes > 0 && !r.GroupsApart {
+	if s.groupBytes > 0 && r.Groups != GroupsApart {
 		return 0
 	}
 	return n

@@ -74,9 +74,16 @@ func (r *run) isFull() bool {
 	return len(r.steps) == longestRun || len(r.steps) == longestScalarRun && r.steps[0].phase() == wordGroupsPhase
 }
 
-// HasWideGroups reports whether some grouped fold gains from Runner.GroupsApart.
+// HasWideGroups reports whether some grouped fold gains from GroupsApart.
 func (p *Program) HasWideGroups() bool {
 	return slices.ContainsFunc(p.runs, func(r *run) bool { return r.steps[0].phase() == wideGroupsPhase })
+}
+
+// TakesFewGroups reports whether every grouped fold has a form for FewGroups.
+func (p *Program) TakesFewGroups() bool {
+	return !slices.ContainsFunc(p.runs, func(r *run) bool {
+		return slices.ContainsFunc(r.steps, func(s *step) bool { return s.groupBytes > 0 && s.few == nil })
+	})
 }
 
 // isRoot reports whether a step matters apart from its results.
