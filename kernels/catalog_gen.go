@@ -706,6 +706,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelExceedsInt128
 	case "DivRounded":
 		return &kernelDivRounded
+	case "DivScaled":
+		return &kernelDivScaled
 	case "DropDigits":
 		return &kernelDropDigits
 	case "DecimalToFloat64":

@@ -680,6 +680,45 @@ func twinDivRounded(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+func divScaled(quotient []typesys.Int128, overflow Bitmap, a, b []typesys.Int128, power1, power2, power3 uint32, shift uint8) {
+	n := lane.Rows("divScaled", len(quotient), len(a), len(b))
+	lane.CheckBitmaps("divScaled", n, len(overflow))
+	kernelDivScaled.Call(n, lane.Data(quotient), lane.Data(overflow), lane.Data(a), lane.Data(b), unsafe.Pointer(&power1), unsafe.Pointer(&power2), unsafe.Pointer(&power3), unsafe.Pointer(&shift))
+}
+
+var kernelDivScaled = lane.Kernel{
+	HasSlow: true,
+	Name:    "DivScaled",
+	Operands: []lane.Operand{
+		{Name: "quotient", Role: lane.Out, Size: 16},
+		{Name: "overflow", Role: lane.Out},
+		{Name: "a", Role: lane.In, Size: 16},
+		{Name: "b", Role: lane.In, Size: 16},
+		{Name: "power1", Role: lane.Scalar, Size: 4},
+		{Name: "power2", Role: lane.Scalar, Size: 4},
+		{Name: "power3", Role: lane.Scalar, Size: 4},
+		{Name: "shift", Role: lane.Scalar, Size: 1},
+	},
+	Twin:   twinDivScaled,
+	Vector: &vectorDivScaled,
+}
+
+func twinDivScaled(args []unsafe.Pointer, from, to int) {
+	quotient := unsafe.Slice((*typesys.Int128)(args[0]), to)
+	overflow := args[1]
+	a := unsafe.Slice((*typesys.Int128)(args[2]), to)
+	b := unsafe.Slice((*typesys.Int128)(args[3]), to)
+	power1 := *(*uint32)(args[4])
+	power2 := *(*uint32)(args[5])
+	power3 := *(*uint32)(args[6])
+	shift := *(*uint8)(args[7])
+	for i := uint(from); i < uint(to); i++ {
+		r0, r1 := templates.DivScaled(a[i], b[i], power1, power2, power3, shift)
+		quotient[i] = r0
+		lane.SetBit(overflow, i, r1)
+	}
+}
+
 func dropDigits(quotient, x []typesys.Int128, power int64, digits, rounding uint8) {
 	n := lane.Rows("dropDigits", len(quotient), len(x))
 	kernelDropDigits.Call(n, lane.Data(quotient), lane.Data(x), unsafe.Pointer(&power), unsafe.Pointer(&digits), unsafe.Pointer(&rounding))

@@ -3063,6 +3063,825 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx2DivScaled(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2
+TEXT ·avx2DivScaled(SB), $256-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   24(CX), R9
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
+	MOVQ   32(CX), R11
+	MOVQ   40(CX), R12
+	MOVQ   48(CX), R13
+	MOVQ   56(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   slow+24(FP), R10
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPBROADCASTD (R12), Y0
+	VMOVDQU      Y0, 32(R14)
+	VPBROADCASTD (R13), Y0
+	VMOVDQU      Y0, 64(R14)
+	VPBROADCASTD (R11), Y0
+	VMOVDQU      Y0, 96(R14)
+	VPXOR        X0, X0, X0
+	VMOVDQU      Y0, 128(R14)
+	VMOVDQU      const16<>+0(SB), Y15
+	VPXOR        X14, X14, X14
+	VMOVDQU      const5<>+0(SB), Y13
+	PCALIGN      $0x20
+
+loop:
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	VMOVDQU     (R8), X0
+	VINSERTI128 $0x01, 32(R8), Y0, Y0
+	VMOVDQU     16(R8), X1
+	VINSERTI128 $0x01, 48(R8), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPCMPGTQ    Y2, Y14, Y1
+	VPCMPEQQ    Y1, Y0, Y0
+	VMOVDQU     (R9), X3
+	VINSERTI128 $0x01, 32(R9), Y3, Y3
+	VMOVDQU     16(R9), X4
+	VINSERTI128 $0x01, 48(R9), Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPCMPGTQ    Y5, Y14, Y4
+	VPCMPEQQ    Y4, Y3, Y3
+
+	// if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+	VPAND Y3, Y0, Y0
+
+	// return x ^ mask - mask
+	VPXOR Y1, Y2, Y3
+
+	// if x^y < 0 {
+	VPXOR Y5, Y2, Y2
+
+	// return x ^ mask - mask
+	VPXOR  Y4, Y5, Y5
+	VPSUBQ Y4, Y5, Y5
+
+	// if x^y < 0 {
+	VPCMPGTQ Y2, Y14, Y2
+
+	// return x ^ mask - mask
+	VPSUBQ Y1, Y3, Y3
+
+	// dividend, divisor := withSign(uint64(x), uint64(x)), max(withSign(uint64(y), uint64(y)), 1)
+	VPXOR     Y13, Y5, Y1
+	VMOVDQU   const24<>+0(SB), Y4
+	VPCMPGTQ  Y1, Y4, Y1
+	VPBLENDVB Y1, const6<>+0(SB), Y5, Y1
+
+	// if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+	VPSRLQ   $0x1f, Y1, Y5
+	VPCMPEQQ Y14, Y5, Y5
+	VPAND    Y5, Y0, Y0
+	VPSRLQ   $0x1f, Y3, Y5
+	VPXOR    Y13, Y5, Y5
+	VPXOR    Y13, Y1, Y6
+	VPCMPGTQ Y5, Y6, Y6
+	VPAND    Y6, Y0, Y0
+	VPXOR    const2<>+0(SB), Y0, Y0
+
+	// whole := uint64(uint32(dividend / divisor))
+	VPAND     const8<>+0(SB), Y1, Y5
+	VPCMPEQQ  Y14, Y5, Y6
+	VPOR      Y6, Y0, Y0
+	VPBLENDVB Y6, const6<>+0(SB), Y5, Y6
+
+	// if 2*rest >= divisor {
+	VPXOR Y13, Y5, Y5
+
+	// whole := uint64(uint32(dividend / divisor))
+	VPADDQ   Y15, Y6, Y6
+	VSUBPD   Y15, Y6, Y6
+	VPSRLQ   $0x32, Y3, Y7
+	VPCMPEQQ Y14, Y7, Y7
+	VPXOR    const2<>+0(SB), Y7, Y7
+	VPADDQ   Y15, Y3, Y8
+	VSUBPD   Y15, Y8, Y8
+	VDIVPD   Y6, Y8, Y8
+	VROUNDPD $0x0b, Y8, Y8
+	VADDPD   Y15, Y8, Y8
+	VPSUBQ   Y15, Y8, Y8
+
+	// rest, limbs := dividend-whole*divisor, [4]uint64{whole}
+	VPMULUDQ Y8, Y1, Y9
+	VPSUBQ   Y9, Y3, Y3
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ 96(R14), Y3, Y9
+	VPMULUDQ 96(R14), Y3, Y3
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ   $0x32, Y9, Y10
+	VPADDQ   Y15, Y9, Y9
+	VSUBPD   Y15, Y9, Y9
+	VDIVPD   Y6, Y9, Y9
+	VROUNDPD $0x0b, Y9, Y9
+	VADDPD   Y15, Y9, Y9
+	VPSUBQ   Y15, Y9, Y9
+	VPCMPEQQ Y14, Y10, Y10
+	VPXOR    const2<>+0(SB), Y10, Y10
+	VPOR     Y10, Y7, Y7
+	VPAND    const8<>+0(SB), Y9, Y10
+
+	// carry += limb * uint64(power)
+	VPMULUDQ 96(R14), Y8, Y11
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ 96(R14), Y8, Y8
+	VPADDQ   Y8, Y9, Y8
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Y9, Y1, Y9
+	VPSUBQ   Y9, Y3, Y3
+
+	// carry += limb * uint64(power)
+	VPADDQ Y11, Y10, Y10
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Y10, Y10
+
+	// carry += limb * uint64(power)
+	VPMULUDQ 32(R14), Y10, Y10
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ 32(R14), Y3, Y9
+	VPMULUDQ 32(R14), Y3, Y3
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ   $0x32, Y9, Y11
+	VPADDQ   Y15, Y9, Y9
+	VSUBPD   Y15, Y9, Y9
+	VDIVPD   Y6, Y9, Y9
+	VROUNDPD $0x0b, Y9, Y9
+	VADDPD   Y15, Y9, Y9
+	VPSUBQ   Y15, Y9, Y9
+	VPCMPEQQ Y14, Y11, Y11
+	VPXOR    const2<>+0(SB), Y11, Y11
+	VPOR     Y11, Y7, Y7
+	VPAND    const8<>+0(SB), Y9, Y11
+
+	// carry += limb * uint64(power)
+	VPMULUDQ 32(R14), Y8, Y12
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ 32(R14), Y8, Y8
+	VPADDQ   Y8, Y9, Y8
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Y9, Y1, Y9
+	VPSUBQ   Y9, Y3, Y3
+	VPMULUDQ 64(R14), Y3, Y3
+
+	// carry += limb * uint64(power)
+	VPADDQ Y12, Y11, Y11
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Y11, Y11
+
+	// carry += limb * uint64(power)
+	VPADDQ Y10, Y11, Y11
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Y11, Y9
+
+	// carry += limb * uint64(power)
+	VPMULUDQ 64(R14), Y11, Y11
+	VPMULUDQ 64(R14), Y9, Y9
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ   $0x32, Y3, Y10
+	VPCMPEQQ Y14, Y10, Y10
+	VPXOR    const2<>+0(SB), Y10, Y10
+	VPOR     Y10, Y7, Y7
+	VPOR     Y0, Y7, Y7
+	VPADDQ   Y15, Y3, Y0
+	VSUBPD   Y15, Y0, Y0
+	VDIVPD   Y6, Y0, Y0
+	VROUNDPD $0x0b, Y0, Y0
+	VADDPD   Y15, Y0, Y0
+	VPSUBQ   Y15, Y0, Y0
+
+	// rest = dividend - carry*divisor
+	VPMULUDQ Y0, Y1, Y1
+	VPSUBQ   Y1, Y3, Y3
+
+	// if 2*rest >= divisor {
+	VPSLLQ   $0x01, Y3, Y3
+	VPXOR    Y13, Y3, Y3
+	VPCMPGTQ Y3, Y5, Y5
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPAND const8<>+0(SB), Y0, Y1
+
+	// carry += limb * uint64(power)
+	VPMULUDQ 64(R14), Y8, Y3
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ 64(R14), Y8, Y8
+	VPADDQ   Y8, Y0, Y0
+	VPAND    const8<>+0(SB), Y0, Y0
+
+	// carry += limb * uint64(power)
+	VPADDQ Y3, Y1, Y1
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Y1, Y1
+
+	// carry += limb * uint64(power)
+	VPADDQ Y11, Y1, Y1
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPAND  const8<>+0(SB), Y1, Y3
+	VPSRLQ $0x20, Y1, Y1
+
+	// carry += limb * uint64(power)
+	VPADDQ Y9, Y1, Y1
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	VPSLLQ $0x20, Y3, Y3
+	VPOR   Y3, Y0, Y0
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPAND  const8<>+0(SB), Y1, Y3
+	VPSRLQ $0x20, Y1, Y1
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	VPSLLQ $0x20, Y1, Y1
+	VPOR   Y1, Y3, Y3
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	VPADDQ const6<>+0(SB), Y0, Y1
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	VPBLENDVB Y5, Y0, Y1, Y0
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	VPXOR    Y13, Y1, Y1
+	VPCMPGTQ Y1, Y4, Y1
+	VPAND    const6<>+0(SB), Y1, Y1
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi + b.Hi + int64(carry)}
+	VPADDQ Y1, Y3, Y1
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	VPBLENDVB Y5, Y3, Y1, Y5
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPSUBQ Y0, Y14, Y1
+
+	// quotient = NegateInt128(quotient)
+	VPBLENDVB Y2, Y1, Y0, Y1
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPXOR    Y13, Y0, Y0
+	VPCMPGTQ Y13, Y0, Y0
+	VPAND    const6<>+0(SB), Y0, Y0
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPSUBQ Y5, Y14, Y3
+	VPSUBQ Y0, Y3, Y3
+
+	// quotient = NegateInt128(quotient)
+	VPBLENDVB   Y2, Y3, Y5, Y2
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 32(SI), Y0, Y0
+	VMOVDQU     16(SI), X3
+	VINSERTI128 $0x01, 48(SI), Y3, Y3
+	VPUNPCKHQDQ Y3, Y0, Y5
+	VPUNPCKLQDQ Y3, Y0, Y0
+	VPBLENDVB   Y7, Y0, Y1, Y1
+	VPBLENDVB   Y7, Y5, Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y2, 32(SI)
+	VMOVDQU     64(R8), X0
+	VINSERTI128 $0x01, 96(R8), Y0, Y0
+	VMOVDQU     80(R8), X1
+	VINSERTI128 $0x01, 112(R8), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPCMPGTQ    Y2, Y14, Y1
+	VPCMPEQQ    Y1, Y0, Y0
+	VMOVDQU     64(R9), X3
+	VINSERTI128 $0x01, 96(R9), Y3, Y3
+	VMOVDQU     80(R9), X5
+	VINSERTI128 $0x01, 112(R9), Y5, Y5
+	VPUNPCKLQDQ Y5, Y3, Y6
+	VPUNPCKHQDQ Y5, Y3, Y3
+	VPCMPGTQ    Y6, Y14, Y5
+	VPCMPEQQ    Y5, Y3, Y3
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y1, Y2, Y3
+	VPXOR       Y6, Y2, Y2
+	VPXOR       Y5, Y6, Y6
+	VPSUBQ      Y5, Y6, Y6
+	VPCMPGTQ    Y2, Y14, Y2
+	VPSUBQ      Y1, Y3, Y3
+	VPXOR       Y13, Y6, Y1
+	VPCMPGTQ    Y1, Y4, Y1
+	VPBLENDVB   Y1, const6<>+0(SB), Y6, Y1
+	VPSRLQ      $0x1f, Y1, Y5
+	VPCMPEQQ    Y14, Y5, Y5
+	VPAND       Y5, Y0, Y0
+	VPSRLQ      $0x1f, Y3, Y5
+	VPXOR       Y13, Y5, Y5
+	VPXOR       Y13, Y1, Y6
+	VPCMPGTQ    Y5, Y6, Y6
+	VPAND       Y6, Y0, Y0
+	VPXOR       const2<>+0(SB), Y0, Y0
+	VPAND       const8<>+0(SB), Y1, Y5
+	VPCMPEQQ    Y14, Y5, Y6
+	VPOR        Y6, Y0, Y0
+	VPBLENDVB   Y6, const6<>+0(SB), Y5, Y6
+	VPXOR       Y13, Y5, Y5
+	VPADDQ      Y15, Y6, Y6
+	VSUBPD      Y15, Y6, Y6
+	VPSRLQ      $0x32, Y3, Y8
+	VPCMPEQQ    Y14, Y8, Y8
+	VPXOR       const2<>+0(SB), Y8, Y8
+	VPADDQ      Y15, Y3, Y9
+	VSUBPD      Y15, Y9, Y9
+	VDIVPD      Y6, Y9, Y9
+	VROUNDPD    $0x0b, Y9, Y9
+	VADDPD      Y15, Y9, Y9
+	VPSUBQ      Y15, Y9, Y9
+	VPMULUDQ    Y9, Y1, Y10
+	VPSUBQ      Y10, Y3, Y3
+	VPMULUDQ    96(R14), Y3, Y10
+	VPMULUDQ    96(R14), Y3, Y3
+	VPSRLQ      $0x32, Y10, Y11
+	VPADDQ      Y15, Y10, Y10
+	VSUBPD      Y15, Y10, Y10
+	VDIVPD      Y6, Y10, Y10
+	VROUNDPD    $0x0b, Y10, Y10
+	VADDPD      Y15, Y10, Y10
+	VPSUBQ      Y15, Y10, Y10
+	VPCMPEQQ    Y14, Y11, Y11
+	VPXOR       const2<>+0(SB), Y11, Y11
+	VPOR        Y11, Y8, Y8
+	VPAND       const8<>+0(SB), Y10, Y11
+	VPMULUDQ    96(R14), Y9, Y12
+	VPMULUDQ    96(R14), Y9, Y9
+	VPADDQ      Y9, Y10, Y9
+	VPMULUDQ    Y10, Y1, Y10
+	VPSUBQ      Y10, Y3, Y3
+	VPADDQ      Y12, Y11, Y11
+	VPSRLQ      $0x20, Y11, Y11
+	VPMULUDQ    32(R14), Y11, Y11
+	VPMULUDQ    32(R14), Y3, Y10
+	VPMULUDQ    32(R14), Y3, Y3
+	VPSRLQ      $0x32, Y10, Y12
+	VPADDQ      Y15, Y10, Y10
+	VSUBPD      Y15, Y10, Y10
+	VDIVPD      Y6, Y10, Y10
+	VROUNDPD    $0x0b, Y10, Y10
+	VADDPD      Y15, Y10, Y10
+	VPSUBQ      Y15, Y10, Y10
+	VPCMPEQQ    Y14, Y12, Y12
+	VPXOR       const2<>+0(SB), Y12, Y12
+	VPOR        Y12, Y8, Y8
+	VPAND       const8<>+0(SB), Y10, Y12
+	VMOVDQU     Y7, 160(R14)
+	VPMULUDQ    32(R14), Y9, Y7
+	VPMULUDQ    32(R14), Y9, Y9
+	VPADDQ      Y9, Y10, Y9
+	VPMULUDQ    Y10, Y1, Y10
+	VPSUBQ      Y10, Y3, Y3
+	VPMULUDQ    64(R14), Y3, Y3
+	VPADDQ      Y7, Y12, Y12
+	VPSRLQ      $0x20, Y12, Y12
+	VPADDQ      Y11, Y12, Y12
+	VPSRLQ      $0x20, Y12, Y7
+	VPMULUDQ    64(R14), Y12, Y12
+	VPMULUDQ    64(R14), Y7, Y7
+	VPSRLQ      $0x32, Y3, Y10
+	VPCMPEQQ    Y14, Y10, Y10
+	VPXOR       const2<>+0(SB), Y10, Y10
+	VPOR        Y10, Y8, Y8
+	VPOR        Y0, Y8, Y8
+	VPADDQ      Y15, Y3, Y0
+	VSUBPD      Y15, Y0, Y0
+	VDIVPD      Y6, Y0, Y0
+	VROUNDPD    $0x0b, Y0, Y0
+	VADDPD      Y15, Y0, Y0
+	VPSUBQ      Y15, Y0, Y0
+	VPMULUDQ    Y0, Y1, Y1
+	VPSUBQ      Y1, Y3, Y3
+	VPSLLQ      $0x01, Y3, Y3
+	VPXOR       Y13, Y3, Y3
+	VPCMPGTQ    Y3, Y5, Y5
+	VPAND       const8<>+0(SB), Y0, Y1
+	VPMULUDQ    64(R14), Y9, Y3
+	VPMULUDQ    64(R14), Y9, Y9
+	VPADDQ      Y9, Y0, Y0
+	VPAND       const8<>+0(SB), Y0, Y0
+	VPADDQ      Y3, Y1, Y1
+	VPSRLQ      $0x20, Y1, Y1
+	VPADDQ      Y12, Y1, Y1
+	VPAND       const8<>+0(SB), Y1, Y3
+	VPSRLQ      $0x20, Y1, Y1
+	VPADDQ      Y7, Y1, Y1
+	VPSLLQ      $0x20, Y3, Y3
+	VPOR        Y3, Y0, Y0
+	VPAND       const8<>+0(SB), Y1, Y3
+	VPSRLQ      $0x20, Y1, Y1
+	VPSLLQ      $0x20, Y1, Y1
+	VPOR        Y1, Y3, Y3
+	VPADDQ      const6<>+0(SB), Y0, Y1
+	VPBLENDVB   Y5, Y0, Y1, Y0
+	VPXOR       Y13, Y1, Y1
+	VPCMPGTQ    Y1, Y4, Y4
+	VPAND       const6<>+0(SB), Y4, Y4
+	VPADDQ      Y4, Y3, Y4
+	VPBLENDVB   Y5, Y3, Y4, Y5
+	VPSUBQ      Y0, Y14, Y1
+	VPBLENDVB   Y2, Y1, Y0, Y1
+	VPXOR       Y13, Y0, Y0
+	VPCMPGTQ    Y13, Y0, Y0
+	VPAND       const6<>+0(SB), Y0, Y0
+	VPSUBQ      Y5, Y14, Y3
+	VPSUBQ      Y0, Y3, Y3
+	VPBLENDVB   Y2, Y3, Y5, Y2
+	VMOVDQU     64(SI), X0
+	VINSERTI128 $0x01, 96(SI), Y0, Y0
+	VMOVDQU     80(SI), X3
+	VINSERTI128 $0x01, 112(SI), Y3, Y3
+	VPUNPCKHQDQ Y3, Y0, Y4
+	VPUNPCKLQDQ Y3, Y0, Y0
+	VPBLENDVB   Y8, Y0, Y1, Y1
+	VPBLENDVB   Y8, Y4, Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y0
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y0, 64(SI)
+	VMOVDQU     Y2, 96(SI)
+	VMOVDQU     128(R14), Y0
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y0, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (DI)
+	VMOVDQU     160(R14), Y0
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y8, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R10)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000080, R8
+	ADDQ        $0x00000080, R9
+	ADDQ        $0x00000001, R10
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
+// func avx512DivScaled(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·avx512DivScaled(SB), $384-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   24(CX), R9
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
+	MOVQ   32(CX), R11
+	MOVQ   40(CX), R12
+	MOVQ   48(CX), R13
+	MOVQ   56(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   slow+24(FP), R10
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPBROADCASTD (R12), Z0
+	VMOVDQU64    Z0, 64(R14)
+	VPBROADCASTD (R13), Z0
+	VMOVDQU64    Z0, 128(R14)
+	VPBROADCASTD (R11), Z0
+	VMOVDQU64    Z0, 192(R14)
+	KXORQ        K0, K0, K1
+	KMOVQ        K1, 256(R14)
+	VMOVDQU64    const21<>+0(SB), Z31
+	VPXORD       X30, X30, X30
+	VMOVDQU64    const9<>+0(SB), Z29
+	VMOVDQU64    const3<>+0(SB), Z28
+	VMOVDQU64    const4<>+0(SB), Z27
+	VMOVDQU64    const7<>+0(SB), Z26
+	VMOVDQU64    64(R14), Z25
+	VMOVDQU64    128(R14), Z24
+	VMOVDQU64    192(R14), Z23
+	VMOVDQU64    const0<>+0(SB), Z22
+	VMOVDQU64    const1<>+0(SB), Z21
+	KMOVQ        256(R14), K6
+	PCALIGN      $0x20
+
+loop:
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	VMOVDQU64 (R8), Z0
+	VMOVDQU64 64(R8), Z1
+	VMOVDQU64 Z0, Z2
+	VPERMT2D  Z1, Z28, Z2
+	VPSRAQ    $0x3f, Z2, Z3
+	VPERMT2D  Z1, Z27, Z0
+	VPCMPQ    $0x00, Z3, Z0, K1
+	VMOVDQU64 (R9), Z0
+	VMOVDQU64 64(R9), Z1
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z1, Z28, Z4
+	VPSRAQ    $0x3f, Z4, Z5
+
+	// return x ^ mask - mask
+	VPXORQ Z3, Z2, Z6
+
+	// if x^y < 0 {
+	VPXORQ Z4, Z2, Z2
+
+	// return x ^ mask - mask
+	VPXORQ Z5, Z4, Z4
+	VPSUBQ Z5, Z4, Z4
+
+	// dividend, divisor := withSign(uint64(x), uint64(x)), max(withSign(uint64(y), uint64(y)), 1)
+	VPMAXUQ Z26, Z4, Z4
+
+	// if x^y < 0 {
+	VPCMPQ $0x01, Z30, Z2, K2
+
+	// return x ^ mask - mask
+	VPSUBQ Z3, Z6, Z6
+
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	VPERMT2D Z1, Z27, Z0
+
+	// dividend, divisor := withSign(uint64(x), uint64(x)), max(withSign(uint64(y), uint64(y)), 1)
+	VPCMPQ $0x00, Z5, Z0, K1, K1
+
+	// if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+	VPSRLQ  $0x1f, Z4, Z0
+	VPCMPQ  $0x00, Z30, Z0, K1, K1
+	VPSRLQ  $0x1f, Z6, Z0
+	VPCMPUQ $0x01, Z4, Z0, K1, K1
+	KNOTQ   K1, K1
+
+	// whole := uint64(uint32(dividend / divisor))
+	VPANDQ      Z29, Z4, Z0
+	VPCMPQ      $0x00, Z30, Z0, K3
+	KORQ        K3, K1, K1
+	VPBLENDMQ   Z26, Z0, K3, Z1
+	VPADDQ      Z31, Z1, Z1
+	VSUBPD      Z31, Z1, Z1
+	VPSRLQ      $0x32, Z6, Z2
+	VPCMPQ      $0x04, Z30, Z2, K3
+	VPADDQ      Z31, Z6, Z2
+	VSUBPD      Z31, Z2, Z2
+	VDIVPD      Z1, Z2, Z2
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VADDPD      Z31, Z2, Z2
+	VPSUBQ      Z31, Z2, Z2
+
+	// rest, limbs := dividend-whole*divisor, [4]uint64{whole}
+	VPMULUDQ Z2, Z4, Z3
+	VPSUBQ   Z3, Z6, Z6
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Z23, Z6, Z3
+	VPMULUDQ Z6, Z23, Z6
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ      $0x32, Z3, Z5
+	VPADDQ      Z31, Z3, Z3
+	VSUBPD      Z31, Z3, Z3
+	VDIVPD      Z1, Z3, Z3
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VADDPD      Z31, Z3, Z3
+	VPSUBQ      Z31, Z3, Z3
+	VPCMPQ      $0x04, Z30, Z5, K4
+	KORQ        K4, K3, K3
+	VPANDQ      Z29, Z3, Z5
+
+	// carry += limb * uint64(power)
+	VPMULUDQ Z23, Z2, Z7
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ Z2, Z23, Z2
+	VPADDQ   Z2, Z3, Z2
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Z3, Z4, Z3
+	VPSUBQ   Z3, Z6, Z6
+
+	// carry += limb * uint64(power)
+	VPADDQ Z7, Z5, Z5
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Z5, Z5
+
+	// carry += limb * uint64(power)
+	VPMULUDQ Z25, Z5, Z5
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Z25, Z6, Z3
+	VPMULUDQ Z6, Z25, Z6
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ      $0x32, Z3, Z7
+	VPADDQ      Z31, Z3, Z3
+	VSUBPD      Z31, Z3, Z3
+	VDIVPD      Z1, Z3, Z3
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VADDPD      Z31, Z3, Z3
+	VPSUBQ      Z31, Z3, Z3
+	VPCMPQ      $0x04, Z30, Z7, K4
+	KORQ        K4, K3, K3
+	VPANDQ      Z29, Z3, Z7
+
+	// carry += limb * uint64(power)
+	VPMULUDQ Z25, Z2, Z8
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ Z2, Z25, Z2
+	VPADDQ   Z2, Z3, Z2
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VPMULUDQ Z3, Z4, Z3
+	VPSUBQ   Z3, Z6, Z6
+	VPMULUDQ Z24, Z6, Z6
+
+	// carry += limb * uint64(power)
+	VPADDQ Z8, Z7, Z7
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Z7, Z7
+
+	// carry += limb * uint64(power)
+	VPADDQ Z5, Z7, Z7
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Z7, Z3
+
+	// carry += limb * uint64(power)
+	VPMULUDQ Z24, Z7, Z7
+	VPMULUDQ Z24, Z3, Z3
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPSRLQ      $0x32, Z6, Z5
+	VPCMPQ      $0x04, Z30, Z5, K4
+	KORQ        K4, K3, K3
+	KORQ        K1, K3, K3
+	VPADDQ      Z31, Z6, Z5
+	VSUBPD      Z31, Z5, Z5
+	VDIVPD      Z1, Z5, Z5
+	VRNDSCALEPD $0x0b, Z5, Z5
+	VADDPD      Z31, Z5, Z5
+	VPSUBQ      Z31, Z5, Z5
+
+	// rest = dividend - carry*divisor
+	VPMULUDQ Z5, Z4, Z4
+	VPSUBQ   Z4, Z6, Z6
+
+	// if 2*rest >= divisor {
+	VPSLLQ  $0x01, Z6, Z6
+	VPCMPUQ $0x01, Z0, Z6, K1
+
+	// carry := uint64(uint32(dividend / divisor))
+	VPANDQ Z29, Z5, Z0
+
+	// carry += limb * uint64(power)
+	VPMULUDQ Z24, Z2, Z1
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPMULUDQ Z2, Z24, Z2
+	VPADDQ   Z2, Z5, Z5
+	VPANDQ   Z29, Z5, Z5
+
+	// carry += limb * uint64(power)
+	VPADDQ Z1, Z0, Z0
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPSRLQ $0x20, Z0, Z0
+
+	// carry += limb * uint64(power)
+	VPADDQ Z7, Z0, Z0
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPANDQ Z29, Z0, Z1
+	VPSRLQ $0x20, Z0, Z0
+
+	// carry += limb * uint64(power)
+	VPADDQ Z3, Z0, Z0
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	VPSLLQ $0x20, Z1, Z1
+	VPORQ  Z1, Z5, Z5
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	VPANDQ Z29, Z0, Z1
+	VPSRLQ $0x20, Z0, Z0
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	VPSLLQ $0x20, Z0, Z0
+	VPORQ  Z0, Z1, Z1
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	VPADDQ Z26, Z5, Z0
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	VPBLENDMQ Z5, Z0, K1, Z5
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	VPCMPUQ     $0x01, Z26, Z0, K4
+	VMOVDQU64.Z Z26, K4, Z0
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi + b.Hi + int64(carry)}
+	VPADDQ Z0, Z1, Z0
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	VPBLENDMQ Z1, Z0, K1, Z0
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPSUBQ Z5, Z30, Z1
+
+	// quotient = NegateInt128(quotient)
+	VPBLENDMQ Z1, Z5, K2, Z1
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPCMPUQ     $0x01, Z5, Z30, K1
+	VMOVDQU64.Z Z26, K1, Z2
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPSUBQ Z0, Z30, Z3
+	VPSUBQ Z2, Z3, Z3
+
+	// quotient = NegateInt128(quotient)
+	VPBLENDMQ Z3, Z0, K2, Z0
+	VMOVDQU64 (SI), Z2
+	VMOVDQU64 64(SI), Z3
+	VMOVDQU64 Z2, Z4
+	VPERMT2D  Z3, Z27, Z4
+	VPBLENDMQ Z4, Z0, K3, Z0
+	VPERMT2D  Z3, Z28, Z2
+	VPBLENDMQ Z2, Z1, K3, Z1
+	VMOVDQU64 Z1, Z2
+	VPERMT2D  Z0, Z22, Z2
+	VPERMT2D  Z0, Z21, Z1
+	VMOVDQU64 Z2, (SI)
+	VMOVDQU64 Z1, 64(SI)
+	KMOVB     K6, (DI)
+	KMOVB     K3, (R10)
+	ADDQ      $0x00000080, SI
+	ADDQ      $0x00000001, DI
+	ADDQ      $0x00000080, R8
+	ADDQ      $0x00000080, R9
+	ADDQ      $0x00000001, R10
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
 // func avx2DropDigits(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
 TEXT ·avx2DropDigits(SB), $416-32
@@ -3618,13 +4437,13 @@ TEXT ·avx2DecimalToFloat64(SB), $128-32
 	VMOVDQU Y1, (R14)
 	VMOVDQU Y0, 32(R14)
 	VPXOR   X15, X15, X15
-	VMOVDQU const24<>+0(SB), Y14
+	VMOVDQU const25<>+0(SB), Y14
 	VMOVDQU const2<>+0(SB), Y13
 	VMOVDQU (R14), Y12
 	VMOVDQU const8<>+0(SB), Y11
-	VMOVDQU const25<>+0(SB), Y10
-	VMOVDQU const26<>+0(SB), Y9
-	VMOVDQU const27<>+0(SB), Y8
+	VMOVDQU const26<>+0(SB), Y10
+	VMOVDQU const27<>+0(SB), Y9
+	VMOVDQU const28<>+0(SB), Y8
 	VMOVDQU 32(R14), Y7
 	PCALIGN $0x20
 
@@ -3717,7 +4536,7 @@ TEXT ·avx512DecimalToFloat64(SB), $192-32
 	VMOVDQU64 const3<>+0(SB), Z31
 	VMOVDQU64 const4<>+0(SB), Z30
 	KMOVQ     (R14), K6
-	VMOVDQU64 const28<>+0(SB), Z29
+	VMOVDQU64 const29<>+0(SB), Z29
 	VMOVDQU64 64(R14), Z28
 	VPXORD    X27, X27, X27
 	PCALIGN   $0x20
@@ -3998,36 +4817,42 @@ DATA const23<>+48(SB)/8, $0x0000000000000003
 DATA const23<>+56(SB)/8, $0x0000000000000003
 GLOBL const23<>(SB), RODATA|NOPTR, $64
 
-DATA const24<>+0(SB)/8, $0x0008000000000000
-DATA const24<>+8(SB)/8, $0x0008000000000000
-DATA const24<>+16(SB)/8, $0x0008000000000000
-DATA const24<>+24(SB)/8, $0x0008000000000000
+DATA const24<>+0(SB)/8, $0x8000000000000001
+DATA const24<>+8(SB)/8, $0x8000000000000001
+DATA const24<>+16(SB)/8, $0x8000000000000001
+DATA const24<>+24(SB)/8, $0x8000000000000001
 GLOBL const24<>(SB), RODATA|NOPTR, $32
 
-DATA const25<>+0(SB)/8, $0x4330000000000000
-DATA const25<>+8(SB)/8, $0x4330000000000000
-DATA const25<>+16(SB)/8, $0x4330000000000000
-DATA const25<>+24(SB)/8, $0x4330000000000000
+DATA const25<>+0(SB)/8, $0x0008000000000000
+DATA const25<>+8(SB)/8, $0x0008000000000000
+DATA const25<>+16(SB)/8, $0x0008000000000000
+DATA const25<>+24(SB)/8, $0x0008000000000000
 GLOBL const25<>(SB), RODATA|NOPTR, $32
 
-DATA const26<>+0(SB)/8, $0x4530000080000000
-DATA const26<>+8(SB)/8, $0x4530000080000000
-DATA const26<>+16(SB)/8, $0x4530000080000000
-DATA const26<>+24(SB)/8, $0x4530000080000000
+DATA const26<>+0(SB)/8, $0x4330000000000000
+DATA const26<>+8(SB)/8, $0x4330000000000000
+DATA const26<>+16(SB)/8, $0x4330000000000000
+DATA const26<>+24(SB)/8, $0x4330000000000000
 GLOBL const26<>(SB), RODATA|NOPTR, $32
 
-DATA const27<>+0(SB)/8, $0x4530000080100000
-DATA const27<>+8(SB)/8, $0x4530000080100000
-DATA const27<>+16(SB)/8, $0x4530000080100000
-DATA const27<>+24(SB)/8, $0x4530000080100000
+DATA const27<>+0(SB)/8, $0x4530000080000000
+DATA const27<>+8(SB)/8, $0x4530000080000000
+DATA const27<>+16(SB)/8, $0x4530000080000000
+DATA const27<>+24(SB)/8, $0x4530000080000000
 GLOBL const27<>(SB), RODATA|NOPTR, $32
 
-DATA const28<>+0(SB)/8, $0x0008000000000000
-DATA const28<>+8(SB)/8, $0x0008000000000000
-DATA const28<>+16(SB)/8, $0x0008000000000000
-DATA const28<>+24(SB)/8, $0x0008000000000000
-DATA const28<>+32(SB)/8, $0x0008000000000000
-DATA const28<>+40(SB)/8, $0x0008000000000000
-DATA const28<>+48(SB)/8, $0x0008000000000000
-DATA const28<>+56(SB)/8, $0x0008000000000000
-GLOBL const28<>(SB), RODATA|NOPTR, $64
+DATA const28<>+0(SB)/8, $0x4530000080100000
+DATA const28<>+8(SB)/8, $0x4530000080100000
+DATA const28<>+16(SB)/8, $0x4530000080100000
+DATA const28<>+24(SB)/8, $0x4530000080100000
+GLOBL const28<>(SB), RODATA|NOPTR, $32
+
+DATA const29<>+0(SB)/8, $0x0008000000000000
+DATA const29<>+8(SB)/8, $0x0008000000000000
+DATA const29<>+16(SB)/8, $0x0008000000000000
+DATA const29<>+24(SB)/8, $0x0008000000000000
+DATA const29<>+32(SB)/8, $0x0008000000000000
+DATA const29<>+40(SB)/8, $0x0008000000000000
+DATA const29<>+48(SB)/8, $0x0008000000000000
+DATA const29<>+56(SB)/8, $0x0008000000000000
+GLOBL const29<>(SB), RODATA|NOPTR, $64

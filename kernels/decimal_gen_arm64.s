@@ -2163,6 +2163,824 @@ DATA neonDivRoundedConst<>+96(SB)/8, $0x0008000400020001
 DATA neonDivRoundedConst<>+104(SB)/8, $0x0080004000200010
 GLOBL neonDivRoundedConst<>(SB), RODATA|NOPTR, $112
 
+// func neonDivScaled(args *uintptr, from int, to int, slow *uint64)
+TEXT ·neonDivScaled(SB), $80-32
+	MOVD $neonDivScaledConst<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD 48(R1), R11
+	MOVD 56(R1), R12
+	MOVD slow+24(FP), R13
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	VLD1R (R10), [V0.S4]
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ F0, 16(RSP)
+	VLD1R (R11), [V0.S4]
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ F0, 32(RSP)
+	VLD1R (R9), [V0.S4]
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ F0, 48(RSP)
+	VMOVI $0, V0.B16
+	WORD $0x4e801801 // uzp1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e801800 // uzp1 v0.4s, v0.4s, v0.4s
+	WORD $0x4e401821 // uzp1 v1.8h, v1.8h, v0.8h
+	FMOVQ 0(R3), F0
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVQ F1, 64(RSP)
+	FMOVQ 16(R3), F31
+	VMOVI $0, V30.B16
+	FMOVQ 32(R3), F29
+	FMOVQ 48(R3), F28
+	FMOVQ 16(RSP), F27
+	FMOVQ 32(RSP), F26
+	FMOVQ 48(RSP), F25
+	FMOVQ 64(RSP), F24
+	FMOVQ 0(R3), F23
+
+loop:
+
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4f410443 // sshr v3.2d, v2.2d, #63
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee38c00 // cmeq v0.2d, v0.2d, v3.2d
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F4
+	WORD $0x4ec43825 // zip1 v5.2d, v1.2d, v4.2d
+	WORD $0x4f4104a6 // sshr v6.2d, v5.2d, #63
+	WORD $0x4ec47821 // zip2 v1.2d, v1.2d, v4.2d
+	WORD $0x6ee68c21 // cmeq v1.2d, v1.2d, v6.2d
+
+	// if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+
+	// return x ^ mask - mask
+	WORD $0x6e231c41 // eor v1.16b, v2.16b, v3.16b
+
+	// if x^y < 0 {
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+
+	// return x ^ mask - mask
+	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x6ee684a5 // sub v5.2d, v5.2d, v6.2d
+
+	// if x^y < 0 {
+	WORD $0x4ee237c2 // cmgt v2.2d, v30.2d, v2.2d
+
+	// return x ^ mask - mask
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+
+	// dividend, divisor := withSign(uint64(x), uint64(x)), max(withSign(uint64(y), uint64(y)), 1)
+	WORD $0x6ee537a3 // cmhi v3.2d, v29.2d, v5.2d
+	WORD $0x6e651fa3 // bsl v3.16b, v29.16b, v5.16b
+
+	// if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+	WORD $0x6f610464 // ushr v4.2d, v3.2d, #31
+	WORD $0x6efe8c84 // cmeq v4.2d, v4.2d, v30.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6f610424 // ushr v4.2d, v1.2d, #31
+	WORD $0x6ee43464 // cmhi v4.2d, v3.2d, v4.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+
+	// whole := uint64(uint32(dividend / divisor))
+	WORD $0x4e3c1c64 // and v4.16b, v3.16b, v28.16b
+
+	// rest, limbs := dividend-whole*divisor, [4]uint64{whole}
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+
+	// whole := uint64(uint32(dividend / divisor))
+	WORD $0x6efe8c85 // cmeq v5.2d, v4.2d, v30.2d
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x6e641fa5 // bsl v5.16b, v29.16b, v4.16b
+	WORD $0x4eff84a5 // add v5.2d, v5.2d, v31.2d
+	WORD $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	WORD $0x6f4e0426 // ushr v6.2d, v1.2d, #50
+	WORD $0x6efe8cc6 // cmeq v6.2d, v6.2d, v30.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4eff8427 // add v7.2d, v1.2d, v31.2d
+	WORD $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	WORD $0x6e65fce7 // fdiv v7.2d, v7.2d, v5.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	WORD $0x4e7fd4e7 // fadd v7.2d, v7.2d, v31.2d
+	WORD $0x6eff84e7 // sub v7.2d, v7.2d, v31.2d
+
+	// rest, limbs := dividend-whole*divisor, [4]uint64{whole}
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x2ea7c068 // umull v8.2d, v3.2s, v7.2s
+	WORD $0x6ee88421 // sub v1.2d, v1.2d, v8.2d
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2eb9c028 // umull v8.2d, v1.2s, v25.2s
+	WORD $0x2ea1c321 // umull v1.2d, v25.2s, v1.2s
+
+	// carry := uint64(uint32(dividend / divisor))
+	WORD $0x6f4e0509 // ushr v9.2d, v8.2d, #50
+	WORD $0x4eff8508 // add v8.2d, v8.2d, v31.2d
+	WORD $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	WORD $0x6e65fd08 // fdiv v8.2d, v8.2d, v5.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
+	WORD $0x6eff8508 // sub v8.2d, v8.2d, v31.2d
+	WORD $0x6efe8d29 // cmeq v9.2d, v9.2d, v30.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x4e3c1d09 // and v9.16b, v8.16b, v28.16b
+
+	// carry += limb * uint64(power)
+	WORD $0x2eb9c0ea // umull v10.2d, v7.2s, v25.2s
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x2ea7c327 // umull v7.2d, v25.2s, v7.2s
+	WORD $0x4ee78507 // add v7.2d, v8.2d, v7.2d
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea8c068 // umull v8.2d, v3.2s, v8.2s
+	WORD $0x6ee88421 // sub v1.2d, v1.2d, v8.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+
+	// carry += limb * uint64(power)
+	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x2ebbc129 // umull v9.2d, v9.2s, v27.2s
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	WORD $0x2ebbc028 // umull v8.2d, v1.2s, v27.2s
+	WORD $0x2ea1c361 // umull v1.2d, v27.2s, v1.2s
+
+	// carry := uint64(uint32(dividend / divisor))
+	WORD $0x6f4e050a // ushr v10.2d, v8.2d, #50
+	WORD $0x4eff8508 // add v8.2d, v8.2d, v31.2d
+	WORD $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	WORD $0x6e65fd08 // fdiv v8.2d, v8.2d, v5.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
+	WORD $0x6eff8508 // sub v8.2d, v8.2d, v31.2d
+	WORD $0x6efe8d4a // cmeq v10.2d, v10.2d, v30.2d
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4e3c1d0a // and v10.16b, v8.16b, v28.16b
+
+	// carry += limb * uint64(power)
+	WORD $0x2ebbc0eb // umull v11.2d, v7.2s, v27.2s
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x2ea7c367 // umull v7.2d, v27.2s, v7.2s
+	WORD $0x4ee78507 // add v7.2d, v8.2d, v7.2d
+
+	// dividend = uint64(uint32(rest)) * uint64(power)
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea8c068 // umull v8.2d, v3.2s, v8.2s
+	WORD $0x6ee88421 // sub v1.2d, v1.2d, v8.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+
+	// carry += limb * uint64(power)
+	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x6f60054a // ushr v10.2d, v10.2d, #32
+
+	// carry += limb * uint64(power)
+	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
+
+	// carry := uint64(uint32(dividend / divisor))
+	WORD $0x6f4e0428 // ushr v8.2d, v1.2d, #50
+	WORD $0x6efe8d08 // cmeq v8.2d, v8.2d, v30.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
+	WORD $0x4eff8420 // add v0.2d, v1.2d, v31.2d
+	WORD $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	WORD $0x6eff8400 // sub v0.2d, v0.2d, v31.2d
+	WORD $0x4e3c1c05 // and v5.16b, v0.16b, v28.16b
+
+	// rest = dividend - carry*divisor
+	WORD $0x0ea12808 // xtn v8.2s, v0.2d
+	WORD $0x2ea8c063 // umull v3.2d, v3.2s, v8.2s
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+
+	// if 2*rest >= divisor {
+	WORD $0x4f415421 // shl v1.2d, v1.2d, #1
+	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
+
+	// carry += limb * uint64(power)
+	WORD $0x2ebac0e1 // umull v1.2d, v7.2s, v26.2s
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x2ea7c347 // umull v7.2d, v26.2s, v7.2s
+	WORD $0x4ee78400 // add v0.2d, v0.2d, v7.2d
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+
+	// carry += limb * uint64(power)
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+
+	// carry += limb * uint64(power)
+	WORD $0x0ea12941 // xtn v1.2s, v10.2d
+	WORD $0x0f20854a // shrn v10.2s, v10.2d, #32
+	WORD $0x2ebac14a // umull v10.2d, v10.2s, v26.2s
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+
+	// carry += limb * uint64(power)
+	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+
+	// limbs[i], carry = uint64(uint32(carry)), carry>>32
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+
+	// quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	WORD $0x4efd8403 // add v3.2d, v0.2d, v29.2d
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	WORD $0x6ee41c60 // bif v0.16b, v3.16b, v4.16b
+
+	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi + b.Hi + int64(carry)}
+	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
+
+	// quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	WORD $0x6ee087c1 // sub v1.2d, v30.2d, v0.2d
+
+	// quotient = NegateInt128(quotient)
+	WORD $0x6ee21c01 // bif v1.16b, v0.16b, v2.16b
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	WORD $0x6ee487c3 // sub v3.2d, v30.2d, v4.2d
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+
+	// quotient = NegateInt128(quotient)
+	WORD $0x6e641c62 // bsl v2.16b, v3.16b, v4.16b
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F3
+	WORD $0x4ec37804 // zip2 v4.2d, v0.2d, v3.2d
+	WORD $0x6ee61c44 // bif v4.16b, v2.16b, v6.16b
+	WORD $0x4ec33800 // zip1 v0.2d, v0.2d, v3.2d
+	WORD $0x6ee61c20 // bif v0.16b, v1.16b, v6.16b
+	WORD $0x4ec43801 // zip1 v1.2d, v0.2d, v4.2d
+	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R5)
+	FMOVQ F0, 16(R5)
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4f410443 // sshr v3.2d, v2.2d, #63
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee38c00 // cmeq v0.2d, v0.2d, v3.2d
+	FMOVQ 32(R8), F1
+	FMOVQ 48(R8), F4
+	WORD $0x4ec43825 // zip1 v5.2d, v1.2d, v4.2d
+	WORD $0x4f4104a7 // sshr v7.2d, v5.2d, #63
+	WORD $0x4ec47821 // zip2 v1.2d, v1.2d, v4.2d
+	WORD $0x6ee78c21 // cmeq v1.2d, v1.2d, v7.2d
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e231c41 // eor v1.16b, v2.16b, v3.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
+	WORD $0x6ee784a5 // sub v5.2d, v5.2d, v7.2d
+	WORD $0x4ee237c2 // cmgt v2.2d, v30.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee537a3 // cmhi v3.2d, v29.2d, v5.2d
+	WORD $0x6e651fa3 // bsl v3.16b, v29.16b, v5.16b
+	WORD $0x6f610464 // ushr v4.2d, v3.2d, #31
+	WORD $0x6efe8c84 // cmeq v4.2d, v4.2d, v30.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6f610424 // ushr v4.2d, v1.2d, #31
+	WORD $0x6ee43464 // cmhi v4.2d, v3.2d, v4.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x4e3c1c64 // and v4.16b, v3.16b, v28.16b
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x6efe8c85 // cmeq v5.2d, v4.2d, v30.2d
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x6e641fa5 // bsl v5.16b, v29.16b, v4.16b
+	WORD $0x4eff84a5 // add v5.2d, v5.2d, v31.2d
+	WORD $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	WORD $0x6f4e0427 // ushr v7.2d, v1.2d, #50
+	WORD $0x6efe8ce7 // cmeq v7.2d, v7.2d, v30.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4eff8428 // add v8.2d, v1.2d, v31.2d
+	WORD $0x4effd508 // fsub v8.2d, v8.2d, v31.2d
+	WORD $0x6e65fd08 // fdiv v8.2d, v8.2d, v5.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
+	WORD $0x6eff8508 // sub v8.2d, v8.2d, v31.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea8c069 // umull v9.2d, v3.2s, v8.2s
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2eb9c029 // umull v9.2d, v1.2s, v25.2s
+	WORD $0x2ea1c321 // umull v1.2d, v25.2s, v1.2s
+	WORD $0x6f4e052a // ushr v10.2d, v9.2d, #50
+	WORD $0x4eff8529 // add v9.2d, v9.2d, v31.2d
+	WORD $0x4effd529 // fsub v9.2d, v9.2d, v31.2d
+	WORD $0x6e65fd29 // fdiv v9.2d, v9.2d, v5.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
+	WORD $0x6eff8529 // sub v9.2d, v9.2d, v31.2d
+	WORD $0x6efe8d4a // cmeq v10.2d, v10.2d, v30.2d
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4eaa1ce7 // orr v7.16b, v7.16b, v10.16b
+	WORD $0x4e3c1d2a // and v10.16b, v9.16b, v28.16b
+	WORD $0x2eb9c10b // umull v11.2d, v8.2s, v25.2s
+	WORD $0x2ea8c328 // umull v8.2d, v25.2s, v8.2s
+	WORD $0x4ee88528 // add v8.2d, v9.2d, v8.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x2ea9c069 // umull v9.2d, v3.2s, v9.2s
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
+	WORD $0x0f20854a // shrn v10.2s, v10.2d, #32
+	WORD $0x2ebbc14a // umull v10.2d, v10.2s, v27.2s
+	WORD $0x2ebbc029 // umull v9.2d, v1.2s, v27.2s
+	WORD $0x2ea1c361 // umull v1.2d, v27.2s, v1.2s
+	WORD $0x6f4e052b // ushr v11.2d, v9.2d, #50
+	WORD $0x4eff8529 // add v9.2d, v9.2d, v31.2d
+	WORD $0x4effd529 // fsub v9.2d, v9.2d, v31.2d
+	WORD $0x6e65fd29 // fdiv v9.2d, v9.2d, v5.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
+	WORD $0x6eff8529 // sub v9.2d, v9.2d, v31.2d
+	WORD $0x6efe8d6b // cmeq v11.2d, v11.2d, v30.2d
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4e3c1d2b // and v11.16b, v9.16b, v28.16b
+	WORD $0x2ebbc10c // umull v12.2d, v8.2s, v27.2s
+	WORD $0x2ea8c368 // umull v8.2d, v27.2s, v8.2s
+	WORD $0x4ee88528 // add v8.2d, v9.2d, v8.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x2ea9c069 // umull v9.2d, v3.2s, v9.2s
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x6f60056b // ushr v11.2d, v11.2d, #32
+	WORD $0x4eea856b // add v11.2d, v11.2d, v10.2d
+	WORD $0x6f4e0429 // ushr v9.2d, v1.2d, #50
+	WORD $0x6efe8d29 // cmeq v9.2d, v9.2d, v30.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
+	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD $0x4eff8420 // add v0.2d, v1.2d, v31.2d
+	WORD $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	WORD $0x6eff8400 // sub v0.2d, v0.2d, v31.2d
+	WORD $0x4e3c1c05 // and v5.16b, v0.16b, v28.16b
+	WORD $0x0ea12809 // xtn v9.2s, v0.2d
+	WORD $0x2ea9c063 // umull v3.2d, v3.2s, v9.2s
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x4f415421 // shl v1.2d, v1.2d, #1
+	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
+	WORD $0x2ebac101 // umull v1.2d, v8.2s, v26.2s
+	WORD $0x2ea8c348 // umull v8.2d, v26.2s, v8.2s
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x0ea12961 // xtn v1.2s, v11.2d
+	WORD $0x0f20856b // shrn v11.2s, v11.2d, #32
+	WORD $0x2ebac16b // umull v11.2d, v11.2s, v26.2s
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4eeb84a5 // add v5.2d, v5.2d, v11.2d
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4efd8403 // add v3.2d, v0.2d, v29.2d
+	WORD $0x6ee41c60 // bif v0.16b, v3.16b, v4.16b
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
+	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD $0x6ee087c1 // sub v1.2d, v30.2d, v0.2d
+	WORD $0x6ee21c01 // bif v1.16b, v0.16b, v2.16b
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD $0x6ee487c3 // sub v3.2d, v30.2d, v4.2d
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6e641c62 // bsl v2.16b, v3.16b, v4.16b
+	FMOVQ 32(R5), F0
+	FMOVQ 48(R5), F3
+	WORD $0x4ec37804 // zip2 v4.2d, v0.2d, v3.2d
+	WORD $0x6ee71c44 // bif v4.16b, v2.16b, v7.16b
+	WORD $0x4ec33800 // zip1 v0.2d, v0.2d, v3.2d
+	WORD $0x6ee71c20 // bif v0.16b, v1.16b, v7.16b
+	WORD $0x4ec43801 // zip1 v1.2d, v0.2d, v4.2d
+	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 32(R5)
+	FMOVQ F0, 48(R5)
+	FMOVQ 64(R7), F0
+	FMOVQ 80(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4f410443 // sshr v3.2d, v2.2d, #63
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee38c00 // cmeq v0.2d, v0.2d, v3.2d
+	FMOVQ 64(R8), F1
+	FMOVQ 80(R8), F4
+	WORD $0x4ec43825 // zip1 v5.2d, v1.2d, v4.2d
+	WORD $0x4f4104a8 // sshr v8.2d, v5.2d, #63
+	WORD $0x4ec47821 // zip2 v1.2d, v1.2d, v4.2d
+	WORD $0x6ee88c21 // cmeq v1.2d, v1.2d, v8.2d
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e231c41 // eor v1.16b, v2.16b, v3.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6e281ca5 // eor v5.16b, v5.16b, v8.16b
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee237c2 // cmgt v2.2d, v30.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee537a3 // cmhi v3.2d, v29.2d, v5.2d
+	WORD $0x6e651fa3 // bsl v3.16b, v29.16b, v5.16b
+	WORD $0x6f610464 // ushr v4.2d, v3.2d, #31
+	WORD $0x6efe8c84 // cmeq v4.2d, v4.2d, v30.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6f610424 // ushr v4.2d, v1.2d, #31
+	WORD $0x6ee43464 // cmhi v4.2d, v3.2d, v4.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x4e3c1c64 // and v4.16b, v3.16b, v28.16b
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x6efe8c85 // cmeq v5.2d, v4.2d, v30.2d
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x6e641fa5 // bsl v5.16b, v29.16b, v4.16b
+	WORD $0x4eff84a5 // add v5.2d, v5.2d, v31.2d
+	WORD $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	WORD $0x6f4e0428 // ushr v8.2d, v1.2d, #50
+	WORD $0x6efe8d08 // cmeq v8.2d, v8.2d, v30.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4eff8429 // add v9.2d, v1.2d, v31.2d
+	WORD $0x4effd529 // fsub v9.2d, v9.2d, v31.2d
+	WORD $0x6e65fd29 // fdiv v9.2d, v9.2d, v5.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
+	WORD $0x6eff8529 // sub v9.2d, v9.2d, v31.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x2ea9c06a // umull v10.2d, v3.2s, v9.2s
+	WORD $0x6eea8421 // sub v1.2d, v1.2d, v10.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2eb9c02a // umull v10.2d, v1.2s, v25.2s
+	WORD $0x2ea1c321 // umull v1.2d, v25.2s, v1.2s
+	WORD $0x6f4e054b // ushr v11.2d, v10.2d, #50
+	WORD $0x4eff854a // add v10.2d, v10.2d, v31.2d
+	WORD $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
+	WORD $0x6e65fd4a // fdiv v10.2d, v10.2d, v5.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD $0x6eff854a // sub v10.2d, v10.2d, v31.2d
+	WORD $0x6efe8d6b // cmeq v11.2d, v11.2d, v30.2d
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4eab1d08 // orr v8.16b, v8.16b, v11.16b
+	WORD $0x4e3c1d4b // and v11.16b, v10.16b, v28.16b
+	WORD $0x2eb9c12c // umull v12.2d, v9.2s, v25.2s
+	WORD $0x2ea9c329 // umull v9.2d, v25.2s, v9.2s
+	WORD $0x4ee98549 // add v9.2d, v10.2d, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac06a // umull v10.2d, v3.2s, v10.2s
+	WORD $0x6eea8421 // sub v1.2d, v1.2d, v10.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x0f20856b // shrn v11.2s, v11.2d, #32
+	WORD $0x2ebbc16b // umull v11.2d, v11.2s, v27.2s
+	WORD $0x2ebbc02a // umull v10.2d, v1.2s, v27.2s
+	WORD $0x2ea1c361 // umull v1.2d, v27.2s, v1.2s
+	WORD $0x6f4e054c // ushr v12.2d, v10.2d, #50
+	WORD $0x4eff854a // add v10.2d, v10.2d, v31.2d
+	WORD $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
+	WORD $0x6e65fd4a // fdiv v10.2d, v10.2d, v5.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD $0x6eff854a // sub v10.2d, v10.2d, v31.2d
+	WORD $0x6efe8d8c // cmeq v12.2d, v12.2d, v30.2d
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4e3c1d4c // and v12.16b, v10.16b, v28.16b
+	WORD $0x2ebbc12d // umull v13.2d, v9.2s, v27.2s
+	WORD $0x2ea9c369 // umull v9.2d, v27.2s, v9.2s
+	WORD $0x4ee98549 // add v9.2d, v10.2d, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac06a // umull v10.2d, v3.2s, v10.2s
+	WORD $0x6eea8421 // sub v1.2d, v1.2d, v10.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
+	WORD $0x6f60058c // ushr v12.2d, v12.2d, #32
+	WORD $0x4eeb858c // add v12.2d, v12.2d, v11.2d
+	WORD $0x6f4e042a // ushr v10.2d, v1.2d, #50
+	WORD $0x6efe8d4a // cmeq v10.2d, v10.2d, v30.2d
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x4ea01d08 // orr v8.16b, v8.16b, v0.16b
+	WORD $0x4eff8420 // add v0.2d, v1.2d, v31.2d
+	WORD $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	WORD $0x6eff8400 // sub v0.2d, v0.2d, v31.2d
+	WORD $0x4e3c1c05 // and v5.16b, v0.16b, v28.16b
+	WORD $0x0ea1280a // xtn v10.2s, v0.2d
+	WORD $0x2eaac063 // umull v3.2d, v3.2s, v10.2s
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x4f415421 // shl v1.2d, v1.2d, #1
+	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
+	WORD $0x2ebac121 // umull v1.2d, v9.2s, v26.2s
+	WORD $0x2ea9c349 // umull v9.2d, v26.2s, v9.2s
+	WORD $0x4ee98400 // add v0.2d, v0.2d, v9.2d
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x0ea12981 // xtn v1.2s, v12.2d
+	WORD $0x0f20858c // shrn v12.2s, v12.2d, #32
+	WORD $0x2ebac18c // umull v12.2d, v12.2s, v26.2s
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4efd8403 // add v3.2d, v0.2d, v29.2d
+	WORD $0x6ee41c60 // bif v0.16b, v3.16b, v4.16b
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
+	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD $0x6ee087c1 // sub v1.2d, v30.2d, v0.2d
+	WORD $0x6ee21c01 // bif v1.16b, v0.16b, v2.16b
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD $0x6ee487c3 // sub v3.2d, v30.2d, v4.2d
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6e641c62 // bsl v2.16b, v3.16b, v4.16b
+	FMOVQ 64(R5), F0
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37804 // zip2 v4.2d, v0.2d, v3.2d
+	WORD $0x6ee81c44 // bif v4.16b, v2.16b, v8.16b
+	WORD $0x4ec33800 // zip1 v0.2d, v0.2d, v3.2d
+	WORD $0x6ee81c20 // bif v0.16b, v1.16b, v8.16b
+	WORD $0x4ec43801 // zip1 v1.2d, v0.2d, v4.2d
+	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 64(R5)
+	FMOVQ F0, 80(R5)
+	FMOVQ 96(R7), F0
+	FMOVQ 112(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4f410443 // sshr v3.2d, v2.2d, #63
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee38c00 // cmeq v0.2d, v0.2d, v3.2d
+	FMOVQ 96(R8), F1
+	FMOVQ 112(R8), F4
+	WORD $0x4ec43825 // zip1 v5.2d, v1.2d, v4.2d
+	WORD $0x4f4104a9 // sshr v9.2d, v5.2d, #63
+	WORD $0x4ec47821 // zip2 v1.2d, v1.2d, v4.2d
+	WORD $0x6ee98c21 // cmeq v1.2d, v1.2d, v9.2d
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x6e231c41 // eor v1.16b, v2.16b, v3.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x4ee237c2 // cmgt v2.2d, v30.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee537a3 // cmhi v3.2d, v29.2d, v5.2d
+	WORD $0x6e651fa3 // bsl v3.16b, v29.16b, v5.16b
+	WORD $0x6f610464 // ushr v4.2d, v3.2d, #31
+	WORD $0x6efe8c84 // cmeq v4.2d, v4.2d, v30.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6f610424 // ushr v4.2d, v1.2d, #31
+	WORD $0x6ee43464 // cmhi v4.2d, v3.2d, v4.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x4e3c1c64 // and v4.16b, v3.16b, v28.16b
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x6efe8c85 // cmeq v5.2d, v4.2d, v30.2d
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x6e641fa5 // bsl v5.16b, v29.16b, v4.16b
+	WORD $0x4eff84a5 // add v5.2d, v5.2d, v31.2d
+	WORD $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	WORD $0x6f4e0429 // ushr v9.2d, v1.2d, #50
+	WORD $0x6efe8d29 // cmeq v9.2d, v9.2d, v30.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4eff842a // add v10.2d, v1.2d, v31.2d
+	WORD $0x4effd54a // fsub v10.2d, v10.2d, v31.2d
+	WORD $0x6e65fd4a // fdiv v10.2d, v10.2d, v5.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD $0x6eff854a // sub v10.2d, v10.2d, v31.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac06b // umull v11.2d, v3.2s, v10.2s
+	WORD $0x6eeb8421 // sub v1.2d, v1.2d, v11.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2eb9c02b // umull v11.2d, v1.2s, v25.2s
+	WORD $0x2ea1c321 // umull v1.2d, v25.2s, v1.2s
+	WORD $0x6f4e056c // ushr v12.2d, v11.2d, #50
+	WORD $0x4eff856b // add v11.2d, v11.2d, v31.2d
+	WORD $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
+	WORD $0x6e65fd6b // fdiv v11.2d, v11.2d, v5.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4e7fd56b // fadd v11.2d, v11.2d, v31.2d
+	WORD $0x6eff856b // sub v11.2d, v11.2d, v31.2d
+	WORD $0x6efe8d8c // cmeq v12.2d, v12.2d, v30.2d
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4e3c1d6c // and v12.16b, v11.16b, v28.16b
+	WORD $0x2eb9c14d // umull v13.2d, v10.2s, v25.2s
+	WORD $0x2eaac32a // umull v10.2d, v25.2s, v10.2s
+	WORD $0x4eea856a // add v10.2d, v11.2d, v10.2d
+	WORD $0x0ea1296b // xtn v11.2s, v11.2d
+	WORD $0x2eabc06b // umull v11.2d, v3.2s, v11.2s
+	WORD $0x6eeb8421 // sub v1.2d, v1.2d, v11.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
+	WORD $0x0f20858c // shrn v12.2s, v12.2d, #32
+	WORD $0x2ebbc18c // umull v12.2d, v12.2s, v27.2s
+	WORD $0x2ebbc02b // umull v11.2d, v1.2s, v27.2s
+	WORD $0x2ea1c361 // umull v1.2d, v27.2s, v1.2s
+	WORD $0x6f4e056d // ushr v13.2d, v11.2d, #50
+	WORD $0x4eff856b // add v11.2d, v11.2d, v31.2d
+	WORD $0x4effd56b // fsub v11.2d, v11.2d, v31.2d
+	WORD $0x6e65fd6b // fdiv v11.2d, v11.2d, v5.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4e7fd56b // fadd v11.2d, v11.2d, v31.2d
+	WORD $0x6eff856b // sub v11.2d, v11.2d, v31.2d
+	WORD $0x6efe8dad // cmeq v13.2d, v13.2d, v30.2d
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4e3c1d6d // and v13.16b, v11.16b, v28.16b
+	WORD $0x2ebbc14e // umull v14.2d, v10.2s, v27.2s
+	WORD $0x2eaac36a // umull v10.2d, v27.2s, v10.2s
+	WORD $0x4eea856a // add v10.2d, v11.2d, v10.2d
+	WORD $0x0ea1296b // xtn v11.2s, v11.2d
+	WORD $0x2eabc06b // umull v11.2d, v3.2s, v11.2s
+	WORD $0x6eeb8421 // sub v1.2d, v1.2d, v11.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x4eee85ad // add v13.2d, v13.2d, v14.2d
+	WORD $0x6f6005ad // ushr v13.2d, v13.2d, #32
+	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
+	WORD $0x6f4e042b // ushr v11.2d, v1.2d, #50
+	WORD $0x6efe8d6b // cmeq v11.2d, v11.2d, v30.2d
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4ea01d29 // orr v9.16b, v9.16b, v0.16b
+	WORD $0x4eff8420 // add v0.2d, v1.2d, v31.2d
+	WORD $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	WORD $0x6e65fc00 // fdiv v0.2d, v0.2d, v5.2d
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
+	WORD $0x6eff8400 // sub v0.2d, v0.2d, v31.2d
+	WORD $0x4e3c1c05 // and v5.16b, v0.16b, v28.16b
+	WORD $0x0ea1280b // xtn v11.2s, v0.2d
+	WORD $0x2eabc063 // umull v3.2d, v3.2s, v11.2s
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x4f415421 // shl v1.2d, v1.2d, #1
+	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
+	WORD $0x2ebac141 // umull v1.2d, v10.2s, v26.2s
+	WORD $0x2eaac34a // umull v10.2d, v26.2s, v10.2s
+	WORD $0x4eea8400 // add v0.2d, v0.2d, v10.2d
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x0ea129a1 // xtn v1.2s, v13.2d
+	WORD $0x0f2085ad // shrn v13.2s, v13.2d, #32
+	WORD $0x2ebac1ad // umull v13.2d, v13.2s, v26.2s
+	WORD $0x2ebac021 // umull v1.2d, v1.2s, v26.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4eed84a5 // add v5.2d, v5.2d, v13.2d
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4e3c1ca1 // and v1.16b, v5.16b, v28.16b
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4efd8403 // add v3.2d, v0.2d, v29.2d
+	WORD $0x6ee41c60 // bif v0.16b, v3.16b, v4.16b
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x4e3d1c63 // and v3.16b, v3.16b, v29.16b
+	WORD $0x4ee38423 // add v3.2d, v1.2d, v3.2d
+	WORD $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
+	WORD $0x6ee087c1 // sub v1.2d, v30.2d, v0.2d
+	WORD $0x6ee21c01 // bif v1.16b, v0.16b, v2.16b
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x4e3d1c00 // and v0.16b, v0.16b, v29.16b
+	WORD $0x6ee487c3 // sub v3.2d, v30.2d, v4.2d
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6e641c62 // bsl v2.16b, v3.16b, v4.16b
+	FMOVQ 96(R5), F0
+	FMOVQ 112(R5), F3
+	WORD $0x4ec37804 // zip2 v4.2d, v0.2d, v3.2d
+	WORD $0x6ee91c44 // bif v4.16b, v2.16b, v9.16b
+	WORD $0x4ec33800 // zip1 v0.2d, v0.2d, v3.2d
+	WORD $0x6ee91c20 // bif v0.16b, v1.16b, v9.16b
+	WORD $0x4ec43801 // zip1 v1.2d, v0.2d, v4.2d
+	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	FMOVQ F1, 96(R5)
+	FMOVQ F0, 112(R5)
+	FMOVS F24, R0
+	MOVB R0, 0(R6)
+	WORD $0x4e8718c6 // uzp1 v6.4s, v6.4s, v7.4s
+	WORD $0x4e891908 // uzp1 v8.4s, v8.4s, v9.4s
+	WORD $0x4e4818c6 // uzp1 v6.8h, v6.8h, v8.8h
+	WORD $0x4e371cc6 // and v6.16b, v6.16b, v23.16b
+	WORD $0x4e71b8c6 // addv h6, v6.8h
+	FMOVS F6, R0
+	MOVB R0, 0(R13)
+	ADD $128, R5
+	ADD $1, R6
+	ADD $128, R7
+	ADD $128, R8
+	ADD $1, R13
+	SUBS $8, R4
+	BGT loop
+	RET
+
+DATA neonDivScaledConst<>+0(SB)/8, $0x0008000400020001
+DATA neonDivScaledConst<>+8(SB)/8, $0x0080004000200010
+DATA neonDivScaledConst<>+16(SB)/8, $0x4338000000000000
+DATA neonDivScaledConst<>+24(SB)/8, $0x4338000000000000
+DATA neonDivScaledConst<>+32(SB)/8, $0x0000000000000001
+DATA neonDivScaledConst<>+40(SB)/8, $0x0000000000000001
+DATA neonDivScaledConst<>+48(SB)/8, $0x00000000ffffffff
+DATA neonDivScaledConst<>+56(SB)/8, $0x00000000ffffffff
+GLOBL neonDivScaledConst<>(SB), RODATA|NOPTR, $64
+
 // func neonDropDigits(args *uintptr, from int, to int, slow *uint64)
 TEXT ·neonDropDigits(SB), $208-32
 	MOVD $neonDropDigitsConst<>(SB), R3

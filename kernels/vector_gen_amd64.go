@@ -2763,6 +2763,17 @@ var vectorDivRounded = lane.Routines{
 }
 
 //go:noescape
+func avx2DivScaled(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512DivScaled(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorDivScaled = lane.Routines{
+	lane.AVX2:   {Run: avx2DivScaled, Block: 8},
+	lane.AVX512: {Run: avx512DivScaled, Block: 8},
+}
+
+//go:noescape
 func avx2DropDigits(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

@@ -1257,6 +1257,11 @@ func neonDivRounded(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorDivRounded = lane.Routines{lane.NEON: {Run: neonDivRounded, Block: 8}}
 
 //go:noescape
+func neonDivScaled(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorDivScaled = lane.Routines{lane.NEON: {Run: neonDivScaled, Block: 8}}
+
+//go:noescape
 func neonDropDigits(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDropDigits = lane.Routines{lane.NEON: {Run: neonDropDigits, Block: 8}}

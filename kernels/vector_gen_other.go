@@ -509,6 +509,8 @@ var vectorExceedsInt128 = lane.Routines{}
 
 var vectorDivRounded = lane.Routines{}
 
+var vectorDivScaled = lane.Routines{}
+
 var vectorDropDigits = lane.Routines{}
 
 var vectorDecimalToFloat64 = lane.Routines{}

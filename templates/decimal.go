@@ -172,6 +172,47 @@ func DivRounded(a, b int64, rounding uint8) (quotient int64) {
 	return quotient
 }
 
+// DivScaled gives a * 10^shift / b, rounded half up, by long division. It serves a divisor and a
+// whole quotient that mostly fit in 32 bits. The powers are at most 10^9, and multiply to 10^shift.
+//
+//lanewise:kernel scalar=power1,power2,power3,shift
+func DivScaled(a, b typesys.Int128, power1, power2, power3 uint32, shift uint8) (quotient typesys.Int128, overflow bool) {
+	x, largeA := NarrowDecimal(a)
+	y, largeB := NarrowDecimal(b)
+	dividend, divisor := withSign(uint64(x), uint64(x)), max(withSign(uint64(y), uint64(y)), 1)
+	if largeA || largeB || divisor>>31 != 0 || dividend>>31 >= divisor {
+		return DivLargeScaled(a, b, shift)
+	}
+	divisor = uint64(uint32(divisor))
+	whole := uint64(uint32(dividend / divisor))
+	rest, limbs := dividend-whole*divisor, [4]uint64{whole}
+	for _, power := range [...]uint32{power1, power2, power3} {
+		dividend = uint64(uint32(rest)) * uint64(power)
+		carry := uint64(uint32(dividend / divisor))
+		rest = dividend - carry*divisor
+		for i, limb := range limbs {
+			carry += limb * uint64(power)
+			limbs[i], carry = uint64(uint32(carry)), carry>>32
+		}
+	}
+	quotient = typesys.Int128{Lo: limbs[1]<<32 | limbs[0], Hi: int64(limbs[3]<<32 | limbs[2])}
+	if 2*rest >= divisor {
+		quotient = AddInt128(quotient, typesys.Int128{Lo: 1})
+	}
+	if x^y < 0 {
+		quotient = NegateInt128(quotient)
+	}
+	return quotient, false
+}
+
+// DivLargeScaled serves the other operands.
+//
+//lanewise:slow
+func DivLargeScaled(a, b typesys.Int128, shift uint8) (quotient typesys.Int128, overflow bool) {
+	quotient, ok := decimal.Div(a, b, int(shift), decimal.HalfUp)
+	return quotient, !ok
+}
+
 // DropDigits gives x / power, rounded, for an x that mostly fits in 64 bits. power is 10^digits.
 //
 //lanewise:kernel scalar=power,digits,rounding

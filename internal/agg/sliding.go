@@ -1,6 +1,8 @@
 package agg
 
 import (
+	"cmp"
+
 	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/logical"
@@ -36,9 +38,42 @@ func (s *Sliding) Append(out *colops.Builder, args []*batch.Column, filter kerne
 		return err
 	}
 	defer f.memory.Close()
-	if err := s.method.slide(out, f); err != nil {
+	if count := distinctFrames(starts, ends); count <= len(starts)/2 {
+		return s.appendRepeating(out, f, count)
+	}
+	return cmp.Or(s.method.slide(out, f), out.Err())
+}
+
+func distinctFrames(starts, ends []int32) int {
+	count := 1
+	for i := 1; i < len(starts); i++ {
+		if starts[i] != starts[i-1] || ends[i] != ends[i-1] {
+			count++
+		}
+	}
+	return count
+}
+
+// appendRepeating computes a frame once for all the rows that share it, as peers and partitions do.
+func (s *Sliding) appendRepeating(out *colops.Builder, f *frames, count int) error {
+	starts, ends := f.starts, f.ends
+	var memory []int32
+	if err := budget.Extend(&f.memory, &memory, len(starts)+2*count); err != nil {
 		return err
 	}
+	picks := memory[2*count:]
+	f.starts, f.ends = memory[:0:count], memory[count:count]
+	for i := range starts {
+		if i == 0 || starts[i] != starts[i-1] || ends[i] != ends[i-1] {
+			f.starts, f.ends = append(f.starts, starts[i]), append(f.ends, ends[i])
+		}
+		picks[i] = int32(len(f.starts) - 1)
+	}
+	results := colops.NewBuilder(out.Type())
+	if err := cmp.Or(s.method.slide(results, f), results.Err(), f.memory.Charge(results.Size())); err != nil {
+		return err
+	}
+	out.AppendRows(results.Column(), picks)
 	return out.Err()
 }
 

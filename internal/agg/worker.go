@@ -133,8 +133,9 @@ func (w *worker) kept(rows int) (columns []*batch.Column, keep kernels.Bitmap, n
 // assign sets the rows' groups.
 func (w *worker) assign(columns []*batch.Column, keep kernels.Bitmap, first flow.Position) error {
 	if w.table == nil {
-		for row := range w.groups {
-			w.groups[row] = theGroup
+		w.groups[0] = theGroup
+		for filled := 1; filled < len(w.groups); {
+			filled += copy(w.groups[filled:], w.groups[:filled])
 		}
 		if groups, spare := lane.Data(w.groups), int32(group.Spare); keep != nil {
 			orElseKernels[4].Call(len(w.groups), groups, groups, lane.Data(keep), unsafe.Pointer(&spare))

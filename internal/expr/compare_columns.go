@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/lanewise/lanewise/internal/program"
+	"github.com/lanewise/lanewise/internal/strs"
 	"github.com/lanewise/lanewise/internal/text"
 	"github.com/lanewise/lanewise/kernels"
 	"github.com/lanewise/lanewise/runtime/batch"
@@ -84,8 +86,33 @@ func markLess(holds kernels.Bitmap, args []*batch.Column, n int) {
 		}
 		return
 	}
-	for i := range n {
-		holds.Set(i, bytes.Compare(a.Bytes(i), b.Bytes(i)) < 0)
+	switch {
+	case a.Encoding == batch.Flat && b.Encoding == batch.Constant:
+		markBefore(holds, a, b.Bytes(0), 0)
+	case a.Encoding == batch.Constant && b.Encoding == batch.Flat:
+		markBefore(holds, b, a.Bytes(0), 1)
+		kernels.Not(holds, holds, n)
+	default:
+		for i := range n {
+			holds.Set(i, bytes.Compare(a.Bytes(i), b.Bytes(i)) < 0)
+		}
+	}
+}
+
+// markBefore marks the strings that are less than limit, or with orEqual 1 no greater. Their first
+// eight bytes mostly decide that, without a branch.
+func markBefore(holds kernels.Bitmap, c *batch.Column, limit []byte, orEqual int) {
+	limitPrefix, data, start := strs.Prefix(limit, 0, int32(len(limit))), c.Data, c.Offsets[0]
+	for first := 0; first < c.Len; first += 8 {
+		var marks uint64
+		for i, end := range c.Offsets[first+1 : min(first+8, c.Len)+1] {
+			distance, before := bits.Sub64(strs.Prefix(data, start, end), limitPrefix, 0)
+			if distance == 0 && bytes.Compare(data[start:end], limit) < orEqual {
+				before = 1
+			}
+			marks, start = marks|before<<(i&7), end
+		}
+		holds[first/8] = byte(marks)
 	}
 }
 

@@ -178,6 +178,26 @@ func (c *scaler) div(a, b unscaled, shift int, rounding decimal.Rounding) unscal
 		func(a, b typesys.Int128) (typesys.Int128, bool) { return decimal.Div(a, b, shift, rounding) })
 }
 
+// quotient is div, rounded half up, for a divisor that has so many places.
+func (c *scaler) quotient(a, b unscaled, shift, places int) unscaled {
+	const stepDigits, steps = 9, 3
+	bound := scaledBound(a, max(shift, 0))
+	if bound.IsInt64() || shift < 0 || shift > steps*stepDigits || places > 2*fewPlaces {
+		return c.div(a, b, shift, decimal.HalfUp)
+	}
+	args := []program.Slot{c.wide(a), c.wide(b)}
+	for step := range steps {
+		digits := min(max(shift-step*stepDigits, 0), stepDigits)
+		args = append(args, program.Const(c.Builder, uint32(pow10(digits).Uint64())))
+	}
+	out := c.Call("DivScaled", append(args, program.Const(c.Builder, uint8(shift)))...)
+	if bound.Cmp(widestBound) > 0 {
+		c.overflow(out[1])
+		bound = widestBound
+	}
+	return unscaled{out[0], true, bound}
+}
+
 // rem returns the remainder at the greater scale. b's exceeds a's by shift.
 func (c *scaler) rem(a, b unscaled, shift int) unscaled {
 	bound, other := scaledBound(a, max(shift, 0)), scaledBound(b, max(-shift, 0))
@@ -223,7 +243,7 @@ func (s *Scope) decimalArithmetic(op byte, e *Expr, a, b Value) Value {
 		result = c.exact(fmt.Sprintf("multiply, drop %d digits", dropped), x, y, new(big.Int).Mul(x.bound, y.bound),
 			func(a, b typesys.Int128) (typesys.Int128, bool) { return decimal.Mul(a, b, dropped) })
 	case op == '/':
-		result = c.div(x, y, t.Scale-scaleA+scaleB, decimal.HalfUp)
+		result = c.quotient(x, y, t.Scale-scaleA+scaleB, scaleB)
 	case op == '%':
 		result = c.rem(x, y, scaleB-scaleA)
 	default:

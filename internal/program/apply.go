@@ -2,6 +2,7 @@ package program
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/sqlerr"
@@ -135,66 +136,56 @@ type applier struct {
 	args     []colops.Buffer
 	repeated colops.Buffer
 	cache    entryCache
-	view     batch.Column
-	validity kernels.Bitmap
 }
-
-// entryCache holds a function's results for the entries of a dictionary.
-type entryCache struct {
-	entries       *batch.Column
-	epoch         int
-	rowsSeen      int
-	results       *batch.Column
-	valid, failed kernels.Bitmap // nil if no entry gave NULL, or failed
-}
-
-// entriesPerRow keeps a large dictionary from being computed whole for the sake of a few rows.
-const entriesPerRow = 4
 
 func (a *applier) run(r *Runner, n int, in, out []*register) error {
 	a.frame.mostText = r.mostText
-	rowwise, uniform, last := 0, 0, 0
-	for i, arg := range in {
-		if arg.column.Encoding != batch.Constant {
-			rowwise, last = rowwise+1, i
-		} else if arg.uniform {
-			uniform++
-		}
-	}
 	failed := out[1].bits(n)
-	if rowwise == 0 {
-		if err := a.call(in, -1, 1); err != nil {
+	if !slices.ContainsFunc(in, func(arg *register) bool { return arg.column.Encoding != batch.Constant }) {
+		if err := a.call(in, nil, 1); err != nil {
 			return err
 		}
 		out[0].column = a.repeated.Repeat(a.frame.Out, 0, n)
 		failed.Fill(0, n, a.frame.Failed.Get(0))
 		return nil
 	}
-	if c := in[last].column; uniform == len(in)-1 && c.Encoding == batch.Dictionary && (!a.SeesNulls || c.Validity == nil) {
-		if a.cache.entries != c.Entries || a.cache.epoch != r.epoch {
-			a.cache = entryCache{entries: c.Entries, epoch: r.epoch}
-		}
-		if a.cache.results == nil {
-			a.cache.rowsSeen += n
-		}
-		if a.cache.rowsSeen >= c.Entries.Len/entriesPerRow {
-			out[0].column = &a.view
-			return a.lookUp(in, last, failed)
-		}
+	if a.cached(r, n, in) {
+		out[0].column = &a.cache.view
+		return a.cache.lookUp(n, in, failed)
 	}
-	err := a.call(in, -1, n)
+	err := a.call(in, nil, n)
 	out[0].column = a.frame.Out
 	copy(failed, a.frame.Failed)
 	return err
 }
 
-// call computes n rows. They are the entries of the argument at position dictionary, if there is one.
-func (a *applier) call(in []*register, dictionary, n int) (err error) {
+// cached reports whether the cache serves a batch, and fills it when that has come to pay.
+func (a *applier) cached(r *Runner, n int, in []*register) bool {
+	if a.SeesNulls && slices.ContainsFunc(in, func(arg *register) bool { return !arg.uniform && arg.column.Validity != nil }) {
+		return false
+	}
+	c := &a.cache
+	suit, changed := c.follow(r, n, in)
+	if changed {
+		c.results, c.tried = nil, false
+	}
+	if suit && !c.tried {
+		// If the results are too large to hold, those of the rows that come may not be.
+		count := c.combinations()
+		if c.tried = count > 0; c.tried && a.call(in, c.combined(count), count) == nil {
+			c.fill(&a.frame)
+		}
+	}
+	return suit && c.results != nil
+}
+
+// call computes n rows. Those of entries that are not nil take the place of their arguments.
+func (a *applier) call(in []*register, entries []*batch.Column, n int) (err error) {
 	for i, arg := range in {
 		c := arg.column
 		switch {
-		case i == dictionary:
-			c = c.Entries
+		case entries != nil && entries[i] != nil:
+			c = entries[i]
 		case c.Encoding == batch.Constant:
 			c = a.args[i].Repeat(c, 0, n)
 		case c.Encoding == batch.Dictionary && InLanes(c.Type):
@@ -205,38 +196,4 @@ func (a *applier) call(in []*register, dictionary, n int) (err error) {
 		a.frame.Args[i] = c
 	}
 	return a.frame.call(a.compute, a.Result, n)
-}
-
-func (a *applier) lookUp(in []*register, dictionary int, failed kernels.Bitmap) error {
-	c, cache := in[dictionary].column, &a.cache
-	entries := c.Entries.Len
-	if cache.results == nil {
-		if err := a.call(in, dictionary, entries); err != nil {
-			return err
-		}
-		results := colops.NewBuilder(a.Result)
-		results.AppendRange(a.frame.Out, 0, entries)
-		if err := results.Err(); err != nil {
-			return err
-		}
-		cache.results = results.Finish()
-		cache.valid, cache.results.Validity = cache.results.Validity, nil
-		if a.frame.Failed.First(entries) >= 0 {
-			cache.failed = append(cache.failed, a.frame.Failed...)
-		}
-	}
-	codes := batch.Values[int32](c)[:c.Len]
-	a.view = batch.Column{Type: a.Result, Encoding: batch.Dictionary, Len: c.Len, Data: c.Data, Entries: cache.results}
-	if cache.valid != nil {
-		a.validity = colops.Resize(a.validity, bitmapBytes(c.Len))
-		a.view.Validity = a.validity
-		if err := kernels.GatherBits(a.validity, cache.valid, entries, codes); err != nil {
-			return err
-		}
-	}
-	if cache.failed == nil {
-		clear(failed)
-		return nil
-	}
-	return kernels.GatherBits(failed, cache.failed, entries, codes)
 }

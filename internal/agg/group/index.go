@@ -64,9 +64,14 @@ func (x *index) candidates(numbers []int32, hashes []uint64) {
 	}
 }
 
-// addAll adds the numbers from first on, which must not be there.
-func (x *index) addAll(hashes []uint64, first int) {
+// addAll adds the numbers from first on, which must not be there. The caller must keep the result,
+// a sum of slots whose loads overlap their cache misses.
+func (x *index) addAll(hashes []uint64, first int) (touched uint64) {
 	local, mask := *x, uint32(len(x.slots)-1)
+	for _, hash := range hashes {
+		at, _ := local.home(hash)
+		touched += uint64(local.slots[at])
+	}
 	for i, hash := range hashes {
 		at, tag := local.home(hash)
 		for local.slots[at] != 0 {
@@ -74,4 +79,5 @@ func (x *index) addAll(hashes []uint64, first int) {
 		}
 		local.slots[at] = tag | uint32(first+i)
 	}
+	return touched
 }

@@ -21,6 +21,7 @@ type pool struct {
 
 	rowPrints []int64
 	hashes    []uint64
+	touched   uint64 // as in Table
 }
 
 // longestWhole is the length of the longest string that its print holds whole.
@@ -60,6 +61,9 @@ func (p *pool) number(numbers []int32, c *batch.Column, rows []int32) error {
 	}
 	p.index.candidates(numbers, p.hash(prints))
 	dropUnequal(numbers, p.prints, prints)
+	if len(p.index.slots) > cachedSlots && len(p.data) > 0 {
+		p.touch(numbers)
+	}
 	for i, row := range rows {
 		if numbers[i] != 0 && prints[i] >= 0 {
 			continue
@@ -74,6 +78,15 @@ func (p *pool) number(numbers []int32, c *batch.Column, rows []int32) error {
 		}
 	}
 	return nil
+}
+
+// touch loads the last byte of each string.
+func (p *pool) touch(numbers []int32) {
+	var sum uint64
+	for _, number := range numbers {
+		sum += uint64(p.data[max(p.ends[number]-1, 0)])
+	}
+	p.touched += sum
 }
 
 func (p *pool) hash(prints []int64) []uint64 {
@@ -124,7 +137,7 @@ func (p *pool) makeRoom(n int) error {
 	}
 	const chunk = 1024
 	for first := 1; first < count; first += chunk {
-		p.index.addAll(p.hash(p.prints[first:min(first+chunk, count)]), first)
+		p.touched += p.index.addAll(p.hash(p.prints[first:min(first+chunk, count)]), first)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (t *Table) rebuild(n int) error {
 		case packed:
 			t.touched += t.packed.addAll(codes, first)
 		case hashed:
-			t.index.addAll(codes, first)
+			t.touched += t.index.addAll(codes, first)
 		}
 	}
 	return nil

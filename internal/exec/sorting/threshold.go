@@ -14,7 +14,7 @@ import (
 )
 
 // sieve is the programs that tell which rows may come before a threshold row, whose keys are their
-// parameters. If there are several keys, a cheap test of the first precedes the exact one.
+// parameters. Where the exact test takes several comparisons, one on the first key precedes it.
 type sieve struct {
 	keys     []sieveKey
 	programs []*program.Program
@@ -63,6 +63,12 @@ func (s *sieve) tests(env *expr.Env, input typesys.Schema, moreKeys bool) (tests
 		}
 		return e
 	}
+	micros := func(nanos *expr.Expr) (e *expr.Expr) {
+		if err == nil {
+			e, err = env.Cast(nanos, typesys.Of(nanos.Type.Kind))
+		}
+		return e
+	}
 	boolean := typesys.Of(typesys.Boolean)
 	beats := expr.Parameter(winsTies, boolean)
 	if moreKeys {
@@ -74,16 +80,28 @@ func (s *sieve) tests(env *expr.Env, input typesys.Schema, moreKeys bool) (tests
 			comparison = ">"
 		}
 		value, limit, nullLimit := expr.Column(key.Column, f), expr.Parameter(key.value, f.Type), expr.Parameter(key.isNull, boolean)
-		before, notAfter := call(comparison, value, limit), call(comparison+"=", value, limit)
+		before := call(comparison, value, limit)
 		if f.Nullable && key.NullsFirst {
 			before = call("and", call("not", nullLimit), call("or", call("isnull", value), before))
-			notAfter = call("or", call("isnull", value), call("and", call("not", nullLimit), notAfter))
 		} else if f.Nullable {
 			before = call("and", call("isnotnull", value), call("or", nullLimit, before))
-			notAfter = call("or", nullLimit, notAfter)
 		}
-		if beats = call("or", before, call("and", notAfter, beats)); i == 0 && len(s.keys) > 1 {
-			tests = append(tests, notAfter)
+		notAfter := func(x, y *expr.Expr) *expr.Expr {
+			switch holds := call(comparison+"=", x, y); {
+			case !f.Nullable:
+				return holds
+			case key.NullsFirst:
+				return call("or", call("isnull", value), call("and", call("not", nullLimit), holds))
+			default:
+				return call("or", nullLimit, holds)
+			}
+		}
+		switch beats = call("or", before, call("and", notAfter(value, limit), beats)); {
+		case i > 0:
+		case f.Type.Layout() == typesys.Nanos:
+			tests = append(tests, notAfter(micros(value), micros(limit)))
+		case len(s.keys) > 1 || !program.InLanes(f.Type):
+			tests = append(tests, notAfter(value, limit))
 		}
 	}
 	return append(tests, beats), err

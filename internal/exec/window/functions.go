@@ -182,23 +182,28 @@ func (w *worker) filterOf(call *Call) (kernels.Bitmap, error) {
 	return w.filter, nil
 }
 
+// number has no branch on the boundaries, which short partitions make hard to predict.
 func number(dst []int32, boundaries []sorting.Boundary, function string) {
-	var row, rank, dense int32
-	result := &row
+	counted, shown := sorting.Peer, sorting.Peer // the least boundaries that advance the count, and the result
 	switch function {
 	case "rank":
-		result = &rank
+		shown = sorting.NewPeers
 	case "dense_rank":
-		result = &dense
+		counted = sorting.NewPeers
 	}
+	var count, result int32
+	dst = dst[:len(boundaries)]
 	for i, boundary := range boundaries {
 		if boundary == sorting.NewPartition {
-			row, dense = 0, 0
+			count = 0
 		}
-		if row++; boundary != sorting.Peer {
-			rank, dense = row, dense+1
+		if boundary >= counted {
+			count++
 		}
-		dst[i] = *result
+		if boundary >= shown {
+			result = count
+		}
+		dst[i] = result
 	}
 }
 
