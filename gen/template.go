@@ -31,6 +31,7 @@ type template struct {
 	packing ir.Packing
 	widths  [2]int
 	room    int
+	second  string
 }
 
 func parseTemplate(source *load.Package, decl *load.Decl) (*template, error) {
@@ -56,6 +57,8 @@ func parseTemplate(source *load.Package, decl *load.Decl) (*template, error) {
 			t.form.Planar = option.Values
 		case "dense":
 			t.dense = option.Values
+		case "second":
+			t.second = strings.Join(option.Values, "")
 		case "twin":
 			t.twin = option.Values
 		case "packed", "packedmsb":
@@ -142,5 +145,5 @@ func (t *template) lift(fn *ssa.Function, form lift.Form) (*emit.Kernel, error) 
 			o.Role = ir.DenseOut
 		}
 	}
-	return &emit.Kernel{Kernel: lifted.Kernel, Source: lifted, Family: t.decl.File + "_gen", NoAsm: t.twin}, nil
+	return &emit.Kernel{Kernel: lifted.Kernel, Source: lifted, Family: t.decl.File + "_gen", NoAsm: t.twin, Second: t.second}, nil
 }

@@ -660,6 +660,12 @@ func lookup(name string) *lane.Kernel {
 		return &kernelHashBID64
 	case "HashBID128":
 		return &kernelHashBID128
+	case "AddRoundedBID64":
+		return &kernelAddRoundedBID64
+	case "SubRoundedBID64":
+		return &kernelSubRoundedBID64
+	case "MulRoundedBID64":
+		return &kernelMulRoundedBID64
 	case "FoldSumBID64":
 		return &kernelFoldSumBID64
 	case "FoldSumBID64Grouped":

@@ -23,6 +23,7 @@ var kernelAddBID64 = lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
+	Second: &kernelAddRoundedBID64,
 	Twin:   twinAddBID64,
 	Vector: &vectorAddBID64,
 }
@@ -77,6 +78,7 @@ var kernelSubBID64 = lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
+	Second: &kernelSubRoundedBID64,
 	Twin:   twinSubBID64,
 	Vector: &vectorSubBID64,
 }
@@ -131,6 +133,7 @@ var kernelMulBID64 = lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
+	Second: &kernelMulRoundedBID64,
 	Twin:   twinMulBID64,
 	Vector: &vectorMulBID64,
 }

@@ -306,3 +306,30 @@ func TestSumBIDOutgrowsItsLanes(t *testing.T) {
 		}
 	})
 }
+
+// Most of these results must be rounded, so they take the second pass.
+func TestRoundingBID64(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 64))
+	operand := func(row int) bid64 {
+		coef := []uint64{r.Uint64N(1e16), 1e16 - 1 - r.Uint64N(3), edgeWord(r) % 1e16, 5 * uint64(math.Pow10(r.IntN(16)))}[r.IntN(4)]
+		exp := []int{-8, -8, -8, -398, 352, -205, 170}[row%7] + r.IntN([]int{2, 18}[r.IntN(2)])
+		return decfloat.New64(int64(coef)*int64(1-2*r.IntN(2)), exp)
+	}
+	a, b := make([]bid64, 4*bidRows()), make([]bid64, 4*bidRows())
+	for i := range a {
+		a[i], b[i] = operand(i), operand(i)
+	}
+	lanetest.OnEachTarget(t, func(t *testing.T) {
+		for name, c := range map[string]struct {
+			kernel func(dst, a, b []bid64)
+			scalar func(a, b bid64) bid64
+		}{"add": {AddBID64, bid64.Add}, "sub": {SubBID64, bid64.Sub}, "mul": {MulBID64, bid64.Mul}} {
+			apart, inPlace := make([]bid64, len(a)), slices.Clone(a)
+			c.kernel(apart, a, b)
+			c.kernel(inPlace, inPlace, b)
+			for _, got := range [][]bid64{apart, inPlace} {
+				checkRows(t, name, got, func(i int) bid64 { return c.scalar(a[i], b[i]) })
+			}
+		}
+	})
+}

@@ -2510,6 +2510,39 @@ var vectorHashBID128 = lane.Routines{
 }
 
 //go:noescape
+func avx2AddRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512AddRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddRoundedBID64 = lane.Routines{
+	lane.AVX2:   {Run: avx2AddRoundedBID64, Block: 8},
+	lane.AVX512: {Run: avx512AddRoundedBID64, Block: 8},
+}
+
+//go:noescape
+func avx2SubRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SubRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubRoundedBID64 = lane.Routines{
+	lane.AVX2:   {Run: avx2SubRoundedBID64, Block: 8},
+	lane.AVX512: {Run: avx512SubRoundedBID64, Block: 8},
+}
+
+//go:noescape
+func avx2MulRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulRoundedBID64 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulRoundedBID64, Block: 8},
+	lane.AVX512: {Run: avx512MulRoundedBID64, Block: 8},
+}
+
+//go:noescape
 func avx2FoldSumBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

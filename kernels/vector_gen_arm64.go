@@ -1147,6 +1147,12 @@ func neonHashBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorHashBID128 = lane.Routines{lane.NEON: {Run: neonHashBID128, Block: 8}}
 
+var vectorAddRoundedBID64 = lane.Routines{}
+
+var vectorSubRoundedBID64 = lane.Routines{}
+
+var vectorMulRoundedBID64 = lane.Routines{}
+
 //go:noescape
 func neonFoldSumBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 

@@ -463,6 +463,12 @@ var vectorHashBID64 = lane.Routines{}
 
 var vectorHashBID128 = lane.Routines{}
 
+var vectorAddRoundedBID64 = lane.Routines{}
+
+var vectorSubRoundedBID64 = lane.Routines{}
+
+var vectorMulRoundedBID64 = lane.Routines{}
+
 var vectorFoldSumBID64 = lane.Routines{}
 
 var vectorFoldSumBID64Grouped = lane.Routines{}

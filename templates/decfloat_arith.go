@@ -32,7 +32,7 @@ func exactSum128(a, b decfloat.Decimal128) (sum decfloat.Decimal128, ok bool) {
 
 // AddBID64 gives a + b, as [decfloat.Decimal64.Add] does.
 //
-//lanewise:kernel export
+//lanewise:kernel export second=AddRoundedBID64
 func AddBID64(a, b decfloat.Decimal64) (dst decfloat.Decimal64) {
 	if sum, ok := exactSum64(a, b); ok {
 		return sum
@@ -54,7 +54,7 @@ func AddBID128(a, b decfloat.Decimal128) (dst decfloat.Decimal128) {
 
 // SubBID64 gives a - b, as [decfloat.Decimal64.Sub] does.
 //
-//lanewise:kernel export
+//lanewise:kernel export second=SubRoundedBID64
 func SubBID64(a, b decfloat.Decimal64) (dst decfloat.Decimal64) {
 	if difference, ok := exactSum64(a, NegateBID64(b)); ok {
 		return difference
@@ -84,7 +84,7 @@ func productOfCoefs(x, y uint64) (hi, lo uint64) {
 
 // MulBID64 gives a * b, as [decfloat.Decimal64.Mul] does.
 //
-//lanewise:kernel export
+//lanewise:kernel export second=MulRoundedBID64
 func MulBID64(a, b decfloat.Decimal64) (dst decfloat.Decimal64) {
 	aExp, bExp := a.Bits&bidExpBits64>>bidExpShift64, b.Bits&bidExpBits64>>bidExpShift64
 	exp := aExp + bExp - bidBias64

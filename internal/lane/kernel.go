@@ -69,6 +69,9 @@ type Kernel struct {
 	Vector   *Routines
 	Bytewise bool // every operand is a bitmap, and the code's "rows" are their bytes
 	HasSlow  bool // the assembly may leave rows undone
+	// Second, if not nil, is a slower kernel that can do more rows. This one's operands are one result
+	// and its inputs, all arrays. Second's are that result, all of those, and a bitmap of the rows to do.
+	Second *Kernel
 }
 
 // Call runs the kernel over n rows, with a pointer for each operand. It clears the spare bits
@@ -94,7 +97,7 @@ func (k *Kernel) CallSplit(vectorRows, n int, operands ...unsafe.Pointer) (redon
 		for done < end {
 			to := min(done+ChunkRows, end)
 			if k.HasSlow {
-				redone += k.runAndRedo(r, args, done, to)
+				redone += k.runAndRedo(c.target, args, done, to)
 			} else {
 				r.Run(&args[0], done, to, nil)
 			}
@@ -114,9 +117,12 @@ func (k *Kernel) CallSplit(vectorRows, n int, operands ...unsafe.Pointer) (redon
 	return redone
 }
 
-func (k *Kernel) runAndRedo(r *Routine, args []unsafe.Pointer, from, to int) (redone int) {
+func (k *Kernel) runAndRedo(target Target, args []unsafe.Pointer, from, to int) (redone int) {
 	var slow SlowRows
-	r.Run(&args[0], from, to, (*SlowRows)(hide(unsafe.Pointer(&slow))))
+	k.Vector[target].Run(&args[0], from, to, (*SlowRows)(hide(unsafe.Pointer(&slow))))
+	if k.Second != nil {
+		k.retry(target, args, from, to, &slow)
+	}
 	for w, word := range slow[:(to-from+63)/64] {
 		for word != 0 {
 			first := bits.TrailingZeros64(word)

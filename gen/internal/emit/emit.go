@@ -31,6 +31,7 @@ type Kernel struct {
 	Wrapper string       // the name of its function over slices, or ""
 	Doc     string
 	NoAsm   []string // the targets that use the twin
+	Second  string   // the stem of its lane.Kernel.Second, or ""
 
 	code     *ir.Kernel // what is compiled: Kernel, optimized
 	bytewise bool
@@ -195,6 +196,9 @@ func (p *Package) descriptor(f *jen.File, k *Kernel) {
 	}
 	if slices.ContainsFunc(k.routines, func(r *asm.Routine) bool { return r.HasSlow }) {
 		fields[jen.Id("HasSlow")] = jen.True()
+	}
+	if k.Second != "" {
+		fields[jen.Id("Second")] = jen.Op("&").Id(p.Ident("kernel", &Kernel{Stem: k.Second}))
 	}
 	if k.Wrapper == "" {
 		comment(f.Group, k.Doc)

@@ -1,0 +1,109 @@
+package templates
+
+import (
+	"math"
+
+	"github.com/lanewise/lanewise/typesys/decfloat"
+)
+
+// These are second passes for the rows whose 64-bit results must be rounded. A result of more than
+// a word is known by its low word and a float near it, which between them fix its first 16 digits.
+
+const (
+	bidLimit64      = 1e16
+	bidSecondForm64 = 3 << 61
+	bidSpecial64    = 15 << 59
+)
+
+var wordUnits = [32]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17}
+
+// fieldsOf64 reads either form of the encoding. A value is plain if it is finite and canonical.
+func fieldsOf64(a decfloat.Decimal64) (coef, exp uint64, plain bool) {
+	coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	if a.Bits&bidSecondForm64 == bidSecondForm64 {
+		coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	}
+	return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+}
+
+// rounded64 rounds, half to even, a coefficient below 10^32 that has this low word and is within a
+// few units in the last place of near. It is not ok close to a power of ten, or at the exponent's limits.
+func rounded64(sign, low uint64, near float64, exp uint64) (result decfloat.Decimal64, ok bool) {
+	binary := math.Float64bits(near)>>52 - 1023
+	dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
+	unit := wordUnits[dropped&31]
+	if near >= bidLimit64*float64(int64(unit)) {
+		dropped, unit = dropped+1, unit*10
+	}
+	divisor := float64(int64(unit))
+	coef := uint64(int64(near / divisor))
+	coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
+	rest := low - coef*unit
+	ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
+	if 2*rest+coef&1 > unit {
+		coef++
+	}
+	field := (exp + dropped) << bidExpShift64
+	if coef > bidCoefBits64 {
+		field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
+	}
+	return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}, ok && coef-1 < bidLimit64-1
+}
+
+func roundedSum64(a, b decfloat.Decimal64) (sum decfloat.Decimal64, ok bool) {
+	aCoef, aExp, aPlain := fieldsOf64(a)
+	bCoef, bExp, bPlain := fieldsOf64(b)
+	x, y := ordered(aCoef, bCoef, aExp < bExp)
+	sign, _ := ordered(a.Bits, b.Bits, aExp < bExp)
+	gap, term := max(aExp, bExp)-min(aExp, bExp), withSign(y, a.Bits^b.Bits)
+	unit := wordUnits[gap&15]
+	low, near := x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
+	if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
+		sign, low = sign^low, withSign(low, low)
+		near = float64(int64(low | 1))
+	}
+	sum, ok = rounded64(sign, low, near, min(aExp, bExp))
+	return sum, ok && aPlain && bPlain && gap < 16
+}
+
+// AddRoundedBID64 gives a + b in the rows that are left.
+//
+//lanewise:kernel twin=neon
+func AddRoundedBID64(done, a, b decfloat.Decimal64, left bool) (dst decfloat.Decimal64) {
+	if !left {
+		return done
+	}
+	if sum, ok := roundedSum64(a, b); ok {
+		return sum
+	}
+	return slowAdd64(a, b)
+}
+
+// SubRoundedBID64 gives a - b in the rows that are left.
+//
+//lanewise:kernel twin=neon
+func SubRoundedBID64(done, a, b decfloat.Decimal64, left bool) (dst decfloat.Decimal64) {
+	if !left {
+		return done
+	}
+	if difference, ok := roundedSum64(a, NegateBID64(b)); ok {
+		return difference
+	}
+	return slowSub64(a, b)
+}
+
+// MulRoundedBID64 gives a * b in the rows that are left.
+//
+//lanewise:kernel twin=neon
+func MulRoundedBID64(done, a, b decfloat.Decimal64, left bool) (dst decfloat.Decimal64) {
+	if !left {
+		return done
+	}
+	x, aExp, aPlain := fieldsOf64(a)
+	y, bExp, bPlain := fieldsOf64(b)
+	product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
+	if ok && aPlain && bPlain && min(x, y) != 0 {
+		return product
+	}
+	return slowMul64(a, b)
+}
