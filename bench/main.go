@@ -12,14 +12,21 @@ import (
 	"github.com/lanewise/lanewise/bench/suite"
 )
 
+type commands struct {
+	Suite  suiteCommand  `cmd:"" default:"withargs" help:"Make the data, measure, and write the tables and the chart."`
+	Report reportCommand `cmd:"" help:"Write the tables and the chart from the last measurements."`
+	Race   raceCommand   `cmd:"" help:"Time some queries and print the best times, for tuning."`
+}
+
+func newParser() *kong.Kong {
+	return kong.Must(new(commands), kong.Name("bench"), kong.Vars{"parts": strings.Join(suite.PartNames(), ",")})
+}
+
 func main() {
-	var commands struct {
-		Suite  suiteCommand  `cmd:"" default:"withargs" help:"Make the data, measure, and write the tables and the chart."`
-		Report reportCommand `cmd:"" help:"Write the tables and the chart from the last measurements."`
-		Race   raceCommand   `cmd:"" help:"Time some queries and print the best times, for tuning."`
-	}
-	context := kong.Parse(&commands, kong.Name("bench"), kong.Vars{"parts": strings.Join(suite.PartNames(), ",")})
-	context.FatalIfErrorf(context.Run())
+	parser := newParser()
+	context, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(context.Run())
 }
 
 type suiteCommand struct {

@@ -6,10 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/alecthomas/kong"
-
-	"github.com/lanewise/lanewise/bench/suite"
 )
 
 // TestSnippetsParse gives each "go run ./bench" of the manual to the commands' grammar.
@@ -30,13 +26,7 @@ func TestSnippetsParse(t *testing.T) {
 		t.Fatal("the manual does not show the command")
 	}
 	for _, line := range lines {
-		var commands struct {
-			Suite  suiteCommand  `cmd:"" default:"withargs"`
-			Report reportCommand `cmd:""`
-			Race   raceCommand   `cmd:""`
-		}
-		parser := kong.Must(&commands, kong.Vars{"parts": strings.Join(suite.PartNames(), ",")})
-		if _, err := parser.Parse(strings.Fields(strings.ReplaceAll(line[1], "'", ""))); err != nil {
+		if _, err := newParser().Parse(strings.Fields(strings.ReplaceAll(line[1], "'", ""))); err != nil {
 			t.Errorf("%s: %v", strings.TrimSpace(line[0]), err)
 		}
 	}

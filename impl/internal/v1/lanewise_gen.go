@@ -189,38 +189,6 @@ func lanewiseTwin2(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel3 = impl.Kernel{
 	Name: "Totals_2",
 	Operands: []impl.Operand{
-		{Name: "state", Role: impl.GroupState, Size: 8},
-		{Name: "group", Role: impl.In, Size: 4},
-		{Name: "state", Role: impl.GroupState, Size: 4},
-		{Name: "column4", Role: impl.In, Size: 4},
-		{Name: "redo", Role: impl.Out},
-	},
-	Twin:   lanewiseTwin3,
-	Vector: &lanewiseVector3,
-}
-
-func lanewiseTwin3(args []unsafe.Pointer, from, to int) {
-	state := args[0]
-	group := unsafe.Slice((*int32)(args[1]), to)
-	state_ := args[2]
-	column4 := unsafe.Slice((*int32)(args[3]), to)
-	for i := uint(from); i < uint(to); i++ {
-		state := impl.At[int64](state, uint(group[i]))
-		state_ := impl.At[int32](state_, uint(group[i]))
-		v0 := (*state) + 1
-		v1 := (*state_)
-		if column4[i] > v1 {
-			v1 = column4[i]
-		}
-		(*state) = v0
-		(*state_) = v1
-	}
-}
-
-// Totals_3 is run 3 of the plan of Totals, fused.
-var lanewiseKernel4 = impl.Kernel{
-	Name: "Totals_3",
-	Operands: []impl.Operand{
 		{Name: "state", Role: impl.GroupState, Size: 16},
 		{Name: "rest", Role: impl.Out, Size: 8},
 		{Name: "group", Role: impl.In, Size: 4},
@@ -230,11 +198,11 @@ var lanewiseKernel4 = impl.Kernel{
 		{Name: "column3", Role: impl.In, Size: 16},
 		{Name: "redo", Role: impl.Out},
 	},
-	Twin:   lanewiseTwin4,
-	Vector: &lanewiseVector4,
+	Twin:   lanewiseTwin3,
+	Vector: &lanewiseVector3,
 }
 
-func lanewiseTwin4(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	rest := unsafe.Slice((*float64)(args[1]), to)
 	group := unsafe.Slice((*int32)(args[2]), to)
@@ -281,7 +249,7 @@ func lanewiseTwin4(args []unsafe.Pointer, from, to int) {
 		v17 := (*state_).High
 		v18 := (v17 + 4611686018427387904) < 0
 		v19 := !v18
-		v20 := lanewiseTable4_0[uint32((uint64(9)-v14)&15)]
+		v20 := lanewiseTable3_0[uint32((uint64(9)-v14)&15)]
 		v21 := uint32(0)
 		if v16 && v19 {
 			v21 = v20
@@ -306,6 +274,6 @@ func lanewiseTwin4(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-var lanewiseTable4_0 = [...]uint32{
+var lanewiseTable3_0 = [...]uint32{
 	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
 	100000000, 1000000000, 1, 1, 1, 1, 1, 1}

@@ -52,15 +52,13 @@ var lanewiseVector2 = impl.Routines{
 	impl.AVX512: {Run: lanewiseAvx5122, Block: 16},
 }
 
-var lanewiseVector3 = impl.Routines{}
+//go:noescape
+func lanewiseAvx23(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
 
 //go:noescape
-func lanewiseAvx24(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
+func lanewiseAvx5123(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
 
-//go:noescape
-func lanewiseAvx5124(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
-
-var lanewiseVector4 = impl.Routines{
-	impl.AVX2:   {Run: lanewiseAvx24, Block: 8},
-	impl.AVX512: {Run: lanewiseAvx5124, Block: 8},
+var lanewiseVector3 = impl.Routines{
+	impl.AVX2:   {Run: lanewiseAvx23, Block: 8},
+	impl.AVX512: {Run: lanewiseAvx5123, Block: 8},
 }

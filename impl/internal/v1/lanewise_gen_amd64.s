@@ -527,13 +527,13 @@ loop:
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R9)
-	PREFETCHT0  1024(R10)(BX*8)
-	PREFETCHT0  512(R11)(BX*4)
-	PREFETCHT0  1024(R13)(BX*8)
+	PREFETCHT0  2048(R10)(BX*8)
+	PREFETCHT0  1024(R11)(BX*4)
+	PREFETCHT0  2048(R13)(BX*8)
 	MOVQ        (R14), DX
-	PREFETCHT0  1024(DX)(BX*8)
+	PREFETCHT0  2048(DX)(BX*8)
 	MOVQ        8(R14), DX
-	PREFETCHT0  1024(DX)(BX*8)
+	PREFETCHT0  2048(DX)(BX*8)
 	ADDQ        $0x00000001, SI
 	ADDQ        $0x00000001, DI
 	ADDQ        $0x00000080, R8
@@ -748,19 +748,19 @@ loop:
 	KMOVB      K3, (R9)
 	KMOVB      K2, 1(SI)
 	KMOVB      K4, 1(R9)
-	PREFETCHT0 1024(R10)(BX*8)
-	PREFETCHT0 1088(R10)(BX*8)
-	PREFETCHT0 512(R11)(BX*4)
-	PREFETCHT0 1024(R13)(BX*8)
-	PREFETCHT0 1088(R13)(BX*8)
+	PREFETCHT0 2048(R10)(BX*8)
+	PREFETCHT0 2112(R10)(BX*8)
+	PREFETCHT0 1024(R11)(BX*4)
+	PREFETCHT0 2048(R13)(BX*8)
+	PREFETCHT0 2112(R13)(BX*8)
 	MOVQ       (R14), DX
-	PREFETCHT0 1024(DX)(BX*8)
+	PREFETCHT0 2048(DX)(BX*8)
 	MOVQ       (R14), DX
-	PREFETCHT0 1088(DX)(BX*8)
+	PREFETCHT0 2112(DX)(BX*8)
 	MOVQ       8(R14), DX
-	PREFETCHT0 1024(DX)(BX*8)
+	PREFETCHT0 2048(DX)(BX*8)
 	MOVQ       8(R14), DX
-	PREFETCHT0 1088(DX)(BX*8)
+	PREFETCHT0 2112(DX)(BX*8)
 	ADDQ       $0x00000002, SI
 	ADDQ       $0x00000002, DI
 	ADDQ       $0x00000100, R8
@@ -771,9 +771,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx24(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx23(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx24(SB), $96-32
+TEXT ·lanewiseAvx23(SB), $96-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1132,10 +1132,10 @@ loop:
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R8)
-	PREFETCHT0   512(R12)(BX*4)
-	PREFETCHT0   1024(R13)(BX*8)
-	PREFETCHT0   2048(R9)
-	PREFETCHT0   2112(R9)
+	PREFETCHT0   1024(R12)(BX*4)
+	PREFETCHT0   2048(R13)(BX*8)
+	PREFETCHT0   4096(R9)
+	PREFETCHT0   4160(R9)
 	ADDQ         $0x00000001, R8
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x00000001, R10
@@ -1145,9 +1145,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx5124(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx5123(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx5124(SB), $0-32
+TEXT ·lanewiseAvx5123(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
@@ -1427,10 +1427,10 @@ loop:
 	LEAQ          (AX)(AX*2), AX
 	VMOVQ         X24, 16(DI)(AX*8)
 	KMOVB         K3, (R8)
-	PREFETCHT0    512(R12)(BX*4)
-	PREFETCHT0    1024(R13)(BX*8)
-	PREFETCHT0    2048(R9)
-	PREFETCHT0    2112(R9)
+	PREFETCHT0    1024(R12)(BX*4)
+	PREFETCHT0    2048(R13)(BX*8)
+	PREFETCHT0    4096(R9)
+	PREFETCHT0    4160(R9)
 	ADDQ          $0x00000001, R8
 	ADDQ          $0x00000080, R9
 	ADDQ          $0x00000001, R10

@@ -28,9 +28,7 @@ func lanewiseNeon2(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
 
 var lanewiseVector2 = impl.Routines{impl.NEON: {Run: lanewiseNeon2, Block: 8}}
 
-var lanewiseVector3 = impl.Routines{}
-
 //go:noescape
-func lanewiseNeon4(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
+func lanewiseNeon3(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
 
-var lanewiseVector4 = impl.Routines{impl.NEON: {Run: lanewiseNeon4, Block: 8}}
+var lanewiseVector3 = impl.Routines{impl.NEON: {Run: lanewiseNeon3, Block: 8}}

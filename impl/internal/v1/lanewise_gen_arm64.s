@@ -715,9 +715,9 @@ DATA lanewiseNeon2Const<>+208(SB)/8, $0x0008000400020001
 DATA lanewiseNeon2Const<>+216(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon2Const<>(SB), RODATA|NOPTR, $224
 
-// func lanewiseNeon4(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon4(SB), $48-32
-	MOVD $lanewiseNeon4Const<>(SB), R3
+// func lanewiseNeon3(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon3(SB), $48-32
+	MOVD $lanewiseNeon3Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -1276,44 +1276,44 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon4Const<>+0(SB)/8, $0x0000000000000009
-DATA lanewiseNeon4Const<>+8(SB)/8, $0x0000000000000009
-DATA lanewiseNeon4Const<>+16(SB)/8, $0x0000000000000040
-DATA lanewiseNeon4Const<>+24(SB)/8, $0x0000000000000040
-DATA lanewiseNeon4Const<>+32(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon4Const<>+40(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon4Const<>+48(SB)/8, $0x7830000000000000
-DATA lanewiseNeon4Const<>+56(SB)/8, $0x7830000000000000
-DATA lanewiseNeon4Const<>+64(SB)/8, $0x7ffe000000000000
-DATA lanewiseNeon4Const<>+72(SB)/8, $0x7ffe000000000000
-DATA lanewiseNeon4Const<>+80(SB)/8, $0x0000000000001820
-DATA lanewiseNeon4Const<>+88(SB)/8, $0x0000000000001820
-DATA lanewiseNeon4Const<>+96(SB)/8, $0x0001ffffffffffff
-DATA lanewiseNeon4Const<>+104(SB)/8, $0x0001ffffffffffff
-DATA lanewiseNeon4Const<>+112(SB)/8, $0x4000000000000000
-DATA lanewiseNeon4Const<>+120(SB)/8, $0x4000000000000000
-DATA lanewiseNeon4Const<>+128(SB)/8, $0x000000000000000f
-DATA lanewiseNeon4Const<>+136(SB)/8, $0x000000000000000f
-DATA lanewiseNeon4Const<>+144(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+152(SB)/8, $0x000000000000000a
-DATA lanewiseNeon4Const<>+160(SB)/8, $0x0000000000000064
-DATA lanewiseNeon4Const<>+168(SB)/8, $0x00000000000003e8
-DATA lanewiseNeon4Const<>+176(SB)/8, $0x0000000000002710
-DATA lanewiseNeon4Const<>+184(SB)/8, $0x00000000000186a0
-DATA lanewiseNeon4Const<>+192(SB)/8, $0x00000000000f4240
-DATA lanewiseNeon4Const<>+200(SB)/8, $0x0000000000989680
-DATA lanewiseNeon4Const<>+208(SB)/8, $0x0000000005f5e100
-DATA lanewiseNeon4Const<>+216(SB)/8, $0x000000003b9aca00
-DATA lanewiseNeon4Const<>+224(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+232(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+240(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+248(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+256(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+264(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+272(SB)/8, $0x00000000ffffffff
-DATA lanewiseNeon4Const<>+280(SB)/8, $0x00000000ffffffff
-DATA lanewiseNeon4Const<>+288(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+296(SB)/8, $0x0000000000000001
-DATA lanewiseNeon4Const<>+304(SB)/8, $0x0008000400020001
-DATA lanewiseNeon4Const<>+312(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon4Const<>(SB), RODATA|NOPTR, $320
+DATA lanewiseNeon3Const<>+0(SB)/8, $0x0000000000000009
+DATA lanewiseNeon3Const<>+8(SB)/8, $0x0000000000000009
+DATA lanewiseNeon3Const<>+16(SB)/8, $0x0000000000000040
+DATA lanewiseNeon3Const<>+24(SB)/8, $0x0000000000000040
+DATA lanewiseNeon3Const<>+32(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon3Const<>+40(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon3Const<>+48(SB)/8, $0x7830000000000000
+DATA lanewiseNeon3Const<>+56(SB)/8, $0x7830000000000000
+DATA lanewiseNeon3Const<>+64(SB)/8, $0x7ffe000000000000
+DATA lanewiseNeon3Const<>+72(SB)/8, $0x7ffe000000000000
+DATA lanewiseNeon3Const<>+80(SB)/8, $0x0000000000001820
+DATA lanewiseNeon3Const<>+88(SB)/8, $0x0000000000001820
+DATA lanewiseNeon3Const<>+96(SB)/8, $0x0001ffffffffffff
+DATA lanewiseNeon3Const<>+104(SB)/8, $0x0001ffffffffffff
+DATA lanewiseNeon3Const<>+112(SB)/8, $0x4000000000000000
+DATA lanewiseNeon3Const<>+120(SB)/8, $0x4000000000000000
+DATA lanewiseNeon3Const<>+128(SB)/8, $0x000000000000000f
+DATA lanewiseNeon3Const<>+136(SB)/8, $0x000000000000000f
+DATA lanewiseNeon3Const<>+144(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+152(SB)/8, $0x000000000000000a
+DATA lanewiseNeon3Const<>+160(SB)/8, $0x0000000000000064
+DATA lanewiseNeon3Const<>+168(SB)/8, $0x00000000000003e8
+DATA lanewiseNeon3Const<>+176(SB)/8, $0x0000000000002710
+DATA lanewiseNeon3Const<>+184(SB)/8, $0x00000000000186a0
+DATA lanewiseNeon3Const<>+192(SB)/8, $0x00000000000f4240
+DATA lanewiseNeon3Const<>+200(SB)/8, $0x0000000000989680
+DATA lanewiseNeon3Const<>+208(SB)/8, $0x0000000005f5e100
+DATA lanewiseNeon3Const<>+216(SB)/8, $0x000000003b9aca00
+DATA lanewiseNeon3Const<>+224(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+232(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+240(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+248(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+256(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+264(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+272(SB)/8, $0x00000000ffffffff
+DATA lanewiseNeon3Const<>+280(SB)/8, $0x00000000ffffffff
+DATA lanewiseNeon3Const<>+288(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+296(SB)/8, $0x0000000000000001
+DATA lanewiseNeon3Const<>+304(SB)/8, $0x0008000400020001
+DATA lanewiseNeon3Const<>+312(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon3Const<>(SB), RODATA|NOPTR, $320

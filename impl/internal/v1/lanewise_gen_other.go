@@ -14,5 +14,3 @@ var lanewiseVector1 = impl.Routines{}
 var lanewiseVector2 = impl.Routines{}
 
 var lanewiseVector3 = impl.Routines{}
-
-var lanewiseVector4 = impl.Routines{}

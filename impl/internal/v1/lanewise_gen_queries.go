@@ -125,8 +125,7 @@ var lanewiseQueryTotals = &impl.Query{
 	},
 	Fused: map[string]*impl.Kernel{
 		"070c77d419a4fc1f4e8eabb0": &lanewiseKernel2,
-		"2dfc9a148140601d9d3cfa72": &lanewiseKernel3,
-		"07d807eb3db1efde6b3a7cb3": &lanewiseKernel4,
+		"07d807eb3db1efde6b3a7cb3": &lanewiseKernel3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(TotalsRow{}.Shop), impl.String()),
