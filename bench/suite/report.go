@@ -130,6 +130,7 @@ func queryTables(all results, first ...column) string {
 	means := markdown([][]string{
 		{"Geometric mean of the speed-up", "Measured"},
 		{"Fused over DuckDB, without TPC-H's queries", times(broad.meanRatio("duckdb", "fused"))},
+		{"With AVX2 alone, the same", times(broad.meanRatio("duckdb", "avx2"))},
 		{"Fused over Polars, the same", times(broad.meanRatio("polars", "fused"))},
 		{"Unfused over DuckDB, the same", times(broad.meanRatio("duckdb", "unfused"))},
 		{"Fused over unfused, where most work is arithmetic", times(arithmetic.meanRatio("unfused", "fused"))},
