@@ -170,13 +170,23 @@ func (a *applier) cached(r *Runner, n int, in []*register) bool {
 		c.results, c.tried = nil, false
 	}
 	if suit && !c.tried {
-		// If the results are too large to hold, those of the rows that come may not be.
-		count := c.combinations()
-		if c.tried = count > 0; c.tried && a.call(in, c.combined(count), count) == nil {
-			c.fill(&a.frame)
+		if count := c.combinations(); count > 0 {
+			a.fillCache(in, count)
 		}
 	}
 	return suit && c.results != nil
+}
+
+// fillCache gives up if the results are too large to hold, since those of the rows that come may not be.
+func (a *applier) fillCache(in []*register, count int) {
+	c, mostText := &a.cache, a.frame.mostText
+	if c.several() && (mostText <= 0 || mostText > mostCombinedText) {
+		a.frame.mostText = mostCombinedText
+	}
+	if a.call(in, c.combined(count), count) == nil {
+		c.fill(&a.frame)
+	}
+	c.tried, a.frame.mostText = true, mostText
 }
 
 // call computes n rows. Those of entries that are not nil take the place of their arguments.

@@ -17,7 +17,8 @@ const (
 	entriesPerRow = 4
 	// Of several dictionaries most combinations may never come, so they are held to less.
 	mostCombinations  = 1 << 16
-	mostCombinedBytes = 4 << 20
+	mostCombinedBytes = 4 << 20               // of the arguments
+	mostCombinedText  = 4 * mostCombinedBytes // of the results
 )
 
 var packCode = stock.Lookup("PackCode")
@@ -44,6 +45,17 @@ func (d *dictionaries) follow(r *Runner, n int, in []*register) (suit, changed b
 	}
 	d.rowsSeen = min(d.rowsSeen, 1<<30) + n
 	return true, changed
+}
+
+// several reports whether more than one argument is a dictionary.
+func (d *dictionaries) several() bool {
+	count := 0
+	for _, entries := range d.entries {
+		if entries != nil {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // combinations returns how many the entries have, or 0 if those are not yet worth computing.

@@ -180,6 +180,36 @@ func TestFunctionsRunOncePerEntry(t *testing.T) {
 	}
 }
 
+func TestCombinationsThatNeverComeTakeLittleMemory(t *testing.T) {
+	const huge = 1 << 26
+	b, most := NewBuilder(), 0
+	grow := func(f *Frame) error {
+		for row := range f.Len {
+			size := 1
+			if !bytes.Equal(f.Args[0].Bytes(row), f.Args[1].Bytes(row)) {
+				size = huge
+			}
+			if err := f.CheckRoom(int64(size)); err != nil {
+				return err
+			}
+			f.Append(bytes.Repeat(f.Args[0].Bytes(row), size))
+			most = max(most, len(f.Out.Data))
+		}
+		return nil
+	}
+	grown, _ := b.Apply(Function{Name: "grow", Result: varchar, New: func() Func { return grow }},
+		b.Input(0, typesys.Field{Name: "x", Type: varchar}), b.Input(1, typesys.Field{Name: "y", Type: varchar}))
+	b.Output(grown)
+	r, entries := must(must(b.Build()).NewRunner(nil, Mode{})), words("a", "b")
+	same := dictionary(entries, 0, 1, 1, 0)
+	if expectOutput(t, r, batchOf(same, same), "a b b a"); most >= huge {
+		t.Errorf("four letters took %d bytes", most)
+	}
+	if err := r.Run(batchOf(dictionary(entries, 0), dictionary(entries, 1))); err != nil {
+		t.Errorf("a huge result that a row needs gave %v", err)
+	}
+}
+
 // fuse stands in for the compiler on the recipe of x + 1 + :p. It also leaves negative rows.
 func fuse(t *testing.T, p *Program, calls *int) map[string]*lane.Kernel {
 	recipes := p.Recipes()
