@@ -173,7 +173,7 @@ func DivRounded(a, b int64, rounding uint8) (quotient int64) {
 }
 
 // DivScaled gives a * 10^shift / b, rounded half up, by long division. It serves a divisor and a
-// whole quotient that mostly fit in 32 bits. The powers are at most 10^9, and multiply to 10^shift.
+// whole quotient that mostly fit in 31 bits. The powers are at most 10^9, and multiply to 10^shift.
 //
 //lanewise:kernel scalar=power1,power2,power3,shift
 func DivScaled(a, b typesys.Int128, power1, power2, power3 uint32, shift uint8) (quotient typesys.Int128, overflow bool) {

@@ -20,9 +20,9 @@ import (
 
 // choice is the best row of a group so far.
 type choice struct {
-	word     int64 // its key as group.Words, if those are ordered; of a string, its prefix and length
-	second   int64
-	position flow.Position // of its batch
+	// These are its key as group.Words, if those are ordered, or a string's prefix and length.
+	word, second int64
+	position     flow.Position // of its batch
 	// at is 0 if there is none, and otherwise counts from 1 in the store, or from -1 in the rows in hand.
 	at int32
 }

@@ -94,9 +94,9 @@ func (s *samples) merge(other accumulator, into []int32) error {
 
 // seal deals the samples out to their groups. While those are few, each thread takes a stripe of chunks.
 func (s *samples) seal(env *flow.Env) error {
-	const leastChunks, cacheLineInts = 4, 16
+	const mostGroups, leastChunks, cacheLineInts = 1 << 15, 4, 16
 	stripes := 1
-	if s.groups <= sampleChunkRows {
+	if s.groups <= mostGroups {
 		stripes = max(min(env.Threads, len(s.chunks)/leastChunks), 1)
 	}
 	stride := s.groups + 1 + cacheLineInts

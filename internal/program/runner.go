@@ -38,8 +38,8 @@ const (
 	AnyGroups Groups = iota
 	// GroupsApart are as lane.RowsApart asks, so wide folds can run on vectors.
 	GroupsApart
-	// FewGroups are 0, which does not count, to lane.FewGroups. Each state must then be an array of
-	// that many accumulators for each of lane.FoldLanes. It needs TakesFewGroups, and no fused kernels.
+	// FewGroups are at most lane.FewGroups, and rows of group 0 do not count. Each state must hold
+	// [lane.FoldLanes][lane.FewGroups] accumulators. The program must be unfused, and TakesFewGroups.
 	FewGroups
 )
 
