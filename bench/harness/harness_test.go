@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lanewise/lanewise/kernels"
+	"github.com/lanewise/lanewise/runtime/batch"
 )
 
 func TestOnEachRestoresTheTarget(t *testing.T) {
@@ -39,5 +40,13 @@ func TestRaceReportsEveryContestant(t *testing.T) {
 		if result.Extra[name+"-ns/row"] <= 0 {
 			t.Errorf("%s has no time in %v", name, result.Extra)
 		}
+	}
+}
+
+func TestColumnBytesLeavesOutWhatABatchShares(t *testing.T) {
+	strings := &batch.Column{Len: 3, Data: make([]byte, 1000), Offsets: []int32{100, 110, 130, 160}}
+	lists := &batch.Column{Len: 1, Offsets: []int32{1, 2}, Children: []*batch.Column{strings}}
+	if got, want := ColumnBytes([]*batch.Column{strings, lists}), (12+60)+(4+4+20); got != want {
+		t.Errorf("got %d bytes, want %d", got, want)
 	}
 }

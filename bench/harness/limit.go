@@ -20,7 +20,29 @@ func Size[T any](values []T) int {
 // ColumnBytes returns the bytes that some columns take.
 func ColumnBytes(columns []*batch.Column) (n int) {
 	for _, c := range columns {
-		n += len(c.Validity) + len(c.Data) + Size(c.Offsets) + ColumnBytes(c.Children)
+		n += rowBytes(c, 0, c.Len)
+	}
+	return n
+}
+
+// rowBytes counts only the rows [from, to), since a batch may share the strings and elements of a whole table.
+func rowBytes(c *batch.Column, from, to int) (n int) {
+	if from == to {
+		return 0
+	}
+	n = len(c.Validity) * (to - from) / c.Len
+	if c.Offsets == nil || c.Encoding != batch.Flat {
+		n += len(c.Data) * (to - from) / c.Len
+	} else {
+		n += Size(c.Offsets[from:to])
+		if from, to = int(c.Offsets[from]), int(c.Offsets[to]); c.Children == nil {
+			n += to - from
+		}
+	}
+	for _, child := range c.Children {
+		if c.Encoding == batch.Flat {
+			n += rowBytes(child, from, to)
+		}
 	}
 	return n
 }
