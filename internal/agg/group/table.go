@@ -1,9 +1,9 @@
 // Package group numbers the distinct keys of rows, a batch at a time.
 //
-// Every key column becomes one or more columns of 64-bit words. While the words' ranges are small
-// beside the number of groups, they index an array directly. Otherwise they are hashed, and if they
-// fit they are packed into the hash table's own slots. The table chooses again whenever it
-// outgrows its index.
+// Every key column becomes one or more columns of 64-bit words. Keys that come in ascending order
+// need no index. While the words' ranges are small beside the number of groups, they index an array
+// directly. Otherwise they are hashed, and if they fit they are packed into the hash table's own
+// slots. The table chooses again whenever it outgrows its index.
 package group
 
 import (
@@ -53,6 +53,7 @@ const (
 	hashed mode = iota
 	packed
 	direct
+	ascending // there is none
 )
 
 // word is one column of words.
@@ -115,7 +116,7 @@ func (t *Table) newWord() *word {
 
 // Reset forgets the groups and keeps the memory.
 func (t *Table) Reset() {
-	t.len, t.stale, t.mode = Spare+1, true, hashed
+	t.len, t.stale, t.mode = Spare+1, true, ascending
 	t.shortcut.forget()
 	for _, w := range t.words {
 		w.stored, w.width = w.stored[:0], 0
@@ -182,6 +183,12 @@ func (t *Table) assign(groups []int32, columns []*batch.Column, keep kernels.Bit
 		if err := budget.Reserve(t.memory, &w.stored, t.len+n); err != nil {
 			return err
 		}
+	}
+	if t.mode == ascending {
+		if t.assignAscending(groups) {
+			return nil
+		}
+		t.mode = hashed
 	}
 	t.stale = t.stale || t.mode == hashed && !t.index.holds(t.len+n) || t.mode == packed && !t.packed.holds(t.len+n)
 	for done := false; !done; t.stale = !done {

@@ -110,17 +110,20 @@ func TestIndexFollowsTheKeys(t *testing.T) {
 		key  func(i int64) int64
 		want mode
 	}{
-		{"ascending", func(i int64) int64 { return 1e15 + i/3 }, direct},
+		{"ascending", func(i int64) int64 { return 1e15 + i/3 }, ascending},
+		{"ascending twice", func(i int64) int64 { return 1e15 + i%(rows/2+7)/3 }, direct},
+		{"nearly ascending", func(i int64) int64 { return 1e15 + (i ^ 1) }, direct},
+		{"sparse and nearly ascending", func(i int64) int64 { return (i ^ 1) * 1000 }, packed},
 		{"descending", func(i int64) int64 { return -i }, direct},
 		{"both ways", func(i int64) int64 { return i * (i%2*2 - 1) }, direct},
-		{"up to the largest", func(i int64) int64 { return math.MaxInt64 - rows + 1 + i }, direct},
+		{"up to the largest", func(i int64) int64 { return math.MaxInt64 - rows + 1 + (i ^ 1) }, direct},
 		{"round the end", func(i int64) int64 { return math.MaxInt64 - rows/2 + i }, hashed},
 		{"dense in the end", func(int64) int64 { return r.Int64N(50_000) }, direct},
 		{"an outlier", func(i int64) int64 { return i%1000 - i/(rows-1)<<62 }, hashed},
 		{"high bits", func(int64) int64 { return r.Int64N(20_000) << 48 }, hashed},
 		{"sparse", func(int64) int64 { return r.Int64N(20_000) << 20 }, packed},
-		{"sparse and ascending", func(i int64) int64 { return i / 2 * i * 1000 }, packed},
-		{"too wide in the end", func(i int64) int64 { return i / 2 << 36 }, hashed},
+		{"sparse and ascending", func(i int64) int64 { return i / 2 * i * 1000 }, ascending},
+		{"too wide in the end", func(i int64) int64 { return (i/2 ^ 1) << 36 }, hashed},
 	} {
 		table, known := newTestTable(math.MaxInt64, bigint), map[int64]int32{}
 		keys := make([]int64, batchRows)
@@ -196,4 +199,25 @@ func TestMemoryLimit(t *testing.T) {
 		}
 	}
 	t.Error("10,000 keys fitted in 64 KiB")
+}
+
+func TestAscendingKeysAreToldApartByEveryWord(t *testing.T) {
+	withNull := columnOf[int64](bigint, 5, 5, 5)
+	withNull.Validity = kernels.Bitmap{0b101}
+	for name, c := range map[string]struct {
+		first, second *batch.Column
+		keep          kernels.Bitmap
+		want          []int32
+	}{
+		"a second key":       {columnOf[int64](bigint, 5, 5, 6), columnOf[int64](bigint, 0, 1, 1), nil, []int32{2, 3, 4}},
+		"a NULL":             {withNull, columnOf[int64](bigint, 0, 0, 0), nil, []int32{2, 3, 2}},
+		"a row left out":     {columnOf[int64](bigint, 5, -9, 6), columnOf[int64](bigint, 0, 7, 0), kernels.Bitmap{0b101}, []int32{2, Spare, 3}},
+		"an earlier key too": {columnOf[int64](bigint, 6, -1, 6), columnOf[int64](bigint, 0, 0, 0), nil, []int32{3, 1, 3}},
+	} {
+		table := newTestTable(math.MaxInt64, bigint, bigint)
+		assign(t, table, nil, columnOf[int64](bigint, -1, 5), columnOf[int64](bigint, 0, 0))
+		if got := assign(t, table, c.keep, c.first, c.second); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got the groups %v, want %v", name, got, c.want)
+		}
+	}
 }
