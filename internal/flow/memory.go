@@ -1,7 +1,10 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/lanewise/lanewise/internal/sqlerr"
@@ -16,6 +19,9 @@ type Memory struct {
 
 	used    atomic.Int64
 	crowded atomic.Bool
+
+	opening  sync.Mutex
+	accounts []*account
 }
 
 // Crowded reports whether the run was refused bytes only because of what other runs held.
@@ -38,7 +44,21 @@ func (e *Env) Account(operator string) batch.Account {
 	if e.Memory == nil {
 		return unlimited{}
 	}
-	return &account{e.Memory, operator}
+	m := e.Memory
+	m.opening.Lock()
+	defer m.opening.Unlock()
+	i := slices.IndexFunc(m.accounts, func(a *account) bool { return a.operator == operator })
+	if i < 0 {
+		i, m.accounts = len(m.accounts), append(m.accounts, &account{memory: m, operator: operator})
+	}
+	return m.accounts[i]
+}
+
+// largest returns the account that holds most.
+func (m *Memory) largest() *account {
+	m.opening.Lock()
+	defer m.opening.Unlock()
+	return slices.MaxFunc(m.accounts, func(a, b *account) int { return cmp.Compare(a.held.Load(), b.held.Load()) })
 }
 
 type unlimited struct{}
@@ -49,9 +69,11 @@ func (unlimited) Release(int)       {}
 type account struct {
 	memory   *Memory
 	operator string
+	held     atomic.Int64
 }
 
 func (a *account) Reserve(bytes int) error {
+	a.held.Add(int64(bytes))
 	used, all := a.memory.add(bytes)
 	if all <= a.memory.Limit {
 		return nil
@@ -61,12 +83,20 @@ func (a *account) Reserve(bytes int) error {
 		return sqlerr.MemoryLimitExceeded.Errorf("%s needs %s more, but other queries hold %s of the limit of %s; try again later",
 			a.operator, ByteCount(int64(bytes)), ByteCount(all-used), ByteCount(a.memory.Limit))
 	}
+	// The last to ask may hold little itself.
+	cause := ""
+	if largest := a.memory.largest(); largest != a && largest.held.Load() > int64(bytes) {
+		cause = fmt.Sprintf(" while %s holds %s", largest.operator, ByteCount(largest.held.Load()))
+	}
 	return sqlerr.MemoryLimitExceeded.Errorf(
-		"%s needs %s more, which would take the query to %s, past its limit of %s; raise it with lanewise.MemoryLimit or --memory-limit",
-		a.operator, ByteCount(int64(bytes)), ByteCount(used), ByteCount(a.memory.Limit))
+		"%s needs %s more%s, which would take the query to %s, past its limit of %s; raise it with lanewise.MemoryLimit or --memory-limit",
+		a.operator, ByteCount(int64(bytes)), cause, ByteCount(used), ByteCount(a.memory.Limit))
 }
 
-func (a *account) Release(bytes int) { a.memory.add(-bytes) }
+func (a *account) Release(bytes int) {
+	a.held.Add(-int64(bytes))
+	a.memory.add(-bytes)
+}
 
 // ByteCount spells a size for people.
 func ByteCount(n int64) string {
