@@ -112,7 +112,10 @@ func (t *testTable) batch(from, to int) *batch.Batch {
 		if t.r.IntN(4) == 0 {
 			entries := *whole
 			entries.Validity = nil
-			codes := colops.AsBytes(sequence(nil, from, to-from))
+			var codes []byte
+			for row := from; row < to; row++ {
+				codes = append(codes, bytesOf(int32(row))...)
+			}
 			c = &batch.Column{Type: c.Type, Encoding: batch.Dictionary, Len: c.Len, Validity: c.Validity, Data: codes, Entries: &entries}
 		} else if c.Len == 1 {
 			c = new(colops.Buffer).Repeat(c, 0, 1)
@@ -244,8 +247,11 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 			want[i], fits = table.expect(call, groups)
 			allFit = allFit && fits
 		}
-		sink := mustPlan(t, filters, keys, calls...).NewSink()
-		for i, env := range []*flow.Env{newEnv(1, 1024), newEnv(2, 1), newEnv(5, 7), newEnv(3, 70)} {
+		sink := mustPlan(t, filters, keys, calls...).NewSink().(*sink)
+		for i, env := range []*flow.Env{newEnv(1, 1024), newEnv(2, 1), newEnv(5, 7), newEnv(3, 70), newEnv(2, 3), newEnv(6, 11)} {
+			if i == 4 {
+				sink.manyGroups = 0
+			}
 			if err := kernels.UseTarget(targets[(i+int(seed))%len(targets)]); err != nil {
 				t.Fatal(err)
 			}

@@ -2,6 +2,7 @@ package agg
 
 import (
 	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
@@ -183,29 +184,32 @@ func (f *feed) withoutNulls(c *batch.Column, identity []byte) (*batch.Column, er
 	return &f.column, nil
 }
 
-func (b *bank) merge(other *bank, into []int32) error {
+func (b *bank) merge(other *bank, moves []group.Move) error {
+	if len(moves) == 0 {
+		return nil
+	}
 	for i, m := range b.measures {
-		if err := m.merge(other.measures[i], into); err != nil {
+		if err := m.merge(other.measures[i], moves); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// intoTheGroup merges every keyless group but Spare, and lanesIntoTheGroup only the lanes.
-var intoTheGroup, lanesIntoTheGroup = func() (all, lanes [keylessGroups]int32) {
-	for g := theGroup; g < keylessGroups; g++ {
-		all[g], lanes[g] = theGroup, theGroup
-	}
-	lanes[theGroup] = group.Spare
-	return all, lanes
-}()
+// intoTheGroup merges every keyless group but Spare, the lanes last.
+var intoTheGroup = movesTo(theGroup, keylessGroups, func(int32) int32 { return theGroup })
 
-// seal readies the bank for reading.
-func (b *bank) seal(env *flow.Env) error {
-	if err := b.gatherStandIns(); err != nil {
-		return err
+// movesTo moves the groups [first, end).
+func movesTo(first, end int, to func(g int32) int32) []group.Move {
+	moves := make([]group.Move, end-first)
+	for i := range moves {
+		moves[i] = group.Move{From: int32(first + i), To: to(int32(first + i))}
 	}
+	return moves
+}
+
+// seal follows the last merge, and readies the bank for reading.
+func (b *bank) seal(env *flow.Env) error {
 	b.constants = b.constants[:0]
 	for _, e := range b.plan.constants {
 		value, err := expr.Eval(e, env.Params)
@@ -217,7 +221,7 @@ func (b *bank) seal(env *flow.Env) error {
 	if b.plan.inline {
 		for _, f := range b.plan.folds {
 			m := b.measures[f.measure]
-			if err := m.merge(m, lanesIntoTheGroup[:]); err != nil {
+			if err := m.merge(m, intoTheGroup[firstLane-theGroup:]); err != nil {
 				return err
 			}
 		}
@@ -230,6 +234,14 @@ func (b *bank) seal(env *flow.Env) error {
 		}
 	}
 	return nil
+}
+
+// keepsValues reports whether the bank has samples, which are only merged whole.
+func (b *bank) keepsValues() bool {
+	return slices.ContainsFunc(b.measures, func(m accumulator) bool {
+		_, ok := m.(*samples)
+		return ok
+	})
 }
 
 // keptValues returns how many values the readers of a sealed bank go through, beside one for each group.

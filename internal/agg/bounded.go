@@ -7,6 +7,7 @@ import (
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/agg/exact"
+	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/lane"
 	"github.com/lanewise/lanewise/internal/stock"
 	"github.com/lanewise/lanewise/runtime/batch"
@@ -89,22 +90,18 @@ func (s *boundedSums) screen(groups []int32, c *batch.Column) (*batch.Column, er
 	return &s.zeros, nil
 }
 
-func (s *boundedSums) merge(other accumulator, into []int32) error {
+func (s *boundedSums) merge(other accumulator, moves []group.Move) error {
 	o := other.(*boundedSums)
-	if o.used > math.MaxInt64-s.used || len(o.wide) > 0 {
+	for _, m := range moves {
+		if int(m.From) >= len(o.wide) && combineInts(&s.values[m.To], &o.values[m.From]) {
+			continue
+		}
 		if err := budget.Extend(s.memory, &s.wide, len(s.values)); err != nil {
 			return err
 		}
 		var total exact.Int
-		for g := range o.values {
-			o.read(&total, int32(g))
-			s.wide[into[g]].Merge(&total)
-		}
-		return nil
-	}
-	s.used += o.used
-	for g, sum := range o.values {
-		s.values[into[g]] += sum
+		o.read(&total, m.From)
+		s.wide[m.To].Merge(&total)
 	}
 	return nil
 }

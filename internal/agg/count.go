@@ -16,9 +16,10 @@ type counts struct{ perGroup[int64] }
 
 func newCounts(memory *budget.Budget) *counts { return &counts{perGroup[int64]{memory: memory}} }
 
-func (c *counts) merge(other accumulator, into []int32) error {
-	for g, n := range other.(*counts).values {
-		c.values[into[g]] += n
+func (c *counts) merge(other accumulator, moves []group.Move) error {
+	theirs := other.(*counts).values
+	for _, m := range moves {
+		c.values[m.To] += theirs[m.From]
 	}
 	return nil
 }
@@ -60,15 +61,18 @@ func (c *gaps) add(groups []int32, args []*batch.Column, _ flow.Position) error 
 	return nil
 }
 
-func (c *gaps) merge(other accumulator, into []int32) error {
-	for g, n := range other.(*gaps).values {
-		if n == 0 || into[g] == group.Spare {
-			continue
+func (c *gaps) merge(other accumulator, moves []group.Move) error {
+	theirs := other.(*gaps).values
+	if len(theirs) == 0 {
+		return nil
+	}
+	if err := c.perGroup.resize(c.groups); err != nil {
+		return err
+	}
+	for _, m := range moves {
+		if int(m.From) < len(theirs) {
+			c.values[m.To] += theirs[m.From]
 		}
-		if err := c.perGroup.resize(c.groups); err != nil {
-			return err
-		}
-		c.values[into[g]] += n
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package agg
 
 import (
+	"cmp"
+
 	"github.com/lanewise/lanewise/internal/agg/budget"
 	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/colops"
@@ -67,26 +69,66 @@ func (s *set) add(groups []int32, columns []*batch.Column, keep kernels.Bitmap) 
 	return s.table.Assign(s.numbers, s.keys, keep)
 }
 
-func (s *set) merge(env *flow.Env, other *set, into []int32) error {
-	other.table.Seal()
-	return eachChunk(env, other.table, s.types, func(_ int, keys []*batch.Column) error {
-		if s.grouped {
-			groups := batch.Values[int32](keys[len(keys)-1])
-			for i, g := range groups {
-				groups[i] = into[g]
-			}
-		}
-		s.numbers = budget.Scratch(s.numbers, keys[0].Len)
-		return s.table.Assign(s.numbers, keys, nil)
-	})
-}
-
-func (s *set) seal(env *flow.Env, groups int) error {
-	s.table.Seal()
-	if err := s.bank.resize(groups); err != nil {
+// sealSet follows mergeAll, and adds each distinct value of a set, once, to the first worker's bank.
+func (s *sink) sealSet(i int) error {
+	first, groups := s.workers[0].sets[i], s.workers[0].rows.groups
+	tables, values := make([]*group.Table, len(s.workers)), 0
+	for j, w := range s.workers {
+		tables[j] = w.sets[i].table
+		tables[j].Seal()
+		values += tables[j].Len()
+	}
+	defer func(held int) { _ = s.memory.Charge(held - s.memory.Held()) }(s.memory.Held())
+	repeats, err := s.repeatedValues(tables)
+	if err != nil {
 		return err
 	}
-	err := eachChunk(env, s.table, s.types, func(_ int, keys []*batch.Column) error {
+	// A bank for each thread pays where the groups are much fewer than the values.
+	banks := min(len(tables), max(values/groups/4, 1))
+	err = s.env.Parallel(banks, func(_, b int) error {
+		to := s.workers[b].sets[i]
+		err := to.bank.resize(groups)
+		for j := b; j < len(tables) && err == nil; j += banks {
+			err = to.measure(s.env, tables[j], &repeats, group.Span{Table: j, From: theGroup, To: int32(tables[j].Len())})
+		}
+		return cmp.Or(err, to.bank.gatherStandIns())
+	})
+	if banks > 1 && err == nil {
+		unmoved := movesTo(theGroup, groups, same)
+		for b := 1; b < banks && err == nil; b++ {
+			err = first.bank.merge(s.workers[b].sets[i].bank, unmoved)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return first.bank.seal(s.env)
+}
+
+// repeatedValues compares the workers' tables of one set.
+func (s *sink) repeatedValues(tables []*group.Table) (group.Repeats, error) {
+	if len(tables) == 1 {
+		return group.Repeats{}, nil
+	}
+	var spans []group.Span
+	for j, table := range tables {
+		spans = appendSpans(spans, j, table.Len()-theGroup, longestMorsel)
+	}
+	err := s.env.Parallel(len(tables), func(_, j int) error {
+		if renumbering := s.renumberings[j]; renumbering != nil {
+			tables[j].RenumberLastKey(renumbering.of)
+		}
+		return nil
+	})
+	if err != nil {
+		return group.Repeats{}, err
+	}
+	return group.FindRepeats(s.env, &s.memory, tables, spans)
+}
+
+// measure adds the values in some thread's table to the bank.
+func (s *set) measure(env *flow.Env, table *group.Table, repeats *group.Repeats, span group.Span) error {
+	return eachChunk(env, table, s.types, repeats, span, func(_ []int32, keys []*batch.Column) error {
 		if s.grouped {
 			return s.bank.add(batch.Values[int32](keys[len(keys)-1]), keys, 0)
 		}
@@ -96,8 +138,4 @@ func (s *set) seal(env *flow.Env, groups int) error {
 		}
 		return s.bank.add(s.numbers, keys, 0)
 	})
-	if err != nil {
-		return err
-	}
-	return s.bank.seal(env)
 }

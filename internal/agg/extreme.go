@@ -117,11 +117,10 @@ func (r *ranks[Rank]) resize(n int) error {
 	return err
 }
 
-func (r *ranks[Rank]) merge(other accumulator, into []int32) error {
-	for g, rank := range other.(*ranks[Rank]).values {
-		if to := into[g]; to != group.Spare {
-			r.values[to] = r.better(r.values[to], rank)
-		}
+func (r *ranks[Rank]) merge(other accumulator, moves []group.Move) error {
+	theirs := other.(*ranks[Rank]).values
+	for _, m := range moves {
+		r.values[m.To] = r.better(r.values[m.To], theirs[m.From])
 	}
 	return nil
 }

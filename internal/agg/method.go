@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
+	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/expr"
 	"github.com/lanewise/lanewise/internal/flow"
@@ -68,8 +69,8 @@ type accumulator interface {
 	resize(n int) error
 	// reset forgets all groups.
 	reset()
-	// merge adds group g of other, which has the same type, to into[g], unless that is Spare.
-	merge(other accumulator, into []int32) error
+	// merge adds groups of other, which has the same type, to its own. It follows the last row.
+	merge(other accumulator, moves []group.Move) error
 }
 
 // folder is an accumulator that a fold kernel updates.

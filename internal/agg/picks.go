@@ -227,22 +227,23 @@ func (p *picks) compact() {
 	p.live = p.storedBytes()
 }
 
-func (p *picks) merge(other accumulator, into []int32) error {
+func (p *picks) merge(other accumulator, moves []group.Move) error {
 	o := other.(*picks)
 	ours, theirs := p.storedKeys(), o.storedKeys()
-	for g, c := range o.values {
+	for _, m := range moves {
+		c := o.values[m.From]
 		if c.at == 0 {
 			continue
 		}
 		order := 1
-		if best := &p.values[into[g]]; best.at != 0 {
+		if best := &p.values[m.To]; best.at != 0 {
 			if order = cmp.Or(cmp.Compare(c.word, best.word), cmp.Compare(c.second, best.second)); !p.byWords {
 				order = p.compare(theirs, int(c.at-1), ours, int(best.at-1))
 			}
 			order = cmp.Or(order, cmp.Compare(best.position, c.position))
 		}
 		if order > 0 {
-			p.choose(into[g], c, int(c.at-1))
+			p.choose(m.To, c, int(c.at-1))
 		}
 	}
 	return p.commit([]*batch.Column{o.store[0].Column(), theirs})

@@ -99,14 +99,14 @@ func (a *absences) add(groups []int32, args []*batch.Column, _ flow.Position) er
 	return nil
 }
 
-func (a *absences) merge(other accumulator, into []int32) error {
+func (a *absences) merge(other accumulator, moves []group.Move) error {
 	o := other.(*absences)
 	if err := a.admit(o.count == 0); err != nil || a.count == 0 {
 		return err
 	}
-	for g := range o.groups {
-		if !o.has(g) {
-			a.remove(into[g])
+	for _, m := range moves {
+		if !o.has(int(m.From)) {
+			a.remove(m.To)
 		}
 	}
 	return nil

@@ -78,11 +78,12 @@ func (s *samples) add(groups []int32, args []*batch.Column, _ flow.Position) err
 	return nil
 }
 
-func (s *samples) merge(other accumulator, into []int32) error {
+// merge needs a renumbering.
+func (s *samples) merge(other accumulator, moves []group.Move) error {
 	o := other.(*samples)
 	for _, c := range o.chunks {
 		for i, g := range c.groups {
-			c.groups[i] = into[g]
+			c.groups[i] = renumbering(moves).of(g)
 		}
 		budget.Move(o.memory, s.memory, c.ranks)
 		budget.Move(o.memory, s.memory, c.groups)

@@ -169,10 +169,10 @@ func (s *states[Total, P]) addState(g int32, part *state[Total]) error {
 	return s.memory.Charge(P(&to.total).HeapBytes() - before)
 }
 
-func (s *states[Total, P]) merge(other accumulator, into []int32) error {
+func (s *states[Total, P]) merge(other accumulator, moves []group.Move) error {
 	parts := other.(*states[Total, P]).values
-	for g := range parts {
-		if err := s.addState(into[g], &parts[g]); err != nil {
+	for _, m := range moves {
+		if err := s.addState(m.To, &parts[m.From]); err != nil {
 			return err
 		}
 	}

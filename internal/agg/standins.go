@@ -1,9 +1,11 @@
 package agg
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
+	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/lane"
 	"github.com/lanewise/lanewise/internal/program"
 	"github.com/lanewise/lanewise/internal/stock"
@@ -25,6 +27,7 @@ var copyOfGroup = stock.Lookup("CopyOfGroup")
 type standIns struct {
 	measures []accumulator // like the bank's, but only the folds
 	inUse    bool
+	count    int // of each
 }
 
 // use makes sure that there are n of each.
@@ -43,18 +46,18 @@ func (s *standIns) use(b *bank, n int) error {
 			return err
 		}
 	}
-	s.inUse = true
+	s.inUse, s.count = true, n
 	return nil
 }
 
 // gather merges them into their groups.
-func (s *standIns) gather(b *bank, into []int32) error {
+func (s *standIns) gather(b *bank, moves []group.Move) error {
 	if !s.inUse {
 		return nil
 	}
 	s.inUse = false
 	for _, f := range b.plan.folds {
-		if err := b.measures[f.measure].merge(s.measures[f.measure], into); err != nil {
+		if err := b.measures[f.measure].merge(s.measures[f.measure], moves); err != nil {
 			return err
 		}
 	}
@@ -63,16 +66,10 @@ func (s *standIns) gather(b *bank, into []int32) error {
 
 // gatherStandIns follows the last row.
 func (b *bank) gatherStandIns() error {
-	if err := b.copies.gather(b, groupOfCopy[:]); err != nil || !b.few.inUse {
+	if err := b.copies.gather(b, fromCopies[:max(b.copies.count-copiesOfEach, 0)]); err != nil || !b.few.inUse {
 		return err
 	}
-	var into [1 + fewAccumulators]int32
-	for i := range fewAccumulators {
-		if g := theGroup + i%lane.FewGroups; g < b.groups {
-			into[theGroup+i] = int32(g)
-		}
-	}
-	return b.few.gather(b, into[:])
+	return b.few.gather(b, fromFew[min(b.groups-theGroup, lane.FewGroups)])
 }
 
 // copies is used while a bank has some groups. Rows then often follow one of their own group and
@@ -102,15 +99,19 @@ func (c *copies) spread(b *bank, groups []int32) error {
 	return c.use(b, b.groups*copiesOfEach)
 }
 
-var groupOfCopy = func() (groups [mostCopied * copiesOfEach]int32) {
-	for i := range groups {
-		groups[i] = int32(i / copiesOfEach)
-	}
-	return groups
-}()
+var fromCopies = movesTo(theGroup*copiesOfEach, mostCopied*copiesOfEach, func(g int32) int32 { return g / copiesOfEach })
 
 // fewAccumulators follow one for Spare, so the first of them lie at their groups' numbers.
 const fewAccumulators = lane.FoldLanes * lane.FewGroups
+
+// fromFew is indexed by how many of the groups there are.
+var fromFew = func() (moves [1 + lane.FewGroups][]group.Move) {
+	for n := range moves {
+		all := movesTo(theGroup, theGroup+fewAccumulators, func(g int32) int32 { return theGroup + (g-theGroup)%lane.FewGroups })
+		moves[n] = slices.DeleteFunc(all, func(m group.Move) bool { return int(m.To) >= theGroup+n })
+	}
+	return moves
+}()
 
 // few is used while all of a bank's groups fit in registers, where each lane has its own accumulators.
 type few struct {

@@ -129,20 +129,17 @@ func (s *sums[Near, Total, P]) emptyNears() error {
 	return nil
 }
 
-func (s *sums[Near, Total, P]) merge(other accumulator, into []int32) error {
+func (s *sums[Near, Total, P]) merge(other accumulator, moves []group.Move) (err error) {
 	o := other.(*sums[Near, Total, P])
-	for g := range o.values {
-		if to := into[g]; to != group.Spare && !s.combine(&s.values[to], &o.values[g]) {
-			if err := s.addFar(to, func(far *Total) { s.widen(far, &o.values[g]) }); err != nil {
-				return err
-			}
+	for _, m := range moves {
+		if near := &o.values[m.From]; !s.combine(&s.values[m.To], near) {
+			err = s.addFar(m.To, func(far *Total) { s.widen(far, near) })
 		}
-	}
-	for g, from := range o.far {
-		if from != nil && into[g] != group.Spare {
-			if err := s.addFar(into[g], func(far *Total) { P(far).Merge(from) }); err != nil {
-				return err
-			}
+		if err == nil && int(m.From) < len(o.far) && o.far[m.From] != nil {
+			err = s.addFar(m.To, func(far *Total) { P(far).Merge(o.far[m.From]) })
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

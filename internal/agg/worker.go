@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
@@ -24,19 +25,11 @@ type worker struct {
 	rows   *bank
 	sets   []*set
 
-	// births says when the groups first appeared, and ages ranks that among all threads' groups.
-	births []birth
-	ages   []int
+	births []birth // if there are other threads
 
 	groups    []int32
 	compacted []*batch.Column
 	buffers   []colops.Buffer
-}
-
-// birth is a batch that began the groups [from, to).
-type birth struct {
-	position flow.Position
-	from, to int32
 }
 
 func newWorker(p *Plan) *worker {
@@ -53,7 +46,7 @@ func newWorker(p *Plan) *worker {
 
 // begin empties the worker for a run.
 func (w *worker) begin(env *flow.Env, account batch.Account) (err error) {
-	w.env, w.births, w.ages = env, w.births[:0], w.ages[:0]
+	w.env, w.births = env, w.births[:0]
 	if err := w.memory.Open(account); err != nil {
 		return err
 	}
@@ -150,83 +143,25 @@ func (w *worker) assign(columns []*batch.Column, keep kernels.Bitmap, first flow
 		if err := budget.Reserve(&w.memory, &w.births, len(w.births)+1); err != nil {
 			return err
 		}
-		w.births = append(w.births, birth{first, int32(before), int32(w.table.Len())})
+		w.births = append(w.births, birth{first, group.Span{From: int32(before), To: int32(w.table.Len())}})
 	}
 	return w.rows.resize(w.table.Len())
 }
 
-// merge takes in the groups of another worker, which it spoils.
-func (w *worker) merge(other *worker) error {
-	if err := other.rows.gatherStandIns(); err != nil {
-		return err
-	}
-	into := intoTheGroup[:]
-	if w.table != nil {
-		other.table.Seal()
-		into = nil
-		if err := budget.Extend(&other.memory, &into, other.table.Len()); err != nil {
-			return err
-		}
-		defer budget.Free(&other.memory, &into)
-		err := eachChunk(w.env, other.table, w.plan.keys, func(from int, keys []*batch.Column) error {
-			return w.table.Assign(into[from:][:keys[0].Len], keys, nil)
-		})
-		if err != nil {
-			return err
-		}
-		if err := w.mergeAges(other.ages, into); err != nil {
-			return err
-		}
-		if err := w.rows.resize(w.table.Len()); err != nil {
-			return err
-		}
-	}
-	for i, s := range w.sets {
-		if err := s.merge(w.env, other.sets[i], into); err != nil {
-			return err
-		}
-	}
-	return w.rows.merge(other.rows, into)
-}
-
-func (w *worker) mergeAges(ages []int, into []int32) error {
-	known := len(w.ages)
-	if err := budget.Extend(&w.memory, &w.ages, w.table.Len()); err != nil {
-		return err
-	}
-	for g, age := range ages {
-		if to := into[g]; int(to) >= known || age < w.ages[to] {
-			w.ages[to] = age
-		}
-	}
-	return nil
-}
-
-// seal readies the worker's banks for reading.
-func (w *worker) seal() error {
-	if w.table != nil {
-		w.table.Seal()
-	}
-	for _, s := range w.sets {
-		if err := s.seal(w.env, w.rows.groups); err != nil {
-			return err
-		}
-	}
-	return w.rows.seal(w.env)
-}
-
-// chunkGroups is how many groups are moved at a time.
-const chunkGroups = 1024
-
-// eachChunk visits a table's keys in order, with the number of the first group of each chunk.
-func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, visit func(from int, keys []*batch.Column) error) error {
+// eachChunk visits the keys of a span's groups in order, without the repeats.
+func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, repeats *group.Repeats, span group.Span,
+	visit func(groups []int32, keys []*batch.Column) error,
+) error {
+	const chunkGroups = 1024
 	builders, keys := make([]*colops.Builder, len(types)), make([]*batch.Column, len(types))
 	for i, t := range types {
 		builders[i] = colops.NewBuilder(t)
 	}
 	var groups []int32
-	for from := group.Spare + 1; from < table.Len(); from += chunkGroups {
-		groups = sequence(groups, from, min(chunkGroups, table.Len()-from))
+	for {
+		if groups = repeats.TakeFirsts(groups[:0], &span, min(chunkGroups, int(span.To-span.From))); len(groups) == 0 {
+			return nil
+		}
 		for i, b := range builders {
 			b.Reset()
 			if table.AppendKeys(b, i, groups); b.Err() != nil {
@@ -234,21 +169,8 @@ func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, visit fu
 			}
 			keys[i] = b.Column()
 		}
-		if err := visit(from, keys); err != nil {
-			return err
-		}
-		if err := env.Context.Err(); err != nil {
+		if err := cmp.Or(visit(groups, keys), env.Context.Err()); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// sequence returns n numbers from first on, in dst if it has room.
-func sequence(dst []int32, first, n int) []int32 {
-	dst = budget.Scratch(dst, n)
-	for i := range dst {
-		dst[i] = int32(first + i)
-	}
-	return dst
 }

@@ -123,13 +123,13 @@ func (p *planner) lowerAggregate(n *logical.Aggregate, needed columnSet) (*stage
 	}
 	keys := s.inlineAll(n.Keys)
 	sink, err := agg.New(s.filters, keys, calls)
-	breaker := &exec.Breaker{Input: s.node, Heading: aggregateHeading(s.filters, keys, calls), SinkPlan: sink}
+	breaker := &exec.Breaker{Input: s.node, Heading: callsHeading("Aggregate", s.filters, keys, calls), SinkPlan: sink}
 	p.noteAggregation(breaker, s.filters, s.inlineAll(readers))
 	return stageOf(breaker, n.Columns, given), err
 }
 
-func aggregateHeading(filters, keys []*expr.Expr, calls []logical.Call) string {
-	heading, separator := "Aggregate", " "
+func callsHeading(heading string, filters, keys []*expr.Expr, calls []logical.Call) string {
+	separator := " "
 	for _, call := range calls {
 		heading, separator = heading+separator+call.Name+"("+exec.List(call.Args, ", ")+")", ", "
 	}

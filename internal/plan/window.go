@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/lanewise/lanewise/internal/agg"
 	"github.com/lanewise/lanewise/internal/exec"
 	"github.com/lanewise/lanewise/internal/exec/sorting"
 	"github.com/lanewise/lanewise/internal/exec/window"
@@ -38,6 +39,10 @@ func (p *planner) lowerWindow(n *logical.Window, needed columnSet) (*stage, erro
 			result.schema = append(result.schema, n.Columns[i])
 		}
 	}
+	if len(n.OrderBy) == 0 && !slices.ContainsFunc(calls, needsFrames) {
+		result.node, err = s.wholeWindow(&o, n.PartitionBy, calls)
+		return result, err
+	}
 	sink := &window.Plan{Carried: len(o.exprs), Grouping: len(n.PartitionBy)}
 	for _, key := range n.PartitionBy {
 		sink.Keys = append(sink.Keys, sorting.Key{Column: o.add(s.inline(key))})
@@ -54,6 +59,36 @@ func (p *planner) lowerWindow(n *logical.Window, needed columnSet) (*stage, erro
 	input, err := s.compute(o.exprs)
 	result.node = &exec.Breaker{Input: input, SinkPlan: sink}
 	return result, err
+}
+
+func needsFrames(call logical.WindowCall) bool {
+	return !agg.IsAggregate(call.Name) || call.Frame.Start.Kind != logical.UnboundedPreceding || call.Frame.End.Kind != logical.UnboundedFollowing
+}
+
+// wholeWindow plans aggregates of whole partitions, beside the operands so far.
+func (s *stage) wholeWindow(o *operands, partitionBy []*expr.Expr, windowCalls []logical.WindowCall) (exec.Node, error) {
+	sink := &window.WholePlan{Carried: sorting.Types(o.schema), HasKeys: len(partitionBy) > 0}
+	over := &stage{columns: make([]*expr.Expr, len(s.schema))}
+	overOperands := func(exprs ...*expr.Expr) []*expr.Expr {
+		exprs = s.inlineAll(exprs)
+		for i, isRead := range make(columnSet, len(s.schema)).with(exprs...) {
+			if isRead {
+				over.columns[i] = expr.Column(o.add(expr.Column(i, s.schema[i])), s.schema[i])
+			}
+		}
+		return over.inlineAll(exprs)
+	}
+	keys, calls := overOperands(partitionBy...), make([]logical.Call, len(windowCalls))
+	for i, call := range windowCalls {
+		calls[i] = call.Call
+		calls[i].Args, calls[i].Filter = overOperands(call.Args...), overOperands(call.Filter)[0]
+	}
+	input, err := s.compute(o.exprs)
+	if err != nil {
+		return nil, err
+	}
+	sink.Plan, err = agg.New(nil, keys, calls)
+	return &exec.Breaker{Input: input, Heading: callsHeading("Window", nil, keys, calls), SinkPlan: sink}, err
 }
 
 func (p *planner) windowCall(s *stage, o *operands, logicalCall logical.WindowCall, order []logical.SortKey) (call window.Call, err error) {

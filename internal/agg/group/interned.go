@@ -1,6 +1,7 @@
 package group
 
 import (
+	"bytes"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
@@ -174,4 +175,22 @@ func (k *internedKey) appendTo(out *colops.Builder, groups []int32) {
 			out.AppendBytes(k.pool.bytes(number))
 		}
 	}
+}
+
+func (k *internedKey) eachSharedWord(first int32, scratch []int64, visit func([]int64)) {
+	for i, number := range k.word.stored[first:][:len(scratch)] {
+		if scratch[i] = 0; number != 0 {
+			scratch[i] = k.pool.prints[number]
+		}
+	}
+	visit(scratch)
+}
+
+func (k *internedKey) equal(group int32, other key, otherGroup int32) bool {
+	o := other.(*internedKey)
+	ours, theirs := int32(k.word.stored[group]), int32(o.word.stored[otherGroup])
+	if ours == 0 || theirs == 0 {
+		return ours == theirs
+	}
+	return bytes.Equal(k.pool.bytes(ours), o.pool.bytes(theirs))
 }

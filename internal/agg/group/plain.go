@@ -96,3 +96,31 @@ func (k *plainKey) appendTo(out *colops.Builder, groups []int32) {
 		}
 	}
 }
+
+func (k *plainKey) null(group int32) bool { return k.hasFiller && k.isNull.stored[group] != 0 }
+
+func (k *plainKey) eachSharedWord(first int32, scratch []int64, visit func([]int64)) {
+	for _, w := range k.values {
+		words := w.stored[first:][:len(scratch)]
+		if k.hasFiller {
+			for i, isNull := range k.isNull.stored[first:][:len(scratch)] {
+				scratch[i] = words[i] & (isNull - 1)
+			}
+			words = scratch
+		}
+		visit(words)
+	}
+}
+
+func (k *plainKey) equal(group int32, other key, otherGroup int32) bool {
+	o := other.(*plainKey)
+	if ours, theirs := k.null(group), o.null(otherGroup); ours || theirs {
+		return ours == theirs
+	}
+	for i, w := range k.values {
+		if w.stored[group] != o.values[i].stored[otherGroup] {
+			return false
+		}
+	}
+	return true
+}

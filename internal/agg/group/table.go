@@ -105,6 +105,10 @@ type key interface {
 	load(c *batch.Column, keep kernels.Bitmap) error
 	// appendTo appends the keys of some groups.
 	appendTo(out *colops.Builder, groups []int32)
+	// eachSharedWord visits words that equal keys have in every table, for as many groups as fit in scratch.
+	eachSharedWord(first int32, scratch []int64, visit func([]int64))
+	// equal compares a group with one of the same key in another table.
+	equal(group int32, other key, otherGroup int32) bool
 	reset()
 }
 
@@ -140,6 +144,15 @@ func (t *Table) Seal() {
 // it gives one and the same: 0 for -0, and a DECFLOAT without trailing zeros.
 func (t *Table) AppendKeys(out *colops.Builder, column int, groups []int32) {
 	t.keys[column].appendTo(out, groups)
+}
+
+// RenumberLastKey changes the last column of a sealed table's keys, an INT that is never NULL.
+// Different numbers must stay different.
+func (t *Table) RenumberLastKey(to func(int32) int32) {
+	stored := t.keys[len(t.keys)-1].(*plainKey).values[0].stored
+	for g := Spare + 1; g < t.len; g++ {
+		stored[g] = int64(to(int32(stored[g])))
+	}
 }
 
 // Assign gives each row its group, or Spare if keep, which may be nil, leaves it out.

@@ -20,6 +20,7 @@ const ChunkRows = 1 << 14
 // Chunk is consecutive rows. Its columns are flat, or dictionaries of strings.
 type Chunk struct {
 	batch.Batch
+	Thread  int // whose consumer stored it
 	first   flow.Position
 	buffers []colops.Buffer
 	views   []batch.Column

@@ -19,6 +19,7 @@ const (
 
 // writer collects one thread's rows into chunks.
 type writer struct {
+	thread int
 	staged []stagedColumn
 	rows   int           // staged
 	first  flow.Position // of the staged rows
@@ -185,7 +186,7 @@ func (w *writer) seal() error {
 		w.chunks[last] = new(Chunk)
 	}
 	chunk := w.chunks[last]
-	chunk.first = w.first
+	chunk.Thread, chunk.first = w.thread, w.first
 	chunk.Reset(w.rows, len(w.staged))
 	for i := range w.staged {
 		s := &w.staged[i]
@@ -227,6 +228,7 @@ func (c *Collector) Borrow(lasts func(column int) bool) {
 func (c *Collector) Consumer(thread int) (flow.Consumer, error) {
 	if c.writers = grown(c.writers, thread+1); c.writers[thread] == nil {
 		c.writers[thread] = newWriter(c.Types)
+		c.writers[thread].thread = thread
 	}
 	c.writers[thread].reset(c.account)
 	for column, lasts := range c.lasts {
