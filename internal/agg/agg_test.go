@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lanewise/lanewise/internal/agg/exact"
+	"github.com/lanewise/lanewise/internal/agg/group"
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/coltest"
 	"github.com/lanewise/lanewise/internal/expr"
@@ -250,7 +251,7 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 		sink := mustPlan(t, filters, keys, calls...).NewSink().(*sink)
 		for i, env := range []*flow.Env{newEnv(1, 1024), newEnv(2, 1), newEnv(5, 7), newEnv(3, 70), newEnv(2, 3), newEnv(6, 11)} {
 			if i == 4 {
-				sink.manyGroups = 0
+				sink.staysApart = func([]*group.Table) bool { return true }
 			}
 			if err := kernels.UseTarget(targets[(i+int(seed))%len(targets)]); err != nil {
 				t.Fatal(err)

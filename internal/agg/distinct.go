@@ -71,17 +71,14 @@ func (s *set) add(groups []int32, columns []*batch.Column, keep kernels.Bitmap) 
 
 // sealSet follows mergeAll, and adds each distinct value of a set, once, to the first worker's bank.
 func (s *sink) sealSet(i int) error {
-	first, groups := s.workers[0].sets[i], s.workers[0].rows.groups
-	tables, values := make([]*group.Table, len(s.workers)), 0
-	for j, w := range s.workers {
-		tables[j] = w.sets[i].table
-		tables[j].Seal()
-		values += tables[j].Len()
-	}
 	defer func(held int) { _ = s.memory.Charge(held - s.memory.Held()) }(s.memory.Held())
-	repeats, err := s.repeatedValues(tables)
+	tables, repeats, err := s.distinctValues(i)
 	if err != nil {
 		return err
+	}
+	first, groups, values := s.workers[0].sets[i], s.workers[0].rows.groups, 0
+	for _, table := range tables {
+		values += table.Len()
 	}
 	// A bank for each thread pays where the groups are much fewer than the values.
 	banks := min(len(tables), max(values/groups/4, 1))
@@ -89,15 +86,12 @@ func (s *sink) sealSet(i int) error {
 		to := s.workers[b].sets[i]
 		err := to.bank.resize(groups)
 		for j := b; j < len(tables) && err == nil; j += banks {
-			err = to.measure(s.env, tables[j], &repeats, group.Span{Table: j, From: theGroup, To: int32(tables[j].Len())})
+			err = eachChunk(s.env, tables[j], to.types, &repeats, j, to.measure)
 		}
 		return cmp.Or(err, to.bank.gatherStandIns())
 	})
-	if banks > 1 && err == nil {
-		unmoved := movesTo(theGroup, groups, same)
-		for b := 1; b < banks && err == nil; b++ {
-			err = first.bank.merge(s.workers[b].sets[i].bank, unmoved)
-		}
+	for b := 1; b < banks && err == nil; b++ {
+		err = first.bank.merge(s.workers[b].sets[i].bank, movesTo(theGroup, groups, same))
 	}
 	if err != nil {
 		return err
@@ -105,37 +99,47 @@ func (s *sink) sealSet(i int) error {
 	return first.bank.seal(s.env)
 }
 
-// repeatedValues compares the workers' tables of one set.
-func (s *sink) repeatedValues(tables []*group.Table) (group.Repeats, error) {
-	if len(tables) == 1 {
-		return group.Repeats{}, nil
-	}
-	var spans []group.Span
-	for j, table := range tables {
-		spans = appendSpans(spans, j, table.Len()-theGroup, longestMorsel)
-	}
-	err := s.env.Parallel(len(tables), func(_, j int) error {
-		if renumbering := s.renumberings[j]; renumbering != nil {
-			tables[j].RenumberLastKey(renumbering.of)
+// distinctValues returns sealed tables that have all values of a set, and which of those are repeats.
+func (s *sink) distinctValues(i int) (tables []*group.Table, repeats group.Repeats, err error) {
+	tables = s.tables(func(w *worker) *group.Table { return w.sets[i].table })
+	err = s.env.Parallel(len(tables), func(_, j int) error {
+		if moves := s.renumberings[j]; moves != nil {
+			tables[j].RenumberLastKey(moves.of)
 		}
 		return nil
 	})
-	if err != nil {
-		return group.Repeats{}, err
+	if err == nil && len(tables) > 1 && s.staysApart(tables) {
+		var spans []group.Span
+		for j, table := range tables {
+			spans = appendSpans(spans, j, table.Len()-theGroup, longestMorsel)
+		}
+		repeats, err = group.FindRepeats(s.env, &s.memory, tables, spans)
+		return tables, repeats, err
 	}
-	return group.FindRepeats(s.env, &s.memory, tables, spans)
+	for n := len(tables); n > 1 && err == nil; n -= n / 2 {
+		err = s.env.Parallel(n/2, func(_, j int) error { return s.workers[j].sets[i].take(s.env, tables[n-1-j]) })
+	}
+	tables[0].Seal()
+	return tables[:1], repeats, err
 }
 
-// measure adds the values in some thread's table to the bank.
-func (s *set) measure(env *flow.Env, table *group.Table, repeats *group.Repeats, span group.Span) error {
-	return eachChunk(env, table, s.types, repeats, span, func(_ []int32, keys []*batch.Column) error {
-		if s.grouped {
-			return s.bank.add(batch.Values[int32](keys[len(keys)-1]), keys, 0)
-		}
-		s.numbers = budget.Scratch(s.numbers, keys[0].Len)
-		for i := range s.numbers {
-			s.numbers[i] = theGroup
-		}
-		return s.bank.add(s.numbers, keys, 0)
+// take adds the values in another thread's table.
+func (s *set) take(env *flow.Env, other *group.Table) error {
+	other.Seal()
+	return eachChunk(env, other, s.types, new(group.Repeats), 0, func(values []int32, keys []*batch.Column) error {
+		s.numbers = budget.Scratch(s.numbers, len(values))
+		return s.table.Assign(s.numbers, keys, nil)
 	})
+}
+
+// measure adds distinct values to the bank.
+func (s *set) measure(values []int32, keys []*batch.Column) error {
+	if s.grouped {
+		return s.bank.add(batch.Values[int32](keys[len(keys)-1]), keys, 0)
+	}
+	s.numbers = budget.Scratch(s.numbers, len(values))
+	for i := range s.numbers {
+		s.numbers[i] = theGroup
+	}
+	return s.bank.add(s.numbers, keys, 0)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/lanewise/lanewise/runtime/batch"
 )
 
-// There are two ways to bring the threads' groups together. Few groups are all moved to the first
-// worker. Many stay where they are, and only those that repeat an older one give up their measures.
+// There are two ways to bring the threads' groups together. If they are few or mostly the same, the
+// first worker takes them all. Otherwise they stay, and those that repeat an older one give up their measures.
 
 // birth is a batch that began some groups.
 type birth struct {
@@ -21,11 +21,11 @@ type birth struct {
 }
 
 // births returns the groups of all workers in the order in which they appeared.
-func (s *sink) births() (spans []group.Span, groups int) {
+func (s *sink) births() (spans []group.Span) {
 	var births []birth
 	for i, w := range s.workers {
 		for _, b := range w.births {
-			b.Table, groups = i, groups+int(b.To-b.From)
+			b.Table = i
 			births = append(births, b)
 		}
 	}
@@ -37,15 +37,11 @@ func (s *sink) births() (spans []group.Span, groups int) {
 			spans = append(spans, b.Span)
 		}
 	}
-	return spans, groups
+	return spans
 }
 
 // mergeRepeats leaves each key's measures in the oldest group that has it.
-func (s *sink) mergeRepeats(births []group.Span) (group.Repeats, error) {
-	tables := make([]*group.Table, len(s.workers))
-	for i, w := range s.workers {
-		tables[i] = w.table
-	}
+func (s *sink) mergeRepeats(tables []*group.Table, births []group.Span) (group.Repeats, error) {
 	repeats, err := group.FindRepeats(s.env, &s.memory, tables, births)
 	// In each round, every worker trades with one other.
 	for round := 1; err == nil && round < 1<<bits.Len(uint(len(tables)-1)); round++ {
@@ -118,8 +114,7 @@ func (w *worker) takeGroups(other *worker, moves renumbering) error {
 		return w.rows.merge(other.rows, intoTheGroup)
 	}
 	other.table.Seal()
-	all := group.Span{From: theGroup, To: int32(other.table.Len())}
-	err := eachChunk(w.env, other.table, w.plan.keys, new(group.Repeats), all, func(groups []int32, keys []*batch.Column) error {
+	err := eachChunk(w.env, other.table, w.plan.keys, new(group.Repeats), 0, func(groups []int32, keys []*batch.Column) error {
 		w.groups = budget.Scratch(w.groups, len(groups))
 		err := w.table.Assign(w.groups, keys, nil)
 		for i, g := range groups {

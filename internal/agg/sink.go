@@ -27,14 +27,13 @@ type sink struct {
 	// renumberings says for each worker where the first one has its groups, if it took them.
 	renumberings []renumbering
 	scan         scan
-	// manyGroups is the fewest, in all workers together, that are left where they are.
-	manyGroups int
+	staysApart   func(tables []*group.Table) bool // group.MostlyApart, but in tests
 }
 
 // mostKept is the most bytes of a worker that is kept for the next run.
 const mostKept = 1 << 20
 
-func (s *sink) init(p *Plan) { s.plan, s.scan.sink, s.manyGroups = p, s, 1<<17 }
+func (s *sink) init(p *Plan) { s.plan, s.scan.sink, s.staysApart = p, s, group.MostlyApart }
 
 func (s *sink) Begin(env *flow.Env) error {
 	operator := "GROUP BY"
@@ -86,15 +85,23 @@ func (s *sink) Finish() (batch.Scan, error) {
 	if len(s.workers) == 1 || len(s.plan.keys) == 0 {
 		return &s.scan, s.gather()
 	}
-	births, groups := s.births()
-	if groups >= s.manyGroups && len(s.plan.sets) == 0 && !s.workers[0].rows.keepsValues() {
-		return &s.scan, s.leaveInPlace(births)
+	births, tables := s.births(), s.tables(func(w *worker) *group.Table { return w.table })
+	if len(s.plan.sets) == 0 && !s.workers[0].rows.keepsValues() && s.staysApart(tables) {
+		return &s.scan, s.leaveInPlace(tables, births)
 	}
 	err := s.gather()
 	if err == nil {
 		s.scan.order, err = s.firstAppearances(births)
 	}
 	return &s.scan, err
+}
+
+func (s *sink) tables(of func(*worker) *group.Table) []*group.Table {
+	tables := make([]*group.Table, len(s.workers))
+	for i, w := range s.workers {
+		tables[i] = of(w)
+	}
+	return tables
 }
 
 // closeInput follows the last row.
@@ -138,11 +145,8 @@ func (s *sink) gather() error {
 }
 
 // leaveInPlace readies the scan to read each group from the worker that met it first.
-func (s *sink) leaveInPlace(births []group.Span) (err error) {
-	for _, w := range s.workers {
-		w.table.Seal()
-	}
-	if s.scan.repeats, err = s.mergeRepeats(births); err != nil {
+func (s *sink) leaveInPlace(tables []*group.Table, births []group.Span) (err error) {
+	if s.scan.repeats, err = s.mergeRepeats(tables, births); err != nil {
 		return err
 	}
 	for _, w := range s.workers {

@@ -148,8 +148,8 @@ func (w *worker) assign(columns []*batch.Column, keep kernels.Bitmap, first flow
 	return w.rows.resize(w.table.Len())
 }
 
-// eachChunk visits the keys of a span's groups in order, without the repeats.
-func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, repeats *group.Repeats, span group.Span,
+// eachChunk visits a table's keys in order, without the repeats that it has as table number i.
+func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, repeats *group.Repeats, i int,
 	visit func(groups []int32, keys []*batch.Column) error,
 ) error {
 	const chunkGroups = 1024
@@ -158,7 +158,7 @@ func eachChunk(env *flow.Env, table *group.Table, types []typesys.Type, repeats 
 		builders[i] = colops.NewBuilder(t)
 	}
 	var groups []int32
-	for {
+	for span := (group.Span{Table: i, From: theGroup, To: int32(table.Len())}); ; {
 		if groups = repeats.TakeFirsts(groups[:0], &span, min(chunkGroups, int(span.To-span.From))); len(groups) == 0 {
 			return nil
 		}

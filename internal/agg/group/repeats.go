@@ -65,11 +65,12 @@ type piece struct {
 	starts  []uint32 // of each partition
 }
 
-// FindRepeats compares tables without moving a key. The spans list all their groups, oldest first.
+// FindRepeats seals tables, and compares them without moving a key. The spans list all their groups, oldest first.
 // It deals the groups out by hash, so that each thread compares those of a partition in its cache.
 func FindRepeats(env *flow.Env, memory *budget.Budget, tables []*Table, spans []Span) (Repeats, error) {
 	r, ids := Repeats{tables: tables, bases: []uint32{0}, moves: make([][][]Move, len(tables))}, uint64(0)
 	for _, t := range tables {
+		t.Seal()
 		if ids += uint64(t.len); ids > math.MaxInt32 {
 			return r, ErrTooMany
 		}

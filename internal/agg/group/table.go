@@ -71,6 +71,7 @@ type Table struct {
 	keys   []key
 	words  []*word
 	len    int
+	growth growth
 
 	mode     mode
 	stale    bool  // the index does not suit the words
@@ -120,7 +121,7 @@ func (t *Table) newWord() *word {
 
 // Reset forgets the groups and keeps the memory.
 func (t *Table) Reset() {
-	t.len, t.stale, t.mode = Spare+1, true, ascending
+	t.len, t.growth, t.stale, t.mode = Spare+1, growth{}, true, ascending
 	t.shortcut.forget()
 	for _, w := range t.words {
 		w.stored, w.width = w.stored[:0], 0
@@ -146,9 +147,10 @@ func (t *Table) AppendKeys(out *colops.Builder, column int, groups []int32) {
 	t.keys[column].appendTo(out, groups)
 }
 
-// RenumberLastKey changes the last column of a sealed table's keys, an INT that is never NULL.
-// Different numbers must stay different.
+// RenumberLastKey changes the keys' last column, an INT that is never NULL. Different numbers must stay different.
 func (t *Table) RenumberLastKey(to func(int32) int32) {
+	t.mode, t.stale = hashed, true
+	t.shortcut.forget()
 	stored := t.keys[len(t.keys)-1].(*plainKey).values[0].stored
 	for g := Spare + 1; g < t.len; g++ {
 		stored[g] = int64(to(int32(stored[g])))
@@ -170,6 +172,7 @@ func (t *Table) Assign(groups []int32, columns []*batch.Column, keep kernels.Bit
 			t.shortcut.learn(groups, keep)
 		}
 	}
+	t.growth.note(n, t.len)
 	if keep != nil {
 		spare := int32(Spare)
 		orElseGroup.Call(n, lane.Data(groups), lane.Data(groups), lane.Data(keep), unsafe.Pointer(&spare))
