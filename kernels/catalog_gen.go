@@ -1026,6 +1026,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelTestWordBit
 	case "TestWordBitGrouped":
 		return &kernelTestWordBitGrouped
+	case "TestTableBit":
+		return &kernelTestTableBit
 	case "LookUpNibble":
 		return &kernelLookUpNibble
 	case "SplitUnixNanos":

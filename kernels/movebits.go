@@ -2,7 +2,9 @@ package kernels
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/lane"
 )
@@ -77,18 +79,25 @@ func GatherBits(dst, table Bitmap, tableLen int, indexes []int32) error {
 	lane.CheckBitmaps("GatherBits", len(indexes), len(dst))
 	lane.CheckBitmaps("GatherBits", tableLen, len(table))
 	checkApart("GatherBits", dst[:(len(indexes)+7)/8], table[:(tableLen+7)/8])
-	if _, err := lane.Current(); err != nil {
+	target, err := lane.Current()
+	if err != nil {
 		return err
 	}
 	if tableLen <= 32 && len(indexes) > 0 {
 		return gatherFromWord(dst, table, tableLen, indexes)
 	}
+	if greatest, ok := Max(unsafe.Slice((*uint32)(lane.Data(indexes)), len(indexes)), nil); ok && uint64(greatest) >= uint64(min(tableLen, math.MaxInt32)) {
+		return checkIndexes(indexes, tableLen)
+	}
+	var room [64]uint32
+	if target == lane.AVX512 && tableLen <= 32*len(room) {
+		copy(unsafe.Slice((*byte)(lane.Data(room[:])), 4*len(room)), table)
+		testTableBit(dst, room[:], indexes)
+		return nil
+	}
 	for i := 0; i < len(indexes); i += 64 {
 		var word uint64
 		for j, index := range indexes[i:min(i+64, len(indexes))] {
-			if index < 0 || int(index) >= tableLen {
-				return checkIndexes(indexes, tableLen)
-			}
 			word |= uint64(table[index>>3]>>(index&7)&1) << (j & 63)
 		}
 		dst.putWord(i, len(indexes)-i, word)

@@ -4390,6 +4390,11 @@ var vectorTestWordBit = lane.Routines{
 var vectorTestWordBitGrouped = lane.Routines{}
 
 //go:noescape
+func avx512TestTableBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorTestTableBit = lane.Routines{lane.AVX512: {Run: avx512TestTableBit, Block: 32}}
+
+//go:noescape
 func avx2LookUpNibble(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

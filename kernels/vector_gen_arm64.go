@@ -1935,6 +1935,8 @@ var vectorTestWordBit = lane.Routines{lane.NEON: {Run: neonTestWordBit, Block: 1
 
 var vectorTestWordBitGrouped = lane.Routines{}
 
+var vectorTestTableBit = lane.Routines{}
+
 //go:noescape
 func neonLookUpNibble(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 

@@ -867,6 +867,8 @@ var vectorTestWordBit = lane.Routines{}
 
 var vectorTestWordBitGrouped = lane.Routines{}
 
+var vectorTestTableBit = lane.Routines{}
+
 var vectorLookUpNibble = lane.Routines{}
 
 var vectorSplitUnixNanos = lane.Routines{}

@@ -40,6 +40,11 @@ func TestWordBit(greatest uint32, index int32, word uint32) (next uint32, set bo
 	return max(greatest, uint32(index)), word>>uint32(index)&1 != 0
 }
 
+// TestTableBit looks a bit up in a table that AVX-512 can hold in registers.
+//
+//lanewise:kernel table=table room=64 twin=avx2,neon
+func TestTableBit(table []uint32, index int32) (set bool) { return table[index>>5]>>(index&31)&1 != 0 }
+
 // LookUpNibble takes the eight nibbles of a word as a table. It gives 0 past them.
 //
 //lanewise:kernel scalar=word

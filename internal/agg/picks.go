@@ -104,15 +104,33 @@ func (p *picks) inversion() int64 { return choose[int64](p.direction, -1, 0) }
 // addByPrefixes compares whole strings only where their prefixes do not decide.
 func (p *picks) addByPrefixes(groups []int32, keys *batch.Column, first flow.Position) {
 	invert := p.inversion() ^ math.MinInt64
-	for row, g := range groups {
+	for row := 0; row < len(groups); row++ {
+		if keys.Encoding == batch.Flat {
+			if row = p.skipWorse(groups, keys, row, invert); row == len(groups) {
+				return
+			}
+		}
 		values, i := keys.Locate(row)
 		start, end := values.Offsets[i], values.Offsets[i+1]
 		c := choice{word: int64(strs.Prefix(values.Data, start, end)) ^ invert, second: int64(end - start), position: first}
+		g := groups[row]
 		best := &p.values[g]
 		if (c.word > best.word || best.at == 0 || c.word == best.word && (c.second != best.second || c.second > 8)) && p.beats(keys, row, g) {
 			p.choose(g, c, row)
 		}
 	}
+}
+
+// skipWorse returns the first row from one on whose prefix may not lose. It makes no call, so its loop stays in registers.
+func (p *picks) skipWorse(groups []int32, keys *batch.Column, row int, invert int64) int {
+	data, offsets, best := keys.Data, keys.Offsets[:len(groups)+1], p.values
+	for ; row < len(groups) && len(data)-int(offsets[row]) >= 8; row++ {
+		b := &best[groups[row]]
+		if word := int64(strs.PrefixWithRoom(data, offsets[row], offsets[row+1])) ^ invert; word >= b.word || b.at == 0 {
+			break
+		}
+	}
+	return row
 }
 
 func (p *picks) addByWords(groups []int32, keys *batch.Column, first flow.Position) error {
@@ -153,14 +171,19 @@ func (p *picks) contenders(groups []int32, valid kernels.Bitmap) (from, to int) 
 	if mask.Count(n) == n {
 		mask = nil
 	}
-	extreme, ok := choose(p.direction, kernels.Min[int64], kernels.Max[int64])(words, mask)
+	find := choose(p.direction, kernels.Min[int64], kernels.Max[int64])
+	extreme, ok := find(words, mask)
 	if best := &p.values[theGroup]; !ok || best.at != 0 && extreme^p.inversion() < best.word {
 		return 0, 0
 	}
-	for from, to = slices.Index(words, extreme), n; words[to-1] != extreme; {
+	for to = n; words[to-1] != extreme; {
 		to--
 	}
-	return from, to
+	// In ascending rows it comes last, and a kernel finds that out sooner than a search from the first.
+	if earlier, ok := find(words[:to-1], mask); !ok || earlier != extreme {
+		return to - 1, to
+	}
+	return slices.Index(words, extreme), to
 }
 
 func (p *picks) choose(g int32, c choice, row int) {

@@ -8,6 +8,11 @@ func Prefix(data []byte, start, end int32) uint64 {
 	if len(data)-int(start) < 8 {
 		return paddedPrefix(data[start:end])
 	}
+	return PrefixWithRoom(data, start, end)
+}
+
+// PrefixWithRoom is Prefix where data has eight bytes from start.
+func PrefixWithRoom(data []byte, start, end int32) uint64 {
 	return binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * uint64(end-start)))
 }
 

@@ -172,12 +172,15 @@ func (s Stamp) Split(precision int) (micros int64, nanos int32, status Status) {
 // AppendDate appends days since 1970 as 2024-01-31. A year past 9999 has a plus sign.
 func AppendDate(dst []byte, days int64) []byte {
 	year, month, day := time.Unix(days*secondsPerDay, 0).UTC().Date()
-	if year < 0 {
-		dst, year = append(dst, '-'), -year
-	} else if year > 9999 {
-		dst = append(dst, '+')
+	switch y := uint64(year); {
+	case year < 0:
+		dst = appendPadded(append(dst, '-'), -y, 4)
+	case year > 9999:
+		dst = appendPadded(append(dst, '+'), y, 4)
+	default:
+		dst = appendField(append(dst, '0'+byte(y/1000)), '0'+byte(y/100%10), y%100)
 	}
-	return appendField(appendField(appendPadded(dst, uint64(year), 4), '-', uint64(month)), '-', uint64(day))
+	return appendField(appendField(dst, '-', uint64(month)), '-', uint64(day))
 }
 
 // appendField appends a separator and two digits.

@@ -284,26 +284,28 @@ func AppendDecimal(dst []byte, v typesys.Int128, scale int) []byte {
 		dst = append(dst, '-')
 		hi, lo = negate(hi, lo)
 	}
-	var buffer [40]byte
-	var digits []byte
+	start := len(dst)
 	if hi == 0 {
-		digits = strconv.AppendUint(buffer[:0], lo, 10)
+		dst = strconv.AppendUint(dst, lo, 10)
 	} else {
 		upper, lower := bits.Div64(hi, lo, 1e19) // hi <= 2^63 < 1e19
-		digits = appendPadded(strconv.AppendUint(buffer[:0], upper, 10), lower, 19)
+		dst = appendPadded(strconv.AppendUint(dst, upper, 10), lower, 19)
 	}
-	whole := len(digits) - scale
-	switch {
-	case scale == 0:
-		return append(dst, digits...)
-	case whole > 0:
-		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
+	if scale == 0 {
+		return dst
 	}
-	dst = append(dst, "0."...)
-	for range -whole {
-		dst = append(dst, '0')
+	for len(dst)-start <= scale {
+		dst = insertByte(dst, start, '0')
 	}
-	return append(dst, digits...)
+	return insertByte(dst, len(dst)-scale, '.')
+}
+
+// insertByte moves a few bytes sooner than a call of copy would.
+func insertByte(s []byte, at int, b byte) []byte {
+	for i := at; i < len(s); i++ {
+		s[i], b = b, s[i]
+	}
+	return append(s, b)
 }
 
 // appendPadded appends n, with zeros in front to make width digits.

@@ -46,10 +46,17 @@ func (x *index) next(at, tag uint32) (uint32, int32) {
 	}
 }
 
-// candidates gives the first number that has each hash's tag, or 0.
+// candidates gives a likely number for each hash, or 0.
 func (x *index) candidates(numbers []int32, hashes []uint64) {
 	local := *x
 	found, mask := colops.As[uint32](colops.AsBytes(numbers))[:len(hashes)], uint32(len(x.slots)-1)
+	if len(x.slots) <= cachedSlots { // a wrong guess then costs less than checking each tag
+		for i, hash := range hashes {
+			at, _ := local.home(hash)
+			found[i] = local.slots[at] & mask
+		}
+		return
+	}
 	for i, hash := range hashes {
 		at, _ := local.home(hash)
 		found[i] = local.slots[at]
