@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 
@@ -38,14 +39,14 @@ func (n *Breaker) newOperator(build builder) operator {
 }
 
 type breakerOperator struct {
-	input  operator
-	sink   flow.Sink
-	task   func(thread, morsel int) error
-	run    *Run // nil unless the sink has begun
-	feeds  []feed
-	last   int // the morsel to take first, or -1
-	failed atomic.Bool
-	result batch.Scan
+	input   operator
+	sink    flow.Sink
+	task    func(thread, morsel int) error
+	run     *Run // nil unless the sink has begun
+	feeds   []feed
+	ranking *ranking // if the sink is a flow.Ranker
+	failed  atomic.Bool
+	result  batch.Scan
 }
 
 // feed is one thread's pipeline.
@@ -92,9 +93,9 @@ func (o *breakerOperator) drain() error {
 		}
 	}
 	o.failed.Store(false)
-	o.last = -1
-	if _, ok := o.sink.(flow.Unordered); ok {
-		o.last = morsels - 1
+	if sink, ok := o.sink.(flow.Ranker); ok {
+		o.ranking = cmp.Or(o.ranking, new(ranking))
+		o.ranking.start(sink.FirstKey(), o.input, morsels)
 	}
 	return o.run.Parallel(morsels, o.task)
 }
@@ -115,11 +116,7 @@ func lasts(o operator, column int) bool {
 }
 
 func (o *breakerOperator) drainMorsel(thread, task int) error {
-	morsel := task
-	if o.last >= 0 {
-		morsel = (task + o.last) % (o.last + 1)
-	}
-	err := o.copyMorsel(o.feeds[thread], morsel)
+	err := o.copyMorsel(o.feeds[thread], task)
 	if errors.Is(err, errStopped) {
 		return nil // the thread that failed gives the reason
 	}
@@ -130,6 +127,12 @@ func (o *breakerOperator) drainMorsel(thread, task int) error {
 }
 
 func (o *breakerOperator) copyMorsel(f feed, morsel int) error {
+	if o.ranking != nil {
+		morsel = o.ranking.order[morsel]
+		if skip, err := o.ranking.rulesOut(morsel, f.to); skip || err != nil {
+			return err
+		}
+	}
 	if err := f.from.Start(morsel); err != nil {
 		return err
 	}

@@ -20,7 +20,18 @@ type Scan struct {
 	// Positions, if set, are the columns' places in the source, whose names then do not matter.
 	Positions []int
 	Hints     Hints
+	Needs     Needs
 }
+
+// Needs is how much of a Scan's rows the query can tell.
+type Needs uint8
+
+// From most to least.
+const (
+	Rows Needs = iota
+	CountsAndExtremes
+	Extremes
+)
 
 // Inputs implements Node.
 func (*Scan) Inputs() []Node { return nil }
@@ -31,7 +42,11 @@ func (n *Scan) Describe(program.Style) string {
 	for i, f := range n.Columns {
 		columns[i] = typesys.QuoteName(f.Name) + " " + f.Type.String()
 	}
-	return fmt.Sprintf("Scan %s (%s)", typesys.QuoteName(n.Table), strings.Join(columns, ", ")) + n.Hints.describe(n.Columns)
+	text := fmt.Sprintf("Scan %s (%s)", typesys.QuoteName(n.Table), strings.Join(columns, ", ")) + n.Hints.describe(n.Columns)
+	if n.Needs != Rows {
+		text += "\nanswer from exact statistics"
+	}
+	return text
 }
 
 func (n *Scan) newOperator(builder) operator {
@@ -72,6 +87,9 @@ func (o *scanOperator) open(run *Run) (int, error) {
 		return 0, err
 	}
 	o.scan = scan
+	if abridger, ok := scan.(flow.Abridger); ok && o.Needs != Rows {
+		abridger.UseStandIns(o.Needs == CountsAndExtremes)
+	}
 	morsels := scan.Morsels()
 	if morsels < 0 || morsels > flow.MaxMorsels {
 		return 0, fmt.Errorf("table %s has %d morsels; the limit is %d", typesys.QuoteName(o.Table), morsels, flow.MaxMorsels)
@@ -130,6 +148,13 @@ func (o *scanOperator) close() error {
 	return scan.Close()
 }
 
+// noteDone counts a morsel.
+func (o *scanOperator) noteDone() {
+	if o.progress != nil {
+		o.progress.Done.Add(1)
+	}
+}
+
 // scanReader holds a source to its promises, which kernels rely on without checking.
 type scanReader struct {
 	batch.Reader
@@ -139,9 +164,7 @@ type scanReader struct {
 func (r *scanReader) Next() (*batch.Batch, error) {
 	b, err := r.Reader.Next()
 	if b == nil || err != nil {
-		if r.progress != nil {
-			r.progress.Done.Add(1)
-		}
+		r.noteDone()
 		return nil, err
 	}
 	if b.Len == 0 {

@@ -55,10 +55,27 @@ type Sink interface {
 	End()
 }
 
-// Unordered is a Sink whose consumers do not need ascending positions.
-type Unordered interface {
-	// LastMorselFirst is never called. It asks for the last morsel before the others.
-	LastMorselFirst()
+// Key is a column to sort by.
+type Key struct {
+	Column                 int
+	Descending, NullsFirst bool
+}
+
+// Ranker is a Sink that keeps only the rows that sort first. Its consumers are Contenders, and do
+// not need ascending positions.
+type Ranker interface{ FirstKey() Key }
+
+// Contender is the Consumer of a Ranker.
+type Contender interface {
+	// Threshold returns a row of the first key that any further row must reach to be kept, or nil.
+	Threshold() (*batch.Column, error)
+}
+
+// Abridger is a batch.Scan that can make rows up from its statistics.
+type Abridger interface {
+	// UseStandIns comes before any reader. It says that only each column's least and greatest values
+	// matter and, if counted, the numbers of rows and of NULLs.
+	UseStandIns(counted bool)
 }
 
 // Lasting is a batch.Scan in which each column of a morsel's batches is consecutive slices of one

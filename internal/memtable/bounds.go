@@ -49,12 +49,11 @@ func extremes[T int8 | int16 | int32 | int64 | float32 | float64](c *batch.Colum
 	return []T{least, greatest}
 }
 
-// wanted returns the segments that a request's conditions do not rule out.
-func (t *Table) wanted(request batch.Request) []batch.Batch {
+// wanted returns the segments that a request's conditions do not rule out, and any bounds of them.
+func (t *Table) wanted(request batch.Request) (segments []batch.Batch, bounds [][]scan.Bounds) {
 	if len(t.bounds) < 2 || len(request.Hints.Conditions) == 0 {
-		return t.segments
+		return t.segments, t.bounds
 	}
-	var wanted []batch.Batch
 	mayHold := scan.Tester(request.Hints.Conditions)
 	for i, segment := range t.segments {
 		if mayHold(func(path batch.Path) scan.Bounds {
@@ -63,8 +62,16 @@ func (t *Table) wanted(request batch.Request) []batch.Batch {
 			}
 			return t.bounds[i][request.Columns[path[0]]]
 		}) {
-			wanted = append(wanted, segment)
+			segments, bounds = append(segments, segment), append(bounds, t.bounds[i])
 		}
 	}
-	return wanted
+	return segments, bounds
+}
+
+// Bounds implements scan.Bounded.
+func (s *tableScan) Bounds(morsel, column int) scan.Bounds {
+	if len(s.bounds) == 0 {
+		return scan.Bounds{}
+	}
+	return s.bounds[morsel][s.columns[column]]
 }

@@ -4,6 +4,7 @@ package memtable
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/flow"
@@ -43,14 +44,19 @@ func (t *Table) Scan(_ context.Context, request batch.Request) (batch.Scan, erro
 	if err := colops.CheckRequest(request, t.schema); err != nil {
 		return nil, err
 	}
-	return &tableScan{t, t.wanted(request), request.Columns, request.BatchSize}, nil
+	s := &tableScan{table: t, columns: request.Columns, batchSize: request.BatchSize}
+	s.segments, s.bounds = t.wanted(request)
+	return s, nil
 }
 
 type tableScan struct {
 	table     *Table
 	segments  []batch.Batch
+	bounds    [][]scan.Bounds
 	columns   []int
 	batchSize int
+
+	segmentsRead, bytesRead atomic.Int64
 }
 
 func (s *tableScan) Morsels() int { return len(s.segments) }
@@ -58,14 +64,16 @@ func (s *tableScan) Close() error { return nil }
 
 // Summary implements flow.Summarizer.
 func (s *tableScan) Summary() string {
-	return fmt.Sprintf("read %d of %d segments; skipped %s", len(s.segments), len(s.table.segments), flow.ByteCount(s.bytesIn(s.table.segments)-s.bytesIn(s.segments)))
+	skipped := -s.bytesRead.Load()
+	for i := range s.table.segments {
+		skipped += s.bytesIn(&s.table.segments[i])
+	}
+	return fmt.Sprintf("read %d of %d segments; skipped %s", s.segmentsRead.Load(), len(s.table.segments), flow.ByteCount(skipped))
 }
 
-func (s *tableScan) bytesIn(segments []batch.Batch) (bytes int64) {
-	for _, segment := range segments {
-		for _, column := range s.columns {
-			bytes += int64(colops.Size(segment.Columns[column]))
-		}
+func (s *tableScan) bytesIn(segment *batch.Batch) (bytes int64) {
+	for _, column := range s.columns {
+		bytes += int64(colops.Size(segment.Columns[column]))
 	}
 	return bytes
 }
@@ -87,6 +95,8 @@ type tableReader struct {
 
 func (r *tableReader) Start(morsel int) error {
 	r.segment, r.next = &r.segments[morsel], 0
+	r.segmentsRead.Add(1)
+	r.bytesRead.Add(r.bytesIn(r.segment))
 	return nil
 }
 

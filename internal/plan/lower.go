@@ -122,6 +122,9 @@ func (p *planner) lowerAggregate(n *logical.Aggregate, needed columnSet) (*stage
 		calls[i].Args, calls[i].Filter = s.inlineAll(calls[i].Args), s.inline(calls[i].Filter)
 	}
 	keys := s.inlineAll(n.Keys)
+	if scan, ok := s.node.(*exec.Scan); ok && len(s.filters)+len(keys) == 0 && len(scan.Columns) > 0 {
+		scan.Needs = needsOf(calls)
+	}
 	sink, err := agg.New(s.filters, keys, calls)
 	breaker := &exec.Breaker{Input: s.node, Heading: callsHeading("Aggregate", s.filters, keys, calls), SinkPlan: sink}
 	p.noteAggregation(breaker, s.filters, s.inlineAll(readers))

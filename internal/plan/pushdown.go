@@ -6,6 +6,7 @@ import (
 
 	"github.com/lanewise/lanewise/internal/exec"
 	"github.com/lanewise/lanewise/internal/expr"
+	"github.com/lanewise/lanewise/internal/logical"
 	"github.com/lanewise/lanewise/runtime/batch"
 )
 
@@ -25,6 +26,21 @@ func (p *planner) noteAggregation(n *exec.Breaker, filters, readers []*expr.Expr
 		p.demands = map[exec.Node]demand{}
 	}
 	p.demands[n] = demand{filters: filters, uses: uses.columns}
+}
+
+// needsOf returns what an aggregation without keys or filters can tell of its rows.
+func needsOf(calls []logical.Call) exec.Needs {
+	needs := exec.Extremes
+	for _, call := range calls {
+		isPlain := call.Filter == nil && !call.Merges && (len(call.Args) == 0 || len(call.Args) == 1 && call.Args[0].Op == expr.OpColumn)
+		switch {
+		case isPlain && call.Name == "count" && !call.Distinct:
+			needs = exec.CountsAndExtremes
+		case !isPlain || call.Name != "min" && call.Name != "max":
+			return exec.Rows
+		}
+	}
+	return needs
 }
 
 // pushDown gives hints to the scans at and below a node. The operators stay as they are,

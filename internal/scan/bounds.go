@@ -20,6 +20,28 @@ type Bounds struct {
 	AllNull  bool
 }
 
+// Bounded is a batch.Scan that knows the bounds of its morsels.
+type Bounded interface {
+	// Bounds takes one of the request's columns, which is not nested.
+	Bounds(morsel, column int) Bounds
+}
+
+// CompareBest orders two bounds by the value in each that would sort first. One that is unknown comes first.
+func (b *Bounds) CompareBest(other *Bounds, descending bool) int {
+	v, w := b.Min, other.Min
+	if descending {
+		v, w = b.Max, other.Max
+	}
+	switch order, ok := v.compare(w); {
+	case !ok:
+		return cmp.Compare(v.family, w.family)
+	case descending:
+		return -order
+	default:
+		return order
+	}
+}
+
 // Zone is the bounds of the rows from the end of the previous zone up to End.
 type Zone struct {
 	End int64

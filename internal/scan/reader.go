@@ -24,6 +24,7 @@ type reader struct {
 	spans  []Span // the rows of the batch
 	batch  batch.Batch
 
+	standIns standIns
 	sieve    *sieve
 	unnester Unnester // of the column that the hints name, if it can be cut
 	more     bool     // the last batch ended inside that collection
@@ -39,6 +40,10 @@ func newReader(s *tableScan) *reader {
 func (r *reader) Start(morsel int) error {
 	m := r.scan.morsels[morsel]
 	r.wanted, r.more = nil, false
+	if r.scan.standIns && r.standIns.start(m, r.scan.counted) {
+		return nil
+	}
+	r.scan.groupsRead.Add(1)
 	if err := r.start(m); err != nil {
 		r.leaveFile()
 		return m.file.wrap(err)
@@ -114,6 +119,9 @@ func (r *reader) leaveFile() {
 }
 
 func (r *reader) Next() (*batch.Batch, error) {
+	if r.standIns.rows > 0 && r.standIns.give(&r.batch, r.scan.request.BatchSize) {
+		return &r.batch, nil
+	}
 	for len(r.wanted) > 0 {
 		if err := r.scan.ctx.Err(); err != nil {
 			return nil, err

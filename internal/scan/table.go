@@ -146,12 +146,14 @@ func (t *Table) Scan(ctx context.Context, request batch.Request) (batch.Scan, er
 }
 
 type tableScan struct {
-	table     *Table
-	ctx       context.Context
-	request   batch.Request
-	condition *condition
-	morsels   []morsel
-	bytesRead atomic.Int64
+	table             *Table
+	ctx               context.Context
+	request           batch.Request
+	condition         *condition
+	morsels           []morsel
+	standIns, counted bool
+
+	groupsRead, bytesRead atomic.Int64
 
 	mu      sync.Mutex
 	readers []*reader
@@ -194,6 +196,11 @@ func (s *tableScan) addMorsels(file *tableFile) error {
 
 func (s *tableScan) Morsels() int { return len(s.morsels) }
 
+// Bounds implements Bounded.
+func (s *tableScan) Bounds(morsel, column int) Bounds {
+	return s.morsels[morsel].file.bounds(s.morsels[morsel].group, batch.Path{column})
+}
+
 // Summary implements flow.Summarizer.
 func (s *tableScan) Summary() string {
 	var groups int
@@ -204,7 +211,7 @@ func (s *tableScan) Summary() string {
 		}
 	}
 	read := s.bytesRead.Load()
-	return fmt.Sprintf("read %d of %d row groups and %s of %s; skipped %s", len(s.morsels), groups,
+	return fmt.Sprintf("read %d of %d row groups and %s of %s; skipped %s", s.groupsRead.Load(), groups,
 		flow.ByteCount(read), flow.ByteCount(size), flow.ByteCount(max(size-read, 0)))
 }
 

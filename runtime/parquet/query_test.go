@@ -25,12 +25,13 @@ import (
 	"github.com/lanewise/lanewise/typesys"
 )
 
-// deaf is a source that takes no hints.
+// deaf is a source that takes no hints, and tells nothing of its statistics.
 type deaf struct{ batch.Source }
 
 func (d deaf) Scan(ctx context.Context, request batch.Request) (batch.Scan, error) {
 	request.Hints = batch.Hints{}
-	return d.Source.Scan(ctx, request)
+	scan, err := d.Source.Scan(ctx, request)
+	return struct{ batch.Scan }{scan}, err
 }
 
 func ask(s batch.Source, sql string, params lanewise.Params, options ...lanewise.Option) (rows []string, err error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/scan"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/typesys"
@@ -41,6 +42,29 @@ func (f *file) Bounds(group int, path batch.Path) scan.Bounds {
 		s.Min, s.Max = s.LegacyMin, s.LegacyMax
 	}
 	return f.newBoundsReader(n).bounds(&s, f.rows[group])
+}
+
+// Extremes implements scan.ExactFile. The format allows mere bounds unless they are marked exact,
+// and those of floats leave out NaN and the sign of zero.
+func (f *file) Extremes(group, column int) (scan.Extremes, bool) {
+	if t := f.Schema()[column].Type; t.IsNested() || t.IsFloat() || t.Kind == typesys.Null {
+		return scan.Extremes{}, false
+	}
+	n, chunk := f.chunkAt(group, batch.Path{column})
+	if chunk == nil || !f.ordered(n) || chunk.Metadata.Type != n.leaf.physical || chunk.Metadata.NumValues != f.rows[group] {
+		return scan.Extremes{}, false
+	}
+	s, reader := &chunk.Metadata.Statistics, f.newBoundsReader(n)
+	present := f.rows[group] - s.NullCount.V
+	if !s.MinIsExact.V || !s.MaxIsExact.V || s.Min == nil || s.Max == nil || !s.NullCount.Valid || s.NullCount.V < 0 || present <= 0 {
+		return scan.Extremes{}, false
+	}
+	e := scan.Extremes{Nulls: s.NullCount.V}
+	if e.Min = reader.decode(s.Min); e.Min != nil {
+		e.Min = colops.Clone(e.Min)
+		e.Max = reader.decode(s.Max)
+	}
+	return e, e.Max != nil && e.MakeSense(present)
 }
 
 // Zones implements scan.File. An index that makes no sense is ignored, as statistics are.
@@ -162,19 +186,28 @@ func (r boundsReader) bounds(s *statistics, rows int64) scan.Bounds {
 }
 
 func (r boundsReader) value(stored []byte) (scan.Value, bool) {
+	c := r.decode(stored)
+	if c == nil {
+		return scan.Value{}, false
+	}
+	return scan.ValueAt(c, 0), true
+}
+
+// decode returns one row that lasts until the next call, or nil if the bytes make no sense.
+func (r boundsReader) decode(stored []byte) *batch.Column {
 	v, l := r.values, r.node.leaf
 	if l.physical == format.ByteArray {
 		stored = append(binary.LittleEndian.AppendUint32(nil, uint32(len(stored))), stored...)
 	} else if len(stored) != max(l.width, 1) || !r.node.holds(stored) {
-		return scan.Value{}, false
+		return nil
 	}
 	v.reset()
 	v.setPage(format.Plain, stored)
-	column := batch.Column{Type: v.typ, Len: 1}
-	if v.read(1) != nil || v.finish(&column) != nil {
-		return scan.Value{}, false
+	column := &batch.Column{Type: v.typ, Len: 1}
+	if v.read(1) != nil || v.finish(column) != nil {
+		return nil
 	}
-	return scan.ValueAt(&column, 0), true
+	return column
 }
 
 // holds reports whether a stored integer fits the narrower type that it is read as.

@@ -8,15 +8,13 @@ import (
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/colops"
+	"github.com/lanewise/lanewise/internal/flow"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/typesys"
 )
 
 // Key is a column to sort by.
-type Key struct {
-	Column                 int
-	Descending, NullsFirst bool
-}
+type Key = flow.Key
 
 // form says how a field is read from its column.
 type form uint8

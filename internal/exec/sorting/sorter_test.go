@@ -162,7 +162,7 @@ func TestSorter(t *testing.T) {
 		order := Order{Limit: math.MaxInt, Boundaries: r.IntN(2) == 0}
 		for i := range 1 + r.IntN(3) {
 			columns = append(columns, randomColumn(r, keyTypes[r.IntN(len(keyTypes))], rows))
-			order.Keys = append(order.Keys, Key{i, r.IntN(2) == 0, r.IntN(2) == 0})
+			order.Keys = append(order.Keys, Key{Column: i, Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
 		}
 		if order.Grouping = r.IntN(len(columns) + 1); !order.Boundaries && r.IntN(2) == 0 {
 			order.Limit = r.IntN(rows) >> r.IntN(8)

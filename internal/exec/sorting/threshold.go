@@ -113,7 +113,8 @@ var truths = map[bool]*batch.Column{false: colops.ConstantBool(false), true: col
 type threshold struct {
 	*sieve
 	mode     program.Mode
-	isSet    bool
+	first    *batch.Column // the first key, or nil if none is set
+	kept     colops.Buffer
 	position flow.Position
 	values   []colops.Buffer
 	params   map[string]*batch.Column
@@ -125,18 +126,19 @@ func newThreshold(s *sieve, mode program.Mode) *threshold {
 }
 
 // set makes a row of some columns the threshold.
-func (t *threshold) set(columns []*batch.Column, row int, position flow.Position) {
+func (t *threshold) set(columns []*batch.Column, firstKey, row int, position flow.Position) {
 	for i, key := range t.keys {
 		value := t.values[i].Repeat(columns[key.Column], row, 1)
 		t.params[key.value], t.params[key.isNull] = value, truths[value.IsNull(0)]
 		value.Validity = nil
 	}
-	t.isSet, t.position, t.params[winsTies] = true, position, nil
+	t.first = t.kept.Repeat(columns[firstKey], row, 1)
+	t.position, t.params[winsTies] = position, nil
 }
 
 // sift returns the rows that may come before the threshold, or nil if none is set.
 func (t *threshold) sift(b *batch.Batch, first flow.Position) (keep kernels.Bitmap, err error) {
-	if !t.isSet {
+	if t.first == nil {
 		return nil, nil
 	}
 	if wins := truths[first < t.position]; wins != t.params[winsTies] {

@@ -57,9 +57,8 @@ type topSink struct {
 	result  sortedScan
 }
 
-// LastMorselFirst implements flow.Unordered. In a table that is in order of time, the latest rows
-// then set the threshold at once.
-func (*topSink) LastMorselFirst() {}
+// FirstKey implements flow.Ranker.
+func (s *topSink) FirstKey() flow.Key { return s.plan.Keys[0] }
 
 func (s *topSink) Begin(env *flow.Env) error {
 	s.env, s.account, s.threads = env, env.Account(operatorName), s.threads[:0]
@@ -79,7 +78,7 @@ func (s *topSink) Consumer(thread int) (flow.Consumer, error) {
 	}
 	c.best.reset(s.account)
 	c.spare.reset(s.account)
-	c.threshold.isSet, c.slack = false, firstSlack
+	c.threshold.first, c.slack = nil, firstSlack
 	s.threads = append(s.threads, c)
 	return c, nil
 }
@@ -164,6 +163,16 @@ func (c *topConsumer) Consume(b *batch.Batch, first flow.Position) error {
 	return c.cutDown()
 }
 
+// Threshold implements flow.Contender.
+func (c *topConsumer) Threshold() (*batch.Column, error) {
+	if held := c.best.sealed + c.best.rows; c.count > 0 && c.count <= lastSlack && (held > c.count || held == c.count && c.threshold.first == nil) {
+		if err := c.cutDown(); err != nil {
+			return nil, err
+		}
+	}
+	return c.threshold.first, nil
+}
+
 // cutDown keeps only the best rows, in order, and makes the last of them the threshold.
 func (c *topConsumer) cutDown() error {
 	if err := c.best.seal(); err != nil {
@@ -190,7 +199,7 @@ func (c *topConsumer) cutDown() error {
 		}
 	}
 	last := len(c.ids) - 1
-	c.threshold.set(c.columns, last, batch.Values[flow.Position](c.columns[len(c.columns)-1])[last])
+	c.threshold.set(c.columns, c.plan.Keys[0].Column, last, batch.Values[flow.Position](c.columns[len(c.columns)-1])[last])
 	c.best, c.spare = c.spare, c.best
 	c.spare.reset(c.account)
 	return nil

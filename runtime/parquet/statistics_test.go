@@ -1,0 +1,80 @@
+package parquet
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/lanewise/lanewise"
+	"github.com/lanewise/lanewise/internal/scan"
+	"github.com/lanewise/lanewise/runtime/batch"
+)
+
+// openExact marks statistics as exact, which arrow-go's are, though it does not say so.
+func openExact(r io.ReaderAt, size int, exact func() bool) batch.Source {
+	return must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {
+		f := must(readFile(r, size)).(*file)
+		for _, group := range f.groups {
+			for _, chunk := range group.Columns {
+				chunk.Metadata.Statistics.MinIsExact.Set(exact())
+				chunk.Metadata.Statistics.MaxIsExact.Set(exact())
+			}
+		}
+		return f, nil
+	}, r, int64(size), "test.parquet"))
+}
+
+func TestStatisticsChangeNoExtremeAndNoRanking(t *testing.T) {
+	for seed := range uint64(seeds) {
+		g := newGenerator(seed)
+		g.drift = pick[int64](g.Rand, 0, 1, -301)
+		fields := []arrow.Field{idField, g.field("a", 0), g.field("b", 0)}
+		data, _ := g.write(fields, 700, append(g.layout(fields), pq.WithMaxRowGroupLength(pick[int64](g.Rand, 2, 50, 333)))...)
+		file := openExact(bytes.NewReader(data), len(data), func() bool { return g.IntN(20) > 0 })
+		for _, source := range []batch.Source{file, must(lanewise.Load(t.Context(), file))} {
+			options := []lanewise.Option{lanewise.Threads(1 + g.IntN(3)), lanewise.BatchSize(pick(g.Rand, 7, 1024))}
+			sameWithoutHints(t, source, "SELECT min(a), max(a) FROM t", options...)
+			sameWithoutHints(t, source, "SELECT max(a), count(a), count(*), min(b), count(b), max(id) FROM t", options...)
+			sameWithoutHints(t, source, "SELECT count(DISTINCT a), min(a) FROM t", options...)
+			for _, order := range []string{"ASC NULLS FIRST", "ASC NULLS LAST", "DESC NULLS FIRST", "DESC NULLS LAST"} {
+				sql := fmt.Sprintf("SELECT id FROM t %s ORDER BY a %s%s LIMIT %d",
+					pick(g.Rand, "", "WHERE b IS NOT NULL"), order, pick(g.Rand, "", ", b"), pick(g.Rand, 0, 1, 5, 120))
+				sameWithoutHints(t, source, sql, options...)
+			}
+		}
+	}
+}
+
+func TestStatisticsSpareReading(t *testing.T) {
+	const groups = 20
+	data, _ := newGenerator(1).write([]arrow.Field{idField}, 100*groups, pq.WithMaxRowGroupLength(100))
+	for _, c := range []struct {
+		sql    string
+		exact  bool
+		groups int64
+	}{
+		{"SELECT min(id) = 0 AND max(id) = 1999 AND count(*) = 2000 FROM t", true, 0},
+		{"SELECT min(id) = 0 FROM t", false, groups},
+		{"SELECT id = 1999 FROM t ORDER BY id DESC LIMIT 1", false, 1},
+		{"SELECT id = 150 FROM t ORDER BY id LIMIT 1 OFFSET 150", false, 2},
+		{"SELECT 1 / (id + 1) > 0 FROM t ORDER BY id LIMIT 1", false, groups},
+	} {
+		reader := &countingReader{ReaderAt: bytes.NewReader(data)}
+		source := openExact(reader, len(data), func() bool { return c.exact })
+		reader.bytes.Store(0)
+		must(ask(deaf{source}, c.sql, nil))
+		all := reader.bytes.Swap(0)
+		got := must(ask(source, c.sql, nil, lanewise.Threads(1)))
+		if want := must(ask(source, "SELECT true", nil)); !slices.Equal(got, want) {
+			t.Errorf("%s gives %v", c.sql, got)
+		}
+		if read := (reader.bytes.Load()*groups + all/2) / all; read != c.groups {
+			t.Errorf("%s read %d row groups, want %d", c.sql, read, c.groups)
+		}
+	}
+}
