@@ -391,28 +391,3 @@ func BenchmarkPrepared(b *testing.B) {
 		})
 	}
 }
-
-// TestLargeWindows crosses the chunks and blocks that the random queries fit inside.
-func TestLargeWindows(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is slow under emulation")
-	}
-	const rows = 100_000
-	source := &counter{morsels: 4, morselRows: rows / 4}
-	loaded, err := lanewise.Load(t.Context(), source)
-	check(t, err)
-	for _, keys := range []int{1, 3, 5000} {
-		sql := strings.ReplaceAll(`SELECT count(*) FROM (
-			SELECT n, row_number() OVER (ORDER BY 1) AS place, lag(CAST(n AS STRING)) OVER w AS previous, rank() OVER w AS r,
-				sum(n) OVER (PARTITION BY n % K ORDER BY n RANGE BETWEEN K PRECEDING AND CURRENT ROW) AS pair
-			FROM t WINDOW w AS (PARTITION BY n % K ORDER BY n DESC))
-			WHERE place = n + 1 AND r = (99999 - n) div K + 1 AND pair = if(n < K, n, 2 * n - K)
-				AND previous <=> if(r > 1, CAST(n + K AS STRING), NULL)`, " K", fmt.Sprint(" ", keys))
-		for _, table := range []lanewise.Source{source, loaded} {
-			_, got, err := answer(t, sql, lanewise.Tables{"t": table}, nil, lanewise.Threads(3), lanewise.BatchSize(1000))
-			if want := fmt.Sprintf(":%d}\n", rows); !strings.HasSuffix(string(got), want) {
-				t.Errorf("%d partitions: %s rows are right (%v), want %d", keys, got, err, rows)
-			}
-		}
-	}
-}

@@ -251,21 +251,31 @@ func TestTimeZone(t *testing.T) {
 	}
 }
 
+func typesToSort() []typesys.Type {
+	types := append(slices.Clone(coltest.Types), typesys.Of(typesys.Double), typesys.Type{Kind: typesys.DecFloat, Precision: 34})
+	return slices.DeleteFunc(types, func(typ typesys.Type) bool {
+		// A MAP has no order, and random bits are no DECIMAL.
+		return typ.Kind == typesys.Map || typ.Kind == typesys.Decimal || testing.Short() && typ.IsNested()
+	})
+}
+
+// tableToSort has a column c of some type, a BOOLEAN b and a BIGINT n.
+func tableToSort(r *rand.Rand, typ typesys.Type) lanewise.Source {
+	var segments []batch.Batch
+	for range 16 {
+		n := 1 + r.IntN(200)
+		columns := []*batch.Column{coltest.Random(r, typ, n), coltest.Random(r, typesys.Of(typesys.Boolean), n), coltest.Random(r, bigint, n)}
+		segments = append(segments, batch.Batch{Len: n, Columns: columns})
+	}
+	return memtable.New(typesys.Schema{
+		{Name: "c", Type: typ, Nullable: true}, {Name: "b", Type: typesys.Of(typesys.Boolean), Nullable: true}, {Name: "n", Type: bigint, Nullable: true},
+	}, segments...)
+}
+
 func TestTopIsTheStartOfTheSort(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
-	for _, typ := range append(slices.Clone(coltest.Types), typesys.Of(typesys.Double), typesys.Type{Kind: typesys.DecFloat, Precision: 34}) {
-		if typ.Kind == typesys.Map || typ.Kind == typesys.Decimal || testing.Short() && typ.IsNested() {
-			continue // a MAP has no order, and random bits are no DECIMAL
-		}
-		var segments []batch.Batch
-		for range 16 {
-			n := 1 + r.IntN(200)
-			columns := []*batch.Column{coltest.Random(r, typ, n), coltest.Random(r, typesys.Of(typesys.Boolean), n), coltest.Random(r, bigint, n)}
-			segments = append(segments, batch.Batch{Len: n, Columns: columns})
-		}
-		table := memtable.New(typesys.Schema{
-			{Name: "c", Type: typ, Nullable: true}, {Name: "b", Type: typesys.Of(typesys.Boolean), Nullable: true}, {Name: "n", Type: bigint, Nullable: true},
-		}, segments...)
+	for _, typ := range typesToSort() {
+		table := tableToSort(r, typ)
 		for _, order := range []string{"c", "c DESC", "c NULLS LAST, b", "b DESC NULLS FIRST, c DESC NULLS FIRST"} {
 			sql := "SELECT * FROM t ORDER BY " + order
 			sorted := describe(t, prepare(t, sql, table))

@@ -57,10 +57,11 @@ func scanOf(o operator, column int) (*scanOperator, int) {
 
 // rulesOut reports whether no row of a morsel can reach a consumer's threshold.
 func (r *ranking) rulesOut(morsel int, to flow.Consumer) (bool, error) {
-	if len(r.bounds) == 0 {
+	contender, ok := to.(flow.Contender)
+	if !ok || len(r.bounds) == 0 {
 		return false, nil
 	}
-	threshold, err := to.(flow.Contender).Threshold()
+	threshold, err := contender.Threshold()
 	if threshold == nil || err != nil || threshold.IsNull(0) && !r.key.NullsFirst {
 		return false, err
 	}

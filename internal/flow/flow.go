@@ -61,11 +61,10 @@ type Key struct {
 	Descending, NullsFirst bool
 }
 
-// Ranker is a Sink that keeps only the rows that sort first. Its consumers are Contenders, and do
-// not need ascending positions.
+// Ranker is a Sink that keeps only the rows that sort first. Its consumers take the morsels in any order.
 type Ranker interface{ FirstKey() Key }
 
-// Contender is the Consumer of a Ranker.
+// Contender is a Consumer of a Ranker that can tell which morsels it has no use for.
 type Contender interface {
 	// Threshold returns a row of the first key that any further row must reach to be kept, or nil.
 	Threshold() (*batch.Column, error)

@@ -47,6 +47,7 @@ func (p *planner) lowerFilter(n logical.Node, needed columnSet) (*stage, error) 
 	for _, term := range terms {
 		s.filters = conjuncts(s.filters, s.inline(term))
 	}
+	p.keepLeaders(s)
 	for i := range s.columns {
 		if !needed[i] {
 			s.columns[i] = nil

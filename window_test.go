@@ -1,0 +1,93 @@
+package lanewise_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lanewise/lanewise"
+)
+
+// TestLargeWindows crosses the chunks and blocks that the random queries fit inside.
+func TestLargeWindows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under emulation")
+	}
+	const rows = 100_000
+	source := &counter{morsels: 4, morselRows: rows / 4}
+	loaded, err := lanewise.Load(t.Context(), source)
+	check(t, err)
+	for _, keys := range []int{1, 3, 5000} {
+		sql := strings.ReplaceAll(`SELECT count(*) FROM (
+			SELECT n, row_number() OVER (ORDER BY 1) AS place, lag(CAST(n AS STRING)) OVER w AS previous, rank() OVER w AS r,
+				sum(n) OVER (PARTITION BY n % K ORDER BY n RANGE BETWEEN K PRECEDING AND CURRENT ROW) AS pair,
+				min(n) OVER (PARTITION BY n % K) AS least
+			FROM t WINDOW w AS (PARTITION BY n % K ORDER BY n DESC))
+			WHERE least = n % K AND place = n + 1 AND r = (99999 - n) div K + 1 AND pair = if(n < K, n, 2 * n - K)
+				AND previous <=> if(r > 1, CAST(n + K AS STRING), NULL)`, " K", fmt.Sprint(" ", keys))
+		for _, table := range []lanewise.Source{source, loaded} {
+			_, got, err := answer(t, sql, lanewise.Tables{"t": table}, nil, lanewise.Threads(3), lanewise.BatchSize(1000))
+			if want := fmt.Sprintf(":%d}\n", rows); !strings.HasSuffix(string(got), want) {
+				t.Errorf("%d partitions: %s rows are right (%v), want %d", keys, got, err, rows)
+			}
+		}
+	}
+}
+
+func TestLeadersAreTheFirstOfAllRanks(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	anyOf := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	for _, typ := range typesToSort() {
+		table := tableToSort(r, typ)
+		for range 8 {
+			window := anyOf("", "PARTITION BY b", "PARTITION BY b, n % 20", "PARTITION BY c") + " ORDER BY " +
+				anyOf("c", "c", "c", "n % 50", "CAST(n AS DECIMAL(30, 1)) * 2", "CAST(n % 50 AS DECIMAL(30, 1))") +
+				anyOf("", " DESC") + anyOf(" NULLS FIRST", " NULLS LAST") + anyOf("", ", n")
+			ranks := "SELECT * FROM (SELECT *, row_number() OVER w AS a, rank() OVER w AS r, dense_rank() OVER w AS d FROM t WINDOW w AS (" + window + ")) WHERE "
+			filter := anyOf("a", "r", "d") + "%s" + anyOf(" = 1", " < 3", " BETWEEN 4 AND 9", " <= 128", " <= 129", " = 0", " <= 2.5", " > 150", " < NULL")
+			got := describe(t, prepare(t, ranks+fmt.Sprintf(filter, ""), table, lanewise.Threads(1+r.IntN(3)), lanewise.BatchSize(50)))
+			// The planner does not see through the sum.
+			if want := describe(t, prepare(t, ranks+fmt.Sprintf(filter, " + 0"), table)); !slices.Equal(got, want) {
+				t.Errorf("%s, over %s, for %v: got %d rows, want %d", fmt.Sprintf(filter, ""), window, typ, len(got), len(want))
+			}
+		}
+	}
+}
+
+func TestLeadersOfManyRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under emulation")
+	}
+	const rows = 1_500_000
+	for _, c := range []struct {
+		window       string
+		last, memory int64
+		want         int
+	}{
+		{"PARTITION BY n % 10 ORDER BY n", 3, 1 << 20, 30},
+		{"PARTITION BY n % 10 ORDER BY n DESC", 3, 2 << 20, 30},
+		{"PARTITION BY n ORDER BY n", 1, 1 << 30, rows}, // no row loses
+		{"PARTITION BY n div 150 ORDER BY n", 100, 1 << 30, rows / 1.5},
+		{"PARTITION BY n div 3 ORDER BY n", 100, 1 << 30, rows}, // too many places
+	} {
+		sql := "SELECT n FROM (SELECT n, rank() OVER (" + c.window + ") AS r FROM t) WHERE r <= :last"
+		got := 0
+		for b, err := range prepare(t, sql, &counter{morsels: 6, morselRows: rows / 6}).Run(t.Context(), lanewise.Params{"last": c.last}, lanewise.Threads(1), lanewise.MemoryLimit(c.memory)) {
+			check(t, err)
+			got += b.Len
+		}
+		if got != c.want {
+			t.Errorf("%s: got %d rows, want %d", c.window, got, c.want)
+		}
+	}
+}
+
+func TestRowsThatLoseStillFail(t *testing.T) {
+	sql := "SELECT n FROM (SELECT n, rank() OVER (ORDER BY n) AS r FROM t) WHERE 1 / (n - 9000) < 1 AND r = 1"
+	if _, err := countRows(t.Context(), prepare(t, sql, &counter{morsels: 2, morselRows: 5000})); !errors.Is(err, lanewise.ErrDivideByZero) {
+		t.Errorf("got %v", err)
+	}
+}
