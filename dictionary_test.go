@@ -3,12 +3,17 @@ package lanewise_test
 import (
 	"cmp"
 	"database/sql"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/lanewise/lanewise"
+	"github.com/lanewise/lanewise/internal/text"
 	"github.com/lanewise/lanewise/typesys"
 )
 
@@ -74,6 +79,40 @@ func TestStringsFlatAndInDictionaries(t *testing.T) {
 			}
 			if !slices.Equal(got, want) {
 				t.Errorf("%q on a %T:\n got %q\nwant %q", query, source, got, want)
+			}
+		}
+	}
+}
+
+// Integers that lie close together are cast to text through a dictionary of their range.
+func TestCastsOfRangesToText(t *testing.T) {
+	table := &counter{morsels: 3, morselRows: 4000}
+	for expression, want := range map[string]func(n int64) string{
+		"CAST(n % 256 - 128 AS TINYINT)":       func(n int64) string { return fmt.Sprint(n%256 - 128) },
+		"CAST(32767 - n % 9 AS SMALLINT)":      func(n int64) string { return fmt.Sprint(32767 - n%9) },
+		"CAST(n div 100 * (n % 3 - 1) AS INT)": func(n int64) string { return fmt.Sprint(n / 100 * (n%3 - 1)) },
+		"9223372036854775807 - n div 1000":     func(n int64) string { return fmt.Sprint(math.MaxInt64 - n/1000) },
+		"n div 2000 * 4294967296 + n % 7":      func(n int64) string { return fmt.Sprint(n/2000<<32 + n%7) },
+		"CAST(n % 50 AS DECIMAL(9, 0)) * 0.1":  func(n int64) string { return fmt.Sprintf("%d.%d", n%50/10, n%10) },
+		"nullif(n % 20, 3)":                    func(n int64) string { return strings.Replace(fmt.Sprint("x", n%20), "x3", "x", 1)[1:] },
+		"date_add(DATE '1969-12-01', CAST(n div 40 AS INT))": func(n int64) string {
+			return time.Date(1969, 12, 1+int(n/40), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		},
+	} {
+		// The sort keeps the dictionaries while they are replaced.
+		q := prepare(t, "SELECT CAST("+expression+" AS STRING) AS text, n FROM t ORDER BY -n", table, lanewise.BatchSize(100))
+		for range 2 {
+			for b, err := range q.Run(t.Context(), nil) {
+				check(t, err)
+				for row := range b.Len {
+					got, n := "", text.At[int64](b.Columns[1], row)
+					if !b.Columns[0].IsNull(row) {
+						got = string(b.Columns[0].Bytes(row))
+					}
+					if got != want(n) {
+						t.Fatalf("%s is %q at %d, want %q", expression, got, n, want(n))
+					}
+				}
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func castBytes(s *Scope, v Value, to typesys.Type) Value {
 func castToString(s *Scope, v Value, to typesys.Type) Value {
 	format := text.FormatterOf(v.Type, s.Zone())
 	write := eachString(func(dst []byte, args []*batch.Column, row int) []byte { return format(dst, args[0], row) })
-	result, _ := s.Apply(program.Function{Name: "format " + v.Type.String(), Result: to, New: write}, v)
+	result, _ := s.Apply(program.Function{Name: "format " + v.Type.String(), Result: to, New: formatByRange(v.Type, format, write)}, v)
 	return result
 }
 
