@@ -16,16 +16,20 @@ type pool struct {
 	memory *budget.Budget
 	index  index
 	prints []int64 // by number
-	ends   []int   // by number, in data
-	data   []byte
+	texts  texts
+	added  int // by the last call
 
 	rowPrints []int64
 	hashes    []uint64
 	touched   uint64 // as in Table
 }
 
-// longestWhole is the length of the longest string that its print holds whole.
-const longestWhole = 7
+const (
+	// longestWhole is the length of the longest string that its print holds whole.
+	longestWhole = 7
+	// touchedRows is how many rows load ahead. Each loads four lines, and more would leave the cache.
+	touchedRows = 256
+)
 
 var stringSeed = maphash.MakeSeed()
 
@@ -44,16 +48,28 @@ func printOf(data []byte, start, end int32) int64 {
 }
 
 func (p *pool) reset() {
-	p.index.slots, p.prints, p.ends, p.data = p.index.slots[:0], p.prints[:0], p.ends[:0], p.data[:0]
+	p.index.slots, p.prints, p.added = p.index.slots[:0], p.prints[:0], 0
+	p.texts.reset(p.memory)
 }
 
-func (p *pool) bytes(number int32) []byte { return p.data[p.ends[number-1]:p.ends[number]] }
+func (p *pool) bytes(number int32) []byte { return p.texts.at(number) }
 
 // number gives the numbers of the strings at rows of c's own buffers.
 func (p *pool) number(numbers []int32, c *batch.Column, rows []int32) error {
 	if err := p.makeRoom(len(rows)); err != nil {
 		return err
 	}
+	p.added = 0
+	for from := 0; from < len(rows); from += touchedRows {
+		to := min(from+touchedRows, len(rows))
+		if err := p.numberSome(numbers[from:to], c, rows[from:to]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pool) numberSome(numbers []int32, c *batch.Column, rows []int32) error {
 	p.rowPrints = budget.Scratch(p.rowPrints, len(rows))
 	prints, data, offsets := p.rowPrints, c.Data, c.Offsets
 	for i, row := range rows {
@@ -61,8 +77,8 @@ func (p *pool) number(numbers []int32, c *batch.Column, rows []int32) error {
 	}
 	p.index.candidates(numbers, p.hash(prints))
 	dropUnequal(numbers, p.prints, prints)
-	if len(p.index.slots) > cachedSlots && len(p.data) > 0 {
-		p.touch(numbers)
+	if len(p.index.slots) > cachedSlots {
+		p.touched += p.texts.touch(numbers)
 	}
 	for i, row := range rows {
 		if numbers[i] != 0 && prints[i] >= 0 {
@@ -78,15 +94,6 @@ func (p *pool) number(numbers []int32, c *batch.Column, rows []int32) error {
 		}
 	}
 	return nil
-}
-
-// touch loads the last byte of each string.
-func (p *pool) touch(numbers []int32) {
-	var sum uint64
-	for _, number := range numbers {
-		sum += uint64(p.data[max(p.ends[number]-1, 0)])
-	}
-	p.touched += sum
 }
 
 func (p *pool) hash(prints []int64) []uint64 {
@@ -106,13 +113,12 @@ func (p *pool) findOrAdd(value []byte, print int64, hash uint64) (int32, error) 
 			return number, nil
 		}
 	}
-	if err := budget.Reserve(p.memory, &p.data, len(p.data)+len(value)); err != nil {
+	if err := p.texts.add(p.memory, value); err != nil {
 		return 0, err
 	}
 	number := int32(len(p.prints))
 	p.index.slots[at] = tag | uint32(number)
-	p.data = append(p.data, value...)
-	p.prints, p.ends = append(p.prints, print), append(p.ends, len(p.data))
+	p.prints, p.added = append(p.prints, print), p.added+1
 	return number, nil
 }
 
@@ -125,19 +131,21 @@ func (p *pool) makeRoom(n int) error {
 	if err := budget.Reserve(p.memory, &p.prints, count+n); err != nil {
 		return err
 	}
-	if err := budget.Reserve(p.memory, &p.ends, count+n); err != nil {
+	if err := p.texts.makeRoom(p.memory, n); err != nil {
 		return err
 	}
-	p.prints, p.ends = p.prints[:count], p.ends[:count]
+	p.prints = p.prints[:count]
 	if p.index.holds(count + n) {
 		return nil
 	}
-	if err := p.index.reset(p.memory, count+n); err != nil {
-		return err
+	// While most rows are new, the index skips a size, unless the limit is near.
+	if isFilling := count > cachedSlots && p.added > n/2; !isFilling || count+n > maxGroups/2 || p.index.reset(p.memory, 2*(count+n)) != nil {
+		if err := p.index.reset(p.memory, count+n); err != nil {
+			return err
+		}
 	}
-	const chunk = 1024
-	for first := 1; first < count; first += chunk {
-		p.touched += p.index.addAll(p.hash(p.prints[first:min(first+chunk, count)]), first)
+	for first := 1; first < count; first += touchedRows {
+		p.touched += p.index.addAll(p.hash(p.prints[first:min(first+touchedRows, count)]), first)
 	}
 	return nil
 }

@@ -1,9 +1,10 @@
 // Package group numbers the distinct keys of rows, a batch at a time.
 //
 // Every key column becomes one or more columns of 64-bit words. Keys that come in ascending order
-// need no index. While the words' ranges are small beside the number of groups, they index an array
-// directly. Otherwise they are hashed, and if they fit they are packed into the hash table's own
-// slots. The table chooses again whenever it outgrows its index.
+// need no index, and nor does a lone string, which its pool has numbered. While the words' ranges are
+// small beside the number of groups, they index an array directly. Otherwise they are hashed, and if
+// they fit they are packed into the hash table's own slots. The table chooses again whenever it
+// outgrows its index.
 package group
 
 import (
@@ -54,6 +55,7 @@ const (
 	packed
 	direct
 	ascending // there is none
+	numbered  // nor here, as the only word is the group
 )
 
 // word is one column of words.
@@ -122,6 +124,9 @@ func (t *Table) newWord() *word {
 // Reset forgets the groups and keeps the memory.
 func (t *Table) Reset() {
 	t.len, t.growth, t.stale, t.mode = Spare+1, growth{}, true, ascending
+	if _, ok := t.keys[0].(*internedKey); ok && len(t.keys) == 1 {
+		t.mode = numbered
+	}
 	t.shortcut.forget()
 	for _, w := range t.words {
 		w.stored, w.width = w.stored[:0], 0
@@ -200,8 +205,8 @@ func (t *Table) assign(groups []int32, columns []*batch.Column, keep kernels.Bit
 			return err
 		}
 	}
-	if t.mode == ascending {
-		if t.assignAscending(groups) {
+	if t.mode == ascending || t.mode == numbered {
+		if t.mode == ascending && t.assignAscending(groups) || t.mode == numbered && t.assignNumbered(groups) {
 			return nil
 		}
 		t.mode = hashed

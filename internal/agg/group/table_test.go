@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/lanewise/lanewise/internal/agg/budget"
@@ -218,6 +220,40 @@ func TestAscendingKeysAreToldApartByEveryWord(t *testing.T) {
 		assign(t, table, nil, columnOf[int64](bigint, -1, 5), columnOf[int64](bigint, 0, 0))
 		if got := assign(t, table, c.keep, c.first, c.second); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got the groups %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestManyStringsOfAnyLength(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	text := typesys.Of(typesys.String)
+	table := newTestTable(math.MaxInt64, text)
+	for _, batches := range []int{80, 3, 20} {
+		table.Reset()
+		known := map[string]int32{}
+		for i := range batches {
+			b := colops.NewBuilder(text)
+			for range 1000 {
+				b.AppendString(strings.Repeat(strconv.Itoa(r.IntN(100_000)), r.IntN(4)))
+			}
+			if b.AppendString(strings.Repeat("long", 5000*(i%7))); i == 15 {
+				b.AppendNulls(1)
+			}
+			column := b.Finish()
+			for row, got := range assign(t, table, nil, column) {
+				key := coltest.Row(column, row)
+				if known[key] == Spare {
+					known[key] = int32(len(known) + 1)
+				}
+				if got != known[key] {
+					t.Fatalf("%.20s is in group %d, want %d", key, got, known[key])
+				}
+			}
+		}
+		for i, key := range coltest.Rows(keysOf(table, 0, text)) {
+			if known[key] != int32(i+1) {
+				t.Fatalf("group %d has the key %.20s, of group %d", i+1, key, known[key])
+			}
 		}
 	}
 }

@@ -48,3 +48,22 @@ func (t *Table) othersAgree(groups []int32) bool {
 	}
 	return true
 }
+
+// assignNumbered takes the word as the group, for as long as new words count up from 1, as a pool's
+// numbers do until there is a NULL. Otherwise it adds no group, and reports false.
+func (t *Table) assignNumbered(groups []int32) bool {
+	w, next := t.words[0], int64(t.len)
+	for row, word := range w.rows[:len(groups)] {
+		if !t.keeps(row) {
+			continue
+		}
+		if uint64(word-1) >= uint64(next) {
+			return false
+		}
+		groups[row], next = int32(word), max(next, word+1)
+	}
+	for ; int64(t.len) < next; t.len++ {
+		w.stored = append(w.stored, int64(t.len))
+	}
+	return true
+}
