@@ -18,6 +18,13 @@ type Hints struct {
 	Filter     *Filter
 	Unused     []batch.Path
 	Unnest     batch.Path
+	Compared   []Compared
+}
+
+// Compared is a column that nothing reads but filters that compare it with constants.
+type Compared struct {
+	Column int
+	Fails  []Condition // a value that meets none of these is not NULL, and makes none of the filters false
 }
 
 // Condition is a batch.Condition whose value may depend on parameters.
@@ -109,6 +116,9 @@ func (h *Hints) describe(columns typesys.Schema) (text string) {
 			}
 		}
 		text += "\ndecode " + strings.Join(later, ", ") + " only where " + List(h.Filter.filters, " then ")
+	}
+	for _, c := range h.Compared {
+		text += "\ndo not read " + typesys.QuoteName(columns[c.Column].Name) + " where statistics pass every row"
 	}
 	if len(h.Unused) > 0 {
 		parts := make([]string, len(h.Unused))

@@ -87,8 +87,8 @@ func (o *scanOperator) open(run *Run) (int, error) {
 		return 0, err
 	}
 	o.scan = scan
-	if abridger, ok := scan.(flow.Abridger); ok && o.Needs != Rows {
-		abridger.UseStandIns(o.Needs == CountsAndExtremes)
+	if abridger, ok := scan.(flow.Abridger); ok {
+		o.abridge(abridger, run.Params)
 	}
 	morsels := scan.Morsels()
 	if morsels < 0 || morsels > flow.MaxMorsels {
@@ -135,6 +135,18 @@ func (o *scanOperator) reader(thread int) (batch.Reader, error) {
 	r := o.readers.get(thread)
 	r.Reader, r.scanOperator = o.scan.NewReader(), o
 	return r, nil
+}
+
+func (o *scanOperator) abridge(scan flow.Abridger, params map[string]*batch.Column) {
+	if o.Needs != Rows {
+		scan.UseStandIns(o.Needs == CountsAndExtremes)
+	}
+	for _, c := range o.Hints.Compared {
+		// A value that cannot be computed leaves the rows to raise its error.
+		if fails, err := bindConditions(c.Fails, params); err == nil {
+			scan.SpareCompared(c.Column, batch.Condition{Test: batch.AnyOf, Terms: fails})
+		}
+	}
 }
 
 func (o *scanOperator) close() error {

@@ -70,11 +70,14 @@ type Contender interface {
 	Threshold() (*batch.Column, error)
 }
 
-// Abridger is a batch.Scan that can make rows up from its statistics.
+// Abridger is a batch.Scan that can make values up where its statistics show that the query cannot
+// tell. It is told before it has a reader.
 type Abridger interface {
-	// UseStandIns comes before any reader. It says that only each column's least and greatest values
-	// matter and, if counted, the numbers of rows and of NULLs.
+	// UseStandIns says that only each column's least and greatest values matter and, if counted, the
+	// numbers of rows and of NULLs.
 	UseStandIns(counted bool)
+	// SpareCompared says that all values of a column that do not meet a condition are as good as each other.
+	SpareCompared(column int, fails batch.Condition)
 }
 
 // Lasting is a batch.Scan in which each column of a morsel's batches is consecutive slices of one

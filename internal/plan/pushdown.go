@@ -14,6 +14,8 @@ import (
 type demand struct {
 	filters []*expr.Expr // that the rows meet next, in turn
 	uses    *usage       // with a part for each column
+	// onlyFiltered is the columns that nothing reads but those filters.
+	onlyFiltered []int
 	// unnest is a collection that is exploded next, if nothing else looks at its column.
 	unnest batch.Path
 }
@@ -25,7 +27,7 @@ func (p *planner) noteAggregation(n *exec.Breaker, filters, readers []*expr.Expr
 	if p.demands == nil {
 		p.demands = map[exec.Node]demand{}
 	}
-	p.demands[n] = demand{filters: filters, uses: uses.columns}
+	p.demands[n] = demand{filters: filters, uses: uses.columns, onlyFiltered: onlyIn(filters, readers)}
 }
 
 // needsOf returns what an aggregation without keys or filters can tell of its rows.
@@ -79,7 +81,7 @@ func (d demand) throughCompute(n *exec.Compute) demand {
 	for i, e := range outputs {
 		uses.note(e, d.uses.part(i))
 	}
-	below := demand{filters: filters, uses: uses.columns}
+	below := demand{filters: filters, uses: uses.columns, onlyFiltered: onlyIn(filters, outputs)}
 	// A row that a later filter drops is first computed, and must still raise its errors.
 	if len(d.filters) > 0 && !slices.ContainsFunc(outputs, func(e *expr.Expr) bool { return pathOf(e) == nil }) {
 		below.filters = slices.Concat(filters, (&stage{columns: outputs}).inlineAll(d.filters))
@@ -118,7 +120,7 @@ func (d demand) throughExplode(n *exec.Explode) demand {
 }
 
 func (p *planner) hints(n *exec.Scan, d demand) exec.Hints {
-	hints := exec.Hints{Conditions: p.conditions(d.filters), Unnest: d.unnest}
+	hints := exec.Hints{Conditions: p.conditions(d.filters), Unnest: d.unnest, Compared: p.compared(d.filters, d.onlyFiltered)}
 	for i, f := range n.Columns {
 		if f.Type.IsNested() {
 			hints.Unused = d.uses.part(i).appendUnused(hints.Unused, batch.Path{i}, f.Type)
@@ -150,6 +152,18 @@ func columnsOf(exprs ...*expr.Expr) []int {
 	uses := newUseFinder()
 	uses.whole(exprs...)
 	return slices.Sorted(maps.Keys(uses.columns.parts))
+}
+
+// onlyIn returns the columns that some expressions read, and others do not.
+func onlyIn(exprs, others []*expr.Expr) []int {
+	if len(exprs) == 0 {
+		return nil
+	}
+	read := columnsOf(others...)
+	return slices.DeleteFunc(columnsOf(exprs...), func(column int) bool {
+		_, found := slices.BinarySearch(read, column)
+		return found
+	})
 }
 
 func mayFail(filter *expr.Expr) bool {

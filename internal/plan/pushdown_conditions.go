@@ -36,6 +36,34 @@ func (p *planner) conditions(filters []*expr.Expr) (conditions []exec.Condition)
 	return conditions
 }
 
+// compared returns those of some columns that filters only compare with constants.
+func (p *planner) compared(filters []*expr.Expr, columns []int) (compared []exec.Compared) {
+	fails := map[int][]exec.Condition{}
+	for _, column := range columns {
+		fails[column] = []exec.Condition{{Test: batch.IsNull, Path: batch.Path{column}}}
+	}
+	for _, filter := range filters {
+		t := translator{env: p.env, budget: 1}
+		c, ok := t.implied(filter, false)
+		// Others, such as IN, may be TRUE for one value and NULL for the next.
+		_, isComparison := comparisons[filter.Name]
+		isPlain := ok && filter.Op == expr.OpCall && (isComparison || filter.Name == "isnotnull") && len(c.Path) == 1 && !filter.Args[0].Type.IsNested()
+		for _, column := range columnsOf(filter) {
+			if fails[column] != nil && isPlain {
+				fails[column] = append(fails[column], c)
+			} else {
+				delete(fails, column)
+			}
+		}
+	}
+	for _, column := range columns {
+		if fails[column] != nil {
+			compared = append(compared, exec.Compared{Column: column, Fails: fails[column]})
+		}
+	}
+	return compared
+}
+
 // translator turns a filter into a condition.
 type translator struct {
 	env    *expr.Env

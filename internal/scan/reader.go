@@ -24,10 +24,11 @@ type reader struct {
 	spans  []Span // the rows of the batch
 	batch  batch.Batch
 
-	standIns standIns
-	sieve    *sieve
-	unnester Unnester // of the column that the hints name, if it can be cut
-	more     bool     // the last batch ended inside that collection
+	standIns  standIns
+	witnesses []constant // by column: see compared
+	sieve     *sieve
+	unnester  Unnester // of the column that the hints name, if it can be cut
+	more      bool     // the last batch ended inside that collection
 }
 
 func newReader(s *tableScan) *reader {
@@ -101,6 +102,7 @@ func (r *reader) enterFile(f *scannedFile) (err error) {
 			r.columns = append(r.columns, &constant{*Nulls(shape.Type)})
 		}
 	}
+	r.spareCompared()
 	if hints.Unnest != nil && readsOnly(f.shapes, hints.Unnest) {
 		r.unnester, _ = r.columns[hints.Unnest[0]].(Unnester)
 	}

@@ -152,6 +152,7 @@ type tableScan struct {
 	condition         *condition
 	morsels           []morsel
 	standIns, counted bool
+	failures          map[int]*condition // by column: see SpareCompared
 
 	groupsRead, bytesRead atomic.Int64
 

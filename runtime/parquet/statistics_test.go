@@ -60,6 +60,7 @@ func TestStatisticsSpareReading(t *testing.T) {
 	}{
 		{"SELECT min(id) = 0 AND max(id) = 1999 AND count(*) = 2000 FROM t", true, 0},
 		{"SELECT min(id) = 0 FROM t", false, groups},
+		{"SELECT count(*) = 1980 FROM t WHERE id >= 10 AND 1990 > id", false, 3}, // the two ends, and one for a value that passes
 		{"SELECT id = 1999 FROM t ORDER BY id DESC LIMIT 1", false, 1},
 		{"SELECT id = 150 FROM t ORDER BY id LIMIT 1 OFFSET 150", false, 2},
 		{"SELECT 1 / (id + 1) > 0 FROM t ORDER BY id LIMIT 1", false, groups},
