@@ -21,7 +21,7 @@ func init() {
 		test("startswith", affixes(bytes.HasPrefix, false), "startswith(s, prefix), on strings or binaries."),
 		test("endswith", affixes(bytes.HasSuffix, true), "endswith(s, suffix), on strings or binaries."),
 		test("contains", containsAll, "contains(s, part), on strings or binaries."),
-		Function{Name: "like", Args: takes(3), Optional: 1, Bind: bindLike, Batch: newLike, Word: badPattern,
+		Function{Name: "like", Args: takes(3), Optional: 1, Bind: bindLike, Lower: lowerLike,
 			Doc: `s LIKE pattern [ESCAPE c], where % matches any text and _ any character, unless \ or c precedes it.`},
 		Function{Name: "ilike", Args: takes(3), Optional: 1, Bind: bindLike, Lower: lowerILike,
 			Doc: "s ILIKE pattern [ESCAPE c] is LIKE on both in lower case."},
@@ -165,12 +165,21 @@ func badPattern(args []program.Cell) error {
 	return strs.PatternError(cellText(args[1]), escape)
 }
 
-func lowerILike(s *Scope, _ *Expr, args []Value) Value {
+func lowerLike(s *Scope, e *Expr, args []Value) Value { return s.like(e, args, args) }
+
+func lowerILike(s *Scope, e *Expr, args []Value) Value {
 	lowered := append([]Value(nil), args...)
 	for i := range 2 {
 		lowered[i], _ = s.Apply(program.Function{Name: "lower", Result: stringType, New: changeCase(strs.NewLower)}, args[i])
 	}
-	v, failed := s.Apply(program.Function{Name: "like", Result: booleanType, New: newLike}, lowered...)
-	s.Fail(failed, badPattern, args...)
+	return s.like(e, lowered, args)
+}
+
+func (s *Scope) like(e *Expr, args, shown []Value) Value {
+	v, failed := s.Apply(program.Function{Name: "like", Result: booleanType, New: newLike}, args...)
+	// A step that cannot fail does not keep scans from skipping rows.
+	if pattern, ok := literalText(e.Args[1]); !ok || len(args) > 2 || !new(strs.Pattern).Compile([]byte(pattern), defaultEscape) {
+		s.Fail(failed, badPattern, shown...)
+	}
 	return v
 }

@@ -151,6 +151,22 @@ func TestSkippingChangesNoAnswer(t *testing.T) {
 	}
 }
 
+func TestSparingAComparedColumnChangesNoAnswer(t *testing.T) {
+	for seed := range uint64(seeds) {
+		g := newGenerator(seed)
+		g.drift, g.nulls = pick[int64](g.Rand, 0, 1, -301), pick(g.Rand, 0, 0, 0.02)
+		fields := []arrow.Field{idField, nullable("c", arrowLeaves[int(seed)%len(arrowLeaves)])}
+		data, _ := g.write(fields, 400, append(g.layout(fields), pq.WithMaxRowGroupLength(pick[int64](g.Rand, 1, 30)))...)
+		source := must(openBytes(data))
+		schema, values := source.Schema()[1:], samples(source, 13)[1:]
+		for range 8 {
+			where := " FROM t WHERE " + g.predicate(schema, values, 0) + pick(g.Rand, "", " AND id % 50 = 1", " AND "+g.predicate(schema, values, 0))
+			sameWithoutHints(t, source, pick(g.Rand, "SELECT id", "SELECT count(*), sum(id)", "SELECT count(*), count(c)")+where,
+				lanewise.BatchSize(pick(g.Rand, 7, 4096)), lanewise.Threads(1+g.IntN(2)))
+		}
+	}
+}
+
 func TestSkippingInOtherWritersFiles(t *testing.T) {
 	g := newGenerator(1)
 	for _, path := range seedFiles() {
@@ -184,6 +200,7 @@ func TestPushdown(t *testing.T) {
 		{"SELECT note FROM t WHERE id BETWEEN 120 AND 125", "skip by statistics unless id >= 120 AND id <= 125"},
 		{"SELECT count(*), max(note) FROM t WHERE NOT (id > 5.5) OR id IN (7, 9)", "unless (id <= 5.5 OR (id = 7 OR id = 9))"},
 		{"SELECT id FROM t WHERE note LIKE '003%'", "unless (note >= 003 AND note < 004)"},
+		{"SELECT id FROM t WHERE note ILIKE '%1%' AND note LIKE '%0_' AND id < 50", "unless id < 50"},
 		{"SELECT id FROM t WHERE p.x = 3", "unless p.x = 3"},
 		{"SELECT * FROM (SELECT id FROM t UNION ALL SELECT id FROM t) WHERE id = 5", "unless id = 5"},
 		{"SELECT * FROM t WHERE id % 1000 = 150", "decode note, p, ps, m only where"},
