@@ -61,18 +61,24 @@ func (o ordering) plan(p *bankPlan, args []program.Value) reader {
 		}
 		for _, g := range v.groups {
 			ranks := s.sorted[s.starts[g]:s.starts[g+1]]
-			appendPercentiles(out, *percentages, len(ranks), func(i int) int64 { return nth(ranks, i) })
+			placed := len(ranks) // no value after it is less, and none before it greater
+			appendPercentiles(out, *percentages, len(ranks), func(i int) int64 {
+				if i == placed+1 {
+					return slices.Min(ranks[i:])
+				}
+				placed = i
+				return nth(ranks, i)
+			})
 		}
 		return nil
 	}
 }
 
-// nth returns the value that sorting would put at i, and moves the values about.
+// nth returns the value that sorting would put at i. It leaves the lesser values before, and the greater after.
 func nth(values []int64, i int) int64 {
 	const few = 12
 	for len(values) > few {
-		// A random pivot takes linear time whatever the data, and cannot change the answer.
-		pivot := values[rand.IntN(len(values))]
+		pivot := choosePivot(values, i)
 		less := partition(values, pivot, 0)
 		if i < less {
 			values = values[:less]
@@ -89,6 +95,22 @@ func nth(values []int64, i int) int64 {
 	}
 	slices.Sort(values)
 	return values[i]
+}
+
+// choosePivot takes a random sample, so that nth takes linear time whatever the data. Of that it
+// takes a value just past i's, towards the middle, so that the larger part is likely to be left behind.
+func choosePivot(values []int64, i int) int64 {
+	const size, margin = 63, 4
+	if len(values) < 100*size {
+		return values[rand.IntN(len(values))]
+	}
+	var sample [size]int64
+	for j := range sample {
+		sample[j] = values[rand.IntN(len(values))]
+	}
+	slices.Sort(sample[:])
+	place := int(int64(i) * size / int64(len(values)))
+	return sample[place+margin*cmp.Compare(size/2, place)]
 }
 
 // partition moves the values that are less than pivot, or with orEqual 1 no greater, to the

@@ -70,11 +70,18 @@ func (s *samples) add(groups []int32, args []*batch.Column, _ flow.Position) err
 	if err != nil {
 		return err
 	}
+	n, valid := len(c.ranks), values.Validity
+	ranks, kept := c.ranks[:n+len(groups)], c.groups[:n+len(groups)]
 	for row, x := range batch.Values[float64](values)[:len(groups)] {
-		if groups[row] != group.Spare && (values.Validity == nil || values.Validity.Get(row)) {
-			c.ranks, c.groups = append(c.ranks, templates.RankFloat64(x)), append(c.groups, groups[row])
+		g := groups[row]
+		if valid != nil && !valid.Get(row) {
+			g = group.Spare
+		}
+		if ranks[n], kept[n] = templates.RankFloat64(x), g; g != group.Spare {
+			n++
 		}
 	}
+	c.ranks, c.groups = ranks[:n], kept[:n]
 	return nil
 }
 
