@@ -95,7 +95,11 @@ func GatherBits(dst, table Bitmap, tableLen int, indexes []int32) error {
 		testTableBit(dst, room[:], indexes)
 		return nil
 	}
-	for i := 0; i < len(indexes); i += 64 {
+	done := 0
+	if tableLen <= min(mostSpread, len(indexes)) {
+		done = gatherSpread(dst, table, tableLen, indexes)
+	}
+	for i := done; i < len(indexes); i += 64 {
 		var word uint64
 		for j, index := range indexes[i:min(i+64, len(indexes))] {
 			word |= uint64(table[index>>3]>>(index&7)&1) << (j & 63)
@@ -115,4 +119,23 @@ func gatherFromWord(dst, table Bitmap, tableLen int, indexes []int32) error {
 		}
 	}
 	return nil
+}
+
+const mostSpread = 4096
+
+// gatherSpread first gives each bit of the table a byte, which then needs no shift by a variable.
+// It does whole words of indexes, and returns how many that is.
+func gatherSpread(dst, table Bitmap, tableLen int, indexes []int32) int {
+	var spread [mostSpread]byte
+	for i, bits := range table[:(tableLen+7)/8] {
+		const ones, diagonal = 0x0101010101010101, 0x8040201008040201
+		binary.LittleEndian.PutUint64(spread[8*i:], (uint64(bits)*ones&diagonal+0x7f*ones)>>7&ones)
+	}
+	at := func(index int32) byte { return spread[index&(mostSpread-1)] }
+	whole := len(indexes) &^ 63
+	for i := range dst[:whole/8] {
+		x := (*[8]int32)(indexes[8*i:])
+		dst[i] = at(x[0]) | at(x[1])<<1 | at(x[2])<<2 | at(x[3])<<3 | at(x[4])<<4 | at(x[5])<<5 | at(x[6])<<6 | at(x[7])<<7
+	}
+	return whole
 }

@@ -69,7 +69,7 @@ func (b *Builder) AppendRowsOrNull(src *batch.Column, rows []int32) {
 		b.AppendNulls(len(rows))
 		return
 	}
-	if b.layout != typesys.Fixed && b.layout != typesys.Bits && b.layout != typesys.Nanos {
+	if !hasFixedSize(src.Type) {
 		b.appendRuns(src, rows)
 		return
 	}
@@ -85,6 +85,12 @@ func (b *Builder) AppendRowsOrNull(src *batch.Column, rows []int32) {
 			b.validity.Set(first+i, false)
 		}
 	}
+}
+
+func hasFixedSize(t typesys.Type) bool {
+	layout := t.Layout()
+	return layout == typesys.Fixed || layout == typesys.Bits || layout == typesys.Nanos ||
+		layout == typesys.Record && !slices.ContainsFunc(t.Fields, func(f typesys.Field) bool { return !hasFixedSize(f.Type) })
 }
 
 // appendRuns is AppendRowsOrNull for values that may be too large to copy under a NULL.

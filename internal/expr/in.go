@@ -36,7 +36,7 @@ func bindIn(env *Env, f *Function, args []*Expr) (*Expr, error) {
 // setWorthwhile reports whether looking so many literals up beats comparing with each.
 func setWorthwhile(t typesys.Type, literals int) bool {
 	if t.Layout() == typesys.Variable {
-		return literals > 3
+		return literals > 1
 	}
 	return t.Layout() == typesys.Fixed && t.Kind != typesys.DecFloat && literals > 8
 }
@@ -72,7 +72,15 @@ func (s *Scope) inBytes(x Value, members []*Expr, key Key) program.Slot {
 	for _, m := range members {
 		set[string(bytesAt(m.Value, 0))] = true
 	}
+	const fewStrings = 6
+	areFew := x.Type.Width() == 0 && len(members) <= fewStrings
 	found, _ := s.Apply(predicate(fmt.Sprintf("in set %x", key), func(holds kernels.Bitmap, args []*batch.Column, n int) {
+		if areFew && args[0].Encoding == batch.Flat {
+			for _, m := range members {
+				markEqualTo(holds, args[0], m.Value.Bytes(0))
+			}
+			return
+		}
 		for i := range n {
 			holds.Set(i, set[string(bytesAt(args[0], i))])
 		}

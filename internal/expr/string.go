@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/program"
 	"github.com/lanewise/lanewise/internal/sqlerr"
 	"github.com/lanewise/lanewise/internal/strs"
@@ -135,12 +136,16 @@ func capitalize() program.Func {
 // slicing makes the Batch of a function that takes a substring of its first argument.
 func slicing(part func(args []*batch.Column, row int) (position, length int32)) func() program.Func {
 	return stateless(func(f *program.Frame) error {
-		slice := strs.Substring
-		if isBytewise(f.Args[0], f.Len) {
-			slice = strs.Subbytes
-		}
 		varies := slices.ContainsFunc(f.Args[1:], func(c *batch.Column) bool { return c.Encoding != batch.Constant })
+		slice := strs.Substring
 		var position, length int32
+		if isBytewise(f.Args[0], f.Len) {
+			if slice = strs.Subbytes; !varies && f.Len > 0 && f.Args[0].Encoding == batch.Flat {
+				position, length = part(f.Args, 0)
+				sliceAll(f.Out, f.Args[0], position, length)
+				return nil
+			}
+		}
 		for i := range f.Len {
 			if i == 0 || varies {
 				position, length = part(f.Args, i)
@@ -149,6 +154,26 @@ func slicing(part func(args []*batch.Column, row int) (position, length int32)) 
 		}
 		return nil
 	})
+}
+
+// sliceAll gives an empty column the same bytes of each string of a flat one.
+func sliceAll(out, c *batch.Column, position, length int32) {
+	const short = colops.ShortString
+	room := min(int64(len(allBytes(c, c.Len))), int64(c.Len)*int64(max(length, 0)))
+	data := colops.Resize(out.Data, int(room)+short)
+	out.Offsets = slices.Grow(out.Offsets, c.Len)[:1+c.Len]
+	ends, at, start := out.Offsets[1:], 0, int(c.Offsets[0])
+	for i, end := range c.Offsets[1 : 1+len(ends)] {
+		from, to := strs.Bounds(int(end)-start, position, length)
+		if rest := c.Data[start+from:]; to-from <= short && len(rest) >= short {
+			*(*[short]byte)(data[at:]) = [short]byte(rest)
+		} else {
+			copy(data[at:], rest[:to-from])
+		}
+		at, start = at+to-from, int(end)
+		ends[i] = int32(at)
+	}
+	out.Data = data[:at]
 }
 
 func middlePart(args []*batch.Column, row int) (position, length int32) {

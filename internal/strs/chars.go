@@ -57,8 +57,8 @@ func Length(s []byte) int {
 	return count
 }
 
-// bounds returns the part of a sequence of size items that substring takes.
-func bounds(size int, position, length int32) (from, to int) {
+// Bounds returns the part of a sequence of size items that substring takes.
+func Bounds(size int, position, length int32) (from, to int) {
 	start := int64(position)
 	if position > 0 {
 		start--
@@ -71,7 +71,7 @@ func bounds(size int, position, length int32) (from, to int) {
 
 // Subbytes returns length bytes from a position, which counts from the end if it is negative.
 func Subbytes(s []byte, position, length int32) []byte {
-	from, to := bounds(len(s), position, length)
+	from, to := Bounds(len(s), position, length)
 	return s[from:to]
 }
 
@@ -81,7 +81,7 @@ func Substring(s []byte, position, length int32) []byte {
 	if position < 0 {
 		size = Length(s)
 	}
-	from, to := bounds(size, position, length)
+	from, to := Bounds(size, position, length)
 	start, _ := skip(s, from)
 	taken, _ := skip(s[start:], to-from)
 	return s[start:][:taken]

@@ -64,7 +64,7 @@ func (c *Column) Locate(row int) (*Column, int) {
 	case Constant:
 		return c, 0
 	case Dictionary:
-		return c.Entries, int(Values[int32](c)[row])
+		return c.Entries, int(*(*int32)(unsafe.Pointer(&c.Data[4*row]))) // Values would keep Bytes from being inlined
 	}
 	return c, row
 }
@@ -72,6 +72,6 @@ func (c *Column) Locate(row int) (*Column, int) {
 // Bytes returns a row of a STRING or BINARY column, without copying it.
 // The caller must neither change it nor append to it.
 func (c *Column) Bytes(row int) []byte {
-	values, i := c.Locate(row)
-	return values.Data[values.Offsets[i]:values.Offsets[i+1]]
+	c, row = c.Locate(row)
+	return c.Data[c.Offsets[row]:c.Offsets[row+1]]
 }
