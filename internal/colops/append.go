@@ -123,6 +123,10 @@ func (b *Builder) appendConstant(src *batch.Column, n int) {
 		for done := copy(dst, src.Data[:b.width]); done < len(dst); done *= 2 {
 			copy(dst[done:], dst[:done])
 		}
+	case b.layout == typesys.Nanos:
+		for i, child := range b.children {
+			child.appendConstant(src.Children[i], n)
+		}
 	default:
 		b.codes = resized(b.codes, n)
 		clear(b.codes)

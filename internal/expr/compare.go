@@ -40,6 +40,7 @@ func bindComparison(env *Env, f *Function, args []*Expr) (*Expr, error) {
 	} else if exact := integerBound(f.Name, args[1], args[0], true); exact != nil {
 		args[0] = exact
 	}
+	args[0], args[1] = env.narrowBound(args[1], args[0]), env.narrowBound(args[0], args[1])
 	args, err := env.Unify(f.Name, env.besideDecimal(args)...)
 	if err != nil {
 		return nil, err
@@ -81,6 +82,23 @@ func integerBound(op string, x, bound *Expr, swapped bool) *Expr {
 	return literal
 }
 
+// narrowBound gives a literal the type of x, if that is a DECFLOAT(16) and holds it exactly.
+// Otherwise each x would be widened to 34 digits.
+func (env *Env) narrowBound(x, bound *Expr) *Expr {
+	const digits, tooLarge = 16, 1e16
+	if x.Type.Kind != typesys.DecFloat || x.Type.Precision != digits || bound.Op != OpLiteral || bound.Nullable ||
+		!bound.Type.IsInteger() && (bound.Type.Kind != typesys.Decimal || bound.Type.Width() > 8) {
+		return bound
+	}
+	if unscaled := integerAt(bound.Value, 0); unscaled <= -tooLarge || unscaled >= tooLarge {
+		return bound
+	}
+	if narrow, err := env.convert(bound, x.Type); err == nil {
+		return narrow
+	}
+	return bound
+}
+
 func bindBetween(env *Env, _ *Function, args []*Expr) (*Expr, error) {
 	low, err := env.builtin(">=", args[0], args[1])
 	if err != nil {
@@ -119,6 +137,8 @@ func (s *Scope) less(a, b Value) program.Slot {
 	switch t := a.Type; {
 	case t.Layout() == typesys.NoValues, t.Layout() == typesys.Bits:
 		return s.AndNot(b.Data, a.Data)
+	case t.Layout() == typesys.Nanos && b.Nanos == program.Const(s.Builder, int32(0)):
+		return s.Call("LessInt64", a.Data, b.Data)[0]
 	case t.Layout() == typesys.Nanos:
 		tied := s.And(s.Call("EqualInt64", a.Data, b.Data)[0], s.Call("LessInt32", a.Nanos, b.Nanos)[0])
 		return s.Or(s.Call("LessInt64", a.Data, b.Data)[0], tied)
