@@ -451,85 +451,72 @@ func lanewiseTwin6(args []unsafe.Pointer, from, to int) {
 	redo := args[7]
 	for i := uint(from); i < uint(to); i++ {
 		v0 := amount[i].Bits
-		// amount
-		v1 := (v0 & 0x7fe0000000000000) >> 53
-		v2 := (v0 & 0x8000000000000000) | ((v1 + 5778) << 49)
 		// (amount > 100)
-		v3 := uint64(0x3040000000000000) < (v2 & 0x7ffe000000000000)
-		// amount
-		v4 := v0 & 0x1fffffffffffff
-		// (amount > 100)
-		v5 := uint64(100)
-		if v3 {
-			v5 = v4
+		v1 := v0 & 0x7fe0000000000000
+		v2 := uint64(0x31c0000000000000) < v1
+		v3 := uint64(0x31c0000000000064)
+		if v2 {
+			v3 = v0
 		}
-		v6 := uint64(0x3040000000000000)
-		if v3 {
-			v6 = v2
+		v4 := v3 & 0x1fffffffffffff
+		v5 := v3 & 0x7fe0000000000000
+		v6 := v0
+		if v2 {
+			v6 = uint64(0x31c0000000000064)
 		}
-		v7 := v6 & 0x7ffe000000000000
-		v8 := v2
-		if v3 {
-			v8 = uint64(0x3040000000000000)
+		v7 := (v5 - (v6 & 0x7fe0000000000000)) >> 53
+		v8 := uint64(lanewiseTable6_0[uint32(v7&15)])
+		v9 := (v4 >> 32) * v8
+		v10 := (v8 * uint64(uint32(v4))) + (v9 << 32)
+		v11 := uint64(int64(v3^v6) >> 63)
+		v12 := v10 - (((v6 & 0x1fffffffffffff) ^ v11) - v11)
+		v13 := uint64(1)
+		if v9 < 0x20000000 {
+			v13 = v12
 		}
-		v9 := (v7 - (v8 & 0x7ffe000000000000)) >> 49
-		v10 := uint64(lanewiseTable6_0[uint32(v9&15)])
-		v11 := (v5 >> 32) * v10
-		v12 := (v10 * uint64(uint32(v5))) + (v11 << 32)
-		v13 := v4
-		if v3 {
-			v13 = uint64(100)
+		v14 := uint64(0x31c0000000000064)
+		if v2 {
+			v14 = ^v3
 		}
-		v14 := uint64(int64(v6^v8) >> 63)
-		v15 := uint64(1)
-		if v11 < 0x20000000 {
-			v15 = v12 - ((v13 ^ v14) - v14)
-		}
-		v16 := uint64(0x3040000000000000)
-		if v3 {
-			v16 = ^v6
-		}
-		v17 := uint64(int64(v16) >> 63)
-		v18 := int64((v15^v17)-v17) < 0
-		v19 := impl.Bit(operand, i)
-		v20 := v18 && v19
-		v21 := impl.Bit(operand_, i)
+		v15 := uint64(int64(v14) >> 63)
+		v16 := int64((v13^v15)-v15) < 0
+		v17 := impl.Bit(operand, i)
+		v18 := v16 && v17
+		v19 := impl.Bit(operand_, i)
 		// (amount * rate)
-		v22 := v19 && v21
-		v23 := rate[i].Bits
-		v24 := v23 & 0x1fffffffffffff
+		v20 := v17 && v19
+		v21 := rate[i].Bits
+		v22 := v21 & 0x1fffffffffffff
+		v23 := uint64(uint32(v22))
+		v24 := v0 & 0x1fffffffffffff
 		v25 := uint64(uint32(v24))
-		v26 := uint64(uint32(v4))
-		v27 := v25 * v26
-		v28 := v4 >> 32
-		v29 := v24 >> 32
-		v30 := (v25 * v28) + (v26 * v29)
-		v31 := v27 + (v30 << 32)
-		v32 := (v23 & 0x7fe0000000000000) >> 53
-		v33 := (v1 + v32) + 0xfffffffffffffe72
-		v34 := v31 | (((v0 ^ v23) & 0x8000000000000000) | (v33 << 53))
-		// amount
-		v35 := v1 < 768
+		v26 := v23 * v25
+		v27 := v24 >> 32
+		v28 := v22 >> 32
+		v29 := (v23 * v27) + (v25 * v28)
+		v30 := v26 + (v29 << 32)
+		v31 := v1 >> 53
+		v32 := (v21 & 0x7fe0000000000000) >> 53
+		v33 := (v31 + v32) + 0xfffffffffffffe72
+		v34 := v30 | (((v0 ^ v21) & 0x8000000000000000) | (v33 << 53))
 		// (amount > 100)
-		v36 := ((v2 | 0x3040000000000000) & 0x1ffffffffffff) == 0
-		v37 := !(uint64(9) < v9)
-		v38 := v7 < 0x6000000000000000
-		v39 := v37 && v38
-		v40 := v36 && v39
-		v41 := v35 && v40
+		v35 := !(uint64(9) < v7)
+		v36 := v5 < 0x6000000000000000
+		v37 := v35 && v36
 		// (amount * rate)
-		v42 := (v28 * v29) + ((v30 + (v27 >> 32)) >> 32)
-		v43 := (v42 | (v31 >> 53)) == 0
-		v44 := v35 && v43
-		v45 := v32 < 768
-		v46 := v44 && v45
-		v47 := v33 < 768
-		v48 := v46 && v47
-		v49 := !(v41 && v48)
-		impl.SetBit(dst, i, v20)
-		impl.SetBit(dst_, i, v22)
+		v38 := (v27 * v28) + ((v29 + (v26 >> 32)) >> 32)
+		v39 := (v38 | (v30 >> 53)) == 0
+		v40 := v31 < 768
+		v41 := v39 && v40
+		v42 := v32 < 768
+		v43 := v41 && v42
+		v44 := v33 < 768
+		v45 := v43 && v44
+		v46 := !(v37 && v45)
+		impl.SetBit(dst, i, v18)
+		impl.SetBit(dst_, i, v20)
 		dst__[i].Bits = v34
-		impl.SetBit(redo, i, v49)
+		impl.SetBit(redo, i, v46)
 	}
 }
 
@@ -1836,9 +1823,8 @@ func lanewiseTwin23(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel24 = impl.Kernel{
 	Name: "Requests_1",
 	Operands: []impl.Operand{
-		{Name: "l_comment.valid", Role: impl.In},
-		{Name: "b", Role: impl.In},
 		{Name: "dst", Role: impl.Out},
+		{Name: "l_comment.valid", Role: impl.In},
 		{Name: "b", Role: impl.In},
 		{Name: "dst", Role: impl.Out},
 		{Name: "l_quantity.valid", Role: impl.In},
@@ -1851,58 +1837,41 @@ var lanewiseKernel24 = impl.Kernel{
 }
 
 func lanewiseTwin24(args []unsafe.Pointer, from, to int) {
-	operand := args[0]
-	b := args[1]
-	dst := args[2]
-	b_ := args[3]
-	dst_ := args[4]
-	operand_ := args[5]
-	l_quantity := unsafe.Slice((*uint64)(args[6]), to)
+	dst := args[0]
+	operand := args[1]
+	b := args[2]
+	dst_ := args[3]
+	operand_ := args[4]
+	l_quantity := unsafe.Slice((*uint64)(args[5]), to)
 	state := *(*struct {
 		Lo uint64
 		Hi int64
-	})(args[7])
-	redo := args[8]
+	})(args[6])
 	for i := uint(from); i < uint(to); i++ {
 		v0 := impl.Bit(operand, i)
-		v1 := impl.Bit(b_, i)
+		v1 := impl.Bit(b, i)
 		v2 := v0 && v1
 		v3 := impl.Bit(operand_, i)
 		v4 := v2 && v3
-		v5 := state.Lo
-		v6 := impl.Bit(b, i)
-		// l_comment LIKE "%special%requests%"
-		v7 := v0 && v6
-		v8 := uint64(0)
+		v5 := uint64(0)
 		if v4 {
-			v8 = l_quantity[i]
+			v5 = l_quantity[i]
 		}
-		// rows to redo
-		v9 := v8
-		if v7 {
-			v9 = uint64(0)
+		v6 := v5 + state.Lo
+		v7 := uint64(0)
+		if v6 < v5 {
+			v7 = uint64(1)
 		}
-		v10 := v5 + v9
-		v11 := uint64(0)
-		if (v8 + v5) < v8 {
-			v11 = uint64(1)
-		}
-		v12 := (int64(v8) >> 63) + int64(v11)
-		v13 := v12
-		if v7 {
-			v13 = int64(0)
-		}
-		v14 := state.Hi + v13
+		v8 := state.Hi + ((int64(v5) >> 63) + int64(v7))
 		impl.SetBit(dst, i, v2)
 		impl.SetBit(dst_, i, v4)
-		state.Lo = v10
-		state.Hi = v14
-		impl.SetBit(redo, i, v7)
+		state.Lo = v6
+		state.Hi = v8
 	}
 	*(*struct {
 		Lo uint64
 		Hi int64
-	})(args[7]) = state
+	})(args[6]) = state
 }
 
 // Prefixes_1 is run 1 of the plan of Prefixes, fused.
@@ -1996,11 +1965,9 @@ func lanewiseTwin26(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel27 = impl.Kernel{
 	Name: "Lateness_1",
 	Operands: []impl.Operand{
-		{Name: "a", Role: impl.In},
-		{Name: "b", Role: impl.In},
-		{Name: "b", Role: impl.In},
 		{Name: "dst", Role: impl.Out},
 		{Name: "l_shipmode.valid", Role: impl.In},
+		{Name: "b", Role: impl.In},
 		{Name: "year", Role: impl.Out, Size: 4},
 		{Name: "l_shipdate", Role: impl.In, Size: 4},
 		{Name: "quarter", Role: impl.Out, Size: 4},
@@ -2016,158 +1983,151 @@ var lanewiseKernel27 = impl.Kernel{
 }
 
 func lanewiseTwin27(args []unsafe.Pointer, from, to int) {
-	a := args[0]
-	b := args[1]
-	b_ := args[2]
-	dst := args[3]
-	operand := args[4]
-	year := unsafe.Slice((*int32)(args[5]), to)
-	l_shipdate := unsafe.Slice((*int32)(args[6]), to)
-	quarter := unsafe.Slice((*int32)(args[7]), to)
-	operand_ := args[8]
-	operand__ := args[9]
-	l_commitdate := unsafe.Slice((*int32)(args[10]), to)
-	l_receiptdate := unsafe.Slice((*int32)(args[11]), to)
-	dst_ := unsafe.Slice((*int32)(args[12]), to)
-	redo := args[13]
+	dst := args[0]
+	operand := args[1]
+	b := args[2]
+	year := unsafe.Slice((*int32)(args[3]), to)
+	l_shipdate := unsafe.Slice((*int32)(args[4]), to)
+	quarter := unsafe.Slice((*int32)(args[5]), to)
+	operand_ := args[6]
+	operand__ := args[7]
+	l_commitdate := unsafe.Slice((*int32)(args[8]), to)
+	l_receiptdate := unsafe.Slice((*int32)(args[9]), to)
+	dst_ := unsafe.Slice((*int32)(args[10]), to)
+	redo := args[11]
 	for i := uint(from); i < uint(to); i++ {
-		v0 := impl.Bit(a, i)
+		v0 := impl.Bit(operand, i)
 		v1 := impl.Bit(b, i)
-		// (l_shipmode IN ("MAIL", "SHIP", "RAIL"))
-		v2 := v0 || v1
-		v3 := impl.Bit(b_, i)
-		v4 := v2 || v3
-		v5 := impl.Bit(operand, i)
-		v6 := v4 && v5
+		v2 := v0 && v1
 		// year(l_shipdate)
-		v7 := uint32(l_shipdate[i]) + 0x80000000
-		v8 := uint32(uint64(v7)*uint64(uint32(0x396b06bd))>>32) >> 15
-		v9 := ((v7 - (v8 * 0x23ab1)) + 0xaeb67) << 2
-		v10 := v9 + 3
-		v11 := uint32(uint64(v10)*uint64(uint32(0x396b06bd))>>32) >> 15
-		v12 := (v10 - (v11 * 0x23ab1)) | 3
-		v13 := uint32(uint64(v12)*uint64(uint32(0x166db073))>>32) >> 7
-		v14 := ((v12 - (v13 * 1461)) >> 2) * 2141
-		v15 := int32((v14 + 0x30519) >> 16)
-		v16 := int32(12) < v15
-		v17 := v13 + (((v8 + 0xffffc695) * 400) + (v11 * 100))
-		v18 := int32(v17)
-		v19 := v18
-		if v16 {
-			v19 = v18 + 1
+		v3 := uint32(l_shipdate[i]) + 0x80000000
+		v4 := uint32(uint64(v3)*uint64(uint32(0x396b06bd))>>32) >> 15
+		v5 := ((v3 - (v4 * 0x23ab1)) + 0xaeb67) << 2
+		v6 := v5 + 3
+		v7 := uint32(uint64(v6)*uint64(uint32(0x396b06bd))>>32) >> 15
+		v8 := (v6 - (v7 * 0x23ab1)) | 3
+		v9 := uint32(uint64(v8)*uint64(uint32(0x166db073))>>32) >> 7
+		v10 := ((v8 - (v9 * 1461)) >> 2) * 2141
+		v11 := int32((v10 + 0x30519) >> 16)
+		v12 := int32(12) < v11
+		v13 := v9 + (((v4 + 0xffffc695) * 400) + (v7 * 100))
+		v14 := int32(v13)
+		v15 := v14
+		if v12 {
+			v15 = v14 + 1
 		}
 		// quarter(l_shipdate)
-		v20 := v15
-		if v16 {
-			v20 = v15 + -12
+		v16 := v11
+		if v12 {
+			v16 = v11 + -12
 		}
-		v21 := uint32(uint64(uint32(v20+2))*uint64(uint32(0xaaaaaaab))>>32) >> 1
-		v22 := int32(v21)
-		v23 := impl.Bit(operand_, i)
-		v24 := impl.Bit(operand__, i)
+		v17 := uint32(uint64(uint32(v16+2))*uint64(uint32(0xaaaaaaab))>>32) >> 1
+		v18 := int32(v17)
+		v19 := impl.Bit(operand_, i)
+		v20 := impl.Bit(operand__, i)
 		// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-		v25 := v23 && v24
+		v21 := v19 && v20
 		// (l_commitdate + INTERVAL '1' MONTH)
-		v26 := uint32(l_commitdate[i]) + 0x80000000
-		v27 := uint32(uint64(v26)*uint64(uint32(0x396b06bd))>>32) >> 15
-		v28 := ((v26 - (v27 * 0x23ab1)) + 0xaeb67) << 2
-		v29 := v28 + 3
-		v30 := uint32(uint64(v29)*uint64(uint32(0x396b06bd))>>32) >> 15
-		v31 := (v29 - (v30 * 0x23ab1)) | 3
-		v32 := uint32(uint64(v31)*uint64(uint32(0x166db073))>>32) >> 7
-		v33 := ((v31 - (v32 * 1461)) >> 2) * 2141
-		v34 := v33 + 0x30519
-		v35 := int32(v34 >> 16)
-		v36 := int32(12) < v35
-		v37 := v35
+		v22 := uint32(l_commitdate[i]) + 0x80000000
+		v23 := uint32(uint64(v22)*uint64(uint32(0x396b06bd))>>32) >> 15
+		v24 := ((v22 - (v23 * 0x23ab1)) + 0xaeb67) << 2
+		v25 := v24 + 3
+		v26 := uint32(uint64(v25)*uint64(uint32(0x396b06bd))>>32) >> 15
+		v27 := (v25 - (v26 * 0x23ab1)) | 3
+		v28 := uint32(uint64(v27)*uint64(uint32(0x166db073))>>32) >> 7
+		v29 := ((v27 - (v28 * 1461)) >> 2) * 2141
+		v30 := v29 + 0x30519
+		v31 := int32(v30 >> 16)
+		v32 := int32(12) < v31
+		v33 := v31
+		if v32 {
+			v33 = v31 + -12
+		}
+		v34 := v33 + 1
+		v35 := v34 < 1
+		v36 := int32(12) < v34
+		v37 := v34
 		if v36 {
-			v37 = v35 + -12
+			v37 = v33 + -11
 		}
-		v38 := v37 + 1
-		v39 := v38 < 1
-		v40 := int32(12) < v38
-		v41 := v38
-		if v40 {
-			v41 = v37 + -11
+		v38 := v37
+		if v35 {
+			v38 = v33 + 13
 		}
+		v39 := v38 < 3
+		v40 := v28 + (((v23 + 0xffffc695) * 400) + (v26 * 100))
+		v41 := int32(v40)
 		v42 := v41
-		if v39 {
-			v42 = v37 + 13
+		if v32 {
+			v42 = v41 + 1
 		}
-		v43 := v42 < 3
-		v44 := v32 + (((v27 + 0xffffc695) * 400) + (v30 * 100))
-		v45 := int32(v44)
-		v46 := v45
+		v43 := v42
 		if v36 {
-			v46 = v45 + 1
+			v43 = v42 + 1
 		}
-		v47 := v46
-		if v40 {
-			v47 = v46 + 1
+		v44 := v43
+		if v35 {
+			v44 = v42 + -1
 		}
-		v48 := v47
+		v45 := uint32(v44 + 5880000)
+		v46 := v45 + 0xffffffff
+		v47 := v45
 		if v39 {
-			v48 = v46 + -1
+			v47 = v46
 		}
-		v49 := uint32(v48 + 5880000)
-		v50 := v49 + 0xffffffff
-		v51 := v49
-		if v43 {
-			v51 = v50
+		v48 := uint32(uint64(v47) * uint64(uint32(0x51eb851f)) >> 32)
+		v49 := (((v47 * 365) + (v47 >> 2)) - (v48 >> 5)) + (v48 >> 7)
+		v50 := uint32(v38)
+		v51 := v50
+		if v39 {
+			v51 = v50 + 12
 		}
-		v52 := uint32(uint64(v51) * uint64(uint32(0x51eb851f)) >> 32)
-		v53 := (((v51 * 365) + (v51 >> 2)) - (v52 >> 5)) + (v52 >> 7)
-		v54 := uint32(v42)
-		v55 := v54
-		if v43 {
-			v55 = v54 + 12
+		v52 := v49 + (((v51 * 979) + 0xfffff499) >> 5)
+		v53 := int32(v52 + 0x7ff2d9e8)
+		v54 := (((v30 & 65535) * 31345) >> 26) + 1
+		v55 := v38 + 1
+		v56 := v55 < 3
+		v57 := v45
+		if v56 {
+			v57 = v46
 		}
-		v56 := v53 + (((v55 * 979) + 0xfffff499) >> 5)
-		v57 := int32(v56 + 0x7ff2d9e8)
-		v58 := (((v34 & 65535) * 31345) >> 26) + 1
-		v59 := v42 + 1
-		v60 := v59 < 3
-		v61 := v49
-		if v60 {
-			v61 = v50
+		v58 := uint32(uint64(v57) * uint64(uint32(0x51eb851f)) >> 32)
+		v59 := (((v57 * 365) + (v57 >> 2)) - (v58 >> 5)) + (v58 >> 7)
+		v60 := uint32(v55)
+		v61 := v60
+		if v56 {
+			v61 = v60 + 12
 		}
-		v62 := uint32(uint64(v61) * uint64(uint32(0x51eb851f)) >> 32)
-		v63 := (((v61 * 365) + (v61 >> 2)) - (v62 >> 5)) + (v62 >> 7)
-		v64 := uint32(v59)
-		v65 := v64
-		if v60 {
-			v65 = v64 + 12
+		v62 := v59 + (((v61 * 979) + 0xfffff499) >> 5)
+		v63 := int32(v54)
+		if (int32(v62+0x7ff2d9e8) - v53) < v63 {
+			v63 = int32(v62+0x7ff2d9e8) - v53
 		}
-		v66 := v63 + (((v65 * 979) + 0xfffff499) >> 5)
-		v67 := int32(v58)
-		if (int32(v66+0x7ff2d9e8) - v57) < v67 {
-			v67 = int32(v66+0x7ff2d9e8) - v57
-		}
-		v68 := (v57 + v67) + -1
+		v64 := (v53 + v63) + -1
 		// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-		v69 := v68 < l_receiptdate[i]
+		v65 := v64 < l_receiptdate[i]
 		// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-		v70 := int32(0)
-		if v25 && v69 {
-			v70 = int32(1)
+		v66 := int32(0)
+		if v21 && v65 {
+			v66 = int32(1)
 		}
 		// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-		v71 := v6 && v23
+		v67 := v2 && v19
 		// (l_commitdate + INTERVAL '1' MONTH)
-		v72 := v71 && v24
-		v73 := v48 < -5877641
-		v74 := int32(5881580) < v48
-		v75 := v48 < 1970
-		v76 := v68 < 0
-		v77 := v75 != v76
-		v78 := v74 || v77
-		v79 := v73 || v78
-		v80 := v72 && v79
-		impl.SetBit(dst, i, v6)
-		year[i] = v19
-		quarter[i] = v22
-		dst_[i] = v70
-		impl.SetBit(redo, i, v80)
+		v68 := v67 && v20
+		v69 := v44 < -5877641
+		v70 := int32(5881580) < v44
+		v71 := v44 < 1970
+		v72 := v64 < 0
+		v73 := v71 != v72
+		v74 := v70 || v73
+		v75 := v69 || v74
+		v76 := v68 && v75
+		impl.SetBit(dst, i, v2)
+		year[i] = v15
+		quarter[i] = v18
+		dst_[i] = v66
+		impl.SetBit(redo, i, v76)
 	}
 }
 

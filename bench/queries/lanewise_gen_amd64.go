@@ -233,7 +233,7 @@ func lanewiseAvx51224(args *unsafe.Pointer, from, to int, slow *impl.SlowRows)
 
 var lanewiseVector24 = impl.Routines{
 	impl.AVX2:   {Run: lanewiseAvx224, Block: 8},
-	impl.AVX512: {Run: lanewiseAvx51224, Block: 16},
+	impl.AVX512: {Run: lanewiseAvx51224, Block: 32},
 }
 
 //go:noescape

@@ -1213,245 +1213,218 @@ TEXT ·lanewiseAvx26(SB), $160-32
 	PCALIGN $0x20
 
 loop:
-	// amount
-	VMOVDQU (R11)(BX*8), Y0
-	VPAND   const35<>+0(SB), Y0, Y1
-
 	// (amount * rate)
-	VPSRLQ   $0x20, Y1, Y2
-	VMOVDQU  (R13)(BX*8), Y3
-	VPMULUDQ Y3, Y2, Y4
-	VPAND    const35<>+0(SB), Y3, Y5
-	VPSRLQ   $0x20, Y5, Y5
-	VPMULUDQ Y5, Y2, Y2
-	VPMULUDQ Y5, Y0, Y5
-	VPADDQ   Y5, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y5
-	VPMULUDQ Y0, Y3, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSRLQ   $0x20, Y6, Y6
-	VPADDQ   Y6, Y4, Y4
+	VMOVDQU  (R11)(BX*8), Y0
+	VPAND    const35<>+0(SB), Y0, Y1
+	VPSRLQ   $0x20, Y1, Y1
+	VMOVDQU  (R13)(BX*8), Y2
+	VPMULUDQ Y2, Y1, Y3
+	VPAND    const35<>+0(SB), Y2, Y4
 	VPSRLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y2, Y2
+	VPMULUDQ Y4, Y1, Y1
+	VPMULUDQ Y4, Y0, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSLLQ   $0x20, Y3, Y4
+	VPMULUDQ Y0, Y2, Y5
+	VPADDQ   Y4, Y5, Y4
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   Y5, Y3, Y3
+	VPSRLQ   $0x20, Y3, Y3
+	VPADDQ   Y3, Y1, Y1
 
-	// amount
-	VPAND  const36<>+0(SB), Y0, Y4
-	VPSRLQ $0x35, Y4, Y4
+	// (amount > 100)
+	VPAND const36<>+0(SB), Y0, Y3
 
 	// (amount * rate)
-	VPAND    const36<>+0(SB), Y3, Y6
+	VPSRLQ $0x35, Y3, Y5
+
+	// (amount > 100)
+	VPCMPGTQ const37<>+0(SB), Y3, Y3
+
+	// (amount * rate)
+	VPAND    const36<>+0(SB), Y2, Y6
 	VPSRLQ   $0x35, Y6, Y6
-	VPADDQ   Y6, Y4, Y7
-	VMOVDQU  const37<>+0(SB), Y8
+	VPADDQ   Y6, Y5, Y7
+	VMOVDQU  const38<>+0(SB), Y8
+	VPCMPGTQ Y5, Y8, Y5
 	VPCMPGTQ Y6, Y8, Y6
-	VPADDQ   const38<>+0(SB), Y7, Y7
+	VPADDQ   const39<>+0(SB), Y7, Y7
 	VPSLLQ   $0x35, Y7, Y9
-	VPXOR    const39<>+0(SB), Y7, Y7
-	VMOVDQU  const40<>+0(SB), Y10
+	VPXOR    const40<>+0(SB), Y7, Y7
+	VMOVDQU  const41<>+0(SB), Y10
 	VPCMPGTQ Y7, Y10, Y7
-	VPXOR    Y3, Y0, Y3
-	VPAND    const39<>+0(SB), Y3, Y3
-	VPOR     Y9, Y3, Y3
-	VPOR     Y3, Y5, Y3
-	VPSRLQ   $0x35, Y5, Y5
-	VPOR     Y5, Y2, Y2
-	VPCMPEQQ const41<>+0(SB), Y2, Y2
-
-	// amount
-	VPADDQ   const42<>+0(SB), Y4, Y5
-	VPCMPGTQ Y4, Y8, Y4
-	VPSLLQ   $0x31, Y5, Y5
-	VPAND    const39<>+0(SB), Y0, Y0
-	VPOR     Y5, Y0, Y0
+	VPXOR    Y2, Y0, Y2
+	VPAND    const40<>+0(SB), Y2, Y2
+	VPOR     Y9, Y2, Y2
+	VPOR     Y2, Y4, Y2
+	VPSRLQ   $0x35, Y4, Y4
+	VPOR     Y4, Y1, Y1
+	VPCMPEQQ const42<>+0(SB), Y1, Y1
 
 	// (amount > 100)
-	VPAND     const10<>+0(SB), Y0, Y5
-	VPCMPGTQ  const43<>+0(SB), Y5, Y5
-	VMOVDQU   const43<>+0(SB), Y9
-	VPBLENDVB Y5, Y0, Y9, Y11
-	VPAND     const10<>+0(SB), Y11, Y12
-	VPBLENDVB Y5, Y9, Y0, Y13
-	VPOR      Y9, Y0, Y0
-	VPAND     const19<>+0(SB), Y0, Y0
-	VPCMPEQQ  const41<>+0(SB), Y0, Y0
+	VMOVDQU   const43<>+0(SB), Y4
+	VPBLENDVB Y3, Y0, Y4, Y9
+	VPAND     const36<>+0(SB), Y9, Y11
+	VPBLENDVB Y3, Y4, Y0, Y0
+	VPAND     const36<>+0(SB), Y0, Y12
+	VPSUBQ    Y12, Y11, Y12
+	VMOVDQU   const11<>+0(SB), Y13
+	VPCMPGTQ  Y11, Y13, Y11
+	VPSRLQ    $0x35, Y12, Y12
+	VPAND     const12<>+0(SB), Y12, Y14
+	VPCMPGTQ  const13<>+0(SB), Y12, Y12
 
 	// (amount * rate)
-	VPAND Y0, Y4, Y4
+	VPANDN Y11, Y12, Y12
+	VPAND  Y1, Y12, Y12
+	VPAND  Y5, Y12, Y12
+	VPAND  Y6, Y12, Y12
+	VPAND  Y7, Y12, Y12
+	VPXOR  const18<>+0(SB), Y12, Y12
 
 	// (amount > 100)
-	VPAND     const10<>+0(SB), Y13, Y0
-	VPXOR     Y13, Y11, Y13
-	VPXOR     const18<>+0(SB), Y11, Y11
-	VPBLENDVB Y5, Y11, Y9, Y11
-	VPXOR     X14, X14, X14
-	VPCMPGTQ  Y11, Y14, Y11
-	VPCMPGTQ  Y13, Y14, Y13
-	VPSUBQ    Y0, Y12, Y0
-	VMOVDQU   const11<>+0(SB), Y15
-	VPCMPGTQ  Y12, Y15, Y15
-	VPSRLQ    $0x31, Y0, Y0
-	VPAND     const12<>+0(SB), Y0, Y12
-	VPCMPGTQ  const13<>+0(SB), Y0, Y0
-
-	// (amount * rate)
-	VPANDN Y4, Y0, Y0
-	VPAND  Y15, Y0, Y0
-	VPAND  Y2, Y0, Y0
-	VPAND  Y6, Y0, Y0
-	VPAND  Y7, Y0, Y0
-	VPXOR  const18<>+0(SB), Y0, Y0
-
-	// (amount > 100)
-	VPCMPGTQ     const14<>+0(SB), Y12, Y2
-	VPERMD       const15<>+0(SB), Y12, Y4
-	VPERMD       const16<>+0(SB), Y12, Y12
-	VPBLENDVB    Y2, Y12, Y4, Y2
-	VMOVDQU      const44<>+0(SB), Y4
-	VPBLENDVB    Y5, Y1, Y4, Y6
-	VPBLENDVB    Y5, Y4, Y1, Y5
-	VPXOR        Y13, Y5, Y5
-	VPSUBQ       Y13, Y5, Y5
-	VPSRLQ       $0x20, Y6, Y1
-	VPMULUDQ     Y6, Y2, Y6
-	VPMULUDQ     Y2, Y1, Y1
-	VPSLLQ       $0x20, Y1, Y2
+	VPCMPGTQ     const14<>+0(SB), Y14, Y1
+	VPERMD       const15<>+0(SB), Y14, Y5
+	VPERMD       const16<>+0(SB), Y14, Y14
+	VPBLENDVB    Y1, Y14, Y5, Y1
+	VPAND        const35<>+0(SB), Y9, Y5
+	VPSRLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y1, Y5, Y5
+	VPMULUDQ     Y9, Y1, Y1
+	VPSLLQ       $0x20, Y5, Y6
 	VMOVDQU      const17<>+0(SB), Y7
-	VPCMPGTQ     Y1, Y7, Y1
-	VPADDQ       Y2, Y6, Y6
-	VPSUBQ       Y5, Y6, Y6
-	VMOVDQU      const2<>+0(SB), Y2
-	VPBLENDVB    Y1, Y6, Y2, Y1
-	VPXOR        Y11, Y1, Y1
-	VPSUBQ       Y11, Y1, Y1
-	VPCMPGTQ     Y1, Y14, Y1
-	VPBROADCASTB (DI), Y5
-	VPAND        const0<>+0(SB), Y5, Y6
-	VPCMPEQQ     const0<>+0(SB), Y6, Y6
-	VPAND        Y6, Y1, Y1
+	VPCMPGTQ     Y5, Y7, Y5
+	VPADDQ       Y6, Y1, Y1
+	VPXOR        Y0, Y9, Y6
+	VPXOR        const18<>+0(SB), Y9, Y9
+	VPBLENDVB    Y3, Y9, Y4, Y3
+	VPXOR        X9, X9, X9
+	VPCMPGTQ     Y3, Y9, Y3
+	VPAND        const35<>+0(SB), Y0, Y0
+	VPCMPGTQ     Y6, Y9, Y6
+	VPXOR        Y6, Y0, Y0
+	VPSUBQ       Y6, Y0, Y0
+	VPSUBQ       Y0, Y1, Y1
+	VMOVDQU      const2<>+0(SB), Y0
+	VPBLENDVB    Y5, Y1, Y0, Y5
+	VPXOR        Y3, Y5, Y5
+	VPSUBQ       Y3, Y5, Y5
+	VPCMPGTQ     Y5, Y9, Y5
+	VPBROADCASTB (DI), Y1
+	VPAND        const0<>+0(SB), Y1, Y3
+	VPCMPEQQ     const0<>+0(SB), Y3, Y3
+	VPAND        Y3, Y5, Y5
 
 	// (amount * rate)
-	VPBROADCASTB (R9), Y6
-	VPAND        Y6, Y5, Y6
-	VPAND        const0<>+0(SB), Y6, Y11
-	VPCMPEQQ     const0<>+0(SB), Y11, Y11
-	VMOVDQU      Y3, (R12)(BX*8)
-	VMOVDQU      32(R11)(BX*8), Y3
-	VPAND        const35<>+0(SB), Y3, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VMOVDQU      32(R13)(BX*8), Y15
-	VPMULUDQ     Y15, Y13, Y15
-	VMOVDQU      32(R13)(BX*8), Y2
-	VPAND        const35<>+0(SB), Y2, Y2
-	VPSRLQ       $0x20, Y2, Y2
-	VPMULUDQ     Y2, Y13, Y13
-	VPMULUDQ     Y2, Y3, Y3
-	VPADDQ       Y3, Y15, Y15
+	VPBROADCASTB (R9), Y3
+	VPAND        Y3, Y1, Y3
+	VPAND        const0<>+0(SB), Y3, Y6
+	VPCMPEQQ     const0<>+0(SB), Y6, Y6
+	VMOVDQU      Y2, (R12)(BX*8)
+	VMOVDQU      32(R11)(BX*8), Y2
+	VPAND        const35<>+0(SB), Y2, Y11
+	VPSRLQ       $0x20, Y11, Y11
+	VMOVDQU      32(R13)(BX*8), Y14
+	VPMULUDQ     Y14, Y11, Y15
+	VPAND        const35<>+0(SB), Y14, Y14
+	VPSRLQ       $0x20, Y14, Y14
+	VPMULUDQ     Y14, Y11, Y11
+	VPMULUDQ     Y14, Y2, Y2
+	VPADDQ       Y2, Y15, Y15
 	VPSLLQ       $0x20, Y15, Y2
-	VMOVDQU      32(R13)(BX*8), Y3
-	VPMULUDQ     32(R11)(BX*8), Y3, Y3
-	VPADDQ       Y2, Y3, Y2
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y15, Y15
+	VMOVDQU      32(R13)(BX*8), Y14
+	VPMULUDQ     32(R11)(BX*8), Y14, Y14
+	VPADDQ       Y2, Y14, Y2
+	VPSRLQ       $0x20, Y14, Y14
+	VPADDQ       Y14, Y15, Y15
 	VPSRLQ       $0x20, Y15, Y15
-	VPADDQ       Y15, Y13, Y13
-	VMOVDQU      32(R11)(BX*8), Y3
-	VPAND        const36<>+0(SB), Y3, Y15
-	VPSRLQ       $0x35, Y15, Y15
-	VMOVDQU      32(R13)(BX*8), Y7
-	VPAND        const36<>+0(SB), Y7, Y7
-	VPSRLQ       $0x35, Y7, Y7
-	VMOVDQU      Y0, (R14)
-	VPADDQ       Y7, Y15, Y0
-	VPCMPGTQ     Y7, Y8, Y8
-	VPADDQ       const38<>+0(SB), Y0, Y0
-	VPSLLQ       $0x35, Y0, Y7
-	VPXOR        const39<>+0(SB), Y0, Y0
-	VPCMPGTQ     Y0, Y10, Y10
-	VPXOR        32(R13)(BX*8), Y3, Y0
-	VPAND        const39<>+0(SB), Y0, Y0
-	VPOR         Y7, Y0, Y0
-	VPOR         Y0, Y2, Y0
+	VPADDQ       Y15, Y11, Y11
+	VMOVDQU      32(R11)(BX*8), Y14
+	VPAND        const36<>+0(SB), Y14, Y15
+	VPSRLQ       $0x35, Y15, Y0
+	VPCMPGTQ     const37<>+0(SB), Y15, Y15
+	VMOVDQU      Y12, (R14)
+	VMOVDQU      32(R13)(BX*8), Y12
+	VPAND        const36<>+0(SB), Y12, Y12
+	VPSRLQ       $0x35, Y12, Y12
+	VMOVDQU      Y6, 32(R14)
+	VPADDQ       Y12, Y0, Y6
+	VPCMPGTQ     Y0, Y8, Y8
+	VMOVDQU      const38<>+0(SB), Y0
+	VPCMPGTQ     Y12, Y0, Y0
+	VPADDQ       const39<>+0(SB), Y6, Y6
+	VPSLLQ       $0x35, Y6, Y12
+	VPXOR        const40<>+0(SB), Y6, Y6
+	VPCMPGTQ     Y6, Y10, Y10
+	VPXOR        32(R13)(BX*8), Y14, Y6
+	VPAND        const40<>+0(SB), Y6, Y6
+	VPOR         Y12, Y6, Y6
+	VPOR         Y6, Y2, Y6
 	VPSRLQ       $0x35, Y2, Y2
-	VPOR         Y2, Y13, Y13
-	VPCMPEQQ     Y14, Y13, Y13
-	VPADDQ       const42<>+0(SB), Y15, Y2
-	VMOVDQU      const37<>+0(SB), Y7
-	VPCMPGTQ     Y15, Y7, Y7
-	VPSLLQ       $0x31, Y2, Y2
-	VPAND        const39<>+0(SB), Y3, Y3
-	VPOR         Y2, Y3, Y3
-	VPAND        const10<>+0(SB), Y3, Y2
-	VPCMPGTQ     Y9, Y2, Y2
-	VPBLENDVB    Y2, Y3, Y9, Y15
-	VMOVDQU      Y11, 32(R14)
-	VPAND        const10<>+0(SB), Y15, Y11
-	VPBLENDVB    Y2, Y9, Y3, Y9
-	VPOR         const43<>+0(SB), Y3, Y3
-	VPAND        const19<>+0(SB), Y3, Y3
-	VPCMPEQQ     Y14, Y3, Y3
-	VPAND        Y3, Y7, Y7
-	VPAND        const10<>+0(SB), Y9, Y3
-	VPXOR        Y9, Y15, Y9
-	VPXOR        const18<>+0(SB), Y15, Y15
-	VMOVDQU      Y1, 64(R14)
-	VMOVDQU      const43<>+0(SB), Y1
-	VPBLENDVB    Y2, Y15, Y1, Y1
-	VPCMPGTQ     Y1, Y14, Y1
-	VPCMPGTQ     Y9, Y14, Y9
-	VPSUBQ       Y3, Y11, Y3
-	VMOVDQU      const11<>+0(SB), Y15
-	VPCMPGTQ     Y11, Y15, Y15
-	VPSRLQ       $0x31, Y3, Y3
-	VPAND        const12<>+0(SB), Y3, Y11
-	VPCMPGTQ     const13<>+0(SB), Y3, Y3
-	VPANDN       Y7, Y3, Y3
-	VPAND        Y15, Y3, Y3
-	VPAND        Y13, Y3, Y3
-	VPAND        Y8, Y3, Y3
-	VPAND        Y10, Y3, Y3
-	VPXOR        const18<>+0(SB), Y3, Y3
-	VPCMPGTQ     const14<>+0(SB), Y11, Y7
-	VPERMD       const15<>+0(SB), Y11, Y8
-	VPERMD       const16<>+0(SB), Y11, Y11
-	VPBLENDVB    Y7, Y11, Y8, Y7
-	VPBLENDVB    Y2, Y12, Y4, Y8
-	VPBLENDVB    Y2, Y4, Y12, Y2
-	VPXOR        Y9, Y2, Y2
-	VPSUBQ       Y9, Y2, Y2
-	VPSRLQ       $0x20, Y8, Y4
-	VPMULUDQ     Y8, Y7, Y8
-	VPMULUDQ     Y7, Y4, Y4
-	VPSLLQ       $0x20, Y4, Y7
-	VMOVDQU      const17<>+0(SB), Y9
-	VPCMPGTQ     Y4, Y9, Y9
-	VPADDQ       Y7, Y8, Y8
-	VPSUBQ       Y2, Y8, Y8
+	VPOR         Y2, Y11, Y11
+	VPCMPEQQ     Y9, Y11, Y11
+	VPBLENDVB    Y15, Y14, Y4, Y2
+	VPAND        const36<>+0(SB), Y2, Y12
+	VPBLENDVB    Y15, Y4, Y14, Y14
+	VMOVDQU      Y5, 64(R14)
+	VPAND        const36<>+0(SB), Y14, Y5
+	VPSUBQ       Y5, Y12, Y5
+	VPCMPGTQ     Y12, Y13, Y13
+	VPSRLQ       $0x35, Y5, Y5
+	VPAND        const12<>+0(SB), Y5, Y12
+	VPCMPGTQ     const13<>+0(SB), Y5, Y5
+	VPANDN       Y13, Y5, Y5
+	VPAND        Y11, Y5, Y5
+	VPAND        Y8, Y5, Y5
+	VPAND        Y0, Y5, Y5
+	VPAND        Y10, Y5, Y5
+	VPXOR        const18<>+0(SB), Y5, Y5
+	VPCMPGTQ     const14<>+0(SB), Y12, Y0
+	VPERMD       const15<>+0(SB), Y12, Y8
+	VPERMD       const16<>+0(SB), Y12, Y12
+	VPBLENDVB    Y0, Y12, Y8, Y0
+	VPAND        const35<>+0(SB), Y2, Y8
+	VPSRLQ       $0x20, Y8, Y8
+	VPMULUDQ     Y0, Y8, Y8
+	VPMULUDQ     Y2, Y0, Y0
+	VPSLLQ       $0x20, Y8, Y10
+	VPCMPGTQ     Y8, Y7, Y7
+	VPADDQ       Y10, Y0, Y0
+	VPXOR        Y14, Y2, Y8
+	VPXOR        const18<>+0(SB), Y2, Y2
+	VPBLENDVB    Y15, Y2, Y4, Y15
+	VPCMPGTQ     Y15, Y9, Y15
+	VPAND        const35<>+0(SB), Y14, Y14
+	VPCMPGTQ     Y8, Y9, Y8
+	VPXOR        Y8, Y14, Y14
+	VPSUBQ       Y8, Y14, Y14
+	VPSUBQ       Y14, Y0, Y0
 	VMOVDQU      const2<>+0(SB), Y2
-	VPBLENDVB    Y9, Y8, Y2, Y9
-	VPXOR        Y1, Y9, Y9
-	VPSUBQ       Y1, Y9, Y9
-	VPCMPGTQ     Y9, Y14, Y14
-	VPAND        const1<>+0(SB), Y5, Y5
-	VPCMPEQQ     const1<>+0(SB), Y5, Y5
-	VPAND        Y5, Y14, Y14
-	VPAND        const1<>+0(SB), Y6, Y6
-	VPCMPEQQ     const1<>+0(SB), Y6, Y6
-	VMOVDQU      Y0, 32(R12)(BX*8)
+	VPBLENDVB    Y7, Y0, Y2, Y7
+	VPXOR        Y15, Y7, Y7
+	VPSUBQ       Y15, Y7, Y7
+	VPCMPGTQ     Y7, Y9, Y9
+	VPAND        const1<>+0(SB), Y1, Y1
+	VPCMPEQQ     const1<>+0(SB), Y1, Y1
+	VPAND        Y1, Y9, Y9
+	VPAND        const1<>+0(SB), Y3, Y3
+	VPCMPEQQ     const1<>+0(SB), Y3, Y3
+	VMOVDQU      Y6, 32(R12)(BX*8)
 	VMOVDQU      64(R14), Y0
 	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y14, CX
+	VMOVMSKPD    Y9, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (SI)
 	VMOVDQU      32(R14), Y0
 	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y6, CX
+	VMOVMSKPD    Y3, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R8)
 	VMOVDQU      (R14), Y0
 	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y3, CX
+	VMOVMSKPD    Y5, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R10)
@@ -1496,129 +1469,115 @@ TEXT ·lanewiseAvx5126(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R10
-	VMOVDQU64 const45<>+0(SB), Z31
-	VMOVDQU64 const46<>+0(SB), Z30
-	VMOVDQU64 const23<>+0(SB), Z29
-	VPXORD    X28, X28, X28
-	VMOVDQU64 const47<>+0(SB), Z27
-	VMOVDQU64 const48<>+0(SB), Z26
-	VMOVDQU64 const49<>+0(SB), Z25
-	VMOVDQU64 const50<>+0(SB), Z24
-	VMOVDQU64 const24<>+0(SB), Z23
-	VMOVDQU64 const4<>+0(SB), Z22
-	VMOVDQU64 const51<>+0(SB), Z21
-	VMOVDQU64 const52<>+0(SB), Z20
-	VMOVDQU64 const31<>+0(SB), Z19
-	VMOVDQU64 const30<>+0(SB), Z18
-	VMOVDQU64 const26<>+0(SB), Z17
-	VMOVDQU64 const27<>+0(SB), Z16
-	VMOVDQU64 const28<>+0(SB), Z15
-	VMOVDQU64 const29<>+0(SB), Z14
+	VMOVDQU64 const44<>+0(SB), Z31
+	VMOVDQU64 const45<>+0(SB), Z30
+	VMOVDQU64 const46<>+0(SB), Z29
+	VMOVDQU64 const47<>+0(SB), Z28
+	VMOVDQU64 const48<>+0(SB), Z27
+	VPXORD    X26, X26, X26
+	VMOVDQU64 const24<>+0(SB), Z25
+	VMOVDQU64 const4<>+0(SB), Z24
+	VMOVDQU64 const49<>+0(SB), Z23
+	VMOVDQU64 const50<>+0(SB), Z22
+	VMOVDQU64 const26<>+0(SB), Z21
+	VMOVDQU64 const27<>+0(SB), Z20
+	VMOVDQU64 const28<>+0(SB), Z19
+	VMOVDQU64 const29<>+0(SB), Z18
+	VMOVDQU64 const30<>+0(SB), Z17
 	PCALIGN   $0x20
 
 loop:
-	// amount
+	// (amount * rate)
 	VMOVDQU64 (R11)(BX*8), Z0
-	VPANDQ    Z0, Z26, Z1
-
-	// (amount * rate)
-	VPSRLQ    $0x20, Z1, Z2
-	VMOVDQU64 (R13)(BX*8), Z3
-	VPMULUDQ  Z3, Z2, Z4
-	VPANDQ    Z26, Z3, Z5
-	VPSRLQ    $0x20, Z5, Z5
-	VPMULUDQ  Z5, Z2, Z2
-	VPMULUDQ  Z5, Z0, Z5
-	VPADDQ    Z5, Z4, Z4
-	VPSLLQ    $0x20, Z4, Z5
-	VPMULUDQ  Z0, Z3, Z6
-	VPADDQ    Z5, Z6, Z5
-	VPSRLQ    $0x20, Z6, Z6
-	VPADDQ    Z6, Z4, Z4
+	VPANDQ    Z0, Z30, Z1
+	VPSRLQ    $0x20, Z1, Z1
+	VMOVDQU64 (R13)(BX*8), Z2
+	VPMULUDQ  Z2, Z1, Z3
+	VPANDQ    Z30, Z2, Z4
 	VPSRLQ    $0x20, Z4, Z4
-	VPADDQ    Z4, Z2, Z2
-
-	// amount
-	VPANDQ Z25, Z0, Z4
-	VPSRLQ $0x35, Z4, Z4
-
-	// (amount * rate)
-	VPANDQ Z25, Z3, Z6
-	VPSRLQ $0x35, Z6, Z6
-	VPADDQ Z6, Z4, Z7
-	VPADDQ Z21, Z7, Z7
-	VPSLLQ $0x35, Z7, Z8
-	VPXORQ Z3, Z0, Z3
-	VPANDQ Z24, Z3, Z3
-	VPORQ  Z8, Z3, Z3
-	VPORQ  Z3, Z5, Z3
-	VPSRLQ $0x35, Z5, Z5
-	VPORQ  Z5, Z2, Z2
-
-	// amount
-	VPADDQ Z20, Z4, Z5
-	VPSLLQ $0x31, Z5, Z5
-	VPANDQ Z24, Z0, Z0
-	VPORQ  Z5, Z0, Z0
+	VPMULUDQ  Z4, Z1, Z1
+	VPMULUDQ  Z4, Z0, Z4
+	VPADDQ    Z4, Z3, Z3
+	VPSLLQ    $0x20, Z3, Z4
+	VPMULUDQ  Z0, Z2, Z5
+	VPADDQ    Z4, Z5, Z4
+	VPSRLQ    $0x20, Z5, Z5
+	VPADDQ    Z5, Z3, Z3
+	VPSRLQ    $0x20, Z3, Z3
+	VPADDQ    Z3, Z1, Z1
 
 	// (amount > 100)
-	VPANDQ    Z29, Z0, Z5
-	VPCMPQ    $0x01, Z5, Z31, K1
-	VPBLENDMQ Z0, Z31, K1, Z5
-	VPANDQ    Z29, Z5, Z8
-	VPBLENDMQ Z31, Z0, K1, Z9
-	VPORQ     Z31, Z0, Z0
-	VPANDQ    Z19, Z0, Z0
-	VPANDQ    Z29, Z9, Z10
-	VPXORQ    Z9, Z5, Z9
-	VPXORQ    Z18, Z5, Z5
-	VPBLENDMQ Z5, Z31, K1, Z5
-	VPSRAQ    $0x3f, Z5, Z5
-	VPSRAQ    $0x3f, Z9, Z9
-	VPSUBQ    Z10, Z8, Z10
-	VPSRLQ    $0x31, Z10, Z10
-	VPANDQ    Z17, Z10, Z11
-	VPCMPQ    $0x05, Z10, Z23, K2
-	VPCMPQ    $0x01, Z16, Z8, K2, K2
-	VPCMPQ    $0x00, Z28, Z0, K2, K2
-	VPCMPQ    $0x01, Z30, Z4, K2, K2
-
-	// amount
-	VPCMPQ $0x01, Z30, Z4, K3
+	VPANDQ Z29, Z0, Z3
 
 	// (amount * rate)
-	VPCMPQ  $0x00, Z28, Z2, K3, K3
-	VPCMPQ  $0x01, Z30, Z6, K3, K3
-	VPCMPUQ $0x01, Z30, Z7, K3, K3
-	KANDQ   K3, K2, K2
-	KNOTQ   K2, K2
+	VPSRLQ $0x35, Z3, Z5
 
 	// (amount > 100)
-	VPERMD    Z15, Z11, Z11
-	VPBLENDMQ Z1, Z27, K1, Z0
-	VPBLENDMQ Z27, Z1, K1, Z1
-	VPXORQ    Z9, Z1, Z1
-	VPSUBQ    Z9, Z1, Z1
-	VPSRLQ    $0x20, Z0, Z2
-	VPMULUDQ  Z0, Z11, Z0
-	VPMULUDQ  Z11, Z2, Z2
-	VPSLLQ    $0x20, Z2, Z4
-	VPCMPQ    $0x01, Z14, Z2, K1
-	VPADDQ    Z4, Z0, Z0
-	VPSUBQ    Z1, Z0, Z0
-	VPBLENDMQ Z0, Z22, K1, Z0
-	VPXORQ    Z5, Z0, Z0
-	VPSUBQ    Z5, Z0, Z0
+	VPCMPQ $0x01, Z3, Z27, K1
+
+	// (amount * rate)
+	VPANDQ  Z29, Z2, Z3
+	VPSRLQ  $0x35, Z3, Z3
+	VPADDQ  Z3, Z5, Z6
+	VPADDQ  Z23, Z6, Z6
+	VPSLLQ  $0x35, Z6, Z7
+	VPXORQ  Z2, Z0, Z2
+	VPANDQ  Z22, Z2, Z2
+	VPORQ   Z7, Z2, Z2
+	VPORQ   Z2, Z4, Z2
+	VPSRLQ  $0x35, Z4, Z4
+	VPORQ   Z4, Z1, Z1
+	VPCMPQ  $0x00, Z26, Z1, K2
+	VPCMPQ  $0x01, Z28, Z5, K2, K2
+	VPCMPQ  $0x01, Z28, Z3, K2, K2
+	VPCMPUQ $0x01, Z28, Z6, K2, K2
+
+	// (amount > 100)
+	VPBLENDMQ Z0, Z31, K1, Z1
+	VPANDQ    Z29, Z1, Z3
+	VPBLENDMQ Z31, Z0, K1, Z0
+	VPANDQ    Z29, Z0, Z4
+	VPSUBQ    Z4, Z3, Z4
+	VPSRLQ    $0x35, Z4, Z4
+	VPANDQ    Z21, Z4, Z5
+	VPCMPQ    $0x05, Z4, Z25, K3
+	VPCMPQ    $0x01, Z20, Z3, K3, K3
+
+	// (amount * rate)
+	KANDQ K2, K3, K3
+	KNOTQ K3, K3
+
+	// (amount > 100)
+	VPERMD    Z19, Z5, Z5
+	VPANDQ    Z30, Z1, Z3
+	VPSRLQ    $0x20, Z3, Z3
+	VPMULUDQ  Z5, Z3, Z3
+	VPMULUDQ  Z1, Z5, Z5
+	VPSLLQ    $0x20, Z3, Z4
+	VPCMPQ    $0x01, Z18, Z3, K2
+	VPADDQ    Z4, Z5, Z5
+	VPXORQ    Z0, Z1, Z3
+	VPXORQ    Z17, Z1, Z1
+	VPBLENDMQ Z1, Z31, K1, Z1
+	VPSRAQ    $0x3f, Z1, Z1
+	VPANDQ    Z30, Z0, Z0
+	VPSRAQ    $0x3f, Z3, Z3
+	VPXORQ    Z3, Z0, Z0
+	VPSUBQ    Z3, Z0, Z0
+	VPSUBQ    Z0, Z5, Z5
+	VPBLENDMQ Z5, Z24, K2, Z5
+	VPXORQ    Z1, Z5, Z5
+	VPSUBQ    Z1, Z5, Z5
 	KMOVB     (DI), K1
-	VPCMPQ    $0x01, Z28, Z0, K1, K3
+	VPCMPQ    $0x01, Z26, Z5, K1, K2
 
 	// (amount * rate)
 	KMOVB      (R9), K4
 	KANDQ      K4, K1, K1
-	VMOVDQU64  Z3, (R12)(BX*8)
-	KMOVB      K3, (SI)
+	VMOVDQU64  Z2, (R12)(BX*8)
+	KMOVB      K2, (SI)
 	KMOVB      K1, (R8)
-	KMOVB      K2, (R10)
+	KMOVB      K3, (R10)
 	PREFETCHT0 2048(R11)(BX*8)
 	PREFETCHT0 2048(R13)(BX*8)
 	ADDQ       $0x00000001, SI
@@ -1669,8 +1628,8 @@ loop:
 	VPCMPGTQ Y0, Y15, Y1
 	VPXOR    Y1, Y0, Y2
 	VPSUBQ   Y1, Y2, Y2
-	VPAND    const39<>+0(SB), Y0, Y1
-	VPOR     const53<>+0(SB), Y1, Y1
+	VPAND    const40<>+0(SB), Y0, Y1
+	VPOR     const51<>+0(SB), Y1, Y1
 	VPOR     Y1, Y2, Y1
 	VPSRLQ   $0x35, Y2, Y2
 	VPCMPEQQ Y15, Y2, Y2
@@ -1684,8 +1643,8 @@ loop:
 	VPCMPGTQ Y4, Y15, Y5
 	VPXOR    Y5, Y4, Y6
 	VPSUBQ   Y5, Y6, Y6
-	VPAND    const39<>+0(SB), Y4, Y4
-	VPOR     const54<>+0(SB), Y4, Y4
+	VPAND    const40<>+0(SB), Y4, Y4
+	VPOR     const52<>+0(SB), Y4, Y4
 	VPOR     Y4, Y6, Y4
 	VPSRLQ   $0x35, Y6, Y6
 	VPCMPEQQ Y15, Y6, Y6
@@ -1709,16 +1668,16 @@ loop:
 	VPXOR        Y4, Y1, Y1
 	VPAND        const36<>+0(SB), Y4, Y4
 	VPSRLQ       $0x35, Y4, Y4
-	VPAND        const39<>+0(SB), Y1, Y1
+	VPAND        const40<>+0(SB), Y1, Y1
 	VPSRLQ       $0x35, Y5, Y5
 	VPADDQ       Y4, Y5, Y7
-	VMOVDQU      const37<>+0(SB), Y8
+	VMOVDQU      const38<>+0(SB), Y8
 	VPCMPGTQ     Y5, Y8, Y5
 	VPCMPGTQ     Y4, Y8, Y4
-	VPADDQ       const38<>+0(SB), Y7, Y7
+	VPADDQ       const39<>+0(SB), Y7, Y7
 	VPSLLQ       $0x35, Y7, Y9
-	VPXOR        const39<>+0(SB), Y7, Y7
-	VMOVDQU      const40<>+0(SB), Y10
+	VPXOR        const40<>+0(SB), Y7, Y7
+	VMOVDQU      const41<>+0(SB), Y10
 	VPCMPGTQ     Y7, Y10, Y7
 	VPOR         Y9, Y1, Y1
 	VPOR         Y1, Y6, Y1
@@ -1735,7 +1694,7 @@ loop:
 	VPCMPEQQ     const0<>+0(SB), Y4, Y4
 
 	// (amount > 100)
-	VPCMPGTQ const55<>+0(SB), Y0, Y0
+	VPCMPGTQ const53<>+0(SB), Y0, Y0
 	VPAND    Y4, Y0, Y0
 
 	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
@@ -1748,8 +1707,8 @@ loop:
 	VPCMPGTQ     Y1, Y15, Y6
 	VPXOR        Y6, Y1, Y7
 	VPSUBQ       Y6, Y7, Y7
-	VPAND        const39<>+0(SB), Y1, Y6
-	VPOR         const53<>+0(SB), Y6, Y6
+	VPAND        const40<>+0(SB), Y1, Y6
+	VPOR         const51<>+0(SB), Y6, Y6
 	VPOR         Y6, Y7, Y6
 	VPSRLQ       $0x35, Y7, Y7
 	VPCMPEQQ     Y15, Y7, Y7
@@ -1759,8 +1718,8 @@ loop:
 	VPCMPGTQ     Y11, Y15, Y12
 	VPXOR        Y12, Y11, Y13
 	VPSUBQ       Y12, Y13, Y13
-	VPAND        const39<>+0(SB), Y11, Y11
-	VPOR         const54<>+0(SB), Y11, Y11
+	VPAND        const40<>+0(SB), Y11, Y11
+	VPOR         const52<>+0(SB), Y11, Y11
 	VPOR         Y11, Y13, Y11
 	VPSRLQ       $0x35, Y13, Y13
 	VPCMPEQQ     Y15, Y13, Y13
@@ -1782,15 +1741,15 @@ loop:
 	VPXOR        Y11, Y6, Y6
 	VPAND        const36<>+0(SB), Y11, Y11
 	VPSRLQ       $0x35, Y11, Y11
-	VPAND        const39<>+0(SB), Y6, Y6
+	VPAND        const40<>+0(SB), Y6, Y6
 	VPSRLQ       $0x35, Y12, Y12
 	VPADDQ       Y11, Y12, Y14
 	VPCMPGTQ     Y12, Y8, Y8
-	VMOVDQU      const37<>+0(SB), Y12
+	VMOVDQU      const38<>+0(SB), Y12
 	VPCMPGTQ     Y11, Y12, Y12
-	VPADDQ       const38<>+0(SB), Y14, Y14
+	VPADDQ       const39<>+0(SB), Y14, Y14
 	VPSLLQ       $0x35, Y14, Y11
-	VPXOR        const39<>+0(SB), Y14, Y14
+	VPXOR        const40<>+0(SB), Y14, Y14
 	VPCMPGTQ     Y14, Y10, Y10
 	VPOR         Y11, Y6, Y6
 	VPOR         Y6, Y13, Y6
@@ -1804,7 +1763,7 @@ loop:
 	VPXOR        const18<>+0(SB), Y7, Y7
 	VPAND        const1<>+0(SB), Y3, Y3
 	VPCMPEQQ     const1<>+0(SB), Y3, Y3
-	VPCMPGTQ     const55<>+0(SB), Y1, Y1
+	VPCMPGTQ     const53<>+0(SB), Y1, Y1
 	VPAND        Y3, Y1, Y1
 	VPAND        const1<>+0(SB), Y4, Y4
 	VPCMPEQQ     const1<>+0(SB), Y4, Y4
@@ -1867,13 +1826,13 @@ TEXT ·lanewiseAvx5127(SB), $0-32
 	ADDQ      AX, R10
 	VMOVDQU64 const50<>+0(SB), Z31
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const46<>+0(SB), Z29
-	VMOVDQU64 const56<>+0(SB), Z28
-	VMOVDQU64 const48<>+0(SB), Z27
-	VMOVDQU64 const49<>+0(SB), Z26
-	VMOVDQU64 const57<>+0(SB), Z25
-	VMOVDQU64 const58<>+0(SB), Z24
-	VMOVDQU64 const51<>+0(SB), Z23
+	VMOVDQU64 const47<>+0(SB), Z29
+	VMOVDQU64 const54<>+0(SB), Z28
+	VMOVDQU64 const45<>+0(SB), Z27
+	VMOVDQU64 const46<>+0(SB), Z26
+	VMOVDQU64 const55<>+0(SB), Z25
+	VMOVDQU64 const56<>+0(SB), Z24
+	VMOVDQU64 const49<>+0(SB), Z23
 	PCALIGN   $0x20
 
 loop:
@@ -2016,11 +1975,11 @@ TEXT ·lanewiseAvx28(SB), $192-32
 	VMOVDQU     Y0, 96(R14)
 	VMOVDQU     64(R14), Y15
 	VMOVDQU     96(R14), Y14
-	VMOVDQU     const59<>+0(SB), Y13
-	VMOVDQU     const60<>+0(SB), Y12
-	VMOVDQU     const61<>+0(SB), Y11
-	VMOVDQU     const62<>+0(SB), Y10
-	VMOVDQU     const63<>+0(SB), Y9
+	VMOVDQU     const57<>+0(SB), Y13
+	VMOVDQU     const58<>+0(SB), Y12
+	VMOVDQU     const59<>+0(SB), Y11
+	VMOVDQU     const60<>+0(SB), Y10
+	VMOVDQU     const61<>+0(SB), Y9
 	PCALIGN     $0x20
 
 loop:
@@ -2068,8 +2027,8 @@ loop:
 	MOVQ         16(R14), DX
 	VMULPD       (DX)(BX*8), Y0, Y0
 	VPAND        Y0, Y2, Y0
-	VPAND        const64<>+0(SB), Y0, Y3
-	VCMPPD       $0x01, const65<>+0(SB), Y3, Y3
+	VPAND        const62<>+0(SB), Y0, Y3
+	VCMPPD       $0x01, const63<>+0(SB), Y3, Y3
 	VPAND        Y0, Y3, Y4
 	VADDPD       Y4, Y15, Y5
 	VSUBPD       Y15, Y5, Y6
@@ -2086,7 +2045,7 @@ loop:
 	VADDPD       Y6, Y5, Y5
 	VPBLENDVB    Y3, Y5, Y0, Y3
 	VMOVDQU      Y4, Y14
-	VCMPPD       $0x00, const41<>+0(SB), Y3, Y0
+	VCMPPD       $0x00, const42<>+0(SB), Y3, Y0
 	VPXOR        const18<>+0(SB), Y0, Y0
 	MOVQ         24(R14), DX
 	VMOVDQU      Y3, (DX)(BX*8)
@@ -2110,8 +2069,8 @@ loop:
 	MOVQ         16(R14), DX
 	VMULPD       32(DX)(BX*8), Y3, Y3
 	VPAND        Y3, Y5, Y3
-	VPAND        const64<>+0(SB), Y3, Y1
-	VCMPPD       $0x01, const65<>+0(SB), Y1, Y1
+	VPAND        const62<>+0(SB), Y3, Y1
+	VCMPPD       $0x01, const63<>+0(SB), Y1, Y1
 	VPAND        Y3, Y1, Y4
 	VADDPD       Y4, Y15, Y6
 	VSUBPD       Y15, Y6, Y7
@@ -2128,7 +2087,7 @@ loop:
 	VADDPD       Y7, Y6, Y6
 	VPBLENDVB    Y1, Y6, Y3, Y1
 	VMOVDQU      Y4, Y14
-	VCMPPD       $0x00, const41<>+0(SB), Y1, Y3
+	VCMPPD       $0x00, const42<>+0(SB), Y1, Y3
 	VPXOR        const18<>+0(SB), Y3, Y3
 	MOVQ         24(R14), DX
 	VMOVDQU      Y1, 32(DX)(BX*8)
@@ -2245,13 +2204,13 @@ TEXT ·lanewiseAvx5128(SB), $384-32
 	VMOVDQU64 128(R14), Z30
 	VMOVDQU64 192(R14), Z29
 	VMOVDQU64 256(R14), Z28
-	VMOVDQU64 const66<>+0(SB), Z27
-	VMOVDQU64 const67<>+0(SB), Z26
-	VMOVDQU64 const68<>+0(SB), Z25
-	VMOVDQU64 const69<>+0(SB), Z24
-	VMOVDQU64 const70<>+0(SB), Z23
-	VMOVDQU64 const71<>+0(SB), Z22
-	VMOVDQU64 const72<>+0(SB), Z21
+	VMOVDQU64 const64<>+0(SB), Z27
+	VMOVDQU64 const65<>+0(SB), Z26
+	VMOVDQU64 const66<>+0(SB), Z25
+	VMOVDQU64 const67<>+0(SB), Z24
+	VMOVDQU64 const68<>+0(SB), Z23
+	VMOVDQU64 const69<>+0(SB), Z22
+	VMOVDQU64 const70<>+0(SB), Z21
 	VPXORD    X20, X20, X20
 	PCALIGN   $0x20
 
@@ -2452,10 +2411,10 @@ TEXT ·lanewiseAvx29(SB), $112-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, R13
-	VMOVDQU const73<>+0(SB), Y15
+	VMOVDQU const71<>+0(SB), Y15
 	VMOVDQU const0<>+0(SB), Y14
 	VMOVDQU const1<>+0(SB), Y13
-	VMOVDQU const74<>+0(SB), Y12
+	VMOVDQU const72<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -2608,8 +2567,8 @@ TEXT ·lanewiseAvx5129(SB), $112-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R13
-	VMOVDQU64 const75<>+0(SB), Z31
-	VMOVDQU64 const76<>+0(SB), Z30
+	VMOVDQU64 const73<>+0(SB), Z31
+	VMOVDQU64 const74<>+0(SB), Z30
 	PCALIGN   $0x20
 
 loop:
@@ -2737,8 +2696,8 @@ TEXT ·lanewiseAvx210(SB), $448-32
 loop:
 	MOVQ         (R14), DX
 	VMOVDQU      (DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const65<>+0(SB), Y1, Y1
+	VPAND        const62<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const63<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         (R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -2771,8 +2730,8 @@ loop:
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	MOVQ         16(R14), DX
 	VMOVDQU      (DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y3
-	VCMPPD       $0x01, const65<>+0(SB), Y3, Y3
+	VPAND        const62<>+0(SB), Y0, Y3
+	VCMPPD       $0x01, const63<>+0(SB), Y3, Y3
 	VPAND        Y0, Y3, Y5
 	MOVL         (R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -2805,8 +2764,8 @@ loop:
 	VPBLENDVB    Y3, Y6, Y0, Y3
 	MOVQ         32(R14), DX
 	VMOVDQU      (DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y6
-	VCMPPD       $0x01, const65<>+0(SB), Y6, Y6
+	VPAND        const62<>+0(SB), Y0, Y6
+	VCMPPD       $0x01, const63<>+0(SB), Y6, Y6
 	VPAND        Y0, Y6, Y8
 	MOVL         (R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -2839,8 +2798,8 @@ loop:
 	VPBLENDVB    Y6, Y9, Y0, Y6
 	MOVQ         48(R14), DX
 	VMOVDQU      (DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y9
-	VCMPPD       $0x01, const65<>+0(SB), Y9, Y9
+	VPAND        const62<>+0(SB), Y0, Y9
+	VCMPPD       $0x01, const63<>+0(SB), Y9, Y9
 	VPAND        Y0, Y9, Y11
 	MOVL         (R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -2873,8 +2832,8 @@ loop:
 	VPBLENDVB    Y9, Y12, Y0, Y9
 	MOVQ         64(R14), DX
 	VMOVDQU      (DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y12
-	VCMPPD       $0x01, const65<>+0(SB), Y12, Y12
+	VPAND        const62<>+0(SB), Y0, Y12
+	VCMPPD       $0x01, const63<>+0(SB), Y12, Y12
 	VPAND        Y0, Y12, Y14
 	MOVL         (R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3014,8 +2973,8 @@ loop:
 	VMOVDQU      Y0, (DX)(BX*8)
 	MOVQ         (R14), DX
 	VMOVDQU      32(DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const65<>+0(SB), Y1, Y1
+	VPAND        const62<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const63<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         16(R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3048,8 +3007,8 @@ loop:
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	MOVQ         16(R14), DX
 	VMOVDQU      32(DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y3
-	VCMPPD       $0x01, const65<>+0(SB), Y3, Y3
+	VPAND        const62<>+0(SB), Y0, Y3
+	VCMPPD       $0x01, const63<>+0(SB), Y3, Y3
 	VPAND        Y0, Y3, Y5
 	MOVL         16(R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3082,8 +3041,8 @@ loop:
 	VPBLENDVB    Y3, Y6, Y0, Y3
 	MOVQ         32(R14), DX
 	VMOVDQU      32(DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y6
-	VCMPPD       $0x01, const65<>+0(SB), Y6, Y6
+	VPAND        const62<>+0(SB), Y0, Y6
+	VCMPPD       $0x01, const63<>+0(SB), Y6, Y6
 	VPAND        Y0, Y6, Y8
 	MOVL         16(R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3116,8 +3075,8 @@ loop:
 	VPBLENDVB    Y6, Y9, Y0, Y6
 	MOVQ         48(R14), DX
 	VMOVDQU      32(DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y9
-	VCMPPD       $0x01, const65<>+0(SB), Y9, Y9
+	VPAND        const62<>+0(SB), Y0, Y9
+	VCMPPD       $0x01, const63<>+0(SB), Y9, Y9
 	VPAND        Y0, Y9, Y11
 	MOVL         16(R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3150,8 +3109,8 @@ loop:
 	VPBLENDVB    Y9, Y12, Y0, Y9
 	MOVQ         64(R14), DX
 	VMOVDQU      32(DX)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y12
-	VCMPPD       $0x01, const65<>+0(SB), Y12, Y12
+	VPAND        const62<>+0(SB), Y0, Y12
+	VCMPPD       $0x01, const63<>+0(SB), Y12, Y12
 	VPAND        Y0, Y12, Y14
 	MOVL         16(R13)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -3348,8 +3307,8 @@ TEXT ·lanewiseAvx51210(SB), $1024-32
 loop:
 	MOVQ          (R14), DX
 	VMOVDQU64     (DX)(BX*8), Z0
-	VPANDQ        const71<>+0(SB), Z0, Z1
-	VCMPPD        $0x01, const72<>+0(SB), Z1, K1
+	VPANDQ        const69<>+0(SB), Z0, Z1
+	VCMPPD        $0x01, const70<>+0(SB), Z1, K1
 	VMOVDQU64.Z   Z0, K1, Z1
 	MOVL          (R13)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -3398,8 +3357,8 @@ loop:
 	VPBLENDMQ     Z2, Z0, K1, Z0
 	MOVQ          16(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z2
-	VPANDQ        const71<>+0(SB), Z2, Z4
-	VCMPPD        $0x01, const72<>+0(SB), Z4, K1
+	VPANDQ        const69<>+0(SB), Z2, Z4
+	VCMPPD        $0x01, const70<>+0(SB), Z4, K1
 	VMOVDQU64.Z   Z2, K1, Z4
 	MOVL          (R13)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -3448,8 +3407,8 @@ loop:
 	VPBLENDMQ     Z5, Z2, K1, Z2
 	MOVQ          32(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z5
-	VPANDQ        const71<>+0(SB), Z5, Z7
-	VCMPPD        $0x01, const72<>+0(SB), Z7, K1
+	VPANDQ        const69<>+0(SB), Z5, Z7
+	VCMPPD        $0x01, const70<>+0(SB), Z7, K1
 	VMOVDQU64.Z   Z5, K1, Z7
 	MOVL          (R13)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -3498,8 +3457,8 @@ loop:
 	VPBLENDMQ     Z8, Z5, K1, Z5
 	MOVQ          48(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z8
-	VPANDQ        const71<>+0(SB), Z8, Z10
-	VCMPPD        $0x01, const72<>+0(SB), Z10, K1
+	VPANDQ        const69<>+0(SB), Z8, Z10
+	VCMPPD        $0x01, const70<>+0(SB), Z10, K1
 	VMOVDQU64.Z   Z8, K1, Z10
 	MOVL          (R13)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -3548,8 +3507,8 @@ loop:
 	VPBLENDMQ     Z11, Z8, K1, Z8
 	MOVQ          64(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z11
-	VPANDQ        const71<>+0(SB), Z11, Z13
-	VCMPPD        $0x01, const72<>+0(SB), Z13, K1
+	VPANDQ        const69<>+0(SB), Z11, Z13
+	VCMPPD        $0x01, const70<>+0(SB), Z13, K1
 	VMOVDQU64.Z   Z11, K1, Z13
 	MOVL          (R13)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -4230,8 +4189,8 @@ TEXT ·lanewiseAvx212(SB), $224-32
 	VMOVDQU     96(R14), Y13
 	VMOVDQU     128(R14), Y12
 	VPXOR       X11, X11, X11
-	VMOVDQU     const59<>+0(SB), Y10
-	VMOVDQU     const60<>+0(SB), Y9
+	VMOVDQU     const57<>+0(SB), Y10
+	VMOVDQU     const58<>+0(SB), Y9
 	PCALIGN     $0x20
 
 loop:
@@ -4246,7 +4205,7 @@ loop:
 	VPANDN Y0, Y1, Y1
 
 	// (l_discount >= 0.05)
-	VMOVDQU  const77<>+0(SB), Y0
+	VMOVDQU  const75<>+0(SB), Y0
 	VMOVDQU  (R13)(BX*8), Y2
 	VPCMPGTQ Y2, Y0, Y3
 
@@ -4260,7 +4219,7 @@ loop:
 	VPANDN Y3, Y1, Y1
 
 	// (l_quantity < 24)
-	VMOVDQU  const78<>+0(SB), Y3
+	VMOVDQU  const76<>+0(SB), Y3
 	MOVQ     (R14), DX
 	VPCMPGTQ (DX)(BX*8), Y3, Y4
 
@@ -4278,8 +4237,8 @@ loop:
 	VPAND        Y5, Y1, Y1
 	MOVQ         8(R14), DX
 	VMOVDQU      (DX)(BX*8), Y5
-	VPADDQ       const79<>+0(SB), Y5, Y6
-	VPADDQ       const79<>+0(SB), Y2, Y7
+	VPADDQ       const77<>+0(SB), Y5, Y6
+	VPADDQ       const77<>+0(SB), Y2, Y7
 	VPOR         Y7, Y6, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPCMPEQQ     Y11, Y6, Y6
@@ -4323,8 +4282,8 @@ loop:
 	VPAND       Y4, Y5, Y5
 	MOVQ        8(R14), DX
 	VMOVDQU     32(DX)(BX*8), Y0
-	VPADDQ      const79<>+0(SB), Y0, Y3
-	VPADDQ      const79<>+0(SB), Y2, Y4
+	VPADDQ      const77<>+0(SB), Y0, Y3
+	VPADDQ      const77<>+0(SB), Y2, Y4
 	VPOR        Y4, Y3, Y3
 	VPSRLQ      $0x20, Y3, Y3
 	VPCMPEQQ    Y11, Y3, Y3
@@ -4440,41 +4399,41 @@ TEXT ·lanewiseAvx51212(SB), $384-32
 	ADDQ      AX, R11
 	MOVQ      16(R14), DX
 	VMOVDQU64 (DX), Z0
-	VMOVDQU64 const80<>+0(SB), Z1
+	VMOVDQU64 const78<>+0(SB), Z1
 	MOVQ      16(R14), DX
 	VMOVDQU64 64(DX), Z2
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
-	VMOVDQU64 const81<>+0(SB), Z1
+	VMOVDQU64 const79<>+0(SB), Z1
 	MOVQ      16(R14), DX
 	VMOVDQU64 128(DX), Z4
 	VPERMT2D  Z4, Z1, Z3
-	VMOVDQU64 const82<>+0(SB), Z1
+	VMOVDQU64 const80<>+0(SB), Z1
 	MOVQ      16(R14), DX
 	VMOVDQU64 192(DX), Z5
 	VPERMT2D  Z5, Z1, Z3
 	VMOVDQU64 Z3, 64(R14)
-	VMOVDQU64 const83<>+0(SB), Z1
+	VMOVDQU64 const81<>+0(SB), Z1
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
-	VMOVDQU64 const84<>+0(SB), Z1
+	VMOVDQU64 const82<>+0(SB), Z1
 	VPERMT2D  Z4, Z1, Z3
-	VMOVDQU64 const85<>+0(SB), Z1
+	VMOVDQU64 const83<>+0(SB), Z1
 	VPERMT2D  Z5, Z1, Z3
 	VMOVDQU64 Z3, 128(R14)
-	VMOVDQU64 const86<>+0(SB), Z1
+	VMOVDQU64 const84<>+0(SB), Z1
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
-	VMOVDQU64 const87<>+0(SB), Z1
+	VMOVDQU64 const85<>+0(SB), Z1
 	VPERMT2D  Z4, Z1, Z3
-	VMOVDQU64 const88<>+0(SB), Z1
+	VMOVDQU64 const86<>+0(SB), Z1
 	VPERMT2D  Z5, Z1, Z3
 	VMOVDQU64 Z3, 192(R14)
-	VMOVDQU64 const89<>+0(SB), Z1
+	VMOVDQU64 const87<>+0(SB), Z1
 	VPERMT2D  Z2, Z1, Z0
-	VMOVDQU64 const90<>+0(SB), Z1
+	VMOVDQU64 const88<>+0(SB), Z1
 	VPERMT2D  Z4, Z1, Z0
-	VMOVDQU64 const91<>+0(SB), Z1
+	VMOVDQU64 const89<>+0(SB), Z1
 	VPERMT2D  Z5, Z1, Z0
 	VMOVDQU64 Z0, 256(R14)
 	VMOVDQU64 64(R14), Z31
@@ -4482,12 +4441,12 @@ TEXT ·lanewiseAvx51212(SB), $384-32
 	VMOVDQU64 192(R14), Z29
 	VMOVDQU64 256(R14), Z28
 	VPXORD    X27, X27, X27
-	VMOVDQU64 const92<>+0(SB), Z26
-	VMOVDQU64 const93<>+0(SB), Z25
-	VMOVDQU64 const66<>+0(SB), Z24
-	VMOVDQU64 const67<>+0(SB), Z23
-	VMOVDQU64 const94<>+0(SB), Z22
-	VMOVDQU64 const95<>+0(SB), Z21
+	VMOVDQU64 const90<>+0(SB), Z26
+	VMOVDQU64 const91<>+0(SB), Z25
+	VMOVDQU64 const64<>+0(SB), Z24
+	VMOVDQU64 const65<>+0(SB), Z23
+	VMOVDQU64 const92<>+0(SB), Z22
+	VMOVDQU64 const93<>+0(SB), Z21
 	PCALIGN   $0x20
 
 loop:
@@ -4611,41 +4570,41 @@ loop:
 	VMOVDQU64   Z29, 192(R14)
 	VMOVDQU64   Z28, 256(R14)
 	VMOVDQU64   64(R14), Z0
-	VMOVDQU64   const96<>+0(SB), Z1
+	VMOVDQU64   const94<>+0(SB), Z1
 	VMOVDQU64   128(R14), Z2
 	VMOVDQU64   Z0, Z3
 	VPERMT2D    Z2, Z1, Z3
-	VMOVDQU64   const97<>+0(SB), Z1
+	VMOVDQU64   const95<>+0(SB), Z1
 	VMOVDQU64   192(R14), Z4
 	VPERMT2D    Z4, Z1, Z3
-	VMOVDQU64   const98<>+0(SB), Z1
+	VMOVDQU64   const96<>+0(SB), Z1
 	VMOVDQU64   256(R14), Z5
 	VPERMT2D    Z5, Z1, Z3
 	MOVQ        16(R14), DX
 	VMOVDQU64   Z3, (DX)
-	VMOVDQU64   const99<>+0(SB), Z1
+	VMOVDQU64   const97<>+0(SB), Z1
 	VMOVDQU64   Z0, Z3
 	VPERMT2D    Z2, Z1, Z3
-	VMOVDQU64   const100<>+0(SB), Z1
+	VMOVDQU64   const98<>+0(SB), Z1
 	VPERMT2D    Z4, Z1, Z3
-	VMOVDQU64   const101<>+0(SB), Z1
+	VMOVDQU64   const99<>+0(SB), Z1
 	VPERMT2D    Z5, Z1, Z3
 	MOVQ        16(R14), DX
 	VMOVDQU64   Z3, 64(DX)
-	VMOVDQU64   const102<>+0(SB), Z1
+	VMOVDQU64   const100<>+0(SB), Z1
 	VMOVDQU64   Z0, Z3
 	VPERMT2D    Z2, Z1, Z3
-	VMOVDQU64   const103<>+0(SB), Z1
+	VMOVDQU64   const101<>+0(SB), Z1
 	VPERMT2D    Z4, Z1, Z3
-	VMOVDQU64   const104<>+0(SB), Z1
+	VMOVDQU64   const102<>+0(SB), Z1
 	VPERMT2D    Z5, Z1, Z3
 	MOVQ        16(R14), DX
 	VMOVDQU64   Z3, 128(DX)
-	VMOVDQU64   const105<>+0(SB), Z1
+	VMOVDQU64   const103<>+0(SB), Z1
 	VPERMT2D    Z2, Z1, Z0
-	VMOVDQU64   const106<>+0(SB), Z1
+	VMOVDQU64   const104<>+0(SB), Z1
 	VPERMT2D    Z4, Z1, Z0
-	VMOVDQU64   const107<>+0(SB), Z1
+	VMOVDQU64   const105<>+0(SB), Z1
 	VPERMT2D    Z5, Z1, Z0
 	MOVQ        16(R14), DX
 	VMOVDQU64   Z0, 192(DX)
@@ -4716,14 +4675,14 @@ loop:
 	// (l_shipdate <= DATE '1998-09-02')
 	MOVQ         16(R14), DX
 	VPMOVSXDQ    (DX)(BX*4), Y0
-	VPCMPGTQ     const74<>+0(SB), Y0, Y0
+	VPCMPGTQ     const72<>+0(SB), Y0, Y0
 	VPBROADCASTB (DI), Y1
 	VPAND        const0<>+0(SB), Y1, Y2
 	VPCMPEQQ     const0<>+0(SB), Y2, Y2
 	VPANDN       Y2, Y0, Y0
 
 	// (1 - l_discount)
-	VMOVDQU const44<>+0(SB), Y2
+	VMOVDQU const106<>+0(SB), Y2
 	MOVQ    24(R14), DX
 	VPSUBQ  (DX)(BX*8), Y2, Y3
 
@@ -4736,9 +4695,9 @@ loop:
 	MOVQ         32(R14), DX
 	VMOVDQU      (DX)(BX*8), Y6
 	VPMULDQ      Y6, Y3, Y7
-	VPADDQ       const79<>+0(SB), Y3, Y3
+	VPADDQ       const77<>+0(SB), Y3, Y3
 	VPCMPGTQ     Y7, Y15, Y8
-	VPADDQ       const79<>+0(SB), Y6, Y6
+	VPADDQ       const77<>+0(SB), Y6, Y6
 	VPOR         Y3, Y6, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPCMPEQQ     Y15, Y6, Y6
@@ -4793,7 +4752,7 @@ loop:
 	VMOVDQU      Y3, 32(DX)
 	MOVQ         16(R14), DX
 	VPMOVSXDQ    16(DX)(BX*4), Y3
-	VPCMPGTQ     const74<>+0(SB), Y3, Y3
+	VPCMPGTQ     const72<>+0(SB), Y3, Y3
 	VPAND        const1<>+0(SB), Y1, Y1
 	VPCMPEQQ     const1<>+0(SB), Y1, Y1
 	VPANDN       Y1, Y3, Y3
@@ -4804,9 +4763,9 @@ loop:
 	MOVQ         32(R14), DX
 	VMOVDQU      32(DX)(BX*8), Y7
 	VPMULDQ      Y7, Y1, Y8
-	VPADDQ       const79<>+0(SB), Y1, Y1
+	VPADDQ       const77<>+0(SB), Y1, Y1
 	VPCMPGTQ     Y8, Y15, Y11
-	VPADDQ       const79<>+0(SB), Y7, Y7
+	VPADDQ       const77<>+0(SB), Y7, Y7
 	VPOR         Y1, Y7, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPCMPEQQ     Y15, Y7, Y7
@@ -4957,9 +4916,9 @@ TEXT ·lanewiseAvx51213(SB), $112-32
 	MOVQ      DX, 8(R14)
 	VMOVDQU64 const33<>+0(SB), Z31
 	VMOVDQU64 const34<>+0(SB), Z30
-	VMOVDQU64 const47<>+0(SB), Z29
-	VMOVDQU64 const76<>+0(SB), Z28
-	VMOVDQU64 const93<>+0(SB), Z27
+	VMOVDQU64 const107<>+0(SB), Z29
+	VMOVDQU64 const74<>+0(SB), Z28
+	VMOVDQU64 const91<>+0(SB), Z27
 	VPXORD    X26, X26, X26
 	VMOVDQU64 const4<>+0(SB), Z25
 	PCALIGN   $0x20
@@ -5154,7 +5113,7 @@ TEXT ·lanewiseAvx215(SB), $192-32
 	VMOVDQU     32(R14), Y14
 	VMOVDQU     64(R14), Y13
 	VMOVDQU     96(R14), Y12
-	VMOVDQU     const39<>+0(SB), Y11
+	VMOVDQU     const40<>+0(SB), Y11
 	VPXOR       X10, X10, X10
 	VMOVDQU     const3<>+0(SB), Y9
 	PCALIGN     $0x20
@@ -5849,8 +5808,8 @@ TEXT ·lanewiseAvx218(SB), $0-32
 
 loop:
 	VMOVDQU      (R12)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const65<>+0(SB), Y1, Y1
+	VPAND        const62<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const63<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         (R11)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -5882,11 +5841,11 @@ loop:
 	VADDPD       Y5, Y3, Y3
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	VMOVDQU      (R13)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y3
+	VPAND        const62<>+0(SB), Y0, Y3
 	VCMPPD       $0x01, const117<>+0(SB), Y3, Y5
 	VMOVDQU      const118<>+0(SB), Y6
 	VCMPPD       $0x01, Y3, Y6, Y7
-	VCMPPD       $0x00, const41<>+0(SB), Y3, Y3
+	VCMPPD       $0x00, const42<>+0(SB), Y3, Y3
 	VPOR         Y3, Y7, Y7
 	VPAND        Y7, Y5, Y5
 	VPAND        Y0, Y5, Y3
@@ -6018,8 +5977,8 @@ loop:
 	VMOVDQU      Y6, (R8)
 	VMOVDQU      Y5, 32(R8)
 	VMOVDQU      32(R12)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const65<>+0(SB), Y1, Y1
+	VPAND        const62<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const63<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         16(R11)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -6051,11 +6010,11 @@ loop:
 	VADDPD       Y5, Y3, Y3
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	VMOVDQU      32(R13)(BX*8), Y0
-	VPAND        const64<>+0(SB), Y0, Y3
+	VPAND        const62<>+0(SB), Y0, Y3
 	VCMPPD       $0x01, const117<>+0(SB), Y3, Y5
 	VMOVDQU      const118<>+0(SB), Y6
 	VCMPPD       $0x01, Y3, Y6, Y6
-	VCMPPD       $0x00, const41<>+0(SB), Y3, Y3
+	VCMPPD       $0x00, const42<>+0(SB), Y3, Y3
 	VPOR         Y3, Y6, Y6
 	VPAND        Y6, Y5, Y5
 	VPAND        Y0, Y5, Y3
@@ -6216,7 +6175,7 @@ TEXT ·lanewiseAvx51218(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R9
-	VMOVDQU64 const71<>+0(SB), Z31
+	VMOVDQU64 const69<>+0(SB), Z31
 	VMOVDQU64 const121<>+0(SB), Z30
 	VMOVDQU64 const122<>+0(SB), Z29
 	PCALIGN   $0x20
@@ -6224,7 +6183,7 @@ TEXT ·lanewiseAvx51218(SB), $0-32
 loop:
 	VMOVDQU64     (R12)(BX*8), Z0
 	VPANDQ        Z0, Z31, Z1
-	VCMPPD        $0x01, const72<>+0(SB), Z1, K1
+	VCMPPD        $0x01, const70<>+0(SB), Z1, K1
 	VMOVDQU64.Z   Z0, K1, Z1
 	MOVL          (R11)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
@@ -7177,8 +7136,8 @@ TEXT ·lanewiseAvx222(SB), $256-32
 	VMOVDQU     96(R14), Y12
 	VMOVDQU     128(R14), Y11
 	VMOVDQU     160(R14), Y10
-	VMOVDQU     const39<>+0(SB), Y9
-	VMOVDQU     const79<>+0(SB), Y8
+	VMOVDQU     const40<>+0(SB), Y9
+	VMOVDQU     const77<>+0(SB), Y8
 	VMOVDQU     const0<>+0(SB), Y7
 	VMOVDQU     const1<>+0(SB), Y6
 	PCALIGN     $0x20
@@ -7320,38 +7279,38 @@ TEXT ·lanewiseAvx51222(SB), $832-32
 	VPERMT2D  Z2, Z3, Z0
 	VMOVDQU64 Z0, 64(R14)
 	VMOVDQU64 (R10), Z0
-	VMOVDQU64 const80<>+0(SB), Z2
+	VMOVDQU64 const78<>+0(SB), Z2
 	VMOVDQU64 64(R10), Z4
 	VMOVDQU64 Z0, Z5
 	VPERMT2D  Z4, Z2, Z5
-	VMOVDQU64 const81<>+0(SB), Z6
+	VMOVDQU64 const79<>+0(SB), Z6
 	VMOVDQU64 128(R10), Z7
 	VPERMT2D  Z7, Z6, Z5
-	VMOVDQU64 const82<>+0(SB), Z8
+	VMOVDQU64 const80<>+0(SB), Z8
 	VMOVDQU64 192(R10), Z9
 	VPERMT2D  Z9, Z8, Z5
 	VMOVDQU64 Z5, 128(R14)
-	VMOVDQU64 const83<>+0(SB), Z5
+	VMOVDQU64 const81<>+0(SB), Z5
 	VMOVDQU64 Z0, Z10
 	VPERMT2D  Z4, Z5, Z10
-	VMOVDQU64 const84<>+0(SB), Z11
+	VMOVDQU64 const82<>+0(SB), Z11
 	VPERMT2D  Z7, Z11, Z10
-	VMOVDQU64 const85<>+0(SB), Z12
+	VMOVDQU64 const83<>+0(SB), Z12
 	VPERMT2D  Z9, Z12, Z10
 	VMOVDQU64 Z10, 192(R14)
-	VMOVDQU64 const86<>+0(SB), Z10
+	VMOVDQU64 const84<>+0(SB), Z10
 	VMOVDQU64 Z0, Z13
 	VPERMT2D  Z4, Z10, Z13
-	VMOVDQU64 const87<>+0(SB), Z14
+	VMOVDQU64 const85<>+0(SB), Z14
 	VPERMT2D  Z7, Z14, Z13
-	VMOVDQU64 const88<>+0(SB), Z15
+	VMOVDQU64 const86<>+0(SB), Z15
 	VPERMT2D  Z9, Z15, Z13
 	VMOVDQU64 Z13, 256(R14)
-	VMOVDQU64 const89<>+0(SB), Z13
+	VMOVDQU64 const87<>+0(SB), Z13
 	VPERMT2D  Z4, Z13, Z0
-	VMOVDQU64 const90<>+0(SB), Z4
+	VMOVDQU64 const88<>+0(SB), Z4
 	VPERMT2D  Z7, Z4, Z0
-	VMOVDQU64 const91<>+0(SB), Z7
+	VMOVDQU64 const89<>+0(SB), Z7
 	VPERMT2D  Z9, Z7, Z0
 	VMOVDQU64 Z0, 320(R14)
 	VMOVDQU64 128(R9), Z0
@@ -7476,38 +7435,38 @@ loop:
 	VPERMT2D    Z2, Z3, Z0
 	VMOVDQU64   Z0, 64(R9)
 	VMOVDQU64   128(R14), Z0
-	VMOVDQU64   const96<>+0(SB), Z2
+	VMOVDQU64   const94<>+0(SB), Z2
 	VMOVDQU64   192(R14), Z4
 	VMOVDQU64   Z0, Z5
 	VPERMT2D    Z4, Z2, Z5
-	VMOVDQU64   const97<>+0(SB), Z6
+	VMOVDQU64   const95<>+0(SB), Z6
 	VMOVDQU64   256(R14), Z7
 	VPERMT2D    Z7, Z6, Z5
-	VMOVDQU64   const98<>+0(SB), Z8
+	VMOVDQU64   const96<>+0(SB), Z8
 	VMOVDQU64   320(R14), Z9
 	VPERMT2D    Z9, Z8, Z5
 	VMOVDQU64   Z5, (R10)
-	VMOVDQU64   const99<>+0(SB), Z5
+	VMOVDQU64   const97<>+0(SB), Z5
 	VMOVDQU64   Z0, Z10
 	VPERMT2D    Z4, Z5, Z10
-	VMOVDQU64   const100<>+0(SB), Z11
+	VMOVDQU64   const98<>+0(SB), Z11
 	VPERMT2D    Z7, Z11, Z10
-	VMOVDQU64   const101<>+0(SB), Z12
+	VMOVDQU64   const99<>+0(SB), Z12
 	VPERMT2D    Z9, Z12, Z10
 	VMOVDQU64   Z10, 64(R10)
-	VMOVDQU64   const102<>+0(SB), Z10
+	VMOVDQU64   const100<>+0(SB), Z10
 	VMOVDQU64   Z0, Z13
 	VPERMT2D    Z4, Z10, Z13
-	VMOVDQU64   const103<>+0(SB), Z14
+	VMOVDQU64   const101<>+0(SB), Z14
 	VPERMT2D    Z7, Z14, Z13
-	VMOVDQU64   const104<>+0(SB), Z15
+	VMOVDQU64   const102<>+0(SB), Z15
 	VPERMT2D    Z9, Z15, Z13
 	VMOVDQU64   Z13, 128(R10)
-	VMOVDQU64   const105<>+0(SB), Z13
+	VMOVDQU64   const103<>+0(SB), Z13
 	VPERMT2D    Z4, Z13, Z0
-	VMOVDQU64   const106<>+0(SB), Z4
+	VMOVDQU64   const104<>+0(SB), Z4
 	VPERMT2D    Z7, Z4, Z0
-	VMOVDQU64   const107<>+0(SB), Z7
+	VMOVDQU64   const105<>+0(SB), Z7
 	VPERMT2D    Z9, Z7, Z0
 	VMOVDQU64   Z0, 192(R10)
 	VMOVDQU64   384(R14), Z0
@@ -7579,7 +7538,7 @@ TEXT ·lanewiseAvx223(SB), $128-32
 	VMOVDQU     Y0, 32(R14)
 	VMOVDQU     (R14), Y15
 	VMOVDQU     32(R14), Y14
-	VMOVDQU     const39<>+0(SB), Y13
+	VMOVDQU     const40<>+0(SB), Y13
 	VPXOR       X12, X12, X12
 	VMOVDQU     const126<>+0(SB), Y11
 	VMOVDQU     const18<>+0(SB), Y10
@@ -7796,7 +7755,7 @@ loop:
 
 // func lanewiseAvx224(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx224(SB), $160-32
+TEXT ·lanewiseAvx224(SB), $128-32
 	LEAQ        63(SP), R14
 	ANDQ        $-64, R14
 	MOVQ        args+0(FP), CX
@@ -7821,132 +7780,98 @@ TEXT ·lanewiseAvx224(SB), $160-32
 	IMUL3Q      $0x00000001, BX, AX
 	SHRQ        $0x03, AX
 	ADDQ        AX, R10
-	MOVQ        40(CX), R11
+	MOVQ        40(CX), R12
+	MOVQ        48(CX), R13
+	MOVQ        56(CX), R11
 	IMUL3Q      $0x00000001, BX, AX
 	SHRQ        $0x03, AX
 	ADDQ        AX, R11
-	MOVQ        48(CX), R13
-	MOVQ        56(CX), DX
-	MOVQ        DX, (R14)
-	MOVQ        64(CX), R12
-	IMUL3Q      $0x00000001, BX, AX
-	SHRQ        $0x03, AX
-	ADDQ        AX, R12
-	MOVQ        (R14), DX
-	VMOVDQU     (DX), X0
-	MOVQ        (R14), DX
-	VINSERTI128 $0x01, 32(DX), Y0, Y0
-	MOVQ        (R14), DX
-	VMOVDQU     16(DX), X1
-	MOVQ        (R14), DX
-	VINSERTI128 $0x01, 48(DX), Y1, Y1
+	VMOVDQU     (R13), X0
+	VINSERTI128 $0x01, 32(R13), Y0, Y0
+	VMOVDQU     16(R13), X1
+	VINSERTI128 $0x01, 48(R13), Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
-	VMOVDQU     Y2, 32(R14)
+	VMOVDQU     Y2, (R14)
 	VPUNPCKHQDQ Y1, Y0, Y0
-	VMOVDQU     Y0, 64(R14)
-	VMOVDQU     32(R14), Y15
-	VMOVDQU     64(R14), Y14
+	VMOVDQU     Y0, 32(R14)
+	VMOVDQU     (R14), Y15
+	VMOVDQU     32(R14), Y14
 	VMOVDQU     const0<>+0(SB), Y13
-	VMOVDQU     const1<>+0(SB), Y12
-	VMOVDQU     const39<>+0(SB), Y11
-	VPXOR       X10, X10, X10
+	VMOVDQU     const40<>+0(SB), Y12
+	VPXOR       X11, X11, X11
+	VMOVDQU     const1<>+0(SB), Y10
+	VMOVDQU     const2<>+0(SB), Y9
 	PCALIGN     $0x20
 
 loop:
-	VPBROADCASTB (SI), Y0
-	VPBROADCASTB (R9), Y1
-	VPAND        Y1, Y0, Y1
-	VPAND        Y13, Y1, Y2
-	VPCMPEQQ     Y13, Y2, Y2
-	VPBROADCASTB (R11), Y3
-	VPAND        Y3, Y1, Y3
-	VPAND        Y13, Y3, Y4
-	VPCMPEQQ     Y13, Y4, Y4
-
-	// l_comment LIKE "%special%requests%"
-	VPBROADCASTB (DI), Y5
-	VPAND        Y5, Y0, Y0
-	VPAND        Y13, Y0, Y5
-	VPCMPEQQ     Y13, Y5, Y5
-	VPAND        (R13)(BX*8), Y4, Y6
-
-	// rows to redo
-	VPANDN      Y6, Y5, Y7
-	VPADDQ      Y7, Y15, Y7
-	VPADDQ      Y15, Y6, Y8
-	VPXOR       Y11, Y8, Y8
-	VMOVDQU     Y7, Y15
-	VPXOR       Y11, Y6, Y7
-	VPCMPGTQ    Y6, Y10, Y6
-	VPCMPGTQ    Y8, Y7, Y7
-	VPAND       const2<>+0(SB), Y7, Y7
-	VPADDQ      Y7, Y6, Y6
-	VPANDN      Y6, Y5, Y6
-	VPADDQ      Y6, Y14, Y14
-	VPAND       Y12, Y1, Y1
-	VPCMPEQQ    Y12, Y1, Y1
-	VPAND       Y12, Y3, Y3
-	VPCMPEQQ    Y12, Y3, Y3
-	VPAND       Y12, Y0, Y0
-	VPCMPEQQ    Y12, Y0, Y0
-	VPAND       32(R13)(BX*8), Y3, Y6
-	VPANDN      Y6, Y0, Y7
-	VPADDQ      Y7, Y15, Y7
-	VPADDQ      Y15, Y6, Y8
-	VPXOR       Y11, Y8, Y8
-	VMOVDQU     Y7, Y15
-	VPXOR       Y11, Y6, Y7
-	VPCMPGTQ    Y6, Y10, Y6
-	VPCMPGTQ    Y8, Y7, Y7
-	VPAND       const2<>+0(SB), Y7, Y7
-	VPADDQ      Y7, Y6, Y6
-	VPANDN      Y6, Y0, Y6
-	VPADDQ      Y6, Y14, Y14
-	VMOVMSKPD   Y2, AX
-	VMOVMSKPD   Y1, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R8)
-	VMOVMSKPD   Y4, AX
-	VMOVMSKPD   Y3, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R10)
-	VMOVMSKPD   Y5, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R12)
-	PREFETCHT0  2048(R13)(BX*8)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000001, R8
-	ADDQ        $0x00000001, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000001, R11
-	ADDQ        $0x00000001, R12
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU     Y15, 32(R14)
-	VMOVDQU     Y14, 64(R14)
-	VMOVDQU     32(R14), Y0
-	VMOVDQU     64(R14), Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPERM2I128  $0x21, Y0, Y2, Y1
-	VPBLENDD    $0xf0, Y1, Y2, Y2
-	MOVQ        (R14), DX
-	VMOVDQU     Y2, (DX)
-	VPBLENDD    $0xf0, Y0, Y1, Y1
-	MOVQ        (R14), DX
-	VMOVDQU     Y1, 32(DX)
+	VPBROADCASTB (DI), Y0
+	VPBROADCASTB (R8), Y1
+	VPAND        Y1, Y0, Y0
+	VPAND        Y13, Y0, Y1
+	VPCMPEQQ     Y13, Y1, Y1
+	VPBROADCASTB (R10), Y2
+	VPAND        Y2, Y0, Y2
+	VPAND        Y13, Y2, Y3
+	VPCMPEQQ     Y13, Y3, Y3
+	VPAND        (R12)(BX*8), Y3, Y4
+	VPADDQ       Y15, Y4, Y15
+	VPXOR        Y12, Y15, Y5
+	VPCMPGTQ     Y4, Y11, Y6
+	VPXOR        Y12, Y4, Y4
+	VPCMPGTQ     Y5, Y4, Y4
+	VPAND        Y9, Y4, Y4
+	VPADDQ       Y4, Y6, Y6
+	VPADDQ       Y6, Y14, Y14
+	VPAND        Y10, Y0, Y0
+	VPCMPEQQ     Y10, Y0, Y0
+	VPAND        Y10, Y2, Y2
+	VPCMPEQQ     Y10, Y2, Y2
+	VPAND        32(R12)(BX*8), Y2, Y4
+	VPADDQ       Y15, Y4, Y15
+	VPXOR        Y12, Y15, Y5
+	VPCMPGTQ     Y4, Y11, Y6
+	VPXOR        Y12, Y4, Y4
+	VPCMPGTQ     Y5, Y4, Y4
+	VPAND        Y9, Y4, Y4
+	VPADDQ       Y4, Y6, Y6
+	VPADDQ       Y6, Y14, Y14
+	VMOVMSKPD    Y1, AX
+	VMOVMSKPD    Y0, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (SI)
+	VMOVMSKPD    Y3, AX
+	VMOVMSKPD    Y2, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (R9)
+	PREFETCHT0   2048(R12)(BX*8)
+	ADDQ         $0x00000001, SI
+	ADDQ         $0x00000001, DI
+	ADDQ         $0x00000001, R8
+	ADDQ         $0x00000001, R9
+	ADDQ         $0x00000001, R10
+	ADDQ         $0x00000001, R11
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, to+16(FP)
+	JLT          loop
+	VMOVDQU      Y15, (R14)
+	VMOVDQU      Y14, 32(R14)
+	VMOVDQU      (R14), Y0
+	VMOVDQU      32(R14), Y1
+	VPUNPCKLQDQ  Y1, Y0, Y2
+	VPUNPCKHQDQ  Y1, Y0, Y0
+	VPERM2I128   $0x21, Y0, Y2, Y1
+	VPBLENDD     $0xf0, Y1, Y2, Y2
+	VMOVDQU      Y2, (R13)
+	VPBLENDD     $0xf0, Y0, Y1, Y1
+	VMOVDQU      Y1, 32(R13)
 	VZEROUPPER
 	RET
 
 // func lanewiseAvx51224(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx51224(SB), $256-32
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx51224(SB), $320-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -7971,106 +7896,125 @@ TEXT ·lanewiseAvx51224(SB), $256-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R10
-	MOVQ      40(CX), R11
+	MOVQ      40(CX), R12
+	MOVQ      48(CX), R13
+	MOVQ      56(CX), R11
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R11
-	MOVQ      48(CX), R13
-	MOVQ      56(CX), DX
-	MOVQ      DX, (R14)
-	MOVQ      64(CX), R12
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R12
-	MOVQ      (R14), DX
-	VMOVDQU64 (DX), Z0
+	VMOVDQU64 (R13), Z0
 	VMOVDQU64 const21<>+0(SB), Z1
-	MOVQ      (R14), DX
-	VMOVDQU64 64(DX), Z2
+	VMOVDQU64 64(R13), Z2
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
-	VMOVDQU64 Z3, 64(R14)
-	VMOVDQU64 const22<>+0(SB), Z1
-	VPERMT2D  Z2, Z1, Z0
-	VMOVDQU64 Z0, 128(R14)
-	VMOVDQU64 64(R14), Z31
-	VMOVDQU64 128(R14), Z30
-	VPXORD    X29, X29, X29
-	VMOVDQU64 const4<>+0(SB), Z28
+	VMOVDQU64 Z3, (R14)
+	VMOVDQU64 const22<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, 64(R14)
+	VMOVDQU64 128(R13), Z0
+	VMOVDQU64 192(R13), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, 128(R14)
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, 192(R14)
+	VMOVDQU64 (R14), Z31
+	VMOVDQU64 64(R14), Z30
+	VMOVDQU64 128(R14), Z29
+	VMOVDQU64 192(R14), Z28
+	VMOVDQU64 const4<>+0(SB), Z27
 	PCALIGN   $0x20
 
 loop:
-	KMOVB (SI), K1
-	KMOVB (R9), K2
-	KANDQ K2, K1, K2
-	KMOVB (R11), K3
-	KANDQ K3, K2, K3
-
-	// l_comment LIKE "%special%requests%"
-	KMOVB       (DI), K4
-	KANDQ       K4, K1, K1
-	VMOVDQU64.Z (R13)(BX*8), K3, Z0
-
-	// rows to redo
-	VPBLENDMQ   Z29, Z0, K1, Z1
-	VPADDQ      Z1, Z31, Z1
-	VPADDQ      Z31, Z0, Z2
-	VPCMPUQ     $0x01, Z0, Z2, K4
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	KMOVB       (R8), K3
+	KMOVB       1(R8), K4
+	KANDQ       K3, K1, K1
+	KANDQ       K4, K2, K2
+	KMOVB       (R10), K3
+	KMOVB       1(R10), K4
+	KANDQ       K3, K1, K3
+	KANDQ       K4, K2, K4
+	VMOVDQU64.Z (R12)(BX*8), K3, Z0
+	VMOVDQU64.Z 64(R12)(BX*8), K4, Z1
+	VPADDQ      Z31, Z0, Z31
+	VPADDQ      Z29, Z1, Z29
+	VPCMPUQ     $0x01, Z0, Z31, K5
+	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
-	VMOVDQU64   Z1, Z31
-	VMOVDQU64.Z Z28, K4, Z1
-	VPADDQ      Z1, Z0, Z0
-	VPBLENDMQ   Z29, Z0, K1, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z27, K5, Z2
+	VMOVDQU64.Z Z27, K6, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
 	VPADDQ      Z0, Z30, Z30
-	KMOVB       K2, (R8)
-	KMOVB       K3, (R10)
-	KMOVB       K1, (R12)
-	KMOVB       1(SI), K1
-	KMOVB       1(R9), K2
-	KANDQ       K2, K1, K2
-	KMOVB       1(R11), K3
-	KANDQ       K3, K2, K3
-	KMOVB       1(DI), K4
-	KANDQ       K4, K1, K1
-	VMOVDQU64.Z 64(R13)(BX*8), K3, Z0
-	VPBLENDMQ   Z29, Z0, K1, Z1
-	VPADDQ      Z1, Z31, Z1
-	VPADDQ      Z31, Z0, Z2
-	VPCMPUQ     $0x01, Z0, Z2, K4
+	VPADDQ      Z1, Z28, Z28
+	KMOVB       K1, (SI)
+	KMOVB       K3, (R9)
+	KMOVB       K2, 1(SI)
+	KMOVB       K4, 1(R9)
+	KMOVB       2(DI), K1
+	KMOVB       3(DI), K2
+	KMOVB       2(R8), K3
+	KMOVB       3(R8), K4
+	KANDQ       K3, K1, K1
+	KANDQ       K4, K2, K2
+	KMOVB       2(R10), K3
+	KMOVB       3(R10), K4
+	KANDQ       K3, K1, K3
+	KANDQ       K4, K2, K4
+	VMOVDQU64.Z 128(R12)(BX*8), K3, Z0
+	VMOVDQU64.Z 192(R12)(BX*8), K4, Z1
+	VPADDQ      Z31, Z0, Z31
+	VPADDQ      Z29, Z1, Z29
+	VPCMPUQ     $0x01, Z0, Z31, K5
+	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
-	VMOVDQU64   Z1, Z31
-	VMOVDQU64.Z Z28, K4, Z1
-	VPADDQ      Z1, Z0, Z0
-	VPBLENDMQ   Z29, Z0, K1, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z27, K5, Z2
+	VMOVDQU64.Z Z27, K6, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
 	VPADDQ      Z0, Z30, Z30
-	KMOVB       K2, 1(R8)
-	KMOVB       K3, 1(R10)
-	KMOVB       K1, 1(R12)
-	PREFETCHT0  2048(R13)(BX*8)
-	PREFETCHT0  2112(R13)(BX*8)
-	ADDQ        $0x00000002, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000002, R9
-	ADDQ        $0x00000002, R10
-	ADDQ        $0x00000002, R11
-	ADDQ        $0x00000002, R12
-	ADDQ        $0x00000010, BX
+	VPADDQ      Z1, Z28, Z28
+	KMOVB       K1, 2(SI)
+	KMOVB       K3, 2(R9)
+	KMOVB       K2, 3(SI)
+	KMOVB       K4, 3(R9)
+	PREFETCHT0  2048(R12)(BX*8)
+	PREFETCHT0  2112(R12)(BX*8)
+	PREFETCHT0  2176(R12)(BX*8)
+	PREFETCHT0  2240(R12)(BX*8)
+	ADDQ        $0x00000004, SI
+	ADDQ        $0x00000004, DI
+	ADDQ        $0x00000004, R8
+	ADDQ        $0x00000004, R9
+	ADDQ        $0x00000004, R10
+	ADDQ        $0x00000004, R11
+	ADDQ        $0x00000020, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
-	VMOVDQU64   Z31, 64(R14)
-	VMOVDQU64   Z30, 128(R14)
-	VMOVDQU64   64(R14), Z0
+	VMOVDQU64   Z31, (R14)
+	VMOVDQU64   Z30, 64(R14)
+	VMOVDQU64   Z29, 128(R14)
+	VMOVDQU64   Z28, 192(R14)
+	VMOVDQU64   (R14), Z0
 	VMOVDQU64   const33<>+0(SB), Z1
-	VMOVDQU64   128(R14), Z2
+	VMOVDQU64   64(R14), Z2
 	VMOVDQU64   Z0, Z3
 	VPERMT2D    Z2, Z1, Z3
-	MOVQ        (R14), DX
-	VMOVDQU64   Z3, (DX)
-	VMOVDQU64   const34<>+0(SB), Z1
-	VPERMT2D    Z2, Z1, Z0
-	MOVQ        (R14), DX
-	VMOVDQU64   Z0, 64(DX)
+	VMOVDQU64   Z3, (R13)
+	VMOVDQU64   const34<>+0(SB), Z3
+	VPERMT2D    Z2, Z3, Z0
+	VMOVDQU64   Z0, 64(R13)
+	VMOVDQU64   128(R14), Z0
+	VMOVDQU64   192(R14), Z2
+	VMOVDQU64   Z0, Z4
+	VPERMT2D    Z2, Z1, Z4
+	VMOVDQU64   Z4, 128(R13)
+	VPERMT2D    Z2, Z3, Z0
+	VMOVDQU64   Z0, 192(R13)
 	VZEROUPPER
 	RET
 
@@ -8325,7 +8269,7 @@ loop:
 
 // func lanewiseAvx227(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx227(SB), $256-32
+TEXT ·lanewiseAvx227(SB), $224-32
 	LEAQ   63(SP), R14
 	ANDQ   $-64, R14
 	MOVQ   args+0(FP), CX
@@ -8342,56 +8286,46 @@ TEXT ·lanewiseAvx227(SB), $256-32
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R8
-	MOVQ   24(CX), R9
+	MOVQ   24(CX), R12
+	MOVQ   32(CX), R13
+	MOVQ   40(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   48(CX), R9
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R9
-	MOVQ   32(CX), R10
+	MOVQ   56(CX), R10
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R10
-	MOVQ   40(CX), DX
-	MOVQ   DX, (R14)
-	MOVQ   48(CX), DX
+	MOVQ   64(CX), DX
 	MOVQ   DX, 8(R14)
-	MOVQ   56(CX), DX
+	MOVQ   72(CX), DX
 	MOVQ   DX, 16(R14)
-	MOVQ   64(CX), R11
+	MOVQ   80(CX), DX
+	MOVQ   DX, 24(R14)
+	MOVQ   88(CX), R11
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R11
-	MOVQ   72(CX), R12
-	IMUL3Q $0x00000001, BX, AX
-	SHRQ   $0x03, AX
-	ADDQ   AX, R12
-	MOVQ   80(CX), DX
-	MOVQ   DX, 24(R14)
-	MOVQ   88(CX), DX
-	MOVQ   DX, 32(R14)
-	MOVQ   96(CX), DX
-	MOVQ   DX, 40(R14)
-	MOVQ   104(CX), R13
-	IMUL3Q $0x00000001, BX, AX
-	SHRQ   $0x03, AX
-	ADDQ   AX, R13
 
 	// year(l_shipdate)
 	VMOVDQU const128<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 64(R14)
+	VMOVDQU Y0, 32(R14)
 	VMOVDQU const129<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 96(R14)
+	VMOVDQU Y0, 64(R14)
 
 	// (l_commitdate + INTERVAL '1' MONTH)
 	VMOVDQU const130<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 128(R14)
+	VMOVDQU Y0, 96(R14)
 
 	// quarter(l_shipdate)
 	VMOVDQU const131<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 160(R14)
+	VMOVDQU Y0, 128(R14)
 	VMOVDQU const132<>+0(SB), Y15
 	VMOVDQU const133<>+0(SB), Y14
 	VMOVDQU const134<>+0(SB), Y13
@@ -8399,11 +8333,10 @@ TEXT ·lanewiseAvx227(SB), $256-32
 
 loop:
 	// year(l_shipdate)
-	MOVQ      8(R14), DX
-	VMOVDQU   (DX)(BX*4), Y0
+	VMOVDQU   (R13)(BX*4), Y0
 	VPADDD    const135<>+0(SB), Y0, Y0
 	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  64(R14), Y1, Y1
+	VPMULUDQ  32(R14), Y1, Y1
 	VPAND     Y15, Y1, Y1
 	VPMULUDQ  const128<>+0(SB), Y0, Y2
 	VPSRLQ    $0x20, Y2, Y2
@@ -8417,7 +8350,7 @@ loop:
 	VPSLLD    $0x02, Y0, Y0
 	VPADDD    Y13, Y0, Y0
 	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  64(R14), Y1, Y1
+	VPMULUDQ  32(R14), Y1, Y1
 	VPAND     Y15, Y1, Y1
 	VPMULUDQ  const128<>+0(SB), Y0, Y3
 	VPSRLQ    $0x20, Y3, Y3
@@ -8429,7 +8362,7 @@ loop:
 	VPSUBD    Y1, Y0, Y0
 	VPOR      Y13, Y0, Y0
 	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  96(R14), Y1, Y1
+	VPMULUDQ  64(R14), Y1, Y1
 	VPAND     Y15, Y1, Y1
 	VPMULUDQ  const129<>+0(SB), Y0, Y3
 	VPSRLQ    $0x20, Y3, Y3
@@ -8453,17 +8386,17 @@ loop:
 	VPSRLQ    $0x20, Y1, Y0
 	VPMULUDQ  const131<>+0(SB), Y1, Y1
 	VPSRLQ    $0x20, Y1, Y1
-	VPMULUDQ  160(R14), Y0, Y0
+	VPMULUDQ  128(R14), Y0, Y0
 	VPAND     Y15, Y0, Y0
 	VPOR      Y0, Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	MOVQ      24(R14), DX
+	MOVQ      8(R14), DX
 	VMOVDQU   (DX)(BX*4), Y0
 	VPADDD    const135<>+0(SB), Y0, Y0
 	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  64(R14), Y3, Y3
+	VPMULUDQ  32(R14), Y3, Y3
 	VPAND     Y15, Y3, Y3
 	VPMULUDQ  const128<>+0(SB), Y0, Y4
 	VPSRLQ    $0x20, Y4, Y4
@@ -8477,7 +8410,7 @@ loop:
 	VPSLLD    $0x02, Y0, Y0
 	VPADDD    Y13, Y0, Y0
 	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  64(R14), Y3, Y3
+	VPMULUDQ  32(R14), Y3, Y3
 	VPAND     Y15, Y3, Y3
 	VPMULUDQ  const128<>+0(SB), Y0, Y5
 	VPSRLQ    $0x20, Y5, Y5
@@ -8489,7 +8422,7 @@ loop:
 	VPSUBD    Y3, Y0, Y0
 	VPOR      Y13, Y0, Y0
 	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  96(R14), Y3, Y3
+	VPMULUDQ  64(R14), Y3, Y3
 	VPAND     Y15, Y3, Y3
 	VPMULUDQ  const129<>+0(SB), Y0, Y5
 	VPSRLQ    $0x20, Y5, Y5
@@ -8528,7 +8461,7 @@ loop:
 	VPADDD    const18<>+0(SB), Y4, Y5
 	VPBLENDVB Y9, Y5, Y4, Y7
 	VPSRLQ    $0x20, Y7, Y10
-	VPMULUDQ  128(R14), Y10, Y10
+	VPMULUDQ  96(R14), Y10, Y10
 	VPAND     Y15, Y10, Y10
 	VPMULUDQ  const130<>+0(SB), Y7, Y11
 	VPSRLQ    $0x20, Y11, Y11
@@ -8550,7 +8483,7 @@ loop:
 	VPCMPGTD  Y8, Y13, Y3
 	VPBLENDVB Y3, Y5, Y4, Y4
 	VPSRLQ    $0x20, Y4, Y5
-	VPMULUDQ  128(R14), Y5, Y5
+	VPMULUDQ  96(R14), Y5, Y5
 	VPAND     Y15, Y5, Y5
 	VPMULUDQ  const130<>+0(SB), Y4, Y7
 	VPSRLQ    $0x20, Y7, Y7
@@ -8575,7 +8508,7 @@ loop:
 	VPADDD    const18<>+0(SB), Y9, Y9
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-	MOVQ     32(R14), DX
+	MOVQ     16(R14), DX
 	VMOVDQU  (DX)(BX*4), Y0
 	VPCMPGTD Y9, Y0, Y0
 
@@ -8584,19 +8517,15 @@ loop:
 	VPCMPGTD Y9, Y3, Y3
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VPBROADCASTB (R11), Y4
-	VPBROADCASTB (R12), Y5
+	VPBROADCASTB (R9), Y4
+	VPBROADCASTB (R10), Y5
 	VPAND        Y5, Y4, Y7
 	VPAND        const6<>+0(SB), Y7, Y7
 	VPCMPEQD     const6<>+0(SB), Y7, Y7
 	VPAND        Y7, Y0, Y0
 	VPAND        Y14, Y0, Y0
-	VPBROADCASTB (SI), Y7
-	VPBROADCASTB (DI), Y8
-	VPOR         Y8, Y7, Y7
+	VPBROADCASTB (DI), Y7
 	VPBROADCASTB (R8), Y8
-	VPOR         Y8, Y7, Y7
-	VPBROADCASTB (R10), Y8
 	VPAND        Y8, Y7, Y7
 
 	// (l_commitdate + INTERVAL '1' MONTH)
@@ -8615,21 +8544,19 @@ loop:
 	VPOR       Y5, Y3, Y3
 	VPOR       Y3, Y8, Y8
 	VPAND      Y4, Y8, Y8
+	VMOVDQU    Y2, (R12)(BX*4)
 	MOVQ       (R14), DX
-	VMOVDQU    Y2, (DX)(BX*4)
-	MOVQ       16(R14), DX
 	VMOVDQU    Y1, (DX)(BX*4)
-	MOVQ       40(R14), DX
+	MOVQ       24(R14), DX
 	VMOVDQU    Y0, (DX)(BX*4)
 	VMOVMSKPS  Y7, AX
-	MOVB       AL, (R9)
+	MOVB       AL, (SI)
 	VMOVMSKPS  Y8, AX
-	MOVB       AL, (R13)
+	MOVB       AL, (R11)
+	PREFETCHT0 1024(R13)(BX*4)
 	MOVQ       8(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	MOVQ       24(R14), DX
-	PREFETCHT0 1024(DX)(BX*4)
-	MOVQ       32(R14), DX
+	MOVQ       16(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
 	ADDQ       $0x00000001, SI
 	ADDQ       $0x00000001, DI
@@ -8637,8 +8564,6 @@ loop:
 	ADDQ       $0x00000001, R9
 	ADDQ       $0x00000001, R10
 	ADDQ       $0x00000001, R11
-	ADDQ       $0x00000001, R12
-	ADDQ       $0x00000001, R13
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
@@ -8664,38 +8589,28 @@ TEXT ·lanewiseAvx51227(SB), $448-32
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R8
-	MOVQ   24(CX), R9
+	MOVQ   24(CX), R12
+	MOVQ   32(CX), R13
+	MOVQ   40(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   48(CX), R9
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R9
-	MOVQ   32(CX), R10
+	MOVQ   56(CX), R10
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R10
-	MOVQ   40(CX), DX
-	MOVQ   DX, (R14)
-	MOVQ   48(CX), DX
+	MOVQ   64(CX), DX
 	MOVQ   DX, 8(R14)
-	MOVQ   56(CX), DX
+	MOVQ   72(CX), DX
 	MOVQ   DX, 16(R14)
-	MOVQ   64(CX), R11
+	MOVQ   80(CX), DX
+	MOVQ   DX, 24(R14)
+	MOVQ   88(CX), R11
 	IMUL3Q $0x00000001, BX, AX
 	SHRQ   $0x03, AX
 	ADDQ   AX, R11
-	MOVQ   72(CX), R12
-	IMUL3Q $0x00000001, BX, AX
-	SHRQ   $0x03, AX
-	ADDQ   AX, R12
-	MOVQ   80(CX), DX
-	MOVQ   DX, 24(R14)
-	MOVQ   88(CX), DX
-	MOVQ   DX, 32(R14)
-	MOVQ   96(CX), DX
-	MOVQ   DX, 40(R14)
-	MOVQ   104(CX), R13
-	IMUL3Q $0x00000001, BX, AX
-	SHRQ   $0x03, AX
-	ADDQ   AX, R13
 
 	// year(l_shipdate)
 	VMOVDQU64 const159<>+0(SB), Z0
@@ -8739,18 +8654,12 @@ TEXT ·lanewiseAvx51227(SB), $448-32
 	PCALIGN   $0x20
 
 loop:
-	// (l_shipmode IN ("MAIL", "SHIP", "RAIL"))
-	KMOVW (SI), K1
-	KMOVW (DI), K2
-	KORQ  K2, K1, K1
+	KMOVW (DI), K1
 	KMOVW (R8), K2
-	KORQ  K2, K1, K1
-	KMOVW (R10), K2
 	KANDQ K2, K1, K1
 
 	// year(l_shipdate)
-	MOVQ      8(R14), DX
-	VPADDD    (DX)(BX*4), Z23, Z0
+	VPADDD    (R13)(BX*4), Z23, Z0
 	VPMULUDQ  Z27, Z0, Z1
 	VPSRLQ    $0x20, Z1, Z1
 	VPSRLQ    $0x20, Z0, Z2
@@ -8808,14 +8717,14 @@ loop:
 	VPSRLD    $0x01, Z2, Z2
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-	KMOVW (R11), K2
+	KMOVW (R9), K2
 	KANDQ K2, K1, K3
-	KMOVW (R12), K4
+	KMOVW (R10), K4
 	KANDQ K4, K2, K2
 
 	// (l_commitdate + INTERVAL '1' MONTH)
 	KANDQ     K4, K3, K3
-	MOVQ      24(R14), DX
+	MOVQ      8(R14), DX
 	VPADDD    (DX)(BX*4), Z23, Z0
 	VPMULUDQ  Z27, Z0, Z3
 	VPSRLQ    $0x20, Z3, Z3
@@ -8931,7 +8840,7 @@ loop:
 	VPADDD    Z24, Z8, Z8
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	MOVQ   32(R14), DX
+	MOVQ   16(R14), DX
 	VPCMPD $0x01, (DX)(BX*4), Z8, K2, K2
 
 	// (l_commitdate + INTERVAL '1' MONTH)
@@ -8949,20 +8858,18 @@ loop:
 	KORQ       K5, K4, K4
 	KORQ       K4, K2, K2
 	KANDQ      K2, K3, K3
+	VMOVDQU64  Z1, (R12)(BX*4)
 	MOVQ       (R14), DX
-	VMOVDQU64  Z1, (DX)(BX*4)
-	MOVQ       16(R14), DX
 	VMOVDQU64  Z2, (DX)(BX*4)
-	MOVQ       40(R14), DX
+	MOVQ       24(R14), DX
 	VMOVDQU64  Z0, (DX)(BX*4)
 	KMOVQ      320(R14), K1
-	KMOVW      K1, (R9)
-	KMOVW      K3, (R13)
+	KMOVW      K1, (SI)
+	KMOVW      K3, (R11)
+	PREFETCHT0 1024(R13)(BX*4)
 	MOVQ       8(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	MOVQ       24(R14), DX
-	PREFETCHT0 1024(DX)(BX*4)
-	MOVQ       32(R14), DX
+	MOVQ       16(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
 	ADDQ       $0x00000002, SI
 	ADDQ       $0x00000002, DI
@@ -8970,8 +8877,6 @@ loop:
 	ADDQ       $0x00000002, R9
 	ADDQ       $0x00000002, R10
 	ADDQ       $0x00000002, R11
-	ADDQ       $0x00000002, R12
-	ADDQ       $0x00000002, R13
 	ADDQ       $0x00000010, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
@@ -9090,8 +8995,8 @@ loop:
 	MOVQ         24(R14), DX
 	VSUBPD       (DX)(BX*8), Y2, Y2
 	VPAND        Y2, Y1, Y2
-	VPAND        const64<>+0(SB), Y2, Y3
-	VCMPPD       $0x01, const65<>+0(SB), Y3, Y3
+	VPAND        const62<>+0(SB), Y2, Y3
+	VCMPPD       $0x01, const63<>+0(SB), Y3, Y3
 	VPAND        Y2, Y3, Y4
 	VADDPD       Y4, Y15, Y5
 	VSUBPD       Y15, Y5, Y6
@@ -9120,8 +9025,8 @@ loop:
 	MOVQ         48(R14), DX
 	VSUBPD       (DX)(BX*8), Y5, Y5
 	VPAND        Y5, Y4, Y5
-	VPAND        const64<>+0(SB), Y5, Y6
-	VCMPPD       $0x01, const65<>+0(SB), Y6, Y6
+	VPAND        const62<>+0(SB), Y5, Y6
+	VCMPPD       $0x01, const63<>+0(SB), Y6, Y6
 	VPAND        Y5, Y6, Y7
 	VMOVDQU      160(R14), Y8
 	VADDPD       Y8, Y7, Y9
@@ -9140,15 +9045,15 @@ loop:
 	VADDPD       Y8, Y7, Y7
 	VPBLENDVB    Y6, Y7, Y5, Y6
 	VMOVDQU      Y9, 192(R14)
-	VCMPPD       $0x00, const41<>+0(SB), Y3, Y5
+	VCMPPD       $0x00, const42<>+0(SB), Y3, Y5
 	VPXOR        const18<>+0(SB), Y5, Y5
-	VCMPPD       $0x00, const41<>+0(SB), Y6, Y7
+	VCMPPD       $0x00, const42<>+0(SB), Y6, Y7
 	VPXOR        const18<>+0(SB), Y7, Y7
 	MOVQ         (R14), DX
 	VPBROADCASTB (DX), Y8
 	VPAND        const0<>+0(SB), Y8, Y9
 	VPCMPEQQ     const0<>+0(SB), Y9, Y9
-	VMOVDQU      const39<>+0(SB), Y10
+	VMOVDQU      const40<>+0(SB), Y10
 	MOVQ         64(R14), DX
 	VPBLENDVB    Y9, (DX)(BX*8), Y10, Y9
 	VMOVDQU      224(R14), Y11
@@ -9166,8 +9071,8 @@ loop:
 	MOVQ         24(R14), DX
 	VSUBPD       32(DX)(BX*8), Y3, Y3
 	VPAND        Y3, Y0, Y3
-	VPAND        const64<>+0(SB), Y3, Y6
-	VCMPPD       $0x01, const65<>+0(SB), Y6, Y6
+	VPAND        const62<>+0(SB), Y3, Y6
+	VCMPPD       $0x01, const63<>+0(SB), Y6, Y6
 	VPAND        Y3, Y6, Y9
 	VADDPD       Y9, Y15, Y11
 	VSUBPD       Y15, Y11, Y12
@@ -9191,8 +9096,8 @@ loop:
 	MOVQ         48(R14), DX
 	VSUBPD       32(DX)(BX*8), Y3, Y3
 	VPAND        Y3, Y2, Y3
-	VPAND        const64<>+0(SB), Y3, Y9
-	VCMPPD       $0x01, const65<>+0(SB), Y9, Y9
+	VPAND        const62<>+0(SB), Y3, Y9
+	VCMPPD       $0x01, const63<>+0(SB), Y9, Y9
 	VPAND        Y3, Y9, Y11
 	VMOVDQU      160(R14), Y12
 	VADDPD       Y12, Y11, Y13
@@ -9212,13 +9117,13 @@ loop:
 	VADDPD       Y10, Y11, Y11
 	VPBLENDVB    Y9, Y11, Y3, Y9
 	VMOVDQU      Y12, 192(R14)
-	VCMPPD       $0x00, const41<>+0(SB), Y6, Y3
+	VCMPPD       $0x00, const42<>+0(SB), Y6, Y3
 	VPXOR        const18<>+0(SB), Y3, Y3
-	VCMPPD       $0x00, const41<>+0(SB), Y9, Y10
+	VCMPPD       $0x00, const42<>+0(SB), Y9, Y10
 	VPXOR        const18<>+0(SB), Y10, Y10
 	VPAND        const1<>+0(SB), Y8, Y8
 	VPCMPEQQ     const1<>+0(SB), Y8, Y8
-	VMOVDQU      const39<>+0(SB), Y11
+	VMOVDQU      const40<>+0(SB), Y11
 	MOVQ         64(R14), DX
 	VPBLENDVB    Y8, 32(DX)(BX*8), Y11, Y8
 	VMOVDQU      224(R14), Y11
@@ -9399,8 +9304,8 @@ TEXT ·lanewiseAvx51229(SB), $512-32
 	VMOVDQU64 256(R14), Z29
 	VMOVDQU64 320(R14), Z28
 	VMOVDQU64 384(R14), Z27
-	VMOVDQU64 const71<>+0(SB), Z26
-	VMOVDQU64 const72<>+0(SB), Z25
+	VMOVDQU64 const69<>+0(SB), Z26
+	VMOVDQU64 const70<>+0(SB), Z25
 	VPXORD    X24, X24, X24
 	VMOVDQU64 const50<>+0(SB), Z23
 	PCALIGN   $0x20
@@ -10317,8 +10222,8 @@ loop:
 	MOVQ        16(R14), DX
 	VMULPD      (DX)(BX*8), Y5, Y5
 	VPAND       Y5, Y3, Y5
-	VPAND       const64<>+0(SB), Y5, Y4
-	VCMPPD      $0x01, const65<>+0(SB), Y4, Y4
+	VPAND       const62<>+0(SB), Y5, Y4
+	VCMPPD      $0x01, const63<>+0(SB), Y4, Y4
 	VPAND       Y5, Y4, Y6
 	VADDPD      Y6, Y15, Y7
 	VSUBPD      Y15, Y7, Y8
@@ -10335,7 +10240,7 @@ loop:
 	VADDPD      Y8, Y7, Y7
 	VPBLENDVB   Y4, Y7, Y5, Y4
 	VMOVDQU     Y6, Y14
-	VCMPPD      $0x00, const41<>+0(SB), Y4, Y5
+	VCMPPD      $0x00, const42<>+0(SB), Y4, Y5
 	VPXOR       const18<>+0(SB), Y5, Y5
 	MOVQ        24(R14), DX
 	VMOVDQU     Y4, (DX)(BX*8)
@@ -10369,8 +10274,8 @@ loop:
 	MOVQ        16(R14), DX
 	VMULPD      32(DX)(BX*8), Y4, Y4
 	VPAND       Y4, Y1, Y4
-	VPAND       const64<>+0(SB), Y4, Y0
-	VCMPPD      $0x01, const65<>+0(SB), Y0, Y0
+	VPAND       const62<>+0(SB), Y4, Y0
+	VCMPPD      $0x01, const63<>+0(SB), Y0, Y0
 	VPAND       Y4, Y0, Y6
 	VADDPD      Y6, Y15, Y8
 	VSUBPD      Y15, Y8, Y9
@@ -10387,7 +10292,7 @@ loop:
 	VADDPD      Y9, Y8, Y8
 	VPBLENDVB   Y0, Y8, Y4, Y0
 	VMOVDQU     Y6, Y14
-	VCMPPD      $0x00, const41<>+0(SB), Y0, Y4
+	VCMPPD      $0x00, const42<>+0(SB), Y0, Y4
 	VPXOR       const18<>+0(SB), Y4, Y4
 	MOVQ        24(R14), DX
 	VMOVDQU     Y0, 32(DX)(BX*8)
@@ -10501,8 +10406,8 @@ TEXT ·lanewiseAvx51234(SB), $256-32
 	VMOVDQU64 const4<>+0(SB), Z29
 	VMOVDQU64 const210<>+0(SB), Z28
 	VMOVDQU64 const211<>+0(SB), Z27
-	VMOVDQU64 const71<>+0(SB), Z26
-	VMOVDQU64 const72<>+0(SB), Z25
+	VMOVDQU64 const69<>+0(SB), Z26
+	VMOVDQU64 const70<>+0(SB), Z25
 	VPXORD    X24, X24, X24
 	PCALIGN   $0x20
 
@@ -10719,7 +10624,7 @@ TEXT ·lanewiseAvx235(SB), $256-32
 	VMOVDQU     96(R14), Y13
 	VPXOR       X12, X12, X12
 	VMOVDQU     const0<>+0(SB), Y11
-	VMOVDQU     const64<>+0(SB), Y10
+	VMOVDQU     const62<>+0(SB), Y10
 	PCALIGN     $0x20
 
 loop:
@@ -10758,8 +10663,8 @@ loop:
 	VPBLENDVB    Y6, Y9, Y15, Y15
 	VPAND        Y5, Y2, Y5
 	VPADDQ       Y14, Y5, Y14
-	VPXOR        const39<>+0(SB), Y14, Y6
-	VPXOR        const39<>+0(SB), Y5, Y7
+	VPXOR        const40<>+0(SB), Y14, Y6
+	VPXOR        const40<>+0(SB), Y5, Y7
 	VPCMPGTQ     Y5, Y12, Y5
 	VPCMPGTQ     Y6, Y7, Y7
 	VPAND        const2<>+0(SB), Y7, Y7
@@ -10788,8 +10693,8 @@ loop:
 	VPBLENDVB    Y0, Y8, Y15, Y15
 	VPAND        Y5, Y1, Y5
 	VPADDQ       Y14, Y5, Y14
-	VPXOR        const39<>+0(SB), Y14, Y0
-	VPXOR        const39<>+0(SB), Y5, Y6
+	VPXOR        const40<>+0(SB), Y14, Y0
+	VPXOR        const40<>+0(SB), Y5, Y6
 	VPCMPGTQ     Y5, Y12, Y5
 	VPCMPGTQ     Y0, Y6, Y6
 	VPAND        const2<>+0(SB), Y6, Y6
@@ -10911,7 +10816,7 @@ TEXT ·lanewiseAvx51235(SB), $320-32
 	VMOVDQU64 64(R14), Z31
 	VMOVDQU64 128(R14), Z30
 	VMOVDQU64 192(R14), Z29
-	VMOVDQU64 const71<>+0(SB), Z28
+	VMOVDQU64 const69<>+0(SB), Z28
 	VMOVDQU64 const214<>+0(SB), Z27
 	VMOVDQU64 const215<>+0(SB), Z26
 	VPXORD    X25, X25, X25
@@ -11152,8 +11057,8 @@ loop:
 	// (((ask - bid) / (ask + bid)) * 20000)
 	VMULPD    const216<>+0(SB), Y4, Y4
 	VPAND     Y4, Y1, Y4
-	VPAND     const64<>+0(SB), Y4, Y3
-	VCMPPD    $0x01, const65<>+0(SB), Y3, Y3
+	VPAND     const62<>+0(SB), Y4, Y3
+	VCMPPD    $0x01, const63<>+0(SB), Y3, Y3
 	VPAND     Y4, Y3, Y5
 	VMOVDQU   128(R14), Y6
 	VADDPD    Y6, Y5, Y7
@@ -11190,7 +11095,7 @@ loop:
 	VMULPD const217<>+0(SB), Y2, Y12
 
 	// ((ask - bid) / (ask + bid))
-	VCMPPD $0x00, const41<>+0(SB), Y2, Y2
+	VCMPPD $0x00, const42<>+0(SB), Y2, Y2
 	VPAND  Y1, Y2, Y2
 
 	// rows to redo
@@ -11205,7 +11110,7 @@ loop:
 	VSUBPD  Y12, Y5, Y12
 
 	// abs((price - ((ask + bid) * 0.5)))
-	VPAND const64<>+0(SB), Y12, Y12
+	VPAND const62<>+0(SB), Y12, Y12
 
 	// size
 	MOVQ    56(R14), DX
@@ -11223,8 +11128,8 @@ loop:
 	// (price * size)
 	VMULPD  Y7, Y5, Y5
 	VPAND   Y12, Y11, Y12
-	VPAND   const64<>+0(SB), Y12, Y6
-	VCMPPD  $0x01, const65<>+0(SB), Y6, Y6
+	VPAND   const62<>+0(SB), Y12, Y6
+	VCMPPD  $0x01, const63<>+0(SB), Y6, Y6
 	VPAND   Y12, Y6, Y7
 	VMOVDQU 192(R14), Y9
 	VADDPD  Y9, Y7, Y13
@@ -11267,8 +11172,8 @@ loop:
 	VPAND     Y10, Y9, Y9
 	VPBLENDVB Y9, Y5, Y7, Y9
 	VPAND     Y9, Y10, Y9
-	VPAND     const64<>+0(SB), Y9, Y5
-	VCMPPD    $0x01, const65<>+0(SB), Y5, Y5
+	VPAND     const62<>+0(SB), Y9, Y5
+	VCMPPD    $0x01, const63<>+0(SB), Y5, Y5
 	VPAND     Y9, Y5, Y7
 	VMOVDQU   256(R14), Y12
 	VADDPD    Y12, Y7, Y13
@@ -11291,11 +11196,11 @@ loop:
 	VADDPD      Y12, Y7, Y7
 	VPBLENDVB   Y5, Y7, Y9, Y5
 	VMOVDQU     Y13, 288(R14)
-	VCMPPD      $0x00, const41<>+0(SB), Y3, Y7
+	VCMPPD      $0x00, const42<>+0(SB), Y3, Y7
 	VPXOR       const18<>+0(SB), Y7, Y7
-	VCMPPD      $0x00, const41<>+0(SB), Y6, Y9
+	VCMPPD      $0x00, const42<>+0(SB), Y6, Y9
 	VPXOR       const18<>+0(SB), Y9, Y9
-	VCMPPD      $0x00, const41<>+0(SB), Y5, Y12
+	VCMPPD      $0x00, const42<>+0(SB), Y5, Y12
 	VPXOR       const18<>+0(SB), Y12, Y12
 	MOVQ        40(R14), DX
 	VMOVDQU     Y3, (DX)(BX*8)
@@ -11314,8 +11219,8 @@ loop:
 	VDIVPD      Y3, Y6, Y6
 	VMULPD      const216<>+0(SB), Y6, Y6
 	VPAND       Y6, Y0, Y6
-	VPAND       const64<>+0(SB), Y6, Y5
-	VCMPPD      $0x01, const65<>+0(SB), Y5, Y5
+	VPAND       const62<>+0(SB), Y6, Y5
+	VCMPPD      $0x01, const63<>+0(SB), Y5, Y5
 	VPAND       Y6, Y5, Y13
 	VMOVDQU     128(R14), Y14
 	VADDPD      Y14, Y13, Y15
@@ -11341,7 +11246,7 @@ loop:
 	VPAND       const1<>+0(SB), Y8, Y8
 	VPCMPEQQ    const1<>+0(SB), Y8, Y8
 	VMULPD      const217<>+0(SB), Y3, Y2
-	VCMPPD      $0x00, const41<>+0(SB), Y3, Y3
+	VCMPPD      $0x00, const42<>+0(SB), Y3, Y3
 	VPAND       Y0, Y3, Y3
 	VPBLENDVB   Y3, 128(R14), Y15, Y15
 	VMOVDQU     Y15, 128(R14)
@@ -11350,7 +11255,7 @@ loop:
 	MOVQ        48(R14), DX
 	VMOVDQU     32(DX)(BX*8), Y6
 	VSUBPD      Y2, Y6, Y2
-	VPAND       const64<>+0(SB), Y2, Y2
+	VPAND       const62<>+0(SB), Y2, Y2
 	MOVQ        56(R14), DX
 	VMOVDQU     32(DX)(BX*8), Y12
 	VPSRLQ      $0x20, Y12, Y13
@@ -11362,8 +11267,8 @@ loop:
 	VMULPD      Y13, Y2, Y2
 	VMULPD      Y13, Y6, Y6
 	VPAND       Y2, Y8, Y2
-	VPAND       const64<>+0(SB), Y2, Y12
-	VCMPPD      $0x01, const65<>+0(SB), Y12, Y12
+	VPAND       const62<>+0(SB), Y2, Y12
+	VCMPPD      $0x01, const63<>+0(SB), Y12, Y12
 	VPAND       Y2, Y12, Y13
 	VMOVDQU     192(R14), Y14
 	VADDPD      Y14, Y13, Y15
@@ -11394,8 +11299,8 @@ loop:
 	VPAND       Y4, Y10, Y10
 	VPBLENDVB   Y10, Y6, Y2, Y10
 	VPAND       Y10, Y4, Y10
-	VPAND       const64<>+0(SB), Y10, Y2
-	VCMPPD      $0x01, const65<>+0(SB), Y2, Y2
+	VPAND       const62<>+0(SB), Y10, Y2
+	VCMPPD      $0x01, const63<>+0(SB), Y2, Y2
 	VPAND       Y10, Y2, Y6
 	VMOVDQU     256(R14), Y13
 	VADDPD      Y13, Y6, Y14
@@ -11416,11 +11321,11 @@ loop:
 	VADDPD      Y13, Y6, Y6
 	VPBLENDVB   Y2, Y6, Y10, Y2
 	VMOVDQU     Y14, 288(R14)
-	VCMPPD      $0x00, const41<>+0(SB), Y5, Y6
+	VCMPPD      $0x00, const42<>+0(SB), Y5, Y6
 	VPXOR       const18<>+0(SB), Y6, Y6
-	VCMPPD      $0x00, const41<>+0(SB), Y12, Y10
+	VCMPPD      $0x00, const42<>+0(SB), Y12, Y10
 	VPXOR       const18<>+0(SB), Y10, Y10
-	VCMPPD      $0x00, const41<>+0(SB), Y2, Y13
+	VCMPPD      $0x00, const42<>+0(SB), Y2, Y13
 	VPXOR       const18<>+0(SB), Y13, Y13
 	MOVQ        40(R14), DX
 	VMOVDQU     Y5, 32(DX)(BX*8)
@@ -11636,9 +11541,9 @@ TEXT ·lanewiseAvx51236(SB), $640-32
 	VMOVDQU64 320(R14), Z28
 	VMOVDQU64 384(R14), Z27
 	VMOVDQU64 448(R14), Z26
-	VMOVDQU64 const71<>+0(SB), Z25
+	VMOVDQU64 const69<>+0(SB), Z25
 	VPXORD    X24, X24, X24
-	VMOVDQU64 const72<>+0(SB), Z23
+	VMOVDQU64 const70<>+0(SB), Z23
 	VMOVDQU64 const222<>+0(SB), Z22
 	VMOVDQU64 const223<>+0(SB), Z21
 	VMOVDQU64 const224<>+0(SB), Z20
@@ -11900,7 +11805,7 @@ TEXT ·lanewiseAvx237(SB), $160-32
 	VMOVDQU     (R14), Y15
 	VMOVDQU     32(R14), Y14
 	VMOVDQU     64(R14), Y13
-	VMOVDQU     const39<>+0(SB), Y12
+	VMOVDQU     const40<>+0(SB), Y12
 	VPXOR       X11, X11, X11
 	VMOVDQU     const0<>+0(SB), Y10
 	VMOVDQU     const2<>+0(SB), Y9
@@ -12207,8 +12112,8 @@ loop:
 	VSUBPD      const233<>+0(SB), Y4, Y4
 	VSUBPD      Y2, Y4, Y4
 	VPSUBQ      Y5, Y3, Y3
-	VADDPD      const73<>+0(SB), Y3, Y2
-	VMOVDQU     const73<>+0(SB), Y5
+	VADDPD      const71<>+0(SB), Y3, Y2
+	VMOVDQU     const71<>+0(SB), Y5
 	VDIVPD      Y2, Y5, Y6
 	VSUBPD      Y5, Y3, Y7
 	VMULPD      Y6, Y7, Y8
@@ -12226,17 +12131,17 @@ loop:
 	VFMADD213PD const243<>+0(SB), Y9, Y11
 	VFMADD213PD const244<>+0(SB), Y9, Y11
 	VMULPD      Y11, Y9, Y12
-	VPXOR       const39<>+0(SB), Y12, Y13
+	VPXOR       const40<>+0(SB), Y12, Y13
 	VMOVDQU     Y9, Y14
 	VFMADD213PD Y13, Y11, Y14
-	VPXOR       const39<>+0(SB), Y8, Y13
+	VPXOR       const40<>+0(SB), Y8, Y13
 	VMOVDQU     Y13, Y15
 	VFMADD213PD Y7, Y2, Y15
 	VSUBPD      Y2, Y5, Y2
 	VADDPD      Y2, Y3, Y3
 	VFMADD213PD Y15, Y3, Y13
 	VMULPD      Y13, Y6, Y6
-	VPXOR       const39<>+0(SB), Y9, Y2
+	VPXOR       const40<>+0(SB), Y9, Y2
 	VMOVDQU     Y8, Y3
 	VFMADD213PD Y2, Y8, Y3
 	VMOVDQU     Y6, Y2
@@ -12258,10 +12163,10 @@ loop:
 	VADDPD      Y11, Y12, Y12
 	VMULPD      Y9, Y8, Y11
 	VMULPD      Y11, Y7, Y14
-	VPXOR       const39<>+0(SB), Y14, Y15
+	VPXOR       const40<>+0(SB), Y14, Y15
 	VMOVDQU     Y11, Y13
 	VFMADD213PD Y15, Y7, Y13
-	VPXOR       const39<>+0(SB), Y11, Y15
+	VPXOR       const40<>+0(SB), Y11, Y15
 	VMOVDQU     Y8, Y10
 	VFMADD213PD Y15, Y9, Y10
 	VFMADD213PD Y10, Y6, Y9
@@ -12281,7 +12186,7 @@ loop:
 	VMULPD      const248<>+0(SB), Y4, Y3
 	VADDPD      Y3, Y6, Y7
 	VSUBPD      Y7, Y3, Y8
-	VPXOR       const39<>+0(SB), Y3, Y3
+	VPXOR       const40<>+0(SB), Y3, Y3
 	VMOVDQU     const248<>+0(SB), Y9
 	VMOVDQU     Y9, Y10
 	VFMADD213PD Y3, Y4, Y10
@@ -12311,8 +12216,8 @@ loop:
 	VPCMPEQQ     const0<>+0(SB), Y6, Y6
 	VPANDN       Y6, Y4, Y4
 	VPAND        Y7, Y4, Y7
-	VPAND        const64<>+0(SB), Y7, Y8
-	VCMPPD       $0x01, const65<>+0(SB), Y8, Y8
+	VPAND        const62<>+0(SB), Y7, Y8
+	VCMPPD       $0x01, const63<>+0(SB), Y8, Y8
 	VPAND        Y7, Y8, Y10
 	VMOVDQU      32(R14), Y11
 	VADDPD       Y11, Y10, Y12
@@ -12378,10 +12283,10 @@ loop:
 	VMOVDQU     Y7, 128(R14)
 	VMULPD      Y1, Y8, Y7
 	VMOVDQU     Y4, 160(R14)
-	VPXOR       const39<>+0(SB), Y7, Y4
+	VPXOR       const40<>+0(SB), Y7, Y4
 	VMOVDQU     Y8, Y3
 	VFMADD213PD Y4, Y1, Y3
-	VPXOR       const39<>+0(SB), Y15, Y4
+	VPXOR       const40<>+0(SB), Y15, Y4
 	VMOVDQU     Y0, 192(R14)
 	VMOVDQU     Y4, Y0
 	VFMADD213PD Y14, Y10, Y0
@@ -12389,7 +12294,7 @@ loop:
 	VADDPD      Y5, Y11, Y11
 	VFMADD213PD Y0, Y11, Y4
 	VMULPD      Y4, Y13, Y13
-	VPXOR       const39<>+0(SB), Y8, Y0
+	VPXOR       const40<>+0(SB), Y8, Y0
 	VMOVDQU     Y15, Y4
 	VFMADD213PD Y0, Y15, Y4
 	VMOVDQU     Y13, Y0
@@ -12410,10 +12315,10 @@ loop:
 	VADDPD      Y1, Y7, Y7
 	VMULPD      Y8, Y15, Y1
 	VMULPD      Y1, Y0, Y3
-	VPXOR       const39<>+0(SB), Y3, Y5
+	VPXOR       const40<>+0(SB), Y3, Y5
 	VMOVDQU     Y1, Y10
 	VFMADD213PD Y5, Y0, Y10
-	VPXOR       const39<>+0(SB), Y1, Y5
+	VPXOR       const40<>+0(SB), Y1, Y5
 	VMOVDQU     Y15, Y11
 	VFMADD213PD Y5, Y8, Y11
 	VFMADD213PD Y11, Y13, Y8
@@ -12433,7 +12338,7 @@ loop:
 	VMULPD      Y9, Y12, Y0
 	VADDPD      Y0, Y1, Y4
 	VSUBPD      Y4, Y0, Y5
-	VPXOR       const39<>+0(SB), Y0, Y0
+	VPXOR       const40<>+0(SB), Y0, Y0
 	VMOVDQU     Y9, Y7
 	VFMADD213PD Y0, Y12, Y7
 	VMOVDQU     const249<>+0(SB), Y0
@@ -12455,8 +12360,8 @@ loop:
 	VPCMPEQQ    const1<>+0(SB), Y1, Y1
 	VPANDN      Y1, Y0, Y0
 	VPAND       Y4, Y0, Y4
-	VPAND       const64<>+0(SB), Y4, Y3
-	VCMPPD      $0x01, const65<>+0(SB), Y3, Y3
+	VPAND       const62<>+0(SB), Y4, Y3
+	VCMPPD      $0x01, const63<>+0(SB), Y3, Y3
 	VPAND       Y4, Y3, Y5
 	VMOVDQU     32(R14), Y6
 	VADDPD      Y6, Y5, Y7
@@ -12571,7 +12476,7 @@ TEXT ·lanewiseAvx51238(SB), $256-32
 	VMOVDQU64 64(R14), Z31
 	VMOVDQU64 128(R14), Z30
 	VPXORD    X29, X29, X29
-	VMOVDQU64 const75<>+0(SB), Z28
+	VMOVDQU64 const73<>+0(SB), Z28
 	VMOVDQU64 const50<>+0(SB), Z27
 	VMOVDQU64 const251<>+0(SB), Z26
 	VMOVDQU64 const252<>+0(SB), Z25
@@ -12705,8 +12610,8 @@ loop:
 	// (price / lag(price, 1, NULL) OVER (PARTITION BY symbol ORDER BY ts ASC NULLS FIRST ROWS BETWEEN -1 FOLLOWING AND -1 FOLLOWING))
 	VCMPPD      $0x00, Z29, Z1, K2, K2
 	VMOVDQU64.Z Z5, K1, Z5
-	VPANDQ      const71<>+0(SB), Z5, Z0
-	VCMPPD      $0x01, const72<>+0(SB), Z0, K3
+	VPANDQ      const69<>+0(SB), Z5, Z0
+	VCMPPD      $0x01, const70<>+0(SB), Z0, K3
 	VMOVDQU64.Z Z5, K3, Z0
 	VADDPD      Z0, Z31, Z1
 	VSUBPD      Z31, Z1, Z2
@@ -12868,11 +12773,11 @@ loop:
 	VPCMPEQQ     Y9, Y1, Y1
 
 	// (fare > 0)
-	VCMPPD $0x02, const41<>+0(SB), Y5, Y7
+	VCMPPD $0x02, const42<>+0(SB), Y5, Y7
 	VPANDN Y1, Y7, Y7
 
 	// (tip / fare)
-	VCMPPD     $0x00, const41<>+0(SB), Y5, Y5
+	VCMPPD     $0x00, const42<>+0(SB), Y5, Y5
 	VPAND      Y5, Y7, Y5
 	VPAND      Y3, Y5, Y5
 	MOVQ       (R14), DX
@@ -12922,9 +12827,9 @@ loop:
 	VMULPD     const112<>+0(SB), Y6, Y6
 	VPAND      const1<>+0(SB), Y4, Y4
 	VPCMPEQQ   const1<>+0(SB), Y4, Y4
-	VCMPPD     $0x02, const41<>+0(SB), Y3, Y1
+	VCMPPD     $0x02, const42<>+0(SB), Y3, Y1
 	VPANDN     Y4, Y1, Y1
-	VCMPPD     $0x00, const41<>+0(SB), Y3, Y3
+	VCMPPD     $0x00, const42<>+0(SB), Y3, Y3
 	VPAND      Y3, Y1, Y3
 	VPAND      Y2, Y3, Y3
 	MOVQ       (R14), DX
@@ -13683,10 +13588,10 @@ loop:
 	VSUBPD Y12, Y2, Y2
 
 	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
-	VPAND     const64<>+0(SB), Y2, Y2
+	VPAND     const62<>+0(SB), Y2, Y2
 	VPAND     Y2, Y4, Y2
-	VPAND     const64<>+0(SB), Y2, Y9
-	VCMPPD    $0x01, const65<>+0(SB), Y9, Y9
+	VPAND     const62<>+0(SB), Y2, Y9
+	VCMPPD    $0x01, const63<>+0(SB), Y9, Y9
 	VPAND     Y2, Y9, Y10
 	VMOVDQU   96(R14), Y12
 	VADDPD    Y12, Y10, Y14
@@ -13705,7 +13610,7 @@ loop:
 	VSUBPD    Y10, Y4, Y4
 	VADDPD    Y12, Y4, Y4
 	VPBLENDVB Y9, Y4, Y2, Y9
-	VCMPPD    $0x00, const41<>+0(SB), Y9, Y2
+	VCMPPD    $0x00, const42<>+0(SB), Y9, Y2
 	VPXOR     const18<>+0(SB), Y2, Y2
 
 	// greatest(distance, 0.5)
@@ -13721,7 +13626,7 @@ loop:
 
 	// (((total - tip) - tolls) / greatest(distance, 0.5))
 	VDIVPD    Y8, Y6, Y6
-	VCMPPD    $0x00, const41<>+0(SB), Y8, Y8
+	VCMPPD    $0x00, const42<>+0(SB), Y8, Y8
 	VPAND     Y8, Y11, Y8
 	VMOVDQU   const213<>+0(SB), Y0
 	VPBLENDVB Y11, Y6, Y0, Y6
@@ -13735,9 +13640,9 @@ loop:
 	VCMPPD      $0x00, Y6, Y6, Y3
 	VPXOR       X4, X4, X4
 	VPCMPGTQ    Y6, Y4, Y5
-	VPXOR       const64<>+0(SB), Y6, Y8
+	VPXOR       const62<>+0(SB), Y6, Y8
 	VPBLENDVB   Y5, Y8, Y6, Y5
-	VMOVDQU     const64<>+0(SB), Y6
+	VMOVDQU     const62<>+0(SB), Y6
 	VPBLENDVB   Y3, Y5, Y6, Y3
 	VMOVDQU     160(R14), Y5
 	VPCMPGTQ    Y5, Y3, Y8
@@ -13823,7 +13728,7 @@ loop:
 	VPAND       Y6, Y8, Y8
 	VPAND       Y8, Y11, Y8
 	VPAND       Y6, Y8, Y0
-	VCMPPD      $0x01, const65<>+0(SB), Y0, Y0
+	VCMPPD      $0x01, const63<>+0(SB), Y0, Y0
 	VPAND       Y8, Y0, Y2
 	VMOVDQU     96(R14), Y10
 	VADDPD      Y10, Y2, Y13
@@ -13862,9 +13767,9 @@ loop:
 	VMOVDQU     Y14, 128(R14)
 	VCMPPD      $0x00, Y6, Y6, Y1
 	VPCMPGTQ    Y6, Y4, Y4
-	VPXOR       const64<>+0(SB), Y6, Y3
+	VPXOR       const62<>+0(SB), Y6, Y3
 	VPBLENDVB   Y4, Y3, Y6, Y4
-	VMOVDQU     const64<>+0(SB), Y3
+	VMOVDQU     const62<>+0(SB), Y3
 	VPBLENDVB   Y1, Y4, Y3, Y1
 	VMOVDQU     160(R14), Y3
 	VPCMPGTQ    Y3, Y1, Y4
@@ -14038,7 +13943,7 @@ TEXT ·lanewiseAvx51241(SB), $448-32
 	VMOVDQU64 128(R14), Z31
 	VMOVDQU64 192(R14), Z30
 	VMOVDQU64 256(R14), Z29
-	VMOVDQU64 const71<>+0(SB), Z28
+	VMOVDQU64 const69<>+0(SB), Z28
 	VPXORD    X27, X27, X27
 	VMOVDQU64 const285<>+0(SB), Z26
 	VMOVDQU64 const223<>+0(SB), Z25
@@ -14047,7 +13952,7 @@ TEXT ·lanewiseAvx51241(SB), $448-32
 	VMOVDQU64 const287<>+0(SB), Z22
 	VMOVDQU64 const288<>+0(SB), Z21
 	VMOVDQU64 const289<>+0(SB), Z20
-	VMOVDQU64 const72<>+0(SB), Z19
+	VMOVDQU64 const70<>+0(SB), Z19
 	PCALIGN   $0x20
 
 loop:
@@ -14380,8 +14285,8 @@ loop:
 	VPBLENDVB    Y10, Y8, Y0, Y10
 	VPAND        Y10, Y4, Y10
 	VPADDQ       Y15, Y10, Y15
-	VPXOR        const39<>+0(SB), Y15, Y5
-	VPXOR        const39<>+0(SB), Y10, Y8
+	VPXOR        const40<>+0(SB), Y15, Y5
+	VPXOR        const40<>+0(SB), Y10, Y8
 	VPCMPGTQ     Y10, Y11, Y10
 	VPCMPGTQ     Y5, Y8, Y8
 	VPAND        const2<>+0(SB), Y8, Y8
@@ -14430,8 +14335,8 @@ loop:
 	VPBLENDVB    Y3, Y2, Y0, Y3
 	VPAND        Y3, Y8, Y3
 	VPADDQ       Y15, Y3, Y15
-	VPXOR        const39<>+0(SB), Y15, Y0
-	VPXOR        const39<>+0(SB), Y3, Y2
+	VPXOR        const40<>+0(SB), Y15, Y0
+	VPXOR        const40<>+0(SB), Y3, Y2
 	VPCMPGTQ     Y3, Y11, Y3
 	VPCMPGTQ     Y0, Y2, Y2
 	VPAND        const2<>+0(SB), Y2, Y2
@@ -14710,7 +14615,7 @@ TEXT ·lanewiseAvx243(SB), $0-32
 	VMOVDQU const309<>+0(SB), Y15
 	VMOVDQU const310<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const39<>+0(SB), Y12
+	VMOVDQU const40<>+0(SB), Y12
 	VMOVDQU const311<>+0(SB), Y11
 	VMOVDQU const312<>+0(SB), Y10
 	PCALIGN $0x20
@@ -14761,8 +14666,8 @@ loop:
 	VCMPPD    $0x02, Y1, Y11, Y1
 	VPBLENDVB Y6, Y2, Y4, Y6
 	VPBLENDVB Y7, Y3, Y5, Y7
-	VPBLENDVB Y0, const64<>+0(SB), Y6, Y0
-	VPBLENDVB Y1, const64<>+0(SB), Y7, Y1
+	VPBLENDVB Y0, const62<>+0(SB), Y6, Y0
+	VPBLENDVB Y1, const62<>+0(SB), Y7, Y1
 
 	// (delay > 30)
 	VPMOVSXWQ    (R11)(BX*2), Y2
@@ -14818,7 +14723,7 @@ TEXT ·lanewiseAvx51243(SB), $0-32
 	VMOVDQU64 const316<>+0(SB), Z30
 	VMOVDQU64 const317<>+0(SB), Z29
 	VMOVDQU64 const50<>+0(SB), Z28
-	VMOVDQU64 const71<>+0(SB), Z27
+	VMOVDQU64 const69<>+0(SB), Z27
 	PCALIGN   $0x20
 
 loop:
@@ -15185,102 +15090,106 @@ DATA const36<>+16(SB)/8, $0x7fe0000000000000
 DATA const36<>+24(SB)/8, $0x7fe0000000000000
 GLOBL const36<>(SB), RODATA|NOPTR, $32
 
-DATA const37<>+0(SB)/8, $0x0000000000000300
-DATA const37<>+8(SB)/8, $0x0000000000000300
-DATA const37<>+16(SB)/8, $0x0000000000000300
-DATA const37<>+24(SB)/8, $0x0000000000000300
+DATA const37<>+0(SB)/8, $0x31c0000000000000
+DATA const37<>+8(SB)/8, $0x31c0000000000000
+DATA const37<>+16(SB)/8, $0x31c0000000000000
+DATA const37<>+24(SB)/8, $0x31c0000000000000
 GLOBL const37<>(SB), RODATA|NOPTR, $32
 
-DATA const38<>+0(SB)/8, $0xfffffffffffffe72
-DATA const38<>+8(SB)/8, $0xfffffffffffffe72
-DATA const38<>+16(SB)/8, $0xfffffffffffffe72
-DATA const38<>+24(SB)/8, $0xfffffffffffffe72
+DATA const38<>+0(SB)/8, $0x0000000000000300
+DATA const38<>+8(SB)/8, $0x0000000000000300
+DATA const38<>+16(SB)/8, $0x0000000000000300
+DATA const38<>+24(SB)/8, $0x0000000000000300
 GLOBL const38<>(SB), RODATA|NOPTR, $32
 
-DATA const39<>+0(SB)/8, $0x8000000000000000
-DATA const39<>+8(SB)/8, $0x8000000000000000
-DATA const39<>+16(SB)/8, $0x8000000000000000
-DATA const39<>+24(SB)/8, $0x8000000000000000
+DATA const39<>+0(SB)/8, $0xfffffffffffffe72
+DATA const39<>+8(SB)/8, $0xfffffffffffffe72
+DATA const39<>+16(SB)/8, $0xfffffffffffffe72
+DATA const39<>+24(SB)/8, $0xfffffffffffffe72
 GLOBL const39<>(SB), RODATA|NOPTR, $32
 
-DATA const40<>+0(SB)/8, $0x8000000000000300
-DATA const40<>+8(SB)/8, $0x8000000000000300
-DATA const40<>+16(SB)/8, $0x8000000000000300
-DATA const40<>+24(SB)/8, $0x8000000000000300
+DATA const40<>+0(SB)/8, $0x8000000000000000
+DATA const40<>+8(SB)/8, $0x8000000000000000
+DATA const40<>+16(SB)/8, $0x8000000000000000
+DATA const40<>+24(SB)/8, $0x8000000000000000
 GLOBL const40<>(SB), RODATA|NOPTR, $32
 
-DATA const41<>+0(SB)/8, $0x0000000000000000
-DATA const41<>+8(SB)/8, $0x0000000000000000
-DATA const41<>+16(SB)/8, $0x0000000000000000
-DATA const41<>+24(SB)/8, $0x0000000000000000
+DATA const41<>+0(SB)/8, $0x8000000000000300
+DATA const41<>+8(SB)/8, $0x8000000000000300
+DATA const41<>+16(SB)/8, $0x8000000000000300
+DATA const41<>+24(SB)/8, $0x8000000000000300
 GLOBL const41<>(SB), RODATA|NOPTR, $32
 
-DATA const42<>+0(SB)/8, $0x0000000000001692
-DATA const42<>+8(SB)/8, $0x0000000000001692
-DATA const42<>+16(SB)/8, $0x0000000000001692
-DATA const42<>+24(SB)/8, $0x0000000000001692
+DATA const42<>+0(SB)/8, $0x0000000000000000
+DATA const42<>+8(SB)/8, $0x0000000000000000
+DATA const42<>+16(SB)/8, $0x0000000000000000
+DATA const42<>+24(SB)/8, $0x0000000000000000
 GLOBL const42<>(SB), RODATA|NOPTR, $32
 
-DATA const43<>+0(SB)/8, $0x3040000000000000
-DATA const43<>+8(SB)/8, $0x3040000000000000
-DATA const43<>+16(SB)/8, $0x3040000000000000
-DATA const43<>+24(SB)/8, $0x3040000000000000
+DATA const43<>+0(SB)/8, $0x31c0000000000064
+DATA const43<>+8(SB)/8, $0x31c0000000000064
+DATA const43<>+16(SB)/8, $0x31c0000000000064
+DATA const43<>+24(SB)/8, $0x31c0000000000064
 GLOBL const43<>(SB), RODATA|NOPTR, $32
 
-DATA const44<>+0(SB)/8, $0x0000000000000064
-DATA const44<>+8(SB)/8, $0x0000000000000064
-DATA const44<>+16(SB)/8, $0x0000000000000064
-DATA const44<>+24(SB)/8, $0x0000000000000064
-GLOBL const44<>(SB), RODATA|NOPTR, $32
+DATA const44<>+0(SB)/8, $0x31c0000000000064
+DATA const44<>+8(SB)/8, $0x31c0000000000064
+DATA const44<>+16(SB)/8, $0x31c0000000000064
+DATA const44<>+24(SB)/8, $0x31c0000000000064
+DATA const44<>+32(SB)/8, $0x31c0000000000064
+DATA const44<>+40(SB)/8, $0x31c0000000000064
+DATA const44<>+48(SB)/8, $0x31c0000000000064
+DATA const44<>+56(SB)/8, $0x31c0000000000064
+GLOBL const44<>(SB), RODATA|NOPTR, $64
 
-DATA const45<>+0(SB)/8, $0x3040000000000000
-DATA const45<>+8(SB)/8, $0x3040000000000000
-DATA const45<>+16(SB)/8, $0x3040000000000000
-DATA const45<>+24(SB)/8, $0x3040000000000000
-DATA const45<>+32(SB)/8, $0x3040000000000000
-DATA const45<>+40(SB)/8, $0x3040000000000000
-DATA const45<>+48(SB)/8, $0x3040000000000000
-DATA const45<>+56(SB)/8, $0x3040000000000000
+DATA const45<>+0(SB)/8, $0x001fffffffffffff
+DATA const45<>+8(SB)/8, $0x001fffffffffffff
+DATA const45<>+16(SB)/8, $0x001fffffffffffff
+DATA const45<>+24(SB)/8, $0x001fffffffffffff
+DATA const45<>+32(SB)/8, $0x001fffffffffffff
+DATA const45<>+40(SB)/8, $0x001fffffffffffff
+DATA const45<>+48(SB)/8, $0x001fffffffffffff
+DATA const45<>+56(SB)/8, $0x001fffffffffffff
 GLOBL const45<>(SB), RODATA|NOPTR, $64
 
-DATA const46<>+0(SB)/8, $0x0000000000000300
-DATA const46<>+8(SB)/8, $0x0000000000000300
-DATA const46<>+16(SB)/8, $0x0000000000000300
-DATA const46<>+24(SB)/8, $0x0000000000000300
-DATA const46<>+32(SB)/8, $0x0000000000000300
-DATA const46<>+40(SB)/8, $0x0000000000000300
-DATA const46<>+48(SB)/8, $0x0000000000000300
-DATA const46<>+56(SB)/8, $0x0000000000000300
+DATA const46<>+0(SB)/8, $0x7fe0000000000000
+DATA const46<>+8(SB)/8, $0x7fe0000000000000
+DATA const46<>+16(SB)/8, $0x7fe0000000000000
+DATA const46<>+24(SB)/8, $0x7fe0000000000000
+DATA const46<>+32(SB)/8, $0x7fe0000000000000
+DATA const46<>+40(SB)/8, $0x7fe0000000000000
+DATA const46<>+48(SB)/8, $0x7fe0000000000000
+DATA const46<>+56(SB)/8, $0x7fe0000000000000
 GLOBL const46<>(SB), RODATA|NOPTR, $64
 
-DATA const47<>+0(SB)/8, $0x0000000000000064
-DATA const47<>+8(SB)/8, $0x0000000000000064
-DATA const47<>+16(SB)/8, $0x0000000000000064
-DATA const47<>+24(SB)/8, $0x0000000000000064
-DATA const47<>+32(SB)/8, $0x0000000000000064
-DATA const47<>+40(SB)/8, $0x0000000000000064
-DATA const47<>+48(SB)/8, $0x0000000000000064
-DATA const47<>+56(SB)/8, $0x0000000000000064
+DATA const47<>+0(SB)/8, $0x0000000000000300
+DATA const47<>+8(SB)/8, $0x0000000000000300
+DATA const47<>+16(SB)/8, $0x0000000000000300
+DATA const47<>+24(SB)/8, $0x0000000000000300
+DATA const47<>+32(SB)/8, $0x0000000000000300
+DATA const47<>+40(SB)/8, $0x0000000000000300
+DATA const47<>+48(SB)/8, $0x0000000000000300
+DATA const47<>+56(SB)/8, $0x0000000000000300
 GLOBL const47<>(SB), RODATA|NOPTR, $64
 
-DATA const48<>+0(SB)/8, $0x001fffffffffffff
-DATA const48<>+8(SB)/8, $0x001fffffffffffff
-DATA const48<>+16(SB)/8, $0x001fffffffffffff
-DATA const48<>+24(SB)/8, $0x001fffffffffffff
-DATA const48<>+32(SB)/8, $0x001fffffffffffff
-DATA const48<>+40(SB)/8, $0x001fffffffffffff
-DATA const48<>+48(SB)/8, $0x001fffffffffffff
-DATA const48<>+56(SB)/8, $0x001fffffffffffff
+DATA const48<>+0(SB)/8, $0x31c0000000000000
+DATA const48<>+8(SB)/8, $0x31c0000000000000
+DATA const48<>+16(SB)/8, $0x31c0000000000000
+DATA const48<>+24(SB)/8, $0x31c0000000000000
+DATA const48<>+32(SB)/8, $0x31c0000000000000
+DATA const48<>+40(SB)/8, $0x31c0000000000000
+DATA const48<>+48(SB)/8, $0x31c0000000000000
+DATA const48<>+56(SB)/8, $0x31c0000000000000
 GLOBL const48<>(SB), RODATA|NOPTR, $64
 
-DATA const49<>+0(SB)/8, $0x7fe0000000000000
-DATA const49<>+8(SB)/8, $0x7fe0000000000000
-DATA const49<>+16(SB)/8, $0x7fe0000000000000
-DATA const49<>+24(SB)/8, $0x7fe0000000000000
-DATA const49<>+32(SB)/8, $0x7fe0000000000000
-DATA const49<>+40(SB)/8, $0x7fe0000000000000
-DATA const49<>+48(SB)/8, $0x7fe0000000000000
-DATA const49<>+56(SB)/8, $0x7fe0000000000000
+DATA const49<>+0(SB)/8, $0xfffffffffffffe72
+DATA const49<>+8(SB)/8, $0xfffffffffffffe72
+DATA const49<>+16(SB)/8, $0xfffffffffffffe72
+DATA const49<>+24(SB)/8, $0xfffffffffffffe72
+DATA const49<>+32(SB)/8, $0xfffffffffffffe72
+DATA const49<>+40(SB)/8, $0xfffffffffffffe72
+DATA const49<>+48(SB)/8, $0xfffffffffffffe72
+DATA const49<>+56(SB)/8, $0xfffffffffffffe72
 GLOBL const49<>(SB), RODATA|NOPTR, $64
 
 DATA const50<>+0(SB)/8, $0x8000000000000000
@@ -15293,252 +15202,252 @@ DATA const50<>+48(SB)/8, $0x8000000000000000
 DATA const50<>+56(SB)/8, $0x8000000000000000
 GLOBL const50<>(SB), RODATA|NOPTR, $64
 
-DATA const51<>+0(SB)/8, $0xfffffffffffffe72
-DATA const51<>+8(SB)/8, $0xfffffffffffffe72
-DATA const51<>+16(SB)/8, $0xfffffffffffffe72
-DATA const51<>+24(SB)/8, $0xfffffffffffffe72
-DATA const51<>+32(SB)/8, $0xfffffffffffffe72
-DATA const51<>+40(SB)/8, $0xfffffffffffffe72
-DATA const51<>+48(SB)/8, $0xfffffffffffffe72
-DATA const51<>+56(SB)/8, $0xfffffffffffffe72
-GLOBL const51<>(SB), RODATA|NOPTR, $64
+DATA const51<>+0(SB)/8, $0x3160000000000000
+DATA const51<>+8(SB)/8, $0x3160000000000000
+DATA const51<>+16(SB)/8, $0x3160000000000000
+DATA const51<>+24(SB)/8, $0x3160000000000000
+GLOBL const51<>(SB), RODATA|NOPTR, $32
 
-DATA const52<>+0(SB)/8, $0x0000000000001692
-DATA const52<>+8(SB)/8, $0x0000000000001692
-DATA const52<>+16(SB)/8, $0x0000000000001692
-DATA const52<>+24(SB)/8, $0x0000000000001692
-DATA const52<>+32(SB)/8, $0x0000000000001692
-DATA const52<>+40(SB)/8, $0x0000000000001692
-DATA const52<>+48(SB)/8, $0x0000000000001692
-DATA const52<>+56(SB)/8, $0x0000000000001692
-GLOBL const52<>(SB), RODATA|NOPTR, $64
+DATA const52<>+0(SB)/8, $0x3140000000000000
+DATA const52<>+8(SB)/8, $0x3140000000000000
+DATA const52<>+16(SB)/8, $0x3140000000000000
+DATA const52<>+24(SB)/8, $0x3140000000000000
+GLOBL const52<>(SB), RODATA|NOPTR, $32
 
-DATA const53<>+0(SB)/8, $0x3160000000000000
-DATA const53<>+8(SB)/8, $0x3160000000000000
-DATA const53<>+16(SB)/8, $0x3160000000000000
-DATA const53<>+24(SB)/8, $0x3160000000000000
+DATA const53<>+0(SB)/8, $0x00000000000186a0
+DATA const53<>+8(SB)/8, $0x00000000000186a0
+DATA const53<>+16(SB)/8, $0x00000000000186a0
+DATA const53<>+24(SB)/8, $0x00000000000186a0
 GLOBL const53<>(SB), RODATA|NOPTR, $32
 
-DATA const54<>+0(SB)/8, $0x3140000000000000
-DATA const54<>+8(SB)/8, $0x3140000000000000
-DATA const54<>+16(SB)/8, $0x3140000000000000
-DATA const54<>+24(SB)/8, $0x3140000000000000
-GLOBL const54<>(SB), RODATA|NOPTR, $32
+DATA const54<>+0(SB)/8, $0x00000000000186a0
+DATA const54<>+8(SB)/8, $0x00000000000186a0
+DATA const54<>+16(SB)/8, $0x00000000000186a0
+DATA const54<>+24(SB)/8, $0x00000000000186a0
+DATA const54<>+32(SB)/8, $0x00000000000186a0
+DATA const54<>+40(SB)/8, $0x00000000000186a0
+DATA const54<>+48(SB)/8, $0x00000000000186a0
+DATA const54<>+56(SB)/8, $0x00000000000186a0
+GLOBL const54<>(SB), RODATA|NOPTR, $64
 
-DATA const55<>+0(SB)/8, $0x00000000000186a0
-DATA const55<>+8(SB)/8, $0x00000000000186a0
-DATA const55<>+16(SB)/8, $0x00000000000186a0
-DATA const55<>+24(SB)/8, $0x00000000000186a0
-GLOBL const55<>(SB), RODATA|NOPTR, $32
+DATA const55<>+0(SB)/8, $0x3160000000000000
+DATA const55<>+8(SB)/8, $0x3160000000000000
+DATA const55<>+16(SB)/8, $0x3160000000000000
+DATA const55<>+24(SB)/8, $0x3160000000000000
+DATA const55<>+32(SB)/8, $0x3160000000000000
+DATA const55<>+40(SB)/8, $0x3160000000000000
+DATA const55<>+48(SB)/8, $0x3160000000000000
+DATA const55<>+56(SB)/8, $0x3160000000000000
+GLOBL const55<>(SB), RODATA|NOPTR, $64
 
-DATA const56<>+0(SB)/8, $0x00000000000186a0
-DATA const56<>+8(SB)/8, $0x00000000000186a0
-DATA const56<>+16(SB)/8, $0x00000000000186a0
-DATA const56<>+24(SB)/8, $0x00000000000186a0
-DATA const56<>+32(SB)/8, $0x00000000000186a0
-DATA const56<>+40(SB)/8, $0x00000000000186a0
-DATA const56<>+48(SB)/8, $0x00000000000186a0
-DATA const56<>+56(SB)/8, $0x00000000000186a0
+DATA const56<>+0(SB)/8, $0x3140000000000000
+DATA const56<>+8(SB)/8, $0x3140000000000000
+DATA const56<>+16(SB)/8, $0x3140000000000000
+DATA const56<>+24(SB)/8, $0x3140000000000000
+DATA const56<>+32(SB)/8, $0x3140000000000000
+DATA const56<>+40(SB)/8, $0x3140000000000000
+DATA const56<>+48(SB)/8, $0x3140000000000000
+DATA const56<>+56(SB)/8, $0x3140000000000000
 GLOBL const56<>(SB), RODATA|NOPTR, $64
 
-DATA const57<>+0(SB)/8, $0x3160000000000000
-DATA const57<>+8(SB)/8, $0x3160000000000000
-DATA const57<>+16(SB)/8, $0x3160000000000000
-DATA const57<>+24(SB)/8, $0x3160000000000000
-DATA const57<>+32(SB)/8, $0x3160000000000000
-DATA const57<>+40(SB)/8, $0x3160000000000000
-DATA const57<>+48(SB)/8, $0x3160000000000000
-DATA const57<>+56(SB)/8, $0x3160000000000000
-GLOBL const57<>(SB), RODATA|NOPTR, $64
+DATA const57<>+0(SB)/8, $0x000000000000223e
+DATA const57<>+8(SB)/8, $0x000000000000223e
+DATA const57<>+16(SB)/8, $0x000000000000223e
+DATA const57<>+24(SB)/8, $0x000000000000223e
+GLOBL const57<>(SB), RODATA|NOPTR, $32
 
-DATA const58<>+0(SB)/8, $0x3140000000000000
-DATA const58<>+8(SB)/8, $0x3140000000000000
-DATA const58<>+16(SB)/8, $0x3140000000000000
-DATA const58<>+24(SB)/8, $0x3140000000000000
-DATA const58<>+32(SB)/8, $0x3140000000000000
-DATA const58<>+40(SB)/8, $0x3140000000000000
-DATA const58<>+48(SB)/8, $0x3140000000000000
-DATA const58<>+56(SB)/8, $0x3140000000000000
-GLOBL const58<>(SB), RODATA|NOPTR, $64
+DATA const58<>+0(SB)/8, $0x00000000000023ab
+DATA const58<>+8(SB)/8, $0x00000000000023ab
+DATA const58<>+16(SB)/8, $0x00000000000023ab
+DATA const58<>+24(SB)/8, $0x00000000000023ab
+GLOBL const58<>(SB), RODATA|NOPTR, $32
 
-DATA const59<>+0(SB)/8, $0x000000000000223e
-DATA const59<>+8(SB)/8, $0x000000000000223e
-DATA const59<>+16(SB)/8, $0x000000000000223e
-DATA const59<>+24(SB)/8, $0x000000000000223e
+DATA const59<>+0(SB)/8, $0x3fa999999999999a
+DATA const59<>+8(SB)/8, $0x3fa999999999999a
+DATA const59<>+16(SB)/8, $0x3fa999999999999a
+DATA const59<>+24(SB)/8, $0x3fa999999999999a
 GLOBL const59<>(SB), RODATA|NOPTR, $32
 
-DATA const60<>+0(SB)/8, $0x00000000000023ab
-DATA const60<>+8(SB)/8, $0x00000000000023ab
-DATA const60<>+16(SB)/8, $0x00000000000023ab
-DATA const60<>+24(SB)/8, $0x00000000000023ab
+DATA const60<>+0(SB)/8, $0x3fb1eb851eb851ec
+DATA const60<>+8(SB)/8, $0x3fb1eb851eb851ec
+DATA const60<>+16(SB)/8, $0x3fb1eb851eb851ec
+DATA const60<>+24(SB)/8, $0x3fb1eb851eb851ec
 GLOBL const60<>(SB), RODATA|NOPTR, $32
 
-DATA const61<>+0(SB)/8, $0x3fa999999999999a
-DATA const61<>+8(SB)/8, $0x3fa999999999999a
-DATA const61<>+16(SB)/8, $0x3fa999999999999a
-DATA const61<>+24(SB)/8, $0x3fa999999999999a
+DATA const61<>+0(SB)/8, $0x4038000000000000
+DATA const61<>+8(SB)/8, $0x4038000000000000
+DATA const61<>+16(SB)/8, $0x4038000000000000
+DATA const61<>+24(SB)/8, $0x4038000000000000
 GLOBL const61<>(SB), RODATA|NOPTR, $32
 
-DATA const62<>+0(SB)/8, $0x3fb1eb851eb851ec
-DATA const62<>+8(SB)/8, $0x3fb1eb851eb851ec
-DATA const62<>+16(SB)/8, $0x3fb1eb851eb851ec
-DATA const62<>+24(SB)/8, $0x3fb1eb851eb851ec
+DATA const62<>+0(SB)/8, $0x7fffffffffffffff
+DATA const62<>+8(SB)/8, $0x7fffffffffffffff
+DATA const62<>+16(SB)/8, $0x7fffffffffffffff
+DATA const62<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL const62<>(SB), RODATA|NOPTR, $32
 
-DATA const63<>+0(SB)/8, $0x4038000000000000
-DATA const63<>+8(SB)/8, $0x4038000000000000
-DATA const63<>+16(SB)/8, $0x4038000000000000
-DATA const63<>+24(SB)/8, $0x4038000000000000
+DATA const63<>+0(SB)/8, $0x7830000000000000
+DATA const63<>+8(SB)/8, $0x7830000000000000
+DATA const63<>+16(SB)/8, $0x7830000000000000
+DATA const63<>+24(SB)/8, $0x7830000000000000
 GLOBL const63<>(SB), RODATA|NOPTR, $32
 
-DATA const64<>+0(SB)/8, $0x7fffffffffffffff
-DATA const64<>+8(SB)/8, $0x7fffffffffffffff
-DATA const64<>+16(SB)/8, $0x7fffffffffffffff
-DATA const64<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL const64<>(SB), RODATA|NOPTR, $32
+DATA const64<>+0(SB)/8, $0x000000000000223e
+DATA const64<>+8(SB)/8, $0x000000000000223e
+DATA const64<>+16(SB)/8, $0x000000000000223e
+DATA const64<>+24(SB)/8, $0x000000000000223e
+DATA const64<>+32(SB)/8, $0x000000000000223e
+DATA const64<>+40(SB)/8, $0x000000000000223e
+DATA const64<>+48(SB)/8, $0x000000000000223e
+DATA const64<>+56(SB)/8, $0x000000000000223e
+GLOBL const64<>(SB), RODATA|NOPTR, $64
 
-DATA const65<>+0(SB)/8, $0x7830000000000000
-DATA const65<>+8(SB)/8, $0x7830000000000000
-DATA const65<>+16(SB)/8, $0x7830000000000000
-DATA const65<>+24(SB)/8, $0x7830000000000000
-GLOBL const65<>(SB), RODATA|NOPTR, $32
+DATA const65<>+0(SB)/8, $0x00000000000023ab
+DATA const65<>+8(SB)/8, $0x00000000000023ab
+DATA const65<>+16(SB)/8, $0x00000000000023ab
+DATA const65<>+24(SB)/8, $0x00000000000023ab
+DATA const65<>+32(SB)/8, $0x00000000000023ab
+DATA const65<>+40(SB)/8, $0x00000000000023ab
+DATA const65<>+48(SB)/8, $0x00000000000023ab
+DATA const65<>+56(SB)/8, $0x00000000000023ab
+GLOBL const65<>(SB), RODATA|NOPTR, $64
 
-DATA const66<>+0(SB)/8, $0x000000000000223e
-DATA const66<>+8(SB)/8, $0x000000000000223e
-DATA const66<>+16(SB)/8, $0x000000000000223e
-DATA const66<>+24(SB)/8, $0x000000000000223e
-DATA const66<>+32(SB)/8, $0x000000000000223e
-DATA const66<>+40(SB)/8, $0x000000000000223e
-DATA const66<>+48(SB)/8, $0x000000000000223e
-DATA const66<>+56(SB)/8, $0x000000000000223e
+DATA const66<>+0(SB)/8, $0x3fa999999999999a
+DATA const66<>+8(SB)/8, $0x3fa999999999999a
+DATA const66<>+16(SB)/8, $0x3fa999999999999a
+DATA const66<>+24(SB)/8, $0x3fa999999999999a
+DATA const66<>+32(SB)/8, $0x3fa999999999999a
+DATA const66<>+40(SB)/8, $0x3fa999999999999a
+DATA const66<>+48(SB)/8, $0x3fa999999999999a
+DATA const66<>+56(SB)/8, $0x3fa999999999999a
 GLOBL const66<>(SB), RODATA|NOPTR, $64
 
-DATA const67<>+0(SB)/8, $0x00000000000023ab
-DATA const67<>+8(SB)/8, $0x00000000000023ab
-DATA const67<>+16(SB)/8, $0x00000000000023ab
-DATA const67<>+24(SB)/8, $0x00000000000023ab
-DATA const67<>+32(SB)/8, $0x00000000000023ab
-DATA const67<>+40(SB)/8, $0x00000000000023ab
-DATA const67<>+48(SB)/8, $0x00000000000023ab
-DATA const67<>+56(SB)/8, $0x00000000000023ab
+DATA const67<>+0(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+8(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+16(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+24(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+32(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+40(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+48(SB)/8, $0x3fb1eb851eb851ec
+DATA const67<>+56(SB)/8, $0x3fb1eb851eb851ec
 GLOBL const67<>(SB), RODATA|NOPTR, $64
 
-DATA const68<>+0(SB)/8, $0x3fa999999999999a
-DATA const68<>+8(SB)/8, $0x3fa999999999999a
-DATA const68<>+16(SB)/8, $0x3fa999999999999a
-DATA const68<>+24(SB)/8, $0x3fa999999999999a
-DATA const68<>+32(SB)/8, $0x3fa999999999999a
-DATA const68<>+40(SB)/8, $0x3fa999999999999a
-DATA const68<>+48(SB)/8, $0x3fa999999999999a
-DATA const68<>+56(SB)/8, $0x3fa999999999999a
+DATA const68<>+0(SB)/8, $0x4038000000000000
+DATA const68<>+8(SB)/8, $0x4038000000000000
+DATA const68<>+16(SB)/8, $0x4038000000000000
+DATA const68<>+24(SB)/8, $0x4038000000000000
+DATA const68<>+32(SB)/8, $0x4038000000000000
+DATA const68<>+40(SB)/8, $0x4038000000000000
+DATA const68<>+48(SB)/8, $0x4038000000000000
+DATA const68<>+56(SB)/8, $0x4038000000000000
 GLOBL const68<>(SB), RODATA|NOPTR, $64
 
-DATA const69<>+0(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+8(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+16(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+24(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+32(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+40(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+48(SB)/8, $0x3fb1eb851eb851ec
-DATA const69<>+56(SB)/8, $0x3fb1eb851eb851ec
+DATA const69<>+0(SB)/8, $0x7fffffffffffffff
+DATA const69<>+8(SB)/8, $0x7fffffffffffffff
+DATA const69<>+16(SB)/8, $0x7fffffffffffffff
+DATA const69<>+24(SB)/8, $0x7fffffffffffffff
+DATA const69<>+32(SB)/8, $0x7fffffffffffffff
+DATA const69<>+40(SB)/8, $0x7fffffffffffffff
+DATA const69<>+48(SB)/8, $0x7fffffffffffffff
+DATA const69<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL const69<>(SB), RODATA|NOPTR, $64
 
-DATA const70<>+0(SB)/8, $0x4038000000000000
-DATA const70<>+8(SB)/8, $0x4038000000000000
-DATA const70<>+16(SB)/8, $0x4038000000000000
-DATA const70<>+24(SB)/8, $0x4038000000000000
-DATA const70<>+32(SB)/8, $0x4038000000000000
-DATA const70<>+40(SB)/8, $0x4038000000000000
-DATA const70<>+48(SB)/8, $0x4038000000000000
-DATA const70<>+56(SB)/8, $0x4038000000000000
+DATA const70<>+0(SB)/8, $0x7830000000000000
+DATA const70<>+8(SB)/8, $0x7830000000000000
+DATA const70<>+16(SB)/8, $0x7830000000000000
+DATA const70<>+24(SB)/8, $0x7830000000000000
+DATA const70<>+32(SB)/8, $0x7830000000000000
+DATA const70<>+40(SB)/8, $0x7830000000000000
+DATA const70<>+48(SB)/8, $0x7830000000000000
+DATA const70<>+56(SB)/8, $0x7830000000000000
 GLOBL const70<>(SB), RODATA|NOPTR, $64
 
-DATA const71<>+0(SB)/8, $0x7fffffffffffffff
-DATA const71<>+8(SB)/8, $0x7fffffffffffffff
-DATA const71<>+16(SB)/8, $0x7fffffffffffffff
-DATA const71<>+24(SB)/8, $0x7fffffffffffffff
-DATA const71<>+32(SB)/8, $0x7fffffffffffffff
-DATA const71<>+40(SB)/8, $0x7fffffffffffffff
-DATA const71<>+48(SB)/8, $0x7fffffffffffffff
-DATA const71<>+56(SB)/8, $0x7fffffffffffffff
-GLOBL const71<>(SB), RODATA|NOPTR, $64
+DATA const71<>+0(SB)/8, $0x3ff0000000000000
+DATA const71<>+8(SB)/8, $0x3ff0000000000000
+DATA const71<>+16(SB)/8, $0x3ff0000000000000
+DATA const71<>+24(SB)/8, $0x3ff0000000000000
+GLOBL const71<>(SB), RODATA|NOPTR, $32
 
-DATA const72<>+0(SB)/8, $0x7830000000000000
-DATA const72<>+8(SB)/8, $0x7830000000000000
-DATA const72<>+16(SB)/8, $0x7830000000000000
-DATA const72<>+24(SB)/8, $0x7830000000000000
-DATA const72<>+32(SB)/8, $0x7830000000000000
-DATA const72<>+40(SB)/8, $0x7830000000000000
-DATA const72<>+48(SB)/8, $0x7830000000000000
-DATA const72<>+56(SB)/8, $0x7830000000000000
-GLOBL const72<>(SB), RODATA|NOPTR, $64
+DATA const72<>+0(SB)/8, $0x00000000000028e7
+DATA const72<>+8(SB)/8, $0x00000000000028e7
+DATA const72<>+16(SB)/8, $0x00000000000028e7
+DATA const72<>+24(SB)/8, $0x00000000000028e7
+GLOBL const72<>(SB), RODATA|NOPTR, $32
 
 DATA const73<>+0(SB)/8, $0x3ff0000000000000
 DATA const73<>+8(SB)/8, $0x3ff0000000000000
 DATA const73<>+16(SB)/8, $0x3ff0000000000000
 DATA const73<>+24(SB)/8, $0x3ff0000000000000
-GLOBL const73<>(SB), RODATA|NOPTR, $32
+DATA const73<>+32(SB)/8, $0x3ff0000000000000
+DATA const73<>+40(SB)/8, $0x3ff0000000000000
+DATA const73<>+48(SB)/8, $0x3ff0000000000000
+DATA const73<>+56(SB)/8, $0x3ff0000000000000
+GLOBL const73<>(SB), RODATA|NOPTR, $64
 
 DATA const74<>+0(SB)/8, $0x00000000000028e7
 DATA const74<>+8(SB)/8, $0x00000000000028e7
 DATA const74<>+16(SB)/8, $0x00000000000028e7
 DATA const74<>+24(SB)/8, $0x00000000000028e7
-GLOBL const74<>(SB), RODATA|NOPTR, $32
+DATA const74<>+32(SB)/8, $0x00000000000028e7
+DATA const74<>+40(SB)/8, $0x00000000000028e7
+DATA const74<>+48(SB)/8, $0x00000000000028e7
+DATA const74<>+56(SB)/8, $0x00000000000028e7
+GLOBL const74<>(SB), RODATA|NOPTR, $64
 
-DATA const75<>+0(SB)/8, $0x3ff0000000000000
-DATA const75<>+8(SB)/8, $0x3ff0000000000000
-DATA const75<>+16(SB)/8, $0x3ff0000000000000
-DATA const75<>+24(SB)/8, $0x3ff0000000000000
-DATA const75<>+32(SB)/8, $0x3ff0000000000000
-DATA const75<>+40(SB)/8, $0x3ff0000000000000
-DATA const75<>+48(SB)/8, $0x3ff0000000000000
-DATA const75<>+56(SB)/8, $0x3ff0000000000000
-GLOBL const75<>(SB), RODATA|NOPTR, $64
+DATA const75<>+0(SB)/8, $0x0000000000000005
+DATA const75<>+8(SB)/8, $0x0000000000000005
+DATA const75<>+16(SB)/8, $0x0000000000000005
+DATA const75<>+24(SB)/8, $0x0000000000000005
+GLOBL const75<>(SB), RODATA|NOPTR, $32
 
-DATA const76<>+0(SB)/8, $0x00000000000028e7
-DATA const76<>+8(SB)/8, $0x00000000000028e7
-DATA const76<>+16(SB)/8, $0x00000000000028e7
-DATA const76<>+24(SB)/8, $0x00000000000028e7
-DATA const76<>+32(SB)/8, $0x00000000000028e7
-DATA const76<>+40(SB)/8, $0x00000000000028e7
-DATA const76<>+48(SB)/8, $0x00000000000028e7
-DATA const76<>+56(SB)/8, $0x00000000000028e7
-GLOBL const76<>(SB), RODATA|NOPTR, $64
+DATA const76<>+0(SB)/8, $0x0000000000000960
+DATA const76<>+8(SB)/8, $0x0000000000000960
+DATA const76<>+16(SB)/8, $0x0000000000000960
+DATA const76<>+24(SB)/8, $0x0000000000000960
+GLOBL const76<>(SB), RODATA|NOPTR, $32
 
-DATA const77<>+0(SB)/8, $0x0000000000000005
-DATA const77<>+8(SB)/8, $0x0000000000000005
-DATA const77<>+16(SB)/8, $0x0000000000000005
-DATA const77<>+24(SB)/8, $0x0000000000000005
+DATA const77<>+0(SB)/8, $0x0000000080000000
+DATA const77<>+8(SB)/8, $0x0000000080000000
+DATA const77<>+16(SB)/8, $0x0000000080000000
+DATA const77<>+24(SB)/8, $0x0000000080000000
 GLOBL const77<>(SB), RODATA|NOPTR, $32
 
-DATA const78<>+0(SB)/8, $0x0000000000000960
-DATA const78<>+8(SB)/8, $0x0000000000000960
-DATA const78<>+16(SB)/8, $0x0000000000000960
-DATA const78<>+24(SB)/8, $0x0000000000000960
-GLOBL const78<>(SB), RODATA|NOPTR, $32
+DATA const78<>+0(SB)/8, $0x0000000100000000
+DATA const78<>+8(SB)/8, $0x0000000900000008
+DATA const78<>+16(SB)/8, $0x0000001100000010
+DATA const78<>+24(SB)/8, $0x0000001900000018
+DATA const78<>+32(SB)/8, $0x0000000900000008
+DATA const78<>+40(SB)/8, $0x0000000b0000000a
+DATA const78<>+48(SB)/8, $0x0000000d0000000c
+DATA const78<>+56(SB)/8, $0x0000000f0000000e
+GLOBL const78<>(SB), RODATA|NOPTR, $64
 
-DATA const79<>+0(SB)/8, $0x0000000080000000
-DATA const79<>+8(SB)/8, $0x0000000080000000
-DATA const79<>+16(SB)/8, $0x0000000080000000
-DATA const79<>+24(SB)/8, $0x0000000080000000
-GLOBL const79<>(SB), RODATA|NOPTR, $32
+DATA const79<>+0(SB)/8, $0x0000000100000000
+DATA const79<>+8(SB)/8, $0x0000000300000002
+DATA const79<>+16(SB)/8, $0x0000000500000004
+DATA const79<>+24(SB)/8, $0x0000000700000006
+DATA const79<>+32(SB)/8, $0x0000001100000010
+DATA const79<>+40(SB)/8, $0x0000001900000018
+DATA const79<>+48(SB)/8, $0x0000000d0000000c
+DATA const79<>+56(SB)/8, $0x0000000f0000000e
+GLOBL const79<>(SB), RODATA|NOPTR, $64
 
 DATA const80<>+0(SB)/8, $0x0000000100000000
-DATA const80<>+8(SB)/8, $0x0000000900000008
-DATA const80<>+16(SB)/8, $0x0000001100000010
-DATA const80<>+24(SB)/8, $0x0000001900000018
+DATA const80<>+8(SB)/8, $0x0000000300000002
+DATA const80<>+16(SB)/8, $0x0000000500000004
+DATA const80<>+24(SB)/8, $0x0000000700000006
 DATA const80<>+32(SB)/8, $0x0000000900000008
 DATA const80<>+40(SB)/8, $0x0000000b0000000a
-DATA const80<>+48(SB)/8, $0x0000000d0000000c
-DATA const80<>+56(SB)/8, $0x0000000f0000000e
+DATA const80<>+48(SB)/8, $0x0000001100000010
+DATA const80<>+56(SB)/8, $0x0000001900000018
 GLOBL const80<>(SB), RODATA|NOPTR, $64
 
-DATA const81<>+0(SB)/8, $0x0000000100000000
-DATA const81<>+8(SB)/8, $0x0000000300000002
-DATA const81<>+16(SB)/8, $0x0000000500000004
-DATA const81<>+24(SB)/8, $0x0000000700000006
-DATA const81<>+32(SB)/8, $0x0000001100000010
-DATA const81<>+40(SB)/8, $0x0000001900000018
+DATA const81<>+0(SB)/8, $0x0000000300000002
+DATA const81<>+8(SB)/8, $0x0000000b0000000a
+DATA const81<>+16(SB)/8, $0x0000001300000012
+DATA const81<>+24(SB)/8, $0x0000001b0000001a
+DATA const81<>+32(SB)/8, $0x0000000900000008
+DATA const81<>+40(SB)/8, $0x0000000b0000000a
 DATA const81<>+48(SB)/8, $0x0000000d0000000c
 DATA const81<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const81<>(SB), RODATA|NOPTR, $64
@@ -15547,28 +15456,28 @@ DATA const82<>+0(SB)/8, $0x0000000100000000
 DATA const82<>+8(SB)/8, $0x0000000300000002
 DATA const82<>+16(SB)/8, $0x0000000500000004
 DATA const82<>+24(SB)/8, $0x0000000700000006
-DATA const82<>+32(SB)/8, $0x0000000900000008
-DATA const82<>+40(SB)/8, $0x0000000b0000000a
-DATA const82<>+48(SB)/8, $0x0000001100000010
-DATA const82<>+56(SB)/8, $0x0000001900000018
+DATA const82<>+32(SB)/8, $0x0000001300000012
+DATA const82<>+40(SB)/8, $0x0000001b0000001a
+DATA const82<>+48(SB)/8, $0x0000000d0000000c
+DATA const82<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const82<>(SB), RODATA|NOPTR, $64
 
-DATA const83<>+0(SB)/8, $0x0000000300000002
-DATA const83<>+8(SB)/8, $0x0000000b0000000a
-DATA const83<>+16(SB)/8, $0x0000001300000012
-DATA const83<>+24(SB)/8, $0x0000001b0000001a
+DATA const83<>+0(SB)/8, $0x0000000100000000
+DATA const83<>+8(SB)/8, $0x0000000300000002
+DATA const83<>+16(SB)/8, $0x0000000500000004
+DATA const83<>+24(SB)/8, $0x0000000700000006
 DATA const83<>+32(SB)/8, $0x0000000900000008
 DATA const83<>+40(SB)/8, $0x0000000b0000000a
-DATA const83<>+48(SB)/8, $0x0000000d0000000c
-DATA const83<>+56(SB)/8, $0x0000000f0000000e
+DATA const83<>+48(SB)/8, $0x0000001300000012
+DATA const83<>+56(SB)/8, $0x0000001b0000001a
 GLOBL const83<>(SB), RODATA|NOPTR, $64
 
-DATA const84<>+0(SB)/8, $0x0000000100000000
-DATA const84<>+8(SB)/8, $0x0000000300000002
-DATA const84<>+16(SB)/8, $0x0000000500000004
-DATA const84<>+24(SB)/8, $0x0000000700000006
-DATA const84<>+32(SB)/8, $0x0000001300000012
-DATA const84<>+40(SB)/8, $0x0000001b0000001a
+DATA const84<>+0(SB)/8, $0x0000000500000004
+DATA const84<>+8(SB)/8, $0x0000000d0000000c
+DATA const84<>+16(SB)/8, $0x0000001500000014
+DATA const84<>+24(SB)/8, $0x0000001d0000001c
+DATA const84<>+32(SB)/8, $0x0000000900000008
+DATA const84<>+40(SB)/8, $0x0000000b0000000a
 DATA const84<>+48(SB)/8, $0x0000000d0000000c
 DATA const84<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const84<>(SB), RODATA|NOPTR, $64
@@ -15577,28 +15486,28 @@ DATA const85<>+0(SB)/8, $0x0000000100000000
 DATA const85<>+8(SB)/8, $0x0000000300000002
 DATA const85<>+16(SB)/8, $0x0000000500000004
 DATA const85<>+24(SB)/8, $0x0000000700000006
-DATA const85<>+32(SB)/8, $0x0000000900000008
-DATA const85<>+40(SB)/8, $0x0000000b0000000a
-DATA const85<>+48(SB)/8, $0x0000001300000012
-DATA const85<>+56(SB)/8, $0x0000001b0000001a
+DATA const85<>+32(SB)/8, $0x0000001500000014
+DATA const85<>+40(SB)/8, $0x0000001d0000001c
+DATA const85<>+48(SB)/8, $0x0000000d0000000c
+DATA const85<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const85<>(SB), RODATA|NOPTR, $64
 
-DATA const86<>+0(SB)/8, $0x0000000500000004
-DATA const86<>+8(SB)/8, $0x0000000d0000000c
-DATA const86<>+16(SB)/8, $0x0000001500000014
-DATA const86<>+24(SB)/8, $0x0000001d0000001c
+DATA const86<>+0(SB)/8, $0x0000000100000000
+DATA const86<>+8(SB)/8, $0x0000000300000002
+DATA const86<>+16(SB)/8, $0x0000000500000004
+DATA const86<>+24(SB)/8, $0x0000000700000006
 DATA const86<>+32(SB)/8, $0x0000000900000008
 DATA const86<>+40(SB)/8, $0x0000000b0000000a
-DATA const86<>+48(SB)/8, $0x0000000d0000000c
-DATA const86<>+56(SB)/8, $0x0000000f0000000e
+DATA const86<>+48(SB)/8, $0x0000001500000014
+DATA const86<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const86<>(SB), RODATA|NOPTR, $64
 
-DATA const87<>+0(SB)/8, $0x0000000100000000
-DATA const87<>+8(SB)/8, $0x0000000300000002
-DATA const87<>+16(SB)/8, $0x0000000500000004
-DATA const87<>+24(SB)/8, $0x0000000700000006
-DATA const87<>+32(SB)/8, $0x0000001500000014
-DATA const87<>+40(SB)/8, $0x0000001d0000001c
+DATA const87<>+0(SB)/8, $0x0000000700000006
+DATA const87<>+8(SB)/8, $0x0000000f0000000e
+DATA const87<>+16(SB)/8, $0x0000001700000016
+DATA const87<>+24(SB)/8, $0x0000001f0000001e
+DATA const87<>+32(SB)/8, $0x0000000900000008
+DATA const87<>+40(SB)/8, $0x0000000b0000000a
 DATA const87<>+48(SB)/8, $0x0000000d0000000c
 DATA const87<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const87<>(SB), RODATA|NOPTR, $64
@@ -15607,200 +15516,196 @@ DATA const88<>+0(SB)/8, $0x0000000100000000
 DATA const88<>+8(SB)/8, $0x0000000300000002
 DATA const88<>+16(SB)/8, $0x0000000500000004
 DATA const88<>+24(SB)/8, $0x0000000700000006
-DATA const88<>+32(SB)/8, $0x0000000900000008
-DATA const88<>+40(SB)/8, $0x0000000b0000000a
-DATA const88<>+48(SB)/8, $0x0000001500000014
-DATA const88<>+56(SB)/8, $0x0000001d0000001c
+DATA const88<>+32(SB)/8, $0x0000001700000016
+DATA const88<>+40(SB)/8, $0x0000001f0000001e
+DATA const88<>+48(SB)/8, $0x0000000d0000000c
+DATA const88<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const88<>(SB), RODATA|NOPTR, $64
 
-DATA const89<>+0(SB)/8, $0x0000000700000006
-DATA const89<>+8(SB)/8, $0x0000000f0000000e
-DATA const89<>+16(SB)/8, $0x0000001700000016
-DATA const89<>+24(SB)/8, $0x0000001f0000001e
+DATA const89<>+0(SB)/8, $0x0000000100000000
+DATA const89<>+8(SB)/8, $0x0000000300000002
+DATA const89<>+16(SB)/8, $0x0000000500000004
+DATA const89<>+24(SB)/8, $0x0000000700000006
 DATA const89<>+32(SB)/8, $0x0000000900000008
 DATA const89<>+40(SB)/8, $0x0000000b0000000a
-DATA const89<>+48(SB)/8, $0x0000000d0000000c
-DATA const89<>+56(SB)/8, $0x0000000f0000000e
+DATA const89<>+48(SB)/8, $0x0000001700000016
+DATA const89<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const89<>(SB), RODATA|NOPTR, $64
 
-DATA const90<>+0(SB)/8, $0x0000000100000000
-DATA const90<>+8(SB)/8, $0x0000000300000002
-DATA const90<>+16(SB)/8, $0x0000000500000004
-DATA const90<>+24(SB)/8, $0x0000000700000006
-DATA const90<>+32(SB)/8, $0x0000001700000016
-DATA const90<>+40(SB)/8, $0x0000001f0000001e
-DATA const90<>+48(SB)/8, $0x0000000d0000000c
-DATA const90<>+56(SB)/8, $0x0000000f0000000e
+DATA const90<>+0(SB)/8, $0x0000000000000007
+DATA const90<>+8(SB)/8, $0x0000000000000007
+DATA const90<>+16(SB)/8, $0x0000000000000007
+DATA const90<>+24(SB)/8, $0x0000000000000007
+DATA const90<>+32(SB)/8, $0x0000000000000007
+DATA const90<>+40(SB)/8, $0x0000000000000007
+DATA const90<>+48(SB)/8, $0x0000000000000007
+DATA const90<>+56(SB)/8, $0x0000000000000007
 GLOBL const90<>(SB), RODATA|NOPTR, $64
 
-DATA const91<>+0(SB)/8, $0x0000000100000000
-DATA const91<>+8(SB)/8, $0x0000000300000002
-DATA const91<>+16(SB)/8, $0x0000000500000004
-DATA const91<>+24(SB)/8, $0x0000000700000006
-DATA const91<>+32(SB)/8, $0x0000000900000008
-DATA const91<>+40(SB)/8, $0x0000000b0000000a
-DATA const91<>+48(SB)/8, $0x0000001700000016
-DATA const91<>+56(SB)/8, $0x0000001f0000001e
+DATA const91<>+0(SB)/8, $0x0000000080000000
+DATA const91<>+8(SB)/8, $0x0000000080000000
+DATA const91<>+16(SB)/8, $0x0000000080000000
+DATA const91<>+24(SB)/8, $0x0000000080000000
+DATA const91<>+32(SB)/8, $0x0000000080000000
+DATA const91<>+40(SB)/8, $0x0000000080000000
+DATA const91<>+48(SB)/8, $0x0000000080000000
+DATA const91<>+56(SB)/8, $0x0000000080000000
 GLOBL const91<>(SB), RODATA|NOPTR, $64
 
-DATA const92<>+0(SB)/8, $0x0000000000000007
-DATA const92<>+8(SB)/8, $0x0000000000000007
-DATA const92<>+16(SB)/8, $0x0000000000000007
-DATA const92<>+24(SB)/8, $0x0000000000000007
-DATA const92<>+32(SB)/8, $0x0000000000000007
-DATA const92<>+40(SB)/8, $0x0000000000000007
-DATA const92<>+48(SB)/8, $0x0000000000000007
-DATA const92<>+56(SB)/8, $0x0000000000000007
+DATA const92<>+0(SB)/8, $0x0000000000000005
+DATA const92<>+8(SB)/8, $0x0000000000000005
+DATA const92<>+16(SB)/8, $0x0000000000000005
+DATA const92<>+24(SB)/8, $0x0000000000000005
+DATA const92<>+32(SB)/8, $0x0000000000000005
+DATA const92<>+40(SB)/8, $0x0000000000000005
+DATA const92<>+48(SB)/8, $0x0000000000000005
+DATA const92<>+56(SB)/8, $0x0000000000000005
 GLOBL const92<>(SB), RODATA|NOPTR, $64
 
-DATA const93<>+0(SB)/8, $0x0000000080000000
-DATA const93<>+8(SB)/8, $0x0000000080000000
-DATA const93<>+16(SB)/8, $0x0000000080000000
-DATA const93<>+24(SB)/8, $0x0000000080000000
-DATA const93<>+32(SB)/8, $0x0000000080000000
-DATA const93<>+40(SB)/8, $0x0000000080000000
-DATA const93<>+48(SB)/8, $0x0000000080000000
-DATA const93<>+56(SB)/8, $0x0000000080000000
+DATA const93<>+0(SB)/8, $0x0000000000000960
+DATA const93<>+8(SB)/8, $0x0000000000000960
+DATA const93<>+16(SB)/8, $0x0000000000000960
+DATA const93<>+24(SB)/8, $0x0000000000000960
+DATA const93<>+32(SB)/8, $0x0000000000000960
+DATA const93<>+40(SB)/8, $0x0000000000000960
+DATA const93<>+48(SB)/8, $0x0000000000000960
+DATA const93<>+56(SB)/8, $0x0000000000000960
 GLOBL const93<>(SB), RODATA|NOPTR, $64
 
-DATA const94<>+0(SB)/8, $0x0000000000000005
-DATA const94<>+8(SB)/8, $0x0000000000000005
-DATA const94<>+16(SB)/8, $0x0000000000000005
-DATA const94<>+24(SB)/8, $0x0000000000000005
-DATA const94<>+32(SB)/8, $0x0000000000000005
-DATA const94<>+40(SB)/8, $0x0000000000000005
-DATA const94<>+48(SB)/8, $0x0000000000000005
-DATA const94<>+56(SB)/8, $0x0000000000000005
+DATA const94<>+0(SB)/8, $0x0000000100000000
+DATA const94<>+8(SB)/8, $0x0000001100000010
+DATA const94<>+16(SB)/8, $0x0000000500000004
+DATA const94<>+24(SB)/8, $0x0000000700000006
+DATA const94<>+32(SB)/8, $0x0000000300000002
+DATA const94<>+40(SB)/8, $0x0000001300000012
+DATA const94<>+48(SB)/8, $0x0000000d0000000c
+DATA const94<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const94<>(SB), RODATA|NOPTR, $64
 
-DATA const95<>+0(SB)/8, $0x0000000000000960
-DATA const95<>+8(SB)/8, $0x0000000000000960
-DATA const95<>+16(SB)/8, $0x0000000000000960
-DATA const95<>+24(SB)/8, $0x0000000000000960
-DATA const95<>+32(SB)/8, $0x0000000000000960
-DATA const95<>+40(SB)/8, $0x0000000000000960
-DATA const95<>+48(SB)/8, $0x0000000000000960
-DATA const95<>+56(SB)/8, $0x0000000000000960
+DATA const95<>+0(SB)/8, $0x0000000100000000
+DATA const95<>+8(SB)/8, $0x0000000300000002
+DATA const95<>+16(SB)/8, $0x0000001100000010
+DATA const95<>+24(SB)/8, $0x0000000700000006
+DATA const95<>+32(SB)/8, $0x0000000900000008
+DATA const95<>+40(SB)/8, $0x0000000b0000000a
+DATA const95<>+48(SB)/8, $0x0000001300000012
+DATA const95<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const95<>(SB), RODATA|NOPTR, $64
 
 DATA const96<>+0(SB)/8, $0x0000000100000000
-DATA const96<>+8(SB)/8, $0x0000001100000010
+DATA const96<>+8(SB)/8, $0x0000000300000002
 DATA const96<>+16(SB)/8, $0x0000000500000004
-DATA const96<>+24(SB)/8, $0x0000000700000006
-DATA const96<>+32(SB)/8, $0x0000000300000002
-DATA const96<>+40(SB)/8, $0x0000001300000012
+DATA const96<>+24(SB)/8, $0x0000001100000010
+DATA const96<>+32(SB)/8, $0x0000000900000008
+DATA const96<>+40(SB)/8, $0x0000000b0000000a
 DATA const96<>+48(SB)/8, $0x0000000d0000000c
-DATA const96<>+56(SB)/8, $0x0000000f0000000e
+DATA const96<>+56(SB)/8, $0x0000001300000012
 GLOBL const96<>(SB), RODATA|NOPTR, $64
 
-DATA const97<>+0(SB)/8, $0x0000000100000000
-DATA const97<>+8(SB)/8, $0x0000000300000002
-DATA const97<>+16(SB)/8, $0x0000001100000010
+DATA const97<>+0(SB)/8, $0x0000000500000004
+DATA const97<>+8(SB)/8, $0x0000001500000014
+DATA const97<>+16(SB)/8, $0x0000000500000004
 DATA const97<>+24(SB)/8, $0x0000000700000006
-DATA const97<>+32(SB)/8, $0x0000000900000008
-DATA const97<>+40(SB)/8, $0x0000000b0000000a
-DATA const97<>+48(SB)/8, $0x0000001300000012
+DATA const97<>+32(SB)/8, $0x0000000700000006
+DATA const97<>+40(SB)/8, $0x0000001700000016
+DATA const97<>+48(SB)/8, $0x0000000d0000000c
 DATA const97<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const97<>(SB), RODATA|NOPTR, $64
 
 DATA const98<>+0(SB)/8, $0x0000000100000000
 DATA const98<>+8(SB)/8, $0x0000000300000002
-DATA const98<>+16(SB)/8, $0x0000000500000004
-DATA const98<>+24(SB)/8, $0x0000001100000010
+DATA const98<>+16(SB)/8, $0x0000001500000014
+DATA const98<>+24(SB)/8, $0x0000000700000006
 DATA const98<>+32(SB)/8, $0x0000000900000008
 DATA const98<>+40(SB)/8, $0x0000000b0000000a
-DATA const98<>+48(SB)/8, $0x0000000d0000000c
-DATA const98<>+56(SB)/8, $0x0000001300000012
+DATA const98<>+48(SB)/8, $0x0000001700000016
+DATA const98<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const98<>(SB), RODATA|NOPTR, $64
 
-DATA const99<>+0(SB)/8, $0x0000000500000004
-DATA const99<>+8(SB)/8, $0x0000001500000014
+DATA const99<>+0(SB)/8, $0x0000000100000000
+DATA const99<>+8(SB)/8, $0x0000000300000002
 DATA const99<>+16(SB)/8, $0x0000000500000004
-DATA const99<>+24(SB)/8, $0x0000000700000006
-DATA const99<>+32(SB)/8, $0x0000000700000006
-DATA const99<>+40(SB)/8, $0x0000001700000016
+DATA const99<>+24(SB)/8, $0x0000001500000014
+DATA const99<>+32(SB)/8, $0x0000000900000008
+DATA const99<>+40(SB)/8, $0x0000000b0000000a
 DATA const99<>+48(SB)/8, $0x0000000d0000000c
-DATA const99<>+56(SB)/8, $0x0000000f0000000e
+DATA const99<>+56(SB)/8, $0x0000001700000016
 GLOBL const99<>(SB), RODATA|NOPTR, $64
 
-DATA const100<>+0(SB)/8, $0x0000000100000000
-DATA const100<>+8(SB)/8, $0x0000000300000002
-DATA const100<>+16(SB)/8, $0x0000001500000014
+DATA const100<>+0(SB)/8, $0x0000000900000008
+DATA const100<>+8(SB)/8, $0x0000001900000018
+DATA const100<>+16(SB)/8, $0x0000000500000004
 DATA const100<>+24(SB)/8, $0x0000000700000006
-DATA const100<>+32(SB)/8, $0x0000000900000008
-DATA const100<>+40(SB)/8, $0x0000000b0000000a
-DATA const100<>+48(SB)/8, $0x0000001700000016
+DATA const100<>+32(SB)/8, $0x0000000b0000000a
+DATA const100<>+40(SB)/8, $0x0000001b0000001a
+DATA const100<>+48(SB)/8, $0x0000000d0000000c
 DATA const100<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const100<>(SB), RODATA|NOPTR, $64
 
 DATA const101<>+0(SB)/8, $0x0000000100000000
 DATA const101<>+8(SB)/8, $0x0000000300000002
-DATA const101<>+16(SB)/8, $0x0000000500000004
-DATA const101<>+24(SB)/8, $0x0000001500000014
+DATA const101<>+16(SB)/8, $0x0000001900000018
+DATA const101<>+24(SB)/8, $0x0000000700000006
 DATA const101<>+32(SB)/8, $0x0000000900000008
 DATA const101<>+40(SB)/8, $0x0000000b0000000a
-DATA const101<>+48(SB)/8, $0x0000000d0000000c
-DATA const101<>+56(SB)/8, $0x0000001700000016
+DATA const101<>+48(SB)/8, $0x0000001b0000001a
+DATA const101<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const101<>(SB), RODATA|NOPTR, $64
 
-DATA const102<>+0(SB)/8, $0x0000000900000008
-DATA const102<>+8(SB)/8, $0x0000001900000018
+DATA const102<>+0(SB)/8, $0x0000000100000000
+DATA const102<>+8(SB)/8, $0x0000000300000002
 DATA const102<>+16(SB)/8, $0x0000000500000004
-DATA const102<>+24(SB)/8, $0x0000000700000006
-DATA const102<>+32(SB)/8, $0x0000000b0000000a
-DATA const102<>+40(SB)/8, $0x0000001b0000001a
+DATA const102<>+24(SB)/8, $0x0000001900000018
+DATA const102<>+32(SB)/8, $0x0000000900000008
+DATA const102<>+40(SB)/8, $0x0000000b0000000a
 DATA const102<>+48(SB)/8, $0x0000000d0000000c
-DATA const102<>+56(SB)/8, $0x0000000f0000000e
+DATA const102<>+56(SB)/8, $0x0000001b0000001a
 GLOBL const102<>(SB), RODATA|NOPTR, $64
 
-DATA const103<>+0(SB)/8, $0x0000000100000000
-DATA const103<>+8(SB)/8, $0x0000000300000002
-DATA const103<>+16(SB)/8, $0x0000001900000018
+DATA const103<>+0(SB)/8, $0x0000000d0000000c
+DATA const103<>+8(SB)/8, $0x0000001d0000001c
+DATA const103<>+16(SB)/8, $0x0000000500000004
 DATA const103<>+24(SB)/8, $0x0000000700000006
-DATA const103<>+32(SB)/8, $0x0000000900000008
-DATA const103<>+40(SB)/8, $0x0000000b0000000a
-DATA const103<>+48(SB)/8, $0x0000001b0000001a
+DATA const103<>+32(SB)/8, $0x0000000f0000000e
+DATA const103<>+40(SB)/8, $0x0000001f0000001e
+DATA const103<>+48(SB)/8, $0x0000000d0000000c
 DATA const103<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const103<>(SB), RODATA|NOPTR, $64
 
 DATA const104<>+0(SB)/8, $0x0000000100000000
 DATA const104<>+8(SB)/8, $0x0000000300000002
-DATA const104<>+16(SB)/8, $0x0000000500000004
-DATA const104<>+24(SB)/8, $0x0000001900000018
+DATA const104<>+16(SB)/8, $0x0000001d0000001c
+DATA const104<>+24(SB)/8, $0x0000000700000006
 DATA const104<>+32(SB)/8, $0x0000000900000008
 DATA const104<>+40(SB)/8, $0x0000000b0000000a
-DATA const104<>+48(SB)/8, $0x0000000d0000000c
-DATA const104<>+56(SB)/8, $0x0000001b0000001a
+DATA const104<>+48(SB)/8, $0x0000001f0000001e
+DATA const104<>+56(SB)/8, $0x0000000f0000000e
 GLOBL const104<>(SB), RODATA|NOPTR, $64
 
-DATA const105<>+0(SB)/8, $0x0000000d0000000c
-DATA const105<>+8(SB)/8, $0x0000001d0000001c
+DATA const105<>+0(SB)/8, $0x0000000100000000
+DATA const105<>+8(SB)/8, $0x0000000300000002
 DATA const105<>+16(SB)/8, $0x0000000500000004
-DATA const105<>+24(SB)/8, $0x0000000700000006
-DATA const105<>+32(SB)/8, $0x0000000f0000000e
-DATA const105<>+40(SB)/8, $0x0000001f0000001e
+DATA const105<>+24(SB)/8, $0x0000001d0000001c
+DATA const105<>+32(SB)/8, $0x0000000900000008
+DATA const105<>+40(SB)/8, $0x0000000b0000000a
 DATA const105<>+48(SB)/8, $0x0000000d0000000c
-DATA const105<>+56(SB)/8, $0x0000000f0000000e
+DATA const105<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const105<>(SB), RODATA|NOPTR, $64
 
-DATA const106<>+0(SB)/8, $0x0000000100000000
-DATA const106<>+8(SB)/8, $0x0000000300000002
-DATA const106<>+16(SB)/8, $0x0000001d0000001c
-DATA const106<>+24(SB)/8, $0x0000000700000006
-DATA const106<>+32(SB)/8, $0x0000000900000008
-DATA const106<>+40(SB)/8, $0x0000000b0000000a
-DATA const106<>+48(SB)/8, $0x0000001f0000001e
-DATA const106<>+56(SB)/8, $0x0000000f0000000e
-GLOBL const106<>(SB), RODATA|NOPTR, $64
+DATA const106<>+0(SB)/8, $0x0000000000000064
+DATA const106<>+8(SB)/8, $0x0000000000000064
+DATA const106<>+16(SB)/8, $0x0000000000000064
+DATA const106<>+24(SB)/8, $0x0000000000000064
+GLOBL const106<>(SB), RODATA|NOPTR, $32
 
-DATA const107<>+0(SB)/8, $0x0000000100000000
-DATA const107<>+8(SB)/8, $0x0000000300000002
-DATA const107<>+16(SB)/8, $0x0000000500000004
-DATA const107<>+24(SB)/8, $0x0000001d0000001c
-DATA const107<>+32(SB)/8, $0x0000000900000008
-DATA const107<>+40(SB)/8, $0x0000000b0000000a
-DATA const107<>+48(SB)/8, $0x0000000d0000000c
-DATA const107<>+56(SB)/8, $0x0000001f0000001e
+DATA const107<>+0(SB)/8, $0x0000000000000064
+DATA const107<>+8(SB)/8, $0x0000000000000064
+DATA const107<>+16(SB)/8, $0x0000000000000064
+DATA const107<>+24(SB)/8, $0x0000000000000064
+DATA const107<>+32(SB)/8, $0x0000000000000064
+DATA const107<>+40(SB)/8, $0x0000000000000064
+DATA const107<>+48(SB)/8, $0x0000000000000064
+DATA const107<>+56(SB)/8, $0x0000000000000064
 GLOBL const107<>(SB), RODATA|NOPTR, $64
 
 DATA const108<>+0(SB)/8, $0x0000000000000008

@@ -1155,7 +1155,7 @@ DATA lanewiseNeon5Const<>+344(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon5Const<>(SB), RODATA|NOPTR, $352
 
 // func lanewiseNeon6(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon6(SB), $96-32
+TEXT ·lanewiseNeon6(SB), $48-32
 	MOVD $lanewiseNeon6Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
@@ -1196,460 +1196,405 @@ TEXT ·lanewiseNeon6(SB), $96-32
 	FMOVQ 0(R3), F31
 	FMOVQ 16(R3), F30
 	FMOVQ 32(R3), F29
-	VMOVI $0, V28.B16
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R3), F28
+	VMOVI $0, V27.B16
 	FMOVQ 64(R3), F26
 	FMOVQ 80(R3), F25
 	FMOVQ 96(R3), F24
 	FMOVQ 112(R3), F23
 	FMOVQ 128(R3), F22
+	FMOVQ 144(R3), F21
 
 loop:
 
-	// amount
+	// (amount > 100)
 	FMOVQ 0(R5), F0
-	WORD $0x4e3b1c01 // and v1.16b, v0.16b, v27.16b
-	WORD $0x4e3a1c02 // and v2.16b, v0.16b, v26.16b
-	WORD $0x4e391c03 // and v3.16b, v0.16b, v25.16b
-	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
-	WORD $0x4ef78464 // add v4.2d, v3.2d, v23.2d
-	WORD $0x4f715484 // shl v4.2d, v4.2d, #49
-	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
-	WORD $0x4ee337c4 // cmgt v4.2d, v30.2d, v3.2d
-
-	// (amount > 100)
-	WORD $0x4e3d1c45 // and v5.16b, v2.16b, v29.16b
-	WORD $0x4eff34a5 // cmgt v5.2d, v5.2d, v31.2d
-	VMOV V5.B16, V6.B16
-	WORD $0x6e781c26 // bsl v6.16b, v1.16b, v24.16b
-	VMOV V5.B16, V7.B16
-	WORD $0x6e7f1c47 // bsl v7.16b, v2.16b, v31.16b
-	WORD $0x4e3d1ce8 // and v8.16b, v7.16b, v29.16b
-	VMOV V5.B16, V9.B16
-	WORD $0x6e621fe9 // bsl v9.16b, v31.16b, v2.16b
-	WORD $0x4ebf1c42 // orr v2.16b, v2.16b, v31.16b
-	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
-	WORD $0x6efc8c42 // cmeq v2.2d, v2.2d, v28.2d
+	WORD $0x4e3f1c01 // and v1.16b, v0.16b, v31.16b
+	WORD $0x4efa3422 // cmgt v2.2d, v1.2d, v26.2d
 
 	// (amount * rate)
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x6f4b0421 // ushr v1.2d, v1.2d, #53
 
 	// (amount > 100)
-	WORD $0x4e3d1d22 // and v2.16b, v9.16b, v29.16b
-	WORD $0x6e291ce9 // eor v9.16b, v7.16b, v9.16b
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ee51fe7 // bif v7.16b, v31.16b, v5.16b
-	WORD $0x6e611f05 // bsl v5.16b, v24.16b, v1.16b
+	VMOV V2.B16, V3.B16
+	WORD $0x6e7d1c03 // bsl v3.16b, v0.16b, v29.16b
+	WORD $0x4e3e1c64 // and v4.16b, v3.16b, v30.16b
+	WORD $0x0f208484 // shrn v4.2s, v4.2d, #32
+	WORD $0x4e3f1c65 // and v5.16b, v3.16b, v31.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6e601fa6 // bsl v6.16b, v29.16b, v0.16b
+	WORD $0x4e3f1cc7 // and v7.16b, v6.16b, v31.16b
+	WORD $0x6ee784a7 // sub v7.2d, v5.2d, v7.2d
+	WORD $0x4ee53725 // cmgt v5.2d, v25.2d, v5.2d
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x4e381ce8 // and v8.16b, v7.16b, v24.16b
+	WORD $0x4ef734e7 // cmgt v7.2d, v7.2d, v23.2d
 
 	// (amount * rate)
-	WORD $0x0f208421 // shrn v1.2s, v1.2d, #32
+	WORD $0x4e671ca5 // bic v5.16b, v5.16b, v7.16b
 
 	// (amount > 100)
-	WORD $0x4f4104e7 // sshr v7.2d, v7.2d, #63
-	WORD $0x4f410529 // sshr v9.2d, v9.2d, #63
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
-	WORD $0x6ee28502 // sub v2.2d, v8.2d, v2.2d
-	FMOVQ 144(R3), F9
-	WORD $0x4ee83528 // cmgt v8.2d, v9.2d, v8.2d
-	WORD $0x6f4f0442 // ushr v2.2d, v2.2d, #49
-	FMOVQ 160(R3), F10
-	WORD $0x4e2a1c4b // and v11.16b, v2.16b, v10.16b
-	FMOVQ 176(R3), F12
-	WORD $0x4eec3442 // cmgt v2.2d, v2.2d, v12.2d
-
-	// (amount * rate)
-	WORD $0x4e621c84 // bic v4.16b, v4.16b, v2.16b
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-
-	// (amount > 100)
-	ADD $192, R3, R2
-	VMOV V11.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F2
-	VMOV V11.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V2.D[1]
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0f2084c8 // shrn v8.2s, v6.2d, #32
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c046 // umull v6.2d, v2.2s, v6.2s
-	WORD $0x2ea2c108 // umull v8.2d, v8.2s, v2.2s
-	FMOVQ 320(R3), F2
-	WORD $0x4ee8344b // cmgt v11.2d, v2.2d, v8.2d
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
-	WORD $0x6ee584c6 // sub v6.2d, v6.2d, v5.2d
-	FMOVQ 336(R3), F5
-	WORD $0x6e651ccb // bsl v11.16b, v6.16b, v5.16b
-	WORD $0x6e271d6b // eor v11.16b, v11.16b, v7.16b
-	WORD $0x6ee7856b // sub v11.2d, v11.2d, v7.2d
-	WORD $0x4eeb378b // cmgt v11.2d, v28.2d, v11.2d
-	VLD1R (R7), [V6.B16]
-	FMOVQ 352(R3), F7
-	WORD $0x4ee78cc8 // cmtst v8.2d, v6.2d, v7.2d
-	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
-
-	// (amount * rate)
-	VLD1R (R9), [V8.B16]
-	WORD $0x4e281cc8 // and v8.16b, v6.16b, v8.16b
-	WORD $0x4ee78d07 // cmtst v7.2d, v8.2d, v7.2d
-	FMOVQ 0(R11), F13
-	WORD $0x4e3b1dae // and v14.16b, v13.16b, v27.16b
-	WORD $0x0f2085ce // shrn v14.2s, v14.2d, #32
-	WORD $0x0ea129af // xtn v15.2s, v13.2d
-	WORD $0x0ea12810 // xtn v16.2s, v0.2d
-	WORD $0x2eb0c1f1 // umull v17.2d, v15.2s, v16.2s
-	WORD $0x2ea1c1ef // umull v15.2d, v15.2s, v1.2s
-	WORD $0x2eaec021 // umull v1.2d, v1.2s, v14.2s
-	WORD $0x2eaec210 // umull v16.2d, v16.2s, v14.2s
-	WORD $0x4ef085ef // add v15.2d, v15.2d, v16.2d
-	WORD $0x4f6055ee // shl v14.2d, v15.2d, #32
-	WORD $0x4eee862e // add v14.2d, v17.2d, v14.2d
-	WORD $0x6f600631 // ushr v17.2d, v17.2d, #32
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x6f6005ef // ushr v15.2d, v15.2d, #32
-	WORD $0x4eef8421 // add v1.2d, v1.2d, v15.2d
-	WORD $0x6e2d1c00 // eor v0.16b, v0.16b, v13.16b
-	WORD $0x4e3a1c00 // and v0.16b, v0.16b, v26.16b
-	WORD $0x4e391dad // and v13.16b, v13.16b, v25.16b
-	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
-	WORD $0x4eed8463 // add v3.2d, v3.2d, v13.2d
-	WORD $0x4eed37cd // cmgt v13.2d, v30.2d, v13.2d
-	FMOVQ 368(R3), F15
-	WORD $0x4eef8463 // add v3.2d, v3.2d, v15.2d
-	WORD $0x4f755470 // shl v16.2d, v3.2d, #53
-	WORD $0x6ee337c3 // cmhi v3.2d, v30.2d, v3.2d
-	WORD $0x4eb01c00 // orr v0.16b, v0.16b, v16.16b
-	WORD $0x4ea01dc0 // orr v0.16b, v14.16b, v0.16b
-	WORD $0x6f4b05ce // ushr v14.2d, v14.2d, #53
-	WORD $0x4eae1c21 // orr v1.16b, v1.16b, v14.16b
-	WORD $0x6efc8c21 // cmeq v1.2d, v1.2d, v28.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
-	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	FMOVQ F0, 0(R10)
-	FMOVQ 16(R5), F0
-	WORD $0x4e3b1c01 // and v1.16b, v0.16b, v27.16b
-	WORD $0x4e3a1c03 // and v3.16b, v0.16b, v26.16b
-	WORD $0x4e391c0d // and v13.16b, v0.16b, v25.16b
-	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
-	WORD $0x4ef785ae // add v14.2d, v13.2d, v23.2d
-	WORD $0x4f7155ce // shl v14.2d, v14.2d, #49
-	WORD $0x4eae1c63 // orr v3.16b, v3.16b, v14.16b
-	WORD $0x4eed37ce // cmgt v14.2d, v30.2d, v13.2d
-	WORD $0x4e3d1c70 // and v16.16b, v3.16b, v29.16b
-	WORD $0x4eff3610 // cmgt v16.2d, v16.2d, v31.2d
-	VMOV V16.B16, V17.B16
-	WORD $0x6e781c31 // bsl v17.16b, v1.16b, v24.16b
-	VMOV V16.B16, V18.B16
-	WORD $0x6e7f1c72 // bsl v18.16b, v3.16b, v31.16b
-	WORD $0x4e3d1e53 // and v19.16b, v18.16b, v29.16b
-	VMOV V16.B16, V20.B16
-	WORD $0x6e631ff4 // bsl v20.16b, v31.16b, v3.16b
-	WORD $0x4ebf1c63 // orr v3.16b, v3.16b, v31.16b
-	WORD $0x4e361c63 // and v3.16b, v3.16b, v22.16b
-	WORD $0x6efc8c63 // cmeq v3.2d, v3.2d, v28.2d
-	WORD $0x4e231dce // and v14.16b, v14.16b, v3.16b
-	WORD $0x4e3d1e83 // and v3.16b, v20.16b, v29.16b
-	WORD $0x6e341e54 // eor v20.16b, v18.16b, v20.16b
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	WORD $0x6ef01ff2 // bif v18.16b, v31.16b, v16.16b
-	WORD $0x6e611f10 // bsl v16.16b, v24.16b, v1.16b
-	WORD $0x0f208421 // shrn v1.2s, v1.2d, #32
-	WORD $0x4f410652 // sshr v18.2d, v18.2d, #63
-	WORD $0x4f410694 // sshr v20.2d, v20.2d, #63
-	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
-	WORD $0x6ef48610 // sub v16.2d, v16.2d, v20.2d
-	WORD $0x6ee38663 // sub v3.2d, v19.2d, v3.2d
-	WORD $0x4ef33533 // cmgt v19.2d, v9.2d, v19.2d
-	WORD $0x6f4f0463 // ushr v3.2d, v3.2d, #49
-	WORD $0x4e2a1c74 // and v20.16b, v3.16b, v10.16b
-	WORD $0x4eec3463 // cmgt v3.2d, v3.2d, v12.2d
-	WORD $0x4e631dce // bic v14.16b, v14.16b, v3.16b
-	WORD $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	ADD $192, R3, R2
-	VMOV V20.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F3
-	VMOV V20.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V3.D[1]
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0f208633 // shrn v19.2s, v17.2d, #32
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x2eb1c071 // umull v17.2d, v3.2s, v17.2s
-	WORD $0x2ea3c273 // umull v19.2d, v19.2s, v3.2s
-	WORD $0x4ef33443 // cmgt v3.2d, v2.2d, v19.2d
-	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
-	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
-	WORD $0x6ef08631 // sub v17.2d, v17.2d, v16.2d
-	WORD $0x6e651e23 // bsl v3.16b, v17.16b, v5.16b
-	WORD $0x6e321c63 // eor v3.16b, v3.16b, v18.16b
-	WORD $0x6ef28463 // sub v3.2d, v3.2d, v18.2d
-	WORD $0x4ee33783 // cmgt v3.2d, v28.2d, v3.2d
-	FMOVQ 384(R3), F16
-	WORD $0x4ef08cd1 // cmtst v17.2d, v6.2d, v16.2d
-	WORD $0x4e311c63 // and v3.16b, v3.16b, v17.16b
-	WORD $0x4ef08d10 // cmtst v16.2d, v8.2d, v16.2d
-	FMOVQ 16(R11), F17
-	WORD $0x4e3b1e32 // and v18.16b, v17.16b, v27.16b
-	WORD $0x0f208652 // shrn v18.2s, v18.2d, #32
-	WORD $0x0ea12a33 // xtn v19.2s, v17.2d
-	WORD $0x0ea12814 // xtn v20.2s, v0.2d
-	WORD $0x2eb4c275 // umull v21.2d, v19.2s, v20.2s
-	WORD $0x2ea1c273 // umull v19.2d, v19.2s, v1.2s
-	WORD $0x2eb2c021 // umull v1.2d, v1.2s, v18.2s
-	WORD $0x2eb2c294 // umull v20.2d, v20.2s, v18.2s
-	WORD $0x4ef48673 // add v19.2d, v19.2d, v20.2d
-	WORD $0x4f605672 // shl v18.2d, v19.2d, #32
-	WORD $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
-	WORD $0x6f6006b5 // ushr v21.2d, v21.2d, #32
-	WORD $0x4ef58673 // add v19.2d, v19.2d, v21.2d
-	WORD $0x6f600673 // ushr v19.2d, v19.2d, #32
-	WORD $0x4ef38421 // add v1.2d, v1.2d, v19.2d
-	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x4e3a1c00 // and v0.16b, v0.16b, v26.16b
-	WORD $0x4e391e31 // and v17.16b, v17.16b, v25.16b
-	WORD $0x6f4b0631 // ushr v17.2d, v17.2d, #53
-	WORD $0x4ef185ad // add v13.2d, v13.2d, v17.2d
-	WORD $0x4ef137d1 // cmgt v17.2d, v30.2d, v17.2d
-	WORD $0x4eef85ad // add v13.2d, v13.2d, v15.2d
-	WORD $0x4f7555b3 // shl v19.2d, v13.2d, #53
-	WORD $0x6eed37cd // cmhi v13.2d, v30.2d, v13.2d
-	WORD $0x4eb31c00 // orr v0.16b, v0.16b, v19.16b
-	WORD $0x4ea01e40 // orr v0.16b, v18.16b, v0.16b
-	WORD $0x6f4b0652 // ushr v18.2d, v18.2d, #53
-	WORD $0x4eb21c21 // orr v1.16b, v1.16b, v18.16b
-	WORD $0x6efc8c21 // cmeq v1.2d, v1.2d, v28.2d
-	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
-	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
-	WORD $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	FMOVQ F0, 16(R10)
-	FMOVQ 32(R5), F0
-	WORD $0x4e3b1c01 // and v1.16b, v0.16b, v27.16b
-	WORD $0x4e3a1c0d // and v13.16b, v0.16b, v26.16b
-	WORD $0x4e391c11 // and v17.16b, v0.16b, v25.16b
-	WORD $0x6f4b0631 // ushr v17.2d, v17.2d, #53
-	WORD $0x4ef78632 // add v18.2d, v17.2d, v23.2d
-	WORD $0x4f715652 // shl v18.2d, v18.2d, #49
-	WORD $0x4eb21dad // orr v13.16b, v13.16b, v18.16b
-	WORD $0x4ef137d2 // cmgt v18.2d, v30.2d, v17.2d
-	WORD $0x4e3d1db3 // and v19.16b, v13.16b, v29.16b
-	WORD $0x4eff3673 // cmgt v19.2d, v19.2d, v31.2d
-	VMOV V19.B16, V20.B16
-	WORD $0x6e781c34 // bsl v20.16b, v1.16b, v24.16b
-	VMOV V19.B16, V21.B16
-	WORD $0x6e7f1db5 // bsl v21.16b, v13.16b, v31.16b
-	FMOVQ F4, 16(RSP)
-	WORD $0x4e3d1ea4 // and v4.16b, v21.16b, v29.16b
-	FMOVQ F14, 32(RSP)
-	VMOV V19.B16, V14.B16
-	WORD $0x6e6d1fee // bsl v14.16b, v31.16b, v13.16b
-	WORD $0x4ebf1dad // orr v13.16b, v13.16b, v31.16b
-	WORD $0x4e361dad // and v13.16b, v13.16b, v22.16b
-	WORD $0x6efc8dad // cmeq v13.2d, v13.2d, v28.2d
-	WORD $0x4e2d1e52 // and v18.16b, v18.16b, v13.16b
-	WORD $0x4e3d1dcd // and v13.16b, v14.16b, v29.16b
-	WORD $0x6e2e1eae // eor v14.16b, v21.16b, v14.16b
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD $0x6ef31ff5 // bif v21.16b, v31.16b, v19.16b
-	WORD $0x6e611f13 // bsl v19.16b, v24.16b, v1.16b
-	WORD $0x0f208421 // shrn v1.2s, v1.2d, #32
-	WORD $0x4f4106b5 // sshr v21.2d, v21.2d, #63
-	WORD $0x4f4105ce // sshr v14.2d, v14.2d, #63
-	WORD $0x6e2e1e73 // eor v19.16b, v19.16b, v14.16b
-	WORD $0x6eee8673 // sub v19.2d, v19.2d, v14.2d
-	WORD $0x6eed848d // sub v13.2d, v4.2d, v13.2d
-	WORD $0x4ee43524 // cmgt v4.2d, v9.2d, v4.2d
-	WORD $0x6f4f05ad // ushr v13.2d, v13.2d, #49
-	WORD $0x4e2a1dae // and v14.16b, v13.16b, v10.16b
-	WORD $0x4eec35ad // cmgt v13.2d, v13.2d, v12.2d
-	WORD $0x4e6d1e52 // bic v18.16b, v18.16b, v13.16b
-	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
-	ADD $192, R3, R2
-	VMOV V14.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F4
-	VMOV V14.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V4.D[1]
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0f20868d // shrn v13.2s, v20.2d, #32
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c094 // umull v20.2d, v4.2s, v20.2s
-	WORD $0x2ea4c1ad // umull v13.2d, v13.2s, v4.2s
-	WORD $0x4eed3444 // cmgt v4.2d, v2.2d, v13.2d
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x4eed8694 // add v20.2d, v20.2d, v13.2d
-	WORD $0x6ef38694 // sub v20.2d, v20.2d, v19.2d
-	WORD $0x6e651e84 // bsl v4.16b, v20.16b, v5.16b
-	WORD $0x6e351c84 // eor v4.16b, v4.16b, v21.16b
-	WORD $0x6ef58484 // sub v4.2d, v4.2d, v21.2d
-	WORD $0x4ee43784 // cmgt v4.2d, v28.2d, v4.2d
-	FMOVQ 400(R3), F13
-	WORD $0x4eed8cce // cmtst v14.2d, v6.2d, v13.2d
-	WORD $0x4e2e1c84 // and v4.16b, v4.16b, v14.16b
-	WORD $0x4eed8d0d // cmtst v13.2d, v8.2d, v13.2d
-	FMOVQ 32(R11), F14
-	WORD $0x4e3b1dd3 // and v19.16b, v14.16b, v27.16b
-	WORD $0x0f208673 // shrn v19.2s, v19.2d, #32
-	WORD $0x0ea129d4 // xtn v20.2s, v14.2d
-	WORD $0x0ea12815 // xtn v21.2s, v0.2d
-	FMOVQ F13, 48(RSP)
-	WORD $0x2eb5c28d // umull v13.2d, v20.2s, v21.2s
-	WORD $0x2ea1c294 // umull v20.2d, v20.2s, v1.2s
-	WORD $0x2eb3c021 // umull v1.2d, v1.2s, v19.2s
-	WORD $0x2eb3c2b5 // umull v21.2d, v21.2s, v19.2s
-	WORD $0x4ef58694 // add v20.2d, v20.2d, v21.2d
-	WORD $0x4f605693 // shl v19.2d, v20.2d, #32
-	WORD $0x4ef385b3 // add v19.2d, v13.2d, v19.2d
-	WORD $0x6f6005ad // ushr v13.2d, v13.2d, #32
-	WORD $0x4eed8694 // add v20.2d, v20.2d, v13.2d
-	WORD $0x6f600694 // ushr v20.2d, v20.2d, #32
-	WORD $0x4ef48421 // add v1.2d, v1.2d, v20.2d
-	WORD $0x6e2e1c00 // eor v0.16b, v0.16b, v14.16b
-	WORD $0x4e3a1c00 // and v0.16b, v0.16b, v26.16b
-	WORD $0x4e391dce // and v14.16b, v14.16b, v25.16b
-	WORD $0x6f4b05ce // ushr v14.2d, v14.2d, #53
-	WORD $0x4eee8631 // add v17.2d, v17.2d, v14.2d
-	WORD $0x4eee37ce // cmgt v14.2d, v30.2d, v14.2d
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x4f75562d // shl v13.2d, v17.2d, #53
-	WORD $0x6ef137d1 // cmhi v17.2d, v30.2d, v17.2d
-	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b
-	WORD $0x4ea01e60 // orr v0.16b, v19.16b, v0.16b
-	WORD $0x6f4b0673 // ushr v19.2d, v19.2d, #53
-	WORD $0x4eb31c21 // orr v1.16b, v1.16b, v19.16b
-	WORD $0x6efc8c21 // cmeq v1.2d, v1.2d, v28.2d
-	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
-	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
-	WORD $0x4e311e52 // and v18.16b, v18.16b, v17.16b
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	FMOVQ F0, 32(R10)
-	FMOVQ 48(R5), F0
-	WORD $0x4e3b1c01 // and v1.16b, v0.16b, v27.16b
-	WORD $0x4e3a1c0d // and v13.16b, v0.16b, v26.16b
-	WORD $0x4e391c0e // and v14.16b, v0.16b, v25.16b
-	WORD $0x6f4b05ce // ushr v14.2d, v14.2d, #53
-	WORD $0x4ef785d1 // add v17.2d, v14.2d, v23.2d
-	WORD $0x4f715631 // shl v17.2d, v17.2d, #49
-	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
-	WORD $0x4eee37d1 // cmgt v17.2d, v30.2d, v14.2d
-	WORD $0x4e3d1db3 // and v19.16b, v13.16b, v29.16b
-	WORD $0x4eff3673 // cmgt v19.2d, v19.2d, v31.2d
-	VMOV V19.B16, V20.B16
-	WORD $0x6e781c34 // bsl v20.16b, v1.16b, v24.16b
-	VMOV V19.B16, V21.B16
-	WORD $0x6e7f1db5 // bsl v21.16b, v13.16b, v31.16b
-	FMOVQ F18, 64(RSP)
-	WORD $0x4e3d1eb2 // and v18.16b, v21.16b, v29.16b
-	FMOVQ F7, 80(RSP)
-	VMOV V19.B16, V7.B16
-	WORD $0x6e6d1fe7 // bsl v7.16b, v31.16b, v13.16b
-	WORD $0x4ebf1dad // orr v13.16b, v13.16b, v31.16b
-	WORD $0x4e361dad // and v13.16b, v13.16b, v22.16b
-	WORD $0x6efc8dad // cmeq v13.2d, v13.2d, v28.2d
-	WORD $0x4e2d1e31 // and v17.16b, v17.16b, v13.16b
-	WORD $0x4e3d1ced // and v13.16b, v7.16b, v29.16b
-	WORD $0x6e271ea7 // eor v7.16b, v21.16b, v7.16b
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD $0x6ef31ff5 // bif v21.16b, v31.16b, v19.16b
-	WORD $0x6e611f13 // bsl v19.16b, v24.16b, v1.16b
-	WORD $0x0f208421 // shrn v1.2s, v1.2d, #32
-	WORD $0x4f4106b5 // sshr v21.2d, v21.2d, #63
-	WORD $0x4f4104e7 // sshr v7.2d, v7.2d, #63
-	WORD $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
-	WORD $0x6ee78673 // sub v19.2d, v19.2d, v7.2d
-	WORD $0x6eed864d // sub v13.2d, v18.2d, v13.2d
-	WORD $0x4ef23529 // cmgt v9.2d, v9.2d, v18.2d
-	WORD $0x6f4f05ad // ushr v13.2d, v13.2d, #49
-	WORD $0x4e2a1daa // and v10.16b, v13.16b, v10.16b
-	WORD $0x4eec35ad // cmgt v13.2d, v13.2d, v12.2d
-	WORD $0x4e6d1e31 // bic v17.16b, v17.16b, v13.16b
-	WORD $0x4e291e31 // and v17.16b, v17.16b, v9.16b
-	ADD $192, R3, R2
-	VMOV V10.S[0], R0
+	ADD $160, R3, R2
+	VMOV V8.S[0], R0
 	ADD R0<<3, R2, R0
 	FMOVD (R0), F7
-	VMOV V10.S[2], R0
+	VMOV V8.S[2], R0
 	ADD R0<<3, R2, R0
 	VLD1 (R0), V7.D[1]
 	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0f208689 // shrn v9.2s, v20.2d, #32
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c0f4 // umull v20.2d, v7.2s, v20.2s
+	WORD $0x2ea7c084 // umull v4.2d, v4.2s, v7.2s
+	WORD $0x4ee436c8 // cmgt v8.2d, v22.2d, v4.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x0ea12869 // xtn v9.2s, v3.2d
+	WORD $0x2ea9c0e7 // umull v7.2d, v7.2s, v9.2s
+	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	WORD $0x4e3e1cc4 // and v4.16b, v6.16b, v30.16b
+	WORD $0x6e261c66 // eor v6.16b, v3.16b, v6.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6e7d1c62 // bsl v2.16b, v3.16b, v29.16b
+	WORD $0x4f410442 // sshr v2.2d, v2.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x6e261c84 // eor v4.16b, v4.16b, v6.16b
+	WORD $0x6ee68484 // sub v4.2d, v4.2d, v6.2d
+	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
+	WORD $0x6e751ce8 // bsl v8.16b, v7.16b, v21.16b
+	WORD $0x6e221d08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x6ee28508 // sub v8.2d, v8.2d, v2.2d
+	WORD $0x4ee83768 // cmgt v8.2d, v27.2d, v8.2d
+	VLD1R (R7), [V2.B16]
+	FMOVQ 288(R3), F3
+	WORD $0x4ee38c44 // cmtst v4.2d, v2.2d, v3.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+
+	// (amount * rate)
+	VLD1R (R9), [V4.B16]
+	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD $0x4ee38c83 // cmtst v3.2d, v4.2d, v3.2d
+	FMOVQ 0(R11), F6
+	WORD $0x4e3e1cc7 // and v7.16b, v6.16b, v30.16b
+	WORD $0x0f2084e7 // shrn v7.2s, v7.2d, #32
+	WORD $0x4e3e1c09 // and v9.16b, v0.16b, v30.16b
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x0ea128ca // xtn v10.2s, v6.2d
+	WORD $0x0ea1280b // xtn v11.2s, v0.2d
+	WORD $0x2eabc14c // umull v12.2d, v10.2s, v11.2s
+	WORD $0x2ea9c14a // umull v10.2d, v10.2s, v9.2s
 	WORD $0x2ea7c129 // umull v9.2d, v9.2s, v7.2s
-	WORD $0x4ee93442 // cmgt v2.2d, v2.2d, v9.2d
-	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
-	WORD $0x4ee98694 // add v20.2d, v20.2d, v9.2d
-	WORD $0x6ef38694 // sub v20.2d, v20.2d, v19.2d
-	WORD $0x6e651e82 // bsl v2.16b, v20.16b, v5.16b
-	WORD $0x6e351c42 // eor v2.16b, v2.16b, v21.16b
-	WORD $0x6ef58442 // sub v2.2d, v2.2d, v21.2d
-	WORD $0x4ee23782 // cmgt v2.2d, v28.2d, v2.2d
-	FMOVQ 416(R3), F5
-	WORD $0x4ee58cc6 // cmtst v6.2d, v6.2d, v5.2d
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4ee58d08 // cmtst v8.2d, v8.2d, v5.2d
-	FMOVQ 48(R11), F5
-	WORD $0x4e3b1ca6 // and v6.16b, v5.16b, v27.16b
-	WORD $0x0f2084c6 // shrn v6.2s, v6.2d, #32
-	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
-	WORD $0x0ea12809 // xtn v9.2s, v0.2d
-	WORD $0x2ea9c0ea // umull v10.2d, v7.2s, v9.2s
-	WORD $0x2ea1c0e7 // umull v7.2d, v7.2s, v1.2s
-	WORD $0x2ea6c021 // umull v1.2d, v1.2s, v6.2s
-	WORD $0x2ea6c129 // umull v9.2d, v9.2s, v6.2s
-	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
-	WORD $0x4f6054e6 // shl v6.2d, v7.2d, #32
-	WORD $0x4ee68546 // add v6.2d, v10.2d, v6.2d
+	WORD $0x2ea7c16b // umull v11.2d, v11.2s, v7.2s
+	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
+	WORD $0x4f605547 // shl v7.2d, v10.2d, #32
+	WORD $0x4ee78587 // add v7.2d, v12.2d, v7.2d
+	WORD $0x6f60058c // ushr v12.2d, v12.2d, #32
+	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
 	WORD $0x6f60054a // ushr v10.2d, v10.2d, #32
-	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
-	WORD $0x6f6004e7 // ushr v7.2d, v7.2d, #32
-	WORD $0x4ee78421 // add v1.2d, v1.2d, v7.2d
-	WORD $0x6e251c00 // eor v0.16b, v0.16b, v5.16b
-	WORD $0x4e3a1c00 // and v0.16b, v0.16b, v26.16b
-	WORD $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
-	WORD $0x6f4b04a5 // ushr v5.2d, v5.2d, #53
-	WORD $0x4ee585ce // add v14.2d, v14.2d, v5.2d
-	WORD $0x4ee537c5 // cmgt v5.2d, v30.2d, v5.2d
-	WORD $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	WORD $0x4f7555c7 // shl v7.2d, v14.2d, #53
-	WORD $0x6eee37ce // cmhi v14.2d, v30.2d, v14.2d
-	WORD $0x4ea71c00 // orr v0.16b, v0.16b, v7.16b
-	WORD $0x4ea01cc0 // orr v0.16b, v6.16b, v0.16b
+	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
+	WORD $0x6e261c00 // eor v0.16b, v0.16b, v6.16b
+	FMOVQ 304(R3), F10
+	WORD $0x4e2a1c00 // and v0.16b, v0.16b, v10.16b
+	WORD $0x4e3f1cc6 // and v6.16b, v6.16b, v31.16b
 	WORD $0x6f4b04c6 // ushr v6.2d, v6.2d, #53
-	WORD $0x4ea61c21 // orr v1.16b, v1.16b, v6.16b
-	WORD $0x6efc8c21 // cmeq v1.2d, v1.2d, v28.2d
+	WORD $0x4ee6842b // add v11.2d, v1.2d, v6.2d
+	WORD $0x4ee13781 // cmgt v1.2d, v28.2d, v1.2d
+	WORD $0x4ee63786 // cmgt v6.2d, v28.2d, v6.2d
+	FMOVQ 320(R3), F12
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4f75556d // shl v13.2d, v11.2d, #53
+	WORD $0x6eeb378b // cmhi v11.2d, v28.2d, v11.2d
+	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b
+	WORD $0x4ea01ce0 // orr v0.16b, v7.16b, v0.16b
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x6efb8d29 // cmeq v9.2d, v9.2d, v27.2d
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4e2b1ca5 // and v5.16b, v5.16b, v11.16b
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R5), F0
+	WORD $0x4e3f1c01 // and v1.16b, v0.16b, v31.16b
+	WORD $0x4efa3426 // cmgt v6.2d, v1.2d, v26.2d
+	WORD $0x6f4b0421 // ushr v1.2d, v1.2d, #53
+	VMOV V6.B16, V7.B16
+	WORD $0x6e7d1c07 // bsl v7.16b, v0.16b, v29.16b
+	WORD $0x4e3e1ce9 // and v9.16b, v7.16b, v30.16b
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x4e3f1ceb // and v11.16b, v7.16b, v31.16b
+	VMOV V6.B16, V13.B16
+	WORD $0x6e601fad // bsl v13.16b, v29.16b, v0.16b
+	WORD $0x4e3f1dae // and v14.16b, v13.16b, v31.16b
+	WORD $0x6eee856e // sub v14.2d, v11.2d, v14.2d
+	WORD $0x4eeb372b // cmgt v11.2d, v25.2d, v11.2d
+	WORD $0x6f4b05ce // ushr v14.2d, v14.2d, #53
+	WORD $0x4e381dcf // and v15.16b, v14.16b, v24.16b
+	WORD $0x4ef735ce // cmgt v14.2d, v14.2d, v23.2d
+	WORD $0x4e6e1d6b // bic v11.16b, v11.16b, v14.16b
+	ADD $160, R3, R2
+	VMOV V15.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F14
+	VMOV V15.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V14.D[1]
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x2eaec129 // umull v9.2d, v9.2s, v14.2s
+	WORD $0x4ee936cf // cmgt v15.2d, v22.2d, v9.2d
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea128f0 // xtn v16.2s, v7.2d
+	WORD $0x2eb0c1ce // umull v14.2d, v14.2s, v16.2s
+	WORD $0x4ee985ce // add v14.2d, v14.2d, v9.2d
+	WORD $0x4e3e1da9 // and v9.16b, v13.16b, v30.16b
+	WORD $0x6e2d1ced // eor v13.16b, v7.16b, v13.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e7d1ce6 // bsl v6.16b, v7.16b, v29.16b
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4f4105ad // sshr v13.2d, v13.2d, #63
+	WORD $0x6e2d1d29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
+	WORD $0x6ee985ce // sub v14.2d, v14.2d, v9.2d
+	WORD $0x6e751dcf // bsl v15.16b, v14.16b, v21.16b
+	WORD $0x6e261def // eor v15.16b, v15.16b, v6.16b
+	WORD $0x6ee685ef // sub v15.2d, v15.2d, v6.2d
+	WORD $0x4eef376f // cmgt v15.2d, v27.2d, v15.2d
+	FMOVQ 336(R3), F6
+	WORD $0x4ee68c47 // cmtst v7.2d, v2.2d, v6.2d
+	WORD $0x4e271def // and v15.16b, v15.16b, v7.16b
+	WORD $0x4ee68c86 // cmtst v6.2d, v4.2d, v6.2d
+	FMOVQ 16(R11), F7
+	WORD $0x4e3e1ce9 // and v9.16b, v7.16b, v30.16b
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x4e3e1c0d // and v13.16b, v0.16b, v30.16b
+	WORD $0x0f2085ad // shrn v13.2s, v13.2d, #32
+	WORD $0x0ea128ee // xtn v14.2s, v7.2d
+	WORD $0x0ea12810 // xtn v16.2s, v0.2d
+	WORD $0x2eb0c1d1 // umull v17.2d, v14.2s, v16.2s
+	WORD $0x2eadc1ce // umull v14.2d, v14.2s, v13.2s
+	WORD $0x2ea9c1ad // umull v13.2d, v13.2s, v9.2s
+	WORD $0x2ea9c210 // umull v16.2d, v16.2s, v9.2s
+	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
+	WORD $0x4f6055c9 // shl v9.2d, v14.2d, #32
+	WORD $0x4ee98629 // add v9.2d, v17.2d, v9.2d
+	WORD $0x6f600631 // ushr v17.2d, v17.2d, #32
+	WORD $0x4ef185ce // add v14.2d, v14.2d, v17.2d
+	WORD $0x6f6005ce // ushr v14.2d, v14.2d, #32
+	WORD $0x4eee85ad // add v13.2d, v13.2d, v14.2d
+	WORD $0x6e271c00 // eor v0.16b, v0.16b, v7.16b
+	WORD $0x4e2a1c00 // and v0.16b, v0.16b, v10.16b
+	WORD $0x4e3f1ce7 // and v7.16b, v7.16b, v31.16b
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x4ee7842e // add v14.2d, v1.2d, v7.2d
+	WORD $0x4ee13781 // cmgt v1.2d, v28.2d, v1.2d
+	WORD $0x4ee73787 // cmgt v7.2d, v28.2d, v7.2d
+	WORD $0x4eec85ce // add v14.2d, v14.2d, v12.2d
+	WORD $0x4f7555d0 // shl v16.2d, v14.2d, #53
+	WORD $0x6eee378e // cmhi v14.2d, v28.2d, v14.2d
+	WORD $0x4eb01c00 // orr v0.16b, v0.16b, v16.16b
+	WORD $0x4ea01d20 // orr v0.16b, v9.16b, v0.16b
+	WORD $0x6f4b0529 // ushr v9.2d, v9.2d, #53
+	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
+	WORD $0x6efb8dad // cmeq v13.2d, v13.2d, v27.2d
+	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e271d6b // and v11.16b, v11.16b, v7.16b
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	FMOVQ F0, 16(R10)
+	FMOVQ 32(R5), F0
+	WORD $0x4e3f1c01 // and v1.16b, v0.16b, v31.16b
+	WORD $0x4efa3427 // cmgt v7.2d, v1.2d, v26.2d
+	WORD $0x6f4b0421 // ushr v1.2d, v1.2d, #53
+	VMOV V7.B16, V9.B16
+	WORD $0x6e7d1c09 // bsl v9.16b, v0.16b, v29.16b
+	WORD $0x4e3e1d2d // and v13.16b, v9.16b, v30.16b
+	WORD $0x0f2085ad // shrn v13.2s, v13.2d, #32
+	WORD $0x4e3f1d2e // and v14.16b, v9.16b, v31.16b
+	VMOV V7.B16, V16.B16
+	WORD $0x6e601fb0 // bsl v16.16b, v29.16b, v0.16b
+	WORD $0x4e3f1e11 // and v17.16b, v16.16b, v31.16b
+	WORD $0x6ef185d1 // sub v17.2d, v14.2d, v17.2d
+	WORD $0x4eee372e // cmgt v14.2d, v25.2d, v14.2d
+	WORD $0x6f4b0631 // ushr v17.2d, v17.2d, #53
+	WORD $0x4e381e32 // and v18.16b, v17.16b, v24.16b
+	WORD $0x4ef73631 // cmgt v17.2d, v17.2d, v23.2d
+	WORD $0x4e711dce // bic v14.16b, v14.16b, v17.16b
+	ADD $160, R3, R2
+	VMOV V18.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F17
+	VMOV V18.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V17.D[1]
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x2eb1c1ad // umull v13.2d, v13.2s, v17.2s
+	WORD $0x4eed36d2 // cmgt v18.2d, v22.2d, v13.2d
+	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
+	WORD $0x0ea12933 // xtn v19.2s, v9.2d
+	WORD $0x2eb3c231 // umull v17.2d, v17.2s, v19.2s
+	WORD $0x4eed8631 // add v17.2d, v17.2d, v13.2d
+	WORD $0x4e3e1e0d // and v13.16b, v16.16b, v30.16b
+	WORD $0x6e301d30 // eor v16.16b, v9.16b, v16.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6e7d1d27 // bsl v7.16b, v9.16b, v29.16b
+	WORD $0x4f4104e7 // sshr v7.2d, v7.2d, #63
+	WORD $0x4f410610 // sshr v16.2d, v16.2d, #63
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6ef085ad // sub v13.2d, v13.2d, v16.2d
+	WORD $0x6eed8631 // sub v17.2d, v17.2d, v13.2d
+	WORD $0x6e751e32 // bsl v18.16b, v17.16b, v21.16b
+	WORD $0x6e271e52 // eor v18.16b, v18.16b, v7.16b
+	WORD $0x6ee78652 // sub v18.2d, v18.2d, v7.2d
+	WORD $0x4ef23772 // cmgt v18.2d, v27.2d, v18.2d
+	FMOVQ 352(R3), F7
+	WORD $0x4ee78c49 // cmtst v9.2d, v2.2d, v7.2d
+	WORD $0x4e291e52 // and v18.16b, v18.16b, v9.16b
+	WORD $0x4ee78c87 // cmtst v7.2d, v4.2d, v7.2d
+	FMOVQ 32(R11), F9
+	WORD $0x4e3e1d2d // and v13.16b, v9.16b, v30.16b
+	WORD $0x0f2085ad // shrn v13.2s, v13.2d, #32
+	WORD $0x4e3e1c10 // and v16.16b, v0.16b, v30.16b
+	WORD $0x0f208610 // shrn v16.2s, v16.2d, #32
+	WORD $0x0ea12931 // xtn v17.2s, v9.2d
+	WORD $0x0ea12813 // xtn v19.2s, v0.2d
+	WORD $0x2eb3c234 // umull v20.2d, v17.2s, v19.2s
+	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
+	WORD $0x2eadc210 // umull v16.2d, v16.2s, v13.2s
+	WORD $0x2eadc273 // umull v19.2d, v19.2s, v13.2s
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x4f60562d // shl v13.2d, v17.2d, #32
+	WORD $0x4eed868d // add v13.2d, v20.2d, v13.2d
+	WORD $0x6f600694 // ushr v20.2d, v20.2d, #32
+	WORD $0x4ef48631 // add v17.2d, v17.2d, v20.2d
+	WORD $0x6f600631 // ushr v17.2d, v17.2d, #32
+	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
+	WORD $0x6e291c00 // eor v0.16b, v0.16b, v9.16b
+	WORD $0x4e2a1c00 // and v0.16b, v0.16b, v10.16b
+	WORD $0x4e3f1d29 // and v9.16b, v9.16b, v31.16b
+	WORD $0x6f4b0529 // ushr v9.2d, v9.2d, #53
+	WORD $0x4ee98431 // add v17.2d, v1.2d, v9.2d
+	WORD $0x4ee13781 // cmgt v1.2d, v28.2d, v1.2d
+	WORD $0x4ee93789 // cmgt v9.2d, v28.2d, v9.2d
+	WORD $0x4eec8631 // add v17.2d, v17.2d, v12.2d
+	WORD $0x4f755633 // shl v19.2d, v17.2d, #53
+	WORD $0x6ef13791 // cmhi v17.2d, v28.2d, v17.2d
+	WORD $0x4eb31c00 // orr v0.16b, v0.16b, v19.16b
+	WORD $0x4ea01da0 // orr v0.16b, v13.16b, v0.16b
+	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
+	WORD $0x4ead1e10 // orr v16.16b, v16.16b, v13.16b
+	WORD $0x6efb8e10 // cmeq v16.2d, v16.2d, v27.2d
+	WORD $0x4e301dce // and v14.16b, v14.16b, v16.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	WORD $0x4e291dce // and v14.16b, v14.16b, v9.16b
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	FMOVQ F0, 32(R10)
+	FMOVQ 48(R5), F0
+	WORD $0x4e3f1c01 // and v1.16b, v0.16b, v31.16b
+	WORD $0x4efa3429 // cmgt v9.2d, v1.2d, v26.2d
+	WORD $0x6f4b0421 // ushr v1.2d, v1.2d, #53
+	VMOV V9.B16, V13.B16
+	WORD $0x6e7d1c0d // bsl v13.16b, v0.16b, v29.16b
+	WORD $0x4e3e1db0 // and v16.16b, v13.16b, v30.16b
+	WORD $0x0f208610 // shrn v16.2s, v16.2d, #32
+	WORD $0x4e3f1db1 // and v17.16b, v13.16b, v31.16b
+	VMOV V9.B16, V19.B16
+	WORD $0x6e601fb3 // bsl v19.16b, v29.16b, v0.16b
+	WORD $0x4e3f1e74 // and v20.16b, v19.16b, v31.16b
+	WORD $0x6ef48634 // sub v20.2d, v17.2d, v20.2d
+	WORD $0x4ef13731 // cmgt v17.2d, v25.2d, v17.2d
+	WORD $0x6f4b0694 // ushr v20.2d, v20.2d, #53
+	FMOVQ F14, 16(RSP)
+	WORD $0x4e381e8e // and v14.16b, v20.16b, v24.16b
+	WORD $0x4ef73694 // cmgt v20.2d, v20.2d, v23.2d
+	WORD $0x4e741e31 // bic v17.16b, v17.16b, v20.16b
+	ADD $160, R3, R2
+	VMOV V14.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F20
+	VMOV V14.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V20.D[1]
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c210 // umull v16.2d, v16.2s, v20.2s
+	WORD $0x4ef036ce // cmgt v14.2d, v22.2d, v16.2d
+	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
+	FMOVQ F5, 32(RSP)
+	WORD $0x0ea129a5 // xtn v5.2s, v13.2d
+	WORD $0x2ea5c294 // umull v20.2d, v20.2s, v5.2s
+	WORD $0x4ef08694 // add v20.2d, v20.2d, v16.2d
+	WORD $0x4e3e1e65 // and v5.16b, v19.16b, v30.16b
+	WORD $0x6e331db3 // eor v19.16b, v13.16b, v19.16b
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6e7d1da9 // bsl v9.16b, v13.16b, v29.16b
+	WORD $0x4f410529 // sshr v9.2d, v9.2d, #63
+	WORD $0x4f410673 // sshr v19.2d, v19.2d, #63
+	WORD $0x6e331ca5 // eor v5.16b, v5.16b, v19.16b
+	WORD $0x6ef384a5 // sub v5.2d, v5.2d, v19.2d
+	WORD $0x6ee58694 // sub v20.2d, v20.2d, v5.2d
+	WORD $0x6e751e8e // bsl v14.16b, v20.16b, v21.16b
+	WORD $0x6e291dce // eor v14.16b, v14.16b, v9.16b
+	WORD $0x6ee985ce // sub v14.2d, v14.2d, v9.2d
+	WORD $0x4eee376e // cmgt v14.2d, v27.2d, v14.2d
+	FMOVQ 368(R3), F5
+	WORD $0x4ee58c42 // cmtst v2.2d, v2.2d, v5.2d
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4ee58c84 // cmtst v4.2d, v4.2d, v5.2d
+	FMOVQ 48(R11), F2
+	WORD $0x4e3e1c45 // and v5.16b, v2.16b, v30.16b
+	WORD $0x0f2084a5 // shrn v5.2s, v5.2d, #32
+	WORD $0x4e3e1c09 // and v9.16b, v0.16b, v30.16b
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x0ea1284d // xtn v13.2s, v2.2d
+	WORD $0x0ea12810 // xtn v16.2s, v0.2d
+	WORD $0x2eb0c1b3 // umull v19.2d, v13.2s, v16.2s
+	WORD $0x2ea9c1ad // umull v13.2d, v13.2s, v9.2s
+	WORD $0x2ea5c129 // umull v9.2d, v9.2s, v5.2s
+	WORD $0x2ea5c210 // umull v16.2d, v16.2s, v5.2s
+	WORD $0x4ef085ad // add v13.2d, v13.2d, v16.2d
+	WORD $0x4f6055a5 // shl v5.2d, v13.2d, #32
+	WORD $0x4ee58665 // add v5.2d, v19.2d, v5.2d
+	WORD $0x6f600673 // ushr v19.2d, v19.2d, #32
+	WORD $0x4ef385ad // add v13.2d, v13.2d, v19.2d
+	WORD $0x6f6005ad // ushr v13.2d, v13.2d, #32
+	WORD $0x4eed8529 // add v9.2d, v9.2d, v13.2d
+	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x4e2a1c00 // and v0.16b, v0.16b, v10.16b
+	WORD $0x4e3f1c42 // and v2.16b, v2.16b, v31.16b
+	WORD $0x6f4b0442 // ushr v2.2d, v2.2d, #53
+	WORD $0x4ee2842a // add v10.2d, v1.2d, v2.2d
+	WORD $0x4ee13781 // cmgt v1.2d, v28.2d, v1.2d
+	WORD $0x4ee23782 // cmgt v2.2d, v28.2d, v2.2d
+	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
+	WORD $0x4f75554c // shl v12.2d, v10.2d, #53
+	WORD $0x6eea378a // cmhi v10.2d, v28.2d, v10.2d
+	WORD $0x4eac1c00 // orr v0.16b, v0.16b, v12.16b
+	WORD $0x4ea01ca0 // orr v0.16b, v5.16b, v0.16b
+	WORD $0x6f4b04a5 // ushr v5.2d, v5.2d, #53
+	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	WORD $0x6efb8d29 // cmeq v9.2d, v9.2d, v27.2d
+	WORD $0x4e291e31 // and v17.16b, v17.16b, v9.16b
 	WORD $0x4e211e31 // and v17.16b, v17.16b, v1.16b
-	WORD $0x4e251e31 // and v17.16b, v17.16b, v5.16b
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e2a1e31 // and v17.16b, v17.16b, v10.16b
 	WORD $0x6e205a31 // mvn v17.16b, v17.16b
 	FMOVQ F0, 48(R10)
-	WORD $0x4e83196b // uzp1 v11.4s, v11.4s, v3.4s
-	WORD $0x4e821884 // uzp1 v4.4s, v4.4s, v2.4s
-	WORD $0x4e44196b // uzp1 v11.8h, v11.8h, v4.8h
-	FMOVQ 432(R3), F0
-	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
-	WORD $0x4e71b96b // addv h11, v11.8h
-	FMOVS F11, R0
+	WORD $0x4e8f1908 // uzp1 v8.4s, v8.4s, v15.4s
+	WORD $0x4e8e1a52 // uzp1 v18.4s, v18.4s, v14.4s
+	WORD $0x4e521908 // uzp1 v8.8h, v8.8h, v18.8h
+	FMOVQ 384(R3), F0
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e71b908 // addv h8, v8.8h
+	FMOVS F8, R0
 	MOVB R0, 0(R6)
-	FMOVQ 80(RSP), F1
-	WORD $0x4e901821 // uzp1 v1.4s, v1.4s, v16.4s
-	FMOVQ 48(RSP), F2
-	WORD $0x4e881842 // uzp1 v2.4s, v2.4s, v8.4s
-	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	WORD $0x4e71b821 // addv h1, v1.8h
-	FMOVS F1, R0
+	WORD $0x4e861863 // uzp1 v3.4s, v3.4s, v6.4s
+	WORD $0x4e8418e7 // uzp1 v7.4s, v7.4s, v4.4s
+	WORD $0x4e471863 // uzp1 v3.8h, v3.8h, v7.8h
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e71b863 // addv h3, v3.8h
+	FMOVS F3, R0
 	MOVB R0, 0(R8)
-	FMOVQ 16(RSP), F1
-	FMOVQ 32(RSP), F2
-	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
-	FMOVQ 64(RSP), F2
+	FMOVQ 32(RSP), F1
+	WORD $0x4e8b1821 // uzp1 v1.4s, v1.4s, v11.4s
+	FMOVQ 16(RSP), F2
 	WORD $0x4e911842 // uzp1 v2.4s, v2.4s, v17.4s
 	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
@@ -1668,63 +1613,57 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon6Const<>+0(SB)/8, $0x3040000000000000
-DATA lanewiseNeon6Const<>+8(SB)/8, $0x3040000000000000
-DATA lanewiseNeon6Const<>+16(SB)/8, $0x0000000000000300
-DATA lanewiseNeon6Const<>+24(SB)/8, $0x0000000000000300
-DATA lanewiseNeon6Const<>+32(SB)/8, $0x7ffe000000000000
-DATA lanewiseNeon6Const<>+40(SB)/8, $0x7ffe000000000000
-DATA lanewiseNeon6Const<>+48(SB)/8, $0x001fffffffffffff
-DATA lanewiseNeon6Const<>+56(SB)/8, $0x001fffffffffffff
-DATA lanewiseNeon6Const<>+64(SB)/8, $0x8000000000000000
-DATA lanewiseNeon6Const<>+72(SB)/8, $0x8000000000000000
-DATA lanewiseNeon6Const<>+80(SB)/8, $0x7fe0000000000000
-DATA lanewiseNeon6Const<>+88(SB)/8, $0x7fe0000000000000
-DATA lanewiseNeon6Const<>+96(SB)/8, $0x0000000000000064
-DATA lanewiseNeon6Const<>+104(SB)/8, $0x0000000000000064
-DATA lanewiseNeon6Const<>+112(SB)/8, $0x0000000000001692
-DATA lanewiseNeon6Const<>+120(SB)/8, $0x0000000000001692
-DATA lanewiseNeon6Const<>+128(SB)/8, $0x0001ffffffffffff
-DATA lanewiseNeon6Const<>+136(SB)/8, $0x0001ffffffffffff
-DATA lanewiseNeon6Const<>+144(SB)/8, $0x6000000000000000
-DATA lanewiseNeon6Const<>+152(SB)/8, $0x6000000000000000
-DATA lanewiseNeon6Const<>+160(SB)/8, $0x000000000000000f
-DATA lanewiseNeon6Const<>+168(SB)/8, $0x000000000000000f
-DATA lanewiseNeon6Const<>+176(SB)/8, $0x0000000000000009
-DATA lanewiseNeon6Const<>+184(SB)/8, $0x0000000000000009
-DATA lanewiseNeon6Const<>+192(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+200(SB)/8, $0x000000000000000a
-DATA lanewiseNeon6Const<>+208(SB)/8, $0x0000000000000064
-DATA lanewiseNeon6Const<>+216(SB)/8, $0x00000000000003e8
-DATA lanewiseNeon6Const<>+224(SB)/8, $0x0000000000002710
-DATA lanewiseNeon6Const<>+232(SB)/8, $0x00000000000186a0
-DATA lanewiseNeon6Const<>+240(SB)/8, $0x00000000000f4240
-DATA lanewiseNeon6Const<>+248(SB)/8, $0x0000000000989680
-DATA lanewiseNeon6Const<>+256(SB)/8, $0x0000000005f5e100
-DATA lanewiseNeon6Const<>+264(SB)/8, $0x000000003b9aca00
+DATA lanewiseNeon6Const<>+0(SB)/8, $0x7fe0000000000000
+DATA lanewiseNeon6Const<>+8(SB)/8, $0x7fe0000000000000
+DATA lanewiseNeon6Const<>+16(SB)/8, $0x001fffffffffffff
+DATA lanewiseNeon6Const<>+24(SB)/8, $0x001fffffffffffff
+DATA lanewiseNeon6Const<>+32(SB)/8, $0x31c0000000000064
+DATA lanewiseNeon6Const<>+40(SB)/8, $0x31c0000000000064
+DATA lanewiseNeon6Const<>+48(SB)/8, $0x0000000000000300
+DATA lanewiseNeon6Const<>+56(SB)/8, $0x0000000000000300
+DATA lanewiseNeon6Const<>+64(SB)/8, $0x31c0000000000000
+DATA lanewiseNeon6Const<>+72(SB)/8, $0x31c0000000000000
+DATA lanewiseNeon6Const<>+80(SB)/8, $0x6000000000000000
+DATA lanewiseNeon6Const<>+88(SB)/8, $0x6000000000000000
+DATA lanewiseNeon6Const<>+96(SB)/8, $0x000000000000000f
+DATA lanewiseNeon6Const<>+104(SB)/8, $0x000000000000000f
+DATA lanewiseNeon6Const<>+112(SB)/8, $0x0000000000000009
+DATA lanewiseNeon6Const<>+120(SB)/8, $0x0000000000000009
+DATA lanewiseNeon6Const<>+128(SB)/8, $0x0000000020000000
+DATA lanewiseNeon6Const<>+136(SB)/8, $0x0000000020000000
+DATA lanewiseNeon6Const<>+144(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+152(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+160(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+168(SB)/8, $0x000000000000000a
+DATA lanewiseNeon6Const<>+176(SB)/8, $0x0000000000000064
+DATA lanewiseNeon6Const<>+184(SB)/8, $0x00000000000003e8
+DATA lanewiseNeon6Const<>+192(SB)/8, $0x0000000000002710
+DATA lanewiseNeon6Const<>+200(SB)/8, $0x00000000000186a0
+DATA lanewiseNeon6Const<>+208(SB)/8, $0x00000000000f4240
+DATA lanewiseNeon6Const<>+216(SB)/8, $0x0000000000989680
+DATA lanewiseNeon6Const<>+224(SB)/8, $0x0000000005f5e100
+DATA lanewiseNeon6Const<>+232(SB)/8, $0x000000003b9aca00
+DATA lanewiseNeon6Const<>+240(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+248(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+256(SB)/8, $0x0000000000000001
+DATA lanewiseNeon6Const<>+264(SB)/8, $0x0000000000000001
 DATA lanewiseNeon6Const<>+272(SB)/8, $0x0000000000000001
 DATA lanewiseNeon6Const<>+280(SB)/8, $0x0000000000000001
 DATA lanewiseNeon6Const<>+288(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+296(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+304(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+312(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+320(SB)/8, $0x0000000020000000
-DATA lanewiseNeon6Const<>+328(SB)/8, $0x0000000020000000
-DATA lanewiseNeon6Const<>+336(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+344(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+352(SB)/8, $0x0000000000000001
-DATA lanewiseNeon6Const<>+360(SB)/8, $0x0000000000000002
-DATA lanewiseNeon6Const<>+368(SB)/8, $0xfffffffffffffe72
-DATA lanewiseNeon6Const<>+376(SB)/8, $0xfffffffffffffe72
-DATA lanewiseNeon6Const<>+384(SB)/8, $0x0000000000000004
-DATA lanewiseNeon6Const<>+392(SB)/8, $0x0000000000000008
-DATA lanewiseNeon6Const<>+400(SB)/8, $0x0000000000000010
-DATA lanewiseNeon6Const<>+408(SB)/8, $0x0000000000000020
-DATA lanewiseNeon6Const<>+416(SB)/8, $0x0000000000000040
-DATA lanewiseNeon6Const<>+424(SB)/8, $0x0000000000000080
-DATA lanewiseNeon6Const<>+432(SB)/8, $0x0008000400020001
-DATA lanewiseNeon6Const<>+440(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon6Const<>(SB), RODATA|NOPTR, $448
+DATA lanewiseNeon6Const<>+296(SB)/8, $0x0000000000000002
+DATA lanewiseNeon6Const<>+304(SB)/8, $0x8000000000000000
+DATA lanewiseNeon6Const<>+312(SB)/8, $0x8000000000000000
+DATA lanewiseNeon6Const<>+320(SB)/8, $0xfffffffffffffe72
+DATA lanewiseNeon6Const<>+328(SB)/8, $0xfffffffffffffe72
+DATA lanewiseNeon6Const<>+336(SB)/8, $0x0000000000000004
+DATA lanewiseNeon6Const<>+344(SB)/8, $0x0000000000000008
+DATA lanewiseNeon6Const<>+352(SB)/8, $0x0000000000000010
+DATA lanewiseNeon6Const<>+360(SB)/8, $0x0000000000000020
+DATA lanewiseNeon6Const<>+368(SB)/8, $0x0000000000000040
+DATA lanewiseNeon6Const<>+376(SB)/8, $0x0000000000000080
+DATA lanewiseNeon6Const<>+384(SB)/8, $0x0008000400020001
+DATA lanewiseNeon6Const<>+392(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon6Const<>(SB), RODATA|NOPTR, $400
 
 // func lanewiseNeon7(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon7(SB), $0-32
@@ -6219,7 +6158,7 @@ DATA lanewiseNeon23Const<>+104(SB)/8, $0x0000000000000080
 GLOBL lanewiseNeon23Const<>(SB), RODATA|NOPTR, $112
 
 // func lanewiseNeon24(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon24(SB), $48-32
+TEXT ·lanewiseNeon24(SB), $80-32
 	MOVD $lanewiseNeon24Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
@@ -6244,146 +6183,124 @@ TEXT ·lanewiseNeon24(SB), $48-32
 	MUL R4, R0
 	ADD R0>>3, R9
 	MOVD 40(R1), R10
-	MOVD $1, R0
+	MOVD $64, R0
 	MUL R4, R0
 	ADD R0>>3, R10
 	MOVD 48(R1), R11
-	MOVD $64, R0
-	MUL R4, R0
-	ADD R0>>3, R11
 	MOVD 56(R1), R12
-	MOVD 64(R1), R13
 	MOVD $1, R0
 	MUL R4, R0
-	ADD R0>>3, R13
+	ADD R0>>3, R12
 	MOVD to+16(FP), R0
 	SUB R4, R0, R4
-	FMOVQ 0(R12), F0
-	FMOVQ 16(R12), F1
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
 	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	FMOVQ F2, 16(RSP)
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	FMOVQ F0, 32(RSP)
+	FMOVQ 32(R11), F0
+	FMOVQ 48(R11), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 48(RSP)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 64(RSP)
 	FMOVQ 16(RSP), F31
 	FMOVQ 32(RSP), F30
-	FMOVQ 0(R3), F29
-	FMOVQ 16(R3), F28
-	FMOVQ 32(R3), F27
-	FMOVQ 48(R3), F26
-	FMOVQ 64(R3), F25
-	FMOVQ 80(R3), F24
+	FMOVQ 48(RSP), F29
+	FMOVQ 64(RSP), F28
+	FMOVQ 0(R3), F27
+	FMOVQ 16(R3), F26
+	FMOVQ 32(R3), F25
+	FMOVQ 48(R3), F24
+	FMOVQ 64(R3), F23
+	FMOVQ 80(R3), F22
 
 loop:
-	VLD1R (R5), [V0.B16]
-	VLD1R (R8), [V1.B16]
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x4efc8c22 // cmtst v2.2d, v1.2d, v28.2d
-	VLD1R (R10), [V3.B16]
-	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
-	WORD $0x4efc8c64 // cmtst v4.2d, v3.2d, v28.2d
-
-	// l_comment LIKE "%special%requests%"
-	VLD1R (R6), [V5.B16]
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4efc8c05 // cmtst v5.2d, v0.2d, v28.2d
-	FMOVQ 0(R11), F6
+	VLD1R (R6), [V0.B16]
+	VLD1R (R7), [V1.B16]
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4efa8c01 // cmtst v1.2d, v0.2d, v26.2d
+	WORD $0x4ef98c02 // cmtst v2.2d, v0.2d, v25.2d
+	VLD1R (R9), [V3.B16]
+	WORD $0x4e231c03 // and v3.16b, v0.16b, v3.16b
+	WORD $0x4efa8c64 // cmtst v4.2d, v3.2d, v26.2d
+	WORD $0x4ef98c65 // cmtst v5.2d, v3.2d, v25.2d
+	FMOVQ 0(R10), F6
 	WORD $0x4e261c86 // and v6.16b, v4.16b, v6.16b
-
-	// rows to redo
-	WORD $0x4e651cc7 // bic v7.16b, v6.16b, v5.16b
-	WORD $0x4ee787e7 // add v7.2d, v31.2d, v7.2d
-	WORD $0x4eff84c8 // add v8.2d, v6.2d, v31.2d
-	WORD $0x6ee834c8 // cmhi v8.2d, v6.2d, v8.2d
+	FMOVQ 16(R10), F7
+	WORD $0x4e271ca7 // and v7.16b, v5.16b, v7.16b
+	WORD $0x4eff84df // add v31.2d, v6.2d, v31.2d
+	WORD $0x4efd84fd // add v29.2d, v7.2d, v29.2d
+	WORD $0x6eff34c8 // cmhi v8.2d, v6.2d, v31.2d
+	WORD $0x6efd34e9 // cmhi v9.2d, v7.2d, v29.2d
 	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
-	VMOV V7.B16, V31.B16
-	WORD $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
+	WORD $0x4f4104e7 // sshr v7.2d, v7.2d, #63
+	WORD $0x4e3b1d08 // and v8.16b, v8.16b, v27.16b
+	WORD $0x4e3b1d29 // and v9.16b, v9.16b, v27.16b
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
-	WORD $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
 	WORD $0x4ee687de // add v30.2d, v30.2d, v6.2d
-	WORD $0x4efb8c26 // cmtst v6.2d, v1.2d, v27.2d
-	WORD $0x4efb8c67 // cmtst v7.2d, v3.2d, v27.2d
-	WORD $0x4efb8c08 // cmtst v8.2d, v0.2d, v27.2d
-	FMOVQ 16(R11), F9
-	WORD $0x4e291ce9 // and v9.16b, v7.16b, v9.16b
-	WORD $0x4e681d2a // bic v10.16b, v9.16b, v8.16b
-	WORD $0x4eea87ea // add v10.2d, v31.2d, v10.2d
-	WORD $0x4eff852b // add v11.2d, v9.2d, v31.2d
-	WORD $0x6eeb352b // cmhi v11.2d, v9.2d, v11.2d
+	WORD $0x4ee7879c // add v28.2d, v28.2d, v7.2d
+	WORD $0x4ef88c06 // cmtst v6.2d, v0.2d, v24.2d
+	WORD $0x4ef78c00 // cmtst v0.2d, v0.2d, v23.2d
+	WORD $0x4ef88c67 // cmtst v7.2d, v3.2d, v24.2d
+	WORD $0x4ef78c63 // cmtst v3.2d, v3.2d, v23.2d
+	FMOVQ 32(R10), F8
+	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
+	FMOVQ 48(R10), F9
+	WORD $0x4e291c69 // and v9.16b, v3.16b, v9.16b
+	WORD $0x4eff851f // add v31.2d, v8.2d, v31.2d
+	WORD $0x4efd853d // add v29.2d, v9.2d, v29.2d
+	WORD $0x6eff350a // cmhi v10.2d, v8.2d, v31.2d
+	WORD $0x6efd352b // cmhi v11.2d, v9.2d, v29.2d
+	WORD $0x4f410508 // sshr v8.2d, v8.2d, #63
 	WORD $0x4f410529 // sshr v9.2d, v9.2d, #63
-	VMOV V10.B16, V31.B16
-	WORD $0x4e3d1d6b // and v11.16b, v11.16b, v29.16b
+	WORD $0x4e3b1d4a // and v10.16b, v10.16b, v27.16b
+	WORD $0x4e3b1d6b // and v11.16b, v11.16b, v27.16b
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
 	WORD $0x4eeb8529 // add v9.2d, v9.2d, v11.2d
-	WORD $0x4e681d29 // bic v9.16b, v9.16b, v8.16b
-	WORD $0x4ee987de // add v30.2d, v30.2d, v9.2d
-	WORD $0x4efa8c29 // cmtst v9.2d, v1.2d, v26.2d
-	WORD $0x4efa8c6a // cmtst v10.2d, v3.2d, v26.2d
-	WORD $0x4efa8c0b // cmtst v11.2d, v0.2d, v26.2d
-	FMOVQ 32(R11), F12
-	WORD $0x4e2c1d4c // and v12.16b, v10.16b, v12.16b
-	WORD $0x4e6b1d8d // bic v13.16b, v12.16b, v11.16b
-	WORD $0x4eed87ed // add v13.2d, v31.2d, v13.2d
-	WORD $0x4eff858e // add v14.2d, v12.2d, v31.2d
-	WORD $0x6eee358e // cmhi v14.2d, v12.2d, v14.2d
-	WORD $0x4f41058c // sshr v12.2d, v12.2d, #63
-	VMOV V13.B16, V31.B16
-	WORD $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
-	WORD $0x4eee858c // add v12.2d, v12.2d, v14.2d
-	WORD $0x4e6b1d8c // bic v12.16b, v12.16b, v11.16b
-	WORD $0x4eec87de // add v30.2d, v30.2d, v12.2d
-	WORD $0x4ef98c21 // cmtst v1.2d, v1.2d, v25.2d
-	WORD $0x4ef98c63 // cmtst v3.2d, v3.2d, v25.2d
-	WORD $0x4ef98c00 // cmtst v0.2d, v0.2d, v25.2d
-	FMOVQ 48(R11), F12
-	WORD $0x4e2c1c6c // and v12.16b, v3.16b, v12.16b
-	WORD $0x4e601d8d // bic v13.16b, v12.16b, v0.16b
-	WORD $0x4eed87ed // add v13.2d, v31.2d, v13.2d
-	WORD $0x4eff858e // add v14.2d, v12.2d, v31.2d
-	WORD $0x6eee358e // cmhi v14.2d, v12.2d, v14.2d
-	WORD $0x4f41058c // sshr v12.2d, v12.2d, #63
-	VMOV V13.B16, V31.B16
-	WORD $0x4e3d1dce // and v14.16b, v14.16b, v29.16b
-	WORD $0x4eee858c // add v12.2d, v12.2d, v14.2d
-	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
-	WORD $0x4eec87de // add v30.2d, v30.2d, v12.2d
-	WORD $0x4e861842 // uzp1 v2.4s, v2.4s, v6.4s
-	WORD $0x4e811929 // uzp1 v9.4s, v9.4s, v1.4s
-	WORD $0x4e491842 // uzp1 v2.8h, v2.8h, v9.8h
-	WORD $0x4e381c42 // and v2.16b, v2.16b, v24.16b
-	WORD $0x4e71b842 // addv h2, v2.8h
-	FMOVS F2, R0
-	MOVB R0, 0(R7)
-	WORD $0x4e871884 // uzp1 v4.4s, v4.4s, v7.4s
-	WORD $0x4e83194a // uzp1 v10.4s, v10.4s, v3.4s
-	WORD $0x4e4a1884 // uzp1 v4.8h, v4.8h, v10.8h
-	WORD $0x4e381c84 // and v4.16b, v4.16b, v24.16b
+	WORD $0x4ee887de // add v30.2d, v30.2d, v8.2d
+	WORD $0x4ee9879c // add v28.2d, v28.2d, v9.2d
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e8018c6 // uzp1 v6.4s, v6.4s, v0.4s
+	WORD $0x4e461821 // uzp1 v1.8h, v1.8h, v6.8h
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R5)
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e8318e7 // uzp1 v7.4s, v7.4s, v3.4s
+	WORD $0x4e471884 // uzp1 v4.8h, v4.8h, v7.8h
+	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
 	WORD $0x4e71b884 // addv h4, v4.8h
 	FMOVS F4, R0
-	MOVB R0, 0(R9)
-	WORD $0x4e8818a5 // uzp1 v5.4s, v5.4s, v8.4s
-	WORD $0x4e80196b // uzp1 v11.4s, v11.4s, v0.4s
-	WORD $0x4e4b18a5 // uzp1 v5.8h, v5.8h, v11.8h
-	WORD $0x4e381ca5 // and v5.16b, v5.16b, v24.16b
-	WORD $0x4e71b8a5 // addv h5, v5.8h
-	FMOVS F5, R0
-	MOVB R0, 0(R13)
+	MOVB R0, 0(R8)
 	ADD $1, R5
 	ADD $1, R6
 	ADD $1, R7
 	ADD $1, R8
 	ADD $1, R9
-	ADD $1, R10
-	ADD $64, R11
-	ADD $1, R13
+	ADD $64, R10
+	ADD $1, R12
 	SUBS $8, R4
 	BGT loop
 	FMOVQ F31, 16(RSP)
 	FMOVQ F30, 32(RSP)
+	FMOVQ F29, 48(RSP)
+	FMOVQ F28, 64(RSP)
 	FMOVQ 16(RSP), F0
 	FMOVQ 32(RSP), F1
 	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R12)
+	FMOVQ F2, 0(R11)
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 16(R12)
+	FMOVQ F0, 16(R11)
+	FMOVQ 48(RSP), F0
+	FMOVQ 64(RSP), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 32(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R11)
 	RET
 
 DATA lanewiseNeon24Const<>+0(SB)/8, $0x0000000000000001
@@ -6568,11 +6485,11 @@ TEXT ·lanewiseNeon27(SB), $64-32
 	MUL R4, R0
 	ADD R0>>3, R7
 	MOVD 24(R1), R8
-	MOVD $1, R0
+	MOVD $32, R0
 	MUL R4, R0
 	ADD R0>>3, R8
 	MOVD 32(R1), R9
-	MOVD $1, R0
+	MOVD $32, R0
 	MUL R4, R0
 	ADD R0>>3, R9
 	MOVD 40(R1), R10
@@ -6580,19 +6497,19 @@ TEXT ·lanewiseNeon27(SB), $64-32
 	MUL R4, R0
 	ADD R0>>3, R10
 	MOVD 48(R1), R11
-	MOVD $32, R0
+	MOVD $1, R0
 	MUL R4, R0
 	ADD R0>>3, R11
 	MOVD 56(R1), R12
-	MOVD $32, R0
+	MOVD $1, R0
 	MUL R4, R0
 	ADD R0>>3, R12
 	MOVD 64(R1), R13
-	MOVD $1, R0
+	MOVD $32, R0
 	MUL R4, R0
 	ADD R0>>3, R13
 	MOVD 72(R1), R14
-	MOVD $1, R0
+	MOVD $32, R0
 	MUL R4, R0
 	ADD R0>>3, R14
 	MOVD 80(R1), R15
@@ -6600,17 +6517,9 @@ TEXT ·lanewiseNeon27(SB), $64-32
 	MUL R4, R0
 	ADD R0>>3, R15
 	MOVD 88(R1), R19
-	MOVD $32, R0
-	MUL R4, R0
-	ADD R0>>3, R19
-	MOVD 96(R1), R20
-	MOVD $32, R0
-	MUL R4, R0
-	ADD R0>>3, R20
-	MOVD 104(R1), R21
 	MOVD $1, R0
 	MUL R4, R0
-	ADD R0>>3, R21
+	ADD R0>>3, R19
 	MOVD to+16(FP), R0
 	SUB R4, R0, R4
 	FMOVQ 0(R3), F31
@@ -6631,7 +6540,7 @@ TEXT ·lanewiseNeon27(SB), $64-32
 loop:
 
 	// year(l_shipdate)
-	FMOVQ 0(R11), F0
+	FMOVQ 0(R9), F0
 	WORD $0x4eb78400 // add v0.4s, v0.4s, v23.4s
 	WORD $0x2ebfc001 // umull v1.2d, v0.2s, v31.2s
 	WORD $0x6ebfc002 // umull2 v2.2d, v0.4s, v31.4s
@@ -6683,7 +6592,7 @@ loop:
 	WORD $0x6f3f04e7 // ushr v7.4s, v7.4s, #1
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	FMOVQ 0(R15), F4
+	FMOVQ 0(R13), F4
 	WORD $0x4eb78484 // add v4.4s, v4.4s, v23.4s
 	WORD $0x2ebfc088 // umull v8.2d, v4.2s, v31.2s
 	WORD $0x6ebfc089 // umull2 v9.2d, v4.4s, v31.4s
@@ -6794,7 +6703,7 @@ loop:
 	WORD $0x4eb884c6 // add v6.4s, v6.4s, v24.4s
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-	FMOVQ 0(R19), F4
+	FMOVQ 0(R14), F4
 	WORD $0x4ea63484 // cmgt v4.4s, v4.4s, v6.4s
 
 	// (l_commitdate + INTERVAL '1' MONTH)
@@ -6802,19 +6711,15 @@ loop:
 	WORD $0x4ea63546 // cmgt v6.4s, v10.4s, v6.4s
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VLD1R (R13), [V12.B16]
-	VLD1R (R14), [V13.B16]
+	VLD1R (R11), [V12.B16]
+	VLD1R (R12), [V13.B16]
 	WORD $0x4e2d1d8e // and v14.16b, v12.16b, v13.16b
 	FMOVQ 448(R3), F16
 	WORD $0x4eb08dd1 // cmtst v17.4s, v14.4s, v16.4s
 	WORD $0x4e311c84 // and v4.16b, v4.16b, v17.16b
 	WORD $0x4e3e1c84 // and v4.16b, v4.16b, v30.16b
-	VLD1R (R5), [V17.B16]
-	VLD1R (R6), [V10.B16]
-	WORD $0x4eaa1e31 // orr v17.16b, v17.16b, v10.16b
+	VLD1R (R6), [V17.B16]
 	VLD1R (R7), [V10.B16]
-	WORD $0x4eaa1e31 // orr v17.16b, v17.16b, v10.16b
-	VLD1R (R9), [V10.B16]
 	WORD $0x4e2a1e31 // and v17.16b, v17.16b, v10.16b
 
 	// (l_commitdate + INTERVAL '1' MONTH)
@@ -6833,10 +6738,10 @@ loop:
 	WORD $0x4ead1cc6 // orr v6.16b, v6.16b, v13.16b
 	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
 	WORD $0x4e301d4a // and v10.16b, v10.16b, v16.16b
-	FMOVQ F5, 0(R10)
-	FMOVQ F7, 0(R12)
-	FMOVQ F4, 0(R20)
-	FMOVQ 16(R11), F4
+	FMOVQ F5, 0(R8)
+	FMOVQ F7, 0(R10)
+	FMOVQ F4, 0(R15)
+	FMOVQ 16(R9), F4
 	WORD $0x4eb78484 // add v4.4s, v4.4s, v23.4s
 	WORD $0x2ebfc085 // umull v5.2d, v4.2s, v31.2s
 	WORD $0x6ebfc086 // umull2 v6.2d, v4.4s, v31.4s
@@ -6880,7 +6785,7 @@ loop:
 	WORD $0x6ea0c0c6 // umull2 v6.2d, v6.4s, v0.4s
 	WORD $0x4e865884 // uzp2 v4.4s, v4.4s, v6.4s
 	WORD $0x6f3f0484 // ushr v4.4s, v4.4s, #1
-	FMOVQ 16(R15), F0
+	FMOVQ 16(R13), F0
 	WORD $0x4eb78400 // add v0.4s, v0.4s, v23.4s
 	WORD $0x2ebfc005 // umull v5.2d, v0.2s, v31.2s
 	WORD $0x6ebfc006 // umull2 v6.2d, v0.4s, v31.4s
@@ -6988,7 +6893,7 @@ loop:
 	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
 	WORD $0x4ea0854a // add v10.4s, v10.4s, v0.4s
 	WORD $0x4eb8854a // add v10.4s, v10.4s, v24.4s
-	FMOVQ 16(R19), F0
+	FMOVQ 16(R14), F0
 	WORD $0x4eaa3400 // cmgt v0.4s, v0.4s, v10.4s
 	VMOVI $0, V1.B16
 	WORD $0x4eaa3421 // cmgt v1.4s, v1.4s, v10.4s
@@ -7008,37 +6913,35 @@ loop:
 	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
 	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
 	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ F7, 16(R10)
+	FMOVQ F7, 16(R8)
 	FMOVQ 48(RSP), F1
-	FMOVQ F1, 16(R12)
-	FMOVQ F0, 16(R20)
+	FMOVQ F1, 16(R10)
+	FMOVQ F0, 16(R15)
 	FMOVQ 16(RSP), F0
 	WORD $0x4e511800 // uzp1 v0.8h, v0.8h, v17.8h
 	FMOVQ 528(R3), F1
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD $0x4e71b800 // addv h0, v0.8h
 	FMOVS F0, R0
-	MOVB R0, 0(R8)
+	MOVB R0, 0(R5)
 	FMOVQ 32(RSP), F0
 	WORD $0x4e441800 // uzp1 v0.8h, v0.8h, v4.8h
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
 	WORD $0x4e71b800 // addv h0, v0.8h
 	FMOVS F0, R0
-	MOVB R0, 0(R21)
+	MOVB R0, 0(R19)
 	ADD $1, R5
 	ADD $1, R6
 	ADD $1, R7
-	ADD $1, R8
-	ADD $1, R9
+	ADD $32, R8
+	ADD $32, R9
 	ADD $32, R10
-	ADD $32, R11
-	ADD $32, R12
-	ADD $1, R13
-	ADD $1, R14
+	ADD $1, R11
+	ADD $1, R12
+	ADD $32, R13
+	ADD $32, R14
 	ADD $32, R15
-	ADD $32, R19
-	ADD $32, R20
-	ADD $1, R21
+	ADD $1, R19
 	SUBS $8, R4
 	BGT loop
 	RET

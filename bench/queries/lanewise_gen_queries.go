@@ -848,7 +848,7 @@ var lanewiseQueryExposure = &impl.Query{
 		"FROM ledger WHERE amount > 100 GROUP BY currency ORDER BY currency",
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLedger},
 	Fused: map[string]*impl.Kernel{
-		"464c85641b8caabc67c4c5c8": &lanewiseKernel6,
+		"038ad8391caa1e877920682b": &lanewiseKernel6,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(ExposureRow{}.Currency), impl.Nullable(impl.String())),
@@ -1373,7 +1373,7 @@ var lanewiseQueryRequests = &impl.Query{
 	SQL:    "SELECT count(*) AS requests, sum(l_quantity) AS quantity FROM lineitem WHERE l_comment LIKE '%special%requests%'",
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*impl.Kernel{
-		"fb7f4aa915dfb9ee7c161acf": &lanewiseKernel24,
+		"57df689f3a91c404391fb048": &lanewiseKernel24,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(RequestsRow{}.Requests), impl.Plain[int64]()),
@@ -1441,7 +1441,7 @@ var lanewiseQueryLateness = &impl.Query{
 		"FROM lineitem WHERE l_shipmode IN ('MAIL', 'SHIP', 'RAIL') GROUP BY 1, 2 ORDER BY 1, 2",
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*impl.Kernel{
-		"9cd9e537a9ae0e02a211dc8d": &lanewiseKernel27,
+		"414f3123cc33ce78b180dd45": &lanewiseKernel27,
 		"473bb172f1f689c53e1f5e79": &lanewiseKernel28,
 	},
 	Row: impl.Record{
