@@ -27,6 +27,8 @@ func TestCheckoutSnippets(t *testing.T) {
 	}
 	for _, command := range distinctCommands(t, checkoutCommand) {
 		command = strings.Replace(command, "go generate", "go generate -n", 1) // a test must not change the checkout
+		// Given an import path, go doc looks up every module of the graph, also those that no build downloads.
+		command = strings.Replace(command, "go doc "+rootPath, "go doc .", 1)
 		if shell(t, "..", command, "GOPROXY=off") == "" {
 			t.Errorf("%s printed nothing", command)
 		}
