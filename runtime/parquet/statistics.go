@@ -59,6 +59,12 @@ func (f *file) Extremes(group, column int) (scan.Extremes, bool) {
 	if !s.MinIsExact.V || !s.MaxIsExact.V || s.Min == nil || s.Max == nil || !s.NullCount.Valid || s.NullCount.V < 0 || present <= 0 {
 		return scan.Extremes{}, false
 	}
+	// Writers take these bounds from a whole dictionary, unused entries included, and still call them
+	// exact: DuckDB 1 for an ENUM, and Arrow C++ where it counts NULL as the one entry that is unused.
+	if n.leaf.physical == format.ByteArray && chunk.Metadata.DictionaryPageOffset > 0 &&
+		(f.writer.name != "parquet-cpp-arrow" || s.NullCount.V > 0) {
+		return scan.Extremes{}, false
+	}
 	e := scan.Extremes{Nulls: s.NullCount.V}
 	if e.Min = reader.decode(s.Min); e.Min != nil {
 		e.Min = colops.Clone(e.Min)

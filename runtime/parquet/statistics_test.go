@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	pq "github.com/apache/arrow-go/v18/parquet"
+	parquetgo "github.com/parquet-go/parquet-go"
 
 	"github.com/lanewise/lanewise"
 	"github.com/lanewise/lanewise/internal/scan"
@@ -47,6 +48,32 @@ func TestStatisticsChangeNoExtremeAndNoRanking(t *testing.T) {
 				sameWithoutHints(t, source, sql, options...)
 			}
 		}
+	}
+}
+
+func TestExtremesAreNotUnusedEntriesOfADictionary(t *testing.T) {
+	type row struct {
+		S *string `parquet:"s,dict"`
+	}
+	for _, c := range []struct {
+		writer string
+		rows   []row
+	}{
+		{"DuckDB version v1.5.1 (build c5a1be0)", []row{{new("m")}, {new("n")}}},
+		{"parquet-cpp-arrow version 25.0.0", []row{{new("m")}, {nil}, {new("n")}}},
+	} {
+		var data bytes.Buffer
+		must(0, parquetgo.Write(&data, c.rows))
+		source := must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {
+			f := must(readFile(r, size)).(*file)
+			s := &f.groups[0].Columns[0].Metadata.Statistics
+			f.writer, s.Min = parseWriter(c.writer), []byte("a")
+			s.MinIsExact.Set(true)
+			s.MaxIsExact.Set(true)
+			s.NullCount.Set(int64(len(c.rows) - 2))
+			return f, nil
+		}, bytes.NewReader(data.Bytes()), int64(data.Len()), c.writer))
+		sameWithoutHints(t, source, "SELECT min(s), max(s) FROM t")
 	}
 }
 
