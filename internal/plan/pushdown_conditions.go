@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ func (p *planner) compared(filters []*expr.Expr, columns []int) (compared []exec
 		_, isComparison := comparisons[filter.Name]
 		isPlain := ok && filter.Op == expr.OpCall && (isComparison || filter.Name == "isnotnull") && len(c.Path) == 1 && !filter.Args[0].Type.IsNested()
 		for _, column := range columnsOf(filter) {
-			if fails[column] != nil && isPlain {
+			if fails[column] != nil && isPlain && !castMayFail(filter) {
 				fails[column] = append(fails[column], c)
 			} else {
 				delete(fails, column)
@@ -62,6 +63,17 @@ func (p *planner) compared(filters []*expr.Expr, columns []int) (compared []exec
 		}
 	}
 	return compared
+}
+
+// castMayFail reports whether a comparison casts its column to a type that some values overflow.
+func castMayFail(comparison *expr.Expr) bool {
+	return slices.ContainsFunc(comparison.Args, func(e *expr.Expr) bool {
+		if e.Op == expr.OpColumn || !e.ReadsColumns() {
+			return false
+		}
+		n, err := exec.NewCompute(nil, nil, []*expr.Expr{e})
+		return err != nil || n.MayFail()
+	})
 }
 
 // translator turns a filter into a condition.

@@ -2,8 +2,10 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 
 	"github.com/lanewise/lanewise"
 	"github.com/lanewise/lanewise/internal/scan"
+	"github.com/lanewise/lanewise/internal/sqlerr"
 	"github.com/lanewise/lanewise/runtime/batch"
 )
 
@@ -74,6 +77,21 @@ func TestExtremesAreNotUnusedEntriesOfADictionary(t *testing.T) {
 			return f, nil
 		}, bytes.NewReader(data.Bytes()), int64(data.Len()), c.writer))
 		sameWithoutHints(t, source, "SELECT min(s), max(s) FROM t")
+	}
+}
+
+func TestSparingAComparedColumnHidesNoOverflow(t *testing.T) {
+	type row struct {
+		Day  int32 `parquet:"day,date"`
+		Time int64 `parquet:"time,timestamp(microsecond)"`
+	}
+	var data bytes.Buffer
+	must(0, parquetgo.Write(&data, []row{{1, 1}, {2, 2}, {3, 3}, {math.MaxInt32, math.MaxInt64}}, parquetgo.MaxRowsPerRowGroup(2)))
+	for _, where := range []string{"day > TIMESTAMP '1960-01-01 00:00:00'", "TIMESTAMP '1960-01-01 00:00:00.123456789' < time"} {
+		_, err := ask(must(openBytes(data.Bytes())), "SELECT count(*) FROM t WHERE "+where, nil, lanewise.Threads(1))
+		if !errors.Is(err, sqlerr.DatetimeOverflow) {
+			t.Errorf("%s gives the error %v", where, err)
+		}
 	}
 }
 
