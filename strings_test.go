@@ -2,11 +2,13 @@ package lanewise_test
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"testing"
 
 	"github.com/lanewise/lanewise"
+	"github.com/lanewise/lanewise/internal/sqlerr"
 	"github.com/lanewise/lanewise/typesys"
 )
 
@@ -45,6 +47,14 @@ func TestStringsInEveryEncoding(t *testing.T) {
 				t.Errorf("a %T in batches of %d gives other rows than one row at a time (%v)", source, batchSize, err)
 			}
 		}
+	}
+}
+
+// Lowering mends a character that is cut short, which lays bare the escape that it had swallowed.
+func TestILikeChecksTheLoweredPattern(t *testing.T) {
+	q := prepare(t, "SELECT s ILIKE CAST(X'C35C' AS STRING) FROM t", words(t, 10))
+	if _, err := countRows(t.Context(), q); !errors.Is(err, sqlerr.InvalidFormat) {
+		t.Errorf("got the error %v", err)
 	}
 }
 

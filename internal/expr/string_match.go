@@ -177,8 +177,8 @@ func lowerILike(s *Scope, e *Expr, args []Value) Value {
 
 func (s *Scope) like(e *Expr, args, shown []Value) Value {
 	v, failed := s.Apply(program.Function{Name: "like", Result: booleanType, New: newLike}, args...)
-	// A step that cannot fail does not keep scans from skipping rows.
-	if pattern, ok := literalText(e.Args[1]); !ok || len(args) > 2 || !new(strs.Pattern).Compile([]byte(pattern), defaultEscape) {
+	// A step that cannot fail does not keep scans from skipping rows. Lowering may break a pattern that is not UTF-8.
+	if pattern, ok := literalText(e.Args[1]); !ok || len(args) > 2 || !utf8.ValidString(pattern) || !new(strs.Pattern).Compile([]byte(pattern), defaultEscape) {
 		s.Fail(failed, badPattern, shown...)
 	}
 	return v
