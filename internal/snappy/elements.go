@@ -1,7 +1,6 @@
 package snappy
 
 import (
-	"encoding/binary"
 	"math"
 	"unsafe"
 )
@@ -22,7 +21,7 @@ type tagTable struct {
 	length                 [256]uint8
 	offsetMask, highOffset [256]uint32
 	// leastOffset is the nearest source from which one move does a copy. Other tags have none.
-	leastOffset [256]uint32
+	leastOffset [256]int
 }
 
 var tags = func() (t tagTable) {
@@ -38,57 +37,62 @@ var tags = func() (t tagTable) {
 		case copy2:
 			t.length[tag], t.offsetMask[tag] = 1+high, 0xffff
 		}
-		t.leastOffset[tag] = math.MaxInt32
+		t.leastOffset[tag] = math.MaxInt / 2
 		if length := t.length[tag]; 0 < length && length <= move {
-			t.leastOffset[tag] = uint32(length)
+			t.leastOffset[tag] = int(length)
 		}
 	}
 	return t
 }()
 
+// at needs no alignment: every CPU that has a vector target allows that, and is little-endian.
 func at[T any](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(base, offset)) }
 
-func load32(base unsafe.Pointer, offset int) uint32 {
-	return binary.LittleEndian.Uint32(at[[4]byte](base, offset)[:])
-}
-
-// shortElements decodes until it reaches lastTo or endFrom, or an element that is long, rare or
-// damaged. It returns the positions that it reached. The table is an argument to keep it in a register.
-func shortElements(out, in unsafe.Pointer, strides *[window]uint8, t *tagTable, to, from, lastTo, endFrom int) (int, int) {
-	for to <= lastTo && from < endFrom {
+// shortElements decodes until it reaches endFrom, or an element that is long, rare or damaged. It returns
+// the positions that it reached. The table is an argument to keep it in a register.
+func shortElements(out, in unsafe.Pointer, strides *[window]uint8, t *tagTable, to, from, endFrom int) (int, int) {
+	_ = *t // checks for nil outside the loop
+	for from < endFrom {
 		// If there is no literal, this one is empty.
-		first := *at[uint8](in, from)
-		*at[[move]byte](out, to) = *at[[move]byte](in, from+1)
+		first, paired, start := *at[uint8](in, from), *at[uint64](in, from+1), to
 		to += int(t.pairedLength[first])
 		element := from + int(t.pairedSize[first])
 		from += int(*at[uint8](unsafe.Pointer(strides), from))
 
 		tag := *at[uint8](in, element)
-		offset := int(load32(in, element+1)&t.offsetMask[tag] | t.highOffset[tag])
-		length := int(t.length[tag])
-		switch {
-		case offset > to:
+		source := to - int(*at[uint32](in, element+1)&t.offsetMask[tag]|t.highOffset[tag])
+		if source >= 0 && source+t.leastOffset[tag] <= start {
+			// A load waits if it spans two recent stores. Before the literal's, it often meets just the last copy's.
+			low, high := *at[uint64](out, source), *at[uint64](out, source+8)
+			*at[uint64](out, start) = paired
+			*at[uint64](out, to), *at[uint64](out, to+8) = low, high
+			to += int(t.length[tag])
+			continue
+		}
+		*at[uint64](out, start) = paired
+		switch offset := to - source; {
+		case source < 0:
 			return to, element
-		case offset >= int(t.leastOffset[tag]):
-			*at[[move]byte](out, to) = *at[[move]byte](out, to-offset)
+		case offset >= t.leastOffset[tag]:
+			*at[[move]byte](out, to) = *at[[move]byte](out, source)
 		case offset >= move:
-			for i := 0; i < longestCopy; i += move {
-				*at[[move]byte](out, to+i) = *at[[move]byte](out, to+i-offset)
-			}
+			to, source := at[[longestCopy / move][move]byte](out, to), at[[longestCopy / move][move]byte](out, source)
+			to[0] = source[0] // each may read the one before
+			to[1] = source[1]
+			to[2] = source[2]
+			to[3] = source[3]
 		case offset == 8 || offset == 4: // a run of one number
-			word := uint64(load32(out, to-offset)) | uint64(load32(out, to-4))<<32
-			for i := 0; i < longestCopy; i += move {
-				binary.LittleEndian.PutUint64(at[[8]byte](out, to+i)[:], word)
-				binary.LittleEndian.PutUint64(at[[8]byte](out, to+i+8)[:], word)
-			}
+			word := uint64(*at[uint32](out, source)) | uint64(*at[uint32](out, to-4))<<32
+			run := at[[longestCopy / 8]uint64](out, to)
+			run[0], run[1], run[2], run[3], run[4], run[5], run[6], run[7] = word, word, word, word, word, word, word, word
 		case tag&3 == literal && tag < move<<2:
-			*at[[move]byte](out, to) = *at[[move]byte](in, element+1)
-			length = int(tag>>2) + 1
-			from = element + 1 + length
+			*at[uint64](out, to), *at[uint64](out, to+8) = *at[uint64](in, element+1), *at[uint64](in, element+9)
+			to += int(tag>>2) + 1
+			from = element + int(tag>>2) + 2
 		default:
 			return to, element
 		}
-		to += length
+		to += int(t.length[tag])
 	}
 	return to, from
 }

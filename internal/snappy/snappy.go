@@ -34,6 +34,8 @@ const (
 	// The margins cover what one stride reads and writes.
 	sourceMargin = 1 + longestPaired + 1 + move
 	targetMargin = longestPaired + longestCopy
+	// mostGrowth bounds the bytes that a byte decodes to: the longest copy takes three.
+	mostGrowth = longestCopy/3 + 1
 )
 
 var strideKernel = stock.Lookup("SnappyStride")
@@ -61,9 +63,9 @@ func Decode(dst, src []byte) (int, error) {
 			start, end = from, min(from+window, len(src)-sourceMargin)
 			findStrides(strides[:end-start], src[start:])
 		}
-		if from < end {
-			to, from = shortElements(lane.Data(dst), lane.Data(src[start:]), &strides, &tags, to, from-start, len(dst)-targetMargin, end-start)
-			if from += start; from >= end {
+		if stop := min(end, from+(len(dst)-to-targetMargin)/mostGrowth); from < stop {
+			to, from = shortElements(lane.Data(dst), lane.Data(src[start:]), &strides, &tags, to, from-start, stop-start)
+			if from += start; from >= stop {
 				continue
 			}
 		}
