@@ -1028,6 +1028,8 @@ func lookup(name string) *lane.Kernel {
 		return &kernelTestWordBitGrouped
 	case "TestTableBit":
 		return &kernelTestTableBit
+	case "TestSmallTableBit":
+		return &kernelTestSmallTableBit
 	case "LookUpNibble":
 		return &kernelLookUpNibble
 	case "SplitUnixNanos":

@@ -576,6 +576,34 @@ func twinTestTableBit(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+func testSmallTableBit(set Bitmap, table []uint32, index []int32) {
+	n := lane.Rows("testSmallTableBit", len(index))
+	lane.CheckBitmaps("testSmallTableBit", n, len(set))
+	kernelTestSmallTableBit.Call(n, lane.Data(set), unsafe.Pointer(&table), lane.Data(index))
+}
+
+var kernelTestSmallTableBit = lane.Kernel{
+	HasSlow: true,
+	Name:    "TestSmallTableBit",
+	Operands: []lane.Operand{
+		{Name: "set", Role: lane.Out},
+		{Name: "table", Role: lane.Table, Size: 4},
+		{Name: "index", Role: lane.In, Size: 4},
+	},
+	Twin:   twinTestSmallTableBit,
+	Vector: &vectorTestSmallTableBit,
+}
+
+func twinTestSmallTableBit(args []unsafe.Pointer, from, to int) {
+	set := args[0]
+	table := *(*[]uint32)(args[1])
+	index := unsafe.Slice((*int32)(args[2]), to)
+	for i := uint(from); i < uint(to); i++ {
+		r0 := templates.TestSmallTableBit(table, index[i])
+		lane.SetBit(set, i, r0)
+	}
+}
+
 func lookUpNibble(value, index []uint32, word uint32) {
 	n := lane.Rows("lookUpNibble", len(value), len(index))
 	kernelLookUpNibble.Call(n, lane.Data(value), lane.Data(index), unsafe.Pointer(&word))

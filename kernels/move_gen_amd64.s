@@ -3137,6 +3137,175 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx2TestSmallTableBit(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·avx2TestSmallTableBit(SB), $96-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), SI
+	IMUL3Q       $0x00000001, BX, AX
+	SHRQ         $0x03, AX
+	ADDQ         AX, SI
+	MOVQ         8(CX), DI
+	CMPQ         8(DI), $0x00
+	MOVQ         (DI), DI
+	LEAQ         const15<>+0(SB), AX
+	CMOVQEQ      AX, DI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), R8
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Y0
+
+	// func TestTableBit(table []uint32, index int32) (set bool) { return table[index>>5]>>(index&31)&1 != 0 }
+	VPXOR   const28<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (R14)
+	VMOVDQU (R14), Y15
+	VMOVDQU const25<>+0(SB), Y14
+	VMOVDQU const29<>+0(SB), Y13
+	VMOVDQU const28<>+0(SB), Y12
+	VMOVDQU (DI), Y11
+	PCALIGN $0x20
+
+loop:
+	// func TestTableBit(table []uint32, index int32) (set bool) { return table[index>>5]>>(index&31)&1 != 0 }
+	VMOVDQU   (R9)(BX*4), Y0
+	VPSRAD    $0x05, Y0, Y1
+	VMOVDQU   32(R9)(BX*4), Y2
+	VPSRAD    $0x05, Y2, Y3
+	VPXOR     Y12, Y1, Y4
+	VPXOR     Y12, Y3, Y5
+	VPCMPGTD  Y4, Y15, Y4
+	VPCMPGTD  Y5, Y15, Y5
+	VPAND     Y1, Y4, Y1
+	VPAND     Y3, Y5, Y3
+	VPXOR     Y14, Y4, Y4
+	VPXOR     Y14, Y5, Y5
+	VPAND     Y13, Y1, Y6
+	VPAND     Y13, Y3, Y7
+	VPCMPEQD  Y13, Y6, Y6
+	VPCMPEQD  Y13, Y7, Y7
+	VPERMD    Y11, Y1, Y8
+	VPERMD    Y11, Y3, Y9
+	VPERMD    32(DI), Y1, Y1
+	VPERMD    32(DI), Y3, Y3
+	VPBLENDVB Y6, Y1, Y8, Y6
+	VPBLENDVB Y7, Y3, Y9, Y7
+	VPAND     const30<>+0(SB), Y0, Y0
+	VPAND     const30<>+0(SB), Y2, Y2
+	VPSRLVD   Y0, Y6, Y6
+	VPSRLVD   Y2, Y7, Y7
+	VPAND     const24<>+0(SB), Y6, Y6
+	VPAND     const24<>+0(SB), Y7, Y7
+	VPCMPEQD  const31<>+0(SB), Y6, Y6
+	VPCMPEQD  const31<>+0(SB), Y7, Y7
+	VPXOR     Y14, Y6, Y6
+	VPXOR     Y14, Y7, Y7
+	VMOVMSKPS Y6, AX
+	MOVB      AL, (SI)
+	VMOVMSKPS Y4, AX
+	MOVB      AL, (R8)
+	VMOVMSKPS Y7, AX
+	MOVB      AL, 1(SI)
+	VMOVMSKPS Y5, AX
+	MOVB      AL, 1(R8)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, R8
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
+// func avx512TestSmallTableBit(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512F, AVX512VL, CMOV
+TEXT ·avx512TestSmallTableBit(SB), $128-32
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	MOVQ         from+8(FP), BX
+	MOVQ         (CX), SI
+	IMUL3Q       $0x00000001, BX, AX
+	SHRQ         $0x03, AX
+	ADDQ         AX, SI
+	MOVQ         8(CX), DI
+	CMPQ         8(DI), $0x00
+	MOVQ         (DI), DI
+	LEAQ         const15<>+0(SB), AX
+	CMOVQEQ      AX, DI
+	MOVQ         16(CX), R9
+	MOVQ         slow+24(FP), R8
+	MOVQ         args+0(FP), DX
+	MOVQ         8(DX), DX
+	VPBROADCASTD 8(DX), Z0
+	VMOVDQU64    Z0, (R14)
+	VMOVDQU64    (R14), Z31
+	VMOVDQU64    (DI), Z30
+	VMOVDQU64    const27<>+0(SB), Z29
+	VMOVDQU64    const26<>+0(SB), Z28
+	VPXORD       X27, X27, X27
+	PCALIGN      $0x20
+
+loop:
+	// func TestTableBit(table []uint32, index int32) (set bool) { return table[index>>5]>>(index&31)&1 != 0 }
+	VMOVDQU64   (R9)(BX*4), Z0
+	VPSRAD      $0x05, Z0, Z1
+	VMOVDQU64   64(R9)(BX*4), Z2
+	VPSRAD      $0x05, Z2, Z3
+	VPCMPUD     $0x01, Z31, Z1, K1
+	VPCMPUD     $0x01, Z31, Z3, K2
+	VMOVDQU32.Z Z1, K1, Z4
+	VMOVDQU32.Z Z3, K2, Z5
+	VPCMPUD     $0x05, Z31, Z1, K1
+	VPCMPUD     $0x05, Z31, Z3, K2
+	VPERMD      Z30, Z4, Z4
+	VPERMD      Z30, Z5, Z5
+	VPANDQ      Z29, Z0, Z0
+	VPANDQ      Z29, Z2, Z2
+	VPSRLVD     Z0, Z4, Z4
+	VPSRLVD     Z2, Z5, Z5
+	VPANDQ      Z28, Z4, Z4
+	VPANDQ      Z28, Z5, Z5
+	VPCMPD      $0x04, Z27, Z4, K3
+	VPCMPD      $0x04, Z27, Z5, K4
+	KMOVW       K3, (SI)
+	KMOVW       K1, (R8)
+	KMOVW       K4, 2(SI)
+	KMOVW       K2, 2(R8)
+	VMOVDQU64   128(R9)(BX*4), Z0
+	VPSRAD      $0x05, Z0, Z1
+	VMOVDQU64   192(R9)(BX*4), Z2
+	VPSRAD      $0x05, Z2, Z3
+	VPCMPUD     $0x01, Z31, Z1, K1
+	VPCMPUD     $0x01, Z31, Z3, K2
+	VMOVDQU32.Z Z1, K1, Z4
+	VMOVDQU32.Z Z3, K2, Z5
+	VPCMPUD     $0x05, Z31, Z1, K1
+	VPCMPUD     $0x05, Z31, Z3, K2
+	VPERMD      Z30, Z4, Z4
+	VPERMD      Z30, Z5, Z5
+	VPANDQ      Z29, Z0, Z0
+	VPANDQ      Z29, Z2, Z2
+	VPSRLVD     Z0, Z4, Z4
+	VPSRLVD     Z2, Z5, Z5
+	VPANDQ      Z28, Z4, Z4
+	VPANDQ      Z28, Z5, Z5
+	VPCMPD      $0x04, Z27, Z4, K3
+	VPCMPD      $0x04, Z27, Z5, K4
+	KMOVW       K3, 4(SI)
+	KMOVW       K1, 4(R8)
+	KMOVW       K4, 6(SI)
+	KMOVW       K2, 6(R8)
+	ADDQ        $0x00000008, SI
+	ADDQ        $0x00000008, R8
+	ADDQ        $0x00000040, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
 // func avx2LookUpNibble(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
 TEXT ·avx2LookUpNibble(SB), $96-32
@@ -3152,8 +3321,8 @@ TEXT ·avx2LookUpNibble(SB), $96-32
 	VPBROADCASTD (R8), Y0
 	VMOVDQU      Y0, (R14)
 	VMOVDQU      (R14), Y15
-	VMOVDQU      const28<>+0(SB), Y14
-	VMOVDQU      const29<>+0(SB), Y13
+	VMOVDQU      const29<>+0(SB), Y14
+	VMOVDQU      const32<>+0(SB), Y13
 	PCALIGN      $0x20
 
 loop:
@@ -3199,8 +3368,8 @@ TEXT ·avx512LookUpNibble(SB), $128-32
 	VPBROADCASTD (R8), Z0
 	VMOVDQU64    Z0, (R14)
 	VMOVDQU64    (R14), Z31
-	VMOVDQU64    const30<>+0(SB), Z30
-	VMOVDQU64    const31<>+0(SB), Z29
+	VMOVDQU64    const33<>+0(SB), Z30
+	VMOVDQU64    const34<>+0(SB), Z29
 	PCALIGN      $0x20
 
 loop:
@@ -3961,34 +4130,52 @@ DATA const27<>+48(SB)/8, $0x0000001f0000001f
 DATA const27<>+56(SB)/8, $0x0000001f0000001f
 GLOBL const27<>(SB), RODATA|NOPTR, $64
 
-DATA const28<>+0(SB)/8, $0x0000000800000008
-DATA const28<>+8(SB)/8, $0x0000000800000008
-DATA const28<>+16(SB)/8, $0x0000000800000008
-DATA const28<>+24(SB)/8, $0x0000000800000008
+DATA const28<>+0(SB)/8, $0x8000000080000000
+DATA const28<>+8(SB)/8, $0x8000000080000000
+DATA const28<>+16(SB)/8, $0x8000000080000000
+DATA const28<>+24(SB)/8, $0x8000000080000000
 GLOBL const28<>(SB), RODATA|NOPTR, $32
 
-DATA const29<>+0(SB)/8, $0x0000000f0000000f
-DATA const29<>+8(SB)/8, $0x0000000f0000000f
-DATA const29<>+16(SB)/8, $0x0000000f0000000f
-DATA const29<>+24(SB)/8, $0x0000000f0000000f
+DATA const29<>+0(SB)/8, $0x0000000800000008
+DATA const29<>+8(SB)/8, $0x0000000800000008
+DATA const29<>+16(SB)/8, $0x0000000800000008
+DATA const29<>+24(SB)/8, $0x0000000800000008
 GLOBL const29<>(SB), RODATA|NOPTR, $32
 
-DATA const30<>+0(SB)/8, $0x0000000800000008
-DATA const30<>+8(SB)/8, $0x0000000800000008
-DATA const30<>+16(SB)/8, $0x0000000800000008
-DATA const30<>+24(SB)/8, $0x0000000800000008
-DATA const30<>+32(SB)/8, $0x0000000800000008
-DATA const30<>+40(SB)/8, $0x0000000800000008
-DATA const30<>+48(SB)/8, $0x0000000800000008
-DATA const30<>+56(SB)/8, $0x0000000800000008
-GLOBL const30<>(SB), RODATA|NOPTR, $64
+DATA const30<>+0(SB)/8, $0x0000001f0000001f
+DATA const30<>+8(SB)/8, $0x0000001f0000001f
+DATA const30<>+16(SB)/8, $0x0000001f0000001f
+DATA const30<>+24(SB)/8, $0x0000001f0000001f
+GLOBL const30<>(SB), RODATA|NOPTR, $32
 
-DATA const31<>+0(SB)/8, $0x0000000f0000000f
-DATA const31<>+8(SB)/8, $0x0000000f0000000f
-DATA const31<>+16(SB)/8, $0x0000000f0000000f
-DATA const31<>+24(SB)/8, $0x0000000f0000000f
-DATA const31<>+32(SB)/8, $0x0000000f0000000f
-DATA const31<>+40(SB)/8, $0x0000000f0000000f
-DATA const31<>+48(SB)/8, $0x0000000f0000000f
-DATA const31<>+56(SB)/8, $0x0000000f0000000f
-GLOBL const31<>(SB), RODATA|NOPTR, $64
+DATA const31<>+0(SB)/8, $0x0000000000000000
+DATA const31<>+8(SB)/8, $0x0000000000000000
+DATA const31<>+16(SB)/8, $0x0000000000000000
+DATA const31<>+24(SB)/8, $0x0000000000000000
+GLOBL const31<>(SB), RODATA|NOPTR, $32
+
+DATA const32<>+0(SB)/8, $0x0000000f0000000f
+DATA const32<>+8(SB)/8, $0x0000000f0000000f
+DATA const32<>+16(SB)/8, $0x0000000f0000000f
+DATA const32<>+24(SB)/8, $0x0000000f0000000f
+GLOBL const32<>(SB), RODATA|NOPTR, $32
+
+DATA const33<>+0(SB)/8, $0x0000000800000008
+DATA const33<>+8(SB)/8, $0x0000000800000008
+DATA const33<>+16(SB)/8, $0x0000000800000008
+DATA const33<>+24(SB)/8, $0x0000000800000008
+DATA const33<>+32(SB)/8, $0x0000000800000008
+DATA const33<>+40(SB)/8, $0x0000000800000008
+DATA const33<>+48(SB)/8, $0x0000000800000008
+DATA const33<>+56(SB)/8, $0x0000000800000008
+GLOBL const33<>(SB), RODATA|NOPTR, $64
+
+DATA const34<>+0(SB)/8, $0x0000000f0000000f
+DATA const34<>+8(SB)/8, $0x0000000f0000000f
+DATA const34<>+16(SB)/8, $0x0000000f0000000f
+DATA const34<>+24(SB)/8, $0x0000000f0000000f
+DATA const34<>+32(SB)/8, $0x0000000f0000000f
+DATA const34<>+40(SB)/8, $0x0000000f0000000f
+DATA const34<>+48(SB)/8, $0x0000000f0000000f
+DATA const34<>+56(SB)/8, $0x0000000f0000000f
+GLOBL const34<>(SB), RODATA|NOPTR, $64

@@ -90,8 +90,13 @@ func GatherBits(dst, table Bitmap, tableLen int, indexes []int32) error {
 		return checkIndexes(indexes, tableLen)
 	}
 	var room [64]uint32
-	if target == lane.AVX512 && tableLen <= 32*len(room) {
-		copy(unsafe.Slice((*byte)(lane.Data(room[:])), 4*len(room)), table)
+	switch inRoom := unsafe.Slice((*byte)(lane.Data(room[:])), 4*len(room)); {
+	case (target == lane.AVX2 || target == lane.AVX512) && tableLen <= 32*16:
+		copy(inRoom, table)
+		testSmallTableBit(dst, room[:16], indexes)
+		return nil
+	case target == lane.AVX512 && tableLen <= 32*len(room):
+		copy(inRoom, table)
 		testTableBit(dst, room[:], indexes)
 		return nil
 	}

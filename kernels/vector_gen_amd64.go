@@ -4395,6 +4395,17 @@ func avx512TestTableBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorTestTableBit = lane.Routines{lane.AVX512: {Run: avx512TestTableBit, Block: 32}}
 
 //go:noescape
+func avx2TestSmallTableBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512TestSmallTableBit(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorTestSmallTableBit = lane.Routines{
+	lane.AVX2:   {Run: avx2TestSmallTableBit, Block: 16},
+	lane.AVX512: {Run: avx512TestSmallTableBit, Block: 64},
+}
+
+//go:noescape
 func avx2LookUpNibble(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape

@@ -1937,6 +1937,8 @@ var vectorTestWordBitGrouped = lane.Routines{}
 
 var vectorTestTableBit = lane.Routines{}
 
+var vectorTestSmallTableBit = lane.Routines{}
+
 //go:noescape
 func neonLookUpNibble(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 

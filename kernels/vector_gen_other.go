@@ -869,6 +869,8 @@ var vectorTestWordBitGrouped = lane.Routines{}
 
 var vectorTestTableBit = lane.Routines{}
 
+var vectorTestSmallTableBit = lane.Routines{}
+
 var vectorLookUpNibble = lane.Routines{}
 
 var vectorSplitUnixNanos = lane.Routines{}

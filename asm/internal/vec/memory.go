@@ -18,7 +18,7 @@ func (l *lowering) read(v *ir.Value) lowered {
 		length := l.Make(Request{Op: Broadcast, Address: Address{v.Operand, 8}, Imm: 4, Header: true})
 		length.invariant = true
 		return lowered{Node: length}
-	case v.Op == ir.Gather && o.Room > 0 && l.MaskClass() == Mask && isPlain(o.Shape) && 8*o.Size == l.LaneBits:
+	case v.Op == ir.Gather && o.Room > 0 && l.holdsTable(o.Room) && isPlain(o.Shape) && 8*o.Size == l.LaneBits:
 		return lowered{l.permuteTable(at, o.Room, l.whole(v.Args[0])), true}
 	case v.Op == ir.Gather:
 		r := Request{Op: Gather, Width: l.LaneBits, Args: [4]*Node{l.whole(v.Args[0])}, Address: at, Imm: field.Type.Bytes(), Stride: o.Size}
@@ -38,6 +38,11 @@ func (l *lowering) read(v *ir.Value) lowered {
 		n.Node = l.isSet(n.Node)
 	}
 	return n
+}
+
+// holdsTable reports whether permuteTable beats a gather. Without mask registers, selects are slow and only 32 bits permute.
+func (b *Builder) holdsTable(values int) bool {
+	return b.MaskClass() == Mask || b.LaneBits == 32 && values <= 2*b.Lanes()
 }
 
 // permuteTable looks up among a power of two of values, which fill whole vectors.
