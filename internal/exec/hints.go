@@ -16,6 +16,7 @@ import (
 type Hints struct {
 	Conditions []Condition
 	Filter     *Filter
+	Sieve      []*Filter // for a flow.Abridger, in place of Filter
 	Unused     []batch.Path
 	Unnest     batch.Path
 	Compared   []Compared
@@ -58,11 +59,13 @@ func (h *Hints) bind(params map[string]*batch.Column) batch.Hints {
 	// A value that cannot be computed rules nothing out: the rows must come, and raise its error.
 	bound.Conditions, _ = bindConditions(h.Conditions, params)
 	if h.Filter != nil {
-		bound.Filter = &batch.Filter{Columns: h.Filter.columns, New: func() (func(*batch.Batch) kernels.Bitmap, error) {
-			return h.Filter.start(params)
-		}}
+		bound.Filter = h.Filter.bind(params)
 	}
 	return bound
+}
+
+func (f *Filter) bind(params map[string]*batch.Column) *batch.Filter {
+	return &batch.Filter{Columns: f.columns, New: func() (func(*batch.Batch) kernels.Bitmap, error) { return f.start(params) }}
 }
 
 func bindConditions(conditions []Condition, params map[string]*batch.Column) (bound []batch.Condition, err error) {
@@ -107,6 +110,15 @@ func (f *Filter) start(params map[string]*batch.Column) (func(*batch.Batch) kern
 func (h *Hints) describe(columns typesys.Schema) (text string) {
 	if len(h.Conditions) > 0 {
 		text += "\nskip by statistics unless " + describeTerms(h.Conditions, " AND ", columns)
+	}
+	var sifted []string
+	for _, screen := range h.Sieve {
+		if screen != h.Filter {
+			sifted = append(sifted, typesys.QuoteName(columns[screen.columns[0]].Name))
+		}
+	}
+	if len(sifted) > 0 {
+		text += "\nsift by " + strings.Join(sifted, " then ")
 	}
 	if h.Filter != nil {
 		var later []string

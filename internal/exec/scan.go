@@ -141,6 +141,11 @@ func (o *scanOperator) abridge(scan flow.Abridger, params map[string]*batch.Colu
 	if o.Needs != Rows {
 		scan.UseStandIns(o.Needs == CountsAndExtremes)
 	}
+	sieve := make([]*batch.Filter, len(o.Hints.Sieve))
+	for i, filter := range o.Hints.Sieve {
+		sieve[i] = filter.bind(params)
+	}
+	scan.SiftBy(sieve)
 	for _, c := range o.Hints.Compared {
 		// A value that cannot be computed leaves the rows to raise its error.
 		if fails, err := bindConditions(c.Fails, params); err == nil {

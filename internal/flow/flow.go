@@ -70,14 +70,16 @@ type Contender interface {
 	Threshold() (*batch.Column, error)
 }
 
-// Abridger is a batch.Scan that can make values up where its statistics show that the query cannot
-// tell. It is told before it has a reader.
+// Abridger is a batch.Scan that can leave out more than batch.Hints allow, and make values up where the
+// query cannot tell. It is told before it has a reader.
 type Abridger interface {
 	// UseStandIns says that only each column's least and greatest values matter and, if counted, the
 	// numbers of rows and of NULLs.
 	UseStandIns(counted bool)
 	// SpareCompared says that all values of a column that do not meet a condition are as good as each other.
 	SpareCompared(column int, fails batch.Condition)
+	// SiftBy replaces the hints' Filter by several, which a row must pass in turn.
+	SiftBy(filters []*batch.Filter)
 }
 
 // Lasting is a batch.Scan in which each column of a morsel's batches is consecutive slices of one

@@ -141,10 +141,40 @@ func (p *planner) hints(n *exec.Scan, d demand) exec.Hints {
 		}
 		count++
 	}
+	var screened int
+	hints.Sieve, screened = p.screens(d.filters)
 	if len(tested) > 0 {
 		hints.Filter = exec.NewFilter(d.filters[:count], slices.Sorted(maps.Keys(tested)))
+		if count > screened {
+			hints.Sieve = append(hints.Sieve, hints.Filter)
+		}
 	}
 	return hints
+}
+
+// mostScreens bounds the programs that a scan compiles. Few rows are left after so many.
+const mostScreens = 8
+
+// screens takes the first filters that read one column each, joins neighbours that read the same, and
+// returns how many it took. A screen does not guard the next, so all but the first are mere comparisons.
+func (p *planner) screens(filters []*expr.Expr) (screens []*exec.Filter, count int) {
+	for count < len(filters) && len(screens) < mostScreens {
+		first, columns := count, columnsOf(filters[count])
+		for count < len(filters) && len(columns) == 1 && slices.Equal(columnsOf(filters[count]), columns) && (first == 0 || p.onlyCompares(filters[count])) {
+			count++
+		}
+		if count == first {
+			break
+		}
+		screens = append(screens, exec.NewFilter(filters[first:count], columns))
+	}
+	return screens, count
+}
+
+func (p *planner) onlyCompares(filter *expr.Expr) bool {
+	t := translator{env: p.env, budget: mostTerms}
+	_, ok := t.implied(filter, true)
+	return ok && !t.opaque
 }
 
 // columnsOf returns the columns that some expressions read, each once.

@@ -45,6 +45,13 @@ const Absent = -1
 // Span is the rows from From up to To, counted from the start of their group.
 type Span struct{ From, To int64 }
 
+func rowsIn(spans []Span) (rows int) {
+	for _, s := range spans {
+		rows += int(s.To - s.From)
+	}
+	return rows
+}
+
 // Column decodes one column of a file, going forwards through a group.
 type Column interface {
 	// Start moves to a group. It returns about how many bytes the column takes there, decoded.
@@ -52,6 +59,21 @@ type Column interface {
 	// Read returns the rows of spans, which are not empty and come after all rows read before.
 	// The result is valid until the next call.
 	Read(spans []Span) (*batch.Column, error)
+}
+
+// Coded is a Column that can leave the look-up in its dictionary to the caller, who may drop most rows first.
+type Coded interface {
+	// ReadCoded is Read, but may give values of a fixed width as a Dictionary. Its entries last until the next Start.
+	ReadCoded(spans []Span) (*batch.Column, error)
+}
+
+type readFunc func(spans []Span) (*batch.Column, error)
+
+func codedReader(c Column) readFunc {
+	if coded, ok := c.(Coded); ok {
+		return coded.ReadCoded
+	}
+	return c.Read
 }
 
 // Unnester is a Column that can cut collections. It is used so only if all that its Shape reads

@@ -106,8 +106,8 @@ func (r *reader) enterFile(f *scannedFile) (err error) {
 	if hints.Unnest != nil && readsOnly(f.shapes, hints.Unnest) {
 		r.unnester, _ = r.columns[hints.Unnest[0]].(Unnester)
 	}
-	if r.sieve == nil && hints.Filter != nil {
-		r.sieve, err = newSieve(hints.Filter, len(r.columns))
+	if r.sieve == nil && len(r.scan.filters) > 0 {
+		r.sieve, err = newSieve(r.scan.filters, len(r.columns))
 	}
 	return err
 }
@@ -211,9 +211,6 @@ type constant struct{ value batch.Column }
 func (c *constant) Start(int) (int64, error) { return 0, nil }
 
 func (c *constant) Read(spans []Span) (*batch.Column, error) {
-	c.value.Len = 0
-	for _, s := range spans {
-		c.value.Len += int(s.To - s.From)
-	}
+	c.value.Len = rowsIn(spans)
 	return &c.value, nil
 }

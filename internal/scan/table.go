@@ -134,6 +134,9 @@ func (t *Table) Scan(ctx context.Context, request batch.Request) (batch.Scan, er
 		return nil, err
 	}
 	s := &tableScan{table: t, ctx: ctx, request: request, condition: allOf(request.Hints.Conditions)}
+	if filter := request.Hints.Filter; filter != nil {
+		s.filters = []*batch.Filter{filter}
+	}
 	for _, f := range t.files {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -151,6 +154,7 @@ type tableScan struct {
 	request           batch.Request
 	condition         *condition
 	morsels           []morsel
+	filters           []*batch.Filter
 	standIns, counted bool
 	failures          map[int]*condition // by column: see SpareCompared
 

@@ -43,11 +43,17 @@ func (c *compared) Start(group int) (int64, error) {
 	return c.Column.Start(group)
 }
 
-func (c *compared) Read(spans []Span) (*batch.Column, error) {
+func (c *compared) Read(spans []Span) (*batch.Column, error) { return c.readBy(c.Column.Read, spans) }
+
+func (c *compared) ReadCoded(spans []Span) (*batch.Column, error) {
+	return c.readBy(codedReader(c.Column), spans)
+}
+
+func (c *compared) readBy(read readFunc, spans []Span) (*batch.Column, error) {
 	if c.isSpared() {
 		return c.witness.Read(spans)
 	}
-	column, err := c.Column.Read(spans)
+	column, err := read(spans)
 	if err == nil && c.passes && column.Len > 0 {
 		c.witness.value = *new(colops.Buffer).Repeat(column, 0, 1)
 	}

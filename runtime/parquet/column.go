@@ -9,7 +9,7 @@ import (
 	"github.com/lanewise/lanewise/runtime/batch"
 )
 
-// column reads one column of a file from its leaves. It implements scan.Column and scan.Unnester.
+// column reads one column of a file from its leaves. It implements scan.Column, scan.Coded and scan.Unnester.
 type column struct {
 	file   *file
 	root   *builder
@@ -112,6 +112,15 @@ func (c *column) Read(spans []scan.Span) (*batch.Column, error) {
 	}
 	c.row = spans[len(spans)-1].To
 	return c.finish()
+}
+
+// ReadCoded implements scan.Coded.
+func (c *column) ReadCoded(spans []scan.Span) (*batch.Column, error) {
+	if v := c.root.values; v != nil {
+		v.keepCodes = true
+		defer func() { v.keepCodes = false }()
+	}
+	return c.Read(spans)
 }
 
 func (c *column) reset() {

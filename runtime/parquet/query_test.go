@@ -204,6 +204,7 @@ func TestPushdown(t *testing.T) {
 		{"SELECT id FROM t WHERE p.x = 3", "unless p.x = 3"},
 		{"SELECT * FROM (SELECT id FROM t UNION ALL SELECT id FROM t) WHERE id = 5", "unless id = 5"},
 		{"SELECT * FROM t WHERE id % 1000 = 150", "decode note, p, ps, m only where"},
+		{"SELECT id FROM t WHERE id % 1000 = 150 AND note > '0'", "sift by id then note"},
 		{"SELECT p.x FROM t ORDER BY p.x, id LIMIT 50", "leave out p.label, p.more"},
 		{"SELECT size(ps), size(m), p IS NULL FROM t", "leave out p.x, p.label, p.more, ps.element, m.key, m.value"},
 		{"SELECT sum(size(p.more)), max(get(ps, 0).x) FROM t", "leave out p.x, p.label, p.more.element, ps.element.label, ps.element.more"},

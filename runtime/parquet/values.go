@@ -30,6 +30,7 @@ type valueReader struct {
 	dense      dense
 	codes      codeDecoder
 	dictionary dictionary
+	keepCodes  bool // of values of a fixed width too
 
 	converter converter
 	gathered  planes
@@ -44,7 +45,7 @@ type dictionary struct {
 	read      bool
 	converter converter
 	planes    planes        // of a type of fixed width
-	entries   *batch.Column // of strings
+	entries   *batch.Column // of strings, or of the only plane
 }
 
 func newValueReader(w *workspace, n *node) *valueReader {
@@ -59,7 +60,7 @@ func newValueReader(w *workspace, n *node) *valueReader {
 }
 
 func (d *dictionary) forget() {
-	if d.entries != nil { // operators may keep them
+	if d.entries != nil && d.entries.Offsets != nil { // operators may keep them
 		scan.Free(d.memory, &d.data)
 		scan.Free(d.memory, &d.offsets)
 	}
@@ -98,6 +99,9 @@ func (v *valueReader) readDictionary(p *pages) error {
 		return err
 	}
 	d.planes, err = d.converter.run(&v.Memory, v.leaf.convert, v.widths, &d.dense)
+	if len(v.widths) == 1 {
+		d.entries = &batch.Column{Type: v.typ, Len: d.count, Data: d.planes[0]}
+	}
 	return err
 }
 
@@ -192,10 +196,10 @@ func (v *valueReader) finish(c *batch.Column) error {
 	switch {
 	case v.typ.Kind == typesys.Boolean:
 		return v.finishBits(c)
+	case v.dense.count == 0 && v.dictionary.entries != nil && (v.widths == nil || v.keepCodes):
+		return v.finishCodes(c)
 	case v.widths != nil:
 		return v.finishFixed(c)
-	case v.dense.count == 0 && v.dictionary.entries != nil:
-		return v.finishCodes(c)
 	}
 	return v.finishStrings(c)
 }

@@ -1,0 +1,65 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	pq "github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/lanewise/lanewise"
+	"github.com/lanewise/lanewise/internal/sqlerr"
+)
+
+func TestFilteringCodesChangesNoAnswer(t *testing.T) {
+	for seed := range uint64(seeds) {
+		g := newGenerator(seed)
+		g.distinct = pick[int64](g.Rand, 5, 40, 700)
+		fields := []arrow.Field{idField, g.field("other", 1)}
+		for i := range 3 {
+			fields = append(fields, nullable(fmt.Sprint("c", i), arrowLeaves[(3*int(seed)+i)%len(arrowLeaves)]))
+		}
+		data, _ := g.write(fields, 2000, pq.WithMaxRowGroupLength(pick[int64](g.Rand, 700, 2000)), pq.WithBatchSize(100),
+			pq.WithDataPageSize(pick[int64](g.Rand, 1, 1<<20)), pq.WithDictionaryPageSizeLimit(pick[int64](g.Rand, 2000, 1<<20)))
+		source := must(openBytes(data))
+		schema, values := source.Schema()[2:], samples(source, 130)[2:]
+		for range 5 {
+			terms := []string{pick(g.Rand, "TRUE", "id % 7 = 1", "id % 500 < 100", "id % 900 = 3")}
+			for range 1 + g.IntN(3) {
+				terms = append(terms, g.predicate(schema, values, g.IntN(4)/3))
+			}
+			g.Shuffle(len(terms), func(i, j int) { terms[i], terms[j] = terms[j], terms[i] })
+			sameWithoutHints(t, source, "SELECT "+pick(g.Rand, "*", "id, c0", "count(*)")+" FROM t WHERE "+strings.Join(terms, " AND "),
+				lanewise.BatchSize(pick(g.Rand, 50, 1000, 4096)))
+		}
+	}
+}
+
+// A dictionary holds values that the query never reaches, and stands for rows that it does.
+func TestFilteringCodesKeepsGuardsAndErrors(t *testing.T) {
+	g := newGenerator(1)
+	g.distinct, g.nulls = 20, 0.1
+	number := arrow.PrimitiveTypes.Int64
+	data, _ := g.write([]arrow.Field{idField, nullable("a", number), nullable("b", number)}, 5000)
+	source := must(openBytes(data))
+	for _, where := range []string{
+		"a <> 0 AND 10 / a > 4 AND b = 1",
+		"a > 7 AND b <> 0 AND a / b > 1",
+		"a > 7 AND 1 / (a - 3) > 0 AND b < 2",
+		"coalesce(a, 100) > 8 AND b IS NULL",
+		"a > 100 AND 1 / b > 0",
+	} {
+		sameWithoutHints(t, source, "SELECT * FROM t WHERE "+where)
+	}
+	for _, where := range []string{
+		"1 / a > 0 AND a > 8",
+		"a > -5 AND 1 / b > 0 AND a > 8 AND b > 8",
+		"1 / coalesce(a + 100, 0) > 1 AND b = 3",
+	} {
+		if _, err := ask(source, "SELECT id FROM t WHERE "+where, nil); !errors.Is(err, sqlerr.DivideByZero) {
+			t.Errorf("%s: got the error %v", where, err)
+		}
+	}
+}
