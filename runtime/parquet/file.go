@@ -109,6 +109,8 @@ type writer struct {
 	version [3]int
 }
 
+const polars = "Polars" // it gives no version
+
 var writerSyntax = regexp.MustCompile(`^(\S*)(?: version (\d+)\.(\d+)\.(\d+))?`)
 
 func parseWriter(createdBy string) writer {

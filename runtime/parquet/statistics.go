@@ -41,7 +41,18 @@ func (f *file) Bounds(group int, path batch.Path) scan.Bounds {
 	if s.Min == nil && s.Max == nil && n.sortsAsSigned() {
 		s.Min, s.Max = s.LegacyMin, s.LegacyMax
 	}
-	return f.newBoundsReader(n).bounds(&s, f.rows[group])
+	reader := f.newBoundsReader(n)
+	if f.mergesPagesWrongly(n) {
+		reader.values = nil
+	}
+	return reader.bounds(&s, f.rows[group])
+}
+
+// mergesPagesWrongly reports whether only the page index has a leaf's true bounds. Polars leaves out
+// the pages that hold a NaN, and compares the pages' decimals as unsigned and unsigned integers as signed.
+func (f *file) mergesPagesWrongly(n *node) bool {
+	return f.writer.name == polars &&
+		(n.Type.IsFloat() || n.Type.Kind == typesys.Decimal && n.leaf.isBytes() || n.leaf.unsigned)
 }
 
 // Extremes implements scan.ExactFile. The format allows mere bounds unless they are marked exact,
@@ -51,7 +62,7 @@ func (f *file) Extremes(group, column int) (scan.Extremes, bool) {
 		return scan.Extremes{}, false
 	}
 	n, chunk := f.chunkAt(group, batch.Path{column})
-	if chunk == nil || !f.ordered(n) || chunk.Metadata.Type != n.leaf.physical || chunk.Metadata.NumValues != f.rows[group] {
+	if chunk == nil || !f.ordered(n) || f.mergesPagesWrongly(n) || chunk.Metadata.Type != n.leaf.physical || chunk.Metadata.NumValues != f.rows[group] {
 		return scan.Extremes{}, false
 	}
 	s, reader := &chunk.Metadata.Statistics, f.newBoundsReader(n)
@@ -89,7 +100,7 @@ func (f *file) Zones(in *scan.Input, group int, path batch.Path) ([]scan.Zone, e
 		return nil, fmt.Errorf("column %s, row group %d, page index: %w", n.path(), group, err)
 	}
 	pages := offsets.PageLocations
-	if !ok || len(pages) < 2 || pages[0].FirstRowIndex != 0 ||
+	if !ok || len(pages) == 0 || len(pages) == 1 && !f.mergesPagesWrongly(n) || pages[0].FirstRowIndex != 0 ||
 		len(index.NullPages) != len(pages) || len(index.Mins) != len(pages) || len(index.Maxes) != len(pages) {
 		return nil, nil
 	}
@@ -159,20 +170,23 @@ func (f *file) ordered(n *node) bool {
 type boundsReader struct {
 	node   *node
 	values *valueReader // nil if the minima and maxima mean nothing
+	// Polars gives each page of dictionary codes the NULLs of the whole chunk, and the chunk their sum.
+	overcountsNulls bool
 }
 
 func (f *file) newBoundsReader(n *node) boundsReader {
-	if !f.ordered(n) {
-		return boundsReader{node: n}
+	r := boundsReader{node: n, overcountsNulls: f.writer.name == polars}
+	if f.ordered(n) {
+		r.values = newValueReader(&workspace{Input: new(scan.Input)}, n)
 	}
-	return boundsReader{n, newValueReader(&workspace{Input: new(scan.Input)}, n)}
+	return r
 }
 
 func (r boundsReader) bounds(s *statistics, rows int64) scan.Bounds {
 	n, hasRange := r.node, s.Min != nil && s.Max != nil
 	b := scan.Bounds{
 		NoNaNs:  s.NaNCount.Valid && s.NaNCount.V == 0,
-		AllNull: s.NullCount.Valid && s.NullCount.V == rows && len(s.Min)+len(s.Max) == 0,
+		AllNull: s.NullCount.Valid && s.NullCount.V == rows && len(s.Min)+len(s.Max) == 0 && !r.overcountsNulls,
 		// A writer that keeps no statistics may still write a zero, and not all count a NULL parent.
 		NoNulls: n.defined == 0 || s.NullCount.Valid && s.NullCount.V == 0 && len(s.Max) > 0 && n.parent.defined == 0,
 	}
