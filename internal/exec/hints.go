@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/lanewise/lanewise/internal/expr"
+	"github.com/lanewise/lanewise/internal/flow"
 	"github.com/lanewise/lanewise/internal/program"
 	"github.com/lanewise/lanewise/kernels"
 	"github.com/lanewise/lanewise/runtime/batch"
@@ -54,31 +55,31 @@ func (n *Compute) Expressions() (filters, outputs []*expr.Expr) { return n.filte
 // MayFail reports whether the node can raise an error of its own.
 func (n *Compute) MayFail() bool { return n.program.MayFail() }
 
-func (h *Hints) bind(params map[string]*batch.Column) batch.Hints {
+func (h *Hints) bind(env flow.Env) batch.Hints {
 	bound := batch.Hints{Unused: h.Unused, Unnest: h.Unnest}
 	// A value that cannot be computed rules nothing out: the rows must come, and raise its error.
-	bound.Conditions, _ = bindConditions(h.Conditions, params)
+	bound.Conditions, _ = bindConditions(h.Conditions, env)
 	if h.Filter != nil {
-		bound.Filter = h.Filter.bind(params)
+		bound.Filter = h.Filter.bind(env)
 	}
 	return bound
 }
 
-func (f *Filter) bind(params map[string]*batch.Column) *batch.Filter {
-	return &batch.Filter{Columns: f.columns, New: func() (func(*batch.Batch) kernels.Bitmap, error) { return f.start(params) }}
+func (f *Filter) bind(env flow.Env) *batch.Filter {
+	return &batch.Filter{Columns: f.columns, New: func() (func(*batch.Batch) kernels.Bitmap, error) { return f.start(env) }}
 }
 
-func bindConditions(conditions []Condition, params map[string]*batch.Column) (bound []batch.Condition, err error) {
+func bindConditions(conditions []Condition, env flow.Env) (bound []batch.Condition, err error) {
 	bound = make([]batch.Condition, len(conditions))
 	for i, c := range conditions {
 		b := &bound[i]
 		switch b.Test, b.Path = c.Test, c.Path; {
 		case c.Value == nil:
-			b.Terms, err = bindConditions(c.Terms, params)
+			b.Terms, err = bindConditions(c.Terms, env)
 		case c.Value.Op == expr.OpParam:
-			b.Value = params[c.Value.Name]
+			b.Value = env.Params[c.Value.Name]
 		default:
-			b.Value, err = expr.Eval(c.Value, params)
+			b.Value, err = expr.EvalWithin(c.Value, env.Params, env.Mode.MostText)
 		}
 		if err != nil {
 			return nil, err
@@ -92,12 +93,12 @@ func bindConditions(conditions []Condition, params map[string]*batch.Column) (bo
 
 // start returns a thread's filter. Where that fails it keeps all rows, and so leaves the error
 // to the query's own filter.
-func (f *Filter) start(params map[string]*batch.Column) (func(*batch.Batch) kernels.Bitmap, error) {
+func (f *Filter) start(env flow.Env) (func(*batch.Batch) kernels.Bitmap, error) {
 	n, err := f.compile()
 	if err != nil {
 		return nil, err
 	}
-	runner, failure := n.program.NewRunner(params, program.Mode{})
+	runner, failure := n.program.NewRunner(env.Params, program.Mode{MostText: env.Mode.MostText})
 	return func(b *batch.Batch) kernels.Bitmap {
 		if n.keep == program.True || failure != nil || runner.Run(b) != nil {
 			return nil

@@ -78,7 +78,7 @@ func (o *scanOperator) open(run *Run) (int, error) {
 		o.positions = append(o.positions, at)
 	}
 	o.batchSize = run.BatchSize
-	request := batch.Request{Columns: o.positions, BatchSize: run.BatchSize, Hints: o.Hints.bind(run.Params)}
+	request := batch.Request{Columns: o.positions, BatchSize: run.BatchSize, Hints: o.Hints.bind(run.Env)}
 	if run.Memory != nil {
 		request.Memory = run.Account(o.name)
 	}
@@ -88,7 +88,7 @@ func (o *scanOperator) open(run *Run) (int, error) {
 	}
 	o.scan = scan
 	if abridger, ok := scan.(flow.Abridger); ok {
-		o.abridge(abridger, run.Params)
+		o.abridge(abridger, run.Env)
 	}
 	morsels := scan.Morsels()
 	if morsels < 0 || morsels > flow.MaxMorsels {
@@ -137,18 +137,18 @@ func (o *scanOperator) reader(thread int) (batch.Reader, error) {
 	return r, nil
 }
 
-func (o *scanOperator) abridge(scan flow.Abridger, params map[string]*batch.Column) {
+func (o *scanOperator) abridge(scan flow.Abridger, env flow.Env) {
 	if o.Needs != Rows {
 		scan.UseStandIns(o.Needs == CountsAndExtremes)
 	}
 	sieve := make([]*batch.Filter, len(o.Hints.Sieve))
 	for i, filter := range o.Hints.Sieve {
-		sieve[i] = filter.bind(params)
+		sieve[i] = filter.bind(env)
 	}
 	scan.SiftBy(sieve)
 	for _, c := range o.Hints.Compared {
 		// A value that cannot be computed leaves the rows to raise its error.
-		if fails, err := bindConditions(c.Fails, params); err == nil {
+		if fails, err := bindConditions(c.Fails, env); err == nil {
 			scan.SpareCompared(c.Column, batch.Condition{Test: batch.AnyOf, Terms: fails})
 		}
 	}

@@ -229,6 +229,11 @@ func withValues(e *Expr, args []program.Cell) string {
 
 // Eval returns the value of an expression that reads no column, as a Constant column of one row.
 func Eval(e *Expr, params map[string]*batch.Column) (*batch.Column, error) {
+	return EvalWithin(e, params, 0)
+}
+
+// EvalWithin is Eval for a run, which may bound its strings: see program.Mode.
+func EvalWithin(e *Expr, params map[string]*batch.Column, mostText int64) (*batch.Column, error) {
 	if e.Op == OpLiteral {
 		return e.Value, nil
 	}
@@ -244,7 +249,7 @@ func Eval(e *Expr, params map[string]*batch.Column) (*batch.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.NewRunner(params, program.Mode{})
+	r, err := p.NewRunner(params, program.Mode{MostText: mostText})
 	if err == nil {
 		err = r.Run(&batch.Batch{Len: 1})
 	}

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -60,6 +61,20 @@ func TestFilteringCodesKeepsGuardsAndErrors(t *testing.T) {
 	} {
 		if _, err := ask(source, "SELECT id FROM t WHERE "+where, nil); !errors.Is(err, sqlerr.DivideByZero) {
 			t.Errorf("%s: got the error %v", where, err)
+		}
+	}
+}
+
+func TestFiltersOfAScanKeepToTheMemoryLimit(t *testing.T) {
+	const limit, text = 1 << 20, 64 << 20
+	source := must(openBytes(fileOf(`[{"id":1,"s":"x"},{"id":2,"s":"y"}]`, idField, nullable("s", arrow.BinaryTypes.String)).Data))
+	for _, where := range []string{"repeat('x', id * :n) LIKE '%y'", "repeat(s, :n) LIKE '%y'", "s = repeat('x', :n)", "TRUE LIMIT length(repeat('x', :n))"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := ask(source, "SELECT id FROM t WHERE "+where, lanewise.Params{"n": int32(text)}, lanewise.MemoryLimit(limit))
+		runtime.ReadMemStats(&after)
+		if took := after.TotalAlloc - before.TotalAlloc; took >= text || !errors.Is(err, sqlerr.MemoryLimitExceeded) {
+			t.Errorf("%s took %d bytes, and gave the error %v", where, took, err)
 		}
 	}
 }
