@@ -15,6 +15,7 @@ type handle struct {
 	io.ReaderAt
 	io.Closer
 	version
+	stat func() (fs.FileInfo, error) // nil unless it may be called during reads
 }
 
 // version tells whether a file is still the one whose metadata was read.
@@ -22,6 +23,8 @@ type version struct {
 	size     int64
 	modified time.Time
 }
+
+func (v version) equal(w version) bool { return v.size == w.size && v.modified.Equal(w.modified) }
 
 var errChanged = errors.New("the file has changed since the table was opened")
 
@@ -31,6 +34,9 @@ func openFile(fsys fs.FS, name string) (*handle, error) {
 		return nil, err
 	}
 	h := &handle{Closer: file}
+	if _, ok := file.(io.ReaderAt); ok {
+		h.stat = file.Stat
+	}
 	info, err := file.Stat()
 	if err == nil {
 		h.version = version{info.Size(), info.ModTime()}
@@ -45,11 +51,23 @@ func openFile(fsys fs.FS, name string) (*handle, error) {
 
 func reopenFile(fsys fs.FS, name string, was version) (*handle, error) {
 	h, err := openFile(fsys, name)
-	if err == nil && (h.size != was.size || !h.modified.Equal(was.modified)) {
+	if err == nil && !h.equal(was) {
 		h.Close()
 		return nil, errChanged
 	}
 	return h, err
+}
+
+// check fails if the file was written to while it was open.
+func (h *handle) check() error {
+	if h.stat == nil {
+		return nil
+	}
+	info, err := h.stat()
+	if err == nil && !h.equal(version{info.Size(), info.ModTime()}) {
+		return errChanged
+	}
+	return err
 }
 
 // randomAccess makes up for fs.File, which promises no more than Read.

@@ -41,10 +41,6 @@ func newReader(s *tableScan) *reader {
 func (r *reader) Start(morsel int) error {
 	m := r.scan.morsels[morsel]
 	r.wanted, r.more = nil, false
-	if r.scan.standIns && r.standIns.start(m, r.scan.counted) {
-		return nil
-	}
-	r.scan.groupsRead.Add(1)
 	if err := r.start(m); err != nil {
 		r.leaveFile()
 		return m.file.wrap(err)
@@ -58,6 +54,11 @@ func (r *reader) start(m morsel) (err error) {
 			return err
 		}
 	}
+	// The file is opened even for these, since its footer tells nothing if it has changed.
+	if r.scan.standIns && r.standIns.start(m, r.scan.counted) {
+		return nil
+	}
+	r.scan.groupsRead.Add(1)
 	var bytes float64
 	for _, column := range r.columns {
 		size, err := column.Start(m.group)

@@ -133,6 +133,11 @@ func (t *Table) Scan(ctx context.Context, request batch.Request) (batch.Scan, er
 	if err := colops.CheckRequest(request, t.schema); err != nil {
 		return nil, err
 	}
+	if t.only != nil {
+		if err := t.only.check(); err != nil {
+			return nil, t.files[0].wrap(err)
+		}
+	}
 	s := &tableScan{table: t, ctx: ctx, request: request, condition: allOf(request.Hints.Conditions)}
 	if filter := request.Hints.Filter; filter != nil {
 		s.filters = []*batch.Filter{filter}

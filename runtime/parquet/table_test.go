@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -123,6 +124,29 @@ func TestChangedFile(t *testing.T) {
 	files["b"] = fileOf(`[{"id":3},{"id":4}]`, idField)
 	_, err := jsonRows(source, everything(source, 10))
 	wantError(t, err, "b: the file has changed")
+}
+
+func TestChangedFileAnswersNothingFromItsFooter(t *testing.T) {
+	files := fstest.MapFS{"k=1/a": fileOf(`[{"id":1}]`, idField), "k=2/b": fileOf(`[{"id":2}]`, idField)}
+	source := must(OpenFS(files, "."))
+	files["k=2/b"] = fileOf(`[{"id":3},{"id":4}]`, idField)
+	for _, sql := range []string{"SELECT count(*) FROM t", "SELECT max(k), count(k) FROM t"} {
+		_, err := ask(source, sql, nil)
+		wantError(t, err, "b: the file has changed")
+	}
+}
+
+func TestOnlyFileChangedInPlace(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a")
+	must(0, os.WriteFile(path, fileOf(`[{"id":1}]`, idField).Data, 0o600))
+	source := must(Open(path))
+	defer source.Close()
+	must(0, os.WriteFile(path, fileOf(`[{"id":2}]`, idField).Data, 0o600))
+	must(0, os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)))
+	for _, sql := range []string{"SELECT id FROM t", "SELECT count(*) FROM t", "SELECT id FROM t WHERE id = 2"} {
+		_, err := ask(source, sql, nil)
+		wantError(t, err, "a: the file has changed")
+	}
 }
 
 func TestZipArchive(t *testing.T) {
