@@ -179,7 +179,7 @@ func (k *internedKey) appendTo(out *colops.Builder, groups []int32) {
 
 func (k *internedKey) eachSharedWord(first int32, scratch []int64, visit func([]int64)) {
 	for i, number := range k.word.stored[first:][:len(scratch)] {
-		if scratch[i] = 0; number != 0 {
+		if scratch[i] = sharedNull; number != 0 {
 			scratch[i] = k.pool.prints[number]
 		}
 	}

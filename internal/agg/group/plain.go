@@ -104,7 +104,7 @@ func (k *plainKey) eachSharedWord(first int32, scratch []int64, visit func([]int
 		words := w.stored[first:][:len(scratch)]
 		if k.hasFiller {
 			for i, isNull := range k.isNull.stored[first:][:len(scratch)] {
-				scratch[i] = words[i] & (isNull - 1)
+				scratch[i] = words[i]&(isNull-1) | sharedNull&-isNull
 			}
 			words = scratch
 		}

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lanewise/lanewise/internal/colops"
 	"github.com/lanewise/lanewise/internal/flow"
+	"github.com/lanewise/lanewise/runtime/batch"
+	"github.com/lanewise/lanewise/typesys"
 )
 
 func TestRepeatsAgreeWithAMap(t *testing.T) {
@@ -70,5 +73,31 @@ func TestEqualTagsAreNotEnough(t *testing.T) {
 	new(searcher).search(&r, []piece{{entries: []uint64{1, 2, 3, 5, 6, 7}, starts: []uint32{0, 6}}}, 0)
 	if want := []uint32{5: 3, 7: 1}; !slices.Equal(r.elders, want) {
 		t.Errorf("the elders are %v, want %v", r.elders, want)
+	}
+}
+
+// Keys that share a hash are compared in pairs, which takes minutes for many columns of flags.
+func TestNullsAndZerosHashApart(t *testing.T) {
+	const width, rows = 6, 1 << 6
+	for _, typ := range []typesys.Type{bigint, typesys.Of(typesys.Boolean), typesys.Of(typesys.Double), typesys.DecimalOf(38, 0), typesys.Of(typesys.String)} {
+		var columns []*batch.Column
+		for bit := range width {
+			out := colops.NewBuilder(typ)
+			out.AppendZeros(rows)
+			for row := range rows {
+				if row>>bit&1 == 1 {
+					out.SetNull(row)
+				}
+			}
+			columns = append(columns, out.Finish())
+		}
+		table := newTestTable(math.MaxInt64, slices.Repeat([]typesys.Type{typ}, width)...)
+		assign(t, table, nil, columns...)
+		hashes := make([]uint64, rows)
+		table.hashKeys(hashes, Spare+1, make([]int64, rows))
+		slices.Sort(hashes)
+		if got := len(slices.Compact(hashes)); got != rows {
+			t.Errorf("%v: %d keys have %d hashes", typ, rows, got)
+		}
 	}
 }

@@ -47,6 +47,9 @@ var (
 // seed keeps anyone from choosing keys that collide. No result depends on it.
 var seed = rand.Uint64()
 
+// sharedNull is the shared word of a NULL. Were it 0, all mixes of NULLs and zeros would have one hash.
+var sharedNull = rand.Int64()
+
 // mode is the kind of a table's index.
 type mode uint8
 
