@@ -91,3 +91,14 @@ func TestRowsThatLoseStillFail(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLeadersLeaveMemoryForTheRows(t *testing.T) {
+	// The partitions are too small to fill their places.
+	const sql = "SELECT n FROM (SELECT n, rank() OVER (PARTITION BY n div 3 ORDER BY n) AS r FROM t) WHERE r <= 100"
+	for limit := int64(1 << 20); limit < 6<<20; limit += limit / 20 {
+		q := prepare(t, sql, &counter{morsels: 1, morselRows: 10_000}, lanewise.BatchSize(500), lanewise.MemoryLimit(limit))
+		if _, err := countRows(t.Context(), q); err != nil {
+			t.Errorf("with %d bytes: %v", limit, err)
+		}
+	}
+}

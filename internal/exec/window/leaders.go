@@ -29,6 +29,8 @@ const (
 	mostLeaders = 128
 	// trialRows is how long a thread waits for rows to lose, and the merits it may hold meanwhile.
 	trialRows = 1 << 20
+	// bytesPerTrial is how much of a memory limit allows one such merit. The rest is left for the rows.
+	bytesPerTrial = 64
 )
 
 // Explain describes the plan for people.
@@ -43,7 +45,8 @@ type leadersSink struct {
 	flow.Sink
 	plan    *LeadersPlan
 	account batch.Account
-	last    int // 0 if no row is to be dropped
+	last    int   // 0 if no row is to be dropped
+	spare   int64 // the merits that the memory limit allows all threads on trial
 	heats   []*heat
 }
 
@@ -51,7 +54,10 @@ type leadersSink struct {
 func (s *leadersSink) FirstKey() flow.Key { return s.plan.Keys[s.plan.Grouping] }
 
 func (s *leadersSink) Begin(env *flow.Env) error {
-	s.account, s.last = env.Account(operatorName), 0
+	s.account, s.last, s.spare = env.Account(operatorName), 0, math.MaxInt64
+	if env.Memory != nil {
+		s.spare = env.Memory.Limit / bytesPerTrial
+	}
 	// An error or a NULL is left to the filter.
 	if last, err := rowCount(s.plan.Last, 1, "a rank", env); err == nil && last <= mostLeaders {
 		s.last = int(last)
@@ -105,6 +111,7 @@ type heat struct {
 	best       []uint64     // for each partition, its last best merits in ascending order
 	seen, kept int64
 	ended      bool
+	waits      bool // for enough rows to be worth the memory of best
 
 	keys         []*batch.Column
 	merits       merits
@@ -121,6 +128,10 @@ func (h *heat) end() {
 func (h *heat) Consume(b *batch.Batch, first flow.Position) error {
 	if h.ended || !h.enter(b) {
 		h.end()
+		return h.store.Consume(b, first)
+	}
+	if h.waits {
+		h.seen, h.kept = h.seen+int64(b.Len), h.kept+int64(b.Len)
 		return h.store.Consume(b, first)
 	}
 	merits, err := h.merits.of(b.Columns[h.FirstKey().Column], h.FirstKey())
@@ -156,7 +167,11 @@ func (h *heat) enter(b *batch.Batch) bool {
 		partitions = h.table.Len()
 	}
 	size := int64(partitions) * int64(h.last)
-	return size <= min(max(trialRows, h.seen), math.MaxInt32) && budget.Extend(&h.memory, &h.best, int(size)) == nil
+	if size > min(max(trialRows, h.seen), math.MaxInt32) {
+		return false
+	}
+	h.waits = size > max(h.spare/int64(len(h.heats)), h.seen)
+	return h.waits || budget.Extend(&h.memory, &h.best, int(size)) == nil
 }
 
 // run lets the rows compete, and sets rows to those that are not beaten.
