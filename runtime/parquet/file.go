@@ -109,7 +109,11 @@ type writer struct {
 	version [3]int
 }
 
-const polars = "Polars" // it gives no version
+// These give no version, so a fault of any release counts against all their files.
+const (
+	polars = "Polars"
+	arrow2 = "Arrow2"
+)
 
 var writerSyntax = regexp.MustCompile(`^(\S*)(?: version (\d+)\.(\d+)\.(\d+))?`)
 

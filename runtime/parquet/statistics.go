@@ -50,9 +50,9 @@ func (f *file) Bounds(group int, path batch.Path) scan.Bounds {
 
 // mergesPagesWrongly reports whether only the page index has a leaf's true bounds. Polars leaves out
 // the pages that hold a NaN, and compares the pages' decimals as unsigned and unsigned integers as signed.
+// Before 1.37 it took a string for equal to its prefixes, and through Arrow2 it got any maximum wrong.
 func (f *file) mergesPagesWrongly(n *node) bool {
-	return f.writer.name == polars &&
-		(n.Type.IsFloat() || n.Type.Kind == typesys.Decimal && n.leaf.isBytes() || n.leaf.unsigned)
+	return f.writer.name == arrow2 || f.writer.name == polars && (n.Type.IsFloat() || n.leaf.isBytes() || n.leaf.unsigned)
 }
 
 // Extremes implements scan.ExactFile. The format allows mere bounds unless they are marked exact,
@@ -175,7 +175,7 @@ type boundsReader struct {
 }
 
 func (f *file) newBoundsReader(n *node) boundsReader {
-	r := boundsReader{node: n, overcountsNulls: f.writer.name == polars}
+	r := boundsReader{node: n, overcountsNulls: f.writer.name == polars || f.writer.name == arrow2}
 	if f.ordered(n) {
 		r.values = newValueReader(&workspace{Input: new(scan.Input)}, n)
 	}

@@ -125,28 +125,34 @@ func TestStatisticsSpareReading(t *testing.T) {
 	}
 }
 
-// The footer is given the faults of Polars 1.44: bounds that leave pages out, and too many NULLs.
+// The footer is given the faults of Polars 0.16.10, 1.36 and 1.44: bounds that leave pages out, and too many NULLs.
 func TestWrongStatisticsOfPolars(t *testing.T) {
 	g := newGenerator(1)
 	g.nulls, g.drift = 0.2, 1
 	fields := []arrow.Field{
 		nullable("f", arrow.PrimitiveTypes.Float64), nullable("d", &arrow.Decimal128Type{Precision: 30}),
-		nullable("u", arrow.PrimitiveTypes.Uint64), nullable("n", arrow.PrimitiveTypes.Int32),
+		nullable("u", arrow.PrimitiveTypes.Uint64), nullable("s", arrow.BinaryTypes.String),
+		nullable("i", arrow.PrimitiveTypes.Int64), nullable("n", arrow.PrimitiveTypes.Int32),
 	}
 	data, _ := g.write(fields, 200, pq.WithDictionaryDefault(false), pq.WithDataPageSize(1), pq.WithBatchSize(20), pq.WithPageIndexEnabled(true))
-	source := must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {
-		f := must(readFile(r, size)).(*file)
-		f.writer = parseWriter("Polars")
-		for i, chunk := range f.groups[0].Columns {
-			s := &chunk.Metadata.Statistics
-			if s.Max = s.Min; fields[i].Name == "n" {
-				*s = statistics{}
-				s.NullCount.Set(f.rows[0])
+	for createdBy, filters := range map[string][]string{
+		"Polars": {"f = 2", "d > 1000", "u > 15", "u < 15", "s > '0010'", "n > 15"},
+		"Arrow2 - Native Rust implementation of Arrow": {"i > 15", "n > 15"},
+	} {
+		source := must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {
+			f := must(readFile(r, size)).(*file)
+			f.writer = parseWriter(createdBy)
+			for i, chunk := range f.groups[0].Columns {
+				s := &chunk.Metadata.Statistics
+				if s.Max = s.Min; fields[i].Name == "n" {
+					*s = statistics{}
+					s.NullCount.Set(f.rows[0])
+				}
 			}
+			return f, nil
+		}, bytes.NewReader(data), int64(len(data)), "polars.parquet"))
+		for _, where := range filters {
+			sameWithoutHints(t, source, "SELECT count(*) FROM t WHERE "+where)
 		}
-		return f, nil
-	}, bytes.NewReader(data), int64(len(data)), "polars.parquet"))
-	for _, where := range []string{"f = 2", "d > 1000", "u > 15", "u < 15", "n > 15"} {
-		sameWithoutHints(t, source, "SELECT count(*) FROM t WHERE "+where)
 	}
 }
