@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/lanewise/lanewise/internal/scan"
 	"github.com/lanewise/lanewise/typesys"
@@ -102,30 +100,3 @@ func (g *rowGroup) check(leaves int) error {
 func (f *file) Schema() typesys.Schema { return f.root.Type.Fields }
 
 func (f *file) Groups() []int64 { return f.rows }
-
-// writer is the program that wrote a file, for the sake of faults that old ones had.
-type writer struct {
-	name    string
-	version [3]int
-}
-
-// These give no version, so a fault of any release counts against all their files.
-const (
-	polars = "Polars"
-	arrow2 = "Arrow2"
-)
-
-var writerSyntax = regexp.MustCompile(`^(\S*)(?: version (\d+)\.(\d+)\.(\d+))?`)
-
-func parseWriter(createdBy string) writer {
-	parts := writerSyntax.FindStringSubmatch(createdBy)
-	w := writer{name: parts[1]}
-	for i := range w.version {
-		w.version[i], _ = strconv.Atoi(parts[2+i]) // without a version it counts as the oldest
-	}
-	return w
-}
-
-func (w writer) before(name string, version ...int) bool {
-	return w.name == name && slices.Compare(w.version[:], version) < 0
-}

@@ -41,18 +41,11 @@ func (f *file) Bounds(group int, path batch.Path) scan.Bounds {
 	if s.Min == nil && s.Max == nil && n.sortsAsSigned() {
 		s.Min, s.Max = s.LegacyMin, s.LegacyMax
 	}
-	reader := f.newBoundsReader(n)
-	if f.mergesPagesWrongly(n) {
+	reader := f.newBoundsReader(n, chunk)
+	if reader.faults.groupBounds {
 		reader.values = nil
 	}
 	return reader.bounds(&s, f.rows[group])
-}
-
-// mergesPagesWrongly reports whether only the page index has a leaf's true bounds. Polars leaves out
-// the pages that hold a NaN, and compares the pages' decimals as unsigned and unsigned integers as signed.
-// Before 1.37 it took a string for equal to its prefixes, and through Arrow2 it got any maximum wrong.
-func (f *file) mergesPagesWrongly(n *node) bool {
-	return f.writer.name == arrow2 || f.writer.name == polars && (n.Type.IsFloat() || n.leaf.isBytes() || n.leaf.unsigned)
 }
 
 // Extremes implements scan.ExactFile. The format allows mere bounds unless they are marked exact,
@@ -62,18 +55,15 @@ func (f *file) Extremes(group, column int) (scan.Extremes, bool) {
 		return scan.Extremes{}, false
 	}
 	n, chunk := f.chunkAt(group, batch.Path{column})
-	if chunk == nil || !f.ordered(n) || f.mergesPagesWrongly(n) || chunk.Metadata.Type != n.leaf.physical || chunk.Metadata.NumValues != f.rows[group] {
+	if chunk == nil || chunk.Metadata.Type != n.leaf.physical || chunk.Metadata.NumValues != f.rows[group] {
 		return scan.Extremes{}, false
 	}
-	s, reader := &chunk.Metadata.Statistics, f.newBoundsReader(n)
+	s, reader := &chunk.Metadata.Statistics, f.newBoundsReader(n, chunk)
+	if reader.values == nil || reader.faults != (faults{}) {
+		return scan.Extremes{}, false
+	}
 	present := f.rows[group] - s.NullCount.V
 	if !s.MinIsExact.V || !s.MaxIsExact.V || s.Min == nil || s.Max == nil || !s.NullCount.Valid || s.NullCount.V < 0 || present <= 0 {
-		return scan.Extremes{}, false
-	}
-	// Writers take these bounds from a whole dictionary, unused entries included, and still call them
-	// exact: DuckDB 1 for an ENUM, and Arrow C++ where it counts NULL as the one entry that is unused.
-	if n.leaf.physical == format.ByteArray && chunk.Metadata.DictionaryPageOffset > 0 &&
-		(f.writer.name != "parquet-cpp-arrow" || s.NullCount.V > 0) {
 		return scan.Extremes{}, false
 	}
 	e := scan.Extremes{Nulls: s.NullCount.V}
@@ -99,12 +89,11 @@ func (f *file) Zones(in *scan.Input, group int, path batch.Path) ([]scan.Zone, e
 	if err != nil {
 		return nil, fmt.Errorf("column %s, row group %d, page index: %w", n.path(), group, err)
 	}
-	pages := offsets.PageLocations
-	if !ok || len(pages) == 0 || len(pages) == 1 && !f.mergesPagesWrongly(n) || pages[0].FirstRowIndex != 0 ||
+	pages, reader := offsets.PageLocations, f.newBoundsReader(n, chunk)
+	if !ok || len(pages) == 0 || len(pages) == 1 && !reader.faults.groupBounds || pages[0].FirstRowIndex != 0 ||
 		len(index.NullPages) != len(pages) || len(index.Mins) != len(pages) || len(index.Maxes) != len(pages) {
 		return nil, nil
 	}
-	reader := f.newBoundsReader(n)
 	zones := make([]scan.Zone, len(pages))
 	for i, page := range pages {
 		end := f.rows[group]
@@ -156,9 +145,6 @@ func (f *file) ordered(n *node) bool {
 	switch {
 	case n.leaf.physical == format.Int96:
 		return false
-	case n.Type.Kind == typesys.Decimal && n.leaf.isBytes() &&
-		(f.writer.name == "parquet-cpp" || f.writer.before("parquet-cpp-arrow", 4)):
-		return false // PARQUET-1655
 	case f.orders == nil:
 		return n.sortsAsSigned()
 	}
@@ -170,28 +156,27 @@ func (f *file) ordered(n *node) bool {
 type boundsReader struct {
 	node   *node
 	values *valueReader // nil if the minima and maxima mean nothing
-	// Polars gives each page of dictionary codes the NULLs of the whole chunk, and the chunk their sum.
-	overcountsNulls bool
+	faults faults
 }
 
-func (f *file) newBoundsReader(n *node) boundsReader {
-	r := boundsReader{node: n, overcountsNulls: f.writer.name == polars || f.writer.name == arrow2}
-	if f.ordered(n) {
+func (f *file) newBoundsReader(n *node, chunk *columnChunk) boundsReader {
+	r := boundsReader{node: n, faults: f.writer.faults(n, chunk)}
+	if f.ordered(n) && !r.faults.bounds {
 		r.values = newValueReader(&workspace{Input: new(scan.Input)}, n)
 	}
 	return r
 }
 
 func (r boundsReader) bounds(s *statistics, rows int64) scan.Bounds {
-	n, hasRange := r.node, s.Min != nil && s.Max != nil
+	n, hasRange, hasNullCount := r.node, s.Min != nil && s.Max != nil, s.NullCount.Valid && !r.faults.nullCounts
 	b := scan.Bounds{
 		NoNaNs:  s.NaNCount.Valid && s.NaNCount.V == 0,
-		AllNull: s.NullCount.Valid && s.NullCount.V == rows && len(s.Min)+len(s.Max) == 0 && !r.overcountsNulls,
+		AllNull: hasNullCount && s.NullCount.V == rows && len(s.Min)+len(s.Max) == 0,
 		// A writer that keeps no statistics may still write a zero, and not all count a NULL parent.
-		NoNulls: n.defined == 0 || s.NullCount.Valid && s.NullCount.V == 0 && len(s.Max) > 0 && n.parent.defined == 0,
+		NoNulls: n.defined == 0 || hasNullCount && s.NullCount.V == 0 && len(s.Max) > 0 && n.parent.defined == 0,
 	}
 	cutShort := s.MinIsExact.Valid && !s.MinIsExact.V || s.MaxIsExact.Valid && !s.MaxIsExact.V
-	if !hasRange || r.values == nil || cutShort && n.Type.Kind == typesys.Decimal {
+	if !hasRange || r.values == nil || r.faults.nearNaN && !b.NoNaNs || cutShort && n.Type.Kind == typesys.Decimal {
 		return b
 	}
 	low, lowOK := r.value(s.Min)

@@ -125,33 +125,42 @@ func TestStatisticsSpareReading(t *testing.T) {
 	}
 }
 
-// The footer is given the faults of Polars 0.16.10, 1.36 and 1.44: bounds that leave pages out, and too many NULLs.
-func TestWrongStatisticsOfPolars(t *testing.T) {
+// Each case gives a footer the fault that a real release of the writer has.
+func TestWrongStatisticsOfWriters(t *testing.T) {
 	g := newGenerator(1)
 	g.nulls, g.drift = 0.2, 1
 	fields := []arrow.Field{
 		nullable("f", arrow.PrimitiveTypes.Float64), nullable("d", &arrow.Decimal128Type{Precision: 30}),
-		nullable("u", arrow.PrimitiveTypes.Uint64), nullable("s", arrow.BinaryTypes.String),
-		nullable("i", arrow.PrimitiveTypes.Int64), nullable("n", arrow.PrimitiveTypes.Int32),
+		nullable("u", arrow.PrimitiveTypes.Uint64), nullable("s", arrow.BinaryTypes.String), nullable("i", arrow.PrimitiveTypes.Int64),
 	}
-	data, _ := g.write(fields, 200, pq.WithDictionaryDefault(false), pq.WithDataPageSize(1), pq.WithBatchSize(20), pq.WithPageIndexEnabled(true))
-	for createdBy, filters := range map[string][]string{
-		"Polars": {"f = 2", "d > 1000", "u > 15", "u < 15", "s > '0010'", "n > 15"},
-		"Arrow2 - Native Rust implementation of Arrow": {"i > 15", "n > 15"},
+	data, _ := g.write(fields, 200, pq.WithDictionaryDefault(true), pq.WithDataPageSize(1), pq.WithBatchSize(20), pq.WithPageIndexEnabled(true))
+	lowMaximum := func(s *statistics) { s.Max = s.Min; s.MaxIsExact.Set(true) }
+	noNulls := func(s *statistics) { s.NullCount.Set(0) }
+	onlyNulls := func(s *statistics) { *s = statistics{}; s.NullCount.Set(200) }
+	const arrow2 = "Arrow2 - Native Rust implementation of Arrow"
+	for _, c := range []struct {
+		createdBy string
+		spoil     func(*statistics)
+		filters   []string
+	}{
+		{"Polars", lowMaximum, []string{"f = 2", "d > 0", "u > 15", "s LIKE '001%'"}},
+		{"Polars", noNulls, []string{"s IS NULL"}},
+		{"Polars", onlyNulls, []string{"i > 15"}},
+		{arrow2, lowMaximum, []string{"i > 15"}},
+		{arrow2, onlyNulls, []string{"i > 15"}},
+		{"fastparquet-python version 2025.12.0 (build 0)", lowMaximum, []string{"i > 15"}},
+		{"github.com/parquet-go/parquet-go version 0.32.1(build )", lowMaximum, []string{"f = 2"}},
+		{"parquet-go version latest", lowMaximum, []string{"f = 2"}},
 	} {
 		source := must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {
 			f := must(readFile(r, size)).(*file)
-			f.writer = parseWriter(createdBy)
-			for i, chunk := range f.groups[0].Columns {
-				s := &chunk.Metadata.Statistics
-				if s.Max = s.Min; fields[i].Name == "n" {
-					*s = statistics{}
-					s.NullCount.Set(f.rows[0])
-				}
+			f.writer = parseWriter(c.createdBy)
+			for _, chunk := range f.groups[0].Columns {
+				c.spoil(&chunk.Metadata.Statistics)
 			}
 			return f, nil
-		}, bytes.NewReader(data), int64(len(data)), "polars.parquet"))
-		for _, where := range filters {
+		}, bytes.NewReader(data), int64(len(data)), c.createdBy))
+		for _, where := range c.filters {
 			sameWithoutHints(t, source, "SELECT count(*) FROM t WHERE "+where)
 		}
 	}
