@@ -132,6 +132,7 @@ func TestWrongStatisticsOfWriters(t *testing.T) {
 	fields := []arrow.Field{
 		nullable("f", arrow.PrimitiveTypes.Float64), nullable("d", &arrow.Decimal128Type{Precision: 30}),
 		nullable("u", arrow.PrimitiveTypes.Uint64), nullable("s", arrow.BinaryTypes.String), nullable("i", arrow.PrimitiveTypes.Int64),
+		nullable("b", arrow.FixedWidthTypes.Boolean),
 	}
 	data, _ := g.write(fields, 200, pq.WithDictionaryDefault(true), pq.WithDataPageSize(1), pq.WithBatchSize(20), pq.WithPageIndexEnabled(true))
 	lowMaximum := func(s *statistics) { s.Max = s.Min; s.MaxIsExact.Set(true) }
@@ -150,6 +151,7 @@ func TestWrongStatisticsOfWriters(t *testing.T) {
 		{arrow2, onlyNulls, []string{"i > 15"}},
 		{"fastparquet-python version 2025.12.0 (build 0)", lowMaximum, []string{"i > 15"}},
 		{"github.com/parquet-go/parquet-go version 0.32.1(build )", lowMaximum, []string{"f = 2"}},
+		{"parquet-go version 10.0.1", func(s *statistics) { s.Min = s.Max }, []string{"b = FALSE"}},
 		{"parquet-go version latest", lowMaximum, []string{"f = 2"}},
 	} {
 		source := must(scan.OpenReaderAt(func(r io.ReaderAt, size int64) (scan.File, error) {

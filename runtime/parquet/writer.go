@@ -61,6 +61,8 @@ func (w writer) faults(n *node, chunk *columnChunk) faults {
 		f.groupBounds, f.nullCounts = true, true
 	case "fastparquet-python": // it goes by the order of a pandas Categorical
 		f.bounds = hasDictionary
+	case "parquet-go": // arrow-go 10 may give TRUE as the minimum, wrongly
+		f.bounds = n.Type.Kind == typesys.Boolean && w.version[0] < 12
 	}
 	return f
 }
