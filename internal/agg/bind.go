@@ -145,7 +145,7 @@ func bindPercentile(env *expr.Env, call *logical.Call) (err error) {
 	}
 	if p.IsConstant() {
 		var value *batch.Column
-		if value, err = expr.Eval(p, nil); err == nil {
+		if value, err = expr.Eval(p); err == nil {
 			_, err = readPercentages(nil, value, 0)
 		}
 	}

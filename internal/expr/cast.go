@@ -89,7 +89,7 @@ func (env *Env) cast(f *Function, e *Expr, t typesys.Type) (*Expr, error) {
 	if e.Op != OpLiteral {
 		return cast, nil
 	}
-	value, err := Eval(cast, nil)
+	value, err := Eval(cast)
 	if err != nil {
 		return cast, nil //nolint:nilerr // It is raised if a row ever needs the value.
 	}

@@ -100,7 +100,7 @@ func bindExtract(env *Env, f *Function, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, err := Eval(named, nil)
+	name, err := Eval(named)
 	if err != nil || name.IsNull(0) {
 		return Null(doubleType), err
 	}

@@ -145,7 +145,7 @@ func partError(c *batch.Column, row int, to typesys.Type, zone *time.Location) e
 	if !c.Type.IsNested() || !to.IsNested() {
 		one := colops.NewBuilder(c.Type)
 		one.AppendRange(c, row, row+1)
-		_, err := Eval(newCall(explicitCast, zone, to, []*Expr{Literal(one.Constant())}), nil)
+		_, err := Eval(newCall(explicitCast, zone, to, []*Expr{Literal(one.Constant())}))
 		return err
 	}
 	values, row := c.Locate(row)

@@ -90,7 +90,7 @@ func constantPlaces(env *Env, f *Function, e *Expr) (*Expr, error) {
 	if !e.IsConstant() {
 		return nil, sqlerr.DatatypeMismatch.Errorf("the places of %s must be a constant, not %s", f.Name, e.brief())
 	}
-	value, err := Eval(e, nil)
+	value, err := Eval(e)
 	if err != nil {
 		return nil, err
 	}

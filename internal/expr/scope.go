@@ -227,12 +227,10 @@ func withValues(e *Expr, args []program.Cell) string {
 	return s
 }
 
-// Eval returns the value of an expression that reads no column, as a Constant column of one row.
-func Eval(e *Expr, params map[string]*batch.Column) (*batch.Column, error) {
-	return EvalWithin(e, params, 0)
-}
+// Eval returns the value of an expression that reads no column or parameter, as a Constant column of one row.
+func Eval(e *Expr) (*batch.Column, error) { return EvalWithin(e, nil, 0) }
 
-// EvalWithin is Eval for a run, which may bound its strings: see program.Mode.
+// EvalWithin is Eval for a run, which has parameters and may bound its strings: see program.Mode.
 func EvalWithin(e *Expr, params map[string]*batch.Column, mostText int64) (*batch.Column, error) {
 	if e.Op == OpLiteral {
 		return e.Value, nil

@@ -224,7 +224,7 @@ func (b *binder) integer(at int, e *expr.Expr) (int64, bool) {
 }
 
 func (b *binder) evaluate(at int, constant *expr.Expr) *batch.Column {
-	value, err := expr.Eval(constant, nil)
+	value, err := expr.Eval(constant)
 	if err != nil {
 		b.fail(at, err)
 	}

@@ -89,11 +89,12 @@ func (f *file) Zones(in *scan.Input, group int, path batch.Path) ([]scan.Zone, e
 	if err != nil {
 		return nil, fmt.Errorf("column %s, row group %d, page index: %w", n.path(), group, err)
 	}
-	pages, reader := offsets.PageLocations, f.newBoundsReader(n, chunk)
-	if !ok || len(pages) == 0 || len(pages) == 1 && !reader.faults.groupBounds || pages[0].FirstRowIndex != 0 ||
+	pages := offsets.PageLocations
+	if !ok || len(pages) == 0 || len(pages) == 1 && !f.writer.faults(n, chunk).groupBounds || pages[0].FirstRowIndex != 0 ||
 		len(index.NullPages) != len(pages) || len(index.Mins) != len(pages) || len(index.Maxes) != len(pages) {
 		return nil, nil
 	}
+	reader := f.newBoundsReader(n, chunk)
 	zones := make([]scan.Zone, len(pages))
 	for i, page := range pages {
 		end := f.rows[group]
