@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -135,6 +136,24 @@ func TestPackedTables(t *testing.T) {
 		for _, sql := range []string{"SELECT id FROM t WHERE word = 'w17'", "SELECT id FROM t WHERE text < '01'", "SELECT id FROM t ORDER BY text DESC LIMIT 1"} {
 			if plan, err := prepare(t, sql, loaded).Analyze(t.Context(), nil); err != nil || !strings.Contains(plan, "read 1 of 2 segments") {
 				t.Errorf("%s: got error %v and\n%s", sql, err, plan)
+			}
+		}
+	})
+	t.Run("known ranges drop overflow checks", func(t *testing.T) {
+		for _, sql := range []string{
+			"SELECT try_multiply(wide, id) FROM t", "SELECT sum(try_multiply(wide, id) % 10) FROM t", "SELECT id FROM t WHERE try_multiply(wide, id) > 5",
+		} {
+			for _, table := range []lanewise.Source{loaded, live} {
+				plan, err := prepare(t, sql, table).Analyze(t.Context(), nil)
+				if err != nil || !regexp.MustCompile(`MulInt64.* [1-9][0-9](\.[0-9])?% known not to overflow`).MatchString(plan) {
+					t.Errorf("%s: want no check in the second segment alone, but got error %v and\n%s", sql, err, plan)
+				}
+			}
+			sameRows(t, sql, plain, loaded)
+		}
+		for _, sql := range []string{"SELECT wide * id FROM t", "SELECT max(top + id) FROM t", "SELECT id FROM t WHERE n * 2200 > small"} {
+			if _, err := countRows(t.Context(), prepare(t, sql, loaded)); err == nil || !strings.Contains(err.Error(), "ARITHMETIC_OVERFLOW") {
+				t.Errorf("%s: got error %v", sql, err)
 			}
 		}
 	})

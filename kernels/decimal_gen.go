@@ -88,10 +88,10 @@ func exceedsInt64(exceeds Bitmap, x []int64, limit int64) {
 	stock.ExceedsInt64.Call(n, lane.Data(exceeds), lane.Data(x), unsafe.Pointer(&limit))
 }
 
-func exceedsInt128(exceeds Bitmap, x, limit []typesys.Int128) {
-	n := lane.Rows("exceedsInt128", len(x), len(limit))
+func exceedsInt128(exceeds Bitmap, x []typesys.Int128, limit typesys.Int128) {
+	n := lane.Rows("exceedsInt128", len(x))
 	lane.CheckBitmaps("exceedsInt128", n, len(exceeds))
-	stock.ExceedsInt128.Call(n, lane.Data(exceeds), lane.Data(x), lane.Data(limit))
+	stock.ExceedsInt128.Call(n, lane.Data(exceeds), lane.Data(x), unsafe.Pointer(&limit))
 }
 
 func divRounded(quotient, a, b []int64, rounding uint8) {

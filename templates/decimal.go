@@ -142,7 +142,7 @@ func ExceedsInt64(x, limit int64) (exceeds bool) { return x > limit || x < -limi
 
 // ExceedsInt128 reports whether the magnitude of x is above limit, which is not negative.
 //
-//lanewise:kernel
+//lanewise:kernel scalar=limit
 func ExceedsInt128(x, limit typesys.Int128) (exceeds bool) {
 	return LessInt128(limit, x) || LessInt128(x, NegateInt128(limit))
 }

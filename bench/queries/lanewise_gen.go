@@ -1981,6 +1981,101 @@ func lanewiseTwin_Q6_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Q6_2 = lanecall.Kernel{
 	Name: "Q6_2",
 	Operands: []lanecall.Operand{
+		{Name: "l_shipdate", Role: lanecall.In, Size: 4},
+		{Name: "l_shipdate.valid", Role: lanecall.In},
+		{Name: "l_discount", Role: lanecall.In, Size: 8},
+		{Name: "l_discount.valid", Role: lanecall.In},
+		{Name: "l_quantity", Role: lanecall.In, Size: 8},
+		{Name: "l_quantity.valid", Role: lanecall.In},
+		{Name: "l_extendedprice.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_extendedprice", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 32},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Q6_2,
+	Vector: &lanewiseVector_Q6_2,
+}
+
+func lanewiseTwin_Q6_2(args []unsafe.Pointer, from, to int) {
+	l_shipdate := unsafe.Slice((*int32)(args[0]), to)
+	operand := args[1]
+	l_discount := unsafe.Slice((*int64)(args[2]), to)
+	operand_ := args[3]
+	l_quantity := unsafe.Slice((*int64)(args[4]), to)
+	operand__ := args[5]
+	operand___ := args[6]
+	dst := args[7]
+	l_extendedprice := unsafe.Slice((*int64)(args[8]), to)
+	state := *(*struct {
+		Lo      uint64
+		LoUpper uint64
+		Hi      int64
+		HiUpper int64
+	})(args[9])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := l_shipdate[i]
+		// (l_shipdate >= DATE '1994-01-01')
+		v1 := !(v0 < 8766)
+		v2 := lanecall.Bit(operand, i)
+		v3 := v1 && v2
+		// (l_shipdate < DATE '1995-01-01')
+		v4 := v0 < 9131
+		v5 := v2 && v4
+		v6 := v3 && v5
+		v7 := l_discount[i]
+		// (l_discount >= 0.05)
+		v8 := !(v7 < 5)
+		v9 := lanecall.Bit(operand_, i)
+		v10 := v8 && v9
+		v11 := v6 && v10
+		// (l_discount <= 0.07)
+		v12 := !(int64(7) < v7)
+		v13 := v9 && v12
+		v14 := v11 && v13
+		// (l_quantity < 24)
+		v15 := l_quantity[i] < 2400
+		v16 := lanecall.Bit(operand__, i)
+		v17 := v15 && v16
+		v18 := v14 && v17
+		v19 := lanecall.Bit(operand___, i)
+		// (l_extendedprice * l_discount)
+		v20 := v9 && v19
+		v21 := v18 && v20
+		// (l_extendedprice * l_discount), where it cannot overflow
+		v22 := int64(int32(l_extendedprice[i])) * int64(int32(v7))
+		v23 := uint64(v22)
+		v24 := uint64(0)
+		if v21 {
+			v24 = v23
+		}
+		v25 := v24 + state.Lo
+		v26 := state.LoUpper + (v24 >> 32)
+		v27 := v22 >> 63
+		v28 := int64(0)
+		if v21 {
+			v28 = v27
+		}
+		v29 := v28 + state.Hi
+		v30 := v28 + state.HiUpper
+		lanecall.SetBit(dst, i, v21)
+		state.Lo = v25
+		state.LoUpper = v26
+		state.Hi = v29
+		state.HiUpper = v30
+	}
+	*(*struct {
+		Lo      uint64
+		LoUpper uint64
+		Hi      int64
+		HiUpper int64
+	})(args[9]) = state
+}
+
+// Q6_3 is run 3 of the plan of Q6, fused.
+var lanewiseKernel_Q6_3 = lanecall.Kernel{
+	Name: "Q6_3",
+	Operands: []lanecall.Operand{
 		{Name: "l_extendedprice.valid", Role: lanecall.In},
 		{Name: "l_discount.valid", Role: lanecall.In},
 		{Name: "dst", Role: lanecall.Out},
@@ -1990,11 +2085,11 @@ var lanewiseKernel_Q6_2 = lanecall.Kernel{
 		{Name: "state", Role: lanecall.State, Size: 32},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q6_2,
-	Vector: &lanewiseVector_Q6_2,
+	Twin:   lanewiseTwin_Q6_3,
+	Vector: &lanewiseVector_Q6_3,
 }
 
-func lanewiseTwin_Q6_2(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q6_3(args []unsafe.Pointer, from, to int) {
 	operand := args[0]
 	operand_ := args[1]
 	dst := args[2]
@@ -2066,9 +2161,76 @@ func lanewiseTwin_Q6_2(args []unsafe.Pointer, from, to int) {
 	})(args[6]) = state
 }
 
-// Q6_3 is run 3 of the plan of Q6, fused.
-var lanewiseKernel_Q6_3 = lanecall.Kernel{
-	Name: "Q6_3",
+// Q6_4 is run 4 of the plan of Q6, fused.
+var lanewiseKernel_Q6_4 = lanecall.Kernel{
+	Name: "Q6_4",
+	Operands: []lanecall.Operand{
+		{Name: "l_extendedprice.valid", Role: lanecall.In},
+		{Name: "l_discount.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "selected", Role: lanecall.In},
+		{Name: "l_extendedprice", Role: lanecall.In, Size: 8},
+		{Name: "l_discount", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 32},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Q6_4,
+	Vector: &lanewiseVector_Q6_4,
+}
+
+func lanewiseTwin_Q6_4(args []unsafe.Pointer, from, to int) {
+	operand := args[0]
+	operand_ := args[1]
+	dst := args[2]
+	selected := args[3]
+	l_extendedprice := unsafe.Slice((*int64)(args[4]), to)
+	l_discount := unsafe.Slice((*int64)(args[5]), to)
+	state := *(*struct {
+		Lo      uint64
+		LoUpper uint64
+		Hi      int64
+		HiUpper int64
+	})(args[6])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := lanecall.Bit(operand, i)
+		v1 := lanecall.Bit(operand_, i)
+		// (l_extendedprice * l_discount)
+		v2 := v0 && v1
+		v3 := lanecall.Bit(selected, i)
+		v4 := v2 && v3
+		// (l_extendedprice * l_discount), where it cannot overflow
+		v5 := int64(int32(l_extendedprice[i])) * int64(int32(l_discount[i]))
+		v6 := uint64(v5)
+		v7 := uint64(0)
+		if v4 {
+			v7 = v6
+		}
+		v8 := v7 + state.Lo
+		v9 := state.LoUpper + (v7 >> 32)
+		v10 := v5 >> 63
+		v11 := int64(0)
+		if v4 {
+			v11 = v10
+		}
+		v12 := v11 + state.Hi
+		v13 := v11 + state.HiUpper
+		lanecall.SetBit(dst, i, v4)
+		state.Lo = v8
+		state.LoUpper = v9
+		state.Hi = v12
+		state.HiUpper = v13
+	}
+	*(*struct {
+		Lo      uint64
+		LoUpper uint64
+		Hi      int64
+		HiUpper int64
+	})(args[6]) = state
+}
+
+// Q6_5 is run 5 of the plan of Q6, fused.
+var lanewiseKernel_Q6_5 = lanecall.Kernel{
+	Name: "Q6_5",
 	Operands: []lanecall.Operand{
 		{Name: "l_shipdate", Role: lanecall.In, Size: 4},
 		{Name: "l_shipdate.valid", Role: lanecall.In},
@@ -2076,11 +2238,11 @@ var lanewiseKernel_Q6_3 = lanecall.Kernel{
 		{Name: "dst", Role: lanecall.Out},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q6_3,
-	Vector: &lanewiseVector_Q6_3,
+	Twin:   lanewiseTwin_Q6_5,
+	Vector: &lanewiseVector_Q6_5,
 }
 
-func lanewiseTwin_Q6_3(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q6_5(args []unsafe.Pointer, from, to int) {
 	l_shipdate := unsafe.Slice((*int32)(args[0]), to)
 	operand := args[1]
 	selected := args[2]
@@ -2101,9 +2263,9 @@ func lanewiseTwin_Q6_3(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Q6_4 is run 4 of the plan of Q6, fused.
-var lanewiseKernel_Q6_4 = lanecall.Kernel{
-	Name: "Q6_4",
+// Q6_6 is run 6 of the plan of Q6, fused.
+var lanewiseKernel_Q6_6 = lanecall.Kernel{
+	Name: "Q6_6",
 	Operands: []lanecall.Operand{
 		{Name: "l_discount", Role: lanecall.In, Size: 8},
 		{Name: "l_discount.valid", Role: lanecall.In},
@@ -2111,11 +2273,11 @@ var lanewiseKernel_Q6_4 = lanecall.Kernel{
 		{Name: "dst", Role: lanecall.Out},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q6_4,
-	Vector: &lanewiseVector_Q6_4,
+	Twin:   lanewiseTwin_Q6_6,
+	Vector: &lanewiseVector_Q6_6,
 }
 
-func lanewiseTwin_Q6_4(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q6_6(args []unsafe.Pointer, from, to int) {
 	l_discount := unsafe.Slice((*int64)(args[0]), to)
 	operand := args[1]
 	selected := args[2]
@@ -2136,9 +2298,9 @@ func lanewiseTwin_Q6_4(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Q6_5 is run 5 of the plan of Q6, fused.
-var lanewiseKernel_Q6_5 = lanecall.Kernel{
-	Name: "Q6_5",
+// Q6_7 is run 7 of the plan of Q6, fused.
+var lanewiseKernel_Q6_7 = lanecall.Kernel{
+	Name: "Q6_7",
 	Operands: []lanecall.Operand{
 		{Name: "l_quantity", Role: lanecall.In, Size: 8},
 		{Name: "l_quantity.valid", Role: lanecall.In},
@@ -2146,11 +2308,11 @@ var lanewiseKernel_Q6_5 = lanecall.Kernel{
 		{Name: "selected", Role: lanecall.In},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q6_5,
-	Vector: &lanewiseVector_Q6_5,
+	Twin:   lanewiseTwin_Q6_7,
+	Vector: &lanewiseVector_Q6_7,
 }
 
-func lanewiseTwin_Q6_5(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q6_7(args []unsafe.Pointer, from, to int) {
 	l_quantity := unsafe.Slice((*int64)(args[0]), to)
 	operand := args[1]
 	dst := args[2]
@@ -2260,6 +2422,84 @@ func lanewiseTwin_Q1_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Q1_2 = lanecall.Kernel{
 	Name: "Q1_2",
 	Operands: []lanecall.Operand{
+		{Name: "l_shipdate", Role: lanecall.In, Size: 4},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_shipdate.valid", Role: lanecall.In},
+		{Name: "l_discount", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_extendedprice.valid", Role: lanecall.In},
+		{Name: "l_discount.valid", Role: lanecall.In},
+		{Name: "product", Role: lanecall.Out, Size: 16},
+		{Name: "l_extendedprice", Role: lanecall.In, Size: 8},
+		{Name: "l_tax", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_tax.valid", Role: lanecall.In},
+		{Name: "product", Role: lanecall.Out, Size: 16},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Q1_2,
+	Vector: &lanewiseVector_Q1_2,
+}
+
+func lanewiseTwin_Q1_2(args []unsafe.Pointer, from, to int) {
+	l_shipdate := unsafe.Slice((*int32)(args[0]), to)
+	dst := args[1]
+	operand := args[2]
+	l_discount := unsafe.Slice((*int64)(args[3]), to)
+	dst_ := args[4]
+	operand_ := args[5]
+	operand__ := args[6]
+	product := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[7]), to)
+	l_extendedprice := unsafe.Slice((*int64)(args[8]), to)
+	l_tax := unsafe.Slice((*int64)(args[9]), to)
+	dst__ := args[10]
+	operand___ := args[11]
+	product_ := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[12]), to)
+	for i := uint(from); i < uint(to); i++ {
+		// (l_shipdate <= DATE '1998-09-02')
+		v0 := !(int32(10471) < l_shipdate[i])
+		v1 := lanecall.Bit(operand, i)
+		v2 := v0 && v1
+		v3 := lanecall.Bit(operand_, i)
+		v4 := lanecall.Bit(operand__, i)
+		// (l_extendedprice * (1 - l_discount))
+		v5 := v3 && v4
+		// (1 - l_discount)
+		v6 := int64(100) - l_discount[i]
+		// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+		v7 := int64(int32(l_extendedprice[i])) * int64(int32(v6))
+		v8 := uint64(v7)
+		v9 := v7 >> 63
+		v10 := lanecall.Bit(operand___, i)
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+		v11 := v5 && v10
+		// (1 + l_tax)
+		v12 := l_tax[i] + 100
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+		v13 := uint64(v12)
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+		v14 := v8 * v13
+		v15 := int64(v14) >> 63
+		lanecall.SetBit(dst, i, v2)
+		lanecall.SetBit(dst_, i, v5)
+		product[i].Lo = v8
+		product[i].Hi = v9
+		lanecall.SetBit(dst__, i, v11)
+		product_[i].Lo = v14
+		product_[i].Hi = v15
+	}
+}
+
+// Q1_3 is run 3 of the plan of Q1, fused.
+var lanewiseKernel_Q1_3 = lanecall.Kernel{
+	Name: "Q1_3",
+	Operands: []lanecall.Operand{
 		{Name: "state", Role: lanecall.GroupState, Size: 8},
 		{Name: "group", Role: lanecall.In, Size: 4},
 		{Name: "column2", Role: lanecall.In, Size: 8},
@@ -2272,11 +2512,11 @@ var lanewiseKernel_Q1_2 = lanecall.Kernel{
 		{Name: "state", Role: lanecall.GroupState, Size: 8},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q1_2,
-	Vector: &lanewiseVector_Q1_2,
+	Twin:   lanewiseTwin_Q1_3,
+	Vector: &lanewiseVector_Q1_3,
 }
 
-func lanewiseTwin_Q1_2(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q1_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column2 := unsafe.Slice((*int64)(args[2]), to)
@@ -2312,9 +2552,9 @@ func lanewiseTwin_Q1_2(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Q1_3 is run 3 of the plan of Q1, fused.
-var lanewiseKernel_Q1_3 = lanecall.Kernel{
-	Name: "Q1_3",
+// Q1_4 is run 4 of the plan of Q1, fused.
+var lanewiseKernel_Q1_4 = lanecall.Kernel{
+	Name: "Q1_4",
 	Operands: []lanecall.Operand{
 		{Name: "l_discount", Role: lanecall.In, Size: 8},
 		{Name: "dst", Role: lanecall.Out},
@@ -2329,11 +2569,11 @@ var lanewiseKernel_Q1_3 = lanecall.Kernel{
 		{Name: "product", Role: lanecall.Out, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q1_3,
-	Vector: &lanewiseVector_Q1_3,
+	Twin:   lanewiseTwin_Q1_4,
+	Vector: &lanewiseVector_Q1_4,
 }
 
-func lanewiseTwin_Q1_3(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q1_4(args []unsafe.Pointer, from, to int) {
 	l_discount := unsafe.Slice((*int64)(args[0]), to)
 	dst := args[1]
 	operand := args[2]
@@ -2392,9 +2632,77 @@ func lanewiseTwin_Q1_3(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Q1_4 is run 4 of the plan of Q1, fused.
-var lanewiseKernel_Q1_4 = lanecall.Kernel{
-	Name: "Q1_4",
+// Q1_5 is run 5 of the plan of Q1, fused.
+var lanewiseKernel_Q1_5 = lanecall.Kernel{
+	Name: "Q1_5",
+	Operands: []lanecall.Operand{
+		{Name: "l_discount", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_extendedprice.valid", Role: lanecall.In},
+		{Name: "l_discount.valid", Role: lanecall.In},
+		{Name: "product", Role: lanecall.Out, Size: 16},
+		{Name: "l_extendedprice", Role: lanecall.In, Size: 8},
+		{Name: "l_tax", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_tax.valid", Role: lanecall.In},
+		{Name: "selected", Role: lanecall.In},
+		{Name: "product", Role: lanecall.Out, Size: 16},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Q1_5,
+	Vector: &lanewiseVector_Q1_5,
+}
+
+func lanewiseTwin_Q1_5(args []unsafe.Pointer, from, to int) {
+	l_discount := unsafe.Slice((*int64)(args[0]), to)
+	dst := args[1]
+	operand := args[2]
+	operand_ := args[3]
+	product := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]), to)
+	l_extendedprice := unsafe.Slice((*int64)(args[5]), to)
+	l_tax := unsafe.Slice((*int64)(args[6]), to)
+	dst_ := args[7]
+	operand__ := args[8]
+	product_ := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[10]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := lanecall.Bit(operand, i)
+		v1 := lanecall.Bit(operand_, i)
+		// (l_extendedprice * (1 - l_discount))
+		v2 := v0 && v1
+		// (1 - l_discount)
+		v3 := int64(100) - l_discount[i]
+		// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+		v4 := int64(int32(l_extendedprice[i])) * int64(int32(v3))
+		v5 := uint64(v4)
+		v6 := v4 >> 63
+		v7 := lanecall.Bit(operand__, i)
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+		v8 := v2 && v7
+		// (1 + l_tax)
+		v9 := l_tax[i] + 100
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+		v10 := uint64(v9)
+		// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+		v11 := v5 * v10
+		v12 := int64(v11) >> 63
+		lanecall.SetBit(dst, i, v2)
+		product[i].Lo = v5
+		product[i].Hi = v6
+		lanecall.SetBit(dst_, i, v8)
+		product_[i].Lo = v11
+		product_[i].Hi = v12
+	}
+}
+
+// Q1_6 is run 6 of the plan of Q1, fused.
+var lanewiseKernel_Q1_6 = lanecall.Kernel{
+	Name: "Q1_6",
 	Operands: []lanecall.Operand{
 		{Name: "l_shipdate", Role: lanecall.In, Size: 4},
 		{Name: "l_shipdate.valid", Role: lanecall.In},
@@ -2402,11 +2710,11 @@ var lanewiseKernel_Q1_4 = lanecall.Kernel{
 		{Name: "selected", Role: lanecall.In},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Q1_4,
-	Vector: &lanewiseVector_Q1_4,
+	Twin:   lanewiseTwin_Q1_6,
+	Vector: &lanewiseVector_Q1_6,
 }
 
-func lanewiseTwin_Q1_4(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Q1_6(args []unsafe.Pointer, from, to int) {
 	l_shipdate := unsafe.Slice((*int32)(args[0]), to)
 	operand := args[1]
 	dst := args[2]
@@ -2526,10 +2834,11 @@ func lanewiseTwin_Parts_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Parts_2 = lanecall.Kernel{
 	Name: "Parts_2",
 	Operands: []lanecall.Operand{
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
-		{Name: "group", Role: lanecall.In, Size: 4},
-		{Name: "column1", Role: lanecall.In, Size: 8},
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "sum(l_quantity)", Role: lanecall.In, Size: 16},
+		{Name: "sum(l_quantity).valid", Role: lanecall.In},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "count(1)", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
 	Twin:   lanewiseTwin_Parts_2,
@@ -2537,6 +2846,85 @@ var lanewiseKernel_Parts_2 = lanecall.Kernel{
 }
 
 func lanewiseTwin_Parts_2(args []unsafe.Pointer, from, to int) {
+	operand := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[0]), to)
+	operand_ := args[1]
+	state := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2])
+	operand__ := unsafe.Slice((*int64)(args[3]), to)
+	state_ := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := state.Hi
+		v1 := lanecall.Bit(operand_, i)
+		v2 := int64(-9223372036854775808)
+		if v1 {
+			v2 = operand[i].Hi
+		}
+		v3 := v0 < v2
+		v4 := v2 == v0
+		v5 := state.Lo
+		v6 := uint64(0)
+		if v1 {
+			v6 = operand[i].Lo
+		}
+		v7 := v5 < v6
+		v8 := v4 && v7
+		v9 := v3 || v8
+		v10 := v5
+		if v9 {
+			v10 = v6
+		}
+		v11 := v0
+		if v9 {
+			v11 = v2
+		}
+		v12 := operand__[i]
+		// (count(1) * count(1)), where it cannot overflow
+		v13 := v12 * v12
+		v14 := uint64(v13)
+		v15 := state_.Lo + v14
+		v16 := uint64(0)
+		if v15 < v14 {
+			v16 = uint64(1)
+		}
+		v17 := state_.Hi + ((v13 >> 63) + int64(v16))
+		state.Lo = v10
+		state.Hi = v11
+		state_.Lo = v15
+		state_.Hi = v17
+	}
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]) = state
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]) = state_
+}
+
+// Parts_3 is run 3 of the plan of Parts, fused.
+var lanewiseKernel_Parts_3 = lanecall.Kernel{
+	Name: "Parts_3",
+	Operands: []lanecall.Operand{
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "group", Role: lanecall.In, Size: 4},
+		{Name: "column1", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Parts_3,
+	Vector: &lanewiseVector_Parts_3,
+}
+
+func lanewiseTwin_Parts_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column1 := unsafe.Slice((*int64)(args[2]), to)
@@ -2655,10 +3043,11 @@ func lanewiseTwin_Orders_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Orders_2 = lanecall.Kernel{
 	Name: "Orders_2",
 	Operands: []lanecall.Operand{
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
-		{Name: "group", Role: lanecall.In, Size: 4},
-		{Name: "column1", Role: lanecall.In, Size: 8},
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "sum(l_quantity)", Role: lanecall.In, Size: 16},
+		{Name: "sum(l_quantity).valid", Role: lanecall.In},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "count(1)", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
 	Twin:   lanewiseTwin_Orders_2,
@@ -2666,6 +3055,85 @@ var lanewiseKernel_Orders_2 = lanecall.Kernel{
 }
 
 func lanewiseTwin_Orders_2(args []unsafe.Pointer, from, to int) {
+	operand := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[0]), to)
+	operand_ := args[1]
+	state := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2])
+	operand__ := unsafe.Slice((*int64)(args[3]), to)
+	state_ := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := state.Hi
+		v1 := lanecall.Bit(operand_, i)
+		v2 := int64(-9223372036854775808)
+		if v1 {
+			v2 = operand[i].Hi
+		}
+		v3 := v0 < v2
+		v4 := v2 == v0
+		v5 := state.Lo
+		v6 := uint64(0)
+		if v1 {
+			v6 = operand[i].Lo
+		}
+		v7 := v5 < v6
+		v8 := v4 && v7
+		v9 := v3 || v8
+		v10 := v5
+		if v9 {
+			v10 = v6
+		}
+		v11 := v0
+		if v9 {
+			v11 = v2
+		}
+		v12 := operand__[i]
+		// (count(1) * count(1)), where it cannot overflow
+		v13 := v12 * v12
+		v14 := uint64(v13)
+		v15 := state_.Lo + v14
+		v16 := uint64(0)
+		if v15 < v14 {
+			v16 = uint64(1)
+		}
+		v17 := state_.Hi + ((v13 >> 63) + int64(v16))
+		state.Lo = v10
+		state.Hi = v11
+		state_.Lo = v15
+		state_.Hi = v17
+	}
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]) = state
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]) = state_
+}
+
+// Orders_3 is run 3 of the plan of Orders, fused.
+var lanewiseKernel_Orders_3 = lanecall.Kernel{
+	Name: "Orders_3",
+	Operands: []lanecall.Operand{
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "group", Role: lanecall.In, Size: 4},
+		{Name: "column1", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Orders_3,
+	Vector: &lanewiseVector_Orders_3,
+}
+
+func lanewiseTwin_Orders_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column1 := unsafe.Slice((*int64)(args[2]), to)
@@ -2784,10 +3252,11 @@ func lanewiseTwin_Supplies_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Supplies_2 = lanecall.Kernel{
 	Name: "Supplies_2",
 	Operands: []lanecall.Operand{
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
-		{Name: "group", Role: lanecall.In, Size: 4},
-		{Name: "column2", Role: lanecall.In, Size: 8},
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "sum(l_quantity)", Role: lanecall.In, Size: 16},
+		{Name: "sum(l_quantity).valid", Role: lanecall.In},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "count(1)", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
 	Twin:   lanewiseTwin_Supplies_2,
@@ -2795,6 +3264,85 @@ var lanewiseKernel_Supplies_2 = lanecall.Kernel{
 }
 
 func lanewiseTwin_Supplies_2(args []unsafe.Pointer, from, to int) {
+	operand := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[0]), to)
+	operand_ := args[1]
+	state := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2])
+	operand__ := unsafe.Slice((*int64)(args[3]), to)
+	state_ := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := state.Hi
+		v1 := lanecall.Bit(operand_, i)
+		v2 := int64(-9223372036854775808)
+		if v1 {
+			v2 = operand[i].Hi
+		}
+		v3 := v0 < v2
+		v4 := v2 == v0
+		v5 := state.Lo
+		v6 := uint64(0)
+		if v1 {
+			v6 = operand[i].Lo
+		}
+		v7 := v5 < v6
+		v8 := v4 && v7
+		v9 := v3 || v8
+		v10 := v5
+		if v9 {
+			v10 = v6
+		}
+		v11 := v0
+		if v9 {
+			v11 = v2
+		}
+		v12 := operand__[i]
+		// (count(1) * count(1)), where it cannot overflow
+		v13 := v12 * v12
+		v14 := uint64(v13)
+		v15 := state_.Lo + v14
+		v16 := uint64(0)
+		if v15 < v14 {
+			v16 = uint64(1)
+		}
+		v17 := state_.Hi + ((v13 >> 63) + int64(v16))
+		state.Lo = v10
+		state.Hi = v11
+		state_.Lo = v15
+		state_.Hi = v17
+	}
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]) = state
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]) = state_
+}
+
+// Supplies_3 is run 3 of the plan of Supplies, fused.
+var lanewiseKernel_Supplies_3 = lanecall.Kernel{
+	Name: "Supplies_3",
+	Operands: []lanecall.Operand{
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "group", Role: lanecall.In, Size: 4},
+		{Name: "column2", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Supplies_3,
+	Vector: &lanewiseVector_Supplies_3,
+}
+
+func lanewiseTwin_Supplies_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column2 := unsafe.Slice((*int64)(args[2]), to)
@@ -2913,10 +3461,11 @@ func lanewiseTwin_Comments_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Comments_2 = lanecall.Kernel{
 	Name: "Comments_2",
 	Operands: []lanecall.Operand{
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
-		{Name: "group", Role: lanecall.In, Size: 4},
-		{Name: "column1", Role: lanecall.In, Size: 8},
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "sum(l_quantity)", Role: lanecall.In, Size: 16},
+		{Name: "sum(l_quantity).valid", Role: lanecall.In},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "count(1)", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
 	Twin:   lanewiseTwin_Comments_2,
@@ -2924,6 +3473,85 @@ var lanewiseKernel_Comments_2 = lanecall.Kernel{
 }
 
 func lanewiseTwin_Comments_2(args []unsafe.Pointer, from, to int) {
+	operand := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[0]), to)
+	operand_ := args[1]
+	state := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2])
+	operand__ := unsafe.Slice((*int64)(args[3]), to)
+	state_ := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := state.Hi
+		v1 := lanecall.Bit(operand_, i)
+		v2 := int64(-9223372036854775808)
+		if v1 {
+			v2 = operand[i].Hi
+		}
+		v3 := v0 < v2
+		v4 := v2 == v0
+		v5 := state.Lo
+		v6 := uint64(0)
+		if v1 {
+			v6 = operand[i].Lo
+		}
+		v7 := v5 < v6
+		v8 := v4 && v7
+		v9 := v3 || v8
+		v10 := v5
+		if v9 {
+			v10 = v6
+		}
+		v11 := v0
+		if v9 {
+			v11 = v2
+		}
+		v12 := operand__[i]
+		// (count(1) * count(1)), where it cannot overflow
+		v13 := v12 * v12
+		v14 := uint64(v13)
+		v15 := state_.Lo + v14
+		v16 := uint64(0)
+		if v15 < v14 {
+			v16 = uint64(1)
+		}
+		v17 := state_.Hi + ((v13 >> 63) + int64(v16))
+		state.Lo = v10
+		state.Hi = v11
+		state_.Lo = v15
+		state_.Hi = v17
+	}
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]) = state
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]) = state_
+}
+
+// Comments_3 is run 3 of the plan of Comments, fused.
+var lanewiseKernel_Comments_3 = lanecall.Kernel{
+	Name: "Comments_3",
+	Operands: []lanecall.Operand{
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "group", Role: lanecall.In, Size: 4},
+		{Name: "column1", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Comments_3,
+	Vector: &lanewiseVector_Comments_3,
+}
+
+func lanewiseTwin_Comments_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column1 := unsafe.Slice((*int64)(args[2]), to)
@@ -3042,10 +3670,11 @@ func lanewiseTwin_Links_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Links_2 = lanecall.Kernel{
 	Name: "Links_2",
 	Operands: []lanecall.Operand{
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
-		{Name: "group", Role: lanecall.In, Size: 4},
-		{Name: "column1", Role: lanecall.In, Size: 8},
-		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "sum(l_quantity)", Role: lanecall.In, Size: 16},
+		{Name: "sum(l_quantity).valid", Role: lanecall.In},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "count(1)", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
 	Twin:   lanewiseTwin_Links_2,
@@ -3053,6 +3682,85 @@ var lanewiseKernel_Links_2 = lanecall.Kernel{
 }
 
 func lanewiseTwin_Links_2(args []unsafe.Pointer, from, to int) {
+	operand := unsafe.Slice((*struct {
+		Lo uint64
+		Hi int64
+	})(args[0]), to)
+	operand_ := args[1]
+	state := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2])
+	operand__ := unsafe.Slice((*int64)(args[3]), to)
+	state_ := *(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4])
+	for i := uint(from); i < uint(to); i++ {
+		v0 := state.Hi
+		v1 := lanecall.Bit(operand_, i)
+		v2 := int64(-9223372036854775808)
+		if v1 {
+			v2 = operand[i].Hi
+		}
+		v3 := v0 < v2
+		v4 := v2 == v0
+		v5 := state.Lo
+		v6 := uint64(0)
+		if v1 {
+			v6 = operand[i].Lo
+		}
+		v7 := v5 < v6
+		v8 := v4 && v7
+		v9 := v3 || v8
+		v10 := v5
+		if v9 {
+			v10 = v6
+		}
+		v11 := v0
+		if v9 {
+			v11 = v2
+		}
+		v12 := operand__[i]
+		// (count(1) * count(1)), where it cannot overflow
+		v13 := v12 * v12
+		v14 := uint64(v13)
+		v15 := state_.Lo + v14
+		v16 := uint64(0)
+		if v15 < v14 {
+			v16 = uint64(1)
+		}
+		v17 := state_.Hi + ((v13 >> 63) + int64(v16))
+		state.Lo = v10
+		state.Hi = v11
+		state_.Lo = v15
+		state_.Hi = v17
+	}
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[2]) = state
+	*(*struct {
+		Lo uint64
+		Hi int64
+	})(args[4]) = state_
+}
+
+// Links_3 is run 3 of the plan of Links, fused.
+var lanewiseKernel_Links_3 = lanecall.Kernel{
+	Name: "Links_3",
+	Operands: []lanecall.Operand{
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "group", Role: lanecall.In, Size: 4},
+		{Name: "column1", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.GroupState, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Links_3,
+	Vector: &lanewiseVector_Links_3,
+}
+
+func lanewiseTwin_Links_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	group := unsafe.Slice((*int32)(args[1]), to)
 	column1 := unsafe.Slice((*int64)(args[2]), to)
@@ -3344,6 +4052,56 @@ func lanewiseTwin_Statistics_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Statistics_2 = lanecall.Kernel{
 	Name: "Statistics_2",
 	Operands: []lanecall.Operand{
+		{Name: "l_extendedprice", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out, Size: 8},
+		{Name: "l_orderkey", Role: lanecall.In, Size: 8},
+		{Name: "l_orderkey.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "l_linenumber.valid", Role: lanecall.In},
+		{Name: "sum", Role: lanecall.Out, Size: 8},
+		{Name: "l_linenumber", Role: lanecall.In, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Statistics_2,
+	Vector: &lanewiseVector_Statistics_2,
+}
+
+func lanewiseTwin_Statistics_2(args []unsafe.Pointer, from, to int) {
+	l_extendedprice := unsafe.Slice((*int64)(args[0]), to)
+	dst := unsafe.Slice((*float64)(args[1]), to)
+	l_orderkey := unsafe.Slice((*int64)(args[2]), to)
+	operand := args[3]
+	dst_ := args[4]
+	operand_ := args[5]
+	sum := unsafe.Slice((*int64)(args[6]), to)
+	l_linenumber := unsafe.Slice((*int64)(args[7]), to)
+	redo := args[8]
+	for i := uint(from); i < uint(to); i++ {
+		v0 := l_extendedprice[i]
+		// CAST(l_extendedprice AS DOUBLE)
+		v1 := float64(float64(v0) / 100)
+		v2 := lanecall.Bit(operand, i)
+		v3 := lanecall.Bit(operand_, i)
+		// ((l_orderkey * 8) + l_linenumber)
+		v4 := v2 && v3
+		// (l_orderkey * 8), where it cannot overflow
+		v5 := l_orderkey[i] << 3
+		// ((l_orderkey * 8) + l_linenumber), where it cannot overflow
+		v6 := v5 + l_linenumber[i]
+		// CAST(l_extendedprice AS DOUBLE)
+		v7 := (uint64(v0+2251799813685248) >> 52) == 0
+		v8 := !v7
+		dst[i] = v1
+		lanecall.SetBit(dst_, i, v4)
+		sum[i] = v6
+		lanecall.SetBit(redo, i, v8)
+	}
+}
+
+// Statistics_3 is run 3 of the plan of Statistics, fused.
+var lanewiseKernel_Statistics_3 = lanecall.Kernel{
+	Name: "Statistics_3",
+	Operands: []lanecall.Operand{
 		{Name: "state", Role: lanecall.GroupState, Size: 16},
 		{Name: "rest", Role: lanecall.Out, Size: 8},
 		{Name: "group", Role: lanecall.In, Size: 4},
@@ -3353,11 +4111,11 @@ var lanewiseKernel_Statistics_2 = lanecall.Kernel{
 		{Name: "column1", Role: lanecall.In, Size: 8},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Statistics_2,
-	Vector: &lanewiseVector_Statistics_2,
+	Twin:   lanewiseTwin_Statistics_3,
+	Vector: &lanewiseVector_Statistics_3,
 }
 
-func lanewiseTwin_Statistics_2(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Statistics_3(args []unsafe.Pointer, from, to int) {
 	state := args[0]
 	rest := unsafe.Slice((*float64)(args[1]), to)
 	group := unsafe.Slice((*int32)(args[2]), to)
@@ -3450,9 +4208,9 @@ func lanewiseTwin_Statistics_2(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Statistics_3 is run 3 of the plan of Statistics, fused.
-var lanewiseKernel_Statistics_3 = lanecall.Kernel{
-	Name: "Statistics_3",
+// Statistics_4 is run 4 of the plan of Statistics, fused.
+var lanewiseKernel_Statistics_4 = lanecall.Kernel{
+	Name: "Statistics_4",
 	Operands: []lanecall.Operand{
 		{Name: "has", Role: lanecall.Out},
 		{Name: "rest", Role: lanecall.In, Size: 8},
@@ -3460,11 +4218,11 @@ var lanewiseKernel_Statistics_3 = lanecall.Kernel{
 		{Name: "rest", Role: lanecall.In, Size: 16},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Statistics_3,
-	Vector: &lanewiseVector_Statistics_3,
+	Twin:   lanewiseTwin_Statistics_4,
+	Vector: &lanewiseVector_Statistics_4,
 }
 
-func lanewiseTwin_Statistics_3(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Statistics_4(args []unsafe.Pointer, from, to int) {
 	has := args[0]
 	rest := unsafe.Slice((*float64)(args[1]), to)
 	has_ := args[2]
@@ -5894,6 +6652,216 @@ func lanewiseTwin_Tariff_1(args []unsafe.Pointer, from, to int) {
 var lanewiseKernel_Tariff_2 = lanecall.Kernel{
 	Name: "Tariff_2",
 	Operands: []lanecall.Operand{
+		{Name: "distance", Role: lanecall.In, Size: 8},
+		{Name: "distance.valid", Role: lanecall.In},
+		{Name: "fare.valid", Role: lanecall.In},
+		{Name: "tip.valid", Role: lanecall.In},
+		{Name: "fare", Role: lanecall.In, Size: 8},
+		{Name: "tip", Role: lanecall.In, Size: 8},
+		{Name: "tolls.valid", Role: lanecall.In},
+		{Name: "tolls", Role: lanecall.In, Size: 8},
+		{Name: "total.valid", Role: lanecall.In},
+		{Name: "total", Role: lanecall.In, Size: 8},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "passengers", Role: lanecall.In, Size: 8},
+		{Name: "passengers.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "rest", Role: lanecall.Out, Size: 8},
+		{Name: "has", Role: lanecall.Out},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "state", Role: lanecall.State, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Tariff_2,
+	Vector: &lanewiseVector_Tariff_2,
+}
+
+func lanewiseTwin_Tariff_2(args []unsafe.Pointer, from, to int) {
+	distance := unsafe.Slice((*float64)(args[0]), to)
+	operand := args[1]
+	operand_ := args[2]
+	operand__ := args[3]
+	fare := unsafe.Slice((*float64)(args[4]), to)
+	tip := unsafe.Slice((*float64)(args[5]), to)
+	operand___ := args[6]
+	tolls := unsafe.Slice((*float64)(args[7]), to)
+	operand____ := args[8]
+	total := unsafe.Slice((*float64)(args[9]), to)
+	dst := args[10]
+	passengers := unsafe.Slice((*int64)(args[11]), to)
+	operand_____ := args[12]
+	dst_ := args[13]
+	state := *(*struct {
+		Hi float64
+		Lo float64
+	})(args[14])
+	rest := unsafe.Slice((*float64)(args[15]), to)
+	has := args[16]
+	dst__ := args[17]
+	state_ := *(*int64)(args[18])
+	redo := args[19]
+	for i := uint(from); i < uint(to); i++ {
+		v0 := distance[i]
+		// (distance >= 0.1)
+		v1 := !(v0 < 0.1)
+		v2 := lanecall.Bit(operand, i)
+		v3 := v1 && v2
+		// (distance <= 30)
+		v4 := v0 <= 30
+		v5 := v2 && v4
+		v6 := v3 && v5
+		v7 := lanecall.Bit(operand_, i)
+		v8 := lanecall.Bit(operand__, i)
+		// (fare + tip)
+		v9 := v7 && v8
+		v10 := lanecall.Bit(operand___, i)
+		// ((fare + tip) + tolls)
+		v11 := v9 && v10
+		v12 := lanecall.Bit(operand____, i)
+		// (((fare + tip) + tolls) <= total)
+		v13 := v11 && v12
+		v14 := total[i]
+		v15 := fare[i]
+		v16 := tip[i]
+		// (fare + tip)
+		v17 := v15 + v16
+		v18 := tolls[i]
+		// ((fare + tip) + tolls)
+		v19 := v17 + v18
+		// (((fare + tip) + tolls) <= total)
+		v20 := v14 < v19
+		v21 := v14 == v14
+		v22 := !(v19 == v19)
+		v23 := v21 && v22
+		v24 := !(v20 || v23)
+		v25 := v13 && v24
+		v26 := v6 && v25
+		// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+		v27 := v2 && v7
+		v28 := v26 && v27
+		// (total - tip)
+		v29 := v8 && v12
+		// ((total - tip) - tolls)
+		v30 := v10 && v29
+		v31 := v26 && v30
+		// greatest(distance, 0.5)
+		v32 := !v2
+		v33 := v0 < 0.5
+		v34 := v0
+		if v32 || v33 {
+			v34 = float64(0.5)
+		}
+		// (((total - tip) - tolls) / greatest(distance, 0.5))
+		v35 := v34 == 0
+		v36 := v31 && v35
+		v37 := state.Hi
+		// (distance * 2.5)
+		v38 := float64(v0 * 2.5)
+		// (2.5 + (distance * 2.5))
+		v39 := v38 + 2.5
+		v40 := passengers[i]
+		// (passengers > 2)
+		v41 := int64(2) < v40
+		v42 := lanecall.Bit(operand_____, i)
+		// (passengers - 2), where it cannot overflow
+		v43 := v40 + -2
+		// (passengers - 2)
+		v44 := float64(v43)
+		// ((passengers - 2) * 0.5)
+		v45 := float64(v44 * 0.5)
+		// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+		v46 := float64(0)
+		if v41 && v42 {
+			v46 = v45
+		}
+		// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+		v47 := v39 + v46
+		// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+		v48 := v15 - v47
+		// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+		v49 := math.Abs(v48)
+		v50 := uint64(0)
+		if v28 {
+			v50 = math.Float64bits(v49)
+		}
+		v51 := math.Float64frombits(v50)
+		v52 := math.Abs(v51) < 8.452712498170644e+270
+		v53 := float64(0)
+		if v52 {
+			v53 = v51
+		}
+		v54 := v37 + v53
+		// rows to redo
+		v55 := v54
+		if v36 {
+			v55 = v37
+		}
+		v56 := state.Lo
+		v57 := v54 - v37
+		v58 := (v37 - (v54 - v57)) + (v53 - v57)
+		v59 := v56 + v58
+		v60 := v59
+		if v36 {
+			v60 = v56
+		}
+		v61 := v59 - v56
+		v62 := v51
+		if v52 {
+			v62 = (v56 - (v59 - v61)) + (v58 - v61)
+		}
+		v63 := !(v62 == 0)
+		v64 := state_
+		// (total - tip)
+		v65 := v14 - v16
+		// ((total - tip) - tolls)
+		v66 := v65 - v18
+		// (((total - tip) - tolls) / greatest(distance, 0.5))
+		v67 := float64(v66 / v34)
+		v68 := uint64(0xfff0000000000000)
+		if v31 {
+			v68 = math.Float64bits(v67)
+		}
+		v69 := math.Float64frombits(v68)
+		v70 := int64(math.Float64bits(v69))
+		v71 := v70
+		if v70 < 0 {
+			v71 = v70 ^ 9223372036854775807
+		}
+		v72 := int64(9223372036854775807)
+		if v69 == v69 {
+			v72 = v71
+		}
+		v73 := v64
+		if v72 > v73 {
+			v73 = v72
+		}
+		// rows to redo
+		v74 := v73
+		if v36 {
+			v74 = v64
+		}
+		lanecall.SetBit(dst, i, v26)
+		lanecall.SetBit(dst_, i, v28)
+		state.Hi = v55
+		state.Lo = v60
+		rest[i] = v62
+		lanecall.SetBit(has, i, v63)
+		lanecall.SetBit(dst__, i, v31)
+		state_ = v74
+		lanecall.SetBit(redo, i, v36)
+	}
+	*(*struct {
+		Hi float64
+		Lo float64
+	})(args[14]) = state
+	*(*int64)(args[18]) = state_
+}
+
+// Tariff_3 is run 3 of the plan of Tariff, fused.
+var lanewiseKernel_Tariff_3 = lanecall.Kernel{
+	Name: "Tariff_3",
+	Operands: []lanecall.Operand{
 		{Name: "selected", Role: lanecall.In},
 		{Name: "fare.valid", Role: lanecall.In},
 		{Name: "distance.valid", Role: lanecall.In},
@@ -5915,11 +6883,11 @@ var lanewiseKernel_Tariff_2 = lanecall.Kernel{
 		{Name: "state", Role: lanecall.State, Size: 8},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Tariff_2,
-	Vector: &lanewiseVector_Tariff_2,
+	Twin:   lanewiseTwin_Tariff_3,
+	Vector: &lanewiseVector_Tariff_3,
 }
 
-func lanewiseTwin_Tariff_2(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Tariff_3(args []unsafe.Pointer, from, to int) {
 	selected := args[0]
 	operand := args[1]
 	operand_ := args[2]
@@ -6081,9 +7049,190 @@ func lanewiseTwin_Tariff_2(args []unsafe.Pointer, from, to int) {
 	*(*int64)(args[18]) = state_
 }
 
-// Tariff_3 is run 3 of the plan of Tariff, fused.
-var lanewiseKernel_Tariff_3 = lanecall.Kernel{
-	Name: "Tariff_3",
+// Tariff_4 is run 4 of the plan of Tariff, fused.
+var lanewiseKernel_Tariff_4 = lanecall.Kernel{
+	Name: "Tariff_4",
+	Operands: []lanecall.Operand{
+		{Name: "selected", Role: lanecall.In},
+		{Name: "fare.valid", Role: lanecall.In},
+		{Name: "distance.valid", Role: lanecall.In},
+		{Name: "distance", Role: lanecall.In, Size: 8},
+		{Name: "passengers", Role: lanecall.In, Size: 8},
+		{Name: "passengers.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "fare", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 16},
+		{Name: "rest", Role: lanecall.Out, Size: 8},
+		{Name: "has", Role: lanecall.Out},
+		{Name: "total.valid", Role: lanecall.In},
+		{Name: "tip.valid", Role: lanecall.In},
+		{Name: "total", Role: lanecall.In, Size: 8},
+		{Name: "tip", Role: lanecall.In, Size: 8},
+		{Name: "tolls.valid", Role: lanecall.In},
+		{Name: "dst", Role: lanecall.Out},
+		{Name: "tolls", Role: lanecall.In, Size: 8},
+		{Name: "state", Role: lanecall.State, Size: 8},
+		{Name: "redo", Role: lanecall.Out},
+	},
+	Twin:   lanewiseTwin_Tariff_4,
+	Vector: &lanewiseVector_Tariff_4,
+}
+
+func lanewiseTwin_Tariff_4(args []unsafe.Pointer, from, to int) {
+	selected := args[0]
+	operand := args[1]
+	operand_ := args[2]
+	distance := unsafe.Slice((*float64)(args[3]), to)
+	passengers := unsafe.Slice((*int64)(args[4]), to)
+	operand__ := args[5]
+	dst := args[6]
+	fare := unsafe.Slice((*float64)(args[7]), to)
+	state := *(*struct {
+		Hi float64
+		Lo float64
+	})(args[8])
+	rest := unsafe.Slice((*float64)(args[9]), to)
+	has := args[10]
+	operand___ := args[11]
+	operand____ := args[12]
+	total := unsafe.Slice((*float64)(args[13]), to)
+	tip := unsafe.Slice((*float64)(args[14]), to)
+	operand_____ := args[15]
+	dst_ := args[16]
+	tolls := unsafe.Slice((*float64)(args[17]), to)
+	state_ := *(*int64)(args[18])
+	redo := args[19]
+	for i := uint(from); i < uint(to); i++ {
+		v0 := lanecall.Bit(selected, i)
+		v1 := lanecall.Bit(operand, i)
+		v2 := lanecall.Bit(operand_, i)
+		// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+		v3 := v1 && v2
+		v4 := v0 && v3
+		v5 := lanecall.Bit(operand___, i)
+		v6 := lanecall.Bit(operand____, i)
+		// (total - tip)
+		v7 := v5 && v6
+		v8 := lanecall.Bit(operand_____, i)
+		// ((total - tip) - tolls)
+		v9 := v7 && v8
+		v10 := v0 && v9
+		// greatest(distance, 0.5)
+		v11 := !v2
+		v12 := distance[i]
+		v13 := v12 < 0.5
+		v14 := v12
+		if v11 || v13 {
+			v14 = float64(0.5)
+		}
+		// (((total - tip) - tolls) / greatest(distance, 0.5))
+		v15 := v14 == 0
+		v16 := v10 && v15
+		v17 := state.Hi
+		// (distance * 2.5)
+		v18 := float64(v12 * 2.5)
+		// (2.5 + (distance * 2.5))
+		v19 := v18 + 2.5
+		v20 := passengers[i]
+		// (passengers > 2)
+		v21 := int64(2) < v20
+		v22 := lanecall.Bit(operand__, i)
+		// (passengers - 2), where it cannot overflow
+		v23 := v20 + -2
+		// (passengers - 2)
+		v24 := float64(v23)
+		// ((passengers - 2) * 0.5)
+		v25 := float64(v24 * 0.5)
+		// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+		v26 := float64(0)
+		if v21 && v22 {
+			v26 = v25
+		}
+		// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+		v27 := v19 + v26
+		// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+		v28 := fare[i] - v27
+		// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+		v29 := math.Abs(v28)
+		v30 := uint64(0)
+		if v4 {
+			v30 = math.Float64bits(v29)
+		}
+		v31 := math.Float64frombits(v30)
+		v32 := math.Abs(v31) < 8.452712498170644e+270
+		v33 := float64(0)
+		if v32 {
+			v33 = v31
+		}
+		v34 := v17 + v33
+		// rows to redo
+		v35 := v34
+		if v16 {
+			v35 = v17
+		}
+		v36 := state.Lo
+		v37 := v34 - v17
+		v38 := (v17 - (v34 - v37)) + (v33 - v37)
+		v39 := v36 + v38
+		v40 := v39
+		if v16 {
+			v40 = v36
+		}
+		v41 := v39 - v36
+		v42 := v31
+		if v32 {
+			v42 = (v36 - (v39 - v41)) + (v38 - v41)
+		}
+		v43 := !(v42 == 0)
+		v44 := state_
+		// (total - tip)
+		v45 := total[i] - tip[i]
+		// ((total - tip) - tolls)
+		v46 := v45 - tolls[i]
+		// (((total - tip) - tolls) / greatest(distance, 0.5))
+		v47 := float64(v46 / v14)
+		v48 := uint64(0xfff0000000000000)
+		if v10 {
+			v48 = math.Float64bits(v47)
+		}
+		v49 := math.Float64frombits(v48)
+		v50 := int64(math.Float64bits(v49))
+		v51 := v50
+		if v50 < 0 {
+			v51 = v50 ^ 9223372036854775807
+		}
+		v52 := int64(9223372036854775807)
+		if v49 == v49 {
+			v52 = v51
+		}
+		v53 := v44
+		if v52 > v53 {
+			v53 = v52
+		}
+		// rows to redo
+		v54 := v53
+		if v16 {
+			v54 = v44
+		}
+		lanecall.SetBit(dst, i, v4)
+		state.Hi = v35
+		state.Lo = v40
+		rest[i] = v42
+		lanecall.SetBit(has, i, v43)
+		lanecall.SetBit(dst_, i, v10)
+		state_ = v54
+		lanecall.SetBit(redo, i, v16)
+	}
+	*(*struct {
+		Hi float64
+		Lo float64
+	})(args[8]) = state
+	*(*int64)(args[18]) = state_
+}
+
+// Tariff_5 is run 5 of the plan of Tariff, fused.
+var lanewiseKernel_Tariff_5 = lanecall.Kernel{
+	Name: "Tariff_5",
 	Operands: []lanecall.Operand{
 		{Name: "distance", Role: lanecall.In, Size: 8},
 		{Name: "distance.valid", Role: lanecall.In},
@@ -6091,11 +7240,11 @@ var lanewiseKernel_Tariff_3 = lanecall.Kernel{
 		{Name: "dst", Role: lanecall.Out},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Tariff_3,
-	Vector: &lanewiseVector_Tariff_3,
+	Twin:   lanewiseTwin_Tariff_5,
+	Vector: &lanewiseVector_Tariff_5,
 }
 
-func lanewiseTwin_Tariff_3(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Tariff_5(args []unsafe.Pointer, from, to int) {
 	distance := unsafe.Slice((*float64)(args[0]), to)
 	operand := args[1]
 	selected := args[2]
@@ -6116,9 +7265,9 @@ func lanewiseTwin_Tariff_3(args []unsafe.Pointer, from, to int) {
 	}
 }
 
-// Tariff_4 is run 4 of the plan of Tariff, fused.
-var lanewiseKernel_Tariff_4 = lanecall.Kernel{
-	Name: "Tariff_4",
+// Tariff_6 is run 6 of the plan of Tariff, fused.
+var lanewiseKernel_Tariff_6 = lanecall.Kernel{
+	Name: "Tariff_6",
 	Operands: []lanecall.Operand{
 		{Name: "fare.valid", Role: lanecall.In},
 		{Name: "tip.valid", Role: lanecall.In},
@@ -6132,11 +7281,11 @@ var lanewiseKernel_Tariff_4 = lanecall.Kernel{
 		{Name: "selected", Role: lanecall.In},
 		{Name: "redo", Role: lanecall.Out},
 	},
-	Twin:   lanewiseTwin_Tariff_4,
-	Vector: &lanewiseVector_Tariff_4,
+	Twin:   lanewiseTwin_Tariff_6,
+	Vector: &lanewiseVector_Tariff_6,
 }
 
-func lanewiseTwin_Tariff_4(args []unsafe.Pointer, from, to int) {
+func lanewiseTwin_Tariff_6(args []unsafe.Pointer, from, to int) {
 	operand := args[0]
 	operand_ := args[1]
 	fare := unsafe.Slice((*float64)(args[2]), to)

@@ -272,8 +272,8 @@ func lanewiseAvx2_Q6_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRo
 func lanewiseAvx512_Q6_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Q6_3 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_3, Block: 32},
-	lanecall.AVX512: {Run: lanewiseAvx512_Q6_3, Block: 64},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_3, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q6_3, Block: 16},
 }
 
 //go:noescape
@@ -283,8 +283,8 @@ func lanewiseAvx2_Q6_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRo
 func lanewiseAvx512_Q6_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Q6_4 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_4, Block: 16},
-	lanecall.AVX512: {Run: lanewiseAvx512_Q6_4, Block: 32},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_4, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q6_4, Block: 16},
 }
 
 //go:noescape
@@ -294,8 +294,30 @@ func lanewiseAvx2_Q6_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRo
 func lanewiseAvx512_Q6_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Q6_5 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_5, Block: 16},
-	lanecall.AVX512: {Run: lanewiseAvx512_Q6_5, Block: 32},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_5, Block: 32},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q6_5, Block: 64},
+}
+
+//go:noescape
+func lanewiseAvx2_Q6_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Q6_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q6_6 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_6, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q6_6, Block: 32},
+}
+
+//go:noescape
+func lanewiseAvx2_Q6_7(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Q6_7(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q6_7 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q6_7, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q6_7, Block: 32},
 }
 
 //go:noescape
@@ -309,18 +331,18 @@ var lanewiseVector_Q1_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Q1_1, Block: 16},
 }
 
-var lanewiseVector_Q1_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Q1_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 //go:noescape
-func lanewiseAvx2_Q1_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+func lanewiseAvx512_Q1_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
-//go:noescape
-func lanewiseAvx512_Q1_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
-
-var lanewiseVector_Q1_3 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_3, Block: 8},
-	lanecall.AVX512: {Run: lanewiseAvx512_Q1_3, Block: 16},
+var lanewiseVector_Q1_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q1_2, Block: 16},
 }
+
+var lanewiseVector_Q1_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Q1_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -329,8 +351,30 @@ func lanewiseAvx2_Q1_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRo
 func lanewiseAvx512_Q1_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Q1_4 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_4, Block: 32},
-	lanecall.AVX512: {Run: lanewiseAvx512_Q1_4, Block: 64},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_4, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q1_4, Block: 16},
+}
+
+//go:noescape
+func lanewiseAvx2_Q1_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Q1_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q1_5 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_5, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q1_5, Block: 16},
+}
+
+//go:noescape
+func lanewiseAvx2_Q1_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Q1_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q1_6 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Q1_6, Block: 32},
+	lanecall.AVX512: {Run: lanewiseAvx512_Q1_6, Block: 64},
 }
 
 //go:noescape
@@ -344,7 +388,18 @@ var lanewiseVector_Parts_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Parts_1, Block: 16},
 }
 
-var lanewiseVector_Parts_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Parts_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Parts_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Parts_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Parts_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Parts_2, Block: 16},
+}
+
+var lanewiseVector_Parts_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Orders_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -357,7 +412,18 @@ var lanewiseVector_Orders_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Orders_1, Block: 16},
 }
 
-var lanewiseVector_Orders_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Orders_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Orders_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Orders_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Orders_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Orders_2, Block: 16},
+}
+
+var lanewiseVector_Orders_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Supplies_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -370,7 +436,18 @@ var lanewiseVector_Supplies_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Supplies_1, Block: 16},
 }
 
-var lanewiseVector_Supplies_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Supplies_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Supplies_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Supplies_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Supplies_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Supplies_2, Block: 16},
+}
+
+var lanewiseVector_Supplies_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Comments_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -383,7 +460,18 @@ var lanewiseVector_Comments_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Comments_1, Block: 16},
 }
 
-var lanewiseVector_Comments_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Comments_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Comments_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Comments_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Comments_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Comments_2, Block: 16},
+}
+
+var lanewiseVector_Comments_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Links_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -396,7 +484,18 @@ var lanewiseVector_Links_1 = lanecall.Routines{
 	lanecall.AVX512: {Run: lanewiseAvx512_Links_1, Block: 16},
 }
 
-var lanewiseVector_Links_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseAvx2_Links_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Links_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Links_2 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Links_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Links_2, Block: 16},
+}
+
+var lanewiseVector_Links_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseAvx2_Remaining_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -461,7 +560,7 @@ func lanewiseAvx512_Statistics_2(args *unsafe.Pointer, from, to int, slow *lanec
 
 var lanewiseVector_Statistics_2 = lanecall.Routines{
 	lanecall.AVX2:   {Run: lanewiseAvx2_Statistics_2, Block: 8},
-	lanecall.AVX512: {Run: lanewiseAvx512_Statistics_2, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Statistics_2, Block: 32},
 }
 
 //go:noescape
@@ -471,8 +570,19 @@ func lanewiseAvx2_Statistics_3(args *unsafe.Pointer, from, to int, slow *lanecal
 func lanewiseAvx512_Statistics_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Statistics_3 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Statistics_3, Block: 16},
-	lanecall.AVX512: {Run: lanewiseAvx512_Statistics_3, Block: 32},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Statistics_3, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Statistics_3, Block: 8},
+}
+
+//go:noescape
+func lanewiseAvx2_Statistics_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Statistics_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Statistics_4 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Statistics_4, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Statistics_4, Block: 32},
 }
 
 //go:noescape
@@ -796,8 +906,8 @@ func lanewiseAvx2_Tariff_3(args *unsafe.Pointer, from, to int, slow *lanecall.Sl
 func lanewiseAvx512_Tariff_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Tariff_3 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_3, Block: 16},
-	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_3, Block: 32},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_3, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_3, Block: 8},
 }
 
 //go:noescape
@@ -807,8 +917,30 @@ func lanewiseAvx2_Tariff_4(args *unsafe.Pointer, from, to int, slow *lanecall.Sl
 func lanewiseAvx512_Tariff_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Tariff_4 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_4, Block: 16},
-	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_4, Block: 16},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_4, Block: 8},
+	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_4, Block: 8},
+}
+
+//go:noescape
+func lanewiseAvx2_Tariff_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Tariff_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Tariff_5 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_5, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_5, Block: 32},
+}
+
+//go:noescape
+func lanewiseAvx2_Tariff_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+//go:noescape
+func lanewiseAvx512_Tariff_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Tariff_6 = lanecall.Routines{
+	lanecall.AVX2:   {Run: lanewiseAvx2_Tariff_6, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Tariff_6, Block: 16},
 }
 
 //go:noescape

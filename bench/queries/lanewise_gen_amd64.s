@@ -9685,7 +9685,462 @@ loop:
 
 // func lanewiseAvx2_Q6_2(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q6_2(SB), $0-32
+TEXT ·lanewiseAvx2_Q6_2(SB), $88-32
+	LEAQ        63(SP), R14
+	ANDQ        $-64, R14
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), R12
+	MOVQ        8(CX), SI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        16(CX), R13
+	MOVQ        24(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        32(CX), DX
+	MOVQ        DX, (R14)
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	MOVQ        48(CX), R9
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R9
+	MOVQ        56(CX), R10
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R10
+	MOVQ        64(CX), DX
+	MOVQ        DX, 8(R14)
+	MOVQ        72(CX), DX
+	MOVQ        DX, 16(R14)
+	MOVQ        80(CX), R11
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R11
+	VMOVDQU     const0_Q6<>+0(SB), Y11
+	VMOVDQU     const1_Q6<>+0(SB), Y10
+	VMOVDQU     const2_Q6<>+0(SB), Y9
+	VMOVDQU     const4_Q6<>+0(SB), Y8
+	VPXOR       X7, X7, X7
+	VMOVDQU     const3_Q6<>+0(SB), Y6
+	VMOVDQU     const5_Q6<>+0(SB), Y5
+	MOVQ        16(R14), DX
+	VMOVDQU     (DX), X0
+	MOVQ        16(R14), DX
+	VINSERTI128 $0x01, 64(DX), Y0, Y0
+	MOVQ        16(R14), DX
+	VMOVDQU     32(DX), X1
+	MOVQ        16(R14), DX
+	VINSERTI128 $0x01, 96(DX), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	MOVQ        16(R14), DX
+	VMOVDQU     16(DX), X0
+	MOVQ        16(R14), DX
+	VINSERTI128 $0x01, 80(DX), Y0, Y0
+	MOVQ        16(R14), DX
+	VMOVDQU     48(DX), X1
+	MOVQ        16(R14), DX
+	VINSERTI128 $0x01, 112(DX), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	// (l_shipdate >= DATE '1994-01-01')
+	VPMOVSXDQ (R12)(BX*4), Y0
+	VPCMPGTQ  Y0, Y11, Y1
+
+	// (l_shipdate < DATE '1995-01-01')
+	VPCMPGTQ Y0, Y10, Y0
+
+	// (l_extendedprice * l_discount)
+	VPANDN Y0, Y1, Y1
+
+	// (l_discount >= 0.05)
+	VMOVDQU  (R13)(BX*8), Y0
+	VPCMPGTQ Y0, Y9, Y2
+
+	// (l_extendedprice * l_discount)
+	VPANDN Y1, Y2, Y2
+
+	// (l_discount <= 0.07)
+	VPCMPGTQ Y6, Y0, Y1
+
+	// (l_extendedprice * l_discount)
+	VPANDN Y2, Y1, Y1
+
+	// (l_quantity < 24)
+	MOVQ     (R14), DX
+	VPCMPGTQ (DX)(BX*8), Y8, Y2
+
+	// (l_extendedprice * l_discount)
+	VPAND        Y2, Y1, Y1
+	VPBROADCASTB (SI), Y2
+	VPBROADCASTB (DI), Y3
+	VPAND        Y3, Y2, Y2
+	VPBROADCASTB (R8), Y3
+	VPAND        Y3, Y2, Y2
+	VPBROADCASTB (R9), Y3
+	VPAND        Y3, Y2, Y2
+	VPAND        Y5, Y2, Y3
+	VPCMPEQQ     Y5, Y3, Y3
+	VPAND        Y3, Y1, Y1
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	MOVQ        8(R14), DX
+	VPMULDQ     (DX)(BX*8), Y0, Y0
+	VPAND       Y0, Y1, Y3
+	VPCMPGTQ    Y0, Y7, Y0
+	VPAND       Y0, Y1, Y0
+	VPADDQ      Y15, Y3, Y15
+	VPSRLQ      $0x20, Y3, Y3
+	VPADDQ      Y3, Y14, Y14
+	VPADDQ      Y13, Y0, Y13
+	VPADDQ      Y12, Y0, Y12
+	VPMOVSXDQ   16(R12)(BX*4), Y0
+	VPCMPGTQ    Y0, Y11, Y3
+	VPCMPGTQ    Y0, Y10, Y0
+	VPANDN      Y0, Y3, Y3
+	VMOVDQU     32(R13)(BX*8), Y0
+	VPCMPGTQ    Y0, Y9, Y4
+	VPANDN      Y3, Y4, Y4
+	VPCMPGTQ    Y6, Y0, Y3
+	VPANDN      Y4, Y3, Y3
+	MOVQ        (R14), DX
+	VPCMPGTQ    32(DX)(BX*8), Y8, Y4
+	VPAND       Y4, Y3, Y3
+	VPAND       const8_Q6<>+0(SB), Y2, Y2
+	VPCMPEQQ    const8_Q6<>+0(SB), Y2, Y2
+	VPAND       Y2, Y3, Y3
+	MOVQ        8(R14), DX
+	VPMULDQ     32(DX)(BX*8), Y0, Y0
+	VPAND       Y0, Y3, Y2
+	VPCMPGTQ    Y0, Y7, Y0
+	VPAND       Y0, Y3, Y0
+	VPADDQ      Y15, Y2, Y15
+	VPSRLQ      $0x20, Y2, Y2
+	VPADDQ      Y2, Y14, Y14
+	VPADDQ      Y13, Y0, Y13
+	VPADDQ      Y12, Y0, Y12
+	VMOVMSKPD   Y1, AX
+	VMOVMSKPD   Y3, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R10)
+	PREFETCHT0  1024(R12)(BX*4)
+	PREFETCHT0  2048(R13)(BX*8)
+	MOVQ        (R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        8(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	ADDQ        $0x00000001, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000001, R9
+	ADDQ        $0x00000001, R10
+	ADDQ        $0x00000001, R11
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y13, Y15, Y0
+	VPUNPCKLQDQ Y12, Y14, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x21, Y0, Y2, Y1
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	MOVQ        16(R14), DX
+	VMOVDQU     Y2, (DX)
+	VPUNPCKHQDQ Y13, Y15, Y2
+	VPUNPCKHQDQ Y12, Y14, Y3
+	VPUNPCKLQDQ Y3, Y2, Y4
+	VPUNPCKHQDQ Y3, Y2, Y2
+	VPERM2I128  $0x21, Y2, Y4, Y3
+	VPBLENDD    $0xf0, Y3, Y4, Y4
+	MOVQ        16(R14), DX
+	VMOVDQU     Y4, 32(DX)
+	VPBLENDD    $0xf0, Y0, Y1, Y1
+	MOVQ        16(R14), DX
+	VMOVDQU     Y1, 64(DX)
+	VPBLENDD    $0xf0, Y2, Y3, Y3
+	MOVQ        16(R14), DX
+	VMOVDQU     Y3, 96(DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Q6_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Q6_2(SB), $88-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), R12
+	MOVQ      8(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      16(CX), R13
+	MOVQ      24(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      32(CX), DX
+	MOVQ      DX, (R14)
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      48(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      56(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	MOVQ      64(CX), DX
+	MOVQ      DX, 8(R14)
+	MOVQ      72(CX), DX
+	MOVQ      DX, 16(R14)
+	MOVQ      80(CX), R11
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R11
+	VMOVDQU64 const9_Q6<>+0(SB), Z23
+	VMOVDQU64 const11_Q6<>+0(SB), Z22
+	VMOVDQU64 const12_Q6<>+0(SB), Z21
+	VMOVDQU64 const13_Q6<>+0(SB), Z20
+	VMOVDQU64 const14_Q6<>+0(SB), Z19
+	MOVQ      16(R14), DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 const15_Q6<>+0(SB), Z1
+	MOVQ      16(R14), DX
+	VMOVDQU64 64(DX), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 const16_Q6<>+0(SB), Z4
+	MOVQ      16(R14), DX
+	VMOVDQU64 128(DX), Z5
+	VPERMT2D  Z5, Z4, Z3
+	VMOVDQU64 const17_Q6<>+0(SB), Z6
+	MOVQ      16(R14), DX
+	VMOVDQU64 192(DX), Z7
+	VPERMT2D  Z7, Z6, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const18_Q6<>+0(SB), Z3
+	VMOVDQU64 Z0, Z8
+	VPERMT2D  Z2, Z3, Z8
+	VMOVDQU64 const19_Q6<>+0(SB), Z9
+	VPERMT2D  Z5, Z9, Z8
+	VMOVDQU64 const20_Q6<>+0(SB), Z10
+	VPERMT2D  Z7, Z10, Z8
+	VMOVDQU64 Z8, Z30
+	VMOVDQU64 const21_Q6<>+0(SB), Z8
+	VMOVDQU64 Z0, Z11
+	VPERMT2D  Z2, Z8, Z11
+	VMOVDQU64 const22_Q6<>+0(SB), Z12
+	VPERMT2D  Z5, Z12, Z11
+	VMOVDQU64 const23_Q6<>+0(SB), Z13
+	VPERMT2D  Z7, Z13, Z11
+	VMOVDQU64 Z11, Z29
+	VMOVDQU64 const24_Q6<>+0(SB), Z11
+	VPERMT2D  Z2, Z11, Z0
+	VMOVDQU64 const25_Q6<>+0(SB), Z2
+	VPERMT2D  Z5, Z2, Z0
+	VMOVDQU64 const26_Q6<>+0(SB), Z5
+	VPERMT2D  Z7, Z5, Z0
+	VMOVDQU64 Z0, Z28
+	MOVQ      16(R14), DX
+	VMOVDQU64 256(DX), Z0
+	MOVQ      16(R14), DX
+	VMOVDQU64 320(DX), Z7
+	VMOVDQU64 Z0, Z14
+	VPERMT2D  Z7, Z1, Z14
+	MOVQ      16(R14), DX
+	VMOVDQU64 384(DX), Z1
+	VPERMT2D  Z1, Z4, Z14
+	MOVQ      16(R14), DX
+	VMOVDQU64 448(DX), Z4
+	VPERMT2D  Z4, Z6, Z14
+	VMOVDQU64 Z14, Z27
+	VMOVDQU64 Z0, Z6
+	VPERMT2D  Z7, Z3, Z6
+	VPERMT2D  Z1, Z9, Z6
+	VPERMT2D  Z4, Z10, Z6
+	VMOVDQU64 Z6, Z26
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z7, Z8, Z3
+	VPERMT2D  Z1, Z12, Z3
+	VPERMT2D  Z4, Z13, Z3
+	VMOVDQU64 Z3, Z25
+	VPERMT2D  Z7, Z11, Z0
+	VPERMT2D  Z1, Z2, Z0
+	VPERMT2D  Z4, Z5, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	// (l_shipdate >= DATE '1994-01-01')
+	VPMOVSXDQ (R12)(BX*4), Z0
+	VPMOVSXDQ 32(R12)(BX*4), Z1
+	KMOVB     (SI), K1
+	KMOVB     1(SI), K2
+	VPCMPQ    $0x05, Z22, Z0, K1, K3
+	VPCMPQ    $0x05, Z22, Z1, K2, K4
+	VPCMPQ    $0x01, Z21, Z0, K1, K1
+	VPCMPQ    $0x01, Z21, Z1, K2, K2
+	KANDQ     K1, K3, K3
+	KANDQ     K2, K4, K4
+	KMOVB     (DI), K1
+	KMOVB     1(DI), K2
+	VMOVDQU64 (R13)(BX*8), Z0
+	VPCMPQ    $0x05, Z20, Z0, K1, K5
+	VMOVDQU64 64(R13)(BX*8), Z1
+	VPCMPQ    $0x05, Z20, Z1, K2, K6
+	KANDQ     K5, K3, K3
+	KANDQ     K6, K4, K4
+	VPCMPQ    $0x05, Z0, Z23, K1, K5
+	VPCMPQ    $0x05, Z1, Z23, K2, K6
+	KANDQ     K5, K3, K3
+	KANDQ     K6, K4, K4
+	KMOVB     (R8), K5
+	KMOVB     1(R8), K6
+	MOVQ      (R14), DX
+	VMOVDQU64 (DX)(BX*8), Z2
+	VPCMPQ    $0x01, Z19, Z2, K5, K5
+	MOVQ      (R14), DX
+	VMOVDQU64 64(DX)(BX*8), Z2
+	VPCMPQ    $0x01, Z19, Z2, K6, K6
+	KANDQ     K5, K3, K3
+	KANDQ     K6, K4, K4
+
+	// (l_extendedprice * l_discount)
+	KMOVB (R9), K5
+	KMOVB 1(R9), K6
+	KANDQ K5, K1, K1
+	KANDQ K6, K2, K2
+	KANDQ K1, K3, K3
+	KANDQ K2, K4, K4
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	MOVQ        8(R14), DX
+	VPMULDQ     (DX)(BX*8), Z0, Z0
+	MOVQ        8(R14), DX
+	VPMULDQ     64(DX)(BX*8), Z1, Z1
+	VMOVDQU64.Z Z0, K3, Z2
+	VMOVDQU64.Z Z1, K4, Z3
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
+	VPADDQ      Z31, Z2, Z31
+	VPADDQ      Z27, Z3, Z27
+	VPSRLQ      $0x20, Z2, Z2
+	VPSRLQ      $0x20, Z3, Z3
+	VPADDQ      Z2, Z30, Z30
+	VPADDQ      Z3, Z26, Z26
+	VPADDQ      Z29, Z0, Z29
+	VPADDQ      Z25, Z1, Z25
+	VPADDQ      Z28, Z0, Z28
+	VPADDQ      Z24, Z1, Z24
+	KMOVB       K3, (R10)
+	KMOVB       K4, 1(R10)
+	PREFETCHT0  1024(R12)(BX*4)
+	PREFETCHT0  2048(R13)(BX*8)
+	PREFETCHT0  2112(R13)(BX*8)
+	MOVQ        (R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        (R14), DX
+	PREFETCHT0  2112(DX)(BX*8)
+	MOVQ        8(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        8(R14), DX
+	PREFETCHT0  2112(DX)(BX*8)
+	ADDQ        $0x00000002, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000002, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000002, R11
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const27_Q6<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   const28_Q6<>+0(SB), Z2
+	VPERMT2D    Z29, Z2, Z1
+	VMOVDQU64   const29_Q6<>+0(SB), Z3
+	VPERMT2D    Z28, Z3, Z1
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z1, (DX)
+	VMOVDQU64   const30_Q6<>+0(SB), Z1
+	VMOVDQU64   Z31, Z4
+	VPERMT2D    Z30, Z1, Z4
+	VMOVDQU64   const31_Q6<>+0(SB), Z5
+	VPERMT2D    Z29, Z5, Z4
+	VMOVDQU64   const32_Q6<>+0(SB), Z6
+	VPERMT2D    Z28, Z6, Z4
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z4, 64(DX)
+	VMOVDQU64   const33_Q6<>+0(SB), Z4
+	VMOVDQU64   Z31, Z7
+	VPERMT2D    Z30, Z4, Z7
+	VMOVDQU64   const34_Q6<>+0(SB), Z8
+	VPERMT2D    Z29, Z8, Z7
+	VMOVDQU64   const35_Q6<>+0(SB), Z9
+	VPERMT2D    Z28, Z9, Z7
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z7, 128(DX)
+	VMOVDQU64   const36_Q6<>+0(SB), Z7
+	VMOVDQU64   Z31, Z10
+	VPERMT2D    Z30, Z7, Z10
+	VMOVDQU64   const37_Q6<>+0(SB), Z11
+	VPERMT2D    Z29, Z11, Z10
+	VMOVDQU64   const38_Q6<>+0(SB), Z12
+	VPERMT2D    Z28, Z12, Z10
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z10, 192(DX)
+	VMOVDQU64   Z27, Z10
+	VPERMT2D    Z26, Z0, Z10
+	VPERMT2D    Z25, Z2, Z10
+	VPERMT2D    Z24, Z3, Z10
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z10, 256(DX)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z1, Z0
+	VPERMT2D    Z25, Z5, Z0
+	VPERMT2D    Z24, Z6, Z0
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z0, 320(DX)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z4, Z0
+	VPERMT2D    Z25, Z8, Z0
+	VPERMT2D    Z24, Z9, Z0
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z0, 384(DX)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z7, Z0
+	VPERMT2D    Z25, Z11, Z0
+	VPERMT2D    Z24, Z12, Z0
+	MOVQ        16(R14), DX
+	VMOVDQU64   Z0, 448(DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Q6_3(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Q6_3(SB), $0-32
 	MOVQ        args+0(FP), CX
 	MOVQ        from+8(FP), BX
 	MOVQ        (CX), SI
@@ -9834,9 +10289,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q6_2(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q6_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Q6_2(SB), $0-32
+TEXT ·lanewiseAvx512_Q6_3(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
@@ -10014,9 +10469,318 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Q6_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Q6_4(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q6_3(SB), $0-32
+TEXT ·lanewiseAvx2_Q6_4(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	MOVQ        24(CX), R9
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R12
+	MOVQ        48(CX), R13
+	MOVQ        56(CX), R10
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R10
+	VPXOR       X11, X11, X11
+	VMOVDQU     const5_Q6<>+0(SB), Y10
+	VMOVDQU     const8_Q6<>+0(SB), Y9
+	VMOVDQU     (R13), X0
+	VINSERTI128 $0x01, 64(R13), Y0, Y0
+	VMOVDQU     32(R13), X1
+	VINSERTI128 $0x01, 96(R13), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     16(R13), X0
+	VINSERTI128 $0x01, 80(R13), Y0, Y0
+	VMOVDQU     48(R13), X1
+	VINSERTI128 $0x01, 112(R13), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	// (l_extendedprice * l_discount)
+	VPBROADCASTB (SI), Y0
+	VPBROADCASTB (DI), Y1
+	VPAND        Y1, Y0, Y0
+	VPBROADCASTB (R9), Y1
+	VPAND        Y1, Y0, Y0
+	VPAND        Y10, Y0, Y1
+	VPCMPEQQ     Y10, Y1, Y1
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	VMOVDQU     (R11)(BX*8), Y2
+	VPMULDQ     (R12)(BX*8), Y2, Y2
+	VPCMPGTQ    Y2, Y11, Y3
+	VPAND       Y2, Y1, Y2
+	VPAND       Y3, Y1, Y3
+	VPADDQ      Y15, Y2, Y15
+	VPSRLQ      $0x20, Y2, Y2
+	VPADDQ      Y2, Y14, Y14
+	VPADDQ      Y13, Y3, Y13
+	VPADDQ      Y12, Y3, Y12
+	VPAND       Y9, Y0, Y0
+	VPCMPEQQ    Y9, Y0, Y0
+	VMOVDQU     32(R11)(BX*8), Y2
+	VPMULDQ     32(R12)(BX*8), Y2, Y2
+	VPCMPGTQ    Y2, Y11, Y3
+	VPAND       Y2, Y0, Y2
+	VPAND       Y3, Y0, Y3
+	VPADDQ      Y15, Y2, Y15
+	VPSRLQ      $0x20, Y2, Y2
+	VPADDQ      Y2, Y14, Y14
+	VPADDQ      Y13, Y3, Y13
+	VPADDQ      Y12, Y3, Y12
+	VMOVMSKPD   Y1, AX
+	VMOVMSKPD   Y0, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R8)
+	PREFETCHT0  2048(R11)(BX*8)
+	PREFETCHT0  2048(R12)(BX*8)
+	ADDQ        $0x00000001, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000001, R9
+	ADDQ        $0x00000001, R10
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y13, Y15, Y0
+	VPUNPCKLQDQ Y12, Y14, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x21, Y0, Y2, Y1
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, (R13)
+	VPUNPCKHQDQ Y13, Y15, Y2
+	VPUNPCKHQDQ Y12, Y14, Y3
+	VPUNPCKLQDQ Y3, Y2, Y4
+	VPUNPCKHQDQ Y3, Y2, Y2
+	VPERM2I128  $0x21, Y2, Y4, Y3
+	VPBLENDD    $0xf0, Y3, Y4, Y4
+	VMOVDQU     Y4, 32(R13)
+	VPBLENDD    $0xf0, Y0, Y1, Y1
+	VMOVDQU     Y1, 64(R13)
+	VPBLENDD    $0xf0, Y2, Y3, Y3
+	VMOVDQU     Y3, 96(R13)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Q6_4(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Q6_4(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      24(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R12
+	MOVQ      48(CX), R13
+	MOVQ      56(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	VMOVDQU64 (R13), Z0
+	VMOVDQU64 const15_Q6<>+0(SB), Z1
+	VMOVDQU64 64(R13), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 const16_Q6<>+0(SB), Z4
+	VMOVDQU64 128(R13), Z5
+	VPERMT2D  Z5, Z4, Z3
+	VMOVDQU64 const17_Q6<>+0(SB), Z6
+	VMOVDQU64 192(R13), Z7
+	VPERMT2D  Z7, Z6, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const18_Q6<>+0(SB), Z3
+	VMOVDQU64 Z0, Z8
+	VPERMT2D  Z2, Z3, Z8
+	VMOVDQU64 const19_Q6<>+0(SB), Z9
+	VPERMT2D  Z5, Z9, Z8
+	VMOVDQU64 const20_Q6<>+0(SB), Z10
+	VPERMT2D  Z7, Z10, Z8
+	VMOVDQU64 Z8, Z30
+	VMOVDQU64 const21_Q6<>+0(SB), Z8
+	VMOVDQU64 Z0, Z11
+	VPERMT2D  Z2, Z8, Z11
+	VMOVDQU64 const22_Q6<>+0(SB), Z12
+	VPERMT2D  Z5, Z12, Z11
+	VMOVDQU64 const23_Q6<>+0(SB), Z13
+	VPERMT2D  Z7, Z13, Z11
+	VMOVDQU64 Z11, Z29
+	VMOVDQU64 const24_Q6<>+0(SB), Z11
+	VPERMT2D  Z2, Z11, Z0
+	VMOVDQU64 const25_Q6<>+0(SB), Z2
+	VPERMT2D  Z5, Z2, Z0
+	VMOVDQU64 const26_Q6<>+0(SB), Z5
+	VPERMT2D  Z7, Z5, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 256(R13), Z0
+	VMOVDQU64 320(R13), Z7
+	VMOVDQU64 Z0, Z14
+	VPERMT2D  Z7, Z1, Z14
+	VMOVDQU64 384(R13), Z1
+	VPERMT2D  Z1, Z4, Z14
+	VMOVDQU64 448(R13), Z4
+	VPERMT2D  Z4, Z6, Z14
+	VMOVDQU64 Z14, Z27
+	VMOVDQU64 Z0, Z6
+	VPERMT2D  Z7, Z3, Z6
+	VPERMT2D  Z1, Z9, Z6
+	VPERMT2D  Z4, Z10, Z6
+	VMOVDQU64 Z6, Z26
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z7, Z8, Z3
+	VPERMT2D  Z1, Z12, Z3
+	VPERMT2D  Z4, Z13, Z3
+	VMOVDQU64 Z3, Z25
+	VPERMT2D  Z7, Z11, Z0
+	VPERMT2D  Z1, Z2, Z0
+	VPERMT2D  Z4, Z5, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	// (l_extendedprice * l_discount)
+	KMOVB (SI), K1
+	KMOVB 1(SI), K2
+	KMOVB (DI), K3
+	KMOVB 1(DI), K4
+	KANDQ K3, K1, K1
+	KANDQ K4, K2, K2
+	KMOVB (R9), K3
+	KMOVB 1(R9), K4
+	KANDQ K3, K1, K1
+	KANDQ K4, K2, K2
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	VMOVDQU64   (R11)(BX*8), Z0
+	VPMULDQ     (R12)(BX*8), Z0, Z0
+	VMOVDQU64   64(R11)(BX*8), Z1
+	VPMULDQ     64(R12)(BX*8), Z1, Z1
+	VMOVDQU64.Z Z0, K1, Z2
+	VMOVDQU64.Z Z1, K2, Z3
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z1, K2, Z1
+	VPADDQ      Z31, Z2, Z31
+	VPADDQ      Z27, Z3, Z27
+	VPSRLQ      $0x20, Z2, Z2
+	VPSRLQ      $0x20, Z3, Z3
+	VPADDQ      Z2, Z30, Z30
+	VPADDQ      Z3, Z26, Z26
+	VPADDQ      Z29, Z0, Z29
+	VPADDQ      Z25, Z1, Z25
+	VPADDQ      Z28, Z0, Z28
+	VPADDQ      Z24, Z1, Z24
+	KMOVB       K1, (R8)
+	KMOVB       K2, 1(R8)
+	PREFETCHT0  2048(R11)(BX*8)
+	PREFETCHT0  2112(R11)(BX*8)
+	PREFETCHT0  2048(R12)(BX*8)
+	PREFETCHT0  2112(R12)(BX*8)
+	ADDQ        $0x00000002, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000002, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const27_Q6<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   const28_Q6<>+0(SB), Z2
+	VPERMT2D    Z29, Z2, Z1
+	VMOVDQU64   const29_Q6<>+0(SB), Z3
+	VPERMT2D    Z28, Z3, Z1
+	VMOVDQU64   Z1, (R13)
+	VMOVDQU64   const30_Q6<>+0(SB), Z1
+	VMOVDQU64   Z31, Z4
+	VPERMT2D    Z30, Z1, Z4
+	VMOVDQU64   const31_Q6<>+0(SB), Z5
+	VPERMT2D    Z29, Z5, Z4
+	VMOVDQU64   const32_Q6<>+0(SB), Z6
+	VPERMT2D    Z28, Z6, Z4
+	VMOVDQU64   Z4, 64(R13)
+	VMOVDQU64   const33_Q6<>+0(SB), Z4
+	VMOVDQU64   Z31, Z7
+	VPERMT2D    Z30, Z4, Z7
+	VMOVDQU64   const34_Q6<>+0(SB), Z8
+	VPERMT2D    Z29, Z8, Z7
+	VMOVDQU64   const35_Q6<>+0(SB), Z9
+	VPERMT2D    Z28, Z9, Z7
+	VMOVDQU64   Z7, 128(R13)
+	VMOVDQU64   const36_Q6<>+0(SB), Z7
+	VMOVDQU64   Z31, Z10
+	VPERMT2D    Z30, Z7, Z10
+	VMOVDQU64   const37_Q6<>+0(SB), Z11
+	VPERMT2D    Z29, Z11, Z10
+	VMOVDQU64   const38_Q6<>+0(SB), Z12
+	VPERMT2D    Z28, Z12, Z10
+	VMOVDQU64   Z10, 192(R13)
+	VMOVDQU64   Z27, Z10
+	VPERMT2D    Z26, Z0, Z10
+	VPERMT2D    Z25, Z2, Z10
+	VPERMT2D    Z24, Z3, Z10
+	VMOVDQU64   Z10, 256(R13)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z1, Z0
+	VPERMT2D    Z25, Z5, Z0
+	VPERMT2D    Z24, Z6, Z0
+	VMOVDQU64   Z0, 320(R13)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z4, Z0
+	VPERMT2D    Z25, Z8, Z0
+	VPERMT2D    Z24, Z9, Z0
+	VMOVDQU64   Z0, 384(R13)
+	VMOVDQU64   Z27, Z0
+	VPERMT2D    Z26, Z7, Z0
+	VPERMT2D    Z25, Z11, Z0
+	VPERMT2D    Z24, Z12, Z0
+	VMOVDQU64   Z0, 448(R13)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Q6_5(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Q6_5(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R10
@@ -10105,9 +10869,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q6_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q6_5(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Q6_3(SB), $0-32
+TEXT ·lanewiseAvx512_Q6_5(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R10
@@ -10178,9 +10942,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Q6_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Q6_6(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q6_4(SB), $0-32
+TEXT ·lanewiseAvx2_Q6_6(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R10
@@ -10271,9 +11035,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q6_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q6_6(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Q6_4(SB), $0-32
+TEXT ·lanewiseAvx512_Q6_6(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R10
@@ -10344,9 +11108,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Q6_5(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Q6_7(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q6_5(SB), $0-32
+TEXT ·lanewiseAvx2_Q6_7(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R10
@@ -10418,9 +11182,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q6_5(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q6_7(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Q6_5(SB), $0-32
+TEXT ·lanewiseAvx512_Q6_7(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R10
@@ -11334,9 +12098,392 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Q1_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Q1_2(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q1_3(SB), $96-32
+TEXT ·lanewiseAvx2_Q1_2(SB), $112-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), DX
+	MOVQ    DX, 16(R14)
+	MOVQ    8(CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    16(CX), DI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    24(CX), DX
+	MOVQ    DX, 24(R14)
+	MOVQ    32(CX), R8
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    40(CX), R9
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	MOVQ    48(CX), R10
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R10
+	MOVQ    56(CX), R11
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R11
+	MOVQ    64(CX), DX
+	MOVQ    DX, 32(R14)
+	MOVQ    72(CX), DX
+	MOVQ    DX, 40(R14)
+	MOVQ    80(CX), R12
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R12
+	MOVQ    88(CX), R13
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R13
+	MOVQ    96(CX), DX
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DX
+	MOVQ    DX, (R14)
+	MOVQ    104(CX), DX
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DX
+	MOVQ    DX, 8(R14)
+	VPXOR   X15, X15, X15
+	VMOVDQU const2_Q1<>+0(SB), Y14
+	VMOVDQU const1_Q1<>+0(SB), Y13
+	VMOVDQU const6_Q1<>+0(SB), Y12
+	PCALIGN $0x20
+
+loop:
+	// (1 - l_discount)
+	MOVQ   24(R14), DX
+	VPSUBQ (DX)(BX*8), Y14, Y0
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	MOVQ        32(R14), DX
+	VPMULDQ     (DX)(BX*8), Y0, Y0
+	VPCMPGTQ    Y0, Y15, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VPERM2I128  $0x21, Y1, Y2, Y3
+	VPBLENDD    $0xf0, Y3, Y2, Y2
+	VPBLENDD    $0xf0, Y1, Y3, Y3
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPSRLQ $0x20, Y0, Y1
+
+	// (1 + l_tax)
+	MOVQ   40(R14), DX
+	VPADDQ (DX)(BX*8), Y14, Y4
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPMULUDQ    Y4, Y1, Y1
+	VPSRLQ      $0x20, Y4, Y5
+	VPMULUDQ    Y4, Y0, Y4
+	VPMULUDQ    Y5, Y0, Y0
+	VPADDQ      Y0, Y1, Y1
+	VPSLLQ      $0x20, Y1, Y1
+	VPADDQ      Y4, Y1, Y1
+	VPCMPGTQ    Y1, Y15, Y0
+	VPUNPCKLQDQ Y0, Y1, Y4
+	VPUNPCKHQDQ Y0, Y1, Y1
+	VPERM2I128  $0x21, Y1, Y4, Y0
+	VPBLENDD    $0xf0, Y0, Y4, Y4
+	VPBLENDD    $0xf0, Y1, Y0, Y0
+
+	// (l_shipdate <= DATE '1998-09-02')
+	MOVQ         16(R14), DX
+	VPMOVSXDQ    (DX)(BX*4), Y1
+	VPCMPGTQ     const0_Q1<>+0(SB), Y1, Y1
+	VPBROADCASTB (DI), Y5
+	VPAND        Y13, Y5, Y6
+	VPCMPEQQ     Y13, Y6, Y6
+	VPANDN       Y6, Y1, Y1
+
+	// (l_extendedprice * (1 - l_discount))
+	VPBROADCASTB (R9), Y6
+	VPBROADCASTB (R10), Y7
+	VPAND        Y7, Y6, Y6
+	VPAND        Y13, Y6, Y7
+	VPCMPEQQ     Y13, Y7, Y7
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	VPBROADCASTB (R13), Y8
+	VPAND        Y8, Y6, Y8
+	VPAND        Y13, Y8, Y9
+	VPCMPEQQ     Y13, Y9, Y9
+	VMOVDQU      Y2, (R11)
+	VMOVDQU      Y3, 32(R11)
+	MOVQ         (R14), DX
+	VMOVDQU      Y4, (DX)
+	MOVQ         (R14), DX
+	VMOVDQU      Y0, 32(DX)
+	MOVQ         24(R14), DX
+	VPSUBQ       32(DX)(BX*8), Y14, Y0
+	MOVQ         32(R14), DX
+	VPMULDQ      32(DX)(BX*8), Y0, Y0
+	VPCMPGTQ     Y0, Y15, Y2
+	VPUNPCKLQDQ  Y2, Y0, Y3
+	VPUNPCKHQDQ  Y2, Y0, Y2
+	VPERM2I128   $0x21, Y2, Y3, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBLENDD     $0xf0, Y2, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y2
+	MOVQ         40(R14), DX
+	VPADDQ       32(DX)(BX*8), Y14, Y10
+	VPMULUDQ     Y10, Y2, Y2
+	VPSRLQ       $0x20, Y10, Y11
+	VPMULUDQ     Y10, Y0, Y10
+	VPMULUDQ     Y11, Y0, Y0
+	VPADDQ       Y0, Y2, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPADDQ       Y10, Y2, Y2
+	VPCMPGTQ     Y2, Y15, Y0
+	VPUNPCKLQDQ  Y0, Y2, Y10
+	VPUNPCKHQDQ  Y0, Y2, Y2
+	VPERM2I128   $0x21, Y2, Y10, Y0
+	VPBLENDD     $0xf0, Y0, Y10, Y10
+	VPBLENDD     $0xf0, Y2, Y0, Y0
+	MOVQ         16(R14), DX
+	VPMOVSXDQ    16(DX)(BX*4), Y2
+	VPCMPGTQ     const0_Q1<>+0(SB), Y2, Y2
+	VPAND        Y12, Y5, Y5
+	VPCMPEQQ     Y12, Y5, Y5
+	VPANDN       Y5, Y2, Y2
+	VPAND        Y12, Y6, Y6
+	VPCMPEQQ     Y12, Y6, Y6
+	VPAND        Y12, Y8, Y8
+	VPCMPEQQ     Y12, Y8, Y8
+	VMOVDQU      Y3, 64(R11)
+	VMOVDQU      Y4, 96(R11)
+	MOVQ         (R14), DX
+	VMOVDQU      Y10, 64(DX)
+	MOVQ         (R14), DX
+	VMOVDQU      Y0, 96(DX)
+	VMOVMSKPD    Y1, AX
+	VMOVMSKPD    Y2, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (SI)
+	VMOVMSKPD    Y7, AX
+	VMOVMSKPD    Y6, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (R8)
+	VMOVMSKPD    Y9, AX
+	VMOVMSKPD    Y8, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (R12)
+	MOVQ         16(R14), DX
+	PREFETCHT0   1024(DX)(BX*4)
+	MOVQ         24(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	MOVQ         32(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	MOVQ         40(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	ADDQ         $0x00000001, SI
+	ADDQ         $0x00000001, DI
+	ADDQ         $0x00000001, R8
+	ADDQ         $0x00000001, R9
+	ADDQ         $0x00000001, R10
+	ADDQ         $0x00000080, R11
+	ADDQ         $0x00000001, R12
+	ADDQ         $0x00000001, R13
+	ADDQ         $0x00000080, (R14)
+	ADDQ         $0x00000001, 8(R14)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, to+16(FP)
+	JLT          loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Q1_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Q1_2(SB), $112-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), DX
+	MOVQ      DX, 16(R14)
+	MOVQ      8(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      16(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      24(CX), DX
+	MOVQ      DX, 24(R14)
+	MOVQ      32(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      40(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      48(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	MOVQ      56(CX), R11
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R11
+	MOVQ      64(CX), DX
+	MOVQ      DX, 32(R14)
+	MOVQ      72(CX), DX
+	MOVQ      DX, 40(R14)
+	MOVQ      80(CX), R12
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R12
+	MOVQ      88(CX), R13
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R13
+	MOVQ      96(CX), DX
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, (R14)
+	MOVQ      104(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, 8(R14)
+	VMOVDQU64 const7_Q1<>+0(SB), Z31
+	VMOVDQU64 const8_Q1<>+0(SB), Z30
+	VMOVDQU64 const9_Q1<>+0(SB), Z29
+	VMOVDQU64 const10_Q1<>+0(SB), Z28
+	PCALIGN   $0x20
+
+loop:
+	// (1 - l_discount)
+	MOVQ   24(R14), DX
+	VPSUBQ (DX)(BX*8), Z29, Z0
+	MOVQ   24(R14), DX
+	VPSUBQ 64(DX)(BX*8), Z29, Z1
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	MOVQ      32(R14), DX
+	VPMULDQ   (DX)(BX*8), Z0, Z0
+	MOVQ      32(R14), DX
+	VPMULDQ   64(DX)(BX*8), Z1, Z1
+	VPSRAQ    $0x3f, Z0, Z2
+	VPSRAQ    $0x3f, Z1, Z3
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z31, Z4
+	VMOVDQU64 Z1, Z5
+	VPERMT2D  Z3, Z31, Z5
+	VMOVDQU64 Z0, Z6
+	VPERMT2D  Z2, Z30, Z6
+	VMOVDQU64 Z1, Z2
+	VPERMT2D  Z3, Z30, Z2
+
+	// (1 + l_tax)
+	MOVQ   40(R14), DX
+	VPADDQ (DX)(BX*8), Z29, Z3
+	MOVQ   40(R14), DX
+	VPADDQ 64(DX)(BX*8), Z29, Z7
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPMULLQ   Z3, Z0, Z0
+	VPMULLQ   Z7, Z1, Z1
+	VPSRAQ    $0x3f, Z0, Z3
+	VPSRAQ    $0x3f, Z1, Z7
+	VMOVDQU64 Z0, Z8
+	VPERMT2D  Z3, Z31, Z8
+	VMOVDQU64 Z1, Z9
+	VPERMT2D  Z7, Z31, Z9
+	VPERMT2D  Z3, Z30, Z0
+	VPERMT2D  Z7, Z30, Z1
+
+	// (l_shipdate <= DATE '1998-09-02')
+	MOVQ      16(R14), DX
+	VPMOVSXDQ (DX)(BX*4), Z3
+	MOVQ      16(R14), DX
+	VPMOVSXDQ 32(DX)(BX*4), Z7
+	KMOVB     (DI), K1
+	KMOVB     1(DI), K2
+	VPCMPQ    $0x05, Z3, Z28, K1, K1
+	VPCMPQ    $0x05, Z7, Z28, K2, K2
+
+	// (l_extendedprice * (1 - l_discount))
+	KMOVB (R9), K3
+	KMOVB 1(R9), K4
+	KMOVB (R10), K5
+	KMOVB 1(R10), K6
+	KANDQ K5, K3, K3
+	KANDQ K6, K4, K4
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	KMOVB      (R13), K5
+	KMOVB      1(R13), K6
+	KANDQ      K5, K3, K5
+	KANDQ      K6, K4, K6
+	VMOVDQU64  Z4, (R11)
+	VMOVDQU64  Z5, 128(R11)
+	VMOVDQU64  Z6, 64(R11)
+	VMOVDQU64  Z2, 192(R11)
+	MOVQ       (R14), DX
+	VMOVDQU64  Z8, (DX)
+	MOVQ       (R14), DX
+	VMOVDQU64  Z9, 128(DX)
+	MOVQ       (R14), DX
+	VMOVDQU64  Z0, 64(DX)
+	MOVQ       (R14), DX
+	VMOVDQU64  Z1, 192(DX)
+	KMOVB      K1, (SI)
+	KMOVB      K3, (R8)
+	KMOVB      K5, (R12)
+	KMOVB      K2, 1(SI)
+	KMOVB      K4, 1(R8)
+	KMOVB      K6, 1(R12)
+	MOVQ       16(R14), DX
+	PREFETCHT0 1024(DX)(BX*4)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	MOVQ       32(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       32(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	MOVQ       40(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       40(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	ADDQ       $0x00000002, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000002, R9
+	ADDQ       $0x00000002, R10
+	ADDQ       $0x00000100, R11
+	ADDQ       $0x00000002, R12
+	ADDQ       $0x00000002, R13
+	ADDQ       $0x00000100, (R14)
+	ADDQ       $0x00000002, 8(R14)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Q1_4(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Q1_4(SB), $96-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -11547,9 +12694,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q1_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q1_4(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Q1_3(SB), $96-32
+TEXT ·lanewiseAvx512_Q1_4(SB), $96-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -11734,9 +12881,331 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Q1_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Q1_5(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Q1_4(SB), $0-32
+TEXT ·lanewiseAvx2_Q1_5(SB), $96-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), DX
+	MOVQ    DX, 8(R14)
+	MOVQ    8(CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    16(CX), DI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    24(CX), R8
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    32(CX), R9
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	MOVQ    40(CX), DX
+	MOVQ    DX, 16(R14)
+	MOVQ    48(CX), DX
+	MOVQ    DX, 24(R14)
+	MOVQ    56(CX), R10
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R10
+	MOVQ    64(CX), R11
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R11
+	MOVQ    72(CX), R12
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R12
+	MOVQ    80(CX), R13
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R13
+	MOVQ    88(CX), DX
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DX
+	MOVQ    DX, (R14)
+	VPXOR   X15, X15, X15
+	VMOVDQU const2_Q1<>+0(SB), Y14
+	VMOVDQU const1_Q1<>+0(SB), Y13
+	VMOVDQU const6_Q1<>+0(SB), Y12
+	PCALIGN $0x20
+
+loop:
+	// (1 - l_discount)
+	MOVQ   8(R14), DX
+	VPSUBQ (DX)(BX*8), Y14, Y0
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	MOVQ        16(R14), DX
+	VPMULDQ     (DX)(BX*8), Y0, Y0
+	VPCMPGTQ    Y0, Y15, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VPERM2I128  $0x21, Y1, Y2, Y3
+	VPBLENDD    $0xf0, Y3, Y2, Y2
+	VPBLENDD    $0xf0, Y1, Y3, Y3
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPSRLQ $0x20, Y0, Y1
+
+	// (1 + l_tax)
+	MOVQ   24(R14), DX
+	VPADDQ (DX)(BX*8), Y14, Y4
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPMULUDQ    Y4, Y1, Y1
+	VPSRLQ      $0x20, Y4, Y5
+	VPMULUDQ    Y4, Y0, Y4
+	VPMULUDQ    Y5, Y0, Y0
+	VPADDQ      Y0, Y1, Y1
+	VPSLLQ      $0x20, Y1, Y1
+	VPADDQ      Y4, Y1, Y1
+	VPCMPGTQ    Y1, Y15, Y0
+	VPUNPCKLQDQ Y0, Y1, Y4
+	VPUNPCKHQDQ Y0, Y1, Y1
+	VPERM2I128  $0x21, Y1, Y4, Y0
+	VPBLENDD    $0xf0, Y0, Y4, Y4
+	VPBLENDD    $0xf0, Y1, Y0, Y0
+
+	// (l_extendedprice * (1 - l_discount))
+	VPBROADCASTB (DI), Y1
+	VPBROADCASTB (R8), Y5
+	VPAND        Y5, Y1, Y1
+	VPAND        Y13, Y1, Y5
+	VPCMPEQQ     Y13, Y5, Y5
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	VPBROADCASTB (R11), Y6
+	VPAND        Y6, Y1, Y6
+	VPAND        Y13, Y6, Y7
+	VPCMPEQQ     Y13, Y7, Y7
+	VMOVDQU      Y2, (R9)
+	VMOVDQU      Y3, 32(R9)
+	VMOVDQU      Y4, (R13)
+	VMOVDQU      Y0, 32(R13)
+	MOVQ         8(R14), DX
+	VPSUBQ       32(DX)(BX*8), Y14, Y0
+	MOVQ         16(R14), DX
+	VPMULDQ      32(DX)(BX*8), Y0, Y0
+	VPCMPGTQ     Y0, Y15, Y2
+	VPUNPCKLQDQ  Y2, Y0, Y3
+	VPUNPCKHQDQ  Y2, Y0, Y2
+	VPERM2I128   $0x21, Y2, Y3, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBLENDD     $0xf0, Y2, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y2
+	MOVQ         24(R14), DX
+	VPADDQ       32(DX)(BX*8), Y14, Y8
+	VPMULUDQ     Y8, Y2, Y2
+	VPSRLQ       $0x20, Y8, Y9
+	VPMULUDQ     Y8, Y0, Y8
+	VPMULUDQ     Y9, Y0, Y0
+	VPADDQ       Y0, Y2, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPADDQ       Y8, Y2, Y2
+	VPCMPGTQ     Y2, Y15, Y0
+	VPUNPCKLQDQ  Y0, Y2, Y8
+	VPUNPCKHQDQ  Y0, Y2, Y2
+	VPERM2I128   $0x21, Y2, Y8, Y0
+	VPBLENDD     $0xf0, Y0, Y8, Y8
+	VPBLENDD     $0xf0, Y2, Y0, Y0
+	VPAND        Y12, Y1, Y1
+	VPCMPEQQ     Y12, Y1, Y1
+	VPAND        Y12, Y6, Y6
+	VPCMPEQQ     Y12, Y6, Y6
+	VMOVDQU      Y3, 64(R9)
+	VMOVDQU      Y4, 96(R9)
+	VMOVDQU      Y8, 64(R13)
+	VMOVDQU      Y0, 96(R13)
+	VMOVMSKPD    Y5, AX
+	VMOVMSKPD    Y1, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (SI)
+	VMOVMSKPD    Y7, AX
+	VMOVMSKPD    Y6, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
+	MOVB         AL, (R10)
+	MOVQ         8(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	MOVQ         16(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	MOVQ         24(R14), DX
+	PREFETCHT0   2048(DX)(BX*8)
+	ADDQ         $0x00000001, SI
+	ADDQ         $0x00000001, DI
+	ADDQ         $0x00000001, R8
+	ADDQ         $0x00000080, R9
+	ADDQ         $0x00000001, R10
+	ADDQ         $0x00000001, R11
+	ADDQ         $0x00000001, R12
+	ADDQ         $0x00000080, R13
+	ADDQ         $0x00000001, (R14)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, to+16(FP)
+	JLT          loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Q1_5(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Q1_5(SB), $96-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), DX
+	MOVQ      DX, 8(R14)
+	MOVQ      8(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      16(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      24(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      32(CX), R9
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      40(CX), DX
+	MOVQ      DX, 16(R14)
+	MOVQ      48(CX), DX
+	MOVQ      DX, 24(R14)
+	MOVQ      56(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	MOVQ      64(CX), R11
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R11
+	MOVQ      72(CX), R12
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R12
+	MOVQ      80(CX), R13
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R13
+	MOVQ      88(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, (R14)
+	VMOVDQU64 const7_Q1<>+0(SB), Z31
+	VMOVDQU64 const8_Q1<>+0(SB), Z30
+	VMOVDQU64 const9_Q1<>+0(SB), Z29
+	PCALIGN   $0x20
+
+loop:
+	// (1 - l_discount)
+	MOVQ   8(R14), DX
+	VPSUBQ (DX)(BX*8), Z29, Z0
+	MOVQ   8(R14), DX
+	VPSUBQ 64(DX)(BX*8), Z29, Z1
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	MOVQ      16(R14), DX
+	VPMULDQ   (DX)(BX*8), Z0, Z0
+	MOVQ      16(R14), DX
+	VPMULDQ   64(DX)(BX*8), Z1, Z1
+	VPSRAQ    $0x3f, Z0, Z2
+	VPSRAQ    $0x3f, Z1, Z3
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z31, Z4
+	VMOVDQU64 Z1, Z5
+	VPERMT2D  Z3, Z31, Z5
+	VMOVDQU64 Z0, Z6
+	VPERMT2D  Z2, Z30, Z6
+	VMOVDQU64 Z1, Z2
+	VPERMT2D  Z3, Z30, Z2
+
+	// (1 + l_tax)
+	MOVQ   24(R14), DX
+	VPADDQ (DX)(BX*8), Z29, Z3
+	MOVQ   24(R14), DX
+	VPADDQ 64(DX)(BX*8), Z29, Z7
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	VPMULLQ   Z3, Z0, Z0
+	VPMULLQ   Z7, Z1, Z1
+	VPSRAQ    $0x3f, Z0, Z3
+	VPSRAQ    $0x3f, Z1, Z7
+	VMOVDQU64 Z0, Z8
+	VPERMT2D  Z3, Z31, Z8
+	VMOVDQU64 Z1, Z9
+	VPERMT2D  Z7, Z31, Z9
+	VPERMT2D  Z3, Z30, Z0
+	VPERMT2D  Z7, Z30, Z1
+
+	// (l_extendedprice * (1 - l_discount))
+	KMOVB (DI), K1
+	KMOVB 1(DI), K2
+	KMOVB (R8), K3
+	KMOVB 1(R8), K4
+	KANDQ K3, K1, K1
+	KANDQ K4, K2, K2
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	KMOVB      (R11), K3
+	KMOVB      1(R11), K4
+	KANDQ      K3, K1, K3
+	KANDQ      K4, K2, K4
+	VMOVDQU64  Z4, (R9)
+	VMOVDQU64  Z5, 128(R9)
+	VMOVDQU64  Z6, 64(R9)
+	VMOVDQU64  Z2, 192(R9)
+	VMOVDQU64  Z8, (R13)
+	VMOVDQU64  Z9, 128(R13)
+	VMOVDQU64  Z0, 64(R13)
+	VMOVDQU64  Z1, 192(R13)
+	KMOVB      K1, (SI)
+	KMOVB      K3, (R10)
+	KMOVB      K2, 1(SI)
+	KMOVB      K4, 1(R10)
+	MOVQ       8(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       8(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	MOVQ       16(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       16(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	ADDQ       $0x00000002, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000100, R9
+	ADDQ       $0x00000002, R10
+	ADDQ       $0x00000002, R11
+	ADDQ       $0x00000002, R12
+	ADDQ       $0x00000100, R13
+	ADDQ       $0x00000002, (R14)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Q1_6(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Q1_6(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R10
@@ -11815,9 +13284,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Q1_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Q1_6(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Q1_4(SB), $0-32
+TEXT ·lanewiseAvx512_Q1_6(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R10
@@ -12386,6 +13855,293 @@ loop:
 	VZEROUPPER
 	RET
 
+// func lanewiseAvx2_Parts_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Parts_2(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000080, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R10
+	MOVQ        24(CX), R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	VMOVDQU     const0_Parts<>+0(SB), Y11
+	VPXOR       X10, X10, X10
+	VMOVDQU     const3_Parts<>+0(SB), Y9
+	VMOVDQU     const4_Parts<>+0(SB), Y8
+	VMOVDQU     const5_Parts<>+0(SB), Y7
+	VMOVDQU     (R10), X0
+	VINSERTI128 $0x01, 32(R10), Y0, Y0
+	VMOVDQU     16(R10), X1
+	VINSERTI128 $0x01, 48(R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     (R11), X0
+	VINSERTI128 $0x01, 32(R11), Y0, Y0
+	VMOVDQU     16(R11), X1
+	VINSERTI128 $0x01, 48(R11), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	VPBROADCASTB (DI), Y0
+	VPAND        Y9, Y0, Y1
+	VPCMPEQQ     Y9, Y1, Y1
+	VMOVDQU      (SI), X2
+	VINSERTI128  $0x01, 32(SI), Y2, Y2
+	VMOVDQU      16(SI), X3
+	VINSERTI128  $0x01, 48(SI), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPBLENDVB    Y1, Y2, Y11, Y2
+	VPAND        Y4, Y1, Y1
+	VPXOR        Y11, Y1, Y3
+	VPXOR        Y11, Y15, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPCMPEQQ     Y14, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPGTQ     Y14, Y2, Y3
+	VPOR         Y4, Y3, Y3
+	VPBLENDVB    Y3, Y1, Y15, Y15
+	VPBLENDVB    Y3, Y2, Y14, Y14
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU     (R9)(BX*8), Y1
+	VPSRLQ      $0x20, Y1, Y2
+	VPMULUDQ    Y1, Y2, Y3
+	VPMULUDQ    Y2, Y1, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPSLLQ      $0x20, Y3, Y3
+	VPMULUDQ    Y1, Y1, Y1
+	VPADDQ      Y1, Y3, Y3
+	VPADDQ      Y3, Y13, Y13
+	VPXOR       Y11, Y13, Y1
+	VPXOR       Y11, Y3, Y2
+	VPCMPGTQ    Y3, Y10, Y3
+	VPCMPGTQ    Y1, Y2, Y2
+	VPAND       Y8, Y2, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPADDQ      Y3, Y12, Y12
+	VPAND       Y7, Y0, Y0
+	VPCMPEQQ    Y7, Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     80(SI), X2
+	VINSERTI128 $0x01, 112(SI), Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPBLENDVB   Y0, Y1, Y11, Y1
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y11, Y0, Y2
+	VPXOR       Y11, Y15, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPCMPEQQ    Y14, Y1, Y3
+	VPAND       Y2, Y3, Y3
+	VPCMPGTQ    Y14, Y1, Y2
+	VPOR        Y3, Y2, Y2
+	VPBLENDVB   Y2, Y0, Y15, Y15
+	VPBLENDVB   Y2, Y1, Y14, Y14
+	VMOVDQU     32(R9)(BX*8), Y0
+	VPSRLQ      $0x20, Y0, Y1
+	VPMULUDQ    Y0, Y1, Y2
+	VPMULUDQ    Y1, Y0, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPSLLQ      $0x20, Y2, Y2
+	VPMULUDQ    Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y2
+	VPADDQ      Y2, Y13, Y13
+	VPXOR       Y11, Y13, Y0
+	VPXOR       Y11, Y2, Y1
+	VPCMPGTQ    Y2, Y10, Y2
+	VPCMPGTQ    Y0, Y1, Y1
+	VPAND       Y8, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPADDQ      Y2, Y12, Y12
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y14, Y15, Y0
+	VPUNPCKHQDQ Y14, Y15, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R10)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R10)
+	VPUNPCKLQDQ Y12, Y13, Y0
+	VPUNPCKHQDQ Y12, Y13, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R11)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Parts_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Parts_2(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R10
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	VMOVDQU64 const6_Parts<>+0(SB), Z23
+	VMOVDQU64 const7_Parts<>+0(SB), Z22
+	VMOVDQU64 const8_Parts<>+0(SB), Z21
+	VMOVDQU64 const10_Parts<>+0(SB), Z20
+	VMOVDQU64 (R10), Z0
+	VMOVDQU64 const8_Parts<>+0(SB), Z1
+	VMOVDQU64 64(R10), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const6_Parts<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z30
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 64(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z29
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 128(R10), Z0
+	VMOVDQU64 192(R10), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z27
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z26
+	VMOVDQU64 128(R11), Z0
+	VMOVDQU64 192(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z25
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	VMOVDQU64   (SI), Z0
+	VMOVDQU64   64(SI), Z1
+	VMOVDQU64   Z0, Z2
+	VPERMT2D    Z1, Z23, Z2
+	VMOVDQU64   128(SI), Z3
+	VMOVDQU64   192(SI), Z4
+	VMOVDQU64   Z3, Z5
+	VPERMT2D    Z4, Z23, Z5
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z22, K1, Z2
+	VPBLENDMQ   Z5, Z22, K2, Z5
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z26, Z5, K4
+	VPERMT2D    Z1, Z21, Z0
+	VPERMT2D    Z4, Z21, Z3
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z3, K2, Z3
+	VPCMPUQ     $0x01, Z0, Z31, K3, K3
+	VPCMPUQ     $0x01, Z3, Z27, K4, K4
+	VPCMPQ      $0x01, Z2, Z30, K1
+	VPCMPQ      $0x01, Z5, Z26, K2
+	KORQ        K3, K1, K1
+	KORQ        K4, K2, K2
+	VPBLENDMQ   Z0, Z31, K1, Z31
+	VPBLENDMQ   Z3, Z27, K2, Z27
+	VPBLENDMQ   Z2, Z30, K1, Z30
+	VPBLENDMQ   Z5, Z26, K2, Z26
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU64   (R9)(BX*8), Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPMULLQ     Z1, Z1, Z1
+	VPADDQ      Z0, Z29, Z29
+	VPADDQ      Z1, Z25, Z25
+	VPCMPUQ     $0x01, Z0, Z29, K1
+	VPCMPUQ     $0x01, Z1, Z25, K2
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z20, K1, Z2
+	VMOVDQU64.Z Z20, K2, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z24, Z24
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  4224(SI)
+	PREFETCHT0  4288(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	PREFETCHT0  2112(R9)(BX*8)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const11_Parts<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   Z1, (R10)
+	VMOVDQU64   const12_Parts<>+0(SB), Z1
+	VMOVDQU64   Z31, Z2
+	VPERMT2D    Z30, Z1, Z2
+	VMOVDQU64   Z2, 64(R10)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z0, Z2
+	VMOVDQU64   Z2, (R11)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z1, Z2
+	VMOVDQU64   Z2, 64(R11)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z0, Z2
+	VMOVDQU64   Z2, 128(R10)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z1, Z2
+	VMOVDQU64   Z2, 192(R10)
+	VMOVDQU64   Z25, Z2
+	VPERMT2D    Z24, Z0, Z2
+	VMOVDQU64   Z2, 128(R11)
+	VMOVDQU64   Z25, Z0
+	VPERMT2D    Z24, Z1, Z0
+	VMOVDQU64   Z0, 192(R11)
+	VZEROUPPER
+	RET
+
 DATA const0_Parts<>+0(SB)/8, $0x8000000000000000
 DATA const0_Parts<>+8(SB)/8, $0x8000000000000000
 DATA const0_Parts<>+16(SB)/8, $0x8000000000000000
@@ -12838,6 +14594,293 @@ loop:
 	VMOVDQU64   Z3, Z25
 	KMOVB       K1, (R8)
 	KMOVB       K2, 1(R8)
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  4224(SI)
+	PREFETCHT0  4288(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	PREFETCHT0  2112(R9)(BX*8)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const11_Orders<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   Z1, (R10)
+	VMOVDQU64   const12_Orders<>+0(SB), Z1
+	VMOVDQU64   Z31, Z2
+	VPERMT2D    Z30, Z1, Z2
+	VMOVDQU64   Z2, 64(R10)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z0, Z2
+	VMOVDQU64   Z2, (R11)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z1, Z2
+	VMOVDQU64   Z2, 64(R11)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z0, Z2
+	VMOVDQU64   Z2, 128(R10)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z1, Z2
+	VMOVDQU64   Z2, 192(R10)
+	VMOVDQU64   Z25, Z2
+	VPERMT2D    Z24, Z0, Z2
+	VMOVDQU64   Z2, 128(R11)
+	VMOVDQU64   Z25, Z0
+	VPERMT2D    Z24, Z1, Z0
+	VMOVDQU64   Z0, 192(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Orders_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Orders_2(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000080, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R10
+	MOVQ        24(CX), R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	VMOVDQU     const0_Orders<>+0(SB), Y11
+	VPXOR       X10, X10, X10
+	VMOVDQU     const3_Orders<>+0(SB), Y9
+	VMOVDQU     const4_Orders<>+0(SB), Y8
+	VMOVDQU     const5_Orders<>+0(SB), Y7
+	VMOVDQU     (R10), X0
+	VINSERTI128 $0x01, 32(R10), Y0, Y0
+	VMOVDQU     16(R10), X1
+	VINSERTI128 $0x01, 48(R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     (R11), X0
+	VINSERTI128 $0x01, 32(R11), Y0, Y0
+	VMOVDQU     16(R11), X1
+	VINSERTI128 $0x01, 48(R11), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	VPBROADCASTB (DI), Y0
+	VPAND        Y9, Y0, Y1
+	VPCMPEQQ     Y9, Y1, Y1
+	VMOVDQU      (SI), X2
+	VINSERTI128  $0x01, 32(SI), Y2, Y2
+	VMOVDQU      16(SI), X3
+	VINSERTI128  $0x01, 48(SI), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPBLENDVB    Y1, Y2, Y11, Y2
+	VPAND        Y4, Y1, Y1
+	VPXOR        Y11, Y1, Y3
+	VPXOR        Y11, Y15, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPCMPEQQ     Y14, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPGTQ     Y14, Y2, Y3
+	VPOR         Y4, Y3, Y3
+	VPBLENDVB    Y3, Y1, Y15, Y15
+	VPBLENDVB    Y3, Y2, Y14, Y14
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU     (R9)(BX*8), Y1
+	VPSRLQ      $0x20, Y1, Y2
+	VPMULUDQ    Y1, Y2, Y3
+	VPMULUDQ    Y2, Y1, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPSLLQ      $0x20, Y3, Y3
+	VPMULUDQ    Y1, Y1, Y1
+	VPADDQ      Y1, Y3, Y3
+	VPADDQ      Y3, Y13, Y13
+	VPXOR       Y11, Y13, Y1
+	VPXOR       Y11, Y3, Y2
+	VPCMPGTQ    Y3, Y10, Y3
+	VPCMPGTQ    Y1, Y2, Y2
+	VPAND       Y8, Y2, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPADDQ      Y3, Y12, Y12
+	VPAND       Y7, Y0, Y0
+	VPCMPEQQ    Y7, Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     80(SI), X2
+	VINSERTI128 $0x01, 112(SI), Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPBLENDVB   Y0, Y1, Y11, Y1
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y11, Y0, Y2
+	VPXOR       Y11, Y15, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPCMPEQQ    Y14, Y1, Y3
+	VPAND       Y2, Y3, Y3
+	VPCMPGTQ    Y14, Y1, Y2
+	VPOR        Y3, Y2, Y2
+	VPBLENDVB   Y2, Y0, Y15, Y15
+	VPBLENDVB   Y2, Y1, Y14, Y14
+	VMOVDQU     32(R9)(BX*8), Y0
+	VPSRLQ      $0x20, Y0, Y1
+	VPMULUDQ    Y0, Y1, Y2
+	VPMULUDQ    Y1, Y0, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPSLLQ      $0x20, Y2, Y2
+	VPMULUDQ    Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y2
+	VPADDQ      Y2, Y13, Y13
+	VPXOR       Y11, Y13, Y0
+	VPXOR       Y11, Y2, Y1
+	VPCMPGTQ    Y2, Y10, Y2
+	VPCMPGTQ    Y0, Y1, Y1
+	VPAND       Y8, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPADDQ      Y2, Y12, Y12
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y14, Y15, Y0
+	VPUNPCKHQDQ Y14, Y15, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R10)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R10)
+	VPUNPCKLQDQ Y12, Y13, Y0
+	VPUNPCKHQDQ Y12, Y13, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R11)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Orders_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Orders_2(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R10
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	VMOVDQU64 const6_Orders<>+0(SB), Z23
+	VMOVDQU64 const7_Orders<>+0(SB), Z22
+	VMOVDQU64 const8_Orders<>+0(SB), Z21
+	VMOVDQU64 const10_Orders<>+0(SB), Z20
+	VMOVDQU64 (R10), Z0
+	VMOVDQU64 const8_Orders<>+0(SB), Z1
+	VMOVDQU64 64(R10), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const6_Orders<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z30
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 64(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z29
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 128(R10), Z0
+	VMOVDQU64 192(R10), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z27
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z26
+	VMOVDQU64 128(R11), Z0
+	VMOVDQU64 192(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z25
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	VMOVDQU64   (SI), Z0
+	VMOVDQU64   64(SI), Z1
+	VMOVDQU64   Z0, Z2
+	VPERMT2D    Z1, Z23, Z2
+	VMOVDQU64   128(SI), Z3
+	VMOVDQU64   192(SI), Z4
+	VMOVDQU64   Z3, Z5
+	VPERMT2D    Z4, Z23, Z5
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z22, K1, Z2
+	VPBLENDMQ   Z5, Z22, K2, Z5
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z26, Z5, K4
+	VPERMT2D    Z1, Z21, Z0
+	VPERMT2D    Z4, Z21, Z3
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z3, K2, Z3
+	VPCMPUQ     $0x01, Z0, Z31, K3, K3
+	VPCMPUQ     $0x01, Z3, Z27, K4, K4
+	VPCMPQ      $0x01, Z2, Z30, K1
+	VPCMPQ      $0x01, Z5, Z26, K2
+	KORQ        K3, K1, K1
+	KORQ        K4, K2, K2
+	VPBLENDMQ   Z0, Z31, K1, Z31
+	VPBLENDMQ   Z3, Z27, K2, Z27
+	VPBLENDMQ   Z2, Z30, K1, Z30
+	VPBLENDMQ   Z5, Z26, K2, Z26
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU64   (R9)(BX*8), Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPMULLQ     Z1, Z1, Z1
+	VPADDQ      Z0, Z29, Z29
+	VPADDQ      Z1, Z25, Z25
+	VPCMPUQ     $0x01, Z0, Z29, K1
+	VPCMPUQ     $0x01, Z1, Z25, K2
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z20, K1, Z2
+	VMOVDQU64.Z Z20, K2, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z24, Z24
 	PREFETCHT0  4096(SI)
 	PREFETCHT0  4160(SI)
 	PREFETCHT0  4224(SI)
@@ -13372,6 +15415,293 @@ loop:
 	VZEROUPPER
 	RET
 
+// func lanewiseAvx2_Supplies_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Supplies_2(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000080, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R10
+	MOVQ        24(CX), R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	VMOVDQU     const0_Supplies<>+0(SB), Y11
+	VPXOR       X10, X10, X10
+	VMOVDQU     const3_Supplies<>+0(SB), Y9
+	VMOVDQU     const4_Supplies<>+0(SB), Y8
+	VMOVDQU     const5_Supplies<>+0(SB), Y7
+	VMOVDQU     (R10), X0
+	VINSERTI128 $0x01, 32(R10), Y0, Y0
+	VMOVDQU     16(R10), X1
+	VINSERTI128 $0x01, 48(R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     (R11), X0
+	VINSERTI128 $0x01, 32(R11), Y0, Y0
+	VMOVDQU     16(R11), X1
+	VINSERTI128 $0x01, 48(R11), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	VPBROADCASTB (DI), Y0
+	VPAND        Y9, Y0, Y1
+	VPCMPEQQ     Y9, Y1, Y1
+	VMOVDQU      (SI), X2
+	VINSERTI128  $0x01, 32(SI), Y2, Y2
+	VMOVDQU      16(SI), X3
+	VINSERTI128  $0x01, 48(SI), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPBLENDVB    Y1, Y2, Y11, Y2
+	VPAND        Y4, Y1, Y1
+	VPXOR        Y11, Y1, Y3
+	VPXOR        Y11, Y15, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPCMPEQQ     Y14, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPGTQ     Y14, Y2, Y3
+	VPOR         Y4, Y3, Y3
+	VPBLENDVB    Y3, Y1, Y15, Y15
+	VPBLENDVB    Y3, Y2, Y14, Y14
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU     (R9)(BX*8), Y1
+	VPSRLQ      $0x20, Y1, Y2
+	VPMULUDQ    Y1, Y2, Y3
+	VPMULUDQ    Y2, Y1, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPSLLQ      $0x20, Y3, Y3
+	VPMULUDQ    Y1, Y1, Y1
+	VPADDQ      Y1, Y3, Y3
+	VPADDQ      Y3, Y13, Y13
+	VPXOR       Y11, Y13, Y1
+	VPXOR       Y11, Y3, Y2
+	VPCMPGTQ    Y3, Y10, Y3
+	VPCMPGTQ    Y1, Y2, Y2
+	VPAND       Y8, Y2, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPADDQ      Y3, Y12, Y12
+	VPAND       Y7, Y0, Y0
+	VPCMPEQQ    Y7, Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     80(SI), X2
+	VINSERTI128 $0x01, 112(SI), Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPBLENDVB   Y0, Y1, Y11, Y1
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y11, Y0, Y2
+	VPXOR       Y11, Y15, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPCMPEQQ    Y14, Y1, Y3
+	VPAND       Y2, Y3, Y3
+	VPCMPGTQ    Y14, Y1, Y2
+	VPOR        Y3, Y2, Y2
+	VPBLENDVB   Y2, Y0, Y15, Y15
+	VPBLENDVB   Y2, Y1, Y14, Y14
+	VMOVDQU     32(R9)(BX*8), Y0
+	VPSRLQ      $0x20, Y0, Y1
+	VPMULUDQ    Y0, Y1, Y2
+	VPMULUDQ    Y1, Y0, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPSLLQ      $0x20, Y2, Y2
+	VPMULUDQ    Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y2
+	VPADDQ      Y2, Y13, Y13
+	VPXOR       Y11, Y13, Y0
+	VPXOR       Y11, Y2, Y1
+	VPCMPGTQ    Y2, Y10, Y2
+	VPCMPGTQ    Y0, Y1, Y1
+	VPAND       Y8, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPADDQ      Y2, Y12, Y12
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y14, Y15, Y0
+	VPUNPCKHQDQ Y14, Y15, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R10)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R10)
+	VPUNPCKLQDQ Y12, Y13, Y0
+	VPUNPCKHQDQ Y12, Y13, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R11)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Supplies_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Supplies_2(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R10
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	VMOVDQU64 const6_Supplies<>+0(SB), Z23
+	VMOVDQU64 const7_Supplies<>+0(SB), Z22
+	VMOVDQU64 const8_Supplies<>+0(SB), Z21
+	VMOVDQU64 const10_Supplies<>+0(SB), Z20
+	VMOVDQU64 (R10), Z0
+	VMOVDQU64 const8_Supplies<>+0(SB), Z1
+	VMOVDQU64 64(R10), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const6_Supplies<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z30
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 64(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z29
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 128(R10), Z0
+	VMOVDQU64 192(R10), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z27
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z26
+	VMOVDQU64 128(R11), Z0
+	VMOVDQU64 192(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z25
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	VMOVDQU64   (SI), Z0
+	VMOVDQU64   64(SI), Z1
+	VMOVDQU64   Z0, Z2
+	VPERMT2D    Z1, Z23, Z2
+	VMOVDQU64   128(SI), Z3
+	VMOVDQU64   192(SI), Z4
+	VMOVDQU64   Z3, Z5
+	VPERMT2D    Z4, Z23, Z5
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z22, K1, Z2
+	VPBLENDMQ   Z5, Z22, K2, Z5
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z26, Z5, K4
+	VPERMT2D    Z1, Z21, Z0
+	VPERMT2D    Z4, Z21, Z3
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z3, K2, Z3
+	VPCMPUQ     $0x01, Z0, Z31, K3, K3
+	VPCMPUQ     $0x01, Z3, Z27, K4, K4
+	VPCMPQ      $0x01, Z2, Z30, K1
+	VPCMPQ      $0x01, Z5, Z26, K2
+	KORQ        K3, K1, K1
+	KORQ        K4, K2, K2
+	VPBLENDMQ   Z0, Z31, K1, Z31
+	VPBLENDMQ   Z3, Z27, K2, Z27
+	VPBLENDMQ   Z2, Z30, K1, Z30
+	VPBLENDMQ   Z5, Z26, K2, Z26
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU64   (R9)(BX*8), Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPMULLQ     Z1, Z1, Z1
+	VPADDQ      Z0, Z29, Z29
+	VPADDQ      Z1, Z25, Z25
+	VPCMPUQ     $0x01, Z0, Z29, K1
+	VPCMPUQ     $0x01, Z1, Z25, K2
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z20, K1, Z2
+	VMOVDQU64.Z Z20, K2, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z24, Z24
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  4224(SI)
+	PREFETCHT0  4288(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	PREFETCHT0  2112(R9)(BX*8)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const11_Supplies<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   Z1, (R10)
+	VMOVDQU64   const12_Supplies<>+0(SB), Z1
+	VMOVDQU64   Z31, Z2
+	VPERMT2D    Z30, Z1, Z2
+	VMOVDQU64   Z2, 64(R10)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z0, Z2
+	VMOVDQU64   Z2, (R11)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z1, Z2
+	VMOVDQU64   Z2, 64(R11)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z0, Z2
+	VMOVDQU64   Z2, 128(R10)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z1, Z2
+	VMOVDQU64   Z2, 192(R10)
+	VMOVDQU64   Z25, Z2
+	VPERMT2D    Z24, Z0, Z2
+	VMOVDQU64   Z2, 128(R11)
+	VMOVDQU64   Z25, Z0
+	VPERMT2D    Z24, Z1, Z0
+	VMOVDQU64   Z0, 192(R11)
+	VZEROUPPER
+	RET
+
 DATA const0_Supplies<>+0(SB)/8, $0x8000000000000000
 DATA const0_Supplies<>+8(SB)/8, $0x8000000000000000
 DATA const0_Supplies<>+16(SB)/8, $0x8000000000000000
@@ -13865,6 +16195,293 @@ loop:
 	VZEROUPPER
 	RET
 
+// func lanewiseAvx2_Comments_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Comments_2(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000080, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R10
+	MOVQ        24(CX), R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	VMOVDQU     const0_Comments<>+0(SB), Y11
+	VPXOR       X10, X10, X10
+	VMOVDQU     const3_Comments<>+0(SB), Y9
+	VMOVDQU     const4_Comments<>+0(SB), Y8
+	VMOVDQU     const5_Comments<>+0(SB), Y7
+	VMOVDQU     (R10), X0
+	VINSERTI128 $0x01, 32(R10), Y0, Y0
+	VMOVDQU     16(R10), X1
+	VINSERTI128 $0x01, 48(R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     (R11), X0
+	VINSERTI128 $0x01, 32(R11), Y0, Y0
+	VMOVDQU     16(R11), X1
+	VINSERTI128 $0x01, 48(R11), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	VPBROADCASTB (DI), Y0
+	VPAND        Y9, Y0, Y1
+	VPCMPEQQ     Y9, Y1, Y1
+	VMOVDQU      (SI), X2
+	VINSERTI128  $0x01, 32(SI), Y2, Y2
+	VMOVDQU      16(SI), X3
+	VINSERTI128  $0x01, 48(SI), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPBLENDVB    Y1, Y2, Y11, Y2
+	VPAND        Y4, Y1, Y1
+	VPXOR        Y11, Y1, Y3
+	VPXOR        Y11, Y15, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPCMPEQQ     Y14, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPGTQ     Y14, Y2, Y3
+	VPOR         Y4, Y3, Y3
+	VPBLENDVB    Y3, Y1, Y15, Y15
+	VPBLENDVB    Y3, Y2, Y14, Y14
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU     (R9)(BX*8), Y1
+	VPSRLQ      $0x20, Y1, Y2
+	VPMULUDQ    Y1, Y2, Y3
+	VPMULUDQ    Y2, Y1, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPSLLQ      $0x20, Y3, Y3
+	VPMULUDQ    Y1, Y1, Y1
+	VPADDQ      Y1, Y3, Y3
+	VPADDQ      Y3, Y13, Y13
+	VPXOR       Y11, Y13, Y1
+	VPXOR       Y11, Y3, Y2
+	VPCMPGTQ    Y3, Y10, Y3
+	VPCMPGTQ    Y1, Y2, Y2
+	VPAND       Y8, Y2, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPADDQ      Y3, Y12, Y12
+	VPAND       Y7, Y0, Y0
+	VPCMPEQQ    Y7, Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     80(SI), X2
+	VINSERTI128 $0x01, 112(SI), Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPBLENDVB   Y0, Y1, Y11, Y1
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y11, Y0, Y2
+	VPXOR       Y11, Y15, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPCMPEQQ    Y14, Y1, Y3
+	VPAND       Y2, Y3, Y3
+	VPCMPGTQ    Y14, Y1, Y2
+	VPOR        Y3, Y2, Y2
+	VPBLENDVB   Y2, Y0, Y15, Y15
+	VPBLENDVB   Y2, Y1, Y14, Y14
+	VMOVDQU     32(R9)(BX*8), Y0
+	VPSRLQ      $0x20, Y0, Y1
+	VPMULUDQ    Y0, Y1, Y2
+	VPMULUDQ    Y1, Y0, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPSLLQ      $0x20, Y2, Y2
+	VPMULUDQ    Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y2
+	VPADDQ      Y2, Y13, Y13
+	VPXOR       Y11, Y13, Y0
+	VPXOR       Y11, Y2, Y1
+	VPCMPGTQ    Y2, Y10, Y2
+	VPCMPGTQ    Y0, Y1, Y1
+	VPAND       Y8, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPADDQ      Y2, Y12, Y12
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y14, Y15, Y0
+	VPUNPCKHQDQ Y14, Y15, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R10)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R10)
+	VPUNPCKLQDQ Y12, Y13, Y0
+	VPUNPCKHQDQ Y12, Y13, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R11)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Comments_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Comments_2(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R10
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	VMOVDQU64 const6_Comments<>+0(SB), Z23
+	VMOVDQU64 const7_Comments<>+0(SB), Z22
+	VMOVDQU64 const8_Comments<>+0(SB), Z21
+	VMOVDQU64 const10_Comments<>+0(SB), Z20
+	VMOVDQU64 (R10), Z0
+	VMOVDQU64 const8_Comments<>+0(SB), Z1
+	VMOVDQU64 64(R10), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const6_Comments<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z30
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 64(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z29
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 128(R10), Z0
+	VMOVDQU64 192(R10), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z27
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z26
+	VMOVDQU64 128(R11), Z0
+	VMOVDQU64 192(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z25
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	VMOVDQU64   (SI), Z0
+	VMOVDQU64   64(SI), Z1
+	VMOVDQU64   Z0, Z2
+	VPERMT2D    Z1, Z23, Z2
+	VMOVDQU64   128(SI), Z3
+	VMOVDQU64   192(SI), Z4
+	VMOVDQU64   Z3, Z5
+	VPERMT2D    Z4, Z23, Z5
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z22, K1, Z2
+	VPBLENDMQ   Z5, Z22, K2, Z5
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z26, Z5, K4
+	VPERMT2D    Z1, Z21, Z0
+	VPERMT2D    Z4, Z21, Z3
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z3, K2, Z3
+	VPCMPUQ     $0x01, Z0, Z31, K3, K3
+	VPCMPUQ     $0x01, Z3, Z27, K4, K4
+	VPCMPQ      $0x01, Z2, Z30, K1
+	VPCMPQ      $0x01, Z5, Z26, K2
+	KORQ        K3, K1, K1
+	KORQ        K4, K2, K2
+	VPBLENDMQ   Z0, Z31, K1, Z31
+	VPBLENDMQ   Z3, Z27, K2, Z27
+	VPBLENDMQ   Z2, Z30, K1, Z30
+	VPBLENDMQ   Z5, Z26, K2, Z26
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU64   (R9)(BX*8), Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPMULLQ     Z1, Z1, Z1
+	VPADDQ      Z0, Z29, Z29
+	VPADDQ      Z1, Z25, Z25
+	VPCMPUQ     $0x01, Z0, Z29, K1
+	VPCMPUQ     $0x01, Z1, Z25, K2
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z20, K1, Z2
+	VMOVDQU64.Z Z20, K2, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z24, Z24
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  4224(SI)
+	PREFETCHT0  4288(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	PREFETCHT0  2112(R9)(BX*8)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const11_Comments<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   Z1, (R10)
+	VMOVDQU64   const12_Comments<>+0(SB), Z1
+	VMOVDQU64   Z31, Z2
+	VPERMT2D    Z30, Z1, Z2
+	VMOVDQU64   Z2, 64(R10)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z0, Z2
+	VMOVDQU64   Z2, (R11)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z1, Z2
+	VMOVDQU64   Z2, 64(R11)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z0, Z2
+	VMOVDQU64   Z2, 128(R10)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z1, Z2
+	VMOVDQU64   Z2, 192(R10)
+	VMOVDQU64   Z25, Z2
+	VPERMT2D    Z24, Z0, Z2
+	VMOVDQU64   Z2, 128(R11)
+	VMOVDQU64   Z25, Z0
+	VPERMT2D    Z24, Z1, Z0
+	VMOVDQU64   Z0, 192(R11)
+	VZEROUPPER
+	RET
+
 DATA const0_Comments<>+0(SB)/8, $0x8000000000000000
 DATA const0_Comments<>+8(SB)/8, $0x8000000000000000
 DATA const0_Comments<>+16(SB)/8, $0x8000000000000000
@@ -14317,6 +16934,293 @@ loop:
 	VMOVDQU64   Z3, Z25
 	KMOVB       K1, (R8)
 	KMOVB       K2, 1(R8)
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  4224(SI)
+	PREFETCHT0  4288(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	PREFETCHT0  2112(R9)(BX*8)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000002, R8
+	ADDQ        $0x00000010, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU64   const11_Links<>+0(SB), Z0
+	VMOVDQU64   Z31, Z1
+	VPERMT2D    Z30, Z0, Z1
+	VMOVDQU64   Z1, (R10)
+	VMOVDQU64   const12_Links<>+0(SB), Z1
+	VMOVDQU64   Z31, Z2
+	VPERMT2D    Z30, Z1, Z2
+	VMOVDQU64   Z2, 64(R10)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z0, Z2
+	VMOVDQU64   Z2, (R11)
+	VMOVDQU64   Z29, Z2
+	VPERMT2D    Z28, Z1, Z2
+	VMOVDQU64   Z2, 64(R11)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z0, Z2
+	VMOVDQU64   Z2, 128(R10)
+	VMOVDQU64   Z27, Z2
+	VPERMT2D    Z26, Z1, Z2
+	VMOVDQU64   Z2, 192(R10)
+	VMOVDQU64   Z25, Z2
+	VPERMT2D    Z24, Z0, Z2
+	VMOVDQU64   Z2, 128(R11)
+	VMOVDQU64   Z25, Z0
+	VPERMT2D    Z24, Z1, Z0
+	VMOVDQU64   Z0, 192(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Links_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Links_2(SB), $0-32
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000080, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R10
+	MOVQ        24(CX), R9
+	MOVQ        32(CX), R11
+	MOVQ        40(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	VMOVDQU     const0_Links<>+0(SB), Y11
+	VPXOR       X10, X10, X10
+	VMOVDQU     const3_Links<>+0(SB), Y9
+	VMOVDQU     const4_Links<>+0(SB), Y8
+	VMOVDQU     const5_Links<>+0(SB), Y7
+	VMOVDQU     (R10), X0
+	VINSERTI128 $0x01, 32(R10), Y0, Y0
+	VMOVDQU     16(R10), X1
+	VINSERTI128 $0x01, 48(R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y14
+	VMOVDQU     (R11), X0
+	VINSERTI128 $0x01, 32(R11), Y0, Y0
+	VMOVDQU     16(R11), X1
+	VINSERTI128 $0x01, 48(R11), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y13
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, Y12
+	PCALIGN     $0x20
+
+loop:
+	VPBROADCASTB (DI), Y0
+	VPAND        Y9, Y0, Y1
+	VPCMPEQQ     Y9, Y1, Y1
+	VMOVDQU      (SI), X2
+	VINSERTI128  $0x01, 32(SI), Y2, Y2
+	VMOVDQU      16(SI), X3
+	VINSERTI128  $0x01, 48(SI), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y2, Y4
+	VPUNPCKHQDQ  Y3, Y2, Y2
+	VPBLENDVB    Y1, Y2, Y11, Y2
+	VPAND        Y4, Y1, Y1
+	VPXOR        Y11, Y1, Y3
+	VPXOR        Y11, Y15, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPCMPEQQ     Y14, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPCMPGTQ     Y14, Y2, Y3
+	VPOR         Y4, Y3, Y3
+	VPBLENDVB    Y3, Y1, Y15, Y15
+	VPBLENDVB    Y3, Y2, Y14, Y14
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU     (R9)(BX*8), Y1
+	VPSRLQ      $0x20, Y1, Y2
+	VPMULUDQ    Y1, Y2, Y3
+	VPMULUDQ    Y2, Y1, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPSLLQ      $0x20, Y3, Y3
+	VPMULUDQ    Y1, Y1, Y1
+	VPADDQ      Y1, Y3, Y3
+	VPADDQ      Y3, Y13, Y13
+	VPXOR       Y11, Y13, Y1
+	VPXOR       Y11, Y3, Y2
+	VPCMPGTQ    Y3, Y10, Y3
+	VPCMPGTQ    Y1, Y2, Y2
+	VPAND       Y8, Y2, Y2
+	VPADDQ      Y2, Y3, Y3
+	VPADDQ      Y3, Y12, Y12
+	VPAND       Y7, Y0, Y0
+	VPCMPEQQ    Y7, Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     80(SI), X2
+	VINSERTI128 $0x01, 112(SI), Y2, Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPBLENDVB   Y0, Y1, Y11, Y1
+	VPAND       Y3, Y0, Y0
+	VPXOR       Y11, Y0, Y2
+	VPXOR       Y11, Y15, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPCMPEQQ    Y14, Y1, Y3
+	VPAND       Y2, Y3, Y3
+	VPCMPGTQ    Y14, Y1, Y2
+	VPOR        Y3, Y2, Y2
+	VPBLENDVB   Y2, Y0, Y15, Y15
+	VPBLENDVB   Y2, Y1, Y14, Y14
+	VMOVDQU     32(R9)(BX*8), Y0
+	VPSRLQ      $0x20, Y0, Y1
+	VPMULUDQ    Y0, Y1, Y2
+	VPMULUDQ    Y1, Y0, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPSLLQ      $0x20, Y2, Y2
+	VPMULUDQ    Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y2
+	VPADDQ      Y2, Y13, Y13
+	VPXOR       Y11, Y13, Y0
+	VPXOR       Y11, Y2, Y1
+	VPCMPGTQ    Y2, Y10, Y2
+	VPCMPGTQ    Y0, Y1, Y1
+	VPAND       Y8, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VPADDQ      Y2, Y12, Y12
+	PREFETCHT0  4096(SI)
+	PREFETCHT0  4160(SI)
+	PREFETCHT0  2048(R9)(BX*8)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VPUNPCKLQDQ Y14, Y15, Y0
+	VPUNPCKHQDQ Y14, Y15, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R10)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R10)
+	VPUNPCKLQDQ Y12, Y13, Y0
+	VPUNPCKHQDQ Y12, Y13, Y1
+	VPERM2I128  $0x21, Y1, Y0, Y2
+	VPBLENDD    $0xf0, Y2, Y0, Y0
+	VMOVDQU     Y0, (R11)
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     Y2, 32(R11)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Links_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·lanewiseAvx512_Links_2(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R10
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R11
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	VMOVDQU64 const6_Links<>+0(SB), Z23
+	VMOVDQU64 const7_Links<>+0(SB), Z22
+	VMOVDQU64 const8_Links<>+0(SB), Z21
+	VMOVDQU64 const10_Links<>+0(SB), Z20
+	VMOVDQU64 (R10), Z0
+	VMOVDQU64 const8_Links<>+0(SB), Z1
+	VMOVDQU64 64(R10), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const6_Links<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z30
+	VMOVDQU64 (R11), Z0
+	VMOVDQU64 64(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z29
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 128(R10), Z0
+	VMOVDQU64 192(R10), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z27
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z26
+	VMOVDQU64 128(R11), Z0
+	VMOVDQU64 192(R11), Z2
+	VMOVDQU64 Z0, Z4
+	VPERMT2D  Z2, Z1, Z4
+	VMOVDQU64 Z4, Z25
+	VPERMT2D  Z2, Z3, Z0
+	VMOVDQU64 Z0, Z24
+	PCALIGN   $0x20
+
+loop:
+	VMOVDQU64   (SI), Z0
+	VMOVDQU64   64(SI), Z1
+	VMOVDQU64   Z0, Z2
+	VPERMT2D    Z1, Z23, Z2
+	VMOVDQU64   128(SI), Z3
+	VMOVDQU64   192(SI), Z4
+	VMOVDQU64   Z3, Z5
+	VPERMT2D    Z4, Z23, Z5
+	KMOVB       (DI), K1
+	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z22, K1, Z2
+	VPBLENDMQ   Z5, Z22, K2, Z5
+	VPCMPQ      $0x00, Z30, Z2, K3
+	VPCMPQ      $0x00, Z26, Z5, K4
+	VPERMT2D    Z1, Z21, Z0
+	VPERMT2D    Z4, Z21, Z3
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z3, K2, Z3
+	VPCMPUQ     $0x01, Z0, Z31, K3, K3
+	VPCMPUQ     $0x01, Z3, Z27, K4, K4
+	VPCMPQ      $0x01, Z2, Z30, K1
+	VPCMPQ      $0x01, Z5, Z26, K2
+	KORQ        K3, K1, K1
+	KORQ        K4, K2, K2
+	VPBLENDMQ   Z0, Z31, K1, Z31
+	VPBLENDMQ   Z3, Z27, K2, Z27
+	VPBLENDMQ   Z2, Z30, K1, Z30
+	VPBLENDMQ   Z5, Z26, K2, Z26
+
+	// (count(1) * count(1)), where it cannot overflow
+	VMOVDQU64   (R9)(BX*8), Z0
+	VPMULLQ     Z0, Z0, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPMULLQ     Z1, Z1, Z1
+	VPADDQ      Z0, Z29, Z29
+	VPADDQ      Z1, Z25, Z25
+	VPCMPUQ     $0x01, Z0, Z29, K1
+	VPCMPUQ     $0x01, Z1, Z25, K2
+	VPSRAQ      $0x3f, Z0, Z0
+	VPSRAQ      $0x3f, Z1, Z1
+	VMOVDQU64.Z Z20, K1, Z2
+	VMOVDQU64.Z Z20, K2, Z3
+	VPADDQ      Z2, Z0, Z0
+	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z24, Z24
 	PREFETCHT0  4096(SI)
 	PREFETCHT0  4160(SI)
 	PREFETCHT0  4224(SI)
@@ -15817,7 +18721,261 @@ loop:
 
 // func lanewiseAvx2_Statistics_2(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Statistics_2(SB), $0-32
+TEXT ·lanewiseAvx2_Statistics_2(SB), $72-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), R10
+	MOVQ    8(CX), R11
+	MOVQ    16(CX), R12
+	MOVQ    24(CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    32(CX), DI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    40(CX), R8
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    48(CX), R13
+	MOVQ    56(CX), DX
+	MOVQ    DX, (R14)
+	MOVQ    64(CX), R9
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	VMOVDQU const3_Statistics<>+0(SB), Y15
+	VMOVDQU const4_Statistics<>+0(SB), Y14
+	VMOVDQU const5_Statistics<>+0(SB), Y13
+	VMOVDQU const6_Statistics<>+0(SB), Y12
+	VMOVDQU const7_Statistics<>+0(SB), Y11
+	VMOVDQU const1_Statistics<>+0(SB), Y10
+	VMOVDQU const2_Statistics<>+0(SB), Y9
+	VMOVDQU const8_Statistics<>+0(SB), Y8
+	PCALIGN $0x20
+
+loop:
+	// CAST(l_extendedprice AS DOUBLE)
+	VMOVDQU (R10)(BX*8), Y0
+	VPSRLQ  $0x20, Y0, Y1
+	VMOVDQU 32(R10)(BX*8), Y2
+	VPSRLQ  $0x20, Y2, Y3
+	VPXOR   Y15, Y1, Y1
+	VPXOR   Y15, Y3, Y3
+	VSUBPD  Y14, Y1, Y1
+	VSUBPD  Y14, Y3, Y3
+	VPAND   Y13, Y0, Y4
+	VPAND   Y13, Y2, Y5
+	VPOR    Y12, Y4, Y4
+	VPOR    Y12, Y5, Y5
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y5, Y3, Y3
+	VDIVPD  Y11, Y1, Y1
+	VDIVPD  Y11, Y3, Y3
+
+	// (l_orderkey * 8), where it cannot overflow
+	VMOVDQU (R12)(BX*8), Y4
+	VPSLLQ  $0x03, Y4, Y4
+	VMOVDQU 32(R12)(BX*8), Y5
+	VPSLLQ  $0x03, Y5, Y5
+
+	// ((l_orderkey * 8) + l_linenumber), where it cannot overflow
+	MOVQ   (R14), DX
+	VPADDQ (DX)(BX*8), Y4, Y4
+	MOVQ   (R14), DX
+	VPADDQ 32(DX)(BX*8), Y5, Y5
+
+	// ((l_orderkey * 8) + l_linenumber)
+	VPBROADCASTB (SI), Y6
+	VPBROADCASTB (R8), Y7
+	VPAND        Y7, Y6, Y6
+	VPAND        Y10, Y6, Y7
+	VPAND        Y9, Y6, Y6
+	VPCMPEQQ     Y10, Y7, Y7
+	VPCMPEQQ     Y9, Y6, Y6
+
+	// CAST(l_extendedprice AS DOUBLE)
+	VPADDQ     Y8, Y0, Y0
+	VPADDQ     Y8, Y2, Y2
+	VPSRLQ     $0x34, Y0, Y0
+	VPSRLQ     $0x34, Y2, Y2
+	VPCMPEQQ   const13_Statistics<>+0(SB), Y0, Y0
+	VPCMPEQQ   const13_Statistics<>+0(SB), Y2, Y2
+	VPXOR      const9_Statistics<>+0(SB), Y0, Y0
+	VPXOR      const9_Statistics<>+0(SB), Y2, Y2
+	VMOVDQU    Y1, (R11)(BX*8)
+	VMOVDQU    Y3, 32(R11)(BX*8)
+	VMOVDQU    Y4, (R13)(BX*8)
+	VMOVDQU    Y5, 32(R13)(BX*8)
+	VMOVMSKPD  Y7, AX
+	VMOVMSKPD  Y6, CX
+	SHLL       $0x04, CX
+	ORL        CX, AX
+	MOVB       AL, (DI)
+	VMOVMSKPD  Y0, AX
+	VMOVMSKPD  Y2, CX
+	SHLL       $0x04, CX
+	ORL        CX, AX
+	MOVB       AL, (R9)
+	PREFETCHT0 2048(R10)(BX*8)
+	PREFETCHT0 2048(R12)(BX*8)
+	MOVQ       (R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	ADDQ       $0x00000001, SI
+	ADDQ       $0x00000001, DI
+	ADDQ       $0x00000001, R8
+	ADDQ       $0x00000001, R9
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Statistics_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·lanewiseAvx512_Statistics_2(SB), $72-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), R10
+	MOVQ      8(CX), R11
+	MOVQ      16(CX), R12
+	MOVQ      24(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      32(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      40(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      48(CX), R13
+	MOVQ      56(CX), DX
+	MOVQ      DX, (R14)
+	MOVQ      64(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	VMOVDQU64 const11_Statistics<>+0(SB), Z31
+	VMOVDQU64 const12_Statistics<>+0(SB), Z30
+	VPXORD    X29, X29, X29
+	PCALIGN   $0x20
+
+loop:
+	// CAST(l_extendedprice AS DOUBLE)
+	VMOVDQU64 (R10)(BX*8), Z0
+	VCVTQQ2PD Z0, Z1
+	VMOVDQU64 64(R10)(BX*8), Z2
+	VCVTQQ2PD Z2, Z3
+	VDIVPD    Z31, Z1, Z1
+	VDIVPD    Z31, Z3, Z3
+
+	// (l_orderkey * 8), where it cannot overflow
+	VMOVDQU64 (R12)(BX*8), Z4
+	VPSLLQ    $0x03, Z4, Z4
+	VMOVDQU64 64(R12)(BX*8), Z5
+	VPSLLQ    $0x03, Z5, Z5
+
+	// ((l_orderkey * 8) + l_linenumber), where it cannot overflow
+	MOVQ   (R14), DX
+	VPADDQ (DX)(BX*8), Z4, Z4
+	MOVQ   (R14), DX
+	VPADDQ 64(DX)(BX*8), Z5, Z5
+
+	// ((l_orderkey * 8) + l_linenumber)
+	KMOVB (SI), K1
+	KMOVB 1(SI), K2
+	KMOVB (R8), K3
+	KMOVB 1(R8), K4
+	KANDQ K3, K1, K1
+	KANDQ K4, K2, K2
+
+	// CAST(l_extendedprice AS DOUBLE)
+	VPADDQ     Z30, Z0, Z0
+	VPADDQ     Z30, Z2, Z2
+	VPSRLQ     $0x34, Z0, Z0
+	VPSRLQ     $0x34, Z2, Z2
+	VPCMPQ     $0x04, Z29, Z0, K3
+	VPCMPQ     $0x04, Z29, Z2, K4
+	VMOVDQU64  Z1, (R11)(BX*8)
+	VMOVDQU64  Z3, 64(R11)(BX*8)
+	VMOVDQU64  Z4, (R13)(BX*8)
+	VMOVDQU64  Z5, 64(R13)(BX*8)
+	KMOVB      K1, (DI)
+	KMOVB      K3, (R9)
+	KMOVB      K2, 1(DI)
+	KMOVB      K4, 1(R9)
+	VMOVDQU64  128(R10)(BX*8), Z0
+	VCVTQQ2PD  Z0, Z1
+	VMOVDQU64  192(R10)(BX*8), Z2
+	VCVTQQ2PD  Z2, Z3
+	VDIVPD     Z31, Z1, Z1
+	VDIVPD     Z31, Z3, Z3
+	VMOVDQU64  128(R12)(BX*8), Z4
+	VPSLLQ     $0x03, Z4, Z4
+	VMOVDQU64  192(R12)(BX*8), Z5
+	VPSLLQ     $0x03, Z5, Z5
+	MOVQ       (R14), DX
+	VPADDQ     128(DX)(BX*8), Z4, Z4
+	MOVQ       (R14), DX
+	VPADDQ     192(DX)(BX*8), Z5, Z5
+	KMOVB      2(SI), K1
+	KMOVB      3(SI), K2
+	KMOVB      2(R8), K3
+	KMOVB      3(R8), K4
+	KANDQ      K3, K1, K1
+	KANDQ      K4, K2, K2
+	VPADDQ     Z30, Z0, Z0
+	VPADDQ     Z30, Z2, Z2
+	VPSRLQ     $0x34, Z0, Z0
+	VPSRLQ     $0x34, Z2, Z2
+	VPCMPQ     $0x04, Z29, Z0, K3
+	VPCMPQ     $0x04, Z29, Z2, K4
+	VMOVDQU64  Z1, 128(R11)(BX*8)
+	VMOVDQU64  Z3, 192(R11)(BX*8)
+	VMOVDQU64  Z4, 128(R13)(BX*8)
+	VMOVDQU64  Z5, 192(R13)(BX*8)
+	KMOVB      K1, 2(DI)
+	KMOVB      K3, 2(R9)
+	KMOVB      K2, 3(DI)
+	KMOVB      K4, 3(R9)
+	PREFETCHT0 2048(R10)(BX*8)
+	PREFETCHT0 2112(R10)(BX*8)
+	PREFETCHT0 2176(R10)(BX*8)
+	PREFETCHT0 2240(R10)(BX*8)
+	PREFETCHT0 2048(R12)(BX*8)
+	PREFETCHT0 2112(R12)(BX*8)
+	PREFETCHT0 2176(R12)(BX*8)
+	PREFETCHT0 2240(R12)(BX*8)
+	MOVQ       (R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       (R14), DX
+	PREFETCHT0 2112(DX)(BX*8)
+	MOVQ       (R14), DX
+	PREFETCHT0 2176(DX)(BX*8)
+	MOVQ       (R14), DX
+	PREFETCHT0 2240(DX)(BX*8)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000004, R8
+	ADDQ       $0x00000004, R9
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Statistics_3(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Statistics_3(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
@@ -15838,8 +18996,8 @@ TEXT ·lanewiseAvx2_Statistics_2(SB), $0-32
 
 loop:
 	VMOVDQU      (R12)(BX*8), Y0
-	VPAND        const13_Statistics<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const14_Statistics<>+0(SB), Y1, Y1
+	VPAND        const14_Statistics<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const15_Statistics<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         (R11)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -15871,11 +19029,11 @@ loop:
 	VADDPD       Y5, Y3, Y3
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	VMOVDQU      (R13)(BX*8), Y0
-	VPAND        const13_Statistics<>+0(SB), Y0, Y3
-	VCMPPD       $0x01, const15_Statistics<>+0(SB), Y3, Y5
-	VMOVDQU      const16_Statistics<>+0(SB), Y6
+	VPAND        const14_Statistics<>+0(SB), Y0, Y3
+	VCMPPD       $0x01, const16_Statistics<>+0(SB), Y3, Y5
+	VMOVDQU      const17_Statistics<>+0(SB), Y6
 	VCMPPD       $0x01, Y3, Y6, Y7
-	VCMPPD       $0x00, const17_Statistics<>+0(SB), Y3, Y3
+	VCMPPD       $0x00, const13_Statistics<>+0(SB), Y3, Y3
 	VPOR         Y3, Y7, Y7
 	VPAND        Y7, Y5, Y5
 	VPAND        Y0, Y5, Y3
@@ -16007,8 +19165,8 @@ loop:
 	VMOVDQU      Y6, (R8)
 	VMOVDQU      Y5, 32(R8)
 	VMOVDQU      32(R12)(BX*8), Y0
-	VPAND        const13_Statistics<>+0(SB), Y0, Y1
-	VCMPPD       $0x01, const14_Statistics<>+0(SB), Y1, Y1
+	VPAND        const14_Statistics<>+0(SB), Y0, Y1
+	VCMPPD       $0x01, const15_Statistics<>+0(SB), Y1, Y1
 	VPAND        Y0, Y1, Y2
 	MOVL         16(R11)(BX*4), AX
 	LEAQ         (AX)(AX*1), AX
@@ -16040,11 +19198,11 @@ loop:
 	VADDPD       Y5, Y3, Y3
 	VPBLENDVB    Y1, Y3, Y0, Y1
 	VMOVDQU      32(R13)(BX*8), Y0
-	VPAND        const13_Statistics<>+0(SB), Y0, Y3
-	VCMPPD       $0x01, const15_Statistics<>+0(SB), Y3, Y5
-	VMOVDQU      const16_Statistics<>+0(SB), Y6
+	VPAND        const14_Statistics<>+0(SB), Y0, Y3
+	VCMPPD       $0x01, const16_Statistics<>+0(SB), Y3, Y5
+	VMOVDQU      const17_Statistics<>+0(SB), Y6
 	VCMPPD       $0x01, Y3, Y6, Y6
-	VCMPPD       $0x00, const17_Statistics<>+0(SB), Y3, Y3
+	VCMPPD       $0x00, const13_Statistics<>+0(SB), Y3, Y3
 	VPOR         Y3, Y6, Y6
 	VPAND        Y6, Y5, Y5
 	VPAND        Y0, Y5, Y3
@@ -16186,9 +19344,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Statistics_2(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Statistics_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Statistics_2(SB), $0-32
+TEXT ·lanewiseAvx512_Statistics_3(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
@@ -16484,9 +19642,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Statistics_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Statistics_4(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Statistics_3(SB), $0-32
+TEXT ·lanewiseAvx2_Statistics_4(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
@@ -16599,9 +19757,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Statistics_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Statistics_4(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Statistics_3(SB), $0-32
+TEXT ·lanewiseAvx512_Statistics_4(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
@@ -16787,34 +19945,34 @@ DATA const12_Statistics<>+48(SB)/8, $0x0008000000000000
 DATA const12_Statistics<>+56(SB)/8, $0x0008000000000000
 GLOBL const12_Statistics<>(SB), RODATA|NOPTR, $64
 
-DATA const13_Statistics<>+0(SB)/8, $0x7fffffffffffffff
-DATA const13_Statistics<>+8(SB)/8, $0x7fffffffffffffff
-DATA const13_Statistics<>+16(SB)/8, $0x7fffffffffffffff
-DATA const13_Statistics<>+24(SB)/8, $0x7fffffffffffffff
+DATA const13_Statistics<>+0(SB)/8, $0x0000000000000000
+DATA const13_Statistics<>+8(SB)/8, $0x0000000000000000
+DATA const13_Statistics<>+16(SB)/8, $0x0000000000000000
+DATA const13_Statistics<>+24(SB)/8, $0x0000000000000000
 GLOBL const13_Statistics<>(SB), RODATA|NOPTR, $32
 
-DATA const14_Statistics<>+0(SB)/8, $0x7830000000000000
-DATA const14_Statistics<>+8(SB)/8, $0x7830000000000000
-DATA const14_Statistics<>+16(SB)/8, $0x7830000000000000
-DATA const14_Statistics<>+24(SB)/8, $0x7830000000000000
+DATA const14_Statistics<>+0(SB)/8, $0x7fffffffffffffff
+DATA const14_Statistics<>+8(SB)/8, $0x7fffffffffffffff
+DATA const14_Statistics<>+16(SB)/8, $0x7fffffffffffffff
+DATA const14_Statistics<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL const14_Statistics<>(SB), RODATA|NOPTR, $32
 
-DATA const15_Statistics<>+0(SB)/8, $0x58f0000000000000
-DATA const15_Statistics<>+8(SB)/8, $0x58f0000000000000
-DATA const15_Statistics<>+16(SB)/8, $0x58f0000000000000
-DATA const15_Statistics<>+24(SB)/8, $0x58f0000000000000
+DATA const15_Statistics<>+0(SB)/8, $0x7830000000000000
+DATA const15_Statistics<>+8(SB)/8, $0x7830000000000000
+DATA const15_Statistics<>+16(SB)/8, $0x7830000000000000
+DATA const15_Statistics<>+24(SB)/8, $0x7830000000000000
 GLOBL const15_Statistics<>(SB), RODATA|NOPTR, $32
 
-DATA const16_Statistics<>+0(SB)/8, $0x26f0000000000000
-DATA const16_Statistics<>+8(SB)/8, $0x26f0000000000000
-DATA const16_Statistics<>+16(SB)/8, $0x26f0000000000000
-DATA const16_Statistics<>+24(SB)/8, $0x26f0000000000000
+DATA const16_Statistics<>+0(SB)/8, $0x58f0000000000000
+DATA const16_Statistics<>+8(SB)/8, $0x58f0000000000000
+DATA const16_Statistics<>+16(SB)/8, $0x58f0000000000000
+DATA const16_Statistics<>+24(SB)/8, $0x58f0000000000000
 GLOBL const16_Statistics<>(SB), RODATA|NOPTR, $32
 
-DATA const17_Statistics<>+0(SB)/8, $0x0000000000000000
-DATA const17_Statistics<>+8(SB)/8, $0x0000000000000000
-DATA const17_Statistics<>+16(SB)/8, $0x0000000000000000
-DATA const17_Statistics<>+24(SB)/8, $0x0000000000000000
+DATA const17_Statistics<>+0(SB)/8, $0x26f0000000000000
+DATA const17_Statistics<>+8(SB)/8, $0x26f0000000000000
+DATA const17_Statistics<>+16(SB)/8, $0x26f0000000000000
+DATA const17_Statistics<>+24(SB)/8, $0x26f0000000000000
 GLOBL const17_Statistics<>(SB), RODATA|NOPTR, $32
 
 DATA const18_Statistics<>+0(SB)/8, $0x41a0000002000000
@@ -29044,7 +32202,738 @@ loop:
 
 // func lanewiseAvx2_Tariff_2(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Tariff_2(SB), $320-32
+TEXT ·lanewiseAvx2_Tariff_2(SB), $384-32
+	LEAQ        63(SP), R14
+	ANDQ        $-64, R14
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), DX
+	MOVQ        DX, 24(R14)
+	MOVQ        8(CX), SI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        16(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        24(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	MOVQ        32(CX), DX
+	MOVQ        DX, 32(R14)
+	MOVQ        40(CX), DX
+	MOVQ        DX, 40(R14)
+	MOVQ        48(CX), R9
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R9
+	MOVQ        56(CX), DX
+	MOVQ        DX, 48(R14)
+	MOVQ        64(CX), R10
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R10
+	MOVQ        72(CX), DX
+	MOVQ        DX, 56(R14)
+	MOVQ        80(CX), R11
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R11
+	MOVQ        88(CX), DX
+	MOVQ        DX, 64(R14)
+	MOVQ        96(CX), R12
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R12
+	MOVQ        104(CX), R13
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R13
+	MOVQ        112(CX), DX
+	MOVQ        DX, 80(R14)
+	MOVQ        120(CX), DX
+	MOVQ        DX, 72(R14)
+	MOVQ        128(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, (R14)
+	MOVQ        136(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, 8(R14)
+	MOVQ        144(CX), DX
+	MOVQ        DX, 88(R14)
+	MOVQ        152(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, 16(R14)
+	MOVQ        80(R14), DX
+	VMOVDQU     (DX), X0
+	MOVQ        80(R14), DX
+	VINSERTI128 $0x01, 32(DX), Y0, Y0
+	MOVQ        80(R14), DX
+	VMOVDQU     16(DX), X1
+	MOVQ        80(R14), DX
+	VINSERTI128 $0x01, 48(DX), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, 96(R14)
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, 128(R14)
+	MOVQ        88(R14), DX
+	VMOVDQU     (DX), Y0
+	VMOVDQU     Y0, 160(R14)
+	PCALIGN     $0x20
+
+loop:
+	// (passengers - 2), where it cannot overflow
+	MOVQ    64(R14), DX
+	VMOVDQU (DX)(BX*8), Y0
+	VPADDQ  const5_Tariff<>+0(SB), Y0, Y1
+
+	// (passengers - 2)
+	VPSRLQ $0x20, Y1, Y2
+	VPAND  const6_Tariff<>+0(SB), Y1, Y1
+	VPOR   const7_Tariff<>+0(SB), Y1, Y1
+	VPXOR  const8_Tariff<>+0(SB), Y2, Y2
+	VSUBPD const9_Tariff<>+0(SB), Y2, Y2
+	VADDPD Y1, Y2, Y2
+
+	// ((passengers - 2) * 0.5)
+	VMULPD const10_Tariff<>+0(SB), Y2, Y2
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VPBROADCASTB (R12), Y1
+	VPAND        const2_Tariff<>+0(SB), Y1, Y3
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y3, Y3
+
+	// (passengers > 2)
+	VPCMPGTQ const4_Tariff<>+0(SB), Y0, Y0
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VPAND Y3, Y0, Y0
+	VPAND Y2, Y0, Y0
+
+	// (distance * 2.5)
+	MOVQ    24(R14), DX
+	VMOVDQU (DX)(BX*8), Y2
+	VMULPD  const3_Tariff<>+0(SB), Y2, Y3
+
+	// (2.5 + (distance * 2.5))
+	VADDPD const3_Tariff<>+0(SB), Y3, Y3
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	VADDPD Y0, Y3, Y3
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	MOVQ    32(R14), DX
+	VMOVDQU (DX)(BX*8), Y0
+	VSUBPD  Y3, Y0, Y3
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	VPAND const11_Tariff<>+0(SB), Y3, Y3
+
+	// (fare + tip)
+	MOVQ    40(R14), DX
+	VMOVDQU (DX)(BX*8), Y4
+	VADDPD  Y4, Y0, Y0
+
+	// ((fare + tip) + tolls)
+	MOVQ    48(R14), DX
+	VMOVDQU (DX)(BX*8), Y5
+	VADDPD  Y5, Y0, Y0
+
+	// (((fare + tip) + tolls) <= total)
+	VCMPPD  $0x00, Y0, Y0, Y6
+	MOVQ    56(R14), DX
+	VMOVDQU (DX)(BX*8), Y7
+	VCMPPD  $0x01, Y0, Y7, Y0
+	VCMPPD  $0x00, Y7, Y7, Y8
+	VPANDN  Y8, Y6, Y6
+	VPOR    Y6, Y0, Y0
+
+	// (distance >= 0.1)
+	VCMPPD $0x01, const0_Tariff<>+0(SB), Y2, Y6
+
+	// (distance <= 30)
+	VCMPPD       $0x02, const1_Tariff<>+0(SB), Y2, Y8
+	VPANDN       Y8, Y6, Y6
+	VPANDN       Y6, Y0, Y0
+	VPBROADCASTB (SI), Y6
+	VPBROADCASTB (DI), Y8
+	VPAND        Y8, Y6, Y8
+
+	// greatest(distance, 0.5)
+	VPANDN       const2_Tariff<>+0(SB), Y6, Y9
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y9, Y9
+	VPBROADCASTB (R8), Y10
+	VPAND        Y10, Y8, Y11
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VPAND        const2_Tariff<>+0(SB), Y8, Y12
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y12, Y12
+	VPBROADCASTB (R9), Y13
+	VPAND        Y13, Y11, Y11
+
+	// ((total - tip) - tolls)
+	VPAND        Y13, Y10, Y10
+	VPBROADCASTB (R10), Y13
+	VPAND        Y13, Y11, Y11
+	VPAND        Y13, Y10, Y10
+	VPAND        const2_Tariff<>+0(SB), Y10, Y13
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y13, Y13
+	VPAND        const2_Tariff<>+0(SB), Y11, Y14
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y14, Y14
+	VPAND        Y14, Y0, Y0
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VPAND Y12, Y0, Y12
+
+	// ((total - tip) - tolls)
+	VPAND     Y13, Y0, Y13
+	VPAND     Y3, Y12, Y3
+	VPAND     const11_Tariff<>+0(SB), Y3, Y14
+	VCMPPD    $0x01, const12_Tariff<>+0(SB), Y14, Y14
+	VPAND     Y3, Y14, Y15
+	VMOVDQU   Y12, 192(R14)
+	VADDPD    96(R14), Y15, Y12
+	VMOVDQU   Y0, 224(R14)
+	VSUBPD    96(R14), Y12, Y0
+	VSUBPD    Y0, Y15, Y15
+	VSUBPD    Y0, Y12, Y0
+	VMOVDQU   Y11, 256(R14)
+	VMOVDQU   96(R14), Y11
+	VSUBPD    Y0, Y11, Y11
+	VADDPD    Y15, Y11, Y11
+	VMOVDQU   128(R14), Y0
+	VADDPD    Y0, Y11, Y15
+	VSUBPD    Y0, Y15, Y0
+	VSUBPD    Y0, Y11, Y11
+	VSUBPD    Y0, Y15, Y0
+	VMOVDQU   Y10, 288(R14)
+	VMOVDQU   128(R14), Y10
+	VSUBPD    Y0, Y10, Y10
+	VADDPD    Y11, Y10, Y10
+	VPBLENDVB Y14, Y10, Y3, Y14
+	VCMPPD    $0x00, const13_Tariff<>+0(SB), Y14, Y0
+	VPXOR     const14_Tariff<>+0(SB), Y0, Y0
+
+	// greatest(distance, 0.5)
+	VCMPPD    $0x01, const10_Tariff<>+0(SB), Y2, Y3
+	VPOR      Y3, Y9, Y9
+	VPBLENDVB Y9, const10_Tariff<>+0(SB), Y2, Y9
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VCMPPD $0x00, const13_Tariff<>+0(SB), Y9, Y2
+	VPAND  Y2, Y13, Y2
+
+	// rows to redo
+	VPBLENDVB Y2, 96(R14), Y12, Y12
+	VMOVDQU   Y12, 96(R14)
+	VPBLENDVB Y2, 128(R14), Y15, Y15
+	VMOVDQU   Y15, 128(R14)
+
+	// (total - tip)
+	VSUBPD Y4, Y7, Y7
+
+	// ((total - tip) - tolls)
+	VSUBPD Y5, Y7, Y7
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD    Y9, Y7, Y7
+	VMOVDQU   const15_Tariff<>+0(SB), Y3
+	VPBLENDVB Y13, Y7, Y3, Y7
+	VPXOR     X4, X4, X4
+	VPCMPGTQ  Y7, Y4, Y5
+	VPXOR     const11_Tariff<>+0(SB), Y7, Y9
+	VPBLENDVB Y5, Y9, Y7, Y5
+	VCMPPD    $0x00, Y7, Y7, Y7
+	VMOVDQU   const11_Tariff<>+0(SB), Y9
+	VPBLENDVB Y7, Y5, Y9, Y7
+	VMOVDQU   160(R14), Y5
+	VPCMPGTQ  Y5, Y7, Y10
+	VPBLENDVB Y10, Y7, Y5, Y10
+
+	// rows to redo
+	VPBLENDVB   Y2, Y5, Y10, Y10
+	VMOVDQU     Y10, 160(R14)
+	MOVQ        72(R14), DX
+	VMOVDQU     Y14, (DX)(BX*8)
+	MOVQ        64(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y5
+	VPADDQ      const5_Tariff<>+0(SB), Y5, Y7
+	VPSRLQ      $0x20, Y7, Y10
+	VPAND       const6_Tariff<>+0(SB), Y7, Y7
+	VPOR        const7_Tariff<>+0(SB), Y7, Y7
+	VPXOR       const8_Tariff<>+0(SB), Y10, Y10
+	VSUBPD      const9_Tariff<>+0(SB), Y10, Y10
+	VADDPD      Y7, Y10, Y10
+	VMULPD      const10_Tariff<>+0(SB), Y10, Y10
+	VPAND       const16_Tariff<>+0(SB), Y1, Y1
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y1, Y1
+	VPCMPGTQ    const4_Tariff<>+0(SB), Y5, Y5
+	VPAND       Y1, Y5, Y5
+	VPAND       Y10, Y5, Y5
+	MOVQ        24(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y1
+	VMULPD      const3_Tariff<>+0(SB), Y1, Y7
+	VADDPD      const3_Tariff<>+0(SB), Y7, Y7
+	VADDPD      Y5, Y7, Y7
+	MOVQ        32(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y5
+	VSUBPD      Y7, Y5, Y7
+	VPAND       Y9, Y7, Y7
+	MOVQ        40(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y10
+	VADDPD      Y10, Y5, Y5
+	MOVQ        48(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y11
+	VADDPD      Y11, Y5, Y5
+	VCMPPD      $0x00, Y5, Y5, Y12
+	MOVQ        56(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y14
+	VCMPPD      $0x01, Y5, Y14, Y5
+	VCMPPD      $0x00, Y14, Y14, Y15
+	VPANDN      Y15, Y12, Y12
+	VPOR        Y12, Y5, Y5
+	VCMPPD      $0x01, const0_Tariff<>+0(SB), Y1, Y12
+	VCMPPD      $0x02, const1_Tariff<>+0(SB), Y1, Y15
+	VPANDN      Y15, Y12, Y12
+	VPANDN      Y12, Y5, Y5
+	VPANDN      const16_Tariff<>+0(SB), Y6, Y6
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y6, Y6
+	VPAND       const16_Tariff<>+0(SB), Y8, Y8
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y8, Y8
+	VMOVDQU     288(R14), Y12
+	VPAND       const16_Tariff<>+0(SB), Y12, Y12
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y12, Y12
+	VMOVDQU     256(R14), Y15
+	VPAND       const16_Tariff<>+0(SB), Y15, Y15
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y15, Y15
+	VPAND       Y15, Y5, Y5
+	VPAND       Y8, Y5, Y8
+	VPAND       Y12, Y5, Y12
+	VPAND       Y7, Y8, Y7
+	VPAND       Y9, Y7, Y15
+	VCMPPD      $0x01, const12_Tariff<>+0(SB), Y15, Y15
+	VPAND       Y7, Y15, Y9
+	VADDPD      96(R14), Y9, Y3
+	VMOVDQU     Y2, 256(R14)
+	VSUBPD      96(R14), Y3, Y2
+	VSUBPD      Y2, Y9, Y9
+	VSUBPD      Y2, Y3, Y2
+	VMOVDQU     96(R14), Y11
+	VSUBPD      Y2, Y11, Y11
+	VADDPD      Y9, Y11, Y11
+	VMOVDQU     128(R14), Y2
+	VADDPD      Y2, Y11, Y9
+	VSUBPD      Y2, Y9, Y2
+	VSUBPD      Y2, Y11, Y11
+	VSUBPD      Y2, Y9, Y2
+	VMOVDQU     Y13, 288(R14)
+	VMOVDQU     128(R14), Y13
+	VSUBPD      Y2, Y13, Y13
+	VADDPD      Y11, Y13, Y13
+	VPBLENDVB   Y15, Y13, Y7, Y15
+	VCMPPD      $0x00, Y4, Y15, Y2
+	VPXOR       const14_Tariff<>+0(SB), Y2, Y2
+	VCMPPD      $0x01, const10_Tariff<>+0(SB), Y1, Y7
+	VPOR        Y7, Y6, Y6
+	VPBLENDVB   Y6, const10_Tariff<>+0(SB), Y1, Y6
+	VCMPPD      $0x00, Y4, Y6, Y1
+	VPAND       Y1, Y12, Y1
+	VPBLENDVB   Y1, 96(R14), Y3, Y3
+	VMOVDQU     Y3, 96(R14)
+	VPBLENDVB   Y1, 128(R14), Y9, Y9
+	VMOVDQU     Y9, 128(R14)
+	VSUBPD      Y10, Y14, Y14
+	MOVQ        48(R14), DX
+	VSUBPD      32(DX)(BX*8), Y14, Y14
+	VDIVPD      Y6, Y14, Y14
+	VMOVDQU     const15_Tariff<>+0(SB), Y3
+	VPBLENDVB   Y12, Y14, Y3, Y3
+	VPCMPGTQ    Y3, Y4, Y4
+	VPXOR       const11_Tariff<>+0(SB), Y3, Y6
+	VPBLENDVB   Y4, Y6, Y3, Y4
+	VCMPPD      $0x00, Y3, Y3, Y3
+	VMOVDQU     const11_Tariff<>+0(SB), Y6
+	VPBLENDVB   Y3, Y4, Y6, Y3
+	VMOVDQU     160(R14), Y4
+	VPCMPGTQ    Y4, Y3, Y6
+	VPBLENDVB   Y6, Y3, Y4, Y6
+	VPBLENDVB   Y1, Y4, Y6, Y6
+	VMOVDQU     Y6, 160(R14)
+	MOVQ        72(R14), DX
+	VMOVDQU     Y15, 32(DX)(BX*8)
+	VMOVDQU     224(R14), Y3
+	VMOVMSKPD   Y3, AX
+	VMOVMSKPD   Y5, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R11)
+	VMOVDQU     192(R14), Y3
+	VMOVMSKPD   Y3, AX
+	VMOVMSKPD   Y8, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R13)
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y2, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVQ        (R14), DX
+	MOVB        AL, (DX)
+	VMOVDQU     288(R14), Y0
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y12, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVQ        8(R14), DX
+	MOVB        AL, (DX)
+	VMOVDQU     256(R14), Y0
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y1, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVQ        16(R14), DX
+	MOVB        AL, (DX)
+	MOVQ        24(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        32(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        40(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        48(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        56(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        64(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	ADDQ        $0x00000001, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000001, R9
+	ADDQ        $0x00000001, R10
+	ADDQ        $0x00000001, R11
+	ADDQ        $0x00000001, R12
+	ADDQ        $0x00000001, R13
+	ADDQ        $0x00000001, (R14)
+	ADDQ        $0x00000001, 8(R14)
+	ADDQ        $0x00000001, 16(R14)
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU     96(R14), Y0
+	VMOVDQU     128(R14), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x21, Y0, Y2, Y1
+	VPBLENDD    $0xf0, Y1, Y2, Y2
+	MOVQ        80(R14), DX
+	VMOVDQU     Y2, (DX)
+	VPBLENDD    $0xf0, Y0, Y1, Y1
+	MOVQ        80(R14), DX
+	VMOVDQU     Y1, 32(DX)
+	VMOVDQU     160(R14), Y0
+	MOVQ        88(R14), DX
+	VMOVDQU     Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Tariff_2(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·lanewiseAvx512_Tariff_2(SB), $160-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), DX
+	MOVQ      DX, 24(R14)
+	MOVQ      8(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      16(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      24(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      32(CX), DX
+	MOVQ      DX, 32(R14)
+	MOVQ      40(CX), DX
+	MOVQ      DX, 40(R14)
+	MOVQ      48(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      56(CX), DX
+	MOVQ      DX, 48(R14)
+	MOVQ      64(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	MOVQ      72(CX), DX
+	MOVQ      DX, 56(R14)
+	MOVQ      80(CX), R11
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R11
+	MOVQ      88(CX), DX
+	MOVQ      DX, 64(R14)
+	MOVQ      96(CX), R12
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R12
+	MOVQ      104(CX), R13
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R13
+	MOVQ      112(CX), DX
+	MOVQ      DX, 80(R14)
+	MOVQ      120(CX), DX
+	MOVQ      DX, 72(R14)
+	MOVQ      128(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, (R14)
+	MOVQ      136(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, 8(R14)
+	MOVQ      144(CX), DX
+	MOVQ      DX, 88(R14)
+	MOVQ      152(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, 16(R14)
+	VMOVDQU64 const17_Tariff<>+0(SB), Z28
+	VMOVDQU64 const19_Tariff<>+0(SB), Z27
+	VPXORD    X26, X26, X26
+	VMOVDQU64 const18_Tariff<>+0(SB), Z25
+	VMOVDQU64 const20_Tariff<>+0(SB), Z24
+	VMOVDQU64 const21_Tariff<>+0(SB), Z23
+	VMOVDQU64 const22_Tariff<>+0(SB), Z22
+	VMOVDQU64 const23_Tariff<>+0(SB), Z21
+	VMOVDQU64 const24_Tariff<>+0(SB), Z20
+	VMOVDQU64 const25_Tariff<>+0(SB), Z19
+	MOVQ      80(R14), DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 const26_Tariff<>+0(SB), Z1
+	MOVQ      80(R14), DX
+	VMOVDQU64 64(DX), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const27_Tariff<>+0(SB), Z1
+	VPERMT2D  Z2, Z1, Z0
+	VMOVDQU64 Z0, Z30
+	MOVQ      88(R14), DX
+	VMOVDQU64 (DX), Z29
+	PCALIGN   $0x20
+
+loop:
+	// (fare + tip)
+	MOVQ      32(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z0
+	MOVQ      40(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z1
+	VADDPD    Z1, Z0, Z2
+
+	// ((fare + tip) + tolls)
+	MOVQ      48(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z3
+	VADDPD    Z3, Z2, Z2
+
+	// (((fare + tip) + tolls) <= total)
+	MOVQ      56(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z4
+	VCMPPD    $0x01, Z2, Z4, K1
+	VCMPPD    $0x00, Z4, Z4, K2
+	VCMPPD    $0x04, Z2, Z2, K2, K2
+	KORQ      K2, K1, K1
+
+	// (fare + tip)
+	KMOVB (DI), K2
+	KMOVB (R8), K3
+	KANDQ K3, K2, K4
+
+	// ((fare + tip) + tolls)
+	KMOVB (R9), K5
+	KANDQ K5, K4, K4
+
+	// (((fare + tip) + tolls) <= total)
+	KMOVB (R10), K6
+	KANDQ K6, K4, K4
+
+	// (total - tip)
+	KANDQ K6, K3, K3
+
+	// ((total - tip) - tolls)
+	KANDQ  K3, K5, K5
+	KANDNQ K4, K1, K1
+	KMOVB  (SI), K3
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	KANDQ     K2, K3, K2
+	MOVQ      24(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z2
+	VCMPPD    $0x05, Z22, Z2, K3, K4
+	VCMPPD    $0x02, Z21, Z2, K3, K6
+
+	// greatest(distance, 0.5)
+	KNOTQ K3, K3
+	KANDQ K6, K4, K4
+	KANDQ K1, K4, K4
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	KANDQ K2, K4, K2
+
+	// ((total - tip) - tolls)
+	KANDQ K5, K4, K5
+
+	// (passengers - 2), where it cannot overflow
+	MOVQ      64(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z5
+	VPADDQ    Z5, Z20, Z6
+
+	// (passengers - 2)
+	VCVTQQ2PD Z6, Z6
+
+	// ((passengers - 2) * 0.5)
+	VMULPD Z27, Z6, Z6
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	KMOVB       (R12), K1
+	VPCMPQ      $0x01, Z5, Z25, K1, K1
+	VMOVDQU64.Z Z6, K1, Z6
+
+	// (distance * 2.5)
+	VMULPD Z24, Z2, Z5
+
+	// (2.5 + (distance * 2.5))
+	VADDPD Z24, Z5, Z5
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	VADDPD Z6, Z5, Z5
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VSUBPD Z5, Z0, Z0
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	VPANDQ      Z28, Z0, Z0
+	VMOVDQU64.Z Z0, K2, Z0
+	VPANDQ      Z28, Z0, Z5
+	VCMPPD      $0x01, Z19, Z5, K1
+	VMOVDQU64.Z Z0, K1, Z5
+	VADDPD      Z5, Z31, Z6
+	VSUBPD      Z31, Z6, Z7
+	VSUBPD      Z7, Z5, Z5
+	VSUBPD      Z7, Z6, Z7
+	VSUBPD      Z7, Z31, Z7
+	VADDPD      Z5, Z7, Z7
+	VADDPD      Z7, Z30, Z5
+	VSUBPD      Z30, Z5, Z8
+	VSUBPD      Z8, Z7, Z7
+	VSUBPD      Z8, Z5, Z8
+	VSUBPD      Z8, Z30, Z8
+	VADDPD      Z7, Z8, Z8
+	VPBLENDMQ   Z8, Z0, K1, Z0
+	VCMPPD      $0x04, Z26, Z0, K1
+
+	// greatest(distance, 0.5)
+	VCMPPD    $0x01, Z27, Z2, K6
+	KORQ      K6, K3, K3
+	VPBLENDMQ Z27, Z2, K3, Z2
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VCMPPD $0x00, Z26, Z2, K5, K3
+
+	// rows to redo
+	VPBLENDMQ Z31, Z6, K3, Z31
+	VPBLENDMQ Z30, Z5, K3, Z30
+
+	// (total - tip)
+	VSUBPD Z1, Z4, Z4
+
+	// ((total - tip) - tolls)
+	VSUBPD Z3, Z4, Z4
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD    Z2, Z4, Z4
+	VPBLENDMQ Z4, Z23, K5, Z4
+	VPCMPQ    $0x01, Z26, Z4, K6
+	VPXORQ    Z28, Z4, Z1
+	VPBLENDMQ Z1, Z4, K6, Z1
+	VCMPPD    $0x00, Z4, Z4, K6
+	VPBLENDMQ Z1, Z28, K6, Z1
+	VPMAXSQ   Z1, Z29, Z1
+
+	// rows to redo
+	VPBLENDMQ  Z29, Z1, K3, Z29
+	MOVQ       72(R14), DX
+	VMOVDQU64  Z0, (DX)(BX*8)
+	KMOVB      K4, (R11)
+	KMOVB      K2, (R13)
+	MOVQ       (R14), DX
+	KMOVB      K1, (DX)
+	MOVQ       8(R14), DX
+	KMOVB      K5, (DX)
+	MOVQ       16(R14), DX
+	KMOVB      K3, (DX)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       32(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       40(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       48(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       56(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       64(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	ADDQ       $0x00000001, SI
+	ADDQ       $0x00000001, DI
+	ADDQ       $0x00000001, R8
+	ADDQ       $0x00000001, R9
+	ADDQ       $0x00000001, R10
+	ADDQ       $0x00000001, R11
+	ADDQ       $0x00000001, R12
+	ADDQ       $0x00000001, R13
+	ADDQ       $0x00000001, (R14)
+	ADDQ       $0x00000001, 8(R14)
+	ADDQ       $0x00000001, 16(R14)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const28_Tariff<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	MOVQ       80(R14), DX
+	VMOVDQU64  Z1, (DX)
+	VMOVDQU64  const29_Tariff<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	MOVQ       80(R14), DX
+	VMOVDQU64  Z1, 64(DX)
+	MOVQ       88(R14), DX
+	VMOVDQU64  Z29, (DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Tariff_3(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Tariff_3(SB), $320-32
 	LEAQ        63(SP), R14
 	ANDQ        $-64, R14
 	MOVQ        args+0(FP), CX
@@ -29439,9 +33328,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Tariff_2(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Tariff_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Tariff_2(SB), $160-32
+TEXT ·lanewiseAvx512_Tariff_3(SB), $160-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -29705,9 +33594,636 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Tariff_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Tariff_4(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Tariff_3(SB), $0-32
+TEXT ·lanewiseAvx2_Tariff_4(SB), $256-32
+	LEAQ        63(SP), R14
+	ANDQ        $-64, R14
+	MOVQ        args+0(FP), CX
+	MOVQ        from+8(FP), BX
+	MOVQ        (CX), SI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, SI
+	MOVQ        8(CX), DI
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DI
+	MOVQ        16(CX), R8
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R8
+	MOVQ        24(CX), DX
+	MOVQ        DX, 24(R14)
+	MOVQ        32(CX), DX
+	MOVQ        DX, 32(R14)
+	MOVQ        40(CX), R9
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R9
+	MOVQ        48(CX), R10
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R10
+	MOVQ        56(CX), DX
+	MOVQ        DX, 40(R14)
+	MOVQ        64(CX), DX
+	MOVQ        DX, 80(R14)
+	MOVQ        72(CX), DX
+	MOVQ        DX, 48(R14)
+	MOVQ        80(CX), R11
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R11
+	MOVQ        88(CX), R12
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R12
+	MOVQ        96(CX), R13
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, R13
+	MOVQ        104(CX), DX
+	MOVQ        DX, 56(R14)
+	MOVQ        112(CX), DX
+	MOVQ        DX, 64(R14)
+	MOVQ        120(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, (R14)
+	MOVQ        128(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, 8(R14)
+	MOVQ        136(CX), DX
+	MOVQ        DX, 72(R14)
+	MOVQ        144(CX), DX
+	MOVQ        DX, 88(R14)
+	MOVQ        152(CX), DX
+	IMUL3Q      $0x00000001, BX, AX
+	SHRQ        $0x03, AX
+	ADDQ        AX, DX
+	MOVQ        DX, 16(R14)
+	MOVQ        80(R14), DX
+	VMOVDQU     (DX), X0
+	MOVQ        80(R14), DX
+	VINSERTI128 $0x01, 32(DX), Y0, Y0
+	MOVQ        80(R14), DX
+	VMOVDQU     16(DX), X1
+	MOVQ        80(R14), DX
+	VINSERTI128 $0x01, 48(DX), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VMOVDQU     Y2, Y15
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y0, 96(R14)
+	MOVQ        88(R14), DX
+	VMOVDQU     (DX), Y0
+	VMOVDQU     Y0, 128(R14)
+	PCALIGN     $0x20
+
+loop:
+	// (passengers - 2), where it cannot overflow
+	MOVQ    32(R14), DX
+	VMOVDQU (DX)(BX*8), Y0
+	VPADDQ  const5_Tariff<>+0(SB), Y0, Y1
+
+	// (passengers - 2)
+	VPSRLQ $0x20, Y1, Y2
+	VPAND  const6_Tariff<>+0(SB), Y1, Y1
+	VPOR   const7_Tariff<>+0(SB), Y1, Y1
+	VPXOR  const8_Tariff<>+0(SB), Y2, Y2
+	VSUBPD const9_Tariff<>+0(SB), Y2, Y2
+	VADDPD Y1, Y2, Y2
+
+	// ((passengers - 2) * 0.5)
+	VMULPD const10_Tariff<>+0(SB), Y2, Y2
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VPBROADCASTB (R9), Y1
+	VPAND        const2_Tariff<>+0(SB), Y1, Y3
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y3, Y3
+
+	// (passengers > 2)
+	VPCMPGTQ const4_Tariff<>+0(SB), Y0, Y0
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VPAND Y3, Y0, Y0
+	VPAND Y2, Y0, Y0
+
+	// (distance * 2.5)
+	MOVQ    24(R14), DX
+	VMOVDQU (DX)(BX*8), Y2
+	VMULPD  const3_Tariff<>+0(SB), Y2, Y3
+
+	// (2.5 + (distance * 2.5))
+	VADDPD const3_Tariff<>+0(SB), Y3, Y3
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	VADDPD Y0, Y3, Y3
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	MOVQ    40(R14), DX
+	VMOVDQU (DX)(BX*8), Y0
+	VSUBPD  Y3, Y0, Y0
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	VPAND const11_Tariff<>+0(SB), Y0, Y0
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VPBROADCASTB (SI), Y3
+	VPBROADCASTB (DI), Y4
+	VPAND        Y4, Y3, Y4
+	VPBROADCASTB (R8), Y5
+	VPAND        Y5, Y4, Y4
+
+	// greatest(distance, 0.5)
+	VPANDN   const2_Tariff<>+0(SB), Y5, Y6
+	VPCMPEQQ const2_Tariff<>+0(SB), Y6, Y6
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VPAND     const2_Tariff<>+0(SB), Y4, Y7
+	VPCMPEQQ  const2_Tariff<>+0(SB), Y7, Y7
+	VPAND     Y0, Y7, Y0
+	VPAND     const11_Tariff<>+0(SB), Y0, Y8
+	VCMPPD    $0x01, const12_Tariff<>+0(SB), Y8, Y8
+	VPAND     Y0, Y8, Y9
+	VADDPD    Y9, Y15, Y10
+	VSUBPD    Y15, Y10, Y11
+	VSUBPD    Y11, Y9, Y9
+	VSUBPD    Y11, Y10, Y11
+	VSUBPD    Y11, Y15, Y11
+	VADDPD    Y9, Y11, Y11
+	VMOVDQU   96(R14), Y9
+	VADDPD    Y9, Y11, Y12
+	VSUBPD    Y9, Y12, Y13
+	VSUBPD    Y13, Y11, Y11
+	VSUBPD    Y13, Y12, Y13
+	VSUBPD    Y13, Y9, Y13
+	VADDPD    Y11, Y13, Y13
+	VPBLENDVB Y8, Y13, Y0, Y8
+	VCMPPD    $0x00, const13_Tariff<>+0(SB), Y8, Y0
+	VPXOR     const14_Tariff<>+0(SB), Y0, Y0
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VPBROADCASTB (R12), Y11
+	VPAND        Y11, Y3, Y3
+	VPBROADCASTB (R13), Y11
+	VPAND        Y11, Y3, Y3
+	MOVQ         (R14), DX
+	VPBROADCASTB (DX), Y11
+	VPAND        Y11, Y3, Y3
+	VPAND        const2_Tariff<>+0(SB), Y3, Y11
+	VPCMPEQQ     const2_Tariff<>+0(SB), Y11, Y11
+
+	// greatest(distance, 0.5)
+	VCMPPD    $0x01, const10_Tariff<>+0(SB), Y2, Y13
+	VPOR      Y13, Y6, Y6
+	VPBLENDVB Y6, const10_Tariff<>+0(SB), Y2, Y6
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VCMPPD $0x00, const13_Tariff<>+0(SB), Y6, Y2
+	VPAND  Y11, Y2, Y2
+
+	// rows to redo
+	VPBLENDVB Y2, Y15, Y10, Y15
+	VPBLENDVB Y2, Y9, Y12, Y12
+	VMOVDQU   Y12, 96(R14)
+
+	// (total - tip)
+	MOVQ    56(R14), DX
+	VMOVDQU (DX)(BX*8), Y9
+	MOVQ    64(R14), DX
+	VSUBPD  (DX)(BX*8), Y9, Y9
+
+	// ((total - tip) - tolls)
+	MOVQ   72(R14), DX
+	VSUBPD (DX)(BX*8), Y9, Y9
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD    Y6, Y9, Y9
+	VMOVDQU   const15_Tariff<>+0(SB), Y6
+	VPBLENDVB Y11, Y9, Y6, Y9
+	VPXOR     X10, X10, X10
+	VPCMPGTQ  Y9, Y10, Y12
+	VPXOR     const11_Tariff<>+0(SB), Y9, Y13
+	VPBLENDVB Y12, Y13, Y9, Y12
+	VCMPPD    $0x00, Y9, Y9, Y9
+	VMOVDQU   const11_Tariff<>+0(SB), Y13
+	VPBLENDVB Y9, Y12, Y13, Y9
+	VMOVDQU   128(R14), Y12
+	VPCMPGTQ  Y12, Y9, Y14
+	VPBLENDVB Y14, Y9, Y12, Y14
+
+	// rows to redo
+	VPBLENDVB   Y2, Y12, Y14, Y14
+	VMOVDQU     Y14, 128(R14)
+	MOVQ        48(R14), DX
+	VMOVDQU     Y8, (DX)(BX*8)
+	MOVQ        32(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y8
+	VPADDQ      const5_Tariff<>+0(SB), Y8, Y9
+	VPSRLQ      $0x20, Y9, Y12
+	VPAND       const6_Tariff<>+0(SB), Y9, Y9
+	VPOR        const7_Tariff<>+0(SB), Y9, Y9
+	VPXOR       const8_Tariff<>+0(SB), Y12, Y12
+	VSUBPD      const9_Tariff<>+0(SB), Y12, Y12
+	VADDPD      Y9, Y12, Y12
+	VMULPD      const10_Tariff<>+0(SB), Y12, Y12
+	VPAND       const16_Tariff<>+0(SB), Y1, Y1
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y1, Y1
+	VPCMPGTQ    const4_Tariff<>+0(SB), Y8, Y8
+	VPAND       Y1, Y8, Y8
+	VPAND       Y12, Y8, Y8
+	MOVQ        24(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y1
+	VMULPD      const3_Tariff<>+0(SB), Y1, Y9
+	VADDPD      const3_Tariff<>+0(SB), Y9, Y9
+	VADDPD      Y8, Y9, Y9
+	MOVQ        40(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y8
+	VSUBPD      Y9, Y8, Y8
+	VPAND       Y13, Y8, Y8
+	VPANDN      const16_Tariff<>+0(SB), Y5, Y5
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y5, Y5
+	VPAND       const16_Tariff<>+0(SB), Y4, Y4
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y4, Y4
+	VPAND       Y8, Y4, Y8
+	VPAND       Y13, Y8, Y9
+	VCMPPD      $0x01, const12_Tariff<>+0(SB), Y9, Y9
+	VPAND       Y8, Y9, Y12
+	VADDPD      Y12, Y15, Y14
+	VSUBPD      Y15, Y14, Y13
+	VSUBPD      Y13, Y12, Y12
+	VSUBPD      Y13, Y14, Y13
+	VSUBPD      Y13, Y15, Y13
+	VADDPD      Y12, Y13, Y13
+	VMOVDQU     96(R14), Y12
+	VADDPD      Y12, Y13, Y12
+	VSUBPD      96(R14), Y12, Y6
+	VSUBPD      Y6, Y13, Y13
+	VSUBPD      Y6, Y12, Y6
+	VMOVDQU     Y2, 160(R14)
+	VMOVDQU     96(R14), Y2
+	VSUBPD      Y6, Y2, Y2
+	VADDPD      Y13, Y2, Y2
+	VPBLENDVB   Y9, Y2, Y8, Y9
+	VCMPPD      $0x00, Y10, Y9, Y2
+	VPXOR       const14_Tariff<>+0(SB), Y2, Y2
+	VPAND       const16_Tariff<>+0(SB), Y3, Y3
+	VPCMPEQQ    const16_Tariff<>+0(SB), Y3, Y3
+	VCMPPD      $0x01, const10_Tariff<>+0(SB), Y1, Y6
+	VPOR        Y6, Y5, Y5
+	VPBLENDVB   Y5, const10_Tariff<>+0(SB), Y1, Y5
+	VCMPPD      $0x00, Y10, Y5, Y1
+	VPAND       Y3, Y1, Y1
+	VPBLENDVB   Y1, Y15, Y14, Y15
+	VPBLENDVB   Y1, 96(R14), Y12, Y12
+	VMOVDQU     Y12, 96(R14)
+	MOVQ        56(R14), DX
+	VMOVDQU     32(DX)(BX*8), Y6
+	MOVQ        64(R14), DX
+	VSUBPD      32(DX)(BX*8), Y6, Y6
+	MOVQ        72(R14), DX
+	VSUBPD      32(DX)(BX*8), Y6, Y6
+	VDIVPD      Y5, Y6, Y6
+	VMOVDQU     const15_Tariff<>+0(SB), Y5
+	VPBLENDVB   Y3, Y6, Y5, Y5
+	VPCMPGTQ    Y5, Y10, Y10
+	VPXOR       const11_Tariff<>+0(SB), Y5, Y6
+	VPBLENDVB   Y10, Y6, Y5, Y10
+	VCMPPD      $0x00, Y5, Y5, Y5
+	VMOVDQU     const11_Tariff<>+0(SB), Y6
+	VPBLENDVB   Y5, Y10, Y6, Y5
+	VMOVDQU     128(R14), Y6
+	VPCMPGTQ    Y6, Y5, Y8
+	VPBLENDVB   Y8, Y5, Y6, Y8
+	VPBLENDVB   Y1, Y6, Y8, Y8
+	VMOVDQU     Y8, 128(R14)
+	MOVQ        48(R14), DX
+	VMOVDQU     Y9, 32(DX)(BX*8)
+	VMOVMSKPD   Y7, AX
+	VMOVMSKPD   Y4, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R10)
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y2, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R11)
+	VMOVMSKPD   Y11, AX
+	VMOVMSKPD   Y3, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVQ        8(R14), DX
+	MOVB        AL, (DX)
+	VMOVDQU     160(R14), Y0
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y1, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVQ        16(R14), DX
+	MOVB        AL, (DX)
+	MOVQ        24(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        32(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        40(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        56(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        64(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	MOVQ        72(R14), DX
+	PREFETCHT0  2048(DX)(BX*8)
+	ADDQ        $0x00000001, SI
+	ADDQ        $0x00000001, DI
+	ADDQ        $0x00000001, R8
+	ADDQ        $0x00000001, R9
+	ADDQ        $0x00000001, R10
+	ADDQ        $0x00000001, R11
+	ADDQ        $0x00000001, R12
+	ADDQ        $0x00000001, R13
+	ADDQ        $0x00000001, (R14)
+	ADDQ        $0x00000001, 8(R14)
+	ADDQ        $0x00000001, 16(R14)
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VMOVDQU     96(R14), Y0
+	VPUNPCKLQDQ Y0, Y15, Y1
+	VPUNPCKHQDQ Y0, Y15, Y0
+	VPERM2I128  $0x21, Y0, Y1, Y2
+	VPBLENDD    $0xf0, Y2, Y1, Y1
+	MOVQ        80(R14), DX
+	VMOVDQU     Y1, (DX)
+	VPBLENDD    $0xf0, Y0, Y2, Y2
+	MOVQ        80(R14), DX
+	VMOVDQU     Y2, 32(DX)
+	VMOVDQU     128(R14), Y0
+	MOVQ        88(R14), DX
+	VMOVDQU     Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx512_Tariff_4(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
+TEXT ·lanewiseAvx512_Tariff_4(SB), $160-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R8
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      24(CX), DX
+	MOVQ      DX, 24(R14)
+	MOVQ      32(CX), DX
+	MOVQ      DX, 32(R14)
+	MOVQ      40(CX), R9
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R9
+	MOVQ      48(CX), R10
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R10
+	MOVQ      56(CX), DX
+	MOVQ      DX, 40(R14)
+	MOVQ      64(CX), DX
+	MOVQ      DX, 80(R14)
+	MOVQ      72(CX), DX
+	MOVQ      DX, 48(R14)
+	MOVQ      80(CX), R11
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R11
+	MOVQ      88(CX), R12
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R12
+	MOVQ      96(CX), R13
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R13
+	MOVQ      104(CX), DX
+	MOVQ      DX, 56(R14)
+	MOVQ      112(CX), DX
+	MOVQ      DX, 64(R14)
+	MOVQ      120(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, (R14)
+	MOVQ      128(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, 8(R14)
+	MOVQ      136(CX), DX
+	MOVQ      DX, 72(R14)
+	MOVQ      144(CX), DX
+	MOVQ      DX, 88(R14)
+	MOVQ      152(CX), DX
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DX
+	MOVQ      DX, 16(R14)
+	VMOVDQU64 const17_Tariff<>+0(SB), Z28
+	VMOVDQU64 const19_Tariff<>+0(SB), Z27
+	VPXORD    X26, X26, X26
+	VMOVDQU64 const20_Tariff<>+0(SB), Z25
+	VMOVDQU64 const18_Tariff<>+0(SB), Z24
+	VMOVDQU64 const21_Tariff<>+0(SB), Z23
+	VMOVDQU64 const24_Tariff<>+0(SB), Z22
+	VMOVDQU64 const25_Tariff<>+0(SB), Z21
+	MOVQ      80(R14), DX
+	VMOVDQU64 (DX), Z0
+	VMOVDQU64 const26_Tariff<>+0(SB), Z1
+	MOVQ      80(R14), DX
+	VMOVDQU64 64(DX), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 Z3, Z31
+	VMOVDQU64 const27_Tariff<>+0(SB), Z1
+	VPERMT2D  Z2, Z1, Z0
+	VMOVDQU64 Z0, Z30
+	MOVQ      88(R14), DX
+	VMOVDQU64 (DX), Z29
+	PCALIGN   $0x20
+
+loop:
+	// (distance * 2.5)
+	MOVQ      24(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z0
+	VMULPD    Z0, Z25, Z1
+
+	// (2.5 + (distance * 2.5))
+	VADDPD Z25, Z1, Z1
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	KMOVB     (R9), K1
+	MOVQ      32(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z2
+	VPCMPQ    $0x01, Z2, Z24, K1, K1
+
+	// (passengers - 2), where it cannot overflow
+	VPADDQ Z22, Z2, Z2
+
+	// (passengers - 2)
+	VCVTQQ2PD Z2, Z2
+
+	// ((passengers - 2) * 0.5)
+	VMULPD Z27, Z2, Z2
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VMOVDQU64.Z Z2, K1, Z2
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	VADDPD Z2, Z1, Z1
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	MOVQ      40(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z2
+	VSUBPD    Z1, Z2, Z2
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	VPANDQ Z28, Z2, Z2
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	KMOVB (DI), K1
+	KMOVB (R8), K2
+	KANDQ K2, K1, K1
+
+	// greatest(distance, 0.5)
+	KNOTQ K2, K2
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	KMOVB       (SI), K3
+	KANDQ       K1, K3, K1
+	VMOVDQU64.Z Z2, K1, Z2
+	VPANDQ      Z28, Z2, Z1
+	VCMPPD      $0x01, Z21, Z1, K4
+	VMOVDQU64.Z Z2, K4, Z1
+	VADDPD      Z1, Z31, Z3
+	VSUBPD      Z31, Z3, Z4
+	VSUBPD      Z4, Z1, Z1
+	VSUBPD      Z4, Z3, Z4
+	VSUBPD      Z4, Z31, Z4
+	VADDPD      Z1, Z4, Z4
+	VADDPD      Z4, Z30, Z1
+	VSUBPD      Z30, Z1, Z5
+	VSUBPD      Z5, Z4, Z4
+	VSUBPD      Z5, Z1, Z5
+	VSUBPD      Z5, Z30, Z5
+	VADDPD      Z4, Z5, Z5
+	VPBLENDMQ   Z5, Z2, K4, Z2
+	VCMPPD      $0x04, Z26, Z2, K4
+
+	// greatest(distance, 0.5)
+	VCMPPD    $0x01, Z27, Z0, K5
+	KORQ      K5, K2, K2
+	VPBLENDMQ Z27, Z0, K2, Z0
+
+	// (total - tip)
+	KMOVB     (R12), K2
+	KMOVB     (R13), K5
+	KANDQ     K5, K2, K2
+	MOVQ      56(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z4
+	MOVQ      64(R14), DX
+	VSUBPD    (DX)(BX*8), Z4, Z4
+
+	// ((total - tip) - tolls)
+	MOVQ   72(R14), DX
+	VSUBPD (DX)(BX*8), Z4, Z4
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD Z0, Z4, Z4
+
+	// ((total - tip) - tolls)
+	MOVQ  (R14), DX
+	KMOVB (DX), K5
+	KANDQ K5, K2, K2
+	KANDQ K2, K3, K3
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VCMPPD    $0x00, Z26, Z0, K3, K2
+	VPBLENDMQ Z4, Z23, K3, Z4
+
+	// rows to redo
+	VPBLENDMQ  Z31, Z3, K2, Z31
+	VPBLENDMQ  Z30, Z1, K2, Z30
+	VCMPPD     $0x00, Z4, Z4, K5
+	VPCMPQ     $0x01, Z26, Z4, K6
+	VPXORQ     Z28, Z4, Z0
+	VPBLENDMQ  Z0, Z4, K6, Z4
+	VPBLENDMQ  Z4, Z28, K5, Z4
+	VPMAXSQ    Z4, Z29, Z4
+	VPBLENDMQ  Z29, Z4, K2, Z29
+	MOVQ       48(R14), DX
+	VMOVDQU64  Z2, (DX)(BX*8)
+	KMOVB      K1, (R10)
+	KMOVB      K4, (R11)
+	MOVQ       8(R14), DX
+	KMOVB      K3, (DX)
+	MOVQ       16(R14), DX
+	KMOVB      K2, (DX)
+	MOVQ       24(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       32(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       40(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       56(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       64(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	MOVQ       72(R14), DX
+	PREFETCHT0 2048(DX)(BX*8)
+	ADDQ       $0x00000001, SI
+	ADDQ       $0x00000001, DI
+	ADDQ       $0x00000001, R8
+	ADDQ       $0x00000001, R9
+	ADDQ       $0x00000001, R10
+	ADDQ       $0x00000001, R11
+	ADDQ       $0x00000001, R12
+	ADDQ       $0x00000001, R13
+	ADDQ       $0x00000001, (R14)
+	ADDQ       $0x00000001, 8(R14)
+	ADDQ       $0x00000001, 16(R14)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const28_Tariff<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	MOVQ       80(R14), DX
+	VMOVDQU64  Z1, (DX)
+	VMOVDQU64  const29_Tariff<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	MOVQ       80(R14), DX
+	VMOVDQU64  Z1, 64(DX)
+	MOVQ       88(R14), DX
+	VMOVDQU64  Z29, (DX)
+	VZEROUPPER
+	RET
+
+// func lanewiseAvx2_Tariff_5(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·lanewiseAvx2_Tariff_5(SB), $0-32
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R10
@@ -29794,9 +34310,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Tariff_3(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Tariff_5(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Tariff_3(SB), $0-32
+TEXT ·lanewiseAvx512_Tariff_5(SB), $0-32
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R10
@@ -29867,9 +34383,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx2_Tariff_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx2_Tariff_6(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Tariff_4(SB), $88-32
+TEXT ·lanewiseAvx2_Tariff_6(SB), $88-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -30034,9 +34550,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func lanewiseAvx512_Tariff_4(args *uintptr, from int, to int, slow *uint64)
+// func lanewiseAvx512_Tariff_6(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Tariff_4(SB), $88-32
+TEXT ·lanewiseAvx512_Tariff_6(SB), $88-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX

@@ -130,7 +130,7 @@ var lanewiseVector_Q6_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6
 //go:noescape
 func lanewiseNeon_Q6_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
-var lanewiseVector_Q6_3 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_3, Block: 16}}
+var lanewiseVector_Q6_3 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_3, Block: 8}}
 
 //go:noescape
 func lanewiseNeon_Q6_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -140,59 +140,104 @@ var lanewiseVector_Q6_4 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6
 //go:noescape
 func lanewiseNeon_Q6_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
-var lanewiseVector_Q6_5 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_5, Block: 8}}
+var lanewiseVector_Q6_5 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_5, Block: 16}}
+
+//go:noescape
+func lanewiseNeon_Q6_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q6_6 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_6, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Q6_7(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q6_7 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q6_7, Block: 8}}
 
 //go:noescape
 func lanewiseNeon_Q1_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Q1_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_1, Block: 8}}
 
-var lanewiseVector_Q1_2 = lanecall.Routines{}
-
 //go:noescape
-func lanewiseNeon_Q1_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+func lanewiseNeon_Q1_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
-var lanewiseVector_Q1_3 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_3, Block: 8}}
+var lanewiseVector_Q1_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_2, Block: 8}}
+
+var lanewiseVector_Q1_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Q1_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
-var lanewiseVector_Q1_4 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_4, Block: 16}}
+var lanewiseVector_Q1_4 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_4, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Q1_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q1_5 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_5, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Q1_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Q1_6 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Q1_6, Block: 16}}
 
 //go:noescape
 func lanewiseNeon_Parts_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Parts_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Parts_1, Block: 8}}
 
-var lanewiseVector_Parts_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseNeon_Parts_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Parts_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Parts_2, Block: 8}}
+
+var lanewiseVector_Parts_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Orders_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Orders_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Orders_1, Block: 8}}
 
-var lanewiseVector_Orders_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseNeon_Orders_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Orders_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Orders_2, Block: 8}}
+
+var lanewiseVector_Orders_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Supplies_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Supplies_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Supplies_1, Block: 8}}
 
-var lanewiseVector_Supplies_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseNeon_Supplies_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Supplies_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Supplies_2, Block: 8}}
+
+var lanewiseVector_Supplies_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Comments_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Comments_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Comments_1, Block: 8}}
 
-var lanewiseVector_Comments_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseNeon_Comments_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Comments_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Comments_2, Block: 8}}
+
+var lanewiseVector_Comments_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Links_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Links_1 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Links_1, Block: 8}}
 
-var lanewiseVector_Links_2 = lanecall.Routines{}
+//go:noescape
+func lanewiseNeon_Links_2(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Links_2 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Links_2, Block: 8}}
+
+var lanewiseVector_Links_3 = lanecall.Routines{}
 
 //go:noescape
 func lanewiseNeon_Remaining_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -228,6 +273,11 @@ var lanewiseVector_Statistics_2 = lanecall.Routines{lanecall.NEON: {Run: lanewis
 func lanewiseNeon_Statistics_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Statistics_3 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Statistics_3, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Statistics_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Statistics_4 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Statistics_4, Block: 8}}
 
 //go:noescape
 func lanewiseNeon_Top20_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
@@ -384,6 +434,16 @@ var lanewiseVector_Tariff_3 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeo
 func lanewiseNeon_Tariff_4(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Tariff_4 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Tariff_4, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Tariff_5(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Tariff_5 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Tariff_5, Block: 8}}
+
+//go:noescape
+func lanewiseNeon_Tariff_6(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
+
+var lanewiseVector_Tariff_6 = lanecall.Routines{lanecall.NEON: {Run: lanewiseNeon_Tariff_6, Block: 8}}
 
 //go:noescape
 func lanewiseNeon_Compensation_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)

@@ -7110,6 +7110,294 @@ TEXT ·lanewiseNeon_Q6_2(SB), $0-32
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD 72(R1), R14
+	MOVD 80(R1), R15
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R15
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 96(R3), F17
+	FMOVQ 112(R3), F16
+	FMOVQ 128(R3), F15
+	FMOVQ 144(R3), F14
+	FMOVQ 0(R14), F0
+	FMOVQ 32(R14), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 16(R14), F0
+	FMOVQ 48(R14), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 64(R14), F0
+	FMOVQ 96(R14), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 80(R14), F0
+	FMOVQ 112(R14), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+
+	// (l_shipdate >= DATE '1994-01-01')
+	FMOVD 0(R5), F0
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	FMOVD 8(R5), F1
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+
+	// (l_shipdate < DATE '1995-01-01')
+	WORD $0x4ee036e2 // cmgt v2.2d, v23.2d, v0.2d
+	WORD $0x4ee136e3 // cmgt v3.2d, v23.2d, v1.2d
+
+	// (l_shipdate >= DATE '1994-01-01')
+	WORD $0x4ee036c0 // cmgt v0.2d, v22.2d, v0.2d
+	WORD $0x4ee136c1 // cmgt v1.2d, v22.2d, v1.2d
+
+	// (l_extendedprice * l_discount)
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x4e611c63 // bic v3.16b, v3.16b, v1.16b
+
+	// (l_discount >= 0.05)
+	FMOVQ 0(R7), F0
+	WORD $0x4ee036a1 // cmgt v1.2d, v21.2d, v0.2d
+	FMOVQ 16(R7), F4
+	WORD $0x4ee436a5 // cmgt v5.2d, v21.2d, v4.2d
+
+	// (l_extendedprice * l_discount)
+	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+
+	// (l_discount <= 0.07)
+	WORD $0x4ef43401 // cmgt v1.2d, v0.2d, v20.2d
+	WORD $0x4ef43485 // cmgt v5.2d, v4.2d, v20.2d
+
+	// (l_extendedprice * l_discount)
+	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+
+	// (l_quantity < 24)
+	FMOVQ 0(R9), F1
+	WORD $0x4ee13661 // cmgt v1.2d, v19.2d, v1.2d
+	FMOVQ 16(R9), F5
+	WORD $0x4ee53665 // cmgt v5.2d, v19.2d, v5.2d
+
+	// (l_extendedprice * l_discount)
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	VLD1R (R6), [V1.B16]
+	VLD1R (R8), [V5.B16]
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	VLD1R (R10), [V5.B16]
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	VLD1R (R11), [V5.B16]
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4ef28c25 // cmtst v5.2d, v1.2d, v18.2d
+	WORD $0x4ef18c26 // cmtst v6.2d, v1.2d, v17.2d
+	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	FMOVQ 0(R13), F5
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVQ 16(R13), F6
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea0c0a5 // smull v5.2d, v5.2s, v0.2s
+	WORD $0x0ea4c0c6 // smull v6.2d, v6.2s, v4.2s
+	WORD $0x4e251c40 // and v0.16b, v2.16b, v5.16b
+	WORD $0x4e261c64 // and v4.16b, v3.16b, v6.16b
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD $0x4e261c66 // and v6.16b, v3.16b, v6.16b
+	WORD $0x4eff841f // add v31.2d, v0.2d, v31.2d
+	WORD $0x4efb849b // add v27.2d, v4.2d, v27.2d
+	WORD $0x6f600400 // ushr v0.2d, v0.2d, #32
+	WORD $0x6f600484 // ushr v4.2d, v4.2d, #32
+	WORD $0x4ee087de // add v30.2d, v30.2d, v0.2d
+	WORD $0x4ee4875a // add v26.2d, v26.2d, v4.2d
+	WORD $0x4efd84bd // add v29.2d, v5.2d, v29.2d
+	WORD $0x4ef984d9 // add v25.2d, v6.2d, v25.2d
+	WORD $0x4efc84bc // add v28.2d, v5.2d, v28.2d
+	WORD $0x4ef884d8 // add v24.2d, v6.2d, v24.2d
+	FMOVD 16(R5), F0
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	FMOVD 24(R5), F4
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4ee036e5 // cmgt v5.2d, v23.2d, v0.2d
+	WORD $0x4ee436e6 // cmgt v6.2d, v23.2d, v4.2d
+	WORD $0x4ee036c0 // cmgt v0.2d, v22.2d, v0.2d
+	WORD $0x4ee436c4 // cmgt v4.2d, v22.2d, v4.2d
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x4e641cc6 // bic v6.16b, v6.16b, v4.16b
+	FMOVQ 32(R7), F0
+	WORD $0x4ee036a4 // cmgt v4.2d, v21.2d, v0.2d
+	FMOVQ 48(R7), F7
+	WORD $0x4ee736a8 // cmgt v8.2d, v21.2d, v7.2d
+	WORD $0x4e641ca5 // bic v5.16b, v5.16b, v4.16b
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4ef43404 // cmgt v4.2d, v0.2d, v20.2d
+	WORD $0x4ef434e8 // cmgt v8.2d, v7.2d, v20.2d
+	WORD $0x4e641ca5 // bic v5.16b, v5.16b, v4.16b
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	FMOVQ 32(R9), F4
+	WORD $0x4ee43664 // cmgt v4.2d, v19.2d, v4.2d
+	FMOVQ 48(R9), F8
+	WORD $0x4ee83668 // cmgt v8.2d, v19.2d, v8.2d
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4ef08c24 // cmtst v4.2d, v1.2d, v16.2d
+	WORD $0x4eef8c21 // cmtst v1.2d, v1.2d, v15.2d
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	FMOVQ 32(R13), F1
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVQ 48(R13), F4
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea0c021 // smull v1.2d, v1.2s, v0.2s
+	WORD $0x0ea7c084 // smull v4.2d, v4.2s, v7.2s
+	WORD $0x4e211ca0 // and v0.16b, v5.16b, v1.16b
+	WORD $0x4e241cc7 // and v7.16b, v6.16b, v4.16b
+	WORD $0x4f410421 // sshr v1.2d, v1.2d, #63
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4e211ca1 // and v1.16b, v5.16b, v1.16b
+	WORD $0x4e241cc4 // and v4.16b, v6.16b, v4.16b
+	WORD $0x4eff841f // add v31.2d, v0.2d, v31.2d
+	WORD $0x4efb84fb // add v27.2d, v7.2d, v27.2d
+	WORD $0x6f600400 // ushr v0.2d, v0.2d, #32
+	WORD $0x6f6004e7 // ushr v7.2d, v7.2d, #32
+	WORD $0x4ee087de // add v30.2d, v30.2d, v0.2d
+	WORD $0x4ee7875a // add v26.2d, v26.2d, v7.2d
+	WORD $0x4efd843d // add v29.2d, v1.2d, v29.2d
+	WORD $0x4ef98499 // add v25.2d, v4.2d, v25.2d
+	WORD $0x4efc843c // add v28.2d, v1.2d, v28.2d
+	WORD $0x4ef88498 // add v24.2d, v4.2d, v24.2d
+	WORD $0x4e831842 // uzp1 v2.4s, v2.4s, v3.4s
+	WORD $0x4e8618a5 // uzp1 v5.4s, v5.4s, v6.4s
+	WORD $0x4e451842 // uzp1 v2.8h, v2.8h, v5.8h
+	WORD $0x4e2e1c42 // and v2.16b, v2.16b, v14.16b
+	WORD $0x4e71b842 // addv h2, v2.8h
+	FMOVS F2, R0
+	MOVB R0, 0(R12)
+	ADD $32, R5
+	ADD $1, R6
+	ADD $64, R7
+	ADD $1, R8
+	ADD $64, R9
+	ADD $1, R10
+	ADD $1, R11
+	ADD $1, R12
+	ADD $64, R13
+	ADD $1, R15
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4edd3be0 // zip1 v0.2d, v31.2d, v29.2d
+	WORD $0x4edc3bc1 // zip1 v1.2d, v30.2d, v28.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R14)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R14)
+	WORD $0x4edd7be0 // zip2 v0.2d, v31.2d, v29.2d
+	WORD $0x4edc7bc1 // zip2 v1.2d, v30.2d, v28.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 32(R14)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R14)
+	WORD $0x4ed93b60 // zip1 v0.2d, v27.2d, v25.2d
+	WORD $0x4ed83b41 // zip1 v1.2d, v26.2d, v24.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 64(R14)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R14)
+	WORD $0x4ed97b60 // zip2 v0.2d, v27.2d, v25.2d
+	WORD $0x4ed87b41 // zip2 v1.2d, v26.2d, v24.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 96(R14)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R14)
+	RET
+
+DATA lanewiseNeon_Q6_2Const<>+0(SB)/8, $0x00000000000023ab
+DATA lanewiseNeon_Q6_2Const<>+8(SB)/8, $0x00000000000023ab
+DATA lanewiseNeon_Q6_2Const<>+16(SB)/8, $0x000000000000223e
+DATA lanewiseNeon_Q6_2Const<>+24(SB)/8, $0x000000000000223e
+DATA lanewiseNeon_Q6_2Const<>+32(SB)/8, $0x0000000000000005
+DATA lanewiseNeon_Q6_2Const<>+40(SB)/8, $0x0000000000000005
+DATA lanewiseNeon_Q6_2Const<>+48(SB)/8, $0x0000000000000007
+DATA lanewiseNeon_Q6_2Const<>+56(SB)/8, $0x0000000000000007
+DATA lanewiseNeon_Q6_2Const<>+64(SB)/8, $0x0000000000000960
+DATA lanewiseNeon_Q6_2Const<>+72(SB)/8, $0x0000000000000960
+DATA lanewiseNeon_Q6_2Const<>+80(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q6_2Const<>+88(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q6_2Const<>+96(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q6_2Const<>+104(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q6_2Const<>+112(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q6_2Const<>+120(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q6_2Const<>+128(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q6_2Const<>+136(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q6_2Const<>+144(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_2Const<>+152(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q6_2Const<>(SB), RODATA|NOPTR, $160
+
+// func lanewiseNeon_Q6_3(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q6_3(SB), $0-32
+	MOVD $lanewiseNeon_Q6_3Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
 	MOVD $1, R0
 	MUL R4, R0
 	ADD R0>>3, R5
@@ -7299,23 +7587,209 @@ loop:
 	FMOVQ F0, 48(R11)
 	RET
 
-DATA lanewiseNeon_Q6_2Const<>+0(SB)/8, $0x0000000080000000
-DATA lanewiseNeon_Q6_2Const<>+8(SB)/8, $0x0000000080000000
-DATA lanewiseNeon_Q6_2Const<>+16(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q6_2Const<>+24(SB)/8, $0x0080004000200010
-DATA lanewiseNeon_Q6_2Const<>+32(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q6_2Const<>+40(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Q6_2Const<>+48(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Q6_2Const<>+56(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Q6_2Const<>+64(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Q6_2Const<>+72(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Q6_2Const<>+80(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Q6_2Const<>+88(SB)/8, $0x0000000000000080
-GLOBL lanewiseNeon_Q6_2Const<>(SB), RODATA|NOPTR, $96
+DATA lanewiseNeon_Q6_3Const<>+0(SB)/8, $0x0000000080000000
+DATA lanewiseNeon_Q6_3Const<>+8(SB)/8, $0x0000000080000000
+DATA lanewiseNeon_Q6_3Const<>+16(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_3Const<>+24(SB)/8, $0x0080004000200010
+DATA lanewiseNeon_Q6_3Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q6_3Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q6_3Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q6_3Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q6_3Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q6_3Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q6_3Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q6_3Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Q6_3Const<>(SB), RODATA|NOPTR, $96
 
-// func lanewiseNeon_Q6_3(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Q6_3(SB), $0-32
-	MOVD $lanewiseNeon_Q6_3Const<>(SB), R3
+// func lanewiseNeon_Q6_4(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q6_4(SB), $0-32
+	MOVD $lanewiseNeon_Q6_4Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD 56(R1), R12
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 0(R11), F0
+	FMOVQ 32(R11), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 16(R11), F0
+	FMOVQ 48(R11), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 64(R11), F0
+	FMOVQ 96(R11), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 80(R11), F0
+	FMOVQ 112(R11), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+
+	// (l_extendedprice * l_discount)
+	VLD1R (R5), [V0.B16]
+	VLD1R (R6), [V1.B16]
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VLD1R (R8), [V1.B16]
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ef78c01 // cmtst v1.2d, v0.2d, v23.2d
+	WORD $0x4ef68c02 // cmtst v2.2d, v0.2d, v22.2d
+
+	// (l_extendedprice * l_discount), where it cannot overflow
+	FMOVQ 0(R9), F3
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	FMOVQ 16(R9), F4
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVQ 0(R10), F5
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVQ 16(R10), F6
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea5c063 // smull v3.2d, v3.2s, v5.2s
+	WORD $0x0ea6c084 // smull v4.2d, v4.2s, v6.2s
+	WORD $0x4e231c25 // and v5.16b, v1.16b, v3.16b
+	WORD $0x4e241c46 // and v6.16b, v2.16b, v4.16b
+	WORD $0x4f410463 // sshr v3.2d, v3.2d, #63
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD $0x4eff84bf // add v31.2d, v5.2d, v31.2d
+	WORD $0x4efb84db // add v27.2d, v6.2d, v27.2d
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x6f6004c6 // ushr v6.2d, v6.2d, #32
+	WORD $0x4ee587de // add v30.2d, v30.2d, v5.2d
+	WORD $0x4ee6875a // add v26.2d, v26.2d, v6.2d
+	WORD $0x4efd847d // add v29.2d, v3.2d, v29.2d
+	WORD $0x4ef98499 // add v25.2d, v4.2d, v25.2d
+	WORD $0x4efc847c // add v28.2d, v3.2d, v28.2d
+	WORD $0x4ef88498 // add v24.2d, v4.2d, v24.2d
+	WORD $0x4ef58c03 // cmtst v3.2d, v0.2d, v21.2d
+	WORD $0x4ef48c00 // cmtst v0.2d, v0.2d, v20.2d
+	FMOVQ 32(R9), F4
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVQ 48(R9), F5
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVQ 32(R10), F6
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	FMOVQ 48(R10), F7
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea6c084 // smull v4.2d, v4.2s, v6.2s
+	WORD $0x0ea7c0a5 // smull v5.2d, v5.2s, v7.2s
+	WORD $0x4e241c66 // and v6.16b, v3.16b, v4.16b
+	WORD $0x4e251c07 // and v7.16b, v0.16b, v5.16b
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
+	WORD $0x4eff84df // add v31.2d, v6.2d, v31.2d
+	WORD $0x4efb84fb // add v27.2d, v7.2d, v27.2d
+	WORD $0x6f6004c6 // ushr v6.2d, v6.2d, #32
+	WORD $0x6f6004e7 // ushr v7.2d, v7.2d, #32
+	WORD $0x4ee687de // add v30.2d, v30.2d, v6.2d
+	WORD $0x4ee7875a // add v26.2d, v26.2d, v7.2d
+	WORD $0x4efd849d // add v29.2d, v4.2d, v29.2d
+	WORD $0x4ef984b9 // add v25.2d, v5.2d, v25.2d
+	WORD $0x4efc849c // add v28.2d, v4.2d, v28.2d
+	WORD $0x4ef884b8 // add v24.2d, v5.2d, v24.2d
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e801863 // uzp1 v3.4s, v3.4s, v0.4s
+	WORD $0x4e431821 // uzp1 v1.8h, v1.8h, v3.8h
+	WORD $0x4e331c21 // and v1.16b, v1.16b, v19.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R7)
+	ADD $1, R5
+	ADD $1, R6
+	ADD $1, R7
+	ADD $1, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $1, R12
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4edd3be0 // zip1 v0.2d, v31.2d, v29.2d
+	WORD $0x4edc3bc1 // zip1 v1.2d, v30.2d, v28.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 0(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 16(R11)
+	WORD $0x4edd7be0 // zip2 v0.2d, v31.2d, v29.2d
+	WORD $0x4edc7bc1 // zip2 v1.2d, v30.2d, v28.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 32(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 48(R11)
+	WORD $0x4ed93b60 // zip1 v0.2d, v27.2d, v25.2d
+	WORD $0x4ed83b41 // zip1 v1.2d, v26.2d, v24.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 64(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 80(R11)
+	WORD $0x4ed97b60 // zip2 v0.2d, v27.2d, v25.2d
+	WORD $0x4ed87b41 // zip2 v1.2d, v26.2d, v24.2d
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	FMOVQ F2, 96(R11)
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 112(R11)
+	RET
+
+DATA lanewiseNeon_Q6_4Const<>+0(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q6_4Const<>+8(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q6_4Const<>+16(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q6_4Const<>+24(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q6_4Const<>+32(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q6_4Const<>+40(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q6_4Const<>+48(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q6_4Const<>+56(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q6_4Const<>+64(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_4Const<>+72(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q6_4Const<>(SB), RODATA|NOPTR, $80
+
+// func lanewiseNeon_Q6_5(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q6_5(SB), $0-32
+	MOVD $lanewiseNeon_Q6_5Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -7402,21 +7876,21 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Q6_3Const<>+0(SB)/8, $0x000023ab000023ab
-DATA lanewiseNeon_Q6_3Const<>+8(SB)/8, $0x000023ab000023ab
-DATA lanewiseNeon_Q6_3Const<>+16(SB)/8, $0x0000223e0000223e
-DATA lanewiseNeon_Q6_3Const<>+24(SB)/8, $0x0000223e0000223e
-DATA lanewiseNeon_Q6_3Const<>+32(SB)/8, $0x0000000200000001
-DATA lanewiseNeon_Q6_3Const<>+40(SB)/8, $0x0000000800000004
-DATA lanewiseNeon_Q6_3Const<>+48(SB)/8, $0x0000002000000010
-DATA lanewiseNeon_Q6_3Const<>+56(SB)/8, $0x0000008000000040
-DATA lanewiseNeon_Q6_3Const<>+64(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q6_3Const<>+72(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Q6_3Const<>(SB), RODATA|NOPTR, $80
+DATA lanewiseNeon_Q6_5Const<>+0(SB)/8, $0x000023ab000023ab
+DATA lanewiseNeon_Q6_5Const<>+8(SB)/8, $0x000023ab000023ab
+DATA lanewiseNeon_Q6_5Const<>+16(SB)/8, $0x0000223e0000223e
+DATA lanewiseNeon_Q6_5Const<>+24(SB)/8, $0x0000223e0000223e
+DATA lanewiseNeon_Q6_5Const<>+32(SB)/8, $0x0000000200000001
+DATA lanewiseNeon_Q6_5Const<>+40(SB)/8, $0x0000000800000004
+DATA lanewiseNeon_Q6_5Const<>+48(SB)/8, $0x0000002000000010
+DATA lanewiseNeon_Q6_5Const<>+56(SB)/8, $0x0000008000000040
+DATA lanewiseNeon_Q6_5Const<>+64(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_5Const<>+72(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q6_5Const<>(SB), RODATA|NOPTR, $80
 
-// func lanewiseNeon_Q6_4(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Q6_4(SB), $0-32
-	MOVD $lanewiseNeon_Q6_4Const<>(SB), R3
+// func lanewiseNeon_Q6_6(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q6_6(SB), $0-32
+	MOVD $lanewiseNeon_Q6_6Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -7501,25 +7975,25 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Q6_4Const<>+0(SB)/8, $0x0000000000000005
-DATA lanewiseNeon_Q6_4Const<>+8(SB)/8, $0x0000000000000005
-DATA lanewiseNeon_Q6_4Const<>+16(SB)/8, $0x0000000000000007
-DATA lanewiseNeon_Q6_4Const<>+24(SB)/8, $0x0000000000000007
-DATA lanewiseNeon_Q6_4Const<>+32(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q6_4Const<>+40(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Q6_4Const<>+48(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Q6_4Const<>+56(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Q6_4Const<>+64(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Q6_4Const<>+72(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Q6_4Const<>+80(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Q6_4Const<>+88(SB)/8, $0x0000000000000080
-DATA lanewiseNeon_Q6_4Const<>+96(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q6_4Const<>+104(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Q6_4Const<>(SB), RODATA|NOPTR, $112
+DATA lanewiseNeon_Q6_6Const<>+0(SB)/8, $0x0000000000000005
+DATA lanewiseNeon_Q6_6Const<>+8(SB)/8, $0x0000000000000005
+DATA lanewiseNeon_Q6_6Const<>+16(SB)/8, $0x0000000000000007
+DATA lanewiseNeon_Q6_6Const<>+24(SB)/8, $0x0000000000000007
+DATA lanewiseNeon_Q6_6Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q6_6Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q6_6Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q6_6Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q6_6Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q6_6Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q6_6Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q6_6Const<>+88(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q6_6Const<>+96(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_6Const<>+104(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q6_6Const<>(SB), RODATA|NOPTR, $112
 
-// func lanewiseNeon_Q6_5(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Q6_5(SB), $0-32
-	MOVD $lanewiseNeon_Q6_5Const<>(SB), R3
+// func lanewiseNeon_Q6_7(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q6_7(SB), $0-32
+	MOVD $lanewiseNeon_Q6_7Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -7589,19 +8063,19 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Q6_5Const<>+0(SB)/8, $0x0000000000000960
-DATA lanewiseNeon_Q6_5Const<>+8(SB)/8, $0x0000000000000960
-DATA lanewiseNeon_Q6_5Const<>+16(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q6_5Const<>+24(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Q6_5Const<>+32(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Q6_5Const<>+40(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Q6_5Const<>+48(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Q6_5Const<>+56(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Q6_5Const<>+64(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Q6_5Const<>+72(SB)/8, $0x0000000000000080
-DATA lanewiseNeon_Q6_5Const<>+80(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q6_5Const<>+88(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Q6_5Const<>(SB), RODATA|NOPTR, $96
+DATA lanewiseNeon_Q6_7Const<>+0(SB)/8, $0x0000000000000960
+DATA lanewiseNeon_Q6_7Const<>+8(SB)/8, $0x0000000000000960
+DATA lanewiseNeon_Q6_7Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q6_7Const<>+24(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q6_7Const<>+32(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q6_7Const<>+40(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q6_7Const<>+48(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q6_7Const<>+56(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q6_7Const<>+64(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q6_7Const<>+72(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q6_7Const<>+80(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q6_7Const<>+88(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q6_7Const<>(SB), RODATA|NOPTR, $96
 
 // func lanewiseNeon_Q1_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Q1_1(SB), $0-32
@@ -7984,9 +8458,298 @@ DATA lanewiseNeon_Q1_1Const<>+128(SB)/8, $0x0000000000000040
 DATA lanewiseNeon_Q1_1Const<>+136(SB)/8, $0x0000000000000080
 GLOBL lanewiseNeon_Q1_1Const<>(SB), RODATA|NOPTR, $144
 
-// func lanewiseNeon_Q1_3(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Q1_3(SB), $0-32
-	MOVD $lanewiseNeon_Q1_3Const<>(SB), R3
+// func lanewiseNeon_Q1_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q1_2(SB), $0-32
+	MOVD $lanewiseNeon_Q1_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $32, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD 72(R1), R14
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R14
+	MOVD 80(R1), R15
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R15
+	MOVD 88(R1), R19
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R19
+	MOVD 96(R1), R20
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R20
+	MOVD 104(R1), R21
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R21
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F31
+	FMOVQ 16(R3), F30
+	FMOVQ 32(R3), F29
+	FMOVQ 48(R3), F28
+	FMOVQ 64(R3), F27
+	FMOVQ 80(R3), F26
+	FMOVQ 96(R3), F25
+
+loop:
+
+	// (1 - l_discount)
+	FMOVQ 0(R8), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ 0(R13), F1
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea0c021 // smull v1.2d, v1.2s, v0.2s
+	WORD $0x4f410420 // sshr v0.2d, v1.2d, #63
+	WORD $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
+	WORD $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	WORD $0x0f208423 // shrn v3.2s, v1.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+
+	// (1 + l_tax)
+	FMOVQ 0(R14), F4
+	WORD $0x4eff8484 // add v4.2d, v4.2d, v31.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	WORD $0x0ea12885 // xtn v5.2s, v4.2d
+	WORD $0x0f208484 // shrn v4.2s, v4.2d, #32
+	WORD $0x2ea4c024 // umull v4.2d, v1.2s, v4.2s
+	WORD $0x2ea5c021 // umull v1.2d, v1.2s, v5.2s
+	WORD $0x2ea5c063 // umull v3.2d, v3.2s, v5.2s
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x4ee18463 // add v3.2d, v3.2d, v1.2d
+	WORD $0x4f410461 // sshr v1.2d, v3.2d, #63
+	WORD $0x4ec13864 // zip1 v4.2d, v3.2d, v1.2d
+	WORD $0x4ec17863 // zip2 v3.2d, v3.2d, v1.2d
+
+	// (l_shipdate <= DATE '1998-09-02')
+	FMOVD 0(R5), F1
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4efe3421 // cmgt v1.2d, v1.2d, v30.2d
+	VLD1R (R7), [V5.B16]
+	WORD $0x4efd8ca6 // cmtst v6.2d, v5.2d, v29.2d
+	WORD $0x4e611cc6 // bic v6.16b, v6.16b, v1.16b
+
+	// (l_extendedprice * (1 - l_discount))
+	VLD1R (R10), [V1.B16]
+	VLD1R (R11), [V7.B16]
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD $0x4efd8c27 // cmtst v7.2d, v1.2d, v29.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	VLD1R (R19), [V8.B16]
+	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD $0x4efd8d09 // cmtst v9.2d, v8.2d, v29.2d
+	FMOVQ F2, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F4, 0(R20)
+	FMOVQ F3, 16(R20)
+	FMOVQ 16(R8), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ 16(R13), F2
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea0c042 // smull v2.2d, v2.2s, v0.2s
+	WORD $0x4f410440 // sshr v0.2d, v2.2d, #63
+	WORD $0x4ec03843 // zip1 v3.2d, v2.2d, v0.2d
+	WORD $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD $0x0f208444 // shrn v4.2s, v2.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	FMOVQ 16(R14), F10
+	WORD $0x4eff854a // add v10.2d, v10.2d, v31.2d
+	WORD $0x0ea1294b // xtn v11.2s, v10.2d
+	WORD $0x0f20854a // shrn v10.2s, v10.2d, #32
+	WORD $0x2eaac04a // umull v10.2d, v2.2s, v10.2s
+	WORD $0x2eabc042 // umull v2.2d, v2.2s, v11.2s
+	WORD $0x2eabc084 // umull v4.2d, v4.2s, v11.2s
+	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4ee28484 // add v4.2d, v4.2d, v2.2d
+	WORD $0x4f410482 // sshr v2.2d, v4.2d, #63
+	WORD $0x4ec2388a // zip1 v10.2d, v4.2d, v2.2d
+	WORD $0x4ec27884 // zip2 v4.2d, v4.2d, v2.2d
+	FMOVD 8(R5), F2
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4efe3442 // cmgt v2.2d, v2.2d, v30.2d
+	WORD $0x4efc8cab // cmtst v11.2d, v5.2d, v28.2d
+	WORD $0x4e621d6b // bic v11.16b, v11.16b, v2.16b
+	WORD $0x4efc8c22 // cmtst v2.2d, v1.2d, v28.2d
+	WORD $0x4efc8d0c // cmtst v12.2d, v8.2d, v28.2d
+	FMOVQ F3, 32(R12)
+	FMOVQ F0, 48(R12)
+	FMOVQ F10, 32(R20)
+	FMOVQ F4, 48(R20)
+	FMOVQ 32(R8), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ 32(R13), F3
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea0c063 // smull v3.2d, v3.2s, v0.2s
+	WORD $0x4f410460 // sshr v0.2d, v3.2d, #63
+	WORD $0x4ec03864 // zip1 v4.2d, v3.2d, v0.2d
+	WORD $0x4ec07860 // zip2 v0.2d, v3.2d, v0.2d
+	WORD $0x0f20846a // shrn v10.2s, v3.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	FMOVQ 32(R14), F13
+	WORD $0x4eff85ad // add v13.2d, v13.2d, v31.2d
+	WORD $0x0ea129ae // xtn v14.2s, v13.2d
+	WORD $0x0f2085ad // shrn v13.2s, v13.2d, #32
+	WORD $0x2eadc06d // umull v13.2d, v3.2s, v13.2s
+	WORD $0x2eaec063 // umull v3.2d, v3.2s, v14.2s
+	WORD $0x2eaec14a // umull v10.2d, v10.2s, v14.2s
+	WORD $0x4eed854a // add v10.2d, v10.2d, v13.2d
+	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
+	WORD $0x4ee3854a // add v10.2d, v10.2d, v3.2d
+	WORD $0x4f410543 // sshr v3.2d, v10.2d, #63
+	WORD $0x4ec3394d // zip1 v13.2d, v10.2d, v3.2d
+	WORD $0x4ec3794a // zip2 v10.2d, v10.2d, v3.2d
+	FMOVD 16(R5), F3
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4efe3463 // cmgt v3.2d, v3.2d, v30.2d
+	WORD $0x4efb8cae // cmtst v14.2d, v5.2d, v27.2d
+	WORD $0x4e631dce // bic v14.16b, v14.16b, v3.16b
+	WORD $0x4efb8c23 // cmtst v3.2d, v1.2d, v27.2d
+	WORD $0x4efb8d0f // cmtst v15.2d, v8.2d, v27.2d
+	FMOVQ F4, 64(R12)
+	FMOVQ F0, 80(R12)
+	FMOVQ F13, 64(R20)
+	FMOVQ F10, 80(R20)
+	FMOVQ 48(R8), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	FMOVQ 48(R13), F4
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea0c084 // smull v4.2d, v4.2s, v0.2s
+	WORD $0x4f410480 // sshr v0.2d, v4.2d, #63
+	WORD $0x4ec0388a // zip1 v10.2d, v4.2d, v0.2d
+	WORD $0x4ec07880 // zip2 v0.2d, v4.2d, v0.2d
+	WORD $0x0f20848d // shrn v13.2s, v4.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVQ 48(R14), F16
+	WORD $0x4eff8610 // add v16.2d, v16.2d, v31.2d
+	WORD $0x0ea12a11 // xtn v17.2s, v16.2d
+	WORD $0x0f208610 // shrn v16.2s, v16.2d, #32
+	WORD $0x2eb0c090 // umull v16.2d, v4.2s, v16.2s
+	WORD $0x2eb1c084 // umull v4.2d, v4.2s, v17.2s
+	WORD $0x2eb1c1ad // umull v13.2d, v13.2s, v17.2s
+	WORD $0x4ef085ad // add v13.2d, v13.2d, v16.2d
+	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
+	WORD $0x4ee485ad // add v13.2d, v13.2d, v4.2d
+	WORD $0x4f4105a4 // sshr v4.2d, v13.2d, #63
+	WORD $0x4ec439b0 // zip1 v16.2d, v13.2d, v4.2d
+	WORD $0x4ec479ad // zip2 v13.2d, v13.2d, v4.2d
+	FMOVD 24(R5), F4
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4efe3484 // cmgt v4.2d, v4.2d, v30.2d
+	WORD $0x4efa8ca5 // cmtst v5.2d, v5.2d, v26.2d
+	WORD $0x4e641ca5 // bic v5.16b, v5.16b, v4.16b
+	WORD $0x4efa8c21 // cmtst v1.2d, v1.2d, v26.2d
+	WORD $0x4efa8d08 // cmtst v8.2d, v8.2d, v26.2d
+	FMOVQ F10, 96(R12)
+	FMOVQ F0, 112(R12)
+	FMOVQ F16, 96(R20)
+	FMOVQ F13, 112(R20)
+	WORD $0x4e8b18c6 // uzp1 v6.4s, v6.4s, v11.4s
+	WORD $0x4e8519ce // uzp1 v14.4s, v14.4s, v5.4s
+	WORD $0x4e4e18c6 // uzp1 v6.8h, v6.8h, v14.8h
+	WORD $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
+	WORD $0x4e71b8c6 // addv h6, v6.8h
+	FMOVS F6, R0
+	MOVB R0, 0(R6)
+	WORD $0x4e8218e7 // uzp1 v7.4s, v7.4s, v2.4s
+	WORD $0x4e811863 // uzp1 v3.4s, v3.4s, v1.4s
+	WORD $0x4e4318e7 // uzp1 v7.8h, v7.8h, v3.8h
+	WORD $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	WORD $0x4e71b8e7 // addv h7, v7.8h
+	FMOVS F7, R0
+	MOVB R0, 0(R9)
+	WORD $0x4e8c1929 // uzp1 v9.4s, v9.4s, v12.4s
+	WORD $0x4e8819ef // uzp1 v15.4s, v15.4s, v8.4s
+	WORD $0x4e4f1929 // uzp1 v9.8h, v9.8h, v15.8h
+	WORD $0x4e391d29 // and v9.16b, v9.16b, v25.16b
+	WORD $0x4e71b929 // addv h9, v9.8h
+	FMOVS F9, R0
+	MOVB R0, 0(R15)
+	ADD $32, R5
+	ADD $1, R6
+	ADD $1, R7
+	ADD $64, R8
+	ADD $1, R9
+	ADD $1, R10
+	ADD $1, R11
+	ADD $128, R12
+	ADD $64, R13
+	ADD $64, R14
+	ADD $1, R15
+	ADD $1, R19
+	ADD $128, R20
+	ADD $1, R21
+	SUBS $8, R4
+	BGT loop
+	RET
+
+DATA lanewiseNeon_Q1_2Const<>+0(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_2Const<>+8(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_2Const<>+16(SB)/8, $0x00000000000028e7
+DATA lanewiseNeon_Q1_2Const<>+24(SB)/8, $0x00000000000028e7
+DATA lanewiseNeon_Q1_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q1_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q1_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q1_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q1_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q1_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q1_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q1_2Const<>+88(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q1_2Const<>+96(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q1_2Const<>+104(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q1_2Const<>(SB), RODATA|NOPTR, $112
+
+// func lanewiseNeon_Q1_4(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q1_4(SB), $0-32
+	MOVD $lanewiseNeon_Q1_4Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -8304,27 +9067,273 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Q1_3Const<>+0(SB)/8, $0x0000000000000064
-DATA lanewiseNeon_Q1_3Const<>+8(SB)/8, $0x0000000000000064
-DATA lanewiseNeon_Q1_3Const<>+16(SB)/8, $0x0000000080000000
-DATA lanewiseNeon_Q1_3Const<>+24(SB)/8, $0x0000000080000000
-DATA lanewiseNeon_Q1_3Const<>+32(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q1_3Const<>+40(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q1_3Const<>+48(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q1_3Const<>+56(SB)/8, $0x0080004000200010
-DATA lanewiseNeon_Q1_3Const<>+64(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Q1_3Const<>+72(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Q1_3Const<>+80(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Q1_3Const<>+88(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Q1_3Const<>+96(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Q1_3Const<>+104(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Q1_3Const<>+112(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Q1_3Const<>+120(SB)/8, $0x0000000000000080
-GLOBL lanewiseNeon_Q1_3Const<>(SB), RODATA|NOPTR, $128
+DATA lanewiseNeon_Q1_4Const<>+0(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_4Const<>+8(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_4Const<>+16(SB)/8, $0x0000000080000000
+DATA lanewiseNeon_Q1_4Const<>+24(SB)/8, $0x0000000080000000
+DATA lanewiseNeon_Q1_4Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q1_4Const<>+40(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q1_4Const<>+48(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q1_4Const<>+56(SB)/8, $0x0080004000200010
+DATA lanewiseNeon_Q1_4Const<>+64(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q1_4Const<>+72(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q1_4Const<>+80(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q1_4Const<>+88(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q1_4Const<>+96(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q1_4Const<>+104(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q1_4Const<>+112(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q1_4Const<>+120(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Q1_4Const<>(SB), RODATA|NOPTR, $128
 
-// func lanewiseNeon_Q1_4(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Q1_4(SB), $0-32
-	MOVD $lanewiseNeon_Q1_4Const<>(SB), R3
+// func lanewiseNeon_Q1_5(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q1_5(SB), $0-32
+	MOVD $lanewiseNeon_Q1_5Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD 72(R1), R14
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R14
+	MOVD 80(R1), R15
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R15
+	MOVD 88(R1), R19
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R19
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F31
+	FMOVQ 16(R3), F30
+	FMOVQ 32(R3), F29
+	FMOVQ 48(R3), F28
+	FMOVQ 64(R3), F27
+	FMOVQ 80(R3), F26
+
+loop:
+
+	// (1 - l_discount)
+	FMOVQ 0(R5), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+	FMOVQ 16(R5), F1
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+
+	// (l_extendedprice * (1 - l_discount)), where it cannot overflow
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVQ 0(R10), F2
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	FMOVQ 16(R10), F3
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea0c042 // smull v2.2d, v2.2s, v0.2s
+	WORD $0x0ea1c063 // smull v3.2d, v3.2s, v1.2s
+	WORD $0x4f410440 // sshr v0.2d, v2.2d, #63
+	WORD $0x4f410461 // sshr v1.2d, v3.2d, #63
+	WORD $0x4ec03844 // zip1 v4.2d, v2.2d, v0.2d
+	WORD $0x4ec13865 // zip1 v5.2d, v3.2d, v1.2d
+	WORD $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD $0x4ec17861 // zip2 v1.2d, v3.2d, v1.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	WORD $0x0f208446 // shrn v6.2s, v2.2d, #32
+	WORD $0x0f208467 // shrn v7.2s, v3.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+
+	// (1 + l_tax)
+	FMOVQ 0(R11), F8
+	WORD $0x4eff8508 // add v8.2d, v8.2d, v31.2d
+	FMOVQ 16(R11), F9
+	WORD $0x4eff8529 // add v9.2d, v9.2d, v31.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax)), where it cannot overflow
+	WORD $0x0ea1290a // xtn v10.2s, v8.2d
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0f208508 // shrn v8.2s, v8.2d, #32
+	WORD $0x0f208529 // shrn v9.2s, v9.2d, #32
+	WORD $0x2ea8c048 // umull v8.2d, v2.2s, v8.2s
+	WORD $0x2ea9c069 // umull v9.2d, v3.2s, v9.2s
+	WORD $0x2eaac042 // umull v2.2d, v2.2s, v10.2s
+	WORD $0x2eabc063 // umull v3.2d, v3.2s, v11.2s
+	WORD $0x2eaac0c6 // umull v6.2d, v6.2s, v10.2s
+	WORD $0x2eabc0e7 // umull v7.2d, v7.2s, v11.2s
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee384e7 // add v7.2d, v7.2d, v3.2d
+	WORD $0x4f4104c2 // sshr v2.2d, v6.2d, #63
+	WORD $0x4f4104e3 // sshr v3.2d, v7.2d, #63
+	WORD $0x4ec238c8 // zip1 v8.2d, v6.2d, v2.2d
+	WORD $0x4ec338e9 // zip1 v9.2d, v7.2d, v3.2d
+	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	WORD $0x4ec378e7 // zip2 v7.2d, v7.2d, v3.2d
+
+	// (l_extendedprice * (1 - l_discount))
+	VLD1R (R7), [V2.B16]
+	VLD1R (R8), [V3.B16]
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD $0x4efe8c43 // cmtst v3.2d, v2.2d, v30.2d
+	WORD $0x4efd8c4a // cmtst v10.2d, v2.2d, v29.2d
+
+	// ((l_extendedprice * (1 - l_discount)) * (1 + l_tax))
+	VLD1R (R13), [V11.B16]
+	WORD $0x4e2b1c4b // and v11.16b, v2.16b, v11.16b
+	WORD $0x4efe8d6c // cmtst v12.2d, v11.2d, v30.2d
+	WORD $0x4efd8d6d // cmtst v13.2d, v11.2d, v29.2d
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 32(R9)
+	FMOVQ F0, 16(R9)
+	FMOVQ F1, 48(R9)
+	FMOVQ F8, 0(R15)
+	FMOVQ F9, 32(R15)
+	FMOVQ F6, 16(R15)
+	FMOVQ F7, 48(R15)
+	FMOVQ 32(R5), F0
+	WORD $0x6ee087e0 // sub v0.2d, v31.2d, v0.2d
+	FMOVQ 48(R5), F1
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	FMOVQ 32(R10), F4
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	FMOVQ 48(R10), F5
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x0ea0c084 // smull v4.2d, v4.2s, v0.2s
+	WORD $0x0ea1c0a5 // smull v5.2d, v5.2s, v1.2s
+	WORD $0x4f410480 // sshr v0.2d, v4.2d, #63
+	WORD $0x4f4104a1 // sshr v1.2d, v5.2d, #63
+	WORD $0x4ec03886 // zip1 v6.2d, v4.2d, v0.2d
+	WORD $0x4ec138a7 // zip1 v7.2d, v5.2d, v1.2d
+	WORD $0x4ec07880 // zip2 v0.2d, v4.2d, v0.2d
+	WORD $0x4ec178a1 // zip2 v1.2d, v5.2d, v1.2d
+	WORD $0x0f208488 // shrn v8.2s, v4.2d, #32
+	WORD $0x0f2084a9 // shrn v9.2s, v5.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVQ 32(R11), F14
+	WORD $0x4eff85ce // add v14.2d, v14.2d, v31.2d
+	FMOVQ 48(R11), F15
+	WORD $0x4eff85ef // add v15.2d, v15.2d, v31.2d
+	WORD $0x0ea129d0 // xtn v16.2s, v14.2d
+	WORD $0x0ea129f1 // xtn v17.2s, v15.2d
+	WORD $0x0f2085ce // shrn v14.2s, v14.2d, #32
+	WORD $0x0f2085ef // shrn v15.2s, v15.2d, #32
+	WORD $0x2eaec08e // umull v14.2d, v4.2s, v14.2s
+	WORD $0x2eafc0af // umull v15.2d, v5.2s, v15.2s
+	WORD $0x2eb0c084 // umull v4.2d, v4.2s, v16.2s
+	WORD $0x2eb1c0a5 // umull v5.2d, v5.2s, v17.2s
+	WORD $0x2eb0c108 // umull v8.2d, v8.2s, v16.2s
+	WORD $0x2eb1c129 // umull v9.2d, v9.2s, v17.2s
+	WORD $0x4eee8508 // add v8.2d, v8.2d, v14.2d
+	WORD $0x4eef8529 // add v9.2d, v9.2d, v15.2d
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	WORD $0x4ee58529 // add v9.2d, v9.2d, v5.2d
+	WORD $0x4f410504 // sshr v4.2d, v8.2d, #63
+	WORD $0x4f410525 // sshr v5.2d, v9.2d, #63
+	WORD $0x4ec4390e // zip1 v14.2d, v8.2d, v4.2d
+	WORD $0x4ec5392f // zip1 v15.2d, v9.2d, v5.2d
+	WORD $0x4ec47908 // zip2 v8.2d, v8.2d, v4.2d
+	WORD $0x4ec57929 // zip2 v9.2d, v9.2d, v5.2d
+	WORD $0x4efc8c44 // cmtst v4.2d, v2.2d, v28.2d
+	WORD $0x4efb8c42 // cmtst v2.2d, v2.2d, v27.2d
+	WORD $0x4efc8d65 // cmtst v5.2d, v11.2d, v28.2d
+	WORD $0x4efb8d6b // cmtst v11.2d, v11.2d, v27.2d
+	FMOVQ F6, 64(R9)
+	FMOVQ F7, 96(R9)
+	FMOVQ F0, 80(R9)
+	FMOVQ F1, 112(R9)
+	FMOVQ F14, 64(R15)
+	FMOVQ F15, 96(R15)
+	FMOVQ F8, 80(R15)
+	FMOVQ F9, 112(R15)
+	WORD $0x4e8a1863 // uzp1 v3.4s, v3.4s, v10.4s
+	WORD $0x4e821884 // uzp1 v4.4s, v4.4s, v2.4s
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e3a1c63 // and v3.16b, v3.16b, v26.16b
+	WORD $0x4e71b863 // addv h3, v3.8h
+	FMOVS F3, R0
+	MOVB R0, 0(R6)
+	WORD $0x4e8d198c // uzp1 v12.4s, v12.4s, v13.4s
+	WORD $0x4e8b18a5 // uzp1 v5.4s, v5.4s, v11.4s
+	WORD $0x4e45198c // uzp1 v12.8h, v12.8h, v5.8h
+	WORD $0x4e3a1d8c // and v12.16b, v12.16b, v26.16b
+	WORD $0x4e71b98c // addv h12, v12.8h
+	FMOVS F12, R0
+	MOVB R0, 0(R12)
+	ADD $64, R5
+	ADD $1, R6
+	ADD $1, R7
+	ADD $1, R8
+	ADD $128, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $1, R12
+	ADD $1, R13
+	ADD $1, R14
+	ADD $128, R15
+	ADD $1, R19
+	SUBS $8, R4
+	BGT loop
+	RET
+
+DATA lanewiseNeon_Q1_5Const<>+0(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_5Const<>+8(SB)/8, $0x0000000000000064
+DATA lanewiseNeon_Q1_5Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Q1_5Const<>+24(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Q1_5Const<>+32(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Q1_5Const<>+40(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Q1_5Const<>+48(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Q1_5Const<>+56(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Q1_5Const<>+64(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Q1_5Const<>+72(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Q1_5Const<>+80(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q1_5Const<>+88(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q1_5Const<>(SB), RODATA|NOPTR, $96
+
+// func lanewiseNeon_Q1_6(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Q1_6(SB), $0-32
+	MOVD $lanewiseNeon_Q1_6Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -8400,15 +9409,15 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Q1_4Const<>+0(SB)/8, $0x000028e7000028e7
-DATA lanewiseNeon_Q1_4Const<>+8(SB)/8, $0x000028e7000028e7
-DATA lanewiseNeon_Q1_4Const<>+16(SB)/8, $0x0000000200000001
-DATA lanewiseNeon_Q1_4Const<>+24(SB)/8, $0x0000000800000004
-DATA lanewiseNeon_Q1_4Const<>+32(SB)/8, $0x0000002000000010
-DATA lanewiseNeon_Q1_4Const<>+40(SB)/8, $0x0000008000000040
-DATA lanewiseNeon_Q1_4Const<>+48(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Q1_4Const<>+56(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Q1_4Const<>(SB), RODATA|NOPTR, $64
+DATA lanewiseNeon_Q1_6Const<>+0(SB)/8, $0x000028e7000028e7
+DATA lanewiseNeon_Q1_6Const<>+8(SB)/8, $0x000028e7000028e7
+DATA lanewiseNeon_Q1_6Const<>+16(SB)/8, $0x0000000200000001
+DATA lanewiseNeon_Q1_6Const<>+24(SB)/8, $0x0000000800000004
+DATA lanewiseNeon_Q1_6Const<>+32(SB)/8, $0x0000002000000010
+DATA lanewiseNeon_Q1_6Const<>+40(SB)/8, $0x0000008000000040
+DATA lanewiseNeon_Q1_6Const<>+48(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Q1_6Const<>+56(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Q1_6Const<>(SB), RODATA|NOPTR, $64
 
 // func lanewiseNeon_Parts_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Parts_1(SB), $0-32
@@ -8707,6 +9716,228 @@ DATA lanewiseNeon_Parts_1Const<>+112(SB)/8, $0x0008000400020001
 DATA lanewiseNeon_Parts_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Parts_1Const<>(SB), RODATA|NOPTR, $128
 
+// func lanewiseNeon_Parts_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Parts_2(SB), $0-32
+	MOVD $lanewiseNeon_Parts_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 32(R9), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+	VLD1R (R6), [V0.B16]
+	WORD $0x4ef58c01 // cmtst v1.2d, v0.2d, v21.2d
+	WORD $0x4ef48c02 // cmtst v2.2d, v0.2d, v20.2d
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
+	WORD $0x6ee11ee5 // bif v5.16b, v23.16b, v1.16b
+	WORD $0x6ee21ee8 // bif v8.16b, v23.16b, v2.16b
+	WORD $0x6efe8ca9 // cmeq v9.2d, v5.2d, v30.2d
+	WORD $0x6efa8d0a // cmeq v10.2d, v8.2d, v26.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6eff3423 // cmhi v3.2d, v1.2d, v31.2d
+	WORD $0x6efb3444 // cmhi v4.2d, v2.2d, v27.2d
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4efe34a3 // cmgt v3.2d, v5.2d, v30.2d
+	WORD $0x4efa3504 // cmgt v4.2d, v8.2d, v26.2d
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x6ee31fe1 // bif v1.16b, v31.16b, v3.16b
+	WORD $0x6ee41f62 // bif v2.16b, v27.16b, v4.16b
+	WORD $0x6e7e1ca3 // bsl v3.16b, v5.16b, v30.16b
+	WORD $0x6e7a1d04 // bsl v4.16b, v8.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V2.B16, V27.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V26.B16
+
+	// (count(1) * count(1)), where it cannot overflow
+	FMOVQ 0(R8), F1
+	WORD $0x0f208422 // shrn v2.2s, v1.2d, #32
+	FMOVQ 16(R8), F3
+	WORD $0x0f208464 // shrn v4.2s, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea1c045 // umull v5.2d, v2.2s, v1.2s
+	WORD $0x2ea3c086 // umull v6.2d, v4.2s, v3.2s
+	WORD $0x2ea2c022 // umull v2.2d, v1.2s, v2.2s
+	WORD $0x2ea4c064 // umull v4.2d, v3.2s, v4.2s
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x2ea1c021 // umull v1.2d, v1.2s, v1.2s
+	WORD $0x2ea3c063 // umull v3.2d, v3.2s, v3.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee384c6 // add v6.2d, v6.2d, v3.2d
+	WORD $0x4ee587bd // add v29.2d, v29.2d, v5.2d
+	WORD $0x4ee68739 // add v25.2d, v25.2d, v6.2d
+	WORD $0x6efd34a1 // cmhi v1.2d, v5.2d, v29.2d
+	WORD $0x6ef934c2 // cmhi v2.2d, v6.2d, v25.2d
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee5879c // add v28.2d, v28.2d, v5.2d
+	WORD $0x4ee68718 // add v24.2d, v24.2d, v6.2d
+	WORD $0x4ef38c01 // cmtst v1.2d, v0.2d, v19.2d
+	WORD $0x4ef28c00 // cmtst v0.2d, v0.2d, v18.2d
+	FMOVQ 64(R5), F2
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37844 // zip2 v4.2d, v2.2d, v3.2d
+	FMOVQ 96(R5), F5
+	FMOVQ 112(R5), F6
+	WORD $0x4ec678a7 // zip2 v7.2d, v5.2d, v6.2d
+	WORD $0x6ee11ee4 // bif v4.16b, v23.16b, v1.16b
+	WORD $0x6ee01ee7 // bif v7.16b, v23.16b, v0.16b
+	WORD $0x6efe8c88 // cmeq v8.2d, v4.2d, v30.2d
+	WORD $0x6efa8ce9 // cmeq v9.2d, v7.2d, v26.2d
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec638a5 // zip1 v5.2d, v5.2d, v6.2d
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x6eff3422 // cmhi v2.2d, v1.2d, v31.2d
+	WORD $0x6efb3403 // cmhi v3.2d, v0.2d, v27.2d
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4efe3482 // cmgt v2.2d, v4.2d, v30.2d
+	WORD $0x4efa34e3 // cmgt v3.2d, v7.2d, v26.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x6ee21fe1 // bif v1.16b, v31.16b, v2.16b
+	WORD $0x6ee31f60 // bif v0.16b, v27.16b, v3.16b
+	WORD $0x6e7e1c82 // bsl v2.16b, v4.16b, v30.16b
+	WORD $0x6e7a1ce3 // bsl v3.16b, v7.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V0.B16, V27.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V26.B16
+	FMOVQ 32(R8), F0
+	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
+	FMOVQ 48(R8), F2
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea0c024 // umull v4.2d, v1.2s, v0.2s
+	WORD $0x2ea2c065 // umull v5.2d, v3.2s, v2.2s
+	WORD $0x2ea1c001 // umull v1.2d, v0.2s, v1.2s
+	WORD $0x2ea3c043 // umull v3.2d, v2.2s, v3.2s
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x2ea0c000 // umull v0.2d, v0.2s, v0.2s
+	WORD $0x2ea2c042 // umull v2.2d, v2.2s, v2.2s
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee487bd // add v29.2d, v29.2d, v4.2d
+	WORD $0x4ee58739 // add v25.2d, v25.2d, v5.2d
+	WORD $0x6efd3480 // cmhi v0.2d, v4.2d, v29.2d
+	WORD $0x6ef934a1 // cmhi v1.2d, v5.2d, v25.2d
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee4879c // add v28.2d, v28.2d, v4.2d
+	WORD $0x4ee58718 // add v24.2d, v24.2d, v5.2d
+	ADD $128, R5
+	ADD $1, R6
+	ADD $64, R8
+	ADD $1, R10
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 16(R7)
+	WORD $0x4edc3ba0 // zip1 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4edc7ba0 // zip2 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 16(R9)
+	WORD $0x4eda3b60 // zip1 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 32(R7)
+	WORD $0x4eda7b60 // zip2 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 48(R7)
+	WORD $0x4ed83b20 // zip1 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 32(R9)
+	WORD $0x4ed87b20 // zip2 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 48(R9)
+	RET
+
+DATA lanewiseNeon_Parts_2Const<>+0(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Parts_2Const<>+8(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Parts_2Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Parts_2Const<>+24(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Parts_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Parts_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Parts_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Parts_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Parts_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Parts_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Parts_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Parts_2Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Parts_2Const<>(SB), RODATA|NOPTR, $96
+
 // func lanewiseNeon_Orders_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Orders_1(SB), $0-32
 	MOVD $lanewiseNeon_Orders_1Const<>(SB), R3
@@ -9003,6 +10234,228 @@ DATA lanewiseNeon_Orders_1Const<>+104(SB)/8, $0x0000000000000080
 DATA lanewiseNeon_Orders_1Const<>+112(SB)/8, $0x0008000400020001
 DATA lanewiseNeon_Orders_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Orders_1Const<>(SB), RODATA|NOPTR, $128
+
+// func lanewiseNeon_Orders_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Orders_2(SB), $0-32
+	MOVD $lanewiseNeon_Orders_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 32(R9), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+	VLD1R (R6), [V0.B16]
+	WORD $0x4ef58c01 // cmtst v1.2d, v0.2d, v21.2d
+	WORD $0x4ef48c02 // cmtst v2.2d, v0.2d, v20.2d
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
+	WORD $0x6ee11ee5 // bif v5.16b, v23.16b, v1.16b
+	WORD $0x6ee21ee8 // bif v8.16b, v23.16b, v2.16b
+	WORD $0x6efe8ca9 // cmeq v9.2d, v5.2d, v30.2d
+	WORD $0x6efa8d0a // cmeq v10.2d, v8.2d, v26.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6eff3423 // cmhi v3.2d, v1.2d, v31.2d
+	WORD $0x6efb3444 // cmhi v4.2d, v2.2d, v27.2d
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4efe34a3 // cmgt v3.2d, v5.2d, v30.2d
+	WORD $0x4efa3504 // cmgt v4.2d, v8.2d, v26.2d
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x6ee31fe1 // bif v1.16b, v31.16b, v3.16b
+	WORD $0x6ee41f62 // bif v2.16b, v27.16b, v4.16b
+	WORD $0x6e7e1ca3 // bsl v3.16b, v5.16b, v30.16b
+	WORD $0x6e7a1d04 // bsl v4.16b, v8.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V2.B16, V27.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V26.B16
+
+	// (count(1) * count(1)), where it cannot overflow
+	FMOVQ 0(R8), F1
+	WORD $0x0f208422 // shrn v2.2s, v1.2d, #32
+	FMOVQ 16(R8), F3
+	WORD $0x0f208464 // shrn v4.2s, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea1c045 // umull v5.2d, v2.2s, v1.2s
+	WORD $0x2ea3c086 // umull v6.2d, v4.2s, v3.2s
+	WORD $0x2ea2c022 // umull v2.2d, v1.2s, v2.2s
+	WORD $0x2ea4c064 // umull v4.2d, v3.2s, v4.2s
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x2ea1c021 // umull v1.2d, v1.2s, v1.2s
+	WORD $0x2ea3c063 // umull v3.2d, v3.2s, v3.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee384c6 // add v6.2d, v6.2d, v3.2d
+	WORD $0x4ee587bd // add v29.2d, v29.2d, v5.2d
+	WORD $0x4ee68739 // add v25.2d, v25.2d, v6.2d
+	WORD $0x6efd34a1 // cmhi v1.2d, v5.2d, v29.2d
+	WORD $0x6ef934c2 // cmhi v2.2d, v6.2d, v25.2d
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee5879c // add v28.2d, v28.2d, v5.2d
+	WORD $0x4ee68718 // add v24.2d, v24.2d, v6.2d
+	WORD $0x4ef38c01 // cmtst v1.2d, v0.2d, v19.2d
+	WORD $0x4ef28c00 // cmtst v0.2d, v0.2d, v18.2d
+	FMOVQ 64(R5), F2
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37844 // zip2 v4.2d, v2.2d, v3.2d
+	FMOVQ 96(R5), F5
+	FMOVQ 112(R5), F6
+	WORD $0x4ec678a7 // zip2 v7.2d, v5.2d, v6.2d
+	WORD $0x6ee11ee4 // bif v4.16b, v23.16b, v1.16b
+	WORD $0x6ee01ee7 // bif v7.16b, v23.16b, v0.16b
+	WORD $0x6efe8c88 // cmeq v8.2d, v4.2d, v30.2d
+	WORD $0x6efa8ce9 // cmeq v9.2d, v7.2d, v26.2d
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec638a5 // zip1 v5.2d, v5.2d, v6.2d
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x6eff3422 // cmhi v2.2d, v1.2d, v31.2d
+	WORD $0x6efb3403 // cmhi v3.2d, v0.2d, v27.2d
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4efe3482 // cmgt v2.2d, v4.2d, v30.2d
+	WORD $0x4efa34e3 // cmgt v3.2d, v7.2d, v26.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x6ee21fe1 // bif v1.16b, v31.16b, v2.16b
+	WORD $0x6ee31f60 // bif v0.16b, v27.16b, v3.16b
+	WORD $0x6e7e1c82 // bsl v2.16b, v4.16b, v30.16b
+	WORD $0x6e7a1ce3 // bsl v3.16b, v7.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V0.B16, V27.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V26.B16
+	FMOVQ 32(R8), F0
+	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
+	FMOVQ 48(R8), F2
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea0c024 // umull v4.2d, v1.2s, v0.2s
+	WORD $0x2ea2c065 // umull v5.2d, v3.2s, v2.2s
+	WORD $0x2ea1c001 // umull v1.2d, v0.2s, v1.2s
+	WORD $0x2ea3c043 // umull v3.2d, v2.2s, v3.2s
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x2ea0c000 // umull v0.2d, v0.2s, v0.2s
+	WORD $0x2ea2c042 // umull v2.2d, v2.2s, v2.2s
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee487bd // add v29.2d, v29.2d, v4.2d
+	WORD $0x4ee58739 // add v25.2d, v25.2d, v5.2d
+	WORD $0x6efd3480 // cmhi v0.2d, v4.2d, v29.2d
+	WORD $0x6ef934a1 // cmhi v1.2d, v5.2d, v25.2d
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee4879c // add v28.2d, v28.2d, v4.2d
+	WORD $0x4ee58718 // add v24.2d, v24.2d, v5.2d
+	ADD $128, R5
+	ADD $1, R6
+	ADD $64, R8
+	ADD $1, R10
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 16(R7)
+	WORD $0x4edc3ba0 // zip1 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4edc7ba0 // zip2 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 16(R9)
+	WORD $0x4eda3b60 // zip1 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 32(R7)
+	WORD $0x4eda7b60 // zip2 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 48(R7)
+	WORD $0x4ed83b20 // zip1 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 32(R9)
+	WORD $0x4ed87b20 // zip2 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 48(R9)
+	RET
+
+DATA lanewiseNeon_Orders_2Const<>+0(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Orders_2Const<>+8(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Orders_2Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Orders_2Const<>+24(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Orders_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Orders_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Orders_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Orders_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Orders_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Orders_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Orders_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Orders_2Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Orders_2Const<>(SB), RODATA|NOPTR, $96
 
 // func lanewiseNeon_Supplies_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Supplies_1(SB), $0-32
@@ -9301,6 +10754,228 @@ DATA lanewiseNeon_Supplies_1Const<>+112(SB)/8, $0x0008000400020001
 DATA lanewiseNeon_Supplies_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Supplies_1Const<>(SB), RODATA|NOPTR, $128
 
+// func lanewiseNeon_Supplies_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Supplies_2(SB), $0-32
+	MOVD $lanewiseNeon_Supplies_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 32(R9), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+	VLD1R (R6), [V0.B16]
+	WORD $0x4ef58c01 // cmtst v1.2d, v0.2d, v21.2d
+	WORD $0x4ef48c02 // cmtst v2.2d, v0.2d, v20.2d
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
+	WORD $0x6ee11ee5 // bif v5.16b, v23.16b, v1.16b
+	WORD $0x6ee21ee8 // bif v8.16b, v23.16b, v2.16b
+	WORD $0x6efe8ca9 // cmeq v9.2d, v5.2d, v30.2d
+	WORD $0x6efa8d0a // cmeq v10.2d, v8.2d, v26.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6eff3423 // cmhi v3.2d, v1.2d, v31.2d
+	WORD $0x6efb3444 // cmhi v4.2d, v2.2d, v27.2d
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4efe34a3 // cmgt v3.2d, v5.2d, v30.2d
+	WORD $0x4efa3504 // cmgt v4.2d, v8.2d, v26.2d
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x6ee31fe1 // bif v1.16b, v31.16b, v3.16b
+	WORD $0x6ee41f62 // bif v2.16b, v27.16b, v4.16b
+	WORD $0x6e7e1ca3 // bsl v3.16b, v5.16b, v30.16b
+	WORD $0x6e7a1d04 // bsl v4.16b, v8.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V2.B16, V27.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V26.B16
+
+	// (count(1) * count(1)), where it cannot overflow
+	FMOVQ 0(R8), F1
+	WORD $0x0f208422 // shrn v2.2s, v1.2d, #32
+	FMOVQ 16(R8), F3
+	WORD $0x0f208464 // shrn v4.2s, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea1c045 // umull v5.2d, v2.2s, v1.2s
+	WORD $0x2ea3c086 // umull v6.2d, v4.2s, v3.2s
+	WORD $0x2ea2c022 // umull v2.2d, v1.2s, v2.2s
+	WORD $0x2ea4c064 // umull v4.2d, v3.2s, v4.2s
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x2ea1c021 // umull v1.2d, v1.2s, v1.2s
+	WORD $0x2ea3c063 // umull v3.2d, v3.2s, v3.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee384c6 // add v6.2d, v6.2d, v3.2d
+	WORD $0x4ee587bd // add v29.2d, v29.2d, v5.2d
+	WORD $0x4ee68739 // add v25.2d, v25.2d, v6.2d
+	WORD $0x6efd34a1 // cmhi v1.2d, v5.2d, v29.2d
+	WORD $0x6ef934c2 // cmhi v2.2d, v6.2d, v25.2d
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee5879c // add v28.2d, v28.2d, v5.2d
+	WORD $0x4ee68718 // add v24.2d, v24.2d, v6.2d
+	WORD $0x4ef38c01 // cmtst v1.2d, v0.2d, v19.2d
+	WORD $0x4ef28c00 // cmtst v0.2d, v0.2d, v18.2d
+	FMOVQ 64(R5), F2
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37844 // zip2 v4.2d, v2.2d, v3.2d
+	FMOVQ 96(R5), F5
+	FMOVQ 112(R5), F6
+	WORD $0x4ec678a7 // zip2 v7.2d, v5.2d, v6.2d
+	WORD $0x6ee11ee4 // bif v4.16b, v23.16b, v1.16b
+	WORD $0x6ee01ee7 // bif v7.16b, v23.16b, v0.16b
+	WORD $0x6efe8c88 // cmeq v8.2d, v4.2d, v30.2d
+	WORD $0x6efa8ce9 // cmeq v9.2d, v7.2d, v26.2d
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec638a5 // zip1 v5.2d, v5.2d, v6.2d
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x6eff3422 // cmhi v2.2d, v1.2d, v31.2d
+	WORD $0x6efb3403 // cmhi v3.2d, v0.2d, v27.2d
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4efe3482 // cmgt v2.2d, v4.2d, v30.2d
+	WORD $0x4efa34e3 // cmgt v3.2d, v7.2d, v26.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x6ee21fe1 // bif v1.16b, v31.16b, v2.16b
+	WORD $0x6ee31f60 // bif v0.16b, v27.16b, v3.16b
+	WORD $0x6e7e1c82 // bsl v2.16b, v4.16b, v30.16b
+	WORD $0x6e7a1ce3 // bsl v3.16b, v7.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V0.B16, V27.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V26.B16
+	FMOVQ 32(R8), F0
+	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
+	FMOVQ 48(R8), F2
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea0c024 // umull v4.2d, v1.2s, v0.2s
+	WORD $0x2ea2c065 // umull v5.2d, v3.2s, v2.2s
+	WORD $0x2ea1c001 // umull v1.2d, v0.2s, v1.2s
+	WORD $0x2ea3c043 // umull v3.2d, v2.2s, v3.2s
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x2ea0c000 // umull v0.2d, v0.2s, v0.2s
+	WORD $0x2ea2c042 // umull v2.2d, v2.2s, v2.2s
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee487bd // add v29.2d, v29.2d, v4.2d
+	WORD $0x4ee58739 // add v25.2d, v25.2d, v5.2d
+	WORD $0x6efd3480 // cmhi v0.2d, v4.2d, v29.2d
+	WORD $0x6ef934a1 // cmhi v1.2d, v5.2d, v25.2d
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee4879c // add v28.2d, v28.2d, v4.2d
+	WORD $0x4ee58718 // add v24.2d, v24.2d, v5.2d
+	ADD $128, R5
+	ADD $1, R6
+	ADD $64, R8
+	ADD $1, R10
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 16(R7)
+	WORD $0x4edc3ba0 // zip1 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4edc7ba0 // zip2 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 16(R9)
+	WORD $0x4eda3b60 // zip1 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 32(R7)
+	WORD $0x4eda7b60 // zip2 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 48(R7)
+	WORD $0x4ed83b20 // zip1 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 32(R9)
+	WORD $0x4ed87b20 // zip2 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 48(R9)
+	RET
+
+DATA lanewiseNeon_Supplies_2Const<>+0(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Supplies_2Const<>+8(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Supplies_2Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Supplies_2Const<>+24(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Supplies_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Supplies_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Supplies_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Supplies_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Supplies_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Supplies_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Supplies_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Supplies_2Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Supplies_2Const<>(SB), RODATA|NOPTR, $96
+
 // func lanewiseNeon_Comments_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Comments_1(SB), $0-32
 	MOVD $lanewiseNeon_Comments_1Const<>(SB), R3
@@ -9598,6 +11273,228 @@ DATA lanewiseNeon_Comments_1Const<>+112(SB)/8, $0x0008000400020001
 DATA lanewiseNeon_Comments_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Comments_1Const<>(SB), RODATA|NOPTR, $128
 
+// func lanewiseNeon_Comments_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Comments_2(SB), $0-32
+	MOVD $lanewiseNeon_Comments_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 32(R9), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+	VLD1R (R6), [V0.B16]
+	WORD $0x4ef58c01 // cmtst v1.2d, v0.2d, v21.2d
+	WORD $0x4ef48c02 // cmtst v2.2d, v0.2d, v20.2d
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
+	WORD $0x6ee11ee5 // bif v5.16b, v23.16b, v1.16b
+	WORD $0x6ee21ee8 // bif v8.16b, v23.16b, v2.16b
+	WORD $0x6efe8ca9 // cmeq v9.2d, v5.2d, v30.2d
+	WORD $0x6efa8d0a // cmeq v10.2d, v8.2d, v26.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6eff3423 // cmhi v3.2d, v1.2d, v31.2d
+	WORD $0x6efb3444 // cmhi v4.2d, v2.2d, v27.2d
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4efe34a3 // cmgt v3.2d, v5.2d, v30.2d
+	WORD $0x4efa3504 // cmgt v4.2d, v8.2d, v26.2d
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x6ee31fe1 // bif v1.16b, v31.16b, v3.16b
+	WORD $0x6ee41f62 // bif v2.16b, v27.16b, v4.16b
+	WORD $0x6e7e1ca3 // bsl v3.16b, v5.16b, v30.16b
+	WORD $0x6e7a1d04 // bsl v4.16b, v8.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V2.B16, V27.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V26.B16
+
+	// (count(1) * count(1)), where it cannot overflow
+	FMOVQ 0(R8), F1
+	WORD $0x0f208422 // shrn v2.2s, v1.2d, #32
+	FMOVQ 16(R8), F3
+	WORD $0x0f208464 // shrn v4.2s, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea1c045 // umull v5.2d, v2.2s, v1.2s
+	WORD $0x2ea3c086 // umull v6.2d, v4.2s, v3.2s
+	WORD $0x2ea2c022 // umull v2.2d, v1.2s, v2.2s
+	WORD $0x2ea4c064 // umull v4.2d, v3.2s, v4.2s
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x2ea1c021 // umull v1.2d, v1.2s, v1.2s
+	WORD $0x2ea3c063 // umull v3.2d, v3.2s, v3.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee384c6 // add v6.2d, v6.2d, v3.2d
+	WORD $0x4ee587bd // add v29.2d, v29.2d, v5.2d
+	WORD $0x4ee68739 // add v25.2d, v25.2d, v6.2d
+	WORD $0x6efd34a1 // cmhi v1.2d, v5.2d, v29.2d
+	WORD $0x6ef934c2 // cmhi v2.2d, v6.2d, v25.2d
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee5879c // add v28.2d, v28.2d, v5.2d
+	WORD $0x4ee68718 // add v24.2d, v24.2d, v6.2d
+	WORD $0x4ef38c01 // cmtst v1.2d, v0.2d, v19.2d
+	WORD $0x4ef28c00 // cmtst v0.2d, v0.2d, v18.2d
+	FMOVQ 64(R5), F2
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37844 // zip2 v4.2d, v2.2d, v3.2d
+	FMOVQ 96(R5), F5
+	FMOVQ 112(R5), F6
+	WORD $0x4ec678a7 // zip2 v7.2d, v5.2d, v6.2d
+	WORD $0x6ee11ee4 // bif v4.16b, v23.16b, v1.16b
+	WORD $0x6ee01ee7 // bif v7.16b, v23.16b, v0.16b
+	WORD $0x6efe8c88 // cmeq v8.2d, v4.2d, v30.2d
+	WORD $0x6efa8ce9 // cmeq v9.2d, v7.2d, v26.2d
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec638a5 // zip1 v5.2d, v5.2d, v6.2d
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x6eff3422 // cmhi v2.2d, v1.2d, v31.2d
+	WORD $0x6efb3403 // cmhi v3.2d, v0.2d, v27.2d
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4efe3482 // cmgt v2.2d, v4.2d, v30.2d
+	WORD $0x4efa34e3 // cmgt v3.2d, v7.2d, v26.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x6ee21fe1 // bif v1.16b, v31.16b, v2.16b
+	WORD $0x6ee31f60 // bif v0.16b, v27.16b, v3.16b
+	WORD $0x6e7e1c82 // bsl v2.16b, v4.16b, v30.16b
+	WORD $0x6e7a1ce3 // bsl v3.16b, v7.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V0.B16, V27.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V26.B16
+	FMOVQ 32(R8), F0
+	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
+	FMOVQ 48(R8), F2
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea0c024 // umull v4.2d, v1.2s, v0.2s
+	WORD $0x2ea2c065 // umull v5.2d, v3.2s, v2.2s
+	WORD $0x2ea1c001 // umull v1.2d, v0.2s, v1.2s
+	WORD $0x2ea3c043 // umull v3.2d, v2.2s, v3.2s
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x2ea0c000 // umull v0.2d, v0.2s, v0.2s
+	WORD $0x2ea2c042 // umull v2.2d, v2.2s, v2.2s
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee487bd // add v29.2d, v29.2d, v4.2d
+	WORD $0x4ee58739 // add v25.2d, v25.2d, v5.2d
+	WORD $0x6efd3480 // cmhi v0.2d, v4.2d, v29.2d
+	WORD $0x6ef934a1 // cmhi v1.2d, v5.2d, v25.2d
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee4879c // add v28.2d, v28.2d, v4.2d
+	WORD $0x4ee58718 // add v24.2d, v24.2d, v5.2d
+	ADD $128, R5
+	ADD $1, R6
+	ADD $64, R8
+	ADD $1, R10
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 16(R7)
+	WORD $0x4edc3ba0 // zip1 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4edc7ba0 // zip2 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 16(R9)
+	WORD $0x4eda3b60 // zip1 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 32(R7)
+	WORD $0x4eda7b60 // zip2 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 48(R7)
+	WORD $0x4ed83b20 // zip1 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 32(R9)
+	WORD $0x4ed87b20 // zip2 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 48(R9)
+	RET
+
+DATA lanewiseNeon_Comments_2Const<>+0(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Comments_2Const<>+8(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Comments_2Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Comments_2Const<>+24(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Comments_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Comments_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Comments_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Comments_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Comments_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Comments_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Comments_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Comments_2Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Comments_2Const<>(SB), RODATA|NOPTR, $96
+
 // func lanewiseNeon_Links_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Links_1(SB), $0-32
 	MOVD $lanewiseNeon_Links_1Const<>(SB), R3
@@ -9894,6 +11791,228 @@ DATA lanewiseNeon_Links_1Const<>+104(SB)/8, $0x0000000000000080
 DATA lanewiseNeon_Links_1Const<>+112(SB)/8, $0x0008000400020001
 DATA lanewiseNeon_Links_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Links_1Const<>(SB), RODATA|NOPTR, $128
+
+// func lanewiseNeon_Links_2(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Links_2(SB), $0-32
+	MOVD $lanewiseNeon_Links_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F23
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V29.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V28.B16
+	FMOVQ 32(R7), F0
+	FMOVQ 48(R7), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V27.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V26.B16
+	FMOVQ 32(R9), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V24.B16
+
+loop:
+	VLD1R (R6), [V0.B16]
+	WORD $0x4ef58c01 // cmtst v1.2d, v0.2d, v21.2d
+	WORD $0x4ef48c02 // cmtst v2.2d, v0.2d, v20.2d
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
+	WORD $0x6ee11ee5 // bif v5.16b, v23.16b, v1.16b
+	WORD $0x6ee21ee8 // bif v8.16b, v23.16b, v2.16b
+	WORD $0x6efe8ca9 // cmeq v9.2d, v5.2d, v30.2d
+	WORD $0x6efa8d0a // cmeq v10.2d, v8.2d, v26.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6eff3423 // cmhi v3.2d, v1.2d, v31.2d
+	WORD $0x6efb3444 // cmhi v4.2d, v2.2d, v27.2d
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4efe34a3 // cmgt v3.2d, v5.2d, v30.2d
+	WORD $0x4efa3504 // cmgt v4.2d, v8.2d, v26.2d
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x4eaa1c84 // orr v4.16b, v4.16b, v10.16b
+	WORD $0x6ee31fe1 // bif v1.16b, v31.16b, v3.16b
+	WORD $0x6ee41f62 // bif v2.16b, v27.16b, v4.16b
+	WORD $0x6e7e1ca3 // bsl v3.16b, v5.16b, v30.16b
+	WORD $0x6e7a1d04 // bsl v4.16b, v8.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V2.B16, V27.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V26.B16
+
+	// (count(1) * count(1)), where it cannot overflow
+	FMOVQ 0(R8), F1
+	WORD $0x0f208422 // shrn v2.2s, v1.2d, #32
+	FMOVQ 16(R8), F3
+	WORD $0x0f208464 // shrn v4.2s, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea1c045 // umull v5.2d, v2.2s, v1.2s
+	WORD $0x2ea3c086 // umull v6.2d, v4.2s, v3.2s
+	WORD $0x2ea2c022 // umull v2.2d, v1.2s, v2.2s
+	WORD $0x2ea4c064 // umull v4.2d, v3.2s, v4.2s
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x2ea1c021 // umull v1.2d, v1.2s, v1.2s
+	WORD $0x2ea3c063 // umull v3.2d, v3.2s, v3.2s
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee384c6 // add v6.2d, v6.2d, v3.2d
+	WORD $0x4ee587bd // add v29.2d, v29.2d, v5.2d
+	WORD $0x4ee68739 // add v25.2d, v25.2d, v6.2d
+	WORD $0x6efd34a1 // cmhi v1.2d, v5.2d, v29.2d
+	WORD $0x6ef934c2 // cmhi v2.2d, v6.2d, v25.2d
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4f4104c6 // sshr v6.2d, v6.2d, #63
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee5879c // add v28.2d, v28.2d, v5.2d
+	WORD $0x4ee68718 // add v24.2d, v24.2d, v6.2d
+	WORD $0x4ef38c01 // cmtst v1.2d, v0.2d, v19.2d
+	WORD $0x4ef28c00 // cmtst v0.2d, v0.2d, v18.2d
+	FMOVQ 64(R5), F2
+	FMOVQ 80(R5), F3
+	WORD $0x4ec37844 // zip2 v4.2d, v2.2d, v3.2d
+	FMOVQ 96(R5), F5
+	FMOVQ 112(R5), F6
+	WORD $0x4ec678a7 // zip2 v7.2d, v5.2d, v6.2d
+	WORD $0x6ee11ee4 // bif v4.16b, v23.16b, v1.16b
+	WORD $0x6ee01ee7 // bif v7.16b, v23.16b, v0.16b
+	WORD $0x6efe8c88 // cmeq v8.2d, v4.2d, v30.2d
+	WORD $0x6efa8ce9 // cmeq v9.2d, v7.2d, v26.2d
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	WORD $0x4ec638a5 // zip1 v5.2d, v5.2d, v6.2d
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x6eff3422 // cmhi v2.2d, v1.2d, v31.2d
+	WORD $0x6efb3403 // cmhi v3.2d, v0.2d, v27.2d
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4efe3482 // cmgt v2.2d, v4.2d, v30.2d
+	WORD $0x4efa34e3 // cmgt v3.2d, v7.2d, v26.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x4ea91c63 // orr v3.16b, v3.16b, v9.16b
+	WORD $0x6ee21fe1 // bif v1.16b, v31.16b, v2.16b
+	WORD $0x6ee31f60 // bif v0.16b, v27.16b, v3.16b
+	WORD $0x6e7e1c82 // bsl v2.16b, v4.16b, v30.16b
+	WORD $0x6e7a1ce3 // bsl v3.16b, v7.16b, v26.16b
+	VMOV V1.B16, V31.B16
+	VMOV V0.B16, V27.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V26.B16
+	FMOVQ 32(R8), F0
+	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
+	FMOVQ 48(R8), F2
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea0c024 // umull v4.2d, v1.2s, v0.2s
+	WORD $0x2ea2c065 // umull v5.2d, v3.2s, v2.2s
+	WORD $0x2ea1c001 // umull v1.2d, v0.2s, v1.2s
+	WORD $0x2ea3c043 // umull v3.2d, v2.2s, v3.2s
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x2ea0c000 // umull v0.2d, v0.2s, v0.2s
+	WORD $0x2ea2c042 // umull v2.2d, v2.2s, v2.2s
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
+	WORD $0x4ee487bd // add v29.2d, v29.2d, v4.2d
+	WORD $0x4ee58739 // add v25.2d, v25.2d, v5.2d
+	WORD $0x6efd3480 // cmhi v0.2d, v4.2d, v29.2d
+	WORD $0x6ef934a1 // cmhi v1.2d, v5.2d, v25.2d
+	WORD $0x4f410484 // sshr v4.2d, v4.2d, #63
+	WORD $0x4f4104a5 // sshr v5.2d, v5.2d, #63
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee4879c // add v28.2d, v28.2d, v4.2d
+	WORD $0x4ee58718 // add v24.2d, v24.2d, v5.2d
+	ADD $128, R5
+	ADD $1, R6
+	ADD $64, R8
+	ADD $1, R10
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 0(R7)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	FMOVQ F0, 16(R7)
+	WORD $0x4edc3ba0 // zip1 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 0(R9)
+	WORD $0x4edc7ba0 // zip2 v0.2d, v29.2d, v28.2d
+	FMOVQ F0, 16(R9)
+	WORD $0x4eda3b60 // zip1 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 32(R7)
+	WORD $0x4eda7b60 // zip2 v0.2d, v27.2d, v26.2d
+	FMOVQ F0, 48(R7)
+	WORD $0x4ed83b20 // zip1 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 32(R9)
+	WORD $0x4ed87b20 // zip2 v0.2d, v25.2d, v24.2d
+	FMOVQ F0, 48(R9)
+	RET
+
+DATA lanewiseNeon_Links_2Const<>+0(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Links_2Const<>+8(SB)/8, $0x8000000000000000
+DATA lanewiseNeon_Links_2Const<>+16(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Links_2Const<>+24(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Links_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Links_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Links_2Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Links_2Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Links_2Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Links_2Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Links_2Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Links_2Const<>+88(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Links_2Const<>(SB), RODATA|NOPTR, $96
 
 // func lanewiseNeon_Remaining_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Remaining_1(SB), $0-32
@@ -10825,8 +12944,173 @@ DATA lanewiseNeon_Statistics_1Const<>+120(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Statistics_1Const<>(SB), RODATA|NOPTR, $128
 
 // func lanewiseNeon_Statistics_2(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Statistics_2(SB), $32-32
+TEXT ·lanewiseNeon_Statistics_2(SB), $0-32
 	MOVD $lanewiseNeon_Statistics_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F31
+	FMOVQ 16(R3), F30
+	VMOVI $0, V29.B16
+	FMOVQ 32(R3), F28
+	FMOVQ 48(R3), F27
+	FMOVQ 64(R3), F26
+	FMOVQ 80(R3), F25
+	FMOVQ 96(R3), F24
+
+loop:
+
+	// CAST(l_extendedprice AS DOUBLE)
+	FMOVQ 0(R5), F0
+	WORD $0x4e61d801 // scvtf v1.2d, v0.2d
+	FMOVQ 16(R5), F2
+	WORD $0x4e61d843 // scvtf v3.2d, v2.2d
+	WORD $0x6e7ffc21 // fdiv v1.2d, v1.2d, v31.2d
+	WORD $0x6e7ffc63 // fdiv v3.2d, v3.2d, v31.2d
+
+	// (l_orderkey * 8), where it cannot overflow
+	FMOVQ 0(R7), F4
+	WORD $0x4f435484 // shl v4.2d, v4.2d, #3
+	FMOVQ 16(R7), F5
+	WORD $0x4f4354a5 // shl v5.2d, v5.2d, #3
+
+	// ((l_orderkey * 8) + l_linenumber), where it cannot overflow
+	FMOVQ 0(R12), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	FMOVQ 16(R12), F6
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+
+	// ((l_orderkey * 8) + l_linenumber)
+	VLD1R (R8), [V6.B16]
+	VLD1R (R10), [V7.B16]
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4efb8cc7 // cmtst v7.2d, v6.2d, v27.2d
+	WORD $0x4efa8cc8 // cmtst v8.2d, v6.2d, v26.2d
+
+	// CAST(l_extendedprice AS DOUBLE)
+	WORD $0x4efe8400 // add v0.2d, v0.2d, v30.2d
+	WORD $0x4efe8442 // add v2.2d, v2.2d, v30.2d
+	WORD $0x6f4c0400 // ushr v0.2d, v0.2d, #52
+	WORD $0x6f4c0442 // ushr v2.2d, v2.2d, #52
+	WORD $0x6efd8c00 // cmeq v0.2d, v0.2d, v29.2d
+	WORD $0x6efd8c42 // cmeq v2.2d, v2.2d, v29.2d
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	FMOVQ F1, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 0(R11)
+	FMOVQ F5, 16(R11)
+	FMOVQ 32(R5), F1
+	WORD $0x4e61d823 // scvtf v3.2d, v1.2d
+	FMOVQ 48(R5), F4
+	WORD $0x4e61d885 // scvtf v5.2d, v4.2d
+	WORD $0x6e7ffc63 // fdiv v3.2d, v3.2d, v31.2d
+	WORD $0x6e7ffca5 // fdiv v5.2d, v5.2d, v31.2d
+	FMOVQ 32(R7), F9
+	WORD $0x4f435529 // shl v9.2d, v9.2d, #3
+	FMOVQ 48(R7), F10
+	WORD $0x4f43554a // shl v10.2d, v10.2d, #3
+	FMOVQ 32(R12), F11
+	WORD $0x4eeb8529 // add v9.2d, v9.2d, v11.2d
+	FMOVQ 48(R12), F11
+	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
+	WORD $0x4ef98ccb // cmtst v11.2d, v6.2d, v25.2d
+	WORD $0x4ef88cc6 // cmtst v6.2d, v6.2d, v24.2d
+	WORD $0x4efe8421 // add v1.2d, v1.2d, v30.2d
+	WORD $0x4efe8484 // add v4.2d, v4.2d, v30.2d
+	WORD $0x6f4c0421 // ushr v1.2d, v1.2d, #52
+	WORD $0x6f4c0484 // ushr v4.2d, v4.2d, #52
+	WORD $0x6efd8c21 // cmeq v1.2d, v1.2d, v29.2d
+	WORD $0x6efd8c84 // cmeq v4.2d, v4.2d, v29.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	FMOVQ F3, 32(R6)
+	FMOVQ F5, 48(R6)
+	FMOVQ F9, 32(R11)
+	FMOVQ F10, 48(R11)
+	WORD $0x4e8818e7 // uzp1 v7.4s, v7.4s, v8.4s
+	WORD $0x4e86196b // uzp1 v11.4s, v11.4s, v6.4s
+	WORD $0x4e4b18e7 // uzp1 v7.8h, v7.8h, v11.8h
+	WORD $0x4e3c1ce7 // and v7.16b, v7.16b, v28.16b
+	WORD $0x4e71b8e7 // addv h7, v7.8h
+	FMOVS F7, R0
+	MOVB R0, 0(R9)
+	WORD $0x4e821800 // uzp1 v0.4s, v0.4s, v2.4s
+	WORD $0x4e841821 // uzp1 v1.4s, v1.4s, v4.4s
+	WORD $0x4e411800 // uzp1 v0.8h, v0.8h, v1.8h
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+	WORD $0x4e71b800 // addv h0, v0.8h
+	FMOVS F0, R0
+	MOVB R0, 0(R13)
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	ADD $1, R8
+	ADD $1, R9
+	ADD $1, R10
+	ADD $64, R11
+	ADD $64, R12
+	ADD $1, R13
+	SUBS $8, R4
+	BGT loop
+	RET
+
+DATA lanewiseNeon_Statistics_2Const<>+0(SB)/8, $0x4059000000000000
+DATA lanewiseNeon_Statistics_2Const<>+8(SB)/8, $0x4059000000000000
+DATA lanewiseNeon_Statistics_2Const<>+16(SB)/8, $0x0008000000000000
+DATA lanewiseNeon_Statistics_2Const<>+24(SB)/8, $0x0008000000000000
+DATA lanewiseNeon_Statistics_2Const<>+32(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Statistics_2Const<>+40(SB)/8, $0x0080004000200010
+DATA lanewiseNeon_Statistics_2Const<>+48(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Statistics_2Const<>+56(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Statistics_2Const<>+64(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Statistics_2Const<>+72(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Statistics_2Const<>+80(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Statistics_2Const<>+88(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Statistics_2Const<>+96(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Statistics_2Const<>+104(SB)/8, $0x0000000000000080
+GLOBL lanewiseNeon_Statistics_2Const<>(SB), RODATA|NOPTR, $112
+
+// func lanewiseNeon_Statistics_3(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Statistics_3(SB), $32-32
+	MOVD $lanewiseNeon_Statistics_3Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -11344,23 +13628,23 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Statistics_2Const<>+0(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon_Statistics_2Const<>+8(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon_Statistics_2Const<>+16(SB)/8, $0x7830000000000000
-DATA lanewiseNeon_Statistics_2Const<>+24(SB)/8, $0x7830000000000000
-DATA lanewiseNeon_Statistics_2Const<>+32(SB)/8, $0x58f0000000000000
-DATA lanewiseNeon_Statistics_2Const<>+40(SB)/8, $0x58f0000000000000
-DATA lanewiseNeon_Statistics_2Const<>+48(SB)/8, $0x26f0000000000000
-DATA lanewiseNeon_Statistics_2Const<>+56(SB)/8, $0x26f0000000000000
-DATA lanewiseNeon_Statistics_2Const<>+64(SB)/8, $0x41a0000002000000
-DATA lanewiseNeon_Statistics_2Const<>+72(SB)/8, $0x41a0000002000000
-DATA lanewiseNeon_Statistics_2Const<>+80(SB)/8, $0x7ff0000000000000
-DATA lanewiseNeon_Statistics_2Const<>+88(SB)/8, $0x7ff0000000000000
-GLOBL lanewiseNeon_Statistics_2Const<>(SB), RODATA|NOPTR, $96
+DATA lanewiseNeon_Statistics_3Const<>+0(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Statistics_3Const<>+8(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Statistics_3Const<>+16(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Statistics_3Const<>+24(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Statistics_3Const<>+32(SB)/8, $0x58f0000000000000
+DATA lanewiseNeon_Statistics_3Const<>+40(SB)/8, $0x58f0000000000000
+DATA lanewiseNeon_Statistics_3Const<>+48(SB)/8, $0x26f0000000000000
+DATA lanewiseNeon_Statistics_3Const<>+56(SB)/8, $0x26f0000000000000
+DATA lanewiseNeon_Statistics_3Const<>+64(SB)/8, $0x41a0000002000000
+DATA lanewiseNeon_Statistics_3Const<>+72(SB)/8, $0x41a0000002000000
+DATA lanewiseNeon_Statistics_3Const<>+80(SB)/8, $0x7ff0000000000000
+DATA lanewiseNeon_Statistics_3Const<>+88(SB)/8, $0x7ff0000000000000
+GLOBL lanewiseNeon_Statistics_3Const<>(SB), RODATA|NOPTR, $96
 
-// func lanewiseNeon_Statistics_3(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Statistics_3(SB), $0-32
-	MOVD $lanewiseNeon_Statistics_3Const<>(SB), R3
+// func lanewiseNeon_Statistics_4(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Statistics_4(SB), $0-32
+	MOVD $lanewiseNeon_Statistics_4Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -11456,9 +13740,9 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Statistics_3Const<>+0(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Statistics_3Const<>+8(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Statistics_3Const<>(SB), RODATA|NOPTR, $16
+DATA lanewiseNeon_Statistics_4Const<>+0(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Statistics_4Const<>+8(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Statistics_4Const<>(SB), RODATA|NOPTR, $16
 
 // func lanewiseNeon_Top20_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Top20_1(SB), $0-32
@@ -18826,8 +21110,613 @@ DATA lanewiseNeon_Tariff_1Const<>+216(SB)/8, $0x0080004000200010
 GLOBL lanewiseNeon_Tariff_1Const<>(SB), RODATA|NOPTR, $224
 
 // func lanewiseNeon_Tariff_2(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Tariff_2(SB), $80-32
+TEXT ·lanewiseNeon_Tariff_2(SB), $192-32
 	MOVD $lanewiseNeon_Tariff_2Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD 72(R1), R14
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R14
+	MOVD 80(R1), R15
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R15
+	MOVD 88(R1), R19
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R19
+	MOVD 96(R1), R20
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R20
+	MOVD 104(R1), R21
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R21
+	MOVD 112(R1), R2
+	MOVD R2, 16(RSP)
+	MOVD 120(R1), R22
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R22
+	MOVD 128(R1), R23
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R23
+	MOVD 136(R1), R24
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R24
+	MOVD 144(R1), R2
+	MOVD R2, 24(RSP)
+	MOVD 152(R1), R25
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R25
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	MOVD 16(RSP), R2
+	FMOVQ 0(R2), F0
+	MOVD 16(RSP), R2
+	FMOVQ 16(R2), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	MOVD 24(RSP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 32(RSP)
+
+loop:
+
+	// (fare + tip)
+	FMOVQ 0(R9), F0
+	FMOVQ 0(R10), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+
+	// ((fare + tip) + tolls)
+	FMOVQ 0(R12), F3
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+
+	// (((fare + tip) + tolls) <= total)
+	WORD $0x4e62e444 // fcmeq v4.2d, v2.2d, v2.2d
+	FMOVQ 0(R14), F5
+	WORD $0x6ee5e442 // fcmgt v2.2d, v2.2d, v5.2d
+	WORD $0x4e65e4a6 // fcmeq v6.2d, v5.2d, v5.2d
+	WORD $0x4e641cc6 // bic v6.16b, v6.16b, v4.16b
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+
+	// (distance <= 30)
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R5), F6
+	WORD $0x6e66e487 // fcmge v7.2d, v4.2d, v6.2d
+
+	// (distance >= 0.1)
+	FMOVQ 16(R3), F8
+	WORD $0x6ee6e509 // fcmgt v9.2d, v8.2d, v6.2d
+	WORD $0x4e691ce7 // bic v7.16b, v7.16b, v9.16b
+	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
+	VLD1R (R6), [V2.B16]
+	VLD1R (R7), [V9.B16]
+	WORD $0x4e291c49 // and v9.16b, v2.16b, v9.16b
+
+	// greatest(distance, 0.5)
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	FMOVQ 32(R3), F10
+	WORD $0x4eea8c4b // cmtst v11.2d, v2.2d, v10.2d
+	VLD1R (R8), [V12.B16]
+	WORD $0x4e2c1d2d // and v13.16b, v9.16b, v12.16b
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	WORD $0x4eea8d2e // cmtst v14.2d, v9.2d, v10.2d
+	VLD1R (R11), [V15.B16]
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+
+	// ((total - tip) - tolls)
+	WORD $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
+	VLD1R (R13), [V15.B16]
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
+	WORD $0x4eea8d8f // cmtst v15.2d, v12.2d, v10.2d
+	WORD $0x4eea8db0 // cmtst v16.2d, v13.2d, v10.2d
+	WORD $0x4e301ce7 // and v7.16b, v7.16b, v16.16b
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	WORD $0x4e2e1cee // and v14.16b, v7.16b, v14.16b
+
+	// ((total - tip) - tolls)
+	WORD $0x4e2f1cef // and v15.16b, v7.16b, v15.16b
+
+	// (passengers - 2), where it cannot overflow
+	FMOVQ 0(R19), F16
+	FMOVQ 48(R3), F17
+	WORD $0x4ef18612 // add v18.2d, v16.2d, v17.2d
+
+	// (passengers - 2)
+	WORD $0x4e61da52 // scvtf v18.2d, v18.2d
+
+	// ((passengers - 2) * 0.5)
+	FMOVQ 64(R3), F19
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+
+	// (passengers > 2)
+	FMOVQ 80(R3), F20
+	WORD $0x4ef43610 // cmgt v16.2d, v16.2d, v20.2d
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VLD1R (R20), [V21.B16]
+	WORD $0x4eea8eaa // cmtst v10.2d, v21.2d, v10.2d
+	WORD $0x4e2a1e10 // and v16.16b, v16.16b, v10.16b
+	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+
+	// (distance * 2.5)
+	FMOVQ 96(R3), F10
+	WORD $0x6e6adcd2 // fmul v18.2d, v6.2d, v10.2d
+
+	// (2.5 + (distance * 2.5))
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	WORD $0x4e70d652 // fadd v18.2d, v18.2d, v16.2d
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	WORD $0x4ef2d400 // fsub v0.2d, v0.2d, v18.2d
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	FMOVQ 112(R3), F16
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x4e201dc0 // and v0.16b, v14.16b, v0.16b
+	WORD $0x4e301c12 // and v18.16b, v0.16b, v16.16b
+	FMOVQ 128(R3), F22
+	WORD $0x6ef2e6d2 // fcmgt v18.2d, v22.2d, v18.2d
+	WORD $0x4e201e57 // and v23.16b, v18.16b, v0.16b
+	WORD $0x4e77d7f8 // fadd v24.2d, v31.2d, v23.2d
+	WORD $0x4effd719 // fsub v25.2d, v24.2d, v31.2d
+	WORD $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD $0x4ef9d719 // fsub v25.2d, v24.2d, v25.2d
+	WORD $0x4ef9d7f9 // fsub v25.2d, v31.2d, v25.2d
+	WORD $0x4e77d739 // fadd v25.2d, v25.2d, v23.2d
+	WORD $0x4e79d7d7 // fadd v23.2d, v30.2d, v25.2d
+	WORD $0x4efed6fa // fsub v26.2d, v23.2d, v30.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	WORD $0x4efad6fa // fsub v26.2d, v23.2d, v26.2d
+	WORD $0x4efad7da // fsub v26.2d, v30.2d, v26.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x6e601f52 // bsl v18.16b, v26.16b, v0.16b
+	VMOVI $0, V0.B16
+	WORD $0x4e60e659 // fcmeq v25.2d, v18.2d, v0.2d
+	WORD $0x6e205b39 // mvn v25.16b, v25.16b
+
+	// greatest(distance, 0.5)
+	WORD $0x6ee6e67a // fcmgt v26.2d, v19.2d, v6.2d
+	WORD $0x4eba1d6b // orr v11.16b, v11.16b, v26.16b
+	WORD $0x6e661e6b // bsl v11.16b, v19.16b, v6.16b
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	WORD $0x4e60e566 // fcmeq v6.2d, v11.2d, v0.2d
+	WORD $0x4e261de6 // and v6.16b, v15.16b, v6.16b
+
+	// rows to redo
+	WORD $0x6ee61f1f // bif v31.16b, v24.16b, v6.16b
+	WORD $0x6ee61efe // bif v30.16b, v23.16b, v6.16b
+
+	// (total - tip)
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+
+	// ((total - tip) - tolls)
+	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	WORD $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
+	FMOVQ 144(R3), F1
+	WORD $0x6eef1c25 // bif v5.16b, v1.16b, v15.16b
+	WORD $0x4ee53403 // cmgt v3.2d, v0.2d, v5.2d
+	WORD $0x6e301cab // eor v11.16b, v5.16b, v16.16b
+	WORD $0x6e651d63 // bsl v3.16b, v11.16b, v5.16b
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e701c65 // bsl v5.16b, v3.16b, v16.16b
+	FMOVQ 32(RSP), F3
+	WORD $0x4ee334ab // cmgt v11.2d, v5.2d, v3.2d
+	WORD $0x6e631cab // bsl v11.16b, v5.16b, v3.16b
+
+	// rows to redo
+	WORD $0x6ee61d63 // bif v3.16b, v11.16b, v6.16b
+	FMOVQ F3, 32(RSP)
+	FMOVQ F18, 0(R22)
+	FMOVQ 16(R9), F3
+	FMOVQ 16(R10), F5
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FMOVQ 16(R12), F18
+	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
+	WORD $0x4e6be577 // fcmeq v23.2d, v11.2d, v11.2d
+	FMOVQ 16(R14), F24
+	WORD $0x6ef8e56b // fcmgt v11.2d, v11.2d, v24.2d
+	WORD $0x4e78e71a // fcmeq v26.2d, v24.2d, v24.2d
+	WORD $0x4e771f5a // bic v26.16b, v26.16b, v23.16b
+	WORD $0x4eba1d6b // orr v11.16b, v11.16b, v26.16b
+	FMOVQ 16(R5), F23
+	WORD $0x6e77e49a // fcmge v26.2d, v4.2d, v23.2d
+	WORD $0x6ef7e51b // fcmgt v27.2d, v8.2d, v23.2d
+	WORD $0x4e7b1f5a // bic v26.16b, v26.16b, v27.16b
+	WORD $0x4e6b1f5a // bic v26.16b, v26.16b, v11.16b
+	FMOVQ 160(R3), F11
+	WORD $0x4eeb8c5b // cmtst v27.2d, v2.2d, v11.2d
+	WORD $0x4eeb8d3c // cmtst v28.2d, v9.2d, v11.2d
+	WORD $0x4eeb8d9d // cmtst v29.2d, v12.2d, v11.2d
+	WORD $0x4eeb8dab // cmtst v11.2d, v13.2d, v11.2d
+	WORD $0x4e2b1f5a // and v26.16b, v26.16b, v11.16b
+	WORD $0x4e3c1f5c // and v28.16b, v26.16b, v28.16b
+	WORD $0x4e3d1f5d // and v29.16b, v26.16b, v29.16b
+	FMOVQ 16(R19), F11
+	WORD $0x4ef1856b // add v11.2d, v11.2d, v17.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	FMOVQ F6, 48(RSP)
+	FMOVQ 16(R19), F6
+	WORD $0x4ef434c6 // cmgt v6.2d, v6.2d, v20.2d
+	FMOVQ F15, 64(RSP)
+	FMOVQ 160(R3), F15
+	WORD $0x4eef8eaf // cmtst v15.2d, v21.2d, v15.2d
+	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
+	WORD $0x4e2b1cc6 // and v6.16b, v6.16b, v11.16b
+	WORD $0x6e6adeeb // fmul v11.2d, v23.2d, v10.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x4e66d56b // fadd v11.2d, v11.2d, v6.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD $0x4e231f83 // and v3.16b, v28.16b, v3.16b
+	WORD $0x4e301c66 // and v6.16b, v3.16b, v16.16b
+	WORD $0x6ee6e6c6 // fcmgt v6.2d, v22.2d, v6.2d
+	WORD $0x4e231ccb // and v11.16b, v6.16b, v3.16b
+	WORD $0x4e6bd7ef // fadd v15.2d, v31.2d, v11.2d
+	FMOVQ F25, 80(RSP)
+	WORD $0x4effd5f9 // fsub v25.2d, v15.2d, v31.2d
+	WORD $0x4ef9d56b // fsub v11.2d, v11.2d, v25.2d
+	WORD $0x4ef9d5f9 // fsub v25.2d, v15.2d, v25.2d
+	WORD $0x4ef9d7f9 // fsub v25.2d, v31.2d, v25.2d
+	WORD $0x4e6bd739 // fadd v25.2d, v25.2d, v11.2d
+	WORD $0x4e79d7cb // fadd v11.2d, v30.2d, v25.2d
+	FMOVQ F14, 96(RSP)
+	WORD $0x4efed56e // fsub v14.2d, v11.2d, v30.2d
+	WORD $0x4eeed739 // fsub v25.2d, v25.2d, v14.2d
+	WORD $0x4eeed56e // fsub v14.2d, v11.2d, v14.2d
+	WORD $0x4eeed7ce // fsub v14.2d, v30.2d, v14.2d
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x6e631dc6 // bsl v6.16b, v14.16b, v3.16b
+	WORD $0x4e60e4c3 // fcmeq v3.2d, v6.2d, v0.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ef7e66e // fcmgt v14.2d, v19.2d, v23.2d
+	WORD $0x4eae1f7b // orr v27.16b, v27.16b, v14.16b
+	WORD $0x6e771e7b // bsl v27.16b, v19.16b, v23.16b
+	WORD $0x4e60e76e // fcmeq v14.2d, v27.2d, v0.2d
+	WORD $0x4e2e1fae // and v14.16b, v29.16b, v14.16b
+	WORD $0x6eee1dff // bif v31.16b, v15.16b, v14.16b
+	WORD $0x6eee1d7e // bif v30.16b, v11.16b, v14.16b
+	WORD $0x4ee5d718 // fsub v24.2d, v24.2d, v5.2d
+	WORD $0x4ef2d718 // fsub v24.2d, v24.2d, v18.2d
+	WORD $0x6e7bff18 // fdiv v24.2d, v24.2d, v27.2d
+	WORD $0x6efd1c38 // bif v24.16b, v1.16b, v29.16b
+	WORD $0x4ef83405 // cmgt v5.2d, v0.2d, v24.2d
+	WORD $0x6e301f0b // eor v11.16b, v24.16b, v16.16b
+	WORD $0x6e781d65 // bsl v5.16b, v11.16b, v24.16b
+	WORD $0x4e78e718 // fcmeq v24.2d, v24.2d, v24.2d
+	WORD $0x6e701cb8 // bsl v24.16b, v5.16b, v16.16b
+	FMOVQ 32(RSP), F5
+	WORD $0x4ee5370b // cmgt v11.2d, v24.2d, v5.2d
+	WORD $0x6e651f0b // bsl v11.16b, v24.16b, v5.16b
+	WORD $0x6eee1d65 // bif v5.16b, v11.16b, v14.16b
+	FMOVQ F5, 32(RSP)
+	FMOVQ F6, 16(R22)
+	FMOVQ 32(R9), F5
+	FMOVQ 32(R10), F6
+	WORD $0x4e66d4ab // fadd v11.2d, v5.2d, v6.2d
+	FMOVQ 32(R12), F15
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	WORD $0x4e6be572 // fcmeq v18.2d, v11.2d, v11.2d
+	FMOVQ 32(R14), F23
+	WORD $0x6ef7e56b // fcmgt v11.2d, v11.2d, v23.2d
+	WORD $0x4e77e6f8 // fcmeq v24.2d, v23.2d, v23.2d
+	WORD $0x4e721f18 // bic v24.16b, v24.16b, v18.16b
+	WORD $0x4eb81d6b // orr v11.16b, v11.16b, v24.16b
+	FMOVQ 32(R5), F18
+	WORD $0x6e72e498 // fcmge v24.2d, v4.2d, v18.2d
+	WORD $0x6ef2e519 // fcmgt v25.2d, v8.2d, v18.2d
+	WORD $0x4e791f18 // bic v24.16b, v24.16b, v25.16b
+	WORD $0x4e6b1f18 // bic v24.16b, v24.16b, v11.16b
+	FMOVQ 176(R3), F11
+	WORD $0x4eeb8c59 // cmtst v25.2d, v2.2d, v11.2d
+	WORD $0x4eeb8d3b // cmtst v27.2d, v9.2d, v11.2d
+	WORD $0x4eeb8d8b // cmtst v11.2d, v12.2d, v11.2d
+	FMOVQ F14, 112(RSP)
+	FMOVQ 176(R3), F14
+	WORD $0x4eee8dae // cmtst v14.2d, v13.2d, v14.2d
+	WORD $0x4e2e1f18 // and v24.16b, v24.16b, v14.16b
+	WORD $0x4e3b1f1b // and v27.16b, v24.16b, v27.16b
+	WORD $0x4e2b1f0b // and v11.16b, v24.16b, v11.16b
+	FMOVQ 32(R19), F14
+	WORD $0x4ef185ce // add v14.2d, v14.2d, v17.2d
+	WORD $0x4e61d9ce // scvtf v14.2d, v14.2d
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	FMOVQ F29, 128(RSP)
+	FMOVQ 32(R19), F29
+	WORD $0x4ef437bd // cmgt v29.2d, v29.2d, v20.2d
+	FMOVQ F3, 144(RSP)
+	FMOVQ 176(R3), F3
+	WORD $0x4ee38ea3 // cmtst v3.2d, v21.2d, v3.2d
+	WORD $0x4e231fbd // and v29.16b, v29.16b, v3.16b
+	WORD $0x4e2e1fbd // and v29.16b, v29.16b, v14.16b
+	WORD $0x6e6ade43 // fmul v3.2d, v18.2d, v10.2d
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
+	WORD $0x4e7dd463 // fadd v3.2d, v3.2d, v29.2d
+	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	WORD $0x4e301ca5 // and v5.16b, v5.16b, v16.16b
+	WORD $0x4e251f65 // and v5.16b, v27.16b, v5.16b
+	WORD $0x4e301ca3 // and v3.16b, v5.16b, v16.16b
+	WORD $0x6ee3e6c3 // fcmgt v3.2d, v22.2d, v3.2d
+	WORD $0x4e251c6e // and v14.16b, v3.16b, v5.16b
+	WORD $0x4e6ed7fd // fadd v29.2d, v31.2d, v14.2d
+	FMOVQ F27, 160(RSP)
+	WORD $0x4effd7bb // fsub v27.2d, v29.2d, v31.2d
+	WORD $0x4efbd5ce // fsub v14.2d, v14.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efbd7fb // fsub v27.2d, v31.2d, v27.2d
+	WORD $0x4e6ed77b // fadd v27.2d, v27.2d, v14.2d
+	WORD $0x4e7bd7ce // fadd v14.2d, v30.2d, v27.2d
+	FMOVQ F28, 176(RSP)
+	WORD $0x4efed5dc // fsub v28.2d, v14.2d, v30.2d
+	WORD $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
+	WORD $0x4efcd5dc // fsub v28.2d, v14.2d, v28.2d
+	WORD $0x4efcd7dc // fsub v28.2d, v30.2d, v28.2d
+	WORD $0x4e7bd79c // fadd v28.2d, v28.2d, v27.2d
+	WORD $0x6e651f83 // bsl v3.16b, v28.16b, v5.16b
+	WORD $0x4e60e465 // fcmeq v5.2d, v3.2d, v0.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ef2e67b // fcmgt v27.2d, v19.2d, v18.2d
+	WORD $0x4ebb1f39 // orr v25.16b, v25.16b, v27.16b
+	WORD $0x6e721e79 // bsl v25.16b, v19.16b, v18.16b
+	WORD $0x4e60e732 // fcmeq v18.2d, v25.2d, v0.2d
+	WORD $0x4e321d72 // and v18.16b, v11.16b, v18.16b
+	WORD $0x6ef21fbf // bif v31.16b, v29.16b, v18.16b
+	WORD $0x6ef21dde // bif v30.16b, v14.16b, v18.16b
+	WORD $0x4ee6d6f7 // fsub v23.2d, v23.2d, v6.2d
+	WORD $0x4eefd6f7 // fsub v23.2d, v23.2d, v15.2d
+	WORD $0x6e79fef7 // fdiv v23.2d, v23.2d, v25.2d
+	WORD $0x6eeb1c37 // bif v23.16b, v1.16b, v11.16b
+	WORD $0x4ef73406 // cmgt v6.2d, v0.2d, v23.2d
+	WORD $0x6e301eee // eor v14.16b, v23.16b, v16.16b
+	WORD $0x6e771dc6 // bsl v6.16b, v14.16b, v23.16b
+	WORD $0x4e77e6f7 // fcmeq v23.2d, v23.2d, v23.2d
+	WORD $0x6e701cd7 // bsl v23.16b, v6.16b, v16.16b
+	FMOVQ 32(RSP), F6
+	WORD $0x4ee636ee // cmgt v14.2d, v23.2d, v6.2d
+	WORD $0x6e661eee // bsl v14.16b, v23.16b, v6.16b
+	WORD $0x6ef21dc6 // bif v6.16b, v14.16b, v18.16b
+	FMOVQ F6, 32(RSP)
+	FMOVQ F3, 32(R22)
+	FMOVQ 48(R9), F3
+	FMOVQ 48(R10), F6
+	WORD $0x4e66d46e // fadd v14.2d, v3.2d, v6.2d
+	FMOVQ 48(R12), F15
+	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	WORD $0x4e6ee5d7 // fcmeq v23.2d, v14.2d, v14.2d
+	FMOVQ 48(R14), F25
+	WORD $0x6ef9e5ce // fcmgt v14.2d, v14.2d, v25.2d
+	WORD $0x4e79e73b // fcmeq v27.2d, v25.2d, v25.2d
+	WORD $0x4e771f7b // bic v27.16b, v27.16b, v23.16b
+	WORD $0x4ebb1dce // orr v14.16b, v14.16b, v27.16b
+	FMOVQ 48(R5), F23
+	WORD $0x6e77e484 // fcmge v4.2d, v4.2d, v23.2d
+	WORD $0x6ef7e508 // fcmgt v8.2d, v8.2d, v23.2d
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e6e1c84 // bic v4.16b, v4.16b, v14.16b
+	FMOVQ 192(R3), F8
+	WORD $0x4ee88c42 // cmtst v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88d29 // cmtst v9.2d, v9.2d, v8.2d
+	WORD $0x4ee88d8c // cmtst v12.2d, v12.2d, v8.2d
+	WORD $0x4ee88dad // cmtst v13.2d, v13.2d, v8.2d
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	WORD $0x4e291c89 // and v9.16b, v4.16b, v9.16b
+	WORD $0x4e2c1c8c // and v12.16b, v4.16b, v12.16b
+	FMOVQ 48(R19), F13
+	WORD $0x4ef185b1 // add v17.2d, v13.2d, v17.2d
+	WORD $0x4e61da31 // scvtf v17.2d, v17.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x4ef435ad // cmgt v13.2d, v13.2d, v20.2d
+	WORD $0x4ee88eb5 // cmtst v21.2d, v21.2d, v8.2d
+	WORD $0x4e351dad // and v13.16b, v13.16b, v21.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x6e6adee8 // fmul v8.2d, v23.2d, v10.2d
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	WORD $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD $0x4e231d23 // and v3.16b, v9.16b, v3.16b
+	WORD $0x4e301c68 // and v8.16b, v3.16b, v16.16b
+	WORD $0x6ee8e6d6 // fcmgt v22.2d, v22.2d, v8.2d
+	WORD $0x4e231ec8 // and v8.16b, v22.16b, v3.16b
+	WORD $0x4e68d7ea // fadd v10.2d, v31.2d, v8.2d
+	WORD $0x4effd54d // fsub v13.2d, v10.2d, v31.2d
+	WORD $0x4eedd508 // fsub v8.2d, v8.2d, v13.2d
+	WORD $0x4eedd54d // fsub v13.2d, v10.2d, v13.2d
+	WORD $0x4eedd7ed // fsub v13.2d, v31.2d, v13.2d
+	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
+	WORD $0x4e6dd7c8 // fadd v8.2d, v30.2d, v13.2d
+	WORD $0x4efed50e // fsub v14.2d, v8.2d, v30.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4eeed50e // fsub v14.2d, v8.2d, v14.2d
+	WORD $0x4eeed7ce // fsub v14.2d, v30.2d, v14.2d
+	WORD $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
+	WORD $0x6e631dd6 // bsl v22.16b, v14.16b, v3.16b
+	WORD $0x4e60e6c3 // fcmeq v3.2d, v22.2d, v0.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ef7e66d // fcmgt v13.2d, v19.2d, v23.2d
+	WORD $0x4ead1c42 // orr v2.16b, v2.16b, v13.16b
+	WORD $0x6e771e62 // bsl v2.16b, v19.16b, v23.16b
+	WORD $0x4e60e44d // fcmeq v13.2d, v2.2d, v0.2d
+	WORD $0x4e2d1d8d // and v13.16b, v12.16b, v13.16b
+	WORD $0x6eed1d5f // bif v31.16b, v10.16b, v13.16b
+	WORD $0x6eed1d1e // bif v30.16b, v8.16b, v13.16b
+	WORD $0x4ee6d739 // fsub v25.2d, v25.2d, v6.2d
+	WORD $0x4eefd739 // fsub v25.2d, v25.2d, v15.2d
+	WORD $0x6e62ff39 // fdiv v25.2d, v25.2d, v2.2d
+	WORD $0x6eec1c39 // bif v25.16b, v1.16b, v12.16b
+	WORD $0x4ef93400 // cmgt v0.2d, v0.2d, v25.2d
+	WORD $0x6e301f21 // eor v1.16b, v25.16b, v16.16b
+	WORD $0x6e791c20 // bsl v0.16b, v1.16b, v25.16b
+	WORD $0x4e79e739 // fcmeq v25.2d, v25.2d, v25.2d
+	WORD $0x6e701c19 // bsl v25.16b, v0.16b, v16.16b
+	FMOVQ 32(RSP), F0
+	WORD $0x4ee03721 // cmgt v1.2d, v25.2d, v0.2d
+	WORD $0x6e601f21 // bsl v1.16b, v25.16b, v0.16b
+	WORD $0x6eed1c20 // bif v0.16b, v1.16b, v13.16b
+	FMOVQ F0, 32(RSP)
+	FMOVQ F22, 48(R22)
+	WORD $0x4e9a18e7 // uzp1 v7.4s, v7.4s, v26.4s
+	WORD $0x4e841b18 // uzp1 v24.4s, v24.4s, v4.4s
+	WORD $0x4e5818e7 // uzp1 v7.8h, v7.8h, v24.8h
+	FMOVQ 208(R3), F0
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e71b8e7 // addv h7, v7.8h
+	FMOVS F7, R0
+	MOVB R0, 0(R15)
+	FMOVQ 96(RSP), F1
+	FMOVQ 176(RSP), F2
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	FMOVQ 160(RSP), F2
+	WORD $0x4e891842 // uzp1 v2.4s, v2.4s, v9.4s
+	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R21)
+	FMOVQ 80(RSP), F1
+	FMOVQ 144(RSP), F2
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e8318a5 // uzp1 v5.4s, v5.4s, v3.4s
+	WORD $0x4e451821 // uzp1 v1.8h, v1.8h, v5.8h
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R23)
+	FMOVQ 64(RSP), F1
+	FMOVQ 128(RSP), F2
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e8c196b // uzp1 v11.4s, v11.4s, v12.4s
+	WORD $0x4e4b1821 // uzp1 v1.8h, v1.8h, v11.8h
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R24)
+	FMOVQ 48(RSP), F1
+	FMOVQ 112(RSP), F2
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e8d1a52 // uzp1 v18.4s, v18.4s, v13.4s
+	WORD $0x4e521821 // uzp1 v1.8h, v1.8h, v18.8h
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4e71b821 // addv h1, v1.8h
+	FMOVS F1, R0
+	MOVB R0, 0(R25)
+	ADD $64, R5
+	ADD $1, R6
+	ADD $1, R7
+	ADD $1, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $1, R11
+	ADD $64, R12
+	ADD $1, R13
+	ADD $64, R14
+	ADD $1, R15
+	ADD $64, R19
+	ADD $1, R20
+	ADD $1, R21
+	ADD $64, R22
+	ADD $1, R23
+	ADD $1, R24
+	ADD $1, R25
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	MOVD 16(RSP), R2
+	FMOVQ F0, 0(R2)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	MOVD 16(RSP), R2
+	FMOVQ F0, 16(R2)
+	FMOVQ 32(RSP), F0
+	MOVD 24(RSP), R2
+	FMOVQ F0, 0(R2)
+	RET
+
+DATA lanewiseNeon_Tariff_2Const<>+0(SB)/8, $0x403e000000000000
+DATA lanewiseNeon_Tariff_2Const<>+8(SB)/8, $0x403e000000000000
+DATA lanewiseNeon_Tariff_2Const<>+16(SB)/8, $0x3fb999999999999a
+DATA lanewiseNeon_Tariff_2Const<>+24(SB)/8, $0x3fb999999999999a
+DATA lanewiseNeon_Tariff_2Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Tariff_2Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_2Const<>+48(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_2Const<>+56(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_2Const<>+64(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_2Const<>+72(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_2Const<>+80(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_2Const<>+88(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_2Const<>+96(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_2Const<>+104(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_2Const<>+112(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_2Const<>+120(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_2Const<>+128(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_2Const<>+136(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_2Const<>+144(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_2Const<>+152(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_2Const<>+160(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Tariff_2Const<>+168(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Tariff_2Const<>+176(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Tariff_2Const<>+184(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Tariff_2Const<>+192(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Tariff_2Const<>+200(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Tariff_2Const<>+208(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Tariff_2Const<>+216(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Tariff_2Const<>(SB), RODATA|NOPTR, $224
+
+// func lanewiseNeon_Tariff_3(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Tariff_3(SB), $80-32
+	MOVD $lanewiseNeon_Tariff_3Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -19325,35 +22214,524 @@ loop:
 	FMOVQ F29, 0(R2)
 	RET
 
-DATA lanewiseNeon_Tariff_2Const<>+0(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon_Tariff_2Const<>+8(SB)/8, $0x7fffffffffffffff
-DATA lanewiseNeon_Tariff_2Const<>+16(SB)/8, $0x3fe0000000000000
-DATA lanewiseNeon_Tariff_2Const<>+24(SB)/8, $0x3fe0000000000000
-DATA lanewiseNeon_Tariff_2Const<>+32(SB)/8, $0x4004000000000000
-DATA lanewiseNeon_Tariff_2Const<>+40(SB)/8, $0x4004000000000000
-DATA lanewiseNeon_Tariff_2Const<>+48(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Tariff_2Const<>+56(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Tariff_2Const<>+64(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Tariff_2Const<>+72(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Tariff_2Const<>+80(SB)/8, $0xfffffffffffffffe
-DATA lanewiseNeon_Tariff_2Const<>+88(SB)/8, $0xfffffffffffffffe
-DATA lanewiseNeon_Tariff_2Const<>+96(SB)/8, $0x7830000000000000
-DATA lanewiseNeon_Tariff_2Const<>+104(SB)/8, $0x7830000000000000
-DATA lanewiseNeon_Tariff_2Const<>+112(SB)/8, $0xfff0000000000000
-DATA lanewiseNeon_Tariff_2Const<>+120(SB)/8, $0xfff0000000000000
-DATA lanewiseNeon_Tariff_2Const<>+128(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Tariff_2Const<>+136(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Tariff_2Const<>+144(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Tariff_2Const<>+152(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Tariff_2Const<>+160(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Tariff_2Const<>+168(SB)/8, $0x0000000000000080
-DATA lanewiseNeon_Tariff_2Const<>+176(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Tariff_2Const<>+184(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Tariff_2Const<>(SB), RODATA|NOPTR, $192
+DATA lanewiseNeon_Tariff_3Const<>+0(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_3Const<>+8(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_3Const<>+16(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_3Const<>+24(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_3Const<>+32(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_3Const<>+40(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_3Const<>+48(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_3Const<>+56(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_3Const<>+64(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Tariff_3Const<>+72(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_3Const<>+80(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_3Const<>+88(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_3Const<>+96(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_3Const<>+104(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_3Const<>+112(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_3Const<>+120(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_3Const<>+128(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Tariff_3Const<>+136(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Tariff_3Const<>+144(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Tariff_3Const<>+152(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Tariff_3Const<>+160(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Tariff_3Const<>+168(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Tariff_3Const<>+176(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Tariff_3Const<>+184(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Tariff_3Const<>(SB), RODATA|NOPTR, $192
 
-// func lanewiseNeon_Tariff_3(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Tariff_3(SB), $0-32
-	MOVD $lanewiseNeon_Tariff_3Const<>(SB), R3
+// func lanewiseNeon_Tariff_4(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Tariff_4(SB), $48-32
+	MOVD $lanewiseNeon_Tariff_4Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R2
+	MOVD R2, 16(RSP)
+	MOVD 72(R1), R13
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD 80(R1), R14
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R14
+	MOVD 88(R1), R15
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R15
+	MOVD 96(R1), R19
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R19
+	MOVD 104(R1), R20
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R20
+	MOVD 112(R1), R21
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R21
+	MOVD 120(R1), R22
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R22
+	MOVD 128(R1), R23
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R23
+	MOVD 136(R1), R24
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R24
+	MOVD 144(R1), R2
+	MOVD R2, 24(RSP)
+	MOVD 152(R1), R25
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R25
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F28
+	FMOVQ 16(R3), F27
+	VMOVI $0, V26.B16
+	FMOVQ 32(R3), F25
+	FMOVQ 48(R3), F24
+	FMOVQ 64(R3), F23
+	MOVD 16(RSP), R2
+	FMOVQ 0(R2), F0
+	MOVD 16(RSP), R2
+	FMOVQ 16(R2), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	VMOV V2.B16, V31.B16
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VMOV V0.B16, V30.B16
+	MOVD 24(RSP), R2
+	FMOVQ 0(R2), F29
+
+loop:
+
+	// (passengers - 2), where it cannot overflow
+	FMOVQ 0(R9), F0
+	WORD $0x4ef88401 // add v1.2d, v0.2d, v24.2d
+
+	// (passengers - 2)
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+
+	// ((passengers - 2) * 0.5)
+	WORD $0x6e7bdc21 // fmul v1.2d, v1.2d, v27.2d
+
+	// (passengers > 2)
+	WORD $0x4ef73400 // cmgt v0.2d, v0.2d, v23.2d
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VLD1R (R10), [V2.B16]
+	FMOVQ 80(R3), F3
+	WORD $0x4ee38c44 // cmtst v4.2d, v2.2d, v3.2d
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+
+	// (distance * 2.5)
+	FMOVQ 0(R8), F1
+	WORD $0x6e79dc24 // fmul v4.2d, v1.2d, v25.2d
+
+	// (2.5 + (distance * 2.5))
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	FMOVQ 0(R12), F0
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	WORD $0x4e3c1c00 // and v0.16b, v0.16b, v28.16b
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VLD1R (R5), [V4.B16]
+	VLD1R (R6), [V5.B16]
+	WORD $0x4e251c85 // and v5.16b, v4.16b, v5.16b
+	VLD1R (R7), [V6.B16]
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+
+	// greatest(distance, 0.5)
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4ee38cc7 // cmtst v7.2d, v6.2d, v3.2d
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	WORD $0x4ee38ca8 // cmtst v8.2d, v5.2d, v3.2d
+	WORD $0x4e201d00 // and v0.16b, v8.16b, v0.16b
+	WORD $0x4e3c1c09 // and v9.16b, v0.16b, v28.16b
+	FMOVQ 96(R3), F10
+	WORD $0x6ee9e549 // fcmgt v9.2d, v10.2d, v9.2d
+	WORD $0x4e201d2b // and v11.16b, v9.16b, v0.16b
+	WORD $0x4e6bd7ec // fadd v12.2d, v31.2d, v11.2d
+	WORD $0x4effd58d // fsub v13.2d, v12.2d, v31.2d
+	WORD $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
+	WORD $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
+	WORD $0x4eedd7ed // fsub v13.2d, v31.2d, v13.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6dd7cb // fadd v11.2d, v30.2d, v13.2d
+	WORD $0x4efed56e // fsub v14.2d, v11.2d, v30.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4eeed56e // fsub v14.2d, v11.2d, v14.2d
+	WORD $0x4eeed7ce // fsub v14.2d, v30.2d, v14.2d
+	WORD $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
+	WORD $0x6e601dc9 // bsl v9.16b, v14.16b, v0.16b
+	WORD $0x4e7ae520 // fcmeq v0.2d, v9.2d, v26.2d
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VLD1R (R15), [V13.B16]
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	VLD1R (R19), [V13.B16]
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	VLD1R (R22), [V13.B16]
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	WORD $0x4ee38c83 // cmtst v3.2d, v4.2d, v3.2d
+
+	// greatest(distance, 0.5)
+	WORD $0x6ee1e76d // fcmgt v13.2d, v27.2d, v1.2d
+	WORD $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
+	WORD $0x6e611f67 // bsl v7.16b, v27.16b, v1.16b
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	WORD $0x4e7ae4e1 // fcmeq v1.2d, v7.2d, v26.2d
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+
+	// rows to redo
+	WORD $0x6ee11d9f // bif v31.16b, v12.16b, v1.16b
+	WORD $0x6ee11d7e // bif v30.16b, v11.16b, v1.16b
+
+	// (total - tip)
+	FMOVQ 0(R20), F11
+	FMOVQ 0(R21), F12
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+
+	// ((total - tip) - tolls)
+	FMOVQ 0(R24), F12
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	WORD $0x6e67fd6b // fdiv v11.2d, v11.2d, v7.2d
+	FMOVQ 112(R3), F7
+	WORD $0x6ee31ceb // bif v11.16b, v7.16b, v3.16b
+	WORD $0x4eeb374c // cmgt v12.2d, v26.2d, v11.2d
+	WORD $0x6e3c1d6d // eor v13.16b, v11.16b, v28.16b
+	WORD $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6e7c1d8b // bsl v11.16b, v12.16b, v28.16b
+	WORD $0x4efd356c // cmgt v12.2d, v11.2d, v29.2d
+	WORD $0x6e7d1d6c // bsl v12.16b, v11.16b, v29.16b
+
+	// rows to redo
+	WORD $0x6ee11d9d // bif v29.16b, v12.16b, v1.16b
+	FMOVQ F9, 0(R13)
+	FMOVQ 16(R9), F9
+	WORD $0x4ef8852b // add v11.2d, v9.2d, v24.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x6e7bdd6b // fmul v11.2d, v11.2d, v27.2d
+	WORD $0x4ef73529 // cmgt v9.2d, v9.2d, v23.2d
+	FMOVQ 128(R3), F12
+	WORD $0x4eec8c4d // cmtst v13.2d, v2.2d, v12.2d
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
+	FMOVQ 16(R8), F11
+	WORD $0x6e79dd6d // fmul v13.2d, v11.2d, v25.2d
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	FMOVQ 16(R12), F9
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4e3c1d29 // and v9.16b, v9.16b, v28.16b
+	WORD $0x4eec8ccd // cmtst v13.2d, v6.2d, v12.2d
+	WORD $0x4eec8cae // cmtst v14.2d, v5.2d, v12.2d
+	WORD $0x4e291dc9 // and v9.16b, v14.16b, v9.16b
+	WORD $0x4e3c1d2f // and v15.16b, v9.16b, v28.16b
+	WORD $0x6eefe54f // fcmgt v15.2d, v10.2d, v15.2d
+	WORD $0x4e291df0 // and v16.16b, v15.16b, v9.16b
+	WORD $0x4e70d7f1 // fadd v17.2d, v31.2d, v16.2d
+	WORD $0x4effd632 // fsub v18.2d, v17.2d, v31.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	WORD $0x4ef2d7f2 // fsub v18.2d, v31.2d, v18.2d
+	WORD $0x4e70d652 // fadd v18.2d, v18.2d, v16.2d
+	WORD $0x4e72d7d0 // fadd v16.2d, v30.2d, v18.2d
+	WORD $0x4efed613 // fsub v19.2d, v16.2d, v30.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4ef3d613 // fsub v19.2d, v16.2d, v19.2d
+	WORD $0x4ef3d7d3 // fsub v19.2d, v30.2d, v19.2d
+	WORD $0x4e72d673 // fadd v19.2d, v19.2d, v18.2d
+	WORD $0x6e691e6f // bsl v15.16b, v19.16b, v9.16b
+	WORD $0x4e7ae5e9 // fcmeq v9.2d, v15.2d, v26.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4eec8c8c // cmtst v12.2d, v4.2d, v12.2d
+	WORD $0x6eebe772 // fcmgt v18.2d, v27.2d, v11.2d
+	WORD $0x4eb21dad // orr v13.16b, v13.16b, v18.16b
+	WORD $0x6e6b1f6d // bsl v13.16b, v27.16b, v11.16b
+	WORD $0x4e7ae5ab // fcmeq v11.2d, v13.2d, v26.2d
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x6eeb1e3f // bif v31.16b, v17.16b, v11.16b
+	WORD $0x6eeb1e1e // bif v30.16b, v16.16b, v11.16b
+	FMOVQ 16(R20), F16
+	FMOVQ 16(R21), F17
+	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	FMOVQ 16(R24), F17
+	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD $0x6e6dfe10 // fdiv v16.2d, v16.2d, v13.2d
+	WORD $0x6eec1cf0 // bif v16.16b, v7.16b, v12.16b
+	WORD $0x4ef0374d // cmgt v13.2d, v26.2d, v16.2d
+	WORD $0x6e3c1e11 // eor v17.16b, v16.16b, v28.16b
+	WORD $0x6e701e2d // bsl v13.16b, v17.16b, v16.16b
+	WORD $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD $0x6e7c1db0 // bsl v16.16b, v13.16b, v28.16b
+	WORD $0x4efd360d // cmgt v13.2d, v16.2d, v29.2d
+	WORD $0x6e7d1e0d // bsl v13.16b, v16.16b, v29.16b
+	WORD $0x6eeb1dbd // bif v29.16b, v13.16b, v11.16b
+	FMOVQ F15, 16(R13)
+	FMOVQ 32(R9), F13
+	WORD $0x4ef885af // add v15.2d, v13.2d, v24.2d
+	WORD $0x4e61d9ef // scvtf v15.2d, v15.2d
+	WORD $0x6e7bddef // fmul v15.2d, v15.2d, v27.2d
+	WORD $0x4ef735ad // cmgt v13.2d, v13.2d, v23.2d
+	FMOVQ 144(R3), F16
+	WORD $0x4ef08c51 // cmtst v17.2d, v2.2d, v16.2d
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	FMOVQ 32(R8), F15
+	WORD $0x6e79ddf1 // fmul v17.2d, v15.2d, v25.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	FMOVQ 32(R12), F13
+	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	WORD $0x4e3c1dad // and v13.16b, v13.16b, v28.16b
+	WORD $0x4ef08cd1 // cmtst v17.2d, v6.2d, v16.2d
+	WORD $0x4ef08cb2 // cmtst v18.2d, v5.2d, v16.2d
+	WORD $0x4e2d1e4d // and v13.16b, v18.16b, v13.16b
+	WORD $0x4e3c1db3 // and v19.16b, v13.16b, v28.16b
+	WORD $0x6ef3e553 // fcmgt v19.2d, v10.2d, v19.2d
+	WORD $0x4e2d1e74 // and v20.16b, v19.16b, v13.16b
+	WORD $0x4e74d7f5 // fadd v21.2d, v31.2d, v20.2d
+	WORD $0x4effd6b6 // fsub v22.2d, v21.2d, v31.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ef6d6b6 // fsub v22.2d, v21.2d, v22.2d
+	WORD $0x4ef6d7f6 // fsub v22.2d, v31.2d, v22.2d
+	WORD $0x4e74d6d6 // fadd v22.2d, v22.2d, v20.2d
+	WORD $0x4e76d7d4 // fadd v20.2d, v30.2d, v22.2d
+	FMOVQ F1, 32(RSP)
+	WORD $0x4efed681 // fsub v1.2d, v20.2d, v30.2d
+	WORD $0x4ee1d6d6 // fsub v22.2d, v22.2d, v1.2d
+	WORD $0x4ee1d681 // fsub v1.2d, v20.2d, v1.2d
+	WORD $0x4ee1d7c1 // fsub v1.2d, v30.2d, v1.2d
+	WORD $0x4e76d421 // fadd v1.2d, v1.2d, v22.2d
+	WORD $0x6e6d1c33 // bsl v19.16b, v1.16b, v13.16b
+	WORD $0x4e7ae661 // fcmeq v1.2d, v19.2d, v26.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x4ef08c90 // cmtst v16.2d, v4.2d, v16.2d
+	WORD $0x6eefe76d // fcmgt v13.2d, v27.2d, v15.2d
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x6e6f1f71 // bsl v17.16b, v27.16b, v15.16b
+	WORD $0x4e7ae62d // fcmeq v13.2d, v17.2d, v26.2d
+	WORD $0x4e301dad // and v13.16b, v13.16b, v16.16b
+	WORD $0x6eed1ebf // bif v31.16b, v21.16b, v13.16b
+	WORD $0x6eed1e9e // bif v30.16b, v20.16b, v13.16b
+	FMOVQ 32(R20), F15
+	FMOVQ 32(R21), F20
+	WORD $0x4ef4d5ef // fsub v15.2d, v15.2d, v20.2d
+	FMOVQ 32(R24), F20
+	WORD $0x4ef4d5ef // fsub v15.2d, v15.2d, v20.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6ef01cef // bif v15.16b, v7.16b, v16.16b
+	WORD $0x4eef3751 // cmgt v17.2d, v26.2d, v15.2d
+	WORD $0x6e3c1df4 // eor v20.16b, v15.16b, v28.16b
+	WORD $0x6e6f1e91 // bsl v17.16b, v20.16b, v15.16b
+	WORD $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
+	WORD $0x6e7c1e2f // bsl v15.16b, v17.16b, v28.16b
+	WORD $0x4efd35f1 // cmgt v17.2d, v15.2d, v29.2d
+	WORD $0x6e7d1df1 // bsl v17.16b, v15.16b, v29.16b
+	WORD $0x6eed1e3d // bif v29.16b, v17.16b, v13.16b
+	FMOVQ F19, 32(R13)
+	FMOVQ 48(R9), F15
+	WORD $0x4ef885f1 // add v17.2d, v15.2d, v24.2d
+	WORD $0x4e61da31 // scvtf v17.2d, v17.2d
+	WORD $0x6e7bde31 // fmul v17.2d, v17.2d, v27.2d
+	WORD $0x4ef735ef // cmgt v15.2d, v15.2d, v23.2d
+	FMOVQ 160(R3), F19
+	WORD $0x4ef38c42 // cmtst v2.2d, v2.2d, v19.2d
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	FMOVQ 48(R8), F2
+	WORD $0x6e79dc51 // fmul v17.2d, v2.2d, v25.2d
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	FMOVQ 48(R12), F15
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4e3c1def // and v15.16b, v15.16b, v28.16b
+	WORD $0x4ef38cc6 // cmtst v6.2d, v6.2d, v19.2d
+	WORD $0x4ef38ca5 // cmtst v5.2d, v5.2d, v19.2d
+	WORD $0x4e2f1caf // and v15.16b, v5.16b, v15.16b
+	WORD $0x4e3c1df1 // and v17.16b, v15.16b, v28.16b
+	WORD $0x6ef1e54a // fcmgt v10.2d, v10.2d, v17.2d
+	WORD $0x4e2f1d51 // and v17.16b, v10.16b, v15.16b
+	WORD $0x4e71d7f4 // fadd v20.2d, v31.2d, v17.2d
+	WORD $0x4effd695 // fsub v21.2d, v20.2d, v31.2d
+	WORD $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
+	WORD $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
+	WORD $0x4ef5d7f5 // fsub v21.2d, v31.2d, v21.2d
+	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
+	WORD $0x4e75d7d1 // fadd v17.2d, v30.2d, v21.2d
+	WORD $0x4efed636 // fsub v22.2d, v17.2d, v30.2d
+	WORD $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	WORD $0x4ef6d636 // fsub v22.2d, v17.2d, v22.2d
+	WORD $0x4ef6d7d6 // fsub v22.2d, v30.2d, v22.2d
+	WORD $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
+	WORD $0x6e6f1eca // bsl v10.16b, v22.16b, v15.16b
+	WORD $0x4e7ae54f // fcmeq v15.2d, v10.2d, v26.2d
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4ef38c84 // cmtst v4.2d, v4.2d, v19.2d
+	WORD $0x6ee2e773 // fcmgt v19.2d, v27.2d, v2.2d
+	WORD $0x4eb31cc6 // orr v6.16b, v6.16b, v19.16b
+	WORD $0x6e621f66 // bsl v6.16b, v27.16b, v2.16b
+	WORD $0x4e7ae4c2 // fcmeq v2.2d, v6.2d, v26.2d
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x6ee21e9f // bif v31.16b, v20.16b, v2.16b
+	WORD $0x6ee21e3e // bif v30.16b, v17.16b, v2.16b
+	FMOVQ 48(R20), F17
+	FMOVQ 48(R21), F19
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	FMOVQ 48(R24), F19
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x6e66fe31 // fdiv v17.2d, v17.2d, v6.2d
+	WORD $0x6ee41cf1 // bif v17.16b, v7.16b, v4.16b
+	WORD $0x4ef13746 // cmgt v6.2d, v26.2d, v17.2d
+	WORD $0x6e3c1e27 // eor v7.16b, v17.16b, v28.16b
+	WORD $0x6e711ce6 // bsl v6.16b, v7.16b, v17.16b
+	WORD $0x4e71e631 // fcmeq v17.2d, v17.2d, v17.2d
+	WORD $0x6e7c1cd1 // bsl v17.16b, v6.16b, v28.16b
+	WORD $0x4efd3626 // cmgt v6.2d, v17.2d, v29.2d
+	WORD $0x6e7d1e26 // bsl v6.16b, v17.16b, v29.16b
+	WORD $0x6ee21cdd // bif v29.16b, v6.16b, v2.16b
+	FMOVQ F10, 48(R13)
+	WORD $0x4e8e1908 // uzp1 v8.4s, v8.4s, v14.4s
+	WORD $0x4e851a52 // uzp1 v18.4s, v18.4s, v5.4s
+	WORD $0x4e521908 // uzp1 v8.8h, v8.8h, v18.8h
+	FMOVQ 176(R3), F5
+	WORD $0x4e251d08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4e71b908 // addv h8, v8.8h
+	FMOVS F8, R0
+	MOVB R0, 0(R11)
+	WORD $0x4e891800 // uzp1 v0.4s, v0.4s, v9.4s
+	WORD $0x4e8f1821 // uzp1 v1.4s, v1.4s, v15.4s
+	WORD $0x4e411800 // uzp1 v0.8h, v0.8h, v1.8h
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x4e71b800 // addv h0, v0.8h
+	FMOVS F0, R0
+	MOVB R0, 0(R14)
+	WORD $0x4e8c1863 // uzp1 v3.4s, v3.4s, v12.4s
+	WORD $0x4e841a10 // uzp1 v16.4s, v16.4s, v4.4s
+	WORD $0x4e501863 // uzp1 v3.8h, v3.8h, v16.8h
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x4e71b863 // addv h3, v3.8h
+	FMOVS F3, R0
+	MOVB R0, 0(R23)
+	FMOVQ 32(RSP), F0
+	WORD $0x4e8b1800 // uzp1 v0.4s, v0.4s, v11.4s
+	WORD $0x4e8219ad // uzp1 v13.4s, v13.4s, v2.4s
+	WORD $0x4e4d1800 // uzp1 v0.8h, v0.8h, v13.8h
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x4e71b800 // addv h0, v0.8h
+	FMOVS F0, R0
+	MOVB R0, 0(R25)
+	ADD $1, R5
+	ADD $1, R6
+	ADD $1, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $1, R10
+	ADD $1, R11
+	ADD $64, R12
+	ADD $64, R13
+	ADD $1, R14
+	ADD $1, R15
+	ADD $1, R19
+	ADD $64, R20
+	ADD $64, R21
+	ADD $1, R22
+	ADD $1, R23
+	ADD $64, R24
+	ADD $1, R25
+	SUBS $8, R4
+	BGT loop
+	WORD $0x4ede3be0 // zip1 v0.2d, v31.2d, v30.2d
+	MOVD 16(RSP), R2
+	FMOVQ F0, 0(R2)
+	WORD $0x4ede7be0 // zip2 v0.2d, v31.2d, v30.2d
+	MOVD 16(RSP), R2
+	FMOVQ F0, 16(R2)
+	MOVD 24(RSP), R2
+	FMOVQ F29, 0(R2)
+	RET
+
+DATA lanewiseNeon_Tariff_4Const<>+0(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_4Const<>+8(SB)/8, $0x7fffffffffffffff
+DATA lanewiseNeon_Tariff_4Const<>+16(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_4Const<>+24(SB)/8, $0x3fe0000000000000
+DATA lanewiseNeon_Tariff_4Const<>+32(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_4Const<>+40(SB)/8, $0x4004000000000000
+DATA lanewiseNeon_Tariff_4Const<>+48(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_4Const<>+56(SB)/8, $0xfffffffffffffffe
+DATA lanewiseNeon_Tariff_4Const<>+64(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_4Const<>+72(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_4Const<>+80(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Tariff_4Const<>+88(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_4Const<>+96(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_4Const<>+104(SB)/8, $0x7830000000000000
+DATA lanewiseNeon_Tariff_4Const<>+112(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_4Const<>+120(SB)/8, $0xfff0000000000000
+DATA lanewiseNeon_Tariff_4Const<>+128(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Tariff_4Const<>+136(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Tariff_4Const<>+144(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Tariff_4Const<>+152(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Tariff_4Const<>+160(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Tariff_4Const<>+168(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Tariff_4Const<>+176(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Tariff_4Const<>+184(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Tariff_4Const<>(SB), RODATA|NOPTR, $192
+
+// func lanewiseNeon_Tariff_5(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Tariff_5(SB), $0-32
+	MOVD $lanewiseNeon_Tariff_5Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -19434,25 +22812,25 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Tariff_3Const<>+0(SB)/8, $0x403e000000000000
-DATA lanewiseNeon_Tariff_3Const<>+8(SB)/8, $0x403e000000000000
-DATA lanewiseNeon_Tariff_3Const<>+16(SB)/8, $0x3fb999999999999a
-DATA lanewiseNeon_Tariff_3Const<>+24(SB)/8, $0x3fb999999999999a
-DATA lanewiseNeon_Tariff_3Const<>+32(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Tariff_3Const<>+40(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Tariff_3Const<>+48(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Tariff_3Const<>+56(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Tariff_3Const<>+64(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Tariff_3Const<>+72(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Tariff_3Const<>+80(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Tariff_3Const<>+88(SB)/8, $0x0000000000000080
-DATA lanewiseNeon_Tariff_3Const<>+96(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Tariff_3Const<>+104(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Tariff_3Const<>(SB), RODATA|NOPTR, $112
+DATA lanewiseNeon_Tariff_5Const<>+0(SB)/8, $0x403e000000000000
+DATA lanewiseNeon_Tariff_5Const<>+8(SB)/8, $0x403e000000000000
+DATA lanewiseNeon_Tariff_5Const<>+16(SB)/8, $0x3fb999999999999a
+DATA lanewiseNeon_Tariff_5Const<>+24(SB)/8, $0x3fb999999999999a
+DATA lanewiseNeon_Tariff_5Const<>+32(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Tariff_5Const<>+40(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_5Const<>+48(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Tariff_5Const<>+56(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Tariff_5Const<>+64(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Tariff_5Const<>+72(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Tariff_5Const<>+80(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Tariff_5Const<>+88(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Tariff_5Const<>+96(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Tariff_5Const<>+104(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Tariff_5Const<>(SB), RODATA|NOPTR, $112
 
-// func lanewiseNeon_Tariff_4(args *uintptr, from int, to int, slow *uint64)
-TEXT ·lanewiseNeon_Tariff_4(SB), $0-32
-	MOVD $lanewiseNeon_Tariff_4Const<>(SB), R3
+// func lanewiseNeon_Tariff_6(args *uintptr, from int, to int, slow *uint64)
+TEXT ·lanewiseNeon_Tariff_6(SB), $0-32
+	MOVD $lanewiseNeon_Tariff_6Const<>(SB), R3
 	MOVD args+0(FP), R1
 	MOVD from+8(FP), R4
 	MOVD 0(R1), R5
@@ -19597,17 +22975,17 @@ loop:
 	BGT loop
 	RET
 
-DATA lanewiseNeon_Tariff_4Const<>+0(SB)/8, $0x0000000000000001
-DATA lanewiseNeon_Tariff_4Const<>+8(SB)/8, $0x0000000000000002
-DATA lanewiseNeon_Tariff_4Const<>+16(SB)/8, $0x0000000000000004
-DATA lanewiseNeon_Tariff_4Const<>+24(SB)/8, $0x0000000000000008
-DATA lanewiseNeon_Tariff_4Const<>+32(SB)/8, $0x0000000000000010
-DATA lanewiseNeon_Tariff_4Const<>+40(SB)/8, $0x0000000000000020
-DATA lanewiseNeon_Tariff_4Const<>+48(SB)/8, $0x0000000000000040
-DATA lanewiseNeon_Tariff_4Const<>+56(SB)/8, $0x0000000000000080
-DATA lanewiseNeon_Tariff_4Const<>+64(SB)/8, $0x0008000400020001
-DATA lanewiseNeon_Tariff_4Const<>+72(SB)/8, $0x0080004000200010
-GLOBL lanewiseNeon_Tariff_4Const<>(SB), RODATA|NOPTR, $80
+DATA lanewiseNeon_Tariff_6Const<>+0(SB)/8, $0x0000000000000001
+DATA lanewiseNeon_Tariff_6Const<>+8(SB)/8, $0x0000000000000002
+DATA lanewiseNeon_Tariff_6Const<>+16(SB)/8, $0x0000000000000004
+DATA lanewiseNeon_Tariff_6Const<>+24(SB)/8, $0x0000000000000008
+DATA lanewiseNeon_Tariff_6Const<>+32(SB)/8, $0x0000000000000010
+DATA lanewiseNeon_Tariff_6Const<>+40(SB)/8, $0x0000000000000020
+DATA lanewiseNeon_Tariff_6Const<>+48(SB)/8, $0x0000000000000040
+DATA lanewiseNeon_Tariff_6Const<>+56(SB)/8, $0x0000000000000080
+DATA lanewiseNeon_Tariff_6Const<>+64(SB)/8, $0x0008000400020001
+DATA lanewiseNeon_Tariff_6Const<>+72(SB)/8, $0x0080004000200010
+GLOBL lanewiseNeon_Tariff_6Const<>(SB), RODATA|NOPTR, $80
 
 // func lanewiseNeon_Compensation_1(args *uintptr, from int, to int, slow *uint64)
 TEXT ·lanewiseNeon_Compensation_1(SB), $0-32

@@ -61,6 +61,10 @@ var lanewiseVector_Q6_4 = lanecall.Routines{}
 
 var lanewiseVector_Q6_5 = lanecall.Routines{}
 
+var lanewiseVector_Q6_6 = lanecall.Routines{}
+
+var lanewiseVector_Q6_7 = lanecall.Routines{}
+
 var lanewiseVector_Q1_1 = lanecall.Routines{}
 
 var lanewiseVector_Q1_2 = lanecall.Routines{}
@@ -69,25 +73,39 @@ var lanewiseVector_Q1_3 = lanecall.Routines{}
 
 var lanewiseVector_Q1_4 = lanecall.Routines{}
 
+var lanewiseVector_Q1_5 = lanecall.Routines{}
+
+var lanewiseVector_Q1_6 = lanecall.Routines{}
+
 var lanewiseVector_Parts_1 = lanecall.Routines{}
 
 var lanewiseVector_Parts_2 = lanecall.Routines{}
+
+var lanewiseVector_Parts_3 = lanecall.Routines{}
 
 var lanewiseVector_Orders_1 = lanecall.Routines{}
 
 var lanewiseVector_Orders_2 = lanecall.Routines{}
 
+var lanewiseVector_Orders_3 = lanecall.Routines{}
+
 var lanewiseVector_Supplies_1 = lanecall.Routines{}
 
 var lanewiseVector_Supplies_2 = lanecall.Routines{}
+
+var lanewiseVector_Supplies_3 = lanecall.Routines{}
 
 var lanewiseVector_Comments_1 = lanecall.Routines{}
 
 var lanewiseVector_Comments_2 = lanecall.Routines{}
 
+var lanewiseVector_Comments_3 = lanecall.Routines{}
+
 var lanewiseVector_Links_1 = lanecall.Routines{}
 
 var lanewiseVector_Links_2 = lanecall.Routines{}
+
+var lanewiseVector_Links_3 = lanecall.Routines{}
 
 var lanewiseVector_Remaining_1 = lanecall.Routines{}
 
@@ -102,6 +120,8 @@ var lanewiseVector_Statistics_1 = lanecall.Routines{}
 var lanewiseVector_Statistics_2 = lanecall.Routines{}
 
 var lanewiseVector_Statistics_3 = lanecall.Routines{}
+
+var lanewiseVector_Statistics_4 = lanecall.Routines{}
 
 var lanewiseVector_Top20_1 = lanecall.Routines{}
 
@@ -168,6 +188,10 @@ var lanewiseVector_Tariff_2 = lanecall.Routines{}
 var lanewiseVector_Tariff_3 = lanecall.Routines{}
 
 var lanewiseVector_Tariff_4 = lanecall.Routines{}
+
+var lanewiseVector_Tariff_5 = lanecall.Routines{}
+
+var lanewiseVector_Tariff_6 = lanecall.Routines{}
 
 var lanewiseVector_Compensation_1 = lanecall.Routines{}
 

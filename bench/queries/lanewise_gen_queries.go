@@ -1013,10 +1013,12 @@ var lanewiseQueryQ6 = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"9a12d354b6572a124a20d5d2": &lanewiseKernel_Q6_1,
-		"d38a40d72275e5784522140e": &lanewiseKernel_Q6_2,
-		"a6555f81b7c000c48936012c": &lanewiseKernel_Q6_3,
-		"bc241761447ad0fd755ffac4": &lanewiseKernel_Q6_4,
-		"a528a7fe7ba910a3b6e09f41": &lanewiseKernel_Q6_5,
+		"34f38326a89b86bd531f3c4a": &lanewiseKernel_Q6_2,
+		"d38a40d72275e5784522140e": &lanewiseKernel_Q6_3,
+		"4b6f0f062b31f1d22619cf36": &lanewiseKernel_Q6_4,
+		"a6555f81b7c000c48936012c": &lanewiseKernel_Q6_5,
+		"bc241761447ad0fd755ffac4": &lanewiseKernel_Q6_6,
+		"a528a7fe7ba910a3b6e09f41": &lanewiseKernel_Q6_7,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(Q6Row{}.Revenue), impl.Nullable(impl.Decimal())),
@@ -1061,9 +1063,11 @@ var lanewiseQueryQ1 = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"f1e09f65051c2fe8cd12e62e": &lanewiseKernel_Q1_1,
-		"3371b052a9a15d04914f4782": &lanewiseKernel_Q1_2,
-		"b1fc0a3e43d3c0ece7620c83": &lanewiseKernel_Q1_3,
-		"29dcce27297101f0117fb59b": &lanewiseKernel_Q1_4,
+		"907870d99e42030bdd573a24": &lanewiseKernel_Q1_2,
+		"3371b052a9a15d04914f4782": &lanewiseKernel_Q1_3,
+		"b1fc0a3e43d3c0ece7620c83": &lanewiseKernel_Q1_4,
+		"2283716595985e385a8f477b": &lanewiseKernel_Q1_5,
+		"29dcce27297101f0117fb59b": &lanewiseKernel_Q1_6,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(Q1Row{}.LReturnflag), impl.Nullable(impl.String())),
@@ -1104,7 +1108,8 @@ var lanewiseQueryParts = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"5e2bc988b99f4db6999f4727": &lanewiseKernel_Parts_1,
-		"36a5f9035915be2735a20308": &lanewiseKernel_Parts_2,
+		"e2119a7c5e16e4c3bce0221c": &lanewiseKernel_Parts_2,
+		"36a5f9035915be2735a20308": &lanewiseKernel_Parts_3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(PartsRow{}.Parts), impl.Plain[int64]()),
@@ -1138,7 +1143,8 @@ var lanewiseQueryOrders = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"5e2bc988b99f4db6999f4727": &lanewiseKernel_Orders_1,
-		"36a5f9035915be2735a20308": &lanewiseKernel_Orders_2,
+		"e2119a7c5e16e4c3bce0221c": &lanewiseKernel_Orders_2,
+		"36a5f9035915be2735a20308": &lanewiseKernel_Orders_3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(OrdersRow{}.Orders), impl.Plain[int64]()),
@@ -1172,7 +1178,8 @@ var lanewiseQuerySupplies = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"5e2bc988b99f4db6999f4727": &lanewiseKernel_Supplies_1,
-		"36a5f9035915be2735a20308": &lanewiseKernel_Supplies_2,
+		"e2119a7c5e16e4c3bce0221c": &lanewiseKernel_Supplies_2,
+		"36a5f9035915be2735a20308": &lanewiseKernel_Supplies_3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(SuppliesRow{}.Supplies), impl.Plain[int64]()),
@@ -1206,7 +1213,8 @@ var lanewiseQueryComments = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"5e2bc988b99f4db6999f4727": &lanewiseKernel_Comments_1,
-		"36a5f9035915be2735a20308": &lanewiseKernel_Comments_2,
+		"e2119a7c5e16e4c3bce0221c": &lanewiseKernel_Comments_2,
+		"36a5f9035915be2735a20308": &lanewiseKernel_Comments_3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(CommentsRow{}.Comments), impl.Plain[int64]()),
@@ -1241,7 +1249,8 @@ var lanewiseQueryLinks = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"5e2bc988b99f4db6999f4727": &lanewiseKernel_Links_1,
-		"36a5f9035915be2735a20308": &lanewiseKernel_Links_2,
+		"e2119a7c5e16e4c3bce0221c": &lanewiseKernel_Links_2,
+		"36a5f9035915be2735a20308": &lanewiseKernel_Links_3,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(LinksRow{}.Links), impl.Plain[int64]()),
@@ -1340,8 +1349,9 @@ var lanewiseQueryStatistics = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredLineitem},
 	Fused: map[string]*lanecall.Kernel{
 		"edde857d3b54c2b9e4d2a0b0": &lanewiseKernel_Statistics_1,
-		"b17b74c2da978e5e2045f6e1": &lanewiseKernel_Statistics_2,
-		"0512cbc47eed21a81e7b4e68": &lanewiseKernel_Statistics_3,
+		"886e9c0e812f66c164a79a12": &lanewiseKernel_Statistics_2,
+		"b17b74c2da978e5e2045f6e1": &lanewiseKernel_Statistics_3,
+		"0512cbc47eed21a81e7b4e68": &lanewiseKernel_Statistics_4,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(StatisticsRow{}.LShipmode), impl.Nullable(impl.String())),
@@ -1910,9 +1920,11 @@ var lanewiseQueryTariff = &impl.Query{
 	Tables: []*impl.DeclaredTable{lanewiseDeclaredTaxis},
 	Fused: map[string]*lanecall.Kernel{
 		"ddc8aa2b81eb7642c56515bc": &lanewiseKernel_Tariff_1,
-		"373ea8980b0e7780d677bc9f": &lanewiseKernel_Tariff_2,
-		"84686e016b366113dfb6d2ce": &lanewiseKernel_Tariff_3,
-		"00085ceb705e5344fa7d6e6e": &lanewiseKernel_Tariff_4,
+		"2a8fcb98745ceeef1b6bd167": &lanewiseKernel_Tariff_2,
+		"373ea8980b0e7780d677bc9f": &lanewiseKernel_Tariff_3,
+		"2b30653f8439758f11977fcb": &lanewiseKernel_Tariff_4,
+		"84686e016b366113dfb6d2ce": &lanewiseKernel_Tariff_5,
+		"00085ceb705e5344fa7d6e6e": &lanewiseKernel_Tariff_6,
 	},
 	Row: impl.Record{
 		impl.Field(unsafe.Offsetof(TariffRow{}.Trips), impl.Plain[int64]()),

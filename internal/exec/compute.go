@@ -110,6 +110,12 @@ func (r *computeReader) close() {
 	r.input, r.in = nil, nil
 }
 
+func (r *computeReader) foresee(magnitude func(column int) float64) {
+	if r.program.HasChecksToProve() {
+		r.runner.Foresee(magnitude)
+	}
+}
+
 func (r *computeReader) Start(morsel int) error {
 	r.in = nil
 	return r.input.Start(morsel)

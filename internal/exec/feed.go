@@ -149,12 +149,14 @@ type cursor struct {
 	reader   batch.Reader
 }
 
-func (c *cursor) start(m morsel, thread int) (err error) {
-	c.pipeline = m.pipeline
-	if c.reader, err = m.pipeline.reader(thread); err != nil {
+func (c *cursor) start(m morsel, thread int) error {
+	reader, transforms, err := m.pipeline.reader(thread)
+	if err != nil {
 		return err
 	}
-	return c.reader.Start(m.number)
+	c.pipeline, c.reader = m.pipeline, reader
+	m.announce(transforms)
+	return reader.Start(m.number)
 }
 
 // next returns the morsel's next batch, which may be empty, or nil after the last.

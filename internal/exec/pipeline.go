@@ -129,8 +129,8 @@ func (p *pipelineState) open(r *Run, handed keyFilters) (err error) {
 	return p.prepareSiftings()
 }
 
-// reader returns what gives a thread the pipeline's batches.
-func (p *pipelineState) reader(thread int) (batch.Reader, error) {
+// reader returns what gives a thread the pipeline's batches, and the transforms that those pass through.
+func (p *pipelineState) reader(thread int) (batch.Reader, []transform, error) {
 	p.joining.Lock()
 	defer p.joining.Unlock()
 	for len(p.threads) <= thread {
@@ -138,7 +138,7 @@ func (p *pipelineState) reader(thread int) (batch.Reader, error) {
 	}
 	t := &p.threads[thread]
 	if t.reader != nil {
-		return t.reader, nil
+		return t.reader, t.transforms, nil
 	}
 	reader := p.run.profile.measure(p.source, p.rows.NewReader())
 	for i, o := range p.path {
@@ -146,12 +146,12 @@ func (p *pipelineState) reader(thread int) (batch.Reader, error) {
 			t.transforms = append(t.transforms, o.newTransform())
 		}
 		if err := t.transforms[i].open(p.run, p.sifted(t, i, reader)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		reader = p.run.profile.measure(o, t.transforms[i])
 	}
 	t.reader = p.sifted(t, len(p.path), reader)
-	return t.reader, nil
+	return t.reader, t.transforms, nil
 }
 
 // sifted returns what applies one of the siftings to a thread's batches.
@@ -250,12 +250,29 @@ func (m morsel) Bounds(column int) stats.Bounds {
 	return statistics.Bounds(m.number, origin)
 }
 
-func (m morsel) Magnitude(column int) float64 {
-	origin := m.pipeline.origin(column, func(keeps) bool { return true })
+func (m morsel) Magnitude(column int) float64 { return m.magnitudeAfter(m.pipeline.path, column) }
+
+// magnitudeAfter is Magnitude for the output of the pipeline's first operators.
+func (m morsel) magnitudeAfter(path []operator, column int) float64 {
+	origin := originIn(path, column, func(keeps) bool { return true })
 	if origin == computed {
 		return math.Inf(1)
 	}
 	return stats.MagnitudeIn(m.pipeline.rows.Scan, m.number, origin)
+}
+
+// foreseer is a transform that gains from the magnitudes of each morsel's columns.
+type foreseer interface {
+	foresee(magnitude func(column int) float64)
+}
+
+// announce gives a thread's transforms the morsel's magnitudes.
+func (m morsel) announce(transforms []transform) {
+	for i, t := range transforms {
+		if t, ok := t.(foreseer); ok {
+			t.foresee(func(column int) float64 { return m.magnitudeAfter(m.pipeline.path[:i], column) })
+		}
+	}
 }
 
 func (m morsel) Exact() (*stats.Exact, error) {

@@ -104,7 +104,7 @@ func (filters keyFilters) sieving() (ready keyFilters, err error) {
 // stages returns sieving filters as a scan that selects runs them.
 func (filters keyFilters) stages() (stages []files.Stage) {
 	for _, f := range filters {
-		newTest := func(*memory.Reservation) (files.Test, error) {
+		newTest := func(*memory.Reservation, func(int) float64) (files.Test, error) {
 			var sieve join.Sieve
 			sieve.Open(f.Filter, false)
 			return func(b *batch.Batch, selected kernels.Bitmap) error { return sieve.Sift(b.Columns[f.column], selected) }, nil

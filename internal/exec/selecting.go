@@ -93,7 +93,7 @@ type selectingReader struct {
 
 func (r *selectingReader) Start(morsel int) error {
 	for _, stage := range r.filter.Stages[len(r.tests):] {
-		test, err := stage.New(&r.held)
+		test, err := stage.New(&r.held, nil)
 		if err != nil {
 			return err
 		}

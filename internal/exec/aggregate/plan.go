@@ -154,11 +154,7 @@ func (p *Plan) addCall(scope *function.Scope, call logical.Call) {
 			args[i].Valid = program.True
 		}
 	}
-	earlierFolds := len(p.rows.folds)
 	r := result{typ: call.Type, states: states, read: m.plan(p.statesPlans()[states], args)}
-	for i := earlierFolds; i < len(p.rows.folds) && len(call.Args) == 1; i++ {
-		p.rows.folds[i].argument = call.Args[0]
-	}
 	p.planPartials(&r, m, args)
 	p.results = append(p.results, r)
 }

@@ -95,16 +95,16 @@ func (st *states) begin(env *run.Env) (err error) {
 	return cmp.Or(err, st.few.begin(st.plan, env.Mode))
 }
 
-// foresee spares sums from measuring each batch of a morsel whose ranges are known.
-func (st *states) foresee(m run.Morsel) {
+// foresee spares sums from measuring each batch of a morsel whose ranges are known. The runner is the one that computes their arguments.
+func (st *states) foresee(r *program.Runner) {
 	for i, f := range st.plan.folds {
-		if _, checks := st.accumulators[f.state].(checker); !checks || f.argument == nil {
+		if _, checks := st.accumulators[f.state].(checker); !checks {
 			continue
 		}
 		// A looser bound would soon seem to overflow, where the values themselves may be small.
 		const mostUseful = 1 << 44
 		st.feeds[1+i].magnitude = 0
-		if magnitude := function.Magnitude(f.argument, m.Magnitude); magnitude < mostUseful {
+		if magnitude := r.Magnitude(f.column); magnitude < mostUseful {
 			st.feeds[1+i].magnitude = uint64(magnitude) + 1
 		}
 	}

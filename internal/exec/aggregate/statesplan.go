@@ -40,10 +40,10 @@ type statesPlan struct {
 type plannedFold struct {
 	state    int
 	identity []byte
-	column   int        // of the argument in the stream, or -1
-	argument *expr.Expr // if that is the only one of a call
-	pointer  program.Slot
-	results  []program.Slot
+	column   int // of the argument in the stream, or -1
+
+	pointer program.Slot
+	results []program.Slot
 }
 
 type plannedCollection struct {

@@ -68,8 +68,9 @@ func (w *worker) reset() {
 
 // Foresee implements run.Foreseer.
 func (w *worker) Foresee(m run.Morsel) {
+	w.runner.Foresee(m.Magnitude)
 	if w.local.table != nil {
-		w.local.states.foresee(m)
+		w.local.states.foresee(w.runner)
 	}
 }
 

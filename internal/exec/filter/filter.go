@@ -172,9 +172,12 @@ func (f *Filter) Stages(env *run.Env, check func(b *batch.Batch, column int) err
 		stages[i].NullFails = slices.ContainsFunc(s.columns, func(column int) bool { return !f.columns[column].Nullable })
 		// A user's function must not meet the entries that no selected row has.
 		stages[i].TakesEntries = !slices.ContainsFunc(s.terms, (*expr.Expr).CallsGoFunc)
-		stages[i].New = func(held *memory.Reservation) (files.Test, error) {
+		stages[i].New = func(held *memory.Reservation, magnitude func(int) float64) (files.Test, error) {
 			t, err := s.newTester(env.Params, env.Mode, held)
 			t.check = check
+			if s.program.HasChecksToProve() {
+				t.magnitude = magnitude
+			}
 			return t.test, err
 		}
 		if rejects, err := bind(s.rejects, env, batch.AllOf); err == nil && len(rejects) > 0 {

@@ -39,6 +39,8 @@ type tester struct {
 	check  func(b *batch.Batch, column int) error
 	held   *memory.Reservation
 	bytes  int // of the runner, in held
+	// magnitude, if not nil, knows the ranges of the next batch's columns.
+	magnitude func(column int) float64
 
 	input     batch.Batch
 	selection batch.Column
@@ -88,6 +90,9 @@ func (t *tester) test(b *batch.Batch, selected kernels.Bitmap) error {
 			clear(selected)
 			return err
 		}
+	}
+	if t.magnitude != nil {
+		t.runner.Foresee(t.magnitude)
 	}
 	if err := t.run(b.Columns, b.Len, selected); err != nil {
 		return t.stopAtFailure(b, selected, err)

@@ -78,6 +78,7 @@ type step struct {
 	// groupBytes is the size of the accumulator of a grouped fold, and otherwise 0.
 	groupBytes int
 	few        *lane.Kernel // the form of a grouped fold for FewGroups, or nil
+	rule       *rule        // or nil, if known ranges say nothing of its result
 	// stage is that of the latest input. A step that sets a later one is not done ahead of it.
 	stage  stage
 	effect bool // it runs though nothing reads its results, and is never shared

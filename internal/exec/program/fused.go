@@ -8,10 +8,13 @@ import (
 	"github.com/lanewise/lanewise/internal/lane"
 )
 
+// fusedKernels has the kernels of a run's two recipes. Either may be nil.
+type fusedKernels struct{ checked, unchecked *lane.Kernel }
+
 // fusedRun calls a fused kernel, and does the rows that it leaves on the steps that it replaced.
 type fusedRun struct {
 	run      *run
-	kernel   *lane.Kernel
+	kernels  fusedKernels
 	operands []*register // ending with the bitmap of rows to redo
 	args     []unsafe.Pointer
 	inputs   []Slot // the varying slots that the steps read from earlier runs
@@ -28,8 +31,8 @@ const (
 	restBatches = 16
 )
 
-func (m *machine) addFused(r *run, k *lane.Kernel) {
-	f := &fusedRun{run: r, kernel: k, args: make([]unsafe.Pointer, len(r.operands)+1)}
+func (m *machine) addFused(r *run, kernels fusedKernels) {
+	f := &fusedRun{run: r, kernels: kernels, args: make([]unsafe.Pointer, len(r.operands)+1)}
 	o := op{do: m.profile.measure(part{run: r}, f.do)}
 	known := map[Slot]bool{}
 	for _, s := range r.steps {
@@ -66,7 +69,12 @@ func (f *fusedRun) do(r *Runner, n int, in, out []*register) error {
 		f.args[i] = g.data
 	}
 	clear(redo)
-	redone := f.kernel.CallSplit(r.vectorRows(f.run.steps[0], n), n, f.args...)
+	kernel := f.kernels.checked
+	if f.kernels.unchecked != nil && r.proof.provesAll(f.run.provable...) {
+		kernel = f.kernels.unchecked
+		r.unchecked += n
+	}
+	redone := kernel.CallSplit(r.vectorRows(f.run.steps[0], n), n, f.args...)
 	if redo.First(n) < 0 {
 		r.fellBack += redone
 		return nil

@@ -16,7 +16,7 @@ func (b *Builder) Call(k *lane.Kernel, args ...Slot) []Slot {
 		const mostResults = 8
 		return make([]Slot, mostResults) // enough for the caller to carry on to Build
 	}
-	return b.call(&step{name: k.Name, kernel: k}, args)
+	return b.call(&step{name: k.Name, kernel: k, rule: rulesOfKernels()[k]}, args)
 }
 
 // CallUser is Call for a kernel that may panic. It runs only on batches, and its panic is an error.
@@ -104,11 +104,15 @@ func (s *step) callKernel() action {
 		for i, o := range operands {
 			args[i] = o.data
 		}
-		if s.few != nil && r.Groups == FewGroups {
+		switch {
+		case s.few != nil && r.Groups == FewGroups:
 			s.few.Call(n, args...)
-		} else if n == 1 {
+		case n == 1:
 			k.Twin(args, 0, 1) // so that planning needs no target
-		} else {
+		case s.rule != nil && r.proof.provesAll(s):
+			s.rule.unchecked.Call(n, args...)
+			r.unchecked += n
+		default:
 			r.fellBack += k.CallSplit(r.vectorRows(s, n), n, args...)
 		}
 		return nil

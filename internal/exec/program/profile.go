@@ -16,8 +16,8 @@ type part struct {
 }
 
 type tally struct {
-	rows, fellBack int
-	time           time.Duration
+	rows, fellBack, unchecked int
+	time                      time.Duration
 }
 
 // measure returns an action that is tallied, unless p is nil.
@@ -33,11 +33,12 @@ func (p *Profile) measure(of part, do action) action {
 	}
 	t := p.tallies[of]
 	return func(r *Runner, n int, in, out []*register) error {
-		start, before := time.Now(), r.fellBack
+		start, fellBack, unchecked := time.Now(), r.fellBack, r.unchecked
 		err := do(r, n, in, out)
-		t.rows = t.rows + n
-		t.fellBack = t.fellBack + min(r.fellBack-before, n)
-		t.time = t.time + time.Since(start)
+		t.rows += n
+		t.fellBack += min(r.fellBack-fellBack, n)
+		t.unchecked += min(r.unchecked-unchecked, n)
+		t.time += time.Since(start)
 		return err
 	}
 }
@@ -51,7 +52,11 @@ func (p *Profile) describe(of part) string {
 	if of.step != nil && of.step.kind != kernelStep {
 		return fmt.Sprintf("  [%s]", Figures(t.rows, t.time))
 	}
-	return fmt.Sprintf("  [%s, %.3g%% fell back]", Figures(t.rows, t.time), 100*float64(t.fellBack)/float64(t.rows))
+	text := fmt.Sprintf("%s, %.3g%% fell back", Figures(t.rows, t.time), 100*float64(t.fellBack)/float64(t.rows))
+	if t.unchecked > 0 {
+		text += fmt.Sprintf(", %.3g%% known not to overflow", 100*float64(t.unchecked)/float64(t.rows))
+	}
+	return "  [" + text + "]"
 }
 
 // Figures spells what a step or an operator did.

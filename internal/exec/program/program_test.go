@@ -214,8 +214,8 @@ func TestCombinationsThatNeverComeTakeLittleMemory(t *testing.T) {
 // fuse stands in for the compiler on the recipe of x + 1 + :p. It also leaves negative rows.
 func fuse(t *testing.T, p *Program, calls *int) map[string]*lane.Kernel {
 	recipes := p.Recipes()
-	if len(recipes) != 1 {
-		t.Fatalf("%d recipes", len(recipes))
+	if len(recipes) != 2 {
+		t.Fatalf("%d recipes, want one with checks and one without", len(recipes))
 	}
 	var origins []lane.Origin
 	for _, v := range recipes[0].Values {
@@ -262,6 +262,32 @@ func TestFusedRunsRedoTheirMarkedRows(t *testing.T) {
 	}
 	if expectOutput(t, r, in, "22 19 24 25 26 27 14 29 30"); calls != 2 {
 		t.Errorf("the fused kernel ran %d times, want once before its rest and once after", calls)
+	}
+}
+
+func TestKnownRangesChooseTheUncheckedKernel(t *testing.T) {
+	b := NewBuilder()
+	b.Output(checkedAdd(b, checkedAdd(b, b.Input(0, xField), ValueOf(bigint, Const(b, int64(1)))), b.Param(typesys.Field{Name: "p", Type: bigint})))
+	p, checked, unchecked := must(b.Build()), 0, 0
+	fused := fuse(t, p, &checked)
+	fused[p.Recipes()[1].Key()] = fuse(t, p, &unchecked)[p.Recipes()[0].Key()]
+	r := must(p.NewRunner(map[string]*batch.Column{"p": numbers(0)}, Mode{Fused: fused}))
+	for _, c := range []struct {
+		column        float64 // or 0, if the runner is not told
+		param         int64
+		wantUnchecked int
+	}{{100, 10, 1}, {0, 10, 0}, {math.Inf(1), 10, 0}, {0x1p62, 1 << 61, 1}, {0x1p62, 1 << 62, 0}} {
+		if err := r.Reset(map[string]*batch.Column{"p": numbers(c.param)}, Mode{Fused: fused}); err != nil {
+			t.Fatal(err)
+		}
+		if c.column > 0 {
+			r.Foresee(func(int) float64 { return c.column })
+		}
+		checked, unchecked = 0, 0
+		expectOutput(t, r, batchOf(numbers(5)), fmt.Sprint(6+c.param))
+		if unchecked != c.wantUnchecked || checked != 1-c.wantUnchecked {
+			t.Errorf("%+v: the unchecked kernel ran %d times, and the checked one %d", c, unchecked, checked)
+		}
 	}
 }
 

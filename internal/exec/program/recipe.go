@@ -14,6 +14,9 @@ func (p *Program) Recipes() []*lane.Recipe {
 		if r.recipe != nil {
 			recipes = append(recipes, r.recipe)
 		}
+		if r.unchecked != nil {
+			recipes = append(recipes, r.unchecked)
+		}
 	}
 	return recipes
 }
@@ -34,9 +37,11 @@ func (p *Program) writeRecipes() {
 	for _, s := range p.kept {
 		lastReader[s] = afterwards
 	}
+	best := p.provable()
 	for _, r := range p.runs {
 		if r.worthFusing() {
 			p.writeRecipe(r, lastReader)
+			r.writeUnchecked(best)
 		}
 	}
 }
@@ -89,6 +94,22 @@ func (p *Program) writeRecipe(r *run, lastReader []*run) {
 		r.recipe.Steps = append(r.recipe.Steps, call)
 	}
 	r.key = r.recipe.Key()
+}
+
+// writeUnchecked adds a second recipe, if a proof can drop some of the first one's checks. Both have the same operands.
+func (r *run) writeUnchecked(best proof) {
+	steps := slices.Clone(r.recipe.Steps)
+	for i, s := range r.steps {
+		if s.rule != nil && best.provesAll(s) {
+			r.provable = append(r.provable, s)
+			steps[i].Kernel = s.rule.unchecked.Name
+			steps[i].Note += ", where it cannot overflow"
+		}
+	}
+	if r.provable != nil {
+		r.unchecked = &lane.Recipe{Values: r.recipe.Values, Steps: steps}
+		r.uncheckedKey = r.unchecked.Key()
+	}
 }
 
 func (s *step) describe() string {

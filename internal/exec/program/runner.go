@@ -19,7 +19,8 @@ type Runner struct {
 	params  map[string]*batch.Column
 	epoch   int            // changes when the parameters may have
 	fixed   []*register    // by slot: the literals, invariants and states
-	fused   []*lane.Kernel // by run
+	fused   []fusedKernels // by run
+	proof   proof          // from the last Foresee
 	main    *machine
 	redoers []*machine
 	batch   *batch.Batch
@@ -36,6 +37,7 @@ type Runner struct {
 	watch          watch.Watch
 	profile        *Profile
 	fellBack       int // rows that vectors have left to scalar code
+	unchecked      int // rows that a proof has spared a check
 }
 
 // Groups is what is known of the groups of a batch, which decides how grouped folds run.
@@ -81,14 +83,15 @@ func (p *Program) NewRunner(params map[string]*batch.Column, mode Mode) (*Runner
 func (r *Runner) Reset(params map[string]*batch.Column, mode Mode) error {
 	r.mostText, r.watch = mode.MostText, watch.Of(mode.Stop)
 	r.mostRows = 0
+	clear(r.proof.proven)
 	if err := r.setUp(params); err != nil {
 		return err
 	}
-	var chosen []*lane.Kernel
+	var chosen []fusedKernels
 	if len(mode.Fused) > 0 {
 		r.program.describe()
 		for _, run := range r.program.runs {
-			chosen = append(chosen, mode.Fused[run.key])
+			chosen = append(chosen, fusedKernels{mode.Fused[run.key], mode.Fused[run.uncheckedKey]})
 		}
 	}
 	if r.main == nil || !slices.Equal(chosen, r.fused) {
@@ -136,7 +139,7 @@ func (r *Runner) layOut() {
 	m := newMachine(r)
 	r.main, r.redoers = m, nil
 	for i, run := range r.program.runs {
-		if r.fused != nil && r.fused[i] != nil {
+		if r.fused != nil && r.fused[i].checked != nil {
 			m.addFused(run, r.fused[i])
 			continue
 		}

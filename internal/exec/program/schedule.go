@@ -17,6 +17,10 @@ type Program struct {
 	kept        []Slot // with the outputs
 	copies      bool   // some step makes strings or collections
 	sizedInputs []int  // the columns of the batch that it may make them of
+
+	ruled            []*step // the steps of the runs that have rules
+	hasChecksToProve bool    // some of those have an unchecked kernel
+
 	// describe gives the runs their recipes, which only fusion and Explain need.
 	describe func()
 }
@@ -28,6 +32,10 @@ type run struct {
 	key      string
 	operands []Slot // of the fused kernel
 	results  []Slot // written here and read later
+	// provable has the steps whose checks known ranges can drop. If there are any, unchecked is the recipe without those.
+	provable     []*step
+	unchecked    *lane.Recipe
+	uncheckedKey string
 }
 
 // A program goes through these phases in turn, as many times as it needs to.
@@ -69,6 +77,10 @@ func (b *Builder) Build() (*Program, error) {
 		}
 		last := p.runs[len(p.runs)-1]
 		last.steps = append(last.steps, s)
+		if s.rule != nil {
+			p.ruled = append(p.ruled, s)
+			p.hasChecksToProve = p.hasChecksToProve || s.rule.unchecked != nil
+		}
 	}
 	return p, nil
 }

@@ -65,7 +65,7 @@ func (b *Builder) Input(index int, f typesys.Field) Value {
 		out[0].column = r.batch.Columns[index]
 		return nil
 	}
-	s := &step{name: fmt.Sprint("column ", index), stage: varying, start: stateless(read)}
+	s := &step{name: fmt.Sprint("column ", index), stage: varying, rule: ruleOfInput(index, f.Type), start: stateless(read)}
 	whole := b.add(s, slot{shape: wholeColumn, name: f.Name})[0]
 	if !InLanes(f.Type) {
 		b.sizedInputs[whole] = index
@@ -133,7 +133,7 @@ func (b *Builder) unpack(column Slot, t typesys.Type, nullable bool) Value {
 		if t.Layout() == typesys.Nanos {
 			parts = []slot{{size: 8, name: name}, {size: 4, name: subname(name, "nanos")}}
 		}
-		v = ValueOf(t, b.add(&step{name: valuesName, in: []Slot{column}, start: readValues}, parts...)...)
+		v = ValueOf(t, b.add(&step{name: valuesName, in: []Slot{column}, rule: copying, start: readValues}, parts...)...)
 	}
 	if nullable {
 		s := &step{name: "validity", in: []Slot{column}, start: stateless(readValidity)}
@@ -188,7 +188,7 @@ func (b *Builder) Column(v Value) Slot {
 	if v.Valid == False {
 		return b.constantColumn(column.ConstantNull(t))
 	}
-	s := &step{name: packName + t.String(), in: v.Parts(), start: func() action { return pack(t, nullable) }}
+	s := &step{name: packName + t.String(), in: v.Parts(), rule: copying, start: func() action { return pack(t, nullable) }}
 	if nullable {
 		s.in = append(s.in, v.Valid)
 	}

@@ -449,7 +449,7 @@ var ExceedsInt128 = &lane.Kernel{
 	Operands: []lane.Operand{
 		{Name: "exceeds", Role: lane.Out},
 		{Name: "x", Role: lane.In, Size: 16},
-		{Name: "limit", Role: lane.In, Size: 16},
+		{Name: "limit", Role: lane.Scalar, Size: 16},
 	},
 	Twin:   twinExceedsInt128,
 	Vector: &vectorExceedsInt128,
@@ -461,39 +461,37 @@ func twinExceedsInt128(args []unsafe.Pointer, from, to int) {
 		Lo uint64
 		Hi int64
 	})(args[1]), to)
-	limit := unsafe.Slice((*struct {
+	limit := *(*struct {
 		Lo uint64
 		Hi int64
-	})(args[2]), to)
+	})(args[2])
+	v0 := limit.Hi
+	v1 := limit.Lo
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	v2 := uint64(0)
+	if uint64(0) < v1 {
+		v2 = uint64(1)
+	}
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	v3 := (int64(0) - v0) - int64(v2)
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	v4 := uint64(0) - v1
 	for i := uint(from); i < uint(to); i++ {
-		v0 := limit[i].Hi
-		v1 := x[i].Hi
+		v5 := x[i].Hi
 		// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-		v2 := v0 < v1
-		v3 := v1 == v0
-		v4 := limit[i].Lo
-		v5 := x[i].Lo
-		v6 := v4 < v5
-		v7 := v3 && v6
-		v8 := v2 || v7
-		// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-		v9 := uint64(0)
-		if uint64(0) < v4 {
-			v9 = uint64(1)
-		}
-		// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
-		v10 := (int64(0) - v0) - int64(v9)
-		// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-		v11 := v1 < v10
-		v12 := v1 == v10
-		// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-		v13 := uint64(0) - v4
-		// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-		v14 := v5 < v13
-		v15 := v12 && v14
-		v16 := v11 || v15
+		v6 := v0 < v5
+		v7 := v5 == v0
+		v8 := x[i].Lo
+		v9 := v1 < v8
+		v10 := v7 && v9
+		v11 := v6 || v10
+		v12 := v5 < v3
+		v13 := v5 == v3
+		v14 := v8 < v4
+		v15 := v13 && v14
+		v16 := v12 || v15
 		// return LessInt128(limit, x) || LessInt128(x, NegateInt128(limit))
-		v17 := v8 || v16
+		v17 := v11 || v16
 		lane.SetBit(exceeds, i, v17)
 	}
 }

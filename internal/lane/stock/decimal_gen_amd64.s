@@ -2451,110 +2451,137 @@ loop:
 // func avx2ExceedsInt128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
 TEXT ·avx2ExceedsInt128(SB), $0-32
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    8(CX), DI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    16(CX), R8
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R8
-	VMOVDQU const5<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const6<>+0(SB), Y13
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VPBROADCASTQ 8(R8), Y0
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPXOR  X1, X1, X1
+	VPSUBQ Y0, Y1, Y2
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VPBROADCASTQ (R8), Y3
+	VPXOR        const5<>+0(SB), Y3, Y4
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPCMPGTQ const5<>+0(SB), Y4, Y5
+	VPAND    const6<>+0(SB), Y5, Y5
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPSUBQ  Y5, Y2, Y2
+	VMOVDQU Y2, Y15
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPSUBQ Y3, Y1, Y1
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VPXOR   const5<>+0(SB), Y1, Y1
+	VMOVDQU Y1, Y14
+	VMOVDQU Y0, Y13
+	VMOVDQU const5<>+0(SB), Y12
+	VMOVDQU Y4, Y11
 	PCALIGN $0x20
 
 loop:
 	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VMOVDQU     (R8), X0
-	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPXOR       Y15, Y2, Y1
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	VPSUBQ Y2, Y14, Y2
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VPXOR Y15, Y2, Y2
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	VPCMPGTQ Y15, Y1, Y3
-	VPAND    Y13, Y3, Y3
-
-	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
-	VPSUBQ Y0, Y14, Y4
-	VPSUBQ Y3, Y4, Y4
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VMOVDQU     (DI), X3
-	VINSERTI128 $0x01, 32(DI), Y3, Y3
-	VMOVDQU     16(DI), X5
-	VINSERTI128 $0x01, 48(DI), Y5, Y5
-	VPUNPCKHQDQ Y5, Y3, Y6
-	VPUNPCKLQDQ Y5, Y3, Y3
-	VPXOR       Y15, Y3, Y3
-	VPCMPGTQ    Y1, Y3, Y1
-	VPCMPGTQ    Y3, Y2, Y2
-	VPCMPEQQ    Y4, Y6, Y3
-	VPCMPGTQ    Y6, Y4, Y4
-	VPAND       Y2, Y3, Y3
-	VPOR        Y3, Y4, Y4
-	VPCMPEQQ    Y0, Y6, Y2
-	VPCMPGTQ    Y0, Y6, Y6
-	VPAND       Y1, Y2, Y2
+	VMOVDQU     (DI), X0
+	VINSERTI128 $0x01, 32(DI), Y0, Y0
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPXOR       Y12, Y0, Y0
+	VPXOR       Y12, Y1, Y1
+	VPCMPEQQ    Y15, Y4, Y2
+	VPCMPEQQ    Y15, Y5, Y3
+	VPCMPGTQ    Y0, Y14, Y6
+	VPCMPGTQ    Y1, Y14, Y7
+	VPCMPGTQ    Y11, Y0, Y0
+	VPCMPGTQ    Y11, Y1, Y1
+	VPAND       Y6, Y2, Y2
+	VPAND       Y7, Y3, Y3
+	VPCMPGTQ    Y4, Y15, Y6
+	VPCMPGTQ    Y5, Y15, Y7
 	VPOR        Y2, Y6, Y6
+	VPOR        Y3, Y7, Y7
+	VPCMPEQQ    Y13, Y4, Y2
+	VPCMPEQQ    Y13, Y5, Y3
+	VPCMPGTQ    Y13, Y4, Y4
+	VPCMPGTQ    Y13, Y5, Y5
+	VPAND       Y0, Y2, Y2
+	VPAND       Y1, Y3, Y3
+	VPOR        Y2, Y4, Y4
+	VPOR        Y3, Y5, Y5
 
 	// return LessInt128(limit, x) || LessInt128(x, NegateInt128(limit))
-	VPOR        Y4, Y6, Y6
-	VMOVDQU     64(R8), X0
-	VINSERTI128 $0x01, 96(R8), Y0, Y0
-	VMOVDQU     80(R8), X1
-	VINSERTI128 $0x01, 112(R8), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPXOR       Y15, Y2, Y1
-	VPSUBQ      Y2, Y14, Y2
-	VPXOR       Y15, Y2, Y2
-	VPCMPGTQ    Y15, Y1, Y3
-	VPAND       Y13, Y3, Y3
-	VPSUBQ      Y0, Y14, Y4
-	VPSUBQ      Y3, Y4, Y4
-	VMOVDQU     64(DI), X3
-	VINSERTI128 $0x01, 96(DI), Y3, Y3
-	VMOVDQU     80(DI), X5
-	VINSERTI128 $0x01, 112(DI), Y5, Y5
-	VPUNPCKHQDQ Y5, Y3, Y7
-	VPUNPCKLQDQ Y5, Y3, Y3
-	VPXOR       Y15, Y3, Y3
-	VPCMPGTQ    Y1, Y3, Y1
-	VPCMPGTQ    Y3, Y2, Y2
-	VPCMPEQQ    Y4, Y7, Y3
-	VPCMPGTQ    Y7, Y4, Y4
-	VPAND       Y2, Y3, Y3
-	VPOR        Y3, Y4, Y4
-	VPCMPEQQ    Y0, Y7, Y2
-	VPCMPGTQ    Y0, Y7, Y7
-	VPAND       Y1, Y2, Y2
-	VPOR        Y2, Y7, Y7
-	VPOR        Y4, Y7, Y7
-	VMOVMSKPD   Y6, AX
-	VMOVMSKPD   Y7, CX
+	VPOR        Y6, Y4, Y4
+	VPOR        Y7, Y5, Y5
+	VMOVMSKPD   Y4, AX
+	VMOVMSKPD   Y5, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000008, BX
+	VMOVDQU     128(DI), X0
+	VINSERTI128 $0x01, 160(DI), Y0, Y0
+	VMOVDQU     192(DI), X1
+	VINSERTI128 $0x01, 224(DI), Y1, Y1
+	VMOVDQU     144(DI), X2
+	VINSERTI128 $0x01, 176(DI), Y2, Y2
+	VMOVDQU     208(DI), X3
+	VINSERTI128 $0x01, 240(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPXOR       Y12, Y0, Y0
+	VPXOR       Y12, Y1, Y1
+	VPCMPEQQ    Y15, Y4, Y2
+	VPCMPEQQ    Y15, Y5, Y3
+	VPCMPGTQ    Y0, Y14, Y6
+	VPCMPGTQ    Y1, Y14, Y7
+	VPCMPGTQ    Y11, Y0, Y0
+	VPCMPGTQ    Y11, Y1, Y1
+	VPAND       Y6, Y2, Y2
+	VPAND       Y7, Y3, Y3
+	VPCMPGTQ    Y4, Y15, Y6
+	VPCMPGTQ    Y5, Y15, Y7
+	VPOR        Y2, Y6, Y6
+	VPOR        Y3, Y7, Y7
+	VPCMPEQQ    Y13, Y4, Y2
+	VPCMPEQQ    Y13, Y5, Y3
+	VPCMPGTQ    Y13, Y4, Y4
+	VPCMPGTQ    Y13, Y5, Y5
+	VPAND       Y0, Y2, Y2
+	VPAND       Y1, Y3, Y3
+	VPOR        Y2, Y4, Y4
+	VPOR        Y3, Y5, Y5
+	VPOR        Y6, Y4, Y4
+	VPOR        Y7, Y5, Y5
+	VMOVMSKPD   Y4, AX
+	VMOVMSKPD   Y5, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(SI)
+	ADDQ        $0x00000002, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
@@ -2563,98 +2590,114 @@ loop:
 // func avx512ExceedsInt128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·avx512ExceedsInt128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	VPXORD    X31, X31, X31
-	VMOVDQU64 const3<>+0(SB), Z30
-	VMOVDQU64 const4<>+0(SB), Z29
-	VMOVDQU64 const7<>+0(SB), Z28
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VPBROADCASTQ 8(R8), Z0
+	VMOVDQU64    Z0, Z31
+	VMOVDQU64    const4<>+0(SB), Z30
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPXORD X1, X1, X1
+	VPSUBQ Z0, Z1, Z0
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VPBROADCASTQ (R8), Z2
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPCMPUQ     $0x01, Z2, Z1, K1
+	VMOVDQU64.Z const7<>+0(SB), K1, Z3
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VPSUBQ    Z3, Z0, Z0
+	VMOVDQU64 Z0, Z29
+	VMOVDQU64 const3<>+0(SB), Z28
+	VMOVDQU64 Z2, Z27
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	VPSUBQ    Z2, Z1, Z1
+	VMOVDQU64 Z1, Z26
 	PCALIGN   $0x20
 
 loop:
 	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VMOVDQU64 (R8), Z0
-	VMOVDQU64 64(R8), Z1
+	VMOVDQU64 (DI), Z0
+	VMOVDQU64 64(DI), Z1
 	VMOVDQU64 Z0, Z2
 	VPERMT2D  Z1, Z30, Z2
-	VMOVDQU64 128(R8), Z3
-	VMOVDQU64 192(R8), Z4
+	VMOVDQU64 128(DI), Z3
+	VMOVDQU64 192(DI), Z4
 	VMOVDQU64 Z3, Z5
 	VPERMT2D  Z4, Z30, Z5
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	VPCMPUQ     $0x01, Z2, Z31, K1
-	VPCMPUQ     $0x01, Z5, Z31, K2
-	VMOVDQU64.Z Z28, K1, Z6
-	VMOVDQU64.Z Z28, K2, Z7
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VPERMT2D Z1, Z29, Z0
-	VPERMT2D Z4, Z29, Z3
-
-	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
-	VPSUBQ Z0, Z31, Z1
-	VPSUBQ Z3, Z31, Z4
-	VPSUBQ Z6, Z1, Z1
-	VPSUBQ Z7, Z4, Z4
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VMOVDQU64 (DI), Z6
-	VMOVDQU64 64(DI), Z7
-	VMOVDQU64 Z6, Z8
-	VPERMT2D  Z7, Z29, Z8
-	VMOVDQU64 128(DI), Z9
-	VMOVDQU64 192(DI), Z10
-	VMOVDQU64 Z9, Z11
-	VPERMT2D  Z10, Z29, Z11
-	VPCMPQ    $0x00, Z1, Z8, K1
-	VPCMPQ    $0x00, Z4, Z11, K2
-	VPCMPQ    $0x01, Z1, Z8, K3
-	VPCMPQ    $0x01, Z4, Z11, K4
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	VPSUBQ Z2, Z31, Z1
-	VPSUBQ Z5, Z31, Z4
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	VPERMT2D Z7, Z30, Z6
-	VPERMT2D Z10, Z30, Z9
-	VPCMPUQ  $0x01, Z1, Z6, K1, K1
-	VPCMPUQ  $0x01, Z4, Z9, K2, K2
-	KORQ     K1, K3, K3
-	KORQ     K2, K4, K4
-	VPCMPQ   $0x00, Z0, Z8, K1
-	VPCMPQ   $0x00, Z3, Z11, K2
-	VPCMPQ   $0x01, Z8, Z0, K5
-	VPCMPQ   $0x01, Z11, Z3, K6
-	VPCMPUQ  $0x01, Z6, Z2, K1, K1
-	VPCMPUQ  $0x01, Z9, Z5, K2, K2
-	KORQ     K1, K5, K5
-	KORQ     K2, K6, K6
+	VPCMPQ    $0x00, Z29, Z2, K1
+	VPCMPQ    $0x00, Z29, Z5, K2
+	VPERMT2D  Z1, Z28, Z0
+	VPERMT2D  Z4, Z28, Z3
+	VPCMPUQ   $0x01, Z26, Z0, K1, K1
+	VPCMPUQ   $0x01, Z26, Z3, K2, K2
+	VPCMPQ    $0x01, Z29, Z2, K3
+	VPCMPQ    $0x01, Z29, Z5, K4
+	KORQ      K1, K3, K3
+	KORQ      K2, K4, K4
+	VPCMPQ    $0x00, Z31, Z2, K1
+	VPCMPQ    $0x00, Z31, Z5, K2
+	VPCMPQ    $0x01, Z2, Z31, K5
+	VPCMPQ    $0x01, Z5, Z31, K6
+	VPCMPUQ   $0x01, Z0, Z27, K1, K1
+	VPCMPUQ   $0x01, Z3, Z27, K2, K2
+	KORQ      K1, K5, K5
+	KORQ      K2, K6, K6
 
 	// return LessInt128(limit, x) || LessInt128(x, NegateInt128(limit))
-	KORQ  K3, K5, K5
-	KORQ  K4, K6, K6
-	KMOVB K5, (SI)
-	KMOVB K6, 1(SI)
-	ADDQ  $0x00000002, SI
-	ADDQ  $0x00000100, DI
-	ADDQ  $0x00000100, R8
-	ADDQ  $0x00000010, BX
-	CMPQ  BX, to+16(FP)
-	JLT   loop
+	KORQ      K3, K5, K5
+	KORQ      K4, K6, K6
+	KMOVB     K5, (SI)
+	KMOVB     K6, 1(SI)
+	VMOVDQU64 256(DI), Z0
+	VMOVDQU64 320(DI), Z1
+	VMOVDQU64 Z0, Z2
+	VPERMT2D  Z1, Z30, Z2
+	VMOVDQU64 384(DI), Z3
+	VMOVDQU64 448(DI), Z4
+	VMOVDQU64 Z3, Z5
+	VPERMT2D  Z4, Z30, Z5
+	VPCMPQ    $0x00, Z29, Z2, K1
+	VPCMPQ    $0x00, Z29, Z5, K2
+	VPERMT2D  Z1, Z28, Z0
+	VPERMT2D  Z4, Z28, Z3
+	VPCMPUQ   $0x01, Z26, Z0, K1, K1
+	VPCMPUQ   $0x01, Z26, Z3, K2, K2
+	VPCMPQ    $0x01, Z29, Z2, K3
+	VPCMPQ    $0x01, Z29, Z5, K4
+	KORQ      K1, K3, K3
+	KORQ      K2, K4, K4
+	VPCMPQ    $0x00, Z31, Z2, K1
+	VPCMPQ    $0x00, Z31, Z5, K2
+	VPCMPQ    $0x01, Z2, Z31, K5
+	VPCMPQ    $0x01, Z5, Z31, K6
+	VPCMPUQ   $0x01, Z0, Z27, K1, K1
+	VPCMPUQ   $0x01, Z3, Z27, K2, K2
+	KORQ      K1, K5, K5
+	KORQ      K2, K6, K6
+	KORQ      K3, K5, K5
+	KORQ      K4, K6, K6
+	KMOVB     K5, 2(SI)
+	KMOVB     K6, 3(SI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000200, DI
+	ADDQ      $0x00000020, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 

@@ -1651,138 +1651,110 @@ TEXT ·neonExceedsInt128(SB), $0-32
 	MUL R4, R0
 	ADD R0>>3, R6
 	MOVD 16(R1), R7
-	MOVD $128, R0
-	MUL R4, R0
-	ADD R0>>3, R7
 	MOVD to+16(FP), R0
 	SUB R4, R0, R4
-	VMOVI $0, V31.B16
-	FMOVQ 0(R3), F30
-	FMOVQ 16(R3), F29
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	ADD $8, R7, R0
+	VLD1R (R0), [V0.D2]
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	VMOVI $0, V1.B16
+	WORD $0x6ee08422 // sub v2.2d, v1.2d, v0.2d
+
+	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+	VLD1R (R7), [V3.D2]
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	WORD $0x6ee13464 // cmhi v4.2d, v3.2d, v1.2d
+	FMOVQ 0(R3), F5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+
+	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
+	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
+	VMOV V2.B16, V31.B16
+	VMOV V0.B16, V30.B16
+
+	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	VMOV V1.B16, V29.B16
+	VMOV V3.B16, V28.B16
+	FMOVQ 16(R3), F27
 
 loop:
 
 	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	FMOVQ 0(R7), F0
-	FMOVQ 16(R7), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	FMOVQ 32(R7), F3
-	FMOVQ 48(R7), F4
-	WORD $0x4ec43865 // zip1 v5.2d, v3.2d, v4.2d
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	WORD $0x6eff3446 // cmhi v6.2d, v2.2d, v31.2d
-	WORD $0x6eff34a7 // cmhi v7.2d, v5.2d, v31.2d
-	WORD $0x4e3e1cc6 // and v6.16b, v6.16b, v30.16b
-	WORD $0x4e3e1ce7 // and v7.16b, v7.16b, v30.16b
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-
-	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
-	WORD $0x6ee087e1 // sub v1.2d, v31.2d, v0.2d
-	WORD $0x6ee387e4 // sub v4.2d, v31.2d, v3.2d
-	WORD $0x6ee68421 // sub v1.2d, v1.2d, v6.2d
-	WORD $0x6ee78484 // sub v4.2d, v4.2d, v7.2d
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	WORD $0x4ec778c8 // zip2 v8.2d, v6.2d, v7.2d
-	FMOVQ 32(R6), F9
-	FMOVQ 48(R6), F10
-	WORD $0x4eca792b // zip2 v11.2d, v9.2d, v10.2d
-	WORD $0x6ee18d0c // cmeq v12.2d, v8.2d, v1.2d
-	WORD $0x6ee48d6d // cmeq v13.2d, v11.2d, v4.2d
-	WORD $0x4ee83421 // cmgt v1.2d, v1.2d, v8.2d
-	WORD $0x4eeb3484 // cmgt v4.2d, v4.2d, v11.2d
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	WORD $0x6ee287ee // sub v14.2d, v31.2d, v2.2d
-	WORD $0x6ee587ef // sub v15.2d, v31.2d, v5.2d
-
-	// func LessInt128(a, b typesys.Int128) (dst bool) { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
-	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
-	WORD $0x4eca3929 // zip1 v9.2d, v9.2d, v10.2d
-	WORD $0x6ee234c2 // cmhi v2.2d, v6.2d, v2.2d
-	WORD $0x6ee53525 // cmhi v5.2d, v9.2d, v5.2d
-	WORD $0x6ee635ce // cmhi v14.2d, v14.2d, v6.2d
-	WORD $0x6ee935ef // cmhi v15.2d, v15.2d, v9.2d
-	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
-	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
-	WORD $0x4eac1c21 // orr v1.16b, v1.16b, v12.16b
-	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD $0x6ee08d06 // cmeq v6.2d, v8.2d, v0.2d
-	WORD $0x6ee38d67 // cmeq v7.2d, v11.2d, v3.2d
-	WORD $0x4ee03508 // cmgt v8.2d, v8.2d, v0.2d
-	WORD $0x4ee3356b // cmgt v11.2d, v11.2d, v3.2d
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
-	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	WORD $0x4ec17802 // zip2 v2.2d, v0.2d, v1.2d
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	WORD $0x4ec47865 // zip2 v5.2d, v3.2d, v4.2d
+	WORD $0x6eff8c46 // cmeq v6.2d, v2.2d, v31.2d
+	WORD $0x6eff8ca7 // cmeq v7.2d, v5.2d, v31.2d
+	WORD $0x4ec13800 // zip1 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	WORD $0x6ee037a1 // cmhi v1.2d, v29.2d, v0.2d
+	WORD $0x6ee337a4 // cmhi v4.2d, v29.2d, v3.2d
+	WORD $0x6efc3400 // cmhi v0.2d, v0.2d, v28.2d
+	WORD $0x6efc3463 // cmhi v3.2d, v3.2d, v28.2d
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ee237e1 // cmgt v1.2d, v31.2d, v2.2d
+	WORD $0x4ee537e4 // cmgt v4.2d, v31.2d, v5.2d
+	WORD $0x4ea61c21 // orr v1.16b, v1.16b, v6.16b
+	WORD $0x4ea71c84 // orr v4.16b, v4.16b, v7.16b
+	WORD $0x6efe8c46 // cmeq v6.2d, v2.2d, v30.2d
+	WORD $0x6efe8ca7 // cmeq v7.2d, v5.2d, v30.2d
+	WORD $0x4efe3442 // cmgt v2.2d, v2.2d, v30.2d
+	WORD $0x4efe34a5 // cmgt v5.2d, v5.2d, v30.2d
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
 
 	// return LessInt128(limit, x) || LessInt128(x, NegateInt128(limit))
-	WORD $0x4ea11d08 // orr v8.16b, v8.16b, v1.16b
-	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
-	FMOVQ 64(R7), F0
-	FMOVQ 80(R7), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	FMOVQ 96(R7), F3
-	FMOVQ 112(R7), F4
-	WORD $0x4ec43865 // zip1 v5.2d, v3.2d, v4.2d
-	WORD $0x6eff3446 // cmhi v6.2d, v2.2d, v31.2d
-	WORD $0x6eff34a7 // cmhi v7.2d, v5.2d, v31.2d
-	WORD $0x4e3e1cc6 // and v6.16b, v6.16b, v30.16b
-	WORD $0x4e3e1ce7 // and v7.16b, v7.16b, v30.16b
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-	WORD $0x6ee087e1 // sub v1.2d, v31.2d, v0.2d
-	WORD $0x6ee387e4 // sub v4.2d, v31.2d, v3.2d
-	WORD $0x6ee68421 // sub v1.2d, v1.2d, v6.2d
-	WORD $0x6ee78484 // sub v4.2d, v4.2d, v7.2d
-	FMOVQ 64(R6), F6
-	FMOVQ 80(R6), F7
-	WORD $0x4ec778c9 // zip2 v9.2d, v6.2d, v7.2d
-	FMOVQ 96(R6), F10
-	FMOVQ 112(R6), F12
-	WORD $0x4ecc794d // zip2 v13.2d, v10.2d, v12.2d
-	WORD $0x6ee18d2e // cmeq v14.2d, v9.2d, v1.2d
-	WORD $0x6ee48daf // cmeq v15.2d, v13.2d, v4.2d
-	WORD $0x4ee93421 // cmgt v1.2d, v1.2d, v9.2d
-	WORD $0x4eed3484 // cmgt v4.2d, v4.2d, v13.2d
-	WORD $0x6ee287f0 // sub v16.2d, v31.2d, v2.2d
-	WORD $0x6ee587f1 // sub v17.2d, v31.2d, v5.2d
-	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
-	WORD $0x4ecc394a // zip1 v10.2d, v10.2d, v12.2d
-	WORD $0x6ee234c2 // cmhi v2.2d, v6.2d, v2.2d
-	WORD $0x6ee53545 // cmhi v5.2d, v10.2d, v5.2d
-	WORD $0x6ee63610 // cmhi v16.2d, v16.2d, v6.2d
-	WORD $0x6eea3631 // cmhi v17.2d, v17.2d, v10.2d
-	WORD $0x4e301dce // and v14.16b, v14.16b, v16.16b
-	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-	WORD $0x4eae1c21 // orr v1.16b, v1.16b, v14.16b
-	WORD $0x4eaf1c84 // orr v4.16b, v4.16b, v15.16b
-	WORD $0x6ee08d26 // cmeq v6.2d, v9.2d, v0.2d
-	WORD $0x6ee38da7 // cmeq v7.2d, v13.2d, v3.2d
-	WORD $0x4ee03529 // cmgt v9.2d, v9.2d, v0.2d
-	WORD $0x4ee335ad // cmgt v13.2d, v13.2d, v3.2d
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
-	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
-	WORD $0x4ea71dad // orr v13.16b, v13.16b, v7.16b
-	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
-	WORD $0x4ea41dad // orr v13.16b, v13.16b, v4.16b
-	WORD $0x4e8b1908 // uzp1 v8.4s, v8.4s, v11.4s
-	WORD $0x4e8d1929 // uzp1 v9.4s, v9.4s, v13.4s
-	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
-	WORD $0x4e3d1d08 // and v8.16b, v8.16b, v29.16b
-	WORD $0x4e71b908 // addv h8, v8.8h
-	FMOVS F8, R0
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	WORD $0x4ec17803 // zip2 v3.2d, v0.2d, v1.2d
+	FMOVQ 96(R6), F4
+	FMOVQ 112(R6), F6
+	WORD $0x4ec67887 // zip2 v7.2d, v4.2d, v6.2d
+	WORD $0x6eff8c68 // cmeq v8.2d, v3.2d, v31.2d
+	WORD $0x6eff8ce9 // cmeq v9.2d, v7.2d, v31.2d
+	WORD $0x4ec13800 // zip1 v0.2d, v0.2d, v1.2d
+	WORD $0x4ec63884 // zip1 v4.2d, v4.2d, v6.2d
+	WORD $0x6ee037a1 // cmhi v1.2d, v29.2d, v0.2d
+	WORD $0x6ee437a6 // cmhi v6.2d, v29.2d, v4.2d
+	WORD $0x6efc3400 // cmhi v0.2d, v0.2d, v28.2d
+	WORD $0x6efc3484 // cmhi v4.2d, v4.2d, v28.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e261d29 // and v9.16b, v9.16b, v6.16b
+	WORD $0x4ee337e1 // cmgt v1.2d, v31.2d, v3.2d
+	WORD $0x4ee737e6 // cmgt v6.2d, v31.2d, v7.2d
+	WORD $0x4ea81c21 // orr v1.16b, v1.16b, v8.16b
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x6efe8c68 // cmeq v8.2d, v3.2d, v30.2d
+	WORD $0x6efe8ce9 // cmeq v9.2d, v7.2d, v30.2d
+	WORD $0x4efe3463 // cmgt v3.2d, v3.2d, v30.2d
+	WORD $0x4efe34e7 // cmgt v7.2d, v7.2d, v30.2d
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
+	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x4e851842 // uzp1 v2.4s, v2.4s, v5.4s
+	WORD $0x4e871863 // uzp1 v3.4s, v3.4s, v7.4s
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e3b1c42 // and v2.16b, v2.16b, v27.16b
+	WORD $0x4e71b842 // addv h2, v2.8h
+	FMOVS F2, R0
 	MOVB R0, 0(R5)
 	ADD $1, R5
 	ADD $128, R6
-	ADD $128, R7
 	SUBS $8, R4
 	BGT loop
 	RET

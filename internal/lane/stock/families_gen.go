@@ -80,6 +80,21 @@ func AddRoundedFor(t Type) *lane.Kernel {
 	return nil
 }
 
+// AddSmallFor chooses one of the kernels from AddSmallInt8 to AddSmallInt64, or returns nil.
+func AddSmallFor(t Type) *lane.Kernel {
+	switch t {
+	case Int8:
+		return AddSmallInt8
+	case Int16:
+		return AddSmallInt16
+	case Int32:
+		return AddSmallInt32
+	case Int64:
+		return AddSmallInt64
+	}
+	return nil
+}
+
 // AsinFor chooses one of the kernels from AsinFloat64 to AsinFloat32, or returns nil.
 func AsinFor(t Type) *lane.Kernel {
 	switch t {
@@ -727,6 +742,21 @@ func MulFor(t Type) *lane.Kernel {
 	return nil
 }
 
+// MulSmallFor chooses one of the kernels from MulSmallInt8 to MulSmallInt64, or returns nil.
+func MulSmallFor(t Type) *lane.Kernel {
+	switch t {
+	case Int8:
+		return MulSmallInt8
+	case Int16:
+		return MulSmallInt16
+	case Int32:
+		return MulSmallInt32
+	case Int64:
+		return MulSmallInt64
+	}
+	return nil
+}
+
 // NegateFor chooses one of the kernels from NegateInt8 to NegateInt128, or returns nil.
 func NegateFor(t Type) *lane.Kernel {
 	switch t {
@@ -744,6 +774,17 @@ func NegateFor(t Type) *lane.Kernel {
 		return NegateBID128
 	case Int128:
 		return NegateInt128
+	}
+	return nil
+}
+
+// NeverExceedsFor chooses one of the kernels from NeverExceedsInt64 to NeverExceedsInt128, or returns nil.
+func NeverExceedsFor(t Type) *lane.Kernel {
+	switch t {
+	case Int64:
+		return NeverExceedsInt64
+	case Int128:
+		return NeverExceedsInt128
 	}
 	return nil
 }
@@ -972,6 +1013,21 @@ func SubRoundedFor(t Type) *lane.Kernel {
 		return SubRoundedBID128
 	case BID64:
 		return SubRoundedBID64
+	}
+	return nil
+}
+
+// SubSmallFor chooses one of the kernels from SubSmallInt8 to SubSmallInt64, or returns nil.
+func SubSmallFor(t Type) *lane.Kernel {
+	switch t {
+	case Int8:
+		return SubSmallInt8
+	case Int16:
+		return SubSmallInt16
+	case Int32:
+		return SubSmallInt32
+	case Int64:
+		return SubSmallInt64
 	}
 	return nil
 }

@@ -2934,8 +2934,8 @@ func avx2ExceedsInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512ExceedsInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorExceedsInt128 = lane.Routines{
-	lane.AVX2:   {Run: avx2ExceedsInt128, Block: 8},
-	lane.AVX512: {Run: avx512ExceedsInt128, Block: 16},
+	lane.AVX2:   {Run: avx2ExceedsInt128, Block: 16},
+	lane.AVX512: {Run: avx512ExceedsInt128, Block: 32},
 }
 
 //go:noescape
@@ -6077,6 +6077,193 @@ func avx512Atanh(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorAtanh = lane.Routines{
 	lane.AVX2:   {Run: avx2Atanh, Block: 8},
 	lane.AVX512: {Run: avx512Atanh, Block: 16},
+}
+
+//go:noescape
+func avx2AddSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512AddSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt8 = lane.Routines{
+	lane.AVX2:   {Run: avx2AddSmallInt8, Block: 64},
+	lane.AVX512: {Run: avx512AddSmallInt8, Block: 64},
+}
+
+//go:noescape
+func avx2AddSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512AddSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt16 = lane.Routines{
+	lane.AVX2:   {Run: avx2AddSmallInt16, Block: 64},
+	lane.AVX512: {Run: avx512AddSmallInt16, Block: 64},
+}
+
+//go:noescape
+func avx2AddSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512AddSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt32 = lane.Routines{
+	lane.AVX2:   {Run: avx2AddSmallInt32, Block: 32},
+	lane.AVX512: {Run: avx512AddSmallInt32, Block: 64},
+}
+
+//go:noescape
+func avx2AddSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512AddSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt64 = lane.Routines{
+	lane.AVX2:   {Run: avx2AddSmallInt64, Block: 16},
+	lane.AVX512: {Run: avx512AddSmallInt64, Block: 32},
+}
+
+//go:noescape
+func avx2SubSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SubSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt8 = lane.Routines{
+	lane.AVX2:   {Run: avx2SubSmallInt8, Block: 64},
+	lane.AVX512: {Run: avx512SubSmallInt8, Block: 64},
+}
+
+//go:noescape
+func avx2SubSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SubSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt16 = lane.Routines{
+	lane.AVX2:   {Run: avx2SubSmallInt16, Block: 64},
+	lane.AVX512: {Run: avx512SubSmallInt16, Block: 64},
+}
+
+//go:noescape
+func avx2SubSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SubSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt32 = lane.Routines{
+	lane.AVX2:   {Run: avx2SubSmallInt32, Block: 32},
+	lane.AVX512: {Run: avx512SubSmallInt32, Block: 64},
+}
+
+//go:noescape
+func avx2SubSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SubSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt64 = lane.Routines{
+	lane.AVX2:   {Run: avx2SubSmallInt64, Block: 16},
+	lane.AVX512: {Run: avx512SubSmallInt64, Block: 32},
+}
+
+//go:noescape
+func avx2MulSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt8 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulSmallInt8, Block: 64},
+	lane.AVX512: {Run: avx512MulSmallInt8, Block: 64},
+}
+
+//go:noescape
+func avx2MulSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt16 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulSmallInt16, Block: 64},
+	lane.AVX512: {Run: avx512MulSmallInt16, Block: 64},
+}
+
+//go:noescape
+func avx2MulSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt32 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulSmallInt32, Block: 32},
+	lane.AVX512: {Run: avx512MulSmallInt32, Block: 64},
+}
+
+//go:noescape
+func avx2MulSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt64 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulSmallInt64, Block: 16},
+	lane.AVX512: {Run: avx512MulSmallInt64, Block: 32},
+}
+
+//go:noescape
+func avx2MulHalvesToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulHalvesToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulHalvesToInt128 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulHalvesToInt128, Block: 16},
+	lane.AVX512: {Run: avx512MulHalvesToInt128, Block: 32},
+}
+
+//go:noescape
+func avx2MulWordToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulWordToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulWordToInt128 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulWordToInt128, Block: 16},
+	lane.AVX512: {Run: avx512MulWordToInt128, Block: 32},
+}
+
+//go:noescape
+func avx2MulWordInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MulWordInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulWordInt128 = lane.Routines{
+	lane.AVX2:   {Run: avx2MulWordInt128, Block: 8},
+	lane.AVX512: {Run: avx512MulWordInt128, Block: 32},
+}
+
+//go:noescape
+func avx2NeverExceedsInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512NeverExceedsInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorNeverExceedsInt64 = lane.Routines{
+	lane.AVX2:   {Run: avx2NeverExceedsInt64, Block: 16},
+	lane.AVX512: {Run: avx512NeverExceedsInt64, Block: 32},
+}
+
+//go:noescape
+func avx2NeverExceedsInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512NeverExceedsInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorNeverExceedsInt128 = lane.Routines{
+	lane.AVX2:   {Run: avx2NeverExceedsInt128, Block: 16},
+	lane.AVX512: {Run: avx512NeverExceedsInt128, Block: 32},
 }
 
 //go:noescape

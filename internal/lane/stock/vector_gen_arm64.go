@@ -2693,6 +2693,91 @@ func neonAtanh(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorAtanh = lane.Routines{lane.NEON: {Run: neonAtanh, Block: 8}}
 
 //go:noescape
+func neonAddSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt8 = lane.Routines{lane.NEON: {Run: neonAddSmallInt8, Block: 64}}
+
+//go:noescape
+func neonAddSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt16 = lane.Routines{lane.NEON: {Run: neonAddSmallInt16, Block: 32}}
+
+//go:noescape
+func neonAddSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt32 = lane.Routines{lane.NEON: {Run: neonAddSmallInt32, Block: 16}}
+
+//go:noescape
+func neonAddSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorAddSmallInt64 = lane.Routines{lane.NEON: {Run: neonAddSmallInt64, Block: 8}}
+
+//go:noescape
+func neonSubSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt8 = lane.Routines{lane.NEON: {Run: neonSubSmallInt8, Block: 64}}
+
+//go:noescape
+func neonSubSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt16 = lane.Routines{lane.NEON: {Run: neonSubSmallInt16, Block: 32}}
+
+//go:noescape
+func neonSubSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt32 = lane.Routines{lane.NEON: {Run: neonSubSmallInt32, Block: 16}}
+
+//go:noescape
+func neonSubSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSubSmallInt64 = lane.Routines{lane.NEON: {Run: neonSubSmallInt64, Block: 8}}
+
+//go:noescape
+func neonMulSmallInt8(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt8 = lane.Routines{lane.NEON: {Run: neonMulSmallInt8, Block: 64}}
+
+//go:noescape
+func neonMulSmallInt16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt16 = lane.Routines{lane.NEON: {Run: neonMulSmallInt16, Block: 32}}
+
+//go:noescape
+func neonMulSmallInt32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt32 = lane.Routines{lane.NEON: {Run: neonMulSmallInt32, Block: 16}}
+
+//go:noescape
+func neonMulSmallInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulSmallInt64 = lane.Routines{lane.NEON: {Run: neonMulSmallInt64, Block: 8}}
+
+//go:noescape
+func neonMulHalvesToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulHalvesToInt128 = lane.Routines{lane.NEON: {Run: neonMulHalvesToInt128, Block: 8}}
+
+//go:noescape
+func neonMulWordToInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulWordToInt128 = lane.Routines{lane.NEON: {Run: neonMulWordToInt128, Block: 8}}
+
+//go:noescape
+func neonMulWordInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMulWordInt128 = lane.Routines{lane.NEON: {Run: neonMulWordInt128, Block: 8}}
+
+//go:noescape
+func neonNeverExceedsInt64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorNeverExceedsInt64 = lane.Routines{lane.NEON: {Run: neonNeverExceedsInt64, Block: 8}}
+
+//go:noescape
+func neonNeverExceedsInt128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorNeverExceedsInt128 = lane.Routines{lane.NEON: {Run: neonNeverExceedsInt128, Block: 8}}
+
+//go:noescape
 func neonUnpack(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorUnpack = lane.Routines{lane.NEON: {Run: neonUnpack, Block: 16}}

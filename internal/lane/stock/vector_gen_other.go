@@ -1177,6 +1177,40 @@ var vectorAcosh = lane.Routines{}
 
 var vectorAtanh = lane.Routines{}
 
+var vectorAddSmallInt8 = lane.Routines{}
+
+var vectorAddSmallInt16 = lane.Routines{}
+
+var vectorAddSmallInt32 = lane.Routines{}
+
+var vectorAddSmallInt64 = lane.Routines{}
+
+var vectorSubSmallInt8 = lane.Routines{}
+
+var vectorSubSmallInt16 = lane.Routines{}
+
+var vectorSubSmallInt32 = lane.Routines{}
+
+var vectorSubSmallInt64 = lane.Routines{}
+
+var vectorMulSmallInt8 = lane.Routines{}
+
+var vectorMulSmallInt16 = lane.Routines{}
+
+var vectorMulSmallInt32 = lane.Routines{}
+
+var vectorMulSmallInt64 = lane.Routines{}
+
+var vectorMulHalvesToInt128 = lane.Routines{}
+
+var vectorMulWordToInt128 = lane.Routines{}
+
+var vectorMulWordInt128 = lane.Routines{}
+
+var vectorNeverExceedsInt64 = lane.Routines{}
+
+var vectorNeverExceedsInt128 = lane.Routines{}
+
 var vectorUnpack = lane.Routines{}
 
 var vectorUnpackMSB = lane.Routines{}

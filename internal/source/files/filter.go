@@ -33,8 +33,9 @@ type Stage struct {
 	MayMove bool
 	// TakesEntries lets the test of one column be given values that no selected row has, such as a dictionary's entries.
 	TakesEntries bool
-	// New returns one thread's test, which counts its buffers in held.
-	New func(held *memory.Reservation) (Test, error)
+	// New returns one thread's test, which counts its buffers in held. If magnitude is not nil,
+	// it is stats.Measured's for the morsel that is being tested.
+	New func(held *memory.Reservation, magnitude func(column int) float64) (Test, error)
 }
 
 // Test clears the bits of the rows that do not pass. If a row fails, it clears the bits from that row on too.
@@ -78,7 +79,7 @@ func HintedFilter(request batch.Request) Filter {
 	if hint == nil {
 		return Filter{}
 	}
-	newTest := func(*memory.Reservation) (Test, error) {
+	newTest := func(*memory.Reservation, func(int) float64) (Test, error) {
 		keep, err := hint.New()
 		return func(b *batch.Batch, selected kernels.Bitmap) error {
 			copy(selected, keep(b)) // nil keeps all
@@ -155,7 +156,7 @@ func newSelector(scan *groupScan) (*selector, error) {
 	s.held.Account = scan.request.Memory
 	s.selection.Type = typesys.Of(typesys.Boolean)
 	for _, stage := range s.Stages {
-		test, err := stage.New(&s.held)
+		test, err := stage.New(&s.held, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -82,13 +82,16 @@ func (s *tableScan) Bounds(morsel, column int) stats.Bounds {
 	return s.segments[morsel].boundsAt(s.columns, batch.Path{column})
 }
 
-// Magnitude implements stats.Measured, for the integers and DECIMALs that are packed.
+// Magnitude implements stats.Measured.
 func (s *tableScan) Magnitude(morsel, column int) float64 {
-	p := s.segments[morsel].packedAt(s.columns[column])
-	if p == nil {
+	return s.segments[morsel].magnitudeAt(s.columns[column])
+}
+
+func (s *segment) magnitudeAt(column int) float64 {
+	if s.bounds == nil {
 		return math.Inf(1)
 	}
-	return max(-float64(p.parts[0].least), float64(p.parts[0].greatest))
+	return s.bounds[column].Magnitude()
 }
 
 // Exact implements stats.Scan. The bounds are not exact for all types, and the rows are quick to read.

@@ -104,7 +104,7 @@ func (r *filterReader) makeTest(stage int) error {
 	if r.tests[stage] != nil {
 		return nil
 	}
-	test, err := r.filter.stages[stage].New(r.held)
+	test, err := r.filter.stages[stage].New(r.held, r.magnitude)
 	if err == nil {
 		r.tests[stage] = test
 	}
@@ -114,6 +114,8 @@ func (r *filterReader) makeTest(stage int) error {
 func (r *filterReader) bounds(path batch.Path) stats.Bounds {
 	return r.segment.boundsAt(r.columns, path)
 }
+
+func (r *filterReader) magnitude(column int) float64 { return r.segment.magnitudeAt(r.columns[column]) }
 
 // markInterval narrows the marks by a stage, and reports whether it could.
 func (r *filterReader) markInterval(s *stage) bool {

@@ -25,6 +25,17 @@ func (b *Bounds) IsUnknown() bool {
 	return b.Min.family == unknown && b.Max.family == unknown && !b.NoNulls && !b.AllNull
 }
 
+// Magnitude returns how far from zero the integers that hold a column's values can be, if ValueAt read the bounds from it.
+func (b *Bounds) Magnitude() float64 {
+	switch {
+	case b.AllNull:
+		return 0
+	case b.Min.family == exactNumber && b.Max.family == exactNumber:
+		return max(-b.Min.float, b.Max.float)
+	}
+	return math.Inf(1)
+}
+
 // CompareBest orders two bounds by the value in each that would sort first. One that is unknown comes first.
 func (b *Bounds) CompareBest(other *Bounds, descending bool) int {
 	v, w := b.Min, other.Min
@@ -45,7 +56,7 @@ func (b *Bounds) CompareBest(other *Bounds, descending bool) int {
 type Value struct {
 	family family
 	exact  *big.Rat
-	float  float64
+	float  float64 // of an exactNumber, the integer that holds it, rounded
 	bytes  []byte
 }
 
@@ -81,7 +92,10 @@ func ValueAt(column *batch.Column, row int) Value {
 		}
 		return Value{family: truth}
 	case typesys.TinyInt, typesys.SmallInt, typesys.Int, typesys.BigInt, typesys.Decimal:
-		return scaled(exactNumber, IntegerAt(c, i), t.Scale)
+		stored := IntegerAt(c, i)
+		v := scaled(exactNumber, stored, t.Scale)
+		v.float, _ = stored.Float64()
+		return v
 	case typesys.Date:
 		days := IntegerAt(c, i)
 		return scaled(wallClock, days.Mul(days, big.NewInt(int64(24*time.Hour))), 0)

@@ -23,6 +23,7 @@ func BenchmarkUnfused(b *testing.B) {
 	tab := table{
 		column("DECIMAL(15,2)", 1e7, "%de-2"), column("DECIMAL(15,2)", 10, "%de-2"), column("DOUBLE", 1e7, "%de-2"),
 		column("DOUBLE", 10, "%de-2"), column("INT", 3000, "%d"), column("DECIMAL(38,18)", 1e9, "%de-4"), column("STRING", 50, "word%d"),
+		column("BIGINT", 1e6, "%d"),
 	}
 	for _, c := range [][2]string{
 		{"filter", "e >= 1000 AND e < 1365 AND d BETWEEN 0.05 AND 0.07 AND c < 24"},
@@ -35,6 +36,7 @@ func BenchmarkUnfused(b *testing.B) {
 		{"wide product", "f * f"},
 		{"wide quotient", "f / a"},
 		{"wide to double", "CAST(f AS DOUBLE)"},
+		{"integer products", "h * h + e * e"},
 		{"remainder", "e % 7"},
 		{"round", "round(c, 1)"},
 		{"exp", "exp(d)"},
@@ -46,24 +48,34 @@ func BenchmarkUnfused(b *testing.B) {
 		{"string equality", "g = 'word17'"},
 		{"string in", "g IN ('word17', 'word3', 'word40')"},
 	} {
-		b.Run(c[0], func(b *testing.B) {
-			e, _, err := tab.bind(c[1])
-			if err != nil {
-				b.Fatal(err)
-			}
-			p, err := compile(e)
-			if err != nil {
-				b.Fatal(err)
-			}
-			runner, err := p.NewRunner(nil, program.Mode{})
-			in := &batch.Batch{Len: rows, Columns: tab}
-			for b.Loop() && err == nil {
-				err = runner.Run(in)
-			}
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/rows, "ns/row")
-		})
+		e, _, err := tab.bind(c[1])
+		if err != nil {
+			b.Fatal(err)
+		}
+		p, err := compile(e)
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(c[0], func(b *testing.B) { tab.time(b, p, false) })
+		if p.HasChecksToProve() {
+			b.Run(c[0]+" in known ranges", func(b *testing.B) { tab.time(b, p, true) })
+		}
 	}
+}
+
+func (tab table) time(b *testing.B, p *program.Program, knowsRanges bool) {
+	runner, err := p.NewRunner(nil, program.Mode{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	if knowsRanges {
+		runner.Foresee(tab.magnitude)
+	}
+	in := &batch.Batch{Len: tab[0].Len, Columns: tab}
+	for b.Loop() {
+		if err := runner.Run(in); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*in.Len), "ns/row")
 }

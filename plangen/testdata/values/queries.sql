@@ -17,3 +17,8 @@ FROM sales;
 
 -- name: Epoch
 SELECT stamp(0, 0) AS epoch;
+
+CREATE TABLE lines (n BIGINT NOT NULL, small INT NOT NULL, price DECIMAL(15,2));
+
+-- name: Products
+SELECT sum(n * n - small * 3) AS squares, sum(price * (1 - price) * small) AS amount FROM lines WHERE n * small <> :unwanted;
