@@ -37,7 +37,7 @@ func AddBase(values []int64, base int64) {
 // Progression gives values that are a step apart.
 //
 //lanewise:kernel
-func Progression(values []int64, next, step int64) {
+func Progression[T int32 | uint32 | int64](values []T, next, step T) {
 	for i := range values {
 		values[i] = next
 		next += step

@@ -19,15 +19,6 @@ func RunningEnds(ends, lengths []int32, end int32) {
 	}
 }
 
-// EvenOffsets gives the offsets of values that have one width.
-//
-//lanewise:kernel
-func EvenOffsets(offsets []int32, width int32) {
-	for i := range offsets {
-		offsets[i] = int32(i) * width
-	}
-}
-
 // RebaseOffsets makes offsets count from base.
 //
 //lanewise:kernel

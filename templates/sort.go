@@ -4,15 +4,6 @@ import "math"
 
 // A sort makes one word of each row: pieces of its keys above its ID.
 
-// CountUp gives the IDs from one on.
-//
-//lanewise:kernel
-func CountUp(ids []uint32, first uint32) {
-	for i := range ids {
-		ids[i] = first + uint32(i)
-	}
-}
-
 // CountsUp reports whether each ID follows the one before.
 //
 //lanewise:kernel

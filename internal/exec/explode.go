@@ -152,7 +152,7 @@ func (r *explodeReader) shareStrings(in *batch.Batch) *batch.Batch {
 		return in
 	}
 	r.codes = memory.Scratch(r.codes, in.Len)
-	stock.EvenOffsets(r.codes, 1)
+	stock.ProgressionInt32(r.codes, 0, 1)
 	r.shared = batch.Batch{Len: in.Len, Columns: append(r.shared.Columns[:0], in.Columns...), Resumed: in.Resumed}
 	for i, c := range in.Columns[:last] {
 		if in.Len == 1 || c.Encoding != batch.Flat || c.Type.Layout() != typesys.Variable || column.FlatSize(c, 0, c.Len) > explodedBytes/last {

@@ -55,7 +55,7 @@ func (x *columnImporter) setEvenOffsets(n, width int) error {
 		return column.ErrTooLarge
 	}
 	x.column.Offsets = scratch[int32](&x.offsets, n+1)
-	stock.EvenOffsets(x.column.Offsets, int32(width))
+	stock.ProgressionInt32(x.column.Offsets, 0, int32(width))
 	return nil
 }
 

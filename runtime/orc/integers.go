@@ -229,7 +229,7 @@ func (d *integersV2) deltas(dst []int64, n int, src []byte, width int) (size int
 		if n <= shortRun {
 			progression(dst, n, value, step)
 		} else {
-			stock.Progression(dst[:n], value, step)
+			stock.ProgressionInt64(dst[:n], value, step)
 		}
 		return size, nil
 	}

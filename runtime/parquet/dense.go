@@ -117,7 +117,7 @@ func (d *dense) stringOffsets() ([]int32, error) {
 	}
 	d.offsets[0] = 0
 	if d.width > 0 {
-		stock.EvenOffsets(d.offsets, int32(d.width))
+		stock.ProgressionInt32(d.offsets, 0, int32(d.width))
 	}
 	return d.offsets, nil
 }

@@ -82,7 +82,7 @@ func (k *internedKey) load(c *batch.Column, keep kernels.Bitmap) error {
 	if wanted := k.wantedRows(c, keep); wanted != nil {
 		k.rows = column.Indexes(k.rows, wanted, n)
 	} else {
-		k.rows = append(k.rows[:0], k.count(n)...)
+		k.rows = firstRows(k.rows, n)
 	}
 	const rowsPerWanted = 3 // past this, hashing the wanted rows one by one beats hashing all on vectors
 	if k.foreseen.Fingerprints == nil && k.encoded == nil && n <= rowsPerWanted*len(k.rows) {
@@ -104,12 +104,11 @@ func (k *internedKey) load(c *batch.Column, keep kernels.Bitmap) error {
 	return nil
 }
 
-// count returns 0 to n-1.
-func (k *internedKey) count(n int) []int32 {
-	for len(k.counted) < n {
-		k.counted = append(k.counted, int32(len(k.counted)))
-	}
-	return k.counted[:n]
+// firstRows returns 0 to n-1, in spare if that has room.
+func firstRows(spare []int32, n int) []int32 {
+	rows := memory.Scratch(spare, n)
+	stock.ProgressionInt32(rows, 0, 1)
+	return rows
 }
 
 // wantedRows returns the rows that are kept and not NULL, or nil for all.
@@ -185,7 +184,8 @@ func (k *internedKey) intern(c *batch.Column) error {
 		if err := k.encoded.Err(); err != nil {
 			return err
 		}
-		c, rows = k.encoded.Column(), k.count(len(rows))
+		k.counted = firstRows(k.counted, len(rows))
+		c, rows = k.encoded.Column(), k.counted
 	}
 	expected := 0
 	if len(k.table.keys) == 1 {

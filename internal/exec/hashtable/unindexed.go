@@ -62,8 +62,9 @@ func (t *Table) assignNumbered(groups []int32) bool {
 	if least, anyKept := kernels.Min(groups, t.kept); anyKept && least == Spare {
 		return false
 	}
-	for greatest := stock.GreatestInt32(groups, Spare); t.len <= int(greatest); t.len++ {
-		w.stored = append(w.stored, int64(t.len))
-	}
+	end := max(t.len, int(stock.GreatestInt32(groups, Spare))+1)
+	w.stored = w.stored[:end]
+	stock.ProgressionInt64(w.stored[t.len:], int64(t.len), 1)
+	t.len = end
 	return true
 }

@@ -275,7 +275,7 @@ func (p *Prober) seekOnly(s *search) {
 
 func (p *Prober) outputAll() {
 	p.output.resize(p.end)
-	stock.EvenOffsets(p.output.rows, 1)
+	stock.ProgressionInt32(p.output.rows, 0, 1)
 }
 
 // seekAny is advance for the joins that only ask whether a row has a match.

@@ -162,7 +162,7 @@ func (s *Store) Encode(index int) {
 	entries := values.Finish()
 	entries.Validity = nil
 	codes := make([]int32, s.Rows)
-	stock.EvenOffsets(codes, 1)
+	stock.ProgressionInt32(codes, 0, 1)
 	for _, part := range c.Parts {
 		*part = dictionaryOf(&batch.Column{Len: part.Len, Validity: part.Validity, Data: column.AsBytes(codes[:part.Len])}, c.Type, entries)
 		codes = codes[part.Len:]

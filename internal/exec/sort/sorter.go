@@ -201,7 +201,7 @@ func (w *worker) eachBlock(st *stripe, do func(ids []rowstore.ID)) error {
 		rows := w.store.Chunks[chunk].Len
 		for from := 0; from < rows; from += blockRows {
 			w.ids = memory.Reuse(w.ids, min(blockRows, rows-from))
-			stock.CountUp(w.ids, rowstore.ID(chunk)<<w.store.Shift+rowstore.ID(from))
+			stock.ProgressionUint32(w.ids, rowstore.ID(chunk)<<w.store.Shift+rowstore.ID(from), 1)
 			do(w.ids)
 		}
 	}

@@ -105,7 +105,7 @@ func decode(c *batch.Column, t typesys.Type, data []byte, wide *[]int64) []byte 
 	if sizes.isNarrow != 0 {
 		first, n := len(*wide), len(c.Data)/4
 		*wide = (*wide)[:first+n]
-		stock.WordOfInt32.Call(n, lane.Data((*wide)[first:]), lane.Data(c.Data))
+		stock.WidenTo64Int32((*wide)[first:], column.As[int32](c.Data), 0)
 		c.Data = column.AsBytes((*wide)[first:])
 	}
 	fields := t.Fields

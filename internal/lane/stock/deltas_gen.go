@@ -420,10 +420,10 @@ type argsAddBase_1 struct {
 
 var leastAddBase_1 = [lane.NumTiers]int16{32767, 24, 24, 24, 24, 32767, 32767, 32767}
 
-// Progression gives values that are a step apart.
-func Progression(values []int64, next, step int64) {
+// ProgressionInt32 gives values that are a step apart.
+func ProgressionInt32(values []int32, next, step int32) {
 	if len(values) < 20 || lane.CurrentTier() == lane.TierGeneric {
-		lanewisetemplates.Progression(values, next, step)
+		lanewisetemplates.Progression[int32](values, next, step)
 		return
 	}
 
@@ -442,14 +442,132 @@ func Progression(values []int64, next, step int64) {
 				last = v1
 			}
 			rows, tier := int64(last)+1, lane.CurrentTier()
-			if rows < int64(leastProgression_1[tier]) {
+			if rows < int64(leastProgressionInt32_1[tier]) {
 				break
 			}
-			var args argsProgression_1
+			var args argsProgressionInt32_1
+			args.f0 = unsafe.Add(unsafe.Pointer(unsafe.SliceData(values)), int64(i)<<2)
+			args.f1 = int32(next)
+			args.f2 = int32(step)
+			done := int64(loopProgressionInt32_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
+			if done == 0 {
+				break
+			}
+			v2 := int64(i) + done
+			v3 := int32(next) + (int32(step) * int32(done))
+			i = int(v2)
+			next = int32(v3)
+			if done < int64(8192) {
+				break
+			}
+		}
+		for i := i; i < len(values); i++ {
+
+			values[i] = next
+			next += step
+
+		}
+	}
+
+}
+
+type argsProgressionInt32_1 struct {
+	f0 unsafe.Pointer // values
+	f1 int32          // next
+	f2 int32          // step
+}
+
+var leastProgressionInt32_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}
+
+// ProgressionUint32 gives values that are a step apart.
+func ProgressionUint32(values []uint32, next, step uint32) {
+	if len(values) < 20 || lane.CurrentTier() == lane.TierGeneric {
+		lanewisetemplates.Progression[uint32](values, next, step)
+		return
+	}
+
+	{
+		i := int(0)
+		for {
+			if !(int64(i) < int64(len(values))) {
+				break
+			}
+			if !(uint64(int64(i)) < uint64(int64(len(values)))) {
+				break
+			}
+			last := uint64(int64(8192) - 1)
+			v1 := uint64((int64(len(values)) - int64(i)) + -1)
+			if v1 < last {
+				last = v1
+			}
+			rows, tier := int64(last)+1, lane.CurrentTier()
+			if rows < int64(leastProgressionUint32_1[tier]) {
+				break
+			}
+			var args argsProgressionUint32_1
+			args.f0 = unsafe.Add(unsafe.Pointer(unsafe.SliceData(values)), int64(i)<<2)
+			args.f1 = uint32(next)
+			args.f2 = uint32(step)
+			done := int64(loopProgressionUint32_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
+			if done == 0 {
+				break
+			}
+			v2 := int64(i) + done
+			v3 := uint32(next) + (uint32(step) * uint32(done))
+			i = int(v2)
+			next = uint32(v3)
+			if done < int64(8192) {
+				break
+			}
+		}
+		for i := i; i < len(values); i++ {
+
+			values[i] = next
+			next += step
+
+		}
+	}
+
+}
+
+type argsProgressionUint32_1 struct {
+	f0 unsafe.Pointer // values
+	f1 uint32         // next
+	f2 uint32         // step
+}
+
+var leastProgressionUint32_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}
+
+// ProgressionInt64 gives values that are a step apart.
+func ProgressionInt64(values []int64, next, step int64) {
+	if len(values) < 20 || lane.CurrentTier() == lane.TierGeneric {
+		lanewisetemplates.Progression[int64](values, next, step)
+		return
+	}
+
+	{
+		i := int(0)
+		for {
+			if !(int64(i) < int64(len(values))) {
+				break
+			}
+			if !(uint64(int64(i)) < uint64(int64(len(values)))) {
+				break
+			}
+			last := uint64(int64(8192) - 1)
+			v1 := uint64((int64(len(values)) - int64(i)) + -1)
+			if v1 < last {
+				last = v1
+			}
+			rows, tier := int64(last)+1, lane.CurrentTier()
+			if rows < int64(leastProgressionInt64_1[tier]) {
+				break
+			}
+			var args argsProgressionInt64_1
 			args.f0 = unsafe.Add(unsafe.Pointer(unsafe.SliceData(values)), int64(i)<<3)
 			args.f1 = int64(next)
 			args.f2 = int64(step)
-			done := int64(loopProgression_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
+			done := int64(loopProgressionInt64_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
 			}
@@ -471,10 +589,10 @@ func Progression(values []int64, next, step int64) {
 
 }
 
-type argsProgression_1 struct {
+type argsProgressionInt64_1 struct {
 	f0 unsafe.Pointer // values
 	f1 int64          // next
 	f2 int64          // step
 }
 
-var leastProgression_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}
+var leastProgressionInt64_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}

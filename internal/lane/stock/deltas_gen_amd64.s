@@ -1411,9 +1411,311 @@ TEXT ·loopAddBase_1(SB), NOSPLIT, $0-32
 lower1:
 	JMP ·loopAddBase_1_avx2(SB)
 
-// func loopProgression_1_avx2(args *byte, rows int, tier int) (done int)
+// func loopProgressionInt32_1_avx2(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·loopProgression_1_avx2(SB), $0-32
+TEXT ·loopProgressionInt32_1_avx2(SB), $0-32
+	MOVQ         args+0(FP), CX
+	MOVQ         (CX), SI
+	MOVQ         CX, DI
+	XORL         BX, BX
+	VPBROADCASTD 12(DI), Y0
+	VMOVDQU      Y0, Y15
+	VPBROADCASTD 8(DI), Y0
+	VMOVDQU      Y0, Y14
+	VMOVDQU      const10<>+0(SB), Y13
+	VMOVDQU      const11<>+0(SB), Y12
+	VMOVDQU      const12<>+0(SB), Y11
+	VMOVDQU      const13<>+0(SB), Y10
+	LEAQ         32(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JGT          rest
+	PCALIGN      $0x20
+
+main:
+	// }
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y13, Y0, Y1
+	VPADDD       Y12, Y0, Y2
+	VPADDD       Y11, Y0, Y3
+	VPADDD       Y10, Y0, Y0
+	VPMULLD      Y1, Y15, Y1
+	VPMULLD      Y2, Y15, Y2
+	VPMULLD      Y3, Y15, Y3
+	VPMULLD      Y0, Y15, Y0
+	VPADDD       Y1, Y14, Y1
+	VPADDD       Y2, Y14, Y2
+	VPADDD       Y3, Y14, Y3
+	VPADDD       Y0, Y14, Y0
+	VMOVDQU      Y1, (SI)(BX*4)
+	VMOVDQU      Y2, 32(SI)(BX*4)
+	VMOVDQU      Y3, 64(SI)(BX*4)
+	VMOVDQU      Y0, 96(SI)(BX*4)
+	ADDQ         $0x00000020, BX
+	LEAQ         32(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          main
+
+rest:
+	LEAQ    8(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JGT     done
+	PCALIGN $0x20
+
+again:
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y13, Y0, Y0
+	VPMULLD      Y0, Y15, Y0
+	VPADDD       Y0, Y14, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+	ADDQ         $0x00000008, BX
+	LEAQ         8(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          again
+
+done:
+	CMPQ    BX, rows+8(FP)
+	CMOVQGT rows+8(FP), BX
+	MOVQ    BX, done+24(FP)
+	VZEROUPPER
+	RET
+
+// func loopProgressionInt32_1_avx512(args *byte, rows int, tier int) (done int)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·loopProgressionInt32_1_avx512(SB), $0-32
+	MOVQ         args+0(FP), CX
+	MOVQ         (CX), SI
+	MOVQ         CX, DI
+	XORL         BX, BX
+	VPBROADCASTD 12(DI), Z0
+	VMOVDQU64    Z0, Z31
+	VPBROADCASTD 8(DI), Z0
+	VMOVDQU64    Z0, Z30
+	VMOVDQU64    const2<>+0(SB), Z29
+	VMOVDQU64    const14<>+0(SB), Z28
+	VMOVDQU64    const15<>+0(SB), Z27
+	VMOVDQU64    const16<>+0(SB), Z26
+	LEAQ         64(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JGT          rest
+	PCALIGN      $0x20
+
+main:
+	// }
+	VPBROADCASTD BX, Z0
+	VPADDD       Z29, Z0, Z1
+	VPADDD       Z28, Z0, Z2
+	VPADDD       Z27, Z0, Z3
+	VPADDD       Z26, Z0, Z0
+	VPMULLD      Z1, Z31, Z1
+	VPMULLD      Z2, Z31, Z2
+	VPMULLD      Z3, Z31, Z3
+	VPMULLD      Z0, Z31, Z0
+	VPADDD       Z1, Z30, Z1
+	VPADDD       Z2, Z30, Z2
+	VPADDD       Z3, Z30, Z3
+	VPADDD       Z0, Z30, Z0
+	VMOVDQU64    Z1, (SI)(BX*4)
+	VMOVDQU64    Z2, 64(SI)(BX*4)
+	VMOVDQU64    Z3, 128(SI)(BX*4)
+	VMOVDQU64    Z0, 192(SI)(BX*4)
+	ADDQ         $0x00000040, BX
+	LEAQ         64(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          main
+
+rest:
+	LEAQ    1(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JGT     done
+	PCALIGN $0x20
+
+again:
+	VPBROADCASTD BX, Z0
+	VPADDD       Z29, Z0, Z0
+	VPMULLD      Z0, Z31, Z0
+	VPADDD       Z0, Z30, Z0
+	MOVQ         rows+8(FP), AX
+	SUBQ         BX, AX
+	VPBROADCASTD AX, Z1
+	VPCMPD       $0x01, Z1, Z29, K1
+	VMOVDQU32    Z0, K1, (SI)(BX*4)
+	ADDQ         $0x00000010, BX
+	LEAQ         1(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          again
+
+done:
+	CMPQ    BX, rows+8(FP)
+	CMOVQGT rows+8(FP), BX
+	MOVQ    BX, done+24(FP)
+	VZEROUPPER
+	RET
+
+// func loopProgressionInt32_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionInt32_1(SB), NOSPLIT, $0-32
+	CMPQ tier+16(FP), $0x02
+	JLT  lower1
+	JMP  ·loopProgressionInt32_1_avx512(SB)
+
+lower1:
+	JMP ·loopProgressionInt32_1_avx2(SB)
+
+// func loopProgressionUint32_1_avx2(args *byte, rows int, tier int) (done int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·loopProgressionUint32_1_avx2(SB), $0-32
+	MOVQ         args+0(FP), CX
+	MOVQ         (CX), SI
+	MOVQ         CX, DI
+	XORL         BX, BX
+	VPBROADCASTD 12(DI), Y0
+	VMOVDQU      Y0, Y15
+	VPBROADCASTD 8(DI), Y0
+	VMOVDQU      Y0, Y14
+	VMOVDQU      const10<>+0(SB), Y13
+	VMOVDQU      const11<>+0(SB), Y12
+	VMOVDQU      const12<>+0(SB), Y11
+	VMOVDQU      const13<>+0(SB), Y10
+	LEAQ         32(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JGT          rest
+	PCALIGN      $0x20
+
+main:
+	// }
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y13, Y0, Y1
+	VPADDD       Y12, Y0, Y2
+	VPADDD       Y11, Y0, Y3
+	VPADDD       Y10, Y0, Y0
+	VPMULLD      Y1, Y15, Y1
+	VPMULLD      Y2, Y15, Y2
+	VPMULLD      Y3, Y15, Y3
+	VPMULLD      Y0, Y15, Y0
+	VPADDD       Y1, Y14, Y1
+	VPADDD       Y2, Y14, Y2
+	VPADDD       Y3, Y14, Y3
+	VPADDD       Y0, Y14, Y0
+	VMOVDQU      Y1, (SI)(BX*4)
+	VMOVDQU      Y2, 32(SI)(BX*4)
+	VMOVDQU      Y3, 64(SI)(BX*4)
+	VMOVDQU      Y0, 96(SI)(BX*4)
+	ADDQ         $0x00000020, BX
+	LEAQ         32(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          main
+
+rest:
+	LEAQ    8(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JGT     done
+	PCALIGN $0x20
+
+again:
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y13, Y0, Y0
+	VPMULLD      Y0, Y15, Y0
+	VPADDD       Y0, Y14, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+	ADDQ         $0x00000008, BX
+	LEAQ         8(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          again
+
+done:
+	CMPQ    BX, rows+8(FP)
+	CMOVQGT rows+8(FP), BX
+	MOVQ    BX, done+24(FP)
+	VZEROUPPER
+	RET
+
+// func loopProgressionUint32_1_avx512(args *byte, rows int, tier int) (done int)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·loopProgressionUint32_1_avx512(SB), $0-32
+	MOVQ         args+0(FP), CX
+	MOVQ         (CX), SI
+	MOVQ         CX, DI
+	XORL         BX, BX
+	VPBROADCASTD 12(DI), Z0
+	VMOVDQU64    Z0, Z31
+	VPBROADCASTD 8(DI), Z0
+	VMOVDQU64    Z0, Z30
+	VMOVDQU64    const2<>+0(SB), Z29
+	VMOVDQU64    const14<>+0(SB), Z28
+	VMOVDQU64    const15<>+0(SB), Z27
+	VMOVDQU64    const16<>+0(SB), Z26
+	LEAQ         64(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JGT          rest
+	PCALIGN      $0x20
+
+main:
+	// }
+	VPBROADCASTD BX, Z0
+	VPADDD       Z29, Z0, Z1
+	VPADDD       Z28, Z0, Z2
+	VPADDD       Z27, Z0, Z3
+	VPADDD       Z26, Z0, Z0
+	VPMULLD      Z1, Z31, Z1
+	VPMULLD      Z2, Z31, Z2
+	VPMULLD      Z3, Z31, Z3
+	VPMULLD      Z0, Z31, Z0
+	VPADDD       Z1, Z30, Z1
+	VPADDD       Z2, Z30, Z2
+	VPADDD       Z3, Z30, Z3
+	VPADDD       Z0, Z30, Z0
+	VMOVDQU64    Z1, (SI)(BX*4)
+	VMOVDQU64    Z2, 64(SI)(BX*4)
+	VMOVDQU64    Z3, 128(SI)(BX*4)
+	VMOVDQU64    Z0, 192(SI)(BX*4)
+	ADDQ         $0x00000040, BX
+	LEAQ         64(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          main
+
+rest:
+	LEAQ    1(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JGT     done
+	PCALIGN $0x20
+
+again:
+	VPBROADCASTD BX, Z0
+	VPADDD       Z29, Z0, Z0
+	VPMULLD      Z0, Z31, Z0
+	VPADDD       Z0, Z30, Z0
+	MOVQ         rows+8(FP), AX
+	SUBQ         BX, AX
+	VPBROADCASTD AX, Z1
+	VPCMPD       $0x01, Z1, Z29, K1
+	VMOVDQU32    Z0, K1, (SI)(BX*4)
+	ADDQ         $0x00000010, BX
+	LEAQ         1(BX), AX
+	CMPQ         AX, rows+8(FP)
+	JLE          again
+
+done:
+	CMPQ    BX, rows+8(FP)
+	CMOVQGT rows+8(FP), BX
+	MOVQ    BX, done+24(FP)
+	VZEROUPPER
+	RET
+
+// func loopProgressionUint32_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionUint32_1(SB), NOSPLIT, $0-32
+	CMPQ tier+16(FP), $0x02
+	JLT  lower1
+	JMP  ·loopProgressionUint32_1_avx512(SB)
+
+lower1:
+	JMP ·loopProgressionUint32_1_avx2(SB)
+
+// func loopProgressionInt64_1_avx2(args *byte, rows int, tier int) (done int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·loopProgressionInt64_1_avx2(SB), $0-32
 	MOVQ         args+0(FP), CX
 	MOVQ         (CX), SI
 	MOVQ         CX, DI
@@ -1426,10 +1728,10 @@ TEXT ·loopProgression_1_avx2(SB), $0-32
 	VMOVDQU      Y0, Y14
 	VPBROADCASTQ 8(DI), Y0
 	VMOVDQU      Y0, Y13
-	VMOVDQU      const10<>+0(SB), Y12
-	VMOVDQU      const11<>+0(SB), Y11
-	VMOVDQU      const12<>+0(SB), Y10
-	VMOVDQU      const13<>+0(SB), Y9
+	VMOVDQU      const17<>+0(SB), Y12
+	VMOVDQU      const18<>+0(SB), Y11
+	VMOVDQU      const19<>+0(SB), Y10
+	VMOVDQU      const20<>+0(SB), Y9
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1500,9 +1802,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func loopProgression_1_avx512(args *byte, rows int, tier int) (done int)
+// func loopProgressionInt64_1_avx512(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·loopProgression_1_avx512(SB), $0-32
+TEXT ·loopProgressionInt64_1_avx512(SB), $0-32
 	MOVQ         args+0(FP), CX
 	MOVQ         (CX), SI
 	MOVQ         CX, DI
@@ -1513,8 +1815,8 @@ TEXT ·loopProgression_1_avx512(SB), $0-32
 	VMOVDQU64    Z0, Z30
 	VMOVDQU64    const4<>+0(SB), Z29
 	VMOVDQU64    const5<>+0(SB), Z28
-	VMOVDQU64    const14<>+0(SB), Z27
-	VMOVDQU64    const15<>+0(SB), Z26
+	VMOVDQU64    const21<>+0(SB), Z27
+	VMOVDQU64    const22<>+0(SB), Z26
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1572,14 +1874,14 @@ done:
 	VZEROUPPER
 	RET
 
-// func loopProgression_1(args *byte, rows int, tier int) (done int)
-TEXT ·loopProgression_1(SB), NOSPLIT, $0-32
+// func loopProgressionInt64_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionInt64_1(SB), NOSPLIT, $0-32
 	CMPQ tier+16(FP), $0x02
 	JLT  lower1
-	JMP  ·loopProgression_1_avx512(SB)
+	JMP  ·loopProgressionInt64_1_avx512(SB)
 
 lower1:
-	JMP ·loopProgression_1_avx2(SB)
+	JMP ·loopProgressionInt64_1_avx2(SB)
 
 DATA const0<>+0(SB)/8, $0x0000000700000007
 DATA const0<>+8(SB)/8, $0x0000000700000007
@@ -1673,46 +1975,100 @@ DATA const9<>+48(SB)/8, $0x7fffffff7fffffff
 DATA const9<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL const9<>(SB), RODATA|NOPTR, $64
 
-DATA const10<>+0(SB)/8, $0x0000000000000000
-DATA const10<>+8(SB)/8, $0x0000000000000001
-DATA const10<>+16(SB)/8, $0x0000000000000002
-DATA const10<>+24(SB)/8, $0x0000000000000003
+DATA const10<>+0(SB)/8, $0x0000000100000000
+DATA const10<>+8(SB)/8, $0x0000000300000002
+DATA const10<>+16(SB)/8, $0x0000000500000004
+DATA const10<>+24(SB)/8, $0x0000000700000006
 GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x0000000000000004
-DATA const11<>+8(SB)/8, $0x0000000000000005
-DATA const11<>+16(SB)/8, $0x0000000000000006
-DATA const11<>+24(SB)/8, $0x0000000000000007
+DATA const11<>+0(SB)/8, $0x0000000900000008
+DATA const11<>+8(SB)/8, $0x0000000b0000000a
+DATA const11<>+16(SB)/8, $0x0000000d0000000c
+DATA const11<>+24(SB)/8, $0x0000000f0000000e
 GLOBL const11<>(SB), RODATA|NOPTR, $32
 
-DATA const12<>+0(SB)/8, $0x0000000000000008
-DATA const12<>+8(SB)/8, $0x0000000000000009
-DATA const12<>+16(SB)/8, $0x000000000000000a
-DATA const12<>+24(SB)/8, $0x000000000000000b
+DATA const12<>+0(SB)/8, $0x0000001100000010
+DATA const12<>+8(SB)/8, $0x0000001300000012
+DATA const12<>+16(SB)/8, $0x0000001500000014
+DATA const12<>+24(SB)/8, $0x0000001700000016
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
-DATA const13<>+0(SB)/8, $0x000000000000000c
-DATA const13<>+8(SB)/8, $0x000000000000000d
-DATA const13<>+16(SB)/8, $0x000000000000000e
-DATA const13<>+24(SB)/8, $0x000000000000000f
+DATA const13<>+0(SB)/8, $0x0000001900000018
+DATA const13<>+8(SB)/8, $0x0000001b0000001a
+DATA const13<>+16(SB)/8, $0x0000001d0000001c
+DATA const13<>+24(SB)/8, $0x0000001f0000001e
 GLOBL const13<>(SB), RODATA|NOPTR, $32
 
-DATA const14<>+0(SB)/8, $0x0000000000000010
-DATA const14<>+8(SB)/8, $0x0000000000000011
-DATA const14<>+16(SB)/8, $0x0000000000000012
-DATA const14<>+24(SB)/8, $0x0000000000000013
-DATA const14<>+32(SB)/8, $0x0000000000000014
-DATA const14<>+40(SB)/8, $0x0000000000000015
-DATA const14<>+48(SB)/8, $0x0000000000000016
-DATA const14<>+56(SB)/8, $0x0000000000000017
+DATA const14<>+0(SB)/8, $0x0000001100000010
+DATA const14<>+8(SB)/8, $0x0000001300000012
+DATA const14<>+16(SB)/8, $0x0000001500000014
+DATA const14<>+24(SB)/8, $0x0000001700000016
+DATA const14<>+32(SB)/8, $0x0000001900000018
+DATA const14<>+40(SB)/8, $0x0000001b0000001a
+DATA const14<>+48(SB)/8, $0x0000001d0000001c
+DATA const14<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const14<>(SB), RODATA|NOPTR, $64
 
-DATA const15<>+0(SB)/8, $0x0000000000000018
-DATA const15<>+8(SB)/8, $0x0000000000000019
-DATA const15<>+16(SB)/8, $0x000000000000001a
-DATA const15<>+24(SB)/8, $0x000000000000001b
-DATA const15<>+32(SB)/8, $0x000000000000001c
-DATA const15<>+40(SB)/8, $0x000000000000001d
-DATA const15<>+48(SB)/8, $0x000000000000001e
-DATA const15<>+56(SB)/8, $0x000000000000001f
+DATA const15<>+0(SB)/8, $0x0000002100000020
+DATA const15<>+8(SB)/8, $0x0000002300000022
+DATA const15<>+16(SB)/8, $0x0000002500000024
+DATA const15<>+24(SB)/8, $0x0000002700000026
+DATA const15<>+32(SB)/8, $0x0000002900000028
+DATA const15<>+40(SB)/8, $0x0000002b0000002a
+DATA const15<>+48(SB)/8, $0x0000002d0000002c
+DATA const15<>+56(SB)/8, $0x0000002f0000002e
 GLOBL const15<>(SB), RODATA|NOPTR, $64
+
+DATA const16<>+0(SB)/8, $0x0000003100000030
+DATA const16<>+8(SB)/8, $0x0000003300000032
+DATA const16<>+16(SB)/8, $0x0000003500000034
+DATA const16<>+24(SB)/8, $0x0000003700000036
+DATA const16<>+32(SB)/8, $0x0000003900000038
+DATA const16<>+40(SB)/8, $0x0000003b0000003a
+DATA const16<>+48(SB)/8, $0x0000003d0000003c
+DATA const16<>+56(SB)/8, $0x0000003f0000003e
+GLOBL const16<>(SB), RODATA|NOPTR, $64
+
+DATA const17<>+0(SB)/8, $0x0000000000000000
+DATA const17<>+8(SB)/8, $0x0000000000000001
+DATA const17<>+16(SB)/8, $0x0000000000000002
+DATA const17<>+24(SB)/8, $0x0000000000000003
+GLOBL const17<>(SB), RODATA|NOPTR, $32
+
+DATA const18<>+0(SB)/8, $0x0000000000000004
+DATA const18<>+8(SB)/8, $0x0000000000000005
+DATA const18<>+16(SB)/8, $0x0000000000000006
+DATA const18<>+24(SB)/8, $0x0000000000000007
+GLOBL const18<>(SB), RODATA|NOPTR, $32
+
+DATA const19<>+0(SB)/8, $0x0000000000000008
+DATA const19<>+8(SB)/8, $0x0000000000000009
+DATA const19<>+16(SB)/8, $0x000000000000000a
+DATA const19<>+24(SB)/8, $0x000000000000000b
+GLOBL const19<>(SB), RODATA|NOPTR, $32
+
+DATA const20<>+0(SB)/8, $0x000000000000000c
+DATA const20<>+8(SB)/8, $0x000000000000000d
+DATA const20<>+16(SB)/8, $0x000000000000000e
+DATA const20<>+24(SB)/8, $0x000000000000000f
+GLOBL const20<>(SB), RODATA|NOPTR, $32
+
+DATA const21<>+0(SB)/8, $0x0000000000000010
+DATA const21<>+8(SB)/8, $0x0000000000000011
+DATA const21<>+16(SB)/8, $0x0000000000000012
+DATA const21<>+24(SB)/8, $0x0000000000000013
+DATA const21<>+32(SB)/8, $0x0000000000000014
+DATA const21<>+40(SB)/8, $0x0000000000000015
+DATA const21<>+48(SB)/8, $0x0000000000000016
+DATA const21<>+56(SB)/8, $0x0000000000000017
+GLOBL const21<>(SB), RODATA|NOPTR, $64
+
+DATA const22<>+0(SB)/8, $0x0000000000000018
+DATA const22<>+8(SB)/8, $0x0000000000000019
+DATA const22<>+16(SB)/8, $0x000000000000001a
+DATA const22<>+24(SB)/8, $0x000000000000001b
+DATA const22<>+32(SB)/8, $0x000000000000001c
+DATA const22<>+40(SB)/8, $0x000000000000001d
+DATA const22<>+48(SB)/8, $0x000000000000001e
+DATA const22<>+56(SB)/8, $0x000000000000001f
+GLOBL const22<>(SB), RODATA|NOPTR, $64

@@ -587,9 +587,161 @@ done:
 	MOVD R24, done+24(FP)
 	RET
 
-// func loopProgression_1(args *byte, rows int, tier int) (done int)
-TEXT ·loopProgression_1(SB), $0-32
-	MOVD $loopProgression_1Const<>(SB), R3
+// func loopProgressionInt32_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionInt32_1(SB), $0-32
+	MOVD $loopProgressionInt32_1Const<>(SB), R3
+	MOVD args+0(FP), R5
+	MOVD rows+8(FP), R4
+	MOVD $0, R24
+	MOVD 0(R5), R6
+	ADD $12, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V31.B16
+	ADD $8, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R3), F29
+	FMOVQ 16(R3), F28
+	FMOVQ 32(R3), F27
+	FMOVQ 48(R3), F26
+	CMP $16, R4
+	BLT rest
+
+main:
+
+	// }
+	VDUP R24, V0.S4
+	WORD $0x4ebd8401 // add v1.4s, v0.4s, v29.4s
+	WORD $0x4ebc8402 // add v2.4s, v0.4s, v28.4s
+	WORD $0x4ebb8403 // add v3.4s, v0.4s, v27.4s
+	WORD $0x4eba8400 // add v0.4s, v0.4s, v26.4s
+	WORD $0x4ea19fe1 // mul v1.4s, v31.4s, v1.4s
+	WORD $0x4ea29fe2 // mul v2.4s, v31.4s, v2.4s
+	WORD $0x4ea39fe3 // mul v3.4s, v31.4s, v3.4s
+	WORD $0x4ea09fe0 // mul v0.4s, v31.4s, v0.4s
+	WORD $0x4ea187c1 // add v1.4s, v30.4s, v1.4s
+	WORD $0x4ea287c2 // add v2.4s, v30.4s, v2.4s
+	WORD $0x4ea387c3 // add v3.4s, v30.4s, v3.4s
+	WORD $0x4ea087c0 // add v0.4s, v30.4s, v0.4s
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F0, 48(R6)
+	ADD $64, R6
+	ADD $16, R24
+	SUB $16, R4
+	CMP $16, R4
+	BGE main
+
+rest:
+	CMP $4, R4
+	BLT done
+
+again:
+	VDUP R24, V0.S4
+	WORD $0x4ebd8400 // add v0.4s, v0.4s, v29.4s
+	WORD $0x4ea09fe0 // mul v0.4s, v31.4s, v0.4s
+	WORD $0x4ea087c0 // add v0.4s, v30.4s, v0.4s
+	FMOVQ F0, 0(R6)
+	ADD $16, R6
+	ADD $4, R24
+	SUB $4, R4
+	CMP $4, R4
+	BGE again
+
+done:
+	MOVD R24, done+24(FP)
+	RET
+
+DATA loopProgressionInt32_1Const<>+0(SB)/8, $0x0000000100000000
+DATA loopProgressionInt32_1Const<>+8(SB)/8, $0x0000000300000002
+DATA loopProgressionInt32_1Const<>+16(SB)/8, $0x0000000500000004
+DATA loopProgressionInt32_1Const<>+24(SB)/8, $0x0000000700000006
+DATA loopProgressionInt32_1Const<>+32(SB)/8, $0x0000000900000008
+DATA loopProgressionInt32_1Const<>+40(SB)/8, $0x0000000b0000000a
+DATA loopProgressionInt32_1Const<>+48(SB)/8, $0x0000000d0000000c
+DATA loopProgressionInt32_1Const<>+56(SB)/8, $0x0000000f0000000e
+GLOBL loopProgressionInt32_1Const<>(SB), RODATA|NOPTR, $64
+
+// func loopProgressionUint32_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionUint32_1(SB), $0-32
+	MOVD $loopProgressionUint32_1Const<>(SB), R3
+	MOVD args+0(FP), R5
+	MOVD rows+8(FP), R4
+	MOVD $0, R24
+	MOVD 0(R5), R6
+	ADD $12, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V31.B16
+	ADD $8, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R3), F29
+	FMOVQ 16(R3), F28
+	FMOVQ 32(R3), F27
+	FMOVQ 48(R3), F26
+	CMP $16, R4
+	BLT rest
+
+main:
+
+	// }
+	VDUP R24, V0.S4
+	WORD $0x4ebd8401 // add v1.4s, v0.4s, v29.4s
+	WORD $0x4ebc8402 // add v2.4s, v0.4s, v28.4s
+	WORD $0x4ebb8403 // add v3.4s, v0.4s, v27.4s
+	WORD $0x4eba8400 // add v0.4s, v0.4s, v26.4s
+	WORD $0x4ea19fe1 // mul v1.4s, v31.4s, v1.4s
+	WORD $0x4ea29fe2 // mul v2.4s, v31.4s, v2.4s
+	WORD $0x4ea39fe3 // mul v3.4s, v31.4s, v3.4s
+	WORD $0x4ea09fe0 // mul v0.4s, v31.4s, v0.4s
+	WORD $0x4ea187c1 // add v1.4s, v30.4s, v1.4s
+	WORD $0x4ea287c2 // add v2.4s, v30.4s, v2.4s
+	WORD $0x4ea387c3 // add v3.4s, v30.4s, v3.4s
+	WORD $0x4ea087c0 // add v0.4s, v30.4s, v0.4s
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F0, 48(R6)
+	ADD $64, R6
+	ADD $16, R24
+	SUB $16, R4
+	CMP $16, R4
+	BGE main
+
+rest:
+	CMP $4, R4
+	BLT done
+
+again:
+	VDUP R24, V0.S4
+	WORD $0x4ebd8400 // add v0.4s, v0.4s, v29.4s
+	WORD $0x4ea09fe0 // mul v0.4s, v31.4s, v0.4s
+	WORD $0x4ea087c0 // add v0.4s, v30.4s, v0.4s
+	FMOVQ F0, 0(R6)
+	ADD $16, R6
+	ADD $4, R24
+	SUB $4, R4
+	CMP $4, R4
+	BGE again
+
+done:
+	MOVD R24, done+24(FP)
+	RET
+
+DATA loopProgressionUint32_1Const<>+0(SB)/8, $0x0000000100000000
+DATA loopProgressionUint32_1Const<>+8(SB)/8, $0x0000000300000002
+DATA loopProgressionUint32_1Const<>+16(SB)/8, $0x0000000500000004
+DATA loopProgressionUint32_1Const<>+24(SB)/8, $0x0000000700000006
+DATA loopProgressionUint32_1Const<>+32(SB)/8, $0x0000000900000008
+DATA loopProgressionUint32_1Const<>+40(SB)/8, $0x0000000b0000000a
+DATA loopProgressionUint32_1Const<>+48(SB)/8, $0x0000000d0000000c
+DATA loopProgressionUint32_1Const<>+56(SB)/8, $0x0000000f0000000e
+GLOBL loopProgressionUint32_1Const<>(SB), RODATA|NOPTR, $64
+
+// func loopProgressionInt64_1(args *byte, rows int, tier int) (done int)
+TEXT ·loopProgressionInt64_1(SB), $0-32
+	MOVD $loopProgressionInt64_1Const<>(SB), R3
 	MOVD args+0(FP), R5
 	MOVD rows+8(FP), R4
 	MOVD $0, R24
@@ -673,12 +825,12 @@ done:
 	MOVD R24, done+24(FP)
 	RET
 
-DATA loopProgression_1Const<>+0(SB)/8, $0x0000000000000000
-DATA loopProgression_1Const<>+8(SB)/8, $0x0000000000000001
-DATA loopProgression_1Const<>+16(SB)/8, $0x0000000000000002
-DATA loopProgression_1Const<>+24(SB)/8, $0x0000000000000003
-DATA loopProgression_1Const<>+32(SB)/8, $0x0000000000000004
-DATA loopProgression_1Const<>+40(SB)/8, $0x0000000000000005
-DATA loopProgression_1Const<>+48(SB)/8, $0x0000000000000006
-DATA loopProgression_1Const<>+56(SB)/8, $0x0000000000000007
-GLOBL loopProgression_1Const<>(SB), RODATA|NOPTR, $64
+DATA loopProgressionInt64_1Const<>+0(SB)/8, $0x0000000000000000
+DATA loopProgressionInt64_1Const<>+8(SB)/8, $0x0000000000000001
+DATA loopProgressionInt64_1Const<>+16(SB)/8, $0x0000000000000002
+DATA loopProgressionInt64_1Const<>+24(SB)/8, $0x0000000000000003
+DATA loopProgressionInt64_1Const<>+32(SB)/8, $0x0000000000000004
+DATA loopProgressionInt64_1Const<>+40(SB)/8, $0x0000000000000005
+DATA loopProgressionInt64_1Const<>+48(SB)/8, $0x0000000000000006
+DATA loopProgressionInt64_1Const<>+56(SB)/8, $0x0000000000000007
+GLOBL loopProgressionInt64_1Const<>(SB), RODATA|NOPTR, $64

@@ -104,20 +104,52 @@ func BenchmarkLoopAddBase(t *testing.B) {
 	loopCaseAddBase.Benchmark(t)
 }
 
-var loopCaseProgression = impltest.LoopCase{
+var loopCaseProgressionInt32 = impltest.LoopCase{
 	Constants:    []float64{},
 	Declarations: []string{},
 	Fingerprint:  "e3b0c44298fc1c14",
-	Kernel:       Progression,
-	Original:     templates.Progression,
+	Kernel:       ProgressionInt32,
+	Original:     templates.Progression[int32],
 }
 
-func TestLoopProgression(t *testing.T) {
-	loopCaseProgression.Test(t)
+func TestLoopProgressionInt32(t *testing.T) {
+	loopCaseProgressionInt32.Test(t)
 }
 
-func BenchmarkLoopProgression(t *testing.B) {
-	loopCaseProgression.Benchmark(t)
+func BenchmarkLoopProgressionInt32(t *testing.B) {
+	loopCaseProgressionInt32.Benchmark(t)
+}
+
+var loopCaseProgressionUint32 = impltest.LoopCase{
+	Constants:    []float64{},
+	Declarations: []string{},
+	Fingerprint:  "e3b0c44298fc1c14",
+	Kernel:       ProgressionUint32,
+	Original:     templates.Progression[uint32],
+}
+
+func TestLoopProgressionUint32(t *testing.T) {
+	loopCaseProgressionUint32.Test(t)
+}
+
+func BenchmarkLoopProgressionUint32(t *testing.B) {
+	loopCaseProgressionUint32.Benchmark(t)
+}
+
+var loopCaseProgressionInt64 = impltest.LoopCase{
+	Constants:    []float64{},
+	Declarations: []string{},
+	Fingerprint:  "e3b0c44298fc1c14",
+	Kernel:       ProgressionInt64,
+	Original:     templates.Progression[int64],
+}
+
+func TestLoopProgressionInt64(t *testing.T) {
+	loopCaseProgressionInt64.Test(t)
+}
+
+func BenchmarkLoopProgressionInt64(t *testing.B) {
+	loopCaseProgressionInt64.Benchmark(t)
 }
 
 var loopCaseHeads = impltest.LoopCase{
@@ -198,22 +230,6 @@ func TestLoopRunningEnds(t *testing.T) {
 
 func BenchmarkLoopRunningEnds(t *testing.B) {
 	loopCaseRunningEnds.Benchmark(t)
-}
-
-var loopCaseEvenOffsets = impltest.LoopCase{
-	Constants:    []float64{},
-	Declarations: []string{},
-	Fingerprint:  "e3b0c44298fc1c14",
-	Kernel:       EvenOffsets,
-	Original:     templates.EvenOffsets,
-}
-
-func TestLoopEvenOffsets(t *testing.T) {
-	loopCaseEvenOffsets.Test(t)
-}
-
-func BenchmarkLoopEvenOffsets(t *testing.B) {
-	loopCaseEvenOffsets.Benchmark(t)
 }
 
 var loopCaseRebaseOffsetsInt32 = impltest.LoopCase{
@@ -874,22 +890,6 @@ func TestLoopTotalHalvesUint64(t *testing.T) {
 
 func BenchmarkLoopTotalHalvesUint64(t *testing.B) {
 	loopCaseTotalHalvesUint64.Benchmark(t)
-}
-
-var loopCaseCountUp = impltest.LoopCase{
-	Constants:    []float64{},
-	Declarations: []string{},
-	Fingerprint:  "e3b0c44298fc1c14",
-	Kernel:       CountUp,
-	Original:     templates.CountUp,
-}
-
-func TestLoopCountUp(t *testing.T) {
-	loopCaseCountUp.Test(t)
-}
-
-func BenchmarkLoopCountUp(t *testing.B) {
-	loopCaseCountUp.Benchmark(t)
 }
 
 var loopCaseCountsUp = impltest.LoopCase{

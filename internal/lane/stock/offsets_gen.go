@@ -83,62 +83,6 @@ type argsRunningEnds_1 struct {
 
 var leastRunningEnds_1 = [lane.NumTiers]int16{32767, 32, 32, 32, 32, 32767, 32767, 32767}
 
-// EvenOffsets gives the offsets of values that have one width.
-func EvenOffsets(offsets []int32, width int32) {
-	if len(offsets) < 20 || lane.CurrentTier() == lane.TierGeneric {
-		lanewisetemplates.EvenOffsets(offsets, width)
-		return
-	}
-
-	{
-		i := int(0)
-		for {
-			if !(int64(i) < int64(len(offsets))) {
-				break
-			}
-			if !(uint64(int64(i)) < uint64(int64(len(offsets)))) {
-				break
-			}
-			last := uint64(int64(8192) - 1)
-			v1 := uint64((int64(len(offsets)) - int64(i)) + -1)
-			if v1 < last {
-				last = v1
-			}
-			rows, tier := int64(last)+1, lane.CurrentTier()
-			if rows < int64(leastEvenOffsets_1[tier]) {
-				break
-			}
-			var args argsEvenOffsets_1
-			args.f0 = unsafe.Add(unsafe.Pointer(unsafe.SliceData(offsets)), int64(i)<<2)
-			args.f1 = int32(width)
-			args.f2 = uint32(int64(i))
-			done := int64(loopEvenOffsets_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
-			if done == 0 {
-				break
-			}
-			v2 := int64(i) + done
-			i = int(v2)
-			if done < int64(8192) {
-				break
-			}
-		}
-		for i := i; i < len(offsets); i++ {
-
-			offsets[i] = int32(i) * width
-
-		}
-	}
-
-}
-
-type argsEvenOffsets_1 struct {
-	f0 unsafe.Pointer // offsets
-	f1 int32          // width
-	f2 uint32         // uniform2
-}
-
-var leastEvenOffsets_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}
-
 // RebaseOffsetsInt32 makes offsets count from base.
 func RebaseOffsetsInt32(rebased []int32, offsets []int32, base int32) {
 	if len(offsets) < 24 || lane.CurrentTier() == lane.TierGeneric {

@@ -9,62 +9,6 @@ import (
 	"unsafe"
 )
 
-// CountUp gives the IDs from one on.
-func CountUp(ids []uint32, first uint32) {
-	if len(ids) < 20 || lane.CurrentTier() == lane.TierGeneric {
-		lanewisetemplates.CountUp(ids, first)
-		return
-	}
-
-	{
-		i := int(0)
-		for {
-			if !(int64(i) < int64(len(ids))) {
-				break
-			}
-			if !(uint64(int64(i)) < uint64(int64(len(ids)))) {
-				break
-			}
-			last := uint64(int64(8192) - 1)
-			v1 := uint64((int64(len(ids)) - int64(i)) + -1)
-			if v1 < last {
-				last = v1
-			}
-			rows, tier := int64(last)+1, lane.CurrentTier()
-			if rows < int64(leastCountUp_1[tier]) {
-				break
-			}
-			var args argsCountUp_1
-			args.f0 = unsafe.Add(unsafe.Pointer(unsafe.SliceData(ids)), int64(i)<<2)
-			args.f1 = uint32(first)
-			args.f2 = uint32(int64(i))
-			done := int64(loopCountUp_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
-			if done == 0 {
-				break
-			}
-			v2 := int64(i) + done
-			i = int(v2)
-			if done < int64(8192) {
-				break
-			}
-		}
-		for i := i; i < len(ids); i++ {
-
-			ids[i] = first + uint32(i)
-
-		}
-	}
-
-}
-
-type argsCountUp_1 struct {
-	f0 unsafe.Pointer // ids
-	f1 uint32         // first
-	f2 uint32         // uniform2
-}
-
-var leastCountUp_1 = [lane.NumTiers]int16{32767, 20, 20, 20, 20, 32767, 32767, 32767}
-
 // CountsUp reports whether each ID follows the one before.
 func CountsUp(ids []uint32) bool {
 	if len(ids) < 15 || lane.CurrentTier() == lane.TierGeneric {

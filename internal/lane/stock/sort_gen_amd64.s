@@ -4,171 +4,6 @@
 
 #include "textflag.h"
 
-// func loopCountUp_1_avx2(args *byte, rows int, tier int) (done int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·loopCountUp_1_avx2(SB), $0-32
-	MOVQ args+0(FP), CX
-	MOVQ (CX), SI
-	MOVQ CX, DI
-	XORL BX, BX
-
-	// ids[i] = first + uint32(i)
-	VPBROADCASTD 12(DI), Y0
-	VMOVDQU      Y0, Y15
-	VPBROADCASTD 8(DI), Y0
-	VMOVDQU      Y0, Y14
-	VMOVDQU      const0<>+0(SB), Y13
-	VMOVDQU      const1<>+0(SB), Y12
-	VMOVDQU      const2<>+0(SB), Y11
-	VMOVDQU      const3<>+0(SB), Y10
-	LEAQ         32(BX), AX
-	CMPQ         AX, rows+8(FP)
-	JGT          rest
-	PCALIGN      $0x20
-
-main:
-	// }
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VPADDD       Y13, Y0, Y1
-	VPADDD       Y12, Y0, Y2
-	VPADDD       Y11, Y0, Y3
-	VPADDD       Y10, Y0, Y0
-	VPADDD       Y1, Y15, Y1
-	VPADDD       Y2, Y15, Y2
-	VPADDD       Y3, Y15, Y3
-	VPADDD       Y0, Y15, Y0
-
-	// ids[i] = first + uint32(i)
-	VPADDD  Y1, Y14, Y1
-	VPADDD  Y2, Y14, Y2
-	VPADDD  Y3, Y14, Y3
-	VPADDD  Y0, Y14, Y0
-	VMOVDQU Y1, (SI)(BX*4)
-	VMOVDQU Y2, 32(SI)(BX*4)
-	VMOVDQU Y3, 64(SI)(BX*4)
-	VMOVDQU Y0, 96(SI)(BX*4)
-	ADDQ    $0x00000020, BX
-	LEAQ    32(BX), AX
-	CMPQ    AX, rows+8(FP)
-	JLE     main
-
-rest:
-	LEAQ    8(BX), AX
-	CMPQ    AX, rows+8(FP)
-	JGT     done
-	PCALIGN $0x20
-
-again:
-	// }
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VPADDD       Y13, Y0, Y0
-	VPADDD       Y0, Y15, Y0
-
-	// ids[i] = first + uint32(i)
-	VPADDD  Y0, Y14, Y0
-	VMOVDQU Y0, (SI)(BX*4)
-	ADDQ    $0x00000008, BX
-	LEAQ    8(BX), AX
-	CMPQ    AX, rows+8(FP)
-	JLE     again
-
-done:
-	CMPQ    BX, rows+8(FP)
-	CMOVQGT rows+8(FP), BX
-	MOVQ    BX, done+24(FP)
-	VZEROUPPER
-	RET
-
-// func loopCountUp_1_avx512(args *byte, rows int, tier int) (done int)
-// Requires: AVX, AVX512F, CMOV
-TEXT ·loopCountUp_1_avx512(SB), $0-32
-	MOVQ args+0(FP), CX
-	MOVQ (CX), SI
-	MOVQ CX, DI
-	XORL BX, BX
-
-	// ids[i] = first + uint32(i)
-	VPBROADCASTD 12(DI), Z0
-	VMOVDQU64    Z0, Z31
-	VPBROADCASTD 8(DI), Z0
-	VMOVDQU64    Z0, Z30
-	VMOVDQU64    const4<>+0(SB), Z29
-	VMOVDQU64    const5<>+0(SB), Z28
-	VMOVDQU64    const6<>+0(SB), Z27
-	VMOVDQU64    const7<>+0(SB), Z26
-	LEAQ         64(BX), AX
-	CMPQ         AX, rows+8(FP)
-	JGT          rest
-	PCALIGN      $0x20
-
-main:
-	// }
-	VPBROADCASTD BX, Z0
-	VPADDD       Z29, Z0, Z1
-	VPADDD       Z28, Z0, Z2
-	VPADDD       Z27, Z0, Z3
-	VPADDD       Z26, Z0, Z0
-	VPADDD       Z1, Z31, Z1
-	VPADDD       Z2, Z31, Z2
-	VPADDD       Z3, Z31, Z3
-	VPADDD       Z0, Z31, Z0
-
-	// ids[i] = first + uint32(i)
-	VPADDD    Z1, Z30, Z1
-	VPADDD    Z2, Z30, Z2
-	VPADDD    Z3, Z30, Z3
-	VPADDD    Z0, Z30, Z0
-	VMOVDQU64 Z1, (SI)(BX*4)
-	VMOVDQU64 Z2, 64(SI)(BX*4)
-	VMOVDQU64 Z3, 128(SI)(BX*4)
-	VMOVDQU64 Z0, 192(SI)(BX*4)
-	ADDQ      $0x00000040, BX
-	LEAQ      64(BX), AX
-	CMPQ      AX, rows+8(FP)
-	JLE       main
-
-rest:
-	LEAQ    1(BX), AX
-	CMPQ    AX, rows+8(FP)
-	JGT     done
-	PCALIGN $0x20
-
-again:
-	// }
-	VPBROADCASTD BX, Z0
-	VPADDD       Z29, Z0, Z0
-	VPADDD       Z0, Z31, Z0
-
-	// ids[i] = first + uint32(i)
-	VPADDD       Z0, Z30, Z0
-	MOVQ         rows+8(FP), AX
-	SUBQ         BX, AX
-	VPBROADCASTD AX, Z1
-	VPCMPD       $0x01, Z1, Z29, K1
-	VMOVDQU32    Z0, K1, (SI)(BX*4)
-	ADDQ         $0x00000010, BX
-	LEAQ         1(BX), AX
-	CMPQ         AX, rows+8(FP)
-	JLE          again
-
-done:
-	CMPQ    BX, rows+8(FP)
-	CMOVQGT rows+8(FP), BX
-	MOVQ    BX, done+24(FP)
-	VZEROUPPER
-	RET
-
-// func loopCountUp_1(args *byte, rows int, tier int) (done int)
-TEXT ·loopCountUp_1(SB), NOSPLIT, $0-32
-	CMPQ tier+16(FP), $0x02
-	JLT  lower1
-	JMP  ·loopCountUp_1_avx512(SB)
-
-lower1:
-	JMP ·loopCountUp_1_avx2(SB)
-
 // func loopCountsUp_1_avx2(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX2, CMOV
 TEXT ·loopCountsUp_1_avx2(SB), $0-32
@@ -176,8 +11,8 @@ TEXT ·loopCountsUp_1_avx2(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    CX, DI
 	XORL    BX, BX
-	VMOVDQU const8<>+0(SB), Y15
-	VMOVDQU const9<>+0(SB), Y14
+	VMOVDQU const0<>+0(SB), Y15
+	VMOVDQU const1<>+0(SB), Y14
 	LEAQ    32(BX), AX
 	CMPQ    AX, rows+8(FP)
 	JGT     rest
@@ -245,8 +80,8 @@ TEXT ·loopCountsUp_1_avx512(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      CX, DI
 	XORL      BX, BX
-	VMOVDQU64 const10<>+0(SB), Z31
-	VMOVDQU64 const4<>+0(SB), Z30
+	VMOVDQU64 const2<>+0(SB), Z31
+	VMOVDQU64 const3<>+0(SB), Z30
 	LEAQ      64(BX), AX
 	CMPQ      AX, rows+8(FP)
 	JGT       rest
@@ -394,12 +229,12 @@ TEXT ·loopIDsOfWords_1_avx512(SB), $0-32
 	MOVQ         8(CX), DI
 	MOVQ         CX, R8
 	XORL         BX, BX
-	VMOVDQU64    const11<>+0(SB), Z31
+	VMOVDQU64    const4<>+0(SB), Z31
 	VPBROADCASTD 16(R8), Z0
 	VMOVDQU64    Z0, Z30
-	VMOVDQU64    const12<>+0(SB), Z29
-	VMOVDQU64    const13<>+0(SB), Z28
-	VMOVDQU64    const4<>+0(SB), Z27
+	VMOVDQU64    const5<>+0(SB), Z29
+	VMOVDQU64    const6<>+0(SB), Z28
+	VMOVDQU64    const3<>+0(SB), Z27
 	LEAQ         64(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -478,9 +313,9 @@ TEXT ·loopOrderFloats_1_avx2(SB), $0-32
 	MOVQ    CX, DI
 	XORL    BX, BX
 	VPXOR   X15, X15, X15
-	VMOVDQU const14<>+0(SB), Y14
-	VMOVDQU const15<>+0(SB), Y13
-	VMOVDQU const16<>+0(SB), Y12
+	VMOVDQU const7<>+0(SB), Y14
+	VMOVDQU const8<>+0(SB), Y13
+	VMOVDQU const9<>+0(SB), Y12
 	LEAQ    16(BX), AX
 	CMPQ    AX, rows+8(FP)
 	JGT     rest
@@ -524,10 +359,10 @@ main:
 	VPBLENDVB Y7, Y12, Y11, Y7
 
 	// values[i] = uint64(FloatOrdinal(math.Float64frombits(pattern))) ^ 1<<63
-	VPXOR   const17<>+0(SB), Y1, Y1
-	VPXOR   const17<>+0(SB), Y3, Y3
-	VPXOR   const17<>+0(SB), Y5, Y5
-	VPXOR   const17<>+0(SB), Y7, Y7
+	VPXOR   const10<>+0(SB), Y1, Y1
+	VPXOR   const10<>+0(SB), Y3, Y3
+	VPXOR   const10<>+0(SB), Y5, Y5
+	VPXOR   const10<>+0(SB), Y7, Y7
 	VMOVDQU Y1, (SI)(BX*8)
 	VMOVDQU Y3, 32(SI)(BX*8)
 	VMOVDQU Y5, 64(SI)(BX*8)
@@ -560,7 +395,7 @@ again:
 	VPBLENDVB Y1, Y12, Y2, Y1
 
 	// values[i] = uint64(FloatOrdinal(math.Float64frombits(pattern))) ^ 1<<63
-	VPXOR   const17<>+0(SB), Y1, Y1
+	VPXOR   const10<>+0(SB), Y1, Y1
 	VMOVDQU Y1, (SI)(BX*8)
 	ADDQ    $0x00000004, BX
 	LEAQ    4(BX), AX
@@ -581,11 +416,11 @@ TEXT ·loopOrderFloats_1_avx512(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      CX, DI
 	XORL      BX, BX
-	VMOVDQU64 const18<>+0(SB), Z31
-	VMOVDQU64 const19<>+0(SB), Z30
-	VMOVDQU64 const20<>+0(SB), Z29
-	VMOVDQU64 const21<>+0(SB), Z28
-	VMOVDQU64 const12<>+0(SB), Z27
+	VMOVDQU64 const11<>+0(SB), Z31
+	VMOVDQU64 const12<>+0(SB), Z30
+	VMOVDQU64 const13<>+0(SB), Z29
+	VMOVDQU64 const14<>+0(SB), Z28
+	VMOVDQU64 const5<>+0(SB), Z27
 	LEAQ      32(BX), AX
 	CMPQ      AX, rows+8(FP)
 	JGT       rest
@@ -711,8 +546,8 @@ TEXT ·loopSpread_1_avx2(SB), $160-32
 	XORL         BX, BX
 	VPBROADCASTQ 32(DI), Y0
 	VMOVDQU      Y0, (R14)
-	VMOVDQU      const9<>+0(SB), Y15
-	VMOVDQU      const9<>+0(SB), Y14
+	VMOVDQU      const1<>+0(SB), Y15
+	VMOVDQU      const1<>+0(SB), Y14
 	VPXOR        X13, X13, X13
 	VPXOR        X12, X12, X12
 	VPXOR        X0, X0, X0
@@ -725,17 +560,17 @@ TEXT ·loopSpread_1_avx2(SB), $160-32
 
 main:
 	VMOVDQU   (SI)(BX*8), Y0
-	VPXOR     const17<>+0(SB), Y0, Y1
+	VPXOR     const10<>+0(SB), Y0, Y1
 	VMOVDQU   32(SI)(BX*8), Y2
-	VPXOR     const17<>+0(SB), Y2, Y3
-	VPXOR     const17<>+0(SB), Y15, Y4
-	VPXOR     const17<>+0(SB), Y14, Y5
+	VPXOR     const10<>+0(SB), Y2, Y3
+	VPXOR     const10<>+0(SB), Y15, Y4
+	VPXOR     const10<>+0(SB), Y14, Y5
 	VPCMPGTQ  Y4, Y1, Y4
 	VPCMPGTQ  Y5, Y3, Y5
 	VPBLENDVB Y4, Y15, Y0, Y4
 	VPBLENDVB Y5, Y14, Y2, Y5
-	VPXOR     const17<>+0(SB), Y13, Y6
-	VPXOR     const17<>+0(SB), Y12, Y7
+	VPXOR     const10<>+0(SB), Y13, Y6
+	VPXOR     const10<>+0(SB), Y12, Y7
 	VPCMPGTQ  Y1, Y6, Y6
 	VPCMPGTQ  Y3, Y7, Y7
 	VPBLENDVB Y6, Y13, Y0, Y6
@@ -746,18 +581,18 @@ main:
 	VPXOR     (R14), Y2, Y2
 	VPOR      32(R14), Y0, Y0
 	VPOR      64(R14), Y2, Y2
-	VPXOR     const17<>+0(SB), Y4, Y1
-	VPXOR     const17<>+0(SB), Y5, Y3
+	VPXOR     const10<>+0(SB), Y4, Y1
+	VPXOR     const10<>+0(SB), Y5, Y3
 	VMOVDQU   64(SI)(BX*8), Y8
-	VPXOR     const17<>+0(SB), Y8, Y9
+	VPXOR     const10<>+0(SB), Y8, Y9
 	VMOVDQU   96(SI)(BX*8), Y10
-	VPXOR     const17<>+0(SB), Y10, Y11
+	VPXOR     const10<>+0(SB), Y10, Y11
 	VPCMPGTQ  Y1, Y9, Y1
 	VPCMPGTQ  Y3, Y11, Y3
 	VPBLENDVB Y1, Y4, Y8, Y15
 	VPBLENDVB Y3, Y5, Y10, Y14
-	VPXOR     const17<>+0(SB), Y6, Y1
-	VPXOR     const17<>+0(SB), Y7, Y3
+	VPXOR     const10<>+0(SB), Y6, Y1
+	VPXOR     const10<>+0(SB), Y7, Y3
 	VPCMPGTQ  Y9, Y1, Y1
 	VPCMPGTQ  Y11, Y3, Y3
 	VPBLENDVB Y1, Y6, Y8, Y13
@@ -781,11 +616,11 @@ rest:
 
 again:
 	VMOVDQU   (SI)(BX*8), Y0
-	VPXOR     const17<>+0(SB), Y0, Y1
-	VPXOR     const17<>+0(SB), Y15, Y2
+	VPXOR     const10<>+0(SB), Y0, Y1
+	VPXOR     const10<>+0(SB), Y15, Y2
 	VPCMPGTQ  Y2, Y1, Y2
 	VPBLENDVB Y2, Y15, Y0, Y15
-	VPXOR     const17<>+0(SB), Y13, Y2
+	VPXOR     const10<>+0(SB), Y13, Y2
 	VPCMPGTQ  Y1, Y2, Y2
 	VPBLENDVB Y2, Y13, Y0, Y13
 	VPXOR     (R14), Y0, Y0
@@ -797,33 +632,33 @@ again:
 	JLE       again
 
 done:
-	VPXOR       const17<>+0(SB), Y14, Y0
-	VPXOR       const17<>+0(SB), Y15, Y1
+	VPXOR       const10<>+0(SB), Y14, Y0
+	VPXOR       const10<>+0(SB), Y15, Y1
 	VPCMPGTQ    Y1, Y0, Y0
 	VPBLENDVB   Y0, Y15, Y14, Y0
 	VPERMQ      $0x4e, Y0, Y1
-	VPXOR       const17<>+0(SB), Y1, Y2
-	VPXOR       const17<>+0(SB), Y0, Y3
+	VPXOR       const10<>+0(SB), Y1, Y2
+	VPXOR       const10<>+0(SB), Y0, Y3
 	VPCMPGTQ    Y3, Y2, Y2
 	VPBLENDVB   Y2, Y0, Y1, Y2
 	VPUNPCKHQDQ Y2, Y2, Y0
-	VPXOR       const17<>+0(SB), Y0, Y1
-	VPXOR       const17<>+0(SB), Y2, Y3
+	VPXOR       const10<>+0(SB), Y0, Y1
+	VPXOR       const10<>+0(SB), Y2, Y3
 	VPCMPGTQ    Y3, Y1, Y1
 	VPBLENDVB   Y1, Y2, Y0, Y1
 	VMOVQ       X1, (DI)
-	VPXOR       const17<>+0(SB), Y12, Y0
-	VPXOR       const17<>+0(SB), Y13, Y1
+	VPXOR       const10<>+0(SB), Y12, Y0
+	VPXOR       const10<>+0(SB), Y13, Y1
 	VPCMPGTQ    Y1, Y0, Y0
 	VPBLENDVB   Y0, Y12, Y13, Y0
 	VPERMQ      $0x4e, Y0, Y1
-	VPXOR       const17<>+0(SB), Y1, Y2
-	VPXOR       const17<>+0(SB), Y0, Y3
+	VPXOR       const10<>+0(SB), Y1, Y2
+	VPXOR       const10<>+0(SB), Y0, Y3
 	VPCMPGTQ    Y3, Y2, Y2
 	VPBLENDVB   Y2, Y1, Y0, Y2
 	VPUNPCKHQDQ Y2, Y2, Y0
-	VPXOR       const17<>+0(SB), Y0, Y1
-	VPXOR       const17<>+0(SB), Y2, Y3
+	VPXOR       const10<>+0(SB), Y0, Y1
+	VPXOR       const10<>+0(SB), Y2, Y3
 	VPCMPGTQ    Y3, Y1, Y1
 	VPBLENDVB   Y1, Y0, Y2, Y1
 	VMOVQ       X1, 8(DI)
@@ -849,11 +684,11 @@ TEXT ·loopSpread_1_avx512(SB), $0-32
 	XORL         BX, BX
 	VPBROADCASTQ 32(DI), Z0
 	VMOVDQU64    Z0, Z19
-	VMOVDQU64    const12<>+0(SB), Z18
-	VMOVDQU64    const22<>+0(SB), Z31
-	VMOVDQU64    const22<>+0(SB), Z30
-	VMOVDQU64    const22<>+0(SB), Z29
-	VMOVDQU64    const22<>+0(SB), Z28
+	VMOVDQU64    const5<>+0(SB), Z18
+	VMOVDQU64    const15<>+0(SB), Z31
+	VMOVDQU64    const15<>+0(SB), Z30
+	VMOVDQU64    const15<>+0(SB), Z29
+	VMOVDQU64    const15<>+0(SB), Z28
 	VPXORD       X27, X27, X27
 	VPXORD       X26, X26, X26
 	VPXORD       X25, X25, X25
@@ -1066,7 +901,7 @@ TEXT ·loopAddPieces_1_avx512(SB), $0-32
 	VMOVDQU64    Z0, Z28
 	VPBROADCASTQ 48(R8), Z0
 	VMOVDQU64    Z0, Z27
-	VMOVDQU64    const12<>+0(SB), Z26
+	VMOVDQU64    const5<>+0(SB), Z26
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1168,7 +1003,7 @@ TEXT ·loopTakePiecesInt32_1_avx2(SB), $0-32
 	VMOVDQU      Y0, Y12
 	VPBROADCASTQ 16(R8), Y0
 	VMOVDQU      Y0, Y11
-	VMOVDQU      const17<>+0(SB), Y10
+	VMOVDQU      const10<>+0(SB), Y10
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1295,7 +1130,7 @@ TEXT ·loopTakePiecesInt32_1_avx512(SB), $0-32
 	XORL         BX, BX
 	VPBROADCASTQ 16(R8), Z0
 	VMOVDQU64    Z0, Z31
-	VMOVDQU64    const21<>+0(SB), Z30
+	VMOVDQU64    const14<>+0(SB), Z30
 
 	// values[i] = T(((word>>(p.At&63)&p.Mask)<<(p.Low&63) + p.Base) ^ p.Flip ^ 1<<63)
 	VPBROADCASTQ 40(R8), Z0
@@ -1306,10 +1141,10 @@ TEXT ·loopTakePiecesInt32_1_avx512(SB), $0-32
 	VMOVDQU64    Z0, Z27
 	VPBROADCASTQ 24(R8), Z0
 	VMOVDQU64    Z0, Z26
-	VMOVDQU64    const11<>+0(SB), Z25
-	VMOVDQU64    const12<>+0(SB), Z24
-	VMOVDQU64    const13<>+0(SB), Z23
-	VMOVDQU64    const4<>+0(SB), Z22
+	VMOVDQU64    const4<>+0(SB), Z25
+	VMOVDQU64    const5<>+0(SB), Z24
+	VMOVDQU64    const6<>+0(SB), Z23
+	VMOVDQU64    const3<>+0(SB), Z22
 	LEAQ         64(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1459,7 +1294,7 @@ TEXT ·loopTakePiecesInt64_1_avx2(SB), $0-32
 	VMOVDQU      Y0, Y12
 	VPBROADCASTQ 16(R8), Y0
 	VMOVDQU      Y0, Y11
-	VMOVDQU      const17<>+0(SB), Y10
+	VMOVDQU      const10<>+0(SB), Y10
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1541,7 +1376,7 @@ TEXT ·loopTakePiecesInt64_1_avx512(SB), $0-32
 	XORL         BX, BX
 	VPBROADCASTQ 16(R8), Z0
 	VMOVDQU64    Z0, Z31
-	VMOVDQU64    const21<>+0(SB), Z30
+	VMOVDQU64    const14<>+0(SB), Z30
 
 	// values[i] = T(((word>>(p.At&63)&p.Mask)<<(p.Low&63) + p.Base) ^ p.Flip ^ 1<<63)
 	VPBROADCASTQ 40(R8), Z0
@@ -1552,7 +1387,7 @@ TEXT ·loopTakePiecesInt64_1_avx512(SB), $0-32
 	VMOVDQU64    Z0, Z27
 	VPBROADCASTQ 24(R8), Z0
 	VMOVDQU64    Z0, Z26
-	VMOVDQU64    const12<>+0(SB), Z25
+	VMOVDQU64    const5<>+0(SB), Z25
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1658,14 +1493,14 @@ TEXT ·loopFollowTies_1_avx2(SB), $128-32
 again:
 	// wasTied := tied[row] != 0
 	VMOVDQU   (SI)(BX*1), Y0
-	VPCMPEQB  const23<>+0(SB), Y0, Y0
+	VPCMPEQB  const16<>+0(SB), Y0, Y0
 	VPERMQ    $0x4e, Y0, Y1
 	VPALIGNR  $0x04, Y0, Y1, Y2
 	VPMOVSXBQ X2, Y2
 	VMOVDQU   32(DI)(BX*8), Y3
 	VMOVDQU   40(DI)(BX*8), Y4
 	VPCMPEQQ  Y4, Y3, Y5
-	VPAND     const24<>+0(SB), Y5, Y6
+	VPAND     const17<>+0(SB), Y5, Y6
 	VPANDN    Y6, Y2, Y2
 	VPMOVSXBQ X0, Y6
 
@@ -1676,7 +1511,7 @@ again:
 	VSHUFPS  $0x88, Y5, Y9, Y5
 
 	// still, ties = 1, true
-	VPAND   const24<>+0(SB), Y9, Y9
+	VPAND   const17<>+0(SB), Y9, Y9
 	VPANDN  Y9, Y6, Y6
 	VSHUFPS $0x88, Y2, Y6, Y6
 	VPERMQ  $0xd8, Y6, Y6
@@ -1688,7 +1523,7 @@ again:
 	VMOVDQU   64(DI)(BX*8), Y9
 	VMOVDQU   72(DI)(BX*8), Y10
 	VPCMPEQQ  Y10, Y9, Y11
-	VPAND     const24<>+0(SB), Y11, Y12
+	VPAND     const17<>+0(SB), Y11, Y12
 	VPANDN    Y12, Y2, Y2
 	VPALIGNR  $0x0c, Y0, Y1, Y12
 	VPMOVSXBQ X12, Y12
@@ -1696,7 +1531,7 @@ again:
 	VMOVDQU   104(DI)(BX*8), Y14
 	VPCMPEQQ  Y14, Y13, Y15
 	VSHUFPS   $0x88, Y15, Y11, Y11
-	VPAND     const24<>+0(SB), Y15, Y15
+	VPAND     const17<>+0(SB), Y15, Y15
 	VPANDN    Y15, Y12, Y12
 	VSHUFPS   $0x88, Y12, Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -1714,13 +1549,13 @@ again:
 	VMOVDQU   160(DI)(BX*8), Y11
 	VMOVDQU   168(DI)(BX*8), Y12
 	VPCMPEQQ  Y12, Y11, Y15
-	VPAND     const24<>+0(SB), Y15, Y12
+	VPAND     const17<>+0(SB), Y15, Y12
 	VPANDN    Y12, Y2, Y2
 	VPMOVSXBQ X1, Y12
 	VMOVDQU   128(DI)(BX*8), Y11
 	VPCMPEQQ  136(DI)(BX*8), Y11, Y11
 	VSHUFPS   $0x88, Y15, Y11, Y15
-	VPAND     const24<>+0(SB), Y11, Y11
+	VPAND     const17<>+0(SB), Y11, Y11
 	VPANDN    Y11, Y12, Y12
 	VSHUFPS   $0x88, Y2, Y12, Y12
 	VPERMQ    $0xd8, Y12, Y12
@@ -1731,12 +1566,12 @@ again:
 	VPMOVSXBQ X2, Y2
 	VMOVDQU   192(DI)(BX*8), Y11
 	VPCMPEQQ  200(DI)(BX*8), Y11, Y11
-	VPAND     const24<>+0(SB), Y11, Y14
+	VPAND     const17<>+0(SB), Y11, Y14
 	VPANDN    Y14, Y2, Y2
 	VMOVDQU   224(DI)(BX*8), Y14
 	VPCMPEQQ  232(DI)(BX*8), Y14, Y14
 	VSHUFPS   $0x88, Y14, Y11, Y11
-	VPAND     const24<>+0(SB), Y14, Y14
+	VPAND     const17<>+0(SB), Y14, Y14
 	VPANDN    Y14, Y1, Y1
 	VSHUFPS   $0x88, Y1, Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -1754,51 +1589,51 @@ again:
 	VPACKSSWB Y15, Y5, Y5
 	VPERMQ    $0xd8, Y5, Y5
 	VPANDN    Y5, Y0, Y5
-	VPAND     const25<>+0(SB), Y5, Y5
+	VPAND     const18<>+0(SB), Y5, Y5
 	VPOR      (R14), Y5, Y5
 	VMOVDQU   Y5, (R14)
 
 	// falls = falls || wasTied && values[row] < values[row-1]
-	VPXOR     const17<>+0(SB), Y7, Y7
-	VPXOR     const17<>+0(SB), Y8, Y8
+	VPXOR     const10<>+0(SB), Y7, Y7
+	VPXOR     const10<>+0(SB), Y8, Y8
 	VPCMPGTQ  Y8, Y7, Y7
-	VPXOR     const17<>+0(SB), Y3, Y3
-	VPXOR     const17<>+0(SB), Y4, Y4
+	VPXOR     const10<>+0(SB), Y3, Y3
+	VPXOR     const10<>+0(SB), Y4, Y4
 	VPCMPGTQ  Y4, Y3, Y3
 	VSHUFPS   $0x88, Y3, Y7, Y7
 	VPERMQ    $0xd8, Y7, Y7
-	VPXOR     const17<>+0(SB), Y9, Y9
-	VPXOR     const17<>+0(SB), Y10, Y10
+	VPXOR     const10<>+0(SB), Y9, Y9
+	VPXOR     const10<>+0(SB), Y10, Y10
 	VPCMPGTQ  Y10, Y9, Y9
-	VPXOR     const17<>+0(SB), Y13, Y13
+	VPXOR     const10<>+0(SB), Y13, Y13
 	VMOVDQU   104(DI)(BX*8), Y1
-	VPXOR     const17<>+0(SB), Y1, Y1
+	VPXOR     const10<>+0(SB), Y1, Y1
 	VPCMPGTQ  Y1, Y13, Y13
 	VSHUFPS   $0x88, Y13, Y9, Y9
 	VPERMQ    $0xd8, Y9, Y9
 	VPACKSSDW Y9, Y7, Y7
 	VPERMQ    $0xd8, Y7, Y7
 	VMOVDQU   128(DI)(BX*8), Y1
-	VPXOR     const17<>+0(SB), Y1, Y1
+	VPXOR     const10<>+0(SB), Y1, Y1
 	VMOVDQU   136(DI)(BX*8), Y2
-	VPXOR     const17<>+0(SB), Y2, Y2
+	VPXOR     const10<>+0(SB), Y2, Y2
 	VPCMPGTQ  Y2, Y1, Y1
 	VMOVDQU   160(DI)(BX*8), Y2
-	VPXOR     const17<>+0(SB), Y2, Y2
+	VPXOR     const10<>+0(SB), Y2, Y2
 	VMOVDQU   168(DI)(BX*8), Y3
-	VPXOR     const17<>+0(SB), Y3, Y3
+	VPXOR     const10<>+0(SB), Y3, Y3
 	VPCMPGTQ  Y3, Y2, Y2
 	VSHUFPS   $0x88, Y2, Y1, Y1
 	VPERMQ    $0xd8, Y1, Y1
 	VMOVDQU   192(DI)(BX*8), Y2
-	VPXOR     const17<>+0(SB), Y2, Y2
+	VPXOR     const10<>+0(SB), Y2, Y2
 	VMOVDQU   200(DI)(BX*8), Y3
-	VPXOR     const17<>+0(SB), Y3, Y3
+	VPXOR     const10<>+0(SB), Y3, Y3
 	VPCMPGTQ  Y3, Y2, Y2
 	VMOVDQU   224(DI)(BX*8), Y3
-	VPXOR     const17<>+0(SB), Y3, Y3
+	VPXOR     const10<>+0(SB), Y3, Y3
 	VMOVDQU   232(DI)(BX*8), Y4
-	VPXOR     const17<>+0(SB), Y4, Y4
+	VPXOR     const10<>+0(SB), Y4, Y4
 	VPCMPGTQ  Y4, Y3, Y3
 	VSHUFPS   $0x88, Y3, Y2, Y2
 	VPERMQ    $0xd8, Y2, Y2
@@ -1807,7 +1642,7 @@ again:
 	VPACKSSWB Y1, Y7, Y7
 	VPERMQ    $0xd8, Y7, Y7
 	VPANDN    Y7, Y0, Y0
-	VPAND     const25<>+0(SB), Y0, Y0
+	VPAND     const18<>+0(SB), Y0, Y0
 	VPOR      32(R14), Y0, Y0
 	VMOVDQU   Y0, 32(R14)
 	VMOVDQU   Y6, (SI)(BX*1)
@@ -1858,13 +1693,13 @@ TEXT ·loopFollowTies_1_avx512(SB), $320-32
 	MOVQ      CX, R8
 	XORL      BX, BX
 	VPXORD    X29, X29, X29
-	VMOVDQU64 const26<>+0(SB), Z28
-	VMOVDQU64 const11<>+0(SB), Z27
-	VMOVDQU64 const27<>+0(SB), Z26
-	VMOVDQU64 const28<>+0(SB), Z25
-	VMOVDQU64 const12<>+0(SB), Z24
-	VMOVDQU64 const29<>+0(SB), Z23
-	VMOVDQU64 const13<>+0(SB), Z22
+	VMOVDQU64 const19<>+0(SB), Z28
+	VMOVDQU64 const4<>+0(SB), Z27
+	VMOVDQU64 const20<>+0(SB), Z26
+	VMOVDQU64 const21<>+0(SB), Z25
+	VMOVDQU64 const5<>+0(SB), Z24
+	VMOVDQU64 const22<>+0(SB), Z23
+	VMOVDQU64 const6<>+0(SB), Z22
 	VPXORD    X31, X31, X31
 	VPXORD    X30, X30, X30
 	LEAQ      64(BX), AX
@@ -2039,7 +1874,7 @@ again:
 	// still, ties = 1, true
 	VPERMT2D    Z3, Z27, Z1
 	KSHIFTRQ    $0x10, K4, K2
-	VMOVDQU64   const30<>+0(SB), Z3
+	VMOVDQU64   const23<>+0(SB), Z3
 	VPCMPQ      $0x01, Z0, Z3, K5
 	VMOVDQU64.Z 128(DI)(BX*8), K5, Z3
 	VMOVDQU64.Z 136(DI)(BX*8), K5, Z4
@@ -2048,7 +1883,7 @@ again:
 	VMOVDQU64.Z Z28, K5, Z3
 	VPBLENDMQ   Z29, Z3, K2, Z3
 	KSHIFTRQ    $0x18, K4, K2
-	VMOVDQU64   const31<>+0(SB), Z4
+	VMOVDQU64   const24<>+0(SB), Z4
 	KMOVQ       K4, 64(R14)
 	VPCMPQ      $0x01, Z0, Z4, K4
 	VMOVDQU64.Z 192(DI)(BX*8), K4, Z4
@@ -2074,7 +1909,7 @@ again:
 	KUNPCKWD    K2, K5, K5
 	KMOVQ       64(R14), K2
 	KSHIFTRQ    $0x20, K2, K3
-	VMOVDQU64   const32<>+0(SB), Z3
+	VMOVDQU64   const25<>+0(SB), Z3
 	VPCMPQ      $0x01, Z0, Z3, K4
 	VMOVDQU64.Z 256(DI)(BX*8), K4, Z3
 	VMOVDQU64.Z 264(DI)(BX*8), K4, Z4
@@ -2083,7 +1918,7 @@ again:
 	VMOVDQU64.Z Z28, K4, Z3
 	VPBLENDMQ   Z29, Z3, K3, Z3
 	KSHIFTRQ    $0x28, K2, K3
-	VMOVDQU64   const33<>+0(SB), Z4
+	VMOVDQU64   const26<>+0(SB), Z4
 	KMOVQ       K5, 128(R14)
 	VPCMPQ      $0x01, Z0, Z4, K5
 	VMOVDQU64.Z 320(DI)(BX*8), K5, Z4
@@ -2098,9 +1933,9 @@ again:
 	VPERMT2D    Z4, Z27, Z3
 	KSHIFTRQ    $0x30, K2, K3
 	KSHIFTRQ    $0x38, K2, K2
-	VMOVDQU64   const34<>+0(SB), Z4
+	VMOVDQU64   const27<>+0(SB), Z4
 	VPCMPQ      $0x01, Z0, Z4, K5
-	VMOVDQU64   const35<>+0(SB), Z4
+	VMOVDQU64   const28<>+0(SB), Z4
 	VPCMPQ      $0x01, Z0, Z4, K6
 	VMOVDQU64.Z 384(DI)(BX*8), K5, Z0
 	VMOVDQU64.Z 392(DI)(BX*8), K5, Z4
@@ -2196,13 +2031,13 @@ TEXT ·loopFollowTies_1_icelake(SB), $320-32
 	MOVQ      CX, R8
 	XORL      BX, BX
 	VPXORD    X29, X29, X29
-	VMOVDQU64 const26<>+0(SB), Z28
-	VMOVDQU64 const11<>+0(SB), Z27
-	VMOVDQU64 const36<>+0(SB), Z26
-	VMOVDQU64 const37<>+0(SB), Z25
-	VMOVDQU64 const28<>+0(SB), Z24
-	VMOVDQU64 const12<>+0(SB), Z23
-	VMOVDQU64 const29<>+0(SB), Z22
+	VMOVDQU64 const19<>+0(SB), Z28
+	VMOVDQU64 const4<>+0(SB), Z27
+	VMOVDQU64 const29<>+0(SB), Z26
+	VMOVDQU64 const30<>+0(SB), Z25
+	VMOVDQU64 const21<>+0(SB), Z24
+	VMOVDQU64 const5<>+0(SB), Z23
+	VMOVDQU64 const22<>+0(SB), Z22
 	VPXORD    X31, X31, X31
 	VPXORD    X30, X30, X30
 	LEAQ      64(BX), AX
@@ -2356,7 +2191,7 @@ again:
 	// still, ties = 1, true
 	VPBLENDMQ   Z29, Z1, K4, Z1
 	KSHIFTRQ    $0x08, K4, K5
-	VMOVDQU64   const13<>+0(SB), Z3
+	VMOVDQU64   const6<>+0(SB), Z3
 	VPCMPQ      $0x01, Z0, Z3, K6
 	VMOVDQU64.Z 64(DI)(BX*8), K6, Z3
 	VMOVDQU64.Z 72(DI)(BX*8), K6, Z4
@@ -2375,7 +2210,7 @@ again:
 	// still, ties = 1, true
 	VPERMT2D    Z3, Z27, Z1
 	KSHIFTRQ    $0x10, K4, K2
-	VMOVDQU64   const30<>+0(SB), Z3
+	VMOVDQU64   const23<>+0(SB), Z3
 	VPCMPQ      $0x01, Z0, Z3, K5
 	VMOVDQU64.Z 128(DI)(BX*8), K5, Z3
 	VMOVDQU64.Z 136(DI)(BX*8), K5, Z4
@@ -2384,7 +2219,7 @@ again:
 	VMOVDQU64.Z Z28, K5, Z3
 	VPBLENDMQ   Z29, Z3, K2, Z3
 	KSHIFTRQ    $0x18, K4, K2
-	VMOVDQU64   const31<>+0(SB), Z4
+	VMOVDQU64   const24<>+0(SB), Z4
 	KMOVQ       K4, 64(R14)
 	VPCMPQ      $0x01, Z0, Z4, K4
 	VMOVDQU64.Z 192(DI)(BX*8), K4, Z4
@@ -2409,7 +2244,7 @@ again:
 	KUNPCKWD    K2, K5, K5
 	KMOVQ       64(R14), K2
 	KSHIFTRQ    $0x20, K2, K3
-	VMOVDQU64   const32<>+0(SB), Z3
+	VMOVDQU64   const25<>+0(SB), Z3
 	VPCMPQ      $0x01, Z0, Z3, K4
 	VMOVDQU64.Z 256(DI)(BX*8), K4, Z3
 	VMOVDQU64.Z 264(DI)(BX*8), K4, Z4
@@ -2418,7 +2253,7 @@ again:
 	VMOVDQU64.Z Z28, K4, Z3
 	VPBLENDMQ   Z29, Z3, K3, Z3
 	KSHIFTRQ    $0x28, K2, K3
-	VMOVDQU64   const33<>+0(SB), Z4
+	VMOVDQU64   const26<>+0(SB), Z4
 	KMOVQ       K5, 128(R14)
 	VPCMPQ      $0x01, Z0, Z4, K5
 	VMOVDQU64.Z 320(DI)(BX*8), K5, Z4
@@ -2433,9 +2268,9 @@ again:
 	VPERMT2D    Z4, Z27, Z3
 	KSHIFTRQ    $0x30, K2, K3
 	KSHIFTRQ    $0x38, K2, K2
-	VMOVDQU64   const34<>+0(SB), Z4
+	VMOVDQU64   const27<>+0(SB), Z4
 	VPCMPQ      $0x01, Z0, Z4, K5
-	VMOVDQU64   const35<>+0(SB), Z4
+	VMOVDQU64   const28<>+0(SB), Z4
 	VPCMPQ      $0x01, Z0, Z4, K6
 	VMOVDQU64.Z 384(DI)(BX*8), K5, Z0
 	VMOVDQU64.Z 392(DI)(BX*8), K5, Z4
@@ -2532,330 +2367,276 @@ lower2:
 lower1:
 	JMP ·loopFollowTies_1_avx2(SB)
 
-DATA const0<>+0(SB)/8, $0x0000000100000000
-DATA const0<>+8(SB)/8, $0x0000000300000002
-DATA const0<>+16(SB)/8, $0x0000000500000004
-DATA const0<>+24(SB)/8, $0x0000000700000006
+DATA const0<>+0(SB)/8, $0x0000000100000001
+DATA const0<>+8(SB)/8, $0x0000000100000001
+DATA const0<>+16(SB)/8, $0x0000000100000001
+DATA const0<>+24(SB)/8, $0x0000000100000001
 GLOBL const0<>(SB), RODATA|NOPTR, $32
 
-DATA const1<>+0(SB)/8, $0x0000000900000008
-DATA const1<>+8(SB)/8, $0x0000000b0000000a
-DATA const1<>+16(SB)/8, $0x0000000d0000000c
-DATA const1<>+24(SB)/8, $0x0000000f0000000e
+DATA const1<>+0(SB)/8, $0xffffffffffffffff
+DATA const1<>+8(SB)/8, $0xffffffffffffffff
+DATA const1<>+16(SB)/8, $0xffffffffffffffff
+DATA const1<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const1<>(SB), RODATA|NOPTR, $32
 
-DATA const2<>+0(SB)/8, $0x0000001100000010
-DATA const2<>+8(SB)/8, $0x0000001300000012
-DATA const2<>+16(SB)/8, $0x0000001500000014
-DATA const2<>+24(SB)/8, $0x0000001700000016
-GLOBL const2<>(SB), RODATA|NOPTR, $32
+DATA const2<>+0(SB)/8, $0x0000000100000001
+DATA const2<>+8(SB)/8, $0x0000000100000001
+DATA const2<>+16(SB)/8, $0x0000000100000001
+DATA const2<>+24(SB)/8, $0x0000000100000001
+DATA const2<>+32(SB)/8, $0x0000000100000001
+DATA const2<>+40(SB)/8, $0x0000000100000001
+DATA const2<>+48(SB)/8, $0x0000000100000001
+DATA const2<>+56(SB)/8, $0x0000000100000001
+GLOBL const2<>(SB), RODATA|NOPTR, $64
 
-DATA const3<>+0(SB)/8, $0x0000001900000018
-DATA const3<>+8(SB)/8, $0x0000001b0000001a
-DATA const3<>+16(SB)/8, $0x0000001d0000001c
-DATA const3<>+24(SB)/8, $0x0000001f0000001e
-GLOBL const3<>(SB), RODATA|NOPTR, $32
+DATA const3<>+0(SB)/8, $0x0000000100000000
+DATA const3<>+8(SB)/8, $0x0000000300000002
+DATA const3<>+16(SB)/8, $0x0000000500000004
+DATA const3<>+24(SB)/8, $0x0000000700000006
+DATA const3<>+32(SB)/8, $0x0000000900000008
+DATA const3<>+40(SB)/8, $0x0000000b0000000a
+DATA const3<>+48(SB)/8, $0x0000000d0000000c
+DATA const3<>+56(SB)/8, $0x0000000f0000000e
+GLOBL const3<>(SB), RODATA|NOPTR, $64
 
-DATA const4<>+0(SB)/8, $0x0000000100000000
-DATA const4<>+8(SB)/8, $0x0000000300000002
-DATA const4<>+16(SB)/8, $0x0000000500000004
-DATA const4<>+24(SB)/8, $0x0000000700000006
-DATA const4<>+32(SB)/8, $0x0000000900000008
-DATA const4<>+40(SB)/8, $0x0000000b0000000a
-DATA const4<>+48(SB)/8, $0x0000000d0000000c
-DATA const4<>+56(SB)/8, $0x0000000f0000000e
+DATA const4<>+0(SB)/8, $0x0000000200000000
+DATA const4<>+8(SB)/8, $0x0000000600000004
+DATA const4<>+16(SB)/8, $0x0000000a00000008
+DATA const4<>+24(SB)/8, $0x0000000e0000000c
+DATA const4<>+32(SB)/8, $0x0000001200000010
+DATA const4<>+40(SB)/8, $0x0000001600000014
+DATA const4<>+48(SB)/8, $0x0000001a00000018
+DATA const4<>+56(SB)/8, $0x0000001e0000001c
 GLOBL const4<>(SB), RODATA|NOPTR, $64
 
-DATA const5<>+0(SB)/8, $0x0000001100000010
-DATA const5<>+8(SB)/8, $0x0000001300000012
-DATA const5<>+16(SB)/8, $0x0000001500000014
-DATA const5<>+24(SB)/8, $0x0000001700000016
-DATA const5<>+32(SB)/8, $0x0000001900000018
-DATA const5<>+40(SB)/8, $0x0000001b0000001a
-DATA const5<>+48(SB)/8, $0x0000001d0000001c
-DATA const5<>+56(SB)/8, $0x0000001f0000001e
+DATA const5<>+0(SB)/8, $0x0000000000000000
+DATA const5<>+8(SB)/8, $0x0000000000000001
+DATA const5<>+16(SB)/8, $0x0000000000000002
+DATA const5<>+24(SB)/8, $0x0000000000000003
+DATA const5<>+32(SB)/8, $0x0000000000000004
+DATA const5<>+40(SB)/8, $0x0000000000000005
+DATA const5<>+48(SB)/8, $0x0000000000000006
+DATA const5<>+56(SB)/8, $0x0000000000000007
 GLOBL const5<>(SB), RODATA|NOPTR, $64
 
-DATA const6<>+0(SB)/8, $0x0000002100000020
-DATA const6<>+8(SB)/8, $0x0000002300000022
-DATA const6<>+16(SB)/8, $0x0000002500000024
-DATA const6<>+24(SB)/8, $0x0000002700000026
-DATA const6<>+32(SB)/8, $0x0000002900000028
-DATA const6<>+40(SB)/8, $0x0000002b0000002a
-DATA const6<>+48(SB)/8, $0x0000002d0000002c
-DATA const6<>+56(SB)/8, $0x0000002f0000002e
+DATA const6<>+0(SB)/8, $0x0000000000000008
+DATA const6<>+8(SB)/8, $0x0000000000000009
+DATA const6<>+16(SB)/8, $0x000000000000000a
+DATA const6<>+24(SB)/8, $0x000000000000000b
+DATA const6<>+32(SB)/8, $0x000000000000000c
+DATA const6<>+40(SB)/8, $0x000000000000000d
+DATA const6<>+48(SB)/8, $0x000000000000000e
+DATA const6<>+56(SB)/8, $0x000000000000000f
 GLOBL const6<>(SB), RODATA|NOPTR, $64
 
-DATA const7<>+0(SB)/8, $0x0000003100000030
-DATA const7<>+8(SB)/8, $0x0000003300000032
-DATA const7<>+16(SB)/8, $0x0000003500000034
-DATA const7<>+24(SB)/8, $0x0000003700000036
-DATA const7<>+32(SB)/8, $0x0000003900000038
-DATA const7<>+40(SB)/8, $0x0000003b0000003a
-DATA const7<>+48(SB)/8, $0x0000003d0000003c
-DATA const7<>+56(SB)/8, $0x0000003f0000003e
-GLOBL const7<>(SB), RODATA|NOPTR, $64
+DATA const7<>+0(SB)/8, $0x7fffffffffffffff
+DATA const7<>+8(SB)/8, $0x7fffffffffffffff
+DATA const7<>+16(SB)/8, $0x7fffffffffffffff
+DATA const7<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x0000000100000001
-DATA const8<>+8(SB)/8, $0x0000000100000001
-DATA const8<>+16(SB)/8, $0x0000000100000001
-DATA const8<>+24(SB)/8, $0x0000000100000001
+DATA const8<>+0(SB)/8, $0x7ff0000000000000
+DATA const8<>+8(SB)/8, $0x7ff0000000000000
+DATA const8<>+16(SB)/8, $0x7ff0000000000000
+DATA const8<>+24(SB)/8, $0x7ff0000000000000
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0xffffffffffffffff
-DATA const9<>+8(SB)/8, $0xffffffffffffffff
-DATA const9<>+16(SB)/8, $0xffffffffffffffff
-DATA const9<>+24(SB)/8, $0xffffffffffffffff
+DATA const9<>+0(SB)/8, $0x7ff0000100000000
+DATA const9<>+8(SB)/8, $0x7ff0000100000000
+DATA const9<>+16(SB)/8, $0x7ff0000100000000
+DATA const9<>+24(SB)/8, $0x7ff0000100000000
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x0000000100000001
-DATA const10<>+8(SB)/8, $0x0000000100000001
-DATA const10<>+16(SB)/8, $0x0000000100000001
-DATA const10<>+24(SB)/8, $0x0000000100000001
-DATA const10<>+32(SB)/8, $0x0000000100000001
-DATA const10<>+40(SB)/8, $0x0000000100000001
-DATA const10<>+48(SB)/8, $0x0000000100000001
-DATA const10<>+56(SB)/8, $0x0000000100000001
-GLOBL const10<>(SB), RODATA|NOPTR, $64
+DATA const10<>+0(SB)/8, $0x8000000000000000
+DATA const10<>+8(SB)/8, $0x8000000000000000
+DATA const10<>+16(SB)/8, $0x8000000000000000
+DATA const10<>+24(SB)/8, $0x8000000000000000
+GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x0000000200000000
-DATA const11<>+8(SB)/8, $0x0000000600000004
-DATA const11<>+16(SB)/8, $0x0000000a00000008
-DATA const11<>+24(SB)/8, $0x0000000e0000000c
-DATA const11<>+32(SB)/8, $0x0000001200000010
-DATA const11<>+40(SB)/8, $0x0000001600000014
-DATA const11<>+48(SB)/8, $0x0000001a00000018
-DATA const11<>+56(SB)/8, $0x0000001e0000001c
+DATA const11<>+0(SB)/8, $0x7fffffffffffffff
+DATA const11<>+8(SB)/8, $0x7fffffffffffffff
+DATA const11<>+16(SB)/8, $0x7fffffffffffffff
+DATA const11<>+24(SB)/8, $0x7fffffffffffffff
+DATA const11<>+32(SB)/8, $0x7fffffffffffffff
+DATA const11<>+40(SB)/8, $0x7fffffffffffffff
+DATA const11<>+48(SB)/8, $0x7fffffffffffffff
+DATA const11<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0x0000000000000000
-DATA const12<>+8(SB)/8, $0x0000000000000001
-DATA const12<>+16(SB)/8, $0x0000000000000002
-DATA const12<>+24(SB)/8, $0x0000000000000003
-DATA const12<>+32(SB)/8, $0x0000000000000004
-DATA const12<>+40(SB)/8, $0x0000000000000005
-DATA const12<>+48(SB)/8, $0x0000000000000006
-DATA const12<>+56(SB)/8, $0x0000000000000007
+DATA const12<>+0(SB)/8, $0x7ff0000000000000
+DATA const12<>+8(SB)/8, $0x7ff0000000000000
+DATA const12<>+16(SB)/8, $0x7ff0000000000000
+DATA const12<>+24(SB)/8, $0x7ff0000000000000
+DATA const12<>+32(SB)/8, $0x7ff0000000000000
+DATA const12<>+40(SB)/8, $0x7ff0000000000000
+DATA const12<>+48(SB)/8, $0x7ff0000000000000
+DATA const12<>+56(SB)/8, $0x7ff0000000000000
 GLOBL const12<>(SB), RODATA|NOPTR, $64
 
-DATA const13<>+0(SB)/8, $0x0000000000000008
-DATA const13<>+8(SB)/8, $0x0000000000000009
-DATA const13<>+16(SB)/8, $0x000000000000000a
-DATA const13<>+24(SB)/8, $0x000000000000000b
-DATA const13<>+32(SB)/8, $0x000000000000000c
-DATA const13<>+40(SB)/8, $0x000000000000000d
-DATA const13<>+48(SB)/8, $0x000000000000000e
-DATA const13<>+56(SB)/8, $0x000000000000000f
+DATA const13<>+0(SB)/8, $0x7ff0000100000000
+DATA const13<>+8(SB)/8, $0x7ff0000100000000
+DATA const13<>+16(SB)/8, $0x7ff0000100000000
+DATA const13<>+24(SB)/8, $0x7ff0000100000000
+DATA const13<>+32(SB)/8, $0x7ff0000100000000
+DATA const13<>+40(SB)/8, $0x7ff0000100000000
+DATA const13<>+48(SB)/8, $0x7ff0000100000000
+DATA const13<>+56(SB)/8, $0x7ff0000100000000
 GLOBL const13<>(SB), RODATA|NOPTR, $64
 
-DATA const14<>+0(SB)/8, $0x7fffffffffffffff
-DATA const14<>+8(SB)/8, $0x7fffffffffffffff
-DATA const14<>+16(SB)/8, $0x7fffffffffffffff
-DATA const14<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL const14<>(SB), RODATA|NOPTR, $32
+DATA const14<>+0(SB)/8, $0x8000000000000000
+DATA const14<>+8(SB)/8, $0x8000000000000000
+DATA const14<>+16(SB)/8, $0x8000000000000000
+DATA const14<>+24(SB)/8, $0x8000000000000000
+DATA const14<>+32(SB)/8, $0x8000000000000000
+DATA const14<>+40(SB)/8, $0x8000000000000000
+DATA const14<>+48(SB)/8, $0x8000000000000000
+DATA const14<>+56(SB)/8, $0x8000000000000000
+GLOBL const14<>(SB), RODATA|NOPTR, $64
 
-DATA const15<>+0(SB)/8, $0x7ff0000000000000
-DATA const15<>+8(SB)/8, $0x7ff0000000000000
-DATA const15<>+16(SB)/8, $0x7ff0000000000000
-DATA const15<>+24(SB)/8, $0x7ff0000000000000
-GLOBL const15<>(SB), RODATA|NOPTR, $32
+DATA const15<>+0(SB)/8, $0xffffffffffffffff
+DATA const15<>+8(SB)/8, $0xffffffffffffffff
+DATA const15<>+16(SB)/8, $0xffffffffffffffff
+DATA const15<>+24(SB)/8, $0xffffffffffffffff
+DATA const15<>+32(SB)/8, $0xffffffffffffffff
+DATA const15<>+40(SB)/8, $0xffffffffffffffff
+DATA const15<>+48(SB)/8, $0xffffffffffffffff
+DATA const15<>+56(SB)/8, $0xffffffffffffffff
+GLOBL const15<>(SB), RODATA|NOPTR, $64
 
-DATA const16<>+0(SB)/8, $0x7ff0000100000000
-DATA const16<>+8(SB)/8, $0x7ff0000100000000
-DATA const16<>+16(SB)/8, $0x7ff0000100000000
-DATA const16<>+24(SB)/8, $0x7ff0000100000000
+DATA const16<>+0(SB)/8, $0x0000000000000000
+DATA const16<>+8(SB)/8, $0x0000000000000000
+DATA const16<>+16(SB)/8, $0x0000000000000000
+DATA const16<>+24(SB)/8, $0x0000000000000000
 GLOBL const16<>(SB), RODATA|NOPTR, $32
 
-DATA const17<>+0(SB)/8, $0x8000000000000000
-DATA const17<>+8(SB)/8, $0x8000000000000000
-DATA const17<>+16(SB)/8, $0x8000000000000000
-DATA const17<>+24(SB)/8, $0x8000000000000000
+DATA const17<>+0(SB)/8, $0x0000000000000001
+DATA const17<>+8(SB)/8, $0x0000000000000001
+DATA const17<>+16(SB)/8, $0x0000000000000001
+DATA const17<>+24(SB)/8, $0x0000000000000001
 GLOBL const17<>(SB), RODATA|NOPTR, $32
 
-DATA const18<>+0(SB)/8, $0x7fffffffffffffff
-DATA const18<>+8(SB)/8, $0x7fffffffffffffff
-DATA const18<>+16(SB)/8, $0x7fffffffffffffff
-DATA const18<>+24(SB)/8, $0x7fffffffffffffff
-DATA const18<>+32(SB)/8, $0x7fffffffffffffff
-DATA const18<>+40(SB)/8, $0x7fffffffffffffff
-DATA const18<>+48(SB)/8, $0x7fffffffffffffff
-DATA const18<>+56(SB)/8, $0x7fffffffffffffff
-GLOBL const18<>(SB), RODATA|NOPTR, $64
+DATA const18<>+0(SB)/8, $0x0101010101010101
+DATA const18<>+8(SB)/8, $0x0101010101010101
+DATA const18<>+16(SB)/8, $0x0101010101010101
+DATA const18<>+24(SB)/8, $0x0101010101010101
+GLOBL const18<>(SB), RODATA|NOPTR, $32
 
-DATA const19<>+0(SB)/8, $0x7ff0000000000000
-DATA const19<>+8(SB)/8, $0x7ff0000000000000
-DATA const19<>+16(SB)/8, $0x7ff0000000000000
-DATA const19<>+24(SB)/8, $0x7ff0000000000000
-DATA const19<>+32(SB)/8, $0x7ff0000000000000
-DATA const19<>+40(SB)/8, $0x7ff0000000000000
-DATA const19<>+48(SB)/8, $0x7ff0000000000000
-DATA const19<>+56(SB)/8, $0x7ff0000000000000
+DATA const19<>+0(SB)/8, $0x0000000000000001
+DATA const19<>+8(SB)/8, $0x0000000000000001
+DATA const19<>+16(SB)/8, $0x0000000000000001
+DATA const19<>+24(SB)/8, $0x0000000000000001
+DATA const19<>+32(SB)/8, $0x0000000000000001
+DATA const19<>+40(SB)/8, $0x0000000000000001
+DATA const19<>+48(SB)/8, $0x0000000000000001
+DATA const19<>+56(SB)/8, $0x0000000000000001
 GLOBL const19<>(SB), RODATA|NOPTR, $64
 
-DATA const20<>+0(SB)/8, $0x7ff0000100000000
-DATA const20<>+8(SB)/8, $0x7ff0000100000000
-DATA const20<>+16(SB)/8, $0x7ff0000100000000
-DATA const20<>+24(SB)/8, $0x7ff0000100000000
-DATA const20<>+32(SB)/8, $0x7ff0000100000000
-DATA const20<>+40(SB)/8, $0x7ff0000100000000
-DATA const20<>+48(SB)/8, $0x7ff0000100000000
-DATA const20<>+56(SB)/8, $0x7ff0000100000000
+DATA const20<>+0(SB)/8, $0x0000000000000000
+DATA const20<>+8(SB)/8, $0x0000000000000002
+DATA const20<>+16(SB)/8, $0x0000000000000004
+DATA const20<>+24(SB)/8, $0x0000000000000006
+DATA const20<>+32(SB)/8, $0x0000000000000001
+DATA const20<>+40(SB)/8, $0x0000000000000003
+DATA const20<>+48(SB)/8, $0x0000000000000005
+DATA const20<>+56(SB)/8, $0x0000000000000007
 GLOBL const20<>(SB), RODATA|NOPTR, $64
 
-DATA const21<>+0(SB)/8, $0x8000000000000000
-DATA const21<>+8(SB)/8, $0x8000000000000000
-DATA const21<>+16(SB)/8, $0x8000000000000000
-DATA const21<>+24(SB)/8, $0x8000000000000000
-DATA const21<>+32(SB)/8, $0x8000000000000000
-DATA const21<>+40(SB)/8, $0x8000000000000000
-DATA const21<>+48(SB)/8, $0x8000000000000000
-DATA const21<>+56(SB)/8, $0x8000000000000000
+DATA const21<>+0(SB)/8, $0x0101010101010101
+DATA const21<>+8(SB)/8, $0x0101010101010101
+DATA const21<>+16(SB)/8, $0x0101010101010101
+DATA const21<>+24(SB)/8, $0x0101010101010101
+DATA const21<>+32(SB)/8, $0x0101010101010101
+DATA const21<>+40(SB)/8, $0x0101010101010101
+DATA const21<>+48(SB)/8, $0x0101010101010101
+DATA const21<>+56(SB)/8, $0x0101010101010101
 GLOBL const21<>(SB), RODATA|NOPTR, $64
 
-DATA const22<>+0(SB)/8, $0xffffffffffffffff
-DATA const22<>+8(SB)/8, $0xffffffffffffffff
-DATA const22<>+16(SB)/8, $0xffffffffffffffff
-DATA const22<>+24(SB)/8, $0xffffffffffffffff
-DATA const22<>+32(SB)/8, $0xffffffffffffffff
-DATA const22<>+40(SB)/8, $0xffffffffffffffff
-DATA const22<>+48(SB)/8, $0xffffffffffffffff
-DATA const22<>+56(SB)/8, $0xffffffffffffffff
+DATA const22<>+0(SB)/8, $0x0706050403020100
+DATA const22<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA const22<>+16(SB)/8, $0x1716151413121110
+DATA const22<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA const22<>+32(SB)/8, $0x2726252423222120
+DATA const22<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA const22<>+48(SB)/8, $0x3736353433323130
+DATA const22<>+56(SB)/8, $0x3f3e3d3c3b3a3938
 GLOBL const22<>(SB), RODATA|NOPTR, $64
 
-DATA const23<>+0(SB)/8, $0x0000000000000000
-DATA const23<>+8(SB)/8, $0x0000000000000000
-DATA const23<>+16(SB)/8, $0x0000000000000000
-DATA const23<>+24(SB)/8, $0x0000000000000000
-GLOBL const23<>(SB), RODATA|NOPTR, $32
+DATA const23<>+0(SB)/8, $0x0000000000000010
+DATA const23<>+8(SB)/8, $0x0000000000000011
+DATA const23<>+16(SB)/8, $0x0000000000000012
+DATA const23<>+24(SB)/8, $0x0000000000000013
+DATA const23<>+32(SB)/8, $0x0000000000000014
+DATA const23<>+40(SB)/8, $0x0000000000000015
+DATA const23<>+48(SB)/8, $0x0000000000000016
+DATA const23<>+56(SB)/8, $0x0000000000000017
+GLOBL const23<>(SB), RODATA|NOPTR, $64
 
-DATA const24<>+0(SB)/8, $0x0000000000000001
-DATA const24<>+8(SB)/8, $0x0000000000000001
-DATA const24<>+16(SB)/8, $0x0000000000000001
-DATA const24<>+24(SB)/8, $0x0000000000000001
-GLOBL const24<>(SB), RODATA|NOPTR, $32
+DATA const24<>+0(SB)/8, $0x0000000000000018
+DATA const24<>+8(SB)/8, $0x0000000000000019
+DATA const24<>+16(SB)/8, $0x000000000000001a
+DATA const24<>+24(SB)/8, $0x000000000000001b
+DATA const24<>+32(SB)/8, $0x000000000000001c
+DATA const24<>+40(SB)/8, $0x000000000000001d
+DATA const24<>+48(SB)/8, $0x000000000000001e
+DATA const24<>+56(SB)/8, $0x000000000000001f
+GLOBL const24<>(SB), RODATA|NOPTR, $64
 
-DATA const25<>+0(SB)/8, $0x0101010101010101
-DATA const25<>+8(SB)/8, $0x0101010101010101
-DATA const25<>+16(SB)/8, $0x0101010101010101
-DATA const25<>+24(SB)/8, $0x0101010101010101
-GLOBL const25<>(SB), RODATA|NOPTR, $32
+DATA const25<>+0(SB)/8, $0x0000000000000020
+DATA const25<>+8(SB)/8, $0x0000000000000021
+DATA const25<>+16(SB)/8, $0x0000000000000022
+DATA const25<>+24(SB)/8, $0x0000000000000023
+DATA const25<>+32(SB)/8, $0x0000000000000024
+DATA const25<>+40(SB)/8, $0x0000000000000025
+DATA const25<>+48(SB)/8, $0x0000000000000026
+DATA const25<>+56(SB)/8, $0x0000000000000027
+GLOBL const25<>(SB), RODATA|NOPTR, $64
 
-DATA const26<>+0(SB)/8, $0x0000000000000001
-DATA const26<>+8(SB)/8, $0x0000000000000001
-DATA const26<>+16(SB)/8, $0x0000000000000001
-DATA const26<>+24(SB)/8, $0x0000000000000001
-DATA const26<>+32(SB)/8, $0x0000000000000001
-DATA const26<>+40(SB)/8, $0x0000000000000001
-DATA const26<>+48(SB)/8, $0x0000000000000001
-DATA const26<>+56(SB)/8, $0x0000000000000001
+DATA const26<>+0(SB)/8, $0x0000000000000028
+DATA const26<>+8(SB)/8, $0x0000000000000029
+DATA const26<>+16(SB)/8, $0x000000000000002a
+DATA const26<>+24(SB)/8, $0x000000000000002b
+DATA const26<>+32(SB)/8, $0x000000000000002c
+DATA const26<>+40(SB)/8, $0x000000000000002d
+DATA const26<>+48(SB)/8, $0x000000000000002e
+DATA const26<>+56(SB)/8, $0x000000000000002f
 GLOBL const26<>(SB), RODATA|NOPTR, $64
 
-DATA const27<>+0(SB)/8, $0x0000000000000000
-DATA const27<>+8(SB)/8, $0x0000000000000002
-DATA const27<>+16(SB)/8, $0x0000000000000004
-DATA const27<>+24(SB)/8, $0x0000000000000006
-DATA const27<>+32(SB)/8, $0x0000000000000001
-DATA const27<>+40(SB)/8, $0x0000000000000003
-DATA const27<>+48(SB)/8, $0x0000000000000005
-DATA const27<>+56(SB)/8, $0x0000000000000007
+DATA const27<>+0(SB)/8, $0x0000000000000030
+DATA const27<>+8(SB)/8, $0x0000000000000031
+DATA const27<>+16(SB)/8, $0x0000000000000032
+DATA const27<>+24(SB)/8, $0x0000000000000033
+DATA const27<>+32(SB)/8, $0x0000000000000034
+DATA const27<>+40(SB)/8, $0x0000000000000035
+DATA const27<>+48(SB)/8, $0x0000000000000036
+DATA const27<>+56(SB)/8, $0x0000000000000037
 GLOBL const27<>(SB), RODATA|NOPTR, $64
 
-DATA const28<>+0(SB)/8, $0x0101010101010101
-DATA const28<>+8(SB)/8, $0x0101010101010101
-DATA const28<>+16(SB)/8, $0x0101010101010101
-DATA const28<>+24(SB)/8, $0x0101010101010101
-DATA const28<>+32(SB)/8, $0x0101010101010101
-DATA const28<>+40(SB)/8, $0x0101010101010101
-DATA const28<>+48(SB)/8, $0x0101010101010101
-DATA const28<>+56(SB)/8, $0x0101010101010101
+DATA const28<>+0(SB)/8, $0x0000000000000038
+DATA const28<>+8(SB)/8, $0x0000000000000039
+DATA const28<>+16(SB)/8, $0x000000000000003a
+DATA const28<>+24(SB)/8, $0x000000000000003b
+DATA const28<>+32(SB)/8, $0x000000000000003c
+DATA const28<>+40(SB)/8, $0x000000000000003d
+DATA const28<>+48(SB)/8, $0x000000000000003e
+DATA const28<>+56(SB)/8, $0x000000000000003f
 GLOBL const28<>(SB), RODATA|NOPTR, $64
 
-DATA const29<>+0(SB)/8, $0x0706050403020100
-DATA const29<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA const29<>+16(SB)/8, $0x1716151413121110
-DATA const29<>+24(SB)/8, $0x1f1e1d1c1b1a1918
-DATA const29<>+32(SB)/8, $0x2726252423222120
-DATA const29<>+40(SB)/8, $0x2f2e2d2c2b2a2928
-DATA const29<>+48(SB)/8, $0x3736353433323130
-DATA const29<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+DATA const29<>+0(SB)/8, $0x0006000400020000
+DATA const29<>+8(SB)/8, $0x000e000c000a0008
+DATA const29<>+16(SB)/8, $0x0016001400120010
+DATA const29<>+24(SB)/8, $0x001e001c001a0018
+DATA const29<>+32(SB)/8, $0x0026002400220020
+DATA const29<>+40(SB)/8, $0x002e002c002a0028
+DATA const29<>+48(SB)/8, $0x0036003400320030
+DATA const29<>+56(SB)/8, $0x003e003c003a0038
 GLOBL const29<>(SB), RODATA|NOPTR, $64
 
-DATA const30<>+0(SB)/8, $0x0000000000000010
-DATA const30<>+8(SB)/8, $0x0000000000000011
-DATA const30<>+16(SB)/8, $0x0000000000000012
-DATA const30<>+24(SB)/8, $0x0000000000000013
-DATA const30<>+32(SB)/8, $0x0000000000000014
-DATA const30<>+40(SB)/8, $0x0000000000000015
-DATA const30<>+48(SB)/8, $0x0000000000000016
-DATA const30<>+56(SB)/8, $0x0000000000000017
+DATA const30<>+0(SB)/8, $0x0e0c0a0806040200
+DATA const30<>+8(SB)/8, $0x1e1c1a1816141210
+DATA const30<>+16(SB)/8, $0x2e2c2a2826242220
+DATA const30<>+24(SB)/8, $0x3e3c3a3836343230
+DATA const30<>+32(SB)/8, $0x4e4c4a4846444240
+DATA const30<>+40(SB)/8, $0x5e5c5a5856545250
+DATA const30<>+48(SB)/8, $0x6e6c6a6866646260
+DATA const30<>+56(SB)/8, $0x7e7c7a7876747270
 GLOBL const30<>(SB), RODATA|NOPTR, $64
-
-DATA const31<>+0(SB)/8, $0x0000000000000018
-DATA const31<>+8(SB)/8, $0x0000000000000019
-DATA const31<>+16(SB)/8, $0x000000000000001a
-DATA const31<>+24(SB)/8, $0x000000000000001b
-DATA const31<>+32(SB)/8, $0x000000000000001c
-DATA const31<>+40(SB)/8, $0x000000000000001d
-DATA const31<>+48(SB)/8, $0x000000000000001e
-DATA const31<>+56(SB)/8, $0x000000000000001f
-GLOBL const31<>(SB), RODATA|NOPTR, $64
-
-DATA const32<>+0(SB)/8, $0x0000000000000020
-DATA const32<>+8(SB)/8, $0x0000000000000021
-DATA const32<>+16(SB)/8, $0x0000000000000022
-DATA const32<>+24(SB)/8, $0x0000000000000023
-DATA const32<>+32(SB)/8, $0x0000000000000024
-DATA const32<>+40(SB)/8, $0x0000000000000025
-DATA const32<>+48(SB)/8, $0x0000000000000026
-DATA const32<>+56(SB)/8, $0x0000000000000027
-GLOBL const32<>(SB), RODATA|NOPTR, $64
-
-DATA const33<>+0(SB)/8, $0x0000000000000028
-DATA const33<>+8(SB)/8, $0x0000000000000029
-DATA const33<>+16(SB)/8, $0x000000000000002a
-DATA const33<>+24(SB)/8, $0x000000000000002b
-DATA const33<>+32(SB)/8, $0x000000000000002c
-DATA const33<>+40(SB)/8, $0x000000000000002d
-DATA const33<>+48(SB)/8, $0x000000000000002e
-DATA const33<>+56(SB)/8, $0x000000000000002f
-GLOBL const33<>(SB), RODATA|NOPTR, $64
-
-DATA const34<>+0(SB)/8, $0x0000000000000030
-DATA const34<>+8(SB)/8, $0x0000000000000031
-DATA const34<>+16(SB)/8, $0x0000000000000032
-DATA const34<>+24(SB)/8, $0x0000000000000033
-DATA const34<>+32(SB)/8, $0x0000000000000034
-DATA const34<>+40(SB)/8, $0x0000000000000035
-DATA const34<>+48(SB)/8, $0x0000000000000036
-DATA const34<>+56(SB)/8, $0x0000000000000037
-GLOBL const34<>(SB), RODATA|NOPTR, $64
-
-DATA const35<>+0(SB)/8, $0x0000000000000038
-DATA const35<>+8(SB)/8, $0x0000000000000039
-DATA const35<>+16(SB)/8, $0x000000000000003a
-DATA const35<>+24(SB)/8, $0x000000000000003b
-DATA const35<>+32(SB)/8, $0x000000000000003c
-DATA const35<>+40(SB)/8, $0x000000000000003d
-DATA const35<>+48(SB)/8, $0x000000000000003e
-DATA const35<>+56(SB)/8, $0x000000000000003f
-GLOBL const35<>(SB), RODATA|NOPTR, $64
-
-DATA const36<>+0(SB)/8, $0x0006000400020000
-DATA const36<>+8(SB)/8, $0x000e000c000a0008
-DATA const36<>+16(SB)/8, $0x0016001400120010
-DATA const36<>+24(SB)/8, $0x001e001c001a0018
-DATA const36<>+32(SB)/8, $0x0026002400220020
-DATA const36<>+40(SB)/8, $0x002e002c002a0028
-DATA const36<>+48(SB)/8, $0x0036003400320030
-DATA const36<>+56(SB)/8, $0x003e003c003a0038
-GLOBL const36<>(SB), RODATA|NOPTR, $64
-
-DATA const37<>+0(SB)/8, $0x0e0c0a0806040200
-DATA const37<>+8(SB)/8, $0x1e1c1a1816141210
-DATA const37<>+16(SB)/8, $0x2e2c2a2826242220
-DATA const37<>+24(SB)/8, $0x3e3c3a3836343230
-DATA const37<>+32(SB)/8, $0x4e4c4a4846444240
-DATA const37<>+40(SB)/8, $0x5e5c5a5856545250
-DATA const37<>+48(SB)/8, $0x6e6c6a6866646260
-DATA const37<>+56(SB)/8, $0x7e7c7a7876747270
-GLOBL const37<>(SB), RODATA|NOPTR, $64

@@ -6439,11 +6439,25 @@ func loopAddBase_1_avx2(args *byte, rows, tier int) (done int)
 func loopAddBase_1_avx512(args *byte, rows, tier int) (done int)
 
 //go:noescape
-func loopProgression_1(args *byte, rows, tier int) (done int)
+func loopProgressionInt32_1(args *byte, rows, tier int) (done int)
 
-func loopProgression_1_avx2(args *byte, rows, tier int) (done int)
+func loopProgressionInt32_1_avx2(args *byte, rows, tier int) (done int)
 
-func loopProgression_1_avx512(args *byte, rows, tier int) (done int)
+func loopProgressionInt32_1_avx512(args *byte, rows, tier int) (done int)
+
+//go:noescape
+func loopProgressionUint32_1(args *byte, rows, tier int) (done int)
+
+func loopProgressionUint32_1_avx2(args *byte, rows, tier int) (done int)
+
+func loopProgressionUint32_1_avx512(args *byte, rows, tier int) (done int)
+
+//go:noescape
+func loopProgressionInt64_1(args *byte, rows, tier int) (done int)
+
+func loopProgressionInt64_1_avx2(args *byte, rows, tier int) (done int)
+
+func loopProgressionInt64_1_avx512(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopHeads_1(args *byte, rows, tier int) (done int)
@@ -6479,13 +6493,6 @@ func loopRunningEnds_1(args *byte, rows, tier int) (done int)
 func loopRunningEnds_1_avx2(args *byte, rows, tier int) (done int)
 
 func loopRunningEnds_1_avx512(args *byte, rows, tier int) (done int)
-
-//go:noescape
-func loopEvenOffsets_1(args *byte, rows, tier int) (done int)
-
-func loopEvenOffsets_1_avx2(args *byte, rows, tier int) (done int)
-
-func loopEvenOffsets_1_avx512(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopRebaseOffsetsInt32_1(args *byte, rows, tier int) (done int)
@@ -6773,13 +6780,6 @@ func loopTotalHalvesUint64_1(args *byte, rows, tier int) (done int)
 func loopTotalHalvesUint64_1_avx2(args *byte, rows, tier int) (done int)
 
 func loopTotalHalvesUint64_1_avx512(args *byte, rows, tier int) (done int)
-
-//go:noescape
-func loopCountUp_1(args *byte, rows, tier int) (done int)
-
-func loopCountUp_1_avx2(args *byte, rows, tier int) (done int)
-
-func loopCountUp_1_avx512(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopCountsUp_1(args *byte, rows, tier int) (done int)

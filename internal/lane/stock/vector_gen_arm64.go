@@ -2854,7 +2854,13 @@ func loopAddUpMagnitudes_1(args *byte, rows, tier int) (done int)
 func loopAddBase_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
-func loopProgression_1(args *byte, rows, tier int) (done int)
+func loopProgressionInt32_1(args *byte, rows, tier int) (done int)
+
+//go:noescape
+func loopProgressionUint32_1(args *byte, rows, tier int) (done int)
+
+//go:noescape
+func loopProgressionInt64_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopHeads_1(args *byte, rows, tier int) (done int)
@@ -2870,9 +2876,6 @@ func loopLookUpOrZero_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopRunningEnds_1(args *byte, rows, tier int) (done int)
-
-//go:noescape
-func loopEvenOffsets_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopRebaseOffsetsInt32_1(args *byte, rows, tier int) (done int)
@@ -2996,9 +2999,6 @@ func loopTotalHalvesInt64_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopTotalHalvesUint64_1(args *byte, rows, tier int) (done int)
-
-//go:noescape
-func loopCountUp_1(args *byte, rows, tier int) (done int)
 
 //go:noescape
 func loopCountsUp_1(args *byte, rows, tier int) (done int)

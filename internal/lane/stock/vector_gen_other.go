@@ -1263,7 +1263,15 @@ func loopAddBase_1(args *byte, rows, tier int) (done int) {
 	return 0
 }
 
-func loopProgression_1(args *byte, rows, tier int) (done int) {
+func loopProgressionInt32_1(args *byte, rows, tier int) (done int) {
+	return 0
+}
+
+func loopProgressionUint32_1(args *byte, rows, tier int) (done int) {
+	return 0
+}
+
+func loopProgressionInt64_1(args *byte, rows, tier int) (done int) {
 	return 0
 }
 
@@ -1284,10 +1292,6 @@ func loopLookUpOrZero_1(args *byte, rows, tier int) (done int) {
 }
 
 func loopRunningEnds_1(args *byte, rows, tier int) (done int) {
-	return 0
-}
-
-func loopEvenOffsets_1(args *byte, rows, tier int) (done int) {
 	return 0
 }
 
@@ -1452,10 +1456,6 @@ func loopTotalHalvesInt64_1(args *byte, rows, tier int) (done int) {
 }
 
 func loopTotalHalvesUint64_1(args *byte, rows, tier int) (done int) {
-	return 0
-}
-
-func loopCountUp_1(args *byte, rows, tier int) (done int) {
 	return 0
 }
 

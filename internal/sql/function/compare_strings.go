@@ -39,7 +39,7 @@ func headsOf(dst []int64, c *batch.Column, n int) []int64 {
 	case batch.Flat:
 		strfunc.Heads(dst, c.Data, c.Offsets)
 	case batch.Constant:
-		stock.Progression(dst, strfunc.Head(c.Bytes(0)), 0)
+		stock.ProgressionInt64(dst, strfunc.Head(c.Bytes(0)), 0)
 	default:
 		for row := range dst {
 			dst[row] = strfunc.Head(c.Bytes(row))
