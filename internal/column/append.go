@@ -212,12 +212,12 @@ func (b *Builder) gatherOffsets(offsets, rows []int32) (size int, ok bool) {
 // ShortString is the length up to which one fixed move beats a call of copy.
 const ShortString = 16
 
-// lineString is a longer fixed move, for strings of a few words, in whose copy each length class costs a misprediction.
-const lineString = 48
+// LineString is a longer fixed move, for strings of a few words, in whose copy each length class costs a misprediction.
+const LineString = 48
 
 // MoveString copies a value to the start of dst's capacity. It may read all the value's capacity, and overwrite all dst's.
 func MoveString(dst, value []byte) {
-	if len(value) > lineString || min(cap(dst), cap(value)) < lineString {
+	if len(value) > LineString || min(cap(dst), cap(value)) < LineString {
 		copy(dst[:len(value)], value)
 		return
 	}

@@ -242,10 +242,7 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 			if len(filters) > 0 && !table.holds(filters[0], row) {
 				continue
 			}
-			key := ""
-			for _, c := range table.columnsOf(keys) {
-				key += identity(c, row) + ","
-			}
+			key := keyOf(table.columnsOf(keys), row)
 			if _, ok := known[key]; !ok {
 				known[key], groups = len(groups), append(groups, nil)
 			}
@@ -257,7 +254,11 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 			want[i], fits = table.expect(call, groups)
 			allFit = allFit && fits
 		}
-		sink := mustPlan(t, filters, keys, calls...).NewSink().(*sink)
+		plan, anyOrder := mustPlan(t, filters, keys, calls...), seed%3 == 0 && len(keys) > 0
+		if anyOrder {
+			plan.AllowAnyOrder()
+		}
+		sink := plan.NewSink().(*sink)
 		for i, env := range []*run.Env{newEnv(1, 1024), newEnv(2, 1), newEnv(5, 7), newEnv(3, 70), newEnv(2, 3), newEnv(6, 11), newEnv(1, 50)} {
 			if i >= 4 { // partition as soon as the keys are hashed, and group the blocks at the end, or now and then
 				sink.policyFor = func(*run.Env) radixPolicy { return radixPolicy{backlog: []int{1 << 30, 2000}[(i+int(seed/8))%2]} }
@@ -273,6 +274,8 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 				t.Fatalf("seed %d: got error %v; overflow expected: %v", seed, err, !allFit)
 			case len(groups) == 0 && got == nil:
 				continue
+			case anyOrder:
+				got = inOrderOf(known, got, len(keys))
 			}
 			for k, c := range table.columnsOf(keys) {
 				for g, rows := range groups {
@@ -288,6 +291,29 @@ func TestGroupsAgreeWithTheReference(t *testing.T) {
 			}
 		}
 	}
+}
+
+func keyOf(keys []*batch.Column, row int) (key string) {
+	for _, c := range keys {
+		key += identity(c, row) + ","
+	}
+	return key
+}
+
+// inOrderOf sorts a result by the ranks of its keys.
+func inOrderOf(ranks map[string]int, result []*batch.Column, keys int) (sorted []*batch.Column) {
+	rows := make([]int32, result[0].Len)
+	rankOf := make([]int, len(rows))
+	for row := range rows {
+		rows[row], rankOf[row] = int32(row), ranks[keyOf(result[:keys], row)]
+	}
+	slices.SortFunc(rows, func(a, b int32) int { return rankOf[a] - rankOf[b] })
+	for _, c := range result {
+		b := column.NewBuilder(c.Type)
+		b.AppendRows(c, rows)
+		sorted = append(sorted, b.Finish())
+	}
+	return sorted
 }
 
 func TestFramesAgreeWithTheReference(t *testing.T) {
@@ -354,7 +380,7 @@ func TestManyGroupsKeepTheirOrderAcrossThreads(t *testing.T) {
 func TestTextKeysOutliveTheirBlocks(t *testing.T) {
 	const groups = 90_000
 	table := &testTable{r: rand.New(rand.NewPCG(1, 1)), rows: 2 * groups}
-	text := func(group int) string { return strings.Repeat("-", group%60) + strconv.Itoa(group) }
+	text := func(group int) string { return strings.Repeat("-", group%110) + strconv.Itoa(group) }
 	b := column.NewBuilder(stringType)
 	for row := range table.rows {
 		b.AppendString(text(row % groups))

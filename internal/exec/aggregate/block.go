@@ -69,7 +69,7 @@ func (s *stagedColumn) append(c *batch.Column, from, to int) error {
 			return nil
 		}
 		s.isNarrow = false
-		widen(column.Extend[int64](s.values, before), batch.Values[int32](s.narrow.Column()))
+		stock.WidenTo64Int32(column.Extend[int64](s.values, before), batch.Values[int32](s.narrow.Column())[:before], 0)
 	}
 	s.values.AppendRange(c, from, to)
 	return s.values.Err()
@@ -81,10 +81,6 @@ func (s *stagedColumn) appendNarrowed(values []int64) bool {
 	s.overflow = memory.Scratch(s.overflow, (n+7)/8)
 	stock.CastInt64Int32.Call(n, lane.Data(column.Extend[int32](s.narrow, n)), lane.Data(s.overflow), lane.Data(values))
 	return s.overflow.Count(n) == 0
-}
-
-func widen(dst []int64, narrow []int32) {
-	stock.WordOfInt32.Call(len(dst), lane.Data(dst), lane.Data(narrow))
 }
 
 // moveTo lays out all the rows in another order, and empties the column.
@@ -119,6 +115,11 @@ func moveStrings(to, from *batch.Column, order []int32) {
 	to.Offsets[0] = 0
 	for i, row := range order {
 		value := data[offsets[row]:offsets[row+1]]
+		if len(value) > column.LineString && len(value) <= 2*column.LineString { // two fixed moves still beat a call of copy
+			column.MoveString(room[at:], value[:column.LineString])
+			at += column.LineString
+			value = value[column.LineString:]
+		}
 		column.MoveString(room[at:], value)
 		at += len(value)
 		ends[i] = int32(at)
@@ -151,7 +152,7 @@ func (s *slicer) slice(b *block, from, to int) []*batch.Column {
 		wide := &s.widened[i]
 		wide.Type, wide.Len = s.types[i], to-from
 		wide.Data = column.Resize(wide.Data, 8*wide.Len)
-		widen(batch.Values[int64](wide), batch.Values[int32](c)[from:to])
+		stock.WidenTo64Int32(batch.Values[int64](wide), batch.Values[int32](c)[from:to], 0)
 		s.columns[i] = wide
 	}
 	return s.columns

@@ -137,7 +137,7 @@ func (p *Plan) build() (err error) {
 // Keys returns how many of the result's columns are keys.
 func (p *Plan) Keys() int { return len(p.keys) }
 
-// AllowAnyOrder spares a run that spills from sorting its groups by their first rows. It must precede any run.
+// AllowAnyOrder spares a run that partitions or spills from putting its groups in the order of their first rows. It must precede any run.
 func (p *Plan) AllowAnyOrder() { p.anyOrder = true }
 
 // OmitKey gives NULLs in place of a key that nothing reads, which spares copying it. It must precede any run.

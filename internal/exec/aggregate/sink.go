@@ -184,7 +184,20 @@ func (s *sink) listParts() {
 	for i, p := range s.parts {
 		p.index = i
 	}
+	if s.plan.anyOrder && len(s.parts) > s.threads {
+		s.listWholeParts()
+		return
+	}
 	slices.SortFunc(s.stretches, func(a, b stretch) int { return cmp.Compare(a.position, b.position) })
+}
+
+// listWholeParts makes each part one stretch, so that its groups are read as they lie in memory.
+func (s *sink) listWholeParts() {
+	clear(s.stretches)
+	s.stretches = s.stretches[:0]
+	for _, p := range s.parts {
+		s.stretches = append(s.stretches, stretch{spans: []span{{p, theGroup, int32(p.end())}}})
+	}
 }
 
 func (s *sink) findDuplicates() error {

@@ -56,14 +56,12 @@ func hashLong(seed uint64, s []byte) int64 {
 	const block = 32
 	secret := seed * oddBits
 	a, b := seed, bits.RotateLeft64(seed, 32)
-	add := func(bytes *[block]byte) {
+	last := len(s) - block
+	for at := 0; at < len(s); at += block {
+		bytes := (*[block]byte)(s[min(at, last):])
 		a = mix(binary.LittleEndian.Uint64(bytes[0:])^secret, binary.LittleEndian.Uint64(bytes[8:])^a)
 		b = mix(binary.LittleEndian.Uint64(bytes[16:])^secret, binary.LittleEndian.Uint64(bytes[24:])^b)
 	}
-	for rest := s; len(rest) > block; rest = rest[block:] {
-		add((*[block]byte)(rest))
-	}
-	add((*[block]byte)(s[len(s)-block:]))
 	return int64(mix(a^b, secret^uint64(len(s))) | 1<<63)
 }
 
