@@ -57,6 +57,12 @@ func (p Plain) Decimal(precision, scale int) (_ int64, ok bool) {
 	return v, true
 }
 
+// IsPlainDate reports whether s is a date as yyyy-mm-dd, and nothing more. It reports false for February 29th.
+func IsPlainDate(s string) bool {
+	_, ok := plainDate(s)
+	return ok && len(s) == plainDateBytes
+}
+
 // plainDate reads the yyyy-mm-dd that s starts with, as days since 1970. It reports false for any other form of date.
 func plainDate(s string) (days int64, ok bool) {
 	if len(s) < plainDateBytes || s[4] != '-' || s[7] != '-' || len(s) > plainDateBytes && s[plainDateBytes]-'0' <= 9 ||

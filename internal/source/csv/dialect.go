@@ -105,14 +105,14 @@ func shapeOf(head []byte, d dialect, start place) shape {
 	return commonest
 }
 
-func (r record) isBlank() bool { return len(r.fields) == 1 && r.fields[0].absent() }
+func (r *record) isBlank() bool { return len(r.fields) == 1 && r.fields[0].absent() }
 
-func (r record) isEmpty() bool { return r.filled() == 0 }
+func (r *record) isEmpty() bool { return r.filled() == 0 }
 
-func (r record) hasEscape() bool { return bytes.Contains(r.raw, []byte(`\"`)) }
+func (r *record) hasEscape() bool { return bytes.Contains(r.raw, []byte(`\"`)) }
 
 // filled returns the number of fields up to the last that has a value.
-func (r record) filled() int {
+func (r *record) filled() int {
 	n := len(r.fields)
 	for n > 0 && r.fields[n-1].absent() {
 		n--

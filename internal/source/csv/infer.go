@@ -107,6 +107,9 @@ func (e *evidence) addPlain(s string) bool {
 }
 
 func (e *evidence) addISODate(s string) bool {
+	if format.IsPlainDate(s) { // which asks nothing of the type
+		return true
+	}
 	stamp, ok := format.ScanTimestamp(s)
 	if ok {
 		e.dates[dayFirst].note(s, &stamp)

@@ -41,12 +41,12 @@ type record struct {
 }
 
 // clone returns a record that outlasts the next read.
-func (r record) clone() record {
-	r.fields, r.raw = slices.Clone(r.fields), slices.Clone(r.raw)
-	for i := range r.fields {
-		r.fields[i].text = strings.Clone(r.fields[i].text)
+func (r *record) clone() record {
+	fields := slices.Clone(r.fields)
+	for i := range fields {
+		fields[i].text = strings.Clone(fields[i].text)
 	}
-	return r
+	return record{r.line, fields, slices.Clone(r.raw)}
 }
 
 func errorAt(line int, format string, args ...any) error {
@@ -68,8 +68,9 @@ type records struct {
 	blanks   int // lines to give before held
 	held     record
 	holding  bool
-	blank    [1]field
-	unquoted []byte // the held fields that had doubled quotes
+	blank    record
+	absent   [1]field // of blank
+	unquoted []byte   // the held fields that had doubled quotes
 }
 
 func newRecords(in io.Reader, d dialect, from place) *records {
@@ -80,18 +81,19 @@ func newRecords(in io.Reader, d dialect, from place) *records {
 func (r *records) between() bool { return r.blanks == 0 && !r.holding }
 
 // read returns the next record, which is valid until the next call, or io.EOF.
-func (r *records) read() (record, error) {
+func (r *records) read() (*record, error) {
 	for {
-		var rec record
+		var rec *record
 		switch {
 		case r.blanks > 0:
-			rec = record{line: r.held.line - r.blanks, fields: r.blank[:]}
+			r.blank = record{line: r.held.line - r.blanks, fields: r.absent[:]}
+			rec = &r.blank
 			r.blanks--
 		case r.holding:
-			rec, r.holding = r.held, false
+			rec, r.holding = &r.held, false
 		default:
 			if err := r.advance(); err != nil {
-				return record{}, err
+				return nil, err
 			}
 			continue
 		}
@@ -112,13 +114,13 @@ func (r *records) advance() error {
 		r.blanks = bytes.Count(lead, []byte{r.lineEnd})
 		body = raw[bytes.LastIndexByte(lead, r.lineEnd)+1:]
 	}
-	r.held = record{line: line + r.blanks, fields: r.held.fields[:0], raw: body}
+	r.held.line, r.held.raw = line+r.blanks, body
 	if err != nil {
 		return r.explain(err)
 	}
 	r.holding = true
 	r.unquoted = r.unquoted[:0]
-	fields := slices.Grow(r.held.fields, len(r.spans))[:len(r.spans)]
+	fields := slices.Grow(r.held.fields[:0], len(r.spans))[:len(r.spans)]
 	r.held.fields = fields
 	if r.wanted != nil && len(fields) > 1 {
 		for _, i := range r.wanted {

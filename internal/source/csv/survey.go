@@ -140,7 +140,7 @@ func (s *surveyor) nameColumns() error {
 	return nil
 }
 
-func (s *surveyor) checkEncoding(rec record) error {
+func (s *surveyor) checkEncoding(rec *record) error {
 	if s.config.Encoding.charset != nil || utf8.Valid(rec.raw) && (rec.line > 1 || bytes.IndexByte(rec.raw, 0) < 0) {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (s *surveyor) checkEncoding(rec record) error {
 }
 
 // isRow reports whether a record is one of the table's rows.
-func (f *file) isRow(rec record) bool {
+func (f *file) isRow(rec *record) bool {
 	skipped := rec.isBlank() && f.width > 1 || f.config.EmptyRows == "skip" && rec.isEmpty()
 	return !skipped
 }
@@ -208,7 +208,7 @@ func (s *surveyor) joinMorsels(first int, current morsel) morsel {
 	return current
 }
 
-func (s *surveyor) addRow(rec record) error {
+func (s *surveyor) addRow(rec *record) error {
 	if err := s.checkEncoding(rec); err != nil {
 		return err
 	}
@@ -226,7 +226,7 @@ func (s *surveyor) addRow(rec record) error {
 	s.empties, s.firstLine = 0, cmp.Or(s.firstLine, rec.line)
 	s.quoted = rec.fields[0].quoted
 	if s.totals.fields != nil { // it was not the last
-		s.observe(s.totals)
+		s.observe(&s.totals)
 		s.totals.fields = nil
 	}
 	label := rec.fields[slices.IndexFunc(rec.fields, func(f field) bool { return !f.absent() })].text
@@ -238,7 +238,7 @@ func (s *surveyor) addRow(rec record) error {
 	return nil
 }
 
-func (s *surveyor) observe(rec record) {
+func (s *surveyor) observe(rec *record) {
 	for i, f := range rec.fields[:min(len(rec.fields), s.width)] {
 		c := s.fields[i]
 		if f.quoted && !s.standard && s.config.Quotes == "" && (strings.Contains(f.text, `\`) || strings.Contains(f.text, `"`)) {
@@ -254,7 +254,7 @@ func (s *surveyor) observe(rec record) {
 	}
 }
 
-func (s *surveyor) wrongWidth(rec record) error {
+func (s *surveyor) wrongWidth(rec *record) error {
 	remedy := fmt.Sprintf("to leave out the line, give --csv-skip %d", rec.line)
 	if s.shape.width > s.width && s.shape.line > s.header.line {
 		remedy = fmt.Sprintf("if the header is line %d, give --csv-skip %s", s.shape.line, lineRange(s.shape.line-1))
