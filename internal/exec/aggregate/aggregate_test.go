@@ -404,6 +404,28 @@ func TestTextKeysOutliveTheirBlocks(t *testing.T) {
 	}
 }
 
+func TestBlocksWaitWhileTheirGroupsWouldTakeMore(t *testing.T) {
+	const rows, scatter = 400_000, 1<<40 + 12345
+	for groups, wantEarly := range map[int64]bool{rows: false, 5000: true} {
+		table := &testTable{r: rand.New(rand.NewPCG(1, 1)), rows: rows}
+		key := table.add(countingColumn(rows, func(row int) int64 { return int64(row) * 7919 % groups * scatter }))
+		s := new(sink)
+		s.init(mustPlan(t, nil, []*expr.Expr{key}, mustResolve(t, "count", false, key)), func(*run.Env) radixPolicy {
+			return radixPolicy{leastGroups: 1000, newShare: 0.7, backlog: 1 << 20, longestBacklog: 1 << 30}
+		})
+		env := newEnv(1, 1000)
+		s.begin(env, env.Account("test"))
+		w, err := s.addWorker()
+		for from := 0; from < rows && err == nil; from += env.BatchSize {
+			err = w.Consume(new(column.Slicer).Slice(&batch.Batch{Len: rows, Columns: table.columns}, from, from+env.BatchSize), run.Position(from))
+		}
+		if err != nil || !w.radix.started || w.radix.hasGroups != wantEarly {
+			t.Errorf("%d groups: got error %v; partitioned: %t; grouped before the end: %t", groups, err, w.radix.started, w.radix.hasGroups)
+		}
+		s.End()
+	}
+}
+
 func TestBeatenRowsAreLetGo(t *testing.T) {
 	table := &testTable{r: rand.New(rand.NewPCG(1, 1)), rows: 4000}
 	b := column.NewBuilder(stringType)

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -18,6 +19,10 @@ const (
 	radixPartitions = 64
 	// radixShift passes over the hash's highest bits, by which a cluster may have chosen these rows.
 	radixShift = 40
+
+	// One key in keysPerSample is sampled, by the bits of its hash above its partition's.
+	keysPerSample = 1 << 10
+	sampleShift   = radixShift + 6
 
 	blockRows  = 1 << 15
 	blockBytes = 2 << 20
@@ -60,15 +65,17 @@ type radixPolicy struct {
 	newShare    float64
 	// backlog is the bytes of blocks that a worker may hold before it groups them. If 0, it never starts.
 	backlog int
+	// Its first blocks may wait until they take longestBacklog, while their groups would take more.
+	longestBacklog int
 }
 
 func defaultPolicy(env *run.Env) radixPolicy {
 	const allThreads, least = 256 << 20, 4 * blockBytes
-	policy := radixPolicy{leastGroups: 1 << 17, newShare: 0.7, backlog: max(allThreads/env.Threads, least)}
+	policy := radixPolicy{leastGroups: 1 << 17, newShare: 0.7, longestBacklog: math.MaxInt}
 	if env.Memory != nil {
-		share := env.Memory.Limit / 16 / int64(env.Threads)
-		policy.backlog = int(min(int64(policy.backlog), share))
+		policy.longestBacklog = int(min(env.Memory.Limit/16/int64(env.Threads), math.MaxInt))
 	}
+	policy.backlog = min(max(allThreads/env.Threads, least), policy.longestBacklog)
 	if policy.backlog < least {
 		policy.backlog = 0
 	}
@@ -98,7 +105,8 @@ type partitioner struct {
 	lent         [][]byte // the memory of earlier blocks, whose strings some table refers to
 	backlogBytes int
 	backlogRows  int
-	groupBytes   int // what each of those may come to take
+	groupBytes   int                 // what each of those may come to take
+	sampled      map[uint64]struct{} // hashes of the backlog's keys, until it is first grouped
 	stretches    []stretch
 	parts        []*part // by partition, kept between runs
 	hasGroups    bool    // the parts have begun
@@ -120,6 +128,7 @@ func (p *partitioner) observe(local *part, newGroups, rows int) (err error) {
 	}
 	p.started, p.groupBytes = true, local.reservation.Bytes()/local.end()
 	p.reservation = memory.Reservation{Account: p.account}
+	p.sampled = map[uint64]struct{}{}
 	return nil
 }
 
@@ -171,6 +180,9 @@ func (p *partitioner) add(columns []*batch.Column, n int, first run.Position) er
 		added := p.partitionOf[held:]
 		for i, hash := range hashes[from:to] {
 			added[i] = uint8(hash >> radixShift % radixPartitions)
+			if hash>>sampleShift%keysPerSample == 0 && !p.hasGroups {
+				p.sampled[hash] = struct{}{}
+			}
 		}
 		bytes := 0
 		for i, staged := range p.staged {
@@ -203,10 +215,20 @@ func (p *partitioner) closeBlock() error {
 	p.stretches = append(p.stretches, b.stretch)
 	p.backlogBytes += len(b.data)
 	p.backlogRows += len(b.rows)
-	if p.backlogBytes < p.policy.backlog {
+	if p.backlogBytes < p.mostBacklog() {
 		return nil
 	}
 	return p.groupBacklog()
+}
+
+// mostBacklog returns the bytes at which the blocks are grouped. Those that last until the input ends
+// go into one set of parts for all threads, which then need no merging.
+func (p *partitioner) mostBacklog() int {
+	if p.hasGroups {
+		return p.policy.backlog
+	}
+	ofGroups := len(p.sampled) * keysPerSample * p.groupBytes
+	return max(p.policy.backlog, min(ofGroups, p.policy.longestBacklog))
 }
 
 func (p *partitioner) groupBacklog() error {
@@ -386,7 +408,7 @@ func (p *partitioner) reset() {
 		staged.free()
 	}
 	p.partitionOf, p.stretches = p.partitionOf[:0], nil
-	p.started, p.hasGroups = false, false
+	p.started, p.hasGroups, p.sampled = false, false, nil
 	clear(p.columns)
 	p.reservation.Shrink(p.scratchSize)
 	p.scratchSize = 0
