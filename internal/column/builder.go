@@ -153,14 +153,21 @@ func (b *Builder) extendBits(n int) kernels.Bitmap {
 
 // extendData makes room for n more bytes and returns them.
 func (b *Builder) extendData(n int) []byte {
-	b.data = b.extend(b.data, n)
-	return b.data[len(b.data)-n:]
+	at := len(b.data)
+	if n > cap(b.data)-at {
+		b.data = b.withRoom(b.data, n)
+	}
+	b.data = b.data[:at+n]
+	return b.data[at:]
 }
 
 // extendOffsets makes room for the ends of n more values and returns them.
 func (b *Builder) extendOffsets(n int) []int32 {
 	at := len(b.offsets)
-	b.offsets = b.withRoomForRows(b.offsets, n)[:at+n]
+	if n > cap(b.offsets)-at {
+		b.offsets = b.withRoomForRows(b.offsets, n)
+	}
+	b.offsets = b.offsets[:at+n]
 	return b.offsets[at:]
 }
 
@@ -220,7 +227,12 @@ func (b *Builder) AppendZeros(n int) {
 
 // Append appends a value to a column of the Fixed layout, whose width must be T's.
 func Append[T any](b *Builder, value T) {
-	*(*T)(unsafe.Pointer(&b.extendData(b.width)[0])) = value
+	at, width := len(b.data), b.width
+	if width > cap(b.data)-at {
+		b.data = b.withRoom(b.data, width)
+	}
+	b.data = b.data[:at+width]
+	*(*T)(unsafe.Pointer(&b.data[at])) = value
 	b.len++
 }
 
@@ -261,11 +273,17 @@ func (b *Builder) AppendBool(value bool) {
 
 // AppendBytes appends a STRING or a BINARY.
 func (b *Builder) AppendBytes(value []byte) {
-	if b.fits(int64(len(value)), 1) {
-		copy(b.extendData(len(value)), value)
-		b.extendOffsets(1)[0] = int32(len(b.data))
-	}
+	at, end := len(b.data), len(b.data)+len(value)
 	b.len++
+	switch {
+	case end <= min(cap(b.data), math.MaxInt32) && len(b.offsets) < cap(b.offsets):
+		b.data = b.data[:end]
+		b.offsets = append(b.offsets, int32(end))
+		copy(b.data[at:], value)
+	case b.fits(int64(len(value)), 1):
+		copy(b.extendData(len(value)), value)
+		b.extendOffsets(1)[0] = int32(end)
+	}
 }
 
 // Spare returns an empty slice with the builder's unused capacity, in which to make the next value for AppendBytes.

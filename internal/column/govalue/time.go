@@ -12,7 +12,10 @@ import (
 	"github.com/lanewise/lanewise/typesys/nanotime"
 )
 
-const secondsPerDay = 24 * 60 * 60
+const (
+	secondsPerDay           = 24 * 60 * 60
+	firstSecond, lastSecond = nanotime.MinMicros / 1_000_000, nanotime.MaxMicros / 1_000_000
+)
 
 // Time is the codec of a DATE or a timestamp. It gives times in UTC. For a DATE or a
 // TIMESTAMP_NTZ it takes what a time's own calendar and clock show. Digits past the column's
@@ -43,7 +46,6 @@ func stampAt(c *batch.Column, row int) nanotime.Timestamp {
 }
 
 func (clock) encode(b *column.Builder, src span) error {
-	const first, last = nanotime.MinMicros / 1_000_000, nanotime.MaxMicros / 1_000_000
 	t := b.Type()
 	var days, nanos []int32
 	var micros []int64
@@ -63,10 +65,10 @@ func (clock) encode(b *column.Builder, src span) error {
 			second += int64(offset)
 		}
 		switch {
-		case second < first || second > last:
+		case second < firstSecond || second > lastSecond:
 			return sqlerr.DatetimeOverflow.Errorf("%v is outside the years 0001 to 9999", *v)
 		case days != nil:
-			days[i] = int32(uint64(second-first)/secondsPerDay) + first/secondsPerDay
+			days[i] = int32(uint64(second-firstSecond)/secondsPerDay) + firstSecond/secondsPerDay
 		case nanos != nil:
 			nanos[i] = int32(fraction % 1000)
 			fallthrough
@@ -76,6 +78,20 @@ func (clock) encode(b *column.Builder, src span) error {
 	}
 	narrow(nanos, t)
 	return nil
+}
+
+// appendInstant appends a time to a TIMESTAMP of 6 or 9 digits, unless it is out of range.
+func appendInstant(b *column.Builder, v *time.Time, hasNanos bool) (ok bool) {
+	second, fraction := v.Unix(), uint32(v.Nanosecond())
+	if second < firstSecond || second > lastSecond {
+		return false
+	}
+	if micros := second*1_000_000 + int64(fraction/1000); hasNanos {
+		b.AppendNanos(micros, int32(fraction%1000))
+	} else {
+		column.Append(b, micros)
+	}
+	return true
 }
 
 func narrow(nanos []int32, t typesys.Type) {
