@@ -294,7 +294,7 @@ func (b *Builder) AppendString(value string) {
 	b.AppendBytes(unsafe.Slice(unsafe.StringData(value), len(value)))
 }
 
-// AppendStrings is AppendBytes for many values.
+// AppendStrings is AppendBytes for many values. It may read all of their capacity.
 func (b *Builder) AppendStrings(values [][]byte) {
 	var size int64
 	for _, value := range values {
@@ -302,7 +302,8 @@ func (b *Builder) AppendStrings(values [][]byte) {
 	}
 	data, at, ends := b.ExtendStrings(len(values), size)
 	for i := range ends {
-		at += copy(data[at:], values[i])
+		MoveString(data[at:], values[i])
+		at += len(values[i])
 		ends[i] = int32(at)
 	}
 }

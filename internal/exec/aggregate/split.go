@@ -176,6 +176,7 @@ func (s *partialSum[Total, P]) UnmarshalBinary(data []byte) error {
 type partialSums[Total any, P total[Total]] struct {
 	perGroup[partialSum[Total, P]]
 	heapBytes int
+	touched   byte
 }
 
 func (s *partialSums[Total, P]) reset() {
@@ -186,6 +187,7 @@ func (s *partialSums[Total, P]) reset() {
 }
 
 func (s *partialSums[Total, P]) add(groups []int32, args []*batch.Column, _ run.Position) error {
+	s.touched += s.touch(groups)
 	var part partialSum[Total, P]
 	for row, g := range groups {
 		if args[0].IsNull(row) {

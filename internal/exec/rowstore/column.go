@@ -93,7 +93,7 @@ func (c *Column) Strings(dst [][]byte, ids []ID) {
 		if part.Entries != nil {
 			part, row = part.Entries, int(batch.Values[int32](part)[row])
 		}
-		dst[i] = part.Data[part.Offsets[row]:part.Offsets[row+1]]
+		dst[i] = part.Data[part.Offsets[row]:part.Offsets[row+1]:len(part.Data)]
 	}
 	if c.HasNulls {
 		for i, id := range ids {

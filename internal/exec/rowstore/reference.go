@@ -1,6 +1,8 @@
 package rowstore
 
 import (
+	"slices"
+
 	"github.com/lanewise/lanewise/internal/column"
 	"github.com/lanewise/lanewise/runtime/batch"
 	"github.com/lanewise/lanewise/typesys"
@@ -61,7 +63,7 @@ func (g *Gatherer) dereferenceStrings(store *Store, references *batch.Column) {
 		var value []byte
 		if !references.IsNull(row) {
 			part, at := store.Locate(references, row)
-			value = part.Bytes(at)
+			value = slices.Clip(part.Bytes(at))
 		}
 		g.strings = append(g.strings, value)
 		bytes += len(value)

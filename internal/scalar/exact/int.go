@@ -48,7 +48,12 @@ func (s *Int) Int64() (int64, bool) {
 
 // Decimal returns the sum and whether it has at most so many digits, up to 38.
 func (s *Int) Decimal(digits int) (typesys.Int128, bool) {
-	return typesys.Int128{Lo: s.Lo, Hi: int64(s.Mid)}, s.magnitude().hasAtMost(digits)
+	const wordDigits = 19
+	sum := typesys.Int128{Lo: s.Lo, Hi: int64(s.Mid)}
+	if _, isWord := s.Int64(); isWord && digits >= wordDigits {
+		return sum, true
+	}
+	return sum, s.magnitude().hasAtMost(digits)
 }
 
 // Big returns the sum.
