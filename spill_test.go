@@ -128,6 +128,22 @@ func TestSpilledGroupings(t *testing.T) {
 	}
 }
 
+// The allowances have the groups sorted in memory, by ranges, and by a sort that spills.
+func TestSpilledGroupsKeepTheirOrder(t *testing.T) {
+	tables := lanewise.Tables{"t": &counter{morsels: 6, morselRows: 1500}}
+	for _, keys := range []string{"n", "n * 7919 % 4001", "IF(n < 6000, n % 7, n), s", "least(n, 3000), list", "n, repeat('x', IF(n < 100, 2000, 0))"} {
+		sql := varied + "SELECT " + keys + ", count(*), sum(x), max(s) FROM v GROUP BY " + keys
+		_, want, err := answer(t, sql, tables, nil)
+		check(t, err)
+		for allowance, threads := range map[int64]int{20_000: 2, 100_000: 1, 150_000: 3, 600_000: 2} {
+			_, got, err := answer(t, sql, tables, nil, lanewise.Threads(threads), lanewise.BatchSize(61), spillingAt(allowance))
+			if err != nil || !bytes.Equal(got, want) {
+				t.Errorf("GROUP BY %s within %d bytes gives other rows, and the error %v", keys, allowance, err)
+			}
+		}
+	}
+}
+
 func TestSpilledWindows(t *testing.T) {
 	const unframed = `row_number() OVER w, rank() OVER w, dense_rank() OVER w, ntile(7) OVER w, percent_rank() OVER w, cume_dist() OVER w,
 		lag(s) OVER w, lead(x, 90, -1) OVER w, lag(s, 2, 'none') IGNORE NULLS OVER w, lead(small, 40) IGNORE NULLS OVER w`
@@ -204,30 +220,35 @@ func TestManyJoinsShareALimit(t *testing.T) {
 	}
 }
 
-// Whichever read or write fails, that is the error, and nothing is left behind.
+// failsCleanly checks that whichever read or write fails, that is the error, and nothing is left behind.
+func failsCleanly(t *testing.T, sql string, morselRows int, allowance int64) {
+	synctest.Test(t, func(t *testing.T) {
+		budget, folder := lanewise.NewBudget(1<<30), t.TempDir()
+		table := &counter{morsels: 4, morselRows: morselRows}
+		q := prepare(t, sql, table, lanewise.Threads(2), lanewise.BatchSize(32), spillingAt(allowance), lanewise.MemoryBudget(budget), lanewise.SpillFolder(folder))
+		for at := int64(1); ; at += 1 + at/2 {
+			d := disk{failsAt: at}
+			_, err := countRows(t.Context(), q, d.option)
+			left, _ := os.ReadDir(folder)
+			if len(left) > 0 || d.open.Load() != 0 || budget.Used() != 0 || table.open.Load() != 0 {
+				t.Fatalf("%s: call %d left %v, %d open files and %d bytes", sql, at, left, d.open.Load(), budget.Used())
+			}
+			if err == nil && d.calls.Load() < at {
+				return
+			}
+			// A LIMIT need not read as far as a failure.
+			if err == nil && !strings.Contains(sql, "LIMIT") || err != nil && (!errors.Is(err, lanewise.ErrSpillFailed) || !strings.Contains(err.Error(), folder)) {
+				t.Fatalf("%s: call %d gave %v", sql, at, err)
+			}
+		}
+	})
+}
+
 func TestSpillsFailCleanly(t *testing.T) {
 	for _, sql := range slices.Concat(everyOperator[3:], []string{"SELECT count(DISTINCT n), median(n) FROM t", "SELECT median(n) OVER () FROM t"}) {
-		synctest.Test(t, func(t *testing.T) {
-			budget, folder := lanewise.NewBudget(1<<30), t.TempDir()
-			table := &counter{morsels: 4, morselRows: 60}
-			q := prepare(t, sql, table, lanewise.Threads(2), lanewise.BatchSize(32), spillingAt(1), lanewise.MemoryBudget(budget), lanewise.SpillFolder(folder))
-			for at := int64(1); ; at += 1 + at/2 {
-				d := disk{failsAt: at}
-				_, err := countRows(t.Context(), q, d.option)
-				left, _ := os.ReadDir(folder)
-				if len(left) > 0 || d.open.Load() != 0 || budget.Used() != 0 || table.open.Load() != 0 {
-					t.Fatalf("%s: call %d left %v, %d open files and %d bytes", sql, at, left, d.open.Load(), budget.Used())
-				}
-				if err == nil && d.calls.Load() < at {
-					return
-				}
-				// A LIMIT need not read as far as a failure.
-				if err == nil && !strings.Contains(sql, "LIMIT") || err != nil && (!errors.Is(err, lanewise.ErrSpillFailed) || !strings.Contains(err.Error(), folder)) {
-					t.Fatalf("%s: call %d gave %v", sql, at, err)
-				}
-			}
-		})
+		failsCleanly(t, sql, 60, 1)
 	}
+	failsCleanly(t, "SELECT n, count(*) FROM t GROUP BY n", 1500, 60_000) // sorts by ranges
 }
 
 func TestSpillsEndWithTheirQuery(t *testing.T) {

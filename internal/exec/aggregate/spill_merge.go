@@ -19,7 +19,7 @@ type spilled struct {
 	partitions spill.Partitions // of partial rows
 	sets       []*valueSort
 	samples    []*valueSort
-	results    run.Sink // sorts them; nil until the input has ended
+	ordering   *reordering // nil until the input has ended
 }
 
 func (s *spilled) begin() error {
@@ -43,18 +43,18 @@ func (s *spilled) end() {
 	for _, values := range slices.Concat(s.sets, s.samples) {
 		values.End()
 	}
-	if s.results != nil {
-		s.results.End()
+	if s.ordering != nil {
+		s.ordering.end()
 	}
 }
 
 // beginSort starts a sort of rows of some types.
-func (s *spilled) beginSort(types []typesys.Type, by []sort.Key, outputs int) (run.Sink, error) {
+func (s *spilled) beginSort(env *run.Env, types []typesys.Type, by []sort.Key, outputs int) (run.Sink, error) {
 	plan := &sort.Plan{Keys: by, Outputs: outputs, Operator: s.plan.operatorName(), AnyOfTies: true}
 	for _, t := range types {
 		plan.Input = append(plan.Input, typesys.Field{Type: t})
 	}
-	return plan.Begin(s.env)
+	return plan.Begin(env)
 }
 
 // finish follows the last row, and returns the results.
@@ -88,11 +88,8 @@ func (s *spilled) finish() (batch.Scan, error) {
 	if s.plan.anyOrder {
 		return s.mergeAsRead(plan), nil
 	}
-	if err := s.mergeAll(plan); err != nil {
-		return nil, err
-	}
-	s.file.Close()
-	return s.results.Finish()
+	s.ordering = newReordering(s, plan)
+	return s.ordering.finish()
 }
 
 // roomForEach returns the bytes that a thread may hold to merge a partition. The other half is for what takes the results.
@@ -119,27 +116,6 @@ func (s *spilled) mergeAsRead(plan *Plan) batch.Scan {
 		}
 		return s.newMerger(plan, room, withoutPositions).merge(s.file, s.partitions[i], 0)
 	})
-}
-
-// mergeAll gives the results of each partition to a sort.
-func (s *spilled) mergeAll(plan *Plan) (err error) {
-	types := slices.Clone(plan.keys)
-	for _, r := range plan.results {
-		types = append(types, r.typ)
-	}
-	position := len(types) - 1
-	if s.results, err = s.beginSort(types, sort.Ascending(position, position+1), position); err != nil {
-		return err
-	}
-	threads := make([]*partitionMerger, min(s.env.Threads, spill.Fanout))
-	for i := range threads {
-		consumer, err := s.results.Consumer(i)
-		if err != nil {
-			return err
-		}
-		threads[i] = s.newMerger(plan, s.roomForEach(), run.Appender(consumer, i))
-	}
-	return s.env.Parallel(spill.Fanout, func(thread, i int) error { return threads[thread].merge(s.file, s.partitions[i], 0) })
 }
 
 // partitionMerger merges the partial rows of partitions, on one thread.

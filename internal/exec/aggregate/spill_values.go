@@ -30,7 +30,7 @@ type valueSort struct {
 
 func (s *spilled) newValueSort(values []typesys.Type) (v *valueSort, err error) {
 	v = &valueSort{types: slices.Concat(s.plan.keys, values)}
-	if v.Sink, err = s.beginSort(v.types, sort.Ascending(0, len(v.types)), len(v.types)); err != nil {
+	if v.Sink, err = s.beginSort(s.env, v.types, sort.Ascending(0, len(v.types)), len(v.types)); err != nil {
 		return v, err
 	}
 	consumer, err := v.Consumer(0)

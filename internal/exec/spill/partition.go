@@ -117,12 +117,21 @@ func (p *Partitioner) Consume(b *batch.Batch, first run.Position) error {
 	if b.Len == 0 {
 		return nil
 	}
-	if p.blockBytes == 0 {
-		p.chooseSizes(len(b.Columns))
-	}
 	partitions, err := p.Split(b)
 	if err != nil {
 		return err
+	}
+	return p.add(b, partitions, first)
+}
+
+// AppendTo is Append for rows whose partitions the caller has chosen.
+func (p *Partitioner) AppendTo(partitions []uint8, b *batch.Batch) error {
+	return p.add(b, partitions, 0)
+}
+
+func (p *Partitioner) add(b *batch.Batch, partitions []uint8, first run.Position) error {
+	if p.blockBytes == 0 {
+		p.chooseSizes(len(b.Columns))
 	}
 	if p.KeepsPositions && first.Morsel() != p.first.Morsel() {
 		if err := p.flush(); err != nil {
