@@ -135,7 +135,9 @@ type (
 	}
 )
 
-// of makes an instruction of a constructor.
+// of makes an instruction of a constructor. Inlining would compile its closure again for each of hundreds.
+//
+//go:noinline
 func of[C constructor](c C) instruction {
 	return func(o ...op) (*avo.Instruction, error) {
 		switch c := any(c).(type) {

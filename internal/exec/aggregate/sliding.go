@@ -232,7 +232,7 @@ func (f *frames) shrinking(i int) int {
 // A frame is split at a pivot: the sums of all suffixes of the rows before it are stored, and
 // the rows after it have a running sum. When the start passes the pivot, that moves to the end.
 type slider[Total any, P mergeable[Total]] struct {
-	*frames
+	frames *frames // embedding would compile its methods again for each Total
 	addRow func(*Total, *batch.Column, int)
 	finish finisher[Total]
 
@@ -245,8 +245,8 @@ type slider[Total any, P mergeable[Total]] struct {
 }
 
 func (s *slider[Total, P]) add(total *Total, row int32) {
-	if s.counts(row) {
-		s.addRow(total, s.args[0], int(row))
+	if s.frames.counts(row) {
+		s.addRow(total, s.frames.args[0], int(row))
 	}
 }
 
@@ -260,7 +260,7 @@ func (s *slider[Total, P]) movePivot(start, end int32) error {
 	}
 	s.pivot, s.next = end, end
 	s.suffixes = s.suffixes[:0]
-	if err := memory.Extend(&s.reservation, &s.suffixes, int(end-start)); err != nil {
+	if err := memory.Extend(&s.frames.reservation, &s.suffixes, int(end-start)); err != nil {
 		return err
 	}
 	bytes := 0
@@ -272,7 +272,7 @@ func (s *slider[Total, P]) movePivot(start, end int32) error {
 		s.add(suffix, end-1-int32(i))
 		bytes += P(suffix).HeapBytes()
 		if bytes > s.suffixBytes {
-			if err := s.reservation.Grow(bytes - s.suffixBytes); err != nil {
+			if err := s.frames.reservation.Grow(bytes - s.suffixBytes); err != nil {
 				return err
 			}
 			s.suffixBytes = bytes
@@ -303,10 +303,10 @@ func (s *slider[Total, P]) appendBackwards(out *column.Builder, starts []int32, 
 		s.backwards = column.NewBuilder(out.Type())
 	}
 	bytes := len(starts) * (out.Type().Width() + 4)
-	if err := s.reservation.Grow(bytes); err != nil {
+	if err := s.frames.reservation.Grow(bytes); err != nil {
 		return err
 	}
-	defer s.reservation.Shrink(bytes)
+	defer s.frames.reservation.Shrink(bytes)
 	s.backwards.Reset()
 	s.backwards.Grow(len(starts))
 	s.reversal = memory.Scratch(s.reversal, len(starts))
@@ -314,11 +314,11 @@ func (s *slider[Total, P]) appendBackwards(out *column.Builder, starts []int32, 
 	s.running = empty
 	first, count := end, int64(0)
 	for i, start := range slices.Backward(starts) {
-		if !s.watch.Spend(frameWork) {
-			return s.watch.Err()
+		if !s.frames.watch.Spend(frameWork) {
+			return s.frames.watch.Err()
 		}
 		for ; first > start; first-- {
-			if s.counts(first - 1) {
+			if s.frames.counts(first - 1) {
 				s.add(&s.running, first-1)
 				count++
 			}
