@@ -115,8 +115,14 @@ func (d *Document) LastingKey(member int) string {
 // HasKey reports whether an object's member has some name.
 func (d *Document) HasKey(member int, name string) bool {
 	v := &d.values[member]
-	return (int(v.keyLen) == len(name) || v.keyID == NoKeyID) && string(d.Key(member)) == name
+	if v.keyID == NoKeyID {
+		return string(d.Key(member)) == name
+	}
+	return string(d.text[v.from-v.keyBack:][:v.keyLen]) == name
 }
+
+// mayHaveKey is a quick test by length. Only a key without an ID can have escapes.
+func (k *key) mayHaveKey(name string) bool { return int(k.keyLen) == len(name) || k.keyID == NoKeyID }
 
 // Text returns the characters of a string, or any other value as it was written. It is valid until the next call.
 func (d *Document) Text(v int) []byte {

@@ -21,16 +21,19 @@ func wordAt(text []byte, at int) uint64 {
 
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// plainBytes counts the bytes of a word that precede a quote, a backslash or a control character.
-func plainBytes(word uint64) int {
-	// Flipping bit 1 puts the quote just above the control characters. A borrow marks only bytes after the first match.
-	return bits.TrailingZeros64((((word^2*ones)-0x21*ones)|((word^'\\'*ones)-ones))&^word&highs) >> 3
+// specials marks the first quote, backslash or control character of a word, and perhaps bytes after it.
+func specials(word uint64) uint64 {
+	// Flipping bit 1 puts the quote just above the control characters.
+	return (((word ^ 2*ones) - 0x21*ones) | ((word ^ '\\'*ones) - ones)) &^ word & highs
 }
+
+// bytesBefore counts those before the first that is marked.
+func bytesBefore(marks uint64) int { return bits.TrailingZeros64(marks) >> 3 }
 
 // digitBytes counts the digits that a word starts with.
 func digitBytes(word uint64) int {
 	word ^= '0' * ones
-	return bits.TrailingZeros64(((word+(0x80-10)*ones)|word)&highs) >> 3
+	return bytesBefore(((word + (0x80-10)*ones) | word) & highs)
 }
 
 // continuesGap has the bytes that show a gap to be only the start of a longer one.
@@ -72,10 +75,12 @@ func (l *layouts) match(d *Document) bool {
 
 		var common bool
 		if byte(word) == '"' {
-			at = from + 1
-			for size := wordBytes; size == wordBytes; at += size {
-				size = plainBytes(wordAt(text, at))
+			// Even steps let a word load before the last has been tested. The first has the opening quote, which is hidden.
+			marks := specials(word | 0xff)
+			for at = from; marks == 0; marks = specials(wordAt(text, at)) {
+				at += wordBytes
 			}
+			at += bytesBefore(marks)
 			common = at < len(text) && text[at] == '"'
 			at++
 		} else {

@@ -13,6 +13,8 @@ type Path struct {
 	text  []byte
 	steps []step
 	valid bool
+	// isPlain is set if every step is a name, as in most paths.
+	isPlain bool
 }
 
 // step goes to the member of some name or, if that is empty, to an element.
@@ -40,6 +42,7 @@ func (p *Path) Set(text []byte) {
 		p.valid = p.valid && len(p.steps) < SparkDepth // no document is deeper
 		p.steps = append(p.steps, next)
 	}
+	p.isPlain = p.valid && !slices.ContainsFunc(p.steps, func(s step) bool { return s.name == "" })
 }
 
 // cutStep reads .name, ['name'], [1] or [*]. It refuses .* and ['*'], which Spark parses but never matches.
@@ -84,11 +87,36 @@ type extraction struct {
 
 // AppendAt appends what get_json_object gives for a path, and reports whether there is anything.
 func (d *Document) AppendAt(dst []byte, p *Path) (_ []byte, found bool) {
+	if p.isPlain {
+		if v, found := d.findByNames(Root, p.steps); found {
+			return d.AppendText(dst, v), true
+		}
+		return dst, false
+	}
 	x := extraction{Document: d, out: dst, start: len(dst), astral: EscapeAstral}
 	if p.valid && x.follow(Root, p.steps, bare) {
 		return x.out, true
 	}
 	return dst, false
+}
+
+// findByNames returns the value that follow would write for steps that are all names.
+func (d *Document) findByNames(v int, steps []step) (_ int, found bool) {
+	if len(steps) == 0 {
+		return v, true
+	}
+	if d.values[v].kind != Object {
+		return 0, false
+	}
+	values, name := d.values[:d.values[v].end], steps[0].name
+	for member := v + 1; member < len(values); member = int(values[member].end) {
+		if m := &values[member]; m.mayHaveKey(name) && m.kind != Null && d.HasKey(member, name) {
+			if v, found = d.findByNames(member, steps[1:]); found {
+				return v, true
+			}
+		}
+	}
+	return 0, false
 }
 
 func (x *extraction) follow(v int, steps []step, how style) (found bool) {

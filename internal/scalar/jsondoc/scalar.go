@@ -42,8 +42,8 @@ func wordSize(text []byte, word string) int {
 // Most strings end within a vector's width, so it takes a word at a time.
 func skipPlain(text []byte, at int) int {
 	for ; at+wordBytes <= len(text); at += wordBytes {
-		if size := plainBytes(wordAt(text, at)); size < wordBytes {
-			return at + size
+		if marks := specials(wordAt(text, at)); marks != 0 {
+			return at + bytesBefore(marks)
 		}
 	}
 	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
