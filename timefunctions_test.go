@@ -48,6 +48,8 @@ func TestTimeFunctionsBeyondSpark(t *testing.T) {
 		{"time_bucket(INTERVAL 1 MONTH, d, INTERVAL 10 DAYS)", "2024-06-11"},
 		{"time_bucket(INTERVAL 7 DAYS, d, TIMESTAMP_NTZ '2024-01-15 10:00:00')", "2024-07-01 10:00:00"},
 		{"time_bucket(INTERVAL 7 MONTHS, ns)", "1969-09-01 00:00:00"},
+		{"time_bucket(INTERVAL 1 MONTH, ns, TIMESTAMP_NTZ '2024-01-15 10:00:00')", "1969-12-01 00:00:00"},
+		{"time_bucket(INTERVAL 1 MONTH, d, NULL) IS NULL", "true"},
 		{"time_bucket(concat(day(d), ' minutes'), ntz)", "2024-07-05 03:00:00"},
 		{"time_bucket(NULL, d) IS NULL AND time_bucket('1 day', NULL) IS NULL AND time_bucket('1 day', d, NULL) IS NULL", "true"},
 		{"time_bucket(INTERVAL 100 NANOSECONDS, ns)", "1969-12-31 23:59:59.9999998"},

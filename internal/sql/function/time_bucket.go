@@ -249,8 +249,7 @@ func lowerBucket(c *calendar, e *Expr, args []Value) Value {
 	}, width)
 	switch width.Type.Kind {
 	case typesys.YearMonthInterval:
-		originMonth := c.Call(stock.MonthNumber, c.Call(stock.SplitDay, origin.Data)[0])[0]
-		days := c.checked(stock.MonthBucketStart, c.Call(stock.SplitDay, x.Data)[0], originMonth, width.Data)
+		days := c.bucketOfMonths(e.Args[0], width, x, origin)
 		return Value{Data: c.checked(stock.JoinDay, days, c.bigint(0)), Nanos: program.Const(c.Builder, int32(0))}
 	case typesys.BigInt:
 		nanos, _ := e.Args[0].Integer()
@@ -263,6 +262,16 @@ func lowerBucket(c *calendar, e *Expr, args []Value) Value {
 	}
 	phase := c.Call(stock.FloorMod, origin.Data, width.Data)[0]
 	return Value{Data: c.checked(stock.BucketStart, micros, phase, width.Data), Nanos: c.nanosOf(origin)}
+}
+
+// bucketOfMonths gives the first day of the bucket. One of a single month needs no division, and no origin.
+func (c *calendar) bucketOfMonths(written *Expr, width, x, origin Value) program.Slot {
+	days := c.Call(stock.SplitDay, x.Data)[0]
+	if written.Op == expr.OpLiteral && !written.Nullable && format.At[int32](written.Value, 0) == 1 {
+		return c.checked(stock.StartOfMonth, days)
+	}
+	originMonth := c.Call(stock.MonthNumber, c.Call(stock.SplitDay, origin.Data)[0])[0]
+	return c.checked(stock.MonthBucketStart, days, originMonth, width.Data)
 }
 
 // bucketOfNanos takes remainders step by step, as the nanoseconds since the origin may not fit 64 bits.
