@@ -298,17 +298,17 @@ func TestByteStreamSplit(t *testing.T) {
 }
 
 func TestByteStreamSplitOfStreamsThatShareACacheSet(t *testing.T) {
-	const n = 4096
 	lanetest.OnEachTarget(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
-		for _, width := range []int{13, 16} {
-			values, want, got := make([]byte, n*width), make([]byte, n*width), make([]byte, n*width)
+		for _, c := range []struct{ width, n int }{{13, 4096}, {14, 4085}, {15, 4101}, {16, 4096}, {16, 4085}, {16, 8195}} {
+			size := c.n * c.width
+			values, want, got := make([]byte, size), make([]byte, size), make([]byte, size)
 			for i := range values {
 				values[i] = byte(r.Uint32())
-				want[i%width*n+i/width] = values[i]
+				want[i%c.width*c.n+i/c.width] = values[i]
 			}
-			if err := kernels.EncodeByteStreamSplit(got, values, width); err != nil || !bytes.Equal(got, want) {
-				t.Errorf("encoding at width %d is wrong: %v", width, err)
+			if err := kernels.EncodeByteStreamSplit(got, values, c.width); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("encoding %d values of width %d is wrong: %v", c.n, c.width, err)
 			}
 		}
 	})

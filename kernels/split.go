@@ -68,17 +68,19 @@ func EncodeByteStreamSplit(dst, src []byte, width int) error {
 		return errSplitInPlace
 	case width == 1:
 		copy(dst, src)
-	case width <= widestSplit && streamsClash(width, n):
-		splitClashingStreams(dst, src, width, n)
+	case width == widestSplit && streamsClash(width, n):
+		splitByHalves(dst, src, n)
+	case width < widestSplit && streamsClash(width, n):
+		splitByBuffer(dst, src, width, n)
 	case width <= widestSplit:
-		splitStreams(dst, src, n, width, n)
+		splitStreams(stock.SplitStreamsKernels[width], dst, src, n, n)
 	default:
 		var tile splitTile
 		eachTile(n, width, func(row, rows, column int) {
 			for i := range rows {
 				tile[i] = [widestSplit]byte(src[(row+i)*width+column:])
 			}
-			splitStreams(dst[column*n+row:], tileBytes(&tile), n, widestSplit, rows)
+			splitStreams(stock.SplitStreamsKernels[widestSplit], dst[column*n+row:], tileBytes(&tile), n, rows)
 		})
 	}
 	return nil
@@ -105,39 +107,54 @@ func joinStreams(values, streams []byte, stride, width, n int) {
 	stock.JoinStreamsKernels[width].Call(n, args[:1+width]...)
 }
 
-func splitStreams(streams, values []byte, stride, width, n int) {
+// splitStreams calls a kernel whose operands are some streams and then the values.
+func splitStreams(k *lane.Kernel, streams, values []byte, stride, n int) {
 	var args [widestSplit + 1]unsafe.Pointer
-	for i := range width {
+	count := len(k.Operands) - 1
+	for i := range count {
 		args[i] = lane.Data(streams[i*stride:])
 	}
-	args[width] = lane.Data(values)
-	stock.SplitStreamsKernels[width].Call(n, args[:width+1]...)
+	args[count] = lane.Data(values)
+	k.Call(n, args[:count+1]...)
 }
 
-// streamsClash reports whether streams share one set of the first-level cache, and outnumber its lines.
+// streamsClash reports whether streams crowd into a set or two of the first-level cache, and outnumber the lines of one.
 func streamsClash(count, stride int) bool {
-	const mostWays, wayBytes = 12, 4096
-	return count > mostWays && stride%wayBytes == 0
+	const mostWays, wayBytes, drift = 12, 4096, 12
+	return count > mostWays && stride > drift && (stride+drift)%wayBytes <= 2*drift
 }
 
-// splitClashingStreams writes as many streams in place as any set holds, and the others by way of a buffer.
-func splitClashingStreams(streams, values []byte, width, n int) {
-	const inPlace, rows, cacheLine = 8, 1024, 64 // n is a multiple of rows
-	var room [(widestSplit - inPlace) * (rows + cacheLine)]byte
+// Streams that clash are written so many at a time, from as many rows as stay in the cache meanwhile.
+const streamsTogether, clashingRows = 8, 1024
+
+// splitByHalves reads the widest values twice, which costs no more shuffles than reading them once.
+func splitByHalves(streams, values []byte, n int) {
+	for row := 0; row < n; row += clashingRows {
+		tile, rows := values[row*widestSplit:], min(clashingRows, n-row)
+		splitStreams(stock.SplitFirstStreamsKernels[widestSplit], streams[row:], tile, n, rows)
+		splitStreams(stock.SplitLastStreamsKernels[widestSplit], streams[streamsTogether*n+row:], tile, n, rows)
+	}
+}
+
+// splitByBuffer writes the first streams in place, and the others by way of a buffer.
+func splitByBuffer(streams, values []byte, width, n int) {
+	const cacheLine = 64
+	var room [(widestSplit - streamsTogether) * (clashingRows + cacheLine)]byte
 	aligned := room[-uintptr(unsafe.Pointer(&room))%cacheLine:]
-	buffer := func(stream int) []byte { return aligned[(stream-inPlace)*(rows+cacheLine):][:rows] }
+	buffer := func(stream int) []byte { return aligned[(stream-streamsTogether)*(clashingRows+cacheLine):] }
 	var args [widestSplit + 1]unsafe.Pointer
-	for i := inPlace; i < width; i++ {
+	for i := streamsTogether; i < width; i++ {
 		args[i] = lane.Data(buffer(i))
 	}
-	for row := 0; row < n; row += rows {
-		for i := range inPlace {
+	for row := 0; row < n; row += clashingRows {
+		rows := min(clashingRows, n-row)
+		for i := range streamsTogether {
 			args[i] = lane.Data(streams[i*n+row:])
 		}
 		args[width] = lane.Data(values[row*width:])
 		stock.SplitStreamsKernels[width].Call(rows, args[:width+1]...)
-		for i := inPlace; i < width; i++ {
-			copy(streams[i*n+row:], buffer(i))
+		for i := streamsTogether; i < width; i++ {
+			copy(streams[i*n+row:], buffer(i)[:rows])
 		}
 	}
 }

@@ -15,3 +15,23 @@ func JoinStreams[T Bytes](stream T) (value T) { return stream }
 //
 //lanewise:kernel indexed planar=stream
 func SplitStreams[T Bytes](value T) (stream T) { return value }
+
+// SplitFirstStreams is SplitStreams for the first half of a value.
+//
+//lanewise:kernel indexed planar=stream
+func SplitFirstStreams[T [16]byte](value T) (stream [8]byte) {
+	for i := range stream {
+		stream[i] = value[i]
+	}
+	return stream
+}
+
+// SplitLastStreams is SplitStreams for the last half of a value.
+//
+//lanewise:kernel indexed planar=stream
+func SplitLastStreams[T [16]byte](value T) (stream [8]byte) {
+	for i := range stream {
+		stream[i] = value[len(stream)+i]
+	}
+	return stream
+}

@@ -158,6 +158,22 @@ func (r *routine) planes() int {
 	return n
 }
 
+// linesOfValues returns the whole cache lines that some turns load of values that they split, by rising address.
+// A transposition asks for them in a scattered order, in which they come slower from the second-level cache.
+func (r *routine) linesOfValues(turns []turn) []*Node {
+	all := scheduler{done: map[*Node]bool{}}
+	for _, t := range turns {
+		for _, n := range t.stores {
+			all.add(n, func(n *Node) bool { return !n.invariant })
+		}
+	}
+	lines := slices.DeleteFunc(all.order, func(n *Node) bool {
+		return n.home == nil || n.home.Bytes != cacheLine || r.operands[n.home.Operand].Size == 1
+	})
+	slices.SortFunc(lines, func(a, b *Node) int { return a.home.Offset - b.home.Offset })
+	return lines
+}
+
 // unroll decides how many vectors a turn of the loop has, and how many of those are interleaved
 // to hide each other's latency. Interleaved vectors have accumulators of their own.
 func (r *routine) unroll(single *loop) (vectors, together int) {
@@ -221,6 +237,9 @@ func (r *routine) build(t Target, width, vectors, together int) *loop {
 					masks[operand] = nil
 				}
 			}
+		}
+		if r.planes() >= cacheWays && b.VectorBytes == cacheLine {
+			s.hold(r.linesOfValues(turns))
 		}
 		s.interleave(turns, stores)
 	}

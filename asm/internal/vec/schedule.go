@@ -29,6 +29,13 @@ func (s *scheduler) interleave(turns []turn, last []*Node) {
 	}
 }
 
+// hold has the allocator load some values now, ahead of their uses.
+func (s *scheduler) hold(loads []*Node) {
+	for _, n := range loads {
+		s.order = append(s.order, &Node{Class: Effect, Args: []*Node{n}, Emit: func(Placement) {}})
+	}
+}
+
 // add appends n after whatever it needs, if wanted.
 func (s *scheduler) add(n *Node, wanted func(*Node) bool) {
 	if !s.done[n] && wanted(n) {
