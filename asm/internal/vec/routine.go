@@ -206,7 +206,30 @@ func (r *routine) unroll(single *loop) (vectors, together int) {
 	for together = vectors; together > 1 && !fits(together); {
 		together /= 2
 	}
-	return vectors, together
+	together = max(together, r.overlap(single, size))
+	return max(vectors, together), together
+}
+
+// overlap returns how many vectors to interleave even if they spill. Where most instructions wait for
+// the one before, a CPU's scheduler fills up before it reaches the next vector, which costs more than spills do.
+func (r *routine) overlap(single *loop, size int) int {
+	const longChain, veryLongChain, mostBesideChain, largest, mostRows = 20, 44, 4, 512, 32
+	chain := 0
+	for _, n := range single.body {
+		chain = max(chain, n.depth)
+	}
+	special := func(o ir.Operand) bool {
+		return o.IsPacked() || !slices.Contains([]ir.Role{ir.In, ir.Out, ir.Scalar, ir.Table}, o.Role)
+	}
+	switch {
+	case single.VectorBytes == segmentBytes: // NEON's gain has not been measured
+		return 1
+	case chain < longChain, size > min(mostBesideChain*chain, largest), slices.ContainsFunc(r.kernel.Operands, special):
+		return 1
+	case chain < veryLongChain:
+		return min(2, mostRows/single.Lanes())
+	}
+	return min(4, mostRows/single.Lanes())
 }
 
 func (r *routine) build(t Target, width, vectors, together int) *loop {
