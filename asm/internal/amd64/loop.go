@@ -279,9 +279,6 @@ func (r *loopRoutine) Select(b *vec.Builder, q vec.Request) *vec.Node {
 			r.add(x86.MOVQ(reg.RAX, r.committed))
 		}
 	default:
-		if fused := r.fuse(b, q); fused != nil {
-			return fused
-		}
 		return r.routine.Select(b, q)
 	}
 	return n

@@ -44,6 +44,8 @@ func (r *routine) selectMove(b *vec.Builder, q vec.Request) *vec.Node {
 		return r.plain(r.find(q.Op, q.Width), vec.Vector, []*vec.Node{y, x})
 	case vec.Permute2:
 		return r.permute2(b, q)
+	case vec.PermutePair:
+		return r.overFirst(r.find(q.Op, q.Width), q.Args[2], x, y)
 	case vec.Align:
 		return r.align(b, x, y, q.Imm)
 	case vec.Pack:

@@ -71,6 +71,9 @@ func (r *routine) sources(args []*vec.Node, at []vec.Location, immediates ...int
 
 // Select implements vec.Target.
 func (r *routine) Select(b *vec.Builder, q vec.Request) *vec.Node {
+	if fused := r.fuse(b, q); fused != nil {
+		return fused
+	}
 	args := q.Operands()
 	if q.Op >= vec.FWiden || q.Op == vec.FToInt32 {
 		return r.selectMove(b, q)

@@ -90,6 +90,7 @@ var onlyAVX512 = table{
 	vec.FToS:         {64: of(x86.VCVTTPD2QQ)},
 	vec.Permute:      {16: of(x86.VPERMW), 64: of(x86.VPERMQ)},
 	vec.Permute2:     {16: of(x86.VPERMT2W), 32: of(x86.VPERMT2D)},
+	vec.PermutePair:  {64: of(x86.VPERMI2Q)},
 	vec.Compress:     {32: of(x86.VPCOMPRESSD_Z), 64: of(x86.VPCOMPRESSQ_Z)},
 	vec.Expand:       {32: of(x86.VPEXPANDD_Z), 64: of(x86.VPEXPANDQ_Z)},
 	vec.Gather:       {32: of(x86.VPGATHERDD), 64: of(x86.VPGATHERQQ)},

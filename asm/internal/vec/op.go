@@ -98,6 +98,7 @@ const (
 	ZipHi
 	Permute        // the elements of Args[0] that Args[1] indexes, modulo their number
 	Permute2       // the elements of Args[0] and Args[1] that the bytes of Data index
+	PermutePair    // the elements of Args[0] and Args[1] that Args[2] indexes, modulo their number
 	InsertSegment  // Args[0] with the first segment of Args[1] as segment Imm
 	ExtractSegment // segment Imm as the first
 	Align          // the bytes of Args[0] from Imm on, and then those of Args[1]

@@ -213,7 +213,7 @@ func (r *routine) unroll(single *loop) (vectors, together int) {
 // overlap returns how many vectors to interleave even if they spill. Where most instructions wait for
 // the one before, a CPU's scheduler fills up before it reaches the next vector, which costs more than spills do.
 func (r *routine) overlap(single *loop, size int) int {
-	const longChain, veryLongChain, mostBesideChain, largest, mostRows = 20, 44, 4, 512, 32
+	const longChain, veryLongChain, mostBesideChain, largest, mostRows = 20, 48, 4, 512, 32
 	chain := 0
 	for _, n := range single.body {
 		chain = max(chain, n.depth)

@@ -126,6 +126,9 @@ func (l *lowering) lookup(v *ir.Value) lowered {
 	if wide {
 		permutes *= 2
 	}
+	if wide && l.Permutes && len(v.Table) <= 4*l.Lanes() {
+		return lowered{l.lookupWords(v.Table, index), true}
+	}
 	if l.VectorBytes == segmentBytes || permutes > l.Lanes()/2 {
 		var data []byte
 		for _, c := range v.Table {
@@ -153,4 +156,20 @@ func (l *lowering) lookup(v *ir.Value) lowered {
 		return lowered{l.Do(Or, 0, l.extend(half(0), 32, false), l.DoImm(ShlImm, 64, 32, half(32))), true}
 	}
 	return lowered{l.extend(half(0), 32, false), true}
+}
+
+// lookupWords looks up among at most four vectors of 64-bit constants.
+func (b *Builder) lookupWords(table []uint64, index *Node) *Node {
+	vector := func(first int) *Node {
+		return b.Each(64, func(i int) uint64 { return table[min(first+i, len(table)-1)] })
+	}
+	switch pair := 2 * b.Lanes(); {
+	case len(table) <= b.Lanes():
+		return b.Do(Permute, 64, vector(0), index)
+	case len(table) <= pair:
+		return b.Do(PermutePair, 64, vector(0), vector(b.Lanes()), index)
+	default:
+		beyond := b.Do(LtS, 64, b.Splat(64, uint64(pair-1)), index)
+		return b.Do(Select, 64, beyond, b.lookupWords(table[pair:], index), b.lookupWords(table[:pair], index))
+	}
 }
