@@ -206,14 +206,20 @@ func (r *routine) unroll(single *loop) (vectors, together int) {
 	for together = vectors; together > 1 && !fits(together); {
 		together /= 2
 	}
-	together = max(together, r.overlap(single, size))
+	together = max(together, r.overlap(single, size, need[Mask]))
 	return max(vectors, together), together
 }
 
 // overlap returns how many vectors to interleave even if they spill. Where most instructions wait for
 // the one before, a CPU's scheduler fills up before it reaches the next vector, which costs more than spills do.
-func (r *routine) overlap(single *loop, size int) int {
-	const longChain, veryLongChain, mostBesideChain, largest, mostRows = 20, 48, 4, 512, 32
+func (r *routine) overlap(single *loop, size, masks int) int {
+	const (
+		longChain, veryLongChain = 20, 48
+		widestGraph              = 4 // instructions for each one in the chain
+		largest                  = 512
+		mostMasks                = 4
+		mostRows                 = 32 // the twin does what does not fill a block
+	)
 	chain := 0
 	for _, n := range single.body {
 		chain = max(chain, n.depth)
@@ -224,12 +230,14 @@ func (r *routine) overlap(single *loop, size int) int {
 	switch {
 	case single.VectorBytes == segmentBytes: // NEON's gain has not been measured
 		return 1
-	case chain < longChain, size > min(mostBesideChain*chain, largest), slices.ContainsFunc(r.kernel.Operands, special):
+	case chain < longChain, size > min(widestGraph*chain, largest), slices.ContainsFunc(r.kernel.Operands, special):
 		return 1
-	case chain < veryLongChain:
-		return min(2, mostRows/single.Lanes())
+	case chain >= veryLongChain:
+		return min(4, mostRows/single.Lanes())
+	case masks > mostMasks: // a spilled mask is slow to come back
+		return 1
 	}
-	return min(4, mostRows/single.Lanes())
+	return min(2, mostRows/single.Lanes())
 }
 
 func (r *routine) build(t Target, width, vectors, together int) *loop {
