@@ -18,6 +18,8 @@ const (
 
 var wordUnits = [32]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17}
 
+var floatUnits = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
 // fieldsOf64 reads either form of the encoding. A value is plain if it is finite and canonical.
 func fieldsOf64(a decfloat.Decimal64) (coef, exp uint64, plain bool) {
 	coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
@@ -56,26 +58,41 @@ func rounded64(sign, low uint64, near float64, exp uint64) (result decfloat.Deci
 	return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
 }
 
-// alignedSum64 is a + b at the lesser exponent: its sign in a top bit, and its magnitude as rounded64 takes it.
+// alignedSum64 is a + b at the lesser exponent, which is below the greatest. It gives the low word of a
+// signed sum and a float near it, which are both to be negated if the top bit of sign is set.
 func alignedSum64(a, b decfloat.Decimal64) (sign, low uint64, near float64, exp uint64, ok bool) {
-	aCoef, aExp, aPlain := fieldsOf64(a)
-	bCoef, bExp, bPlain := fieldsOf64(b)
+	aCoef, aExp, _ := fieldsOf64(a)
+	bCoef, bExp, _ := fieldsOf64(b)
 	x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
 	sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
 	gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	unit := wordUnits[gap&15]
-	low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-		sign, low = sign^low, amount.WithSign(low, low)
-		near = float64(int64(low | 1))
-	}
-	return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
+	unit := floatUnits[gap&15]
+	low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
 }
 
+// roundedSum64 is not ok where it rounds close to a power of ten, or by more than 14 digits.
 func roundedSum64(a, b decfloat.Decimal64) (sum decfloat.Decimal64, ok bool) {
-	sign, low, near, exp, aligned := alignedSum64(a, b)
-	sum, ok = rounded64(sign, low, near, exp)
-	return sum, ok && aligned
+	sign, low, near, exp, ok := alignedSum64(a, b)
+	size := math.Abs(near)
+	if !(size > 1<<50) {
+		size = 1 << 50
+	}
+	dropped := (math.Float64bits(size)>>52*1233 - (1023*1233 + 15<<12)) >> 12 // or one more
+	unit := floatUnits[dropped&15]
+	// In doubt it drops too few digits, which shows in the coefficient.
+	if size >= amount.Product(unit, bidLimit64*(1+0x1p-48)) {
+		dropped, unit = dropped+1, amount.Product(unit, 10)
+	}
+	// The estimate is even and off by less than 10. So what it leaves fits a float, whose division rounds for both.
+	estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	rest := int64(low) - estimate*amount.Nearest(unit)
+	signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	if sign ^= signed; signed == 0 {
+		sign = a.Bits & b.Bits
+	}
+	coef := amount.WithSign(signed, signed)
+	return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
 }
 
 // CompareLongBID64 gives the order of a and b in the rows that are left.
@@ -89,10 +106,12 @@ func CompareLongBID64(done int8, a, b decfloat.Decimal64, left bool) (dst int8) 
 	switch {
 	case !ok:
 		return compareSlowly64(a, b)
-	case low == 0 && near == 1:
+	case near >= 1<<62: // the low word is not all of it
+		low = 0
+	case low == 0:
 		return 0
 	}
-	return int8(int64(sign)>>63 | 1)
+	return int8(int64(sign^low)>>63 | 1)
 }
 
 //lanewise:slow

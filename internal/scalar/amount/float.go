@@ -29,6 +29,9 @@ func Nearest(x float64) int64 {
 	return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
 }
 
+// Exactly undoes Nearest. On AVX2 it is quicker than a conversion.
+func Exactly(x int64) float64 { return toFloat(uint64(x)) }
+
 // Product is x*y, which no CPU fuses with a later sum.
 func Product(x, y float64) float64 { return float64(x * y) }
 
