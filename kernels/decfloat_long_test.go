@@ -92,6 +92,50 @@ func TestLongBID64(t *testing.T) {
 	checkLongPairs(t, a, b, cases, CompareBID64, c.Compare)
 }
 
+// The share of slow rows decides how they reach the second pass, and a NaN is slow there too.
+func TestSecondPassBID64AtAnyShareOfRows(t *testing.T) {
+	var c decfloat.Context64
+	r := rand.New(rand.NewPCG(21, 64))
+	for _, percent := range []int{5, 20, 60, 95} {
+		a, b := make([]bid64, 4099), make([]bid64, 4099)
+		for i := range a {
+			a[i], b[i] = decfloat.New64(r.Int64N(2e12)-1e12, -2), decfloat.New64(r.Int64N(2e3)-1e3, -2)
+			if r.IntN(100) < percent {
+				b[i] = decfloat.New64(r.Int64N(2e12)-1e12, -9)
+			}
+			if i%1500 == 1499 {
+				a[i] = decfloat.NaN64()
+			}
+		}
+		lanetest.OnEachTarget(t, func(t *testing.T) {
+			overA, overB, apart := slices.Clone(a), slices.Clone(b), make([]bid64, len(a))
+			AddBID64(overA, overA, b)
+			AddBID64(overB, a, overB)
+			if allocations := testing.AllocsPerRun(1, func() { AddBID64(apart, a, b) }); allocations != 0 {
+				t.Errorf("got %v allocations", allocations)
+			}
+			for name, got := range map[string][]bid64{"over a": overA, "over b": overB, "apart": apart} {
+				checkRows(t, name, got, func(i int) bid64 { return c.Add(a[i], b[i]) })
+			}
+		})
+	}
+}
+
+// Sums of every alignment, at ties and beside powers of ten, where a float's estimate is least sure.
+func TestRoundedSumsBID64AtEveryGap(t *testing.T) {
+	var c decfloat.Context64
+	r := rand.New(rand.NewPCG(21, 16))
+	var a, b []bid64
+	for row := range 3 * longRows() {
+		exp := []int{-8, -8, -8, -398, 369 - 17}[row%5]
+		a = append(a, decfloat.Decimal64FromBig(longInteger(r, 16), exp+r.IntN(18)))
+		b = append(b, decfloat.Decimal64FromBig(longInteger(r, 16), exp))
+	}
+	cases := map[string]longCase[bid64]{"add": {AddBID64, c.Add}, "sub": {SubBID64, c.Sub}}
+	checkLongPairs(t, a, b, cases, CompareBID64, c.Compare)
+	checkLongPairs(t, b, a, cases, CompareBID64, c.Compare)
+}
+
 func TestLongBID128(t *testing.T) {
 	var c decfloat.Context128
 	a, b := longPairs(34, -6176, 6111, decfloat.Decimal128FromBig)

@@ -23,7 +23,7 @@
 //	table=p      this slice parameter is indexed by the rows
 //	fold         the first parameter and result are an accumulator; also gives NAMEGrouped
 //	few          a fold also gives NAMEFew, which holds the accumulators of four groups in registers
-//	second=F     template F redoes the slow rows on vectors, unless they are very few: see lane.Kernel
+//	second=F     template F redoes the slow rows on vectors, unless they are very few: see lane.SecondPass
 //	twin=t,u     these targets use the portable twin, which is faster there
 //
 // And for moving data:

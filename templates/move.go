@@ -18,6 +18,16 @@ func Expand[T Movable](value T, present bool) (spread T) {
 	return spread
 }
 
+// MergeWords is Expand, but keeps the other rows.
+//
+//lanewise:kernel indexed dense=value,present
+func MergeWords[T uint64](old, value T, present bool) (merged T) {
+	if present {
+		return value
+	}
+	return old
+}
+
 // Gather looks values up. Only AVX-512's gather of this size keeps up with scalar loads on every CPU.
 //
 //lanewise:kernel indexed table=table twin=avx2,neon

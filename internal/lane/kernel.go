@@ -67,12 +67,9 @@ type Kernel struct {
 	Operands []Operand
 	Twin     func(args []unsafe.Pointer, from, to int)
 	Vector   *Routines
-	Bytewise bool // every operand is a bitmap, and the code's "rows" are their bytes
-	HasSlow  bool // the assembly may leave rows undone
-	// Second, if not nil, is a slower kernel that can do more rows. This one's operands are a result and two
-	// inputs, all arrays: of 16 bytes each, or of 8, or a byte from two of 8. Second's are that result,
-	// all of those, and a bitmap of the rows to do.
-	Second *Kernel
+	Bytewise bool        // every operand is a bitmap, and the code's "rows" are their bytes
+	HasSlow  bool        // the assembly may leave rows undone
+	Second   *SecondPass // if not nil, it takes the rows that the assembly leaves
 }
 
 // Call runs the kernel over n rows, with a pointer for each operand. It clears the spare bits

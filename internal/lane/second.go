@@ -5,14 +5,24 @@ import (
 	"unsafe"
 )
 
+// SecondPass redoes on vectors the rows that a kernel leaves. That kernel's operands are a result and
+// two inputs, all arrays: of 16 bytes each, or of 8, or a byte from two of 8.
+type SecondPass struct {
+	// Kernel is slower but can do more rows. Its operands are the result, all three of those, and a bitmap of the rows to do.
+	Kernel *Kernel
+	// Compress moves the 8-byte values that a bitmap selects side by side, and Merge puts such values back.
+	Compress, Merge *Kernel
+}
+
 const (
 	leastRetried = 16  // fewer slow rows than this are not worth a second pass
 	packedRows   = 128 // how many are packed together for one call of it
+	mergedRows   = 512 // likewise, if vectors pack them
 )
 
 // retry gives the slow rows among [from, to) to k's second pass. Those that it leaves too stay in slow.
 func (k *Kernel) retry(target Target, args []unsafe.Pointer, from, to int, slow *SlowRows) {
-	r, count := &k.Second.Vector[target], 0
+	r, count := &k.Second.Kernel.Vector[target], 0
 	n := (to - from) &^ 63 // no block is longer
 	for _, word := range slow[:n/64] {
 		count += bits.OnesCount64(word)
@@ -27,6 +37,8 @@ func (k *Kernel) retry(target Target, args []unsafe.Pointer, from, to int, slow 
 		left := *slow
 		clear(slow[:n/64])
 		r.runSecond(n, dst, a, b, unsafe.Pointer(&left), slow)
+	case size == 8 && 6*count >= n:
+		k.Second.retryMerged(r, n, dst, a, b, slow)
 	case size == 1:
 		retryPacked[uint8, uint64](r, n, dst, a, b, slow)
 	case size == 8:
@@ -73,6 +85,64 @@ func retryPacked[R, T any](r *Routine, n int, dst, a, b unsafe.Pointer, slow *Sl
 				results[row] = packed[i]
 			} else {
 				slow[row/64] |= 1 << (row % 64)
+			}
+		}
+	}
+}
+
+// retryMerged is retryPacked for words of which so many are slow that vectors move them quicker.
+func (s *SecondPass) retryMerged(r *Routine, n int, dst, a, b unsafe.Pointer, slow *SlowRows) {
+	const overrun = 8 // Compress and Merge reach a vector past their last value
+	var (
+		packed, packedBs [mergedRows + overrun]uint64 // the results replace the first inputs
+		all              [mergedRows / 64]uint64
+		again            SlowRows
+	)
+	for i := range all {
+		all[i] = ^uint64(0)
+	}
+	for w := 0; w < n/64; {
+		first, count := w, 0
+		for ; w < n/64 && count+bits.OnesCount64(slow[w]) <= mergedRows; w++ {
+			count += bits.OnesCount64(slow[w])
+		}
+		if count == 0 {
+			return
+		}
+		words, rows, offset := slow[first:w], 64*(w-first), 8*64*first
+		as, bs, merged := Cursor{Base: Data(packed[:])}, Cursor{Base: Data(packedBs[:])}, Cursor{Base: Data(packed[:])}
+		s.Compress.Call(rows, unsafe.Pointer(&as), unsafe.Add(a, offset), Data(words))
+		s.Compress.Call(rows, unsafe.Pointer(&bs), unsafe.Add(b, offset), Data(words))
+		clear(again[:len(all)])
+		blocks := (count + r.Block - 1) &^ (r.Block - 1)
+		r.runSecond(blocks, unsafe.Pointer(&packed), unsafe.Pointer(&packed), unsafe.Pointer(&packedBs), unsafe.Pointer(&all), &again)
+		results := unsafe.Add(dst, offset)
+		if again.noneBefore(count) {
+			s.Merge.Call(rows, results, results, unsafe.Pointer(&merged), Data(words))
+			clear(words)
+		} else {
+			mergeDone(unsafe.Slice((*uint64)(results), rows), packed[:count], words, &again)
+		}
+	}
+}
+
+// noneBefore reports whether none of the first n rows is slow.
+func (s *SlowRows) noneBefore(n int) bool {
+	some := s[n/64] & (1<<(n%64) - 1)
+	for _, word := range s[:n/64] {
+		some |= word
+	}
+	return some == 0
+}
+
+// mergeDone puts packed results in the rows of slow, and clears those, unless they are slow again.
+func mergeDone(results, packed, slow []uint64, again *SlowRows) {
+	i := uint(0)
+	for w, word := range slow {
+		for ; word != 0; word, i = word&(word-1), i+1 {
+			if again[i/64]>>(i%64)&1 == 0 {
+				results[64*w+bits.TrailingZeros64(word)] = packed[i]
+				slow[w] ^= word & -word
 			}
 		}
 	}

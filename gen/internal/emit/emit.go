@@ -35,7 +35,7 @@ type Kernel struct {
 	Wrapper string       // the name of its function over slices, or ""
 	Doc     string
 	NoAsm   []string // the targets that use the twin
-	Second  string   // the stem of its lane.Kernel.Second, or ""
+	Second  string   // the stem of the kernel of its lane.SecondPass, or ""
 
 	Copy    string // the name of an exact copy of the source function, or ""
 	AsLoop  bool   // a Function stands for its wrapper, its twin and its assembly
@@ -303,7 +303,11 @@ func (p *Package) descriptor(f *jen.File, k *Kernel) {
 		fields[jen.Id("HasSlow")] = jen.True()
 	}
 	if k.Second != "" {
-		fields[jen.Id("Second")] = p.Handle(&Kernel{Stem: k.Second})
+		fields[jen.Id("Second")] = jen.Op("&").Add(p.runtime("SecondPass")).Values(jen.Dict{
+			jen.Id("Kernel"):   p.Handle(&Kernel{Stem: k.Second}),
+			jen.Id("Compress"): p.Handle(&Kernel{Stem: "CompressUint64"}),
+			jen.Id("Merge"):    p.Handle(&Kernel{Stem: "MergeWordsUint64"}),
+		})
 	}
 	if p.Handles != "" {
 		comment(f.Group, k.Doc)
