@@ -13,10 +13,14 @@ type Context64 struct {
 //
 //lanewise:slow
 func (c *Context64) Parse(s string) (Decimal64, error) {
-	if sign, digits := cutSign(s); isBlock(digits) {
-		if coef, point, ok := scanBlock(digits); ok && coef <= coefMask64 {
-			places := uint64(max(point, 0))
-			return Decimal64{sign | (bias64-places)<<expShift64 | coef}, nil
+	switch sign, digits := cutSign(s); {
+	case isBlock(digits):
+		if coef, places, ok := scanBlock(digits); ok {
+			return encode64(sign, coef, -max(places, 0)), nil
+		}
+	case len(digits) == digits64Max+1 && digits[0]-'0' <= 9: // every digit, if there is a point too
+		if coef, places, ok := scanBlock(digits[1:]); ok && places >= 0 {
+			return encode64(sign, uint64(digits[0]-'0')*(limit64/10)+coef, -places), nil
 		}
 	}
 	n, err := format64.parse((*context)(c), s)

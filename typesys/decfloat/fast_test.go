@@ -128,6 +128,26 @@ func TestFastPaths128(test *testing.T) {
 	}
 }
 
+func TestFastParse64(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range borderRounds() {
+		text := make([]byte, 14+r.IntN(6))
+		for i := range text {
+			text[i] = "01234567899"[r.IntN(11)]
+		}
+		for range r.IntN(3) {
+			text[r.IntN(len(text))*min(r.IntN(4), 1)] = "....-+e/:"[r.IntN(9)]
+		}
+		var fast Context64
+		var general context
+		got, gotErr := fast.Parse(string(text))
+		want, wantErr := format64.parse(&general, string(text))
+		if got != want.pack64() || (gotErr == nil) != (wantErr == nil) || fast.Flags != general.Flags {
+			t.Fatalf("%s: got %v and %v, want %v and %v", text, got, gotErr, want, wantErr)
+		}
+	}
+}
+
 func TestFastConstructors(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range borderRounds() {
