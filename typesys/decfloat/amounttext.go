@@ -3,14 +3,16 @@ package decfloat
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/scalar/wideint"
 )
 
-// amountPlaces is the most decimal places that appendAmount takes.
-const amountPlaces = 15
+// The most decimal places that putAmount takes, and the most bytes that it writes.
+const (
+	amountPlaces  = 15
+	maxAmountText = 18
+)
 
 // A pointLayout puts a point into 16 digits by moving those before it one byte to the left.
 type pointLayout struct {
@@ -49,19 +51,20 @@ var digitCarries = func() (table [65]uint64) {
 	return table
 }()
 
-// appendAmount appends the scientific string of coef < 10^16 over 10^places, with the sign that
-// is the top bit of top. It builds the text in registers, and stores no byte beyond it.
-func appendAmount(dst []byte, top, coef, places uint64) []byte {
+// isAmount reports whether coef < 10^16 over 10^places is written with no exponent, and suits putAmount.
+func isAmount(coef, places uint64) bool {
+	return places <= amountPlaces && coef >= pointLayouts[places].least
+}
+
+func hasRoomForAmount(dst []byte) bool { return cap(dst)-len(dst) >= maxAmountText }
+
+// putAmount writes an amount after dst, which has room for one, and returns where it ends. The sign is the
+// top bit of top. It builds the text in registers, stores no byte beyond it, and calls nothing, so it needs no stack check.
+func putAmount(dst []byte, top, coef, places uint64) int {
 	layout := &pointLayouts[places&amountPlaces]
-	if coef < layout.least {
-		return number{wideint.Uint128{Lo: coef}, -int(places), top & signBit}.appendNotation(dst, 1)
-	}
 	widest := max(coef, layout.one)
 	length := (widest+digitCarries[bits.Len64(widest|1)])>>countShift + (places+amountPlaces)>>4 // one for a point
 	start, end := len(dst), len(dst)+int(length+top>>63)
-	if uint(end) > uint(cap(dst)) {
-		return appendAmount(slices.Grow(dst, end-start), top, coef, places)
-	}
 	// The stores below lie within dst[start:end], and checks of that would take a fifth of the time.
 	// Where they overlap, the later one is right.
 	base := unsafe.Pointer(unsafe.SliceData(dst))
@@ -74,12 +77,12 @@ func appendAmount(dst []byte, top, coef, places uint64) []byte {
 		if length >= 4 {
 			binary.LittleEndian.PutUint32((*[4]byte)(at(length))[:], uint32(text))
 			binary.LittleEndian.PutUint32((*[4]byte)(at(4))[:], uint32(last>>32))
-			return dst[:end]
+			return end
 		}
 		*(*byte)(at(min(length, 2))) = byte(last >> 48)
 		*(*byte)(at(length)) = byte(text)
 		*(*byte)(at(1)) = byte(last >> 56)
-		return dst[:end]
+		return end
 	}
 	high := coef / 1e8
 	first, last := eightDigits(high), eightDigits(coef-high*1e8)
@@ -91,5 +94,5 @@ func appendAmount(dst []byte, top, coef, places uint64) []byte {
 	last = last>>8&layout.moved.Hi | last&layout.kept.Hi | layout.point.Hi
 	binary.LittleEndian.PutUint64((*[8]byte)(at(length))[:], first>>(-length*8&63))
 	binary.LittleEndian.PutUint64((*[8]byte)(at(8))[:], last)
-	return dst[:end]
+	return end
 }

@@ -155,6 +155,11 @@ func TestAppendTextWritesOnlyItsOwnBytes(t *testing.T) {
 		if string(text[3:]) != want || string(buffer) != "###"+want+strings.Repeat("#", 37-len(want)) {
 			t.Fatalf("%s was written as %s", want, buffer)
 		}
+		room := 3 + r.IntN(20)
+		buffer = []byte(strings.Repeat("#", 40))
+		if text, _ = a.AppendText(buffer[:3:room]); string(text) != "###"+want || strings.Trim(string(buffer[room:]), "#") != "" {
+			t.Fatalf("in %d bytes, %s was written as %s, which left %s", room, want, text, buffer)
+		}
 	}
 }
 

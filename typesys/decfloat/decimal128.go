@@ -174,8 +174,9 @@ func (a Decimal128) Format(state fmt.State, verb rune) { a.unpack().printf(state
 // AppendText appends String to dst. It never fails.
 func (a Decimal128) AppendText(dst []byte) ([]byte, error) {
 	// Bits of the coefficient in the high word are rotated above the exponent, where they make places huge.
-	if places := bias128 - bits.RotateLeft64(a.Hi&^signBit, -expShift128); places <= amountPlaces && a.Lo < 1e16 {
-		return appendAmount(dst, a.Hi, a.Lo, places), nil
+	places := bias128 - bits.RotateLeft64(a.Hi&^signBit, -expShift128)
+	if a.Lo < 1e16 && isAmount(a.Lo, places) && hasRoomForAmount(dst) {
+		return dst[:putAmount(dst, a.Hi, a.Lo, places)], nil
 	}
 	return a.unpack().appendText(dst), nil
 }

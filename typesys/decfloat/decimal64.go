@@ -175,8 +175,8 @@ func (a Decimal64) Format(state fmt.State, verb rune) { a.unpack().printf(state,
 
 // AppendText appends String to dst. It never fails.
 func (a Decimal64) AppendText(dst []byte) ([]byte, error) {
-	if places := bias64 - a.field(); places <= amountPlaces {
-		return appendAmount(dst, a.Bits, a.Bits&coefMask64, places), nil
+	if coef, places := a.Bits&coefMask64, bias64-a.field(); isAmount(coef, places) && hasRoomForAmount(dst) {
+		return dst[:putAmount(dst, a.Bits, coef, places)], nil
 	}
 	return a.unpack().appendText(dst), nil
 }

@@ -57,10 +57,15 @@ func (b *digitBuffer) fill(x wideint.Uint128) []byte {
 
 // appendText appends IEEE's scientific string.
 func (n number) appendText(dst []byte) []byte {
-	if places := uint64(-n.exp); n.isFinite() && n.coef.Hi == 0 && n.coef.Lo < 1e16 && places <= amountPlaces {
-		return appendAmount(dst, n.head, n.coef.Lo, places)
+	places := uint64(-n.exp)
+	if !n.isFinite() || n.coef.Hi != 0 || n.coef.Lo >= 1e16 || !isAmount(n.coef.Lo, places) {
+		return n.appendNotation(dst, 1)
 	}
-	return n.appendNotation(dst, 1)
+	if hasRoomForAmount(dst) {
+		return dst[:putAmount(dst, n.head, n.coef.Lo, places)]
+	}
+	var text [maxAmountText]byte
+	return append(dst, text[:putAmount(text[:0], n.head, n.coef.Lo, places)]...)
 }
 
 // appendNotation appends n so that a written exponent is a multiple of step, which is 1 or 3.
