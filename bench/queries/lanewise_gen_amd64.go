@@ -671,8 +671,8 @@ func lanewiseAvx2_Lateness_1(args *unsafe.Pointer, from, to int, slow *lanecall.
 func lanewiseAvx512_Lateness_1(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Lateness_1 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Lateness_1, Block: 8},
-	lanecall.AVX512: {Run: lanewiseAvx512_Lateness_1, Block: 16},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Lateness_1, Block: 32},
+	lanecall.AVX512: {Run: lanewiseAvx512_Lateness_1, Block: 32},
 }
 
 var lanewiseVector_Lateness_2 = lanecall.Routines{}
@@ -684,8 +684,8 @@ func lanewiseAvx2_Lateness_3(args *unsafe.Pointer, from, to int, slow *lanecall.
 func lanewiseAvx512_Lateness_3(args *unsafe.Pointer, from, to int, slow *lanecall.SlowRows)
 
 var lanewiseVector_Lateness_3 = lanecall.Routines{
-	lanecall.AVX2:   {Run: lanewiseAvx2_Lateness_3, Block: 8},
-	lanecall.AVX512: {Run: lanewiseAvx512_Lateness_3, Block: 16},
+	lanecall.AVX2:   {Run: lanewiseAvx2_Lateness_3, Block: 32},
+	lanecall.AVX512: {Run: lanewiseAvx512_Lateness_3, Block: 32},
 }
 
 //go:noescape

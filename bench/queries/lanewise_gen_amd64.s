@@ -1463,200 +1463,199 @@ TEXT ·lanewiseAvx512_Balances_1(SB), $320-32
 	PCALIGN   $0x20
 
 loop:
-	VPCMPQ    $0x00, Z25, Z30, K1
-	VMOVDQU64 (SI), Z0
-	VMOVDQU64 64(SI), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z17, Z2
-	VPBLENDMQ Z2, Z30, K1, Z3
-	VPANDQ    Z27, Z3, Z4
-	VPXORQ    Z21, Z2, Z5
-	VPANDQ    Z27, Z5, Z6
-	VPCMPQ    $0x01, Z6, Z4, K2
-	VPBLENDMQ Z5, Z3, K2, Z7
-	VPANDQ    Z27, Z7, Z8
-	VPBLENDMQ Z3, Z5, K2, Z9
-	KORQ      K2, K1, K2
-	VPANDQ    Z27, Z9, Z10
-	VPSUBQ    Z10, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPANDQ    Z16, Z8, Z10
-	VPCMPQ    $0x01, Z8, Z24, K3
-	VPERMD    Z15, Z10, Z10
-	VPANDQ    Z14, Z10, Z10
-	VPSLLQ    $0x20, Z10, Z10
-	VPANDQ    Z21, Z7, Z8
-	VPORQ     Z8, Z10, Z10
-	VMOVDQU64 const38_Balances<>+0(SB), Z8
-	VPERMT2D  Z1, Z8, Z0
-	VPBLENDMQ Z0, Z31, K2, Z1
-	VPSRLQ    $0x3f, Z1, Z8
-	VCVTQQ2PD Z1, Z1
-	VPANDQ    Z22, Z7, Z11
-	VPANDQ    Z23, Z7, Z7
-	VPCMPQ    $0x00, Z23, Z7, K2
-	KORQ      K2, K3, K3
-	VPADDQ    Z8, Z11, Z11
-	VCVTQQ2PD Z11, Z11
-	VMULPD    Z20, Z11, Z11
-	VADDPD    Z1, Z11, Z11
-	VMULPD    Z10, Z11, Z11
-	VPANDQ    Z22, Z9, Z1
-	VPANDQ    Z21, Z9, Z9
-	VPCMPQ    $0x04, Z25, Z30, K2
-	VPCMPQ    $0x01, Z6, Z4, K2, K4
-	VPBLENDMQ Z31, Z0, K4, Z7
-	VPSRLQ    $0x3f, Z7, Z8
-	VCVTQQ2PD Z7, Z7
-	VPADDQ    Z8, Z1, Z1
-	VCVTQQ2PD Z1, Z1
-	VMULPD    Z20, Z1, Z1
-	VADDPD    Z7, Z1, Z1
-	VPORQ     Z9, Z1, Z9
-	VADDPD    Z9, Z11, Z11
-	VPANDQ    const39_Balances<>+0(SB), Z11, Z7
-	VADDPD    Z26, Z11, Z11
-	VMULPD    const40_Balances<>+0(SB), Z7, Z7
-	KMOVB     (DI), K4
-	KANDQ     K3, K4, K3
-	VCMPPD    $0x05, Z7, Z1, K4, K5
-	VCMPPD    $0x05, const41_Balances<>+0(SB), Z1, K5, K5
-	VPBLENDMQ Z0, Z31, K1, Z1
-	VPCMPQ    $0x00, Z1, Z0, K6
-	VPCMPQ    $0x00, Z3, Z2, K6, K6
-	KANDNQ    K5, K6, K6
-	VPANDQ    Z27, Z2, Z1
-	VPCMPQ    $0x01, Z1, Z4, K2, K2
-	VPCMPQ    $0x01, Z1, Z4, K5
-	KORQ      K5, K1, K1
-	VPBLENDMQ Z2, Z30, K1, Z4
-	VPBLENDMQ Z30, Z2, K2, Z7
-	VPANDQ    Z27, Z7, Z7
-	VPANDQ    Z27, Z4, Z8
-	VPANDQ    Z23, Z4, Z4
-	VPCMPQ    $0x00, Z23, Z4, K1
-	VPSUBQ    Z7, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPCMPQ    $0x01, Z8, Z24, K2
-	KORQ      K1, K2, K2
-	KANDQ     K2, K4, K2
-	VPANDQ    Z25, Z3, Z4
-	VPCMPQ    $0x00, Z25, Z4, K4, K1
-	VPANDQ    Z25, Z2, Z4
-	VPCMPQ    $0x00, Z25, Z4, K4, K5
-	KORQ      K5, K1, K1
-	KORQ      K2, K1, K1
-	VPANDQ    Z22, Z3, Z4
-	VPCMPQ    $0x01, Z19, Z4, K2
-	VPANDQ    Z22, Z2, Z4
-	VPCMPQ    $0x01, Z19, Z4, K2, K2
-	KMOVQ     K5, (R14)
-	VPCMPQ    $0x01, Z19, Z4, K5
-	KANDNQ    K4, K2, K2
-	KORQ      K1, K2, K1
-	KORQ      K3, K1, K1
-	KORQ      K1, K2, K2
-	KORQ      K6, K2, K2
-	VPCMPQ    $0x00, Z18, Z28, K1
-	VPBLENDMQ Z2, Z28, K1, Z4
-	VPANDQ    Z27, Z4, Z7
-	VPCMPQ    $0x01, Z6, Z7, K3
-	VPBLENDMQ Z5, Z4, K3, Z6
-	VPBLENDMQ Z4, Z5, K3, Z5
-	VPANDQ    Z27, Z6, Z8
-	VPANDQ    Z27, Z5, Z9
-	VPSUBQ    Z9, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPANDQ    Z16, Z8, Z9
-	VPCMPQ    $0x01, Z8, Z24, K6
-	VPERMD    Z15, Z9, Z9
-	VPANDQ    Z14, Z9, Z9
-	VPSLLQ    $0x20, Z9, Z9
-	VPANDQ    Z21, Z6, Z8
-	VPORQ     Z8, Z9, Z9
-	KMOVQ     K2, 64(R14)
-	KORQ      K3, K1, K2
-	VPCMPQ    $0x04, Z18, Z28, K3, K3
-	VPBLENDMQ Z29, Z0, K3, Z8
-	VPBLENDMQ Z0, Z29, K2, Z10
-	VPSRLQ    $0x3f, Z10, Z12
-	VCVTQQ2PD Z10, Z10
-	VPANDQ    Z22, Z6, Z13
-	VPANDQ    Z23, Z6, Z6
-	VPCMPQ    $0x00, Z23, Z6, K2
-	KORQ      K2, K6, K6
-	KANDQ     K6, K4, K6
-	VPADDQ    Z12, Z13, Z13
-	VCVTQQ2PD Z13, Z13
-	VMULPD    Z20, Z13, Z13
-	VADDPD    Z10, Z13, Z13
-	VMULPD    Z9, Z13, Z13
-	VPSRLQ    $0x3f, Z8, Z6
-	VCVTQQ2PD Z8, Z8
-	VPANDQ    Z22, Z5, Z9
-	VPANDQ    Z21, Z5, Z5
-	VPADDQ    Z6, Z9, Z9
-	VCVTQQ2PD Z9, Z9
-	VMULPD    Z20, Z9, Z9
-	VADDPD    Z8, Z9, Z9
-	VPORQ     Z5, Z9, Z5
-	VADDPD    Z5, Z13, Z13
-	VPANDQ    const39_Balances<>+0(SB), Z13, Z5
-	VADDPD    Z26, Z13, Z13
-	VMULPD    const40_Balances<>+0(SB), Z5, Z5
-	VCMPPD    $0x05, Z5, Z9, K4, K2
-	VCMPPD    $0x05, const41_Balances<>+0(SB), Z9, K2, K2
-	VPBLENDMQ Z0, Z29, K1, Z5
-	VPCMPQ    $0x00, Z5, Z0, K3
-	VPCMPQ    $0x00, Z4, Z2, K3, K3
-	KANDNQ    K2, K3, K3
-	VPCMPQ    $0x01, Z1, Z7, K2
-	KORQ      K2, K1, K2
-	VPBLENDMQ Z2, Z28, K2, Z5
-	VPANDQ    Z27, Z5, Z6
-	VPANDQ    Z23, Z5, Z5
-	VPCMPQ    $0x00, Z23, Z5, K2
-	KMOVQ     K1, 128(R14)
-	VPCMPQ    $0x04, Z18, Z28, K1
-	VPCMPQ    $0x01, Z1, Z7, K1, K1
-	VPBLENDMQ Z28, Z2, K1, Z1
-	VPANDQ    Z27, Z1, Z1
-	VPSUBQ    Z1, Z6, Z6
-	VPSRLQ    $0x31, Z6, Z6
-	VPCMPQ    $0x01, Z6, Z24, K1
-	KORQ      K2, K1, K1
-	KANDQ     K1, K4, K1
-	VPANDQ    Z25, Z4, Z1
-	VPCMPQ    $0x00, Z25, Z1, K4, K2
-	KMOVQ     K3, 192(R14)
-	KMOVQ     (R14), K3
-	KORQ      K2, K3, K3
-	KORQ      K1, K3, K3
-	VPANDQ    Z22, Z4, Z1
-	VPCMPQ    $0x01, Z19, Z1, K5, K5
-	KANDNQ    K4, K5, K5
-	KORQ      K3, K5, K3
-	KORQ      K6, K3, K3
-	KORQ      K3, K5, K5
-	KMOVQ     192(R14), K1
-	KORQ      K1, K5, K5
-	KMOVQ     64(R14), K1
-	KORQ      K5, K1, K1
-	VPCMPQ    $0x00, Z26, Z11, K2
-	VPCMPQ    $0x01, Z26, Z11, K3
-	KANDNQ    K3, K2, K2
-	VPANDQ    Z3, Z2, Z1
-	VPCMPQ    $0x01, Z26, Z1, K3
-	VPCMPQ    $0x01, Z3, Z2, K3, K5
-	VPCMPQ    $0x01, Z2, Z3, K6
-	KANDNQ    K6, K3, K3
-	KORQ      K3, K5, K5
-	VPCMPQ    $0x00, Z26, Z11, K5, K5
-	KORQ      K2, K5, K5
-	VPCMPQ    $0x04, Z25, Z30, K5, K5
-	KANDNQ    K4, K5, K5
-	VPBLENDMQ Z0, Z31, K5, Z1
-	VPBLENDMQ Z2, Z30, K5, Z3
+	VPCMPQ     $0x00, Z25, Z30, K1
+	VMOVDQU64  (SI), Z0
+	VMOVDQU64  64(SI), Z1
+	VMOVDQU64  Z0, Z2
+	VPERMT2D   Z1, Z17, Z2
+	VPBLENDMQ  Z2, Z30, K1, Z3
+	VPANDQ     Z27, Z3, Z4
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0x48, Z21, Z27, Z5
+	VPCMPQ     $0x01, Z5, Z4, K2
+	VPXORQ     Z21, Z2, Z6
+	VPBLENDMQ  Z6, Z3, K2, Z7
+	VPANDQ     Z27, Z7, Z8
+	VPBLENDMQ  Z3, Z6, K2, Z9
+	KORQ       K2, K1, K2
+	VPANDQ     Z27, Z9, Z10
+	VPSUBQ     Z10, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPANDQ     Z16, Z8, Z10
+	VPCMPQ     $0x01, Z8, Z24, K3
+	VPERMD     Z15, Z10, Z10
+	VPANDQ     Z14, Z10, Z10
+	VPSLLQ     $0x20, Z10, Z10
+	VMOVDQU64  Z7, Z8
+	VPTERNLOGQ $0xec, Z21, Z10, Z8
+	VMOVDQU64  const38_Balances<>+0(SB), Z10
+	VPERMT2D   Z1, Z10, Z0
+	VPBLENDMQ  Z0, Z31, K2, Z1
+	VPSRLQ     $0x3f, Z1, Z10
+	VCVTQQ2PD  Z1, Z1
+	VPANDQ     Z22, Z7, Z11
+	VPANDQ     Z23, Z7, Z7
+	VPCMPQ     $0x00, Z23, Z7, K2
+	KORQ       K2, K3, K3
+	VPADDQ     Z10, Z11, Z11
+	VCVTQQ2PD  Z11, Z11
+	VMULPD     Z20, Z11, Z11
+	VADDPD     Z1, Z11, Z11
+	VMULPD     Z8, Z11, Z11
+	VPANDQ     Z22, Z9, Z1
+	VPCMPQ     $0x04, Z25, Z30, K2
+	VPCMPQ     $0x01, Z5, Z4, K2, K4
+	VPBLENDMQ  Z31, Z0, K4, Z7
+	VPSRLQ     $0x3f, Z7, Z8
+	VCVTQQ2PD  Z7, Z7
+	VPADDQ     Z8, Z1, Z1
+	VCVTQQ2PD  Z1, Z1
+	VMULPD     Z20, Z1, Z1
+	VADDPD     Z7, Z1, Z1
+	VPTERNLOGQ $0xec, Z21, Z1, Z9
+	VADDPD     Z9, Z11, Z11
+	VPANDQ     const39_Balances<>+0(SB), Z11, Z7
+	VADDPD     Z26, Z11, Z11
+	VMULPD     const40_Balances<>+0(SB), Z7, Z7
+	KMOVB      (DI), K4
+	KANDQ      K3, K4, K3
+	VCMPPD     $0x05, Z7, Z1, K4, K5
+	VCMPPD     $0x05, const41_Balances<>+0(SB), Z1, K5, K5
+	VPBLENDMQ  Z0, Z31, K1, Z1
+	VPCMPQ     $0x00, Z1, Z0, K6
+	VPCMPQ     $0x00, Z3, Z2, K6, K6
+	KANDNQ     K5, K6, K6
+	VPANDQ     Z27, Z2, Z1
+	VPCMPQ     $0x01, Z1, Z4, K2, K2
+	VPCMPQ     $0x01, Z1, Z4, K5
+	KORQ       K5, K1, K1
+	VPBLENDMQ  Z2, Z30, K1, Z4
+	VPBLENDMQ  Z30, Z2, K2, Z7
+	VPANDQ     Z27, Z7, Z7
+	VPANDQ     Z27, Z4, Z8
+	VPANDQ     Z23, Z4, Z4
+	VPCMPQ     $0x00, Z23, Z4, K1
+	VPSUBQ     Z7, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPCMPQ     $0x01, Z8, Z24, K2
+	KORQ       K1, K2, K2
+	KANDQ      K2, K4, K2
+	VPANDQ     Z25, Z3, Z4
+	VPCMPQ     $0x00, Z25, Z4, K4, K1
+	VPANDQ     Z25, Z2, Z4
+	VPCMPQ     $0x00, Z25, Z4, K4, K5
+	KORQ       K5, K1, K1
+	KORQ       K2, K1, K1
+	VPANDQ     Z22, Z3, Z4
+	VPCMPQ     $0x01, Z19, Z4, K2
+	VPANDQ     Z22, Z2, Z4
+	VPCMPQ     $0x01, Z19, Z4, K2, K2
+	KMOVQ      K5, (R14)
+	VPCMPQ     $0x01, Z19, Z4, K5
+	KANDNQ     K4, K2, K2
+	KORQ       K1, K2, K1
+	KORQ       K3, K1, K1
+	KORQ       K1, K2, K2
+	KORQ       K6, K2, K2
+	VPCMPQ     $0x00, Z18, Z28, K1
+	VPBLENDMQ  Z2, Z28, K1, Z4
+	VPANDQ     Z27, Z4, Z7
+	VPCMPQ     $0x01, Z5, Z7, K3
+	VPBLENDMQ  Z6, Z4, K3, Z5
+	VPBLENDMQ  Z4, Z6, K3, Z6
+	VPANDQ     Z27, Z5, Z8
+	VPANDQ     Z27, Z6, Z9
+	VPSUBQ     Z9, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPANDQ     Z16, Z8, Z9
+	VPCMPQ     $0x01, Z8, Z24, K6
+	VPERMD     Z15, Z9, Z9
+	VPANDQ     Z14, Z9, Z9
+	VPSLLQ     $0x20, Z9, Z9
+	VMOVDQU64  Z5, Z8
+	VPTERNLOGQ $0xec, Z21, Z9, Z8
+	KMOVQ      K2, 64(R14)
+	KORQ       K3, K1, K2
+	VPCMPQ     $0x04, Z18, Z28, K3, K3
+	VPBLENDMQ  Z29, Z0, K3, Z9
+	VPBLENDMQ  Z0, Z29, K2, Z10
+	VPSRLQ     $0x3f, Z10, Z12
+	VCVTQQ2PD  Z10, Z10
+	VPANDQ     Z22, Z5, Z13
+	VPANDQ     Z23, Z5, Z5
+	VPCMPQ     $0x00, Z23, Z5, K2
+	KORQ       K2, K6, K6
+	KANDQ      K6, K4, K6
+	VPADDQ     Z12, Z13, Z13
+	VCVTQQ2PD  Z13, Z13
+	VMULPD     Z20, Z13, Z13
+	VADDPD     Z10, Z13, Z13
+	VMULPD     Z8, Z13, Z13
+	VPSRLQ     $0x3f, Z9, Z5
+	VCVTQQ2PD  Z9, Z9
+	VPANDQ     Z22, Z6, Z8
+	VPADDQ     Z5, Z8, Z8
+	VCVTQQ2PD  Z8, Z8
+	VMULPD     Z20, Z8, Z8
+	VADDPD     Z9, Z8, Z8
+	VPTERNLOGQ $0xec, Z21, Z8, Z6
+	VADDPD     Z6, Z13, Z13
+	VPANDQ     const39_Balances<>+0(SB), Z13, Z5
+	VADDPD     Z26, Z13, Z13
+	VMULPD     const40_Balances<>+0(SB), Z5, Z5
+	VCMPPD     $0x05, Z5, Z8, K4, K2
+	VCMPPD     $0x05, const41_Balances<>+0(SB), Z8, K2, K2
+	VPBLENDMQ  Z0, Z29, K1, Z5
+	VPCMPQ     $0x00, Z5, Z0, K3
+	VPCMPQ     $0x00, Z4, Z2, K3, K3
+	KANDNQ     K2, K3, K3
+	VPCMPQ     $0x01, Z1, Z7, K2
+	KORQ       K2, K1, K2
+	VPBLENDMQ  Z2, Z28, K2, Z5
+	VPANDQ     Z27, Z5, Z6
+	VPANDQ     Z23, Z5, Z5
+	VPCMPQ     $0x00, Z23, Z5, K2
+	KMOVQ      K1, 128(R14)
+	VPCMPQ     $0x04, Z18, Z28, K1
+	VPCMPQ     $0x01, Z1, Z7, K1, K1
+	VPBLENDMQ  Z28, Z2, K1, Z1
+	VPANDQ     Z27, Z1, Z1
+	VPSUBQ     Z1, Z6, Z6
+	VPSRLQ     $0x31, Z6, Z6
+	VPCMPQ     $0x01, Z6, Z24, K1
+	KORQ       K2, K1, K1
+	KANDQ      K1, K4, K1
+	VPANDQ     Z25, Z4, Z1
+	VPCMPQ     $0x00, Z25, Z1, K4, K2
+	KMOVQ      K3, 192(R14)
+	KMOVQ      (R14), K3
+	KORQ       K2, K3, K3
+	KORQ       K1, K3, K3
+	VPANDQ     Z22, Z4, Z1
+	VPCMPQ     $0x01, Z19, Z1, K5, K5
+	KANDNQ     K4, K5, K5
+	KORQ       K3, K5, K3
+	KORQ       K6, K3, K3
+	KORQ       K3, K5, K5
+	KMOVQ      192(R14), K1
+	KORQ       K1, K5, K5
+	KMOVQ      64(R14), K1
+	KORQ       K5, K1, K1
+	VPCMPQ     $0x00, Z26, Z11, K2
+	VPCMPQ     $0x01, Z26, Z11, K3
+	KANDNQ     K3, K2, K2
+	VPANDQ     Z3, Z2, Z1
+	VPCMPQ     $0x01, Z26, Z1, K3
+	VPCMPQ     $0x01, Z3, Z2, K3, K5
+	VPCMPQ     $0x01, Z2, Z3, K6
+	KANDNQ     K6, K3, K3
+	KORQ       K3, K5, K5
+	VPCMPQ     $0x00, Z26, Z11, K5, K5
+	KORQ       K2, K5, K5
+	VPCMPQ     $0x04, Z25, Z30, K5, K5
+	KANDNQ     K4, K5, K5
+	VPBLENDMQ  Z0, Z31, K5, Z1
+	VPBLENDMQ  Z2, Z30, K5, Z3
 
 	// rows to redo
 	VPBLENDMQ  Z30, Z3, K1, Z30
@@ -2716,200 +2715,199 @@ TEXT ·lanewiseAvx512_BalancesFromFile_1(SB), $320-32
 	PCALIGN   $0x20
 
 loop:
-	VPCMPQ    $0x00, Z25, Z30, K1
-	VMOVDQU64 (SI), Z0
-	VMOVDQU64 64(SI), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z17, Z2
-	VPBLENDMQ Z2, Z30, K1, Z3
-	VPANDQ    Z27, Z3, Z4
-	VPXORQ    Z21, Z2, Z5
-	VPANDQ    Z27, Z5, Z6
-	VPCMPQ    $0x01, Z6, Z4, K2
-	VPBLENDMQ Z5, Z3, K2, Z7
-	VPANDQ    Z27, Z7, Z8
-	VPBLENDMQ Z3, Z5, K2, Z9
-	KORQ      K2, K1, K2
-	VPANDQ    Z27, Z9, Z10
-	VPSUBQ    Z10, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPANDQ    Z16, Z8, Z10
-	VPCMPQ    $0x01, Z8, Z24, K3
-	VPERMD    Z15, Z10, Z10
-	VPANDQ    Z14, Z10, Z10
-	VPSLLQ    $0x20, Z10, Z10
-	VPANDQ    Z21, Z7, Z8
-	VPORQ     Z8, Z10, Z10
-	VMOVDQU64 const38_BalancesFromFile<>+0(SB), Z8
-	VPERMT2D  Z1, Z8, Z0
-	VPBLENDMQ Z0, Z31, K2, Z1
-	VPSRLQ    $0x3f, Z1, Z8
-	VCVTQQ2PD Z1, Z1
-	VPANDQ    Z22, Z7, Z11
-	VPANDQ    Z23, Z7, Z7
-	VPCMPQ    $0x00, Z23, Z7, K2
-	KORQ      K2, K3, K3
-	VPADDQ    Z8, Z11, Z11
-	VCVTQQ2PD Z11, Z11
-	VMULPD    Z20, Z11, Z11
-	VADDPD    Z1, Z11, Z11
-	VMULPD    Z10, Z11, Z11
-	VPANDQ    Z22, Z9, Z1
-	VPANDQ    Z21, Z9, Z9
-	VPCMPQ    $0x04, Z25, Z30, K2
-	VPCMPQ    $0x01, Z6, Z4, K2, K4
-	VPBLENDMQ Z31, Z0, K4, Z7
-	VPSRLQ    $0x3f, Z7, Z8
-	VCVTQQ2PD Z7, Z7
-	VPADDQ    Z8, Z1, Z1
-	VCVTQQ2PD Z1, Z1
-	VMULPD    Z20, Z1, Z1
-	VADDPD    Z7, Z1, Z1
-	VPORQ     Z9, Z1, Z9
-	VADDPD    Z9, Z11, Z11
-	VPANDQ    const39_BalancesFromFile<>+0(SB), Z11, Z7
-	VADDPD    Z26, Z11, Z11
-	VMULPD    const40_BalancesFromFile<>+0(SB), Z7, Z7
-	KMOVB     (DI), K4
-	KANDQ     K3, K4, K3
-	VCMPPD    $0x05, Z7, Z1, K4, K5
-	VCMPPD    $0x05, const41_BalancesFromFile<>+0(SB), Z1, K5, K5
-	VPBLENDMQ Z0, Z31, K1, Z1
-	VPCMPQ    $0x00, Z1, Z0, K6
-	VPCMPQ    $0x00, Z3, Z2, K6, K6
-	KANDNQ    K5, K6, K6
-	VPANDQ    Z27, Z2, Z1
-	VPCMPQ    $0x01, Z1, Z4, K2, K2
-	VPCMPQ    $0x01, Z1, Z4, K5
-	KORQ      K5, K1, K1
-	VPBLENDMQ Z2, Z30, K1, Z4
-	VPBLENDMQ Z30, Z2, K2, Z7
-	VPANDQ    Z27, Z7, Z7
-	VPANDQ    Z27, Z4, Z8
-	VPANDQ    Z23, Z4, Z4
-	VPCMPQ    $0x00, Z23, Z4, K1
-	VPSUBQ    Z7, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPCMPQ    $0x01, Z8, Z24, K2
-	KORQ      K1, K2, K2
-	KANDQ     K2, K4, K2
-	VPANDQ    Z25, Z3, Z4
-	VPCMPQ    $0x00, Z25, Z4, K4, K1
-	VPANDQ    Z25, Z2, Z4
-	VPCMPQ    $0x00, Z25, Z4, K4, K5
-	KORQ      K5, K1, K1
-	KORQ      K2, K1, K1
-	VPANDQ    Z22, Z3, Z4
-	VPCMPQ    $0x01, Z19, Z4, K2
-	VPANDQ    Z22, Z2, Z4
-	VPCMPQ    $0x01, Z19, Z4, K2, K2
-	KMOVQ     K5, (R14)
-	VPCMPQ    $0x01, Z19, Z4, K5
-	KANDNQ    K4, K2, K2
-	KORQ      K1, K2, K1
-	KORQ      K3, K1, K1
-	KORQ      K1, K2, K2
-	KORQ      K6, K2, K2
-	VPCMPQ    $0x00, Z18, Z28, K1
-	VPBLENDMQ Z2, Z28, K1, Z4
-	VPANDQ    Z27, Z4, Z7
-	VPCMPQ    $0x01, Z6, Z7, K3
-	VPBLENDMQ Z5, Z4, K3, Z6
-	VPBLENDMQ Z4, Z5, K3, Z5
-	VPANDQ    Z27, Z6, Z8
-	VPANDQ    Z27, Z5, Z9
-	VPSUBQ    Z9, Z8, Z8
-	VPSRLQ    $0x31, Z8, Z8
-	VPANDQ    Z16, Z8, Z9
-	VPCMPQ    $0x01, Z8, Z24, K6
-	VPERMD    Z15, Z9, Z9
-	VPANDQ    Z14, Z9, Z9
-	VPSLLQ    $0x20, Z9, Z9
-	VPANDQ    Z21, Z6, Z8
-	VPORQ     Z8, Z9, Z9
-	KMOVQ     K2, 64(R14)
-	KORQ      K3, K1, K2
-	VPCMPQ    $0x04, Z18, Z28, K3, K3
-	VPBLENDMQ Z29, Z0, K3, Z8
-	VPBLENDMQ Z0, Z29, K2, Z10
-	VPSRLQ    $0x3f, Z10, Z12
-	VCVTQQ2PD Z10, Z10
-	VPANDQ    Z22, Z6, Z13
-	VPANDQ    Z23, Z6, Z6
-	VPCMPQ    $0x00, Z23, Z6, K2
-	KORQ      K2, K6, K6
-	KANDQ     K6, K4, K6
-	VPADDQ    Z12, Z13, Z13
-	VCVTQQ2PD Z13, Z13
-	VMULPD    Z20, Z13, Z13
-	VADDPD    Z10, Z13, Z13
-	VMULPD    Z9, Z13, Z13
-	VPSRLQ    $0x3f, Z8, Z6
-	VCVTQQ2PD Z8, Z8
-	VPANDQ    Z22, Z5, Z9
-	VPANDQ    Z21, Z5, Z5
-	VPADDQ    Z6, Z9, Z9
-	VCVTQQ2PD Z9, Z9
-	VMULPD    Z20, Z9, Z9
-	VADDPD    Z8, Z9, Z9
-	VPORQ     Z5, Z9, Z5
-	VADDPD    Z5, Z13, Z13
-	VPANDQ    const39_BalancesFromFile<>+0(SB), Z13, Z5
-	VADDPD    Z26, Z13, Z13
-	VMULPD    const40_BalancesFromFile<>+0(SB), Z5, Z5
-	VCMPPD    $0x05, Z5, Z9, K4, K2
-	VCMPPD    $0x05, const41_BalancesFromFile<>+0(SB), Z9, K2, K2
-	VPBLENDMQ Z0, Z29, K1, Z5
-	VPCMPQ    $0x00, Z5, Z0, K3
-	VPCMPQ    $0x00, Z4, Z2, K3, K3
-	KANDNQ    K2, K3, K3
-	VPCMPQ    $0x01, Z1, Z7, K2
-	KORQ      K2, K1, K2
-	VPBLENDMQ Z2, Z28, K2, Z5
-	VPANDQ    Z27, Z5, Z6
-	VPANDQ    Z23, Z5, Z5
-	VPCMPQ    $0x00, Z23, Z5, K2
-	KMOVQ     K1, 128(R14)
-	VPCMPQ    $0x04, Z18, Z28, K1
-	VPCMPQ    $0x01, Z1, Z7, K1, K1
-	VPBLENDMQ Z28, Z2, K1, Z1
-	VPANDQ    Z27, Z1, Z1
-	VPSUBQ    Z1, Z6, Z6
-	VPSRLQ    $0x31, Z6, Z6
-	VPCMPQ    $0x01, Z6, Z24, K1
-	KORQ      K2, K1, K1
-	KANDQ     K1, K4, K1
-	VPANDQ    Z25, Z4, Z1
-	VPCMPQ    $0x00, Z25, Z1, K4, K2
-	KMOVQ     K3, 192(R14)
-	KMOVQ     (R14), K3
-	KORQ      K2, K3, K3
-	KORQ      K1, K3, K3
-	VPANDQ    Z22, Z4, Z1
-	VPCMPQ    $0x01, Z19, Z1, K5, K5
-	KANDNQ    K4, K5, K5
-	KORQ      K3, K5, K3
-	KORQ      K6, K3, K3
-	KORQ      K3, K5, K5
-	KMOVQ     192(R14), K1
-	KORQ      K1, K5, K5
-	KMOVQ     64(R14), K1
-	KORQ      K5, K1, K1
-	VPCMPQ    $0x00, Z26, Z11, K2
-	VPCMPQ    $0x01, Z26, Z11, K3
-	KANDNQ    K3, K2, K2
-	VPANDQ    Z3, Z2, Z1
-	VPCMPQ    $0x01, Z26, Z1, K3
-	VPCMPQ    $0x01, Z3, Z2, K3, K5
-	VPCMPQ    $0x01, Z2, Z3, K6
-	KANDNQ    K6, K3, K3
-	KORQ      K3, K5, K5
-	VPCMPQ    $0x00, Z26, Z11, K5, K5
-	KORQ      K2, K5, K5
-	VPCMPQ    $0x04, Z25, Z30, K5, K5
-	KANDNQ    K4, K5, K5
-	VPBLENDMQ Z0, Z31, K5, Z1
-	VPBLENDMQ Z2, Z30, K5, Z3
+	VPCMPQ     $0x00, Z25, Z30, K1
+	VMOVDQU64  (SI), Z0
+	VMOVDQU64  64(SI), Z1
+	VMOVDQU64  Z0, Z2
+	VPERMT2D   Z1, Z17, Z2
+	VPBLENDMQ  Z2, Z30, K1, Z3
+	VPANDQ     Z27, Z3, Z4
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0x48, Z21, Z27, Z5
+	VPCMPQ     $0x01, Z5, Z4, K2
+	VPXORQ     Z21, Z2, Z6
+	VPBLENDMQ  Z6, Z3, K2, Z7
+	VPANDQ     Z27, Z7, Z8
+	VPBLENDMQ  Z3, Z6, K2, Z9
+	KORQ       K2, K1, K2
+	VPANDQ     Z27, Z9, Z10
+	VPSUBQ     Z10, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPANDQ     Z16, Z8, Z10
+	VPCMPQ     $0x01, Z8, Z24, K3
+	VPERMD     Z15, Z10, Z10
+	VPANDQ     Z14, Z10, Z10
+	VPSLLQ     $0x20, Z10, Z10
+	VMOVDQU64  Z7, Z8
+	VPTERNLOGQ $0xec, Z21, Z10, Z8
+	VMOVDQU64  const38_BalancesFromFile<>+0(SB), Z10
+	VPERMT2D   Z1, Z10, Z0
+	VPBLENDMQ  Z0, Z31, K2, Z1
+	VPSRLQ     $0x3f, Z1, Z10
+	VCVTQQ2PD  Z1, Z1
+	VPANDQ     Z22, Z7, Z11
+	VPANDQ     Z23, Z7, Z7
+	VPCMPQ     $0x00, Z23, Z7, K2
+	KORQ       K2, K3, K3
+	VPADDQ     Z10, Z11, Z11
+	VCVTQQ2PD  Z11, Z11
+	VMULPD     Z20, Z11, Z11
+	VADDPD     Z1, Z11, Z11
+	VMULPD     Z8, Z11, Z11
+	VPANDQ     Z22, Z9, Z1
+	VPCMPQ     $0x04, Z25, Z30, K2
+	VPCMPQ     $0x01, Z5, Z4, K2, K4
+	VPBLENDMQ  Z31, Z0, K4, Z7
+	VPSRLQ     $0x3f, Z7, Z8
+	VCVTQQ2PD  Z7, Z7
+	VPADDQ     Z8, Z1, Z1
+	VCVTQQ2PD  Z1, Z1
+	VMULPD     Z20, Z1, Z1
+	VADDPD     Z7, Z1, Z1
+	VPTERNLOGQ $0xec, Z21, Z1, Z9
+	VADDPD     Z9, Z11, Z11
+	VPANDQ     const39_BalancesFromFile<>+0(SB), Z11, Z7
+	VADDPD     Z26, Z11, Z11
+	VMULPD     const40_BalancesFromFile<>+0(SB), Z7, Z7
+	KMOVB      (DI), K4
+	KANDQ      K3, K4, K3
+	VCMPPD     $0x05, Z7, Z1, K4, K5
+	VCMPPD     $0x05, const41_BalancesFromFile<>+0(SB), Z1, K5, K5
+	VPBLENDMQ  Z0, Z31, K1, Z1
+	VPCMPQ     $0x00, Z1, Z0, K6
+	VPCMPQ     $0x00, Z3, Z2, K6, K6
+	KANDNQ     K5, K6, K6
+	VPANDQ     Z27, Z2, Z1
+	VPCMPQ     $0x01, Z1, Z4, K2, K2
+	VPCMPQ     $0x01, Z1, Z4, K5
+	KORQ       K5, K1, K1
+	VPBLENDMQ  Z2, Z30, K1, Z4
+	VPBLENDMQ  Z30, Z2, K2, Z7
+	VPANDQ     Z27, Z7, Z7
+	VPANDQ     Z27, Z4, Z8
+	VPANDQ     Z23, Z4, Z4
+	VPCMPQ     $0x00, Z23, Z4, K1
+	VPSUBQ     Z7, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPCMPQ     $0x01, Z8, Z24, K2
+	KORQ       K1, K2, K2
+	KANDQ      K2, K4, K2
+	VPANDQ     Z25, Z3, Z4
+	VPCMPQ     $0x00, Z25, Z4, K4, K1
+	VPANDQ     Z25, Z2, Z4
+	VPCMPQ     $0x00, Z25, Z4, K4, K5
+	KORQ       K5, K1, K1
+	KORQ       K2, K1, K1
+	VPANDQ     Z22, Z3, Z4
+	VPCMPQ     $0x01, Z19, Z4, K2
+	VPANDQ     Z22, Z2, Z4
+	VPCMPQ     $0x01, Z19, Z4, K2, K2
+	KMOVQ      K5, (R14)
+	VPCMPQ     $0x01, Z19, Z4, K5
+	KANDNQ     K4, K2, K2
+	KORQ       K1, K2, K1
+	KORQ       K3, K1, K1
+	KORQ       K1, K2, K2
+	KORQ       K6, K2, K2
+	VPCMPQ     $0x00, Z18, Z28, K1
+	VPBLENDMQ  Z2, Z28, K1, Z4
+	VPANDQ     Z27, Z4, Z7
+	VPCMPQ     $0x01, Z5, Z7, K3
+	VPBLENDMQ  Z6, Z4, K3, Z5
+	VPBLENDMQ  Z4, Z6, K3, Z6
+	VPANDQ     Z27, Z5, Z8
+	VPANDQ     Z27, Z6, Z9
+	VPSUBQ     Z9, Z8, Z8
+	VPSRLQ     $0x31, Z8, Z8
+	VPANDQ     Z16, Z8, Z9
+	VPCMPQ     $0x01, Z8, Z24, K6
+	VPERMD     Z15, Z9, Z9
+	VPANDQ     Z14, Z9, Z9
+	VPSLLQ     $0x20, Z9, Z9
+	VMOVDQU64  Z5, Z8
+	VPTERNLOGQ $0xec, Z21, Z9, Z8
+	KMOVQ      K2, 64(R14)
+	KORQ       K3, K1, K2
+	VPCMPQ     $0x04, Z18, Z28, K3, K3
+	VPBLENDMQ  Z29, Z0, K3, Z9
+	VPBLENDMQ  Z0, Z29, K2, Z10
+	VPSRLQ     $0x3f, Z10, Z12
+	VCVTQQ2PD  Z10, Z10
+	VPANDQ     Z22, Z5, Z13
+	VPANDQ     Z23, Z5, Z5
+	VPCMPQ     $0x00, Z23, Z5, K2
+	KORQ       K2, K6, K6
+	KANDQ      K6, K4, K6
+	VPADDQ     Z12, Z13, Z13
+	VCVTQQ2PD  Z13, Z13
+	VMULPD     Z20, Z13, Z13
+	VADDPD     Z10, Z13, Z13
+	VMULPD     Z8, Z13, Z13
+	VPSRLQ     $0x3f, Z9, Z5
+	VCVTQQ2PD  Z9, Z9
+	VPANDQ     Z22, Z6, Z8
+	VPADDQ     Z5, Z8, Z8
+	VCVTQQ2PD  Z8, Z8
+	VMULPD     Z20, Z8, Z8
+	VADDPD     Z9, Z8, Z8
+	VPTERNLOGQ $0xec, Z21, Z8, Z6
+	VADDPD     Z6, Z13, Z13
+	VPANDQ     const39_BalancesFromFile<>+0(SB), Z13, Z5
+	VADDPD     Z26, Z13, Z13
+	VMULPD     const40_BalancesFromFile<>+0(SB), Z5, Z5
+	VCMPPD     $0x05, Z5, Z8, K4, K2
+	VCMPPD     $0x05, const41_BalancesFromFile<>+0(SB), Z8, K2, K2
+	VPBLENDMQ  Z0, Z29, K1, Z5
+	VPCMPQ     $0x00, Z5, Z0, K3
+	VPCMPQ     $0x00, Z4, Z2, K3, K3
+	KANDNQ     K2, K3, K3
+	VPCMPQ     $0x01, Z1, Z7, K2
+	KORQ       K2, K1, K2
+	VPBLENDMQ  Z2, Z28, K2, Z5
+	VPANDQ     Z27, Z5, Z6
+	VPANDQ     Z23, Z5, Z5
+	VPCMPQ     $0x00, Z23, Z5, K2
+	KMOVQ      K1, 128(R14)
+	VPCMPQ     $0x04, Z18, Z28, K1
+	VPCMPQ     $0x01, Z1, Z7, K1, K1
+	VPBLENDMQ  Z28, Z2, K1, Z1
+	VPANDQ     Z27, Z1, Z1
+	VPSUBQ     Z1, Z6, Z6
+	VPSRLQ     $0x31, Z6, Z6
+	VPCMPQ     $0x01, Z6, Z24, K1
+	KORQ       K2, K1, K1
+	KANDQ      K1, K4, K1
+	VPANDQ     Z25, Z4, Z1
+	VPCMPQ     $0x00, Z25, Z1, K4, K2
+	KMOVQ      K3, 192(R14)
+	KMOVQ      (R14), K3
+	KORQ       K2, K3, K3
+	KORQ       K1, K3, K3
+	VPANDQ     Z22, Z4, Z1
+	VPCMPQ     $0x01, Z19, Z1, K5, K5
+	KANDNQ     K4, K5, K5
+	KORQ       K3, K5, K3
+	KORQ       K6, K3, K3
+	KORQ       K3, K5, K5
+	KMOVQ      192(R14), K1
+	KORQ       K1, K5, K5
+	KMOVQ      64(R14), K1
+	KORQ       K5, K1, K1
+	VPCMPQ     $0x00, Z26, Z11, K2
+	VPCMPQ     $0x01, Z26, Z11, K3
+	KANDNQ     K3, K2, K2
+	VPANDQ     Z3, Z2, Z1
+	VPCMPQ     $0x01, Z26, Z1, K3
+	VPCMPQ     $0x01, Z3, Z2, K3, K5
+	VPCMPQ     $0x01, Z2, Z3, K6
+	KANDNQ     K6, K3, K3
+	KORQ       K3, K5, K5
+	VPCMPQ     $0x00, Z26, Z11, K5, K5
+	KORQ       K2, K5, K5
+	VPCMPQ     $0x04, Z25, Z30, K5, K5
+	KANDNQ     K4, K5, K5
+	VPBLENDMQ  Z0, Z31, K5, Z1
+	VPBLENDMQ  Z2, Z30, K5, Z3
 
 	// rows to redo
 	VPBLENDMQ  Z30, Z3, K1, Z30
@@ -3300,7 +3298,7 @@ GLOBL const43_BalancesFromFile<>(SB), RODATA|NOPTR, $64
 
 // func lanewiseAvx2_Exposure_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Exposure_1(SB), $128-32
+TEXT ·lanewiseAvx2_Exposure_1(SB), $160-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -3328,229 +3326,227 @@ TEXT ·lanewiseAvx2_Exposure_1(SB), $128-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, R10
-	VMOVDQU const0_Exposure<>+0(SB), Y15
-	VMOVDQU const1_Exposure<>+0(SB), Y14
-	VPXOR   X13, X13, X13
 	PCALIGN $0x20
 
 loop:
 	// (amount > 100)
 	VMOVDQU   (R11)(BX*8), Y0
-	VPXOR     Y0, Y14, Y1
-	VPAND     const2_Exposure<>+0(SB), Y1, Y2
-	VPCMPGTQ  Y15, Y2, Y3
-	VMOVDQU   const3_Exposure<>+0(SB), Y4
-	VPBLENDVB Y3, Y1, Y4, Y5
-	VPBLENDVB Y3, Y4, Y1, Y3
-	VPAND     const4_Exposure<>+0(SB), Y5, Y1
-	VPAND     Y14, Y5, Y5
-	VPSRLQ    $0x20, Y1, Y6
+	VPXOR     const0_Exposure<>+0(SB), Y0, Y1
+	VMOVDQU   32(R11)(BX*8), Y2
+	VPXOR     const0_Exposure<>+0(SB), Y2, Y3
+	VPAND     const1_Exposure<>+0(SB), Y1, Y4
+	VPAND     const1_Exposure<>+0(SB), Y3, Y5
+	VPCMPGTQ  const2_Exposure<>+0(SB), Y4, Y6
+	VPCMPGTQ  const2_Exposure<>+0(SB), Y5, Y7
+	VMOVDQU   const3_Exposure<>+0(SB), Y8
+	VPBLENDVB Y6, Y1, Y8, Y9
+	VPBLENDVB Y7, Y3, Y8, Y10
+	VPBLENDVB Y6, Y8, Y1, Y6
+	VPBLENDVB Y7, Y8, Y3, Y7
+	VPAND     const4_Exposure<>+0(SB), Y9, Y1
+	VPAND     const4_Exposure<>+0(SB), Y10, Y3
+	VPAND     const0_Exposure<>+0(SB), Y9, Y9
+	VPAND     const0_Exposure<>+0(SB), Y10, Y10
+	VPSRLQ    $0x20, Y1, Y8
+	VPSRLQ    $0x20, Y3, Y11
 	VPAND     const5_Exposure<>+0(SB), Y1, Y1
+	VPAND     const5_Exposure<>+0(SB), Y3, Y3
 	VPOR      const6_Exposure<>+0(SB), Y1, Y1
-	VPXOR     const7_Exposure<>+0(SB), Y6, Y6
-	VSUBPD    const8_Exposure<>+0(SB), Y6, Y6
-	VADDPD    Y1, Y6, Y6
-	VPCMPGTQ  Y2, Y15, Y1
-	VPBLENDVB Y1, Y15, Y2, Y7
-	VPBLENDVB Y1, Y2, Y15, Y1
-	VPSUBQ    Y1, Y7, Y1
-	VMOVDQU   const9_Exposure<>+0(SB), Y2
-	VPCMPGTQ  Y7, Y2, Y7
-	VPSRLQ    $0x35, Y1, Y1
-	VPAND     const10_Exposure<>+0(SB), Y1, Y8
-	VPCMPGTQ  const11_Exposure<>+0(SB), Y1, Y1
+	VPOR      const6_Exposure<>+0(SB), Y3, Y3
+	VPXOR     const7_Exposure<>+0(SB), Y8, Y8
+	VPXOR     const7_Exposure<>+0(SB), Y11, Y11
+	VSUBPD    const8_Exposure<>+0(SB), Y8, Y8
+	VSUBPD    const8_Exposure<>+0(SB), Y11, Y11
+	VADDPD    Y1, Y8, Y8
+	VADDPD    Y3, Y11, Y11
+	VMOVDQU   const2_Exposure<>+0(SB), Y1
+	VPCMPGTQ  Y4, Y1, Y3
+	VPCMPGTQ  Y5, Y1, Y12
+	VPBLENDVB Y3, Y1, Y4, Y13
+	VPBLENDVB Y12, Y1, Y5, Y14
+	VPBLENDVB Y3, Y4, Y1, Y3
+	VPBLENDVB Y12, Y5, Y1, Y12
+	VPSUBQ    Y3, Y13, Y3
+	VPSUBQ    Y12, Y14, Y12
+	VMOVDQU   const9_Exposure<>+0(SB), Y1
+	VPCMPGTQ  Y13, Y1, Y13
+	VPCMPGTQ  Y14, Y1, Y1
+	VPSRLQ    $0x35, Y3, Y3
+	VPSRLQ    $0x35, Y12, Y12
+	VPAND     const10_Exposure<>+0(SB), Y3, Y4
+	VPAND     const10_Exposure<>+0(SB), Y12, Y5
+	VPCMPGTQ  const11_Exposure<>+0(SB), Y3, Y3
+	VPCMPGTQ  const11_Exposure<>+0(SB), Y12, Y12
 
 	// (amount * rate)
-	VPANDN Y7, Y1, Y1
+	VPANDN Y13, Y3, Y3
+	VPANDN Y1, Y12, Y12
 
 	// (amount > 100)
-	VPCMPGTQ     const12_Exposure<>+0(SB), Y8, Y7
-	VPERMD       const13_Exposure<>+0(SB), Y8, Y9
-	VPERMD       const14_Exposure<>+0(SB), Y8, Y8
-	VPBLENDVB    Y7, Y8, Y9, Y7
-	VPAND        const5_Exposure<>+0(SB), Y7, Y7
-	VPSLLQ       $0x20, Y7, Y7
-	VPOR         Y5, Y7, Y7
-	VMULPD       Y7, Y6, Y6
-	VPAND        const4_Exposure<>+0(SB), Y3, Y5
-	VPAND        Y14, Y3, Y3
-	VPSRLQ       $0x20, Y5, Y7
-	VPAND        const5_Exposure<>+0(SB), Y5, Y5
-	VPOR         const6_Exposure<>+0(SB), Y5, Y5
-	VPXOR        const7_Exposure<>+0(SB), Y7, Y7
-	VSUBPD       const8_Exposure<>+0(SB), Y7, Y7
-	VADDPD       Y5, Y7, Y7
-	VPOR         Y3, Y7, Y7
-	VADDPD       Y7, Y6, Y6
-	VADDPD       Y13, Y6, Y6
-	VMOVDQU      const15_Exposure<>+0(SB), Y3
-	VPCMPGTQ     Y6, Y3, Y5
-	VPBLENDVB    Y5, Y3, Y6, Y5
-	VMOVDQU      const16_Exposure<>+0(SB), Y6
-	VPCMPGTQ     Y5, Y6, Y7
-	VPBLENDVB    Y7, Y5, Y6, Y7
-	VPCMPGTQ     Y7, Y13, Y7
+	VPCMPGTQ     const12_Exposure<>+0(SB), Y4, Y1
+	VPCMPGTQ     const12_Exposure<>+0(SB), Y5, Y13
+	VPERMD       const13_Exposure<>+0(SB), Y4, Y14
+	VPERMD       const13_Exposure<>+0(SB), Y5, Y15
+	VPERMD       const14_Exposure<>+0(SB), Y4, Y4
+	VPERMD       const14_Exposure<>+0(SB), Y5, Y5
+	VPBLENDVB    Y1, Y4, Y14, Y1
+	VPBLENDVB    Y13, Y5, Y15, Y13
+	VPAND        const5_Exposure<>+0(SB), Y1, Y1
+	VPAND        const5_Exposure<>+0(SB), Y13, Y13
+	VPSLLQ       $0x20, Y1, Y1
+	VPSLLQ       $0x20, Y13, Y13
+	VPOR         Y9, Y1, Y1
+	VPOR         Y10, Y13, Y13
+	VMULPD       Y1, Y8, Y8
+	VMULPD       Y13, Y11, Y11
+	VPAND        const4_Exposure<>+0(SB), Y6, Y1
+	VPAND        const4_Exposure<>+0(SB), Y7, Y4
+	VPAND        const0_Exposure<>+0(SB), Y6, Y6
+	VPAND        const0_Exposure<>+0(SB), Y7, Y7
+	VPSRLQ       $0x20, Y1, Y5
+	VPSRLQ       $0x20, Y4, Y9
+	VPAND        const5_Exposure<>+0(SB), Y1, Y1
+	VPAND        const5_Exposure<>+0(SB), Y4, Y4
+	VPOR         const6_Exposure<>+0(SB), Y1, Y1
+	VPOR         const6_Exposure<>+0(SB), Y4, Y4
+	VPXOR        const7_Exposure<>+0(SB), Y5, Y5
+	VPXOR        const7_Exposure<>+0(SB), Y9, Y9
+	VSUBPD       const8_Exposure<>+0(SB), Y5, Y5
+	VSUBPD       const8_Exposure<>+0(SB), Y9, Y9
+	VADDPD       Y1, Y5, Y5
+	VADDPD       Y4, Y9, Y9
+	VPOR         Y6, Y5, Y5
+	VPOR         Y7, Y9, Y9
+	VADDPD       Y5, Y8, Y8
+	VADDPD       Y9, Y11, Y11
+	VADDPD       const15_Exposure<>+0(SB), Y8, Y8
+	VADDPD       const15_Exposure<>+0(SB), Y11, Y11
+	VMOVDQU      const16_Exposure<>+0(SB), Y1
+	VPCMPGTQ     Y8, Y1, Y4
+	VPCMPGTQ     Y11, Y1, Y5
+	VPBLENDVB    Y4, Y1, Y8, Y4
+	VPBLENDVB    Y5, Y1, Y11, Y5
+	VMOVDQU      const17_Exposure<>+0(SB), Y6
+	VPCMPGTQ     Y4, Y6, Y7
+	VPCMPGTQ     Y5, Y6, Y8
+	VPBLENDVB    Y7, Y4, Y6, Y7
+	VPBLENDVB    Y8, Y5, Y6, Y8
+	VPXOR        X4, X4, X4
+	VPCMPGTQ     Y7, Y4, Y7
+	VPCMPGTQ     Y8, Y4, Y8
 	VPBROADCASTB (DI), Y5
-	VPAND        const17_Exposure<>+0(SB), Y5, Y8
-	VPCMPEQQ     const17_Exposure<>+0(SB), Y8, Y8
-	VPAND        Y8, Y7, Y7
+	VPAND        const18_Exposure<>+0(SB), Y5, Y6
+	VPAND        const19_Exposure<>+0(SB), Y5, Y9
+	VPCMPEQQ     const18_Exposure<>+0(SB), Y6, Y6
+	VPCMPEQQ     const19_Exposure<>+0(SB), Y9, Y9
+	VPAND        Y6, Y7, Y7
+	VPAND        Y9, Y8, Y8
 
 	// (amount * rate)
-	VPBROADCASTB (R9), Y8
-	VPAND        Y8, Y5, Y8
-	VPAND        const17_Exposure<>+0(SB), Y8, Y9
-	VPCMPEQQ     const17_Exposure<>+0(SB), Y9, Y9
-	VPAND        const4_Exposure<>+0(SB), Y0, Y10
+	VPBROADCASTB (R9), Y6
+	VPAND        Y6, Y5, Y5
+	VPAND        const18_Exposure<>+0(SB), Y5, Y6
+	VPAND        const19_Exposure<>+0(SB), Y5, Y5
+	VPCMPEQQ     const18_Exposure<>+0(SB), Y6, Y6
+	VPCMPEQQ     const19_Exposure<>+0(SB), Y5, Y5
+	VPAND        const4_Exposure<>+0(SB), Y0, Y9
+	VPAND        const4_Exposure<>+0(SB), Y2, Y10
 	VMOVDQU      (R13)(BX*8), Y11
-	VPAND        const4_Exposure<>+0(SB), Y11, Y12
-	VMOVDQU      Y9, (R14)
-	VPCMPGTQ     Y10, Y12, Y9
-	VMOVDQU      Y7, 32(R14)
-	VPBLENDVB    Y9, Y10, Y12, Y7
-	VPBLENDVB    Y9, Y12, Y10, Y9
-	VPMULUDQ     Y9, Y7, Y10
-	VPSRLQ       $0x20, Y9, Y9
-	VPMULUDQ     Y9, Y7, Y9
+	VPAND        const4_Exposure<>+0(SB), Y11, Y13
+	VMOVDQU      32(R13)(BX*8), Y14
+	VPAND        const4_Exposure<>+0(SB), Y14, Y15
+	VPCMPGTQ     Y9, Y13, Y1
+	VMOVDQU      Y5, (R14)
+	VPCMPGTQ     Y10, Y15, Y5
+	VMOVDQU      Y6, 32(R14)
+	VPBLENDVB    Y1, Y9, Y13, Y6
+	VMOVDQU      Y7, 64(R14)
+	VPBLENDVB    Y5, Y10, Y15, Y7
+	VPBLENDVB    Y1, Y13, Y9, Y1
+	VPBLENDVB    Y5, Y15, Y10, Y5
+	VPMULUDQ     Y1, Y6, Y9
+	VPMULUDQ     Y5, Y7, Y10
+	VPSRLQ       $0x20, Y1, Y1
+	VPSRLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y1, Y6, Y1
+	VPMULUDQ     Y5, Y7, Y5
+	VPSRLQ       $0x20, Y6, Y6
 	VPSRLQ       $0x20, Y7, Y7
-	VPCMPEQQ     Y13, Y7, Y7
-	VPAND        Y7, Y1, Y1
-	VPSLLQ       $0x20, Y9, Y7
+	VPCMPEQQ     Y4, Y6, Y6
+	VPCMPEQQ     Y4, Y7, Y7
+	VPAND        Y6, Y3, Y3
+	VPAND        Y7, Y12, Y12
+	VPSLLQ       $0x20, Y1, Y6
+	VPSLLQ       $0x20, Y5, Y7
+	VPADDQ       Y6, Y9, Y6
 	VPADDQ       Y7, Y10, Y7
-	VPSRLQ       $0x20, Y10, Y10
-	VPADDQ       Y10, Y9, Y9
-	VPSRLQ       $0x15, Y9, Y9
-	VPCMPEQQ     Y13, Y9, Y9
-	VPAND        Y9, Y1, Y1
-	VPXOR        Y11, Y0, Y9
-	VPAND        Y14, Y9, Y9
-	VPAND        const2_Exposure<>+0(SB), Y0, Y0
-	VPSRLQ       $0x35, Y0, Y0
-	VPAND        const2_Exposure<>+0(SB), Y11, Y11
-	VPSRLQ       $0x35, Y11, Y11
-	VPADDQ       Y11, Y0, Y10
-	VMOVDQU      const18_Exposure<>+0(SB), Y12
-	VPCMPGTQ     Y0, Y12, Y12
-	VPAND        Y12, Y1, Y1
-	VMOVDQU      const18_Exposure<>+0(SB), Y0
-	VPCMPGTQ     Y11, Y0, Y11
-	VPAND        Y11, Y1, Y1
-	VPADDQ       const19_Exposure<>+0(SB), Y10, Y10
-	VPSLLQ       $0x35, Y10, Y11
-	VPXOR        Y14, Y10, Y10
-	VMOVDQU      const20_Exposure<>+0(SB), Y12
-	VPCMPGTQ     Y10, Y12, Y12
-	VPAND        Y12, Y1, Y1
-	VPXOR        Y3, Y1, Y1
-	VPOR         Y11, Y9, Y9
-	VPOR         Y9, Y7, Y7
-	VMOVDQU      Y7, (R12)(BX*8)
-	VMOVDQU      32(R11)(BX*8), Y7
-	VPXOR        Y7, Y14, Y9
-	VPAND        const2_Exposure<>+0(SB), Y9, Y10
-	VPCMPGTQ     Y15, Y10, Y11
-	VPBLENDVB    Y11, Y9, Y4, Y12
-	VPBLENDVB    Y11, Y4, Y9, Y11
-	VPAND        const4_Exposure<>+0(SB), Y12, Y4
-	VPAND        Y14, Y12, Y12
-	VPSRLQ       $0x20, Y4, Y9
-	VPAND        const5_Exposure<>+0(SB), Y4, Y4
-	VPOR         const6_Exposure<>+0(SB), Y4, Y4
-	VPXOR        const7_Exposure<>+0(SB), Y9, Y9
-	VSUBPD       const8_Exposure<>+0(SB), Y9, Y9
-	VADDPD       Y4, Y9, Y9
-	VPCMPGTQ     Y10, Y15, Y4
-	VPBLENDVB    Y4, Y15, Y10, Y0
-	VPBLENDVB    Y4, Y10, Y15, Y4
-	VPSUBQ       Y4, Y0, Y4
-	VPCMPGTQ     Y0, Y2, Y2
-	VPSRLQ       $0x35, Y4, Y4
-	VPAND        const10_Exposure<>+0(SB), Y4, Y0
-	VPCMPGTQ     const11_Exposure<>+0(SB), Y4, Y4
-	VPANDN       Y2, Y4, Y4
-	VPCMPGTQ     const12_Exposure<>+0(SB), Y0, Y2
-	VPERMD       const13_Exposure<>+0(SB), Y0, Y10
-	VPERMD       const14_Exposure<>+0(SB), Y0, Y0
-	VPBLENDVB    Y2, Y0, Y10, Y2
-	VPAND        const5_Exposure<>+0(SB), Y2, Y2
-	VPSLLQ       $0x20, Y2, Y2
-	VPOR         Y12, Y2, Y2
-	VMULPD       Y2, Y9, Y9
-	VPAND        const4_Exposure<>+0(SB), Y11, Y0
-	VPAND        Y14, Y11, Y11
-	VPSRLQ       $0x20, Y0, Y2
-	VPAND        const5_Exposure<>+0(SB), Y0, Y0
-	VPOR         const6_Exposure<>+0(SB), Y0, Y0
-	VPXOR        const7_Exposure<>+0(SB), Y2, Y2
-	VSUBPD       const8_Exposure<>+0(SB), Y2, Y2
-	VADDPD       Y0, Y2, Y2
-	VPOR         Y11, Y2, Y2
-	VADDPD       Y2, Y9, Y9
-	VADDPD       Y13, Y9, Y9
-	VPCMPGTQ     Y9, Y3, Y0
-	VPBLENDVB    Y0, Y3, Y9, Y0
-	VPCMPGTQ     Y0, Y6, Y2
-	VPBLENDVB    Y2, Y0, Y6, Y2
-	VPCMPGTQ     Y2, Y13, Y2
-	VPAND        const21_Exposure<>+0(SB), Y5, Y5
-	VPCMPEQQ     const21_Exposure<>+0(SB), Y5, Y5
-	VPAND        Y5, Y2, Y2
-	VPAND        const21_Exposure<>+0(SB), Y8, Y8
-	VPCMPEQQ     const21_Exposure<>+0(SB), Y8, Y8
-	VPAND        const4_Exposure<>+0(SB), Y7, Y0
-	VMOVDQU      32(R13)(BX*8), Y5
-	VPAND        const4_Exposure<>+0(SB), Y5, Y6
-	VPCMPGTQ     Y0, Y6, Y9
-	VPBLENDVB    Y9, Y0, Y6, Y10
-	VPBLENDVB    Y9, Y6, Y0, Y9
-	VPMULUDQ     Y9, Y10, Y0
 	VPSRLQ       $0x20, Y9, Y9
-	VPMULUDQ     Y9, Y10, Y9
 	VPSRLQ       $0x20, Y10, Y10
-	VPCMPEQQ     Y13, Y10, Y10
-	VPAND        Y10, Y4, Y4
-	VPSLLQ       $0x20, Y9, Y6
-	VPADDQ       Y6, Y0, Y6
-	VPSRLQ       $0x20, Y0, Y0
-	VPADDQ       Y0, Y9, Y9
-	VPSRLQ       $0x15, Y9, Y9
-	VPCMPEQQ     Y13, Y9, Y9
-	VPAND        Y9, Y4, Y4
-	VPXOR        Y5, Y7, Y0
-	VPAND        Y14, Y0, Y0
-	VPAND        const2_Exposure<>+0(SB), Y7, Y7
-	VPSRLQ       $0x35, Y7, Y7
-	VPAND        const2_Exposure<>+0(SB), Y5, Y5
-	VPSRLQ       $0x35, Y5, Y5
-	VPADDQ       Y5, Y7, Y9
-	VMOVDQU      const18_Exposure<>+0(SB), Y10
-	VPCMPGTQ     Y7, Y10, Y7
-	VPAND        Y7, Y4, Y4
-	VPCMPGTQ     Y5, Y10, Y10
-	VPAND        Y10, Y4, Y4
-	VPADDQ       const19_Exposure<>+0(SB), Y9, Y9
-	VPSLLQ       $0x35, Y9, Y5
-	VPXOR        Y14, Y9, Y9
-	VMOVDQU      const20_Exposure<>+0(SB), Y7
-	VPCMPGTQ     Y9, Y7, Y7
-	VPAND        Y7, Y4, Y4
-	VPXOR        Y3, Y4, Y4
-	VPOR         Y5, Y0, Y0
-	VPOR         Y0, Y6, Y6
-	VMOVDQU      Y6, 32(R12)(BX*8)
-	VMOVDQU      32(R14), Y0
-	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y2, CX
-	SHLL         $0x04, CX
-	ORL          CX, AX
-	MOVB         AL, (SI)
-	VMOVDQU      (R14), Y0
+	VPADDQ       Y9, Y1, Y1
+	VPADDQ       Y10, Y5, Y5
+	VPSRLQ       $0x15, Y1, Y1
+	VPSRLQ       $0x15, Y5, Y5
+	VPCMPEQQ     Y4, Y1, Y1
+	VPCMPEQQ     Y4, Y5, Y5
+	VPAND        Y1, Y3, Y3
+	VPAND        Y5, Y12, Y12
+	VPXOR        Y11, Y0, Y1
+	VPXOR        Y14, Y2, Y4
+	VPAND        const0_Exposure<>+0(SB), Y1, Y1
+	VPAND        const0_Exposure<>+0(SB), Y4, Y4
+	VPAND        const1_Exposure<>+0(SB), Y0, Y0
+	VPAND        const1_Exposure<>+0(SB), Y2, Y2
+	VPSRLQ       $0x35, Y0, Y0
+	VPSRLQ       $0x35, Y2, Y2
+	VPAND        const1_Exposure<>+0(SB), Y11, Y11
+	VPAND        const1_Exposure<>+0(SB), Y14, Y14
+	VPSRLQ       $0x35, Y11, Y11
+	VPSRLQ       $0x35, Y14, Y14
+	VPADDQ       Y11, Y0, Y5
+	VPADDQ       Y14, Y2, Y9
+	VMOVDQU      const20_Exposure<>+0(SB), Y10
+	VPCMPGTQ     Y0, Y10, Y0
+	VPCMPGTQ     Y2, Y10, Y2
+	VPAND        Y0, Y3, Y3
+	VPAND        Y2, Y12, Y12
+	VPCMPGTQ     Y11, Y10, Y11
+	VPCMPGTQ     Y14, Y10, Y10
+	VPAND        Y11, Y3, Y3
+	VPAND        Y10, Y12, Y12
+	VPADDQ       const21_Exposure<>+0(SB), Y5, Y5
+	VPADDQ       const21_Exposure<>+0(SB), Y9, Y9
+	VPSLLQ       $0x35, Y5, Y0
+	VPSLLQ       $0x35, Y9, Y2
+	VPXOR        const0_Exposure<>+0(SB), Y5, Y5
+	VPXOR        const0_Exposure<>+0(SB), Y9, Y9
+	VMOVDQU      const22_Exposure<>+0(SB), Y10
+	VPCMPGTQ     Y5, Y10, Y5
+	VPCMPGTQ     Y9, Y10, Y10
+	VPAND        Y5, Y3, Y3
+	VPAND        Y10, Y12, Y12
+	VPXOR        const16_Exposure<>+0(SB), Y3, Y3
+	VPXOR        const16_Exposure<>+0(SB), Y12, Y12
+	VPOR         Y0, Y1, Y1
+	VPOR         Y2, Y4, Y4
+	VPOR         Y1, Y6, Y6
+	VPOR         Y4, Y7, Y7
+	VMOVDQU      Y6, (R12)(BX*8)
+	VMOVDQU      Y7, 32(R12)(BX*8)
+	VMOVDQU      64(R14), Y0
 	VMOVMSKPD    Y0, AX
 	VMOVMSKPD    Y8, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
+	MOVB         AL, (SI)
+	VMOVDQU      32(R14), Y0
+	VMOVDQU      (R14), Y1
+	VMOVMSKPD    Y0, AX
+	VMOVMSKPD    Y1, CX
+	SHLL         $0x04, CX
+	ORL          CX, AX
 	MOVB         AL, (R8)
-	VMOVMSKPD    Y1, AX
-	VMOVMSKPD    Y4, CX
+	VMOVMSKPD    Y3, AX
+	VMOVMSKPD    Y12, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R10)
@@ -3595,99 +3591,98 @@ TEXT ·lanewiseAvx512_Exposure_1(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R10
-	VMOVDQU64 const22_Exposure<>+0(SB), Z31
-	VPXORD    X30, X30, X30
-	VMOVDQU64 const23_Exposure<>+0(SB), Z29
-	VMOVDQU64 const24_Exposure<>+0(SB), Z28
-	VMOVDQU64 const25_Exposure<>+0(SB), Z27
-	VMOVDQU64 const26_Exposure<>+0(SB), Z26
-	VMOVDQU64 const27_Exposure<>+0(SB), Z25
-	VMOVDQU64 const28_Exposure<>+0(SB), Z24
-	VMOVDQU64 const29_Exposure<>+0(SB), Z23
-	VMOVDQU64 const30_Exposure<>+0(SB), Z22
-	VMOVDQU64 const31_Exposure<>+0(SB), Z21
-	VMOVDQU64 const32_Exposure<>+0(SB), Z20
-	VMOVDQU64 const33_Exposure<>+0(SB), Z19
-	VMOVDQU64 const34_Exposure<>+0(SB), Z18
-	VMOVDQU64 const35_Exposure<>+0(SB), Z17
+	VMOVDQU64 const23_Exposure<>+0(SB), Z31
+	VMOVDQU64 const24_Exposure<>+0(SB), Z30
+	VPXORD    X29, X29, X29
+	VMOVDQU64 const25_Exposure<>+0(SB), Z28
+	VMOVDQU64 const26_Exposure<>+0(SB), Z27
+	VMOVDQU64 const27_Exposure<>+0(SB), Z26
+	VMOVDQU64 const28_Exposure<>+0(SB), Z25
+	VMOVDQU64 const29_Exposure<>+0(SB), Z24
+	VMOVDQU64 const30_Exposure<>+0(SB), Z23
+	VMOVDQU64 const31_Exposure<>+0(SB), Z22
+	VMOVDQU64 const32_Exposure<>+0(SB), Z21
+	VMOVDQU64 const33_Exposure<>+0(SB), Z20
+	VMOVDQU64 const34_Exposure<>+0(SB), Z19
+	VMOVDQU64 const35_Exposure<>+0(SB), Z18
+	VMOVDQU64 const36_Exposure<>+0(SB), Z17
 	PCALIGN   $0x20
 
 loop:
 	// (amount * rate)
-	VMOVDQU64 (R11)(BX*8), Z0
-	VPANDQ    Z0, Z31, Z1
-	VMOVDQU64 (R13)(BX*8), Z2
-	VPANDQ    Z2, Z31, Z3
-	VPMAXSQ   Z3, Z1, Z4
-	VPMINSQ   Z3, Z1, Z1
-	VPSRLQ    $0x20, Z4, Z3
-	VPMULUDQ  Z4, Z1, Z4
-	VPMULUDQ  Z3, Z1, Z3
-	VPSRLQ    $0x20, Z1, Z1
-	VPCMPQ    $0x00, Z30, Z1, K1
-	VPSLLQ    $0x20, Z3, Z1
-	VPADDQ    Z1, Z4, Z1
-	VPSRLQ    $0x20, Z4, Z4
-	VPADDQ    Z4, Z3, Z3
-	VPSRLQ    $0x15, Z3, Z3
-	VPCMPQ    $0x00, Z30, Z3, K1, K1
-	VPANDQ    Z27, Z0, Z3
-	VPSRLQ    $0x35, Z3, Z3
-	VPCMPQ    $0x01, Z26, Z3, K1, K1
-	VPANDQ    Z27, Z2, Z4
-	VPSRLQ    $0x35, Z4, Z4
-	VPADDQ    Z4, Z3, Z3
-	VPCMPQ    $0x01, Z26, Z4, K1, K1
-	VPADDQ    Z23, Z3, Z3
-	VPCMPUQ   $0x01, Z26, Z3, K1, K1
-	VPSLLQ    $0x35, Z3, Z3
-	VPXORQ    Z2, Z0, Z2
-	VPANDQ    Z29, Z2, Z2
-	VPORQ     Z3, Z2, Z2
-	VPORQ     Z2, Z1, Z1
+	VMOVDQU64  (R11)(BX*8), Z0
+	VPANDQ     Z0, Z30, Z1
+	VMOVDQU64  (R13)(BX*8), Z2
+	VPANDQ     Z2, Z30, Z3
+	VPMAXSQ    Z3, Z1, Z4
+	VPMINSQ    Z3, Z1, Z1
+	VPSRLQ     $0x20, Z4, Z3
+	VPMULUDQ   Z4, Z1, Z4
+	VPMULUDQ   Z3, Z1, Z3
+	VPSRLQ     $0x20, Z1, Z1
+	VPCMPQ     $0x00, Z29, Z1, K1
+	VPSLLQ     $0x20, Z3, Z1
+	VPADDQ     Z1, Z4, Z1
+	VPSRLQ     $0x20, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VPSRLQ     $0x15, Z3, Z3
+	VPCMPQ     $0x00, Z29, Z3, K1, K1
+	VPANDQ     Z28, Z0, Z3
+	VPSRLQ     $0x35, Z3, Z3
+	VPCMPQ     $0x01, Z26, Z3, K1, K1
+	VPANDQ     Z28, Z2, Z4
+	VPSRLQ     $0x35, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VPCMPQ     $0x01, Z26, Z4, K1, K1
+	VPADDQ     Z23, Z3, Z3
+	VPCMPUQ    $0x01, Z26, Z3, K1, K1
+	VPSLLQ     $0x35, Z3, Z3
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0x48, Z2, Z31, Z4
+	VPTERNLOGQ $0xfe, Z3, Z1, Z4
 
 	// (amount > 100)
-	VPXORQ  Z29, Z0, Z0
-	VPANDQ  Z27, Z0, Z2
-	VPMAXSQ Z28, Z2, Z3
-	VPMINSQ Z28, Z2, Z4
-	VPCMPQ  $0x01, Z2, Z28, K2
-	VPSUBQ  Z4, Z3, Z4
-	VPSRLQ  $0x35, Z4, Z4
-	VPANDQ  Z22, Z4, Z2
-	VPCMPQ  $0x05, Z4, Z24, K3
-	VPCMPQ  $0x01, Z21, Z3, K3, K3
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0x48, Z31, Z28, Z1
+	VPMAXSQ    Z27, Z1, Z2
+	VPMINSQ    Z27, Z1, Z3
+	VPCMPQ     $0x01, Z1, Z27, K2
+	VPSUBQ     Z3, Z2, Z3
+	VPSRLQ     $0x35, Z3, Z3
+	VPANDQ     Z22, Z3, Z1
+	VPCMPQ     $0x05, Z3, Z24, K3
+	VPCMPQ     $0x01, Z21, Z2, K3, K3
 
 	// (amount * rate)
 	KANDQ K1, K3, K3
 	KNOTQ K3, K3
 
 	// (amount > 100)
-	VPERMD    Z20, Z2, Z2
-	VPANDQ    Z19, Z2, Z2
-	VPSLLQ    $0x20, Z2, Z2
-	VPBLENDMQ Z0, Z25, K2, Z3
-	VPBLENDMQ Z25, Z0, K2, Z0
-	VPANDQ    Z29, Z3, Z4
-	VPANDQ    Z31, Z3, Z3
-	VCVTQQ2PD Z3, Z3
-	VPORQ     Z4, Z2, Z2
-	VMULPD    Z2, Z3, Z3
-	VPANDQ    Z31, Z0, Z2
-	VPANDQ    Z29, Z0, Z0
-	VCVTQQ2PD Z2, Z2
-	VPORQ     Z0, Z2, Z2
-	VADDPD    Z2, Z3, Z3
-	VADDPD    Z30, Z3, Z3
-	VPMAXSQ   Z18, Z3, Z3
-	VPMINSQ   Z17, Z3, Z3
-	KMOVB     (DI), K1
-	VPCMPQ    $0x01, Z30, Z3, K1, K2
+	VPERMD     Z20, Z1, Z1
+	VPANDQ     Z19, Z1, Z1
+	VPSLLQ     $0x20, Z1, Z1
+	VPXORQ     Z31, Z0, Z0
+	VPBLENDMQ  Z0, Z25, K2, Z2
+	VPBLENDMQ  Z25, Z0, K2, Z0
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0xec, Z31, Z1, Z3
+	VPANDQ     Z30, Z2, Z2
+	VCVTQQ2PD  Z2, Z2
+	VMULPD     Z3, Z2, Z2
+	VPANDQ     Z30, Z0, Z1
+	VCVTQQ2PD  Z1, Z1
+	VPTERNLOGQ $0xec, Z31, Z1, Z0
+	VADDPD     Z0, Z2, Z2
+	VADDPD     Z29, Z2, Z2
+	VPMAXSQ    Z18, Z2, Z2
+	VPMINSQ    Z17, Z2, Z2
+	KMOVB      (DI), K1
+	VPCMPQ     $0x01, Z29, Z2, K1, K2
 
 	// (amount * rate)
 	KMOVB      (R9), K4
 	KANDQ      K4, K1, K1
-	VMOVDQU64  Z1, (R12)(BX*8)
+	VMOVDQU64  Z4, (R12)(BX*8)
 	KMOVB      K2, (SI)
 	KMOVB      K1, (R8)
 	KMOVB      K3, (R10)
@@ -3728,11 +3723,11 @@ TEXT ·lanewiseAvx2_Exposure_2(SB), $0-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, R9
-	VMOVDQU const18_Exposure<>+0(SB), Y15
+	VMOVDQU const20_Exposure<>+0(SB), Y15
 	VMOVDQU const4_Exposure<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const2_Exposure<>+0(SB), Y12
-	VMOVDQU const1_Exposure<>+0(SB), Y11
+	VMOVDQU const1_Exposure<>+0(SB), Y12
+	VMOVDQU const0_Exposure<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
@@ -3765,13 +3760,13 @@ loop:
 	VPAND        Y1, Y4, Y4
 	VPCMPGTQ     Y5, Y15, Y5
 	VPAND        Y5, Y4, Y4
-	VPADDQ       const19_Exposure<>+0(SB), Y6, Y6
+	VPADDQ       const21_Exposure<>+0(SB), Y6, Y6
 	VPSLLQ       $0x35, Y6, Y1
 	VPXOR        Y11, Y6, Y6
-	VMOVDQU      const20_Exposure<>+0(SB), Y5
+	VMOVDQU      const22_Exposure<>+0(SB), Y5
 	VPCMPGTQ     Y6, Y5, Y6
 	VPAND        Y6, Y4, Y4
-	VPXOR        const15_Exposure<>+0(SB), Y4, Y4
+	VPXOR        const16_Exposure<>+0(SB), Y4, Y4
 	VPXOR        Y0, Y2, Y2
 	VPAND        Y11, Y2, Y2
 	VPOR         Y1, Y2, Y2
@@ -3779,8 +3774,8 @@ loop:
 	VPBROADCASTB (DI), Y0
 	VPBROADCASTB (R8), Y1
 	VPAND        Y1, Y0, Y0
-	VPAND        const17_Exposure<>+0(SB), Y0, Y1
-	VPCMPEQQ     const17_Exposure<>+0(SB), Y1, Y1
+	VPAND        const18_Exposure<>+0(SB), Y0, Y1
+	VPCMPEQQ     const18_Exposure<>+0(SB), Y1, Y1
 	VMOVDQU      Y3, (R10)(BX*8)
 	VMOVDQU      32(R12)(BX*8), Y2
 	VPAND        Y2, Y14, Y3
@@ -3810,18 +3805,18 @@ loop:
 	VPAND        Y3, Y8, Y8
 	VPCMPGTQ     Y9, Y15, Y9
 	VPAND        Y9, Y8, Y8
-	VPADDQ       const19_Exposure<>+0(SB), Y10, Y10
+	VPADDQ       const21_Exposure<>+0(SB), Y10, Y10
 	VPSLLQ       $0x35, Y10, Y3
 	VPXOR        Y11, Y10, Y10
 	VPCMPGTQ     Y10, Y5, Y5
 	VPAND        Y5, Y8, Y8
-	VPXOR        const15_Exposure<>+0(SB), Y8, Y8
+	VPXOR        const16_Exposure<>+0(SB), Y8, Y8
 	VPXOR        Y2, Y6, Y6
 	VPAND        Y11, Y6, Y6
 	VPOR         Y3, Y6, Y6
 	VPOR         Y6, Y7, Y7
-	VPAND        const21_Exposure<>+0(SB), Y0, Y0
-	VPCMPEQQ     const21_Exposure<>+0(SB), Y0, Y0
+	VPAND        const19_Exposure<>+0(SB), Y0, Y0
+	VPCMPEQQ     const19_Exposure<>+0(SB), Y0, Y0
 	VMOVDQU      Y7, 32(R10)(BX*8)
 	VMOVMSKPD    Y1, AX
 	VMOVMSKPD    Y0, CX
@@ -3869,12 +3864,12 @@ TEXT ·lanewiseAvx512_Exposure_2(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R9
-	VMOVDQU64 const26_Exposure<>+0(SB), Z31
-	VMOVDQU64 const22_Exposure<>+0(SB), Z30
+	VMOVDQU64 const27_Exposure<>+0(SB), Z31
+	VMOVDQU64 const24_Exposure<>+0(SB), Z30
 	VPXORD    X29, X29, X29
-	VMOVDQU64 const25_Exposure<>+0(SB), Z28
-	VMOVDQU64 const23_Exposure<>+0(SB), Z27
-	VMOVDQU64 const29_Exposure<>+0(SB), Z26
+	VMOVDQU64 const23_Exposure<>+0(SB), Z28
+	VMOVDQU64 const25_Exposure<>+0(SB), Z27
+	VMOVDQU64 const30_Exposure<>+0(SB), Z26
 	PCALIGN   $0x20
 
 loop:
@@ -3919,18 +3914,18 @@ loop:
 	VPSRLQ     $0x15, Z3, Z3
 	VPCMPQ     $0x00, Z29, Z1, K3, K3
 	VPCMPQ     $0x00, Z29, Z3, K4, K4
-	VPXORQ     Z4, Z0, Z1
-	VPXORQ     Z6, Z2, Z3
-	VPANDQ     Z27, Z1, Z1
-	VPANDQ     Z27, Z3, Z3
-	VPANDQ     Z28, Z0, Z0
-	VPANDQ     Z28, Z2, Z2
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0x48, Z4, Z28, Z1
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z6, Z28, Z3
+	VPANDQ     Z27, Z0, Z0
+	VPANDQ     Z27, Z2, Z2
 	VPSRLQ     $0x35, Z0, Z0
 	VPSRLQ     $0x35, Z2, Z2
 	VPCMPQ     $0x01, Z31, Z0, K3, K3
 	VPCMPQ     $0x01, Z31, Z2, K4, K4
-	VPANDQ     Z28, Z4, Z4
-	VPANDQ     Z28, Z6, Z6
+	VPANDQ     Z27, Z4, Z4
+	VPANDQ     Z27, Z6, Z6
 	VPSRLQ     $0x35, Z4, Z4
 	VPSRLQ     $0x35, Z6, Z6
 	VPADDQ     Z4, Z0, Z0
@@ -3943,14 +3938,12 @@ loop:
 	VPCMPUQ    $0x01, Z31, Z2, K4, K4
 	VPSLLQ     $0x35, Z0, Z0
 	VPSLLQ     $0x35, Z2, Z2
-	VPORQ      Z0, Z1, Z1
-	VPORQ      Z2, Z3, Z3
-	VPORQ      Z1, Z8, Z8
-	VPORQ      Z3, Z9, Z9
+	VPTERNLOGQ $0xfe, Z0, Z8, Z1
+	VPTERNLOGQ $0xfe, Z2, Z9, Z3
 	KNOTQ      K3, K3
 	KNOTQ      K4, K4
-	VMOVDQU64  Z8, (R10)(BX*8)
-	VMOVDQU64  Z9, 64(R10)(BX*8)
+	VMOVDQU64  Z1, (R10)(BX*8)
+	VMOVDQU64  Z3, 64(R10)(BX*8)
 	KMOVB      K1, (SI)
 	KMOVB      K3, (R9)
 	KMOVB      K2, 1(SI)
@@ -3991,128 +3984,127 @@ TEXT ·lanewiseAvx2_Exposure_3(SB), $0-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, R9
-	VMOVDQU const0_Exposure<>+0(SB), Y15
-	VMOVDQU const15_Exposure<>+0(SB), Y14
-	VMOVDQU const16_Exposure<>+0(SB), Y13
-	VMOVDQU const1_Exposure<>+0(SB), Y12
-	VMOVDQU const5_Exposure<>+0(SB), Y11
-	VMOVDQU const3_Exposure<>+0(SB), Y10
-	VPXOR   X9, X9, X9
+	VMOVDQU const2_Exposure<>+0(SB), Y15
+	VMOVDQU const16_Exposure<>+0(SB), Y14
+	VMOVDQU const17_Exposure<>+0(SB), Y13
+	VMOVDQU const0_Exposure<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
 	// (amount > 100)
 	VPXOR        (R10)(BX*8), Y12, Y0
-	VPAND        const2_Exposure<>+0(SB), Y0, Y1
-	VPCMPGTQ     Y1, Y15, Y2
-	VPBLENDVB    Y2, Y15, Y1, Y3
-	VPBLENDVB    Y2, Y1, Y15, Y2
-	VPCMPGTQ     Y15, Y1, Y1
-	VPSUBQ       Y2, Y3, Y2
-	VMOVDQU      const9_Exposure<>+0(SB), Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VPSRLQ       $0x35, Y2, Y2
-	VPAND        const10_Exposure<>+0(SB), Y2, Y5
-	VPCMPGTQ     const11_Exposure<>+0(SB), Y2, Y2
-	VPANDN       Y3, Y2, Y2
-	VPXOR        Y14, Y2, Y2
-	VPCMPGTQ     const12_Exposure<>+0(SB), Y5, Y3
-	VPERMD       const13_Exposure<>+0(SB), Y5, Y6
-	VPERMD       const14_Exposure<>+0(SB), Y5, Y5
-	VPBLENDVB    Y3, Y5, Y6, Y3
-	VPAND        Y11, Y3, Y3
-	VPSLLQ       $0x20, Y3, Y3
-	VPBLENDVB    Y1, Y0, Y10, Y5
-	VPBLENDVB    Y1, Y10, Y0, Y1
-	VPAND        Y12, Y5, Y0
-	VPAND        const4_Exposure<>+0(SB), Y5, Y5
-	VPOR         Y0, Y3, Y3
-	VPSRLQ       $0x20, Y5, Y0
-	VPAND        Y11, Y5, Y5
-	VPOR         const6_Exposure<>+0(SB), Y5, Y5
+	VPXOR        32(R10)(BX*8), Y12, Y1
+	VPAND        const1_Exposure<>+0(SB), Y0, Y2
+	VPAND        const1_Exposure<>+0(SB), Y1, Y3
+	VPCMPGTQ     Y2, Y15, Y4
+	VPCMPGTQ     Y3, Y15, Y5
+	VPBLENDVB    Y4, Y15, Y2, Y6
+	VPBLENDVB    Y5, Y15, Y3, Y7
+	VPBLENDVB    Y4, Y2, Y15, Y4
+	VPBLENDVB    Y5, Y3, Y15, Y5
+	VPCMPGTQ     Y15, Y2, Y2
+	VPCMPGTQ     Y15, Y3, Y3
+	VPSUBQ       Y4, Y6, Y4
+	VPSUBQ       Y5, Y7, Y5
+	VMOVDQU      const9_Exposure<>+0(SB), Y8
+	VPCMPGTQ     Y6, Y8, Y6
+	VPCMPGTQ     Y7, Y8, Y8
+	VPSRLQ       $0x35, Y4, Y4
+	VPSRLQ       $0x35, Y5, Y5
+	VPAND        const10_Exposure<>+0(SB), Y4, Y7
+	VPAND        const10_Exposure<>+0(SB), Y5, Y9
+	VPCMPGTQ     const11_Exposure<>+0(SB), Y4, Y4
+	VPCMPGTQ     const11_Exposure<>+0(SB), Y5, Y5
+	VPANDN       Y6, Y4, Y4
+	VPANDN       Y8, Y5, Y5
+	VPXOR        Y14, Y4, Y4
+	VPXOR        Y14, Y5, Y5
+	VPCMPGTQ     const12_Exposure<>+0(SB), Y7, Y6
+	VPCMPGTQ     const12_Exposure<>+0(SB), Y9, Y8
+	VPERMD       const13_Exposure<>+0(SB), Y7, Y10
+	VPERMD       const13_Exposure<>+0(SB), Y9, Y11
+	VPERMD       const14_Exposure<>+0(SB), Y7, Y7
+	VPERMD       const14_Exposure<>+0(SB), Y9, Y9
+	VPBLENDVB    Y6, Y7, Y10, Y6
+	VPBLENDVB    Y8, Y9, Y11, Y8
+	VPAND        const5_Exposure<>+0(SB), Y6, Y6
+	VPAND        const5_Exposure<>+0(SB), Y8, Y8
+	VPSLLQ       $0x20, Y6, Y6
+	VPSLLQ       $0x20, Y8, Y8
+	VMOVDQU      const3_Exposure<>+0(SB), Y7
+	VPBLENDVB    Y2, Y0, Y7, Y9
+	VPBLENDVB    Y3, Y1, Y7, Y10
+	VPBLENDVB    Y2, Y7, Y0, Y2
+	VPBLENDVB    Y3, Y7, Y1, Y3
+	VPAND        Y12, Y9, Y0
+	VPAND        Y12, Y10, Y1
+	VPAND        const4_Exposure<>+0(SB), Y9, Y9
+	VPAND        const4_Exposure<>+0(SB), Y10, Y10
+	VPOR         Y0, Y6, Y6
+	VPOR         Y1, Y8, Y8
+	VPSRLQ       $0x20, Y9, Y0
+	VPSRLQ       $0x20, Y10, Y1
+	VPAND        const5_Exposure<>+0(SB), Y9, Y9
+	VPAND        const5_Exposure<>+0(SB), Y10, Y10
+	VPOR         const6_Exposure<>+0(SB), Y9, Y9
+	VPOR         const6_Exposure<>+0(SB), Y10, Y10
 	VPXOR        const7_Exposure<>+0(SB), Y0, Y0
+	VPXOR        const7_Exposure<>+0(SB), Y1, Y1
 	VSUBPD       const8_Exposure<>+0(SB), Y0, Y0
-	VADDPD       Y5, Y0, Y0
-	VMULPD       Y3, Y0, Y0
-	VPAND        const4_Exposure<>+0(SB), Y1, Y3
-	VPAND        Y12, Y1, Y1
-	VPSRLQ       $0x20, Y3, Y5
-	VPAND        Y11, Y3, Y3
-	VPOR         const6_Exposure<>+0(SB), Y3, Y3
-	VPXOR        const7_Exposure<>+0(SB), Y5, Y5
-	VSUBPD       const8_Exposure<>+0(SB), Y5, Y5
-	VADDPD       Y3, Y5, Y5
-	VPOR         Y1, Y5, Y5
-	VADDPD       Y5, Y0, Y0
+	VSUBPD       const8_Exposure<>+0(SB), Y1, Y1
 	VADDPD       Y9, Y0, Y0
-	VPCMPGTQ     Y0, Y14, Y1
-	VPBLENDVB    Y1, Y14, Y0, Y1
-	VPCMPGTQ     Y1, Y13, Y0
-	VPBLENDVB    Y0, Y1, Y13, Y0
-	VPCMPGTQ     Y0, Y9, Y0
+	VADDPD       Y10, Y1, Y1
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y8, Y1, Y1
+	VPAND        const4_Exposure<>+0(SB), Y2, Y6
+	VPAND        const4_Exposure<>+0(SB), Y3, Y7
+	VPAND        Y12, Y2, Y2
+	VPAND        Y12, Y3, Y3
+	VPSRLQ       $0x20, Y6, Y8
+	VPSRLQ       $0x20, Y7, Y9
+	VPAND        const5_Exposure<>+0(SB), Y6, Y6
+	VPAND        const5_Exposure<>+0(SB), Y7, Y7
+	VPOR         const6_Exposure<>+0(SB), Y6, Y6
+	VPOR         const6_Exposure<>+0(SB), Y7, Y7
+	VPXOR        const7_Exposure<>+0(SB), Y8, Y8
+	VPXOR        const7_Exposure<>+0(SB), Y9, Y9
+	VSUBPD       const8_Exposure<>+0(SB), Y8, Y8
+	VSUBPD       const8_Exposure<>+0(SB), Y9, Y9
+	VADDPD       Y6, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VPOR         Y2, Y8, Y8
+	VPOR         Y3, Y9, Y9
+	VADDPD       Y8, Y0, Y0
+	VADDPD       Y9, Y1, Y1
+	VADDPD       const15_Exposure<>+0(SB), Y0, Y0
+	VADDPD       const15_Exposure<>+0(SB), Y1, Y1
+	VPCMPGTQ     Y0, Y14, Y2
+	VPCMPGTQ     Y1, Y14, Y3
+	VPBLENDVB    Y2, Y14, Y0, Y2
+	VPBLENDVB    Y3, Y14, Y1, Y3
+	VPCMPGTQ     Y2, Y13, Y0
+	VPCMPGTQ     Y3, Y13, Y1
+	VPBLENDVB    Y0, Y2, Y13, Y0
+	VPBLENDVB    Y1, Y3, Y13, Y1
+	VPXOR        X2, X2, X2
+	VPCMPGTQ     Y0, Y2, Y0
+	VPCMPGTQ     Y1, Y2, Y2
 	VPBROADCASTB (SI), Y1
 	VPBROADCASTB (R8), Y3
 	VPAND        Y3, Y1, Y1
-	VPAND        const17_Exposure<>+0(SB), Y1, Y3
-	VPCMPEQQ     const17_Exposure<>+0(SB), Y3, Y3
+	VPAND        const18_Exposure<>+0(SB), Y1, Y3
+	VPAND        const19_Exposure<>+0(SB), Y1, Y1
+	VPCMPEQQ     const18_Exposure<>+0(SB), Y3, Y3
+	VPCMPEQQ     const19_Exposure<>+0(SB), Y1, Y1
 	VPAND        Y3, Y0, Y0
-	VPXOR        32(R10)(BX*8), Y12, Y3
-	VPAND        const2_Exposure<>+0(SB), Y3, Y5
-	VPCMPGTQ     Y5, Y15, Y6
-	VPBLENDVB    Y6, Y15, Y5, Y7
-	VPBLENDVB    Y6, Y5, Y15, Y6
-	VPCMPGTQ     Y15, Y5, Y5
-	VPSUBQ       Y6, Y7, Y6
-	VPCMPGTQ     Y7, Y4, Y4
-	VPSRLQ       $0x35, Y6, Y6
-	VPAND        const10_Exposure<>+0(SB), Y6, Y7
-	VPCMPGTQ     const11_Exposure<>+0(SB), Y6, Y6
-	VPANDN       Y4, Y6, Y6
-	VPXOR        Y14, Y6, Y6
-	VPCMPGTQ     const12_Exposure<>+0(SB), Y7, Y4
-	VPERMD       const13_Exposure<>+0(SB), Y7, Y8
-	VPERMD       const14_Exposure<>+0(SB), Y7, Y7
-	VPBLENDVB    Y4, Y7, Y8, Y4
-	VPAND        Y11, Y4, Y4
-	VPSLLQ       $0x20, Y4, Y4
-	VPBLENDVB    Y5, Y3, Y10, Y7
-	VPBLENDVB    Y5, Y10, Y3, Y5
-	VPAND        Y12, Y7, Y3
-	VPAND        const4_Exposure<>+0(SB), Y7, Y7
-	VPOR         Y3, Y4, Y4
-	VPSRLQ       $0x20, Y7, Y3
-	VPAND        Y11, Y7, Y7
-	VPOR         const6_Exposure<>+0(SB), Y7, Y7
-	VPXOR        const7_Exposure<>+0(SB), Y3, Y3
-	VSUBPD       const8_Exposure<>+0(SB), Y3, Y3
-	VADDPD       Y7, Y3, Y3
-	VMULPD       Y4, Y3, Y3
-	VPAND        const4_Exposure<>+0(SB), Y5, Y4
-	VPAND        Y12, Y5, Y5
-	VPSRLQ       $0x20, Y4, Y7
-	VPAND        Y11, Y4, Y4
-	VPOR         const6_Exposure<>+0(SB), Y4, Y4
-	VPXOR        const7_Exposure<>+0(SB), Y7, Y7
-	VSUBPD       const8_Exposure<>+0(SB), Y7, Y7
-	VADDPD       Y4, Y7, Y7
-	VPOR         Y5, Y7, Y7
-	VADDPD       Y7, Y3, Y3
-	VADDPD       Y9, Y3, Y3
-	VPCMPGTQ     Y3, Y14, Y4
-	VPBLENDVB    Y4, Y14, Y3, Y4
-	VPCMPGTQ     Y4, Y13, Y3
-	VPBLENDVB    Y3, Y4, Y13, Y3
-	VPCMPGTQ     Y3, Y9, Y3
-	VPAND        const21_Exposure<>+0(SB), Y1, Y1
-	VPCMPEQQ     const21_Exposure<>+0(SB), Y1, Y1
-	VPAND        Y1, Y3, Y3
+	VPAND        Y1, Y2, Y2
 	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y3, CX
+	VMOVMSKPD    Y2, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (DI)
-	VMOVMSKPD    Y2, AX
-	VMOVMSKPD    Y6, CX
+	VMOVMSKPD    Y4, AX
+	VMOVMSKPD    Y5, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R9)
@@ -4149,85 +4141,87 @@ TEXT ·lanewiseAvx512_Exposure_3(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R9
-	VMOVDQU64 const24_Exposure<>+0(SB), Z31
-	VMOVDQU64 const23_Exposure<>+0(SB), Z30
-	VMOVDQU64 const27_Exposure<>+0(SB), Z29
-	VMOVDQU64 const28_Exposure<>+0(SB), Z28
-	VMOVDQU64 const22_Exposure<>+0(SB), Z27
-	VPXORD    X26, X26, X26
-	VMOVDQU64 const25_Exposure<>+0(SB), Z25
-	VMOVDQU64 const30_Exposure<>+0(SB), Z24
-	VMOVDQU64 const31_Exposure<>+0(SB), Z23
-	VMOVDQU64 const32_Exposure<>+0(SB), Z22
-	VMOVDQU64 const33_Exposure<>+0(SB), Z21
-	VMOVDQU64 const34_Exposure<>+0(SB), Z20
-	VMOVDQU64 const35_Exposure<>+0(SB), Z19
+	VMOVDQU64 const23_Exposure<>+0(SB), Z31
+	VMOVDQU64 const26_Exposure<>+0(SB), Z30
+	VMOVDQU64 const28_Exposure<>+0(SB), Z29
+	VMOVDQU64 const25_Exposure<>+0(SB), Z28
+	VMOVDQU64 const29_Exposure<>+0(SB), Z27
+	VMOVDQU64 const24_Exposure<>+0(SB), Z26
+	VPXORD    X25, X25, X25
+	VMOVDQU64 const31_Exposure<>+0(SB), Z24
+	VMOVDQU64 const32_Exposure<>+0(SB), Z23
+	VMOVDQU64 const33_Exposure<>+0(SB), Z22
+	VMOVDQU64 const34_Exposure<>+0(SB), Z21
+	VMOVDQU64 const35_Exposure<>+0(SB), Z20
+	VMOVDQU64 const36_Exposure<>+0(SB), Z19
 	PCALIGN   $0x20
 
 loop:
 	// (amount > 100)
-	VPXORQ     (R10)(BX*8), Z30, Z0
-	VPXORQ     64(R10)(BX*8), Z30, Z1
-	VPANDQ     Z25, Z0, Z2
-	VPANDQ     Z25, Z1, Z3
-	VPMAXSQ    Z31, Z2, Z4
-	VPMAXSQ    Z31, Z3, Z5
-	VPMINSQ    Z31, Z2, Z6
-	VPMINSQ    Z31, Z3, Z7
-	VPCMPQ     $0x01, Z2, Z31, K1
-	VPCMPQ     $0x01, Z3, Z31, K2
+	VMOVDQU64  (R10)(BX*8), Z0
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0x48, Z31, Z28, Z1
+	VMOVDQU64  64(R10)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z31, Z28, Z3
+	VPMAXSQ    Z30, Z1, Z4
+	VPMAXSQ    Z30, Z3, Z5
+	VPMINSQ    Z30, Z1, Z6
+	VPMINSQ    Z30, Z3, Z7
+	VPCMPQ     $0x01, Z1, Z30, K1
+	VPCMPQ     $0x01, Z3, Z30, K2
 	VPSUBQ     Z6, Z4, Z6
 	VPSUBQ     Z7, Z5, Z7
 	VPSRLQ     $0x35, Z6, Z6
 	VPSRLQ     $0x35, Z7, Z7
-	VPANDQ     Z24, Z6, Z2
+	VPANDQ     Z24, Z6, Z1
 	VPANDQ     Z24, Z7, Z3
-	VPCMPQ     $0x05, Z6, Z28, K3
-	VPCMPQ     $0x05, Z7, Z28, K4
+	VPCMPQ     $0x05, Z6, Z27, K3
+	VPCMPQ     $0x05, Z7, Z27, K4
 	VPCMPQ     $0x01, Z23, Z4, K3, K3
 	VPCMPQ     $0x01, Z23, Z5, K4, K4
 	KNOTQ      K3, K3
 	KNOTQ      K4, K4
-	VPERMD     Z22, Z2, Z2
+	VPERMD     Z22, Z1, Z1
 	VPERMD     Z22, Z3, Z3
-	VPANDQ     Z21, Z2, Z2
+	VPANDQ     Z21, Z1, Z1
 	VPANDQ     Z21, Z3, Z3
-	VPSLLQ     $0x20, Z2, Z2
+	VPSLLQ     $0x20, Z1, Z1
 	VPSLLQ     $0x20, Z3, Z3
+	VPXORQ     Z31, Z0, Z0
+	VPXORQ     Z31, Z2, Z2
 	VPBLENDMQ  Z0, Z29, K1, Z4
-	VPBLENDMQ  Z1, Z29, K2, Z5
+	VPBLENDMQ  Z2, Z29, K2, Z5
 	VPBLENDMQ  Z29, Z0, K1, Z0
-	VPBLENDMQ  Z29, Z1, K2, Z1
-	VPANDQ     Z30, Z4, Z6
-	VPANDQ     Z30, Z5, Z7
-	VPANDQ     Z27, Z4, Z4
-	VPANDQ     Z27, Z5, Z5
+	VPBLENDMQ  Z29, Z2, K2, Z2
+	VMOVDQU64  Z4, Z6
+	VPTERNLOGQ $0xec, Z31, Z1, Z6
+	VMOVDQU64  Z5, Z1
+	VPTERNLOGQ $0xec, Z31, Z3, Z1
+	VPANDQ     Z26, Z4, Z4
+	VPANDQ     Z26, Z5, Z5
 	VCVTQQ2PD  Z4, Z4
 	VCVTQQ2PD  Z5, Z5
-	VPORQ      Z6, Z2, Z2
-	VPORQ      Z7, Z3, Z3
-	VMULPD     Z2, Z4, Z4
-	VMULPD     Z3, Z5, Z5
-	VPANDQ     Z27, Z0, Z2
-	VPANDQ     Z27, Z1, Z3
-	VPANDQ     Z30, Z0, Z0
-	VPANDQ     Z30, Z1, Z1
-	VCVTQQ2PD  Z2, Z2
+	VMULPD     Z6, Z4, Z4
+	VMULPD     Z1, Z5, Z5
+	VPANDQ     Z26, Z0, Z1
+	VPANDQ     Z26, Z2, Z3
+	VCVTQQ2PD  Z1, Z1
 	VCVTQQ2PD  Z3, Z3
-	VPORQ      Z0, Z2, Z2
-	VPORQ      Z1, Z3, Z3
-	VADDPD     Z2, Z4, Z4
-	VADDPD     Z3, Z5, Z5
-	VADDPD     Z26, Z4, Z4
-	VADDPD     Z26, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z3, Z2
+	VADDPD     Z0, Z4, Z4
+	VADDPD     Z2, Z5, Z5
+	VADDPD     Z25, Z4, Z4
+	VADDPD     Z25, Z5, Z5
 	VPMAXSQ    Z20, Z4, Z4
 	VPMAXSQ    Z20, Z5, Z5
 	VPMINSQ    Z19, Z4, Z4
 	VPMINSQ    Z19, Z5, Z5
 	KMOVB      (SI), K1
 	KMOVB      1(SI), K2
-	VPCMPQ     $0x01, Z26, Z4, K1, K1
-	VPCMPQ     $0x01, Z26, Z5, K2, K2
+	VPCMPQ     $0x01, Z25, Z4, K1, K1
+	VPCMPQ     $0x01, Z25, Z5, K2, K2
 	KMOVB      (R8), K5
 	KMOVB      1(R8), K6
 	KANDQ      K5, K1, K1
@@ -4248,22 +4242,22 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA const0_Exposure<>+0(SB)/8, $0x31c0000000000000
-DATA const0_Exposure<>+8(SB)/8, $0x31c0000000000000
-DATA const0_Exposure<>+16(SB)/8, $0x31c0000000000000
-DATA const0_Exposure<>+24(SB)/8, $0x31c0000000000000
+DATA const0_Exposure<>+0(SB)/8, $0x8000000000000000
+DATA const0_Exposure<>+8(SB)/8, $0x8000000000000000
+DATA const0_Exposure<>+16(SB)/8, $0x8000000000000000
+DATA const0_Exposure<>+24(SB)/8, $0x8000000000000000
 GLOBL const0_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const1_Exposure<>+0(SB)/8, $0x8000000000000000
-DATA const1_Exposure<>+8(SB)/8, $0x8000000000000000
-DATA const1_Exposure<>+16(SB)/8, $0x8000000000000000
-DATA const1_Exposure<>+24(SB)/8, $0x8000000000000000
+DATA const1_Exposure<>+0(SB)/8, $0x7fe0000000000000
+DATA const1_Exposure<>+8(SB)/8, $0x7fe0000000000000
+DATA const1_Exposure<>+16(SB)/8, $0x7fe0000000000000
+DATA const1_Exposure<>+24(SB)/8, $0x7fe0000000000000
 GLOBL const1_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const2_Exposure<>+0(SB)/8, $0x7fe0000000000000
-DATA const2_Exposure<>+8(SB)/8, $0x7fe0000000000000
-DATA const2_Exposure<>+16(SB)/8, $0x7fe0000000000000
-DATA const2_Exposure<>+24(SB)/8, $0x7fe0000000000000
+DATA const2_Exposure<>+0(SB)/8, $0x31c0000000000000
+DATA const2_Exposure<>+8(SB)/8, $0x31c0000000000000
+DATA const2_Exposure<>+16(SB)/8, $0x31c0000000000000
+DATA const2_Exposure<>+24(SB)/8, $0x31c0000000000000
 GLOBL const2_Exposure<>(SB), RODATA|NOPTR, $32
 
 DATA const3_Exposure<>+0(SB)/8, $0x31c0000000000064
@@ -4338,57 +4332,53 @@ DATA const14_Exposure<>+16(SB)/8, $0x0000000000000000
 DATA const14_Exposure<>+24(SB)/8, $0x0000000000000000
 GLOBL const14_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const15_Exposure<>+0(SB)/8, $0xffffffffffffffff
-DATA const15_Exposure<>+8(SB)/8, $0xffffffffffffffff
-DATA const15_Exposure<>+16(SB)/8, $0xffffffffffffffff
-DATA const15_Exposure<>+24(SB)/8, $0xffffffffffffffff
+DATA const15_Exposure<>+0(SB)/8, $0x0000000000000000
+DATA const15_Exposure<>+8(SB)/8, $0x0000000000000000
+DATA const15_Exposure<>+16(SB)/8, $0x0000000000000000
+DATA const15_Exposure<>+24(SB)/8, $0x0000000000000000
 GLOBL const15_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const16_Exposure<>+0(SB)/8, $0x0000000000000001
-DATA const16_Exposure<>+8(SB)/8, $0x0000000000000001
-DATA const16_Exposure<>+16(SB)/8, $0x0000000000000001
-DATA const16_Exposure<>+24(SB)/8, $0x0000000000000001
+DATA const16_Exposure<>+0(SB)/8, $0xffffffffffffffff
+DATA const16_Exposure<>+8(SB)/8, $0xffffffffffffffff
+DATA const16_Exposure<>+16(SB)/8, $0xffffffffffffffff
+DATA const16_Exposure<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const16_Exposure<>(SB), RODATA|NOPTR, $32
 
 DATA const17_Exposure<>+0(SB)/8, $0x0000000000000001
-DATA const17_Exposure<>+8(SB)/8, $0x0000000000000002
-DATA const17_Exposure<>+16(SB)/8, $0x0000000000000004
-DATA const17_Exposure<>+24(SB)/8, $0x0000000000000008
+DATA const17_Exposure<>+8(SB)/8, $0x0000000000000001
+DATA const17_Exposure<>+16(SB)/8, $0x0000000000000001
+DATA const17_Exposure<>+24(SB)/8, $0x0000000000000001
 GLOBL const17_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const18_Exposure<>+0(SB)/8, $0x0000000000000300
-DATA const18_Exposure<>+8(SB)/8, $0x0000000000000300
-DATA const18_Exposure<>+16(SB)/8, $0x0000000000000300
-DATA const18_Exposure<>+24(SB)/8, $0x0000000000000300
+DATA const18_Exposure<>+0(SB)/8, $0x0000000000000001
+DATA const18_Exposure<>+8(SB)/8, $0x0000000000000002
+DATA const18_Exposure<>+16(SB)/8, $0x0000000000000004
+DATA const18_Exposure<>+24(SB)/8, $0x0000000000000008
 GLOBL const18_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const19_Exposure<>+0(SB)/8, $0xfffffffffffffe72
-DATA const19_Exposure<>+8(SB)/8, $0xfffffffffffffe72
-DATA const19_Exposure<>+16(SB)/8, $0xfffffffffffffe72
-DATA const19_Exposure<>+24(SB)/8, $0xfffffffffffffe72
+DATA const19_Exposure<>+0(SB)/8, $0x0000000000000010
+DATA const19_Exposure<>+8(SB)/8, $0x0000000000000020
+DATA const19_Exposure<>+16(SB)/8, $0x0000000000000040
+DATA const19_Exposure<>+24(SB)/8, $0x0000000000000080
 GLOBL const19_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const20_Exposure<>+0(SB)/8, $0x8000000000000300
-DATA const20_Exposure<>+8(SB)/8, $0x8000000000000300
-DATA const20_Exposure<>+16(SB)/8, $0x8000000000000300
-DATA const20_Exposure<>+24(SB)/8, $0x8000000000000300
+DATA const20_Exposure<>+0(SB)/8, $0x0000000000000300
+DATA const20_Exposure<>+8(SB)/8, $0x0000000000000300
+DATA const20_Exposure<>+16(SB)/8, $0x0000000000000300
+DATA const20_Exposure<>+24(SB)/8, $0x0000000000000300
 GLOBL const20_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const21_Exposure<>+0(SB)/8, $0x0000000000000010
-DATA const21_Exposure<>+8(SB)/8, $0x0000000000000020
-DATA const21_Exposure<>+16(SB)/8, $0x0000000000000040
-DATA const21_Exposure<>+24(SB)/8, $0x0000000000000080
+DATA const21_Exposure<>+0(SB)/8, $0xfffffffffffffe72
+DATA const21_Exposure<>+8(SB)/8, $0xfffffffffffffe72
+DATA const21_Exposure<>+16(SB)/8, $0xfffffffffffffe72
+DATA const21_Exposure<>+24(SB)/8, $0xfffffffffffffe72
 GLOBL const21_Exposure<>(SB), RODATA|NOPTR, $32
 
-DATA const22_Exposure<>+0(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+8(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+16(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+24(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+32(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+40(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+48(SB)/8, $0x001fffffffffffff
-DATA const22_Exposure<>+56(SB)/8, $0x001fffffffffffff
-GLOBL const22_Exposure<>(SB), RODATA|NOPTR, $64
+DATA const22_Exposure<>+0(SB)/8, $0x8000000000000300
+DATA const22_Exposure<>+8(SB)/8, $0x8000000000000300
+DATA const22_Exposure<>+16(SB)/8, $0x8000000000000300
+DATA const22_Exposure<>+24(SB)/8, $0x8000000000000300
+GLOBL const22_Exposure<>(SB), RODATA|NOPTR, $32
 
 DATA const23_Exposure<>+0(SB)/8, $0x8000000000000000
 DATA const23_Exposure<>+8(SB)/8, $0x8000000000000000
@@ -4400,14 +4390,14 @@ DATA const23_Exposure<>+48(SB)/8, $0x8000000000000000
 DATA const23_Exposure<>+56(SB)/8, $0x8000000000000000
 GLOBL const23_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const24_Exposure<>+0(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+8(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+16(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+24(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+32(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+40(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+48(SB)/8, $0x31c0000000000000
-DATA const24_Exposure<>+56(SB)/8, $0x31c0000000000000
+DATA const24_Exposure<>+0(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+8(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+16(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+24(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+32(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+40(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+48(SB)/8, $0x001fffffffffffff
+DATA const24_Exposure<>+56(SB)/8, $0x001fffffffffffff
 GLOBL const24_Exposure<>(SB), RODATA|NOPTR, $64
 
 DATA const25_Exposure<>+0(SB)/8, $0x7fe0000000000000
@@ -4420,105 +4410,115 @@ DATA const25_Exposure<>+48(SB)/8, $0x7fe0000000000000
 DATA const25_Exposure<>+56(SB)/8, $0x7fe0000000000000
 GLOBL const25_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const26_Exposure<>+0(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+8(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+16(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+24(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+32(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+40(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+48(SB)/8, $0x0000000000000300
-DATA const26_Exposure<>+56(SB)/8, $0x0000000000000300
+DATA const26_Exposure<>+0(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+8(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+16(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+24(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+32(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+40(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+48(SB)/8, $0x31c0000000000000
+DATA const26_Exposure<>+56(SB)/8, $0x31c0000000000000
 GLOBL const26_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const27_Exposure<>+0(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+8(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+16(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+24(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+32(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+40(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+48(SB)/8, $0x31c0000000000064
-DATA const27_Exposure<>+56(SB)/8, $0x31c0000000000064
+DATA const27_Exposure<>+0(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+8(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+16(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+24(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+32(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+40(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+48(SB)/8, $0x0000000000000300
+DATA const27_Exposure<>+56(SB)/8, $0x0000000000000300
 GLOBL const27_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const28_Exposure<>+0(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+8(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+16(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+24(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+32(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+40(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+48(SB)/8, $0x0000000000000009
-DATA const28_Exposure<>+56(SB)/8, $0x0000000000000009
+DATA const28_Exposure<>+0(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+8(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+16(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+24(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+32(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+40(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+48(SB)/8, $0x31c0000000000064
+DATA const28_Exposure<>+56(SB)/8, $0x31c0000000000064
 GLOBL const28_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const29_Exposure<>+0(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+8(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+16(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+24(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+32(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+40(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+48(SB)/8, $0xfffffffffffffe72
-DATA const29_Exposure<>+56(SB)/8, $0xfffffffffffffe72
+DATA const29_Exposure<>+0(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+8(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+16(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+24(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+32(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+40(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+48(SB)/8, $0x0000000000000009
+DATA const29_Exposure<>+56(SB)/8, $0x0000000000000009
 GLOBL const29_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const30_Exposure<>+0(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+8(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+16(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+24(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+32(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+40(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+48(SB)/8, $0x000000000000000f
-DATA const30_Exposure<>+56(SB)/8, $0x000000000000000f
+DATA const30_Exposure<>+0(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+8(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+16(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+24(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+32(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+40(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+48(SB)/8, $0xfffffffffffffe72
+DATA const30_Exposure<>+56(SB)/8, $0xfffffffffffffe72
 GLOBL const30_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const31_Exposure<>+0(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+8(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+16(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+24(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+32(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+40(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+48(SB)/8, $0x6000000000000000
-DATA const31_Exposure<>+56(SB)/8, $0x6000000000000000
+DATA const31_Exposure<>+0(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+8(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+16(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+24(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+32(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+40(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+48(SB)/8, $0x000000000000000f
+DATA const31_Exposure<>+56(SB)/8, $0x000000000000000f
 GLOBL const31_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const32_Exposure<>+0(SB)/8, $0x402400003ff00000
-DATA const32_Exposure<>+8(SB)/8, $0x408f400040590000
-DATA const32_Exposure<>+16(SB)/8, $0x40f86a0040c38800
-DATA const32_Exposure<>+24(SB)/8, $0x416312d0412e8480
-DATA const32_Exposure<>+32(SB)/8, $0x41cdcd654197d784
-DATA const32_Exposure<>+40(SB)/8, $0x0000000000000000
-DATA const32_Exposure<>+48(SB)/8, $0x0000000000000000
-DATA const32_Exposure<>+56(SB)/8, $0x0000000000000000
+DATA const32_Exposure<>+0(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+8(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+16(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+24(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+32(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+40(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+48(SB)/8, $0x6000000000000000
+DATA const32_Exposure<>+56(SB)/8, $0x6000000000000000
 GLOBL const32_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const33_Exposure<>+0(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+8(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+16(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+24(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+32(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+40(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+48(SB)/8, $0x00000000ffffffff
-DATA const33_Exposure<>+56(SB)/8, $0x00000000ffffffff
+DATA const33_Exposure<>+0(SB)/8, $0x402400003ff00000
+DATA const33_Exposure<>+8(SB)/8, $0x408f400040590000
+DATA const33_Exposure<>+16(SB)/8, $0x40f86a0040c38800
+DATA const33_Exposure<>+24(SB)/8, $0x416312d0412e8480
+DATA const33_Exposure<>+32(SB)/8, $0x41cdcd654197d784
+DATA const33_Exposure<>+40(SB)/8, $0x0000000000000000
+DATA const33_Exposure<>+48(SB)/8, $0x0000000000000000
+DATA const33_Exposure<>+56(SB)/8, $0x0000000000000000
 GLOBL const33_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const34_Exposure<>+0(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+8(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+16(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+24(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+32(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+40(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+48(SB)/8, $0xffffffffffffffff
-DATA const34_Exposure<>+56(SB)/8, $0xffffffffffffffff
+DATA const34_Exposure<>+0(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+8(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+16(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+24(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+32(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+40(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+48(SB)/8, $0x00000000ffffffff
+DATA const34_Exposure<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const34_Exposure<>(SB), RODATA|NOPTR, $64
 
-DATA const35_Exposure<>+0(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+8(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+16(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+24(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+32(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+40(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+48(SB)/8, $0x0000000000000001
-DATA const35_Exposure<>+56(SB)/8, $0x0000000000000001
+DATA const35_Exposure<>+0(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+8(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+16(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+24(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+32(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+40(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+48(SB)/8, $0xffffffffffffffff
+DATA const35_Exposure<>+56(SB)/8, $0xffffffffffffffff
 GLOBL const35_Exposure<>(SB), RODATA|NOPTR, $64
+
+DATA const36_Exposure<>+0(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+8(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+16(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+24(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+32(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+40(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+48(SB)/8, $0x0000000000000001
+DATA const36_Exposure<>+56(SB)/8, $0x0000000000000001
+GLOBL const36_Exposure<>(SB), RODATA|NOPTR, $64
 
 // func lanewiseAvx2_ExposureFromFile_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
@@ -4766,64 +4766,67 @@ TEXT ·lanewiseAvx512_ExposureFromFile_1(SB), $0-32
 loop:
 	KMOVB     (DI), K1
 	VMOVDQU64 (R11)(BX*8), Z0
-	VPCMPQ    $0x01, Z0, Z28, K1, K2
+	VPCMPQ    $0x01, Z0, Z26, K1, K2
 
 	// CAST(amount AS DECFLOAT(16))
-	VPSRAQ $0x3f, Z0, Z1
-	VPXORQ Z1, Z0, Z2
-	VPSUBQ Z1, Z2, Z2
-	VPANDQ Z30, Z0, Z0
-	VPORQ  Z25, Z0, Z0
-	VPORQ  Z0, Z2, Z0
-	VPSRLQ $0x35, Z2, Z2
-	VPCMPQ $0x00, Z31, Z2, K3
+	VPSRAQ     $0x3f, Z0, Z1
+	VPXORQ     Z1, Z0, Z2
+	VPSUBQ     Z1, Z2, Z2
+	VPTERNLOGQ $0xec, Z28, Z25, Z0
+	VPSRLQ     $0x35, Z2, Z1
+	VPCMPQ     $0x00, Z31, Z1, K3
 
 	// CAST(rate AS DECFLOAT(16))
-	VMOVDQU64 (R12)(BX*8), Z1
-	VPSRAQ    $0x3f, Z1, Z2
-	VPXORQ    Z2, Z1, Z3
-	VPSUBQ    Z2, Z3, Z3
-	VPANDQ    Z30, Z1, Z1
-	VPORQ     Z24, Z1, Z1
-	VPORQ     Z1, Z3, Z1
-	VPSRLQ    $0x35, Z3, Z3
-	VPCMPQ    $0x00, Z31, Z3, K3, K3
+	VMOVDQU64  (R12)(BX*8), Z1
+	VPSRAQ     $0x3f, Z1, Z3
+	VPXORQ     Z3, Z1, Z4
+	VPSUBQ     Z3, Z4, Z4
+	VPTERNLOGQ $0xec, Z28, Z24, Z1
+	VPORQ      Z1, Z4, Z3
+
+	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0x36, Z0, Z3, Z5
+
+	// CAST(rate AS DECFLOAT(16))
+	VPSRLQ $0x35, Z4, Z3
+	VPCMPQ $0x00, Z31, Z3, K3, K3
 
 	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
 	KMOVB      (R9), K4
 	KANDQ      K4, K1, K1
-	VPANDQ     Z27, Z0, Z2
-	VPANDQ     Z27, Z1, Z3
-	VPMINSQ    Z3, Z2, Z4
-	VPMAXSQ    Z3, Z2, Z2
-	VPMULUDQ   Z2, Z4, Z3
-	VPSRLQ     $0x20, Z2, Z2
-	VPMULUDQ   Z2, Z4, Z2
-	VPSRLQ     $0x20, Z4, Z4
-	VPCMPQ     $0x00, Z31, Z4, K4
-	VPSLLQ     $0x20, Z2, Z4
-	VPADDQ     Z4, Z3, Z4
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0xc8, Z0, Z30, Z3
+	VPTERNLOGQ $0xc8, Z0, Z29, Z2
+	VPSRLQ     $0x35, Z2, Z2
+	VMOVDQU64  Z4, Z0
+	VPTERNLOGQ $0xc8, Z1, Z30, Z0
+	VPTERNLOGQ $0xc8, Z1, Z29, Z4
+	VPSRLQ     $0x35, Z4, Z4
+	VPMINSQ    Z0, Z3, Z1
+	VPMAXSQ    Z0, Z3, Z3
+	VPMULUDQ   Z3, Z1, Z0
 	VPSRLQ     $0x20, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
-	VPSRLQ     $0x15, Z2, Z2
-	VPCMPQ     $0x00, Z31, Z2, K4, K4
-	VPXORQ     Z1, Z0, Z2
-	VPANDQ     Z26, Z0, Z0
-	VPSRLQ     $0x35, Z0, Z0
-	VPCMPQ     $0x01, Z29, Z0, K4, K4
-	VPANDQ     Z26, Z1, Z1
-	VPSRLQ     $0x35, Z1, Z1
-	VPADDQ     Z1, Z0, Z0
-	VPCMPQ     $0x01, Z29, Z1, K4, K4
-	VPADDQ     Z23, Z0, Z0
-	VPCMPUQ    $0x01, Z29, Z0, K4, K4
-	VPSLLQ     $0x35, Z0, Z0
+	VPMULUDQ   Z3, Z1, Z3
+	VPSRLQ     $0x20, Z1, Z1
+	VPCMPQ     $0x00, Z31, Z1, K4
+	VPSLLQ     $0x20, Z3, Z1
+	VPADDQ     Z1, Z0, Z1
+	VPSRLQ     $0x20, Z0, Z0
+	VPADDQ     Z0, Z3, Z3
+	VPSRLQ     $0x15, Z3, Z3
+	VPCMPQ     $0x00, Z31, Z3, K4, K4
+	VPCMPQ     $0x01, Z27, Z2, K4, K4
+	VPADDQ     Z4, Z2, Z2
+	VPCMPQ     $0x01, Z27, Z4, K4, K4
+	VPADDQ     Z23, Z2, Z2
+	VPCMPUQ    $0x01, Z27, Z2, K4, K4
+	VPSLLQ     $0x35, Z2, Z2
+	VPTERNLOGQ $0xec, Z28, Z2, Z5
+	VPORQ      Z5, Z1, Z1
 	KANDQ      K4, K3, K3
 	KNOTQ      K3, K3
-	VPANDQ     Z30, Z2, Z2
-	VPORQ      Z0, Z2, Z2
-	VPORQ      Z2, Z4, Z4
-	VMOVDQU64  Z4, (R13)(BX*8)
+	VMOVDQU64  Z1, (R13)(BX*8)
 	KMOVB      K2, (SI)
 	KMOVB      K1, (R8)
 	KMOVB      K3, (R10)
@@ -5047,11 +5050,11 @@ TEXT ·lanewiseAvx512_ExposureFromFile_2(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R9
-	VPXORD    X31, X31, X31
-	VMOVDQU64 const12_ExposureFromFile<>+0(SB), Z30
+	VMOVDQU64 const12_ExposureFromFile<>+0(SB), Z31
+	VPXORD    X30, X30, X30
 	VMOVDQU64 const13_ExposureFromFile<>+0(SB), Z29
-	VMOVDQU64 const15_ExposureFromFile<>+0(SB), Z28
-	VMOVDQU64 const16_ExposureFromFile<>+0(SB), Z27
+	VMOVDQU64 const14_ExposureFromFile<>+0(SB), Z28
+	VMOVDQU64 const15_ExposureFromFile<>+0(SB), Z27
 	VMOVDQU64 const17_ExposureFromFile<>+0(SB), Z26
 	VMOVDQU64 const18_ExposureFromFile<>+0(SB), Z25
 	VMOVDQU64 const19_ExposureFromFile<>+0(SB), Z24
@@ -5059,122 +5062,134 @@ TEXT ·lanewiseAvx512_ExposureFromFile_2(SB), $0-32
 
 loop:
 	// CAST(amount AS DECFLOAT(16))
-	VMOVDQU64 (R10)(BX*8), Z0
-	VPSRAQ    $0x3f, Z0, Z1
-	VMOVDQU64 64(R10)(BX*8), Z2
-	VPSRAQ    $0x3f, Z2, Z3
-	VPXORQ    Z1, Z0, Z4
-	VPXORQ    Z3, Z2, Z5
-	VPSUBQ    Z1, Z4, Z4
-	VPSUBQ    Z3, Z5, Z5
-	VPANDQ    Z30, Z0, Z0
-	VPANDQ    Z30, Z2, Z2
-	VPORQ     Z26, Z0, Z0
-	VPORQ     Z26, Z2, Z2
-	VPORQ     Z0, Z4, Z0
-	VPORQ     Z2, Z5, Z2
-	VPSRLQ    $0x35, Z4, Z4
-	VPSRLQ    $0x35, Z5, Z5
-	VPCMPQ    $0x00, Z31, Z4, K1
-	VPCMPQ    $0x00, Z31, Z5, K2
+	VMOVDQU64  (R10)(BX*8), Z0
+	VPSRAQ     $0x3f, Z0, Z1
+	VMOVDQU64  64(R10)(BX*8), Z2
+	VPSRAQ     $0x3f, Z2, Z3
+	VPXORQ     Z1, Z0, Z4
+	VPXORQ     Z3, Z2, Z5
+	VPSUBQ     Z1, Z4, Z4
+	VPSUBQ     Z3, Z5, Z5
+	VPTERNLOGQ $0xec, Z28, Z26, Z0
+	VPTERNLOGQ $0xec, Z28, Z26, Z2
 
 	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
-	VPANDQ Z28, Z0, Z1
-	VPANDQ Z28, Z2, Z3
+	VMOVDQU64  Z4, Z1
+	VPTERNLOGQ $0xc8, Z0, Z31, Z1
+	VMOVDQU64  Z5, Z3
+	VPTERNLOGQ $0xc8, Z2, Z31, Z3
 
 	// CAST(rate AS DECFLOAT(16))
-	VMOVDQU64 (R11)(BX*8), Z4
-	VPSRAQ    $0x3f, Z4, Z5
-	VMOVDQU64 64(R11)(BX*8), Z6
-	VPSRAQ    $0x3f, Z6, Z7
-	VPXORQ    Z5, Z4, Z8
-	VPXORQ    Z7, Z6, Z9
-	VPSUBQ    Z5, Z8, Z8
-	VPSUBQ    Z7, Z9, Z9
-	VPANDQ    Z30, Z4, Z4
-	VPANDQ    Z30, Z6, Z6
-	VPORQ     Z25, Z4, Z4
-	VPORQ     Z25, Z6, Z6
-	VPORQ     Z4, Z8, Z4
-	VPORQ     Z6, Z9, Z6
-	VPSRLQ    $0x35, Z8, Z8
-	VPSRLQ    $0x35, Z9, Z9
-	VPCMPQ    $0x00, Z31, Z8, K1, K1
-	VPCMPQ    $0x00, Z31, Z9, K2, K2
+	VMOVDQU64  (R11)(BX*8), Z6
+	VPSRAQ     $0x3f, Z6, Z7
+	VMOVDQU64  64(R11)(BX*8), Z8
+	VPSRAQ     $0x3f, Z8, Z9
+	VPXORQ     Z7, Z6, Z10
+	VPXORQ     Z9, Z8, Z11
+	VPSUBQ     Z7, Z10, Z10
+	VPSUBQ     Z9, Z11, Z11
+	VPTERNLOGQ $0xec, Z28, Z25, Z6
+	VPTERNLOGQ $0xec, Z28, Z25, Z8
 
 	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
-	VPANDQ     Z28, Z4, Z5
-	VPANDQ     Z28, Z6, Z7
-	VPMAXSQ    Z5, Z1, Z8
-	VPMAXSQ    Z7, Z3, Z9
-	VPMINSQ    Z5, Z1, Z1
-	VPMINSQ    Z7, Z3, Z3
-	VPSRLQ     $0x20, Z8, Z5
-	VPSRLQ     $0x20, Z9, Z7
-	VPMULUDQ   Z8, Z1, Z8
+	VMOVDQU64  Z10, Z7
+	VPTERNLOGQ $0xc8, Z6, Z31, Z7
+	VMOVDQU64  Z11, Z9
+	VPTERNLOGQ $0xc8, Z8, Z31, Z9
+	VPMAXSQ    Z7, Z1, Z12
+	VPMAXSQ    Z9, Z3, Z13
+	VPMINSQ    Z7, Z1, Z1
+	VPMINSQ    Z9, Z3, Z3
+	VPSRLQ     $0x20, Z12, Z7
+	VPSRLQ     $0x20, Z13, Z9
+	VPMULUDQ   Z12, Z1, Z12
+	VPMULUDQ   Z13, Z3, Z13
+	VPMULUDQ   Z7, Z1, Z7
 	VPMULUDQ   Z9, Z3, Z9
-	VPMULUDQ   Z5, Z1, Z5
-	VPMULUDQ   Z7, Z3, Z7
 	VPSRLQ     $0x20, Z1, Z1
 	VPSRLQ     $0x20, Z3, Z3
-	VPCMPQ     $0x00, Z31, Z1, K3
-	VPCMPQ     $0x00, Z31, Z3, K4
-	VPSLLQ     $0x20, Z5, Z1
-	VPSLLQ     $0x20, Z7, Z3
-	VPADDQ     Z1, Z8, Z1
-	VPADDQ     Z3, Z9, Z3
-	VPSRLQ     $0x20, Z8, Z8
-	VPSRLQ     $0x20, Z9, Z9
-	VPADDQ     Z8, Z5, Z5
-	VPADDQ     Z9, Z7, Z7
-	VPSRLQ     $0x15, Z5, Z5
+	VPCMPQ     $0x00, Z30, Z1, K1
+	VPCMPQ     $0x00, Z30, Z3, K2
+	VPSLLQ     $0x20, Z7, Z1
+	VPSLLQ     $0x20, Z9, Z3
+	VPADDQ     Z1, Z12, Z1
+	VPADDQ     Z3, Z13, Z3
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPADDQ     Z12, Z7, Z7
+	VPADDQ     Z13, Z9, Z9
 	VPSRLQ     $0x15, Z7, Z7
-	VPCMPQ     $0x00, Z31, Z5, K3, K3
-	VPCMPQ     $0x00, Z31, Z7, K4, K4
-	VPANDQ     Z27, Z0, Z5
-	VPANDQ     Z27, Z2, Z7
-	VPXORQ     Z4, Z0, Z0
-	VPXORQ     Z6, Z2, Z2
-	VPANDQ     Z27, Z4, Z4
-	VPANDQ     Z27, Z6, Z6
-	VPSRLQ     $0x35, Z4, Z4
-	VPSRLQ     $0x35, Z6, Z6
-	VPANDQ     Z30, Z0, Z0
-	VPANDQ     Z30, Z2, Z2
-	VPSRLQ     $0x35, Z5, Z5
+	VPSRLQ     $0x15, Z9, Z9
+	VPCMPQ     $0x00, Z30, Z7, K1, K1
+	VPCMPQ     $0x00, Z30, Z9, K2, K2
+	VMOVDQU64  Z4, Z7
+	VPTERNLOGQ $0xc8, Z0, Z29, Z7
+	VMOVDQU64  Z5, Z9
+	VPTERNLOGQ $0xc8, Z2, Z29, Z9
 	VPSRLQ     $0x35, Z7, Z7
-	VPCMPQ     $0x01, Z29, Z5, K3, K3
-	VPCMPQ     $0x01, Z29, Z7, K4, K4
-	VPADDQ     Z4, Z5, Z5
-	VPADDQ     Z6, Z7, Z7
-	VPCMPQ     $0x01, Z29, Z4, K3, K3
-	VPCMPQ     $0x01, Z29, Z6, K4, K4
-	VPADDQ     Z24, Z5, Z5
+	VPSRLQ     $0x35, Z9, Z9
+	VPCMPQ     $0x01, Z27, Z7, K1, K1
+	VPCMPQ     $0x01, Z27, Z9, K2, K2
+	VMOVDQU64  Z10, Z12
+	VPTERNLOGQ $0xc8, Z6, Z29, Z12
+	VMOVDQU64  Z11, Z13
+	VPTERNLOGQ $0xc8, Z8, Z29, Z13
+
+	// CAST(rate AS DECFLOAT(16))
+	VPORQ  Z6, Z10, Z6
+	VPORQ  Z8, Z11, Z8
+	VPSRLQ $0x35, Z10, Z10
+	VPSRLQ $0x35, Z11, Z11
+
+	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
+	VMOVDQU64  Z4, Z14
+	VPTERNLOGQ $0x36, Z0, Z6, Z14
+	VMOVDQU64  Z5, Z0
+	VPTERNLOGQ $0x36, Z2, Z8, Z0
+
+	// CAST(amount AS DECFLOAT(16))
+	VPSRLQ $0x35, Z4, Z4
+	VPSRLQ $0x35, Z5, Z5
+	VPCMPQ $0x00, Z30, Z4, K3
+	VPCMPQ $0x00, Z30, Z5, K4
+
+	// CAST(rate AS DECFLOAT(16))
+	VPCMPQ $0x00, Z30, Z10, K3, K3
+	VPCMPQ $0x00, Z30, Z11, K4, K4
+
+	// (CAST(amount AS DECFLOAT(16)) * CAST(rate AS DECFLOAT(16)))
+	VPSRLQ     $0x35, Z12, Z12
+	VPSRLQ     $0x35, Z13, Z13
+	VPADDQ     Z12, Z7, Z7
+	VPADDQ     Z13, Z9, Z9
+	VPCMPQ     $0x01, Z27, Z12, K1, K1
+	VPCMPQ     $0x01, Z27, Z13, K2, K2
 	VPADDQ     Z24, Z7, Z7
-	VPCMPUQ    $0x01, Z29, Z5, K3, K3
-	VPCMPUQ    $0x01, Z29, Z7, K4, K4
-	VPSLLQ     $0x35, Z5, Z5
+	VPADDQ     Z24, Z9, Z9
+	VPCMPUQ    $0x01, Z27, Z7, K1, K1
+	VPCMPUQ    $0x01, Z27, Z9, K2, K2
 	VPSLLQ     $0x35, Z7, Z7
-	VPORQ      Z5, Z0, Z0
-	VPORQ      Z7, Z2, Z2
-	VPORQ      Z0, Z1, Z1
-	VPORQ      Z2, Z3, Z3
-	KANDQ      K3, K1, K1
-	KANDQ      K4, K2, K2
-	KNOTQ      K1, K1
-	KNOTQ      K2, K2
-	KMOVB      (DI), K3
-	KMOVB      1(DI), K4
+	VPSLLQ     $0x35, Z9, Z9
+	VPTERNLOGQ $0xec, Z28, Z7, Z14
+	VPTERNLOGQ $0xec, Z28, Z9, Z0
+	VPORQ      Z14, Z1, Z1
+	VPORQ      Z0, Z3, Z3
+	KANDQ      K1, K3, K3
+	KANDQ      K2, K4, K4
+	KNOTQ      K3, K3
+	KNOTQ      K4, K4
+	KMOVB      (DI), K1
+	KMOVB      1(DI), K2
 	KMOVB      (R8), K5
 	KMOVB      1(R8), K6
-	KANDQ      K5, K3, K3
-	KANDQ      K6, K4, K4
+	KANDQ      K5, K1, K1
+	KANDQ      K6, K2, K2
 	VMOVDQU64  Z1, (R12)(BX*8)
 	VMOVDQU64  Z3, 64(R12)(BX*8)
-	KMOVB      K3, (SI)
-	KMOVB      K1, (R9)
-	KMOVB      K4, 1(SI)
-	KMOVB      K2, 1(R9)
+	KMOVB      K1, (SI)
+	KMOVB      K3, (R9)
+	KMOVB      K2, 1(SI)
+	KMOVB      K4, 1(R9)
 	PREFETCHT0 2048(R10)(BX*8)
 	PREFETCHT0 2112(R10)(BX*8)
 	PREFETCHT0 2048(R11)(BX*8)
@@ -5289,7 +5304,7 @@ TEXT ·lanewiseAvx512_ExposureFromFile_3(SB), $0-32
 	IMUL3Q    $0x00000001, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, R9
-	VMOVDQU64 const14_ExposureFromFile<>+0(SB), Z31
+	VMOVDQU64 const16_ExposureFromFile<>+0(SB), Z31
 	PCALIGN   $0x20
 
 loop:
@@ -5399,54 +5414,54 @@ DATA const11_ExposureFromFile<>+16(SB)/8, $0x0000000000000040
 DATA const11_ExposureFromFile<>+24(SB)/8, $0x0000000000000080
 GLOBL const11_ExposureFromFile<>(SB), RODATA|NOPTR, $32
 
-DATA const12_ExposureFromFile<>+0(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+8(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+16(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+24(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+32(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+40(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+48(SB)/8, $0x8000000000000000
-DATA const12_ExposureFromFile<>+56(SB)/8, $0x8000000000000000
+DATA const12_ExposureFromFile<>+0(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+8(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+16(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+24(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+32(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+40(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+48(SB)/8, $0x001fffffffffffff
+DATA const12_ExposureFromFile<>+56(SB)/8, $0x001fffffffffffff
 GLOBL const12_ExposureFromFile<>(SB), RODATA|NOPTR, $64
 
-DATA const13_ExposureFromFile<>+0(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+8(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+16(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+24(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+32(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+40(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+48(SB)/8, $0x0000000000000300
-DATA const13_ExposureFromFile<>+56(SB)/8, $0x0000000000000300
+DATA const13_ExposureFromFile<>+0(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+8(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+16(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+24(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+32(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+40(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+48(SB)/8, $0x7fe0000000000000
+DATA const13_ExposureFromFile<>+56(SB)/8, $0x7fe0000000000000
 GLOBL const13_ExposureFromFile<>(SB), RODATA|NOPTR, $64
 
-DATA const14_ExposureFromFile<>+0(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+8(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+16(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+24(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+32(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+40(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+48(SB)/8, $0x00000000000186a0
-DATA const14_ExposureFromFile<>+56(SB)/8, $0x00000000000186a0
+DATA const14_ExposureFromFile<>+0(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+8(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+16(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+24(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+32(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+40(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+48(SB)/8, $0x8000000000000000
+DATA const14_ExposureFromFile<>+56(SB)/8, $0x8000000000000000
 GLOBL const14_ExposureFromFile<>(SB), RODATA|NOPTR, $64
 
-DATA const15_ExposureFromFile<>+0(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+8(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+16(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+24(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+32(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+40(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+48(SB)/8, $0x001fffffffffffff
-DATA const15_ExposureFromFile<>+56(SB)/8, $0x001fffffffffffff
+DATA const15_ExposureFromFile<>+0(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+8(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+16(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+24(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+32(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+40(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+48(SB)/8, $0x0000000000000300
+DATA const15_ExposureFromFile<>+56(SB)/8, $0x0000000000000300
 GLOBL const15_ExposureFromFile<>(SB), RODATA|NOPTR, $64
 
-DATA const16_ExposureFromFile<>+0(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+8(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+16(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+24(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+32(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+40(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+48(SB)/8, $0x7fe0000000000000
-DATA const16_ExposureFromFile<>+56(SB)/8, $0x7fe0000000000000
+DATA const16_ExposureFromFile<>+0(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+8(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+16(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+24(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+32(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+40(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+48(SB)/8, $0x00000000000186a0
+DATA const16_ExposureFromFile<>+56(SB)/8, $0x00000000000186a0
 GLOBL const16_ExposureFromFile<>(SB), RODATA|NOPTR, $64
 
 DATA const17_ExposureFromFile<>+0(SB)/8, $0x3160000000000000
@@ -5848,10 +5863,8 @@ loop:
 	VSUBPD      Z5, Z3, Z5
 	VSUBPD      Z4, Z30, Z4
 	VSUBPD      Z5, Z28, Z5
-	VADDPD      Z6, Z4, Z4
-	VADDPD      Z7, Z5, Z5
-	VPBLENDMQ   Z4, Z0, K1, Z0
-	VPBLENDMQ   Z5, Z1, K2, Z1
+	VADDPD      Z6, Z4, K1, Z0
+	VADDPD      Z7, Z5, K2, Z1
 	VMOVDQU64   Z2, Z30
 	VMOVDQU64   Z3, Z28
 	VCMPPD      $0x04, Z20, Z0, K1
@@ -6168,10 +6181,8 @@ loop:
 	VSUBPD      Z5, Z3, Z5
 	VSUBPD      Z4, Z30, Z4
 	VSUBPD      Z5, Z28, Z5
-	VADDPD      Z6, Z4, Z4
-	VADDPD      Z7, Z5, Z5
-	VPBLENDMQ   Z4, Z0, K3, Z0
-	VPBLENDMQ   Z5, Z1, K4, Z1
+	VADDPD      Z6, Z4, K3, Z0
+	VADDPD      Z7, Z5, K4, Z1
 	VMOVDQU64   Z2, Z30
 	VMOVDQU64   Z3, Z28
 	VCMPPD      $0x04, Z25, Z0, K3
@@ -7893,8 +7904,7 @@ loop:
 	VSUBPD        Z5, Z4, Z4
 	VSUBPD        Z5, Z1, Z5
 	VSUBPD        Z5, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VPBLENDMQ     Z2, Z0, K1, Z0
+	VADDPD        Z4, Z2, K1, Z0
 	MOVQ          16(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z2
 	VPANDQ        const8_Q1Double<>+0(SB), Z2, Z4
@@ -7943,8 +7953,7 @@ loop:
 	VSUBPD        Z8, Z7, Z7
 	VSUBPD        Z8, Z4, Z8
 	VSUBPD        Z8, Z5, Z5
-	VADDPD        Z7, Z5, Z5
-	VPBLENDMQ     Z5, Z2, K1, Z2
+	VADDPD        Z7, Z5, K1, Z2
 	MOVQ          32(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z5
 	VPANDQ        const8_Q1Double<>+0(SB), Z5, Z7
@@ -7993,8 +8002,7 @@ loop:
 	VSUBPD        Z11, Z10, Z10
 	VSUBPD        Z11, Z7, Z11
 	VSUBPD        Z11, Z8, Z8
-	VADDPD        Z10, Z8, Z8
-	VPBLENDMQ     Z8, Z5, K1, Z5
+	VADDPD        Z10, Z8, K1, Z5
 	MOVQ          48(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z8
 	VPANDQ        const8_Q1Double<>+0(SB), Z8, Z10
@@ -8043,8 +8051,7 @@ loop:
 	VSUBPD        Z14, Z13, Z13
 	VSUBPD        Z14, Z10, Z14
 	VSUBPD        Z14, Z11, Z11
-	VADDPD        Z13, Z11, Z11
-	VPBLENDMQ     Z11, Z8, K1, Z8
+	VADDPD        Z13, Z11, K1, Z8
 	MOVQ          64(R14), DX
 	VMOVDQU64     (DX)(BX*8), Z11
 	VPANDQ        const8_Q1Double<>+0(SB), Z11, Z13
@@ -8093,8 +8100,7 @@ loop:
 	VSUBPD        Z17, Z16, Z16
 	VSUBPD        Z17, Z13, Z17
 	VSUBPD        Z17, Z14, Z14
-	VADDPD        Z16, Z14, Z14
-	VPBLENDMQ     Z14, Z11, K1, Z11
+	VADDPD        Z16, Z14, K1, Z11
 	VPUNPCKLQDQ   Z1, Z3, Z14
 	VPUNPCKHQDQ   Z1, Z3, Z3
 	VEXTRACTI32X4 $0x01, Z14, X1
@@ -9567,20 +9573,17 @@ loop:
 	VPMULDQ Z0, Z1, Z1
 
 	// rows to redo
-	VMOVDQU64.Z Z1, K3, Z0
-	VPADDQ      Z0, Z31, Z31
+	VPADDQ      Z1, Z31, K3, Z31
 	VMOVDQU64.Z Z1, K2, Z0
 
 	// (l_extendedprice * l_discount)
 	VPSRAQ $0x3f, Z1, Z1
+	VPSRLQ $0x20, Z0, Z0
 
 	// rows to redo
-	VMOVDQU64.Z Z1, K3, Z1
-	VPSRLQ      $0x20, Z0, Z0
-	VMOVDQU64.Z Z0, K4, Z0
-	VPADDQ      Z0, Z30, Z30
-	VPADDQ      Z1, Z29, Z29
-	VPADDQ      Z1, Z28, Z28
+	VPADDQ      Z0, Z30, K4, Z30
+	VPADDQ      Z1, Z29, K3, Z29
+	VPADDQ      Z1, Z28, K3, Z28
 	KMOVB       K2, (R10)
 	KMOVB       K1, (R11)
 	VPMOVSXDQ   32(R12)(BX*4), Z0
@@ -9612,16 +9615,13 @@ loop:
 	VPCMPQ      $0x00, Z27, Z2, K2, K3
 	VPCMPQ      $0x00, Z27, Z2, K4
 	VPMULDQ     Z0, Z1, Z1
-	VMOVDQU64.Z Z1, K3, Z0
-	VPADDQ      Z0, Z31, Z31
+	VPADDQ      Z1, Z31, K3, Z31
 	VMOVDQU64.Z Z1, K2, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z1, K3, Z1
 	VPSRLQ      $0x20, Z0, Z0
-	VMOVDQU64.Z Z0, K4, Z0
-	VPADDQ      Z0, Z30, Z30
-	VPADDQ      Z1, Z29, Z29
-	VPADDQ      Z1, Z28, Z28
+	VPADDQ      Z0, Z30, K4, Z30
+	VPADDQ      Z1, Z29, K3, Z29
+	VPADDQ      Z1, Z28, K3, Z28
 	KMOVB       K2, 1(R10)
 	KMOVB       K1, 1(R11)
 	PREFETCHT0  1024(R12)(BX*4)
@@ -10037,22 +10037,20 @@ loop:
 	VPMULDQ     (DX)(BX*8), Z0, Z0
 	MOVQ        8(R14), DX
 	VPMULDQ     64(DX)(BX*8), Z1, Z1
+	VPADDQ      Z0, Z31, K3, Z31
+	VPADDQ      Z1, Z27, K4, Z27
 	VMOVDQU64.Z Z0, K3, Z2
 	VMOVDQU64.Z Z1, K4, Z3
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z0, K3, Z0
-	VMOVDQU64.Z Z1, K4, Z1
-	VPADDQ      Z31, Z2, Z31
-	VPADDQ      Z27, Z3, Z27
 	VPSRLQ      $0x20, Z2, Z2
 	VPSRLQ      $0x20, Z3, Z3
 	VPADDQ      Z2, Z30, Z30
 	VPADDQ      Z3, Z26, Z26
-	VPADDQ      Z29, Z0, Z29
-	VPADDQ      Z25, Z1, Z25
-	VPADDQ      Z28, Z0, Z28
-	VPADDQ      Z24, Z1, Z24
+	VPADDQ      Z0, Z29, K3, Z29
+	VPADDQ      Z1, Z25, K4, Z25
+	VPADDQ      Z0, Z28, K3, Z28
+	VPADDQ      Z1, Z24, K4, Z24
 	KMOVB       K3, (R10)
 	KMOVB       K4, 1(R10)
 	PREFETCHT0  1024(R12)(BX*4)
@@ -10379,20 +10377,17 @@ loop:
 	VPMULDQ Z2, Z0, Z0
 
 	// rows to redo
-	VMOVDQU64.Z Z0, K3, Z1
-	VPADDQ      Z1, Z31, Z31
+	VPADDQ      Z0, Z31, K3, Z31
 	VMOVDQU64.Z Z0, K1, Z1
 
 	// (l_extendedprice * l_discount)
 	VPSRAQ $0x3f, Z0, Z0
+	VPSRLQ $0x20, Z1, Z1
 
 	// rows to redo
-	VMOVDQU64.Z Z0, K3, Z0
-	VPSRLQ      $0x20, Z1, Z1
-	VMOVDQU64.Z Z1, K4, Z1
-	VPADDQ      Z1, Z30, Z30
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z30, K4, Z30
+	VPADDQ      Z0, Z29, K3, Z29
+	VPADDQ      Z0, Z28, K3, Z28
 	KMOVB       K1, (R8)
 	KMOVB       K2, (R10)
 	KMOVB       1(SI), K1
@@ -10410,16 +10405,13 @@ loop:
 	VPCMPQ      $0x00, Z27, Z1, K1, K3
 	VPCMPQ      $0x00, Z27, Z1, K4
 	VPMULDQ     Z2, Z0, Z0
-	VMOVDQU64.Z Z0, K3, Z1
-	VPADDQ      Z1, Z31, Z31
+	VPADDQ      Z0, Z31, K3, Z31
 	VMOVDQU64.Z Z0, K1, Z1
 	VPSRAQ      $0x3f, Z0, Z0
-	VMOVDQU64.Z Z0, K3, Z0
 	VPSRLQ      $0x20, Z1, Z1
-	VMOVDQU64.Z Z1, K4, Z1
-	VPADDQ      Z1, Z30, Z30
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z0, Z28, Z28
+	VPADDQ      Z1, Z30, K4, Z30
+	VPADDQ      Z0, Z29, K3, Z29
+	VPADDQ      Z0, Z28, K3, Z28
 	KMOVB       K1, 1(R8)
 	KMOVB       K2, 1(R10)
 	PREFETCHT0  2048(R11)(BX*8)
@@ -10693,22 +10685,20 @@ loop:
 	VPMULDQ     (R12)(BX*8), Z0, Z0
 	VMOVDQU64   64(R11)(BX*8), Z1
 	VPMULDQ     64(R12)(BX*8), Z1, Z1
+	VPADDQ      Z0, Z31, K1, Z31
+	VPADDQ      Z1, Z27, K2, Z27
 	VMOVDQU64.Z Z0, K1, Z2
 	VMOVDQU64.Z Z1, K2, Z3
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z0, K1, Z0
-	VMOVDQU64.Z Z1, K2, Z1
-	VPADDQ      Z31, Z2, Z31
-	VPADDQ      Z27, Z3, Z27
 	VPSRLQ      $0x20, Z2, Z2
 	VPSRLQ      $0x20, Z3, Z3
 	VPADDQ      Z2, Z30, Z30
 	VPADDQ      Z3, Z26, Z26
-	VPADDQ      Z29, Z0, Z29
-	VPADDQ      Z25, Z1, Z25
-	VPADDQ      Z28, Z0, Z28
-	VPADDQ      Z24, Z1, Z24
+	VPADDQ      Z0, Z29, K1, Z29
+	VPADDQ      Z1, Z25, K2, Z25
+	VPADDQ      Z0, Z28, K1, Z28
+	VPADDQ      Z1, Z24, K2, Z24
 	KMOVB       K1, (R8)
 	KMOVB       K2, 1(R8)
 	PREFETCHT0  2048(R11)(BX*8)
@@ -11991,11 +11981,10 @@ loop:
 	VPXORQ     Z3, Z2, Z5
 	VPSRLQ     $0x10, Z5, Z5
 	VPADDQ     Z25, Z5, Z5
-	VPORQ      Z1, Z5, Z6
-	VPMULUDQ   Z1, Z5, Z5
-	VPORQ      Z5, Z6, Z6
-	VPSRLQ     $0x1f, Z6, Z6
-	VPCMPQ     $0x00, Z26, Z6, K3, K3
+	VPMULUDQ   Z1, Z5, Z6
+	VPTERNLOGQ $0xfe, Z1, Z6, Z5
+	VPSRLQ     $0x1f, Z5, Z5
+	VPCMPQ     $0x00, Z26, Z5, K3, K3
 	KNOTQ      K3, K3
 	VMOVDQU64  Z2, Z1
 	VPERMT2D   Z3, Z31, Z1
@@ -12045,11 +12034,10 @@ loop:
 	VPXORQ     Z3, Z2, Z5
 	VPSRLQ     $0x10, Z5, Z5
 	VPADDQ     Z25, Z5, Z5
-	VPORQ      Z1, Z5, Z6
-	VPMULUDQ   Z1, Z5, Z5
-	VPORQ      Z5, Z6, Z6
-	VPSRLQ     $0x1f, Z6, Z6
-	VPCMPQ     $0x00, Z26, Z6, K3, K3
+	VPMULUDQ   Z1, Z5, Z6
+	VPTERNLOGQ $0xfe, Z1, Z6, Z5
+	VPSRLQ     $0x1f, Z5, Z5
+	VPCMPQ     $0x00, Z26, Z5, K3, K3
 	KNOTQ      K3, K3
 	VMOVDQU64  Z2, Z1
 	VPERMT2D   Z3, Z31, Z1
@@ -12814,16 +12802,14 @@ loop:
 	VPSRLQ     $0x10, Z11, Z11
 	VPADDQ     Z26, Z10, Z10
 	VPADDQ     Z26, Z11, Z11
-	VPORQ      Z2, Z10, Z12
-	VPORQ      Z4, Z11, Z13
-	VPMULUDQ   Z2, Z10, Z10
-	VPMULUDQ   Z4, Z11, Z11
-	VPORQ      Z10, Z12, Z12
-	VPORQ      Z11, Z13, Z13
-	VPSRLQ     $0x1f, Z12, Z12
-	VPSRLQ     $0x1f, Z13, Z13
-	VPCMPQ     $0x00, Z27, Z12, K3, K3
-	VPCMPQ     $0x00, Z27, Z13, K4, K4
+	VPMULUDQ   Z2, Z10, Z12
+	VPMULUDQ   Z4, Z11, Z13
+	VPTERNLOGQ $0xfe, Z2, Z12, Z10
+	VPTERNLOGQ $0xfe, Z4, Z13, Z11
+	VPSRLQ     $0x1f, Z10, Z10
+	VPSRLQ     $0x1f, Z11, Z11
+	VPCMPQ     $0x00, Z27, Z10, K3, K3
+	VPCMPQ     $0x00, Z27, Z11, K4, K4
 	KNOTQ      K3, K3
 	KNOTQ      K4, K4
 	VMOVDQU64  Z3, Z2
@@ -13790,68 +13776,64 @@ loop:
 	VPCMPQ $0x00, Z5, Z3, K6
 
 	// rows to redo
-	VPBLENDMQ   Z6, Z31, K3, Z31
-	VPBLENDMQ   Z9, Z27, K4, Z27
-	VPBLENDMQ   Z8, Z30, K3, Z30
-	VPBLENDMQ   Z11, Z26, K4, Z26
-	VMOVDQU64.Z Z0, K5, Z1
-	VMOVDQU64.Z Z2, K6, Z3
-	VPADDQ      Z1, Z29, Z1
-	VPADDQ      Z3, Z25, Z3
-	VPADDQ      Z29, Z0, Z6
-	VPADDQ      Z25, Z2, Z7
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VPCMPUQ     $0x01, Z2, Z7, K4
-	VMOVDQU64.Z Z19, K3, Z0
-	VMOVDQU64.Z Z19, K4, Z2
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z2, Z5, Z5
-	VMOVDQU64.Z Z4, K5, Z4
-	VMOVDQU64.Z Z5, K6, Z5
-	VPADDQ      Z4, Z28, Z28
-	VPADDQ      Z5, Z24, Z24
-	VMOVDQU64   Z1, Z29
-	VMOVDQU64   Z3, Z25
-	KMOVB       K1, (R8)
-	KMOVB       K2, 1(R8)
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Parts<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Parts<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VPBLENDMQ  Z6, Z31, K3, Z31
+	VPBLENDMQ  Z9, Z27, K4, Z27
+	VPBLENDMQ  Z8, Z30, K3, Z30
+	VPBLENDMQ  Z11, Z26, K4, Z26
+	VMOVDQU64  Z29, Z1
+	VPADDQ     Z0, Z29, K5, Z1
+	VMOVDQU64  Z25, Z3
+	VPADDQ     Z2, Z25, K6, Z3
+	VPADDQ     Z29, Z0, Z6
+	VPADDQ     Z25, Z2, Z7
+	VPCMPUQ    $0x01, Z0, Z6, K3
+	VPCMPUQ    $0x01, Z2, Z7, K4
+	VPADDQ     Z19, Z4, K3, Z4
+	VPADDQ     Z19, Z5, K4, Z5
+	VPADDQ     Z4, Z28, K5, Z28
+	VPADDQ     Z5, Z24, K6, Z24
+	VMOVDQU64  Z1, Z29
+	VMOVDQU64  Z3, Z25
+	KMOVB      K1, (R8)
+	KMOVB      K2, 1(R8)
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Parts<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Parts<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -14085,60 +14067,58 @@ loop:
 	VPBLENDMQ   Z5, Z26, K2, Z26
 
 	// (count(1) * count(1)), where it cannot overflow
-	VMOVDQU64   (R9)(BX*8), Z0
-	VPMULLQ     Z0, Z0, Z0
-	VMOVDQU64   64(R9)(BX*8), Z1
-	VPMULLQ     Z1, Z1, Z1
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z1, Z25, Z25
-	VPCMPUQ     $0x01, Z0, Z29, K1
-	VPCMPUQ     $0x01, Z1, Z25, K2
-	VPSRAQ      $0x3f, Z0, Z0
-	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z20, K1, Z2
-	VMOVDQU64.Z Z20, K2, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
-	VPADDQ      Z0, Z28, Z28
-	VPADDQ      Z1, Z24, Z24
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Parts<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Parts<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VMOVDQU64  (R9)(BX*8), Z0
+	VPMULLQ    Z0, Z0, Z0
+	VMOVDQU64  64(R9)(BX*8), Z1
+	VPMULLQ    Z1, Z1, Z1
+	VPADDQ     Z0, Z29, Z29
+	VPADDQ     Z1, Z25, Z25
+	VPCMPUQ    $0x01, Z0, Z29, K1
+	VPCMPUQ    $0x01, Z1, Z25, K2
+	VPSRAQ     $0x3f, Z0, Z0
+	VPSRAQ     $0x3f, Z1, Z1
+	VPADDQ     Z20, Z0, K1, Z0
+	VPADDQ     Z20, Z1, K2, Z1
+	VPADDQ     Z0, Z28, Z28
+	VPADDQ     Z1, Z24, Z24
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Parts<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Parts<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -14570,68 +14550,64 @@ loop:
 	VPCMPQ $0x00, Z5, Z3, K6
 
 	// rows to redo
-	VPBLENDMQ   Z6, Z31, K3, Z31
-	VPBLENDMQ   Z9, Z27, K4, Z27
-	VPBLENDMQ   Z8, Z30, K3, Z30
-	VPBLENDMQ   Z11, Z26, K4, Z26
-	VMOVDQU64.Z Z0, K5, Z1
-	VMOVDQU64.Z Z2, K6, Z3
-	VPADDQ      Z1, Z29, Z1
-	VPADDQ      Z3, Z25, Z3
-	VPADDQ      Z29, Z0, Z6
-	VPADDQ      Z25, Z2, Z7
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VPCMPUQ     $0x01, Z2, Z7, K4
-	VMOVDQU64.Z Z19, K3, Z0
-	VMOVDQU64.Z Z19, K4, Z2
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z2, Z5, Z5
-	VMOVDQU64.Z Z4, K5, Z4
-	VMOVDQU64.Z Z5, K6, Z5
-	VPADDQ      Z4, Z28, Z28
-	VPADDQ      Z5, Z24, Z24
-	VMOVDQU64   Z1, Z29
-	VMOVDQU64   Z3, Z25
-	KMOVB       K1, (R8)
-	KMOVB       K2, 1(R8)
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Orders<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Orders<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VPBLENDMQ  Z6, Z31, K3, Z31
+	VPBLENDMQ  Z9, Z27, K4, Z27
+	VPBLENDMQ  Z8, Z30, K3, Z30
+	VPBLENDMQ  Z11, Z26, K4, Z26
+	VMOVDQU64  Z29, Z1
+	VPADDQ     Z0, Z29, K5, Z1
+	VMOVDQU64  Z25, Z3
+	VPADDQ     Z2, Z25, K6, Z3
+	VPADDQ     Z29, Z0, Z6
+	VPADDQ     Z25, Z2, Z7
+	VPCMPUQ    $0x01, Z0, Z6, K3
+	VPCMPUQ    $0x01, Z2, Z7, K4
+	VPADDQ     Z19, Z4, K3, Z4
+	VPADDQ     Z19, Z5, K4, Z5
+	VPADDQ     Z4, Z28, K5, Z28
+	VPADDQ     Z5, Z24, K6, Z24
+	VMOVDQU64  Z1, Z29
+	VMOVDQU64  Z3, Z25
+	KMOVB      K1, (R8)
+	KMOVB      K2, 1(R8)
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Orders<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Orders<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -14865,60 +14841,58 @@ loop:
 	VPBLENDMQ   Z5, Z26, K2, Z26
 
 	// (count(1) * count(1)), where it cannot overflow
-	VMOVDQU64   (R9)(BX*8), Z0
-	VPMULLQ     Z0, Z0, Z0
-	VMOVDQU64   64(R9)(BX*8), Z1
-	VPMULLQ     Z1, Z1, Z1
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z1, Z25, Z25
-	VPCMPUQ     $0x01, Z0, Z29, K1
-	VPCMPUQ     $0x01, Z1, Z25, K2
-	VPSRAQ      $0x3f, Z0, Z0
-	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z20, K1, Z2
-	VMOVDQU64.Z Z20, K2, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
-	VPADDQ      Z0, Z28, Z28
-	VPADDQ      Z1, Z24, Z24
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Orders<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Orders<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VMOVDQU64  (R9)(BX*8), Z0
+	VPMULLQ    Z0, Z0, Z0
+	VMOVDQU64  64(R9)(BX*8), Z1
+	VPMULLQ    Z1, Z1, Z1
+	VPADDQ     Z0, Z29, Z29
+	VPADDQ     Z1, Z25, Z25
+	VPCMPUQ    $0x01, Z0, Z29, K1
+	VPCMPUQ    $0x01, Z1, Z25, K2
+	VPSRAQ     $0x3f, Z0, Z0
+	VPSRAQ     $0x3f, Z1, Z1
+	VPADDQ     Z20, Z0, K1, Z0
+	VPADDQ     Z20, Z1, K2, Z1
+	VPADDQ     Z0, Z28, Z28
+	VPADDQ     Z1, Z24, Z24
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Orders<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Orders<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -15350,68 +15324,64 @@ loop:
 	VPCMPQ $0x00, Z5, Z3, K6
 
 	// rows to redo
-	VPBLENDMQ   Z6, Z31, K3, Z31
-	VPBLENDMQ   Z9, Z27, K4, Z27
-	VPBLENDMQ   Z8, Z30, K3, Z30
-	VPBLENDMQ   Z11, Z26, K4, Z26
-	VMOVDQU64.Z Z0, K5, Z1
-	VMOVDQU64.Z Z2, K6, Z3
-	VPADDQ      Z1, Z29, Z1
-	VPADDQ      Z3, Z25, Z3
-	VPADDQ      Z29, Z0, Z6
-	VPADDQ      Z25, Z2, Z7
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VPCMPUQ     $0x01, Z2, Z7, K4
-	VMOVDQU64.Z Z19, K3, Z0
-	VMOVDQU64.Z Z19, K4, Z2
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z2, Z5, Z5
-	VMOVDQU64.Z Z4, K5, Z4
-	VMOVDQU64.Z Z5, K6, Z5
-	VPADDQ      Z4, Z28, Z28
-	VPADDQ      Z5, Z24, Z24
-	VMOVDQU64   Z1, Z29
-	VMOVDQU64   Z3, Z25
-	KMOVB       K1, (R8)
-	KMOVB       K2, 1(R8)
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Supplies<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Supplies<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VPBLENDMQ  Z6, Z31, K3, Z31
+	VPBLENDMQ  Z9, Z27, K4, Z27
+	VPBLENDMQ  Z8, Z30, K3, Z30
+	VPBLENDMQ  Z11, Z26, K4, Z26
+	VMOVDQU64  Z29, Z1
+	VPADDQ     Z0, Z29, K5, Z1
+	VMOVDQU64  Z25, Z3
+	VPADDQ     Z2, Z25, K6, Z3
+	VPADDQ     Z29, Z0, Z6
+	VPADDQ     Z25, Z2, Z7
+	VPCMPUQ    $0x01, Z0, Z6, K3
+	VPCMPUQ    $0x01, Z2, Z7, K4
+	VPADDQ     Z19, Z4, K3, Z4
+	VPADDQ     Z19, Z5, K4, Z5
+	VPADDQ     Z4, Z28, K5, Z28
+	VPADDQ     Z5, Z24, K6, Z24
+	VMOVDQU64  Z1, Z29
+	VMOVDQU64  Z3, Z25
+	KMOVB      K1, (R8)
+	KMOVB      K2, 1(R8)
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Supplies<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Supplies<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -15645,60 +15615,58 @@ loop:
 	VPBLENDMQ   Z5, Z26, K2, Z26
 
 	// (count(1) * count(1)), where it cannot overflow
-	VMOVDQU64   (R9)(BX*8), Z0
-	VPMULLQ     Z0, Z0, Z0
-	VMOVDQU64   64(R9)(BX*8), Z1
-	VPMULLQ     Z1, Z1, Z1
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z1, Z25, Z25
-	VPCMPUQ     $0x01, Z0, Z29, K1
-	VPCMPUQ     $0x01, Z1, Z25, K2
-	VPSRAQ      $0x3f, Z0, Z0
-	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z20, K1, Z2
-	VMOVDQU64.Z Z20, K2, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
-	VPADDQ      Z0, Z28, Z28
-	VPADDQ      Z1, Z24, Z24
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Supplies<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Supplies<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VMOVDQU64  (R9)(BX*8), Z0
+	VPMULLQ    Z0, Z0, Z0
+	VMOVDQU64  64(R9)(BX*8), Z1
+	VPMULLQ    Z1, Z1, Z1
+	VPADDQ     Z0, Z29, Z29
+	VPADDQ     Z1, Z25, Z25
+	VPCMPUQ    $0x01, Z0, Z29, K1
+	VPCMPUQ    $0x01, Z1, Z25, K2
+	VPSRAQ     $0x3f, Z0, Z0
+	VPSRAQ     $0x3f, Z1, Z1
+	VPADDQ     Z20, Z0, K1, Z0
+	VPADDQ     Z20, Z1, K2, Z1
+	VPADDQ     Z0, Z28, Z28
+	VPADDQ     Z1, Z24, Z24
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Supplies<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Supplies<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -16130,68 +16098,64 @@ loop:
 	VPCMPQ $0x00, Z5, Z3, K6
 
 	// rows to redo
-	VPBLENDMQ   Z6, Z31, K3, Z31
-	VPBLENDMQ   Z9, Z27, K4, Z27
-	VPBLENDMQ   Z8, Z30, K3, Z30
-	VPBLENDMQ   Z11, Z26, K4, Z26
-	VMOVDQU64.Z Z0, K5, Z1
-	VMOVDQU64.Z Z2, K6, Z3
-	VPADDQ      Z1, Z29, Z1
-	VPADDQ      Z3, Z25, Z3
-	VPADDQ      Z29, Z0, Z6
-	VPADDQ      Z25, Z2, Z7
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VPCMPUQ     $0x01, Z2, Z7, K4
-	VMOVDQU64.Z Z19, K3, Z0
-	VMOVDQU64.Z Z19, K4, Z2
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z2, Z5, Z5
-	VMOVDQU64.Z Z4, K5, Z4
-	VMOVDQU64.Z Z5, K6, Z5
-	VPADDQ      Z4, Z28, Z28
-	VPADDQ      Z5, Z24, Z24
-	VMOVDQU64   Z1, Z29
-	VMOVDQU64   Z3, Z25
-	KMOVB       K1, (R8)
-	KMOVB       K2, 1(R8)
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Comments<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Comments<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VPBLENDMQ  Z6, Z31, K3, Z31
+	VPBLENDMQ  Z9, Z27, K4, Z27
+	VPBLENDMQ  Z8, Z30, K3, Z30
+	VPBLENDMQ  Z11, Z26, K4, Z26
+	VMOVDQU64  Z29, Z1
+	VPADDQ     Z0, Z29, K5, Z1
+	VMOVDQU64  Z25, Z3
+	VPADDQ     Z2, Z25, K6, Z3
+	VPADDQ     Z29, Z0, Z6
+	VPADDQ     Z25, Z2, Z7
+	VPCMPUQ    $0x01, Z0, Z6, K3
+	VPCMPUQ    $0x01, Z2, Z7, K4
+	VPADDQ     Z19, Z4, K3, Z4
+	VPADDQ     Z19, Z5, K4, Z5
+	VPADDQ     Z4, Z28, K5, Z28
+	VPADDQ     Z5, Z24, K6, Z24
+	VMOVDQU64  Z1, Z29
+	VMOVDQU64  Z3, Z25
+	KMOVB      K1, (R8)
+	KMOVB      K2, 1(R8)
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Comments<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Comments<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -16425,60 +16389,58 @@ loop:
 	VPBLENDMQ   Z5, Z26, K2, Z26
 
 	// (count(1) * count(1)), where it cannot overflow
-	VMOVDQU64   (R9)(BX*8), Z0
-	VPMULLQ     Z0, Z0, Z0
-	VMOVDQU64   64(R9)(BX*8), Z1
-	VPMULLQ     Z1, Z1, Z1
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z1, Z25, Z25
-	VPCMPUQ     $0x01, Z0, Z29, K1
-	VPCMPUQ     $0x01, Z1, Z25, K2
-	VPSRAQ      $0x3f, Z0, Z0
-	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z20, K1, Z2
-	VMOVDQU64.Z Z20, K2, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
-	VPADDQ      Z0, Z28, Z28
-	VPADDQ      Z1, Z24, Z24
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Comments<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Comments<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VMOVDQU64  (R9)(BX*8), Z0
+	VPMULLQ    Z0, Z0, Z0
+	VMOVDQU64  64(R9)(BX*8), Z1
+	VPMULLQ    Z1, Z1, Z1
+	VPADDQ     Z0, Z29, Z29
+	VPADDQ     Z1, Z25, Z25
+	VPCMPUQ    $0x01, Z0, Z29, K1
+	VPCMPUQ    $0x01, Z1, Z25, K2
+	VPSRAQ     $0x3f, Z0, Z0
+	VPSRAQ     $0x3f, Z1, Z1
+	VPADDQ     Z20, Z0, K1, Z0
+	VPADDQ     Z20, Z1, K2, Z1
+	VPADDQ     Z0, Z28, Z28
+	VPADDQ     Z1, Z24, Z24
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Comments<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Comments<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -16910,68 +16872,64 @@ loop:
 	VPCMPQ $0x00, Z5, Z3, K6
 
 	// rows to redo
-	VPBLENDMQ   Z6, Z31, K3, Z31
-	VPBLENDMQ   Z9, Z27, K4, Z27
-	VPBLENDMQ   Z8, Z30, K3, Z30
-	VPBLENDMQ   Z11, Z26, K4, Z26
-	VMOVDQU64.Z Z0, K5, Z1
-	VMOVDQU64.Z Z2, K6, Z3
-	VPADDQ      Z1, Z29, Z1
-	VPADDQ      Z3, Z25, Z3
-	VPADDQ      Z29, Z0, Z6
-	VPADDQ      Z25, Z2, Z7
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VPCMPUQ     $0x01, Z2, Z7, K4
-	VMOVDQU64.Z Z19, K3, Z0
-	VMOVDQU64.Z Z19, K4, Z2
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z2, Z5, Z5
-	VMOVDQU64.Z Z4, K5, Z4
-	VMOVDQU64.Z Z5, K6, Z5
-	VPADDQ      Z4, Z28, Z28
-	VPADDQ      Z5, Z24, Z24
-	VMOVDQU64   Z1, Z29
-	VMOVDQU64   Z3, Z25
-	KMOVB       K1, (R8)
-	KMOVB       K2, 1(R8)
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Links<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Links<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VPBLENDMQ  Z6, Z31, K3, Z31
+	VPBLENDMQ  Z9, Z27, K4, Z27
+	VPBLENDMQ  Z8, Z30, K3, Z30
+	VPBLENDMQ  Z11, Z26, K4, Z26
+	VMOVDQU64  Z29, Z1
+	VPADDQ     Z0, Z29, K5, Z1
+	VMOVDQU64  Z25, Z3
+	VPADDQ     Z2, Z25, K6, Z3
+	VPADDQ     Z29, Z0, Z6
+	VPADDQ     Z25, Z2, Z7
+	VPCMPUQ    $0x01, Z0, Z6, K3
+	VPCMPUQ    $0x01, Z2, Z7, K4
+	VPADDQ     Z19, Z4, K3, Z4
+	VPADDQ     Z19, Z5, K4, Z5
+	VPADDQ     Z4, Z28, K5, Z28
+	VPADDQ     Z5, Z24, K6, Z24
+	VMOVDQU64  Z1, Z29
+	VMOVDQU64  Z3, Z25
+	KMOVB      K1, (R8)
+	KMOVB      K2, 1(R8)
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Links<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Links<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -17205,60 +17163,58 @@ loop:
 	VPBLENDMQ   Z5, Z26, K2, Z26
 
 	// (count(1) * count(1)), where it cannot overflow
-	VMOVDQU64   (R9)(BX*8), Z0
-	VPMULLQ     Z0, Z0, Z0
-	VMOVDQU64   64(R9)(BX*8), Z1
-	VPMULLQ     Z1, Z1, Z1
-	VPADDQ      Z0, Z29, Z29
-	VPADDQ      Z1, Z25, Z25
-	VPCMPUQ     $0x01, Z0, Z29, K1
-	VPCMPUQ     $0x01, Z1, Z25, K2
-	VPSRAQ      $0x3f, Z0, Z0
-	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z20, K1, Z2
-	VMOVDQU64.Z Z20, K2, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
-	VPADDQ      Z0, Z28, Z28
-	VPADDQ      Z1, Z24, Z24
-	PREFETCHT0  4096(SI)
-	PREFETCHT0  4160(SI)
-	PREFETCHT0  4224(SI)
-	PREFETCHT0  4288(SI)
-	PREFETCHT0  2048(R9)(BX*8)
-	PREFETCHT0  2112(R9)(BX*8)
-	ADDQ        $0x00000100, SI
-	ADDQ        $0x00000002, DI
-	ADDQ        $0x00000002, R8
-	ADDQ        $0x00000010, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VMOVDQU64   const11_Links<>+0(SB), Z0
-	VMOVDQU64   Z31, Z1
-	VPERMT2D    Z30, Z0, Z1
-	VMOVDQU64   Z1, (R10)
-	VMOVDQU64   const12_Links<>+0(SB), Z1
-	VMOVDQU64   Z31, Z2
-	VPERMT2D    Z30, Z1, Z2
-	VMOVDQU64   Z2, 64(R10)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z0, Z2
-	VMOVDQU64   Z2, (R11)
-	VMOVDQU64   Z29, Z2
-	VPERMT2D    Z28, Z1, Z2
-	VMOVDQU64   Z2, 64(R11)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z0, Z2
-	VMOVDQU64   Z2, 128(R10)
-	VMOVDQU64   Z27, Z2
-	VPERMT2D    Z26, Z1, Z2
-	VMOVDQU64   Z2, 192(R10)
-	VMOVDQU64   Z25, Z2
-	VPERMT2D    Z24, Z0, Z2
-	VMOVDQU64   Z2, 128(R11)
-	VMOVDQU64   Z25, Z0
-	VPERMT2D    Z24, Z1, Z0
-	VMOVDQU64   Z0, 192(R11)
+	VMOVDQU64  (R9)(BX*8), Z0
+	VPMULLQ    Z0, Z0, Z0
+	VMOVDQU64  64(R9)(BX*8), Z1
+	VPMULLQ    Z1, Z1, Z1
+	VPADDQ     Z0, Z29, Z29
+	VPADDQ     Z1, Z25, Z25
+	VPCMPUQ    $0x01, Z0, Z29, K1
+	VPCMPUQ    $0x01, Z1, Z25, K2
+	VPSRAQ     $0x3f, Z0, Z0
+	VPSRAQ     $0x3f, Z1, Z1
+	VPADDQ     Z20, Z0, K1, Z0
+	VPADDQ     Z20, Z1, K2, Z1
+	VPADDQ     Z0, Z28, Z28
+	VPADDQ     Z1, Z24, Z24
+	PREFETCHT0 4096(SI)
+	PREFETCHT0 4160(SI)
+	PREFETCHT0 4224(SI)
+	PREFETCHT0 4288(SI)
+	PREFETCHT0 2048(R9)(BX*8)
+	PREFETCHT0 2112(R9)(BX*8)
+	ADDQ       $0x00000100, SI
+	ADDQ       $0x00000002, DI
+	ADDQ       $0x00000002, R8
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VMOVDQU64  const11_Links<>+0(SB), Z0
+	VMOVDQU64  Z31, Z1
+	VPERMT2D   Z30, Z0, Z1
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  const12_Links<>+0(SB), Z1
+	VMOVDQU64  Z31, Z2
+	VPERMT2D   Z30, Z1, Z2
+	VMOVDQU64  Z2, 64(R10)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z0, Z2
+	VMOVDQU64  Z2, (R11)
+	VMOVDQU64  Z29, Z2
+	VPERMT2D   Z28, Z1, Z2
+	VMOVDQU64  Z2, 64(R11)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z0, Z2
+	VMOVDQU64  Z2, 128(R10)
+	VMOVDQU64  Z27, Z2
+	VPERMT2D   Z26, Z1, Z2
+	VMOVDQU64  Z2, 192(R10)
+	VMOVDQU64  Z25, Z2
+	VPERMT2D   Z24, Z0, Z2
+	VMOVDQU64  Z2, 128(R11)
+	VMOVDQU64  Z25, Z0
+	VPERMT2D   Z24, Z1, Z0
+	VMOVDQU64  Z0, 192(R11)
 	VZEROUPPER
 	RET
 
@@ -17552,10 +17508,8 @@ loop:
 	VSUBPD      Z5, Z3, Z5
 	VSUBPD      Z4, Z30, Z4
 	VSUBPD      Z5, Z28, Z5
-	VADDPD      Z6, Z4, Z4
-	VADDPD      Z7, Z5, Z5
-	VPBLENDMQ   Z4, Z0, K1, Z0
-	VPBLENDMQ   Z5, Z1, K2, Z1
+	VADDPD      Z6, Z4, K1, Z0
+	VADDPD      Z7, Z5, K2, Z1
 	VMOVDQU64   Z2, Z30
 	VMOVDQU64   Z3, Z28
 	VCMPPD      $0x04, Z25, Z0, K1
@@ -18683,12 +18637,10 @@ loop:
 	MOVQ       (R14), DX
 	VMOVDQU64  64(DX)(BX*8), Z6
 	VPADDQ     Z6, Z5, Z7
-	VPXORQ     Z4, Z2, Z2
-	VPXORQ     Z7, Z5, Z5
 	VPXORQ     Z4, Z0, Z0
 	VPXORQ     Z7, Z6, Z6
-	VPANDQ     Z0, Z2, Z2
-	VPANDQ     Z6, Z5, Z5
+	VPTERNLOGQ $0x48, Z4, Z0, Z2
+	VPTERNLOGQ $0x48, Z7, Z6, Z5
 	VPCMPQ     $0x01, Z30, Z2, K3, K5
 	VPCMPQ     $0x01, Z30, Z5, K4, K6
 	KORQ       K5, K1, K1
@@ -19416,8 +19368,7 @@ loop:
 	VSUBPD        Z5, Z4, Z4
 	VSUBPD        Z5, Z1, Z5
 	VSUBPD        Z5, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VPBLENDMQ     Z2, Z0, K1, Z0
+	VADDPD        Z4, Z2, K1, Z0
 	VMOVDQU64     (R13)(BX*8), Z2
 	VPANDQ        Z2, Z31, Z4
 	VCMPPD        $0x01, Z4, Z30, K1
@@ -19519,19 +19470,18 @@ loop:
 	VSUBPD        Z12, Z8, Z8
 	VSUBPD        Z12, Z9, Z12
 	VSUBPD        Z12, Z6, Z6
-	VADDPD        Z8, Z6, Z6
-	VPBLENDMQ     Z6, Z2, K1, Z2
+	VADDPD        Z8, Z6, K1, Z2
 	VSUBPD        Z4, Z11, Z6
 	VSUBPD        Z6, Z10, Z10
 	VSUBPD        Z6, Z11, Z6
 	VSUBPD        Z6, Z4, Z4
-	VADDPD        Z10, Z4, Z4
-	VPBLENDMQ     Z4, Z29, K1, Z4
-	VPUNPCKLQDQ   Z1, Z3, Z6
+	VMOVDQU64     Z29, Z6
+	VADDPD        Z10, Z4, K1, Z6
+	VPUNPCKLQDQ   Z1, Z3, Z4
 	VPUNPCKHQDQ   Z1, Z3, Z3
-	VEXTRACTI32X4 $0x01, Z6, X1
-	VEXTRACTI32X4 $0x02, Z6, X8
-	VEXTRACTI32X4 $0x03, Z6, X10
+	VEXTRACTI32X4 $0x01, Z4, X1
+	VEXTRACTI32X4 $0x02, Z4, X8
+	VEXTRACTI32X4 $0x03, Z4, X10
 	VEXTRACTI32X4 $0x01, Z3, X12
 	VEXTRACTI32X4 $0x02, Z3, X13
 	VEXTRACTI32X4 $0x03, Z3, X14
@@ -19553,12 +19503,12 @@ loop:
 	VEXTRACTI32X4 $0x03, Z5, X26
 	VMOVDQU64     const27_Statistics<>+0(SB), Z27
 	VMOVDQU64     Z2, Z28
-	VPERMT2D      Z4, Z27, Z28
+	VPERMT2D      Z6, Z27, Z28
 	VMOVDQU64     const28_Statistics<>+0(SB), Z27
-	VPERMT2D      Z4, Z27, Z2
+	VPERMT2D      Z6, Z27, Z2
 	MOVL          (R11)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
-	VMOVDQU64     X6, (SI)(AX*8)
+	VMOVDQU64     X4, (SI)(AX*8)
 	MOVL          8(R11)(BX*4), AX
 	LEAQ          (AX)(AX*1), AX
 	VMOVDQU64     X1, (SI)(AX*8)
@@ -20691,12 +20641,12 @@ TEXT ·lanewiseAvx512_RollingSum_1(SB), $0-32
 	VMOVDQU64 const5_RollingSum<>+0(SB), Z18
 	VMOVDQU64 const6_RollingSum<>+0(SB), Z17
 	VMOVDQU64 (R9), Z0
-	VMOVDQU64 const4_RollingSum<>+0(SB), Z1
+	VMOVDQU64 const6_RollingSum<>+0(SB), Z1
 	VMOVDQU64 64(R9), Z2
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
 	VMOVDQU64 Z3, Z31
-	VMOVDQU64 const5_RollingSum<>+0(SB), Z3
+	VMOVDQU64 const4_RollingSum<>+0(SB), Z3
 	VPERMT2D  Z2, Z3, Z0
 	VMOVDQU64 Z0, Z30
 	VMOVDQU64 (R10), Z0
@@ -20777,38 +20727,38 @@ loop:
 	VPERMT2D    Z4, Z19, Z5
 	KMOVB       (DI), K1
 	KMOVB       1(DI), K2
+	VPBLENDMQ   Z2, Z18, K1, Z6
+	VPBLENDMQ   Z5, Z18, K2, Z7
+	VPCMPQ      $0x00, Z30, Z6, K3
+	VPCMPQ      $0x00, Z24, Z7, K4
+	VPERMT2D    Z1, Z17, Z0
+	VPERMT2D    Z4, Z17, Z3
+	VMOVDQU64.Z Z0, K1, Z1
+	VMOVDQU64.Z Z3, K2, Z4
+	VPADDQ      Z0, Z29, K1, Z29
+	VPADDQ      Z3, Z23, K2, Z23
+	VPCMPUQ     $0x01, Z1, Z31, K3, K3
+	VPCMPUQ     $0x01, Z4, Z25, K4, K4
+	VPCMPQ      $0x01, Z6, Z30, K5
+	VPCMPQ      $0x01, Z7, Z24, K6
+	KORQ        K3, K5, K5
+	KORQ        K4, K6, K6
+	VPBLENDMQ   Z6, Z30, K5, Z30
+	VPBLENDMQ   Z7, Z24, K6, Z24
+	VPBLENDMQ   Z1, Z31, K5, Z31
+	VPBLENDMQ   Z4, Z25, K6, Z25
+	VPSRLQ      $0x20, Z1, Z1
+	VPSRLQ      $0x20, Z4, Z4
+	VPADDQ      Z1, Z28, Z28
+	VPADDQ      Z4, Z22, Z22
+	VPADDQ      Z2, Z27, K1, Z27
+	VPADDQ      Z5, Z21, K2, Z21
 	VMOVDQU64.Z Z2, K1, Z2
 	VMOVDQU64.Z Z5, K2, Z5
-	VPERMT2D    Z1, Z18, Z0
-	VPERMT2D    Z4, Z18, Z3
-	VPBLENDMQ   Z0, Z17, K1, Z1
-	VPBLENDMQ   Z3, Z17, K2, Z4
-	VMOVDQU64.Z Z0, K1, Z0
-	VMOVDQU64.Z Z3, K2, Z3
-	VPCMPQ      $0x01, Z1, Z30, K1
-	VPCMPQ      $0x01, Z4, Z24, K2
-	VPCMPQ      $0x00, Z30, Z1, K3
-	VPCMPQ      $0x00, Z24, Z4, K4
-	VPCMPUQ     $0x01, Z2, Z31, K3, K3
-	VPCMPUQ     $0x01, Z5, Z25, K4, K4
-	KORQ        K3, K1, K1
-	KORQ        K4, K2, K2
-	VPBLENDMQ   Z1, Z30, K1, Z30
-	VPBLENDMQ   Z4, Z24, K2, Z24
-	VPBLENDMQ   Z2, Z31, K1, Z31
-	VPBLENDMQ   Z5, Z25, K2, Z25
-	VPADDQ      Z29, Z2, Z29
-	VPADDQ      Z23, Z5, Z23
-	VPSRLQ      $0x20, Z2, Z2
-	VPSRLQ      $0x20, Z5, Z5
-	VPADDQ      Z2, Z28, Z28
-	VPADDQ      Z5, Z22, Z22
-	VPADDQ      Z27, Z0, Z27
-	VPADDQ      Z21, Z3, Z21
-	VPSRAQ      $0x20, Z0, Z0
-	VPSRAQ      $0x20, Z3, Z3
-	VPADDQ      Z0, Z26, Z26
-	VPADDQ      Z3, Z20, Z20
+	VPSRAQ      $0x20, Z2, Z2
+	VPSRAQ      $0x20, Z5, Z5
+	VPADDQ      Z2, Z26, Z26
+	VPADDQ      Z5, Z20, Z20
 	PREFETCHT0  4096(SI)
 	PREFETCHT0  4160(SI)
 	PREFETCHT0  4224(SI)
@@ -20912,34 +20862,34 @@ DATA const3_RollingSum<>+16(SB)/8, $0x0000000000000040
 DATA const3_RollingSum<>+24(SB)/8, $0x0000000000000080
 GLOBL const3_RollingSum<>(SB), RODATA|NOPTR, $32
 
-DATA const4_RollingSum<>+0(SB)/8, $0x0000000100000000
-DATA const4_RollingSum<>+8(SB)/8, $0x0000000500000004
-DATA const4_RollingSum<>+16(SB)/8, $0x0000000900000008
-DATA const4_RollingSum<>+24(SB)/8, $0x0000000d0000000c
-DATA const4_RollingSum<>+32(SB)/8, $0x0000001100000010
-DATA const4_RollingSum<>+40(SB)/8, $0x0000001500000014
-DATA const4_RollingSum<>+48(SB)/8, $0x0000001900000018
-DATA const4_RollingSum<>+56(SB)/8, $0x0000001d0000001c
+DATA const4_RollingSum<>+0(SB)/8, $0x0000000300000002
+DATA const4_RollingSum<>+8(SB)/8, $0x0000000700000006
+DATA const4_RollingSum<>+16(SB)/8, $0x0000000b0000000a
+DATA const4_RollingSum<>+24(SB)/8, $0x0000000f0000000e
+DATA const4_RollingSum<>+32(SB)/8, $0x0000001300000012
+DATA const4_RollingSum<>+40(SB)/8, $0x0000001700000016
+DATA const4_RollingSum<>+48(SB)/8, $0x0000001b0000001a
+DATA const4_RollingSum<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const4_RollingSum<>(SB), RODATA|NOPTR, $64
 
-DATA const5_RollingSum<>+0(SB)/8, $0x0000000300000002
-DATA const5_RollingSum<>+8(SB)/8, $0x0000000700000006
-DATA const5_RollingSum<>+16(SB)/8, $0x0000000b0000000a
-DATA const5_RollingSum<>+24(SB)/8, $0x0000000f0000000e
-DATA const5_RollingSum<>+32(SB)/8, $0x0000001300000012
-DATA const5_RollingSum<>+40(SB)/8, $0x0000001700000016
-DATA const5_RollingSum<>+48(SB)/8, $0x0000001b0000001a
-DATA const5_RollingSum<>+56(SB)/8, $0x0000001f0000001e
+DATA const5_RollingSum<>+0(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+8(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+16(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+24(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+32(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+40(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+48(SB)/8, $0x8000000000000000
+DATA const5_RollingSum<>+56(SB)/8, $0x8000000000000000
 GLOBL const5_RollingSum<>(SB), RODATA|NOPTR, $64
 
-DATA const6_RollingSum<>+0(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+8(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+16(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+24(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+32(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+40(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+48(SB)/8, $0x8000000000000000
-DATA const6_RollingSum<>+56(SB)/8, $0x8000000000000000
+DATA const6_RollingSum<>+0(SB)/8, $0x0000000100000000
+DATA const6_RollingSum<>+8(SB)/8, $0x0000000500000004
+DATA const6_RollingSum<>+16(SB)/8, $0x0000000900000008
+DATA const6_RollingSum<>+24(SB)/8, $0x0000000d0000000c
+DATA const6_RollingSum<>+32(SB)/8, $0x0000001100000010
+DATA const6_RollingSum<>+40(SB)/8, $0x0000001500000014
+DATA const6_RollingSum<>+48(SB)/8, $0x0000001900000018
+DATA const6_RollingSum<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const6_RollingSum<>(SB), RODATA|NOPTR, $64
 
 DATA const7_RollingSum<>+0(SB)/8, $0x0000000100000000
@@ -21359,18 +21309,18 @@ loop:
 	KMOVB       1(R8), K4
 	VPCMPQ      $0x05, Z0, Z27, K3, K3
 	VPCMPQ      $0x05, Z1, Z27, K4, K4
-	VMOVDQU64.Z (R11)(BX*8), K3, Z0
-	VMOVDQU64.Z 64(R11)(BX*8), K4, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   (R11)(BX*8), Z0
+	VPADDQ      Z0, Z31, K3, Z31
+	VMOVDQU64   64(R11)(BX*8), Z1
+	VPADDQ      Z1, Z29, K4, Z29
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K5
 	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z26, K5, Z2
-	VMOVDQU64.Z Z26, K6, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z26, Z0, K5, Z0
+	VPADDQ      Z26, Z1, K6, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, (SI)
@@ -21385,18 +21335,18 @@ loop:
 	KMOVB       3(R8), K4
 	VPCMPQ      $0x05, Z0, Z27, K3, K3
 	VPCMPQ      $0x05, Z1, Z27, K4, K4
-	VMOVDQU64.Z 128(R11)(BX*8), K3, Z0
-	VMOVDQU64.Z 192(R11)(BX*8), K4, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   128(R11)(BX*8), Z0
+	VPADDQ      Z0, Z31, K3, Z31
+	VMOVDQU64   192(R11)(BX*8), Z1
+	VPADDQ      Z1, Z29, K4, Z29
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K5
 	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z26, K5, Z2
-	VMOVDQU64.Z Z26, K6, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z26, Z0, K5, Z0
+	VPADDQ      Z26, Z1, K6, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, 2(SI)
@@ -21698,18 +21648,18 @@ loop:
 	KMOVB       1(R10), K4
 	KANDQ       K3, K1, K3
 	KANDQ       K4, K2, K4
-	VMOVDQU64.Z (R12)(BX*8), K3, Z0
-	VMOVDQU64.Z 64(R12)(BX*8), K4, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   (R12)(BX*8), Z0
+	VPADDQ      Z0, Z31, K3, Z31
+	VMOVDQU64   64(R12)(BX*8), Z1
+	VPADDQ      Z1, Z29, K4, Z29
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K5
 	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z27, K5, Z2
-	VMOVDQU64.Z Z27, K6, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z27, Z0, K5, Z0
+	VPADDQ      Z27, Z1, K6, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, (SI)
@@ -21726,18 +21676,18 @@ loop:
 	KMOVB       3(R10), K4
 	KANDQ       K3, K1, K3
 	KANDQ       K4, K2, K4
-	VMOVDQU64.Z 128(R12)(BX*8), K3, Z0
-	VMOVDQU64.Z 192(R12)(BX*8), K4, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   128(R12)(BX*8), Z0
+	VPADDQ      Z0, Z31, K3, Z31
+	VMOVDQU64   192(R12)(BX*8), Z1
+	VPADDQ      Z1, Z29, K4, Z29
+	VMOVDQU64.Z Z0, K3, Z0
+	VMOVDQU64.Z Z1, K4, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K5
 	VPCMPUQ     $0x01, Z1, Z29, K6
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z27, K5, Z2
-	VMOVDQU64.Z Z27, K6, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z27, Z0, K5, Z0
+	VPADDQ      Z27, Z1, K6, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, 2(SI)
@@ -21955,18 +21905,18 @@ loop:
 	KMOVB       1(R8), K4
 	KANDQ       K3, K1, K1
 	KANDQ       K4, K2, K2
-	VMOVDQU64.Z (R10)(BX*8), K1, Z0
-	VMOVDQU64.Z 64(R10)(BX*8), K2, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   (R10)(BX*8), Z0
+	VPADDQ      Z0, Z31, K1, Z31
+	VMOVDQU64   64(R10)(BX*8), Z1
+	VPADDQ      Z1, Z29, K2, Z29
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z1, K2, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K3
 	VPCMPUQ     $0x01, Z1, Z29, K4
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z27, K3, Z2
-	VMOVDQU64.Z Z27, K4, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z27, Z0, K3, Z0
+	VPADDQ      Z27, Z1, K4, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, (SI)
@@ -21977,18 +21927,18 @@ loop:
 	KMOVB       3(R8), K4
 	KANDQ       K3, K1, K1
 	KANDQ       K4, K2, K2
-	VMOVDQU64.Z 128(R10)(BX*8), K1, Z0
-	VMOVDQU64.Z 192(R10)(BX*8), K2, Z1
-	VPADDQ      Z31, Z0, Z31
-	VPADDQ      Z29, Z1, Z29
+	VMOVDQU64   128(R10)(BX*8), Z0
+	VPADDQ      Z0, Z31, K1, Z31
+	VMOVDQU64   192(R10)(BX*8), Z1
+	VPADDQ      Z1, Z29, K2, Z29
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z1, K2, Z1
 	VPCMPUQ     $0x01, Z0, Z31, K3
 	VPCMPUQ     $0x01, Z1, Z29, K4
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z27, K3, Z2
-	VMOVDQU64.Z Z27, K4, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z27, Z0, K3, Z0
+	VPADDQ      Z27, Z1, K4, Z1
 	VPADDQ      Z0, Z30, Z30
 	VPADDQ      Z1, Z28, Z28
 	KMOVB       K1, 2(SI)
@@ -22374,64 +22324,61 @@ GLOBL const4_Prefixes<>(SB), RODATA|NOPTR, $64
 
 // func lanewiseAvx2_Lateness_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Lateness_1(SB), $224-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    8(CX), DI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    16(CX), R8
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R8
-	MOVQ    24(CX), R12
-	MOVQ    32(CX), R13
-	MOVQ    40(CX), DX
-	MOVQ    DX, (R14)
-	MOVQ    48(CX), R9
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R9
-	MOVQ    56(CX), R10
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R10
-	MOVQ    64(CX), DX
-	MOVQ    DX, 8(R14)
-	MOVQ    72(CX), DX
-	MOVQ    DX, 16(R14)
-	MOVQ    80(CX), DX
-	MOVQ    DX, 24(R14)
-	MOVQ    88(CX), R11
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R11
-	VMOVDQU const0_Lateness<>+0(SB), Y15
-	VMOVDQU const1_Lateness<>+0(SB), Y14
-	VMOVDQU const2_Lateness<>+0(SB), Y13
+TEXT ·lanewiseAvx2_Lateness_1(SB), $1376-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   24(CX), R12
+	MOVQ   32(CX), R13
+	MOVQ   40(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   48(CX), R9
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
+	MOVQ   56(CX), R10
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R10
+	MOVQ   64(CX), DX
+	MOVQ   DX, 8(R14)
+	MOVQ   72(CX), DX
+	MOVQ   DX, 16(R14)
+	MOVQ   80(CX), DX
+	MOVQ   DX, 24(R14)
+	MOVQ   88(CX), R11
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R11
 
 	// year(l_shipdate)
-	VMOVDQU const3_Lateness<>+0(SB), Y0
+	VMOVDQU const0_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 32(R14)
-	VMOVDQU const4_Lateness<>+0(SB), Y0
+	VMOVDQU const1_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 64(R14)
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VMOVDQU const5_Lateness<>+0(SB), Y0
+	VMOVDQU const2_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 96(R14)
 
 	// quarter(l_shipdate)
-	VMOVDQU const6_Lateness<>+0(SB), Y0
+	VMOVDQU const3_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 128(R14)
 	PCALIGN $0x20
@@ -22439,237 +22386,998 @@ TEXT ·lanewiseAvx2_Lateness_1(SB), $224-32
 loop:
 	// year(l_shipdate)
 	VMOVDQU   (R13)(BX*4), Y0
-	VPADDD    const7_Lateness<>+0(SB), Y0, Y0
-	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  32(R14), Y1, Y1
-	VPAND     Y15, Y1, Y1
-	VPMULUDQ  const3_Lateness<>+0(SB), Y0, Y2
-	VPSRLQ    $0x20, Y2, Y2
-	VPOR      Y1, Y2, Y2
-	VPSRLD    $0x0f, Y2, Y2
-	VPMULLD   const8_Lateness<>+0(SB), Y2, Y1
+	VPADDD    const4_Lateness<>+0(SB), Y0, Y0
+	VMOVDQU   32(R13)(BX*4), Y1
+	VPADDD    const4_Lateness<>+0(SB), Y1, Y1
+	VMOVDQU   64(R13)(BX*4), Y2
+	VPADDD    const4_Lateness<>+0(SB), Y2, Y2
+	VMOVDQU   96(R13)(BX*4), Y3
+	VPADDD    const4_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y4
+	VPSRLQ    $0x20, Y1, Y5
+	VPSRLQ    $0x20, Y2, Y6
+	VPSRLQ    $0x20, Y3, Y7
+	VPMULUDQ  32(R14), Y4, Y4
+	VPMULUDQ  32(R14), Y5, Y5
+	VPMULUDQ  32(R14), Y6, Y6
+	VPMULUDQ  32(R14), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y4, Y4
+	VPAND     const5_Lateness<>+0(SB), Y5, Y5
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y8
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y9
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y10
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y11
+	VPSRLQ    $0x20, Y8, Y8
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y11, Y11
+	VPOR      Y4, Y8, Y8
+	VPOR      Y5, Y9, Y9
+	VPOR      Y6, Y10, Y10
+	VPOR      Y7, Y11, Y11
+	VPSRLD    $0x0f, Y8, Y8
+	VPSRLD    $0x0f, Y9, Y9
+	VPSRLD    $0x0f, Y10, Y10
+	VPSRLD    $0x0f, Y11, Y11
+	VPMULLD   const6_Lateness<>+0(SB), Y8, Y4
+	VPMULLD   const6_Lateness<>+0(SB), Y9, Y5
+	VPMULLD   const6_Lateness<>+0(SB), Y10, Y6
+	VPMULLD   const6_Lateness<>+0(SB), Y11, Y7
+	VPADDD    const7_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const7_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const7_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const7_Lateness<>+0(SB), Y11, Y11
+	VPMULLD   const8_Lateness<>+0(SB), Y8, Y8
+	VPMULLD   const8_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const8_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const8_Lateness<>+0(SB), Y11, Y11
+	VPSUBD    Y4, Y0, Y0
+	VPSUBD    Y5, Y1, Y1
+	VPSUBD    Y6, Y2, Y2
+	VPSUBD    Y7, Y3, Y3
+	VPADDD    const9_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const9_Lateness<>+0(SB), Y1, Y1
 	VPADDD    const9_Lateness<>+0(SB), Y2, Y2
-	VPMULLD   const10_Lateness<>+0(SB), Y2, Y2
-	VPSUBD    Y1, Y0, Y0
-	VPADDD    const11_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const9_Lateness<>+0(SB), Y3, Y3
 	VPSLLD    $0x02, Y0, Y0
-	VPADDD    Y13, Y0, Y0
-	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  32(R14), Y1, Y1
-	VPAND     Y15, Y1, Y1
-	VPMULUDQ  const3_Lateness<>+0(SB), Y0, Y3
-	VPSRLQ    $0x20, Y3, Y3
-	VPOR      Y1, Y3, Y3
-	VPSRLD    $0x0f, Y3, Y3
-	VPMULLD   const8_Lateness<>+0(SB), Y3, Y1
-	VPMULLD   const12_Lateness<>+0(SB), Y3, Y3
-	VPADDD    Y3, Y2, Y2
-	VPSUBD    Y1, Y0, Y0
-	VPOR      Y13, Y0, Y0
-	VPSRLQ    $0x20, Y0, Y1
-	VPMULUDQ  64(R14), Y1, Y1
-	VPAND     Y15, Y1, Y1
-	VPMULUDQ  const4_Lateness<>+0(SB), Y0, Y3
-	VPSRLQ    $0x20, Y3, Y3
-	VPOR      Y1, Y3, Y3
-	VPSRLD    $0x07, Y3, Y3
-	VPADDD    Y2, Y3, Y2
-	VPMULLD   const13_Lateness<>+0(SB), Y3, Y3
-	VPSUBD    Y3, Y0, Y0
+	VPSLLD    $0x02, Y1, Y1
+	VPSLLD    $0x02, Y2, Y2
+	VPSLLD    $0x02, Y3, Y3
+	VPADDD    const10_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const10_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const10_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const10_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y4
+	VPSRLQ    $0x20, Y1, Y5
+	VPSRLQ    $0x20, Y2, Y6
+	VPSRLQ    $0x20, Y3, Y7
+	VPMULUDQ  32(R14), Y4, Y4
+	VPMULUDQ  32(R14), Y5, Y5
+	VPMULUDQ  32(R14), Y6, Y6
+	VPMULUDQ  32(R14), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y4, Y4
+	VPAND     const5_Lateness<>+0(SB), Y5, Y5
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y12
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y13
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y14
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y15
+	VPSRLQ    $0x20, Y12, Y12
+	VPSRLQ    $0x20, Y13, Y13
+	VPSRLQ    $0x20, Y14, Y14
+	VPSRLQ    $0x20, Y15, Y15
+	VPOR      Y4, Y12, Y12
+	VPOR      Y5, Y13, Y13
+	VPOR      Y6, Y14, Y14
+	VPOR      Y7, Y15, Y15
+	VPSRLD    $0x0f, Y12, Y12
+	VPSRLD    $0x0f, Y13, Y13
+	VPSRLD    $0x0f, Y14, Y14
+	VPSRLD    $0x0f, Y15, Y15
+	VPMULLD   const6_Lateness<>+0(SB), Y12, Y4
+	VPMULLD   const6_Lateness<>+0(SB), Y13, Y5
+	VPMULLD   const6_Lateness<>+0(SB), Y14, Y6
+	VPMULLD   const6_Lateness<>+0(SB), Y15, Y7
+	VPMULLD   const11_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const11_Lateness<>+0(SB), Y13, Y13
+	VPMULLD   const11_Lateness<>+0(SB), Y14, Y14
+	VPMULLD   const11_Lateness<>+0(SB), Y15, Y15
+	VPADDD    Y12, Y8, Y8
+	VPADDD    Y13, Y9, Y9
+	VPADDD    Y14, Y10, Y10
+	VPADDD    Y15, Y11, Y11
+	VPSUBD    Y4, Y0, Y0
+	VPSUBD    Y5, Y1, Y1
+	VPSUBD    Y6, Y2, Y2
+	VPSUBD    Y7, Y3, Y3
+	VPOR      const10_Lateness<>+0(SB), Y0, Y0
+	VPOR      const10_Lateness<>+0(SB), Y1, Y1
+	VPOR      const10_Lateness<>+0(SB), Y2, Y2
+	VPOR      const10_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y4
+	VPSRLQ    $0x20, Y1, Y5
+	VPSRLQ    $0x20, Y2, Y6
+	VPSRLQ    $0x20, Y3, Y7
+	VPMULUDQ  64(R14), Y4, Y4
+	VPMULUDQ  64(R14), Y5, Y5
+	VPMULUDQ  64(R14), Y6, Y6
+	VPMULUDQ  64(R14), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y4, Y4
+	VPAND     const5_Lateness<>+0(SB), Y5, Y5
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPMULUDQ  const1_Lateness<>+0(SB), Y0, Y12
+	VPMULUDQ  const1_Lateness<>+0(SB), Y1, Y13
+	VPMULUDQ  const1_Lateness<>+0(SB), Y2, Y14
+	VPMULUDQ  const1_Lateness<>+0(SB), Y3, Y15
+	VPSRLQ    $0x20, Y12, Y12
+	VPSRLQ    $0x20, Y13, Y13
+	VPSRLQ    $0x20, Y14, Y14
+	VPSRLQ    $0x20, Y15, Y15
+	VPOR      Y4, Y12, Y12
+	VPOR      Y5, Y13, Y13
+	VPOR      Y6, Y14, Y14
+	VPOR      Y7, Y15, Y15
+	VPSRLD    $0x07, Y12, Y12
+	VPSRLD    $0x07, Y13, Y13
+	VPSRLD    $0x07, Y14, Y14
+	VPSRLD    $0x07, Y15, Y15
+	VPADDD    Y8, Y12, Y8
+	VPADDD    Y9, Y13, Y9
+	VPADDD    Y10, Y14, Y10
+	VPADDD    Y11, Y15, Y11
+	VPMULLD   const12_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const12_Lateness<>+0(SB), Y13, Y13
+	VPMULLD   const12_Lateness<>+0(SB), Y14, Y14
+	VPMULLD   const12_Lateness<>+0(SB), Y15, Y15
+	VPSUBD    Y12, Y0, Y0
+	VPSUBD    Y13, Y1, Y1
+	VPSUBD    Y14, Y2, Y2
+	VPSUBD    Y15, Y3, Y3
 	VPSRLD    $0x02, Y0, Y0
-	VPMULLD   const14_Lateness<>+0(SB), Y0, Y0
-	VPADDD    const15_Lateness<>+0(SB), Y0, Y0
+	VPSRLD    $0x02, Y1, Y1
+	VPSRLD    $0x02, Y2, Y2
+	VPSRLD    $0x02, Y3, Y3
+	VPMULLD   const13_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const13_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const13_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const13_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const14_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const14_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const14_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const14_Lateness<>+0(SB), Y3, Y3
 	VPSRLD    $0x10, Y0, Y0
-	VPCMPGTD  const16_Lateness<>+0(SB), Y0, Y1
-	VPADDD    Y14, Y2, Y3
-	VPBLENDVB Y1, Y3, Y2, Y2
+	VPSRLD    $0x10, Y1, Y1
+	VPSRLD    $0x10, Y2, Y2
+	VPSRLD    $0x10, Y3, Y3
+	VPCMPGTD  const15_Lateness<>+0(SB), Y0, Y4
+	VPCMPGTD  const15_Lateness<>+0(SB), Y1, Y5
+	VPCMPGTD  const15_Lateness<>+0(SB), Y2, Y6
+	VPCMPGTD  const15_Lateness<>+0(SB), Y3, Y7
+	VPADDD    const16_Lateness<>+0(SB), Y8, Y12
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y13
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y14
+	VPADDD    const16_Lateness<>+0(SB), Y11, Y15
+	VPBLENDVB Y4, Y12, Y8, Y8
+	VPBLENDVB Y5, Y13, Y9, Y9
+	VPBLENDVB Y6, Y14, Y10, Y10
+	VPBLENDVB Y7, Y15, Y11, Y11
 
 	// quarter(l_shipdate)
-	VPADDD    const17_Lateness<>+0(SB), Y0, Y3
-	VPBLENDVB Y1, Y3, Y0, Y1
-	VPADDD    const18_Lateness<>+0(SB), Y1, Y1
-	VPSRLQ    $0x20, Y1, Y0
-	VPMULUDQ  const6_Lateness<>+0(SB), Y1, Y1
-	VPSRLQ    $0x20, Y1, Y1
+	VPADDD    const17_Lateness<>+0(SB), Y0, Y12
+	VPADDD    const17_Lateness<>+0(SB), Y1, Y13
+	VPADDD    const17_Lateness<>+0(SB), Y2, Y14
+	VPADDD    const17_Lateness<>+0(SB), Y3, Y15
+	VPBLENDVB Y4, Y12, Y0, Y4
+	VPBLENDVB Y5, Y13, Y1, Y5
+	VPBLENDVB Y6, Y14, Y2, Y6
+	VPBLENDVB Y7, Y15, Y3, Y7
+	VPADDD    const18_Lateness<>+0(SB), Y4, Y4
+	VPADDD    const18_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const18_Lateness<>+0(SB), Y6, Y6
+	VPADDD    const18_Lateness<>+0(SB), Y7, Y7
+	VPSRLQ    $0x20, Y4, Y0
+	VPSRLQ    $0x20, Y5, Y1
+	VPSRLQ    $0x20, Y6, Y2
+	VPSRLQ    $0x20, Y7, Y3
+	VPMULUDQ  const3_Lateness<>+0(SB), Y4, Y4
+	VPMULUDQ  const3_Lateness<>+0(SB), Y5, Y5
+	VPMULUDQ  const3_Lateness<>+0(SB), Y6, Y6
+	VPMULUDQ  const3_Lateness<>+0(SB), Y7, Y7
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y5, Y5
+	VPSRLQ    $0x20, Y6, Y6
+	VPSRLQ    $0x20, Y7, Y7
 	VPMULUDQ  128(R14), Y0, Y0
-	VPAND     Y15, Y0, Y0
-	VPOR      Y0, Y1, Y1
-	VPSRLD    $0x01, Y1, Y1
+	VPMULUDQ  128(R14), Y1, Y1
+	VPMULUDQ  128(R14), Y2, Y2
+	VPMULUDQ  128(R14), Y3, Y3
+	VPAND     const5_Lateness<>+0(SB), Y0, Y0
+	VPAND     const5_Lateness<>+0(SB), Y1, Y1
+	VPAND     const5_Lateness<>+0(SB), Y2, Y2
+	VPAND     const5_Lateness<>+0(SB), Y3, Y3
+	VPOR      Y0, Y4, Y4
+	VPOR      Y1, Y5, Y5
+	VPOR      Y2, Y6, Y6
+	VPOR      Y3, Y7, Y7
+	VPSRLD    $0x01, Y4, Y4
+	VPSRLD    $0x01, Y5, Y5
+	VPSRLD    $0x01, Y6, Y6
+	VPSRLD    $0x01, Y7, Y7
 
 	// (l_commitdate + INTERVAL '1' MONTH)
 	MOVQ      8(R14), DX
 	VMOVDQU   (DX)(BX*4), Y0
-	VPADDD    const7_Lateness<>+0(SB), Y0, Y0
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  32(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPMULUDQ  const3_Lateness<>+0(SB), Y0, Y4
-	VPSRLQ    $0x20, Y4, Y4
-	VPOR      Y3, Y4, Y4
-	VPSRLD    $0x0f, Y4, Y4
-	VPMULLD   const8_Lateness<>+0(SB), Y4, Y3
-	VPADDD    const9_Lateness<>+0(SB), Y4, Y4
-	VPMULLD   const10_Lateness<>+0(SB), Y4, Y4
-	VPSUBD    Y3, Y0, Y0
-	VPADDD    const11_Lateness<>+0(SB), Y0, Y0
-	VPSLLD    $0x02, Y0, Y0
-	VPADDD    Y13, Y0, Y0
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  32(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPMULUDQ  const3_Lateness<>+0(SB), Y0, Y5
-	VPSRLQ    $0x20, Y5, Y5
-	VPOR      Y3, Y5, Y5
-	VPSRLD    $0x0f, Y5, Y5
-	VPMULLD   const8_Lateness<>+0(SB), Y5, Y3
-	VPMULLD   const12_Lateness<>+0(SB), Y5, Y5
-	VPADDD    Y5, Y4, Y4
-	VPSUBD    Y3, Y0, Y0
-	VPOR      Y13, Y0, Y0
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  64(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPMULUDQ  const4_Lateness<>+0(SB), Y0, Y5
-	VPSRLQ    $0x20, Y5, Y5
-	VPOR      Y3, Y5, Y5
-	VPSRLD    $0x07, Y5, Y5
-	VPADDD    Y4, Y5, Y4
-	VPMULLD   const13_Lateness<>+0(SB), Y5, Y5
-	VPSUBD    Y5, Y0, Y0
-	VPSRLD    $0x02, Y0, Y0
-	VPMULLD   const14_Lateness<>+0(SB), Y0, Y0
-	VPADDD    const15_Lateness<>+0(SB), Y0, Y0
-	VPSRLD    $0x10, Y0, Y3
-	VPAND     const19_Lateness<>+0(SB), Y0, Y0
-	VPMULLD   const20_Lateness<>+0(SB), Y0, Y0
-	VPSRLD    $0x1a, Y0, Y0
-	VPADDD    Y14, Y0, Y0
-	VPCMPGTD  const16_Lateness<>+0(SB), Y3, Y5
-	VPADDD    const17_Lateness<>+0(SB), Y3, Y6
-	VPBLENDVB Y5, Y6, Y3, Y3
-	VPADDD    Y14, Y3, Y6
-	VPCMPGTD  const16_Lateness<>+0(SB), Y6, Y7
-	VPADDD    const21_Lateness<>+0(SB), Y3, Y8
-	VPADDD    const22_Lateness<>+0(SB), Y3, Y3
-	VPBLENDVB Y7, Y8, Y6, Y8
-	VPCMPGTD  Y6, Y14, Y6
-	VPBLENDVB Y6, Y3, Y8, Y8
-	VPADDD    Y14, Y8, Y3
-	VPCMPGTD  Y3, Y13, Y9
-	VPADDD    Y14, Y4, Y10
-	VPBLENDVB Y5, Y10, Y4, Y5
-	VPADDD    Y14, Y5, Y4
-	VPBLENDVB Y7, Y4, Y5, Y7
-	VPADDD    const23_Lateness<>+0(SB), Y5, Y5
-	VPBLENDVB Y6, Y5, Y7, Y6
-	VPADDD    const24_Lateness<>+0(SB), Y6, Y4
-	VPADDD    const23_Lateness<>+0(SB), Y4, Y5
-	VPBLENDVB Y9, Y5, Y4, Y7
-	VPSRLQ    $0x20, Y7, Y10
-	VPMULUDQ  96(R14), Y10, Y10
-	VPAND     Y15, Y10, Y10
-	VPMULUDQ  const5_Lateness<>+0(SB), Y7, Y11
-	VPSRLQ    $0x20, Y11, Y11
-	VPOR      Y10, Y11, Y11
-	VPSRLD    $0x05, Y11, Y10
-	VPSRLD    $0x07, Y11, Y11
-	VPMULLD   const25_Lateness<>+0(SB), Y7, Y12
-	VPSRLD    $0x02, Y7, Y7
-	VPADDD    Y7, Y12, Y12
-	VPSUBD    Y10, Y12, Y12
-	VPADDD    Y11, Y12, Y12
-	VPADDD    const16_Lateness<>+0(SB), Y3, Y7
-	VPBLENDVB Y9, Y7, Y3, Y9
-	VPMULLD   const26_Lateness<>+0(SB), Y9, Y9
-	VPADDD    const27_Lateness<>+0(SB), Y9, Y9
-	VPSRLD    $0x05, Y9, Y9
-	VPADDD    Y9, Y12, Y12
-	VPADDD    const28_Lateness<>+0(SB), Y12, Y12
-	VPCMPGTD  Y8, Y13, Y3
-	VPBLENDVB Y3, Y5, Y4, Y4
-	VPSRLQ    $0x20, Y4, Y5
-	VPMULUDQ  96(R14), Y5, Y5
-	VPAND     Y15, Y5, Y5
-	VPMULUDQ  const5_Lateness<>+0(SB), Y4, Y7
+	VPADDD    const4_Lateness<>+0(SB), Y0, Y0
+	MOVQ      8(R14), DX
+	VMOVDQU   32(DX)(BX*4), Y1
+	VPADDD    const4_Lateness<>+0(SB), Y1, Y1
+	MOVQ      8(R14), DX
+	VMOVDQU   64(DX)(BX*4), Y2
+	VPADDD    const4_Lateness<>+0(SB), Y2, Y2
+	MOVQ      8(R14), DX
+	VMOVDQU   96(DX)(BX*4), Y3
+	VPADDD    const4_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y12
+	VPSRLQ    $0x20, Y1, Y13
+	VPSRLQ    $0x20, Y2, Y14
+	VPSRLQ    $0x20, Y3, Y15
+	VPMULUDQ  32(R14), Y12, Y12
+	VPMULUDQ  32(R14), Y13, Y13
+	VPMULUDQ  32(R14), Y14, Y14
+	VPMULUDQ  32(R14), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y12, Y12
+	VPAND     const5_Lateness<>+0(SB), Y13, Y13
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VMOVDQU   Y7, 160(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y7
+	VMOVDQU   Y6, 192(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y6
+	VMOVDQU   Y5, 224(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y5
+	VMOVDQU   Y4, 256(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y4
 	VPSRLQ    $0x20, Y7, Y7
-	VPOR      Y5, Y7, Y7
-	VPSRLD    $0x05, Y7, Y5
-	VPSRLD    $0x07, Y7, Y7
-	VPMULLD   const25_Lateness<>+0(SB), Y4, Y9
-	VPSRLD    $0x02, Y4, Y4
-	VPADDD    Y4, Y9, Y9
-	VPSUBD    Y5, Y9, Y9
-	VPADDD    Y7, Y9, Y9
-	VPADDD    const16_Lateness<>+0(SB), Y8, Y4
-	VPBLENDVB Y3, Y4, Y8, Y3
-	VPMULLD   const26_Lateness<>+0(SB), Y3, Y3
-	VPADDD    const27_Lateness<>+0(SB), Y3, Y3
-	VPSRLD    $0x05, Y3, Y3
-	VPADDD    Y3, Y9, Y9
-	VPADDD    const28_Lateness<>+0(SB), Y9, Y9
-	VPSUBD    Y9, Y12, Y12
-	VPMINSD   Y12, Y0, Y0
-	VPADDD    Y0, Y9, Y9
+	VPSRLQ    $0x20, Y6, Y6
+	VPSRLQ    $0x20, Y5, Y5
+	VPSRLQ    $0x20, Y4, Y4
+	VPOR      Y12, Y7, Y7
+	VPOR      Y13, Y6, Y6
+	VPOR      Y14, Y5, Y5
+	VPOR      Y15, Y4, Y4
+	VPSRLD    $0x0f, Y7, Y7
+	VPSRLD    $0x0f, Y6, Y6
+	VPSRLD    $0x0f, Y5, Y5
+	VPSRLD    $0x0f, Y4, Y4
+	VPMULLD   const6_Lateness<>+0(SB), Y7, Y12
+	VPMULLD   const6_Lateness<>+0(SB), Y6, Y13
+	VPMULLD   const6_Lateness<>+0(SB), Y5, Y14
+	VPMULLD   const6_Lateness<>+0(SB), Y4, Y15
+	VPADDD    const7_Lateness<>+0(SB), Y7, Y7
+	VPADDD    const7_Lateness<>+0(SB), Y6, Y6
+	VPADDD    const7_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const7_Lateness<>+0(SB), Y4, Y4
+	VPMULLD   const8_Lateness<>+0(SB), Y7, Y7
+	VPMULLD   const8_Lateness<>+0(SB), Y6, Y6
+	VPMULLD   const8_Lateness<>+0(SB), Y5, Y5
+	VPMULLD   const8_Lateness<>+0(SB), Y4, Y4
+	VPSUBD    Y12, Y0, Y0
+	VPSUBD    Y13, Y1, Y1
+	VPSUBD    Y14, Y2, Y2
+	VPSUBD    Y15, Y3, Y3
+	VPADDD    const9_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const9_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const9_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const9_Lateness<>+0(SB), Y3, Y3
+	VPSLLD    $0x02, Y0, Y0
+	VPSLLD    $0x02, Y1, Y1
+	VPSLLD    $0x02, Y2, Y2
+	VPSLLD    $0x02, Y3, Y3
+	VPADDD    const10_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const10_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const10_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const10_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y12
+	VPSRLQ    $0x20, Y1, Y13
+	VPSRLQ    $0x20, Y2, Y14
+	VPSRLQ    $0x20, Y3, Y15
+	VPMULUDQ  32(R14), Y12, Y12
+	VPMULUDQ  32(R14), Y13, Y13
+	VPMULUDQ  32(R14), Y14, Y14
+	VPMULUDQ  32(R14), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y12, Y12
+	VPAND     const5_Lateness<>+0(SB), Y13, Y13
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VMOVDQU   Y11, 288(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y11
+	VMOVDQU   Y10, 320(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y10
+	VMOVDQU   Y9, 352(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y9
+	VMOVDQU   Y8, 384(R14)
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y8
+	VPSRLQ    $0x20, Y11, Y11
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y8, Y8
+	VPOR      Y12, Y11, Y11
+	VPOR      Y13, Y10, Y10
+	VPOR      Y14, Y9, Y9
+	VPOR      Y15, Y8, Y8
+	VPSRLD    $0x0f, Y11, Y11
+	VPSRLD    $0x0f, Y10, Y10
+	VPSRLD    $0x0f, Y9, Y9
+	VPSRLD    $0x0f, Y8, Y8
+	VPMULLD   const6_Lateness<>+0(SB), Y11, Y12
+	VPMULLD   const6_Lateness<>+0(SB), Y10, Y13
+	VPMULLD   const6_Lateness<>+0(SB), Y9, Y14
+	VPMULLD   const6_Lateness<>+0(SB), Y8, Y15
+	VPMULLD   const11_Lateness<>+0(SB), Y11, Y11
+	VPMULLD   const11_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const11_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const11_Lateness<>+0(SB), Y8, Y8
+	VPADDD    Y11, Y7, Y7
+	VPADDD    Y10, Y6, Y6
+	VPADDD    Y9, Y5, Y5
+	VPADDD    Y8, Y4, Y4
+	VPSUBD    Y12, Y0, Y0
+	VPSUBD    Y13, Y1, Y1
+	VPSUBD    Y14, Y2, Y2
+	VPSUBD    Y15, Y3, Y3
+	VPOR      const10_Lateness<>+0(SB), Y0, Y0
+	VPOR      const10_Lateness<>+0(SB), Y1, Y1
+	VPOR      const10_Lateness<>+0(SB), Y2, Y2
+	VPOR      const10_Lateness<>+0(SB), Y3, Y3
+	VPSRLQ    $0x20, Y0, Y8
+	VPSRLQ    $0x20, Y1, Y9
+	VPSRLQ    $0x20, Y2, Y10
+	VPSRLQ    $0x20, Y3, Y11
+	VPMULUDQ  64(R14), Y8, Y8
+	VPMULUDQ  64(R14), Y9, Y9
+	VPMULUDQ  64(R14), Y10, Y10
+	VPMULUDQ  64(R14), Y11, Y11
+	VPAND     const5_Lateness<>+0(SB), Y8, Y8
+	VPAND     const5_Lateness<>+0(SB), Y9, Y9
+	VPAND     const5_Lateness<>+0(SB), Y10, Y10
+	VPAND     const5_Lateness<>+0(SB), Y11, Y11
+	VPMULUDQ  const1_Lateness<>+0(SB), Y0, Y12
+	VPMULUDQ  const1_Lateness<>+0(SB), Y1, Y13
+	VPMULUDQ  const1_Lateness<>+0(SB), Y2, Y14
+	VPMULUDQ  const1_Lateness<>+0(SB), Y3, Y15
+	VPSRLQ    $0x20, Y12, Y12
+	VPSRLQ    $0x20, Y13, Y13
+	VPSRLQ    $0x20, Y14, Y14
+	VPSRLQ    $0x20, Y15, Y15
+	VPOR      Y8, Y12, Y12
+	VPOR      Y9, Y13, Y13
+	VPOR      Y10, Y14, Y14
+	VPOR      Y11, Y15, Y15
+	VPSRLD    $0x07, Y12, Y12
+	VPSRLD    $0x07, Y13, Y13
+	VPSRLD    $0x07, Y14, Y14
+	VPSRLD    $0x07, Y15, Y15
+	VPADDD    Y7, Y12, Y7
+	VPADDD    Y6, Y13, Y6
+	VPADDD    Y5, Y14, Y5
+	VPADDD    Y4, Y15, Y4
+	VPMULLD   const12_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const12_Lateness<>+0(SB), Y13, Y13
+	VPMULLD   const12_Lateness<>+0(SB), Y14, Y14
+	VPMULLD   const12_Lateness<>+0(SB), Y15, Y15
+	VPSUBD    Y12, Y0, Y0
+	VPSUBD    Y13, Y1, Y1
+	VPSUBD    Y14, Y2, Y2
+	VPSUBD    Y15, Y3, Y3
+	VPSRLD    $0x02, Y0, Y0
+	VPSRLD    $0x02, Y1, Y1
+	VPSRLD    $0x02, Y2, Y2
+	VPSRLD    $0x02, Y3, Y3
+	VPMULLD   const13_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const13_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const13_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const13_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const14_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const14_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const14_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const14_Lateness<>+0(SB), Y3, Y3
+	VPSRLD    $0x10, Y0, Y8
+	VPSRLD    $0x10, Y1, Y9
+	VPSRLD    $0x10, Y2, Y10
+	VPSRLD    $0x10, Y3, Y11
+	VPAND     const19_Lateness<>+0(SB), Y0, Y0
+	VPAND     const19_Lateness<>+0(SB), Y1, Y1
+	VPAND     const19_Lateness<>+0(SB), Y2, Y2
+	VPAND     const19_Lateness<>+0(SB), Y3, Y3
+	VPMULLD   const20_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const20_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const20_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const20_Lateness<>+0(SB), Y3, Y3
+	VPSRLD    $0x1a, Y0, Y0
+	VPSRLD    $0x1a, Y1, Y1
+	VPSRLD    $0x1a, Y2, Y2
+	VPSRLD    $0x1a, Y3, Y3
+	VPADDD    const16_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const16_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const16_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const16_Lateness<>+0(SB), Y3, Y3
+	VPCMPGTD  const15_Lateness<>+0(SB), Y8, Y12
+	VPCMPGTD  const15_Lateness<>+0(SB), Y9, Y13
+	VPCMPGTD  const15_Lateness<>+0(SB), Y10, Y14
+	VPCMPGTD  const15_Lateness<>+0(SB), Y11, Y15
+	VMOVDQU   Y3, 416(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y8, Y3
+	VMOVDQU   Y2, 448(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y9, Y2
+	VMOVDQU   Y1, 480(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y10, Y1
+	VMOVDQU   Y0, 512(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y11, Y0
+	VPBLENDVB Y12, Y3, Y8, Y8
+	VPBLENDVB Y13, Y2, Y9, Y9
+	VPBLENDVB Y14, Y1, Y10, Y10
+	VPBLENDVB Y15, Y0, Y11, Y11
+	VPADDD    const16_Lateness<>+0(SB), Y8, Y0
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y1
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y2
+	VPADDD    const16_Lateness<>+0(SB), Y11, Y3
+	VMOVDQU   Y15, 544(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y0, Y15
+	VMOVDQU   Y14, 576(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y1, Y14
+	VMOVDQU   Y13, 608(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y2, Y13
+	VMOVDQU   Y12, 640(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y3, Y12
+	VMOVDQU   Y4, 672(R14)
+	VPADDD    const21_Lateness<>+0(SB), Y8, Y4
+	VMOVDQU   Y5, 704(R14)
+	VPADDD    const21_Lateness<>+0(SB), Y9, Y5
+	VMOVDQU   Y6, 736(R14)
+	VPADDD    const21_Lateness<>+0(SB), Y10, Y6
+	VMOVDQU   Y7, 768(R14)
+	VPADDD    const21_Lateness<>+0(SB), Y11, Y7
+	VPADDD    const22_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const22_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const22_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const22_Lateness<>+0(SB), Y11, Y11
+	VPBLENDVB Y15, Y4, Y0, Y4
+	VPBLENDVB Y14, Y5, Y1, Y5
+	VPBLENDVB Y13, Y6, Y2, Y6
+	VPBLENDVB Y12, Y7, Y3, Y7
+	VMOVDQU   Y12, 800(R14)
+	VMOVDQU   const16_Lateness<>+0(SB), Y12
+	VPCMPGTD  Y0, Y12, Y12
+	VMOVDQU   const16_Lateness<>+0(SB), Y0
+	VPCMPGTD  Y1, Y0, Y0
+	VMOVDQU   const16_Lateness<>+0(SB), Y1
+	VPCMPGTD  Y2, Y1, Y1
+	VMOVDQU   const16_Lateness<>+0(SB), Y2
+	VPCMPGTD  Y3, Y2, Y2
+	VPBLENDVB Y12, Y8, Y4, Y4
+	VPBLENDVB Y0, Y9, Y5, Y5
+	VPBLENDVB Y1, Y10, Y6, Y6
+	VPBLENDVB Y2, Y11, Y7, Y7
+	VPADDD    const16_Lateness<>+0(SB), Y4, Y3
+	VPADDD    const16_Lateness<>+0(SB), Y5, Y8
+	VPADDD    const16_Lateness<>+0(SB), Y6, Y9
+	VPADDD    const16_Lateness<>+0(SB), Y7, Y10
+	VMOVDQU   const10_Lateness<>+0(SB), Y11
+	VPCMPGTD  Y3, Y11, Y11
+	VMOVDQU   Y7, 832(R14)
+	VMOVDQU   const10_Lateness<>+0(SB), Y7
+	VPCMPGTD  Y8, Y7, Y7
+	VMOVDQU   Y6, 864(R14)
+	VMOVDQU   const10_Lateness<>+0(SB), Y6
+	VPCMPGTD  Y9, Y6, Y6
+	VMOVDQU   Y5, 896(R14)
+	VMOVDQU   const10_Lateness<>+0(SB), Y5
+	VPCMPGTD  Y10, Y5, Y5
+	VMOVDQU   Y4, 928(R14)
+	VMOVDQU   768(R14), Y4
+	VPADDD    const16_Lateness<>+0(SB), Y4, Y4
+	VMOVDQU   Y10, 960(R14)
+	VMOVDQU   736(R14), Y10
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y10
+	VMOVDQU   Y9, 992(R14)
+	VMOVDQU   704(R14), Y9
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y9
+	VMOVDQU   Y8, 1024(R14)
+	VMOVDQU   672(R14), Y8
+	VPADDD    const16_Lateness<>+0(SB), Y8, Y8
+	VMOVDQU   Y3, 1056(R14)
+	VMOVDQU   640(R14), Y3
+	VMOVDQU   Y5, 1088(R14)
+	VMOVDQU   768(R14), Y5
+	VPBLENDVB Y3, Y4, Y5, Y3
+	VMOVDQU   608(R14), Y4
+	VMOVDQU   736(R14), Y5
+	VPBLENDVB Y4, Y10, Y5, Y4
+	VMOVDQU   576(R14), Y5
+	VMOVDQU   704(R14), Y10
+	VPBLENDVB Y5, Y9, Y10, Y5
+	VMOVDQU   544(R14), Y9
+	VMOVDQU   672(R14), Y10
+	VPBLENDVB Y9, Y8, Y10, Y9
+	VPADDD    const16_Lateness<>+0(SB), Y3, Y8
+	VPADDD    const16_Lateness<>+0(SB), Y4, Y10
+	VMOVDQU   Y6, 672(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y5, Y6
+	VMOVDQU   Y7, 544(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y7
+	VPBLENDVB Y15, Y8, Y3, Y15
+	VPBLENDVB Y14, Y10, Y4, Y14
+	VPBLENDVB Y13, Y6, Y5, Y13
+	VMOVDQU   800(R14), Y6
+	VPBLENDVB Y6, Y7, Y9, Y6
+	VPADDD    const23_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const23_Lateness<>+0(SB), Y4, Y4
+	VPADDD    const23_Lateness<>+0(SB), Y5, Y5
 	VPADDD    const23_Lateness<>+0(SB), Y9, Y9
+	VPBLENDVB Y12, Y3, Y15, Y12
+	VPBLENDVB Y0, Y4, Y14, Y0
+	VPBLENDVB Y1, Y5, Y13, Y1
+	VPBLENDVB Y2, Y9, Y6, Y2
+	VPADDD    const24_Lateness<>+0(SB), Y12, Y3
+	VPADDD    const24_Lateness<>+0(SB), Y0, Y4
+	VPADDD    const24_Lateness<>+0(SB), Y1, Y5
+	VPADDD    const24_Lateness<>+0(SB), Y2, Y6
+	VPADDD    const23_Lateness<>+0(SB), Y3, Y7
+	VPADDD    const23_Lateness<>+0(SB), Y4, Y8
+	VPADDD    const23_Lateness<>+0(SB), Y5, Y9
+	VPADDD    const23_Lateness<>+0(SB), Y6, Y10
+	VPBLENDVB Y11, Y7, Y3, Y13
+	VMOVDQU   544(R14), Y14
+	VPBLENDVB Y14, Y8, Y4, Y15
+	VMOVDQU   Y2, 800(R14)
+	VMOVDQU   672(R14), Y2
+	VPBLENDVB Y2, Y9, Y5, Y2
+	VMOVDQU   Y1, 704(R14)
+	VMOVDQU   1088(R14), Y1
+	VPBLENDVB Y1, Y10, Y6, Y1
+	VMOVDQU   Y0, 576(R14)
+	VPSRLQ    $0x20, Y13, Y0
+	VMOVDQU   Y12, 736(R14)
+	VPSRLQ    $0x20, Y15, Y12
+	VMOVDQU   Y6, 608(R14)
+	VPSRLQ    $0x20, Y2, Y6
+	VMOVDQU   Y10, 768(R14)
+	VPSRLQ    $0x20, Y1, Y10
+	VPMULUDQ  96(R14), Y0, Y0
+	VPMULUDQ  96(R14), Y12, Y12
+	VPMULUDQ  96(R14), Y6, Y6
+	VPMULUDQ  96(R14), Y10, Y10
+	VPAND     const5_Lateness<>+0(SB), Y0, Y0
+	VPAND     const5_Lateness<>+0(SB), Y12, Y12
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y10, Y10
+	VMOVDQU   Y5, 640(R14)
+	VPMULUDQ  const2_Lateness<>+0(SB), Y13, Y5
+	VMOVDQU   Y9, 1120(R14)
+	VPMULUDQ  const2_Lateness<>+0(SB), Y15, Y9
+	VMOVDQU   Y4, 1152(R14)
+	VPMULUDQ  const2_Lateness<>+0(SB), Y2, Y4
+	VMOVDQU   Y8, 1184(R14)
+	VPMULUDQ  const2_Lateness<>+0(SB), Y1, Y8
+	VPSRLQ    $0x20, Y5, Y5
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y8, Y8
+	VPOR      Y0, Y5, Y5
+	VPOR      Y12, Y9, Y9
+	VPOR      Y6, Y4, Y4
+	VPOR      Y10, Y8, Y8
+	VPSRLD    $0x05, Y5, Y0
+	VPSRLD    $0x05, Y9, Y6
+	VPSRLD    $0x05, Y4, Y10
+	VPSRLD    $0x05, Y8, Y12
+	VPSRLD    $0x07, Y5, Y5
+	VPSRLD    $0x07, Y9, Y9
+	VPSRLD    $0x07, Y4, Y4
+	VPSRLD    $0x07, Y8, Y8
+	VMOVDQU   Y3, 1216(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y13, Y3
+	VMOVDQU   Y7, 1248(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y15, Y7
+	VPMULLD   const25_Lateness<>+0(SB), Y2, Y14
+	VMOVDQU   Y11, 1280(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y1, Y11
+	VPSRLD    $0x02, Y13, Y13
+	VPSRLD    $0x02, Y15, Y15
+	VPSRLD    $0x02, Y2, Y2
+	VPSRLD    $0x02, Y1, Y1
+	VPADDD    Y13, Y3, Y3
+	VPADDD    Y15, Y7, Y7
+	VPADDD    Y2, Y14, Y14
+	VPADDD    Y1, Y11, Y11
+	VPSUBD    Y0, Y3, Y3
+	VPSUBD    Y6, Y7, Y7
+	VPSUBD    Y10, Y14, Y14
+	VPSUBD    Y12, Y11, Y11
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y9, Y7, Y7
+	VPADDD    Y4, Y14, Y14
+	VPADDD    Y8, Y11, Y11
+	VMOVDQU   1056(R14), Y0
+	VPADDD    const15_Lateness<>+0(SB), Y0, Y1
+	VMOVDQU   1024(R14), Y2
+	VPADDD    const15_Lateness<>+0(SB), Y2, Y4
+	VMOVDQU   992(R14), Y5
+	VPADDD    const15_Lateness<>+0(SB), Y5, Y6
+	VMOVDQU   960(R14), Y8
+	VPADDD    const15_Lateness<>+0(SB), Y8, Y9
+	VMOVDQU   1280(R14), Y10
+	VPBLENDVB Y10, Y1, Y0, Y10
+	VMOVDQU   544(R14), Y0
+	VPBLENDVB Y0, Y4, Y2, Y0
+	VMOVDQU   672(R14), Y1
+	VPBLENDVB Y1, Y6, Y5, Y1
+	VMOVDQU   1088(R14), Y2
+	VPBLENDVB Y2, Y9, Y8, Y2
+	VPMULLD   const26_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const26_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const26_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const26_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const27_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const27_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const27_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const27_Lateness<>+0(SB), Y2, Y2
+	VPSRLD    $0x05, Y10, Y10
+	VPSRLD    $0x05, Y0, Y0
+	VPSRLD    $0x05, Y1, Y1
+	VPSRLD    $0x05, Y2, Y2
+	VPADDD    Y10, Y3, Y3
+	VPADDD    Y0, Y7, Y7
+	VPADDD    Y1, Y14, Y14
+	VPADDD    Y2, Y11, Y11
+	VPADDD    const28_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const28_Lateness<>+0(SB), Y7, Y7
+	VPADDD    const28_Lateness<>+0(SB), Y14, Y14
+	VPADDD    const28_Lateness<>+0(SB), Y11, Y11
+	VMOVDQU   const10_Lateness<>+0(SB), Y0
+	VMOVDQU   928(R14), Y1
+	VPCMPGTD  Y1, Y0, Y2
+	VMOVDQU   896(R14), Y4
+	VPCMPGTD  Y4, Y0, Y5
+	VMOVDQU   864(R14), Y6
+	VPCMPGTD  Y6, Y0, Y8
+	VMOVDQU   832(R14), Y9
+	VPCMPGTD  Y9, Y0, Y0
+	VMOVDQU   1216(R14), Y10
+	VPBLENDVB Y2, 1248(R14), Y10, Y10
+	VMOVDQU   1152(R14), Y12
+	VPBLENDVB Y5, 1184(R14), Y12, Y12
+	VMOVDQU   640(R14), Y13
+	VPBLENDVB Y8, 1120(R14), Y13, Y13
+	VMOVDQU   608(R14), Y15
+	VPBLENDVB Y0, 768(R14), Y15, Y15
+	VMOVDQU   Y11, 768(R14)
+	VPSRLQ    $0x20, Y10, Y11
+	VMOVDQU   Y14, 608(R14)
+	VPSRLQ    $0x20, Y12, Y14
+	VMOVDQU   Y7, 1120(R14)
+	VPSRLQ    $0x20, Y13, Y7
+	VMOVDQU   Y3, 640(R14)
+	VPSRLQ    $0x20, Y15, Y3
+	VPMULUDQ  96(R14), Y11, Y11
+	VPMULUDQ  96(R14), Y14, Y14
+	VPMULUDQ  96(R14), Y7, Y7
+	VPMULUDQ  96(R14), Y3, Y3
+	VPAND     const5_Lateness<>+0(SB), Y11, Y11
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y3, Y3
+	VPMULUDQ  const2_Lateness<>+0(SB), Y10, Y9
+	VPMULUDQ  const2_Lateness<>+0(SB), Y12, Y6
+	VPMULUDQ  const2_Lateness<>+0(SB), Y13, Y4
+	VPMULUDQ  const2_Lateness<>+0(SB), Y15, Y1
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y6, Y6
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y1, Y1
+	VPOR      Y11, Y9, Y9
+	VPOR      Y14, Y6, Y6
+	VPOR      Y7, Y4, Y4
+	VPOR      Y3, Y1, Y1
+	VPSRLD    $0x05, Y9, Y3
+	VPSRLD    $0x05, Y6, Y7
+	VPSRLD    $0x05, Y4, Y11
+	VPSRLD    $0x05, Y1, Y14
+	VPSRLD    $0x07, Y9, Y9
+	VPSRLD    $0x07, Y6, Y6
+	VPSRLD    $0x07, Y4, Y4
+	VPSRLD    $0x07, Y1, Y1
+	VMOVDQU   Y0, 1184(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y10, Y0
+	VMOVDQU   Y8, 1152(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y12, Y8
+	VMOVDQU   Y5, 1248(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y13, Y5
+	VMOVDQU   Y2, 1216(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y15, Y2
+	VPSRLD    $0x02, Y10, Y10
+	VPSRLD    $0x02, Y12, Y12
+	VPSRLD    $0x02, Y13, Y13
+	VPSRLD    $0x02, Y15, Y15
+	VPADDD    Y10, Y0, Y0
+	VPADDD    Y12, Y8, Y8
+	VPADDD    Y13, Y5, Y5
+	VPADDD    Y15, Y2, Y2
+	VPSUBD    Y3, Y0, Y0
+	VPSUBD    Y7, Y8, Y8
+	VPSUBD    Y11, Y5, Y5
+	VPSUBD    Y14, Y2, Y2
+	VPADDD    Y9, Y0, Y0
+	VPADDD    Y6, Y8, Y8
+	VPADDD    Y4, Y5, Y5
+	VPADDD    Y1, Y2, Y2
+	VMOVDQU   928(R14), Y1
+	VPADDD    const15_Lateness<>+0(SB), Y1, Y3
+	VMOVDQU   896(R14), Y4
+	VPADDD    const15_Lateness<>+0(SB), Y4, Y6
+	VMOVDQU   864(R14), Y7
+	VPADDD    const15_Lateness<>+0(SB), Y7, Y9
+	VMOVDQU   832(R14), Y10
+	VPADDD    const15_Lateness<>+0(SB), Y10, Y11
+	VMOVDQU   1216(R14), Y12
+	VPBLENDVB Y12, Y3, Y1, Y12
+	VMOVDQU   1248(R14), Y1
+	VPBLENDVB Y1, Y6, Y4, Y1
+	VMOVDQU   1152(R14), Y3
+	VPBLENDVB Y3, Y9, Y7, Y3
+	VMOVDQU   1184(R14), Y4
+	VPBLENDVB Y4, Y11, Y10, Y4
+	VPMULLD   const26_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const26_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const26_Lateness<>+0(SB), Y3, Y3
+	VPMULLD   const26_Lateness<>+0(SB), Y4, Y4
+	VPADDD    const27_Lateness<>+0(SB), Y12, Y12
+	VPADDD    const27_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const27_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const27_Lateness<>+0(SB), Y4, Y4
+	VPSRLD    $0x05, Y12, Y12
+	VPSRLD    $0x05, Y1, Y1
+	VPSRLD    $0x05, Y3, Y3
+	VPSRLD    $0x05, Y4, Y4
+	VPADDD    Y12, Y0, Y0
+	VPADDD    Y1, Y8, Y8
+	VPADDD    Y3, Y5, Y5
+	VPADDD    Y4, Y2, Y2
+	VPADDD    const28_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const28_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const28_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const28_Lateness<>+0(SB), Y2, Y2
+	VMOVDQU   640(R14), Y1
+	VPSUBD    Y0, Y1, Y1
+	VMOVDQU   1120(R14), Y3
+	VPSUBD    Y8, Y3, Y3
+	VMOVDQU   608(R14), Y4
+	VPSUBD    Y5, Y4, Y4
+	VMOVDQU   768(R14), Y6
+	VPSUBD    Y2, Y6, Y6
+	VPMINSD   512(R14), Y1, Y1
+	VPMINSD   480(R14), Y3, Y3
+	VPMINSD   448(R14), Y4, Y4
+	VPMINSD   416(R14), Y6, Y6
+	VPADDD    Y1, Y0, Y0
+	VPADDD    Y3, Y8, Y8
+	VPADDD    Y4, Y5, Y5
+	VPADDD    Y6, Y2, Y2
+	VPADDD    const23_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const23_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const23_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const23_Lateness<>+0(SB), Y2, Y2
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
 	MOVQ     16(R14), DX
-	VMOVDQU  (DX)(BX*4), Y0
-	VPCMPGTD Y9, Y0, Y0
+	VMOVDQU  (DX)(BX*4), Y1
+	VPCMPGTD Y0, Y1, Y1
+	MOVQ     16(R14), DX
+	VMOVDQU  32(DX)(BX*4), Y3
+	VPCMPGTD Y8, Y3, Y3
+	MOVQ     16(R14), DX
+	VMOVDQU  64(DX)(BX*4), Y4
+	VPCMPGTD Y5, Y4, Y4
+	MOVQ     16(R14), DX
+	VMOVDQU  96(DX)(BX*4), Y6
+	VPCMPGTD Y2, Y6, Y6
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPXOR    X3, X3, X3
-	VPCMPGTD Y9, Y3, Y3
+	VPXOR    X7, X7, X7
+	VPCMPGTD Y0, Y7, Y0
+	VPCMPGTD Y8, Y7, Y8
+	VPCMPGTD Y5, Y7, Y5
+	VPCMPGTD Y2, Y7, Y7
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VPBROADCASTB (R9), Y4
-	VPBROADCASTB (R10), Y5
-	VPAND        Y5, Y4, Y7
+	VPBROADCASTB (R9), Y2
+	VPBROADCASTB 1(R9), Y9
+	VPBROADCASTB 2(R9), Y10
+	VPBROADCASTB 3(R9), Y11
+	VPBROADCASTB (R10), Y12
+	VPBROADCASTB 1(R10), Y13
+	VPBROADCASTB 2(R10), Y14
+	VPBROADCASTB 3(R10), Y15
+	VMOVDQU      Y7, 416(R14)
+	VPAND        Y12, Y2, Y7
+	VMOVDQU      Y5, 448(R14)
+	VPAND        Y13, Y9, Y5
+	VMOVDQU      Y8, 480(R14)
+	VPAND        Y14, Y10, Y8
+	VMOVDQU      Y0, 512(R14)
+	VPAND        Y15, Y11, Y0
 	VPAND        const29_Lateness<>+0(SB), Y7, Y7
+	VPAND        const29_Lateness<>+0(SB), Y5, Y5
+	VPAND        const29_Lateness<>+0(SB), Y8, Y8
+	VPAND        const29_Lateness<>+0(SB), Y0, Y0
 	VPCMPEQD     const29_Lateness<>+0(SB), Y7, Y7
-	VPAND        Y7, Y0, Y0
-	VPAND        Y14, Y0, Y0
-	VPBROADCASTB (DI), Y7
-	VPBROADCASTB (R8), Y8
-	VPAND        Y8, Y7, Y7
+	VPCMPEQD     const29_Lateness<>+0(SB), Y5, Y5
+	VPCMPEQD     const29_Lateness<>+0(SB), Y8, Y8
+	VPCMPEQD     const29_Lateness<>+0(SB), Y0, Y0
+	VPAND        Y7, Y1, Y1
+	VPAND        Y5, Y3, Y3
+	VPAND        Y8, Y4, Y4
+	VPAND        Y0, Y6, Y6
+	VPAND        const16_Lateness<>+0(SB), Y1, Y1
+	VPAND        const16_Lateness<>+0(SB), Y3, Y3
+	VPAND        const16_Lateness<>+0(SB), Y4, Y4
+	VPAND        const16_Lateness<>+0(SB), Y6, Y6
+	VPBROADCASTB (DI), Y0
+	VPBROADCASTB 1(DI), Y5
+	VPBROADCASTB 2(DI), Y7
+	VPBROADCASTB 3(DI), Y8
+	VMOVDQU      Y6, 768(R14)
+	VPBROADCASTB (R8), Y6
+	VMOVDQU      Y4, 608(R14)
+	VPBROADCASTB 1(R8), Y4
+	VMOVDQU      Y3, 1120(R14)
+	VPBROADCASTB 2(R8), Y3
+	VMOVDQU      Y1, 640(R14)
+	VPBROADCASTB 3(R8), Y1
+	VPAND        Y6, Y0, Y0
+	VPAND        Y4, Y5, Y5
+	VPAND        Y3, Y7, Y7
+	VPAND        Y1, Y8, Y8
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPAND      Y4, Y7, Y4
+	VPAND      Y2, Y0, Y2
+	VPAND      Y9, Y5, Y9
+	VPAND      Y10, Y7, Y10
+	VPAND      Y11, Y8, Y11
+	VPAND      const29_Lateness<>+0(SB), Y0, Y0
+	VPAND      const29_Lateness<>+0(SB), Y5, Y5
 	VPAND      const29_Lateness<>+0(SB), Y7, Y7
+	VPAND      const29_Lateness<>+0(SB), Y8, Y8
+	VPCMPEQD   const29_Lateness<>+0(SB), Y0, Y0
+	VPCMPEQD   const29_Lateness<>+0(SB), Y5, Y5
 	VPCMPEQD   const29_Lateness<>+0(SB), Y7, Y7
-	VPAND      Y5, Y4, Y4
-	VPAND      const29_Lateness<>+0(SB), Y4, Y4
-	VPCMPEQD   const29_Lateness<>+0(SB), Y4, Y4
-	VMOVDQU    const30_Lateness<>+0(SB), Y5
-	VPCMPGTD   Y6, Y5, Y5
-	VPXOR      Y3, Y5, Y5
-	VPCMPGTD   const31_Lateness<>+0(SB), Y6, Y3
+	VPCMPEQD   const29_Lateness<>+0(SB), Y8, Y8
+	VPAND      Y12, Y2, Y2
+	VPAND      Y13, Y9, Y9
+	VPAND      Y14, Y10, Y10
+	VPAND      Y15, Y11, Y11
+	VPAND      const29_Lateness<>+0(SB), Y2, Y2
+	VPAND      const29_Lateness<>+0(SB), Y9, Y9
+	VPAND      const29_Lateness<>+0(SB), Y10, Y10
+	VPAND      const29_Lateness<>+0(SB), Y11, Y11
+	VPCMPEQD   const29_Lateness<>+0(SB), Y2, Y2
+	VPCMPEQD   const29_Lateness<>+0(SB), Y9, Y9
+	VPCMPEQD   const29_Lateness<>+0(SB), Y10, Y10
+	VPCMPEQD   const29_Lateness<>+0(SB), Y11, Y11
+	VMOVDQU    const30_Lateness<>+0(SB), Y1
+	VMOVDQU    736(R14), Y3
+	VPCMPGTD   Y3, Y1, Y4
+	VMOVDQU    576(R14), Y6
+	VPCMPGTD   Y6, Y1, Y12
+	VMOVDQU    704(R14), Y13
+	VPCMPGTD   Y13, Y1, Y14
+	VMOVDQU    800(R14), Y15
+	VPCMPGTD   Y15, Y1, Y1
+	VPXOR      512(R14), Y4, Y4
+	VPXOR      480(R14), Y12, Y12
+	VPXOR      448(R14), Y14, Y14
+	VPXOR      416(R14), Y1, Y1
+	VPCMPGTD   const31_Lateness<>+0(SB), Y3, Y3
+	VPCMPGTD   const31_Lateness<>+0(SB), Y6, Y6
+	VPCMPGTD   const31_Lateness<>+0(SB), Y13, Y13
+	VPCMPGTD   const31_Lateness<>+0(SB), Y15, Y15
+	VMOVDQU    Y8, 416(R14)
 	VMOVDQU    const32_Lateness<>+0(SB), Y8
-	VPCMPGTD   Y6, Y8, Y8
-	VPOR       Y5, Y3, Y3
+	VPCMPGTD   736(R14), Y8, Y8
+	VMOVDQU    Y7, 736(R14)
+	VMOVDQU    const32_Lateness<>+0(SB), Y7
+	VPCMPGTD   576(R14), Y7, Y7
+	VMOVDQU    Y5, 576(R14)
+	VMOVDQU    const32_Lateness<>+0(SB), Y5
+	VPCMPGTD   704(R14), Y5, Y5
+	VMOVDQU    Y0, 704(R14)
+	VMOVDQU    const32_Lateness<>+0(SB), Y0
+	VPCMPGTD   800(R14), Y0, Y0
+	VPOR       Y4, Y3, Y3
+	VPOR       Y12, Y6, Y6
+	VPOR       Y14, Y13, Y13
+	VPOR       Y1, Y15, Y15
 	VPOR       Y3, Y8, Y8
-	VPAND      Y4, Y8, Y8
-	VMOVDQU    Y2, (R12)(BX*4)
+	VPOR       Y6, Y7, Y7
+	VPOR       Y13, Y5, Y5
+	VPOR       Y15, Y0, Y0
+	VPAND      Y2, Y8, Y8
+	VPAND      Y9, Y7, Y7
+	VPAND      Y10, Y5, Y5
+	VPAND      Y11, Y0, Y0
+	VMOVDQU    384(R14), Y1
+	VMOVDQU    Y1, (R12)(BX*4)
+	VMOVDQU    352(R14), Y1
+	VMOVDQU    Y1, 32(R12)(BX*4)
+	VMOVDQU    320(R14), Y1
+	VMOVDQU    Y1, 64(R12)(BX*4)
+	VMOVDQU    288(R14), Y1
+	VMOVDQU    Y1, 96(R12)(BX*4)
+	VMOVDQU    256(R14), Y1
 	MOVQ       (R14), DX
 	VMOVDQU    Y1, (DX)(BX*4)
+	VMOVDQU    224(R14), Y1
+	MOVQ       (R14), DX
+	VMOVDQU    Y1, 32(DX)(BX*4)
+	VMOVDQU    192(R14), Y1
+	MOVQ       (R14), DX
+	VMOVDQU    Y1, 64(DX)(BX*4)
+	VMOVDQU    160(R14), Y1
+	MOVQ       (R14), DX
+	VMOVDQU    Y1, 96(DX)(BX*4)
+	VMOVDQU    640(R14), Y1
 	MOVQ       24(R14), DX
-	VMOVDQU    Y0, (DX)(BX*4)
-	VMOVMSKPS  Y7, AX
+	VMOVDQU    Y1, (DX)(BX*4)
+	VMOVDQU    1120(R14), Y1
+	MOVQ       24(R14), DX
+	VMOVDQU    Y1, 32(DX)(BX*4)
+	VMOVDQU    608(R14), Y1
+	MOVQ       24(R14), DX
+	VMOVDQU    Y1, 64(DX)(BX*4)
+	VMOVDQU    768(R14), Y1
+	MOVQ       24(R14), DX
+	VMOVDQU    Y1, 96(DX)(BX*4)
+	VMOVDQU    704(R14), Y1
+	VMOVMSKPS  Y1, AX
 	MOVB       AL, (SI)
 	VMOVMSKPS  Y8, AX
 	MOVB       AL, (R11)
+	VMOVDQU    576(R14), Y1
+	VMOVMSKPS  Y1, AX
+	MOVB       AL, 1(SI)
+	VMOVMSKPS  Y7, AX
+	MOVB       AL, 1(R11)
+	VMOVDQU    736(R14), Y1
+	VMOVMSKPS  Y1, AX
+	MOVB       AL, 2(SI)
+	VMOVMSKPS  Y5, AX
+	MOVB       AL, 2(R11)
+	VMOVDQU    416(R14), Y1
+	VMOVMSKPS  Y1, AX
+	MOVB       AL, 3(SI)
+	VMOVMSKPS  Y0, AX
+	MOVB       AL, 3(R11)
 	PREFETCHT0 1024(R13)(BX*4)
+	PREFETCHT0 1088(R13)(BX*4)
 	MOVQ       8(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
+	MOVQ       8(R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
 	MOVQ       16(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	ADDQ       $0x00000001, SI
-	ADDQ       $0x00000001, DI
-	ADDQ       $0x00000001, R8
-	ADDQ       $0x00000001, R9
-	ADDQ       $0x00000001, R10
-	ADDQ       $0x00000001, R11
-	ADDQ       $0x00000008, BX
+	MOVQ       16(R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000004, R8
+	ADDQ       $0x00000004, R9
+	ADDQ       $0x00000004, R10
+	ADDQ       $0x00000004, R11
+	ADDQ       $0x00000020, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
 	VZEROUPPER
@@ -22677,7 +23385,7 @@ loop:
 
 // func lanewiseAvx512_Lateness_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Lateness_1(SB), $256-32
+TEXT ·lanewiseAvx512_Lateness_1(SB), $704-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -22720,266 +23428,432 @@ TEXT ·lanewiseAvx512_Lateness_1(SB), $256-32
 	VMOVDQU64 const34_Lateness<>+0(SB), Z30
 	VMOVDQU64 const35_Lateness<>+0(SB), Z29
 	VMOVDQU64 const36_Lateness<>+0(SB), Z28
-	VMOVDQU64 const37_Lateness<>+0(SB), Z27
 
 	// year(l_shipdate)
 	VMOVDQU64 const37_Lateness<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z26
+	VMOVDQU64 Z0, Z27
+	VMOVDQU64 const37_Lateness<>+0(SB), Z26
 	VMOVDQU64 const38_Lateness<>+0(SB), Z25
 	VMOVDQU64 const39_Lateness<>+0(SB), Z24
 	VMOVDQU64 const40_Lateness<>+0(SB), Z23
 	VMOVDQU64 const41_Lateness<>+0(SB), Z22
 	VMOVDQU64 const42_Lateness<>+0(SB), Z21
 	VMOVDQU64 const43_Lateness<>+0(SB), Z20
-	VMOVDQU64 const44_Lateness<>+0(SB), Z19
-	VMOVDQU64 const45_Lateness<>+0(SB), Z18
-	VMOVDQU64 const45_Lateness<>+0(SB), Z0
-	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z17
-	VMOVDQU64 const46_Lateness<>+0(SB), Z16
-	VMOVDQU64 const47_Lateness<>+0(SB), Z15
-	VMOVDQU64 const48_Lateness<>+0(SB), Z14
-	VMOVDQU64 const49_Lateness<>+0(SB), Z13
-	VMOVDQU64 const50_Lateness<>+0(SB), Z12
-	VMOVDQU64 const51_Lateness<>+0(SB), Z11
-
-	// (l_commitdate + INTERVAL '1' MONTH)
-	VMOVDQU64 const51_Lateness<>+0(SB), Z0
-	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z10
-
-	// quarter(l_shipdate)
-	VMOVDQU64 const52_Lateness<>+0(SB), Z0
+	VMOVDQU64 const44_Lateness<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
 	VMOVDQU64 Z0, 64(R14)
+
+	// (l_commitdate + INTERVAL '1' MONTH)
+	VMOVDQU64 const45_Lateness<>+0(SB), Z0
+	VPSRLQ    $0x20, Z0, Z0
+	VMOVDQU64 Z0, 128(R14)
+
+	// quarter(l_shipdate)
+	VMOVDQU64 const46_Lateness<>+0(SB), Z0
+	VPSRLQ    $0x20, Z0, Z0
+	VMOVDQU64 Z0, 192(R14)
 	PCALIGN   $0x20
 
 loop:
 	KMOVW (DI), K1
-	KMOVW (R8), K2
-	KANDQ K2, K1, K1
-
-	// year(l_shipdate)
-	VPADDD    (R13)(BX*4), Z23, Z0
-	VPMULUDQ  Z27, Z0, Z1
-	VPSRLQ    $0x20, Z1, Z1
-	VPSRLQ    $0x20, Z0, Z2
-	VPMULUDQ  Z26, Z2, Z2
-	VPANDQ    Z31, Z2, Z2
-	VPORQ     Z2, Z1, Z1
-	VPSRLD    $0x0f, Z1, Z1
-	VPMULLD   Z25, Z1, Z2
-	VPADDD    Z22, Z1, Z1
-	VPMULLD   Z21, Z1, Z1
-	VPSUBD    Z2, Z0, Z0
-	VPADDD    Z20, Z0, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VPADDD    Z28, Z0, Z0
-	VPMULUDQ  Z27, Z0, Z2
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z0, Z3
-	VPMULUDQ  Z26, Z3, Z3
-	VPANDQ    Z31, Z3, Z3
-	VPORQ     Z3, Z2, Z2
-	VPSRLD    $0x0f, Z2, Z2
-	VPMULLD   Z25, Z2, Z3
-	VPMULLD   Z19, Z2, Z2
-	VPADDD    Z2, Z1, Z1
-	VPSUBD    Z3, Z0, Z0
-	VPORQ     Z28, Z0, Z0
-	VPMULUDQ  Z18, Z0, Z2
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z0, Z3
-	VPMULUDQ  Z17, Z3, Z3
-	VPANDQ    Z31, Z3, Z3
-	VPORQ     Z3, Z2, Z2
-	VPSRLD    $0x07, Z2, Z2
-	VPADDD    Z1, Z2, Z1
-	VPMULLD   Z16, Z2, Z2
-	VPSUBD    Z2, Z0, Z0
-	VPSRLD    $0x02, Z0, Z0
-	VPMULLD   Z15, Z0, Z0
-	VPADDD    Z14, Z0, Z0
-	VPSRLD    $0x10, Z0, Z0
-	VPCMPD    $0x01, Z0, Z30, K2
-	VPADDD    Z29, Z1, Z2
-	VPBLENDMD Z2, Z1, K2, Z1
-
-	// quarter(l_shipdate)
-	VPADDD    Z13, Z0, Z2
-	VPBLENDMD Z2, Z0, K2, Z0
-	VPADDD    const53_Lateness<>+0(SB), Z0, Z0
-	VPMULUDQ  const52_Lateness<>+0(SB), Z0, Z2
-	VPSRLQ    $0x20, Z0, Z0
-	VPMULUDQ  64(R14), Z0, Z0
-	VPANDQ    Z31, Z0, Z0
-	VPSRLQ    $0x20, Z2, Z2
-	VPORQ     Z0, Z2, Z2
-	VPSRLD    $0x01, Z2, Z2
-
-	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
-	KMOVW (R9), K2
-	KANDQ K2, K1, K3
-	KMOVW (R10), K4
+	KMOVW 2(DI), K2
+	KMOVW (R8), K3
+	KMOVW 2(R8), K4
+	KANDQ K3, K1, K1
 	KANDQ K4, K2, K2
 
+	// year(l_shipdate)
+	VPADDD     (R13)(BX*4), Z23, Z0
+	VPADDD     64(R13)(BX*4), Z23, Z1
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z27, Z2, Z2
+	VPMULUDQ   Z27, Z3, Z3
+	VPMULUDQ   Z26, Z0, Z4
+	VPMULUDQ   Z26, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
+	VPMULLD    Z25, Z2, Z4
+	VPMULLD    Z25, Z3, Z5
+	VPADDD     Z22, Z2, Z2
+	VPADDD     Z22, Z3, Z3
+	VPMULLD    Z21, Z2, Z2
+	VPMULLD    Z21, Z3, Z3
+	VPSUBD     Z4, Z0, Z0
+	VPSUBD     Z5, Z1, Z1
+	VPADDD     Z20, Z0, Z0
+	VPADDD     Z20, Z1, Z1
+	VPSLLD     $0x02, Z0, Z0
+	VPSLLD     $0x02, Z1, Z1
+	VPADDD     Z28, Z0, Z0
+	VPADDD     Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z27, Z4, Z4
+	VPMULUDQ   Z27, Z5, Z5
+	VPMULUDQ   Z26, Z0, Z6
+	VPMULUDQ   Z26, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
+	VPMULLD    Z25, Z4, Z6
+	VPMULLD    Z25, Z5, Z7
+	VPMULLD    const47_Lateness<>+0(SB), Z4, Z4
+	VPMULLD    const47_Lateness<>+0(SB), Z5, Z5
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z3, Z3
+	VPSUBD     Z6, Z0, Z0
+	VPSUBD     Z7, Z1, Z1
+	VPORQ      Z28, Z0, Z0
+	VPORQ      Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   64(R14), Z4, Z4
+	VPMULUDQ   64(R14), Z5, Z5
+	VPMULUDQ   const44_Lateness<>+0(SB), Z0, Z6
+	VPMULUDQ   const44_Lateness<>+0(SB), Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
+	VPADDD     Z2, Z4, Z2
+	VPADDD     Z3, Z5, Z3
+	VPMULLD    const48_Lateness<>+0(SB), Z4, Z4
+	VPMULLD    const48_Lateness<>+0(SB), Z5, Z5
+	VPSUBD     Z4, Z0, Z0
+	VPSUBD     Z5, Z1, Z1
+	VPSRLD     $0x02, Z0, Z0
+	VPSRLD     $0x02, Z1, Z1
+	VPMULLD    const49_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const49_Lateness<>+0(SB), Z1, Z1
+	VPADDD     const50_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const50_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x10, Z0, Z0
+	VPSRLD     $0x10, Z1, Z1
+	VPCMPD     $0x01, Z0, Z30, K3
+	VPCMPD     $0x01, Z1, Z30, K4
+	VPADDD     Z29, Z2, K3, Z2
+	VPADDD     Z29, Z3, K4, Z3
+
+	// quarter(l_shipdate)
+	VPADDD     const51_Lateness<>+0(SB), Z0, K3, Z0
+	VPADDD     const51_Lateness<>+0(SB), Z1, K4, Z1
+	VPADDD     const52_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const52_Lateness<>+0(SB), Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   const46_Lateness<>+0(SB), Z0, Z0
+	VPMULUDQ   const46_Lateness<>+0(SB), Z1, Z1
+	VPSRLQ     $0x20, Z0, Z0
+	VPSRLQ     $0x20, Z1, Z1
+	VPMULUDQ   192(R14), Z4, Z4
+	VPMULUDQ   192(R14), Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z1, Z5
+	VPSRLD     $0x01, Z4, Z4
+	VPSRLD     $0x01, Z5, Z5
+
+	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
+	KMOVW (R9), K3
+	KMOVW 2(R9), K4
+	KANDQ K3, K1, K5
+	KANDQ K4, K2, K6
+	KMOVQ K2, 256(R14)
+	KMOVW (R10), K2
+	KMOVQ K1, 320(R14)
+	KMOVW 2(R10), K1
+	KANDQ K2, K3, K3
+	KANDQ K1, K4, K4
+
 	// (l_commitdate + INTERVAL '1' MONTH)
-	KANDQ     K4, K3, K3
-	MOVQ      8(R14), DX
-	VPADDD    (DX)(BX*4), Z23, Z0
-	VPMULUDQ  Z27, Z0, Z3
-	VPSRLQ    $0x20, Z3, Z3
-	VPSRLQ    $0x20, Z0, Z4
-	VPMULUDQ  Z26, Z4, Z4
-	VPANDQ    Z31, Z4, Z4
-	VPORQ     Z4, Z3, Z3
-	VPSRLD    $0x0f, Z3, Z3
-	VPMULLD   Z25, Z3, Z4
-	VPADDD    Z22, Z3, Z3
-	VPMULLD   Z21, Z3, Z3
-	VPSUBD    Z4, Z0, Z0
-	VPADDD    Z20, Z0, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VPADDD    Z28, Z0, Z0
-	VPMULUDQ  Z27, Z0, Z4
-	VPSRLQ    $0x20, Z4, Z4
-	VPSRLQ    $0x20, Z0, Z5
-	VPMULUDQ  Z26, Z5, Z5
-	VPANDQ    Z31, Z5, Z5
-	VPORQ     Z5, Z4, Z4
-	VPSRLD    $0x0f, Z4, Z4
-	VPMULLD   Z25, Z4, Z5
-	VPMULLD   Z19, Z4, Z4
-	VPADDD    Z4, Z3, Z3
-	VPSUBD    Z5, Z0, Z0
-	VPORQ     Z28, Z0, Z0
-	VPMULUDQ  Z18, Z0, Z4
-	VPSRLQ    $0x20, Z4, Z4
-	VPSRLQ    $0x20, Z0, Z5
-	VPMULUDQ  Z17, Z5, Z5
-	VPANDQ    Z31, Z5, Z5
-	VPORQ     Z5, Z4, Z4
-	VPSRLD    $0x07, Z4, Z4
-	VPADDD    Z3, Z4, Z3
-	VPMULLD   Z16, Z4, Z4
-	VPSUBD    Z4, Z0, Z0
-	VPSRLD    $0x02, Z0, Z0
-	VPMULLD   Z15, Z0, Z0
-	VPADDD    Z14, Z0, Z0
-	VPSRLD    $0x10, Z0, Z4
-	VPANDQ    const54_Lateness<>+0(SB), Z0, Z0
-	VPMULLD   const55_Lateness<>+0(SB), Z0, Z0
-	VPSRLD    $0x1a, Z0, Z0
-	VPADDD    Z29, Z0, Z0
-	VPCMPD    $0x01, Z4, Z30, K4
-	VPADDD    Z13, Z4, Z5
-	VPBLENDMD Z5, Z4, K4, Z4
-	VPADDD    Z29, Z4, Z5
-	VPCMPD    $0x01, Z29, Z5, K5
-	VPADDD    const56_Lateness<>+0(SB), Z4, Z6
-	VPADDD    const57_Lateness<>+0(SB), Z4, Z4
-	VPCMPD    $0x01, Z5, Z30, K6
-	VPBLENDMD Z4, Z5, K6, Z5
-	VPBLENDMD Z6, Z5, K5, Z5
-	KMOVQ     K1, 128(R14)
-	VPCMPD    $0x01, Z28, Z5, K1
-	VPADDD    Z29, Z3, Z4
-	VPBLENDMD Z4, Z3, K4, Z3
-	VPADDD    Z24, Z3, Z4
-	VPADDD    Z29, Z3, Z6
-	VPBLENDMD Z6, Z3, K6, Z3
-	VPBLENDMD Z4, Z3, K5, Z3
-	VPADDD    const58_Lateness<>+0(SB), Z3, Z4
-	VPADDD    Z24, Z4, Z6
-	VPBLENDMD Z6, Z4, K1, Z7
-	VPMULLD   Z12, Z7, Z8
-	VPSRLD    $0x02, Z7, Z9
-	VPADDD    Z9, Z8, Z8
-	VPMULUDQ  Z11, Z7, Z9
-	VPSRLQ    $0x20, Z7, Z7
-	VPMULUDQ  Z10, Z7, Z7
-	VPANDQ    Z31, Z7, Z7
-	VPSRLQ    $0x20, Z9, Z9
-	VPORQ     Z7, Z9, Z9
-	VPSRLD    $0x05, Z9, Z7
-	VPSRLD    $0x07, Z9, Z9
-	VPSUBD    Z7, Z8, Z8
-	VPADDD    Z9, Z8, Z8
-	VPADDD    Z30, Z5, Z7
-	VPBLENDMD Z7, Z5, K1, Z7
-	VPADDD    Z29, Z5, Z5
-	VPMULLD   const59_Lateness<>+0(SB), Z7, Z7
-	VPADDD    const60_Lateness<>+0(SB), Z7, Z7
-	VPSRLD    $0x05, Z7, Z7
-	VPADDD    Z7, Z8, Z8
-	VPADDD    const61_Lateness<>+0(SB), Z8, Z8
-	VPCMPD    $0x01, Z28, Z5, K1
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPMULLD   Z12, Z4, Z6
-	VPSRLD    $0x02, Z4, Z7
-	VPADDD    Z7, Z6, Z6
-	VPMULUDQ  Z11, Z4, Z7
-	VPSRLQ    $0x20, Z4, Z4
-	VPMULUDQ  Z10, Z4, Z4
-	VPANDQ    Z31, Z4, Z4
-	VPSRLQ    $0x20, Z7, Z7
-	VPORQ     Z4, Z7, Z7
-	VPSRLD    $0x05, Z7, Z4
-	VPSRLD    $0x07, Z7, Z7
-	VPSUBD    Z4, Z6, Z6
-	VPADDD    Z7, Z6, Z6
-	VPADDD    Z30, Z5, Z4
-	VPBLENDMD Z4, Z5, K1, Z5
-	VPMULLD   const59_Lateness<>+0(SB), Z5, Z5
-	VPADDD    const60_Lateness<>+0(SB), Z5, Z5
-	VPSRLD    $0x05, Z5, Z5
-	VPADDD    Z5, Z6, Z6
-	VPADDD    const61_Lateness<>+0(SB), Z6, Z6
-	VPSUBD    Z8, Z6, Z6
-	VPMINSD   Z6, Z0, Z0
-	VPADDD    Z0, Z8, Z8
-	VPADDD    Z24, Z8, Z8
+	KANDQ      K2, K5, K5
+	KANDQ      K1, K6, K6
+	MOVQ       8(R14), DX
+	VPADDD     (DX)(BX*4), Z23, Z0
+	MOVQ       8(R14), DX
+	VPADDD     64(DX)(BX*4), Z23, Z1
+	VPSRLQ     $0x20, Z0, Z6
+	VPSRLQ     $0x20, Z1, Z7
+	VPMULUDQ   Z27, Z6, Z6
+	VPMULUDQ   Z27, Z7, Z7
+	VPMULUDQ   Z26, Z0, Z8
+	VPMULUDQ   Z26, Z1, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
+	VPMULLD    Z25, Z6, Z8
+	VPMULLD    Z25, Z7, Z9
+	VPADDD     Z22, Z6, Z6
+	VPADDD     Z22, Z7, Z7
+	VPMULLD    Z21, Z6, Z6
+	VPMULLD    Z21, Z7, Z7
+	VPSUBD     Z8, Z0, Z0
+	VPSUBD     Z9, Z1, Z1
+	VPADDD     Z20, Z0, Z0
+	VPADDD     Z20, Z1, Z1
+	VPSLLD     $0x02, Z0, Z0
+	VPSLLD     $0x02, Z1, Z1
+	VPADDD     Z28, Z0, Z0
+	VPADDD     Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z8
+	VPSRLQ     $0x20, Z1, Z9
+	VPMULUDQ   Z27, Z8, Z8
+	VPMULUDQ   Z27, Z9, Z9
+	VPMULUDQ   Z26, Z0, Z10
+	VPMULUDQ   Z26, Z1, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x0f, Z8, Z8
+	VPSRLD     $0x0f, Z9, Z9
+	VPMULLD    Z25, Z8, Z10
+	VPMULLD    Z25, Z9, Z11
+	VPMULLD    const47_Lateness<>+0(SB), Z8, Z8
+	VPMULLD    const47_Lateness<>+0(SB), Z9, Z9
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z9, Z7, Z7
+	VPSUBD     Z10, Z0, Z0
+	VPSUBD     Z11, Z1, Z1
+	VPORQ      Z28, Z0, Z0
+	VPORQ      Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z8
+	VPSRLQ     $0x20, Z1, Z9
+	VPMULUDQ   64(R14), Z8, Z8
+	VPMULUDQ   64(R14), Z9, Z9
+	VPMULUDQ   const44_Lateness<>+0(SB), Z0, Z10
+	VPMULUDQ   const44_Lateness<>+0(SB), Z1, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x07, Z8, Z8
+	VPSRLD     $0x07, Z9, Z9
+	VPADDD     Z6, Z8, Z6
+	VPADDD     Z7, Z9, Z7
+	VPMULLD    const48_Lateness<>+0(SB), Z8, Z8
+	VPMULLD    const48_Lateness<>+0(SB), Z9, Z9
+	VPSUBD     Z8, Z0, Z0
+	VPSUBD     Z9, Z1, Z1
+	VPSRLD     $0x02, Z0, Z0
+	VPSRLD     $0x02, Z1, Z1
+	VPMULLD    const49_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const49_Lateness<>+0(SB), Z1, Z1
+	VPADDD     const50_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const50_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x10, Z0, Z8
+	VPSRLD     $0x10, Z1, Z9
+	VPANDQ     const53_Lateness<>+0(SB), Z0, Z0
+	VPANDQ     const53_Lateness<>+0(SB), Z1, Z1
+	VPMULLD    const54_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const54_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x1a, Z0, Z0
+	VPSRLD     $0x1a, Z1, Z1
+	VPADDD     Z29, Z0, Z0
+	VPADDD     Z29, Z1, Z1
+	VPCMPD     $0x01, Z8, Z30, K1
+	VPCMPD     $0x01, Z9, Z30, K2
+	VPADDD     const51_Lateness<>+0(SB), Z8, K1, Z8
+	VPADDD     const51_Lateness<>+0(SB), Z9, K2, Z9
+	VPADDD     Z29, Z6, K1, Z6
+	VPADDD     Z29, Z7, K2, Z7
+	VPADDD     Z29, Z8, Z10
+	VPADDD     Z29, Z9, Z11
+	VPCMPD     $0x01, Z29, Z10, K1
+	VPCMPD     $0x01, Z29, Z11, K2
+	KMOVQ      K6, 384(R14)
+	VPCMPD     $0x01, Z10, Z30, K6
+	KMOVQ      K5, 448(R14)
+	VPCMPD     $0x01, Z11, Z30, K5
+	VPADDD     const55_Lateness<>+0(SB), Z8, K6, Z10
+	VPADDD     const55_Lateness<>+0(SB), Z9, K5, Z11
+	VMOVDQU64  Z6, Z12
+	VPADDD     Z29, Z6, K6, Z12
+	VMOVDQU64  Z7, Z13
+	VPADDD     Z29, Z7, K5, Z13
+	VPADDD     Z24, Z6, K1, Z12
+	VPADDD     Z24, Z7, K2, Z13
+	VPADDD     const56_Lateness<>+0(SB), Z8, K1, Z10
+	VPADDD     const56_Lateness<>+0(SB), Z9, K2, Z11
+	VPCMPD     $0x01, Z28, Z10, K1
+	VPCMPD     $0x01, Z28, Z11, K2
+	VPADDD     const57_Lateness<>+0(SB), Z12, Z6
+	VPADDD     const57_Lateness<>+0(SB), Z13, Z7
+	VMOVDQU64  Z6, Z8
+	VPADDD     Z24, Z6, K1, Z8
+	VMOVDQU64  Z7, Z9
+	VPADDD     Z24, Z7, K2, Z9
+	VMOVDQU64  Z10, Z14
+	VPADDD     Z30, Z10, K1, Z14
+	VMOVDQU64  Z11, Z15
+	VPADDD     Z30, Z11, K2, Z15
+	VPADDD     Z29, Z10, Z10
+	VPADDD     Z29, Z11, Z11
+	VPMULLD    const58_Lateness<>+0(SB), Z14, Z14
+	VPMULLD    const58_Lateness<>+0(SB), Z15, Z15
+	VPADDD     const59_Lateness<>+0(SB), Z14, Z14
+	VPADDD     const59_Lateness<>+0(SB), Z15, Z15
+	VPSRLD     $0x05, Z14, Z14
+	VPSRLD     $0x05, Z15, Z15
+	VPMULLD    const60_Lateness<>+0(SB), Z8, Z16
+	VPMULLD    const60_Lateness<>+0(SB), Z9, Z17
+	VPSRLD     $0x02, Z8, Z18
+	VPSRLD     $0x02, Z9, Z19
+	VPADDD     Z18, Z16, Z16
+	VPADDD     Z19, Z17, Z17
+	VPSRLQ     $0x20, Z8, Z18
+	VPSRLQ     $0x20, Z9, Z19
+	VPMULUDQ   const45_Lateness<>+0(SB), Z8, Z8
+	VPMULUDQ   const45_Lateness<>+0(SB), Z9, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPMULUDQ   128(R14), Z18, Z18
+	VPMULUDQ   128(R14), Z19, Z19
+	VPTERNLOGQ $0xec, Z31, Z8, Z18
+	VPTERNLOGQ $0xec, Z31, Z9, Z19
+	VPSRLD     $0x05, Z18, Z8
+	VPSRLD     $0x05, Z19, Z9
+	VPSRLD     $0x07, Z18, Z18
+	VPSRLD     $0x07, Z19, Z19
+	VPSUBD     Z8, Z16, Z16
+	VPSUBD     Z9, Z17, Z17
+	VPADDD     Z18, Z16, Z16
+	VPADDD     Z19, Z17, Z17
+	VPADDD     Z14, Z16, Z16
+	VPADDD     Z15, Z17, Z17
+	VPADDD     const61_Lateness<>+0(SB), Z16, Z16
+	VPADDD     const61_Lateness<>+0(SB), Z17, Z17
+	VPCMPD     $0x01, Z28, Z10, K1
+	VPCMPD     $0x01, Z28, Z11, K2
+	VPADDD     Z24, Z6, K1, Z6
+	VPADDD     Z24, Z7, K2, Z7
+	VPADDD     Z30, Z10, K1, Z10
+	VPADDD     Z30, Z11, K2, Z11
+	VPMULLD    const58_Lateness<>+0(SB), Z10, Z10
+	VPMULLD    const58_Lateness<>+0(SB), Z11, Z11
+	VPADDD     const59_Lateness<>+0(SB), Z10, Z10
+	VPADDD     const59_Lateness<>+0(SB), Z11, Z11
+	VPSRLD     $0x05, Z10, Z10
+	VPSRLD     $0x05, Z11, Z11
+	VPMULLD    const60_Lateness<>+0(SB), Z6, Z8
+	VPMULLD    const60_Lateness<>+0(SB), Z7, Z9
+	VPSRLD     $0x02, Z6, Z14
+	VPSRLD     $0x02, Z7, Z15
+	VPADDD     Z14, Z8, Z8
+	VPADDD     Z15, Z9, Z9
+	VPSRLQ     $0x20, Z6, Z14
+	VPSRLQ     $0x20, Z7, Z15
+	VPMULUDQ   const45_Lateness<>+0(SB), Z6, Z6
+	VPMULUDQ   const45_Lateness<>+0(SB), Z7, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPMULUDQ   128(R14), Z14, Z14
+	VPMULUDQ   128(R14), Z15, Z15
+	VPTERNLOGQ $0xec, Z31, Z6, Z14
+	VPTERNLOGQ $0xec, Z31, Z7, Z15
+	VPSRLD     $0x05, Z14, Z6
+	VPSRLD     $0x05, Z15, Z7
+	VPSRLD     $0x07, Z14, Z14
+	VPSRLD     $0x07, Z15, Z15
+	VPSUBD     Z6, Z8, Z8
+	VPSUBD     Z7, Z9, Z9
+	VPADDD     Z14, Z8, Z8
+	VPADDD     Z15, Z9, Z9
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z11, Z9, Z9
+	VPADDD     const61_Lateness<>+0(SB), Z8, Z8
+	VPADDD     const61_Lateness<>+0(SB), Z9, Z9
+	VPSUBD     Z16, Z8, Z8
+	VPSUBD     Z17, Z9, Z9
+	VPMINSD    Z8, Z0, Z0
+	VPMINSD    Z9, Z1, Z1
+	VPADDD     Z0, Z16, Z16
+	VPADDD     Z1, Z17, Z17
+	VPADDD     Z24, Z16, Z16
+	VPADDD     Z24, Z17, Z17
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
 	MOVQ   16(R14), DX
-	VPCMPD $0x01, (DX)(BX*4), Z8, K2, K2
+	VPCMPD $0x01, (DX)(BX*4), Z16, K3, K3
+	MOVQ   16(R14), DX
+	VPCMPD $0x01, 64(DX)(BX*4), Z17, K4, K4
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPCMPD $0x01, const62_Lateness<>+0(SB), Z8, K1
+	VPCMPD $0x01, const62_Lateness<>+0(SB), Z16, K1
+	VPCMPD $0x01, const62_Lateness<>+0(SB), Z17, K2
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VMOVDQU32.Z Z29, K2, Z0
+	VMOVDQU32.Z Z29, K3, Z0
+	VMOVDQU32.Z Z29, K4, Z1
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z3, K2
-	VMOVDQU64  const64_Lateness<>+0(SB), Z4
-	VPCMPD     $0x01, Z3, Z4, K4
-	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z3, K5
-	KXORQ      K1, K5, K5
-	KORQ       K5, K4, K4
-	KORQ       K4, K2, K2
-	KANDQ      K2, K3, K3
-	VMOVDQU64  Z1, (R12)(BX*4)
+	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z12, K3
+	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z13, K4
+	VMOVDQU64  const64_Lateness<>+0(SB), Z6
+	VPCMPD     $0x01, Z12, Z6, K5
+	VPCMPD     $0x01, Z13, Z6, K6
+	KMOVQ      K4, 512(R14)
+	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z12, K4
+	KMOVQ      K3, 576(R14)
+	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z13, K3
+	KXORQ      K1, K4, K4
+	KXORQ      K2, K3, K3
+	KORQ       K4, K5, K5
+	KORQ       K3, K6, K6
+	KMOVQ      576(R14), K1
+	KORQ       K5, K1, K1
+	KMOVQ      512(R14), K2
+	KORQ       K6, K2, K2
+	KMOVQ      448(R14), K3
+	KANDQ      K1, K3, K3
+	KMOVQ      384(R14), K1
+	KANDQ      K2, K1, K1
+	VMOVDQU64  Z2, (R12)(BX*4)
+	VMOVDQU64  Z3, 64(R12)(BX*4)
 	MOVQ       (R14), DX
-	VMOVDQU64  Z2, (DX)(BX*4)
+	VMOVDQU64  Z4, (DX)(BX*4)
+	MOVQ       (R14), DX
+	VMOVDQU64  Z5, 64(DX)(BX*4)
 	MOVQ       24(R14), DX
 	VMOVDQU64  Z0, (DX)(BX*4)
-	KMOVQ      128(R14), K1
-	KMOVW      K1, (SI)
+	MOVQ       24(R14), DX
+	VMOVDQU64  Z1, 64(DX)(BX*4)
+	KMOVQ      320(R14), K2
+	KMOVW      K2, (SI)
 	KMOVW      K3, (R11)
+	KMOVQ      256(R14), K2
+	KMOVW      K2, 2(SI)
+	KMOVW      K1, 2(R11)
 	PREFETCHT0 1024(R13)(BX*4)
+	PREFETCHT0 1088(R13)(BX*4)
 	MOVQ       8(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
+	MOVQ       8(R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
 	MOVQ       16(R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	ADDQ       $0x00000002, SI
-	ADDQ       $0x00000002, DI
-	ADDQ       $0x00000002, R8
-	ADDQ       $0x00000002, R9
-	ADDQ       $0x00000002, R10
-	ADDQ       $0x00000002, R11
-	ADDQ       $0x00000010, BX
+	MOVQ       16(R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000004, R8
+	ADDQ       $0x00000004, R9
+	ADDQ       $0x00000004, R10
+	ADDQ       $0x00000004, R11
+	ADDQ       $0x00000020, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
 	VZEROUPPER
@@ -22987,56 +23861,51 @@ loop:
 
 // func lanewiseAvx2_Lateness_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Lateness_3(SB), $224-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), R10
-	MOVQ    8(CX), R11
-	MOVQ    16(CX), R12
-	MOVQ    24(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    32(CX), DI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    40(CX), R8
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R8
-	MOVQ    48(CX), R13
-	MOVQ    56(CX), DX
-	MOVQ    DX, (R14)
-	MOVQ    64(CX), DX
-	MOVQ    DX, 8(R14)
-	MOVQ    72(CX), R9
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R9
-	VMOVDQU const0_Lateness<>+0(SB), Y15
-	VMOVDQU const1_Lateness<>+0(SB), Y14
-	VMOVDQU const2_Lateness<>+0(SB), Y13
-	VMOVDQU const16_Lateness<>+0(SB), Y12
-	VMOVDQU const3_Lateness<>+0(SB), Y11
+TEXT ·lanewiseAvx2_Lateness_3(SB), $1184-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), R10
+	MOVQ   8(CX), R11
+	MOVQ   16(CX), R12
+	MOVQ   24(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   32(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   40(CX), R8
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   48(CX), R13
+	MOVQ   56(CX), DX
+	MOVQ   DX, (R14)
+	MOVQ   64(CX), DX
+	MOVQ   DX, 8(R14)
+	MOVQ   72(CX), R9
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
 
 	// year(l_shipdate)
-	VMOVDQU const3_Lateness<>+0(SB), Y0
+	VMOVDQU const0_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 32(R14)
-	VMOVDQU const4_Lateness<>+0(SB), Y0
+	VMOVDQU const1_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 64(R14)
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VMOVDQU const5_Lateness<>+0(SB), Y0
+	VMOVDQU const2_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 96(R14)
 
 	// quarter(l_shipdate)
-	VMOVDQU const6_Lateness<>+0(SB), Y0
+	VMOVDQU const3_Lateness<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
 	VMOVDQU Y0, 128(R14)
 	PCALIGN $0x20
@@ -23044,232 +23913,949 @@ TEXT ·lanewiseAvx2_Lateness_3(SB), $224-32
 loop:
 	// year(l_shipdate)
 	VMOVDQU   (R11)(BX*4), Y0
-	VPADDD    const7_Lateness<>+0(SB), Y0, Y0
-	VPMULUDQ  Y11, Y0, Y1
-	VPSRLQ    $0x20, Y1, Y1
-	VPSRLQ    $0x20, Y0, Y2
-	VPMULUDQ  32(R14), Y2, Y2
-	VPAND     Y15, Y2, Y2
-	VPOR      Y2, Y1, Y1
-	VPSRLD    $0x0f, Y1, Y1
-	VPMULLD   const8_Lateness<>+0(SB), Y1, Y2
+	VPADDD    const4_Lateness<>+0(SB), Y0, Y0
+	VMOVDQU   32(R11)(BX*4), Y1
+	VPADDD    const4_Lateness<>+0(SB), Y1, Y1
+	VMOVDQU   64(R11)(BX*4), Y2
+	VPADDD    const4_Lateness<>+0(SB), Y2, Y2
+	VMOVDQU   96(R11)(BX*4), Y3
+	VPADDD    const4_Lateness<>+0(SB), Y3, Y3
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y4
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y5
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y6
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y7
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y5, Y5
+	VPSRLQ    $0x20, Y6, Y6
+	VPSRLQ    $0x20, Y7, Y7
+	VPSRLQ    $0x20, Y0, Y8
+	VPSRLQ    $0x20, Y1, Y9
+	VPSRLQ    $0x20, Y2, Y10
+	VPSRLQ    $0x20, Y3, Y11
+	VPMULUDQ  32(R14), Y8, Y8
+	VPMULUDQ  32(R14), Y9, Y9
+	VPMULUDQ  32(R14), Y10, Y10
+	VPMULUDQ  32(R14), Y11, Y11
+	VPAND     const5_Lateness<>+0(SB), Y8, Y8
+	VPAND     const5_Lateness<>+0(SB), Y9, Y9
+	VPAND     const5_Lateness<>+0(SB), Y10, Y10
+	VPAND     const5_Lateness<>+0(SB), Y11, Y11
+	VPOR      Y8, Y4, Y4
+	VPOR      Y9, Y5, Y5
+	VPOR      Y10, Y6, Y6
+	VPOR      Y11, Y7, Y7
+	VPSRLD    $0x0f, Y4, Y4
+	VPSRLD    $0x0f, Y5, Y5
+	VPSRLD    $0x0f, Y6, Y6
+	VPSRLD    $0x0f, Y7, Y7
+	VPMULLD   const6_Lateness<>+0(SB), Y4, Y8
+	VPMULLD   const6_Lateness<>+0(SB), Y5, Y9
+	VPMULLD   const6_Lateness<>+0(SB), Y6, Y10
+	VPMULLD   const6_Lateness<>+0(SB), Y7, Y11
+	VPADDD    const7_Lateness<>+0(SB), Y4, Y4
+	VPADDD    const7_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const7_Lateness<>+0(SB), Y6, Y6
+	VPADDD    const7_Lateness<>+0(SB), Y7, Y7
+	VPMULLD   const8_Lateness<>+0(SB), Y4, Y4
+	VPMULLD   const8_Lateness<>+0(SB), Y5, Y5
+	VPMULLD   const8_Lateness<>+0(SB), Y6, Y6
+	VPMULLD   const8_Lateness<>+0(SB), Y7, Y7
+	VPSUBD    Y8, Y0, Y0
+	VPSUBD    Y9, Y1, Y1
+	VPSUBD    Y10, Y2, Y2
+	VPSUBD    Y11, Y3, Y3
+	VPADDD    const9_Lateness<>+0(SB), Y0, Y0
 	VPADDD    const9_Lateness<>+0(SB), Y1, Y1
-	VPMULLD   const10_Lateness<>+0(SB), Y1, Y1
-	VPSUBD    Y2, Y0, Y0
-	VPADDD    const11_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const9_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const9_Lateness<>+0(SB), Y3, Y3
 	VPSLLD    $0x02, Y0, Y0
-	VPADDD    Y13, Y0, Y0
-	VPMULUDQ  Y11, Y0, Y2
-	VPSRLQ    $0x20, Y2, Y2
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  32(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPOR      Y3, Y2, Y2
-	VPSRLD    $0x0f, Y2, Y2
-	VPMULLD   const8_Lateness<>+0(SB), Y2, Y3
-	VPMULLD   const12_Lateness<>+0(SB), Y2, Y2
-	VPADDD    Y2, Y1, Y1
-	VPSUBD    Y3, Y0, Y0
-	VPOR      Y13, Y0, Y0
-	VPMULUDQ  const4_Lateness<>+0(SB), Y0, Y2
-	VPSRLQ    $0x20, Y2, Y2
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  64(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPOR      Y3, Y2, Y2
-	VPSRLD    $0x07, Y2, Y2
-	VPADDD    Y1, Y2, Y1
-	VPMULLD   const13_Lateness<>+0(SB), Y2, Y2
-	VPSUBD    Y2, Y0, Y0
+	VPSLLD    $0x02, Y1, Y1
+	VPSLLD    $0x02, Y2, Y2
+	VPSLLD    $0x02, Y3, Y3
+	VPADDD    const10_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const10_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const10_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const10_Lateness<>+0(SB), Y3, Y3
+	VPMULUDQ  const0_Lateness<>+0(SB), Y0, Y8
+	VPMULUDQ  const0_Lateness<>+0(SB), Y1, Y9
+	VPMULUDQ  const0_Lateness<>+0(SB), Y2, Y10
+	VPMULUDQ  const0_Lateness<>+0(SB), Y3, Y11
+	VPSRLQ    $0x20, Y8, Y8
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y11, Y11
+	VPSRLQ    $0x20, Y0, Y12
+	VPSRLQ    $0x20, Y1, Y13
+	VPSRLQ    $0x20, Y2, Y14
+	VPSRLQ    $0x20, Y3, Y15
+	VPMULUDQ  32(R14), Y12, Y12
+	VPMULUDQ  32(R14), Y13, Y13
+	VPMULUDQ  32(R14), Y14, Y14
+	VPMULUDQ  32(R14), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y12, Y12
+	VPAND     const5_Lateness<>+0(SB), Y13, Y13
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VPOR      Y12, Y8, Y8
+	VPOR      Y13, Y9, Y9
+	VPOR      Y14, Y10, Y10
+	VPOR      Y15, Y11, Y11
+	VPSRLD    $0x0f, Y8, Y8
+	VPSRLD    $0x0f, Y9, Y9
+	VPSRLD    $0x0f, Y10, Y10
+	VPSRLD    $0x0f, Y11, Y11
+	VPMULLD   const6_Lateness<>+0(SB), Y8, Y12
+	VPMULLD   const6_Lateness<>+0(SB), Y9, Y13
+	VPMULLD   const6_Lateness<>+0(SB), Y10, Y14
+	VPMULLD   const6_Lateness<>+0(SB), Y11, Y15
+	VPMULLD   const11_Lateness<>+0(SB), Y8, Y8
+	VPMULLD   const11_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const11_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const11_Lateness<>+0(SB), Y11, Y11
+	VPADDD    Y8, Y4, Y4
+	VPADDD    Y9, Y5, Y5
+	VPADDD    Y10, Y6, Y6
+	VPADDD    Y11, Y7, Y7
+	VPSUBD    Y12, Y0, Y0
+	VPSUBD    Y13, Y1, Y1
+	VPSUBD    Y14, Y2, Y2
+	VPSUBD    Y15, Y3, Y3
+	VPOR      const10_Lateness<>+0(SB), Y0, Y0
+	VPOR      const10_Lateness<>+0(SB), Y1, Y1
+	VPOR      const10_Lateness<>+0(SB), Y2, Y2
+	VPOR      const10_Lateness<>+0(SB), Y3, Y3
+	VPMULUDQ  const1_Lateness<>+0(SB), Y0, Y8
+	VPMULUDQ  const1_Lateness<>+0(SB), Y1, Y9
+	VPMULUDQ  const1_Lateness<>+0(SB), Y2, Y10
+	VPMULUDQ  const1_Lateness<>+0(SB), Y3, Y11
+	VPSRLQ    $0x20, Y8, Y8
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y11, Y11
+	VPSRLQ    $0x20, Y0, Y12
+	VPSRLQ    $0x20, Y1, Y13
+	VPSRLQ    $0x20, Y2, Y14
+	VPSRLQ    $0x20, Y3, Y15
+	VPMULUDQ  64(R14), Y12, Y12
+	VPMULUDQ  64(R14), Y13, Y13
+	VPMULUDQ  64(R14), Y14, Y14
+	VPMULUDQ  64(R14), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y12, Y12
+	VPAND     const5_Lateness<>+0(SB), Y13, Y13
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VPOR      Y12, Y8, Y8
+	VPOR      Y13, Y9, Y9
+	VPOR      Y14, Y10, Y10
+	VPOR      Y15, Y11, Y11
+	VPSRLD    $0x07, Y8, Y8
+	VPSRLD    $0x07, Y9, Y9
+	VPSRLD    $0x07, Y10, Y10
+	VPSRLD    $0x07, Y11, Y11
+	VPADDD    Y4, Y8, Y4
+	VPADDD    Y5, Y9, Y5
+	VPADDD    Y6, Y10, Y6
+	VPADDD    Y7, Y11, Y7
+	VPMULLD   const12_Lateness<>+0(SB), Y8, Y8
+	VPMULLD   const12_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const12_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const12_Lateness<>+0(SB), Y11, Y11
+	VPSUBD    Y8, Y0, Y0
+	VPSUBD    Y9, Y1, Y1
+	VPSUBD    Y10, Y2, Y2
+	VPSUBD    Y11, Y3, Y3
 	VPSRLD    $0x02, Y0, Y0
-	VPMULLD   const14_Lateness<>+0(SB), Y0, Y0
-	VPADDD    const15_Lateness<>+0(SB), Y0, Y0
+	VPSRLD    $0x02, Y1, Y1
+	VPSRLD    $0x02, Y2, Y2
+	VPSRLD    $0x02, Y3, Y3
+	VPMULLD   const13_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const13_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const13_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const13_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const14_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const14_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const14_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const14_Lateness<>+0(SB), Y3, Y3
 	VPSRLD    $0x10, Y0, Y0
-	VPCMPGTD  Y12, Y0, Y2
-	VPADDD    Y14, Y1, Y3
-	VPBLENDVB Y2, Y3, Y1, Y1
+	VPSRLD    $0x10, Y1, Y1
+	VPSRLD    $0x10, Y2, Y2
+	VPSRLD    $0x10, Y3, Y3
+	VPCMPGTD  const15_Lateness<>+0(SB), Y0, Y8
+	VPCMPGTD  const15_Lateness<>+0(SB), Y1, Y9
+	VPCMPGTD  const15_Lateness<>+0(SB), Y2, Y10
+	VPCMPGTD  const15_Lateness<>+0(SB), Y3, Y11
+	VPADDD    const16_Lateness<>+0(SB), Y4, Y12
+	VPADDD    const16_Lateness<>+0(SB), Y5, Y13
+	VPADDD    const16_Lateness<>+0(SB), Y6, Y14
+	VPADDD    const16_Lateness<>+0(SB), Y7, Y15
+	VPBLENDVB Y8, Y12, Y4, Y4
+	VPBLENDVB Y9, Y13, Y5, Y5
+	VPBLENDVB Y10, Y14, Y6, Y6
+	VPBLENDVB Y11, Y15, Y7, Y7
 
 	// quarter(l_shipdate)
-	VPADDD    const17_Lateness<>+0(SB), Y0, Y3
-	VPBLENDVB Y2, Y3, Y0, Y2
-	VPADDD    const18_Lateness<>+0(SB), Y2, Y2
-	VPMULUDQ  const6_Lateness<>+0(SB), Y2, Y0
-	VPSRLQ    $0x20, Y2, Y2
-	VPMULUDQ  128(R14), Y2, Y2
-	VPAND     Y15, Y2, Y2
+	VPADDD    const17_Lateness<>+0(SB), Y0, Y12
+	VPADDD    const17_Lateness<>+0(SB), Y1, Y13
+	VPADDD    const17_Lateness<>+0(SB), Y2, Y14
+	VPADDD    const17_Lateness<>+0(SB), Y3, Y15
+	VPBLENDVB Y8, Y12, Y0, Y8
+	VPBLENDVB Y9, Y13, Y1, Y9
+	VPBLENDVB Y10, Y14, Y2, Y10
+	VPBLENDVB Y11, Y15, Y3, Y11
+	VPADDD    const18_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const18_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const18_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const18_Lateness<>+0(SB), Y11, Y11
+	VPMULUDQ  const3_Lateness<>+0(SB), Y8, Y0
+	VPMULUDQ  const3_Lateness<>+0(SB), Y9, Y1
+	VPMULUDQ  const3_Lateness<>+0(SB), Y10, Y2
+	VPMULUDQ  const3_Lateness<>+0(SB), Y11, Y3
+	VPSRLQ    $0x20, Y8, Y8
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y11, Y11
+	VPMULUDQ  128(R14), Y8, Y8
+	VPMULUDQ  128(R14), Y9, Y9
+	VPMULUDQ  128(R14), Y10, Y10
+	VPMULUDQ  128(R14), Y11, Y11
+	VPAND     const5_Lateness<>+0(SB), Y8, Y8
+	VPAND     const5_Lateness<>+0(SB), Y9, Y9
+	VPAND     const5_Lateness<>+0(SB), Y10, Y10
+	VPAND     const5_Lateness<>+0(SB), Y11, Y11
 	VPSRLQ    $0x20, Y0, Y0
-	VPOR      Y2, Y0, Y0
+	VPSRLQ    $0x20, Y1, Y1
+	VPSRLQ    $0x20, Y2, Y2
+	VPSRLQ    $0x20, Y3, Y3
+	VPOR      Y8, Y0, Y0
+	VPOR      Y9, Y1, Y1
+	VPOR      Y10, Y2, Y2
+	VPOR      Y11, Y3, Y3
 	VPSRLD    $0x01, Y0, Y0
+	VPSRLD    $0x01, Y1, Y1
+	VPSRLD    $0x01, Y2, Y2
+	VPSRLD    $0x01, Y3, Y3
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VMOVDQU   (R13)(BX*4), Y2
-	VPADDD    const7_Lateness<>+0(SB), Y2, Y2
-	VPMULUDQ  Y11, Y2, Y3
+	VMOVDQU   (R13)(BX*4), Y8
+	VPADDD    const4_Lateness<>+0(SB), Y8, Y8
+	VMOVDQU   32(R13)(BX*4), Y9
+	VPADDD    const4_Lateness<>+0(SB), Y9, Y9
+	VMOVDQU   64(R13)(BX*4), Y10
+	VPADDD    const4_Lateness<>+0(SB), Y10, Y10
+	VMOVDQU   96(R13)(BX*4), Y11
+	VPADDD    const4_Lateness<>+0(SB), Y11, Y11
+	VPMULUDQ  const0_Lateness<>+0(SB), Y8, Y12
+	VPMULUDQ  const0_Lateness<>+0(SB), Y9, Y13
+	VPMULUDQ  const0_Lateness<>+0(SB), Y10, Y14
+	VPMULUDQ  const0_Lateness<>+0(SB), Y11, Y15
+	VPSRLQ    $0x20, Y12, Y12
+	VPSRLQ    $0x20, Y13, Y13
+	VPSRLQ    $0x20, Y14, Y14
+	VPSRLQ    $0x20, Y15, Y15
+	VMOVDQU   Y3, 160(R14)
+	VPSRLQ    $0x20, Y8, Y3
+	VMOVDQU   Y2, 192(R14)
+	VPSRLQ    $0x20, Y9, Y2
+	VMOVDQU   Y1, 224(R14)
+	VPSRLQ    $0x20, Y10, Y1
+	VMOVDQU   Y0, 256(R14)
+	VPSRLQ    $0x20, Y11, Y0
+	VPMULUDQ  32(R14), Y3, Y3
+	VPMULUDQ  32(R14), Y2, Y2
+	VPMULUDQ  32(R14), Y1, Y1
+	VPMULUDQ  32(R14), Y0, Y0
+	VPAND     const5_Lateness<>+0(SB), Y3, Y3
+	VPAND     const5_Lateness<>+0(SB), Y2, Y2
+	VPAND     const5_Lateness<>+0(SB), Y1, Y1
+	VPAND     const5_Lateness<>+0(SB), Y0, Y0
+	VPOR      Y3, Y12, Y12
+	VPOR      Y2, Y13, Y13
+	VPOR      Y1, Y14, Y14
+	VPOR      Y0, Y15, Y15
+	VPSRLD    $0x0f, Y12, Y12
+	VPSRLD    $0x0f, Y13, Y13
+	VPSRLD    $0x0f, Y14, Y14
+	VPSRLD    $0x0f, Y15, Y15
+	VPMULLD   const6_Lateness<>+0(SB), Y12, Y0
+	VPMULLD   const6_Lateness<>+0(SB), Y13, Y1
+	VPMULLD   const6_Lateness<>+0(SB), Y14, Y2
+	VPMULLD   const6_Lateness<>+0(SB), Y15, Y3
+	VPADDD    const7_Lateness<>+0(SB), Y12, Y12
+	VPADDD    const7_Lateness<>+0(SB), Y13, Y13
+	VPADDD    const7_Lateness<>+0(SB), Y14, Y14
+	VPADDD    const7_Lateness<>+0(SB), Y15, Y15
+	VPMULLD   const8_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const8_Lateness<>+0(SB), Y13, Y13
+	VPMULLD   const8_Lateness<>+0(SB), Y14, Y14
+	VPMULLD   const8_Lateness<>+0(SB), Y15, Y15
+	VPSUBD    Y0, Y8, Y8
+	VPSUBD    Y1, Y9, Y9
+	VPSUBD    Y2, Y10, Y10
+	VPSUBD    Y3, Y11, Y11
+	VPADDD    const9_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const9_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const9_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const9_Lateness<>+0(SB), Y11, Y11
+	VPSLLD    $0x02, Y8, Y8
+	VPSLLD    $0x02, Y9, Y9
+	VPSLLD    $0x02, Y10, Y10
+	VPSLLD    $0x02, Y11, Y11
+	VPADDD    const10_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const10_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const10_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const10_Lateness<>+0(SB), Y11, Y11
+	VPMULUDQ  const0_Lateness<>+0(SB), Y8, Y0
+	VPMULUDQ  const0_Lateness<>+0(SB), Y9, Y1
+	VPMULUDQ  const0_Lateness<>+0(SB), Y10, Y2
+	VPMULUDQ  const0_Lateness<>+0(SB), Y11, Y3
+	VPSRLQ    $0x20, Y0, Y0
+	VPSRLQ    $0x20, Y1, Y1
+	VPSRLQ    $0x20, Y2, Y2
 	VPSRLQ    $0x20, Y3, Y3
-	VPSRLQ    $0x20, Y2, Y4
-	VPMULUDQ  32(R14), Y4, Y4
-	VPAND     Y15, Y4, Y4
-	VPOR      Y4, Y3, Y3
-	VPSRLD    $0x0f, Y3, Y3
-	VPMULLD   const8_Lateness<>+0(SB), Y3, Y4
-	VPADDD    const9_Lateness<>+0(SB), Y3, Y3
-	VPMULLD   const10_Lateness<>+0(SB), Y3, Y3
-	VPSUBD    Y4, Y2, Y2
-	VPADDD    const11_Lateness<>+0(SB), Y2, Y2
-	VPSLLD    $0x02, Y2, Y2
-	VPADDD    Y13, Y2, Y2
-	VPMULUDQ  Y11, Y2, Y4
-	VPSRLQ    $0x20, Y4, Y4
-	VPSRLQ    $0x20, Y2, Y5
+	VMOVDQU   Y7, 288(R14)
+	VPSRLQ    $0x20, Y8, Y7
+	VMOVDQU   Y6, 320(R14)
+	VPSRLQ    $0x20, Y9, Y6
+	VMOVDQU   Y5, 352(R14)
+	VPSRLQ    $0x20, Y10, Y5
+	VMOVDQU   Y4, 384(R14)
+	VPSRLQ    $0x20, Y11, Y4
+	VPMULUDQ  32(R14), Y7, Y7
+	VPMULUDQ  32(R14), Y6, Y6
 	VPMULUDQ  32(R14), Y5, Y5
-	VPAND     Y15, Y5, Y5
-	VPOR      Y5, Y4, Y4
-	VPSRLD    $0x0f, Y4, Y4
-	VPMULLD   const8_Lateness<>+0(SB), Y4, Y5
-	VPMULLD   const12_Lateness<>+0(SB), Y4, Y4
-	VPADDD    Y4, Y3, Y3
-	VPSUBD    Y5, Y2, Y2
-	VPOR      Y13, Y2, Y2
-	VPMULUDQ  const4_Lateness<>+0(SB), Y2, Y4
-	VPSRLQ    $0x20, Y4, Y4
-	VPSRLQ    $0x20, Y2, Y5
-	VPMULUDQ  64(R14), Y5, Y5
-	VPAND     Y15, Y5, Y5
-	VPOR      Y5, Y4, Y4
-	VPSRLD    $0x07, Y4, Y4
-	VPADDD    Y3, Y4, Y3
-	VPMULLD   const13_Lateness<>+0(SB), Y4, Y4
-	VPSUBD    Y4, Y2, Y2
-	VPSRLD    $0x02, Y2, Y2
-	VPMULLD   const14_Lateness<>+0(SB), Y2, Y2
-	VPADDD    const15_Lateness<>+0(SB), Y2, Y2
-	VPSRLD    $0x10, Y2, Y4
-	VPAND     const19_Lateness<>+0(SB), Y2, Y2
-	VPMULLD   const20_Lateness<>+0(SB), Y2, Y2
-	VPSRLD    $0x1a, Y2, Y2
-	VPADDD    Y14, Y2, Y2
-	VPCMPGTD  Y12, Y4, Y5
-	VPADDD    const17_Lateness<>+0(SB), Y4, Y6
-	VPBLENDVB Y5, Y6, Y4, Y4
-	VPADDD    Y14, Y4, Y6
-	VPCMPGTD  Y6, Y14, Y7
-	VPADDD    const22_Lateness<>+0(SB), Y4, Y8
-	VPADDD    const21_Lateness<>+0(SB), Y4, Y4
-	VPCMPGTD  Y12, Y6, Y9
-	VPBLENDVB Y9, Y4, Y6, Y6
-	VPBLENDVB Y7, Y8, Y6, Y6
-	VPCMPGTD  Y6, Y13, Y4
-	VPADDD    Y14, Y3, Y8
-	VPBLENDVB Y5, Y8, Y3, Y5
-	VPADDD    const23_Lateness<>+0(SB), Y5, Y3
-	VPADDD    Y14, Y5, Y8
-	VPBLENDVB Y9, Y8, Y5, Y9
-	VPBLENDVB Y7, Y3, Y9, Y7
-	VPADDD    const24_Lateness<>+0(SB), Y7, Y3
-	VPADDD    const23_Lateness<>+0(SB), Y3, Y5
-	VPBLENDVB Y4, Y5, Y3, Y8
-	VPMULLD   const25_Lateness<>+0(SB), Y8, Y9
-	VPSRLD    $0x02, Y8, Y10
-	VPADDD    Y10, Y9, Y9
-	VPMULUDQ  const5_Lateness<>+0(SB), Y8, Y10
-	VPSRLQ    $0x20, Y8, Y8
-	VPMULUDQ  96(R14), Y8, Y8
-	VPAND     Y15, Y8, Y8
-	VPSRLQ    $0x20, Y10, Y10
-	VPOR      Y8, Y10, Y10
-	VPSRLD    $0x05, Y10, Y8
-	VPSRLD    $0x07, Y10, Y10
-	VPSUBD    Y8, Y9, Y9
-	VPADDD    Y10, Y9, Y9
-	VPADDD    Y12, Y6, Y8
-	VPBLENDVB Y4, Y8, Y6, Y4
-	VPADDD    Y14, Y6, Y6
-	VPMULLD   const26_Lateness<>+0(SB), Y4, Y4
-	VPADDD    const27_Lateness<>+0(SB), Y4, Y4
-	VPSRLD    $0x05, Y4, Y4
-	VPADDD    Y4, Y9, Y9
-	VPADDD    const28_Lateness<>+0(SB), Y9, Y9
-	VPCMPGTD  Y6, Y13, Y4
-	VPBLENDVB Y4, Y5, Y3, Y3
-	VPMULLD   const25_Lateness<>+0(SB), Y3, Y5
-	VPSRLD    $0x02, Y3, Y8
-	VPADDD    Y8, Y5, Y5
-	VPMULUDQ  const5_Lateness<>+0(SB), Y3, Y8
+	VPMULUDQ  32(R14), Y4, Y4
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y5, Y5
+	VPAND     const5_Lateness<>+0(SB), Y4, Y4
+	VPOR      Y7, Y0, Y0
+	VPOR      Y6, Y1, Y1
+	VPOR      Y5, Y2, Y2
+	VPOR      Y4, Y3, Y3
+	VPSRLD    $0x0f, Y0, Y0
+	VPSRLD    $0x0f, Y1, Y1
+	VPSRLD    $0x0f, Y2, Y2
+	VPSRLD    $0x0f, Y3, Y3
+	VPMULLD   const6_Lateness<>+0(SB), Y0, Y4
+	VPMULLD   const6_Lateness<>+0(SB), Y1, Y5
+	VPMULLD   const6_Lateness<>+0(SB), Y2, Y6
+	VPMULLD   const6_Lateness<>+0(SB), Y3, Y7
+	VPMULLD   const11_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const11_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const11_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const11_Lateness<>+0(SB), Y3, Y3
+	VPADDD    Y0, Y12, Y12
+	VPADDD    Y1, Y13, Y13
+	VPADDD    Y2, Y14, Y14
+	VPADDD    Y3, Y15, Y15
+	VPSUBD    Y4, Y8, Y8
+	VPSUBD    Y5, Y9, Y9
+	VPSUBD    Y6, Y10, Y10
+	VPSUBD    Y7, Y11, Y11
+	VPOR      const10_Lateness<>+0(SB), Y8, Y8
+	VPOR      const10_Lateness<>+0(SB), Y9, Y9
+	VPOR      const10_Lateness<>+0(SB), Y10, Y10
+	VPOR      const10_Lateness<>+0(SB), Y11, Y11
+	VPMULUDQ  const1_Lateness<>+0(SB), Y8, Y0
+	VPMULUDQ  const1_Lateness<>+0(SB), Y9, Y1
+	VPMULUDQ  const1_Lateness<>+0(SB), Y10, Y2
+	VPMULUDQ  const1_Lateness<>+0(SB), Y11, Y3
+	VPSRLQ    $0x20, Y0, Y0
+	VPSRLQ    $0x20, Y1, Y1
+	VPSRLQ    $0x20, Y2, Y2
 	VPSRLQ    $0x20, Y3, Y3
-	VPMULUDQ  96(R14), Y3, Y3
-	VPAND     Y15, Y3, Y3
-	VPSRLQ    $0x20, Y8, Y8
-	VPOR      Y3, Y8, Y8
-	VPSRLD    $0x05, Y8, Y3
-	VPSRLD    $0x07, Y8, Y8
-	VPSUBD    Y3, Y5, Y5
-	VPADDD    Y8, Y5, Y5
-	VPADDD    Y12, Y6, Y3
-	VPBLENDVB Y4, Y3, Y6, Y4
+	VPSRLQ    $0x20, Y8, Y4
+	VPSRLQ    $0x20, Y9, Y5
+	VPSRLQ    $0x20, Y10, Y6
+	VPSRLQ    $0x20, Y11, Y7
+	VPMULUDQ  64(R14), Y4, Y4
+	VPMULUDQ  64(R14), Y5, Y5
+	VPMULUDQ  64(R14), Y6, Y6
+	VPMULUDQ  64(R14), Y7, Y7
+	VPAND     const5_Lateness<>+0(SB), Y4, Y4
+	VPAND     const5_Lateness<>+0(SB), Y5, Y5
+	VPAND     const5_Lateness<>+0(SB), Y6, Y6
+	VPAND     const5_Lateness<>+0(SB), Y7, Y7
+	VPOR      Y4, Y0, Y0
+	VPOR      Y5, Y1, Y1
+	VPOR      Y6, Y2, Y2
+	VPOR      Y7, Y3, Y3
+	VPSRLD    $0x07, Y0, Y0
+	VPSRLD    $0x07, Y1, Y1
+	VPSRLD    $0x07, Y2, Y2
+	VPSRLD    $0x07, Y3, Y3
+	VPADDD    Y12, Y0, Y12
+	VPADDD    Y13, Y1, Y13
+	VPADDD    Y14, Y2, Y14
+	VPADDD    Y15, Y3, Y15
+	VPMULLD   const12_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const12_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const12_Lateness<>+0(SB), Y2, Y2
+	VPMULLD   const12_Lateness<>+0(SB), Y3, Y3
+	VPSUBD    Y0, Y8, Y8
+	VPSUBD    Y1, Y9, Y9
+	VPSUBD    Y2, Y10, Y10
+	VPSUBD    Y3, Y11, Y11
+	VPSRLD    $0x02, Y8, Y8
+	VPSRLD    $0x02, Y9, Y9
+	VPSRLD    $0x02, Y10, Y10
+	VPSRLD    $0x02, Y11, Y11
+	VPMULLD   const13_Lateness<>+0(SB), Y8, Y8
+	VPMULLD   const13_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const13_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const13_Lateness<>+0(SB), Y11, Y11
+	VPADDD    const14_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const14_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const14_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const14_Lateness<>+0(SB), Y11, Y11
+	VPSRLD    $0x10, Y8, Y0
+	VPSRLD    $0x10, Y9, Y1
+	VPSRLD    $0x10, Y10, Y2
+	VPSRLD    $0x10, Y11, Y3
+	VPAND     const19_Lateness<>+0(SB), Y8, Y8
+	VPAND     const19_Lateness<>+0(SB), Y9, Y9
+	VPAND     const19_Lateness<>+0(SB), Y10, Y10
+	VPAND     const19_Lateness<>+0(SB), Y11, Y11
+	VPMULLD   const20_Lateness<>+0(SB), Y8, Y8
+	VPMULLD   const20_Lateness<>+0(SB), Y9, Y9
+	VPMULLD   const20_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const20_Lateness<>+0(SB), Y11, Y11
+	VPSRLD    $0x1a, Y8, Y8
+	VPSRLD    $0x1a, Y9, Y9
+	VPSRLD    $0x1a, Y10, Y10
+	VPSRLD    $0x1a, Y11, Y11
+	VPADDD    const16_Lateness<>+0(SB), Y8, Y8
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const16_Lateness<>+0(SB), Y11, Y11
+	VPCMPGTD  const15_Lateness<>+0(SB), Y0, Y4
+	VPCMPGTD  const15_Lateness<>+0(SB), Y1, Y5
+	VPCMPGTD  const15_Lateness<>+0(SB), Y2, Y6
+	VPCMPGTD  const15_Lateness<>+0(SB), Y3, Y7
+	VMOVDQU   Y11, 416(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y0, Y11
+	VMOVDQU   Y10, 448(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y1, Y10
+	VMOVDQU   Y9, 480(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y2, Y9
+	VMOVDQU   Y8, 512(R14)
+	VPADDD    const17_Lateness<>+0(SB), Y3, Y8
+	VPBLENDVB Y4, Y11, Y0, Y0
+	VPBLENDVB Y5, Y10, Y1, Y1
+	VPBLENDVB Y6, Y9, Y2, Y2
+	VPBLENDVB Y7, Y8, Y3, Y3
+	VPADDD    const16_Lateness<>+0(SB), Y0, Y8
+	VPADDD    const16_Lateness<>+0(SB), Y1, Y9
+	VPADDD    const16_Lateness<>+0(SB), Y2, Y10
+	VPADDD    const16_Lateness<>+0(SB), Y3, Y11
+	VMOVDQU   Y7, 544(R14)
+	VMOVDQU   const16_Lateness<>+0(SB), Y7
+	VPCMPGTD  Y8, Y7, Y7
+	VMOVDQU   Y6, 576(R14)
+	VMOVDQU   const16_Lateness<>+0(SB), Y6
+	VPCMPGTD  Y9, Y6, Y6
+	VMOVDQU   Y5, 608(R14)
+	VMOVDQU   const16_Lateness<>+0(SB), Y5
+	VPCMPGTD  Y10, Y5, Y5
+	VMOVDQU   Y4, 640(R14)
+	VMOVDQU   const16_Lateness<>+0(SB), Y4
+	VPCMPGTD  Y11, Y4, Y4
+	VMOVDQU   Y15, 672(R14)
+	VPADDD    const22_Lateness<>+0(SB), Y0, Y15
+	VMOVDQU   Y14, 704(R14)
+	VPADDD    const22_Lateness<>+0(SB), Y1, Y14
+	VMOVDQU   Y13, 736(R14)
+	VPADDD    const22_Lateness<>+0(SB), Y2, Y13
+	VMOVDQU   Y12, 768(R14)
+	VPADDD    const22_Lateness<>+0(SB), Y3, Y12
+	VPADDD    const21_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const21_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const21_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const21_Lateness<>+0(SB), Y3, Y3
+	VMOVDQU   Y4, 800(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y8, Y4
+	VMOVDQU   Y12, 832(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y9, Y12
+	VMOVDQU   Y5, 864(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y10, Y5
+	VMOVDQU   Y13, 896(R14)
+	VPCMPGTD  const15_Lateness<>+0(SB), Y11, Y13
+	VPBLENDVB Y4, Y0, Y8, Y8
+	VPBLENDVB Y12, Y1, Y9, Y9
+	VPBLENDVB Y5, Y2, Y10, Y10
+	VPBLENDVB Y13, Y3, Y11, Y11
+	VPBLENDVB Y7, Y15, Y8, Y8
+	VPBLENDVB Y6, Y14, Y9, Y9
+	VMOVDQU   864(R14), Y0
+	VPBLENDVB Y0, 896(R14), Y10, Y10
+	VMOVDQU   800(R14), Y1
+	VPBLENDVB Y1, 832(R14), Y11, Y11
+	VMOVDQU   const10_Lateness<>+0(SB), Y2
+	VPCMPGTD  Y8, Y2, Y3
+	VPCMPGTD  Y9, Y2, Y14
+	VPCMPGTD  Y10, Y2, Y15
+	VPCMPGTD  Y11, Y2, Y2
+	VMOVDQU   Y11, 832(R14)
+	VMOVDQU   768(R14), Y11
+	VPADDD    const16_Lateness<>+0(SB), Y11, Y11
+	VMOVDQU   Y10, 896(R14)
+	VMOVDQU   736(R14), Y10
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y10
+	VMOVDQU   Y9, 928(R14)
+	VMOVDQU   704(R14), Y9
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y9
+	VMOVDQU   Y8, 960(R14)
+	VMOVDQU   672(R14), Y8
+	VPADDD    const16_Lateness<>+0(SB), Y8, Y8
+	VMOVDQU   640(R14), Y1
+	VMOVDQU   768(R14), Y0
+	VPBLENDVB Y1, Y11, Y0, Y1
+	VMOVDQU   608(R14), Y0
+	VMOVDQU   736(R14), Y11
+	VPBLENDVB Y0, Y10, Y11, Y0
+	VMOVDQU   576(R14), Y10
+	VMOVDQU   704(R14), Y11
+	VPBLENDVB Y10, Y9, Y11, Y10
+	VMOVDQU   544(R14), Y9
+	VMOVDQU   672(R14), Y11
+	VPBLENDVB Y9, Y8, Y11, Y9
+	VPADDD    const23_Lateness<>+0(SB), Y1, Y8
+	VPADDD    const23_Lateness<>+0(SB), Y0, Y11
+	VMOVDQU   Y2, 672(R14)
+	VPADDD    const23_Lateness<>+0(SB), Y10, Y2
+	VMOVDQU   Y15, 544(R14)
+	VPADDD    const23_Lateness<>+0(SB), Y9, Y15
+	VMOVDQU   Y14, 704(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y1, Y14
+	VMOVDQU   Y3, 576(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y0, Y3
+	VMOVDQU   Y15, 736(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y10, Y15
+	VMOVDQU   Y2, 608(R14)
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y2
+	VPBLENDVB Y4, Y14, Y1, Y4
+	VPBLENDVB Y12, Y3, Y0, Y12
+	VPBLENDVB Y5, Y15, Y10, Y5
+	VPBLENDVB Y13, Y2, Y9, Y13
+	VPBLENDVB Y7, Y8, Y4, Y7
+	VPBLENDVB Y6, Y11, Y12, Y6
+	VMOVDQU   864(R14), Y0
+	VPBLENDVB Y0, 608(R14), Y5, Y0
+	VMOVDQU   800(R14), Y1
+	VPBLENDVB Y1, 736(R14), Y13, Y1
+	VPADDD    const24_Lateness<>+0(SB), Y7, Y2
+	VPADDD    const24_Lateness<>+0(SB), Y6, Y3
+	VPADDD    const24_Lateness<>+0(SB), Y0, Y4
+	VPADDD    const24_Lateness<>+0(SB), Y1, Y5
+	VPADDD    const23_Lateness<>+0(SB), Y2, Y8
+	VPADDD    const23_Lateness<>+0(SB), Y3, Y9
+	VPADDD    const23_Lateness<>+0(SB), Y4, Y10
+	VPADDD    const23_Lateness<>+0(SB), Y5, Y11
+	VMOVDQU   576(R14), Y12
+	VPBLENDVB Y12, Y8, Y2, Y13
+	VMOVDQU   704(R14), Y14
+	VPBLENDVB Y14, Y9, Y3, Y15
+	VMOVDQU   Y1, 736(R14)
+	VMOVDQU   544(R14), Y1
+	VPBLENDVB Y1, Y10, Y4, Y1
+	VMOVDQU   Y0, 800(R14)
+	VMOVDQU   672(R14), Y0
+	VPBLENDVB Y0, Y11, Y5, Y0
+	VMOVDQU   Y6, 608(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y13, Y6
+	VMOVDQU   Y7, 864(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y15, Y7
+	VMOVDQU   Y5, 768(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y1, Y5
+	VMOVDQU   Y11, 640(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y0, Y11
+	VMOVDQU   Y4, 992(R14)
+	VPSRLD    $0x02, Y13, Y4
+	VMOVDQU   Y10, 1024(R14)
+	VPSRLD    $0x02, Y15, Y10
+	VMOVDQU   Y3, 1056(R14)
+	VPSRLD    $0x02, Y1, Y3
+	VMOVDQU   Y9, 1088(R14)
+	VPSRLD    $0x02, Y0, Y9
+	VPADDD    Y4, Y6, Y6
+	VPADDD    Y10, Y7, Y7
+	VPADDD    Y3, Y5, Y5
+	VPADDD    Y9, Y11, Y11
+	VPMULUDQ  const2_Lateness<>+0(SB), Y13, Y3
+	VPMULUDQ  const2_Lateness<>+0(SB), Y15, Y4
+	VPMULUDQ  const2_Lateness<>+0(SB), Y1, Y9
+	VPMULUDQ  const2_Lateness<>+0(SB), Y0, Y10
+	VPSRLQ    $0x20, Y13, Y13
+	VPSRLQ    $0x20, Y15, Y15
+	VPSRLQ    $0x20, Y1, Y1
+	VPSRLQ    $0x20, Y0, Y0
+	VPMULUDQ  96(R14), Y13, Y13
+	VPMULUDQ  96(R14), Y15, Y15
+	VPMULUDQ  96(R14), Y1, Y1
+	VPMULUDQ  96(R14), Y0, Y0
+	VPAND     const5_Lateness<>+0(SB), Y13, Y13
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y1, Y1
+	VPAND     const5_Lateness<>+0(SB), Y0, Y0
+	VPSRLQ    $0x20, Y3, Y3
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y9, Y9
+	VPSRLQ    $0x20, Y10, Y10
+	VPOR      Y13, Y3, Y3
+	VPOR      Y15, Y4, Y4
+	VPOR      Y1, Y9, Y9
+	VPOR      Y0, Y10, Y10
+	VPSRLD    $0x05, Y3, Y0
+	VPSRLD    $0x05, Y4, Y1
+	VPSRLD    $0x05, Y9, Y13
+	VPSRLD    $0x05, Y10, Y15
+	VPSRLD    $0x07, Y3, Y3
+	VPSRLD    $0x07, Y4, Y4
+	VPSRLD    $0x07, Y9, Y9
+	VPSRLD    $0x07, Y10, Y10
+	VPSUBD    Y0, Y6, Y6
+	VPSUBD    Y1, Y7, Y7
+	VPSUBD    Y13, Y5, Y5
+	VPSUBD    Y15, Y11, Y11
+	VPADDD    Y3, Y6, Y6
+	VPADDD    Y4, Y7, Y7
+	VPADDD    Y9, Y5, Y5
+	VPADDD    Y10, Y11, Y11
+	VMOVDQU   960(R14), Y0
+	VPADDD    const15_Lateness<>+0(SB), Y0, Y1
+	VMOVDQU   928(R14), Y3
+	VPADDD    const15_Lateness<>+0(SB), Y3, Y4
+	VMOVDQU   896(R14), Y9
+	VPADDD    const15_Lateness<>+0(SB), Y9, Y10
+	VMOVDQU   832(R14), Y13
+	VPADDD    const15_Lateness<>+0(SB), Y13, Y15
+	VPBLENDVB Y12, Y1, Y0, Y12
+	VPBLENDVB Y14, Y4, Y3, Y14
+	VMOVDQU   544(R14), Y1
+	VPBLENDVB Y1, Y10, Y9, Y1
+	VMOVDQU   672(R14), Y4
+	VPBLENDVB Y4, Y15, Y13, Y4
+	VPADDD    const16_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const16_Lateness<>+0(SB), Y3, Y3
+	VPADDD    const16_Lateness<>+0(SB), Y9, Y9
+	VPADDD    const16_Lateness<>+0(SB), Y13, Y13
+	VPMULLD   const26_Lateness<>+0(SB), Y12, Y12
+	VPMULLD   const26_Lateness<>+0(SB), Y14, Y14
+	VPMULLD   const26_Lateness<>+0(SB), Y1, Y1
 	VPMULLD   const26_Lateness<>+0(SB), Y4, Y4
+	VPADDD    const27_Lateness<>+0(SB), Y12, Y12
+	VPADDD    const27_Lateness<>+0(SB), Y14, Y14
+	VPADDD    const27_Lateness<>+0(SB), Y1, Y1
 	VPADDD    const27_Lateness<>+0(SB), Y4, Y4
+	VPSRLD    $0x05, Y12, Y12
+	VPSRLD    $0x05, Y14, Y14
+	VPSRLD    $0x05, Y1, Y1
 	VPSRLD    $0x05, Y4, Y4
-	VPADDD    Y4, Y5, Y5
+	VPADDD    Y12, Y6, Y6
+	VPADDD    Y14, Y7, Y7
+	VPADDD    Y1, Y5, Y5
+	VPADDD    Y4, Y11, Y11
+	VPADDD    const28_Lateness<>+0(SB), Y6, Y6
+	VPADDD    const28_Lateness<>+0(SB), Y7, Y7
 	VPADDD    const28_Lateness<>+0(SB), Y5, Y5
-	VPSUBD    Y9, Y5, Y5
-	VPMINSD   Y5, Y2, Y2
-	VPADDD    Y2, Y9, Y9
-	VPADDD    const23_Lateness<>+0(SB), Y9, Y9
-	VMOVDQU   const32_Lateness<>+0(SB), Y2
-	VPCMPGTD  Y7, Y2, Y2
-	VPCMPGTD  const31_Lateness<>+0(SB), Y7, Y3
+	VPADDD    const28_Lateness<>+0(SB), Y11, Y11
+	VMOVDQU   const10_Lateness<>+0(SB), Y1
+	VPCMPGTD  Y0, Y1, Y4
+	VPCMPGTD  Y3, Y1, Y10
+	VPCMPGTD  Y9, Y1, Y12
+	VPCMPGTD  Y13, Y1, Y1
+	VPBLENDVB Y4, Y8, Y2, Y2
+	VMOVDQU   1056(R14), Y8
+	VPBLENDVB Y10, 1088(R14), Y8, Y8
+	VMOVDQU   992(R14), Y14
+	VPBLENDVB Y12, 1024(R14), Y14, Y14
+	VMOVDQU   768(R14), Y15
+	VPBLENDVB Y1, 640(R14), Y15, Y15
+	VMOVDQU   Y11, 640(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y2, Y11
+	VMOVDQU   Y5, 768(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y8, Y5
+	VMOVDQU   Y7, 1024(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y14, Y7
+	VMOVDQU   Y6, 992(R14)
+	VPMULLD   const25_Lateness<>+0(SB), Y15, Y6
+	VMOVDQU   Y1, 1088(R14)
+	VPSRLD    $0x02, Y2, Y1
+	VMOVDQU   Y12, 1056(R14)
+	VPSRLD    $0x02, Y8, Y12
+	VMOVDQU   Y10, 832(R14)
+	VPSRLD    $0x02, Y14, Y10
+	VMOVDQU   Y4, 896(R14)
+	VPSRLD    $0x02, Y15, Y4
+	VPADDD    Y1, Y11, Y11
+	VPADDD    Y12, Y5, Y5
+	VPADDD    Y10, Y7, Y7
+	VPADDD    Y4, Y6, Y6
+	VPMULUDQ  const2_Lateness<>+0(SB), Y2, Y1
+	VPMULUDQ  const2_Lateness<>+0(SB), Y8, Y4
+	VPMULUDQ  const2_Lateness<>+0(SB), Y14, Y10
+	VPMULUDQ  const2_Lateness<>+0(SB), Y15, Y12
+	VPSRLQ    $0x20, Y2, Y2
+	VPSRLQ    $0x20, Y8, Y8
+	VPSRLQ    $0x20, Y14, Y14
+	VPSRLQ    $0x20, Y15, Y15
+	VPMULUDQ  96(R14), Y2, Y2
+	VPMULUDQ  96(R14), Y8, Y8
+	VPMULUDQ  96(R14), Y14, Y14
+	VPMULUDQ  96(R14), Y15, Y15
+	VPAND     const5_Lateness<>+0(SB), Y2, Y2
+	VPAND     const5_Lateness<>+0(SB), Y8, Y8
+	VPAND     const5_Lateness<>+0(SB), Y14, Y14
+	VPAND     const5_Lateness<>+0(SB), Y15, Y15
+	VPSRLQ    $0x20, Y1, Y1
+	VPSRLQ    $0x20, Y4, Y4
+	VPSRLQ    $0x20, Y10, Y10
+	VPSRLQ    $0x20, Y12, Y12
+	VPOR      Y2, Y1, Y1
+	VPOR      Y8, Y4, Y4
+	VPOR      Y14, Y10, Y10
+	VPOR      Y15, Y12, Y12
+	VPSRLD    $0x05, Y1, Y2
+	VPSRLD    $0x05, Y4, Y8
+	VPSRLD    $0x05, Y10, Y14
+	VPSRLD    $0x05, Y12, Y15
+	VPSRLD    $0x07, Y1, Y1
+	VPSRLD    $0x07, Y4, Y4
+	VPSRLD    $0x07, Y10, Y10
+	VPSRLD    $0x07, Y12, Y12
+	VPSUBD    Y2, Y11, Y11
+	VPSUBD    Y8, Y5, Y5
+	VPSUBD    Y14, Y7, Y7
+	VPSUBD    Y15, Y6, Y6
+	VPADDD    Y1, Y11, Y11
+	VPADDD    Y4, Y5, Y5
+	VPADDD    Y10, Y7, Y7
+	VPADDD    Y12, Y6, Y6
+	VPADDD    const15_Lateness<>+0(SB), Y0, Y1
+	VPADDD    const15_Lateness<>+0(SB), Y3, Y2
+	VPADDD    const15_Lateness<>+0(SB), Y9, Y4
+	VPADDD    const15_Lateness<>+0(SB), Y13, Y8
+	VMOVDQU   896(R14), Y10
+	VPBLENDVB Y10, Y1, Y0, Y10
+	VMOVDQU   832(R14), Y0
+	VPBLENDVB Y0, Y2, Y3, Y0
+	VMOVDQU   1056(R14), Y1
+	VPBLENDVB Y1, Y4, Y9, Y1
+	VMOVDQU   1088(R14), Y2
+	VPBLENDVB Y2, Y8, Y13, Y2
+	VPMULLD   const26_Lateness<>+0(SB), Y10, Y10
+	VPMULLD   const26_Lateness<>+0(SB), Y0, Y0
+	VPMULLD   const26_Lateness<>+0(SB), Y1, Y1
+	VPMULLD   const26_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const27_Lateness<>+0(SB), Y10, Y10
+	VPADDD    const27_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const27_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const27_Lateness<>+0(SB), Y2, Y2
+	VPSRLD    $0x05, Y10, Y10
+	VPSRLD    $0x05, Y0, Y0
+	VPSRLD    $0x05, Y1, Y1
+	VPSRLD    $0x05, Y2, Y2
+	VPADDD    Y10, Y11, Y11
+	VPADDD    Y0, Y5, Y5
+	VPADDD    Y1, Y7, Y7
+	VPADDD    Y2, Y6, Y6
+	VPADDD    const28_Lateness<>+0(SB), Y11, Y11
+	VPADDD    const28_Lateness<>+0(SB), Y5, Y5
+	VPADDD    const28_Lateness<>+0(SB), Y7, Y7
+	VPADDD    const28_Lateness<>+0(SB), Y6, Y6
+	VMOVDQU   992(R14), Y0
+	VPSUBD    Y0, Y11, Y11
+	VMOVDQU   1024(R14), Y1
+	VPSUBD    Y1, Y5, Y5
+	VMOVDQU   768(R14), Y2
+	VPSUBD    Y2, Y7, Y7
+	VMOVDQU   640(R14), Y3
+	VPSUBD    Y3, Y6, Y6
+	VPMINSD   512(R14), Y11, Y11
+	VPMINSD   480(R14), Y5, Y5
+	VPMINSD   448(R14), Y7, Y7
+	VPMINSD   416(R14), Y6, Y6
+	VPADDD    Y11, Y0, Y0
+	VPADDD    Y5, Y1, Y1
+	VPADDD    Y7, Y2, Y2
+	VPADDD    Y6, Y3, Y3
+	VPADDD    const23_Lateness<>+0(SB), Y0, Y0
+	VPADDD    const23_Lateness<>+0(SB), Y1, Y1
+	VPADDD    const23_Lateness<>+0(SB), Y2, Y2
+	VPADDD    const23_Lateness<>+0(SB), Y3, Y3
+	VMOVDQU   const32_Lateness<>+0(SB), Y4
+	VMOVDQU   864(R14), Y5
+	VPCMPGTD  Y5, Y4, Y6
+	VMOVDQU   608(R14), Y7
+	VPCMPGTD  Y7, Y4, Y8
+	VMOVDQU   800(R14), Y9
+	VPCMPGTD  Y9, Y4, Y10
+	VMOVDQU   736(R14), Y11
+	VPCMPGTD  Y11, Y4, Y4
+	VPCMPGTD  const31_Lateness<>+0(SB), Y5, Y12
+	VPCMPGTD  const31_Lateness<>+0(SB), Y7, Y13
+	VPCMPGTD  const31_Lateness<>+0(SB), Y9, Y14
+	VPCMPGTD  const31_Lateness<>+0(SB), Y11, Y15
+	VMOVDQU   Y4, 640(R14)
 	VMOVDQU   const30_Lateness<>+0(SB), Y4
-	VPCMPGTD  Y7, Y4, Y4
-	VPXOR     X5, X5, X5
-	VPCMPGTD  Y9, Y5, Y5
+	VPCMPGTD  Y5, Y4, Y4
+	VMOVDQU   const30_Lateness<>+0(SB), Y5
+	VPCMPGTD  Y7, Y5, Y5
+	VMOVDQU   const30_Lateness<>+0(SB), Y7
+	VPCMPGTD  Y9, Y7, Y7
+	VMOVDQU   const30_Lateness<>+0(SB), Y9
+	VPCMPGTD  Y11, Y9, Y9
+	VPXOR     X11, X11, X11
+	VPCMPGTD  Y0, Y11, Y11
+	VMOVDQU   Y10, 736(R14)
+	VPXOR     X10, X10, X10
+	VPCMPGTD  Y1, Y10, Y10
+	VMOVDQU   Y8, 800(R14)
+	VPXOR     X8, X8, X8
+	VPCMPGTD  Y2, Y8, Y8
+	VMOVDQU   Y6, 608(R14)
+	VPXOR     X6, X6, X6
+	VPCMPGTD  Y3, Y6, Y6
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
+	VMOVDQU  Y15, 864(R14)
 	MOVQ     (R14), DX
-	VMOVDQU  (DX)(BX*4), Y6
-	VPCMPGTD Y9, Y6, Y6
+	VMOVDQU  (DX)(BX*4), Y15
+	VPCMPGTD Y0, Y15, Y15
+	MOVQ     (R14), DX
+	VMOVDQU  32(DX)(BX*4), Y0
+	VPCMPGTD Y1, Y0, Y0
+	MOVQ     (R14), DX
+	VMOVDQU  64(DX)(BX*4), Y1
+	VPCMPGTD Y2, Y1, Y1
+	MOVQ     (R14), DX
+	VMOVDQU  96(DX)(BX*4), Y2
+	VPCMPGTD Y3, Y2, Y2
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPXOR        Y5, Y4, Y4
-	VPOR         Y4, Y3, Y3
-	VPOR         Y3, Y2, Y2
+	VPXOR        Y11, Y4, Y4
+	VPXOR        Y10, Y5, Y5
+	VPXOR        Y8, Y7, Y7
+	VPXOR        Y6, Y9, Y9
+	VPOR         Y4, Y12, Y12
+	VPOR         Y5, Y13, Y13
+	VPOR         Y7, Y14, Y14
+	VPOR         864(R14), Y9, Y9
+	VPOR         608(R14), Y12, Y12
+	VPOR         800(R14), Y13, Y13
+	VPOR         736(R14), Y14, Y14
+	VPOR         640(R14), Y9, Y9
 	VPBROADCASTB (SI), Y3
+	VPBROADCASTB 1(SI), Y4
+	VPBROADCASTB 2(SI), Y5
+	VPBROADCASTB 3(SI), Y6
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VPBROADCASTB (DI), Y4
+	VPBROADCASTB (DI), Y7
+	VPBROADCASTB 1(DI), Y8
+	VPBROADCASTB 2(DI), Y10
+	VPBROADCASTB 3(DI), Y11
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPAND Y4, Y3, Y3
+	VPAND Y7, Y3, Y3
+	VPAND Y8, Y4, Y4
+	VPAND Y10, Y5, Y5
+	VPAND Y11, Y6, Y6
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VPBROADCASTB (R8), Y5
-	VPAND        Y5, Y4, Y4
+	VMOVDQU      Y2, 640(R14)
+	VPBROADCASTB (R8), Y2
+	VMOVDQU      Y1, 736(R14)
+	VPBROADCASTB 1(R8), Y1
+	VMOVDQU      Y0, 800(R14)
+	VPBROADCASTB 2(R8), Y0
+	VMOVDQU      Y15, 608(R14)
+	VPBROADCASTB 3(R8), Y15
+	VPAND        Y2, Y7, Y7
+	VPAND        Y1, Y8, Y8
+	VPAND        Y0, Y10, Y10
+	VPAND        Y15, Y11, Y11
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPAND    Y5, Y3, Y3
+	VPAND    Y2, Y3, Y3
+	VPAND    Y1, Y4, Y4
+	VPAND    Y0, Y5, Y5
+	VPAND    Y15, Y6, Y6
 	VPAND    const29_Lateness<>+0(SB), Y3, Y3
+	VPAND    const29_Lateness<>+0(SB), Y4, Y4
+	VPAND    const29_Lateness<>+0(SB), Y5, Y5
+	VPAND    const29_Lateness<>+0(SB), Y6, Y6
 	VPCMPEQD const29_Lateness<>+0(SB), Y3, Y3
-	VPAND    Y3, Y2, Y2
+	VPCMPEQD const29_Lateness<>+0(SB), Y4, Y4
+	VPCMPEQD const29_Lateness<>+0(SB), Y5, Y5
+	VPCMPEQD const29_Lateness<>+0(SB), Y6, Y6
+	VPAND    Y3, Y12, Y12
+	VPAND    Y4, Y13, Y13
+	VPAND    Y5, Y14, Y14
+	VPAND    Y6, Y9, Y9
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VPAND      const29_Lateness<>+0(SB), Y4, Y4
-	VPCMPEQD   const29_Lateness<>+0(SB), Y4, Y4
-	VPAND      Y4, Y6, Y6
-	VPAND      Y14, Y6, Y6
-	VMOVDQU    Y1, (R10)(BX*4)
+	VPAND      const29_Lateness<>+0(SB), Y7, Y7
+	VPAND      const29_Lateness<>+0(SB), Y8, Y8
+	VPAND      const29_Lateness<>+0(SB), Y10, Y10
+	VPAND      const29_Lateness<>+0(SB), Y11, Y11
+	VPCMPEQD   const29_Lateness<>+0(SB), Y7, Y7
+	VPCMPEQD   const29_Lateness<>+0(SB), Y8, Y8
+	VPCMPEQD   const29_Lateness<>+0(SB), Y10, Y10
+	VPCMPEQD   const29_Lateness<>+0(SB), Y11, Y11
+	VPAND      608(R14), Y7, Y7
+	VPAND      800(R14), Y8, Y8
+	VPAND      736(R14), Y10, Y10
+	VPAND      640(R14), Y11, Y11
+	VPAND      const16_Lateness<>+0(SB), Y7, Y7
+	VPAND      const16_Lateness<>+0(SB), Y8, Y8
+	VPAND      const16_Lateness<>+0(SB), Y10, Y10
+	VPAND      const16_Lateness<>+0(SB), Y11, Y11
+	VMOVDQU    384(R14), Y0
+	VMOVDQU    Y0, (R10)(BX*4)
+	VMOVDQU    352(R14), Y0
+	VMOVDQU    Y0, 32(R10)(BX*4)
+	VMOVDQU    320(R14), Y0
+	VMOVDQU    Y0, 64(R10)(BX*4)
+	VMOVDQU    288(R14), Y0
+	VMOVDQU    Y0, 96(R10)(BX*4)
+	VMOVDQU    256(R14), Y0
 	VMOVDQU    Y0, (R12)(BX*4)
+	VMOVDQU    224(R14), Y0
+	VMOVDQU    Y0, 32(R12)(BX*4)
+	VMOVDQU    192(R14), Y0
+	VMOVDQU    Y0, 64(R12)(BX*4)
+	VMOVDQU    160(R14), Y0
+	VMOVDQU    Y0, 96(R12)(BX*4)
 	MOVQ       8(R14), DX
-	VMOVDQU    Y6, (DX)(BX*4)
-	VMOVMSKPS  Y2, AX
+	VMOVDQU    Y7, (DX)(BX*4)
+	MOVQ       8(R14), DX
+	VMOVDQU    Y8, 32(DX)(BX*4)
+	MOVQ       8(R14), DX
+	VMOVDQU    Y10, 64(DX)(BX*4)
+	MOVQ       8(R14), DX
+	VMOVDQU    Y11, 96(DX)(BX*4)
+	VMOVMSKPS  Y12, AX
 	MOVB       AL, (R9)
+	VMOVMSKPS  Y13, AX
+	MOVB       AL, 1(R9)
+	VMOVMSKPS  Y14, AX
+	MOVB       AL, 2(R9)
+	VMOVMSKPS  Y9, AX
+	MOVB       AL, 3(R9)
 	PREFETCHT0 1024(R11)(BX*4)
+	PREFETCHT0 1088(R11)(BX*4)
 	PREFETCHT0 1024(R13)(BX*4)
+	PREFETCHT0 1088(R13)(BX*4)
 	MOVQ       (R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	ADDQ       $0x00000001, SI
-	ADDQ       $0x00000001, DI
-	ADDQ       $0x00000001, R8
-	ADDQ       $0x00000001, R9
-	ADDQ       $0x00000008, BX
+	MOVQ       (R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000004, R8
+	ADDQ       $0x00000004, R9
+	ADDQ       $0x00000020, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
 	VZEROUPPER
@@ -23277,7 +24863,7 @@ loop:
 
 // func lanewiseAvx512_Lateness_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, MMX+
-TEXT ·lanewiseAvx512_Lateness_3(SB), $192-32
+TEXT ·lanewiseAvx512_Lateness_3(SB), $576-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -23310,360 +24896,518 @@ TEXT ·lanewiseAvx512_Lateness_3(SB), $192-32
 	VMOVDQU64 const34_Lateness<>+0(SB), Z30
 	VMOVDQU64 const35_Lateness<>+0(SB), Z29
 	VMOVDQU64 const36_Lateness<>+0(SB), Z28
-	VMOVDQU64 const37_Lateness<>+0(SB), Z27
 
 	// year(l_shipdate)
 	VMOVDQU64 const37_Lateness<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z26
+	VMOVDQU64 Z0, Z27
+	VMOVDQU64 const37_Lateness<>+0(SB), Z26
 	VMOVDQU64 const38_Lateness<>+0(SB), Z25
 	VMOVDQU64 const39_Lateness<>+0(SB), Z24
 	VMOVDQU64 const40_Lateness<>+0(SB), Z23
 	VMOVDQU64 const41_Lateness<>+0(SB), Z22
 	VMOVDQU64 const42_Lateness<>+0(SB), Z21
 	VMOVDQU64 const43_Lateness<>+0(SB), Z20
-	VMOVDQU64 const44_Lateness<>+0(SB), Z19
-	VMOVDQU64 const45_Lateness<>+0(SB), Z18
-	VMOVDQU64 const45_Lateness<>+0(SB), Z0
-	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z17
-	VMOVDQU64 const46_Lateness<>+0(SB), Z16
-	VMOVDQU64 const47_Lateness<>+0(SB), Z15
-	VMOVDQU64 const48_Lateness<>+0(SB), Z14
-	VMOVDQU64 const49_Lateness<>+0(SB), Z13
-	VMOVDQU64 const50_Lateness<>+0(SB), Z12
-	VMOVDQU64 const51_Lateness<>+0(SB), Z11
-
-	// (l_commitdate + INTERVAL '1' MONTH)
-	VMOVDQU64 const51_Lateness<>+0(SB), Z0
-	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z10
-
-	// quarter(l_shipdate)
-	VMOVDQU64 const52_Lateness<>+0(SB), Z0
+	VMOVDQU64 const44_Lateness<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
 	VMOVDQU64 Z0, 64(R14)
+
+	// (l_commitdate + INTERVAL '1' MONTH)
+	VMOVDQU64 const45_Lateness<>+0(SB), Z0
+	VPSRLQ    $0x20, Z0, Z0
+	VMOVDQU64 Z0, 128(R14)
+
+	// quarter(l_shipdate)
+	VMOVDQU64 const46_Lateness<>+0(SB), Z0
+	VPSRLQ    $0x20, Z0, Z0
+	VMOVDQU64 Z0, 192(R14)
 	PCALIGN   $0x20
 
 loop:
 	// year(l_shipdate)
-	VPADDD    (R11)(BX*4), Z23, Z0
-	VPMULUDQ  Z27, Z0, Z1
-	VPSRLQ    $0x20, Z1, Z1
-	VPSRLQ    $0x20, Z0, Z2
-	VPMULUDQ  Z26, Z2, Z2
-	VPANDQ    Z31, Z2, Z2
-	VPORQ     Z2, Z1, Z1
-	VPSRLD    $0x0f, Z1, Z1
-	VPMULLD   Z25, Z1, Z2
-	VPADDD    Z22, Z1, Z1
-	VPMULLD   Z21, Z1, Z1
-	VPSUBD    Z2, Z0, Z0
-	VPADDD    Z20, Z0, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VPADDD    Z28, Z0, Z0
-	VPMULUDQ  Z27, Z0, Z2
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z0, Z3
-	VPMULUDQ  Z26, Z3, Z3
-	VPANDQ    Z31, Z3, Z3
-	VPORQ     Z3, Z2, Z2
-	VPSRLD    $0x0f, Z2, Z2
-	VPMULLD   Z25, Z2, Z3
-	VPMULLD   Z19, Z2, Z2
-	VPADDD    Z2, Z1, Z1
-	VPSUBD    Z3, Z0, Z0
-	VPORQ     Z28, Z0, Z0
-	VPMULUDQ  Z18, Z0, Z2
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z0, Z3
-	VPMULUDQ  Z17, Z3, Z3
-	VPANDQ    Z31, Z3, Z3
-	VPORQ     Z3, Z2, Z2
-	VPSRLD    $0x07, Z2, Z2
-	VPADDD    Z1, Z2, Z1
-	VPMULLD   Z16, Z2, Z2
-	VPSUBD    Z2, Z0, Z0
-	VPSRLD    $0x02, Z0, Z0
-	VPMULLD   Z15, Z0, Z0
-	VPADDD    Z14, Z0, Z0
-	VPSRLD    $0x10, Z0, Z0
-	VPCMPD    $0x01, Z0, Z30, K1
-	VPADDD    Z29, Z1, Z2
-	VPBLENDMD Z2, Z1, K1, Z1
+	VPADDD     (R11)(BX*4), Z23, Z0
+	VPADDD     64(R11)(BX*4), Z23, Z1
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z27, Z2, Z2
+	VPMULUDQ   Z27, Z3, Z3
+	VPMULUDQ   Z26, Z0, Z4
+	VPMULUDQ   Z26, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
+	VPMULLD    Z25, Z2, Z4
+	VPMULLD    Z25, Z3, Z5
+	VPADDD     Z22, Z2, Z2
+	VPADDD     Z22, Z3, Z3
+	VPMULLD    Z21, Z2, Z2
+	VPMULLD    Z21, Z3, Z3
+	VPSUBD     Z4, Z0, Z0
+	VPSUBD     Z5, Z1, Z1
+	VPADDD     Z20, Z0, Z0
+	VPADDD     Z20, Z1, Z1
+	VPSLLD     $0x02, Z0, Z0
+	VPSLLD     $0x02, Z1, Z1
+	VPADDD     Z28, Z0, Z0
+	VPADDD     Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z27, Z4, Z4
+	VPMULUDQ   Z27, Z5, Z5
+	VPMULUDQ   Z26, Z0, Z6
+	VPMULUDQ   Z26, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
+	VPMULLD    Z25, Z4, Z6
+	VPMULLD    Z25, Z5, Z7
+	VPMULLD    const47_Lateness<>+0(SB), Z4, Z4
+	VPMULLD    const47_Lateness<>+0(SB), Z5, Z5
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z3, Z3
+	VPSUBD     Z6, Z0, Z0
+	VPSUBD     Z7, Z1, Z1
+	VPORQ      Z28, Z0, Z0
+	VPORQ      Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   64(R14), Z4, Z4
+	VPMULUDQ   64(R14), Z5, Z5
+	VPMULUDQ   const44_Lateness<>+0(SB), Z0, Z6
+	VPMULUDQ   const44_Lateness<>+0(SB), Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
+	VPADDD     Z2, Z4, Z2
+	VPADDD     Z3, Z5, Z3
+	VPMULLD    const48_Lateness<>+0(SB), Z4, Z4
+	VPMULLD    const48_Lateness<>+0(SB), Z5, Z5
+	VPSUBD     Z4, Z0, Z0
+	VPSUBD     Z5, Z1, Z1
+	VPSRLD     $0x02, Z0, Z0
+	VPSRLD     $0x02, Z1, Z1
+	VPMULLD    const49_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const49_Lateness<>+0(SB), Z1, Z1
+	VPADDD     const50_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const50_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x10, Z0, Z0
+	VPSRLD     $0x10, Z1, Z1
+	VPCMPD     $0x01, Z0, Z30, K1
+	VPCMPD     $0x01, Z1, Z30, K2
+	VPADDD     Z29, Z2, K1, Z2
+	VPADDD     Z29, Z3, K2, Z3
 
 	// quarter(l_shipdate)
-	VPADDD    Z13, Z0, Z2
-	VPBLENDMD Z2, Z0, K1, Z0
-	VPADDD    const53_Lateness<>+0(SB), Z0, Z0
-	VPMULUDQ  const52_Lateness<>+0(SB), Z0, Z2
-	VPSRLQ    $0x20, Z0, Z0
-	VPMULUDQ  64(R14), Z0, Z0
-	VPANDQ    Z31, Z0, Z0
-	VPSRLQ    $0x20, Z2, Z2
-	VPORQ     Z0, Z2, Z2
-	VPSRLD    $0x01, Z2, Z2
+	VPADDD     const51_Lateness<>+0(SB), Z0, K1, Z0
+	VPADDD     const51_Lateness<>+0(SB), Z1, K2, Z1
+	VPADDD     const52_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const52_Lateness<>+0(SB), Z1, Z1
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   const46_Lateness<>+0(SB), Z0, Z0
+	VPMULUDQ   const46_Lateness<>+0(SB), Z1, Z1
+	VPSRLQ     $0x20, Z0, Z0
+	VPSRLQ     $0x20, Z1, Z1
+	VPMULUDQ   192(R14), Z4, Z4
+	VPMULUDQ   192(R14), Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z1, Z5
+	VPSRLD     $0x01, Z4, Z4
+	VPSRLD     $0x01, Z5, Z5
 
 	// (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH))
 	KMOVW (SI), K1
-	KMOVW (DI), K2
-	KANDQ K2, K1, K1
-	KMOVW (R8), K3
-	KANDQ K3, K2, K2
+	KMOVW 2(SI), K2
+	KMOVW (DI), K3
+	KMOVW 2(DI), K4
+	KANDQ K3, K1, K1
+	KANDQ K4, K2, K2
+	KMOVW (R8), K5
+	KMOVW 2(R8), K6
+	KANDQ K5, K3, K3
+	KANDQ K6, K4, K4
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	KANDQ     K3, K1, K1
-	VPADDD    (R13)(BX*4), Z23, Z0
-	VPMULUDQ  Z27, Z0, Z3
-	VPSRLQ    $0x20, Z3, Z3
-	VPSRLQ    $0x20, Z0, Z4
-	VPMULUDQ  Z26, Z4, Z4
-	VPANDQ    Z31, Z4, Z4
-	VPORQ     Z4, Z3, Z3
-	VPSRLD    $0x0f, Z3, Z3
-	VPMULLD   Z25, Z3, Z4
-	VPADDD    Z22, Z3, Z3
-	VPMULLD   Z21, Z3, Z3
-	VPSUBD    Z4, Z0, Z0
-	VPADDD    Z20, Z0, Z0
-	VPSLLD    $0x02, Z0, Z0
-	VPADDD    Z28, Z0, Z0
-	VPMULUDQ  Z27, Z0, Z4
-	VPSRLQ    $0x20, Z4, Z4
-	VPSRLQ    $0x20, Z0, Z5
-	VPMULUDQ  Z26, Z5, Z5
-	VPANDQ    Z31, Z5, Z5
-	VPORQ     Z5, Z4, Z4
-	VPSRLD    $0x0f, Z4, Z4
-	VPMULLD   Z25, Z4, Z5
-	VPMULLD   Z19, Z4, Z4
-	VPADDD    Z4, Z3, Z3
-	VPSUBD    Z5, Z0, Z0
-	VPORQ     Z28, Z0, Z0
-	VPMULUDQ  Z18, Z0, Z4
-	VPSRLQ    $0x20, Z4, Z4
-	VPSRLQ    $0x20, Z0, Z5
-	VPMULUDQ  Z17, Z5, Z5
-	VPANDQ    Z31, Z5, Z5
-	VPORQ     Z5, Z4, Z4
-	VPSRLD    $0x07, Z4, Z4
-	VPADDD    Z3, Z4, Z3
-	VPMULLD   Z16, Z4, Z4
-	VPSUBD    Z4, Z0, Z0
-	VPSRLD    $0x02, Z0, Z0
-	VPMULLD   Z15, Z0, Z0
-	VPADDD    Z14, Z0, Z0
-	VPSRLD    $0x10, Z0, Z4
-	VPANDQ    const54_Lateness<>+0(SB), Z0, Z0
-	VPMULLD   const55_Lateness<>+0(SB), Z0, Z0
-	VPSRLD    $0x1a, Z0, Z0
-	VPADDD    Z29, Z0, Z0
-	VPCMPD    $0x01, Z4, Z30, K3
-	VPADDD    Z13, Z4, Z5
-	VPBLENDMD Z5, Z4, K3, Z4
-	VPADDD    Z29, Z4, Z5
-	VPCMPD    $0x01, Z29, Z5, K4
-	VPADDD    const56_Lateness<>+0(SB), Z4, Z6
-	VPADDD    const57_Lateness<>+0(SB), Z4, Z4
-	VPCMPD    $0x01, Z5, Z30, K5
-	VPBLENDMD Z4, Z5, K5, Z5
-	VPBLENDMD Z6, Z5, K4, Z5
-	VPCMPD    $0x01, Z28, Z5, K6
-	VPADDD    Z29, Z3, Z4
-	VPBLENDMD Z4, Z3, K3, Z3
-	VPADDD    Z24, Z3, Z4
-	VPADDD    Z29, Z3, Z6
-	VPBLENDMD Z6, Z3, K5, Z3
-	VPBLENDMD Z4, Z3, K4, Z3
-	VPADDD    const58_Lateness<>+0(SB), Z3, Z4
-	VPADDD    Z24, Z4, Z6
-	VPBLENDMD Z6, Z4, K6, Z7
-	VPMULLD   Z12, Z7, Z8
-	VPSRLD    $0x02, Z7, Z9
-	VPADDD    Z9, Z8, Z8
-	VPMULUDQ  Z11, Z7, Z9
-	VPSRLQ    $0x20, Z7, Z7
-	VPMULUDQ  Z10, Z7, Z7
-	VPANDQ    Z31, Z7, Z7
-	VPSRLQ    $0x20, Z9, Z9
-	VPORQ     Z7, Z9, Z9
-	VPSRLD    $0x05, Z9, Z7
-	VPSRLD    $0x07, Z9, Z9
-	VPSUBD    Z7, Z8, Z8
-	VPADDD    Z9, Z8, Z8
-	VPADDD    Z30, Z5, Z7
-	VPBLENDMD Z7, Z5, K6, Z7
-	VPADDD    Z29, Z5, Z5
-	VPMULLD   const59_Lateness<>+0(SB), Z7, Z7
-	VPADDD    const60_Lateness<>+0(SB), Z7, Z7
-	VPSRLD    $0x05, Z7, Z7
-	VPADDD    Z7, Z8, Z8
-	VPADDD    const61_Lateness<>+0(SB), Z8, Z8
-	VPCMPD    $0x01, Z28, Z5, K3
-	VPBLENDMD Z6, Z4, K3, Z4
-	VPMULLD   Z12, Z4, Z6
-	VPSRLD    $0x02, Z4, Z7
-	VPADDD    Z7, Z6, Z6
-	VPMULUDQ  Z11, Z4, Z7
-	VPSRLQ    $0x20, Z4, Z4
-	VPMULUDQ  Z10, Z4, Z4
-	VPANDQ    Z31, Z4, Z4
-	VPSRLQ    $0x20, Z7, Z7
-	VPORQ     Z4, Z7, Z7
-	VPSRLD    $0x05, Z7, Z4
-	VPSRLD    $0x07, Z7, Z7
-	VPSUBD    Z4, Z6, Z6
-	VPADDD    Z7, Z6, Z6
-	VPADDD    Z30, Z5, Z4
-	VPBLENDMD Z4, Z5, K3, Z5
-	VPMULLD   const59_Lateness<>+0(SB), Z5, Z5
-	VPADDD    const60_Lateness<>+0(SB), Z5, Z5
-	VPSRLD    $0x05, Z5, Z5
-	VPADDD    Z5, Z6, Z6
-	VPADDD    const61_Lateness<>+0(SB), Z6, Z6
-	VPSUBD    Z8, Z6, Z6
-	VPMINSD   Z6, Z0, Z0
-	VPADDD    Z0, Z8, Z8
-	VPADDD    Z24, Z8, Z8
+	KANDQ      K5, K1, K1
+	KANDQ      K6, K2, K2
+	VPADDD     (R13)(BX*4), Z23, Z0
+	VPADDD     64(R13)(BX*4), Z23, Z1
+	VPSRLQ     $0x20, Z0, Z6
+	VPSRLQ     $0x20, Z1, Z7
+	VPMULUDQ   Z27, Z6, Z6
+	VPMULUDQ   Z27, Z7, Z7
+	VPMULUDQ   Z26, Z0, Z8
+	VPMULUDQ   Z26, Z1, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
+	VPMULLD    Z25, Z6, Z8
+	VPMULLD    Z25, Z7, Z9
+	VPADDD     Z22, Z6, Z6
+	VPADDD     Z22, Z7, Z7
+	VPMULLD    Z21, Z6, Z6
+	VPMULLD    Z21, Z7, Z7
+	VPSUBD     Z8, Z0, Z0
+	VPSUBD     Z9, Z1, Z1
+	VPADDD     Z20, Z0, Z0
+	VPADDD     Z20, Z1, Z1
+	VPSLLD     $0x02, Z0, Z0
+	VPSLLD     $0x02, Z1, Z1
+	VPADDD     Z28, Z0, Z0
+	VPADDD     Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z8
+	VPSRLQ     $0x20, Z1, Z9
+	VPMULUDQ   Z27, Z8, Z8
+	VPMULUDQ   Z27, Z9, Z9
+	VPMULUDQ   Z26, Z0, Z10
+	VPMULUDQ   Z26, Z1, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x0f, Z8, Z8
+	VPSRLD     $0x0f, Z9, Z9
+	VPMULLD    Z25, Z8, Z10
+	VPMULLD    Z25, Z9, Z11
+	VPMULLD    const47_Lateness<>+0(SB), Z8, Z8
+	VPMULLD    const47_Lateness<>+0(SB), Z9, Z9
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z9, Z7, Z7
+	VPSUBD     Z10, Z0, Z0
+	VPSUBD     Z11, Z1, Z1
+	VPORQ      Z28, Z0, Z0
+	VPORQ      Z28, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z8
+	VPSRLQ     $0x20, Z1, Z9
+	VPMULUDQ   64(R14), Z8, Z8
+	VPMULUDQ   64(R14), Z9, Z9
+	VPMULUDQ   const44_Lateness<>+0(SB), Z0, Z10
+	VPMULUDQ   const44_Lateness<>+0(SB), Z1, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x07, Z8, Z8
+	VPSRLD     $0x07, Z9, Z9
+	VPADDD     Z6, Z8, Z6
+	VPADDD     Z7, Z9, Z7
+	VPMULLD    const48_Lateness<>+0(SB), Z8, Z8
+	VPMULLD    const48_Lateness<>+0(SB), Z9, Z9
+	VPSUBD     Z8, Z0, Z0
+	VPSUBD     Z9, Z1, Z1
+	VPSRLD     $0x02, Z0, Z0
+	VPSRLD     $0x02, Z1, Z1
+	VPMULLD    const49_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const49_Lateness<>+0(SB), Z1, Z1
+	VPADDD     const50_Lateness<>+0(SB), Z0, Z0
+	VPADDD     const50_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x10, Z0, Z8
+	VPSRLD     $0x10, Z1, Z9
+	VPANDQ     const53_Lateness<>+0(SB), Z0, Z0
+	VPANDQ     const53_Lateness<>+0(SB), Z1, Z1
+	VPMULLD    const54_Lateness<>+0(SB), Z0, Z0
+	VPMULLD    const54_Lateness<>+0(SB), Z1, Z1
+	VPSRLD     $0x1a, Z0, Z0
+	VPSRLD     $0x1a, Z1, Z1
+	VPADDD     Z29, Z0, Z0
+	VPADDD     Z29, Z1, Z1
+	VPCMPD     $0x01, Z8, Z30, K5
+	VPCMPD     $0x01, Z9, Z30, K6
+	VPADDD     const51_Lateness<>+0(SB), Z8, K5, Z8
+	VPADDD     const51_Lateness<>+0(SB), Z9, K6, Z9
+	VPADDD     Z29, Z6, K5, Z6
+	VPADDD     Z29, Z7, K6, Z7
+	VPADDD     Z29, Z8, Z10
+	VPADDD     Z29, Z9, Z11
+	VPCMPD     $0x01, Z29, Z10, K5
+	VPCMPD     $0x01, Z29, Z11, K6
+	KMOVQ      K2, 256(R14)
+	VPCMPD     $0x01, Z10, Z30, K2
+	KMOVQ      K1, 320(R14)
+	VPCMPD     $0x01, Z11, Z30, K1
+	VPADDD     const55_Lateness<>+0(SB), Z8, K2, Z10
+	VPADDD     const55_Lateness<>+0(SB), Z9, K1, Z11
+	VMOVDQU64  Z6, Z12
+	VPADDD     Z29, Z6, K2, Z12
+	VMOVDQU64  Z7, Z13
+	VPADDD     Z29, Z7, K1, Z13
+	VPADDD     Z24, Z6, K5, Z12
+	VPADDD     Z24, Z7, K6, Z13
+	VPADDD     const56_Lateness<>+0(SB), Z8, K5, Z10
+	VPADDD     const56_Lateness<>+0(SB), Z9, K6, Z11
+	VPCMPD     $0x01, Z28, Z10, K1
+	VPCMPD     $0x01, Z28, Z11, K2
+	VPADDD     const57_Lateness<>+0(SB), Z12, Z6
+	VPADDD     const57_Lateness<>+0(SB), Z13, Z7
+	VMOVDQU64  Z6, Z8
+	VPADDD     Z24, Z6, K1, Z8
+	VMOVDQU64  Z7, Z9
+	VPADDD     Z24, Z7, K2, Z9
+	VMOVDQU64  Z10, Z14
+	VPADDD     Z30, Z10, K1, Z14
+	VMOVDQU64  Z11, Z15
+	VPADDD     Z30, Z11, K2, Z15
+	VPADDD     Z29, Z10, Z10
+	VPADDD     Z29, Z11, Z11
+	VPMULLD    const58_Lateness<>+0(SB), Z14, Z14
+	VPMULLD    const58_Lateness<>+0(SB), Z15, Z15
+	VPADDD     const59_Lateness<>+0(SB), Z14, Z14
+	VPADDD     const59_Lateness<>+0(SB), Z15, Z15
+	VPSRLD     $0x05, Z14, Z14
+	VPSRLD     $0x05, Z15, Z15
+	VPMULLD    const60_Lateness<>+0(SB), Z8, Z16
+	VPMULLD    const60_Lateness<>+0(SB), Z9, Z17
+	VPSRLD     $0x02, Z8, Z18
+	VPSRLD     $0x02, Z9, Z19
+	VPADDD     Z18, Z16, Z16
+	VPADDD     Z19, Z17, Z17
+	VPSRLQ     $0x20, Z8, Z18
+	VPSRLQ     $0x20, Z9, Z19
+	VPMULUDQ   const45_Lateness<>+0(SB), Z8, Z8
+	VPMULUDQ   const45_Lateness<>+0(SB), Z9, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPMULUDQ   128(R14), Z18, Z18
+	VPMULUDQ   128(R14), Z19, Z19
+	VPTERNLOGQ $0xec, Z31, Z8, Z18
+	VPTERNLOGQ $0xec, Z31, Z9, Z19
+	VPSRLD     $0x05, Z18, Z8
+	VPSRLD     $0x05, Z19, Z9
+	VPSRLD     $0x07, Z18, Z18
+	VPSRLD     $0x07, Z19, Z19
+	VPSUBD     Z8, Z16, Z16
+	VPSUBD     Z9, Z17, Z17
+	VPADDD     Z18, Z16, Z16
+	VPADDD     Z19, Z17, Z17
+	VPADDD     Z14, Z16, Z16
+	VPADDD     Z15, Z17, Z17
+	VPADDD     const61_Lateness<>+0(SB), Z16, Z16
+	VPADDD     const61_Lateness<>+0(SB), Z17, Z17
+	VPCMPD     $0x01, Z28, Z10, K1
+	VPCMPD     $0x01, Z28, Z11, K2
+	VPADDD     Z24, Z6, K1, Z6
+	VPADDD     Z24, Z7, K2, Z7
+	VPADDD     Z30, Z10, K1, Z10
+	VPADDD     Z30, Z11, K2, Z11
+	VPMULLD    const58_Lateness<>+0(SB), Z10, Z10
+	VPMULLD    const58_Lateness<>+0(SB), Z11, Z11
+	VPADDD     const59_Lateness<>+0(SB), Z10, Z10
+	VPADDD     const59_Lateness<>+0(SB), Z11, Z11
+	VPSRLD     $0x05, Z10, Z10
+	VPSRLD     $0x05, Z11, Z11
+	VPMULLD    const60_Lateness<>+0(SB), Z6, Z8
+	VPMULLD    const60_Lateness<>+0(SB), Z7, Z9
+	VPSRLD     $0x02, Z6, Z14
+	VPSRLD     $0x02, Z7, Z15
+	VPADDD     Z14, Z8, Z8
+	VPADDD     Z15, Z9, Z9
+	VPSRLQ     $0x20, Z6, Z14
+	VPSRLQ     $0x20, Z7, Z15
+	VPMULUDQ   const45_Lateness<>+0(SB), Z6, Z6
+	VPMULUDQ   const45_Lateness<>+0(SB), Z7, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPMULUDQ   128(R14), Z14, Z14
+	VPMULUDQ   128(R14), Z15, Z15
+	VPTERNLOGQ $0xec, Z31, Z6, Z14
+	VPTERNLOGQ $0xec, Z31, Z7, Z15
+	VPSRLD     $0x05, Z14, Z6
+	VPSRLD     $0x05, Z15, Z7
+	VPSRLD     $0x07, Z14, Z14
+	VPSRLD     $0x07, Z15, Z15
+	VPSUBD     Z6, Z8, Z8
+	VPSUBD     Z7, Z9, Z9
+	VPADDD     Z14, Z8, Z8
+	VPADDD     Z15, Z9, Z9
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z11, Z9, Z9
+	VPADDD     const61_Lateness<>+0(SB), Z8, Z8
+	VPADDD     const61_Lateness<>+0(SB), Z9, Z9
+	VPSUBD     Z16, Z8, Z8
+	VPSUBD     Z17, Z9, Z9
+	VPMINSD    Z8, Z0, Z0
+	VPMINSD    Z9, Z1, Z1
+	VPADDD     Z0, Z16, Z16
+	VPADDD     Z1, Z17, Z17
+	VPADDD     Z24, Z16, Z16
+	VPADDD     Z24, Z17, Z17
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
 	MOVQ   (R14), DX
-	VPCMPD $0x01, (DX)(BX*4), Z8, K2, K2
+	VPCMPD $0x01, (DX)(BX*4), Z16, K3, K3
+	MOVQ   (R14), DX
+	VPCMPD $0x01, 64(DX)(BX*4), Z17, K4, K4
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPCMPD $0x01, const62_Lateness<>+0(SB), Z8, K3
+	VPCMPD $0x01, const62_Lateness<>+0(SB), Z16, K1
+	VPCMPD $0x01, const62_Lateness<>+0(SB), Z17, K2
 
 	// CASE WHEN (l_receiptdate > (l_commitdate + INTERVAL '1' MONTH)) THEN 1 ELSE 0 END
-	VMOVDQU32.Z Z29, K2, Z0
+	VMOVDQU32.Z Z29, K3, Z0
+	VMOVDQU32.Z Z29, K4, Z1
 
 	// (l_commitdate + INTERVAL '1' MONTH)
-	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z3, K2
-	VMOVDQU64  const64_Lateness<>+0(SB), Z4
-	VPCMPD     $0x01, Z3, Z4, K4
-	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z3, K5
-	KXORQ      K3, K5, K5
-	KORQ       K5, K4, K4
-	KORQ       K4, K2, K2
+	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z12, K3
+	VPCMPD     $0x01, const63_Lateness<>+0(SB), Z13, K4
+	VMOVDQU64  const64_Lateness<>+0(SB), Z6
+	VPCMPD     $0x01, Z12, Z6, K5
+	VPCMPD     $0x01, Z13, Z6, K6
+	KMOVQ      K4, 384(R14)
+	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z12, K4
+	KMOVQ      K3, 448(R14)
+	VPCMPD     $0x01, const65_Lateness<>+0(SB), Z13, K3
+	KXORQ      K1, K4, K4
+	KXORQ      K2, K3, K3
+	KORQ       K4, K5, K5
+	KORQ       K3, K6, K6
+	KMOVQ      448(R14), K1
+	KORQ       K5, K1, K1
+	KMOVQ      384(R14), K2
+	KORQ       K6, K2, K2
+	KMOVQ      320(R14), K3
+	KANDQ      K1, K3, K3
+	KMOVQ      256(R14), K1
 	KANDQ      K2, K1, K1
-	VMOVDQU64  Z1, (R10)(BX*4)
-	VMOVDQU64  Z2, (R12)(BX*4)
+	VMOVDQU64  Z2, (R10)(BX*4)
+	VMOVDQU64  Z3, 64(R10)(BX*4)
+	VMOVDQU64  Z4, (R12)(BX*4)
+	VMOVDQU64  Z5, 64(R12)(BX*4)
 	MOVQ       8(R14), DX
 	VMOVDQU64  Z0, (DX)(BX*4)
-	KMOVW      K1, (R9)
+	MOVQ       8(R14), DX
+	VMOVDQU64  Z1, 64(DX)(BX*4)
+	KMOVW      K3, (R9)
+	KMOVW      K1, 2(R9)
 	PREFETCHT0 1024(R11)(BX*4)
+	PREFETCHT0 1088(R11)(BX*4)
 	PREFETCHT0 1024(R13)(BX*4)
+	PREFETCHT0 1088(R13)(BX*4)
 	MOVQ       (R14), DX
 	PREFETCHT0 1024(DX)(BX*4)
-	ADDQ       $0x00000002, SI
-	ADDQ       $0x00000002, DI
-	ADDQ       $0x00000002, R8
-	ADDQ       $0x00000002, R9
-	ADDQ       $0x00000010, BX
+	MOVQ       (R14), DX
+	PREFETCHT0 1088(DX)(BX*4)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000004, R8
+	ADDQ       $0x00000004, R9
+	ADDQ       $0x00000020, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
 	VZEROUPPER
 	RET
 
-DATA const0_Lateness<>+0(SB)/8, $0xffffffff00000000
-DATA const0_Lateness<>+8(SB)/8, $0xffffffff00000000
-DATA const0_Lateness<>+16(SB)/8, $0xffffffff00000000
-DATA const0_Lateness<>+24(SB)/8, $0xffffffff00000000
+DATA const0_Lateness<>+0(SB)/8, $0x396b06bd396b06bd
+DATA const0_Lateness<>+8(SB)/8, $0x396b06bd396b06bd
+DATA const0_Lateness<>+16(SB)/8, $0x396b06bd396b06bd
+DATA const0_Lateness<>+24(SB)/8, $0x396b06bd396b06bd
 GLOBL const0_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const1_Lateness<>+0(SB)/8, $0x0000000100000001
-DATA const1_Lateness<>+8(SB)/8, $0x0000000100000001
-DATA const1_Lateness<>+16(SB)/8, $0x0000000100000001
-DATA const1_Lateness<>+24(SB)/8, $0x0000000100000001
+DATA const1_Lateness<>+0(SB)/8, $0x166db073166db073
+DATA const1_Lateness<>+8(SB)/8, $0x166db073166db073
+DATA const1_Lateness<>+16(SB)/8, $0x166db073166db073
+DATA const1_Lateness<>+24(SB)/8, $0x166db073166db073
 GLOBL const1_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const2_Lateness<>+0(SB)/8, $0x0000000300000003
-DATA const2_Lateness<>+8(SB)/8, $0x0000000300000003
-DATA const2_Lateness<>+16(SB)/8, $0x0000000300000003
-DATA const2_Lateness<>+24(SB)/8, $0x0000000300000003
+DATA const2_Lateness<>+0(SB)/8, $0x51eb851f51eb851f
+DATA const2_Lateness<>+8(SB)/8, $0x51eb851f51eb851f
+DATA const2_Lateness<>+16(SB)/8, $0x51eb851f51eb851f
+DATA const2_Lateness<>+24(SB)/8, $0x51eb851f51eb851f
 GLOBL const2_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const3_Lateness<>+0(SB)/8, $0x396b06bd396b06bd
-DATA const3_Lateness<>+8(SB)/8, $0x396b06bd396b06bd
-DATA const3_Lateness<>+16(SB)/8, $0x396b06bd396b06bd
-DATA const3_Lateness<>+24(SB)/8, $0x396b06bd396b06bd
+DATA const3_Lateness<>+0(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const3_Lateness<>+8(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const3_Lateness<>+16(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const3_Lateness<>+24(SB)/8, $0xaaaaaaabaaaaaaab
 GLOBL const3_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const4_Lateness<>+0(SB)/8, $0x166db073166db073
-DATA const4_Lateness<>+8(SB)/8, $0x166db073166db073
-DATA const4_Lateness<>+16(SB)/8, $0x166db073166db073
-DATA const4_Lateness<>+24(SB)/8, $0x166db073166db073
+DATA const4_Lateness<>+0(SB)/8, $0x8000000080000000
+DATA const4_Lateness<>+8(SB)/8, $0x8000000080000000
+DATA const4_Lateness<>+16(SB)/8, $0x8000000080000000
+DATA const4_Lateness<>+24(SB)/8, $0x8000000080000000
 GLOBL const4_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const5_Lateness<>+0(SB)/8, $0x51eb851f51eb851f
-DATA const5_Lateness<>+8(SB)/8, $0x51eb851f51eb851f
-DATA const5_Lateness<>+16(SB)/8, $0x51eb851f51eb851f
-DATA const5_Lateness<>+24(SB)/8, $0x51eb851f51eb851f
+DATA const5_Lateness<>+0(SB)/8, $0xffffffff00000000
+DATA const5_Lateness<>+8(SB)/8, $0xffffffff00000000
+DATA const5_Lateness<>+16(SB)/8, $0xffffffff00000000
+DATA const5_Lateness<>+24(SB)/8, $0xffffffff00000000
 GLOBL const5_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const6_Lateness<>+0(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const6_Lateness<>+8(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const6_Lateness<>+16(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const6_Lateness<>+24(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const6_Lateness<>+0(SB)/8, $0x00023ab100023ab1
+DATA const6_Lateness<>+8(SB)/8, $0x00023ab100023ab1
+DATA const6_Lateness<>+16(SB)/8, $0x00023ab100023ab1
+DATA const6_Lateness<>+24(SB)/8, $0x00023ab100023ab1
 GLOBL const6_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const7_Lateness<>+0(SB)/8, $0x8000000080000000
-DATA const7_Lateness<>+8(SB)/8, $0x8000000080000000
-DATA const7_Lateness<>+16(SB)/8, $0x8000000080000000
-DATA const7_Lateness<>+24(SB)/8, $0x8000000080000000
+DATA const7_Lateness<>+0(SB)/8, $0xffffc695ffffc695
+DATA const7_Lateness<>+8(SB)/8, $0xffffc695ffffc695
+DATA const7_Lateness<>+16(SB)/8, $0xffffc695ffffc695
+DATA const7_Lateness<>+24(SB)/8, $0xffffc695ffffc695
 GLOBL const7_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const8_Lateness<>+0(SB)/8, $0x00023ab100023ab1
-DATA const8_Lateness<>+8(SB)/8, $0x00023ab100023ab1
-DATA const8_Lateness<>+16(SB)/8, $0x00023ab100023ab1
-DATA const8_Lateness<>+24(SB)/8, $0x00023ab100023ab1
+DATA const8_Lateness<>+0(SB)/8, $0x0000019000000190
+DATA const8_Lateness<>+8(SB)/8, $0x0000019000000190
+DATA const8_Lateness<>+16(SB)/8, $0x0000019000000190
+DATA const8_Lateness<>+24(SB)/8, $0x0000019000000190
 GLOBL const8_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const9_Lateness<>+0(SB)/8, $0xffffc695ffffc695
-DATA const9_Lateness<>+8(SB)/8, $0xffffc695ffffc695
-DATA const9_Lateness<>+16(SB)/8, $0xffffc695ffffc695
-DATA const9_Lateness<>+24(SB)/8, $0xffffc695ffffc695
+DATA const9_Lateness<>+0(SB)/8, $0x000aeb67000aeb67
+DATA const9_Lateness<>+8(SB)/8, $0x000aeb67000aeb67
+DATA const9_Lateness<>+16(SB)/8, $0x000aeb67000aeb67
+DATA const9_Lateness<>+24(SB)/8, $0x000aeb67000aeb67
 GLOBL const9_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const10_Lateness<>+0(SB)/8, $0x0000019000000190
-DATA const10_Lateness<>+8(SB)/8, $0x0000019000000190
-DATA const10_Lateness<>+16(SB)/8, $0x0000019000000190
-DATA const10_Lateness<>+24(SB)/8, $0x0000019000000190
+DATA const10_Lateness<>+0(SB)/8, $0x0000000300000003
+DATA const10_Lateness<>+8(SB)/8, $0x0000000300000003
+DATA const10_Lateness<>+16(SB)/8, $0x0000000300000003
+DATA const10_Lateness<>+24(SB)/8, $0x0000000300000003
 GLOBL const10_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const11_Lateness<>+0(SB)/8, $0x000aeb67000aeb67
-DATA const11_Lateness<>+8(SB)/8, $0x000aeb67000aeb67
-DATA const11_Lateness<>+16(SB)/8, $0x000aeb67000aeb67
-DATA const11_Lateness<>+24(SB)/8, $0x000aeb67000aeb67
+DATA const11_Lateness<>+0(SB)/8, $0x0000006400000064
+DATA const11_Lateness<>+8(SB)/8, $0x0000006400000064
+DATA const11_Lateness<>+16(SB)/8, $0x0000006400000064
+DATA const11_Lateness<>+24(SB)/8, $0x0000006400000064
 GLOBL const11_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const12_Lateness<>+0(SB)/8, $0x0000006400000064
-DATA const12_Lateness<>+8(SB)/8, $0x0000006400000064
-DATA const12_Lateness<>+16(SB)/8, $0x0000006400000064
-DATA const12_Lateness<>+24(SB)/8, $0x0000006400000064
+DATA const12_Lateness<>+0(SB)/8, $0x000005b5000005b5
+DATA const12_Lateness<>+8(SB)/8, $0x000005b5000005b5
+DATA const12_Lateness<>+16(SB)/8, $0x000005b5000005b5
+DATA const12_Lateness<>+24(SB)/8, $0x000005b5000005b5
 GLOBL const12_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const13_Lateness<>+0(SB)/8, $0x000005b5000005b5
-DATA const13_Lateness<>+8(SB)/8, $0x000005b5000005b5
-DATA const13_Lateness<>+16(SB)/8, $0x000005b5000005b5
-DATA const13_Lateness<>+24(SB)/8, $0x000005b5000005b5
+DATA const13_Lateness<>+0(SB)/8, $0x0000085d0000085d
+DATA const13_Lateness<>+8(SB)/8, $0x0000085d0000085d
+DATA const13_Lateness<>+16(SB)/8, $0x0000085d0000085d
+DATA const13_Lateness<>+24(SB)/8, $0x0000085d0000085d
 GLOBL const13_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const14_Lateness<>+0(SB)/8, $0x0000085d0000085d
-DATA const14_Lateness<>+8(SB)/8, $0x0000085d0000085d
-DATA const14_Lateness<>+16(SB)/8, $0x0000085d0000085d
-DATA const14_Lateness<>+24(SB)/8, $0x0000085d0000085d
+DATA const14_Lateness<>+0(SB)/8, $0x0003051900030519
+DATA const14_Lateness<>+8(SB)/8, $0x0003051900030519
+DATA const14_Lateness<>+16(SB)/8, $0x0003051900030519
+DATA const14_Lateness<>+24(SB)/8, $0x0003051900030519
 GLOBL const14_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const15_Lateness<>+0(SB)/8, $0x0003051900030519
-DATA const15_Lateness<>+8(SB)/8, $0x0003051900030519
-DATA const15_Lateness<>+16(SB)/8, $0x0003051900030519
-DATA const15_Lateness<>+24(SB)/8, $0x0003051900030519
+DATA const15_Lateness<>+0(SB)/8, $0x0000000c0000000c
+DATA const15_Lateness<>+8(SB)/8, $0x0000000c0000000c
+DATA const15_Lateness<>+16(SB)/8, $0x0000000c0000000c
+DATA const15_Lateness<>+24(SB)/8, $0x0000000c0000000c
 GLOBL const15_Lateness<>(SB), RODATA|NOPTR, $32
 
-DATA const16_Lateness<>+0(SB)/8, $0x0000000c0000000c
-DATA const16_Lateness<>+8(SB)/8, $0x0000000c0000000c
-DATA const16_Lateness<>+16(SB)/8, $0x0000000c0000000c
-DATA const16_Lateness<>+24(SB)/8, $0x0000000c0000000c
+DATA const16_Lateness<>+0(SB)/8, $0x0000000100000001
+DATA const16_Lateness<>+8(SB)/8, $0x0000000100000001
+DATA const16_Lateness<>+16(SB)/8, $0x0000000100000001
+DATA const16_Lateness<>+24(SB)/8, $0x0000000100000001
 GLOBL const16_Lateness<>(SB), RODATA|NOPTR, $32
 
 DATA const17_Lateness<>+0(SB)/8, $0xfffffff4fffffff4
@@ -23872,124 +25616,124 @@ DATA const43_Lateness<>+48(SB)/8, $0x000aeb67000aeb67
 DATA const43_Lateness<>+56(SB)/8, $0x000aeb67000aeb67
 GLOBL const43_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const44_Lateness<>+0(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+8(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+16(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+24(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+32(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+40(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+48(SB)/8, $0x0000006400000064
-DATA const44_Lateness<>+56(SB)/8, $0x0000006400000064
+DATA const44_Lateness<>+0(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+8(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+16(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+24(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+32(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+40(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+48(SB)/8, $0x166db073166db073
+DATA const44_Lateness<>+56(SB)/8, $0x166db073166db073
 GLOBL const44_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const45_Lateness<>+0(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+8(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+16(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+24(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+32(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+40(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+48(SB)/8, $0x166db073166db073
-DATA const45_Lateness<>+56(SB)/8, $0x166db073166db073
+DATA const45_Lateness<>+0(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+8(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+16(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+24(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+32(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+40(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+48(SB)/8, $0x51eb851f51eb851f
+DATA const45_Lateness<>+56(SB)/8, $0x51eb851f51eb851f
 GLOBL const45_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const46_Lateness<>+0(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+8(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+16(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+24(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+32(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+40(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+48(SB)/8, $0x000005b5000005b5
-DATA const46_Lateness<>+56(SB)/8, $0x000005b5000005b5
+DATA const46_Lateness<>+0(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+8(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+16(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+24(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+32(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+40(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+48(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const46_Lateness<>+56(SB)/8, $0xaaaaaaabaaaaaaab
 GLOBL const46_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const47_Lateness<>+0(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+8(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+16(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+24(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+32(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+40(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+48(SB)/8, $0x0000085d0000085d
-DATA const47_Lateness<>+56(SB)/8, $0x0000085d0000085d
+DATA const47_Lateness<>+0(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+8(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+16(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+24(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+32(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+40(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+48(SB)/8, $0x0000006400000064
+DATA const47_Lateness<>+56(SB)/8, $0x0000006400000064
 GLOBL const47_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const48_Lateness<>+0(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+8(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+16(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+24(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+32(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+40(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+48(SB)/8, $0x0003051900030519
-DATA const48_Lateness<>+56(SB)/8, $0x0003051900030519
+DATA const48_Lateness<>+0(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+8(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+16(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+24(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+32(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+40(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+48(SB)/8, $0x000005b5000005b5
+DATA const48_Lateness<>+56(SB)/8, $0x000005b5000005b5
 GLOBL const48_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const49_Lateness<>+0(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+8(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+16(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+24(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+32(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+40(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+48(SB)/8, $0xfffffff4fffffff4
-DATA const49_Lateness<>+56(SB)/8, $0xfffffff4fffffff4
+DATA const49_Lateness<>+0(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+8(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+16(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+24(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+32(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+40(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+48(SB)/8, $0x0000085d0000085d
+DATA const49_Lateness<>+56(SB)/8, $0x0000085d0000085d
 GLOBL const49_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const50_Lateness<>+0(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+8(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+16(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+24(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+32(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+40(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+48(SB)/8, $0x0000016d0000016d
-DATA const50_Lateness<>+56(SB)/8, $0x0000016d0000016d
+DATA const50_Lateness<>+0(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+8(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+16(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+24(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+32(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+40(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+48(SB)/8, $0x0003051900030519
+DATA const50_Lateness<>+56(SB)/8, $0x0003051900030519
 GLOBL const50_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const51_Lateness<>+0(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+8(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+16(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+24(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+32(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+40(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+48(SB)/8, $0x51eb851f51eb851f
-DATA const51_Lateness<>+56(SB)/8, $0x51eb851f51eb851f
+DATA const51_Lateness<>+0(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+8(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+16(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+24(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+32(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+40(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+48(SB)/8, $0xfffffff4fffffff4
+DATA const51_Lateness<>+56(SB)/8, $0xfffffff4fffffff4
 GLOBL const51_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const52_Lateness<>+0(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+8(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+16(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+24(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+32(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+40(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+48(SB)/8, $0xaaaaaaabaaaaaaab
-DATA const52_Lateness<>+56(SB)/8, $0xaaaaaaabaaaaaaab
+DATA const52_Lateness<>+0(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+8(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+16(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+24(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+32(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+40(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+48(SB)/8, $0x0000000200000002
+DATA const52_Lateness<>+56(SB)/8, $0x0000000200000002
 GLOBL const52_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const53_Lateness<>+0(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+8(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+16(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+24(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+32(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+40(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+48(SB)/8, $0x0000000200000002
-DATA const53_Lateness<>+56(SB)/8, $0x0000000200000002
+DATA const53_Lateness<>+0(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+8(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+16(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+24(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+32(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+40(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+48(SB)/8, $0x0000ffff0000ffff
+DATA const53_Lateness<>+56(SB)/8, $0x0000ffff0000ffff
 GLOBL const53_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const54_Lateness<>+0(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+8(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+16(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+24(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+32(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+40(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+48(SB)/8, $0x0000ffff0000ffff
-DATA const54_Lateness<>+56(SB)/8, $0x0000ffff0000ffff
+DATA const54_Lateness<>+0(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+8(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+16(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+24(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+32(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+40(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+48(SB)/8, $0x00007a7100007a71
+DATA const54_Lateness<>+56(SB)/8, $0x00007a7100007a71
 GLOBL const54_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const55_Lateness<>+0(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+8(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+16(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+24(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+32(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+40(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+48(SB)/8, $0x00007a7100007a71
-DATA const55_Lateness<>+56(SB)/8, $0x00007a7100007a71
+DATA const55_Lateness<>+0(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+8(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+16(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+24(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+32(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+40(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+48(SB)/8, $0xfffffff5fffffff5
+DATA const55_Lateness<>+56(SB)/8, $0xfffffff5fffffff5
 GLOBL const55_Lateness<>(SB), RODATA|NOPTR, $64
 
 DATA const56_Lateness<>+0(SB)/8, $0x0000000d0000000d
@@ -24002,44 +25746,44 @@ DATA const56_Lateness<>+48(SB)/8, $0x0000000d0000000d
 DATA const56_Lateness<>+56(SB)/8, $0x0000000d0000000d
 GLOBL const56_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const57_Lateness<>+0(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+8(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+16(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+24(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+32(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+40(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+48(SB)/8, $0xfffffff5fffffff5
-DATA const57_Lateness<>+56(SB)/8, $0xfffffff5fffffff5
+DATA const57_Lateness<>+0(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+8(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+16(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+24(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+32(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+40(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+48(SB)/8, $0x0059b8c00059b8c0
+DATA const57_Lateness<>+56(SB)/8, $0x0059b8c00059b8c0
 GLOBL const57_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const58_Lateness<>+0(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+8(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+16(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+24(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+32(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+40(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+48(SB)/8, $0x0059b8c00059b8c0
-DATA const58_Lateness<>+56(SB)/8, $0x0059b8c00059b8c0
+DATA const58_Lateness<>+0(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+8(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+16(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+24(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+32(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+40(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+48(SB)/8, $0x000003d3000003d3
+DATA const58_Lateness<>+56(SB)/8, $0x000003d3000003d3
 GLOBL const58_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const59_Lateness<>+0(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+8(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+16(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+24(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+32(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+40(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+48(SB)/8, $0x000003d3000003d3
-DATA const59_Lateness<>+56(SB)/8, $0x000003d3000003d3
+DATA const59_Lateness<>+0(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+8(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+16(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+24(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+32(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+40(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+48(SB)/8, $0xfffff499fffff499
+DATA const59_Lateness<>+56(SB)/8, $0xfffff499fffff499
 GLOBL const59_Lateness<>(SB), RODATA|NOPTR, $64
 
-DATA const60_Lateness<>+0(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+8(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+16(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+24(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+32(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+40(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+48(SB)/8, $0xfffff499fffff499
-DATA const60_Lateness<>+56(SB)/8, $0xfffff499fffff499
+DATA const60_Lateness<>+0(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+8(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+16(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+24(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+32(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+40(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+48(SB)/8, $0x0000016d0000016d
+DATA const60_Lateness<>+56(SB)/8, $0x0000016d0000016d
 GLOBL const60_Lateness<>(SB), RODATA|NOPTR, $64
 
 DATA const61_Lateness<>+0(SB)/8, $0x7ff2d9e87ff2d9e8
@@ -24532,8 +26276,7 @@ loop:
 	VSUBPD      Z2, Z3, Z3
 	VSUBPD      Z2, Z1, Z2
 	VSUBPD      Z2, Z30, Z2
-	VADDPD      Z3, Z2, Z2
-	VPBLENDMQ   Z2, Z0, K2, Z0
+	VADDPD      Z3, Z2, K2, Z0
 	VMOVDQU64   Z1, Z30
 
 	// (max(price) - min(price))
@@ -24560,8 +26303,7 @@ loop:
 	VSUBPD      Z3, Z4, Z4
 	VSUBPD      Z3, Z2, Z3
 	VSUBPD      Z3, Z28, Z3
-	VADDPD      Z4, Z3, Z3
-	VPBLENDMQ   Z3, Z1, K3, Z1
+	VADDPD      Z4, Z3, K3, Z1
 	VMOVDQU64   Z2, Z28
 	VCMPPD      $0x04, Z24, Z0, K3
 	VCMPPD      $0x04, Z24, Z1, K4
@@ -24844,16 +26586,14 @@ loop:
 	VPSUBQ     Z7, Z5, Z5
 	VPSUBQ     Z4, Z0, Z1
 	VPSUBQ     Z5, Z2, Z3
-	VPXORQ     Z4, Z0, Z4
-	VPXORQ     Z5, Z2, Z5
-	VPXORQ     Z1, Z0, Z0
-	VPXORQ     Z3, Z2, Z2
-	VPANDQ     Z0, Z4, Z4
-	VPANDQ     Z2, Z5, Z5
+	VPXORQ     Z1, Z0, Z6
+	VPXORQ     Z3, Z2, Z7
+	VPTERNLOGQ $0x48, Z4, Z6, Z0
+	VPTERNLOGQ $0x48, Z5, Z7, Z2
 	KMOVB      (SI), K1
 	KMOVB      1(SI), K2
-	VPCMPQ     $0x01, Z23, Z4, K1, K1
-	VPCMPQ     $0x01, Z23, Z5, K2, K2
+	VPCMPQ     $0x01, Z23, Z0, K1, K1
+	VPCMPQ     $0x01, Z23, Z2, K2, K2
 	VMOVDQU64  Z1, (R9)(BX*8)
 	VMOVDQU64  Z3, 64(R9)(BX*8)
 	KMOVB      K1, (DI)
@@ -25943,8 +27683,7 @@ loop:
 	VSUBPD      Z2, Z3, Z3
 	VSUBPD      Z2, Z1, Z2
 	VSUBPD      Z2, Z30, Z2
-	VADDPD      Z3, Z2, Z2
-	VPBLENDMQ   Z2, Z0, K2, Z0
+	VADDPD      Z3, Z2, K2, Z0
 	VMOVDQU64   Z1, Z30
 	VCMPPD      $0x04, Z24, Z0, K2
 	MOVQ        24(R14), DX
@@ -25991,8 +27730,7 @@ loop:
 	VSUBPD      Z2, Z3, Z3
 	VSUBPD      Z2, Z1, Z2
 	VSUBPD      Z2, Z30, Z2
-	VADDPD      Z3, Z2, Z2
-	VPBLENDMQ   Z2, Z0, K2, Z0
+	VADDPD      Z3, Z2, K2, Z0
 	VMOVDQU64   Z1, Z30
 	VCMPPD      $0x04, Z24, Z0, K2
 	MOVQ        24(R14), DX
@@ -26313,10 +28051,8 @@ loop:
 	VSUBPD      Z5, Z3, Z5
 	VSUBPD      Z4, Z30, Z4
 	VSUBPD      Z5, Z28, Z5
-	VADDPD      Z6, Z4, Z4
-	VADDPD      Z7, Z5, Z5
-	VPBLENDMQ   Z4, Z0, K3, Z0
-	VPBLENDMQ   Z5, Z1, K4, Z1
+	VADDPD      Z6, Z4, K3, Z0
+	VADDPD      Z7, Z5, K4, Z1
 	VMOVDQU64   Z2, Z30
 	VMOVDQU64   Z3, Z28
 	VCMPPD      $0x04, Z25, Z0, K3
@@ -27046,12 +28782,11 @@ loop:
 	VCMPPD      $0x00, Z1, Z1, K4
 	VPBLENDMQ   Z2, Z28, K4, Z2
 	VPMAXSQ     Z2, Z31, Z31
+	VPADDQ      Z0, Z30, K2, Z30
 	VMOVDQU64.Z Z0, K2, Z0
-	VPADDQ      Z30, Z0, Z30
 	VPCMPUQ     $0x01, Z0, Z30, K4
 	VPSRAQ      $0x3f, Z0, Z0
-	VMOVDQU64.Z Z24, K4, Z1
-	VPADDQ      Z1, Z0, Z0
+	VPADDQ      Z24, Z0, K4, Z0
 	VPADDQ      Z0, Z29, Z29
 	KMOVB       K1, (R9)
 	KMOVB       K3, (R10)
@@ -27075,12 +28810,11 @@ loop:
 	VCMPPD      $0x00, Z1, Z1, K4
 	VPBLENDMQ   Z2, Z28, K4, Z2
 	VPMAXSQ     Z2, Z31, Z31
+	VPADDQ      Z0, Z30, K2, Z30
 	VMOVDQU64.Z Z0, K2, Z0
-	VPADDQ      Z30, Z0, Z30
 	VPCMPUQ     $0x01, Z0, Z30, K4
 	VPSRAQ      $0x3f, Z0, Z0
-	VMOVDQU64.Z Z24, K4, Z1
-	VPADDQ      Z1, Z0, Z0
+	VPADDQ      Z24, Z0, K4, Z0
 	VPADDQ      Z0, Z29, Z29
 	KMOVB       K1, 1(R9)
 	KMOVB       K3, 1(R10)
@@ -27352,18 +29086,18 @@ loop:
 	VPBLENDMQ   Z3, Z25, K6, Z3
 	VPMAXSQ     Z2, Z31, Z31
 	VPMAXSQ     Z3, Z28, Z28
-	VMOVDQU64.Z (R13)(BX*8), K1, Z0
-	VMOVDQU64.Z 64(R13)(BX*8), K2, Z1
-	VPADDQ      Z30, Z0, Z30
-	VPADDQ      Z27, Z1, Z27
+	VMOVDQU64   (R13)(BX*8), Z0
+	VPADDQ      Z0, Z30, K1, Z30
+	VMOVDQU64   64(R13)(BX*8), Z1
+	VPADDQ      Z1, Z27, K2, Z27
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z1, K2, Z1
 	VPCMPUQ     $0x01, Z0, Z30, K5
 	VPCMPUQ     $0x01, Z1, Z27, K6
 	VPSRAQ      $0x3f, Z0, Z0
 	VPSRAQ      $0x3f, Z1, Z1
-	VMOVDQU64.Z Z22, K5, Z2
-	VMOVDQU64.Z Z22, K6, Z3
-	VPADDQ      Z2, Z0, Z0
-	VPADDQ      Z3, Z1, Z1
+	VPADDQ      Z22, Z0, K5, Z0
+	VPADDQ      Z22, Z1, K6, Z1
 	VPADDQ      Z0, Z29, Z29
 	VPADDQ      Z1, Z26, Z26
 	KMOVB       K3, (SI)
@@ -28329,8 +30063,7 @@ loop:
 	VSUBPD      Z5, Z4, Z4
 	VSUBPD      Z5, Z1, Z5
 	VSUBPD      Z5, Z30, Z5
-	VADDPD      Z4, Z5, Z5
-	VPBLENDMQ   Z5, Z2, K2, Z2
+	VADDPD      Z4, Z5, K2, Z2
 
 	// ((ask + bid) * 0.5)
 	VMULPD Z21, Z0, Z4
@@ -28390,8 +30123,7 @@ loop:
 	VSUBPD    Z3, Z1, Z3
 	VPBLENDMQ Z28, Z1, K2, Z1
 	VSUBPD    Z3, Z28, Z3
-	VADDPD    Z5, Z3, Z3
-	VPBLENDMQ Z3, Z4, K5, Z4
+	VADDPD    Z5, Z3, K5, Z4
 	VMOVDQU64 Z1, Z28
 
 	// sqrt((price * size))
@@ -28404,13 +30136,8 @@ loop:
 	VADDPD Z19, Z1, Z1
 
 	// CASE WHEN ((price * size) < 10000) THEN ((price * size) * 0.0003) ELSE (3 + (sqrt(...) * ...)) END
-	VCMPPD $0x01, Z18, Z0, K3, K5
-
-	// ((price * size) * 0.0003)
-	VMULPD Z17, Z0, Z0
-
-	// CASE WHEN ((price * size) < 10000) THEN ((price * size) * 0.0003) ELSE (3 + (sqrt(...) * ...)) END
-	VPBLENDMQ   Z0, Z1, K5, Z1
+	VCMPPD      $0x01, Z18, Z0, K3, K5
+	VMULPD      Z17, Z0, K5, Z1
 	VMOVDQU64.Z Z1, K3, Z1
 	VPANDQ      Z25, Z1, Z0
 	VCMPPD      $0x01, Z23, Z0, K5
@@ -28431,8 +30158,7 @@ loop:
 	VSUBPD     Z3, Z0, Z3
 	VPBLENDMQ  Z26, Z0, K2, Z0
 	VSUBPD     Z3, Z26, Z3
-	VADDPD     Z5, Z3, Z3
-	VPBLENDMQ  Z3, Z1, K5, Z1
+	VADDPD     Z5, Z3, K5, Z1
 	VMOVDQU64  Z0, Z26
 	VCMPPD     $0x04, Z24, Z2, K5
 	VCMPPD     $0x04, Z24, Z4, K6
@@ -28870,18 +30596,18 @@ loop:
 	VPBLENDMQ   Z4, Z19, K3, Z5
 	VMOVDQU64   192(R8)(BX*8), Z6
 	VPBLENDMQ   Z6, Z19, K4, Z7
-	VMOVDQU64.Z Z0, K1, Z0
-	VMOVDQU64.Z Z2, K2, Z2
-	VMOVDQU64.Z Z4, K3, Z4
-	VMOVDQU64.Z Z6, K4, Z6
 	VPMAXSQ     Z1, Z31, Z31
 	VPMAXSQ     Z3, Z28, Z28
 	VPMAXSQ     Z5, Z25, Z25
 	VPMAXSQ     Z7, Z22, Z22
-	VPADDQ      Z30, Z0, Z30
-	VPADDQ      Z27, Z2, Z27
-	VPADDQ      Z24, Z4, Z24
-	VPADDQ      Z21, Z6, Z21
+	VPADDQ      Z0, Z30, K1, Z30
+	VPADDQ      Z2, Z27, K2, Z27
+	VPADDQ      Z4, Z24, K3, Z24
+	VPADDQ      Z6, Z21, K4, Z21
+	VMOVDQU64.Z Z0, K1, Z0
+	VMOVDQU64.Z Z2, K2, Z2
+	VMOVDQU64.Z Z4, K3, Z4
+	VMOVDQU64.Z Z6, K4, Z6
 	VPCMPUQ     $0x01, Z0, Z30, K1
 	VPCMPUQ     $0x01, Z2, Z27, K2
 	VPCMPUQ     $0x01, Z4, Z24, K3
@@ -28890,14 +30616,10 @@ loop:
 	VPSRAQ      $0x3f, Z2, Z2
 	VPSRAQ      $0x3f, Z4, Z4
 	VPSRAQ      $0x3f, Z6, Z6
-	VMOVDQU64.Z Z18, K1, Z1
-	VMOVDQU64.Z Z18, K2, Z3
-	VMOVDQU64.Z Z18, K3, Z5
-	VMOVDQU64.Z Z18, K4, Z7
-	VPADDQ      Z1, Z0, Z0
-	VPADDQ      Z3, Z2, Z2
-	VPADDQ      Z5, Z4, Z4
-	VPADDQ      Z7, Z6, Z6
+	VPADDQ      Z18, Z0, K1, Z0
+	VPADDQ      Z18, Z2, K2, Z2
+	VPADDQ      Z18, Z4, K3, Z4
+	VPADDQ      Z18, Z6, K4, Z6
 	VPADDQ      Z0, Z29, Z29
 	VPADDQ      Z2, Z26, Z26
 	VPADDQ      Z4, Z23, Z23
@@ -29357,10 +31079,10 @@ loop:
 	// ln((price / lag(price, 1, NULL) OVER (PARTITION BY symbol ORDER BY ts ASC NULLS FIRST ROWS BETWEEN -1 FOLLOWING AND -1 FOLLOWING)))
 	VCMPPD      $0x01, Z23, Z0, K1
 	VCMPPD      $0x01, Z23, Z2, K2
-	VMULPD      Z22, Z0, Z4
-	VMULPD      Z22, Z2, Z5
-	VPBLENDMQ   Z4, Z0, K1, Z4
-	VPBLENDMQ   Z5, Z2, K2, Z5
+	VMOVDQU64   Z0, Z4
+	VMULPD      Z22, Z0, K1, Z4
+	VMOVDQU64   Z2, Z5
+	VMULPD      Z22, Z2, K2, Z5
 	VPBLENDMQ   Z21, Z26, K1, Z6
 	VPBLENDMQ   Z21, Z26, K2, Z7
 	VPADDQ      Z20, Z4, Z4
@@ -29429,24 +31151,24 @@ loop:
 	VADDPD      Z5, Z13, Z13
 	VADDPD      Z8, Z12, Z12
 	VADDPD      Z6, Z13, Z13
-	VADDPD      Z12, Z7, Z7
-	VADDPD      Z13, Z9, Z9
 	VCMPPD      $0x02, const52_Volatility<>+0(SB), Z0, K1
 	VCMPPD      $0x02, const52_Volatility<>+0(SB), Z2, K2
-	VPBLENDMQ   Z7, Z0, K1, Z7
-	VPBLENDMQ   Z9, Z2, K2, Z9
+	VMOVDQU64   Z0, Z4
+	VADDPD      Z12, Z7, K1, Z4
+	VMOVDQU64   Z2, Z5
+	VADDPD      Z13, Z9, K2, Z5
 	VCMPPD      $0x01, Z27, Z0, K1
 	VCMPPD      $0x01, Z27, Z2, K2
-	VPBLENDMQ   const53_Volatility<>+0(SB), Z7, K1, Z7
-	VPBLENDMQ   const53_Volatility<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ   const53_Volatility<>+0(SB), Z4, K1, Z4
+	VPBLENDMQ   const53_Volatility<>+0(SB), Z5, K2, Z5
 	VCMPPD      $0x00, Z27, Z0, K1
 	VCMPPD      $0x00, Z27, Z2, K2
-	VPBLENDMQ   const54_Volatility<>+0(SB), Z7, K1, Z7
-	VPBLENDMQ   const54_Volatility<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ   const54_Volatility<>+0(SB), Z4, K1, Z4
+	VPBLENDMQ   const54_Volatility<>+0(SB), Z5, K2, Z5
 
 	// (ln((price / lag(price, 1, NULL) OVER (PARTITION BY symbol ORDER BY ts ASC NULLS FIRST ROWS BETWEEN -1 FOLLOWING AND -1 FOLLOWING))) * ...)
-	VMULPD Z7, Z7, Z7
-	VMULPD Z9, Z9, Z9
+	VMULPD Z4, Z4, Z4
+	VMULPD Z5, Z5, Z5
 
 	// (price / lag(price, 1, NULL) OVER (PARTITION BY symbol ORDER BY ts ASC NULLS FIRST ROWS BETWEEN -1 FOLLOWING AND -1 FOLLOWING))
 	KMOVB (SI), K1
@@ -29463,54 +31185,52 @@ loop:
 	// (price / lag(price, 1, NULL) OVER (PARTITION BY symbol ORDER BY ts ASC NULLS FIRST ROWS BETWEEN -1 FOLLOWING AND -1 FOLLOWING))
 	VCMPPD      $0x00, Z27, Z1, K1, K1
 	VCMPPD      $0x00, Z27, Z3, K2, K2
-	VMOVDQU64.Z Z7, K3, Z7
-	VMOVDQU64.Z Z9, K4, Z9
-	VPANDQ      const55_Volatility<>+0(SB), Z7, Z0
-	VPANDQ      const55_Volatility<>+0(SB), Z9, Z1
+	VMOVDQU64.Z Z4, K3, Z4
+	VMOVDQU64.Z Z5, K4, Z5
+	VPANDQ      const55_Volatility<>+0(SB), Z4, Z0
+	VPANDQ      const55_Volatility<>+0(SB), Z5, Z1
 	VCMPPD      $0x01, const56_Volatility<>+0(SB), Z0, K5
 	VCMPPD      $0x01, const56_Volatility<>+0(SB), Z1, K6
-	VMOVDQU64.Z Z7, K5, Z0
-	VMOVDQU64.Z Z9, K6, Z1
+	VMOVDQU64.Z Z4, K5, Z0
+	VMOVDQU64.Z Z5, K6, Z1
 	VADDPD      Z0, Z31, Z2
 	VADDPD      Z1, Z29, Z3
-	VSUBPD      Z31, Z2, Z4
-	VSUBPD      Z29, Z3, Z5
-	VSUBPD      Z4, Z0, Z0
-	VSUBPD      Z5, Z1, Z1
-	VSUBPD      Z4, Z2, Z4
-	VSUBPD      Z5, Z3, Z5
+	VSUBPD      Z31, Z2, Z6
+	VSUBPD      Z29, Z3, Z7
+	VSUBPD      Z6, Z0, Z0
+	VSUBPD      Z7, Z1, Z1
+	VSUBPD      Z6, Z2, Z6
+	VSUBPD      Z7, Z3, Z7
 
 	// rows to redo
 	VPBLENDMQ  Z31, Z2, K1, Z2
 	VPBLENDMQ  Z29, Z3, K2, Z3
-	VSUBPD     Z4, Z31, Z4
-	VSUBPD     Z5, Z29, Z5
-	VADDPD     Z0, Z4, Z4
-	VADDPD     Z1, Z5, Z5
+	VSUBPD     Z6, Z31, Z6
+	VSUBPD     Z7, Z29, Z7
+	VADDPD     Z0, Z6, Z6
+	VADDPD     Z1, Z7, Z7
 	VMOVDQU64  Z2, Z31
 	VMOVDQU64  Z3, Z29
-	VADDPD     Z4, Z30, Z0
-	VADDPD     Z5, Z28, Z1
+	VADDPD     Z6, Z30, Z0
+	VADDPD     Z7, Z28, Z1
 	VSUBPD     Z30, Z0, Z2
 	VSUBPD     Z28, Z1, Z3
-	VSUBPD     Z2, Z4, Z4
-	VSUBPD     Z3, Z5, Z5
+	VSUBPD     Z2, Z6, Z6
+	VSUBPD     Z3, Z7, Z7
 	VSUBPD     Z2, Z0, Z2
 	VSUBPD     Z3, Z1, Z3
 	VPBLENDMQ  Z30, Z0, K1, Z0
 	VPBLENDMQ  Z28, Z1, K2, Z1
 	VSUBPD     Z2, Z30, Z2
 	VSUBPD     Z3, Z28, Z3
-	VADDPD     Z4, Z2, Z2
-	VADDPD     Z5, Z3, Z3
-	VPBLENDMQ  Z2, Z7, K5, Z7
-	VPBLENDMQ  Z3, Z9, K6, Z9
+	VADDPD     Z6, Z2, K5, Z4
+	VADDPD     Z7, Z3, K6, Z5
 	VMOVDQU64  Z0, Z30
 	VMOVDQU64  Z1, Z28
-	VCMPPD     $0x04, Z27, Z7, K5
-	VCMPPD     $0x04, Z27, Z9, K6
-	VMOVDQU64  Z7, (R13)(BX*8)
-	VMOVDQU64  Z9, 64(R13)(BX*8)
+	VCMPPD     $0x04, Z27, Z4, K5
+	VCMPPD     $0x04, Z27, Z5, K6
+	VMOVDQU64  Z4, (R13)(BX*8)
+	VMOVDQU64  Z5, 64(R13)(BX*8)
 	KMOVB      K3, (R8)
 	KMOVB      K5, (R9)
 	KMOVB      K1, (R10)
@@ -30067,143 +31787,141 @@ TEXT ·lanewiseAvx2_Tips_1(SB), $88-32
 	VMOVDQU const1_Tips<>+0(SB), Y14
 	VMOVDQU const2_Tips<>+0(SB), Y13
 	VMOVDQU const3_Tips<>+0(SB), Y12
-	VMOVDQU const4_Tips<>+0(SB), Y11
-	VMOVDQU const5_Tips<>+0(SB), Y10
-	VMOVDQU const6_Tips<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// hour(pickup)
 	VMOVDQU      (R13)(BX*8), Y0
 	VPSRLQ       $0x0d, Y0, Y1
+	VMOVDQU      32(R13)(BX*8), Y2
+	VPSRLQ       $0x0d, Y2, Y3
 	VPXOR        Y14, Y1, Y1
+	VPXOR        Y14, Y3, Y3
 	VPSUBQ       Y14, Y1, Y1
-	VPADDQ       const7_Tips<>+0(SB), Y1, Y1
-	VPSRLQ       $0x20, Y1, Y2
-	VPMULUDQ     Y13, Y2, Y3
-	VPMULUDQ     Y12, Y2, Y2
-	VPMULUDQ     Y13, Y1, Y4
+	VPSUBQ       Y14, Y3, Y3
+	VPADDQ       const4_Tips<>+0(SB), Y1, Y1
+	VPADDQ       const4_Tips<>+0(SB), Y3, Y3
+	VPSRLQ       $0x20, Y1, Y4
+	VPSRLQ       $0x20, Y3, Y5
+	VPMULUDQ     Y13, Y4, Y6
+	VPMULUDQ     Y13, Y5, Y7
+	VPMULUDQ     Y12, Y4, Y4
+	VPMULUDQ     Y12, Y5, Y5
+	VPMULUDQ     Y13, Y1, Y8
+	VPMULUDQ     Y13, Y3, Y9
 	VPMULUDQ     Y12, Y1, Y1
-	VPSRLQ       $0x20, Y4, Y4
-	VPADDQ       Y4, Y3, Y3
-	VPAND        const8_Tips<>+0(SB), Y3, Y4
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y2, Y2
-	VPADDQ       Y4, Y1, Y1
+	VPMULUDQ     Y12, Y3, Y3
+	VPSRLQ       $0x20, Y8, Y8
+	VPSRLQ       $0x20, Y9, Y9
+	VPADDQ       Y8, Y6, Y6
+	VPADDQ       Y9, Y7, Y7
+	VPAND        const5_Tips<>+0(SB), Y6, Y8
+	VPAND        const5_Tips<>+0(SB), Y7, Y9
+	VPSRLQ       $0x20, Y6, Y6
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y6, Y4, Y4
+	VPADDQ       Y7, Y5, Y5
+	VPADDQ       Y8, Y1, Y1
+	VPADDQ       Y9, Y3, Y3
 	VPSRLQ       $0x20, Y1, Y1
-	VPADDQ       Y1, Y2, Y2
-	VPSRLQ       $0x15, Y2, Y2
-	VPADDQ       const9_Tips<>+0(SB), Y2, Y2
-	VPMULDQ      const10_Tips<>+0(SB), Y2, Y2
-	VPSLLQ       $0x0d, Y2, Y2
-	VPSUBQ       Y2, Y0, Y0
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y3, Y5, Y5
+	VPSRLQ       $0x15, Y4, Y4
+	VPSRLQ       $0x15, Y5, Y5
+	VPADDQ       const6_Tips<>+0(SB), Y4, Y4
+	VPADDQ       const6_Tips<>+0(SB), Y5, Y5
+	VPMULDQ      const7_Tips<>+0(SB), Y4, Y4
+	VPMULDQ      const7_Tips<>+0(SB), Y5, Y5
+	VPSLLQ       $0x0d, Y4, Y4
+	VPSLLQ       $0x0d, Y5, Y5
+	VPSUBQ       Y4, Y0, Y0
+	VPSUBQ       Y5, Y2, Y2
 	VPSRLQ       $0x06, Y0, Y0
-	VPXOR        Y11, Y0, Y0
-	VPSUBQ       Y11, Y0, Y0
-	VPMULUDQ     const11_Tips<>+0(SB), Y0, Y0
+	VPSRLQ       $0x06, Y2, Y2
+	VPXOR        const8_Tips<>+0(SB), Y0, Y0
+	VPXOR        const8_Tips<>+0(SB), Y2, Y2
+	VPSUBQ       const8_Tips<>+0(SB), Y0, Y0
+	VPSUBQ       const8_Tips<>+0(SB), Y2, Y2
+	VPMULUDQ     const9_Tips<>+0(SB), Y0, Y0
+	VPMULUDQ     const9_Tips<>+0(SB), Y2, Y2
 	VPSRLQ       $0x2c, Y0, Y0
-	VPMULUDQ     const12_Tips<>+0(SB), Y0, Y0
+	VPSRLQ       $0x2c, Y2, Y2
+	VPMULUDQ     const10_Tips<>+0(SB), Y0, Y0
+	VPMULUDQ     const10_Tips<>+0(SB), Y2, Y2
 	VPSRLQ       $0x2b, Y0, Y0
-	VPERMD       Y0, Y10, Y0
-	VPBROADCASTB (R8), Y1
+	VPSRLQ       $0x2b, Y2, Y2
+	VMOVDQU      const11_Tips<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPERMD       Y2, Y1, Y1
+	VPBROADCASTB (R8), Y2
 
 	// least((tip / fare), 0.3)
-	VPBROADCASTB (R10), Y2
-	VPAND        Y2, Y1, Y2
-	VPAND        Y9, Y2, Y3
-	VPCMPEQQ     Y9, Y3, Y3
+	VPBROADCASTB (R10), Y3
+	VPAND        Y3, Y2, Y3
+	VPAND        const12_Tips<>+0(SB), Y3, Y4
+	VPAND        const13_Tips<>+0(SB), Y3, Y3
+	VPCMPEQQ     const12_Tips<>+0(SB), Y4, Y4
+	VPCMPEQQ     const13_Tips<>+0(SB), Y3, Y3
 
 	// (tip / fare)
 	MOVQ    8(R14), DX
-	VMOVDQU (DX)(BX*8), Y4
-	VMOVDQU (R12)(BX*8), Y5
-	VDIVPD  Y5, Y4, Y4
+	VMOVDQU (DX)(BX*8), Y5
+	VMOVDQU (R12)(BX*8), Y6
+	VDIVPD  Y6, Y5, Y5
+	MOVQ    8(R14), DX
+	VMOVDQU 32(DX)(BX*8), Y7
+	VMOVDQU 32(R12)(BX*8), Y8
+	VDIVPD  Y8, Y7, Y7
 
 	// least((tip / fare), 0.3)
-	VCMPPD    $0x02, Y15, Y4, Y6
-	VPAND     Y3, Y6, Y6
-	VPBLENDVB Y6, Y4, Y15, Y6
+	VCMPPD    $0x02, Y15, Y5, Y9
+	VCMPPD    $0x02, Y15, Y7, Y10
+	VPAND     Y4, Y9, Y9
+	VPAND     Y3, Y10, Y10
+	VPBLENDVB Y9, Y5, Y15, Y9
+	VPBLENDVB Y10, Y7, Y15, Y10
 
 	// (least((tip / fare), 0.3) * 100)
-	VMULPD       const13_Tips<>+0(SB), Y6, Y6
-	VPBROADCASTB (SI), Y4
+	VMULPD       const14_Tips<>+0(SB), Y9, Y9
+	VMULPD       const14_Tips<>+0(SB), Y10, Y10
+	VPBROADCASTB (SI), Y5
 	VPBROADCASTB (DI), Y7
-	VPAND        Y7, Y4, Y4
-	VPAND        Y1, Y4, Y4
-	VPAND        Y9, Y4, Y1
-	VPCMPEQQ     Y9, Y1, Y1
+	VPAND        Y7, Y5, Y5
+	VPAND        Y2, Y5, Y5
+	VPAND        const12_Tips<>+0(SB), Y5, Y2
+	VPAND        const13_Tips<>+0(SB), Y5, Y5
+	VPCMPEQQ     const12_Tips<>+0(SB), Y2, Y2
+	VPCMPEQQ     const13_Tips<>+0(SB), Y5, Y5
 
 	// (fare > 0)
-	VCMPPD $0x02, const14_Tips<>+0(SB), Y5, Y7
-	VPANDN Y1, Y7, Y7
+	VCMPPD $0x02, const15_Tips<>+0(SB), Y6, Y7
+	VCMPPD $0x02, const15_Tips<>+0(SB), Y8, Y11
+	VPANDN Y2, Y7, Y7
+	VPANDN Y5, Y11, Y11
 
 	// (tip / fare)
-	VCMPPD     $0x00, const14_Tips<>+0(SB), Y5, Y5
-	VPAND      Y5, Y7, Y5
-	VPAND      Y3, Y5, Y5
+	VCMPPD     $0x00, const15_Tips<>+0(SB), Y6, Y6
+	VCMPPD     $0x00, const15_Tips<>+0(SB), Y8, Y8
+	VPAND      Y6, Y7, Y6
+	VPAND      Y8, Y11, Y8
+	VPAND      Y4, Y6, Y6
+	VPAND      Y3, Y8, Y8
 	MOVQ       (R14), DX
 	VMOVDQU    X0, (DX)(BX*4)
-	MOVQ       16(R14), DX
-	VMOVDQU    Y6, (DX)(BX*8)
-	VMOVDQU    32(R13)(BX*8), Y0
-	VPSRLQ     $0x0d, Y0, Y1
-	VPXOR      Y14, Y1, Y1
-	VPSUBQ     Y14, Y1, Y1
-	VPADDQ     const7_Tips<>+0(SB), Y1, Y1
-	VPSRLQ     $0x20, Y1, Y3
-	VPMULUDQ   Y13, Y3, Y6
-	VPMULUDQ   Y12, Y3, Y3
-	VPMULUDQ   Y13, Y1, Y8
-	VPMULUDQ   Y12, Y1, Y1
-	VPSRLQ     $0x20, Y8, Y8
-	VPADDQ     Y8, Y6, Y6
-	VPAND      const8_Tips<>+0(SB), Y6, Y8
-	VPSRLQ     $0x20, Y6, Y6
-	VPADDQ     Y6, Y3, Y3
-	VPADDQ     Y8, Y1, Y1
-	VPSRLQ     $0x20, Y1, Y1
-	VPADDQ     Y1, Y3, Y3
-	VPSRLQ     $0x15, Y3, Y3
-	VPADDQ     const9_Tips<>+0(SB), Y3, Y3
-	VPMULDQ    const10_Tips<>+0(SB), Y3, Y3
-	VPSLLQ     $0x0d, Y3, Y3
-	VPSUBQ     Y3, Y0, Y0
-	VPSRLQ     $0x06, Y0, Y0
-	VPXOR      Y11, Y0, Y0
-	VPSUBQ     Y11, Y0, Y0
-	VPMULUDQ   const11_Tips<>+0(SB), Y0, Y0
-	VPSRLQ     $0x2c, Y0, Y0
-	VPMULUDQ   const12_Tips<>+0(SB), Y0, Y0
-	VPSRLQ     $0x2b, Y0, Y0
-	VPERMD     Y0, Y10, Y0
-	VPAND      const15_Tips<>+0(SB), Y2, Y2
-	VPCMPEQQ   const15_Tips<>+0(SB), Y2, Y2
-	MOVQ       8(R14), DX
-	VMOVDQU    32(DX)(BX*8), Y1
-	VMOVDQU    32(R12)(BX*8), Y3
-	VDIVPD     Y3, Y1, Y1
-	VCMPPD     $0x02, Y15, Y1, Y6
-	VPAND      Y2, Y6, Y6
-	VPBLENDVB  Y6, Y1, Y15, Y6
-	VMULPD     const13_Tips<>+0(SB), Y6, Y6
-	VPAND      const15_Tips<>+0(SB), Y4, Y4
-	VPCMPEQQ   const15_Tips<>+0(SB), Y4, Y4
-	VCMPPD     $0x02, const14_Tips<>+0(SB), Y3, Y1
-	VPANDN     Y4, Y1, Y1
-	VCMPPD     $0x00, const14_Tips<>+0(SB), Y3, Y3
-	VPAND      Y3, Y1, Y3
-	VPAND      Y2, Y3, Y3
 	MOVQ       (R14), DX
-	VMOVDQU    X0, 16(DX)(BX*4)
+	VMOVDQU    X1, 16(DX)(BX*4)
 	MOVQ       16(R14), DX
-	VMOVDQU    Y6, 32(DX)(BX*8)
+	VMOVDQU    Y9, (DX)(BX*8)
+	MOVQ       16(R14), DX
+	VMOVDQU    Y10, 32(DX)(BX*8)
 	VMOVMSKPD  Y7, AX
-	VMOVMSKPD  Y1, CX
+	VMOVMSKPD  Y11, CX
 	SHLL       $0x04, CX
 	ORL        CX, AX
 	MOVB       AL, (R9)
-	VMOVMSKPD  Y5, AX
-	VMOVMSKPD  Y3, CX
+	VMOVMSKPD  Y6, AX
+	VMOVMSKPD  Y8, CX
 	SHLL       $0x04, CX
 	ORL        CX, AX
 	MOVB       AL, (R11)
@@ -30225,7 +31943,7 @@ loop:
 
 // func lanewiseAvx512_Tips_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Tips_1(SB), $88-32
+TEXT ·lanewiseAvx512_Tips_1(SB), $256-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -30279,111 +31997,115 @@ loop:
 	// hour(pickup)
 	VMOVDQU64 (R13)(BX*8), Z0
 	VPSRAQ    $0x0d, Z0, Z1
+	VMOVDQU64 64(R13)(BX*8), Z2
+	VPSRAQ    $0x0d, Z2, Z3
 	VPADDQ    Z27, Z1, Z1
-	VPSRLQ    $0x20, Z1, Z2
-	VPMULUDQ  Z30, Z2, Z3
-	VPMULUDQ  Z29, Z2, Z2
-	VPMULUDQ  Z30, Z1, Z4
+	VPADDQ    Z27, Z3, Z3
+	VPSRLQ    $0x20, Z1, Z4
+	VPSRLQ    $0x20, Z3, Z5
+	VPMULUDQ  Z30, Z4, Z6
+	VPMULUDQ  Z30, Z5, Z7
+	VPMULUDQ  Z29, Z4, Z4
+	VPMULUDQ  Z29, Z5, Z5
+	VPMULUDQ  Z30, Z1, Z8
+	VPMULUDQ  Z30, Z3, Z9
 	VPMULUDQ  Z29, Z1, Z1
-	VPSRLQ    $0x20, Z4, Z4
-	VPADDQ    Z4, Z3, Z3
-	VPANDQ    Z26, Z3, Z4
-	VPSRLQ    $0x20, Z3, Z3
-	VPADDQ    Z3, Z2, Z2
-	VPADDQ    Z4, Z1, Z1
+	VPMULUDQ  Z29, Z3, Z3
+	VPSRLQ    $0x20, Z8, Z8
+	VPSRLQ    $0x20, Z9, Z9
+	VPADDQ    Z8, Z6, Z6
+	VPADDQ    Z9, Z7, Z7
+	VPANDQ    Z26, Z6, Z8
+	VPANDQ    Z26, Z7, Z9
+	VPSRLQ    $0x20, Z6, Z6
+	VPSRLQ    $0x20, Z7, Z7
+	VPADDQ    Z6, Z4, Z4
+	VPADDQ    Z7, Z5, Z5
+	VPADDQ    Z8, Z1, Z1
+	VPADDQ    Z9, Z3, Z3
 	VPSRLQ    $0x20, Z1, Z1
-	VPADDQ    Z1, Z2, Z2
-	VPSRLQ    $0x15, Z2, Z2
-	VPADDQ    Z25, Z2, Z2
-	VPMULDQ   Z24, Z2, Z2
-	VPSLLQ    $0x0d, Z2, Z2
-	VPSUBQ    Z2, Z0, Z0
+	VPSRLQ    $0x20, Z3, Z3
+	VPADDQ    Z1, Z4, Z4
+	VPADDQ    Z3, Z5, Z5
+	VPSRLQ    $0x15, Z4, Z4
+	VPSRLQ    $0x15, Z5, Z5
+	VPADDQ    Z25, Z4, Z4
+	VPADDQ    Z25, Z5, Z5
+	VPMULDQ   Z24, Z4, Z4
+	VPMULDQ   Z24, Z5, Z5
+	VPSLLQ    $0x0d, Z4, Z4
+	VPSLLQ    $0x0d, Z5, Z5
+	VPSUBQ    Z4, Z0, Z0
+	VPSUBQ    Z5, Z2, Z2
 	VPSRAQ    $0x06, Z0, Z0
+	VPSRAQ    $0x06, Z2, Z2
 	VPMULUDQ  Z23, Z0, Z0
+	VPMULUDQ  Z23, Z2, Z2
 	VPSRLQ    $0x2c, Z0, Z0
+	VPSRLQ    $0x2c, Z2, Z2
 	VPMULUDQ  Z22, Z0, Z0
+	VPMULUDQ  Z22, Z2, Z2
 	VPSRLQ    $0x2b, Z0, Z0
+	VPSRLQ    $0x2b, Z2, Z2
 	VPMOVQD   Z0, Y0
+	VPMOVQD   Z2, Y2
 	KMOVB     (R8), K1
+	KMOVB     1(R8), K2
 
 	// (tip / fare)
-	KMOVB     (R10), K2
-	KANDQ     K2, K1, K2
+	KMOVB     (R10), K3
+	KMOVB     1(R10), K4
+	KANDQ     K3, K1, K3
+	KANDQ     K4, K2, K4
 	VMOVDQU64 (R12)(BX*8), Z1
 	VCMPPD    $0x06, Z28, Z1, K1, K1
+	VMOVDQU64 64(R12)(BX*8), Z3
+	VCMPPD    $0x06, Z28, Z3, K2, K2
 	MOVQ      8(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z2
-	VDIVPD    Z1, Z2, Z2
+	VMOVDQU64 (DX)(BX*8), Z4
+	VDIVPD    Z1, Z4, Z4
+	MOVQ      8(R14), DX
+	VMOVDQU64 64(DX)(BX*8), Z5
+	VDIVPD    Z3, Z5, Z5
 
 	// least((tip / fare), 0.3)
-	VCMPPD    $0x02, Z31, Z2, K2, K3
-	VPBLENDMQ Z2, Z31, K3, Z2
+	VCMPPD    $0x02, Z31, Z4, K3, K5
+	VCMPPD    $0x02, Z31, Z5, K4, K6
+	VPBLENDMQ Z4, Z31, K5, Z4
+	VPBLENDMQ Z5, Z31, K6, Z5
 
 	// (least((tip / fare), 0.3) * 100)
-	VMULPD Z21, Z2, Z2
-	KMOVB  (SI), K3
+	VMULPD Z21, Z4, Z4
+	VMULPD Z21, Z5, Z5
+	KMOVB  (SI), K5
+	KMOVB  1(SI), K6
+	KMOVQ  K4, 64(R14)
 	KMOVB  (DI), K4
-	KANDQ  K4, K3, K3
-	KANDQ  K1, K3, K3
+	KMOVQ  K3, 128(R14)
+	KMOVB  1(DI), K3
+	KANDQ  K4, K5, K5
+	KANDQ  K3, K6, K6
+	KANDQ  K1, K5, K5
+	KANDQ  K2, K6, K6
 
 	// (tip / fare)
-	KANDQ      K2, K3, K2
-	VCMPPD     $0x00, Z28, Z1, K2, K2
+	KMOVQ      128(R14), K1
+	KANDQ      K1, K5, K1
+	KMOVQ      64(R14), K2
+	KANDQ      K2, K6, K2
+	VCMPPD     $0x00, Z28, Z1, K1, K1
+	VCMPPD     $0x00, Z28, Z3, K2, K2
 	MOVQ       (R14), DX
 	VMOVDQU64  Y0, (DX)(BX*4)
-	MOVQ       16(R14), DX
-	VMOVDQU64  Z2, (DX)(BX*8)
-	KMOVB      K3, (R9)
-	KMOVB      K2, (R11)
-	VMOVDQU64  64(R13)(BX*8), Z0
-	VPSRAQ     $0x0d, Z0, Z1
-	VPADDQ     Z27, Z1, Z1
-	VPSRLQ     $0x20, Z1, Z2
-	VPMULUDQ   Z30, Z2, Z3
-	VPMULUDQ   Z29, Z2, Z2
-	VPMULUDQ   Z30, Z1, Z4
-	VPMULUDQ   Z29, Z1, Z1
-	VPSRLQ     $0x20, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPANDQ     Z26, Z3, Z4
-	VPSRLQ     $0x20, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
-	VPADDQ     Z4, Z1, Z1
-	VPSRLQ     $0x20, Z1, Z1
-	VPADDQ     Z1, Z2, Z2
-	VPSRLQ     $0x15, Z2, Z2
-	VPADDQ     Z25, Z2, Z2
-	VPMULDQ    Z24, Z2, Z2
-	VPSLLQ     $0x0d, Z2, Z2
-	VPSUBQ     Z2, Z0, Z0
-	VPSRAQ     $0x06, Z0, Z0
-	VPMULUDQ   Z23, Z0, Z0
-	VPSRLQ     $0x2c, Z0, Z0
-	VPMULUDQ   Z22, Z0, Z0
-	VPSRLQ     $0x2b, Z0, Z0
-	VPMOVQD    Z0, Y0
-	KMOVB      1(R8), K1
-	KMOVB      1(R10), K2
-	KANDQ      K2, K1, K2
-	VMOVDQU64  64(R12)(BX*8), Z1
-	VCMPPD     $0x06, Z28, Z1, K1, K1
-	MOVQ       8(R14), DX
-	VMOVDQU64  64(DX)(BX*8), Z2
-	VDIVPD     Z1, Z2, Z2
-	VCMPPD     $0x02, Z31, Z2, K2, K3
-	VPBLENDMQ  Z2, Z31, K3, Z2
-	VMULPD     Z21, Z2, Z2
-	KMOVB      1(SI), K3
-	KMOVB      1(DI), K4
-	KANDQ      K4, K3, K3
-	KANDQ      K1, K3, K3
-	KANDQ      K2, K3, K2
-	VCMPPD     $0x00, Z28, Z1, K2, K2
 	MOVQ       (R14), DX
-	VMOVDQU64  Y0, 32(DX)(BX*4)
+	VMOVDQU64  Y2, 32(DX)(BX*4)
 	MOVQ       16(R14), DX
-	VMOVDQU64  Z2, 64(DX)(BX*8)
-	KMOVB      K3, 1(R9)
+	VMOVDQU64  Z4, (DX)(BX*8)
+	MOVQ       16(R14), DX
+	VMOVDQU64  Z5, 64(DX)(BX*8)
+	KMOVB      K5, (R9)
+	KMOVB      K1, (R11)
+	KMOVB      K6, 1(R9)
 	KMOVB      K2, 1(R11)
 	PREFETCHT0 2048(R12)(BX*8)
 	PREFETCHT0 2112(R12)(BX*8)
@@ -30438,125 +32160,123 @@ TEXT ·lanewiseAvx2_Tips_2(SB), $72-32
 	VMOVDQU const1_Tips<>+0(SB), Y14
 	VMOVDQU const2_Tips<>+0(SB), Y13
 	VMOVDQU const3_Tips<>+0(SB), Y12
-	VMOVDQU const4_Tips<>+0(SB), Y11
-	VMOVDQU const5_Tips<>+0(SB), Y10
-	VMOVDQU const6_Tips<>+0(SB), Y9
-	VMOVDQU const15_Tips<>+0(SB), Y8
+	VMOVDQU const8_Tips<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
 	// hour(pickup)
 	VMOVDQU  (R10)(BX*8), Y0
 	VPSRLQ   $0x0d, Y0, Y1
+	VMOVDQU  32(R10)(BX*8), Y2
+	VPSRLQ   $0x0d, Y2, Y3
 	VPXOR    Y14, Y1, Y1
+	VPXOR    Y14, Y3, Y3
 	VPSUBQ   Y14, Y1, Y1
-	VPADDQ   const7_Tips<>+0(SB), Y1, Y1
-	VPSRLQ   $0x20, Y1, Y2
-	VPMULUDQ Y13, Y2, Y3
-	VPMULUDQ Y12, Y2, Y2
-	VPMULUDQ Y13, Y1, Y4
+	VPSUBQ   Y14, Y3, Y3
+	VPADDQ   const4_Tips<>+0(SB), Y1, Y1
+	VPADDQ   const4_Tips<>+0(SB), Y3, Y3
+	VPSRLQ   $0x20, Y1, Y4
+	VPSRLQ   $0x20, Y3, Y5
+	VPMULUDQ Y13, Y4, Y6
+	VPMULUDQ Y13, Y5, Y7
+	VPMULUDQ Y12, Y4, Y4
+	VPMULUDQ Y12, Y5, Y5
+	VPMULUDQ Y13, Y1, Y8
+	VPMULUDQ Y13, Y3, Y9
 	VPMULUDQ Y12, Y1, Y1
-	VPSRLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPAND    const8_Tips<>+0(SB), Y3, Y4
-	VPSRLQ   $0x20, Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-	VPADDQ   Y4, Y1, Y1
+	VPMULUDQ Y12, Y3, Y3
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPADDQ   Y8, Y6, Y6
+	VPADDQ   Y9, Y7, Y7
+	VPAND    const5_Tips<>+0(SB), Y6, Y8
+	VPAND    const5_Tips<>+0(SB), Y7, Y9
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPADDQ   Y6, Y4, Y4
+	VPADDQ   Y7, Y5, Y5
+	VPADDQ   Y8, Y1, Y1
+	VPADDQ   Y9, Y3, Y3
 	VPSRLQ   $0x20, Y1, Y1
-	VPADDQ   Y1, Y2, Y2
-	VPSRLQ   $0x15, Y2, Y2
-	VPADDQ   const9_Tips<>+0(SB), Y2, Y2
-	VPMULDQ  const10_Tips<>+0(SB), Y2, Y2
-	VPSLLQ   $0x0d, Y2, Y2
-	VPSUBQ   Y2, Y0, Y0
+	VPSRLQ   $0x20, Y3, Y3
+	VPADDQ   Y1, Y4, Y4
+	VPADDQ   Y3, Y5, Y5
+	VPSRLQ   $0x15, Y4, Y4
+	VPSRLQ   $0x15, Y5, Y5
+	VPADDQ   const6_Tips<>+0(SB), Y4, Y4
+	VPADDQ   const6_Tips<>+0(SB), Y5, Y5
+	VPMULDQ  const7_Tips<>+0(SB), Y4, Y4
+	VPMULDQ  const7_Tips<>+0(SB), Y5, Y5
+	VPSLLQ   $0x0d, Y4, Y4
+	VPSLLQ   $0x0d, Y5, Y5
+	VPSUBQ   Y4, Y0, Y0
+	VPSUBQ   Y5, Y2, Y2
 	VPSRLQ   $0x06, Y0, Y0
+	VPSRLQ   $0x06, Y2, Y2
 	VPXOR    Y11, Y0, Y0
+	VPXOR    Y11, Y2, Y2
 	VPSUBQ   Y11, Y0, Y0
-	VPMULUDQ const11_Tips<>+0(SB), Y0, Y0
+	VPSUBQ   Y11, Y2, Y2
+	VPMULUDQ const9_Tips<>+0(SB), Y0, Y0
+	VPMULUDQ const9_Tips<>+0(SB), Y2, Y2
 	VPSRLQ   $0x2c, Y0, Y0
-	VPMULUDQ const12_Tips<>+0(SB), Y0, Y0
+	VPSRLQ   $0x2c, Y2, Y2
+	VPMULUDQ const10_Tips<>+0(SB), Y0, Y0
+	VPMULUDQ const10_Tips<>+0(SB), Y2, Y2
 	VPSRLQ   $0x2b, Y0, Y0
-	VPERMD   Y0, Y10, Y0
+	VPSRLQ   $0x2b, Y2, Y2
+	VMOVDQU  const11_Tips<>+0(SB), Y1
+	VPERMD   Y0, Y1, Y0
+	VPERMD   Y2, Y1, Y1
 
 	// least((tip / fare), 0.3)
-	VPBROADCASTB (SI), Y1
-	VPBROADCASTB (DI), Y2
-	VPAND        Y2, Y1, Y1
-	VPAND        Y9, Y1, Y2
-	VPCMPEQQ     Y9, Y2, Y2
+	VPBROADCASTB (SI), Y2
+	VPBROADCASTB (DI), Y3
+	VPAND        Y3, Y2, Y2
+	VPAND        const12_Tips<>+0(SB), Y2, Y3
+	VPAND        const13_Tips<>+0(SB), Y2, Y4
+	VPCMPEQQ     const12_Tips<>+0(SB), Y3, Y3
+	VPCMPEQQ     const13_Tips<>+0(SB), Y4, Y4
 
 	// (tip / fare)
-	VMOVDQU (R13)(BX*8), Y3
-	VMOVDQU (R12)(BX*8), Y4
-	VDIVPD  Y4, Y3, Y3
+	VMOVDQU (R13)(BX*8), Y5
+	VMOVDQU (R12)(BX*8), Y6
+	VDIVPD  Y6, Y5, Y5
+	VMOVDQU 32(R13)(BX*8), Y7
+	VMOVDQU 32(R12)(BX*8), Y8
+	VDIVPD  Y8, Y7, Y7
 
 	// least((tip / fare), 0.3)
-	VCMPPD    $0x02, Y15, Y3, Y5
-	VPAND     Y2, Y5, Y5
-	VPBLENDVB Y5, Y3, Y15, Y5
+	VCMPPD    $0x02, Y15, Y5, Y9
+	VCMPPD    $0x02, Y15, Y7, Y10
+	VPAND     Y3, Y9, Y9
+	VPAND     Y4, Y10, Y10
+	VPBLENDVB Y9, Y5, Y15, Y9
+	VPBLENDVB Y10, Y7, Y15, Y10
 
 	// (least((tip / fare), 0.3) * 100)
-	VMULPD const13_Tips<>+0(SB), Y5, Y5
+	VMULPD const14_Tips<>+0(SB), Y9, Y9
+	VMULPD const14_Tips<>+0(SB), Y10, Y10
 
 	// (tip / fare)
-	VPBROADCASTB (R8), Y2
-	VPAND        Y2, Y1, Y2
-	VPAND        Y9, Y2, Y3
-	VPCMPEQQ     Y9, Y3, Y3
-	VCMPPD       $0x00, const14_Tips<>+0(SB), Y4, Y4
-	VPAND        Y3, Y4, Y4
+	VPBROADCASTB (R8), Y3
+	VPAND        Y3, Y2, Y2
+	VPAND        const12_Tips<>+0(SB), Y2, Y3
+	VPAND        const13_Tips<>+0(SB), Y2, Y2
+	VPCMPEQQ     const12_Tips<>+0(SB), Y3, Y3
+	VPCMPEQQ     const13_Tips<>+0(SB), Y2, Y2
+	VCMPPD       $0x00, const15_Tips<>+0(SB), Y6, Y6
+	VCMPPD       $0x00, const15_Tips<>+0(SB), Y8, Y8
+	VPAND        Y3, Y6, Y6
+	VPAND        Y2, Y8, Y8
 	VMOVDQU      X0, (R11)(BX*4)
+	VMOVDQU      X1, 16(R11)(BX*4)
 	MOVQ         (R14), DX
-	VMOVDQU      Y5, (DX)(BX*8)
-	VMOVDQU      32(R10)(BX*8), Y0
-	VPSRLQ       $0x0d, Y0, Y3
-	VPXOR        Y14, Y3, Y3
-	VPSUBQ       Y14, Y3, Y3
-	VPADDQ       const7_Tips<>+0(SB), Y3, Y3
-	VPSRLQ       $0x20, Y3, Y5
-	VPMULUDQ     Y13, Y5, Y6
-	VPMULUDQ     Y12, Y5, Y5
-	VPMULUDQ     Y13, Y3, Y7
-	VPMULUDQ     Y12, Y3, Y3
-	VPSRLQ       $0x20, Y7, Y7
-	VPADDQ       Y7, Y6, Y6
-	VPAND        const8_Tips<>+0(SB), Y6, Y7
-	VPSRLQ       $0x20, Y6, Y6
-	VPADDQ       Y6, Y5, Y5
-	VPADDQ       Y7, Y3, Y3
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y5, Y5
-	VPSRLQ       $0x15, Y5, Y5
-	VPADDQ       const9_Tips<>+0(SB), Y5, Y5
-	VPMULDQ      const10_Tips<>+0(SB), Y5, Y5
-	VPSLLQ       $0x0d, Y5, Y5
-	VPSUBQ       Y5, Y0, Y0
-	VPSRLQ       $0x06, Y0, Y0
-	VPXOR        Y11, Y0, Y0
-	VPSUBQ       Y11, Y0, Y0
-	VPMULUDQ     const11_Tips<>+0(SB), Y0, Y0
-	VPSRLQ       $0x2c, Y0, Y0
-	VPMULUDQ     const12_Tips<>+0(SB), Y0, Y0
-	VPSRLQ       $0x2b, Y0, Y0
-	VPERMD       Y0, Y10, Y0
-	VPAND        Y8, Y1, Y1
-	VPCMPEQQ     Y8, Y1, Y1
-	VMOVDQU      32(R13)(BX*8), Y3
-	VMOVDQU      32(R12)(BX*8), Y5
-	VDIVPD       Y5, Y3, Y3
-	VCMPPD       $0x02, Y15, Y3, Y6
-	VPAND        Y1, Y6, Y6
-	VPBLENDVB    Y6, Y3, Y15, Y6
-	VMULPD       const13_Tips<>+0(SB), Y6, Y6
-	VPAND        Y8, Y2, Y2
-	VPCMPEQQ     Y8, Y2, Y2
-	VCMPPD       $0x00, const14_Tips<>+0(SB), Y5, Y5
-	VPAND        Y2, Y5, Y5
-	VMOVDQU      X0, 16(R11)(BX*4)
+	VMOVDQU      Y9, (DX)(BX*8)
 	MOVQ         (R14), DX
-	VMOVDQU      Y6, 32(DX)(BX*8)
-	VMOVMSKPD    Y4, AX
-	VMOVMSKPD    Y5, CX
+	VMOVDQU      Y10, 32(DX)(BX*8)
+	VMOVMSKPD    Y6, AX
+	VMOVMSKPD    Y8, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R9)
@@ -30749,8 +32469,8 @@ TEXT ·lanewiseAvx2_Tips_3(SB), $0-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, R9
-	VMOVDQU const6_Tips<>+0(SB), Y15
-	VMOVDQU const15_Tips<>+0(SB), Y14
+	VMOVDQU const12_Tips<>+0(SB), Y15
+	VMOVDQU const13_Tips<>+0(SB), Y14
 	VPXOR   X13, X13, X13
 	PCALIGN $0x20
 
@@ -30893,76 +32613,76 @@ DATA const3_Tips<>+16(SB)/8, $0x0000000032e73fb9
 DATA const3_Tips<>+24(SB)/8, $0x0000000032e73fb9
 GLOBL const3_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const4_Tips<>+0(SB)/8, $0x0200000000000000
-DATA const4_Tips<>+8(SB)/8, $0x0200000000000000
-DATA const4_Tips<>+16(SB)/8, $0x0200000000000000
-DATA const4_Tips<>+24(SB)/8, $0x0200000000000000
+DATA const4_Tips<>+0(SB)/8, $0x00050775d8000000
+DATA const4_Tips<>+8(SB)/8, $0x00050775d8000000
+DATA const4_Tips<>+16(SB)/8, $0x00050775d8000000
+DATA const4_Tips<>+24(SB)/8, $0x00050775d8000000
 GLOBL const4_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const5_Tips<>+0(SB)/8, $0x0000000200000000
-DATA const5_Tips<>+8(SB)/8, $0x0000000600000004
-DATA const5_Tips<>+16(SB)/8, $0x0000000200000000
-DATA const5_Tips<>+24(SB)/8, $0x0000000600000004
+DATA const5_Tips<>+0(SB)/8, $0x00000000ffffffff
+DATA const5_Tips<>+8(SB)/8, $0x00000000ffffffff
+DATA const5_Tips<>+16(SB)/8, $0x00000000ffffffff
+DATA const5_Tips<>+24(SB)/8, $0x00000000ffffffff
 GLOBL const5_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const6_Tips<>+0(SB)/8, $0x0000000000000001
-DATA const6_Tips<>+8(SB)/8, $0x0000000000000002
-DATA const6_Tips<>+16(SB)/8, $0x0000000000000004
-DATA const6_Tips<>+24(SB)/8, $0x0000000000000008
+DATA const6_Tips<>+0(SB)/8, $0xfffffffff8000000
+DATA const6_Tips<>+8(SB)/8, $0xfffffffff8000000
+DATA const6_Tips<>+16(SB)/8, $0xfffffffff8000000
+DATA const6_Tips<>+24(SB)/8, $0xfffffffff8000000
 GLOBL const6_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const7_Tips<>+0(SB)/8, $0x00050775d8000000
-DATA const7_Tips<>+8(SB)/8, $0x00050775d8000000
-DATA const7_Tips<>+16(SB)/8, $0x00050775d8000000
-DATA const7_Tips<>+24(SB)/8, $0x00050775d8000000
+DATA const7_Tips<>+0(SB)/8, $0x0000000000a0eebb
+DATA const7_Tips<>+8(SB)/8, $0x0000000000a0eebb
+DATA const7_Tips<>+16(SB)/8, $0x0000000000a0eebb
+DATA const7_Tips<>+24(SB)/8, $0x0000000000a0eebb
 GLOBL const7_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const8_Tips<>+0(SB)/8, $0x00000000ffffffff
-DATA const8_Tips<>+8(SB)/8, $0x00000000ffffffff
-DATA const8_Tips<>+16(SB)/8, $0x00000000ffffffff
-DATA const8_Tips<>+24(SB)/8, $0x00000000ffffffff
+DATA const8_Tips<>+0(SB)/8, $0x0200000000000000
+DATA const8_Tips<>+8(SB)/8, $0x0200000000000000
+DATA const8_Tips<>+16(SB)/8, $0x0200000000000000
+DATA const8_Tips<>+24(SB)/8, $0x0200000000000000
 GLOBL const8_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const9_Tips<>+0(SB)/8, $0xfffffffff8000000
-DATA const9_Tips<>+8(SB)/8, $0xfffffffff8000000
-DATA const9_Tips<>+16(SB)/8, $0xfffffffff8000000
-DATA const9_Tips<>+24(SB)/8, $0xfffffffff8000000
+DATA const9_Tips<>+0(SB)/8, $0x00000000431bde83
+DATA const9_Tips<>+8(SB)/8, $0x00000000431bde83
+DATA const9_Tips<>+16(SB)/8, $0x00000000431bde83
+DATA const9_Tips<>+24(SB)/8, $0x00000000431bde83
 GLOBL const9_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const10_Tips<>+0(SB)/8, $0x0000000000a0eebb
-DATA const10_Tips<>+8(SB)/8, $0x0000000000a0eebb
-DATA const10_Tips<>+16(SB)/8, $0x0000000000a0eebb
-DATA const10_Tips<>+24(SB)/8, $0x0000000000a0eebb
+DATA const10_Tips<>+0(SB)/8, $0x0000000091a2b3c5
+DATA const10_Tips<>+8(SB)/8, $0x0000000091a2b3c5
+DATA const10_Tips<>+16(SB)/8, $0x0000000091a2b3c5
+DATA const10_Tips<>+24(SB)/8, $0x0000000091a2b3c5
 GLOBL const10_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const11_Tips<>+0(SB)/8, $0x00000000431bde83
-DATA const11_Tips<>+8(SB)/8, $0x00000000431bde83
-DATA const11_Tips<>+16(SB)/8, $0x00000000431bde83
-DATA const11_Tips<>+24(SB)/8, $0x00000000431bde83
+DATA const11_Tips<>+0(SB)/8, $0x0000000200000000
+DATA const11_Tips<>+8(SB)/8, $0x0000000600000004
+DATA const11_Tips<>+16(SB)/8, $0x0000000200000000
+DATA const11_Tips<>+24(SB)/8, $0x0000000600000004
 GLOBL const11_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const12_Tips<>+0(SB)/8, $0x0000000091a2b3c5
-DATA const12_Tips<>+8(SB)/8, $0x0000000091a2b3c5
-DATA const12_Tips<>+16(SB)/8, $0x0000000091a2b3c5
-DATA const12_Tips<>+24(SB)/8, $0x0000000091a2b3c5
+DATA const12_Tips<>+0(SB)/8, $0x0000000000000001
+DATA const12_Tips<>+8(SB)/8, $0x0000000000000002
+DATA const12_Tips<>+16(SB)/8, $0x0000000000000004
+DATA const12_Tips<>+24(SB)/8, $0x0000000000000008
 GLOBL const12_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const13_Tips<>+0(SB)/8, $0x4059000000000000
-DATA const13_Tips<>+8(SB)/8, $0x4059000000000000
-DATA const13_Tips<>+16(SB)/8, $0x4059000000000000
-DATA const13_Tips<>+24(SB)/8, $0x4059000000000000
+DATA const13_Tips<>+0(SB)/8, $0x0000000000000010
+DATA const13_Tips<>+8(SB)/8, $0x0000000000000020
+DATA const13_Tips<>+16(SB)/8, $0x0000000000000040
+DATA const13_Tips<>+24(SB)/8, $0x0000000000000080
 GLOBL const13_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const14_Tips<>+0(SB)/8, $0x0000000000000000
-DATA const14_Tips<>+8(SB)/8, $0x0000000000000000
-DATA const14_Tips<>+16(SB)/8, $0x0000000000000000
-DATA const14_Tips<>+24(SB)/8, $0x0000000000000000
+DATA const14_Tips<>+0(SB)/8, $0x4059000000000000
+DATA const14_Tips<>+8(SB)/8, $0x4059000000000000
+DATA const14_Tips<>+16(SB)/8, $0x4059000000000000
+DATA const14_Tips<>+24(SB)/8, $0x4059000000000000
 GLOBL const14_Tips<>(SB), RODATA|NOPTR, $32
 
-DATA const15_Tips<>+0(SB)/8, $0x0000000000000010
-DATA const15_Tips<>+8(SB)/8, $0x0000000000000020
-DATA const15_Tips<>+16(SB)/8, $0x0000000000000040
-DATA const15_Tips<>+24(SB)/8, $0x0000000000000080
+DATA const15_Tips<>+0(SB)/8, $0x0000000000000000
+DATA const15_Tips<>+8(SB)/8, $0x0000000000000000
+DATA const15_Tips<>+16(SB)/8, $0x0000000000000000
+DATA const15_Tips<>+24(SB)/8, $0x0000000000000000
 GLOBL const15_Tips<>(SB), RODATA|NOPTR, $32
 
 DATA const16_Tips<>+0(SB)/8, $0x3fd3333333333333
@@ -31999,166 +33719,164 @@ TEXT ·lanewiseAvx512_Tariff_1(SB), $256-32
 	PCALIGN   $0x20
 
 loop:
-	KMOVB     (SI), K1
-	MOVQ      24(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z0
-	VCMPPD    $0x05, Z22, Z0, K1, K2
-	VCMPPD    $0x02, Z21, Z0, K1, K3
-	KANDQ     K3, K2, K2
-
 	// (fare + tip)
-	KMOVB     (DI), K3
-	KMOVB     (R8), K4
-	KANDQ     K4, K3, K5
 	MOVQ      32(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z1
+	VMOVDQU64 (DX)(BX*8), Z0
 	MOVQ      40(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z2
-	VADDPD    Z2, Z1, Z3
+	VMOVDQU64 (DX)(BX*8), Z1
+	VADDPD    Z1, Z0, Z2
 
 	// ((fare + tip) + tolls)
 	MOVQ      48(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z4
-	VADDPD    Z4, Z3, Z3
-	KMOVB     (R9), K6
-	KANDQ     K6, K5, K5
-
-	// (((fare + tip) + tolls) <= total)
-	KMOVQ K1, 128(R14)
-	KMOVB (R10), K1
-	KANDQ K1, K5, K5
-
-	// (total - tip)
-	KANDQ K1, K4, K4
-
-	// ((total - tip) - tolls)
-	KANDQ K4, K6, K6
+	VMOVDQU64 (DX)(BX*8), Z3
+	VADDPD    Z3, Z2, Z2
 
 	// (((fare + tip) + tolls) <= total)
 	MOVQ      56(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z5
-	VCMPPD    $0x01, Z3, Z5, K1
-	VCMPPD    $0x00, Z5, Z5, K4
-	VCMPPD    $0x04, Z3, Z3, K4, K4
-	KORQ      K4, K1, K1
-	KANDNQ    K5, K1, K1
-	KANDQ     K1, K2, K2
+	VMOVDQU64 (DX)(BX*8), Z4
+	VCMPPD    $0x01, Z2, Z4, K1
+	VCMPPD    $0x00, Z4, Z4, K2
+	VCMPPD    $0x04, Z2, Z2, K2, K2
+	KORQ      K2, K1, K1
+
+	// (fare + tip)
+	KMOVB (DI), K2
+	KMOVB (R8), K3
+	KANDQ K3, K2, K4
+
+	// ((fare + tip) + tolls)
+	KMOVB (R9), K5
+	KANDQ K5, K4, K4
+
+	// (((fare + tip) + tolls) <= total)
+	KMOVB (R10), K6
+	KANDQ K6, K4, K4
+
+	// (total - tip)
+	KANDQ K6, K3, K3
 
 	// ((total - tip) - tolls)
-	KANDQ K6, K2, K6
+	KANDQ     K3, K5, K5
+	KANDNQ    K4, K1, K1
+	KMOVB     (SI), K3
+	MOVQ      24(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z2
+	VCMPPD    $0x05, Z22, Z2, K3, K4
+	VCMPPD    $0x02, Z21, Z2, K3, K6
+	KANDQ     K6, K4, K4
+	KANDQ     K1, K4, K4
+	KANDQ     K5, K4, K5
 
 	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
 	KANDQ K2, K3, K1
-	KMOVQ 128(R14), K4
-	KANDQ K3, K4, K3
-
-	// (distance * 2.5)
+	KANDQ K4, K2, K2
 	KANDQ K1, K4, K1
 
-	// greatest(distance, 0.5)
-	KNOTQ K4, K4
-
-	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
-	KANDQ K3, K2, K3
-
 	// (distance * 2.5)
-	VMULPD Z24, Z0, Z3
+	KANDQ K2, K3, K2
 
-	// (2.5 + (distance * 2.5))
-	VADDPD Z24, Z3, Z3
-
-	// (passengers - 2)
-	KMOVB (R12), K5
-
-	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
-	MOVQ      64(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z6
-	KMOVQ     K2, 128(R14)
-	VPCMPQ    $0x01, Z6, Z26, K5, K2
-	KANDQ     K2, K1, K1
+	// greatest(distance, 0.5)
+	KNOTQ K3, K3
 
 	// (passengers - 2)
-	KANDQ     K1, K5, K5
-	VPADDQ    Z20, Z6, Z7
-	VPXORQ    Z26, Z6, Z8
-	VPXORQ    Z7, Z6, Z6
-	VCVTQQ2PD Z7, Z7
+	MOVQ       64(R14), DX
+	VMOVDQU64  (DX)(BX*8), Z5
+	VPADDQ     Z5, Z20, Z6
+	VCVTQQ2PD  Z6, Z7
+	VPXORQ     Z6, Z5, Z6
+	VMOVDQU64  Z5, Z8
+	VPTERNLOGQ $0x48, Z26, Z6, Z8
 
 	// ((passengers - 2) * 0.5)
 	VMULPD Z25, Z7, Z7
 
+	// (passengers - 2)
+	KMOVB (R12), K6
+
 	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
-	VMOVDQU64.Z Z7, K2, Z7
-
-	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
-	VADDPD Z7, Z3, Z3
-
-	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
-	VSUBPD Z3, Z1, Z1
-
-	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
-	VPANDQ      Z28, Z1, Z1
-	VMOVDQU64.Z Z1, K3, Z1
+	KMOVQ       K4, 128(R14)
+	VPCMPQ      $0x01, Z5, Z26, K6, K4
+	VMOVDQU64.Z Z7, K4, Z7
+	KANDQ       K4, K2, K2
 
 	// (passengers - 2)
-	VPANDQ      Z6, Z8, Z8
-	VPCMPQ      $0x01, Z27, Z8, K5, K5
-	VPANDQ      Z28, Z1, Z3
-	VCMPPD      $0x01, Z19, Z3, K1
-	VMOVDQU64.Z Z1, K1, Z3
-	VADDPD      Z3, Z31, Z6
+	KANDQ  K2, K6, K6
+	VPCMPQ $0x01, Z27, Z8, K6, K6
+
+	// (distance * 2.5)
+	VMULPD Z24, Z2, Z5
+
+	// (2.5 + (distance * 2.5))
+	VADDPD Z24, Z5, Z5
+
+	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
+	VADDPD Z7, Z5, Z5
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	VSUBPD Z5, Z0, Z0
+
+	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
+	VPANDQ      Z28, Z0, Z0
+	VMOVDQU64.Z Z0, K1, Z0
+	VPANDQ      Z28, Z0, Z5
+	VCMPPD      $0x01, Z19, Z5, K2
+	VMOVDQU64.Z Z0, K2, Z5
+	VADDPD      Z5, Z31, Z6
 	VSUBPD      Z31, Z6, Z7
-	VSUBPD      Z7, Z3, Z3
+	VSUBPD      Z7, Z5, Z5
 	VSUBPD      Z7, Z6, Z7
 	VSUBPD      Z7, Z31, Z7
-	VADDPD      Z3, Z7, Z7
-	VADDPD      Z7, Z30, Z3
-	VSUBPD      Z30, Z3, Z8
+	VADDPD      Z5, Z7, Z7
+	VADDPD      Z7, Z30, Z5
+	VSUBPD      Z30, Z5, Z8
 	VSUBPD      Z8, Z7, Z7
-	VSUBPD      Z8, Z3, Z8
+	VSUBPD      Z8, Z5, Z8
 	VSUBPD      Z8, Z30, Z8
-	VADDPD      Z7, Z8, Z8
-	VPBLENDMQ   Z8, Z1, K1, Z1
-	VCMPPD      $0x04, Z27, Z1, K1
+	VADDPD      Z7, Z8, K2, Z0
+	VCMPPD      $0x04, Z27, Z0, K2
 
 	// greatest(distance, 0.5)
-	VCMPPD    $0x01, Z25, Z0, K2
-	KORQ      K2, K4, K4
-	VPBLENDMQ Z25, Z0, K4, Z0
-
-	// (total - tip)
-	VSUBPD Z2, Z5, Z5
-
-	// ((total - tip) - tolls)
-	VSUBPD Z4, Z5, Z5
+	VCMPPD    $0x01, Z25, Z2, K4
+	KORQ      K4, K3, K3
+	VPBLENDMQ Z25, Z2, K3, Z2
 
 	// (((total - tip) - tolls) / greatest(distance, 0.5))
-	VDIVPD    Z0, Z5, Z5
-	VCMPPD    $0x00, Z27, Z0, K6, K2
-	VPBLENDMQ Z5, Z23, K6, Z5
-	KORQ      K2, K5, K5
+	VCMPPD $0x00, Z27, Z2, K5, K3
+	KORQ   K3, K6, K6
 
 	// rows to redo
-	VPBLENDMQ  Z31, Z6, K5, Z31
-	VPBLENDMQ  Z30, Z3, K5, Z30
-	VCMPPD     $0x00, Z5, Z5, K2
-	VPCMPQ     $0x01, Z27, Z5, K4
-	VPXORQ     Z28, Z5, Z0
-	VPBLENDMQ  Z0, Z5, K4, Z5
-	VPBLENDMQ  Z5, Z28, K2, Z5
-	VPMAXSQ    Z5, Z29, Z5
-	VPBLENDMQ  Z29, Z5, K5, Z29
+	VPBLENDMQ Z31, Z6, K6, Z31
+	VPBLENDMQ Z30, Z5, K6, Z30
+
+	// (total - tip)
+	VSUBPD Z1, Z4, Z4
+
+	// ((total - tip) - tolls)
+	VSUBPD Z3, Z4, Z4
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD    Z2, Z4, Z4
+	VPBLENDMQ Z4, Z23, K5, Z4
+	VPCMPQ    $0x01, Z27, Z4, K3
+	VPXORQ    Z28, Z4, Z1
+	VPBLENDMQ Z1, Z4, K3, Z1
+	VCMPPD    $0x00, Z4, Z4, K3
+	VPBLENDMQ Z1, Z28, K3, Z1
+	VPMAXSQ   Z1, Z29, Z1
+
+	// rows to redo
+	VPBLENDMQ  Z29, Z1, K6, Z29
 	MOVQ       72(R14), DX
-	VMOVDQU64  Z1, (DX)(BX*8)
-	KMOVQ      128(R14), K2
-	KMOVB      K2, (R11)
-	KMOVB      K3, (R13)
+	VMOVDQU64  Z0, (DX)(BX*8)
+	KMOVQ      128(R14), K3
+	KMOVB      K3, (R11)
+	KMOVB      K1, (R13)
 	MOVQ       (R14), DX
-	KMOVB      K1, (DX)
+	KMOVB      K2, (DX)
 	MOVQ       8(R14), DX
-	KMOVB      K6, (DX)
-	MOVQ       16(R14), DX
 	KMOVB      K5, (DX)
+	MOVQ       16(R14), DX
+	KMOVB      K6, (DX)
 	MOVQ       24(R14), DX
 	PREFETCHT0 2048(DX)(BX*8)
 	MOVQ       32(R14), DX
@@ -32846,8 +34564,7 @@ loop:
 	VSUBPD      Z8, Z7, Z7
 	VSUBPD      Z8, Z5, Z8
 	VSUBPD      Z8, Z30, Z8
-	VADDPD      Z7, Z8, Z8
-	VPBLENDMQ   Z8, Z0, K1, Z0
+	VADDPD      Z7, Z8, K1, Z0
 	VCMPPD      $0x04, Z26, Z0, K1
 
 	// greatest(distance, 0.5)
@@ -33330,7 +35047,7 @@ loop:
 
 // func lanewiseAvx512_Tariff_3(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, MMX+
-TEXT ·lanewiseAvx512_Tariff_3(SB), $160-32
+TEXT ·lanewiseAvx512_Tariff_3(SB), $256-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -33424,21 +35141,24 @@ TEXT ·lanewiseAvx512_Tariff_3(SB), $160-32
 	PCALIGN   $0x20
 
 loop:
-	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
-	KMOVB (SI), K1
-	KMOVB (DI), K2
-	KANDQ K2, K1, K3
-	KMOVB (R8), K4
-	KANDQ K4, K2, K2
+	// (passengers - 2)
+	MOVQ       32(R14), DX
+	VMOVDQU64  (DX)(BX*8), Z0
+	VPADDQ     Z0, Z22, Z1
+	VCVTQQ2PD  Z1, Z2
+	VPXORQ     Z1, Z0, Z1
+	VMOVDQU64  Z0, Z3
+	VPTERNLOGQ $0x48, Z26, Z1, Z3
 
-	// (distance * 2.5)
-	KANDQ K4, K3, K3
+	// ((passengers - 2) * 0.5)
+	VMULPD Z25, Z2, Z2
 
-	// greatest(distance, 0.5)
-	KNOTQ K4, K4
+	// (passengers - 2)
+	KMOVB (R9), K1
 
-	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
-	KANDQ K2, K1, K2
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	VPCMPQ      $0x01, Z0, Z26, K1, K2
+	VMOVDQU64.Z Z2, K2, Z2
 
 	// (distance * 2.5)
 	MOVQ      24(R14), DX
@@ -33448,50 +35168,45 @@ loop:
 	// (2.5 + (distance * 2.5))
 	VADDPD Z24, Z1, Z1
 
-	// (passengers - 2)
-	KMOVB (R9), K5
-
-	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
-	MOVQ      32(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z2
-	VPCMPQ    $0x01, Z2, Z26, K5, K6
-	KANDQ     K6, K3, K3
-
-	// (passengers - 2)
-	KANDQ     K3, K5, K5
-	VPADDQ    Z22, Z2, Z3
-	VPXORQ    Z26, Z2, Z4
-	VPXORQ    Z3, Z2, Z2
-	VCVTQQ2PD Z3, Z3
-
-	// ((passengers - 2) * 0.5)
-	VMULPD Z25, Z3, Z3
-
-	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
-	VMOVDQU64.Z Z3, K6, Z3
-
 	// ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE ... END)
-	VADDPD Z3, Z1, Z1
+	VADDPD Z2, Z1, Z1
 
 	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
 	MOVQ      40(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z3
-	VSUBPD    Z1, Z3, Z3
+	VMOVDQU64 (DX)(BX*8), Z2
+	VSUBPD    Z1, Z2, Z2
 
 	// abs((fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END)))
-	VPANDQ      Z28, Z3, Z3
-	VMOVDQU64.Z Z3, K2, Z3
+	VPANDQ Z28, Z2, Z2
+
+	// (fare - ((2.5 + (distance * 2.5)) + CASE WHEN (passengers > 2) THEN ((passengers - ...) * ...) ELSE ... END))
+	KMOVB (DI), K3
+	KMOVB (R8), K4
+	KANDQ K4, K3, K5
+	KMOVB (SI), K6
+	KANDQ K5, K6, K5
+	KANDQ K3, K6, K3
+
+	// (distance * 2.5)
+	KANDQ K4, K3, K3
+
+	// greatest(distance, 0.5)
+	KNOTQ K4, K4
+
+	// CASE WHEN (passengers > 2) THEN ((passengers - 2) * 0.5) ELSE 0 END
+	KANDQ K2, K3, K3
 
 	// (passengers - 2)
-	VPANDQ      Z2, Z4, Z4
-	VPCMPQ      $0x01, Z27, Z4, K5, K5
-	VPANDQ      Z28, Z3, Z1
-	VCMPPD      $0x01, Z21, Z1, K3
-	VMOVDQU64.Z Z3, K3, Z1
-	VADDPD      Z1, Z31, Z2
-	VSUBPD      Z31, Z2, Z4
+	KANDQ       K3, K1, K1
+	VPCMPQ      $0x01, Z27, Z3, K1, K1
+	VMOVDQU64.Z Z2, K5, Z2
+	VPANDQ      Z28, Z2, Z1
+	VCMPPD      $0x01, Z21, Z1, K2
+	VMOVDQU64.Z Z2, K2, Z1
+	VADDPD      Z1, Z31, Z3
+	VSUBPD      Z31, Z3, Z4
 	VSUBPD      Z4, Z1, Z1
-	VSUBPD      Z4, Z2, Z4
+	VSUBPD      Z4, Z3, Z4
 	VSUBPD      Z4, Z31, Z4
 	VADDPD      Z1, Z4, Z4
 	VADDPD      Z4, Z30, Z1
@@ -33499,60 +35214,65 @@ loop:
 	VSUBPD      Z5, Z4, Z4
 	VSUBPD      Z5, Z1, Z5
 	VSUBPD      Z5, Z30, Z5
-	VADDPD      Z4, Z5, Z5
-	VPBLENDMQ   Z5, Z3, K3, Z3
-	VCMPPD      $0x04, Z27, Z3, K3
-
-	// greatest(distance, 0.5)
-	VCMPPD    $0x01, Z25, Z0, K6
-	KORQ      K6, K4, K4
-	VPBLENDMQ Z25, Z0, K4, Z0
+	VADDPD      Z4, Z5, K2, Z2
+	VCMPPD      $0x04, Z27, Z2, K2
 
 	// (total - tip)
-	KMOVB     (R12), K4
-	KMOVB     (R13), K6
-	KANDQ     K6, K4, K4
-	MOVQ      56(R14), DX
-	VMOVDQU64 (DX)(BX*8), Z4
-	MOVQ      64(R14), DX
-	VSUBPD    (DX)(BX*8), Z4, Z4
-
-	// ((total - tip) - tolls)
-	MOVQ   72(R14), DX
-	VSUBPD (DX)(BX*8), Z4, Z4
-
-	// (((total - tip) - tolls) / greatest(distance, 0.5))
-	VDIVPD Z0, Z4, Z4
+	KMOVB (R12), K3
+	KMOVQ K2, 128(R14)
+	KMOVB (R13), K2
+	KANDQ K2, K3, K3
 
 	// ((total - tip) - tolls)
 	MOVQ  (R14), DX
-	KMOVB (DX), K6
-	KANDQ K6, K4, K4
-	KANDQ K4, K1, K1
+	KMOVB (DX), K2
+	KANDQ K2, K3, K3
+	KANDQ K3, K6, K6
+
+	// greatest(distance, 0.5)
+	VCMPPD    $0x01, Z25, Z0, K2
+	KORQ      K2, K4, K4
+	VPBLENDMQ Z25, Z0, K4, Z0
 
 	// (((total - tip) - tolls) / greatest(distance, 0.5))
-	VCMPPD    $0x00, Z27, Z0, K1, K4
-	VPBLENDMQ Z4, Z23, K1, Z4
-	KORQ      K4, K5, K5
+	VCMPPD $0x00, Z27, Z0, K6, K2
+	KORQ   K2, K1, K1
 
 	// rows to redo
-	VPBLENDMQ  Z31, Z2, K5, Z31
-	VPBLENDMQ  Z30, Z1, K5, Z30
-	VCMPPD     $0x00, Z4, Z4, K4
-	VPCMPQ     $0x01, Z27, Z4, K6
-	VPXORQ     Z28, Z4, Z0
-	VPBLENDMQ  Z0, Z4, K6, Z4
-	VPBLENDMQ  Z4, Z28, K4, Z4
-	VPMAXSQ    Z4, Z29, Z4
-	VPBLENDMQ  Z29, Z4, K5, Z29
+	VPBLENDMQ Z31, Z3, K1, Z31
+	VPBLENDMQ Z30, Z1, K1, Z30
+
+	// (total - tip)
+	MOVQ      56(R14), DX
+	VMOVDQU64 (DX)(BX*8), Z1
+	MOVQ      64(R14), DX
+	VSUBPD    (DX)(BX*8), Z1, Z1
+
+	// ((total - tip) - tolls)
+	MOVQ   72(R14), DX
+	VSUBPD (DX)(BX*8), Z1, Z1
+
+	// (((total - tip) - tolls) / greatest(distance, 0.5))
+	VDIVPD    Z0, Z1, Z1
+	VPBLENDMQ Z1, Z23, K6, Z1
+	VPCMPQ    $0x01, Z27, Z1, K2
+	VPXORQ    Z28, Z1, Z0
+	VPBLENDMQ Z0, Z1, K2, Z0
+	VCMPPD    $0x00, Z1, Z1, K2
+	VPBLENDMQ Z0, Z28, K2, Z0
+	VPMAXSQ   Z0, Z29, Z0
+
+	// rows to redo
+	VPBLENDMQ  Z29, Z0, K1, Z29
 	MOVQ       48(R14), DX
-	VMOVDQU64  Z3, (DX)(BX*8)
-	KMOVB      K2, (R10)
-	KMOVB      K3, (R11)
+	VMOVDQU64  Z2, (DX)(BX*8)
+	KMOVB      K5, (R10)
+	KMOVQ      128(R14), K2
+	KMOVB      K2, (R11)
 	MOVQ       8(R14), DX
-	KMOVB      K1, (DX)
+	KMOVB      K6, (DX)
 	MOVQ       16(R14), DX
-	KMOVB      K5, (DX)
+	KMOVB      K1, (DX)
 	MOVQ       24(R14), DX
 	PREFETCHT0 2048(DX)(BX*8)
 	MOVQ       32(R14), DX
@@ -34127,8 +35847,7 @@ loop:
 	VSUBPD      Z5, Z4, Z4
 	VSUBPD      Z5, Z1, Z5
 	VSUBPD      Z5, Z30, Z5
-	VADDPD      Z4, Z5, Z5
-	VPBLENDMQ   Z5, Z2, K4, Z2
+	VADDPD      Z4, Z5, K4, Z2
 	VCMPPD      $0x04, Z26, Z2, K4
 
 	// greatest(distance, 0.5)
@@ -35221,33 +36940,31 @@ loop:
 	VPCMPQ $0x01, Z21, Z0, K1, K1
 
 	// (delay div 10)
-	VPSRAQ    $0x3f, Z0, Z1
-	VPXORQ    Z1, Z0, Z2
-	VPBLENDMQ Z0, Z28, K4, Z0
-	VPANDQ    Z27, Z0, Z0
-	VPXORQ    Z28, Z0, Z0
-	VPSUBQ    Z28, Z0, Z0
-	VPSUBQ    Z1, Z2, Z2
-	VPANDQ    Z27, Z2, Z2
-	VPMULUDQ  Z20, Z2, Z2
-	VPSRLQ    $0x12, Z2, Z2
-	VPXORQ    Z2, Z1, Z2
-	VPSUBQ    Z1, Z2, Z2
+	VPSRAQ     $0x3f, Z0, Z1
+	VPXORQ     Z1, Z0, Z2
+	VPBLENDMQ  Z0, Z28, K4, Z0
+	VPTERNLOGQ $0x6c, Z27, Z28, Z0
+	VPSUBQ     Z28, Z0, Z0
+	VPSUBQ     Z1, Z2, Z2
+	VPANDQ     Z27, Z2, Z2
+	VPMULUDQ   Z20, Z2, Z2
+	VPSRLQ     $0x12, Z2, Z2
+	VPXORQ     Z2, Z1, Z2
+	VPSUBQ     Z1, Z2, Z2
 
 	// CASE WHEN (delay < 120) THEN (delay div 10) WHEN (distance < 1500) THEN 250 ELSE ... END
 	KANDNQ      K3, K1, K5
 	KORQ        K3, K1, K1
 	VPBLENDMQ   Z19, Z2, K5, Z2
 	VPBLENDMQ   Z2, Z24, K1, Z2
+	VPADDQ      Z2, Z31, K2, Z31
 	VMOVDQU64.Z Z2, K2, Z2
-	VPADDQ      Z31, Z2, Z31
 	VPCMPUQ     $0x01, Z2, Z31, K1
 	VPSRAQ      $0x3f, Z2, Z2
-	VMOVDQU64.Z Z18, K1, Z1
-	VPADDQ      Z1, Z2, Z2
+	VPADDQ      Z18, Z2, K1, Z2
 	VPADDQ      Z2, Z30, Z30
-	VPANDQ      Z27, Z29, Z1
-	VPXORQ      Z28, Z1, Z1
+	VMOVDQU64   Z29, Z1
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z1
 	VPSUBQ      Z28, Z1, Z1
 	VPMAXSD     Z0, Z1, Z29
 	KMOVB       K2, (R8)
@@ -35268,8 +36985,7 @@ loop:
 	VPSRAQ      $0x3f, Z0, Z1
 	VPXORQ      Z1, Z0, Z2
 	VPBLENDMQ   Z0, Z28, K4, Z0
-	VPANDQ      Z27, Z0, Z0
-	VPXORQ      Z28, Z0, Z0
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z0
 	VPSUBQ      Z28, Z0, Z0
 	VPSUBQ      Z1, Z2, Z2
 	VPANDQ      Z27, Z2, Z2
@@ -35281,15 +36997,14 @@ loop:
 	KORQ        K3, K1, K1
 	VPBLENDMQ   Z19, Z2, K5, Z2
 	VPBLENDMQ   Z2, Z24, K1, Z2
+	VPADDQ      Z2, Z31, K2, Z31
 	VMOVDQU64.Z Z2, K2, Z2
-	VPADDQ      Z31, Z2, Z31
 	VPCMPUQ     $0x01, Z2, Z31, K1
 	VPSRAQ      $0x3f, Z2, Z2
-	VMOVDQU64.Z Z18, K1, Z1
-	VPADDQ      Z1, Z2, Z2
+	VPADDQ      Z18, Z2, K1, Z2
 	VPADDQ      Z2, Z30, Z30
-	VPANDQ      Z27, Z29, Z1
-	VPXORQ      Z28, Z1, Z1
+	VMOVDQU64   Z29, Z1
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z1
 	VPSUBQ      Z28, Z1, Z1
 	VPMAXSD     Z0, Z1, Z29
 	KMOVB       K2, 1(R8)
@@ -35645,33 +37360,31 @@ loop:
 	VPCMPQ $0x01, Z22, Z0, K3, K3
 
 	// (delay div 10)
-	VPSRAQ    $0x3f, Z0, Z1
-	VPXORQ    Z1, Z0, Z2
-	VPBLENDMQ Z0, Z28, K4, Z0
-	VPANDQ    Z27, Z0, Z0
-	VPXORQ    Z28, Z0, Z0
-	VPSUBQ    Z28, Z0, Z0
-	VPSUBQ    Z1, Z2, Z2
-	VPANDQ    Z27, Z2, Z2
-	VPMULUDQ  Z21, Z2, Z2
-	VPSRLQ    $0x12, Z2, Z2
-	VPXORQ    Z2, Z1, Z2
-	VPSUBQ    Z1, Z2, Z2
+	VPSRAQ     $0x3f, Z0, Z1
+	VPXORQ     Z1, Z0, Z2
+	VPBLENDMQ  Z0, Z28, K4, Z0
+	VPTERNLOGQ $0x6c, Z27, Z28, Z0
+	VPSUBQ     Z28, Z0, Z0
+	VPSUBQ     Z1, Z2, Z2
+	VPANDQ     Z27, Z2, Z2
+	VPMULUDQ   Z21, Z2, Z2
+	VPSRLQ     $0x12, Z2, Z2
+	VPXORQ     Z2, Z1, Z2
+	VPSUBQ     Z1, Z2, Z2
 
 	// CASE WHEN (delay < 120) THEN (delay div 10) WHEN (distance < 1500) THEN 250 ELSE ... END
 	KANDNQ      K1, K3, K5
 	KORQ        K1, K3, K3
 	VPBLENDMQ   Z20, Z2, K5, Z2
 	VPBLENDMQ   Z2, Z25, K3, Z2
+	VPADDQ      Z2, Z31, K2, Z31
 	VMOVDQU64.Z Z2, K2, Z2
-	VPADDQ      Z31, Z2, Z31
 	VPCMPUQ     $0x01, Z2, Z31, K1
 	VPSRAQ      $0x3f, Z2, Z2
-	VMOVDQU64.Z Z19, K1, Z1
-	VPADDQ      Z1, Z2, Z2
+	VPADDQ      Z19, Z2, K1, Z2
 	VPADDQ      Z2, Z30, Z30
-	VPANDQ      Z27, Z29, Z1
-	VPXORQ      Z28, Z1, Z1
+	VMOVDQU64   Z29, Z1
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z1
 	VPSUBQ      Z28, Z1, Z1
 	VPMAXSD     Z0, Z1, Z29
 	KMOVB       K2, (R8)
@@ -35693,8 +37406,7 @@ loop:
 	VPSRAQ      $0x3f, Z0, Z1
 	VPXORQ      Z1, Z0, Z2
 	VPBLENDMQ   Z0, Z28, K4, Z0
-	VPANDQ      Z27, Z0, Z0
-	VPXORQ      Z28, Z0, Z0
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z0
 	VPSUBQ      Z28, Z0, Z0
 	VPSUBQ      Z1, Z2, Z2
 	VPANDQ      Z27, Z2, Z2
@@ -35706,15 +37418,14 @@ loop:
 	KORQ        K1, K3, K3
 	VPBLENDMQ   Z20, Z2, K5, Z2
 	VPBLENDMQ   Z2, Z25, K3, Z2
+	VPADDQ      Z2, Z31, K2, Z31
 	VMOVDQU64.Z Z2, K2, Z2
-	VPADDQ      Z31, Z2, Z31
 	VPCMPUQ     $0x01, Z2, Z31, K1
 	VPSRAQ      $0x3f, Z2, Z2
-	VMOVDQU64.Z Z19, K1, Z1
-	VPADDQ      Z1, Z2, Z2
+	VPADDQ      Z19, Z2, K1, Z2
 	VPADDQ      Z2, Z30, Z30
-	VPANDQ      Z27, Z29, Z1
-	VPXORQ      Z28, Z1, Z1
+	VMOVDQU64   Z29, Z1
+	VPTERNLOGQ  $0x6c, Z27, Z28, Z1
 	VPSUBQ      Z28, Z1, Z1
 	VPMAXSD     Z0, Z1, Z29
 	KMOVB       K2, 1(R8)

@@ -27,7 +27,7 @@ func lanewiseAvx512_Fees_1(args *unsafe.Pointer, from, to int, slow *lanecall.Sl
 
 var lanewiseVector_Fees_1 = lanecall.Routines{
 	lanecall.AVX2:   {Run: lanewiseAvx2_Fees_1, Block: 8},
-	lanecall.AVX512: {Run: lanewiseAvx512_Fees_1, Block: 16},
+	lanecall.AVX512: {Run: lanewiseAvx512_Fees_1, Block: 32},
 }
 
 //go:noescape

@@ -209,160 +209,158 @@ TEXT ·lanewiseAvx2_Bars_2(SB), $96-32
 	VMOVDQU const8_Bars<>+0(SB), Y12
 	VMOVDQU const9_Bars<>+0(SB), Y11
 	VPXOR   X10, X10, X10
-	VMOVDQU const10_Bars<>+0(SB), Y9
-	VMOVDQU const11_Bars<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// date_trunc("minute", ts)
 	VMOVDQU  (R10)(BX*8), Y0
 	VPSRLQ   $0x0d, Y0, Y1
+	VMOVDQU  32(R10)(BX*8), Y2
+	VPSRLQ   $0x0d, Y2, Y3
 	VPXOR    Y14, Y1, Y1
+	VPXOR    Y14, Y3, Y3
 	VPSUBQ   Y14, Y1, Y1
-	VPADDQ   Y9, Y1, Y1
-	VPSRLQ   $0x20, Y1, Y2
-	VPMULUDQ Y13, Y2, Y3
-	VPMULUDQ Y12, Y2, Y2
-	VPMULUDQ Y12, Y1, Y4
+	VPSUBQ   Y14, Y3, Y3
+	VPADDQ   const10_Bars<>+0(SB), Y1, Y1
+	VPADDQ   const10_Bars<>+0(SB), Y3, Y3
+	VPSRLQ   $0x20, Y1, Y4
+	VPSRLQ   $0x20, Y3, Y5
+	VPMULUDQ Y13, Y4, Y6
+	VPMULUDQ Y13, Y5, Y7
+	VPMULUDQ Y12, Y4, Y4
+	VPMULUDQ Y12, Y5, Y5
+	VPMULUDQ Y12, Y1, Y8
+	VPMULUDQ Y12, Y3, Y9
 	VPMULUDQ Y13, Y1, Y1
-	VPSRLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y4
-	VPAND    Y15, Y2, Y2
-	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ Y13, Y3, Y3
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPADDQ   Y8, Y4, Y4
+	VPADDQ   Y9, Y5, Y5
+	VPSRLQ   $0x20, Y4, Y8
+	VPSRLQ   $0x20, Y5, Y9
+	VPAND    Y15, Y4, Y4
+	VPAND    Y15, Y5, Y5
+	VPADDQ   Y4, Y1, Y1
+	VPADDQ   Y5, Y3, Y3
 	VPSRLQ   $0x20, Y1, Y1
-	VPADDQ   Y4, Y3, Y3
-	VPADDQ   Y1, Y3, Y3
-	VPSRLQ   $0x15, Y3, Y3
-	VPADDQ   Y8, Y3, Y3
-	VPMULDQ  const12_Bars<>+0(SB), Y3, Y3
-	VPSLLQ   $0x0d, Y3, Y3
-	VPSUBQ   Y3, Y0, Y3
-	VPSRLQ   $0x08, Y3, Y1
+	VPSRLQ   $0x20, Y3, Y3
+	VPADDQ   Y8, Y6, Y6
+	VPADDQ   Y9, Y7, Y7
+	VPADDQ   Y1, Y6, Y6
+	VPADDQ   Y3, Y7, Y7
+	VPSRLQ   $0x15, Y6, Y6
+	VPSRLQ   $0x15, Y7, Y7
+	VPADDQ   const11_Bars<>+0(SB), Y6, Y6
+	VPADDQ   const11_Bars<>+0(SB), Y7, Y7
+	VPMULDQ  const12_Bars<>+0(SB), Y6, Y6
+	VPMULDQ  const12_Bars<>+0(SB), Y7, Y7
+	VPSLLQ   $0x0d, Y6, Y6
+	VPSLLQ   $0x0d, Y7, Y7
+	VPSUBQ   Y6, Y0, Y6
+	VPSUBQ   Y7, Y2, Y7
+	VPSRLQ   $0x08, Y6, Y1
+	VPSRLQ   $0x08, Y7, Y3
 	VPXOR    Y11, Y1, Y1
+	VPXOR    Y11, Y3, Y3
 	VPSUBQ   Y11, Y1, Y1
-	VPMULUDQ const13_Bars<>+0(SB), Y1, Y2
-	VPSRLQ   $0x20, Y2, Y2
-	VPSUBQ   Y2, Y1, Y1
+	VPSUBQ   Y11, Y3, Y3
+	VPMULUDQ const13_Bars<>+0(SB), Y1, Y4
+	VPMULUDQ const13_Bars<>+0(SB), Y3, Y5
+	VPSRLQ   $0x20, Y4, Y4
+	VPSRLQ   $0x20, Y5, Y5
+	VPSUBQ   Y4, Y1, Y1
+	VPSUBQ   Y5, Y3, Y3
 	VPAND    Y15, Y1, Y1
+	VPAND    Y15, Y3, Y3
 	VPSRLQ   $0x01, Y1, Y1
-	VPADDQ   Y1, Y2, Y2
-	VPSRLQ   $0x11, Y2, Y2
-	VPMULUDQ const14_Bars<>+0(SB), Y2, Y2
-	VPSUBQ   Y2, Y3, Y3
-	VPSUBQ   Y3, Y0, Y1
-	VPXOR    Y3, Y0, Y3
+	VPSRLQ   $0x01, Y3, Y3
+	VPADDQ   Y1, Y4, Y4
+	VPADDQ   Y3, Y5, Y5
+	VPSRLQ   $0x11, Y4, Y4
+	VPSRLQ   $0x11, Y5, Y5
+	VPMULUDQ const14_Bars<>+0(SB), Y4, Y4
+	VPMULUDQ const14_Bars<>+0(SB), Y5, Y5
+	VPSUBQ   Y4, Y6, Y6
+	VPSUBQ   Y5, Y7, Y7
+	VPSUBQ   Y6, Y0, Y1
+	VPSUBQ   Y7, Y2, Y3
+	VPXOR    Y6, Y0, Y6
+	VPXOR    Y7, Y2, Y7
 	VPXOR    Y1, Y0, Y0
-	VPAND    Y0, Y3, Y3
-	VPCMPGTQ Y3, Y10, Y3
+	VPXOR    Y3, Y2, Y2
+	VPAND    Y0, Y6, Y6
+	VPAND    Y2, Y7, Y7
+	VPCMPGTQ Y6, Y10, Y6
+	VPCMPGTQ Y7, Y10, Y7
 
 	// size
 	VMOVDQU (R12)(BX*8), Y0
 	VPSRLQ  $0x20, Y0, Y2
+	VMOVDQU 32(R12)(BX*8), Y4
+	VPSRLQ  $0x20, Y4, Y5
 	VPXOR   const1_Bars<>+0(SB), Y2, Y2
+	VPXOR   const1_Bars<>+0(SB), Y5, Y5
 	VSUBPD  const2_Bars<>+0(SB), Y2, Y2
+	VSUBPD  const2_Bars<>+0(SB), Y5, Y5
 	VPAND   Y15, Y0, Y0
+	VPAND   Y15, Y4, Y4
 	VPOR    const4_Bars<>+0(SB), Y0, Y0
+	VPOR    const4_Bars<>+0(SB), Y4, Y4
 	VADDPD  Y0, Y2, Y2
+	VADDPD  Y4, Y5, Y5
 
 	// (price * size)
 	MOVQ    (R14), DX
 	VMOVDQU (DX)(BX*8), Y0
 	VMULPD  Y0, Y2, Y2
+	MOVQ    (R14), DX
+	VMOVDQU 32(DX)(BX*8), Y4
+	VMULPD  Y4, Y5, Y5
 
 	// (2 * price)
 	VMULPD const15_Bars<>+0(SB), Y0, Y0
+	VMULPD const15_Bars<>+0(SB), Y4, Y4
 
 	// ((2 * price) - bid)
 	MOVQ   8(R14), DX
 	VSUBPD (DX)(BX*8), Y0, Y0
+	MOVQ   8(R14), DX
+	VSUBPD 32(DX)(BX*8), Y4, Y4
 
 	// (((2 * price) - bid) - ask)
 	MOVQ   16(R14), DX
 	VSUBPD (DX)(BX*8), Y0, Y0
+	MOVQ   16(R14), DX
+	VSUBPD 32(DX)(BX*8), Y4, Y4
 
 	// abs((((2 * price) - bid) - ask))
 	VPAND const16_Bars<>+0(SB), Y0, Y0
+	VPAND const16_Bars<>+0(SB), Y4, Y4
 
 	// (((2 * price) - bid) - ask)
-	VPBROADCASTB (DI), Y4
-	VPBROADCASTB (R8), Y5
-	VPAND        Y5, Y4, Y4
-	VPAND        const17_Bars<>+0(SB), Y4, Y5
-	VPCMPEQQ     const17_Bars<>+0(SB), Y5, Y5
+	VPBROADCASTB (DI), Y8
+	VPBROADCASTB (R8), Y9
+	VPAND        Y9, Y8, Y8
+	VPAND        const17_Bars<>+0(SB), Y8, Y9
+	VPAND        const18_Bars<>+0(SB), Y8, Y8
+	VPCMPEQQ     const17_Bars<>+0(SB), Y9, Y9
+	VPCMPEQQ     const18_Bars<>+0(SB), Y8, Y8
 	VMOVDQU      Y1, (R11)(BX*8)
+	VMOVDQU      Y3, 32(R11)(BX*8)
 	VMOVDQU      Y2, (R13)(BX*8)
+	VMOVDQU      Y5, 32(R13)(BX*8)
 	MOVQ         24(R14), DX
 	VMOVDQU      Y0, (DX)(BX*8)
-	VMOVDQU      32(R10)(BX*8), Y0
-	VPSRLQ       $0x0d, Y0, Y1
-	VPXOR        Y14, Y1, Y1
-	VPSUBQ       Y14, Y1, Y1
-	VPADDQ       Y9, Y1, Y1
-	VPSRLQ       $0x20, Y1, Y2
-	VPMULUDQ     Y13, Y2, Y6
-	VPMULUDQ     Y12, Y2, Y2
-	VPMULUDQ     Y12, Y1, Y7
-	VPMULUDQ     Y13, Y1, Y1
-	VPSRLQ       $0x20, Y7, Y7
-	VPADDQ       Y7, Y2, Y2
-	VPSRLQ       $0x20, Y2, Y7
-	VPAND        Y15, Y2, Y2
-	VPADDQ       Y2, Y1, Y1
-	VPSRLQ       $0x20, Y1, Y1
-	VPADDQ       Y7, Y6, Y6
-	VPADDQ       Y1, Y6, Y6
-	VPSRLQ       $0x15, Y6, Y6
-	VPADDQ       Y8, Y6, Y6
-	VPMULDQ      const12_Bars<>+0(SB), Y6, Y6
-	VPSLLQ       $0x0d, Y6, Y6
-	VPSUBQ       Y6, Y0, Y6
-	VPSRLQ       $0x08, Y6, Y1
-	VPXOR        Y11, Y1, Y1
-	VPSUBQ       Y11, Y1, Y1
-	VPMULUDQ     const13_Bars<>+0(SB), Y1, Y2
-	VPSRLQ       $0x20, Y2, Y2
-	VPSUBQ       Y2, Y1, Y1
-	VPAND        Y15, Y1, Y1
-	VPSRLQ       $0x01, Y1, Y1
-	VPADDQ       Y1, Y2, Y2
-	VPSRLQ       $0x11, Y2, Y2
-	VPMULUDQ     const14_Bars<>+0(SB), Y2, Y2
-	VPSUBQ       Y2, Y6, Y6
-	VPSUBQ       Y6, Y0, Y1
-	VPXOR        Y6, Y0, Y6
-	VPXOR        Y1, Y0, Y0
-	VPAND        Y0, Y6, Y6
-	VPCMPGTQ     Y6, Y10, Y6
-	VMOVDQU      32(R12)(BX*8), Y0
-	VPSRLQ       $0x20, Y0, Y2
-	VPXOR        const1_Bars<>+0(SB), Y2, Y2
-	VSUBPD       const2_Bars<>+0(SB), Y2, Y2
-	VPAND        Y15, Y0, Y0
-	VPOR         const4_Bars<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y2, Y2
-	MOVQ         (R14), DX
-	VMOVDQU      32(DX)(BX*8), Y0
-	VMULPD       Y0, Y2, Y2
-	VMULPD       const15_Bars<>+0(SB), Y0, Y0
-	MOVQ         8(R14), DX
-	VSUBPD       32(DX)(BX*8), Y0, Y0
-	MOVQ         16(R14), DX
-	VSUBPD       32(DX)(BX*8), Y0, Y0
-	VPAND        const16_Bars<>+0(SB), Y0, Y0
-	VPAND        const18_Bars<>+0(SB), Y4, Y4
-	VPCMPEQQ     const18_Bars<>+0(SB), Y4, Y4
-	VMOVDQU      Y1, 32(R11)(BX*8)
-	VMOVDQU      Y2, 32(R13)(BX*8)
 	MOVQ         24(R14), DX
-	VMOVDQU      Y0, 32(DX)(BX*8)
-	VMOVMSKPD    Y5, AX
-	VMOVMSKPD    Y4, CX
+	VMOVDQU      Y4, 32(DX)(BX*8)
+	VMOVMSKPD    Y9, AX
+	VMOVMSKPD    Y8, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (SI)
-	VMOVMSKPD    Y3, AX
-	VMOVMSKPD    Y6, CX
+	VMOVMSKPD    Y6, AX
+	VMOVMSKPD    Y7, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R9)
@@ -498,8 +496,6 @@ loop:
 	VPSUBQ    Z7, Z5, Z5
 	VPSUBQ    Z4, Z0, Z1
 	VPSUBQ    Z5, Z2, Z3
-	VPXORQ    Z4, Z0, Z4
-	VPXORQ    Z5, Z2, Z5
 
 	// size
 	VCVTQQ2PD (R12)(BX*8), Z6
@@ -542,12 +538,12 @@ loop:
 	KANDQ K4, K2, K2
 
 	// date_trunc("minute", ts)
-	VPXORQ     Z1, Z0, Z0
-	VPXORQ     Z3, Z2, Z2
-	VPANDQ     Z0, Z4, Z4
-	VPANDQ     Z2, Z5, Z5
-	VPCMPQ     $0x01, Z21, Z4, K3
-	VPCMPQ     $0x01, Z21, Z5, K4
+	VPXORQ     Z1, Z0, Z10
+	VPXORQ     Z3, Z2, Z11
+	VPTERNLOGQ $0x48, Z4, Z10, Z0
+	VPTERNLOGQ $0x48, Z5, Z11, Z2
+	VPCMPQ     $0x01, Z21, Z0, K3
+	VPCMPQ     $0x01, Z21, Z2, K4
 	VMOVDQU64  Z1, (R11)(BX*8)
 	VMOVDQU64  Z3, 64(R11)(BX*8)
 	VMOVDQU64  Z6, (R13)(BX*8)
@@ -885,8 +881,7 @@ loop:
 	VSUBPD        Z5, Z4, Z4
 	VSUBPD        Z5, Z1, Z5
 	VSUBPD        Z5, Z2, Z2
-	VADDPD        Z4, Z2, Z2
-	VPBLENDMQ     Z2, Z0, K1, Z0
+	VADDPD        Z4, Z2, K1, Z0
 	VMOVDQU64     (R13)(BX*8), Z2
 	VPANDQ        Z2, Z31, Z4
 	VCMPPD        $0x01, Z30, Z4, K1
@@ -934,8 +929,7 @@ loop:
 	VSUBPD        Z8, Z7, Z7
 	VSUBPD        Z8, Z4, Z8
 	VSUBPD        Z8, Z5, Z5
-	VADDPD        Z7, Z5, Z5
-	VPBLENDMQ     Z5, Z2, K1, Z2
+	VADDPD        Z7, Z5, K1, Z2
 	VPUNPCKLQDQ   Z1, Z3, Z5
 	VPUNPCKHQDQ   Z1, Z3, Z3
 	VEXTRACTI32X4 $0x01, Z5, X1

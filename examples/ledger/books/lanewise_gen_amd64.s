@@ -103,54 +103,50 @@ TEXT ·lanewiseAvx512_lateFeePercent_guarded(SB), $0-32
 
 loop:
 	// return 2 * min(max(daysLate, 0)/30, 5)
-	VPMAXSD   (R8)(BX*4), Z31, Z0
-	VPMAXSD   64(R8)(BX*4), Z31, Z1
-	VPMAXSD   128(R8)(BX*4), Z31, Z2
-	VPMAXSD   192(R8)(BX*4), Z31, Z3
-	VPSRLQ    $0x20, Z0, Z4
-	VPSRLQ    $0x20, Z1, Z5
-	VPSRLQ    $0x20, Z2, Z6
-	VPSRLQ    $0x20, Z3, Z7
-	VPMULUDQ  Z30, Z0, Z0
-	VPMULUDQ  Z30, Z1, Z1
-	VPMULUDQ  Z30, Z2, Z2
-	VPMULUDQ  Z30, Z3, Z3
-	VPSRLQ    $0x20, Z0, Z0
-	VPSRLQ    $0x20, Z1, Z1
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z3, Z3
-	VPMULUDQ  Z29, Z4, Z4
-	VPMULUDQ  Z29, Z5, Z5
-	VPMULUDQ  Z29, Z6, Z6
-	VPMULUDQ  Z29, Z7, Z7
-	VPANDQ    Z28, Z4, Z4
-	VPANDQ    Z28, Z5, Z5
-	VPANDQ    Z28, Z6, Z6
-	VPANDQ    Z28, Z7, Z7
-	VPORQ     Z4, Z0, Z0
-	VPORQ     Z5, Z1, Z1
-	VPORQ     Z6, Z2, Z2
-	VPORQ     Z7, Z3, Z3
-	VPSRLD    $0x04, Z0, Z0
-	VPSRLD    $0x04, Z1, Z1
-	VPSRLD    $0x04, Z2, Z2
-	VPSRLD    $0x04, Z3, Z3
-	VPMINSD   Z27, Z0, Z0
-	VPMINSD   Z27, Z1, Z1
-	VPMINSD   Z27, Z2, Z2
-	VPMINSD   Z27, Z3, Z3
-	VPSLLD    $0x01, Z0, Z0
-	VPSLLD    $0x01, Z1, Z1
-	VPSLLD    $0x01, Z2, Z2
-	VPSLLD    $0x01, Z3, Z3
-	VMOVDQU64 Z0, (DI)(BX*4)
-	VMOVDQU64 Z1, 64(DI)(BX*4)
-	VMOVDQU64 Z2, 128(DI)(BX*4)
-	VMOVDQU64 Z3, 192(DI)(BX*4)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPMAXSD    (R8)(BX*4), Z31, Z0
+	VPMAXSD    64(R8)(BX*4), Z31, Z1
+	VPMAXSD    128(R8)(BX*4), Z31, Z2
+	VPMAXSD    192(R8)(BX*4), Z31, Z3
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPSRLQ     $0x20, Z2, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z30, Z0, Z0
+	VPMULUDQ   Z30, Z1, Z1
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPSRLQ     $0x20, Z0, Z0
+	VPSRLQ     $0x20, Z1, Z1
+	VPSRLQ     $0x20, Z2, Z2
+	VPSRLQ     $0x20, Z3, Z3
+	VPMULUDQ   Z29, Z4, Z4
+	VPMULUDQ   Z29, Z5, Z5
+	VPMULUDQ   Z29, Z6, Z6
+	VPMULUDQ   Z29, Z7, Z7
+	VPTERNLOGQ $0xec, Z28, Z0, Z4
+	VPTERNLOGQ $0xec, Z28, Z1, Z5
+	VPTERNLOGQ $0xec, Z28, Z2, Z6
+	VPTERNLOGQ $0xec, Z28, Z3, Z7
+	VPSRLD     $0x04, Z4, Z4
+	VPSRLD     $0x04, Z5, Z5
+	VPSRLD     $0x04, Z6, Z6
+	VPSRLD     $0x04, Z7, Z7
+	VPMINSD    Z27, Z4, Z4
+	VPMINSD    Z27, Z5, Z5
+	VPMINSD    Z27, Z6, Z6
+	VPMINSD    Z27, Z7, Z7
+	VPSLLD     $0x01, Z4, Z4
+	VPSLLD     $0x01, Z5, Z5
+	VPSLLD     $0x01, Z6, Z6
+	VPSLLD     $0x01, Z7, Z7
+	VMOVDQU64  Z4, (DI)(BX*4)
+	VMOVDQU64  Z5, 64(DI)(BX*4)
+	VMOVDQU64  Z6, 128(DI)(BX*4)
+	VMOVDQU64  Z7, 192(DI)(BX*4)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -785,159 +781,151 @@ TEXT ·lanewiseAvx512_Balances_2(SB), $72-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R12
 	VMOVDQU64 const20_Balances<>+0(SB), Z31
-	VMOVDQU64 const3_Balances<>+0(SB), Z30
-	VMOVDQU64 const2_Balances<>+0(SB), Z29
-	VMOVDQU64 const21_Balances<>+0(SB), Z28
-	VPXORD    X27, X27, X27
+	VMOVDQU64 const21_Balances<>+0(SB), Z30
+	VMOVDQU64 const22_Balances<>+0(SB), Z29
 
 	// datediff(:today, due)
 	MOVQ         (R14), DX
 	VPBROADCASTD (DX), Z0
-	VMOVDQU64    Z0, Z26
-	VMOVDQU64    const22_Balances<>+0(SB), Z25
-	VMOVDQU64    const4_Balances<>+0(SB), Z24
-	VMOVDQU64    const5_Balances<>+0(SB), Z23
-	VMOVDQU64    const23_Balances<>+0(SB), Z22
-	VMOVDQU64    const24_Balances<>+0(SB), Z21
+	VMOVDQU64    Z0, Z28
+	VMOVDQU64    const3_Balances<>+0(SB), Z27
+	VMOVDQU64    const2_Balances<>+0(SB), Z26
+	VMOVDQU64    const23_Balances<>+0(SB), Z25
+	VMOVDQU64    const24_Balances<>+0(SB), Z24
+	VPXORD       X23, X23, X23
+	VMOVDQU64    const4_Balances<>+0(SB), Z22
+	VMOVDQU64    const5_Balances<>+0(SB), Z21
 	VMOVDQU64    const25_Balances<>+0(SB), Z20
 	PCALIGN      $0x20
 
 loop:
 	// (amount * euros)
-	VMOVDQU64 (R8), Z0
-	VMOVDQU64 64(R8), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z30, Z2
-	VMOVDQU64 128(R8), Z3
-	VMOVDQU64 192(R8), Z4
-	VMOVDQU64 Z3, Z5
-	VPERMT2D  Z4, Z30, Z5
-	VMOVDQU64 (DI), Z6
-	VMOVDQU64 64(DI), Z7
-	VMOVDQU64 Z6, Z8
-	VPERMT2D  Z7, Z30, Z8
-	VMOVDQU64 128(DI), Z9
-	VMOVDQU64 192(DI), Z10
-	VMOVDQU64 Z9, Z11
-	VPERMT2D  Z10, Z30, Z11
-	VPMULUDQ  Z8, Z2, Z12
-	VPMULUDQ  Z11, Z5, Z13
-	VPSRLQ    $0x20, Z8, Z14
-	VPSRLQ    $0x20, Z11, Z15
-	VPMULUDQ  Z14, Z2, Z16
-	VPMULUDQ  Z15, Z5, Z17
-	VPSRLQ    $0x20, Z2, Z18
-	VPSRLQ    $0x20, Z5, Z19
-	VPORQ     Z2, Z8, Z2
-	VPORQ     Z5, Z11, Z5
-	VPMULUDQ  Z18, Z8, Z8
-	VPMULUDQ  Z19, Z11, Z11
-	VPMULUDQ  Z18, Z14, Z14
-	VPMULUDQ  Z19, Z15, Z15
-	VPADDQ    Z8, Z16, Z16
-	VPADDQ    Z11, Z17, Z17
-	VPSRLQ    $0x38, Z2, Z2
-	VPSRLQ    $0x38, Z5, Z5
-	VPSLLQ    $0x20, Z16, Z8
-	VPSLLQ    $0x20, Z17, Z11
-	VPADDQ    Z8, Z12, Z8
-	VPADDQ    Z11, Z13, Z11
-	VPSRLQ    $0x20, Z12, Z12
-	VPSRLQ    $0x20, Z13, Z13
-	VPADDQ    Z12, Z16, Z16
-	VPADDQ    Z13, Z17, Z17
-	VPSRLQ    $0x20, Z16, Z16
-	VPSRLQ    $0x20, Z17, Z17
-	VPADDQ    Z16, Z14, Z14
-	VPADDQ    Z17, Z15, Z15
-	VPERMT2D  Z7, Z29, Z6
-	VPERMT2D  Z10, Z29, Z9
-	VPERMT2D  Z1, Z29, Z0
-	VPERMT2D  Z4, Z29, Z3
-	VPXORQ    Z0, Z6, Z1
-	VPXORQ    Z3, Z9, Z4
-	VPANDQ    Z22, Z1, Z1
-	VPANDQ    Z22, Z4, Z4
-	VPANDQ    Z28, Z6, Z7
-	VPANDQ    Z28, Z9, Z10
-	VPORQ     Z0, Z6, Z6
-	VPORQ     Z3, Z9, Z9
-	VPANDQ    Z28, Z0, Z0
-	VPANDQ    Z28, Z3, Z3
-	VPSRLQ    $0x31, Z0, Z0
-	VPSRLQ    $0x31, Z3, Z3
-	VPANDQ    Z21, Z6, Z6
-	VPANDQ    Z21, Z9, Z9
-	VPORQ     Z2, Z6, Z6
-	VPORQ     Z5, Z9, Z9
-	VPCMPQ    $0x00, Z27, Z6, K1
-	VPCMPQ    $0x00, Z27, Z9, K2
-	VPSRLQ    $0x31, Z7, Z7
-	VPSRLQ    $0x31, Z10, Z10
-	VPCMPQ    $0x01, Z31, Z7, K1, K1
-	VPCMPQ    $0x01, Z31, Z10, K2, K2
-	VPADDQ    Z0, Z7, Z7
-	VPADDQ    Z3, Z10, Z10
-	VPCMPQ    $0x01, Z31, Z0, K1, K1
-	VPCMPQ    $0x01, Z31, Z3, K2, K2
-	VPADDQ    Z20, Z7, Z7
-	VPADDQ    Z20, Z10, Z10
-	VPCMPUQ   $0x01, Z31, Z7, K1, K1
-	VPCMPUQ   $0x01, Z31, Z10, K2, K2
-	VPSLLQ    $0x31, Z7, Z7
-	VPSLLQ    $0x31, Z10, Z10
-	VPORQ     Z7, Z1, Z1
-	VPORQ     Z10, Z4, Z4
-	VPORQ     Z1, Z14, Z14
-	VPORQ     Z4, Z15, Z15
-	KNOTQ     K1, K1
-	KNOTQ     K2, K2
+	VMOVDQU64  (R8), Z0
+	VMOVDQU64  64(R8), Z1
+	VMOVDQU64  Z0, Z2
+	VPERMT2D   Z1, Z27, Z2
+	VMOVDQU64  128(R8), Z3
+	VMOVDQU64  192(R8), Z4
+	VMOVDQU64  Z3, Z5
+	VPERMT2D   Z4, Z27, Z5
+	VMOVDQU64  (DI), Z6
+	VMOVDQU64  64(DI), Z7
+	VMOVDQU64  Z6, Z8
+	VPERMT2D   Z7, Z27, Z8
+	VMOVDQU64  128(DI), Z9
+	VMOVDQU64  192(DI), Z10
+	VMOVDQU64  Z9, Z11
+	VPERMT2D   Z10, Z27, Z11
+	VPMULUDQ   Z8, Z2, Z12
+	VPMULUDQ   Z11, Z5, Z13
+	VPSRLQ     $0x20, Z8, Z14
+	VPSRLQ     $0x20, Z11, Z15
+	VPMULUDQ   Z14, Z2, Z16
+	VPMULUDQ   Z15, Z5, Z17
+	VPSRLQ     $0x20, Z2, Z18
+	VPSRLQ     $0x20, Z5, Z19
+	VPORQ      Z2, Z8, Z2
+	VPORQ      Z5, Z11, Z5
+	VPMULUDQ   Z18, Z8, Z8
+	VPMULUDQ   Z19, Z11, Z11
+	VPMULUDQ   Z18, Z14, Z14
+	VPMULUDQ   Z19, Z15, Z15
+	VPADDQ     Z8, Z16, Z16
+	VPADDQ     Z11, Z17, Z17
+	VPSRLQ     $0x38, Z2, Z2
+	VPSRLQ     $0x38, Z5, Z5
+	VPSLLQ     $0x20, Z16, Z8
+	VPSLLQ     $0x20, Z17, Z11
+	VPADDQ     Z8, Z12, Z8
+	VPADDQ     Z11, Z13, Z11
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPADDQ     Z12, Z16, Z16
+	VPADDQ     Z13, Z17, Z17
+	VPSRLQ     $0x20, Z16, Z16
+	VPSRLQ     $0x20, Z17, Z17
+	VPADDQ     Z16, Z14, Z14
+	VPADDQ     Z17, Z15, Z15
+	VPERMT2D   Z7, Z26, Z6
+	VPERMT2D   Z10, Z26, Z9
+	VPERMT2D   Z1, Z26, Z0
+	VPERMT2D   Z4, Z26, Z3
+	VMOVDQU64  Z6, Z1
+	VPTERNLOGQ $0x48, Z0, Z30, Z1
+	VMOVDQU64  Z9, Z4
+	VPTERNLOGQ $0x48, Z3, Z30, Z4
+	VPANDQ     Z25, Z6, Z7
+	VPANDQ     Z25, Z9, Z10
+	VPTERNLOGQ $0xc8, Z0, Z24, Z6
+	VPTERNLOGQ $0xc8, Z3, Z24, Z9
+	VPANDQ     Z25, Z0, Z0
+	VPANDQ     Z25, Z3, Z3
+	VPSRLQ     $0x31, Z0, Z0
+	VPSRLQ     $0x31, Z3, Z3
+	VPORQ      Z2, Z6, Z6
+	VPORQ      Z5, Z9, Z9
+	VPCMPQ     $0x00, Z23, Z6, K1
+	VPCMPQ     $0x00, Z23, Z9, K2
+	VPSRLQ     $0x31, Z7, Z7
+	VPSRLQ     $0x31, Z10, Z10
+	VPCMPQ     $0x01, Z29, Z7, K1, K1
+	VPCMPQ     $0x01, Z29, Z10, K2, K2
+	VPADDQ     Z0, Z7, Z7
+	VPADDQ     Z3, Z10, Z10
+	VPCMPQ     $0x01, Z29, Z0, K1, K1
+	VPCMPQ     $0x01, Z29, Z3, K2, K2
+	VPADDQ     Z20, Z7, Z7
+	VPADDQ     Z20, Z10, Z10
+	VPCMPUQ    $0x01, Z29, Z7, K1, K1
+	VPCMPUQ    $0x01, Z29, Z10, K2, K2
+	VPSLLQ     $0x31, Z7, Z7
+	VPSLLQ     $0x31, Z10, Z10
+	VPTERNLOGQ $0xfe, Z7, Z14, Z1
+	VPTERNLOGQ $0xfe, Z10, Z15, Z4
+	KNOTQ      K1, K1
+	KNOTQ      K2, K2
 
 	// datediff(:today, due)
 	VPMOVSXDQ (R13)(BX*4), Z0
-	VPMOVSXDQ 32(R13)(BX*4), Z1
-	VPSUBQ    Z0, Z26, Z2
-	VPSUBQ    Z1, Z26, Z3
-	VPXORQ    Z0, Z26, Z0
-	VPXORQ    Z1, Z26, Z1
-	VPXORQ    Z2, Z26, Z4
-	VPXORQ    Z3, Z26, Z5
+	VPMOVSXDQ 32(R13)(BX*4), Z2
+	VPSUBQ    Z0, Z28, Z3
+	VPSUBQ    Z2, Z28, Z5
+	VPXORQ    Z3, Z28, Z6
+	VPXORQ    Z5, Z28, Z7
 
 	// lateFeePercent(datediff(:today, due))
-	VPANDQ   const26_Balances<>+0(SB), Z2, Z2
-	VPANDQ   const26_Balances<>+0(SB), Z3, Z3
-	VPXORQ   Z25, Z2, Z2
-	VPXORQ   Z25, Z3, Z3
-	VPSUBQ   Z25, Z2, Z2
-	VPSUBQ   Z25, Z3, Z3
-	VPMAXSD  Z27, Z2, Z2
-	VPMAXSD  Z27, Z3, Z3
-	VPMULUDQ const27_Balances<>+0(SB), Z2, Z2
-	VPMULUDQ const27_Balances<>+0(SB), Z3, Z3
-	VPSRLQ   $0x24, Z2, Z2
-	VPSRLQ   $0x24, Z3, Z3
-	VPMINSD  const28_Balances<>+0(SB), Z2, Z2
-	VPMINSD  const28_Balances<>+0(SB), Z3, Z3
-	VPSLLQ   $0x01, Z2, Z2
-	VPSLLQ   $0x01, Z3, Z3
+	VPTERNLOGQ $0x6c, const26_Balances<>+0(SB), Z31, Z3
+	VPTERNLOGQ $0x6c, const26_Balances<>+0(SB), Z31, Z5
+	VPSUBQ     Z31, Z3, Z3
+	VPSUBQ     Z31, Z5, Z5
+	VPMAXSD    Z23, Z3, Z3
+	VPMAXSD    Z23, Z5, Z5
+	VPMULUDQ   const27_Balances<>+0(SB), Z3, Z3
+	VPMULUDQ   const27_Balances<>+0(SB), Z5, Z5
+	VPSRLQ     $0x24, Z3, Z3
+	VPSRLQ     $0x24, Z5, Z5
+	VPMINSD    const28_Balances<>+0(SB), Z3, Z3
+	VPMINSD    const28_Balances<>+0(SB), Z5, Z5
+	VPSLLQ     $0x01, Z3, Z3
+	VPSLLQ     $0x01, Z5, Z5
 
 	// datediff(:today, due)
-	VPANDQ Z4, Z0, Z0
-	VPANDQ Z5, Z1, Z1
-	VPANDQ const26_Balances<>+0(SB), Z0, Z0
-	VPANDQ const26_Balances<>+0(SB), Z1, Z1
-	VPXORQ Z25, Z0, Z0
-	VPXORQ Z25, Z1, Z1
-	VPSUBQ Z25, Z0, Z0
-	VPSUBQ Z25, Z1, Z1
+	VMOVDQU64  Z28, Z9
+	VPTERNLOGQ $0x48, Z0, Z6, Z9
+	VMOVDQU64  Z28, Z0
+	VPTERNLOGQ $0x48, Z2, Z7, Z0
+	VPTERNLOGQ $0x6c, const26_Balances<>+0(SB), Z31, Z9
+	VPTERNLOGQ $0x6c, const26_Balances<>+0(SB), Z31, Z0
+	VPSUBQ     Z31, Z9, Z9
+	VPSUBQ     Z31, Z0, Z0
 
 	// (euros IS NULL)
 	KMOVB (R9), K3
 	KMOVB 1(R9), K4
 
 	// datediff(:today, due)
-	VPCMPQ $0x01, Z27, Z0, K3, K5
-	VPCMPQ $0x01, Z27, Z1, K4, K6
+	VPCMPQ $0x01, Z23, Z9, K3, K5
+	VPCMPQ $0x01, Z23, Z0, K4, K6
 
 	// (euros IS NULL)
 	KNOTQ K3, K3
@@ -948,90 +936,89 @@ loop:
 	KORQ K6, K2, K2
 
 	// lateFeePercent(datediff(:today, due))
-	VPANDQ Z22, Z2, Z0
-	VPANDQ Z22, Z3, Z1
-	VPORQ  const29_Balances<>+0(SB), Z0, Z0
-	VPORQ  const29_Balances<>+0(SB), Z1, Z1
+	VMOVDQU64  const29_Balances<>+0(SB), Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z30, Z0, Z2
+	VMOVDQU64  Z5, Z6
+	VPTERNLOGQ $0xec, Z30, Z0, Z6
 
 	// ((amount * euros) * lateFeePercent(datediff(:today, due)))
-	VPMULUDQ   Z8, Z2, Z4
-	VPMULUDQ   Z11, Z3, Z5
-	VPSRLQ     $0x20, Z8, Z6
-	VPSRLQ     $0x20, Z11, Z7
-	VPMULUDQ   Z6, Z2, Z6
-	VPMULUDQ   Z7, Z3, Z7
-	VPORQ      Z2, Z8, Z2
-	VPORQ      Z3, Z11, Z3
-	VPSRLQ     $0x38, Z2, Z2
+	VPMULUDQ   Z8, Z3, Z0
+	VPMULUDQ   Z11, Z5, Z7
+	VPSRLQ     $0x20, Z8, Z9
+	VPSRLQ     $0x20, Z11, Z10
+	VPMULUDQ   Z9, Z3, Z9
+	VPMULUDQ   Z10, Z5, Z10
+	VPORQ      Z3, Z8, Z3
+	VPORQ      Z5, Z11, Z5
 	VPSRLQ     $0x38, Z3, Z3
-	VPSLLQ     $0x20, Z6, Z9
-	VPSLLQ     $0x20, Z7, Z10
-	VPADDQ     Z9, Z4, Z9
-	VPADDQ     Z10, Z5, Z10
-	VPSRLQ     $0x20, Z4, Z4
-	VPSRLQ     $0x20, Z5, Z5
-	VPADDQ     Z4, Z6, Z6
-	VPADDQ     Z5, Z7, Z7
-	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x38, Z5, Z5
+	VPSLLQ     $0x20, Z9, Z12
+	VPSLLQ     $0x20, Z10, Z13
+	VPADDQ     Z12, Z0, Z12
+	VPADDQ     Z13, Z7, Z13
+	VPSRLQ     $0x20, Z0, Z0
 	VPSRLQ     $0x20, Z7, Z7
-	VPXORQ     Z0, Z14, Z4
-	VPXORQ     Z1, Z15, Z5
-	VPANDQ     Z22, Z4, Z4
-	VPANDQ     Z22, Z5, Z5
-	VPANDQ     Z28, Z14, Z12
-	VPANDQ     Z28, Z15, Z13
-	VPSRLQ     $0x31, Z12, Z12
-	VPSRLQ     $0x31, Z13, Z13
-	VPANDQ     Z28, Z0, Z16
-	VPANDQ     Z28, Z1, Z17
-	VPORQ      Z0, Z14, Z0
-	VPORQ      Z1, Z15, Z1
-	VPANDQ     Z21, Z0, Z0
-	VPANDQ     Z21, Z1, Z1
-	VPORQ      Z2, Z0, Z0
-	VPORQ      Z3, Z1, Z1
-	VPCMPQ     $0x00, Z27, Z0, K5
-	VPCMPQ     $0x00, Z27, Z1, K6
-	VPCMPQ     $0x01, Z31, Z12, K5, K5
-	VPCMPQ     $0x01, Z31, Z13, K6, K6
+	VPADDQ     Z0, Z9, Z9
+	VPADDQ     Z7, Z10, Z10
+	VPSRLQ     $0x20, Z9, Z9
+	VPSRLQ     $0x20, Z10, Z10
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0x48, Z2, Z30, Z0
+	VMOVDQU64  Z4, Z7
+	VPTERNLOGQ $0x48, Z6, Z30, Z7
+	VPANDQ     Z25, Z1, Z14
+	VPANDQ     Z25, Z4, Z15
+	VPSRLQ     $0x31, Z14, Z14
+	VPSRLQ     $0x31, Z15, Z15
+	VPANDQ     Z25, Z2, Z16
+	VPANDQ     Z25, Z6, Z17
+	VMOVDQU64  Z1, Z18
+	VPTERNLOGQ $0xc8, Z2, Z24, Z18
+	VMOVDQU64  Z4, Z2
+	VPTERNLOGQ $0xc8, Z6, Z24, Z2
+	VPORQ      Z3, Z18, Z18
+	VPORQ      Z5, Z2, Z2
+	VPCMPQ     $0x00, Z23, Z18, K5
+	VPCMPQ     $0x00, Z23, Z2, K6
+	VPCMPQ     $0x01, Z29, Z14, K5, K5
+	VPCMPQ     $0x01, Z29, Z15, K6, K6
 	VPSRLQ     $0x31, Z16, Z16
 	VPSRLQ     $0x31, Z17, Z17
-	VPADDQ     Z16, Z12, Z12
-	VPADDQ     Z17, Z13, Z13
-	VPADDQ     Z20, Z12, Z12
-	VPADDQ     Z20, Z13, Z13
-	VPCMPUQ    $0x01, Z31, Z12, K5, K5
-	VPCMPUQ    $0x01, Z31, Z13, K6, K6
-	VPSLLQ     $0x31, Z12, Z12
-	VPSLLQ     $0x31, Z13, Z13
-	VPORQ      Z12, Z4, Z4
-	VPORQ      Z13, Z5, Z5
-	VPORQ      Z4, Z6, Z6
-	VPORQ      Z5, Z7, Z7
+	VPADDQ     Z16, Z14, Z14
+	VPADDQ     Z17, Z15, Z15
+	VPADDQ     Z20, Z14, Z14
+	VPADDQ     Z20, Z15, Z15
+	VPCMPUQ    $0x01, Z29, Z14, K5, K5
+	VPCMPUQ    $0x01, Z29, Z15, K6, K6
+	VPSLLQ     $0x31, Z14, Z14
+	VPSLLQ     $0x31, Z15, Z15
+	VPTERNLOGQ $0xfe, Z14, Z9, Z0
+	VPTERNLOGQ $0xfe, Z15, Z10, Z7
 	KNOTQ      K5, K5
 	KNOTQ      K6, K6
 	KORQ       K5, K1, K1
 	KORQ       K6, K2, K2
-	VMOVDQU64  Z8, Z0
-	VPERMT2D   Z14, Z24, Z0
-	VMOVDQU64  Z11, Z1
-	VPERMT2D   Z15, Z24, Z1
-	VPERMT2D   Z14, Z23, Z8
-	VPERMT2D   Z15, Z23, Z11
-	VMOVDQU64  Z9, Z2
-	VPERMT2D   Z6, Z24, Z2
-	VMOVDQU64  Z10, Z3
-	VPERMT2D   Z7, Z24, Z3
-	VPERMT2D   Z6, Z23, Z9
-	VPERMT2D   Z7, Z23, Z10
-	VMOVDQU64  Z0, (SI)
-	VMOVDQU64  Z1, 128(SI)
+	VMOVDQU64  Z8, Z2
+	VPERMT2D   Z1, Z22, Z2
+	VMOVDQU64  Z11, Z3
+	VPERMT2D   Z4, Z22, Z3
+	VPERMT2D   Z1, Z21, Z8
+	VPERMT2D   Z4, Z21, Z11
+	VMOVDQU64  Z12, Z1
+	VPERMT2D   Z0, Z22, Z1
+	VMOVDQU64  Z13, Z4
+	VPERMT2D   Z7, Z22, Z4
+	VPERMT2D   Z0, Z21, Z12
+	VPERMT2D   Z7, Z21, Z13
+	VMOVDQU64  Z2, (SI)
+	VMOVDQU64  Z3, 128(SI)
 	VMOVDQU64  Z8, 64(SI)
 	VMOVDQU64  Z11, 192(SI)
-	VMOVDQU64  Z2, (R10)
-	VMOVDQU64  Z3, 128(R10)
-	VMOVDQU64  Z9, 64(R10)
-	VMOVDQU64  Z10, 192(R10)
+	VMOVDQU64  Z1, (R10)
+	VMOVDQU64  Z4, 128(R10)
+	VMOVDQU64  Z12, 64(R10)
+	VMOVDQU64  Z13, 192(R10)
 	KMOVB      K3, (R11)
 	KMOVB      K1, (R12)
 	KMOVB      K4, 1(R11)
@@ -1725,17 +1712,17 @@ TEXT ·lanewiseAvx512_Balances_3(SB), $80-32
 
 loop:
 	VMOVDQU64     (R8), Z0
-	VMOVDQU64     const2_Balances<>+0(SB), Z1
+	VMOVDQU64     const3_Balances<>+0(SB), Z1
 	VMOVDQU64     64(R8), Z2
 	VMOVDQU64     Z0, Z3
 	VPERMT2D      Z2, Z1, Z3
-	VPANDQ        const24_Balances<>+0(SB), Z3, Z4
-	VMOVDQU64     const3_Balances<>+0(SB), Z5
+	VPSRLQ        $0x35, Z3, Z4
+	VMOVDQU64     const2_Balances<>+0(SB), Z5
 	VPERMT2D      Z2, Z5, Z0
-	VPSRLQ        $0x35, Z0, Z2
-	VPORQ         Z2, Z4, Z4
-	VPCMPQ        $0x00, const40_Balances<>+0(SB), Z4, K1
-	VPANDQ        const21_Balances<>+0(SB), Z3, Z2
+	VMOVDQU64     Z0, Z2
+	VPTERNLOGQ    $0xec, const24_Balances<>+0(SB), Z4, Z2
+	VPCMPQ        $0x00, const40_Balances<>+0(SB), Z2, K1
+	VPANDQ        const23_Balances<>+0(SB), Z0, Z2
 	VPSRLQ        $0x31, Z2, Z2
 	VMOVDQU64     const41_Balances<>+0(SB), Z4
 	VPSUBQ        Z2, Z4, Z2
@@ -1794,28 +1781,28 @@ loop:
 	VPANDQ        const44_Balances<>+0(SB), Z8, Z8
 	VPERMD        const45_Balances<>+0(SB), Z8, Z8
 	VMOVDQU64.Z   Z8, K2, Z8
-	VPMULUDQ      Z0, Z8, Z10
-	VPSRLQ        $0x20, Z0, Z0
-	VPMULUDQ      Z0, Z8, Z8
-	VPSRAQ        $0x3f, Z3, Z0
-	VPSRLQ        $0x3f, Z3, Z3
-	VPADDQ        Z3, Z2, Z2
-	VMOVDQU64     const46_Balances<>+0(SB), Z3
-	VPSLLVQ       Z2, Z3, Z2
-	VPXORQ        Z0, Z10, Z10
-	VPSUBQ        Z0, Z10, Z10
-	VPXORQ        Z8, Z0, Z8
-	VPSUBQ        Z0, Z8, Z8
+	VPMULUDQ      Z3, Z8, Z10
+	VPSRLQ        $0x20, Z3, Z3
+	VPMULUDQ      Z3, Z8, Z8
+	VPSRAQ        $0x3f, Z0, Z3
+	VPSRLQ        $0x3f, Z0, Z0
+	VPADDQ        Z0, Z2, Z2
+	VMOVDQU64     const46_Balances<>+0(SB), Z0
+	VPSLLVQ       Z2, Z0, Z2
+	VPXORQ        Z3, Z10, Z10
+	VPSUBQ        Z3, Z10, Z10
+	VPXORQ        Z8, Z3, Z8
+	VPSUBQ        Z3, Z8, Z8
 	VPADDQ        Z8, Z9, Z9
 	VPADDQ        Z10, Z7, Z7
-	VPSRAQ        $0x20, Z7, Z0
+	VPSRAQ        $0x20, Z7, Z3
 	VPANDQ        const26_Balances<>+0(SB), Z7, Z7
-	VPADDQ        Z0, Z9, Z9
-	VPUNPCKLQDQ   Z9, Z7, Z0
+	VPADDQ        Z3, Z9, Z9
+	VPUNPCKLQDQ   Z9, Z7, Z3
 	VPUNPCKHQDQ   Z9, Z7, Z7
-	VEXTRACTI32X4 $0x01, Z0, X8
-	VEXTRACTI32X4 $0x02, Z0, X9
-	VEXTRACTI32X4 $0x03, Z0, X10
+	VEXTRACTI32X4 $0x01, Z3, X8
+	VEXTRACTI32X4 $0x02, Z3, X9
+	VEXTRACTI32X4 $0x03, Z3, X10
 	VEXTRACTI32X4 $0x01, Z7, X11
 	VEXTRACTI32X4 $0x02, Z7, X12
 	VEXTRACTI32X4 $0x03, Z7, X13
@@ -1872,12 +1859,12 @@ loop:
 	VMOVDQU64     64(R12), Z22
 	VMOVDQU64     Z21, Z23
 	VPERMT2D      Z22, Z1, Z23
-	VPANDQ        const24_Balances<>+0(SB), Z23, Z1
+	VPSRLQ        $0x35, Z23, Z1
 	VPERMT2D      Z22, Z5, Z21
-	VPSRLQ        $0x35, Z21, Z5
-	VPORQ         Z5, Z1, Z1
-	VPCMPQ        $0x00, const40_Balances<>+0(SB), Z1, K1
-	VPANDQ        const21_Balances<>+0(SB), Z23, Z1
+	VMOVDQU64     Z21, Z5
+	VPTERNLOGQ    $0xec, const24_Balances<>+0(SB), Z1, Z5
+	VPCMPQ        $0x00, const40_Balances<>+0(SB), Z5, K1
+	VPANDQ        const23_Balances<>+0(SB), Z21, Z1
 	VPSRLQ        $0x31, Z1, Z1
 	VPSUBQ        Z1, Z4, Z4
 	VPCMPUQ       $0x05, Z4, Z6, K1, K1
@@ -1934,17 +1921,17 @@ loop:
 	VPANDQ        const44_Balances<>+0(SB), Z6, Z6
 	VPERMD        const45_Balances<>+0(SB), Z6, Z6
 	VMOVDQU64.Z   Z6, K2, Z6
-	VPMULUDQ      Z21, Z6, Z5
-	VPSRLQ        $0x20, Z21, Z21
-	VPMULUDQ      Z21, Z6, Z6
-	VPSRAQ        $0x3f, Z23, Z21
-	VPSRLQ        $0x3f, Z23, Z23
-	VPADDQ        Z23, Z4, Z4
-	VPSLLVQ       Z4, Z3, Z3
-	VPXORQ        Z21, Z5, Z5
-	VPSUBQ        Z21, Z5, Z5
-	VPXORQ        Z6, Z21, Z6
-	VPSUBQ        Z21, Z6, Z6
+	VPMULUDQ      Z23, Z6, Z5
+	VPSRLQ        $0x20, Z23, Z23
+	VPMULUDQ      Z23, Z6, Z6
+	VPSRAQ        $0x3f, Z21, Z23
+	VPSRLQ        $0x3f, Z21, Z21
+	VPADDQ        Z21, Z4, Z4
+	VPSLLVQ       Z4, Z0, Z0
+	VPXORQ        Z23, Z5, Z5
+	VPSUBQ        Z23, Z5, Z5
+	VPXORQ        Z6, Z23, Z6
+	VPSUBQ        Z23, Z6, Z6
 	VPADDQ        Z6, Z22, Z22
 	VPADDQ        Z5, Z1, Z1
 	VPSRAQ        $0x20, Z1, Z4
@@ -1997,12 +1984,12 @@ loop:
 	VMOVQ         16(R10)(AX*8), X27
 	VINSERTI32X4  $0x03, X27, Z26, Z26
 	VPUNPCKLQDQ   Z26, Z25, Z25
-	VPORQ         Z3, Z25, Z3
-	VPBLENDMQ     Z3, Z25, K1, Z25
-	VPUNPCKLQDQ   Z25, Z25, Z3
-	VEXTRACTI32X4 $0x01, Z3, X26
-	VEXTRACTI32X4 $0x02, Z3, X27
-	VEXTRACTI32X4 $0x03, Z3, X28
+	VPORQ         Z0, Z25, Z0
+	VPBLENDMQ     Z0, Z25, K1, Z25
+	VPUNPCKLQDQ   Z25, Z25, Z0
+	VEXTRACTI32X4 $0x01, Z0, X26
+	VEXTRACTI32X4 $0x02, Z0, X27
+	VEXTRACTI32X4 $0x03, Z0, X28
 	VPUNPCKHQDQ   Z25, Z25, Z25
 	VEXTRACTI32X4 $0x01, Z25, X29
 	VEXTRACTI32X4 $0x02, Z25, X30
@@ -2010,7 +1997,7 @@ loop:
 	MOVQ          8(R14), DX
 	MOVL          (DX)(BX*4), AX
 	LEAQ          (AX)(AX*2), AX
-	VMOVDQU64     X0, (SI)(AX*8)
+	VMOVDQU64     X3, (SI)(AX*8)
 	MOVQ          8(R14), DX
 	MOVL          8(DX)(BX*4), AX
 	LEAQ          (AX)(AX*2), AX
@@ -2106,7 +2093,7 @@ loop:
 	MOVQ          8(R14), DX
 	MOVL          (DX)(BX*4), AX
 	LEAQ          (AX)(AX*2), AX
-	VMOVQ         X3, 16(R10)(AX*8)
+	VMOVQ         X0, 16(R10)(AX*8)
 	MOVQ          8(R14), DX
 	MOVL          8(DX)(BX*4), AX
 	LEAQ          (AX)(AX*2), AX
@@ -2296,44 +2283,44 @@ DATA const19_Balances<>+16(SB)/8, $0x0000000000000040
 DATA const19_Balances<>+24(SB)/8, $0x0000000000000080
 GLOBL const19_Balances<>(SB), RODATA|NOPTR, $32
 
-DATA const20_Balances<>+0(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+8(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+16(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+24(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+32(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+40(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+48(SB)/8, $0x0000000000003000
-DATA const20_Balances<>+56(SB)/8, $0x0000000000003000
+DATA const20_Balances<>+0(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+8(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+16(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+24(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+32(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+40(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+48(SB)/8, $0x0000000080000000
+DATA const20_Balances<>+56(SB)/8, $0x0000000080000000
 GLOBL const20_Balances<>(SB), RODATA|NOPTR, $64
 
-DATA const21_Balances<>+0(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+8(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+16(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+24(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+32(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+40(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+48(SB)/8, $0x7ffe000000000000
-DATA const21_Balances<>+56(SB)/8, $0x7ffe000000000000
+DATA const21_Balances<>+0(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+8(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+16(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+24(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+32(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+40(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+48(SB)/8, $0x8000000000000000
+DATA const21_Balances<>+56(SB)/8, $0x8000000000000000
 GLOBL const21_Balances<>(SB), RODATA|NOPTR, $64
 
-DATA const22_Balances<>+0(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+8(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+16(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+24(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+32(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+40(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+48(SB)/8, $0x0000000080000000
-DATA const22_Balances<>+56(SB)/8, $0x0000000080000000
+DATA const22_Balances<>+0(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+8(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+16(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+24(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+32(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+40(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+48(SB)/8, $0x0000000000003000
+DATA const22_Balances<>+56(SB)/8, $0x0000000000003000
 GLOBL const22_Balances<>(SB), RODATA|NOPTR, $64
 
-DATA const23_Balances<>+0(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+8(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+16(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+24(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+32(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+40(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+48(SB)/8, $0x8000000000000000
-DATA const23_Balances<>+56(SB)/8, $0x8000000000000000
+DATA const23_Balances<>+0(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+8(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+16(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+24(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+32(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+40(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+48(SB)/8, $0x7ffe000000000000
+DATA const23_Balances<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const23_Balances<>(SB), RODATA|NOPTR, $64
 
 DATA const24_Balances<>+0(SB)/8, $0x0001ffffffffffff
@@ -2528,7 +2515,7 @@ GLOBL const46_Balances<>(SB), RODATA|NOPTR, $64
 
 // func lanewiseAvx2_Differences_1(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·lanewiseAvx2_Differences_1(SB), $256-32
+TEXT ·lanewiseAvx2_Differences_1(SB), $288-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -2578,254 +2565,253 @@ loop:
 	// (sum(amount) <=> sum(amount))
 	VMOVDQU      (R8), X0
 	VINSERTI128  $0x01, 32(R8), Y0, Y0
-	VMOVDQU      16(R8), X1
-	VINSERTI128  $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ  Y1, Y0, Y2
-	VPUNPCKLQDQ  Y1, Y0, Y0
-	VPAND        const0_Differences<>+0(SB), Y2, Y1
-	VMOVDQU      (R9), X3
-	VINSERTI128  $0x01, 32(R9), Y3, Y3
-	VMOVDQU      16(R9), X4
-	VINSERTI128  $0x01, 48(R9), Y4, Y4
-	VPUNPCKHQDQ  Y4, Y3, Y5
-	VPUNPCKLQDQ  Y4, Y3, Y3
-	VPXOR        const1_Differences<>+0(SB), Y5, Y4
-	VPAND        const0_Differences<>+0(SB), Y4, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VPBLENDVB    Y6, Y4, Y2, Y1
-	VPBLENDVB    Y6, Y2, Y4, Y4
-	VPAND        const2_Differences<>+0(SB), Y1, Y7
-	VPBLENDVB    Y6, Y3, Y0, Y8
-	VPBLENDVB    Y6, Y0, Y3, Y6
-	VPCMPEQQ     Y3, Y0, Y0
-	VPSRLQ       $0x3f, Y8, Y3
-	VPADDQ       Y3, Y7, Y7
-	VPADDQ       const3_Differences<>+0(SB), Y7, Y7
-	VSUBPD       const3_Differences<>+0(SB), Y7, Y7
-	VMULPD       const4_Differences<>+0(SB), Y7, Y7
-	VPSRLQ       $0x20, Y8, Y3
-	VPAND        const5_Differences<>+0(SB), Y8, Y8
-	VPOR         const6_Differences<>+0(SB), Y8, Y8
-	VPXOR        const7_Differences<>+0(SB), Y3, Y3
-	VSUBPD       const8_Differences<>+0(SB), Y3, Y3
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y3, Y7, Y7
-	VPAND        const0_Differences<>+0(SB), Y1, Y3
-	VPAND        const0_Differences<>+0(SB), Y4, Y8
-	VPSUBQ       Y8, Y3, Y3
-	VPSRLQ       $0x31, Y3, Y3
-	VPAND        const9_Differences<>+0(SB), Y3, Y8
-	VPCMPGTQ     const10_Differences<>+0(SB), Y3, Y3
-	VPCMPGTQ     const11_Differences<>+0(SB), Y8, Y9
-	VPERMD       const12_Differences<>+0(SB), Y8, Y10
-	VPERMD       const13_Differences<>+0(SB), Y8, Y8
-	VPBLENDVB    Y9, Y8, Y10, Y9
-	VPAND        const5_Differences<>+0(SB), Y9, Y9
-	VPSLLQ       $0x20, Y9, Y9
-	VPAND        const1_Differences<>+0(SB), Y1, Y8
-	VPAND        const14_Differences<>+0(SB), Y1, Y1
-	VPCMPEQQ     const14_Differences<>+0(SB), Y1, Y1
-	VPOR         Y1, Y3, Y3
-	VPOR         Y8, Y9, Y9
-	VMULPD       Y9, Y7, Y7
-	VPAND        const2_Differences<>+0(SB), Y4, Y1
-	VPAND        const1_Differences<>+0(SB), Y4, Y4
-	VPSRLQ       $0x3f, Y6, Y8
-	VPADDQ       Y8, Y1, Y1
+	VMOVDQU      64(R8), X1
+	VINSERTI128  $0x01, 96(R8), Y1, Y1
+	VMOVDQU      16(R8), X2
+	VINSERTI128  $0x01, 48(R8), Y2, Y2
+	VMOVDQU      80(R8), X3
+	VINSERTI128  $0x01, 112(R8), Y3, Y3
+	VPUNPCKHQDQ  Y2, Y0, Y4
+	VPUNPCKHQDQ  Y3, Y1, Y5
+	VPUNPCKLQDQ  Y2, Y0, Y0
+	VPUNPCKLQDQ  Y3, Y1, Y1
+	VPAND        const0_Differences<>+0(SB), Y4, Y2
+	VPAND        const0_Differences<>+0(SB), Y5, Y3
+	VMOVDQU      (R9), X6
+	VINSERTI128  $0x01, 32(R9), Y6, Y6
+	VMOVDQU      64(R9), X7
+	VINSERTI128  $0x01, 96(R9), Y7, Y7
+	VMOVDQU      16(R9), X8
+	VINSERTI128  $0x01, 48(R9), Y8, Y8
+	VMOVDQU      80(R9), X9
+	VINSERTI128  $0x01, 112(R9), Y9, Y9
+	VPUNPCKHQDQ  Y8, Y6, Y10
+	VPUNPCKHQDQ  Y9, Y7, Y11
+	VPUNPCKLQDQ  Y8, Y6, Y6
+	VPUNPCKLQDQ  Y9, Y7, Y7
+	VPXOR        const1_Differences<>+0(SB), Y10, Y8
+	VPXOR        const1_Differences<>+0(SB), Y11, Y9
+	VPAND        const0_Differences<>+0(SB), Y8, Y12
+	VPAND        const0_Differences<>+0(SB), Y9, Y13
+	VPCMPGTQ     Y2, Y12, Y12
+	VPCMPGTQ     Y3, Y13, Y13
+	VPBLENDVB    Y12, Y8, Y4, Y2
+	VPBLENDVB    Y13, Y9, Y5, Y3
+	VPBLENDVB    Y12, Y4, Y8, Y8
+	VPBLENDVB    Y13, Y5, Y9, Y9
+	VPAND        const2_Differences<>+0(SB), Y2, Y14
+	VPAND        const2_Differences<>+0(SB), Y3, Y15
+	VMOVDQU      Y11, 32(R14)
+	VPBLENDVB    Y12, Y6, Y0, Y11
+	VMOVDQU      Y10, 64(R14)
+	VPBLENDVB    Y13, Y7, Y1, Y10
+	VPBLENDVB    Y12, Y0, Y6, Y12
+	VPBLENDVB    Y13, Y1, Y7, Y13
+	VPCMPEQQ     Y6, Y0, Y0
+	VPCMPEQQ     Y7, Y1, Y1
+	VPSRLQ       $0x3f, Y11, Y6
+	VPSRLQ       $0x3f, Y10, Y7
+	VPADDQ       Y6, Y14, Y14
+	VPADDQ       Y7, Y15, Y15
+	VPADDQ       const3_Differences<>+0(SB), Y14, Y14
+	VPADDQ       const3_Differences<>+0(SB), Y15, Y15
+	VSUBPD       const3_Differences<>+0(SB), Y14, Y14
+	VSUBPD       const3_Differences<>+0(SB), Y15, Y15
+	VMULPD       const4_Differences<>+0(SB), Y14, Y14
+	VMULPD       const4_Differences<>+0(SB), Y15, Y15
+	VPSRLQ       $0x20, Y11, Y6
+	VPSRLQ       $0x20, Y10, Y7
+	VPAND        const5_Differences<>+0(SB), Y11, Y11
+	VPAND        const5_Differences<>+0(SB), Y10, Y10
+	VPOR         const6_Differences<>+0(SB), Y11, Y11
+	VPOR         const6_Differences<>+0(SB), Y10, Y10
+	VPXOR        const7_Differences<>+0(SB), Y6, Y6
+	VPXOR        const7_Differences<>+0(SB), Y7, Y7
+	VSUBPD       const8_Differences<>+0(SB), Y6, Y6
+	VSUBPD       const8_Differences<>+0(SB), Y7, Y7
+	VADDPD       Y11, Y6, Y6
+	VADDPD       Y10, Y7, Y7
+	VADDPD       Y6, Y14, Y14
+	VADDPD       Y7, Y15, Y15
+	VPAND        const0_Differences<>+0(SB), Y2, Y6
+	VPAND        const0_Differences<>+0(SB), Y3, Y7
+	VPAND        const0_Differences<>+0(SB), Y8, Y10
+	VPAND        const0_Differences<>+0(SB), Y9, Y11
+	VPSUBQ       Y10, Y6, Y6
+	VPSUBQ       Y11, Y7, Y7
+	VPSRLQ       $0x31, Y6, Y6
+	VPSRLQ       $0x31, Y7, Y7
+	VPAND        const9_Differences<>+0(SB), Y6, Y10
+	VPAND        const9_Differences<>+0(SB), Y7, Y11
+	VPCMPGTQ     const10_Differences<>+0(SB), Y6, Y6
+	VPCMPGTQ     const10_Differences<>+0(SB), Y7, Y7
+	VMOVDQU      Y1, 96(R14)
+	VPCMPGTQ     const11_Differences<>+0(SB), Y10, Y1
+	VMOVDQU      Y0, 128(R14)
+	VPCMPGTQ     const11_Differences<>+0(SB), Y11, Y0
+	VMOVDQU      Y5, 160(R14)
+	VPERMD       const12_Differences<>+0(SB), Y10, Y5
+	VMOVDQU      Y4, 192(R14)
+	VPERMD       const12_Differences<>+0(SB), Y11, Y4
+	VPERMD       const13_Differences<>+0(SB), Y10, Y10
+	VPERMD       const13_Differences<>+0(SB), Y11, Y11
+	VPBLENDVB    Y1, Y10, Y5, Y1
+	VPBLENDVB    Y0, Y11, Y4, Y0
+	VPAND        const5_Differences<>+0(SB), Y1, Y1
+	VPAND        const5_Differences<>+0(SB), Y0, Y0
+	VPSLLQ       $0x20, Y1, Y1
+	VPSLLQ       $0x20, Y0, Y0
+	VPAND        const1_Differences<>+0(SB), Y2, Y4
+	VPAND        const1_Differences<>+0(SB), Y3, Y5
+	VPAND        const14_Differences<>+0(SB), Y2, Y2
+	VPAND        const14_Differences<>+0(SB), Y3, Y3
+	VPCMPEQQ     const14_Differences<>+0(SB), Y2, Y2
+	VPCMPEQQ     const14_Differences<>+0(SB), Y3, Y3
+	VPOR         Y2, Y6, Y6
+	VPOR         Y3, Y7, Y7
+	VPOR         Y4, Y1, Y1
+	VPOR         Y5, Y0, Y0
+	VMULPD       Y1, Y14, Y14
+	VMULPD       Y0, Y15, Y15
+	VPAND        const2_Differences<>+0(SB), Y8, Y0
+	VPAND        const2_Differences<>+0(SB), Y9, Y1
+	VPAND        const1_Differences<>+0(SB), Y8, Y8
+	VPAND        const1_Differences<>+0(SB), Y9, Y9
+	VPSRLQ       $0x3f, Y12, Y2
+	VPSRLQ       $0x3f, Y13, Y3
+	VPADDQ       Y2, Y0, Y0
+	VPADDQ       Y3, Y1, Y1
+	VPADDQ       const3_Differences<>+0(SB), Y0, Y0
 	VPADDQ       const3_Differences<>+0(SB), Y1, Y1
+	VSUBPD       const3_Differences<>+0(SB), Y0, Y0
 	VSUBPD       const3_Differences<>+0(SB), Y1, Y1
+	VMULPD       const4_Differences<>+0(SB), Y0, Y0
 	VMULPD       const4_Differences<>+0(SB), Y1, Y1
-	VPSRLQ       $0x20, Y6, Y8
-	VPAND        const5_Differences<>+0(SB), Y6, Y6
-	VPOR         const6_Differences<>+0(SB), Y6, Y6
-	VPXOR        const7_Differences<>+0(SB), Y8, Y8
-	VSUBPD       const8_Differences<>+0(SB), Y8, Y8
-	VADDPD       Y6, Y8, Y8
-	VADDPD       Y8, Y1, Y1
-	VPOR         Y4, Y1, Y4
-	VADDPD       Y4, Y7, Y7
-	VADDPD       const15_Differences<>+0(SB), Y7, Y4
-	VPAND        const16_Differences<>+0(SB), Y7, Y7
-	VMULPD       const17_Differences<>+0(SB), Y7, Y7
-	VCMPPD       $0x01, Y7, Y1, Y7
+	VPSRLQ       $0x20, Y12, Y2
+	VPSRLQ       $0x20, Y13, Y3
+	VPAND        const5_Differences<>+0(SB), Y12, Y12
+	VPAND        const5_Differences<>+0(SB), Y13, Y13
+	VPOR         const6_Differences<>+0(SB), Y12, Y12
+	VPOR         const6_Differences<>+0(SB), Y13, Y13
+	VPXOR        const7_Differences<>+0(SB), Y2, Y2
+	VPXOR        const7_Differences<>+0(SB), Y3, Y3
+	VSUBPD       const8_Differences<>+0(SB), Y2, Y2
+	VSUBPD       const8_Differences<>+0(SB), Y3, Y3
+	VADDPD       Y12, Y2, Y2
+	VADDPD       Y13, Y3, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VPOR         Y8, Y0, Y8
+	VPOR         Y9, Y1, Y9
+	VADDPD       Y8, Y14, Y14
+	VADDPD       Y9, Y15, Y15
+	VADDPD       const15_Differences<>+0(SB), Y14, Y2
+	VADDPD       const15_Differences<>+0(SB), Y15, Y3
+	VPAND        const16_Differences<>+0(SB), Y14, Y14
+	VPAND        const16_Differences<>+0(SB), Y15, Y15
+	VMULPD       const17_Differences<>+0(SB), Y14, Y14
+	VMULPD       const17_Differences<>+0(SB), Y15, Y15
+	VCMPPD       $0x01, Y14, Y0, Y14
+	VCMPPD       $0x01, Y15, Y1, Y15
+	VCMPPD       $0x01, const18_Differences<>+0(SB), Y0, Y0
 	VCMPPD       $0x01, const18_Differences<>+0(SB), Y1, Y1
-	VPOR         Y1, Y7, Y7
-	VMOVDQU      const19_Differences<>+0(SB), Y1
-	VPCMPGTQ     Y4, Y1, Y6
-	VPBLENDVB    Y6, Y1, Y4, Y6
-	VMOVDQU      const20_Differences<>+0(SB), Y4
-	VPCMPGTQ     Y6, Y4, Y8
-	VPBLENDVB    Y8, Y6, Y4, Y8
-	VPCMPEQQ     const15_Differences<>+0(SB), Y8, Y8
-	VPAND        const2_Differences<>+0(SB), Y2, Y6
-	VPCMPEQQ     Y5, Y2, Y2
-	VPAND        const2_Differences<>+0(SB), Y5, Y5
-	VMOVDQU      const21_Differences<>+0(SB), Y9
-	VPCMPGTQ     Y5, Y9, Y5
-	VPAND        Y2, Y0, Y0
-	VPOR         Y7, Y0, Y0
-	VPXOR        Y1, Y0, Y0
-	VPCMPGTQ     Y6, Y9, Y6
-	VPAND        Y5, Y6, Y6
-	VPXOR        Y1, Y6, Y6
-	VPOR         Y6, Y3, Y3
-	VPOR         Y0, Y3, Y3
-	VPBROADCASTB (SI), Y0
-	VPBROADCASTB (DI), Y2
-	VPAND        Y2, Y0, Y5
-	VPOR         Y2, Y0, Y0
-	VPANDN       const22_Differences<>+0(SB), Y0, Y2
-	VPCMPEQQ     const22_Differences<>+0(SB), Y2, Y2
-	VPAND        const22_Differences<>+0(SB), Y5, Y6
-	VPCMPEQQ     const22_Differences<>+0(SB), Y6, Y6
-	VPAND        Y6, Y8, Y8
-	VPOR         Y2, Y8, Y8
+	VPOR         Y0, Y14, Y14
+	VPOR         Y1, Y15, Y15
+	VMOVDQU      const19_Differences<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y1
+	VPCMPGTQ     Y3, Y0, Y4
+	VPBLENDVB    Y1, Y0, Y2, Y1
+	VPBLENDVB    Y4, Y0, Y3, Y4
+	VMOVDQU      const20_Differences<>+0(SB), Y2
+	VPCMPGTQ     Y1, Y2, Y3
+	VPCMPGTQ     Y4, Y2, Y5
+	VPBLENDVB    Y3, Y1, Y2, Y3
+	VPBLENDVB    Y5, Y4, Y2, Y5
+	VPCMPEQQ     const15_Differences<>+0(SB), Y3, Y3
+	VPCMPEQQ     const15_Differences<>+0(SB), Y5, Y5
+	VMOVDQU      192(R14), Y1
+	VPAND        const2_Differences<>+0(SB), Y1, Y4
+	VMOVDQU      160(R14), Y8
+	VPAND        const2_Differences<>+0(SB), Y8, Y9
+	VMOVDQU      64(R14), Y10
+	VPCMPEQQ     Y10, Y1, Y1
+	VMOVDQU      32(R14), Y11
+	VPCMPEQQ     Y11, Y8, Y8
+	VPAND        const2_Differences<>+0(SB), Y10, Y10
+	VPAND        const2_Differences<>+0(SB), Y11, Y11
+	VMOVDQU      const21_Differences<>+0(SB), Y12
+	VPCMPGTQ     Y10, Y12, Y10
+	VPCMPGTQ     Y11, Y12, Y11
+	VPAND        128(R14), Y1, Y1
+	VPAND        96(R14), Y8, Y8
+	VPOR         Y14, Y1, Y1
+	VPOR         Y15, Y8, Y8
+	VPXOR        Y0, Y1, Y1
+	VPXOR        Y0, Y8, Y8
+	VPCMPGTQ     Y4, Y12, Y4
+	VPCMPGTQ     Y9, Y12, Y12
+	VPAND        Y10, Y4, Y4
+	VPAND        Y11, Y12, Y12
+	VPXOR        Y0, Y4, Y4
+	VPXOR        Y0, Y12, Y12
+	VPOR         Y4, Y6, Y6
+	VPOR         Y12, Y7, Y7
+	VPOR         Y1, Y6, Y6
+	VPOR         Y8, Y7, Y7
+	VPBROADCASTB (SI), Y1
+	VPBROADCASTB (DI), Y4
+	VPAND        Y4, Y1, Y8
+	VPOR         Y4, Y1, Y1
+	VPANDN       const22_Differences<>+0(SB), Y1, Y4
+	VPANDN       const23_Differences<>+0(SB), Y1, Y1
+	VPCMPEQQ     const22_Differences<>+0(SB), Y4, Y4
+	VPCMPEQQ     const23_Differences<>+0(SB), Y1, Y1
+	VPAND        const22_Differences<>+0(SB), Y8, Y9
+	VPAND        const23_Differences<>+0(SB), Y8, Y8
+	VPCMPEQQ     const22_Differences<>+0(SB), Y9, Y9
+	VPCMPEQQ     const23_Differences<>+0(SB), Y8, Y8
+	VPAND        Y9, Y3, Y3
+	VPAND        Y8, Y5, Y5
+	VPOR         Y4, Y3, Y3
+	VPOR         Y1, Y5, Y5
 
 	// (NOT (sum(amount) <=> sum(amount)))
-	VPXOR Y1, Y8, Y8
+	VPXOR Y0, Y3, Y3
+	VPXOR Y0, Y5, Y5
 
 	// coalesce(reference, reference)
-	VPBROADCASTB (R11), Y2
-	VPAND        const22_Differences<>+0(SB), Y2, Y6
-	VPCMPEQQ     const22_Differences<>+0(SB), Y6, Y6
-	VPANDN       Y4, Y6, Y6
-	VMOVDQU      const23_Differences<>+0(SB), Y7
-	VPERMD       Y6, Y7, Y6
-	VPBROADCASTB (R12), Y10
-	VPOR         Y10, Y2, Y10
-	VPAND        const22_Differences<>+0(SB), Y10, Y11
-	VPCMPEQQ     const22_Differences<>+0(SB), Y11, Y11
+	VPBROADCASTB (R11), Y0
+	VPAND        const22_Differences<>+0(SB), Y0, Y1
+	VPAND        const23_Differences<>+0(SB), Y0, Y4
+	VPCMPEQQ     const22_Differences<>+0(SB), Y1, Y1
+	VPCMPEQQ     const23_Differences<>+0(SB), Y4, Y4
+	VPANDN       Y2, Y1, Y1
+	VPANDN       Y2, Y4, Y4
+	VMOVDQU      const24_Differences<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VPERMD       Y4, Y2, Y2
+	VPBROADCASTB (R12), Y4
+	VPOR         Y4, Y0, Y0
+	VPAND        const22_Differences<>+0(SB), Y0, Y4
+	VPAND        const23_Differences<>+0(SB), Y0, Y0
+	VPCMPEQQ     const22_Differences<>+0(SB), Y4, Y4
+	VPCMPEQQ     const23_Differences<>+0(SB), Y0, Y0
 	MOVQ         8(R14), DX
-	VMOVDQU      X6, (DX)(BX*4)
-	VMOVDQU      64(R8), X6
-	VINSERTI128  $0x01, 96(R8), Y6, Y6
-	VMOVDQU      80(R8), X12
-	VINSERTI128  $0x01, 112(R8), Y12, Y12
-	VPUNPCKHQDQ  Y12, Y6, Y13
-	VPUNPCKLQDQ  Y12, Y6, Y6
-	VPAND        const0_Differences<>+0(SB), Y13, Y12
-	VMOVDQU      64(R9), X14
-	VINSERTI128  $0x01, 96(R9), Y14, Y14
-	VMOVDQU      80(R9), X15
-	VINSERTI128  $0x01, 112(R9), Y15, Y15
-	VPUNPCKHQDQ  Y15, Y14, Y7
-	VPUNPCKLQDQ  Y15, Y14, Y14
-	VPXOR        const1_Differences<>+0(SB), Y7, Y15
-	VMOVDQU      Y3, 32(R14)
-	VPAND        const0_Differences<>+0(SB), Y15, Y3
-	VPCMPGTQ     Y12, Y3, Y3
-	VPBLENDVB    Y3, Y15, Y13, Y12
-	VPBLENDVB    Y3, Y13, Y15, Y15
-	VMOVDQU      Y11, 64(R14)
-	VPAND        const2_Differences<>+0(SB), Y12, Y11
-	VMOVDQU      Y8, 96(R14)
-	VPBLENDVB    Y3, Y14, Y6, Y8
-	VPBLENDVB    Y3, Y6, Y14, Y3
-	VPCMPEQQ     Y14, Y6, Y6
-	VPSRLQ       $0x3f, Y8, Y14
-	VPADDQ       Y14, Y11, Y11
-	VPADDQ       const3_Differences<>+0(SB), Y11, Y11
-	VSUBPD       const3_Differences<>+0(SB), Y11, Y11
-	VMULPD       const4_Differences<>+0(SB), Y11, Y11
-	VPSRLQ       $0x20, Y8, Y14
-	VPAND        const5_Differences<>+0(SB), Y8, Y8
-	VPOR         const6_Differences<>+0(SB), Y8, Y8
-	VPXOR        const7_Differences<>+0(SB), Y14, Y14
-	VSUBPD       const8_Differences<>+0(SB), Y14, Y14
-	VADDPD       Y8, Y14, Y14
-	VADDPD       Y14, Y11, Y11
-	VPAND        const0_Differences<>+0(SB), Y12, Y8
-	VPAND        const0_Differences<>+0(SB), Y15, Y14
-	VPSUBQ       Y14, Y8, Y8
-	VPSRLQ       $0x31, Y8, Y8
-	VPAND        const9_Differences<>+0(SB), Y8, Y14
-	VPCMPGTQ     const10_Differences<>+0(SB), Y8, Y8
-	VMOVDQU      Y10, 128(R14)
-	VPCMPGTQ     const11_Differences<>+0(SB), Y14, Y10
-	VMOVDQU      Y2, 160(R14)
-	VPERMD       const12_Differences<>+0(SB), Y14, Y2
-	VPERMD       const13_Differences<>+0(SB), Y14, Y14
-	VPBLENDVB    Y10, Y14, Y2, Y10
-	VPAND        const5_Differences<>+0(SB), Y10, Y10
-	VPSLLQ       $0x20, Y10, Y10
-	VPAND        const1_Differences<>+0(SB), Y12, Y2
-	VPAND        const14_Differences<>+0(SB), Y12, Y12
-	VPCMPEQQ     const14_Differences<>+0(SB), Y12, Y12
-	VPOR         Y12, Y8, Y8
-	VPOR         Y2, Y10, Y10
-	VMULPD       Y10, Y11, Y11
-	VPAND        const2_Differences<>+0(SB), Y15, Y2
-	VPAND        const1_Differences<>+0(SB), Y15, Y15
-	VPSRLQ       $0x3f, Y3, Y10
-	VPADDQ       Y10, Y2, Y2
-	VPADDQ       const3_Differences<>+0(SB), Y2, Y2
-	VSUBPD       const3_Differences<>+0(SB), Y2, Y2
-	VMULPD       const4_Differences<>+0(SB), Y2, Y2
-	VPSRLQ       $0x20, Y3, Y10
-	VPAND        const5_Differences<>+0(SB), Y3, Y3
-	VPOR         const6_Differences<>+0(SB), Y3, Y3
-	VPXOR        const7_Differences<>+0(SB), Y10, Y10
-	VSUBPD       const8_Differences<>+0(SB), Y10, Y10
-	VADDPD       Y3, Y10, Y10
-	VADDPD       Y10, Y2, Y2
-	VPOR         Y15, Y2, Y15
-	VADDPD       Y15, Y11, Y11
-	VADDPD       const15_Differences<>+0(SB), Y11, Y3
-	VPAND        const16_Differences<>+0(SB), Y11, Y11
-	VMULPD       const17_Differences<>+0(SB), Y11, Y11
-	VCMPPD       $0x01, Y11, Y2, Y11
-	VCMPPD       $0x01, const18_Differences<>+0(SB), Y2, Y2
-	VPOR         Y2, Y11, Y11
-	VPCMPGTQ     Y3, Y1, Y2
-	VPBLENDVB    Y2, Y1, Y3, Y2
-	VPCMPGTQ     Y2, Y4, Y3
-	VPBLENDVB    Y3, Y2, Y4, Y3
-	VPCMPEQQ     const15_Differences<>+0(SB), Y3, Y3
-	VPAND        const2_Differences<>+0(SB), Y13, Y2
-	VPCMPEQQ     Y7, Y13, Y13
-	VPAND        const2_Differences<>+0(SB), Y7, Y7
-	VPCMPGTQ     Y7, Y9, Y7
-	VPAND        Y13, Y6, Y6
-	VPOR         Y11, Y6, Y6
-	VPXOR        Y1, Y6, Y6
-	VPCMPGTQ     Y2, Y9, Y9
-	VPAND        Y7, Y9, Y9
-	VPXOR        Y1, Y9, Y9
-	VPOR         Y9, Y8, Y8
-	VPOR         Y6, Y8, Y8
-	VPANDN       const24_Differences<>+0(SB), Y0, Y0
-	VPCMPEQQ     const24_Differences<>+0(SB), Y0, Y0
-	VPAND        const24_Differences<>+0(SB), Y5, Y5
-	VPCMPEQQ     const24_Differences<>+0(SB), Y5, Y5
-	VPAND        Y5, Y3, Y3
-	VPOR         Y0, Y3, Y3
-	VPXOR        Y1, Y3, Y3
-	VMOVDQU      160(R14), Y0
-	VPAND        const24_Differences<>+0(SB), Y0, Y0
-	VPCMPEQQ     const24_Differences<>+0(SB), Y0, Y0
-	VPANDN       Y4, Y0, Y0
-	VMOVDQU      const23_Differences<>+0(SB), Y1
-	VPERMD       Y0, Y1, Y1
-	VMOVDQU      128(R14), Y0
-	VPAND        const24_Differences<>+0(SB), Y0, Y0
-	VPCMPEQQ     const24_Differences<>+0(SB), Y0, Y0
+	VMOVDQU      X1, (DX)(BX*4)
 	MOVQ         8(R14), DX
-	VMOVDQU      X1, 16(DX)(BX*4)
-	VMOVDQU      96(R14), Y1
-	VMOVMSKPD    Y1, AX
-	VMOVMSKPD    Y3, CX
+	VMOVDQU      X2, 16(DX)(BX*4)
+	VMOVMSKPD    Y3, AX
+	VMOVMSKPD    Y5, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R10)
-	VMOVDQU      64(R14), Y1
-	VMOVMSKPD    Y1, AX
+	VMOVMSKPD    Y4, AX
 	VMOVMSKPD    Y0, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R13)
-	VMOVDQU      32(R14), Y0
-	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y8, CX
+	VMOVMSKPD    Y6, AX
+	VMOVMSKPD    Y7, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVQ         (R14), DX
@@ -2917,82 +2903,82 @@ TEXT ·lanewiseAvx512_Differences_1(SB), $80-32
 
 loop:
 	// (sum(amount) <=> sum(amount))
-	KMOVB     (SI), K1
-	KMOVB     (DI), K2
-	KANDQ     K2, K1, K3
-	KORQ      K2, K1, K1
-	KNOTQ     K1, K1
-	VMOVDQU64 (R8), Z0
-	VMOVDQU64 64(R8), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPANDQ    Z30, Z2, Z3
-	VMOVDQU64 (R9), Z4
-	VMOVDQU64 64(R9), Z5
-	VMOVDQU64 Z4, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VPXORQ    Z27, Z6, Z7
-	VPANDQ    Z30, Z7, Z8
-	VPCMPQ    $0x01, Z8, Z3, K2
-	VPBLENDMQ Z7, Z2, K2, Z3
-	VPBLENDMQ Z2, Z7, K2, Z7
-	VPANDQ    Z29, Z3, Z8
-	VPERMT2D  Z1, Z28, Z0
-	VPERMT2D  Z5, Z28, Z4
-	VPBLENDMQ Z4, Z0, K2, Z1
-	VPBLENDMQ Z0, Z4, K2, Z5
-	VPCMPQ    $0x00, Z4, Z0, K2
-	VPCMPQ    $0x00, Z6, Z2, K2, K2
-	VPANDQ    Z29, Z2, Z2
-	VPCMPQ    $0x01, Z24, Z2, K4
-	VPANDQ    Z29, Z6, Z6
-	VPCMPQ    $0x01, Z24, Z6, K4, K4
-	KNOTQ     K4, K4
-	VPSRLQ    $0x3f, Z1, Z0
-	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z0, Z8, Z8
-	VCVTQQ2PD Z8, Z8
-	VMULPD    Z23, Z8, Z8
-	VADDPD    Z1, Z8, Z8
-	VPANDQ    Z30, Z3, Z0
-	VPANDQ    Z30, Z7, Z1
-	VPSUBQ    Z1, Z0, Z0
-	VPSRLQ    $0x31, Z0, Z0
-	VPANDQ    Z20, Z0, Z1
-	VPCMPQ    $0x01, Z0, Z22, K5
-	VPERMD    Z19, Z1, Z1
-	VPANDQ    Z18, Z1, Z1
-	VPSLLQ    $0x20, Z1, Z1
-	VPANDQ    Z27, Z3, Z0
-	VPANDQ    Z21, Z3, Z3
-	VPCMPQ    $0x00, Z21, Z3, K6
-	KORQ      K6, K5, K5
-	KORQ      K4, K5, K5
-	VPORQ     Z0, Z1, Z1
-	VMULPD    Z1, Z8, Z8
-	VPANDQ    Z29, Z7, Z0
-	VPANDQ    Z27, Z7, Z7
-	VPSRLQ    $0x3f, Z5, Z1
-	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z1, Z0, Z0
-	VCVTQQ2PD Z0, Z0
-	VMULPD    Z23, Z0, Z0
-	VADDPD    Z5, Z0, Z0
-	VPORQ     Z7, Z0, Z7
-	VADDPD    Z7, Z8, Z8
-	VADDPD    Z26, Z8, Z1
-	VPANDQ    Z17, Z8, Z8
-	VMULPD    Z16, Z8, Z8
-	VCMPPD    $0x01, Z8, Z0, K4
-	VCMPPD    $0x01, Z15, Z0, K6
-	KORQ      K6, K4, K4
-	KORQ      K4, K2, K2
-	KNOTQ     K2, K2
-	KORQ      K2, K5, K5
-	VPMAXSQ   Z14, Z1, Z1
-	VPMINSQ   Z25, Z1, Z1
-	VPCMPQ    $0x00, Z26, Z1, K3, K3
-	KORQ      K1, K3, K3
+	KMOVB      (SI), K1
+	KMOVB      (DI), K2
+	KANDQ      K2, K1, K3
+	KORQ       K2, K1, K1
+	KNOTQ      K1, K1
+	VMOVDQU64  (R8), Z0
+	VMOVDQU64  64(R8), Z1
+	VMOVDQU64  Z0, Z2
+	VPERMT2D   Z1, Z30, Z2
+	VPANDQ     Z31, Z2, Z3
+	VMOVDQU64  (R9), Z4
+	VMOVDQU64  64(R9), Z5
+	VMOVDQU64  Z4, Z6
+	VPERMT2D   Z5, Z30, Z6
+	VPXORQ     Z29, Z6, Z7
+	VMOVDQU64  Z6, Z8
+	VPTERNLOGQ $0x48, Z29, Z31, Z8
+	VPCMPQ     $0x01, Z8, Z3, K2
+	VPBLENDMQ  Z7, Z2, K2, Z3
+	VPBLENDMQ  Z2, Z7, K2, Z7
+	VPANDQ     Z28, Z3, Z8
+	VPERMT2D   Z1, Z27, Z0
+	VPERMT2D   Z5, Z27, Z4
+	VPBLENDMQ  Z4, Z0, K2, Z1
+	VPBLENDMQ  Z0, Z4, K2, Z5
+	VPCMPQ     $0x00, Z4, Z0, K2
+	VPCMPQ     $0x00, Z6, Z2, K2, K2
+	VPANDQ     Z28, Z2, Z2
+	VPCMPQ     $0x01, Z24, Z2, K4
+	VPANDQ     Z28, Z6, Z6
+	VPCMPQ     $0x01, Z24, Z6, K4, K4
+	KNOTQ      K4, K4
+	VPSRLQ     $0x3f, Z1, Z0
+	VCVTQQ2PD  Z1, Z1
+	VPADDQ     Z0, Z8, Z8
+	VCVTQQ2PD  Z8, Z8
+	VMULPD     Z23, Z8, Z8
+	VADDPD     Z1, Z8, Z8
+	VPANDQ     Z31, Z3, Z0
+	VPANDQ     Z31, Z7, Z1
+	VPSUBQ     Z1, Z0, Z0
+	VPSRLQ     $0x31, Z0, Z0
+	VPANDQ     Z20, Z0, Z1
+	VPCMPQ     $0x01, Z0, Z22, K5
+	VPERMD     Z19, Z1, Z1
+	VPANDQ     Z18, Z1, Z1
+	VPSLLQ     $0x20, Z1, Z1
+	VMOVDQU64  Z3, Z0
+	VPTERNLOGQ $0xec, Z29, Z1, Z0
+	VPANDQ     Z21, Z3, Z3
+	VPCMPQ     $0x00, Z21, Z3, K6
+	KORQ       K6, K5, K5
+	KORQ       K4, K5, K5
+	VMULPD     Z0, Z8, Z8
+	VPANDQ     Z28, Z7, Z0
+	VPSRLQ     $0x3f, Z5, Z1
+	VCVTQQ2PD  Z5, Z5
+	VPADDQ     Z1, Z0, Z0
+	VCVTQQ2PD  Z0, Z0
+	VMULPD     Z23, Z0, Z0
+	VADDPD     Z5, Z0, Z0
+	VPTERNLOGQ $0xec, Z29, Z0, Z7
+	VADDPD     Z7, Z8, Z8
+	VADDPD     Z26, Z8, Z1
+	VPANDQ     Z17, Z8, Z8
+	VMULPD     Z16, Z8, Z8
+	VCMPPD     $0x01, Z8, Z0, K4
+	VCMPPD     $0x01, Z15, Z0, K6
+	KORQ       K6, K4, K4
+	KORQ       K4, K2, K2
+	KNOTQ      K2, K2
+	KORQ       K2, K5, K5
+	VPMAXSQ    Z14, Z1, Z1
+	VPMINSQ    Z25, Z1, Z1
+	VPCMPQ     $0x00, Z26, Z1, K3, K3
+	KORQ       K1, K3, K3
 
 	// (NOT (sum(amount) <=> sum(amount)))
 	KNOTQ K3, K3
@@ -3166,66 +3152,66 @@ DATA const22_Differences<>+16(SB)/8, $0x0000000000000004
 DATA const22_Differences<>+24(SB)/8, $0x0000000000000008
 GLOBL const22_Differences<>(SB), RODATA|NOPTR, $32
 
-DATA const23_Differences<>+0(SB)/8, $0x0000000200000000
-DATA const23_Differences<>+8(SB)/8, $0x0000000600000004
-DATA const23_Differences<>+16(SB)/8, $0x0000000200000000
-DATA const23_Differences<>+24(SB)/8, $0x0000000600000004
+DATA const23_Differences<>+0(SB)/8, $0x0000000000000010
+DATA const23_Differences<>+8(SB)/8, $0x0000000000000020
+DATA const23_Differences<>+16(SB)/8, $0x0000000000000040
+DATA const23_Differences<>+24(SB)/8, $0x0000000000000080
 GLOBL const23_Differences<>(SB), RODATA|NOPTR, $32
 
-DATA const24_Differences<>+0(SB)/8, $0x0000000000000010
-DATA const24_Differences<>+8(SB)/8, $0x0000000000000020
-DATA const24_Differences<>+16(SB)/8, $0x0000000000000040
-DATA const24_Differences<>+24(SB)/8, $0x0000000000000080
+DATA const24_Differences<>+0(SB)/8, $0x0000000200000000
+DATA const24_Differences<>+8(SB)/8, $0x0000000600000004
+DATA const24_Differences<>+16(SB)/8, $0x0000000200000000
+DATA const24_Differences<>+24(SB)/8, $0x0000000600000004
 GLOBL const24_Differences<>(SB), RODATA|NOPTR, $32
 
-DATA const25_Differences<>+0(SB)/8, $0x0000000300000002
-DATA const25_Differences<>+8(SB)/8, $0x0000000700000006
-DATA const25_Differences<>+16(SB)/8, $0x0000000b0000000a
-DATA const25_Differences<>+24(SB)/8, $0x0000000f0000000e
-DATA const25_Differences<>+32(SB)/8, $0x0000001300000012
-DATA const25_Differences<>+40(SB)/8, $0x0000001700000016
-DATA const25_Differences<>+48(SB)/8, $0x0000001b0000001a
-DATA const25_Differences<>+56(SB)/8, $0x0000001f0000001e
+DATA const25_Differences<>+0(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+8(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+16(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+24(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+32(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+40(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+48(SB)/8, $0x7ffe000000000000
+DATA const25_Differences<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const25_Differences<>(SB), RODATA|NOPTR, $64
 
-DATA const26_Differences<>+0(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+8(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+16(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+24(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+32(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+40(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+48(SB)/8, $0x7ffe000000000000
-DATA const26_Differences<>+56(SB)/8, $0x7ffe000000000000
+DATA const26_Differences<>+0(SB)/8, $0x0000000300000002
+DATA const26_Differences<>+8(SB)/8, $0x0000000700000006
+DATA const26_Differences<>+16(SB)/8, $0x0000000b0000000a
+DATA const26_Differences<>+24(SB)/8, $0x0000000f0000000e
+DATA const26_Differences<>+32(SB)/8, $0x0000001300000012
+DATA const26_Differences<>+40(SB)/8, $0x0000001700000016
+DATA const26_Differences<>+48(SB)/8, $0x0000001b0000001a
+DATA const26_Differences<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const26_Differences<>(SB), RODATA|NOPTR, $64
 
-DATA const27_Differences<>+0(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+8(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+16(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+24(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+32(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+40(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+48(SB)/8, $0x0001ffffffffffff
-DATA const27_Differences<>+56(SB)/8, $0x0001ffffffffffff
+DATA const27_Differences<>+0(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+8(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+16(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+24(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+32(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+40(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+48(SB)/8, $0x8000000000000000
+DATA const27_Differences<>+56(SB)/8, $0x8000000000000000
 GLOBL const27_Differences<>(SB), RODATA|NOPTR, $64
 
-DATA const28_Differences<>+0(SB)/8, $0x0000000100000000
-DATA const28_Differences<>+8(SB)/8, $0x0000000500000004
-DATA const28_Differences<>+16(SB)/8, $0x0000000900000008
-DATA const28_Differences<>+24(SB)/8, $0x0000000d0000000c
-DATA const28_Differences<>+32(SB)/8, $0x0000001100000010
-DATA const28_Differences<>+40(SB)/8, $0x0000001500000014
-DATA const28_Differences<>+48(SB)/8, $0x0000001900000018
-DATA const28_Differences<>+56(SB)/8, $0x0000001d0000001c
+DATA const28_Differences<>+0(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+8(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+16(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+24(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+32(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+40(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+48(SB)/8, $0x0001ffffffffffff
+DATA const28_Differences<>+56(SB)/8, $0x0001ffffffffffff
 GLOBL const28_Differences<>(SB), RODATA|NOPTR, $64
 
-DATA const29_Differences<>+0(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+8(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+16(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+24(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+32(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+40(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+48(SB)/8, $0x8000000000000000
-DATA const29_Differences<>+56(SB)/8, $0x8000000000000000
+DATA const29_Differences<>+0(SB)/8, $0x0000000100000000
+DATA const29_Differences<>+8(SB)/8, $0x0000000500000004
+DATA const29_Differences<>+16(SB)/8, $0x0000000900000008
+DATA const29_Differences<>+24(SB)/8, $0x0000000d0000000c
+DATA const29_Differences<>+32(SB)/8, $0x0000001100000010
+DATA const29_Differences<>+40(SB)/8, $0x0000001500000014
+DATA const29_Differences<>+48(SB)/8, $0x0000001900000018
+DATA const29_Differences<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const29_Differences<>(SB), RODATA|NOPTR, $64
 
 DATA const30_Differences<>+0(SB)/8, $0x0000000000000001

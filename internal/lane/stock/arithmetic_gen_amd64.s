@@ -72,16 +72,15 @@ loop:
 	VPADDB    Z1, Z0, Z2
 
 	// return sum, (a^sum)&(b^sum) < 0
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z2, Z1, Z1
-	VPANDQ    Z1, Z0, Z0
-	VPCMPB    $0x01, Z31, Z0, K1
-	VMOVDQU64 Z2, (DI)(BX*1)
-	KMOVQ     K1, (SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z1, Z1
+	VPTERNLOGQ $0x48, Z2, Z1, Z0
+	VPCMPB     $0x01, Z31, Z0, K1
+	VMOVDQU64  Z2, (DI)(BX*1)
+	KMOVQ      K1, (SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -189,22 +188,20 @@ loop:
 	VPADDW    Z4, Z3, Z5
 
 	// return sum, (a^sum)&(b^sum) < 0
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPXORQ    Z2, Z1, Z1
-	VPXORQ    Z5, Z4, Z4
-	VPANDQ    Z1, Z0, Z0
-	VPANDQ    Z4, Z3, Z3
-	VPCMPW    $0x01, Z31, Z0, K1
-	VPCMPW    $0x01, Z31, Z3, K2
-	VMOVDQU64 Z2, (DI)(BX*2)
-	VMOVDQU64 Z5, 64(DI)(BX*2)
-	KMOVD     K1, (SI)
-	KMOVD     K2, 4(SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z1, Z1
+	VPXORQ     Z5, Z4, Z4
+	VPTERNLOGQ $0x48, Z2, Z1, Z0
+	VPTERNLOGQ $0x48, Z5, Z4, Z3
+	VPCMPW     $0x01, Z31, Z0, K1
+	VPCMPW     $0x01, Z31, Z3, K2
+	VMOVDQU64  Z2, (DI)(BX*2)
+	VMOVDQU64  Z5, 64(DI)(BX*2)
+	KMOVD      K1, (SI)
+	KMOVD      K2, 4(SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -305,34 +302,30 @@ loop:
 	VPADDD    Z10, Z9, Z11
 
 	// return sum, (a^sum)&(b^sum) < 0
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPXORQ    Z8, Z6, Z6
-	VPXORQ    Z11, Z9, Z9
-	VPXORQ    Z2, Z1, Z1
-	VPXORQ    Z5, Z4, Z4
-	VPXORQ    Z8, Z7, Z7
-	VPXORQ    Z11, Z10, Z10
-	VPANDQ    Z1, Z0, Z0
-	VPANDQ    Z4, Z3, Z3
-	VPANDQ    Z7, Z6, Z6
-	VPANDQ    Z10, Z9, Z9
-	VPCMPD    $0x01, Z31, Z0, K1
-	VPCMPD    $0x01, Z31, Z3, K2
-	VPCMPD    $0x01, Z31, Z6, K3
-	VPCMPD    $0x01, Z31, Z9, K4
-	VMOVDQU64 Z2, (DI)(BX*4)
-	VMOVDQU64 Z5, 64(DI)(BX*4)
-	VMOVDQU64 Z8, 128(DI)(BX*4)
-	VMOVDQU64 Z11, 192(DI)(BX*4)
-	KMOVW     K1, (SI)
-	KMOVW     K2, 2(SI)
-	KMOVW     K3, 4(SI)
-	KMOVW     K4, 6(SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z1, Z1
+	VPXORQ     Z5, Z4, Z4
+	VPXORQ     Z8, Z7, Z7
+	VPXORQ     Z11, Z10, Z10
+	VPTERNLOGQ $0x48, Z2, Z1, Z0
+	VPTERNLOGQ $0x48, Z5, Z4, Z3
+	VPTERNLOGQ $0x48, Z8, Z7, Z6
+	VPTERNLOGQ $0x48, Z11, Z10, Z9
+	VPCMPD     $0x01, Z31, Z0, K1
+	VPCMPD     $0x01, Z31, Z3, K2
+	VPCMPD     $0x01, Z31, Z6, K3
+	VPCMPD     $0x01, Z31, Z9, K4
+	VMOVDQU64  Z2, (DI)(BX*4)
+	VMOVDQU64  Z5, 64(DI)(BX*4)
+	VMOVDQU64  Z8, 128(DI)(BX*4)
+	VMOVDQU64  Z11, 192(DI)(BX*4)
+	KMOVW      K1, (SI)
+	KMOVW      K2, 2(SI)
+	KMOVW      K3, 4(SI)
+	KMOVW      K4, 6(SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -435,34 +428,30 @@ loop:
 	VPADDQ    Z10, Z9, Z11
 
 	// return sum, (a^sum)&(b^sum) < 0
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPXORQ    Z8, Z6, Z6
-	VPXORQ    Z11, Z9, Z9
-	VPXORQ    Z2, Z1, Z1
-	VPXORQ    Z5, Z4, Z4
-	VPXORQ    Z8, Z7, Z7
-	VPXORQ    Z11, Z10, Z10
-	VPANDQ    Z1, Z0, Z0
-	VPANDQ    Z4, Z3, Z3
-	VPANDQ    Z7, Z6, Z6
-	VPANDQ    Z10, Z9, Z9
-	VPCMPQ    $0x01, Z31, Z0, K1
-	VPCMPQ    $0x01, Z31, Z3, K2
-	VPCMPQ    $0x01, Z31, Z6, K3
-	VPCMPQ    $0x01, Z31, Z9, K4
-	VMOVDQU64 Z2, (DI)(BX*8)
-	VMOVDQU64 Z5, 64(DI)(BX*8)
-	VMOVDQU64 Z8, 128(DI)(BX*8)
-	VMOVDQU64 Z11, 192(DI)(BX*8)
-	KMOVB     K1, (SI)
-	KMOVB     K2, 1(SI)
-	KMOVB     K3, 2(SI)
-	KMOVB     K4, 3(SI)
-	ADDQ      $0x00000004, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z1, Z1
+	VPXORQ     Z5, Z4, Z4
+	VPXORQ     Z8, Z7, Z7
+	VPXORQ     Z11, Z10, Z10
+	VPTERNLOGQ $0x48, Z2, Z1, Z0
+	VPTERNLOGQ $0x48, Z5, Z4, Z3
+	VPTERNLOGQ $0x48, Z8, Z7, Z6
+	VPTERNLOGQ $0x48, Z11, Z10, Z9
+	VPCMPQ     $0x01, Z31, Z0, K1
+	VPCMPQ     $0x01, Z31, Z3, K2
+	VPCMPQ     $0x01, Z31, Z6, K3
+	VPCMPQ     $0x01, Z31, Z9, K4
+	VMOVDQU64  Z2, (DI)(BX*8)
+	VMOVDQU64  Z5, 64(DI)(BX*8)
+	VMOVDQU64  Z8, 128(DI)(BX*8)
+	VMOVDQU64  Z11, 192(DI)(BX*8)
+	KMOVB      K1, (SI)
+	KMOVB      K2, 1(SI)
+	KMOVB      K3, 2(SI)
+	KMOVB      K4, 3(SI)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -920,16 +909,15 @@ loop:
 	VPSUBB    Z1, Z0, Z2
 
 	// return difference, (a^b)&(a^difference) < 0
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z2, Z0, Z0
-	VPANDQ    Z0, Z1, Z1
-	VPCMPB    $0x01, Z31, Z1, K1
-	VMOVDQU64 Z2, (DI)(BX*1)
-	KMOVQ     K1, (SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z0, Z3
+	VPTERNLOGQ $0x48, Z1, Z3, Z0
+	VPCMPB     $0x01, Z31, Z0, K1
+	VMOVDQU64  Z2, (DI)(BX*1)
+	KMOVQ      K1, (SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1037,22 +1025,20 @@ loop:
 	VPSUBW    Z4, Z3, Z5
 
 	// return difference, (a^b)&(a^difference) < 0
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z4, Z3, Z4
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPANDQ    Z0, Z1, Z1
-	VPANDQ    Z3, Z4, Z4
-	VPCMPW    $0x01, Z31, Z1, K1
-	VPCMPW    $0x01, Z31, Z4, K2
-	VMOVDQU64 Z2, (DI)(BX*2)
-	VMOVDQU64 Z5, 64(DI)(BX*2)
-	KMOVD     K1, (SI)
-	KMOVD     K2, 4(SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z0, Z6
+	VPXORQ     Z5, Z3, Z7
+	VPTERNLOGQ $0x48, Z1, Z6, Z0
+	VPTERNLOGQ $0x48, Z4, Z7, Z3
+	VPCMPW     $0x01, Z31, Z0, K1
+	VPCMPW     $0x01, Z31, Z3, K2
+	VMOVDQU64  Z2, (DI)(BX*2)
+	VMOVDQU64  Z5, 64(DI)(BX*2)
+	KMOVD      K1, (SI)
+	KMOVD      K2, 4(SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1153,34 +1139,30 @@ loop:
 	VPSUBD    Z10, Z9, Z11
 
 	// return difference, (a^b)&(a^difference) < 0
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z4, Z3, Z4
-	VPXORQ    Z7, Z6, Z7
-	VPXORQ    Z10, Z9, Z10
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPXORQ    Z8, Z6, Z6
-	VPXORQ    Z11, Z9, Z9
-	VPANDQ    Z0, Z1, Z1
-	VPANDQ    Z3, Z4, Z4
-	VPANDQ    Z6, Z7, Z7
-	VPANDQ    Z9, Z10, Z10
-	VPCMPD    $0x01, Z31, Z1, K1
-	VPCMPD    $0x01, Z31, Z4, K2
-	VPCMPD    $0x01, Z31, Z7, K3
-	VPCMPD    $0x01, Z31, Z10, K4
-	VMOVDQU64 Z2, (DI)(BX*4)
-	VMOVDQU64 Z5, 64(DI)(BX*4)
-	VMOVDQU64 Z8, 128(DI)(BX*4)
-	VMOVDQU64 Z11, 192(DI)(BX*4)
-	KMOVW     K1, (SI)
-	KMOVW     K2, 2(SI)
-	KMOVW     K3, 4(SI)
-	KMOVW     K4, 6(SI)
-	ADDQ      $0x00000008, SI
-	ADDQ      $0x00000040, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z0, Z12
+	VPXORQ     Z5, Z3, Z13
+	VPXORQ     Z8, Z6, Z14
+	VPXORQ     Z11, Z9, Z15
+	VPTERNLOGQ $0x48, Z1, Z12, Z0
+	VPTERNLOGQ $0x48, Z4, Z13, Z3
+	VPTERNLOGQ $0x48, Z7, Z14, Z6
+	VPTERNLOGQ $0x48, Z10, Z15, Z9
+	VPCMPD     $0x01, Z31, Z0, K1
+	VPCMPD     $0x01, Z31, Z3, K2
+	VPCMPD     $0x01, Z31, Z6, K3
+	VPCMPD     $0x01, Z31, Z9, K4
+	VMOVDQU64  Z2, (DI)(BX*4)
+	VMOVDQU64  Z5, 64(DI)(BX*4)
+	VMOVDQU64  Z8, 128(DI)(BX*4)
+	VMOVDQU64  Z11, 192(DI)(BX*4)
+	KMOVW      K1, (SI)
+	KMOVW      K2, 2(SI)
+	KMOVW      K3, 4(SI)
+	KMOVW      K4, 6(SI)
+	ADDQ       $0x00000008, SI
+	ADDQ       $0x00000040, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1283,34 +1265,30 @@ loop:
 	VPSUBQ    Z10, Z9, Z11
 
 	// return difference, (a^b)&(a^difference) < 0
-	VPXORQ    Z1, Z0, Z1
-	VPXORQ    Z4, Z3, Z4
-	VPXORQ    Z7, Z6, Z7
-	VPXORQ    Z10, Z9, Z10
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z5, Z3, Z3
-	VPXORQ    Z8, Z6, Z6
-	VPXORQ    Z11, Z9, Z9
-	VPANDQ    Z0, Z1, Z1
-	VPANDQ    Z3, Z4, Z4
-	VPANDQ    Z6, Z7, Z7
-	VPANDQ    Z9, Z10, Z10
-	VPCMPQ    $0x01, Z31, Z1, K1
-	VPCMPQ    $0x01, Z31, Z4, K2
-	VPCMPQ    $0x01, Z31, Z7, K3
-	VPCMPQ    $0x01, Z31, Z10, K4
-	VMOVDQU64 Z2, (DI)(BX*8)
-	VMOVDQU64 Z5, 64(DI)(BX*8)
-	VMOVDQU64 Z8, 128(DI)(BX*8)
-	VMOVDQU64 Z11, 192(DI)(BX*8)
-	KMOVB     K1, (SI)
-	KMOVB     K2, 1(SI)
-	KMOVB     K3, 2(SI)
-	KMOVB     K4, 3(SI)
-	ADDQ      $0x00000004, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPXORQ     Z2, Z0, Z12
+	VPXORQ     Z5, Z3, Z13
+	VPXORQ     Z8, Z6, Z14
+	VPXORQ     Z11, Z9, Z15
+	VPTERNLOGQ $0x48, Z1, Z12, Z0
+	VPTERNLOGQ $0x48, Z4, Z13, Z3
+	VPTERNLOGQ $0x48, Z7, Z14, Z6
+	VPTERNLOGQ $0x48, Z10, Z15, Z9
+	VPCMPQ     $0x01, Z31, Z0, K1
+	VPCMPQ     $0x01, Z31, Z3, K2
+	VPCMPQ     $0x01, Z31, Z6, K3
+	VPCMPQ     $0x01, Z31, Z9, K4
+	VMOVDQU64  Z2, (DI)(BX*8)
+	VMOVDQU64  Z5, 64(DI)(BX*8)
+	VMOVDQU64  Z8, 128(DI)(BX*8)
+	VMOVDQU64  Z11, 192(DI)(BX*8)
+	KMOVB      K1, (SI)
+	KMOVB      K2, 1(SI)
+	KMOVB      K3, 2(SI)
+	KMOVB      K4, 3(SI)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -2092,50 +2070,50 @@ TEXT ·avx512MulInt32(SB), $0-32
 
 loop:
 	// return T(wide), int64(T(wide)) != wide
-	VPMOVSXDQ (R8)(BX*4), Z0
-	VPMOVSXDQ 32(R8)(BX*4), Z1
-	VPMOVSXDQ 64(R8)(BX*4), Z2
-	VPMOVSXDQ 96(R8)(BX*4), Z3
-	VPMOVSXDQ (R9)(BX*4), Z4
-	VPMOVSXDQ 32(R9)(BX*4), Z5
-	VPMOVSXDQ 64(R9)(BX*4), Z6
-	VPMOVSXDQ 96(R9)(BX*4), Z7
-	VPMULDQ   Z4, Z0, Z0
-	VPMULDQ   Z5, Z1, Z1
-	VPMULDQ   Z6, Z2, Z2
-	VPMULDQ   Z7, Z3, Z3
-	VPANDQ    Z30, Z0, Z4
-	VPANDQ    Z30, Z1, Z5
-	VPANDQ    Z30, Z2, Z6
-	VPANDQ    Z30, Z3, Z7
-	VPXORQ    Z31, Z4, Z4
-	VPXORQ    Z31, Z5, Z5
-	VPXORQ    Z31, Z6, Z6
-	VPXORQ    Z31, Z7, Z7
-	VPSUBQ    Z31, Z4, Z4
-	VPSUBQ    Z31, Z5, Z5
-	VPSUBQ    Z31, Z6, Z6
-	VPSUBQ    Z31, Z7, Z7
-	VPCMPQ    $0x04, Z4, Z0, K1
-	VPCMPQ    $0x04, Z5, Z1, K2
-	VPCMPQ    $0x04, Z6, Z2, K3
-	VPCMPQ    $0x04, Z7, Z3, K4
-	VPMOVQD   Z0, Y0
-	VPMOVQD   Z1, Y1
-	VPMOVQD   Z2, Y2
-	VPMOVQD   Z3, Y3
-	VMOVDQU64 Y0, (DI)(BX*4)
-	VMOVDQU64 Y1, 32(DI)(BX*4)
-	VMOVDQU64 Y2, 64(DI)(BX*4)
-	VMOVDQU64 Y3, 96(DI)(BX*4)
-	KMOVB     K1, (SI)
-	KMOVB     K2, 1(SI)
-	KMOVB     K3, 2(SI)
-	KMOVB     K4, 3(SI)
-	ADDQ      $0x00000004, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPMOVSXDQ  (R8)(BX*4), Z0
+	VPMOVSXDQ  32(R8)(BX*4), Z1
+	VPMOVSXDQ  64(R8)(BX*4), Z2
+	VPMOVSXDQ  96(R8)(BX*4), Z3
+	VPMOVSXDQ  (R9)(BX*4), Z4
+	VPMOVSXDQ  32(R9)(BX*4), Z5
+	VPMOVSXDQ  64(R9)(BX*4), Z6
+	VPMOVSXDQ  96(R9)(BX*4), Z7
+	VPMULDQ    Z4, Z0, Z0
+	VPMULDQ    Z5, Z1, Z1
+	VPMULDQ    Z6, Z2, Z2
+	VPMULDQ    Z7, Z3, Z3
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0x6c, Z30, Z31, Z4
+	VMOVDQU64  Z1, Z5
+	VPTERNLOGQ $0x6c, Z30, Z31, Z5
+	VMOVDQU64  Z2, Z6
+	VPTERNLOGQ $0x6c, Z30, Z31, Z6
+	VMOVDQU64  Z3, Z7
+	VPTERNLOGQ $0x6c, Z30, Z31, Z7
+	VPSUBQ     Z31, Z4, Z4
+	VPSUBQ     Z31, Z5, Z5
+	VPSUBQ     Z31, Z6, Z6
+	VPSUBQ     Z31, Z7, Z7
+	VPCMPQ     $0x04, Z4, Z0, K1
+	VPCMPQ     $0x04, Z5, Z1, K2
+	VPCMPQ     $0x04, Z6, Z2, K3
+	VPCMPQ     $0x04, Z7, Z3, K4
+	VPMOVQD    Z0, Y0
+	VPMOVQD    Z1, Y1
+	VPMOVQD    Z2, Y2
+	VPMOVQD    Z3, Y3
+	VMOVDQU64  Y0, (DI)(BX*4)
+	VMOVDQU64  Y1, 32(DI)(BX*4)
+	VMOVDQU64  Y2, 64(DI)(BX*4)
+	VMOVDQU64  Y3, 96(DI)(BX*4)
+	KMOVB      K1, (SI)
+	KMOVB      K2, 1(SI)
+	KMOVB      K3, 2(SI)
+	KMOVB      K4, 3(SI)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -3269,10 +3247,8 @@ loop:
 	VPSUBQ      Z5, Z31, Z3
 	VPCMPQ      $0x01, Z31, Z4, K3
 	VPCMPQ      $0x01, Z31, Z5, K4
-	VPANDQ      Z27, Z2, Z2
-	VPANDQ      Z27, Z3, Z3
-	VPXORQ      Z29, Z2, Z2
-	VPXORQ      Z29, Z3, Z3
+	VPTERNLOGQ  $0x6c, Z27, Z29, Z2
+	VPTERNLOGQ  $0x6c, Z27, Z29, Z3
 	VPSUBQ      Z29, Z2, Z2
 	VPSUBQ      Z29, Z3, Z3
 	VPCMPQ      $0x01, Z31, Z2, K3, K3
@@ -4593,8 +4569,7 @@ loop:
 	VPCMPB    $0x01, Z31, Z0, K1
 
 	// a = -a
-	VPSUBB    Z0, Z31, Z1
-	VPBLENDMB Z1, Z0, K1, Z0
+	VPSUBB Z0, Z31, K1, Z0
 
 	// return a, a < 0
 	VPCMPB    $0x01, Z31, Z0, K1
@@ -4701,10 +4676,8 @@ loop:
 	VPCMPW    $0x01, Z31, Z1, K2
 
 	// a = -a
-	VPSUBW    Z0, Z31, Z2
-	VPSUBW    Z1, Z31, Z3
-	VPBLENDMW Z2, Z0, K1, Z0
-	VPBLENDMW Z3, Z1, K2, Z1
+	VPSUBW Z0, Z31, K1, Z0
+	VPSUBW Z1, Z31, K2, Z1
 
 	// return a, a < 0
 	VPCMPW    $0x01, Z31, Z0, K1
@@ -4805,14 +4778,10 @@ loop:
 	VPCMPD    $0x01, Z31, Z3, K4
 
 	// a = -a
-	VPSUBD    Z0, Z31, Z4
-	VPSUBD    Z1, Z31, Z5
-	VPSUBD    Z2, Z31, Z6
-	VPSUBD    Z3, Z31, Z7
-	VPBLENDMD Z4, Z0, K1, Z0
-	VPBLENDMD Z5, Z1, K2, Z1
-	VPBLENDMD Z6, Z2, K3, Z2
-	VPBLENDMD Z7, Z3, K4, Z3
+	VPSUBD Z0, Z31, K1, Z0
+	VPSUBD Z1, Z31, K2, Z1
+	VPSUBD Z2, Z31, K3, Z2
+	VPSUBD Z3, Z31, K4, Z3
 
 	// return a, a < 0
 	VPCMPD    $0x01, Z31, Z0, K1
@@ -4921,14 +4890,10 @@ loop:
 	VPCMPQ    $0x01, Z31, Z3, K4
 
 	// a = -a
-	VPSUBQ    Z0, Z31, Z4
-	VPSUBQ    Z1, Z31, Z5
-	VPSUBQ    Z2, Z31, Z6
-	VPSUBQ    Z3, Z31, Z7
-	VPBLENDMQ Z4, Z0, K1, Z0
-	VPBLENDMQ Z5, Z1, K2, Z1
-	VPBLENDMQ Z6, Z2, K3, Z2
-	VPBLENDMQ Z7, Z3, K4, Z3
+	VPSUBQ Z0, Z31, K1, Z0
+	VPSUBQ Z1, Z31, K2, Z1
+	VPSUBQ Z2, Z31, K3, Z2
+	VPSUBQ Z3, Z31, K4, Z3
 
 	// return a, a < 0
 	VPCMPQ    $0x01, Z31, Z0, K1
@@ -5582,18 +5547,14 @@ loop:
 	VCMPPD $0x01, Z31, Z9, K2
 
 	// remainder += y
-	VADDPD    Z8, Z4, Z10
-	VADDPD    Z9, Z5, Z11
-	VPBLENDMQ Z10, Z8, K1, Z8
-	VPBLENDMQ Z11, Z9, K2, Z9
+	VADDPD Z8, Z4, K1, Z8
+	VADDPD Z9, Z5, K2, Z9
 
 	// return math.Copysign(remainder, a)
-	VPANDQ Z30, Z8, Z8
-	VPANDQ Z30, Z9, Z9
-	VPANDQ Z29, Z0, Z10
-	VPANDQ Z29, Z2, Z11
-	VPORQ  Z10, Z8, Z8
-	VPORQ  Z11, Z9, Z9
+	VPANDQ     Z29, Z0, Z10
+	VPANDQ     Z29, Z2, Z11
+	VPTERNLOGQ $0xec, Z30, Z10, Z8
+	VPTERNLOGQ $0xec, Z30, Z11, Z9
 
 	// if !(y > 0 && x <= math.MaxFloat64) {
 	VCMPPD $0x01, Z4, Z31, K1

@@ -213,129 +213,125 @@ TEXT ·avx2BucketStart(SB), $0-32
 	MOVQ    slow+24(FP), DI
 	VPXOR   X15, X15, X15
 	VMOVDQU const0<>+0(SB), Y14
-	VMOVDQU const1<>+0(SB), Y13
-	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const3<>+0(SB), Y11
-	VMOVDQU const7<>+0(SB), Y10
-	VMOVDQU const4<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// start = x - FloorMod(x-phase, width)
 	VMOVDQU (R9)(BX*8), Y0
 	VPSUBQ  (R10)(BX*8), Y0, Y1
+	VMOVDQU 32(R9)(BX*8), Y2
+	VPSUBQ  32(R10)(BX*8), Y2, Y3
 
 	// quotient := int64(math.Float64bits(float64(x)/float64(width)+rounder)) - rounderBits
-	VPSRLQ  $0x20, Y1, Y2
-	VPXOR   Y14, Y2, Y2
-	VSUBPD  Y13, Y2, Y2
-	VPAND   Y12, Y1, Y3
-	VPOR    Y11, Y3, Y3
-	VADDPD  Y3, Y2, Y2
-	VMOVDQU (R11)(BX*8), Y3
-	VPSRLQ  $0x20, Y3, Y4
-	VPXOR   Y14, Y4, Y5
-	VSUBPD  Y13, Y5, Y5
-	VPAND   Y12, Y3, Y6
-	VPOR    Y11, Y6, Y6
-	VADDPD  Y6, Y5, Y5
-	VDIVPD  Y5, Y2, Y2
-	VADDPD  Y9, Y2, Y2
-	VPADDQ  const5<>+0(SB), Y2, Y5
+	VPSRLQ  $0x20, Y1, Y4
+	VPSRLQ  $0x20, Y3, Y5
+	VPXOR   Y14, Y4, Y4
+	VPXOR   Y14, Y5, Y5
+	VSUBPD  const1<>+0(SB), Y4, Y4
+	VSUBPD  const1<>+0(SB), Y5, Y5
+	VPAND   const2<>+0(SB), Y1, Y6
+	VPAND   const2<>+0(SB), Y3, Y7
+	VPOR    const3<>+0(SB), Y6, Y6
+	VPOR    const3<>+0(SB), Y7, Y7
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+	VMOVDQU (R11)(BX*8), Y6
+	VPSRLQ  $0x20, Y6, Y7
+	VMOVDQU 32(R11)(BX*8), Y8
+	VPSRLQ  $0x20, Y8, Y9
+	VPXOR   Y14, Y7, Y10
+	VPXOR   Y14, Y9, Y11
+	VSUBPD  const1<>+0(SB), Y10, Y10
+	VSUBPD  const1<>+0(SB), Y11, Y11
+	VPAND   const2<>+0(SB), Y6, Y12
+	VPAND   const2<>+0(SB), Y8, Y13
+	VPOR    const3<>+0(SB), Y12, Y12
+	VPOR    const3<>+0(SB), Y13, Y13
+	VADDPD  Y12, Y10, Y10
+	VADDPD  Y13, Y11, Y11
+	VDIVPD  Y10, Y4, Y4
+	VDIVPD  Y11, Y5, Y5
+	VADDPD  const4<>+0(SB), Y4, Y4
+	VADDPD  const4<>+0(SB), Y5, Y5
+	VPADDQ  const5<>+0(SB), Y4, Y10
+	VPADDQ  const5<>+0(SB), Y5, Y11
 
 	// if uint64(quotient+(1<<51-1))>>52 != 0 || past < 0 || past >= width {
-	VPADDQ   const6<>+0(SB), Y2, Y2
-	VPSRLQ   $0x34, Y2, Y2
-	VPCMPEQQ Y15, Y2, Y2
-	VPXOR    Y10, Y2, Y2
+	VPADDQ   const6<>+0(SB), Y4, Y4
+	VPADDQ   const6<>+0(SB), Y5, Y5
+	VPSRLQ   $0x34, Y4, Y4
+	VPSRLQ   $0x34, Y5, Y5
+	VPCMPEQQ Y15, Y4, Y4
+	VPCMPEQQ Y15, Y5, Y5
+	VPXOR    const7<>+0(SB), Y4, Y4
+	VPXOR    const7<>+0(SB), Y5, Y5
 
 	// past = x - quotient*width
-	VPMULUDQ Y5, Y4, Y4
-	VPSRLQ   $0x20, Y5, Y6
-	VPMULUDQ Y5, Y3, Y5
-	VPMULUDQ Y6, Y3, Y6
-	VPADDQ   Y6, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPADDQ   Y5, Y4, Y4
-	VPSUBQ   Y4, Y1, Y4
+	VPMULUDQ Y10, Y7, Y7
+	VPMULUDQ Y11, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y12
+	VPSRLQ   $0x20, Y11, Y13
+	VPMULUDQ Y10, Y6, Y6
+	VPMULUDQ Y11, Y8, Y11
+	VMOVDQU  (R11)(BX*8), Y10
+	VPMULUDQ Y10, Y12, Y12
+	VPMULUDQ Y13, Y8, Y8
+	VPADDQ   Y12, Y7, Y7
+	VPADDQ   Y8, Y9, Y9
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y9, Y9
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y11, Y9, Y9
+	VPSUBQ   Y7, Y1, Y7
+	VPSUBQ   Y9, Y3, Y9
 
 	// return start, x-phase > x || start > x
 	VPCMPGTQ Y0, Y1, Y1
+	VPCMPGTQ Y2, Y3, Y3
 
 	// past += width & (past >> 63)
-	VPCMPGTQ Y4, Y15, Y5
-	VPAND    Y5, Y3, Y5
-	VPADDQ   Y5, Y4, Y4
+	VPCMPGTQ Y7, Y15, Y6
+	VPCMPGTQ Y9, Y15, Y8
+	VPAND    Y6, Y10, Y6
+	VMOVDQU  32(R11)(BX*8), Y11
+	VPAND    Y11, Y8, Y8
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y8, Y9, Y9
 
 	// if uint64(quotient+(1<<51-1))>>52 != 0 || past < 0 || past >= width {
-	VPCMPGTQ Y4, Y15, Y5
-	VPOR     Y5, Y2, Y2
-	VPCMPGTQ Y4, Y3, Y3
+	VPCMPGTQ Y7, Y15, Y6
+	VPCMPGTQ Y9, Y15, Y8
+	VPOR     Y6, Y4, Y4
+	VPOR     Y8, Y5, Y5
+	VPCMPGTQ Y7, Y10, Y10
+	VPCMPGTQ Y9, Y11, Y11
 
 	// start = x - FloorMod(x-phase, width)
-	VPSUBQ Y4, Y0, Y4
+	VPSUBQ Y7, Y0, Y7
+	VPSUBQ Y9, Y2, Y9
 
 	// if uint64(quotient+(1<<51-1))>>52 != 0 || past < 0 || past >= width {
-	VPXOR     Y10, Y3, Y3
-	VPOR      Y3, Y2, Y2
-	VPBLENDVB Y2, (R8)(BX*8), Y4, Y3
+	VPXOR     const7<>+0(SB), Y10, Y10
+	VPXOR     const7<>+0(SB), Y11, Y11
+	VPOR      Y10, Y4, Y4
+	VPOR      Y11, Y5, Y5
+	VPBLENDVB Y4, (R8)(BX*8), Y7, Y6
+	VPBLENDVB Y5, 32(R8)(BX*8), Y9, Y8
 
 	// return start, x-phase > x || start > x
-	VPCMPGTQ  Y0, Y4, Y4
-	VPOR      Y4, Y1, Y1
-	VMOVDQU   Y3, (R8)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPSUBQ    32(R10)(BX*8), Y0, Y3
-	VPSRLQ    $0x20, Y3, Y4
-	VPXOR     Y14, Y4, Y4
-	VSUBPD    Y13, Y4, Y4
-	VPAND     Y12, Y3, Y5
-	VPOR      Y11, Y5, Y5
-	VADDPD    Y5, Y4, Y4
-	VMOVDQU   32(R11)(BX*8), Y5
-	VPSRLQ    $0x20, Y5, Y6
-	VPXOR     Y14, Y6, Y7
-	VSUBPD    Y13, Y7, Y7
-	VPAND     Y12, Y5, Y8
-	VPOR      Y11, Y8, Y8
-	VADDPD    Y8, Y7, Y7
-	VDIVPD    Y7, Y4, Y4
-	VADDPD    Y9, Y4, Y4
-	VPADDQ    const5<>+0(SB), Y4, Y7
-	VPADDQ    const6<>+0(SB), Y4, Y4
-	VPSRLQ    $0x34, Y4, Y4
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     Y10, Y4, Y4
-	VPMULUDQ  Y7, Y6, Y6
-	VPSRLQ    $0x20, Y7, Y8
-	VPMULUDQ  Y7, Y5, Y5
-	VMOVDQU   32(R11)(BX*8), Y7
-	VPMULUDQ  Y7, Y8, Y8
-	VPADDQ    Y8, Y6, Y6
-	VPSLLQ    $0x20, Y6, Y6
-	VPADDQ    Y5, Y6, Y6
-	VPSUBQ    Y6, Y3, Y6
-	VPCMPGTQ  Y0, Y3, Y3
-	VPCMPGTQ  Y6, Y15, Y5
-	VPAND     Y5, Y7, Y5
-	VPADDQ    Y5, Y6, Y6
-	VPCMPGTQ  Y6, Y15, Y5
-	VPOR      Y5, Y4, Y4
-	VPCMPGTQ  Y6, Y7, Y7
-	VPSUBQ    Y6, Y0, Y6
-	VPXOR     Y10, Y7, Y7
-	VPOR      Y7, Y4, Y4
-	VPBLENDVB Y4, 32(R8)(BX*8), Y6, Y5
-	VPCMPGTQ  Y0, Y6, Y6
-	VPOR      Y6, Y3, Y3
-	VMOVDQU   Y5, 32(R8)(BX*8)
+	VPCMPGTQ  Y0, Y7, Y7
+	VPCMPGTQ  Y2, Y9, Y9
+	VPOR      Y7, Y1, Y1
+	VPOR      Y9, Y3, Y3
+	VMOVDQU   Y6, (R8)(BX*8)
+	VMOVDQU   Y8, 32(R8)(BX*8)
 	VMOVMSKPD Y1, AX
 	VMOVMSKPD Y3, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
-	VMOVMSKPD Y2, AX
-	VMOVMSKPD Y4, CX
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y5, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (DI)
@@ -669,34 +665,32 @@ loop:
 	VPADDD 64(DI)(BX*4), Z25, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z29, Z2, Z2
-	VPMULUDQ Z29, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z28, Z0, Z4
-	VPMULUDQ Z28, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z29, Z2, Z2
+	VPMULUDQ   Z29, Z3, Z3
+	VPMULUDQ   Z28, Z0, Z4
+	VPMULUDQ   Z28, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z27, Z4, Z2
-	VPMULLD Z27, Z5, Z3
+	VPMULLD Z27, Z2, Z4
+	VPMULLD Z27, Z3, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z24, Z4, Z4
-	VPADDD  Z24, Z5, Z5
-	VPMULLD Z23, Z4, Z4
-	VPMULLD Z23, Z5, Z5
+	VPADDD  Z24, Z2, Z2
+	VPADDD  Z24, Z3, Z3
+	VPMULLD Z23, Z2, Z2
+	VPMULLD Z23, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z2, Z0, Z0
-	VPSUBD Z3, Z1, Z1
+	VPSUBD Z4, Z0, Z0
+	VPSUBD Z5, Z1, Z1
 	VPADDD Z22, Z0, Z0
 	VPADDD Z22, Z1, Z1
 	VPSLLD $0x02, Z0, Z0
@@ -705,62 +699,58 @@ loop:
 	VPADDD Z26, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z29, Z2, Z2
-	VPMULUDQ Z29, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z28, Z0, Z6
-	VPMULUDQ Z28, Z1, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z2, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z29, Z4, Z4
+	VPMULUDQ   Z29, Z5, Z5
+	VPMULUDQ   Z28, Z0, Z6
+	VPMULUDQ   Z28, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z27, Z6, Z2
-	VPMULLD Z27, Z7, Z3
+	VPMULLD Z27, Z4, Z6
+	VPMULLD Z27, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z21, Z6, Z6
-	VPMULLD Z21, Z7, Z7
-	VPADDD  Z6, Z4, Z4
-	VPADDD  Z7, Z5, Z5
+	VPMULLD Z21, Z4, Z4
+	VPMULLD Z21, Z5, Z5
+	VPADDD  Z4, Z2, Z2
+	VPADDD  Z5, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z2, Z0, Z0
-	VPSUBD Z3, Z1, Z1
+	VPSUBD Z6, Z0, Z0
+	VPSUBD Z7, Z1, Z1
 	VPORQ  Z26, Z0, Z0
 	VPORQ  Z26, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z20, Z2, Z2
-	VPMULUDQ Z20, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z19, Z0, Z6
-	VPMULUDQ Z19, Z1, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z2, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x07, Z6, Z6
-	VPSRLD   $0x07, Z7, Z7
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z20, Z4, Z4
+	VPMULUDQ   Z20, Z5, Z5
+	VPMULUDQ   Z19, Z0, Z6
+	VPMULUDQ   Z19, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z4, Z6, Z4
-	VPADDD Z5, Z7, Z5
+	VPADDD Z2, Z4, Z2
+	VPADDD Z3, Z5, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z18, Z6, Z6
-	VPMULLD Z18, Z7, Z7
-	VPSUBD  Z6, Z0, Z0
-	VPSUBD  Z7, Z1, Z1
+	VPMULLD Z18, Z4, Z4
+	VPMULLD Z18, Z5, Z5
+	VPSUBD  Z4, Z0, Z0
+	VPSUBD  Z5, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z1, Z1
 
@@ -778,29 +768,17 @@ loop:
 	VPCMPD $0x01, Z0, Z30, K1
 	VPCMPD $0x01, Z1, Z30, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z15, Z4, Z2
-	VPADDD Z15, Z5, Z3
-
 	// return year, month, day
-	VPBLENDMD Z2, Z4, K1, Z4
-	VPBLENDMD Z3, Z5, K2, Z5
+	VPADDD Z15, Z2, K1, Z2
+	VPADDD Z15, Z3, K2, Z3
+	VPADDD Z14, Z0, K1, Z0
+	VPADDD Z14, Z1, K2, Z1
 
 	// return 12*year + month - 1
-	VPMULLD Z30, Z4, Z4
-	VPMULLD Z30, Z5, Z5
-
-	// return year + 1, month - 12, day
-	VPADDD Z14, Z0, Z2
-	VPADDD Z14, Z1, Z3
-
-	// return year, month, day
-	VPBLENDMD Z2, Z0, K1, Z0
-	VPBLENDMD Z3, Z1, K2, Z1
-
-	// return 12*year + month - 1
-	VPADDD    Z4, Z0, Z0
-	VPADDD    Z5, Z1, Z1
+	VPMULLD   Z30, Z2, Z2
+	VPMULLD   Z30, Z3, Z3
+	VPADDD    Z2, Z0, Z0
+	VPADDD    Z3, Z1, Z1
 	VPADDD    Z13, Z0, Z0
 	VPADDD    Z13, Z1, Z1
 	VMOVDQU64 Z0, (SI)(BX*4)
@@ -813,7 +791,9 @@ loop:
 
 // func avx2MonthBucketStart(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2MonthBucketStart(SB), $0-32
+TEXT ·avx2MonthBucketStart(SB), $704-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), R8
@@ -825,356 +805,663 @@ TEXT ·avx2MonthBucketStart(SB), $0-32
 	MOVQ    24(CX), R10
 	MOVQ    32(CX), R11
 	MOVQ    slow+24(FP), DI
-	VMOVDQU const44<>+0(SB), Y15
-	VMOVDQU const2<>+0(SB), Y14
-	VMOVDQU const4<>+0(SB), Y13
-	VPXOR   X12, X12, X12
-	VMOVDQU const45<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
 	// shifted := uint32(days) + 1<<31
 	VPMOVSXDQ (R9)(BX*4), Y0
-	VPADDQ    Y15, Y0, Y0
+	VPMOVSXDQ 16(R9)(BX*4), Y1
+	VPMOVSXDQ 32(R9)(BX*4), Y2
+	VPMOVSXDQ 48(R9)(BX*4), Y3
+	VPADDQ    const44<>+0(SB), Y0, Y0
+	VPADDQ    const44<>+0(SB), Y1, Y1
+	VPADDQ    const44<>+0(SB), Y2, Y2
+	VPADDQ    const44<>+0(SB), Y3, Y3
 
 	// era := shifted / daysPerEra
-	VPMULUDQ const46<>+0(SB), Y0, Y1
-	VPSRLQ   $0x2f, Y1, Y1
+	VPMULUDQ const45<>+0(SB), Y0, Y4
+	VPMULUDQ const45<>+0(SB), Y1, Y5
+	VPMULUDQ const45<>+0(SB), Y2, Y6
+	VPMULUDQ const45<>+0(SB), Y3, Y7
+	VPSRLQ   $0x2f, Y4, Y4
+	VPSRLQ   $0x2f, Y5, Y5
+	VPSRLQ   $0x2f, Y6, Y6
+	VPSRLQ   $0x2f, Y7, Y7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULUDQ const47<>+0(SB), Y1, Y2
+	VPMULUDQ const46<>+0(SB), Y4, Y8
+	VPMULUDQ const46<>+0(SB), Y5, Y9
+	VPMULUDQ const46<>+0(SB), Y6, Y10
+	VPMULUDQ const46<>+0(SB), Y7, Y11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ   const48<>+0(SB), Y1, Y1
-	VPMULUDQ const49<>+0(SB), Y1, Y1
+	VPADDQ   const47<>+0(SB), Y4, Y4
+	VPADDQ   const47<>+0(SB), Y5, Y5
+	VPADDQ   const47<>+0(SB), Y6, Y6
+	VPADDQ   const47<>+0(SB), Y7, Y7
+	VPMULUDQ const48<>+0(SB), Y4, Y4
+	VPMULUDQ const48<>+0(SB), Y5, Y5
+	VPMULUDQ const48<>+0(SB), Y6, Y6
+	VPMULUDQ const48<>+0(SB), Y7, Y7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBQ Y2, Y0, Y0
-	VPADDQ const50<>+0(SB), Y0, Y0
+	VPSUBQ Y8, Y0, Y0
+	VPSUBQ Y9, Y1, Y1
+	VPSUBQ Y10, Y2, Y2
+	VPSUBQ Y11, Y3, Y3
+	VPADDQ const49<>+0(SB), Y0, Y0
+	VPADDQ const49<>+0(SB), Y1, Y1
+	VPADDQ const49<>+0(SB), Y2, Y2
+	VPADDQ const49<>+0(SB), Y3, Y3
 	VPSLLQ $0x02, Y0, Y0
-	VPADDQ Y11, Y0, Y0
+	VPSLLQ $0x02, Y1, Y1
+	VPSLLQ $0x02, Y2, Y2
+	VPSLLQ $0x02, Y3, Y3
+	VPADDQ const50<>+0(SB), Y0, Y0
+	VPADDQ const50<>+0(SB), Y1, Y1
+	VPADDQ const50<>+0(SB), Y2, Y2
+	VPADDQ const50<>+0(SB), Y3, Y3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ const46<>+0(SB), Y0, Y2
-	VPSRLQ   $0x2f, Y2, Y2
+	VPMULUDQ const45<>+0(SB), Y0, Y8
+	VPMULUDQ const45<>+0(SB), Y1, Y9
+	VPMULUDQ const45<>+0(SB), Y2, Y10
+	VPMULUDQ const45<>+0(SB), Y3, Y11
+	VPSRLQ   $0x2f, Y8, Y8
+	VPSRLQ   $0x2f, Y9, Y9
+	VPSRLQ   $0x2f, Y10, Y10
+	VPSRLQ   $0x2f, Y11, Y11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULUDQ const47<>+0(SB), Y2, Y3
+	VPMULUDQ const46<>+0(SB), Y8, Y12
+	VPMULUDQ const46<>+0(SB), Y9, Y13
+	VPMULUDQ const46<>+0(SB), Y10, Y14
+	VPMULUDQ const46<>+0(SB), Y11, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULUDQ const51<>+0(SB), Y2, Y2
-	VPADDQ   Y2, Y1, Y1
+	VPMULUDQ const51<>+0(SB), Y8, Y8
+	VPMULUDQ const51<>+0(SB), Y9, Y9
+	VPMULUDQ const51<>+0(SB), Y10, Y10
+	VPMULUDQ const51<>+0(SB), Y11, Y11
+	VPADDQ   Y8, Y4, Y4
+	VPADDQ   Y9, Y5, Y5
+	VPADDQ   Y10, Y6, Y6
+	VPADDQ   Y11, Y7, Y7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBQ Y3, Y0, Y0
-	VPOR   Y11, Y0, Y0
+	VPSUBQ Y12, Y0, Y0
+	VPSUBQ Y13, Y1, Y1
+	VPSUBQ Y14, Y2, Y2
+	VPSUBQ Y15, Y3, Y3
+	VPOR   const50<>+0(SB), Y0, Y0
+	VPOR   const50<>+0(SB), Y1, Y1
+	VPOR   const50<>+0(SB), Y2, Y2
+	VPOR   const50<>+0(SB), Y3, Y3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const52<>+0(SB), Y0, Y2
-	VPSRLQ   $0x27, Y2, Y2
+	VPMULUDQ const52<>+0(SB), Y0, Y8
+	VPMULUDQ const52<>+0(SB), Y1, Y9
+	VPMULUDQ const52<>+0(SB), Y2, Y10
+	VPMULUDQ const52<>+0(SB), Y3, Y11
+	VPSRLQ   $0x27, Y8, Y8
+	VPSRLQ   $0x27, Y9, Y9
+	VPSRLQ   $0x27, Y10, Y10
+	VPSRLQ   $0x27, Y11, Y11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ Y1, Y2, Y1
+	VPADDQ Y4, Y8, Y4
+	VPADDQ Y5, Y9, Y5
+	VPADDQ Y6, Y10, Y6
+	VPADDQ Y7, Y11, Y7
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULUDQ const53<>+0(SB), Y2, Y2
-	VPSUBQ   Y2, Y0, Y0
-	VPAND    Y14, Y0, Y0
+	VPMULUDQ const53<>+0(SB), Y8, Y8
+	VPMULUDQ const53<>+0(SB), Y9, Y9
+	VPMULUDQ const53<>+0(SB), Y10, Y10
+	VPMULUDQ const53<>+0(SB), Y11, Y11
+	VPSUBQ   Y8, Y0, Y0
+	VPSUBQ   Y9, Y1, Y1
+	VPSUBQ   Y10, Y2, Y2
+	VPSUBQ   Y11, Y3, Y3
+	VPAND    const2<>+0(SB), Y0, Y0
+	VPAND    const2<>+0(SB), Y1, Y1
+	VPAND    const2<>+0(SB), Y2, Y2
+	VPAND    const2<>+0(SB), Y3, Y3
 	VPSRLQ   $0x02, Y0, Y0
+	VPSRLQ   $0x02, Y1, Y1
+	VPSRLQ   $0x02, Y2, Y2
+	VPSRLQ   $0x02, Y3, Y3
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULUDQ const54<>+0(SB), Y0, Y0
+	VPMULUDQ const54<>+0(SB), Y1, Y1
+	VPMULUDQ const54<>+0(SB), Y2, Y2
+	VPMULUDQ const54<>+0(SB), Y3, Y3
 	VPADDQ   const55<>+0(SB), Y0, Y0
+	VPADDQ   const55<>+0(SB), Y1, Y1
+	VPADDQ   const55<>+0(SB), Y2, Y2
+	VPADDQ   const55<>+0(SB), Y3, Y3
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPAND  Y14, Y0, Y0
+	VPAND  const2<>+0(SB), Y0, Y0
+	VPAND  const2<>+0(SB), Y1, Y1
+	VPAND  const2<>+0(SB), Y2, Y2
+	VPAND  const2<>+0(SB), Y3, Y3
 	VPSRLQ $0x10, Y0, Y0
+	VPSRLQ $0x10, Y1, Y1
+	VPSRLQ $0x10, Y2, Y2
+	VPSRLQ $0x10, Y3, Y3
 
 	// if month > 12 {
-	VPCMPGTQ const56<>+0(SB), Y0, Y2
+	VPCMPGTQ const56<>+0(SB), Y0, Y8
+	VPCMPGTQ const56<>+0(SB), Y1, Y9
+	VPCMPGTQ const56<>+0(SB), Y2, Y10
+	VPCMPGTQ const56<>+0(SB), Y3, Y11
 
 	// return year + 1, month - 12, day
-	VPADDQ const57<>+0(SB), Y1, Y3
+	VPADDQ const57<>+0(SB), Y4, Y12
+	VPADDQ const57<>+0(SB), Y5, Y13
+	VPADDQ const57<>+0(SB), Y6, Y14
+	VPADDQ const57<>+0(SB), Y7, Y15
 
 	// return year, month, day
-	VPBLENDVB Y2, Y3, Y1, Y1
+	VPBLENDVB Y8, Y12, Y4, Y4
+	VPBLENDVB Y9, Y13, Y5, Y5
+	VPBLENDVB Y10, Y14, Y6, Y6
+	VPBLENDVB Y11, Y15, Y7, Y7
 
 	// return 12*year + month - 1
-	VPMULDQ const56<>+0(SB), Y1, Y1
+	VPMULDQ const56<>+0(SB), Y4, Y4
+	VPMULDQ const56<>+0(SB), Y5, Y5
+	VPMULDQ const56<>+0(SB), Y6, Y6
+	VPMULDQ const56<>+0(SB), Y7, Y7
 
 	// return year + 1, month - 12, day
-	VPADDQ const58<>+0(SB), Y0, Y3
+	VPADDQ const58<>+0(SB), Y0, Y12
+	VPADDQ const58<>+0(SB), Y1, Y13
+	VPADDQ const58<>+0(SB), Y2, Y14
+	VPADDQ const58<>+0(SB), Y3, Y15
 
 	// return year, month, day
-	VPBLENDVB Y2, Y3, Y0, Y2
+	VPBLENDVB Y8, Y12, Y0, Y8
+	VPBLENDVB Y9, Y13, Y1, Y9
+	VPBLENDVB Y10, Y14, Y2, Y10
+	VPBLENDVB Y11, Y15, Y3, Y11
 
 	// return 12*year + month - 1
-	VPADDQ Y1, Y2, Y2
-	VPADDQ const7<>+0(SB), Y2, Y0
+	VPADDQ Y4, Y8, Y8
+	VPADDQ Y5, Y9, Y9
+	VPADDQ Y6, Y10, Y10
+	VPADDQ Y7, Y11, Y11
+	VPADDQ const7<>+0(SB), Y8, Y0
+	VPADDQ const7<>+0(SB), Y9, Y1
+	VPADDQ const7<>+0(SB), Y10, Y2
+	VPADDQ const7<>+0(SB), Y11, Y3
 
 	// shifted := months + 12*400*shiftedEras - past
-	VPADDQ const59<>+0(SB), Y2, Y2
+	VPADDQ const59<>+0(SB), Y8, Y8
+	VPADDQ const59<>+0(SB), Y9, Y9
+	VPADDQ const59<>+0(SB), Y10, Y10
+	VPADDQ const59<>+0(SB), Y11, Y11
 
 	// past := (months - origin) % width
-	VPMOVSXDQ (R10)(BX*4), Y1
-	VPSUBQ    Y1, Y0, Y0
-	VPAND     Y14, Y0, Y1
-	VPXOR     Y15, Y1, Y1
-	VPSUBQ    Y15, Y1, Y1
-	VPADDQ    Y13, Y1, Y1
-	VSUBPD    Y13, Y1, Y1
+	VPMOVSXDQ (R10)(BX*4), Y4
+	VPMOVSXDQ 16(R10)(BX*4), Y5
+	VPMOVSXDQ 32(R10)(BX*4), Y6
+	VPMOVSXDQ 48(R10)(BX*4), Y7
+	VPSUBQ    Y4, Y0, Y0
+	VPSUBQ    Y5, Y1, Y1
+	VPSUBQ    Y6, Y2, Y2
+	VPSUBQ    Y7, Y3, Y3
+	VPAND     const2<>+0(SB), Y0, Y4
+	VPAND     const2<>+0(SB), Y1, Y5
+	VPAND     const2<>+0(SB), Y2, Y6
+	VPAND     const2<>+0(SB), Y3, Y7
+	VPXOR     const44<>+0(SB), Y4, Y4
+	VPXOR     const44<>+0(SB), Y5, Y5
+	VPXOR     const44<>+0(SB), Y6, Y6
+	VPXOR     const44<>+0(SB), Y7, Y7
+	VPSUBQ    const44<>+0(SB), Y4, Y4
+	VPSUBQ    const44<>+0(SB), Y5, Y5
+	VPSUBQ    const44<>+0(SB), Y6, Y6
+	VPSUBQ    const44<>+0(SB), Y7, Y7
+	VPADDQ    const4<>+0(SB), Y4, Y4
+	VPADDQ    const4<>+0(SB), Y5, Y5
+	VPADDQ    const4<>+0(SB), Y6, Y6
+	VPADDQ    const4<>+0(SB), Y7, Y7
+	VSUBPD    const4<>+0(SB), Y4, Y4
+	VSUBPD    const4<>+0(SB), Y5, Y5
+	VSUBPD    const4<>+0(SB), Y6, Y6
+	VSUBPD    const4<>+0(SB), Y7, Y7
 
 	// if width <= 0 {
-	VPMOVSXDQ (R11)(BX*4), Y3
+	VPMOVSXDQ (R11)(BX*4), Y12
+	VPMOVSXDQ 16(R11)(BX*4), Y13
+	VPMOVSXDQ 32(R11)(BX*4), Y14
+	VPMOVSXDQ 48(R11)(BX*4), Y15
 
 	// past := (months - origin) % width
-	VPCMPEQQ  Y12, Y3, Y4
-	VPBLENDVB Y4, const57<>+0(SB), Y3, Y5
-	VPADDQ    Y13, Y5, Y6
-	VSUBPD    Y13, Y6, Y6
-	VDIVPD    Y6, Y1, Y1
-	VROUNDPD  $0x0b, Y1, Y1
-	VADDPD    Y13, Y1, Y1
-	VPSUBQ    Y13, Y1, Y1
-	VPMULDQ   Y1, Y5, Y5
-	VPSUBQ    Y5, Y0, Y0
+	VMOVDQU   Y11, (R14)
+	VPCMPEQQ  const60<>+0(SB), Y12, Y11
+	VMOVDQU   Y10, 32(R14)
+	VPCMPEQQ  const60<>+0(SB), Y13, Y10
+	VMOVDQU   Y9, 64(R14)
+	VPCMPEQQ  const60<>+0(SB), Y14, Y9
+	VMOVDQU   Y8, 96(R14)
+	VPCMPEQQ  const60<>+0(SB), Y15, Y8
+	VMOVDQU   Y11, 128(R14)
+	VPBLENDVB Y11, const57<>+0(SB), Y12, Y11
+	VMOVDQU   Y10, 160(R14)
+	VPBLENDVB Y10, const57<>+0(SB), Y13, Y10
+	VMOVDQU   Y9, 192(R14)
+	VPBLENDVB Y9, const57<>+0(SB), Y14, Y9
+	VMOVDQU   Y8, 224(R14)
+	VPBLENDVB Y8, const57<>+0(SB), Y15, Y8
+	VMOVDQU   Y15, 256(R14)
+	VPADDQ    const4<>+0(SB), Y11, Y15
+	VMOVDQU   Y14, 288(R14)
+	VPADDQ    const4<>+0(SB), Y10, Y14
+	VMOVDQU   Y13, 320(R14)
+	VPADDQ    const4<>+0(SB), Y9, Y13
+	VMOVDQU   Y12, 352(R14)
+	VPADDQ    const4<>+0(SB), Y8, Y12
+	VSUBPD    const4<>+0(SB), Y15, Y15
+	VSUBPD    const4<>+0(SB), Y14, Y14
+	VSUBPD    const4<>+0(SB), Y13, Y13
+	VSUBPD    const4<>+0(SB), Y12, Y12
+	VDIVPD    Y15, Y4, Y4
+	VDIVPD    Y14, Y5, Y5
+	VDIVPD    Y13, Y6, Y6
+	VDIVPD    Y12, Y7, Y7
+	VROUNDPD  $0x0b, Y4, Y4
+	VROUNDPD  $0x0b, Y5, Y5
+	VROUNDPD  $0x0b, Y6, Y6
+	VROUNDPD  $0x0b, Y7, Y7
+	VADDPD    const4<>+0(SB), Y4, Y4
+	VADDPD    const4<>+0(SB), Y5, Y5
+	VADDPD    const4<>+0(SB), Y6, Y6
+	VADDPD    const4<>+0(SB), Y7, Y7
+	VPSUBQ    const4<>+0(SB), Y4, Y4
+	VPSUBQ    const4<>+0(SB), Y5, Y5
+	VPSUBQ    const4<>+0(SB), Y6, Y6
+	VPSUBQ    const4<>+0(SB), Y7, Y7
+	VPMULDQ   Y4, Y11, Y11
+	VPMULDQ   Y5, Y10, Y10
+	VPMULDQ   Y6, Y9, Y9
+	VPMULDQ   Y7, Y8, Y8
+	VPSUBQ    Y11, Y0, Y0
+	VPSUBQ    Y10, Y1, Y1
+	VPSUBQ    Y9, Y2, Y2
+	VPSUBQ    Y8, Y3, Y3
 
 	// past += width & (past >> 31)
-	VPAND  Y14, Y0, Y1
-	VPXOR  Y15, Y1, Y1
-	VPSUBQ Y15, Y1, Y1
-	VPSRAD $0x1f, Y1, Y1
-	VPAND  Y1, Y3, Y1
+	VPAND   const2<>+0(SB), Y0, Y4
+	VPAND   const2<>+0(SB), Y1, Y5
+	VPAND   const2<>+0(SB), Y2, Y6
+	VPAND   const2<>+0(SB), Y3, Y7
+	VPXOR   const44<>+0(SB), Y4, Y4
+	VPXOR   const44<>+0(SB), Y5, Y5
+	VPXOR   const44<>+0(SB), Y6, Y6
+	VPXOR   const44<>+0(SB), Y7, Y7
+	VPSUBQ  const44<>+0(SB), Y4, Y4
+	VPSUBQ  const44<>+0(SB), Y5, Y5
+	VPSUBQ  const44<>+0(SB), Y6, Y6
+	VPSUBQ  const44<>+0(SB), Y7, Y7
+	VPSRAD  $0x1f, Y4, Y4
+	VPSRAD  $0x1f, Y5, Y5
+	VPSRAD  $0x1f, Y6, Y6
+	VPSRAD  $0x1f, Y7, Y7
+	VMOVDQU 352(R14), Y8
+	VPAND   Y8, Y4, Y4
+	VMOVDQU 320(R14), Y9
+	VPAND   Y9, Y5, Y5
+	VMOVDQU 288(R14), Y10
+	VPAND   Y10, Y6, Y6
+	VMOVDQU 256(R14), Y11
+	VPAND   Y11, Y7, Y7
 
 	// if width <= 0 {
-	VPCMPGTQ Y12, Y3, Y3
+	VPCMPGTQ const60<>+0(SB), Y8, Y8
+	VPCMPGTQ const60<>+0(SB), Y9, Y9
+	VPCMPGTQ const60<>+0(SB), Y10, Y10
+	VPCMPGTQ const60<>+0(SB), Y11, Y11
 
 	// past := (months - origin) % width
-	VPAND Y4, Y3, Y4
+	VPAND 128(R14), Y8, Y12
+	VPAND 160(R14), Y9, Y13
+	VPAND 192(R14), Y10, Y14
+	VPAND 224(R14), Y11, Y15
 
 	// past += width & (past >> 31)
-	VPADDQ Y1, Y0, Y0
+	VPADDQ Y4, Y0, Y0
+	VPADDQ Y5, Y1, Y1
+	VPADDQ Y6, Y2, Y2
+	VPADDQ Y7, Y3, Y3
 
 	// shifted := months + 12*400*shiftedEras - past
-	VPSUBQ Y0, Y2, Y2
+	VMOVDQU 96(R14), Y4
+	VPSUBQ  Y0, Y4, Y4
+	VMOVDQU 64(R14), Y0
+	VPSUBQ  Y1, Y0, Y0
+	VMOVDQU 32(R14), Y1
+	VPSUBQ  Y2, Y1, Y1
+	VMOVDQU (R14), Y2
+	VPSUBQ  Y3, Y2, Y2
 
 	// years := uint32(shifted) / 12
-	VPMULUDQ const60<>+0(SB), Y2, Y0
-	VPSRLQ   $0x23, Y0, Y0
+	VPMULUDQ const61<>+0(SB), Y4, Y3
+	VPMULUDQ const61<>+0(SB), Y0, Y5
+	VPMULUDQ const61<>+0(SB), Y1, Y6
+	VPMULUDQ const61<>+0(SB), Y2, Y7
+	VPSRLQ   $0x23, Y3, Y3
+	VPSRLQ   $0x23, Y5, Y5
+	VPSRLQ   $0x23, Y6, Y6
+	VPSRLQ   $0x23, Y7, Y7
 
 	// start = monthStart(year, shifted-12*int32(years)+1)
-	VPMULUDQ const56<>+0(SB), Y0, Y1
-	VPSUBQ   Y1, Y2, Y1
+	VMOVDQU  Y15, (R14)
+	VPMULUDQ const56<>+0(SB), Y3, Y15
+	VMOVDQU  Y14, 32(R14)
+	VPMULUDQ const56<>+0(SB), Y5, Y14
+	VMOVDQU  Y13, 64(R14)
+	VPMULUDQ const56<>+0(SB), Y6, Y13
+	VMOVDQU  Y12, 96(R14)
+	VPMULUDQ const56<>+0(SB), Y7, Y12
+	VPSUBQ   Y15, Y4, Y15
+	VPSUBQ   Y14, Y0, Y14
+	VPSUBQ   Y13, Y1, Y13
+	VPSUBQ   Y12, Y2, Y12
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	VPAND    Y14, Y2, Y2
-	VPXOR    Y15, Y2, Y2
-	VPSUBQ   Y15, Y2, Y2
-	VPCMPGTQ Y2, Y12, Y2
+	VPAND    const2<>+0(SB), Y4, Y4
+	VPAND    const2<>+0(SB), Y0, Y0
+	VPAND    const2<>+0(SB), Y1, Y1
+	VPAND    const2<>+0(SB), Y2, Y2
+	VPXOR    const44<>+0(SB), Y4, Y4
+	VPXOR    const44<>+0(SB), Y0, Y0
+	VPXOR    const44<>+0(SB), Y1, Y1
+	VPXOR    const44<>+0(SB), Y2, Y2
+	VPSUBQ   const44<>+0(SB), Y4, Y4
+	VPSUBQ   const44<>+0(SB), Y0, Y0
+	VPSUBQ   const44<>+0(SB), Y1, Y1
+	VPSUBQ   const44<>+0(SB), Y2, Y2
+	VMOVDQU  Y11, 224(R14)
+	VPXOR    X11, X11, X11
+	VPCMPGTQ Y4, Y11, Y11
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y0, Y4, Y4
+	VPXOR    X0, X0, X0
+	VPCMPGTQ Y1, Y0, Y0
+	VPXOR    X1, X1, X1
+	VPCMPGTQ Y2, Y1, Y1
 
 	// start = monthStart(year, shifted-12*int32(years)+1)
-	VPADDQ const57<>+0(SB), Y1, Y1
+	VPADDQ const57<>+0(SB), Y15, Y15
+	VPADDQ const57<>+0(SB), Y14, Y14
+	VPADDQ const57<>+0(SB), Y13, Y13
+	VPADDQ const57<>+0(SB), Y12, Y12
 
 	// if month < 3 {
-	VPAND    Y14, Y1, Y5
-	VPXOR    Y15, Y5, Y5
-	VPSUBQ   Y15, Y5, Y5
-	VPCMPGTQ Y5, Y11, Y5
+	VPAND    const2<>+0(SB), Y15, Y2
+	VMOVDQU  Y1, 192(R14)
+	VPAND    const2<>+0(SB), Y14, Y1
+	VMOVDQU  Y0, 160(R14)
+	VPAND    const2<>+0(SB), Y13, Y0
+	VMOVDQU  Y4, 128(R14)
+	VPAND    const2<>+0(SB), Y12, Y4
+	VPXOR    const44<>+0(SB), Y2, Y2
+	VPXOR    const44<>+0(SB), Y1, Y1
+	VPXOR    const44<>+0(SB), Y0, Y0
+	VPXOR    const44<>+0(SB), Y4, Y4
+	VPSUBQ   const44<>+0(SB), Y2, Y2
+	VPSUBQ   const44<>+0(SB), Y1, Y1
+	VPSUBQ   const44<>+0(SB), Y0, Y0
+	VPSUBQ   const44<>+0(SB), Y4, Y4
+	VMOVDQU  Y11, 256(R14)
+	VMOVDQU  const50<>+0(SB), Y11
+	VPCMPGTQ Y2, Y11, Y11
+	VMOVDQU  const50<>+0(SB), Y2
+	VPCMPGTQ Y1, Y2, Y2
+	VMOVDQU  const50<>+0(SB), Y1
+	VPCMPGTQ Y0, Y1, Y1
+	VMOVDQU  const50<>+0(SB), Y0
+	VPCMPGTQ Y4, Y0, Y0
 
 	// y, m = y-1, m+12
-	VPADDQ    Y14, Y0, Y6
-	VPBLENDVB Y5, Y6, Y0, Y6
+	VPADDQ    const2<>+0(SB), Y3, Y4
+	VMOVDQU   Y10, 288(R14)
+	VPADDQ    const2<>+0(SB), Y5, Y10
+	VMOVDQU   Y9, 320(R14)
+	VPADDQ    const2<>+0(SB), Y6, Y9
+	VMOVDQU   Y8, 352(R14)
+	VPADDQ    const2<>+0(SB), Y7, Y8
+	VPBLENDVB Y11, Y4, Y3, Y4
+	VPBLENDVB Y2, Y10, Y5, Y10
+	VPBLENDVB Y1, Y9, Y6, Y9
+	VPBLENDVB Y0, Y8, Y7, Y8
 
 	// year := int32(years) - 400*shiftedEras
-	VPADDQ const61<>+0(SB), Y0, Y0
+	VPADDQ const62<>+0(SB), Y3, Y3
+	VPADDQ const62<>+0(SB), Y5, Y5
+	VPADDQ const62<>+0(SB), Y6, Y6
+	VPADDQ const62<>+0(SB), Y7, Y7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPAND    Y14, Y6, Y7
+	VMOVDQU  Y7, 384(R14)
+	VPAND    const2<>+0(SB), Y4, Y7
+	VMOVDQU  Y6, 416(R14)
+	VPAND    const2<>+0(SB), Y10, Y6
+	VMOVDQU  Y5, 448(R14)
+	VPAND    const2<>+0(SB), Y9, Y5
+	VMOVDQU  Y3, 480(R14)
+	VPAND    const2<>+0(SB), Y8, Y3
 	VPSRLQ   $0x02, Y7, Y7
-	VPMULUDQ const62<>+0(SB), Y6, Y8
+	VPSRLQ   $0x02, Y6, Y6
+	VPSRLQ   $0x02, Y5, Y5
+	VPSRLQ   $0x02, Y3, Y3
+	VMOVDQU  Y0, 512(R14)
+	VPMULUDQ const63<>+0(SB), Y4, Y0
+	VMOVDQU  Y1, 544(R14)
+	VPMULUDQ const63<>+0(SB), Y10, Y1
+	VMOVDQU  Y2, 576(R14)
+	VPMULUDQ const63<>+0(SB), Y9, Y2
+	VMOVDQU  Y11, 608(R14)
+	VPMULUDQ const63<>+0(SB), Y8, Y11
 
 	// century := y / 100
-	VPMULUDQ const63<>+0(SB), Y6, Y6
+	VPMULUDQ const64<>+0(SB), Y4, Y4
+	VPMULUDQ const64<>+0(SB), Y10, Y10
+	VPMULUDQ const64<>+0(SB), Y9, Y9
+	VPMULUDQ const64<>+0(SB), Y8, Y8
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPADDQ Y7, Y8, Y8
+	VPADDQ Y7, Y0, Y0
+	VPADDQ Y6, Y1, Y1
+	VPADDQ Y5, Y2, Y2
+	VPADDQ Y3, Y11, Y11
 
 	// century := y / 100
-	VPSRLQ $0x25, Y6, Y7
+	VPSRLQ $0x25, Y4, Y3
+	VPSRLQ $0x25, Y10, Y5
+	VPSRLQ $0x25, Y9, Y6
+	VPSRLQ $0x25, Y8, Y7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLQ $0x27, Y6, Y6
-	VPSUBQ Y7, Y8, Y8
-	VPADDQ Y6, Y8, Y8
+	VPSRLQ $0x27, Y4, Y4
+	VPSRLQ $0x27, Y10, Y10
+	VPSRLQ $0x27, Y9, Y9
+	VPSRLQ $0x27, Y8, Y8
+	VPSUBQ Y3, Y0, Y0
+	VPSUBQ Y5, Y1, Y1
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y7, Y11, Y11
+	VPADDQ Y4, Y0, Y0
+	VPADDQ Y10, Y1, Y1
+	VPADDQ Y9, Y2, Y2
+	VPADDQ Y8, Y11, Y11
 
 	// y, m = y-1, m+12
-	VPADDQ    const56<>+0(SB), Y1, Y6
-	VPBLENDVB Y5, Y6, Y1, Y5
+	VPADDQ    const56<>+0(SB), Y15, Y3
+	VPADDQ    const56<>+0(SB), Y14, Y4
+	VPADDQ    const56<>+0(SB), Y13, Y5
+	VPADDQ    const56<>+0(SB), Y12, Y6
+	VMOVDQU   608(R14), Y7
+	VPBLENDVB Y7, Y3, Y15, Y7
+	VMOVDQU   576(R14), Y3
+	VPBLENDVB Y3, Y4, Y14, Y3
+	VMOVDQU   544(R14), Y4
+	VPBLENDVB Y4, Y5, Y13, Y4
+	VMOVDQU   512(R14), Y5
+	VPBLENDVB Y5, Y6, Y12, Y5
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ const64<>+0(SB), Y5, Y5
-	VPADDQ   const65<>+0(SB), Y5, Y5
-	VPAND    Y14, Y5, Y5
+	VPMULUDQ const65<>+0(SB), Y7, Y7
+	VPMULUDQ const65<>+0(SB), Y3, Y3
+	VPMULUDQ const65<>+0(SB), Y4, Y4
+	VPMULUDQ const65<>+0(SB), Y5, Y5
+	VPADDQ   const66<>+0(SB), Y7, Y7
+	VPADDQ   const66<>+0(SB), Y3, Y3
+	VPADDQ   const66<>+0(SB), Y4, Y4
+	VPADDQ   const66<>+0(SB), Y5, Y5
+	VPAND    const2<>+0(SB), Y7, Y7
+	VPAND    const2<>+0(SB), Y3, Y3
+	VPAND    const2<>+0(SB), Y4, Y4
+	VPAND    const2<>+0(SB), Y5, Y5
+	VPSRLQ   $0x05, Y7, Y7
+	VPSRLQ   $0x05, Y3, Y3
+	VPSRLQ   $0x05, Y4, Y4
 	VPSRLQ   $0x05, Y5, Y5
-	VPADDQ   Y5, Y8, Y8
-	VPADDQ   const66<>+0(SB), Y8, Y8
+	VPADDQ   Y7, Y0, Y0
+	VPADDQ   Y3, Y1, Y1
+	VPADDQ   Y4, Y2, Y2
+	VPADDQ   Y5, Y11, Y11
+	VPADDQ   const67<>+0(SB), Y0, Y0
+	VPADDQ   const67<>+0(SB), Y1, Y1
+	VPADDQ   const67<>+0(SB), Y2, Y2
+	VPADDQ   const67<>+0(SB), Y11, Y11
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	VPAND Y8, Y3, Y1
+	VMOVDQU 352(R14), Y3
+	VPAND   Y3, Y0, Y4
+	VMOVDQU 320(R14), Y5
+	VPAND   Y5, Y1, Y6
+	VMOVDQU 288(R14), Y7
+	VPAND   Y7, Y2, Y8
+	VMOVDQU 224(R14), Y9
+	VPAND   Y9, Y11, Y10
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
-	VPAND     Y14, Y8, Y8
-	VPXOR     Y15, Y8, Y8
-	VPSUBQ    Y15, Y8, Y8
-	VPCMPGTQ  Y8, Y12, Y8
-	VPMOVSXDQ (R8)(BX*4), Y5
-	VPBLENDVB Y4, Y5, Y1, Y1
-	VMOVDQU   const67<>+0(SB), Y5
-	VPERMD    Y1, Y5, Y1
-	VMOVDQU   const68<>+0(SB), Y6
-	VPCMPGTQ  Y0, Y6, Y7
-	VPXOR     Y8, Y7, Y7
-	VPCMPGTQ  const69<>+0(SB), Y0, Y8
-	VMOVDQU   const70<>+0(SB), Y9
-	VPCMPGTQ  Y0, Y9, Y0
-	VPOR      Y7, Y8, Y8
-	VPOR      Y8, Y0, Y0
+	VPAND     const2<>+0(SB), Y0, Y0
+	VPAND     const2<>+0(SB), Y1, Y1
+	VPAND     const2<>+0(SB), Y2, Y2
+	VPAND     const2<>+0(SB), Y11, Y11
+	VPXOR     const44<>+0(SB), Y0, Y0
+	VPXOR     const44<>+0(SB), Y1, Y1
+	VPXOR     const44<>+0(SB), Y2, Y2
+	VPXOR     const44<>+0(SB), Y11, Y11
+	VPSUBQ    const44<>+0(SB), Y0, Y0
+	VPSUBQ    const44<>+0(SB), Y1, Y1
+	VPSUBQ    const44<>+0(SB), Y2, Y2
+	VPSUBQ    const44<>+0(SB), Y11, Y11
+	VPXOR     X12, X12, X12
+	VPCMPGTQ  Y0, Y12, Y0
+	VPCMPGTQ  Y1, Y12, Y1
+	VPCMPGTQ  Y2, Y12, Y2
+	VPCMPGTQ  Y11, Y12, Y12
+	VPMOVSXDQ (R8)(BX*4), Y11
+	VPMOVSXDQ 16(R8)(BX*4), Y13
+	VPMOVSXDQ 32(R8)(BX*4), Y14
+	VPMOVSXDQ 48(R8)(BX*4), Y15
+	VMOVDQU   96(R14), Y9
+	VPBLENDVB Y9, Y11, Y4, Y9
+	VMOVDQU   64(R14), Y4
+	VPBLENDVB Y4, Y13, Y6, Y6
+	VMOVDQU   32(R14), Y11
+	VPBLENDVB Y11, Y14, Y8, Y8
+	VMOVDQU   (R14), Y13
+	VPBLENDVB Y13, Y15, Y10, Y10
+	VMOVDQU   const68<>+0(SB), Y14
+	VPERMD    Y9, Y14, Y9
+	VPERMD    Y6, Y14, Y6
+	VPERMD    Y8, Y14, Y8
+	VPERMD    Y10, Y14, Y14
+	VMOVDQU   const69<>+0(SB), Y10
+	VMOVDQU   480(R14), Y15
+	VPCMPGTQ  Y15, Y10, Y10
+	VMOVDQU   const69<>+0(SB), Y11
+	VPCMPGTQ  448(R14), Y11, Y11
+	VMOVDQU   const69<>+0(SB), Y13
+	VPCMPGTQ  416(R14), Y13, Y13
+	VMOVDQU   const69<>+0(SB), Y4
+	VPCMPGTQ  384(R14), Y4, Y4
+	VPXOR     Y0, Y10, Y10
+	VPXOR     Y1, Y11, Y11
+	VPXOR     Y2, Y13, Y13
+	VPXOR     Y12, Y4, Y4
+	VPCMPGTQ  const70<>+0(SB), Y15, Y0
+	VMOVDQU   448(R14), Y1
+	VPCMPGTQ  const70<>+0(SB), Y1, Y2
+	VMOVDQU   416(R14), Y12
+	VPCMPGTQ  const70<>+0(SB), Y12, Y12
+	VMOVDQU   384(R14), Y7
+	VPCMPGTQ  const70<>+0(SB), Y7, Y7
+	VMOVDQU   const71<>+0(SB), Y5
+	VPCMPGTQ  Y15, Y5, Y5
+	VMOVDQU   const71<>+0(SB), Y15
+	VPCMPGTQ  Y1, Y15, Y15
+	VMOVDQU   const71<>+0(SB), Y1
+	VPCMPGTQ  416(R14), Y1, Y1
+	VMOVDQU   const71<>+0(SB), Y3
+	VPCMPGTQ  384(R14), Y3, Y3
+	VPOR      Y10, Y0, Y0
+	VPOR      Y11, Y2, Y2
+	VPOR      Y13, Y12, Y12
+	VPOR      Y4, Y7, Y7
+	VPOR      Y0, Y5, Y5
+	VPOR      Y2, Y15, Y15
+	VPOR      Y12, Y1, Y1
+	VPOR      Y7, Y3, Y3
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	VPOR      Y0, Y2, Y2
-	VPAND     Y2, Y3, Y3
-	VMOVDQU   X1, (R8)(BX*4)
-	VPMOVSXDQ 16(R9)(BX*4), Y0
-	VPADDQ    Y15, Y0, Y0
-	VPMULUDQ  const46<>+0(SB), Y0, Y1
-	VPSRLQ    $0x2f, Y1, Y1
-	VPMULUDQ  const47<>+0(SB), Y1, Y2
-	VPADDQ    const48<>+0(SB), Y1, Y1
-	VPMULUDQ  const49<>+0(SB), Y1, Y1
-	VPSUBQ    Y2, Y0, Y0
-	VPADDQ    const50<>+0(SB), Y0, Y0
-	VPSLLQ    $0x02, Y0, Y0
-	VPADDQ    Y11, Y0, Y0
-	VPMULUDQ  const46<>+0(SB), Y0, Y2
-	VPSRLQ    $0x2f, Y2, Y2
-	VPMULUDQ  const47<>+0(SB), Y2, Y7
-	VPMULUDQ  const51<>+0(SB), Y2, Y2
-	VPADDQ    Y2, Y1, Y1
-	VPSUBQ    Y7, Y0, Y0
-	VPOR      Y11, Y0, Y0
-	VPMULUDQ  const52<>+0(SB), Y0, Y2
-	VPSRLQ    $0x27, Y2, Y2
-	VPADDQ    Y1, Y2, Y1
-	VPMULUDQ  const53<>+0(SB), Y2, Y2
-	VPSUBQ    Y2, Y0, Y0
-	VPAND     Y14, Y0, Y0
-	VPSRLQ    $0x02, Y0, Y0
-	VPMULUDQ  const54<>+0(SB), Y0, Y0
-	VPADDQ    const55<>+0(SB), Y0, Y0
-	VPAND     Y14, Y0, Y0
-	VPSRLQ    $0x10, Y0, Y0
-	VPCMPGTQ  const56<>+0(SB), Y0, Y2
-	VPADDQ    const57<>+0(SB), Y1, Y7
-	VPBLENDVB Y2, Y7, Y1, Y1
-	VPMULDQ   const56<>+0(SB), Y1, Y1
-	VPADDQ    const58<>+0(SB), Y0, Y7
-	VPBLENDVB Y2, Y7, Y0, Y2
-	VPADDQ    Y1, Y2, Y2
-	VPADDQ    const7<>+0(SB), Y2, Y0
-	VPADDQ    const59<>+0(SB), Y2, Y2
-	VPMOVSXDQ 16(R10)(BX*4), Y1
-	VPSUBQ    Y1, Y0, Y0
-	VPAND     Y14, Y0, Y1
-	VPXOR     Y15, Y1, Y1
-	VPSUBQ    Y15, Y1, Y1
-	VPADDQ    Y13, Y1, Y1
-	VSUBPD    Y13, Y1, Y1
-	VPMOVSXDQ 16(R11)(BX*4), Y7
-	VPCMPEQQ  Y12, Y7, Y8
-	VPBLENDVB Y8, const57<>+0(SB), Y7, Y10
-	VPADDQ    Y13, Y10, Y9
-	VSUBPD    Y13, Y9, Y9
-	VDIVPD    Y9, Y1, Y1
-	VROUNDPD  $0x0b, Y1, Y1
-	VADDPD    Y13, Y1, Y1
-	VPSUBQ    Y13, Y1, Y1
-	VPMULDQ   Y1, Y10, Y10
-	VPSUBQ    Y10, Y0, Y0
-	VPAND     Y14, Y0, Y1
-	VPXOR     Y15, Y1, Y1
-	VPSUBQ    Y15, Y1, Y1
-	VPSRAD    $0x1f, Y1, Y1
-	VPAND     Y1, Y7, Y1
-	VPCMPGTQ  Y12, Y7, Y7
-	VPAND     Y8, Y7, Y8
-	VPADDQ    Y1, Y0, Y0
-	VPSUBQ    Y0, Y2, Y2
-	VPMULUDQ  const60<>+0(SB), Y2, Y0
-	VPSRLQ    $0x23, Y0, Y0
-	VPMULUDQ  const56<>+0(SB), Y0, Y1
-	VPSUBQ    Y1, Y2, Y1
-	VPAND     Y14, Y2, Y2
-	VPXOR     Y15, Y2, Y2
-	VPSUBQ    Y15, Y2, Y2
-	VPCMPGTQ  Y2, Y12, Y2
-	VPADDQ    const57<>+0(SB), Y1, Y1
-	VPAND     Y14, Y1, Y9
-	VPXOR     Y15, Y9, Y9
-	VPSUBQ    Y15, Y9, Y9
-	VPCMPGTQ  Y9, Y11, Y9
-	VPADDQ    Y14, Y0, Y10
-	VPBLENDVB Y9, Y10, Y0, Y10
-	VPADDQ    const61<>+0(SB), Y0, Y0
-	VPAND     Y14, Y10, Y6
-	VPSRLQ    $0x02, Y6, Y6
-	VPMULUDQ  const62<>+0(SB), Y10, Y5
-	VPMULUDQ  const63<>+0(SB), Y10, Y10
-	VPADDQ    Y6, Y5, Y5
-	VPSRLQ    $0x25, Y10, Y6
-	VPSRLQ    $0x27, Y10, Y10
-	VPSUBQ    Y6, Y5, Y5
-	VPADDQ    Y10, Y5, Y5
-	VPADDQ    const56<>+0(SB), Y1, Y6
-	VPBLENDVB Y9, Y6, Y1, Y9
-	VPMULUDQ  const64<>+0(SB), Y9, Y9
-	VPADDQ    const65<>+0(SB), Y9, Y9
-	VPAND     Y14, Y9, Y9
-	VPSRLQ    $0x05, Y9, Y9
-	VPADDQ    Y9, Y5, Y5
-	VPADDQ    const66<>+0(SB), Y5, Y5
-	VPAND     Y5, Y7, Y1
-	VPAND     Y14, Y5, Y5
-	VPXOR     Y15, Y5, Y5
-	VPSUBQ    Y15, Y5, Y5
-	VPCMPGTQ  Y5, Y12, Y5
-	VPMOVSXDQ 16(R8)(BX*4), Y6
-	VPBLENDVB Y8, Y6, Y1, Y1
-	VMOVDQU   const67<>+0(SB), Y6
-	VPERMD    Y1, Y6, Y6
-	VMOVDQU   const68<>+0(SB), Y1
-	VPCMPGTQ  Y0, Y1, Y1
-	VPXOR     Y5, Y1, Y1
-	VPCMPGTQ  const69<>+0(SB), Y0, Y5
-	VMOVDQU   const70<>+0(SB), Y9
-	VPCMPGTQ  Y0, Y9, Y9
-	VPOR      Y1, Y5, Y5
-	VPOR      Y5, Y9, Y9
-	VPOR      Y9, Y2, Y2
-	VPAND     Y2, Y7, Y7
+	VPOR      256(R14), Y5, Y5
+	VPOR      128(R14), Y15, Y15
+	VPOR      160(R14), Y1, Y1
+	VPOR      192(R14), Y3, Y3
+	VPAND     352(R14), Y5, Y5
+	VPAND     320(R14), Y15, Y15
+	VPAND     288(R14), Y1, Y1
+	VPAND     224(R14), Y3, Y3
+	VMOVDQU   X9, (R8)(BX*4)
 	VMOVDQU   X6, 16(R8)(BX*4)
-	VMOVMSKPD Y3, AX
-	VMOVMSKPD Y7, CX
+	VMOVDQU   X8, 32(R8)(BX*4)
+	VMOVDQU   X14, 48(R8)(BX*4)
+	VMOVMSKPD Y5, AX
+	VMOVMSKPD Y15, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
-	VMOVMSKPD Y4, AX
-	VMOVMSKPD Y8, CX
+	VMOVDQU   96(R14), Y0
+	VMOVDQU   64(R14), Y2
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y2, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (DI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000001, DI
-	ADDQ      $0x00000008, BX
+	VMOVMSKPD Y1, AX
+	VMOVMSKPD Y3, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(SI)
+	VMOVDQU   32(R14), Y0
+	VMOVDQU   (R14), Y1
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -1182,7 +1469,9 @@ loop:
 
 // func avx512MonthBucketStart(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512MonthBucketStart(SB), $0-32
+TEXT ·avx512MonthBucketStart(SB), $960-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R8
@@ -1194,246 +1483,582 @@ TEXT ·avx512MonthBucketStart(SB), $0-32
 	MOVQ      24(CX), R10
 	MOVQ      32(CX), R11
 	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const71<>+0(SB), Z31
-	VMOVDQU64 const72<>+0(SB), Z30
+	VMOVDQU64 const72<>+0(SB), Z31
+	VMOVDQU64 const73<>+0(SB), Z30
 	VPXORD    X29, X29, X29
 	VMOVDQU64 const8<>+0(SB), Z28
-	VMOVDQU64 const73<>+0(SB), Z27
-	VMOVDQU64 const74<>+0(SB), Z26
-	VMOVDQU64 const75<>+0(SB), Z25
-	VMOVDQU64 const76<>+0(SB), Z24
-	VMOVDQU64 const77<>+0(SB), Z23
-	VMOVDQU64 const78<>+0(SB), Z22
-	VMOVDQU64 const79<>+0(SB), Z21
-	VMOVDQU64 const80<>+0(SB), Z20
-	VMOVDQU64 const81<>+0(SB), Z19
-	VMOVDQU64 const82<>+0(SB), Z18
-	VMOVDQU64 const83<>+0(SB), Z17
-	VMOVDQU64 const84<>+0(SB), Z16
-	VMOVDQU64 const85<>+0(SB), Z15
-	VMOVDQU64 const86<>+0(SB), Z14
-	VMOVDQU64 const87<>+0(SB), Z13
-	VMOVDQU64 const43<>+0(SB), Z12
-	VMOVDQU64 const88<>+0(SB), Z11
-	VMOVDQU64 const89<>+0(SB), Z10
-	VMOVDQU64 const90<>+0(SB), Z9
-	VMOVDQU64 const91<>+0(SB), Z8
-	VMOVDQU64 const92<>+0(SB), Z7
-	VMOVDQU64 const93<>+0(SB), Z6
+	VMOVDQU64 const74<>+0(SB), Z27
+	VMOVDQU64 const75<>+0(SB), Z26
+	VMOVDQU64 const76<>+0(SB), Z25
+	VMOVDQU64 const77<>+0(SB), Z24
 	PCALIGN   $0x20
 
 loop:
 	// shifted := uint32(days) + 1<<31
 	VPMOVSXDQ (R9)(BX*4), Z0
+	VPMOVSXDQ 32(R9)(BX*4), Z1
+	VPMOVSXDQ 64(R9)(BX*4), Z2
+	VPMOVSXDQ 96(R9)(BX*4), Z3
 	VPADDQ    Z31, Z0, Z0
+	VPADDQ    Z31, Z1, Z1
+	VPADDQ    Z31, Z2, Z2
+	VPADDQ    Z31, Z3, Z3
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Z24, Z0, Z1
-	VPSRLQ   $0x2f, Z1, Z1
+	VPMULUDQ Z24, Z0, Z4
+	VPMULUDQ Z24, Z1, Z5
+	VPMULUDQ Z24, Z2, Z6
+	VPMULUDQ Z24, Z3, Z7
+	VPSRLQ   $0x2f, Z4, Z4
+	VPSRLQ   $0x2f, Z5, Z5
+	VPSRLQ   $0x2f, Z6, Z6
+	VPSRLQ   $0x2f, Z7, Z7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULUDQ Z23, Z1, Z2
+	VPMULUDQ const78<>+0(SB), Z4, Z8
+	VPMULUDQ const78<>+0(SB), Z5, Z9
+	VPMULUDQ const78<>+0(SB), Z6, Z10
+	VPMULUDQ const78<>+0(SB), Z7, Z11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ   Z21, Z1, Z1
-	VPMULUDQ Z20, Z1, Z1
+	VPADDQ   const79<>+0(SB), Z4, Z4
+	VPADDQ   const79<>+0(SB), Z5, Z5
+	VPADDQ   const79<>+0(SB), Z6, Z6
+	VPADDQ   const79<>+0(SB), Z7, Z7
+	VPMULUDQ const80<>+0(SB), Z4, Z4
+	VPMULUDQ const80<>+0(SB), Z5, Z5
+	VPMULUDQ const80<>+0(SB), Z6, Z6
+	VPMULUDQ const80<>+0(SB), Z7, Z7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBQ Z2, Z0, Z0
-	VPADDQ Z19, Z0, Z0
+	VPSUBQ Z8, Z0, Z0
+	VPSUBQ Z9, Z1, Z1
+	VPSUBQ Z10, Z2, Z2
+	VPSUBQ Z11, Z3, Z3
+	VPADDQ const81<>+0(SB), Z0, Z0
+	VPADDQ const81<>+0(SB), Z1, Z1
+	VPADDQ const81<>+0(SB), Z2, Z2
+	VPADDQ const81<>+0(SB), Z3, Z3
 	VPSLLQ $0x02, Z0, Z0
+	VPSLLQ $0x02, Z1, Z1
+	VPSLLQ $0x02, Z2, Z2
+	VPSLLQ $0x02, Z3, Z3
 	VPADDQ Z26, Z0, Z0
+	VPADDQ Z26, Z1, Z1
+	VPADDQ Z26, Z2, Z2
+	VPADDQ Z26, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Z24, Z0, Z2
-	VPSRLQ   $0x2f, Z2, Z2
+	VPMULUDQ Z24, Z0, Z8
+	VPMULUDQ Z24, Z1, Z9
+	VPMULUDQ Z24, Z2, Z10
+	VPMULUDQ Z24, Z3, Z11
+	VPSRLQ   $0x2f, Z8, Z8
+	VPSRLQ   $0x2f, Z9, Z9
+	VPSRLQ   $0x2f, Z10, Z10
+	VPSRLQ   $0x2f, Z11, Z11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULUDQ Z23, Z2, Z3
+	VPMULUDQ const78<>+0(SB), Z8, Z12
+	VPMULUDQ const78<>+0(SB), Z9, Z13
+	VPMULUDQ const78<>+0(SB), Z10, Z14
+	VPMULUDQ const78<>+0(SB), Z11, Z15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULUDQ Z18, Z2, Z2
-	VPADDQ   Z2, Z1, Z1
+	VPMULUDQ const82<>+0(SB), Z8, Z8
+	VPMULUDQ const82<>+0(SB), Z9, Z9
+	VPMULUDQ const82<>+0(SB), Z10, Z10
+	VPMULUDQ const82<>+0(SB), Z11, Z11
+	VPADDQ   Z8, Z4, Z4
+	VPADDQ   Z9, Z5, Z5
+	VPADDQ   Z10, Z6, Z6
+	VPADDQ   Z11, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBQ Z3, Z0, Z0
+	VPSUBQ Z12, Z0, Z0
+	VPSUBQ Z13, Z1, Z1
+	VPSUBQ Z14, Z2, Z2
+	VPSUBQ Z15, Z3, Z3
 	VPORQ  Z26, Z0, Z0
+	VPORQ  Z26, Z1, Z1
+	VPORQ  Z26, Z2, Z2
+	VPORQ  Z26, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ Z17, Z0, Z2
-	VPSRLQ   $0x27, Z2, Z2
+	VPMULUDQ const83<>+0(SB), Z0, Z8
+	VPMULUDQ const83<>+0(SB), Z1, Z9
+	VPMULUDQ const83<>+0(SB), Z2, Z10
+	VPMULUDQ const83<>+0(SB), Z3, Z11
+	VPSRLQ   $0x27, Z8, Z8
+	VPSRLQ   $0x27, Z9, Z9
+	VPSRLQ   $0x27, Z10, Z10
+	VPSRLQ   $0x27, Z11, Z11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ Z1, Z2, Z1
+	VPADDQ Z4, Z8, Z4
+	VPADDQ Z5, Z9, Z5
+	VPADDQ Z6, Z10, Z6
+	VPADDQ Z7, Z11, Z7
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULUDQ Z16, Z2, Z2
-	VPSUBQ   Z2, Z0, Z0
+	VPMULUDQ const84<>+0(SB), Z8, Z8
+	VPMULUDQ const84<>+0(SB), Z9, Z9
+	VPMULUDQ const84<>+0(SB), Z10, Z10
+	VPMULUDQ const84<>+0(SB), Z11, Z11
+	VPSUBQ   Z8, Z0, Z0
+	VPSUBQ   Z9, Z1, Z1
+	VPSUBQ   Z10, Z2, Z2
+	VPSUBQ   Z11, Z3, Z3
 	VPANDQ   Z30, Z0, Z0
+	VPANDQ   Z30, Z1, Z1
+	VPANDQ   Z30, Z2, Z2
+	VPANDQ   Z30, Z3, Z3
 	VPSRLQ   $0x02, Z0, Z0
+	VPSRLQ   $0x02, Z1, Z1
+	VPSRLQ   $0x02, Z2, Z2
+	VPSRLQ   $0x02, Z3, Z3
 
 	// monthAndDay := 2141*fromMarch + 197913
-	VPMULUDQ Z15, Z0, Z0
-	VPADDQ   Z14, Z0, Z0
+	VPMULUDQ const85<>+0(SB), Z0, Z0
+	VPMULUDQ const85<>+0(SB), Z1, Z1
+	VPMULUDQ const85<>+0(SB), Z2, Z2
+	VPMULUDQ const85<>+0(SB), Z3, Z3
+	VPADDQ   const86<>+0(SB), Z0, Z0
+	VPADDQ   const86<>+0(SB), Z1, Z1
+	VPADDQ   const86<>+0(SB), Z2, Z2
+	VPADDQ   const86<>+0(SB), Z3, Z3
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPANDQ Z30, Z0, Z0
+	VPANDQ Z30, Z1, Z1
+	VPANDQ Z30, Z2, Z2
+	VPANDQ Z30, Z3, Z3
 	VPSRLQ $0x10, Z0, Z0
+	VPSRLQ $0x10, Z1, Z1
+	VPSRLQ $0x10, Z2, Z2
+	VPSRLQ $0x10, Z3, Z3
 
 	// if month > 12 {
 	VPCMPQ $0x01, Z0, Z27, K1
-
-	// return year + 1, month - 12, day
-	VPADDQ Z25, Z1, Z2
-
-	// return year, month, day
-	VPBLENDMQ Z2, Z1, K1, Z1
-
-	// return 12*year + month - 1
-	VPMULDQ Z27, Z1, Z1
-
-	// return year + 1, month - 12, day
-	VPADDQ Z13, Z0, Z2
+	VPCMPQ $0x01, Z1, Z27, K2
+	VPCMPQ $0x01, Z2, Z27, K3
+	VPCMPQ $0x01, Z3, Z27, K4
 
 	// return year, month, day
-	VPBLENDMQ Z2, Z0, K1, Z0
+	VPADDQ Z25, Z4, K1, Z4
+	VPADDQ Z25, Z5, K2, Z5
+	VPADDQ Z25, Z6, K3, Z6
+	VPADDQ Z25, Z7, K4, Z7
+	VPADDQ const87<>+0(SB), Z0, K1, Z0
+	VPADDQ const87<>+0(SB), Z1, K2, Z1
+	VPADDQ const87<>+0(SB), Z2, K3, Z2
+	VPADDQ const87<>+0(SB), Z3, K4, Z3
 
 	// return 12*year + month - 1
-	VPADDQ Z1, Z0, Z0
-	VPADDQ Z12, Z0, Z1
+	VPMULDQ Z27, Z4, Z4
+	VPMULDQ Z27, Z5, Z5
+	VPMULDQ Z27, Z6, Z6
+	VPMULDQ Z27, Z7, Z7
+	VPADDQ  Z4, Z0, Z0
+	VPADDQ  Z5, Z1, Z1
+	VPADDQ  Z6, Z2, Z2
+	VPADDQ  Z7, Z3, Z3
+	VPADDQ  const43<>+0(SB), Z0, Z4
+	VPADDQ  const43<>+0(SB), Z1, Z5
+	VPADDQ  const43<>+0(SB), Z2, Z6
+	VPADDQ  const43<>+0(SB), Z3, Z7
 
 	// shifted := months + 12*400*shiftedEras - past
-	VPADDQ Z11, Z0, Z0
+	VPADDQ const88<>+0(SB), Z0, Z0
+	VPADDQ const88<>+0(SB), Z1, Z1
+	VPADDQ const88<>+0(SB), Z2, Z2
+	VPADDQ const88<>+0(SB), Z3, Z3
 
 	// past := (months - origin) % width
-	VPMOVSXDQ (R10)(BX*4), Z2
-	VPSUBQ    Z2, Z1, Z1
-	VPANDQ    Z30, Z1, Z2
-	VPXORQ    Z31, Z2, Z2
-	VPSUBQ    Z31, Z2, Z2
-	VPADDQ    Z28, Z2, Z2
-	VSUBPD    Z28, Z2, Z2
+	VPMOVSXDQ  (R10)(BX*4), Z8
+	VPMOVSXDQ  32(R10)(BX*4), Z9
+	VPMOVSXDQ  64(R10)(BX*4), Z10
+	VPMOVSXDQ  96(R10)(BX*4), Z11
+	VPSUBQ     Z8, Z4, Z4
+	VPSUBQ     Z9, Z5, Z5
+	VPSUBQ     Z10, Z6, Z6
+	VPSUBQ     Z11, Z7, Z7
+	VMOVDQU64  Z4, Z8
+	VPTERNLOGQ $0x6c, Z30, Z31, Z8
+	VMOVDQU64  Z5, Z9
+	VPTERNLOGQ $0x6c, Z30, Z31, Z9
+	VMOVDQU64  Z6, Z10
+	VPTERNLOGQ $0x6c, Z30, Z31, Z10
+	VMOVDQU64  Z7, Z11
+	VPTERNLOGQ $0x6c, Z30, Z31, Z11
+	VPSUBQ     Z31, Z8, Z8
+	VPSUBQ     Z31, Z9, Z9
+	VPSUBQ     Z31, Z10, Z10
+	VPSUBQ     Z31, Z11, Z11
+	VPADDQ     Z28, Z8, Z8
+	VPADDQ     Z28, Z9, Z9
+	VPADDQ     Z28, Z10, Z10
+	VPADDQ     Z28, Z11, Z11
+	VSUBPD     Z28, Z8, Z8
+	VSUBPD     Z28, Z9, Z9
+	VSUBPD     Z28, Z10, Z10
+	VSUBPD     Z28, Z11, Z11
 
 	// if width <= 0 {
-	VPMOVSXDQ (R11)(BX*4), Z3
+	VPMOVSXDQ (R11)(BX*4), Z12
+	VPMOVSXDQ 32(R11)(BX*4), Z13
+	VPMOVSXDQ 64(R11)(BX*4), Z14
+	VPMOVSXDQ 96(R11)(BX*4), Z15
 
 	// past := (months - origin) % width
-	VPCMPQ      $0x00, Z29, Z3, K1
-	VPBLENDMQ   Z25, Z3, K1, Z4
-	VPADDQ      Z28, Z4, Z5
-	VSUBPD      Z28, Z5, Z5
-	VDIVPD      Z5, Z2, Z2
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VADDPD      Z28, Z2, Z2
-	VPSUBQ      Z28, Z2, Z2
-	VPMULDQ     Z2, Z4, Z4
-	VPSUBQ      Z4, Z1, Z1
+	VPCMPQ      $0x00, Z29, Z12, K1
+	VPCMPQ      $0x00, Z29, Z13, K2
+	VPCMPQ      $0x00, Z29, Z14, K3
+	VPCMPQ      $0x00, Z29, Z15, K4
+	VPBLENDMQ   Z25, Z12, K1, Z16
+	VPBLENDMQ   Z25, Z13, K2, Z17
+	VPBLENDMQ   Z25, Z14, K3, Z18
+	VPBLENDMQ   Z25, Z15, K4, Z19
+	VPADDQ      Z28, Z16, Z20
+	VPADDQ      Z28, Z17, Z21
+	VPADDQ      Z28, Z18, Z22
+	VPADDQ      Z28, Z19, Z23
+	VSUBPD      Z28, Z20, Z20
+	VSUBPD      Z28, Z21, Z21
+	VSUBPD      Z28, Z22, Z22
+	VSUBPD      Z28, Z23, Z23
+	VDIVPD      Z20, Z8, Z8
+	VDIVPD      Z21, Z9, Z9
+	VDIVPD      Z22, Z10, Z10
+	VDIVPD      Z23, Z11, Z11
+	VRNDSCALEPD $0x0b, Z8, Z8
+	VRNDSCALEPD $0x0b, Z9, Z9
+	VRNDSCALEPD $0x0b, Z10, Z10
+	VRNDSCALEPD $0x0b, Z11, Z11
+	VADDPD      Z28, Z8, Z8
+	VADDPD      Z28, Z9, Z9
+	VADDPD      Z28, Z10, Z10
+	VADDPD      Z28, Z11, Z11
+	VPSUBQ      Z28, Z8, Z8
+	VPSUBQ      Z28, Z9, Z9
+	VPSUBQ      Z28, Z10, Z10
+	VPSUBQ      Z28, Z11, Z11
+	VPMULDQ     Z8, Z16, Z16
+	VPMULDQ     Z9, Z17, Z17
+	VPMULDQ     Z10, Z18, Z18
+	VPMULDQ     Z11, Z19, Z19
+	VPSUBQ      Z16, Z4, Z4
+	VPSUBQ      Z17, Z5, Z5
+	VPSUBQ      Z18, Z6, Z6
+	VPSUBQ      Z19, Z7, Z7
 
 	// past += width & (past >> 31)
-	VPANDQ Z30, Z1, Z2
-	VPXORQ Z31, Z2, Z2
-	VPSUBQ Z31, Z2, Z2
-	VPSRAD $0x1f, Z2, Z2
-	VPANDQ Z2, Z3, Z2
-	VPADDQ Z2, Z1, Z1
+	VMOVDQU64  Z4, Z8
+	VPTERNLOGQ $0x6c, Z30, Z31, Z8
+	VMOVDQU64  Z5, Z9
+	VPTERNLOGQ $0x6c, Z30, Z31, Z9
+	VMOVDQU64  Z6, Z10
+	VPTERNLOGQ $0x6c, Z30, Z31, Z10
+	VMOVDQU64  Z7, Z11
+	VPTERNLOGQ $0x6c, Z30, Z31, Z11
+	VPSUBQ     Z31, Z8, Z8
+	VPSUBQ     Z31, Z9, Z9
+	VPSUBQ     Z31, Z10, Z10
+	VPSUBQ     Z31, Z11, Z11
+	VPSRAD     $0x1f, Z8, Z8
+	VPSRAD     $0x1f, Z9, Z9
+	VPSRAD     $0x1f, Z10, Z10
+	VPSRAD     $0x1f, Z11, Z11
+	VPANDQ     Z8, Z12, Z8
+	VPANDQ     Z9, Z13, Z9
+	VPANDQ     Z10, Z14, Z10
+	VPANDQ     Z11, Z15, Z11
+	VPADDQ     Z8, Z4, Z4
+	VPADDQ     Z9, Z5, Z5
+	VPADDQ     Z10, Z6, Z6
+	VPADDQ     Z11, Z7, Z7
 
 	// shifted := months + 12*400*shiftedEras - past
-	VPSUBQ Z1, Z0, Z0
+	VPSUBQ Z4, Z0, Z0
+	VPSUBQ Z5, Z1, Z1
+	VPSUBQ Z6, Z2, Z2
+	VPSUBQ Z7, Z3, Z3
 
 	// years := uint32(shifted) / 12
-	VPMULUDQ Z10, Z0, Z1
-	VPSRLQ   $0x23, Z1, Z1
+	VPMULUDQ const89<>+0(SB), Z0, Z4
+	VPMULUDQ const89<>+0(SB), Z1, Z5
+	VPMULUDQ const89<>+0(SB), Z2, Z6
+	VPMULUDQ const89<>+0(SB), Z3, Z7
+	VPSRLQ   $0x23, Z4, Z4
+	VPSRLQ   $0x23, Z5, Z5
+	VPSRLQ   $0x23, Z6, Z6
+	VPSRLQ   $0x23, Z7, Z7
 
 	// start = monthStart(year, shifted-12*int32(years)+1)
-	VPMULUDQ Z27, Z1, Z2
-	VPSUBQ   Z2, Z0, Z2
+	VPMULUDQ Z27, Z4, Z8
+	VPMULUDQ Z27, Z5, Z9
+	VPMULUDQ Z27, Z6, Z10
+	VPMULUDQ Z27, Z7, Z11
+	VPSUBQ   Z8, Z0, Z8
+	VPSUBQ   Z9, Z1, Z9
+	VPSUBQ   Z10, Z2, Z10
+	VPSUBQ   Z11, Z3, Z11
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	VPANDQ Z30, Z0, Z0
-	VPXORQ Z31, Z0, Z0
-	VPSUBQ Z31, Z0, Z0
-	VPCMPQ $0x01, Z29, Z0, K1
+	VPTERNLOGQ $0x6c, Z30, Z31, Z0
+	VPTERNLOGQ $0x6c, Z30, Z31, Z1
+	VPTERNLOGQ $0x6c, Z30, Z31, Z2
+	VPTERNLOGQ $0x6c, Z30, Z31, Z3
+	VPSUBQ     Z31, Z0, Z0
+	VPSUBQ     Z31, Z1, Z1
+	VPSUBQ     Z31, Z2, Z2
+	VPSUBQ     Z31, Z3, Z3
+	VPCMPQ     $0x01, Z29, Z0, K1
+	VPCMPQ     $0x01, Z29, Z1, K2
+	VPCMPQ     $0x01, Z29, Z2, K3
+	VPCMPQ     $0x01, Z29, Z3, K4
 
 	// start = monthStart(year, shifted-12*int32(years)+1)
-	VPADDQ Z25, Z2, Z2
+	VPADDQ Z25, Z8, Z8
+	VPADDQ Z25, Z9, Z9
+	VPADDQ Z25, Z10, Z10
+	VPADDQ Z25, Z11, Z11
 
 	// if month < 3 {
-	VPANDQ Z30, Z2, Z0
-	VPXORQ Z31, Z0, Z0
-	VPSUBQ Z31, Z0, Z0
-	VPCMPQ $0x01, Z26, Z0, K2
+	VMOVDQU64  Z8, Z0
+	VPTERNLOGQ $0x6c, Z30, Z31, Z0
+	VMOVDQU64  Z9, Z1
+	VPTERNLOGQ $0x6c, Z30, Z31, Z1
+	VMOVDQU64  Z10, Z2
+	VPTERNLOGQ $0x6c, Z30, Z31, Z2
+	VMOVDQU64  Z11, Z3
+	VPTERNLOGQ $0x6c, Z30, Z31, Z3
+	VPSUBQ     Z31, Z0, Z0
+	VPSUBQ     Z31, Z1, Z1
+	VPSUBQ     Z31, Z2, Z2
+	VPSUBQ     Z31, Z3, Z3
+	VPCMPQ     $0x01, Z26, Z0, K5
+	VPCMPQ     $0x01, Z26, Z1, K6
+	KMOVQ      K4, (R14)
+	VPCMPQ     $0x01, Z26, Z2, K4
+	KMOVQ      K3, 64(R14)
+	VPCMPQ     $0x01, Z26, Z3, K3
 
 	// y, m = y-1, m+12
-	VPADDQ    Z30, Z1, Z0
-	VPBLENDMQ Z0, Z1, K2, Z0
+	VMOVDQU64 Z4, Z0
+	VPADDQ    Z30, Z4, K5, Z0
+	VMOVDQU64 Z5, Z1
+	VPADDQ    Z30, Z5, K6, Z1
+	VMOVDQU64 Z6, Z2
+	VPADDQ    Z30, Z6, K4, Z2
+	VMOVDQU64 Z7, Z3
+	VPADDQ    Z30, Z7, K3, Z3
 
 	// year := int32(years) - 400*shiftedEras
-	VPADDQ Z9, Z1, Z1
+	VPADDQ const90<>+0(SB), Z4, Z4
+	VPADDQ const90<>+0(SB), Z5, Z5
+	VPADDQ const90<>+0(SB), Z6, Z6
+	VPADDQ const90<>+0(SB), Z7, Z7
+
+	// y, m = y-1, m+12
+	VPADDQ Z27, Z8, K5, Z8
+	VPADDQ Z27, Z9, K6, Z9
+	VPADDQ Z27, Z10, K4, Z10
+	VPADDQ Z27, Z11, K3, Z11
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPANDQ   Z30, Z0, Z4
-	VPSRLQ   $0x02, Z4, Z4
-	VPMULUDQ Z8, Z0, Z5
+	VPMULUDQ const91<>+0(SB), Z8, Z8
+	VPMULUDQ const91<>+0(SB), Z9, Z9
+	VPMULUDQ const91<>+0(SB), Z10, Z10
+	VPMULUDQ const91<>+0(SB), Z11, Z11
+	VPADDQ   const92<>+0(SB), Z8, Z8
+	VPADDQ   const92<>+0(SB), Z9, Z9
+	VPADDQ   const92<>+0(SB), Z10, Z10
+	VPADDQ   const92<>+0(SB), Z11, Z11
+	VPANDQ   Z30, Z8, Z8
+	VPANDQ   Z30, Z9, Z9
+	VPANDQ   Z30, Z10, Z10
+	VPANDQ   Z30, Z11, Z11
+	VPSRLQ   $0x05, Z8, Z8
+	VPSRLQ   $0x05, Z9, Z9
+	VPSRLQ   $0x05, Z10, Z10
+	VPSRLQ   $0x05, Z11, Z11
+	VPANDQ   Z30, Z0, Z16
+	VPANDQ   Z30, Z1, Z17
+	VPANDQ   Z30, Z2, Z18
+	VPANDQ   Z30, Z3, Z19
+	VPSRLQ   $0x02, Z16, Z16
+	VPSRLQ   $0x02, Z17, Z17
+	VPSRLQ   $0x02, Z18, Z18
+	VPSRLQ   $0x02, Z19, Z19
+	VPMULUDQ const93<>+0(SB), Z0, Z20
+	VPMULUDQ const93<>+0(SB), Z1, Z21
+	VPMULUDQ const93<>+0(SB), Z2, Z22
+	VPMULUDQ const93<>+0(SB), Z3, Z23
 
 	// century := y / 100
-	VPMULUDQ Z7, Z0, Z0
+	VPMULUDQ const94<>+0(SB), Z0, Z0
+	VPMULUDQ const94<>+0(SB), Z1, Z1
+	VPMULUDQ const94<>+0(SB), Z2, Z2
+	VPMULUDQ const94<>+0(SB), Z3, Z3
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPADDQ Z4, Z5, Z5
+	VPADDQ Z16, Z20, Z20
+	VPADDQ Z17, Z21, Z21
+	VPADDQ Z18, Z22, Z22
+	VPADDQ Z19, Z23, Z23
 
 	// century := y / 100
-	VPSRLQ $0x25, Z0, Z4
+	VPSRLQ $0x25, Z0, Z16
+	VPSRLQ $0x25, Z1, Z17
+	VPSRLQ $0x25, Z2, Z18
+	VPSRLQ $0x25, Z3, Z19
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPSRLQ $0x27, Z0, Z0
-	VPSUBQ Z4, Z5, Z5
-	VPADDQ Z0, Z5, Z5
-
-	// y, m = y-1, m+12
-	VPADDQ    Z27, Z2, Z0
-	VPBLENDMQ Z0, Z2, K2, Z2
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ Z6, Z2, Z2
-	VPADDQ   const94<>+0(SB), Z2, Z2
-	VPANDQ   Z30, Z2, Z2
-	VPSRLQ   $0x05, Z2, Z2
-	VPADDQ   Z2, Z5, Z5
-	VPADDQ   const95<>+0(SB), Z5, Z5
+	VPSRLQ $0x27, Z1, Z1
+	VPSRLQ $0x27, Z2, Z2
+	VPSRLQ $0x27, Z3, Z3
+	VPSUBQ Z16, Z20, Z20
+	VPSUBQ Z17, Z21, Z21
+	VPSUBQ Z18, Z22, Z22
+	VPSUBQ Z19, Z23, Z23
+	VPADDQ Z0, Z20, Z20
+	VPADDQ Z1, Z21, Z21
+	VPADDQ Z2, Z22, Z22
+	VPADDQ Z3, Z23, Z23
+	VPADDQ Z8, Z20, Z20
+	VPADDQ Z9, Z21, Z21
+	VPADDQ Z10, Z22, Z22
+	VPADDQ Z11, Z23, Z23
+	VPADDQ const95<>+0(SB), Z20, Z20
+	VPADDQ const95<>+0(SB), Z21, Z21
+	VPADDQ const95<>+0(SB), Z22, Z22
+	VPADDQ const95<>+0(SB), Z23, Z23
 
 	// if width <= 0 {
-	VPCMPQ $0x01, Z3, Z29, K2
+	VPCMPQ $0x01, Z12, Z29, K3
+	VPCMPQ $0x01, Z13, Z29, K4
+	VPCMPQ $0x01, Z14, Z29, K5
+	VPCMPQ $0x01, Z15, Z29, K6
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	VMOVDQU64.Z Z5, K2, Z0
+	VMOVDQU64.Z Z20, K3, Z0
+	VMOVDQU64.Z Z21, K4, Z1
+	VMOVDQU64.Z Z22, K5, Z2
+	VMOVDQU64.Z Z23, K6, Z3
 
 	// past := (months - origin) % width
-	VPCMPQ $0x00, Z29, Z3, K2, K2
+	VPCMPQ $0x00, Z29, Z12, K3, K3
+	VPCMPQ $0x00, Z29, Z13, K4, K4
+	VPCMPQ $0x00, Z29, Z14, K5, K5
+	VPCMPQ $0x00, Z29, Z15, K6, K6
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
-	VPANDQ    Z30, Z5, Z5
-	VPXORQ    Z31, Z5, Z5
-	VPSUBQ    Z31, Z5, Z5
-	VPCMPQ    $0x01, Z29, Z5, K3
-	VPMOVSXDQ (R8)(BX*4), Z2
-	VPBLENDMQ Z2, Z0, K2, Z0
-	VPMOVQD   Z0, Y0
-	VPCMPQ    $0x01, const96<>+0(SB), Z1, K4
-	KXORQ     K3, K4, K4
-	VPCMPQ    $0x01, Z1, Z22, K3
-	VPCMPQ    $0x01, const97<>+0(SB), Z1, K5
-	KORQ      K4, K3, K3
-	KORQ      K3, K5, K5
+	VPTERNLOGQ $0x6c, Z30, Z31, Z20
+	VPTERNLOGQ $0x6c, Z30, Z31, Z21
+	VPTERNLOGQ $0x6c, Z30, Z31, Z22
+	VPTERNLOGQ $0x6c, Z30, Z31, Z23
+	VPSUBQ     Z31, Z20, Z20
+	VPSUBQ     Z31, Z21, Z21
+	VPSUBQ     Z31, Z22, Z22
+	VPSUBQ     Z31, Z23, Z23
+	KMOVQ      K2, 128(R14)
+	VPCMPQ     $0x01, Z29, Z20, K2
+	KMOVQ      K1, 192(R14)
+	VPCMPQ     $0x01, Z29, Z21, K1
+	KMOVQ      K1, 256(R14)
+	VPCMPQ     $0x01, Z29, Z22, K1
+	KMOVQ      K1, 320(R14)
+	VPCMPQ     $0x01, Z29, Z23, K1
+	VPMOVSXDQ  (R8)(BX*4), Z8
+	VPMOVSXDQ  32(R8)(BX*4), Z9
+	VPMOVSXDQ  64(R8)(BX*4), Z10
+	VPMOVSXDQ  96(R8)(BX*4), Z11
+	VPBLENDMQ  Z8, Z0, K3, Z0
+	VPBLENDMQ  Z9, Z1, K4, Z1
+	VPBLENDMQ  Z10, Z2, K5, Z2
+	VPBLENDMQ  Z11, Z3, K6, Z3
+	VPMOVQD    Z0, Y0
+	VPMOVQD    Z1, Y1
+	VPMOVQD    Z2, Y2
+	VPMOVQD    Z3, Y3
+	KMOVQ      K6, 384(R14)
+	VPCMPQ     $0x01, const96<>+0(SB), Z4, K6
+	KMOVQ      K5, 448(R14)
+	VPCMPQ     $0x01, const96<>+0(SB), Z5, K5
+	KMOVQ      K4, 512(R14)
+	VPCMPQ     $0x01, const96<>+0(SB), Z6, K4
+	KMOVQ      K3, 576(R14)
+	VPCMPQ     $0x01, const96<>+0(SB), Z7, K3
+	KXORQ      K2, K6, K6
+	KMOVQ      256(R14), K2
+	KXORQ      K2, K5, K5
+	KMOVQ      320(R14), K2
+	KXORQ      K2, K4, K4
+	KXORQ      K1, K3, K3
+	VMOVDQU64  const97<>+0(SB), Z8
+	VPCMPQ     $0x01, Z4, Z8, K1
+	VPCMPQ     $0x01, Z5, Z8, K2
+	KMOVQ      K3, 320(R14)
+	VPCMPQ     $0x01, Z6, Z8, K3
+	KMOVQ      K3, 256(R14)
+	VPCMPQ     $0x01, Z7, Z8, K3
+	KMOVQ      K3, 640(R14)
+	VPCMPQ     $0x01, const98<>+0(SB), Z4, K3
+	KMOVQ      K3, 704(R14)
+	VPCMPQ     $0x01, const98<>+0(SB), Z5, K3
+	KMOVQ      K3, 768(R14)
+	VPCMPQ     $0x01, const98<>+0(SB), Z6, K3
+	KMOVQ      K3, 832(R14)
+	VPCMPQ     $0x01, const98<>+0(SB), Z7, K3
+	KORQ       K6, K1, K1
+	KORQ       K5, K2, K2
+	KMOVQ      256(R14), K5
+	KORQ       K4, K5, K5
+	KMOVQ      640(R14), K4
+	KMOVQ      320(R14), K6
+	KORQ       K6, K4, K4
+	KMOVQ      704(R14), K6
+	KORQ       K1, K6, K6
+	KMOVQ      768(R14), K1
+	KORQ       K2, K1, K1
+	KMOVQ      832(R14), K2
+	KORQ       K5, K2, K2
+	KORQ       K4, K3, K3
 
 	// return start, shifted < 0 || dateOutOfRange(start, year)
-	KORQ      K5, K1, K1
-	VPCMPQ    $0x01, Z3, Z29, K1, K1
+	KMOVQ     192(R14), K4
+	KORQ      K6, K4, K4
+	KMOVQ     128(R14), K5
+	KORQ      K1, K5, K5
+	KMOVQ     64(R14), K1
+	KORQ      K2, K1, K1
+	KMOVQ     (R14), K2
+	KORQ      K3, K2, K2
+	VPCMPQ    $0x01, Z12, Z29, K4, K4
+	VPCMPQ    $0x01, Z13, Z29, K5, K5
+	VPCMPQ    $0x01, Z14, Z29, K1, K1
+	VPCMPQ    $0x01, Z15, Z29, K2, K2
 	VMOVDQU64 Y0, (R8)(BX*4)
-	KMOVB     K1, (SI)
-	KMOVB     K2, (DI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000001, DI
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 Y1, 32(R8)(BX*4)
+	VMOVDQU64 Y2, 64(R8)(BX*4)
+	VMOVDQU64 Y3, 96(R8)(BX*4)
+	KMOVB     K4, (SI)
+	KMOVQ     576(R14), K3
+	KMOVB     K3, (DI)
+	KMOVB     K5, 1(SI)
+	KMOVQ     512(R14), K3
+	KMOVB     K3, 1(DI)
+	KMOVB     K1, 2(SI)
+	KMOVQ     448(R14), K1
+	KMOVB     K1, 2(DI)
+	KMOVB     K2, 3(SI)
+	KMOVQ     384(R14), K1
+	KMOVB     K1, 3(DI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000004, DI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -1441,39 +2066,32 @@ loop:
 
 // func avx2WholeMonths(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2WholeMonths(SB), $96-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), R8
-	MOVQ    8(CX), R9
-	MOVQ    16(CX), R10
-	MOVQ    24(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    32(CX), DI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	VMOVDQU const11<>+0(SB), Y15
-	VMOVDQU const25<>+0(SB), Y14
-	VMOVDQU const98<>+0(SB), Y13
-	VMOVDQU const12<>+0(SB), Y12
+TEXT ·avx2WholeMonths(SB), $640-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), R8
+	MOVQ   8(CX), R9
+	MOVQ   16(CX), R10
+	MOVQ   24(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   32(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
 
 	// era := shifted / daysPerEra
 	VMOVDQU const12<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, Y11
-	VMOVDQU const13<>+0(SB), Y10
-	VMOVDQU const14<>+0(SB), Y9
-	VMOVDQU const15<>+0(SB), Y8
+	VMOVDQU Y0, (R14)
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU const18<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, (R14)
+	VMOVDQU Y0, 32(R14)
 	PCALIGN $0x20
 
 loop:
@@ -1481,217 +2099,630 @@ loop:
 	VMOVDQU  (R10)(BX*4), Y0
 	VMOVDQU  (R9)(BX*4), Y1
 	VPCMPGTD Y1, Y0, Y2
+	VMOVDQU  32(R10)(BX*4), Y3
+	VMOVDQU  32(R9)(BX*4), Y4
+	VPCMPGTD Y4, Y3, Y5
+	VMOVDQU  64(R10)(BX*4), Y6
+	VMOVDQU  64(R9)(BX*4), Y7
+	VPCMPGTD Y7, Y6, Y8
+	VMOVDQU  96(R10)(BX*4), Y9
+	VMOVDQU  96(R9)(BX*4), Y10
+	VPCMPGTD Y10, Y9, Y11
 
 	// toDays--
-	VPBROADCASTB (SI), Y3
-	VPAND        Y13, Y3, Y3
-	VPCMPEQD     Y13, Y3, Y3
-	VPAND        Y3, Y2, Y2
+	VPBROADCASTB (SI), Y12
+	VPBROADCASTB 1(SI), Y13
+	VPBROADCASTB 2(SI), Y14
+	VPBROADCASTB 3(SI), Y15
+	VPAND        const99<>+0(SB), Y12, Y12
+	VPAND        const99<>+0(SB), Y13, Y13
+	VPAND        const99<>+0(SB), Y14, Y14
+	VPAND        const99<>+0(SB), Y15, Y15
+	VPCMPEQD     const99<>+0(SB), Y12, Y12
+	VPCMPEQD     const99<>+0(SB), Y13, Y13
+	VPCMPEQD     const99<>+0(SB), Y14, Y14
+	VPCMPEQD     const99<>+0(SB), Y15, Y15
+	VPAND        Y12, Y2, Y2
+	VPAND        Y13, Y5, Y5
+	VPAND        Y14, Y8, Y8
+	VPAND        Y15, Y11, Y11
 
 	// } else if toDays < fromDays && later {
-	VPCMPGTD Y0, Y1, Y3
+	VPCMPGTD Y0, Y1, Y12
+	VPCMPGTD Y3, Y4, Y13
+	VPCMPGTD Y6, Y7, Y14
+	VPCMPGTD Y9, Y10, Y15
 
 	// toDays++
-	VPBROADCASTB (DI), Y4
-	VPAND        Y13, Y4, Y4
-	VPCMPEQD     Y13, Y4, Y4
-	VPAND        Y4, Y3, Y3
-	VPAND        Y14, Y3, Y3
-	VPBLENDVB    Y2, const7<>+0(SB), Y3, Y2
+	VPBROADCASTB (DI), Y10
+	VPBROADCASTB 1(DI), Y7
+	VPBROADCASTB 2(DI), Y4
+	VPBROADCASTB 3(DI), Y1
+	VPAND        const99<>+0(SB), Y10, Y10
+	VPAND        const99<>+0(SB), Y7, Y7
+	VPAND        const99<>+0(SB), Y4, Y4
+	VPAND        const99<>+0(SB), Y1, Y1
+	VPCMPEQD     const99<>+0(SB), Y10, Y10
+	VPCMPEQD     const99<>+0(SB), Y7, Y7
+	VPCMPEQD     const99<>+0(SB), Y4, Y4
+	VPCMPEQD     const99<>+0(SB), Y1, Y1
+	VPAND        Y10, Y12, Y12
+	VPAND        Y7, Y13, Y13
+	VPAND        Y4, Y14, Y14
+	VPAND        Y1, Y15, Y15
+	VPAND        const25<>+0(SB), Y12, Y12
+	VPAND        const25<>+0(SB), Y13, Y13
+	VPAND        const25<>+0(SB), Y14, Y14
+	VPAND        const25<>+0(SB), Y15, Y15
+	VPBLENDVB    Y2, const7<>+0(SB), Y12, Y2
+	VPBLENDVB    Y5, const7<>+0(SB), Y13, Y5
+	VPBLENDVB    Y8, const7<>+0(SB), Y14, Y8
+	VPBLENDVB    Y11, const7<>+0(SB), Y15, Y11
 	VPADDD       Y2, Y0, Y0
+	VPADDD       Y5, Y3, Y3
+	VPADDD       Y8, Y6, Y6
+	VPADDD       Y11, Y9, Y9
 
 	// shifted := uint32(days) + 1<<31
-	VPADDD const16<>+0(SB), Y0, Y0
-	VPADDD const16<>+0(SB), Y1, Y1
+	VPADDD  const16<>+0(SB), Y0, Y0
+	VPADDD  const16<>+0(SB), Y3, Y3
+	VPADDD  const16<>+0(SB), Y6, Y6
+	VPADDD  const16<>+0(SB), Y9, Y9
+	VMOVDQU (R9)(BX*4), Y1
+	VPADDD  const16<>+0(SB), Y1, Y1
+	VMOVDQU 32(R9)(BX*4), Y2
+	VPADDD  const16<>+0(SB), Y2, Y2
+	VMOVDQU 64(R9)(BX*4), Y4
+	VPADDD  const16<>+0(SB), Y4, Y4
+	VMOVDQU 96(R9)(BX*4), Y5
+	VPADDD  const16<>+0(SB), Y5, Y5
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Y12, Y1, Y2
-	VPSRLQ   $0x20, Y2, Y2
-	VPSRLQ   $0x20, Y1, Y3
-	VPMULUDQ Y11, Y3, Y3
-	VPAND    Y15, Y3, Y3
-	VPOR     Y3, Y2, Y2
-	VPSRLD   $0x0f, Y2, Y2
+	VPMULUDQ const12<>+0(SB), Y1, Y7
+	VPMULUDQ const12<>+0(SB), Y2, Y8
+	VPMULUDQ const12<>+0(SB), Y4, Y10
+	VPMULUDQ const12<>+0(SB), Y5, Y11
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y2, Y13
+	VPSRLQ   $0x20, Y4, Y14
+	VPSRLQ   $0x20, Y5, Y15
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y14, Y14
+	VPMULUDQ (R14), Y15, Y15
+	VPAND    const11<>+0(SB), Y12, Y12
+	VPAND    const11<>+0(SB), Y13, Y13
+	VPAND    const11<>+0(SB), Y14, Y14
+	VPAND    const11<>+0(SB), Y15, Y15
+	VPOR     Y12, Y7, Y7
+	VPOR     Y13, Y8, Y8
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y11, Y11
+	VPSRLD   $0x0f, Y7, Y7
+	VPSRLD   $0x0f, Y8, Y8
+	VPSRLD   $0x0f, Y10, Y10
+	VPSRLD   $0x0f, Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Y10, Y2, Y3
+	VPMULLD const13<>+0(SB), Y7, Y12
+	VPMULLD const13<>+0(SB), Y8, Y13
+	VPMULLD const13<>+0(SB), Y10, Y14
+	VPMULLD const13<>+0(SB), Y11, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  const17<>+0(SB), Y2, Y2
-	VPMULLD const19<>+0(SB), Y2, Y2
+	VPADDD  const17<>+0(SB), Y7, Y7
+	VPADDD  const17<>+0(SB), Y8, Y8
+	VPADDD  const17<>+0(SB), Y10, Y10
+	VPADDD  const17<>+0(SB), Y11, Y11
+	VPMULLD const19<>+0(SB), Y7, Y7
+	VPMULLD const19<>+0(SB), Y8, Y8
+	VPMULLD const19<>+0(SB), Y10, Y10
+	VPMULLD const19<>+0(SB), Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y3, Y1, Y1
+	VPSUBD Y12, Y1, Y1
+	VPSUBD Y13, Y2, Y2
+	VPSUBD Y14, Y4, Y4
+	VPSUBD Y15, Y5, Y5
 	VPADDD const20<>+0(SB), Y1, Y1
+	VPADDD const20<>+0(SB), Y2, Y2
+	VPADDD const20<>+0(SB), Y4, Y4
+	VPADDD const20<>+0(SB), Y5, Y5
 	VPSLLD $0x02, Y1, Y1
-	VPADDD Y9, Y1, Y1
+	VPSLLD $0x02, Y2, Y2
+	VPSLLD $0x02, Y4, Y4
+	VPSLLD $0x02, Y5, Y5
+	VPADDD const14<>+0(SB), Y1, Y1
+	VPADDD const14<>+0(SB), Y2, Y2
+	VPADDD const14<>+0(SB), Y4, Y4
+	VPADDD const14<>+0(SB), Y5, Y5
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Y12, Y1, Y3
-	VPSRLQ   $0x20, Y3, Y3
-	VPSRLQ   $0x20, Y1, Y4
-	VPMULUDQ Y11, Y4, Y4
-	VPAND    Y15, Y4, Y4
-	VPOR     Y4, Y3, Y3
-	VPSRLD   $0x0f, Y3, Y3
+	VPMULUDQ const12<>+0(SB), Y1, Y12
+	VPMULUDQ const12<>+0(SB), Y2, Y13
+	VPMULUDQ const12<>+0(SB), Y4, Y14
+	VPMULUDQ const12<>+0(SB), Y5, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y9, 64(R14)
+	VPSRLQ   $0x20, Y1, Y9
+	VMOVDQU  Y6, 96(R14)
+	VPSRLQ   $0x20, Y2, Y6
+	VMOVDQU  Y3, 128(R14)
+	VPSRLQ   $0x20, Y4, Y3
+	VMOVDQU  Y0, 160(R14)
+	VPSRLQ   $0x20, Y5, Y0
+	VPMULUDQ (R14), Y9, Y9
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y3, Y3
+	VPMULUDQ (R14), Y0, Y0
+	VPAND    const11<>+0(SB), Y9, Y9
+	VPAND    const11<>+0(SB), Y6, Y6
+	VPAND    const11<>+0(SB), Y3, Y3
+	VPAND    const11<>+0(SB), Y0, Y0
+	VPOR     Y9, Y12, Y12
+	VPOR     Y6, Y13, Y13
+	VPOR     Y3, Y14, Y14
+	VPOR     Y0, Y15, Y15
+	VPSRLD   $0x0f, Y12, Y12
+	VPSRLD   $0x0f, Y13, Y13
+	VPSRLD   $0x0f, Y14, Y14
+	VPSRLD   $0x0f, Y15, Y15
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Y10, Y3, Y4
+	VPMULLD const13<>+0(SB), Y12, Y0
+	VPMULLD const13<>+0(SB), Y13, Y3
+	VPMULLD const13<>+0(SB), Y14, Y6
+	VPMULLD const13<>+0(SB), Y15, Y9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const21<>+0(SB), Y3, Y3
-	VPADDD  Y3, Y2, Y2
+	VPMULLD const21<>+0(SB), Y12, Y12
+	VPMULLD const21<>+0(SB), Y13, Y13
+	VPMULLD const21<>+0(SB), Y14, Y14
+	VPMULLD const21<>+0(SB), Y15, Y15
+	VPADDD  Y12, Y7, Y7
+	VPADDD  Y13, Y8, Y8
+	VPADDD  Y14, Y10, Y10
+	VPADDD  Y15, Y11, Y11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y4, Y1, Y1
-	VPOR   Y9, Y1, Y1
+	VPSUBD Y0, Y1, Y1
+	VPSUBD Y3, Y2, Y2
+	VPSUBD Y6, Y4, Y4
+	VPSUBD Y9, Y5, Y5
+	VPOR   const14<>+0(SB), Y1, Y1
+	VPOR   const14<>+0(SB), Y2, Y2
+	VPOR   const14<>+0(SB), Y4, Y4
+	VPOR   const14<>+0(SB), Y5, Y5
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const18<>+0(SB), Y1, Y3
+	VPMULUDQ const18<>+0(SB), Y1, Y0
+	VPMULUDQ const18<>+0(SB), Y2, Y3
+	VPMULUDQ const18<>+0(SB), Y4, Y6
+	VPMULUDQ const18<>+0(SB), Y5, Y9
+	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y3, Y3
-	VPSRLQ   $0x20, Y1, Y4
-	VPMULUDQ (R14), Y4, Y4
-	VPAND    Y15, Y4, Y4
-	VPOR     Y4, Y3, Y3
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y2, Y13
+	VPSRLQ   $0x20, Y4, Y14
+	VPSRLQ   $0x20, Y5, Y15
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPMULUDQ 32(R14), Y15, Y15
+	VPAND    const11<>+0(SB), Y12, Y12
+	VPAND    const11<>+0(SB), Y13, Y13
+	VPAND    const11<>+0(SB), Y14, Y14
+	VPAND    const11<>+0(SB), Y15, Y15
+	VPOR     Y12, Y0, Y0
+	VPOR     Y13, Y3, Y3
+	VPOR     Y14, Y6, Y6
+	VPOR     Y15, Y9, Y9
+	VPSRLD   $0x07, Y0, Y0
 	VPSRLD   $0x07, Y3, Y3
+	VPSRLD   $0x07, Y6, Y6
+	VPSRLD   $0x07, Y9, Y9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y2, Y3, Y2
+	VPADDD Y7, Y0, Y7
+	VPADDD Y8, Y3, Y8
+	VPADDD Y10, Y6, Y10
+	VPADDD Y11, Y9, Y11
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
+	VPMULLD const22<>+0(SB), Y0, Y0
 	VPMULLD const22<>+0(SB), Y3, Y3
-	VPSUBD  Y3, Y1, Y1
+	VPMULLD const22<>+0(SB), Y6, Y6
+	VPMULLD const22<>+0(SB), Y9, Y9
+	VPSUBD  Y0, Y1, Y1
+	VPSUBD  Y3, Y2, Y2
+	VPSUBD  Y6, Y4, Y4
+	VPSUBD  Y9, Y5, Y5
 	VPSRLD  $0x02, Y1, Y1
+	VPSRLD  $0x02, Y2, Y2
+	VPSRLD  $0x02, Y4, Y4
+	VPSRLD  $0x02, Y5, Y5
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const23<>+0(SB), Y1, Y1
+	VPMULLD const23<>+0(SB), Y2, Y2
+	VPMULLD const23<>+0(SB), Y4, Y4
+	VPMULLD const23<>+0(SB), Y5, Y5
 	VPADDD  const24<>+0(SB), Y1, Y1
+	VPADDD  const24<>+0(SB), Y2, Y2
+	VPADDD  const24<>+0(SB), Y4, Y4
+	VPADDD  const24<>+0(SB), Y5, Y5
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Y1, Y3
-	VPAND   const99<>+0(SB), Y1, Y1
-	VPMULLD const100<>+0(SB), Y1, Y1
+	VPSRLD  $0x10, Y1, Y0
+	VPSRLD  $0x10, Y2, Y3
+	VPSRLD  $0x10, Y4, Y6
+	VPSRLD  $0x10, Y5, Y9
+	VPAND   const100<>+0(SB), Y1, Y1
+	VPAND   const100<>+0(SB), Y2, Y2
+	VPAND   const100<>+0(SB), Y4, Y4
+	VPAND   const100<>+0(SB), Y5, Y5
+	VPMULLD const101<>+0(SB), Y1, Y1
+	VPMULLD const101<>+0(SB), Y2, Y2
+	VPMULLD const101<>+0(SB), Y4, Y4
+	VPMULLD const101<>+0(SB), Y5, Y5
 	VPSRLD  $0x1a, Y1, Y1
-	VPADDD  Y14, Y1, Y1
+	VPSRLD  $0x1a, Y2, Y2
+	VPSRLD  $0x1a, Y4, Y4
+	VPSRLD  $0x1a, Y5, Y5
+	VPADDD  const25<>+0(SB), Y1, Y1
+	VPADDD  const25<>+0(SB), Y2, Y2
+	VPADDD  const25<>+0(SB), Y4, Y4
+	VPADDD  const25<>+0(SB), Y5, Y5
 
 	// if month > 12 {
-	VPCMPGTD Y8, Y3, Y4
+	VPCMPGTD const15<>+0(SB), Y0, Y12
+	VPCMPGTD const15<>+0(SB), Y3, Y13
+	VPCMPGTD const15<>+0(SB), Y6, Y14
+	VPCMPGTD const15<>+0(SB), Y9, Y15
 
 	// return year + 1, month - 12, day
-	VPADDD Y14, Y2, Y5
+	VMOVDQU Y5, 192(R14)
+	VPADDD  const25<>+0(SB), Y7, Y5
+	VMOVDQU Y4, 224(R14)
+	VPADDD  const25<>+0(SB), Y8, Y4
+	VMOVDQU Y2, 256(R14)
+	VPADDD  const25<>+0(SB), Y10, Y2
+	VMOVDQU Y1, 288(R14)
+	VPADDD  const25<>+0(SB), Y11, Y1
 
 	// return year, month, day
-	VPBLENDVB Y4, Y5, Y2, Y2
+	VPBLENDVB Y12, Y5, Y7, Y7
+	VPBLENDVB Y13, Y4, Y8, Y8
+	VPBLENDVB Y14, Y2, Y10, Y10
+	VPBLENDVB Y15, Y1, Y11, Y11
 
 	// return year + 1, month - 12, day
-	VPADDD const26<>+0(SB), Y3, Y5
+	VPADDD const26<>+0(SB), Y0, Y1
+	VPADDD const26<>+0(SB), Y3, Y2
+	VPADDD const26<>+0(SB), Y6, Y4
+	VPADDD const26<>+0(SB), Y9, Y5
 
 	// return year, month, day
-	VPBLENDVB Y4, Y5, Y3, Y4
+	VPBLENDVB Y12, Y1, Y0, Y12
+	VPBLENDVB Y13, Y2, Y3, Y13
+	VPBLENDVB Y14, Y4, Y6, Y14
+	VPBLENDVB Y15, Y5, Y9, Y15
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Y12, Y0, Y3
+	VMOVDQU  160(R14), Y0
+	VPMULUDQ const12<>+0(SB), Y0, Y1
+	VMOVDQU  128(R14), Y2
+	VPMULUDQ const12<>+0(SB), Y2, Y3
+	VMOVDQU  96(R14), Y4
+	VPMULUDQ const12<>+0(SB), Y4, Y5
+	VMOVDQU  64(R14), Y6
+	VPMULUDQ const12<>+0(SB), Y6, Y9
+	VPSRLQ   $0x20, Y1, Y1
 	VPSRLQ   $0x20, Y3, Y3
-	VPSRLQ   $0x20, Y0, Y5
-	VPMULUDQ Y11, Y5, Y5
-	VPAND    Y15, Y5, Y5
-	VPOR     Y5, Y3, Y3
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y4, Y4
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ (R14), Y0, Y0
+	VPMULUDQ (R14), Y2, Y2
+	VPMULUDQ (R14), Y4, Y4
+	VPMULUDQ (R14), Y6, Y6
+	VPAND    const11<>+0(SB), Y0, Y0
+	VPAND    const11<>+0(SB), Y2, Y2
+	VPAND    const11<>+0(SB), Y4, Y4
+	VPAND    const11<>+0(SB), Y6, Y6
+	VPOR     Y0, Y1, Y1
+	VPOR     Y2, Y3, Y3
+	VPOR     Y4, Y5, Y5
+	VPOR     Y6, Y9, Y9
+	VPSRLD   $0x0f, Y1, Y1
 	VPSRLD   $0x0f, Y3, Y3
+	VPSRLD   $0x0f, Y5, Y5
+	VPSRLD   $0x0f, Y9, Y9
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Y10, Y3, Y5
+	VPMULLD const13<>+0(SB), Y1, Y0
+	VPMULLD const13<>+0(SB), Y3, Y2
+	VPMULLD const13<>+0(SB), Y5, Y4
+	VPMULLD const13<>+0(SB), Y9, Y6
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
+	VPADDD  const17<>+0(SB), Y1, Y1
 	VPADDD  const17<>+0(SB), Y3, Y3
+	VPADDD  const17<>+0(SB), Y5, Y5
+	VPADDD  const17<>+0(SB), Y9, Y9
+	VPMULLD const19<>+0(SB), Y1, Y1
 	VPMULLD const19<>+0(SB), Y3, Y3
+	VPMULLD const19<>+0(SB), Y5, Y5
+	VPMULLD const19<>+0(SB), Y9, Y9
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y5, Y0, Y0
-	VPADDD const20<>+0(SB), Y0, Y0
-	VPSLLD $0x02, Y0, Y0
-	VPADDD Y9, Y0, Y0
+	VMOVDQU Y15, 320(R14)
+	VMOVDQU 160(R14), Y15
+	VPSUBD  Y0, Y15, Y15
+	VMOVDQU 128(R14), Y0
+	VPSUBD  Y2, Y0, Y0
+	VMOVDQU 96(R14), Y2
+	VPSUBD  Y4, Y2, Y2
+	VMOVDQU 64(R14), Y4
+	VPSUBD  Y6, Y4, Y4
+	VPADDD  const20<>+0(SB), Y15, Y15
+	VPADDD  const20<>+0(SB), Y0, Y0
+	VPADDD  const20<>+0(SB), Y2, Y2
+	VPADDD  const20<>+0(SB), Y4, Y4
+	VPSLLD  $0x02, Y15, Y15
+	VPSLLD  $0x02, Y0, Y0
+	VPSLLD  $0x02, Y2, Y2
+	VPSLLD  $0x02, Y4, Y4
+	VPADDD  const14<>+0(SB), Y15, Y15
+	VPADDD  const14<>+0(SB), Y0, Y0
+	VPADDD  const14<>+0(SB), Y2, Y2
+	VPADDD  const14<>+0(SB), Y4, Y4
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Y12, Y0, Y5
-	VPSRLQ   $0x20, Y5, Y5
-	VPSRLQ   $0x20, Y0, Y6
-	VPMULUDQ Y11, Y6, Y6
-	VPAND    Y15, Y6, Y6
-	VPOR     Y6, Y5, Y5
-	VPSRLD   $0x0f, Y5, Y5
+	VPMULUDQ const12<>+0(SB), Y15, Y6
+	VMOVDQU  Y14, 64(R14)
+	VPMULUDQ const12<>+0(SB), Y0, Y14
+	VMOVDQU  Y13, 96(R14)
+	VPMULUDQ const12<>+0(SB), Y2, Y13
+	VMOVDQU  Y12, 128(R14)
+	VPMULUDQ const12<>+0(SB), Y4, Y12
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y12, Y12
+	VMOVDQU  Y11, 160(R14)
+	VPSRLQ   $0x20, Y15, Y11
+	VMOVDQU  Y10, 352(R14)
+	VPSRLQ   $0x20, Y0, Y10
+	VMOVDQU  Y8, 384(R14)
+	VPSRLQ   $0x20, Y2, Y8
+	VMOVDQU  Y7, 416(R14)
+	VPSRLQ   $0x20, Y4, Y7
+	VPMULUDQ (R14), Y11, Y11
+	VPMULUDQ (R14), Y10, Y10
+	VPMULUDQ (R14), Y8, Y8
+	VPMULUDQ (R14), Y7, Y7
+	VPAND    const11<>+0(SB), Y11, Y11
+	VPAND    const11<>+0(SB), Y10, Y10
+	VPAND    const11<>+0(SB), Y8, Y8
+	VPAND    const11<>+0(SB), Y7, Y7
+	VPOR     Y11, Y6, Y6
+	VPOR     Y10, Y14, Y14
+	VPOR     Y8, Y13, Y13
+	VPOR     Y7, Y12, Y12
+	VPSRLD   $0x0f, Y6, Y6
+	VPSRLD   $0x0f, Y14, Y14
+	VPSRLD   $0x0f, Y13, Y13
+	VPSRLD   $0x0f, Y12, Y12
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Y10, Y5, Y6
+	VPMULLD const13<>+0(SB), Y6, Y7
+	VPMULLD const13<>+0(SB), Y14, Y8
+	VPMULLD const13<>+0(SB), Y13, Y10
+	VPMULLD const13<>+0(SB), Y12, Y11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const21<>+0(SB), Y5, Y5
-	VPADDD  Y5, Y3, Y3
+	VPMULLD const21<>+0(SB), Y6, Y6
+	VPMULLD const21<>+0(SB), Y14, Y14
+	VPMULLD const21<>+0(SB), Y13, Y13
+	VPMULLD const21<>+0(SB), Y12, Y12
+	VPADDD  Y6, Y1, Y1
+	VPADDD  Y14, Y3, Y3
+	VPADDD  Y13, Y5, Y5
+	VPADDD  Y12, Y9, Y9
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y6, Y0, Y0
-	VPOR   Y9, Y0, Y0
+	VPSUBD Y7, Y15, Y15
+	VPSUBD Y8, Y0, Y0
+	VPSUBD Y10, Y2, Y2
+	VPSUBD Y11, Y4, Y4
+	VPOR   const14<>+0(SB), Y15, Y15
+	VPOR   const14<>+0(SB), Y0, Y0
+	VPOR   const14<>+0(SB), Y2, Y2
+	VPOR   const14<>+0(SB), Y4, Y4
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const18<>+0(SB), Y0, Y5
-	VPSRLQ   $0x20, Y5, Y5
-	VPSRLQ   $0x20, Y0, Y6
-	VPMULUDQ (R14), Y6, Y6
-	VPAND    Y15, Y6, Y6
-	VPOR     Y6, Y5, Y5
-	VPSRLD   $0x07, Y5, Y5
+	VPMULUDQ const18<>+0(SB), Y15, Y6
+	VPMULUDQ const18<>+0(SB), Y0, Y7
+	VPMULUDQ const18<>+0(SB), Y2, Y8
+	VPMULUDQ const18<>+0(SB), Y4, Y10
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y15, Y11
+	VPSRLQ   $0x20, Y0, Y12
+	VPSRLQ   $0x20, Y2, Y13
+	VPSRLQ   $0x20, Y4, Y14
+	VPMULUDQ 32(R14), Y11, Y11
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPAND    const11<>+0(SB), Y11, Y11
+	VPAND    const11<>+0(SB), Y12, Y12
+	VPAND    const11<>+0(SB), Y13, Y13
+	VPAND    const11<>+0(SB), Y14, Y14
+	VPOR     Y11, Y6, Y6
+	VPOR     Y12, Y7, Y7
+	VPOR     Y13, Y8, Y8
+	VPOR     Y14, Y10, Y10
+	VPSRLD   $0x07, Y6, Y6
+	VPSRLD   $0x07, Y7, Y7
+	VPSRLD   $0x07, Y8, Y8
+	VPSRLD   $0x07, Y10, Y10
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y3, Y5, Y3
+	VPADDD Y1, Y6, Y1
+	VPADDD Y3, Y7, Y3
+	VPADDD Y5, Y8, Y5
+	VPADDD Y9, Y10, Y9
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD const22<>+0(SB), Y5, Y5
-	VPSUBD  Y5, Y0, Y0
+	VPMULLD const22<>+0(SB), Y6, Y6
+	VPMULLD const22<>+0(SB), Y7, Y7
+	VPMULLD const22<>+0(SB), Y8, Y8
+	VPMULLD const22<>+0(SB), Y10, Y10
+	VPSUBD  Y6, Y15, Y15
+	VPSUBD  Y7, Y0, Y0
+	VPSUBD  Y8, Y2, Y2
+	VPSUBD  Y10, Y4, Y4
+	VPSRLD  $0x02, Y15, Y15
 	VPSRLD  $0x02, Y0, Y0
+	VPSRLD  $0x02, Y2, Y2
+	VPSRLD  $0x02, Y4, Y4
 
 	// monthAndDay := 2141*fromMarch + 197913
+	VPMULLD const23<>+0(SB), Y15, Y15
 	VPMULLD const23<>+0(SB), Y0, Y0
+	VPMULLD const23<>+0(SB), Y2, Y2
+	VPMULLD const23<>+0(SB), Y4, Y4
+	VPADDD  const24<>+0(SB), Y15, Y15
 	VPADDD  const24<>+0(SB), Y0, Y0
+	VPADDD  const24<>+0(SB), Y2, Y2
+	VPADDD  const24<>+0(SB), Y4, Y4
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Y0, Y5
-	VPAND   const99<>+0(SB), Y0, Y0
-	VPMULLD const100<>+0(SB), Y0, Y0
+	VPSRLD  $0x10, Y15, Y6
+	VPSRLD  $0x10, Y0, Y7
+	VPSRLD  $0x10, Y2, Y8
+	VPSRLD  $0x10, Y4, Y10
+	VPAND   const100<>+0(SB), Y15, Y15
+	VPAND   const100<>+0(SB), Y0, Y0
+	VPAND   const100<>+0(SB), Y2, Y2
+	VPAND   const100<>+0(SB), Y4, Y4
+	VPMULLD const101<>+0(SB), Y15, Y15
+	VPMULLD const101<>+0(SB), Y0, Y0
+	VPMULLD const101<>+0(SB), Y2, Y2
+	VPMULLD const101<>+0(SB), Y4, Y4
+	VPSRLD  $0x1a, Y15, Y15
 	VPSRLD  $0x1a, Y0, Y0
-	VPADDD  Y14, Y0, Y0
+	VPSRLD  $0x1a, Y2, Y2
+	VPSRLD  $0x1a, Y4, Y4
+	VPADDD  const25<>+0(SB), Y15, Y15
+	VPADDD  const25<>+0(SB), Y0, Y0
+	VPADDD  const25<>+0(SB), Y2, Y2
+	VPADDD  const25<>+0(SB), Y4, Y4
 
 	// if month > 12 {
-	VPCMPGTD Y8, Y5, Y6
+	VPCMPGTD const15<>+0(SB), Y6, Y11
+	VPCMPGTD const15<>+0(SB), Y7, Y12
+	VPCMPGTD const15<>+0(SB), Y8, Y13
+	VPCMPGTD const15<>+0(SB), Y10, Y14
 
 	// return year + 1, month - 12, day
-	VPADDD Y14, Y3, Y7
+	VMOVDQU Y4, 448(R14)
+	VPADDD  const25<>+0(SB), Y1, Y4
+	VMOVDQU Y2, 480(R14)
+	VPADDD  const25<>+0(SB), Y3, Y2
+	VMOVDQU Y0, 512(R14)
+	VPADDD  const25<>+0(SB), Y5, Y0
+	VMOVDQU Y15, 544(R14)
+	VPADDD  const25<>+0(SB), Y9, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y7, Y3, Y3
+	VPBLENDVB Y11, Y4, Y1, Y1
+	VPBLENDVB Y12, Y2, Y3, Y3
+	VPBLENDVB Y13, Y0, Y5, Y5
+	VPBLENDVB Y14, Y15, Y9, Y9
 
 	// return (32*(12*(toYear-fromYear)+toMonth-fromMonth) + toDay - fromDay) / 32
-	VPSUBD  Y2, Y3, Y3
-	VPMULLD Y8, Y3, Y3
+	VPSUBD  416(R14), Y1, Y1
+	VPSUBD  384(R14), Y3, Y3
+	VPSUBD  352(R14), Y5, Y5
+	VPSUBD  160(R14), Y9, Y9
+	VPMULLD const15<>+0(SB), Y1, Y1
+	VPMULLD const15<>+0(SB), Y3, Y3
+	VPMULLD const15<>+0(SB), Y5, Y5
+	VPMULLD const15<>+0(SB), Y9, Y9
 
 	// return year + 1, month - 12, day
-	VPADDD const26<>+0(SB), Y5, Y2
+	VPADDD const26<>+0(SB), Y6, Y0
+	VPADDD const26<>+0(SB), Y7, Y2
+	VPADDD const26<>+0(SB), Y8, Y4
+	VPADDD const26<>+0(SB), Y10, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y2, Y5, Y6
+	VPBLENDVB Y11, Y0, Y6, Y11
+	VPBLENDVB Y12, Y2, Y7, Y12
+	VPBLENDVB Y13, Y4, Y8, Y13
+	VPBLENDVB Y14, Y15, Y10, Y14
 
 	// return (32*(12*(toYear-fromYear)+toMonth-fromMonth) + toDay - fromDay) / 32
-	VPADDD  Y3, Y6, Y6
-	VPSUBD  Y4, Y6, Y6
-	VPSLLD  $0x05, Y6, Y6
-	VPADDD  Y6, Y0, Y0
-	VPSUBD  Y1, Y0, Y0
-	VPSRAD  $0x1f, Y0, Y1
-	VPAND   const101<>+0(SB), Y1, Y1
-	VPADDD  Y1, Y0, Y0
-	VPSRAD  $0x05, Y0, Y0
-	VMOVDQU Y0, (R8)(BX*4)
-	ADDQ    $0x00000001, SI
-	ADDQ    $0x00000001, DI
-	ADDQ    $0x00000008, BX
+	VPADDD  Y1, Y11, Y11
+	VPADDD  Y3, Y12, Y12
+	VPADDD  Y5, Y13, Y13
+	VPADDD  Y9, Y14, Y14
+	VPSUBD  128(R14), Y11, Y11
+	VPSUBD  96(R14), Y12, Y12
+	VPSUBD  64(R14), Y13, Y13
+	VPSUBD  320(R14), Y14, Y14
+	VPSLLD  $0x05, Y11, Y11
+	VPSLLD  $0x05, Y12, Y12
+	VPSLLD  $0x05, Y13, Y13
+	VPSLLD  $0x05, Y14, Y14
+	VPADDD  544(R14), Y11, Y11
+	VPADDD  512(R14), Y12, Y12
+	VPADDD  480(R14), Y13, Y13
+	VPADDD  448(R14), Y14, Y14
+	VPSUBD  288(R14), Y11, Y11
+	VPSUBD  256(R14), Y12, Y12
+	VPSUBD  224(R14), Y13, Y13
+	VPSUBD  192(R14), Y14, Y14
+	VPSRAD  $0x1f, Y11, Y0
+	VPSRAD  $0x1f, Y12, Y1
+	VPSRAD  $0x1f, Y13, Y2
+	VPSRAD  $0x1f, Y14, Y3
+	VPAND   const102<>+0(SB), Y0, Y0
+	VPAND   const102<>+0(SB), Y1, Y1
+	VPAND   const102<>+0(SB), Y2, Y2
+	VPAND   const102<>+0(SB), Y3, Y3
+	VPADDD  Y0, Y11, Y11
+	VPADDD  Y1, Y12, Y12
+	VPADDD  Y2, Y13, Y13
+	VPADDD  Y3, Y14, Y14
+	VPSRAD  $0x05, Y11, Y11
+	VPSRAD  $0x05, Y12, Y12
+	VPSRAD  $0x05, Y13, Y13
+	VPSRAD  $0x05, Y14, Y14
+	VMOVDQU Y11, (R8)(BX*4)
+	VMOVDQU Y12, 32(R8)(BX*4)
+	VMOVDQU Y13, 64(R8)(BX*4)
+	VMOVDQU Y14, 96(R8)(BX*4)
+	ADDQ    $0x00000004, SI
+	ADDQ    $0x00000004, DI
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, to+16(FP)
 	JLT     loop
 	VZEROUPPER
@@ -1738,7 +2769,7 @@ TEXT ·avx512WholeMonths(SB), $0-32
 	VMOVDQU64 const38<>+0(SB), Z17
 	VMOVDQU64 const39<>+0(SB), Z16
 	VMOVDQU64 const40<>+0(SB), Z15
-	VMOVDQU64 const102<>+0(SB), Z14
+	VMOVDQU64 const103<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -1771,34 +2802,32 @@ loop:
 	VPADDD Z24, Z2, Z2
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z4
-	VPSRLQ   $0x20, Z2, Z5
-	VPMULUDQ Z28, Z4, Z4
-	VPMULUDQ Z28, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z27, Z0, Z6
-	VPMULUDQ Z27, Z2, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z2, Z5
+	VPMULUDQ   Z28, Z4, Z4
+	VPMULUDQ   Z28, Z5, Z5
+	VPMULUDQ   Z27, Z0, Z6
+	VPMULUDQ   Z27, Z2, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z26, Z6, Z4
-	VPMULLD Z26, Z7, Z5
+	VPMULLD Z26, Z4, Z6
+	VPMULLD Z26, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z23, Z6, Z6
-	VPADDD  Z23, Z7, Z7
-	VPMULLD Z22, Z6, Z6
-	VPMULLD Z22, Z7, Z7
+	VPADDD  Z23, Z4, Z4
+	VPADDD  Z23, Z5, Z5
+	VPMULLD Z22, Z4, Z4
+	VPMULLD Z22, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z4, Z0, Z0
-	VPSUBD Z5, Z2, Z2
+	VPSUBD Z6, Z0, Z0
+	VPSUBD Z7, Z2, Z2
 	VPADDD Z21, Z0, Z0
 	VPADDD Z21, Z2, Z2
 	VPSLLD $0x02, Z0, Z0
@@ -1807,62 +2836,58 @@ loop:
 	VPADDD Z25, Z2, Z2
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z4
-	VPSRLQ   $0x20, Z2, Z5
-	VPMULUDQ Z28, Z4, Z4
-	VPMULUDQ Z28, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z27, Z0, Z8
-	VPMULUDQ Z27, Z2, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x0f, Z8, Z8
-	VPSRLD   $0x0f, Z9, Z9
+	VPSRLQ     $0x20, Z0, Z6
+	VPSRLQ     $0x20, Z2, Z7
+	VPMULUDQ   Z28, Z6, Z6
+	VPMULUDQ   Z28, Z7, Z7
+	VPMULUDQ   Z27, Z0, Z8
+	VPMULUDQ   Z27, Z2, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z26, Z8, Z4
-	VPMULLD Z26, Z9, Z5
+	VPMULLD Z26, Z6, Z8
+	VPMULLD Z26, Z7, Z9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z20, Z8, Z8
-	VPMULLD Z20, Z9, Z9
-	VPADDD  Z8, Z6, Z6
-	VPADDD  Z9, Z7, Z7
+	VPMULLD Z20, Z6, Z6
+	VPMULLD Z20, Z7, Z7
+	VPADDD  Z6, Z4, Z4
+	VPADDD  Z7, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z4, Z0, Z0
-	VPSUBD Z5, Z2, Z2
+	VPSUBD Z8, Z0, Z0
+	VPSUBD Z9, Z2, Z2
 	VPORQ  Z25, Z0, Z0
 	VPORQ  Z25, Z2, Z2
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z4
-	VPSRLQ   $0x20, Z2, Z5
-	VPMULUDQ Z19, Z4, Z4
-	VPMULUDQ Z19, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z18, Z0, Z8
-	VPMULUDQ Z18, Z2, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x07, Z8, Z8
-	VPSRLD   $0x07, Z9, Z9
+	VPSRLQ     $0x20, Z0, Z6
+	VPSRLQ     $0x20, Z2, Z7
+	VPMULUDQ   Z19, Z6, Z6
+	VPMULUDQ   Z19, Z7, Z7
+	VPMULUDQ   Z18, Z0, Z8
+	VPMULUDQ   Z18, Z2, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x07, Z6, Z6
+	VPSRLD     $0x07, Z7, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z6, Z8, Z6
-	VPADDD Z7, Z9, Z7
+	VPADDD Z4, Z6, Z4
+	VPADDD Z5, Z7, Z5
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z17, Z8, Z8
-	VPMULLD Z17, Z9, Z9
-	VPSUBD  Z8, Z0, Z0
-	VPSUBD  Z9, Z2, Z2
+	VPMULLD Z17, Z6, Z6
+	VPMULLD Z17, Z7, Z7
+	VPSUBD  Z6, Z0, Z0
+	VPSUBD  Z7, Z2, Z2
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z2, Z2
 
@@ -1873,62 +2898,58 @@ loop:
 	VPADDD  Z15, Z2, Z2
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Z0, Z4
-	VPSRLD  $0x10, Z2, Z5
+	VPSRLD  $0x10, Z0, Z6
+	VPSRLD  $0x10, Z2, Z7
 	VPANDQ  Z14, Z0, Z0
 	VPANDQ  Z14, Z2, Z2
-	VPMULLD const103<>+0(SB), Z0, Z0
-	VPMULLD const103<>+0(SB), Z2, Z2
+	VPMULLD const104<>+0(SB), Z0, Z0
+	VPMULLD const104<>+0(SB), Z2, Z2
 	VPSRLD  $0x1a, Z0, Z0
 	VPSRLD  $0x1a, Z2, Z2
 	VPADDD  Z30, Z0, Z0
 	VPADDD  Z30, Z2, Z2
 
 	// if month > 12 {
-	VPCMPD $0x01, Z4, Z29, K1
-	VPCMPD $0x01, Z5, Z29, K2
-
-	// return year + 1, month - 12, day
-	VPADDD Z30, Z6, Z8
-	VPADDD Z30, Z7, Z9
+	VPCMPD $0x01, Z6, Z29, K1
+	VPCMPD $0x01, Z7, Z29, K2
 
 	// return year, month, day
-	VPBLENDMD Z8, Z6, K1, Z6
-	VPBLENDMD Z9, Z7, K2, Z7
+	VPADDD Z30, Z4, K1, Z4
+	VPADDD Z30, Z5, K2, Z5
+	VPADDD const42<>+0(SB), Z6, K1, Z6
+	VPADDD const42<>+0(SB), Z7, K2, Z7
 
 	// shifted := uint32(days) + 1<<31
 	VPADDD Z24, Z1, Z1
 	VPADDD Z24, Z3, Z3
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z28, Z8, Z8
-	VPMULUDQ Z28, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPMULUDQ Z27, Z1, Z10
-	VPMULUDQ Z27, Z3, Z11
-	VPSRLQ   $0x20, Z10, Z10
-	VPSRLQ   $0x20, Z11, Z11
-	VPORQ    Z8, Z10, Z10
-	VPORQ    Z9, Z11, Z11
-	VPSRLD   $0x0f, Z10, Z10
-	VPSRLD   $0x0f, Z11, Z11
+	VPSRLQ     $0x20, Z1, Z8
+	VPSRLQ     $0x20, Z3, Z9
+	VPMULUDQ   Z28, Z8, Z8
+	VPMULUDQ   Z28, Z9, Z9
+	VPMULUDQ   Z27, Z1, Z10
+	VPMULUDQ   Z27, Z3, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x0f, Z8, Z8
+	VPSRLD     $0x0f, Z9, Z9
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z26, Z10, Z8
-	VPMULLD Z26, Z11, Z9
+	VPMULLD Z26, Z8, Z10
+	VPMULLD Z26, Z9, Z11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z23, Z10, Z10
-	VPADDD  Z23, Z11, Z11
-	VPMULLD Z22, Z10, Z10
-	VPMULLD Z22, Z11, Z11
+	VPADDD  Z23, Z8, Z8
+	VPADDD  Z23, Z9, Z9
+	VPMULLD Z22, Z8, Z8
+	VPMULLD Z22, Z9, Z9
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z8, Z1, Z1
-	VPSUBD Z9, Z3, Z3
+	VPSUBD Z10, Z1, Z1
+	VPSUBD Z11, Z3, Z3
 	VPADDD Z21, Z1, Z1
 	VPADDD Z21, Z3, Z3
 	VPSLLD $0x02, Z1, Z1
@@ -1937,62 +2958,58 @@ loop:
 	VPADDD Z25, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z28, Z8, Z8
-	VPMULUDQ Z28, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPMULUDQ Z27, Z1, Z12
-	VPMULUDQ Z27, Z3, Z13
-	VPSRLQ   $0x20, Z12, Z12
-	VPSRLQ   $0x20, Z13, Z13
-	VPORQ    Z8, Z12, Z12
-	VPORQ    Z9, Z13, Z13
-	VPSRLD   $0x0f, Z12, Z12
-	VPSRLD   $0x0f, Z13, Z13
+	VPSRLQ     $0x20, Z1, Z10
+	VPSRLQ     $0x20, Z3, Z11
+	VPMULUDQ   Z28, Z10, Z10
+	VPMULUDQ   Z28, Z11, Z11
+	VPMULUDQ   Z27, Z1, Z12
+	VPMULUDQ   Z27, Z3, Z13
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPTERNLOGQ $0xec, Z31, Z12, Z10
+	VPTERNLOGQ $0xec, Z31, Z13, Z11
+	VPSRLD     $0x0f, Z10, Z10
+	VPSRLD     $0x0f, Z11, Z11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z26, Z12, Z8
-	VPMULLD Z26, Z13, Z9
+	VPMULLD Z26, Z10, Z12
+	VPMULLD Z26, Z11, Z13
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z20, Z12, Z12
-	VPMULLD Z20, Z13, Z13
-	VPADDD  Z12, Z10, Z10
-	VPADDD  Z13, Z11, Z11
+	VPMULLD Z20, Z10, Z10
+	VPMULLD Z20, Z11, Z11
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z11, Z9, Z9
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z8, Z1, Z1
-	VPSUBD Z9, Z3, Z3
+	VPSUBD Z12, Z1, Z1
+	VPSUBD Z13, Z3, Z3
 	VPORQ  Z25, Z1, Z1
 	VPORQ  Z25, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z19, Z8, Z8
-	VPMULUDQ Z19, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPMULUDQ Z18, Z1, Z12
-	VPMULUDQ Z18, Z3, Z13
-	VPSRLQ   $0x20, Z12, Z12
-	VPSRLQ   $0x20, Z13, Z13
-	VPORQ    Z8, Z12, Z12
-	VPORQ    Z9, Z13, Z13
-	VPSRLD   $0x07, Z12, Z12
-	VPSRLD   $0x07, Z13, Z13
+	VPSRLQ     $0x20, Z1, Z10
+	VPSRLQ     $0x20, Z3, Z11
+	VPMULUDQ   Z19, Z10, Z10
+	VPMULUDQ   Z19, Z11, Z11
+	VPMULUDQ   Z18, Z1, Z12
+	VPMULUDQ   Z18, Z3, Z13
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPTERNLOGQ $0xec, Z31, Z12, Z10
+	VPTERNLOGQ $0xec, Z31, Z13, Z11
+	VPSRLD     $0x07, Z10, Z10
+	VPSRLD     $0x07, Z11, Z11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z10, Z12, Z10
-	VPADDD Z11, Z13, Z11
+	VPADDD Z8, Z10, Z8
+	VPADDD Z9, Z11, Z9
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z17, Z12, Z12
-	VPMULLD Z17, Z13, Z13
-	VPSUBD  Z12, Z1, Z1
-	VPSUBD  Z13, Z3, Z3
+	VPMULLD Z17, Z10, Z10
+	VPMULLD Z17, Z11, Z11
+	VPSUBD  Z10, Z1, Z1
+	VPSUBD  Z11, Z3, Z3
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 
@@ -2003,68 +3020,46 @@ loop:
 	VPADDD  Z15, Z3, Z3
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Z1, Z8
-	VPSRLD  $0x10, Z3, Z9
+	VPSRLD  $0x10, Z1, Z10
+	VPSRLD  $0x10, Z3, Z11
 	VPANDQ  Z14, Z1, Z1
 	VPANDQ  Z14, Z3, Z3
-	VPMULLD const103<>+0(SB), Z1, Z1
-	VPMULLD const103<>+0(SB), Z3, Z3
+	VPMULLD const104<>+0(SB), Z1, Z1
+	VPMULLD const104<>+0(SB), Z3, Z3
 	VPSRLD  $0x1a, Z1, Z1
 	VPSRLD  $0x1a, Z3, Z3
 	VPADDD  Z30, Z1, Z1
 	VPADDD  Z30, Z3, Z3
 
 	// if month > 12 {
-	VPCMPD $0x01, Z8, Z29, K3
-	VPCMPD $0x01, Z9, Z29, K4
-
-	// return year + 1, month - 12, day
-	VPADDD Z30, Z10, Z12
-	VPADDD Z30, Z11, Z13
+	VPCMPD $0x01, Z10, Z29, K1
+	VPCMPD $0x01, Z11, Z29, K2
 
 	// return year, month, day
-	VPBLENDMD Z12, Z10, K3, Z10
-	VPBLENDMD Z13, Z11, K4, Z11
-
-	// return (32*(12*(toYear-fromYear)+toMonth-fromMonth) + toDay - fromDay) / 32
-	VPSUBD  Z10, Z6, Z6
-	VPSUBD  Z11, Z7, Z7
-	VPMULLD Z29, Z6, Z6
-	VPMULLD Z29, Z7, Z7
-
-	// return year + 1, month - 12, day
-	VPADDD const42<>+0(SB), Z4, Z10
-	VPADDD const42<>+0(SB), Z5, Z11
-
-	// return year, month, day
-	VPBLENDMD Z10, Z4, K1, Z4
-	VPBLENDMD Z11, Z5, K2, Z5
-
-	// return (32*(12*(toYear-fromYear)+toMonth-fromMonth) + toDay - fromDay) / 32
-	VPADDD Z6, Z4, Z4
-	VPADDD Z7, Z5, Z5
-
-	// return year + 1, month - 12, day
-	VPADDD const42<>+0(SB), Z8, Z6
-	VPADDD const42<>+0(SB), Z9, Z7
-
-	// return year, month, day
-	VPBLENDMD Z6, Z8, K3, Z8
-	VPBLENDMD Z7, Z9, K4, Z9
+	VPADDD Z30, Z8, K1, Z8
+	VPADDD Z30, Z9, K2, Z9
+	VPADDD const42<>+0(SB), Z10, K1, Z10
+	VPADDD const42<>+0(SB), Z11, K2, Z11
 
 	// return (32*(12*(toYear-fromYear)+toMonth-fromMonth) + toDay - fromDay) / 32
 	VPSUBD    Z8, Z4, Z4
 	VPSUBD    Z9, Z5, Z5
-	VPSLLD    $0x05, Z4, Z4
-	VPSLLD    $0x05, Z5, Z5
-	VPADDD    Z4, Z0, Z0
-	VPADDD    Z5, Z2, Z2
+	VPMULLD   Z29, Z4, Z4
+	VPMULLD   Z29, Z5, Z5
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z5, Z7, Z7
+	VPSUBD    Z10, Z6, Z6
+	VPSUBD    Z11, Z7, Z7
+	VPSLLD    $0x05, Z6, Z6
+	VPSLLD    $0x05, Z7, Z7
+	VPADDD    Z6, Z0, Z0
+	VPADDD    Z7, Z2, Z2
 	VPSUBD    Z1, Z0, Z0
 	VPSUBD    Z3, Z2, Z2
 	VPSRAD    $0x1f, Z0, Z1
 	VPSRAD    $0x1f, Z2, Z3
-	VPANDQ    const104<>+0(SB), Z1, Z1
-	VPANDQ    const104<>+0(SB), Z3, Z3
+	VPANDQ    const105<>+0(SB), Z1, Z1
+	VPANDQ    const105<>+0(SB), Z3, Z3
 	VPADDD    Z1, Z0, Z0
 	VPADDD    Z3, Z2, Z2
 	VPSRAD    $0x05, Z0, Z0
@@ -2090,13 +3085,13 @@ TEXT ·avx2AddNanos(SB), $0-32
 	MOVQ    24(CX), R9
 	MOVQ    32(CX), R10
 	VMOVDQU const44<>+0(SB), Y15
-	VMOVDQU const67<>+0(SB), Y14
-	VMOVDQU const105<>+0(SB), Y13
-	VMOVDQU const106<>+0(SB), Y12
-	VMOVDQU const107<>+0(SB), Y11
-	VMOVDQU const108<>+0(SB), Y10
-	VMOVDQU const109<>+0(SB), Y9
-	VMOVDQU const110<>+0(SB), Y8
+	VMOVDQU const68<>+0(SB), Y14
+	VMOVDQU const106<>+0(SB), Y13
+	VMOVDQU const107<>+0(SB), Y12
+	VMOVDQU const108<>+0(SB), Y11
+	VMOVDQU const109<>+0(SB), Y10
+	VMOVDQU const110<>+0(SB), Y9
+	VMOVDQU const111<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
@@ -2131,8 +3126,8 @@ loop:
 	VPADDQ Y8, Y2, Y2
 
 	// quotient := math.Float64bits(float64((math.Float64frombits(rest)-(twoTo52+500))*thousandth) + twoTo52)
-	VMULPD const111<>+0(SB), Y4, Y4
-	VMULPD const111<>+0(SB), Y5, Y5
+	VMULPD const112<>+0(SB), Y4, Y4
+	VMULPD const112<>+0(SB), Y5, Y5
 	VADDPD const3<>+0(SB), Y4, Y4
 	VADDPD const3<>+0(SB), Y5, Y5
 
@@ -2141,14 +3136,14 @@ loop:
 	VPADDQ Y3, Y5, Y3
 
 	// return Timestamp{micros, int64(rest - twoTo52Bits - uint64(uint32(quotient))*1000)}
-	VPMULUDQ const112<>+0(SB), Y4, Y4
-	VPMULUDQ const112<>+0(SB), Y5, Y5
+	VPMULUDQ const113<>+0(SB), Y4, Y4
+	VPMULUDQ const113<>+0(SB), Y5, Y5
 	VPSUBQ   Y4, Y0, Y0
 	VPSUBQ   Y5, Y2, Y2
 
 	// micros := int64(high*wordQuotient + quotient - (twoTo52Bits + 1<<63/1000 + 2))
-	VPADDQ const113<>+0(SB), Y1, Y1
-	VPADDQ const113<>+0(SB), Y3, Y3
+	VPADDQ const114<>+0(SB), Y1, Y1
+	VPADDQ const114<>+0(SB), Y3, Y3
 
 	// return micros + byMicros + 1, nanos + byNanos - 1000
 	VPADDQ (R8)(BX*8), Y1, Y1
@@ -2165,8 +3160,8 @@ loop:
 	VPXOR     Y15, Y2, Y2
 	VPSUBQ    Y15, Y0, Y0
 	VPSUBQ    Y15, Y2, Y2
-	VPCMPGTQ  const114<>+0(SB), Y0, Y0
-	VPCMPGTQ  const114<>+0(SB), Y2, Y2
+	VPCMPGTQ  const115<>+0(SB), Y0, Y0
+	VPCMPGTQ  const115<>+0(SB), Y2, Y2
 
 	// return micros + byMicros + 1, nanos + byNanos - 1000
 	VPADDQ const57<>+0(SB), Y1, Y6
@@ -2177,8 +3172,8 @@ loop:
 	VPBLENDVB Y2, Y7, Y3, Y3
 
 	// return micros + byMicros + 1, nanos + byNanos - 1000
-	VPADDQ const115<>+0(SB), Y4, Y6
-	VPADDQ const115<>+0(SB), Y5, Y7
+	VPADDQ const116<>+0(SB), Y4, Y6
+	VPADDQ const116<>+0(SB), Y5, Y7
 
 	// return micros + byMicros, nanos + byNanos
 	VPBLENDVB Y0, Y6, Y4, Y0
@@ -2205,21 +3200,21 @@ TEXT ·avx512AddNanos(SB), $0-32
 	MOVQ      16(CX), R8
 	MOVQ      24(CX), R9
 	MOVQ      32(CX), R10
-	VMOVDQU64 const71<>+0(SB), Z31
-	VMOVDQU64 const116<>+0(SB), Z30
-	VMOVDQU64 const117<>+0(SB), Z29
-	VMOVDQU64 const118<>+0(SB), Z28
-	VMOVDQU64 const119<>+0(SB), Z27
-	VMOVDQU64 const120<>+0(SB), Z26
-	VMOVDQU64 const121<>+0(SB), Z25
-	VMOVDQU64 const122<>+0(SB), Z24
-	VMOVDQU64 const123<>+0(SB), Z23
-	VMOVDQU64 const124<>+0(SB), Z22
-	VMOVDQU64 const125<>+0(SB), Z21
-	VMOVDQU64 const126<>+0(SB), Z20
-	VMOVDQU64 const72<>+0(SB), Z19
-	VMOVDQU64 const75<>+0(SB), Z18
-	VMOVDQU64 const127<>+0(SB), Z17
+	VMOVDQU64 const72<>+0(SB), Z31
+	VMOVDQU64 const117<>+0(SB), Z30
+	VMOVDQU64 const118<>+0(SB), Z29
+	VMOVDQU64 const119<>+0(SB), Z28
+	VMOVDQU64 const120<>+0(SB), Z27
+	VMOVDQU64 const121<>+0(SB), Z26
+	VMOVDQU64 const122<>+0(SB), Z25
+	VMOVDQU64 const123<>+0(SB), Z24
+	VMOVDQU64 const124<>+0(SB), Z23
+	VMOVDQU64 const125<>+0(SB), Z22
+	VMOVDQU64 const126<>+0(SB), Z21
+	VMOVDQU64 const127<>+0(SB), Z20
+	VMOVDQU64 const73<>+0(SB), Z19
+	VMOVDQU64 const76<>+0(SB), Z18
+	VMOVDQU64 const128<>+0(SB), Z17
 	PCALIGN   $0x20
 
 loop:
@@ -2278,34 +3273,24 @@ loop:
 	VPADDQ 64(R8)(BX*8), Z3, Z3
 
 	// if nanos+byNanos > 999 {
-	VPMOVSXDQ (R9)(BX*4), Z4
-	VPMOVSXDQ 32(R9)(BX*4), Z5
-	VPADDQ    Z0, Z4, Z4
-	VPADDQ    Z2, Z5, Z5
-	VPANDQ    Z19, Z4, Z0
-	VPANDQ    Z19, Z5, Z2
-	VPXORQ    Z31, Z0, Z0
-	VPXORQ    Z31, Z2, Z2
-	VPSUBQ    Z31, Z0, Z0
-	VPSUBQ    Z31, Z2, Z2
-	VPCMPQ    $0x01, Z0, Z30, K1
-	VPCMPQ    $0x01, Z2, Z30, K2
-
-	// return micros + byMicros + 1, nanos + byNanos - 1000
-	VPADDQ Z18, Z1, Z0
-	VPADDQ Z18, Z3, Z2
+	VPMOVSXDQ  (R9)(BX*4), Z4
+	VPMOVSXDQ  32(R9)(BX*4), Z5
+	VPADDQ     Z0, Z4, Z4
+	VPADDQ     Z2, Z5, Z5
+	VMOVDQU64  Z4, Z0
+	VPTERNLOGQ $0x6c, Z19, Z31, Z0
+	VMOVDQU64  Z5, Z2
+	VPTERNLOGQ $0x6c, Z19, Z31, Z2
+	VPSUBQ     Z31, Z0, Z0
+	VPSUBQ     Z31, Z2, Z2
+	VPCMPQ     $0x01, Z0, Z30, K1
+	VPCMPQ     $0x01, Z2, Z30, K2
 
 	// return micros + byMicros, nanos + byNanos
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VPBLENDMQ Z2, Z3, K2, Z3
-
-	// return micros + byMicros + 1, nanos + byNanos - 1000
-	VPADDQ Z17, Z4, Z0
-	VPADDQ Z17, Z5, Z2
-
-	// return micros + byMicros, nanos + byNanos
-	VPBLENDMQ Z0, Z4, K1, Z4
-	VPBLENDMQ Z2, Z5, K2, Z5
+	VPADDQ    Z18, Z1, K1, Z1
+	VPADDQ    Z18, Z3, K2, Z3
+	VPADDQ    Z17, Z4, K1, Z4
+	VPADDQ    Z17, Z5, K2, Z5
 	VPMOVQD   Z4, Y4
 	VPMOVQD   Z5, Y5
 	VMOVDQU64 Z1, (SI)(BX*8)
@@ -2668,40 +3653,40 @@ DATA const44<>+16(SB)/8, $0x0000000080000000
 DATA const44<>+24(SB)/8, $0x0000000080000000
 GLOBL const44<>(SB), RODATA|NOPTR, $32
 
-DATA const45<>+0(SB)/8, $0x0000000000000003
-DATA const45<>+8(SB)/8, $0x0000000000000003
-DATA const45<>+16(SB)/8, $0x0000000000000003
-DATA const45<>+24(SB)/8, $0x0000000000000003
+DATA const45<>+0(SB)/8, $0x00000000396b06bd
+DATA const45<>+8(SB)/8, $0x00000000396b06bd
+DATA const45<>+16(SB)/8, $0x00000000396b06bd
+DATA const45<>+24(SB)/8, $0x00000000396b06bd
 GLOBL const45<>(SB), RODATA|NOPTR, $32
 
-DATA const46<>+0(SB)/8, $0x00000000396b06bd
-DATA const46<>+8(SB)/8, $0x00000000396b06bd
-DATA const46<>+16(SB)/8, $0x00000000396b06bd
-DATA const46<>+24(SB)/8, $0x00000000396b06bd
+DATA const46<>+0(SB)/8, $0x0000000000023ab1
+DATA const46<>+8(SB)/8, $0x0000000000023ab1
+DATA const46<>+16(SB)/8, $0x0000000000023ab1
+DATA const46<>+24(SB)/8, $0x0000000000023ab1
 GLOBL const46<>(SB), RODATA|NOPTR, $32
 
-DATA const47<>+0(SB)/8, $0x0000000000023ab1
-DATA const47<>+8(SB)/8, $0x0000000000023ab1
-DATA const47<>+16(SB)/8, $0x0000000000023ab1
-DATA const47<>+24(SB)/8, $0x0000000000023ab1
+DATA const47<>+0(SB)/8, $0x00000000ffffc695
+DATA const47<>+8(SB)/8, $0x00000000ffffc695
+DATA const47<>+16(SB)/8, $0x00000000ffffc695
+DATA const47<>+24(SB)/8, $0x00000000ffffc695
 GLOBL const47<>(SB), RODATA|NOPTR, $32
 
-DATA const48<>+0(SB)/8, $0x00000000ffffc695
-DATA const48<>+8(SB)/8, $0x00000000ffffc695
-DATA const48<>+16(SB)/8, $0x00000000ffffc695
-DATA const48<>+24(SB)/8, $0x00000000ffffc695
+DATA const48<>+0(SB)/8, $0x0000000000000190
+DATA const48<>+8(SB)/8, $0x0000000000000190
+DATA const48<>+16(SB)/8, $0x0000000000000190
+DATA const48<>+24(SB)/8, $0x0000000000000190
 GLOBL const48<>(SB), RODATA|NOPTR, $32
 
-DATA const49<>+0(SB)/8, $0x0000000000000190
-DATA const49<>+8(SB)/8, $0x0000000000000190
-DATA const49<>+16(SB)/8, $0x0000000000000190
-DATA const49<>+24(SB)/8, $0x0000000000000190
+DATA const49<>+0(SB)/8, $0x00000000000aeb67
+DATA const49<>+8(SB)/8, $0x00000000000aeb67
+DATA const49<>+16(SB)/8, $0x00000000000aeb67
+DATA const49<>+24(SB)/8, $0x00000000000aeb67
 GLOBL const49<>(SB), RODATA|NOPTR, $32
 
-DATA const50<>+0(SB)/8, $0x00000000000aeb67
-DATA const50<>+8(SB)/8, $0x00000000000aeb67
-DATA const50<>+16(SB)/8, $0x00000000000aeb67
-DATA const50<>+24(SB)/8, $0x00000000000aeb67
+DATA const50<>+0(SB)/8, $0x0000000000000003
+DATA const50<>+8(SB)/8, $0x0000000000000003
+DATA const50<>+16(SB)/8, $0x0000000000000003
+DATA const50<>+24(SB)/8, $0x0000000000000003
 GLOBL const50<>(SB), RODATA|NOPTR, $32
 
 DATA const51<>+0(SB)/8, $0x0000000000000064
@@ -2758,150 +3743,146 @@ DATA const59<>+16(SB)/8, $0x000000000434a8ff
 DATA const59<>+24(SB)/8, $0x000000000434a8ff
 GLOBL const59<>(SB), RODATA|NOPTR, $32
 
-DATA const60<>+0(SB)/8, $0x00000000aaaaaaab
-DATA const60<>+8(SB)/8, $0x00000000aaaaaaab
-DATA const60<>+16(SB)/8, $0x00000000aaaaaaab
-DATA const60<>+24(SB)/8, $0x00000000aaaaaaab
+DATA const60<>+0(SB)/8, $0x0000000000000000
+DATA const60<>+8(SB)/8, $0x0000000000000000
+DATA const60<>+16(SB)/8, $0x0000000000000000
+DATA const60<>+24(SB)/8, $0x0000000000000000
 GLOBL const60<>(SB), RODATA|NOPTR, $32
 
-DATA const61<>+0(SB)/8, $0xffffffffffa64740
-DATA const61<>+8(SB)/8, $0xffffffffffa64740
-DATA const61<>+16(SB)/8, $0xffffffffffa64740
-DATA const61<>+24(SB)/8, $0xffffffffffa64740
+DATA const61<>+0(SB)/8, $0x00000000aaaaaaab
+DATA const61<>+8(SB)/8, $0x00000000aaaaaaab
+DATA const61<>+16(SB)/8, $0x00000000aaaaaaab
+DATA const61<>+24(SB)/8, $0x00000000aaaaaaab
 GLOBL const61<>(SB), RODATA|NOPTR, $32
 
-DATA const62<>+0(SB)/8, $0x000000000000016d
-DATA const62<>+8(SB)/8, $0x000000000000016d
-DATA const62<>+16(SB)/8, $0x000000000000016d
-DATA const62<>+24(SB)/8, $0x000000000000016d
+DATA const62<>+0(SB)/8, $0xffffffffffa64740
+DATA const62<>+8(SB)/8, $0xffffffffffa64740
+DATA const62<>+16(SB)/8, $0xffffffffffa64740
+DATA const62<>+24(SB)/8, $0xffffffffffa64740
 GLOBL const62<>(SB), RODATA|NOPTR, $32
 
-DATA const63<>+0(SB)/8, $0x0000000051eb851f
-DATA const63<>+8(SB)/8, $0x0000000051eb851f
-DATA const63<>+16(SB)/8, $0x0000000051eb851f
-DATA const63<>+24(SB)/8, $0x0000000051eb851f
+DATA const63<>+0(SB)/8, $0x000000000000016d
+DATA const63<>+8(SB)/8, $0x000000000000016d
+DATA const63<>+16(SB)/8, $0x000000000000016d
+DATA const63<>+24(SB)/8, $0x000000000000016d
 GLOBL const63<>(SB), RODATA|NOPTR, $32
 
-DATA const64<>+0(SB)/8, $0x00000000000003d3
-DATA const64<>+8(SB)/8, $0x00000000000003d3
-DATA const64<>+16(SB)/8, $0x00000000000003d3
-DATA const64<>+24(SB)/8, $0x00000000000003d3
+DATA const64<>+0(SB)/8, $0x0000000051eb851f
+DATA const64<>+8(SB)/8, $0x0000000051eb851f
+DATA const64<>+16(SB)/8, $0x0000000051eb851f
+DATA const64<>+24(SB)/8, $0x0000000051eb851f
 GLOBL const64<>(SB), RODATA|NOPTR, $32
 
-DATA const65<>+0(SB)/8, $0x00000000fffff499
-DATA const65<>+8(SB)/8, $0x00000000fffff499
-DATA const65<>+16(SB)/8, $0x00000000fffff499
-DATA const65<>+24(SB)/8, $0x00000000fffff499
+DATA const65<>+0(SB)/8, $0x00000000000003d3
+DATA const65<>+8(SB)/8, $0x00000000000003d3
+DATA const65<>+16(SB)/8, $0x00000000000003d3
+DATA const65<>+24(SB)/8, $0x00000000000003d3
 GLOBL const65<>(SB), RODATA|NOPTR, $32
 
-DATA const66<>+0(SB)/8, $0x000000007ff2d9e8
-DATA const66<>+8(SB)/8, $0x000000007ff2d9e8
-DATA const66<>+16(SB)/8, $0x000000007ff2d9e8
-DATA const66<>+24(SB)/8, $0x000000007ff2d9e8
+DATA const66<>+0(SB)/8, $0x00000000fffff499
+DATA const66<>+8(SB)/8, $0x00000000fffff499
+DATA const66<>+16(SB)/8, $0x00000000fffff499
+DATA const66<>+24(SB)/8, $0x00000000fffff499
 GLOBL const66<>(SB), RODATA|NOPTR, $32
 
-DATA const67<>+0(SB)/8, $0x0000000200000000
-DATA const67<>+8(SB)/8, $0x0000000600000004
-DATA const67<>+16(SB)/8, $0x0000000200000000
-DATA const67<>+24(SB)/8, $0x0000000600000004
+DATA const67<>+0(SB)/8, $0x000000007ff2d9e8
+DATA const67<>+8(SB)/8, $0x000000007ff2d9e8
+DATA const67<>+16(SB)/8, $0x000000007ff2d9e8
+DATA const67<>+24(SB)/8, $0x000000007ff2d9e8
 GLOBL const67<>(SB), RODATA|NOPTR, $32
 
-DATA const68<>+0(SB)/8, $0x00000000000007b2
-DATA const68<>+8(SB)/8, $0x00000000000007b2
-DATA const68<>+16(SB)/8, $0x00000000000007b2
-DATA const68<>+24(SB)/8, $0x00000000000007b2
+DATA const68<>+0(SB)/8, $0x0000000200000000
+DATA const68<>+8(SB)/8, $0x0000000600000004
+DATA const68<>+16(SB)/8, $0x0000000200000000
+DATA const68<>+24(SB)/8, $0x0000000600000004
 GLOBL const68<>(SB), RODATA|NOPTR, $32
 
-DATA const69<>+0(SB)/8, $0x000000000059beec
-DATA const69<>+8(SB)/8, $0x000000000059beec
-DATA const69<>+16(SB)/8, $0x000000000059beec
-DATA const69<>+24(SB)/8, $0x000000000059beec
+DATA const69<>+0(SB)/8, $0x00000000000007b2
+DATA const69<>+8(SB)/8, $0x00000000000007b2
+DATA const69<>+16(SB)/8, $0x00000000000007b2
+DATA const69<>+24(SB)/8, $0x00000000000007b2
 GLOBL const69<>(SB), RODATA|NOPTR, $32
 
-DATA const70<>+0(SB)/8, $0xffffffffffa65077
-DATA const70<>+8(SB)/8, $0xffffffffffa65077
-DATA const70<>+16(SB)/8, $0xffffffffffa65077
-DATA const70<>+24(SB)/8, $0xffffffffffa65077
+DATA const70<>+0(SB)/8, $0x000000000059beec
+DATA const70<>+8(SB)/8, $0x000000000059beec
+DATA const70<>+16(SB)/8, $0x000000000059beec
+DATA const70<>+24(SB)/8, $0x000000000059beec
 GLOBL const70<>(SB), RODATA|NOPTR, $32
 
-DATA const71<>+0(SB)/8, $0x0000000080000000
-DATA const71<>+8(SB)/8, $0x0000000080000000
-DATA const71<>+16(SB)/8, $0x0000000080000000
-DATA const71<>+24(SB)/8, $0x0000000080000000
-DATA const71<>+32(SB)/8, $0x0000000080000000
-DATA const71<>+40(SB)/8, $0x0000000080000000
-DATA const71<>+48(SB)/8, $0x0000000080000000
-DATA const71<>+56(SB)/8, $0x0000000080000000
-GLOBL const71<>(SB), RODATA|NOPTR, $64
+DATA const71<>+0(SB)/8, $0xffffffffffa65077
+DATA const71<>+8(SB)/8, $0xffffffffffa65077
+DATA const71<>+16(SB)/8, $0xffffffffffa65077
+DATA const71<>+24(SB)/8, $0xffffffffffa65077
+GLOBL const71<>(SB), RODATA|NOPTR, $32
 
-DATA const72<>+0(SB)/8, $0x00000000ffffffff
-DATA const72<>+8(SB)/8, $0x00000000ffffffff
-DATA const72<>+16(SB)/8, $0x00000000ffffffff
-DATA const72<>+24(SB)/8, $0x00000000ffffffff
-DATA const72<>+32(SB)/8, $0x00000000ffffffff
-DATA const72<>+40(SB)/8, $0x00000000ffffffff
-DATA const72<>+48(SB)/8, $0x00000000ffffffff
-DATA const72<>+56(SB)/8, $0x00000000ffffffff
+DATA const72<>+0(SB)/8, $0x0000000080000000
+DATA const72<>+8(SB)/8, $0x0000000080000000
+DATA const72<>+16(SB)/8, $0x0000000080000000
+DATA const72<>+24(SB)/8, $0x0000000080000000
+DATA const72<>+32(SB)/8, $0x0000000080000000
+DATA const72<>+40(SB)/8, $0x0000000080000000
+DATA const72<>+48(SB)/8, $0x0000000080000000
+DATA const72<>+56(SB)/8, $0x0000000080000000
 GLOBL const72<>(SB), RODATA|NOPTR, $64
 
-DATA const73<>+0(SB)/8, $0x000000000000000c
-DATA const73<>+8(SB)/8, $0x000000000000000c
-DATA const73<>+16(SB)/8, $0x000000000000000c
-DATA const73<>+24(SB)/8, $0x000000000000000c
-DATA const73<>+32(SB)/8, $0x000000000000000c
-DATA const73<>+40(SB)/8, $0x000000000000000c
-DATA const73<>+48(SB)/8, $0x000000000000000c
-DATA const73<>+56(SB)/8, $0x000000000000000c
+DATA const73<>+0(SB)/8, $0x00000000ffffffff
+DATA const73<>+8(SB)/8, $0x00000000ffffffff
+DATA const73<>+16(SB)/8, $0x00000000ffffffff
+DATA const73<>+24(SB)/8, $0x00000000ffffffff
+DATA const73<>+32(SB)/8, $0x00000000ffffffff
+DATA const73<>+40(SB)/8, $0x00000000ffffffff
+DATA const73<>+48(SB)/8, $0x00000000ffffffff
+DATA const73<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const73<>(SB), RODATA|NOPTR, $64
 
-DATA const74<>+0(SB)/8, $0x0000000000000003
-DATA const74<>+8(SB)/8, $0x0000000000000003
-DATA const74<>+16(SB)/8, $0x0000000000000003
-DATA const74<>+24(SB)/8, $0x0000000000000003
-DATA const74<>+32(SB)/8, $0x0000000000000003
-DATA const74<>+40(SB)/8, $0x0000000000000003
-DATA const74<>+48(SB)/8, $0x0000000000000003
-DATA const74<>+56(SB)/8, $0x0000000000000003
+DATA const74<>+0(SB)/8, $0x000000000000000c
+DATA const74<>+8(SB)/8, $0x000000000000000c
+DATA const74<>+16(SB)/8, $0x000000000000000c
+DATA const74<>+24(SB)/8, $0x000000000000000c
+DATA const74<>+32(SB)/8, $0x000000000000000c
+DATA const74<>+40(SB)/8, $0x000000000000000c
+DATA const74<>+48(SB)/8, $0x000000000000000c
+DATA const74<>+56(SB)/8, $0x000000000000000c
 GLOBL const74<>(SB), RODATA|NOPTR, $64
 
-DATA const75<>+0(SB)/8, $0x0000000000000001
-DATA const75<>+8(SB)/8, $0x0000000000000001
-DATA const75<>+16(SB)/8, $0x0000000000000001
-DATA const75<>+24(SB)/8, $0x0000000000000001
-DATA const75<>+32(SB)/8, $0x0000000000000001
-DATA const75<>+40(SB)/8, $0x0000000000000001
-DATA const75<>+48(SB)/8, $0x0000000000000001
-DATA const75<>+56(SB)/8, $0x0000000000000001
+DATA const75<>+0(SB)/8, $0x0000000000000003
+DATA const75<>+8(SB)/8, $0x0000000000000003
+DATA const75<>+16(SB)/8, $0x0000000000000003
+DATA const75<>+24(SB)/8, $0x0000000000000003
+DATA const75<>+32(SB)/8, $0x0000000000000003
+DATA const75<>+40(SB)/8, $0x0000000000000003
+DATA const75<>+48(SB)/8, $0x0000000000000003
+DATA const75<>+56(SB)/8, $0x0000000000000003
 GLOBL const75<>(SB), RODATA|NOPTR, $64
 
-DATA const76<>+0(SB)/8, $0x00000000396b06bd
-DATA const76<>+8(SB)/8, $0x00000000396b06bd
-DATA const76<>+16(SB)/8, $0x00000000396b06bd
-DATA const76<>+24(SB)/8, $0x00000000396b06bd
-DATA const76<>+32(SB)/8, $0x00000000396b06bd
-DATA const76<>+40(SB)/8, $0x00000000396b06bd
-DATA const76<>+48(SB)/8, $0x00000000396b06bd
-DATA const76<>+56(SB)/8, $0x00000000396b06bd
+DATA const76<>+0(SB)/8, $0x0000000000000001
+DATA const76<>+8(SB)/8, $0x0000000000000001
+DATA const76<>+16(SB)/8, $0x0000000000000001
+DATA const76<>+24(SB)/8, $0x0000000000000001
+DATA const76<>+32(SB)/8, $0x0000000000000001
+DATA const76<>+40(SB)/8, $0x0000000000000001
+DATA const76<>+48(SB)/8, $0x0000000000000001
+DATA const76<>+56(SB)/8, $0x0000000000000001
 GLOBL const76<>(SB), RODATA|NOPTR, $64
 
-DATA const77<>+0(SB)/8, $0x0000000000023ab1
-DATA const77<>+8(SB)/8, $0x0000000000023ab1
-DATA const77<>+16(SB)/8, $0x0000000000023ab1
-DATA const77<>+24(SB)/8, $0x0000000000023ab1
-DATA const77<>+32(SB)/8, $0x0000000000023ab1
-DATA const77<>+40(SB)/8, $0x0000000000023ab1
-DATA const77<>+48(SB)/8, $0x0000000000023ab1
-DATA const77<>+56(SB)/8, $0x0000000000023ab1
+DATA const77<>+0(SB)/8, $0x00000000396b06bd
+DATA const77<>+8(SB)/8, $0x00000000396b06bd
+DATA const77<>+16(SB)/8, $0x00000000396b06bd
+DATA const77<>+24(SB)/8, $0x00000000396b06bd
+DATA const77<>+32(SB)/8, $0x00000000396b06bd
+DATA const77<>+40(SB)/8, $0x00000000396b06bd
+DATA const77<>+48(SB)/8, $0x00000000396b06bd
+DATA const77<>+56(SB)/8, $0x00000000396b06bd
 GLOBL const77<>(SB), RODATA|NOPTR, $64
 
-DATA const78<>+0(SB)/8, $0x000000000059beec
-DATA const78<>+8(SB)/8, $0x000000000059beec
-DATA const78<>+16(SB)/8, $0x000000000059beec
-DATA const78<>+24(SB)/8, $0x000000000059beec
-DATA const78<>+32(SB)/8, $0x000000000059beec
-DATA const78<>+40(SB)/8, $0x000000000059beec
-DATA const78<>+48(SB)/8, $0x000000000059beec
-DATA const78<>+56(SB)/8, $0x000000000059beec
+DATA const78<>+0(SB)/8, $0x0000000000023ab1
+DATA const78<>+8(SB)/8, $0x0000000000023ab1
+DATA const78<>+16(SB)/8, $0x0000000000023ab1
+DATA const78<>+24(SB)/8, $0x0000000000023ab1
+DATA const78<>+32(SB)/8, $0x0000000000023ab1
+DATA const78<>+40(SB)/8, $0x0000000000023ab1
+DATA const78<>+48(SB)/8, $0x0000000000023ab1
+DATA const78<>+56(SB)/8, $0x0000000000023ab1
 GLOBL const78<>(SB), RODATA|NOPTR, $64
 
 DATA const79<>+0(SB)/8, $0x00000000ffffc695
@@ -3024,44 +4005,44 @@ DATA const90<>+48(SB)/8, $0xffffffffffa64740
 DATA const90<>+56(SB)/8, $0xffffffffffa64740
 GLOBL const90<>(SB), RODATA|NOPTR, $64
 
-DATA const91<>+0(SB)/8, $0x000000000000016d
-DATA const91<>+8(SB)/8, $0x000000000000016d
-DATA const91<>+16(SB)/8, $0x000000000000016d
-DATA const91<>+24(SB)/8, $0x000000000000016d
-DATA const91<>+32(SB)/8, $0x000000000000016d
-DATA const91<>+40(SB)/8, $0x000000000000016d
-DATA const91<>+48(SB)/8, $0x000000000000016d
-DATA const91<>+56(SB)/8, $0x000000000000016d
+DATA const91<>+0(SB)/8, $0x00000000000003d3
+DATA const91<>+8(SB)/8, $0x00000000000003d3
+DATA const91<>+16(SB)/8, $0x00000000000003d3
+DATA const91<>+24(SB)/8, $0x00000000000003d3
+DATA const91<>+32(SB)/8, $0x00000000000003d3
+DATA const91<>+40(SB)/8, $0x00000000000003d3
+DATA const91<>+48(SB)/8, $0x00000000000003d3
+DATA const91<>+56(SB)/8, $0x00000000000003d3
 GLOBL const91<>(SB), RODATA|NOPTR, $64
 
-DATA const92<>+0(SB)/8, $0x0000000051eb851f
-DATA const92<>+8(SB)/8, $0x0000000051eb851f
-DATA const92<>+16(SB)/8, $0x0000000051eb851f
-DATA const92<>+24(SB)/8, $0x0000000051eb851f
-DATA const92<>+32(SB)/8, $0x0000000051eb851f
-DATA const92<>+40(SB)/8, $0x0000000051eb851f
-DATA const92<>+48(SB)/8, $0x0000000051eb851f
-DATA const92<>+56(SB)/8, $0x0000000051eb851f
+DATA const92<>+0(SB)/8, $0x00000000fffff499
+DATA const92<>+8(SB)/8, $0x00000000fffff499
+DATA const92<>+16(SB)/8, $0x00000000fffff499
+DATA const92<>+24(SB)/8, $0x00000000fffff499
+DATA const92<>+32(SB)/8, $0x00000000fffff499
+DATA const92<>+40(SB)/8, $0x00000000fffff499
+DATA const92<>+48(SB)/8, $0x00000000fffff499
+DATA const92<>+56(SB)/8, $0x00000000fffff499
 GLOBL const92<>(SB), RODATA|NOPTR, $64
 
-DATA const93<>+0(SB)/8, $0x00000000000003d3
-DATA const93<>+8(SB)/8, $0x00000000000003d3
-DATA const93<>+16(SB)/8, $0x00000000000003d3
-DATA const93<>+24(SB)/8, $0x00000000000003d3
-DATA const93<>+32(SB)/8, $0x00000000000003d3
-DATA const93<>+40(SB)/8, $0x00000000000003d3
-DATA const93<>+48(SB)/8, $0x00000000000003d3
-DATA const93<>+56(SB)/8, $0x00000000000003d3
+DATA const93<>+0(SB)/8, $0x000000000000016d
+DATA const93<>+8(SB)/8, $0x000000000000016d
+DATA const93<>+16(SB)/8, $0x000000000000016d
+DATA const93<>+24(SB)/8, $0x000000000000016d
+DATA const93<>+32(SB)/8, $0x000000000000016d
+DATA const93<>+40(SB)/8, $0x000000000000016d
+DATA const93<>+48(SB)/8, $0x000000000000016d
+DATA const93<>+56(SB)/8, $0x000000000000016d
 GLOBL const93<>(SB), RODATA|NOPTR, $64
 
-DATA const94<>+0(SB)/8, $0x00000000fffff499
-DATA const94<>+8(SB)/8, $0x00000000fffff499
-DATA const94<>+16(SB)/8, $0x00000000fffff499
-DATA const94<>+24(SB)/8, $0x00000000fffff499
-DATA const94<>+32(SB)/8, $0x00000000fffff499
-DATA const94<>+40(SB)/8, $0x00000000fffff499
-DATA const94<>+48(SB)/8, $0x00000000fffff499
-DATA const94<>+56(SB)/8, $0x00000000fffff499
+DATA const94<>+0(SB)/8, $0x0000000051eb851f
+DATA const94<>+8(SB)/8, $0x0000000051eb851f
+DATA const94<>+16(SB)/8, $0x0000000051eb851f
+DATA const94<>+24(SB)/8, $0x0000000051eb851f
+DATA const94<>+32(SB)/8, $0x0000000051eb851f
+DATA const94<>+40(SB)/8, $0x0000000051eb851f
+DATA const94<>+48(SB)/8, $0x0000000051eb851f
+DATA const94<>+56(SB)/8, $0x0000000051eb851f
 GLOBL const94<>(SB), RODATA|NOPTR, $64
 
 DATA const95<>+0(SB)/8, $0x000000007ff2d9e8
@@ -3084,252 +4065,262 @@ DATA const96<>+48(SB)/8, $0x00000000000007b2
 DATA const96<>+56(SB)/8, $0x00000000000007b2
 GLOBL const96<>(SB), RODATA|NOPTR, $64
 
-DATA const97<>+0(SB)/8, $0xffffffffffa65077
-DATA const97<>+8(SB)/8, $0xffffffffffa65077
-DATA const97<>+16(SB)/8, $0xffffffffffa65077
-DATA const97<>+24(SB)/8, $0xffffffffffa65077
-DATA const97<>+32(SB)/8, $0xffffffffffa65077
-DATA const97<>+40(SB)/8, $0xffffffffffa65077
-DATA const97<>+48(SB)/8, $0xffffffffffa65077
-DATA const97<>+56(SB)/8, $0xffffffffffa65077
+DATA const97<>+0(SB)/8, $0x000000000059beec
+DATA const97<>+8(SB)/8, $0x000000000059beec
+DATA const97<>+16(SB)/8, $0x000000000059beec
+DATA const97<>+24(SB)/8, $0x000000000059beec
+DATA const97<>+32(SB)/8, $0x000000000059beec
+DATA const97<>+40(SB)/8, $0x000000000059beec
+DATA const97<>+48(SB)/8, $0x000000000059beec
+DATA const97<>+56(SB)/8, $0x000000000059beec
 GLOBL const97<>(SB), RODATA|NOPTR, $64
 
-DATA const98<>+0(SB)/8, $0x0000000200000001
-DATA const98<>+8(SB)/8, $0x0000000800000004
-DATA const98<>+16(SB)/8, $0x0000002000000010
-DATA const98<>+24(SB)/8, $0x0000008000000040
-GLOBL const98<>(SB), RODATA|NOPTR, $32
+DATA const98<>+0(SB)/8, $0xffffffffffa65077
+DATA const98<>+8(SB)/8, $0xffffffffffa65077
+DATA const98<>+16(SB)/8, $0xffffffffffa65077
+DATA const98<>+24(SB)/8, $0xffffffffffa65077
+DATA const98<>+32(SB)/8, $0xffffffffffa65077
+DATA const98<>+40(SB)/8, $0xffffffffffa65077
+DATA const98<>+48(SB)/8, $0xffffffffffa65077
+DATA const98<>+56(SB)/8, $0xffffffffffa65077
+GLOBL const98<>(SB), RODATA|NOPTR, $64
 
-DATA const99<>+0(SB)/8, $0x0000ffff0000ffff
-DATA const99<>+8(SB)/8, $0x0000ffff0000ffff
-DATA const99<>+16(SB)/8, $0x0000ffff0000ffff
-DATA const99<>+24(SB)/8, $0x0000ffff0000ffff
+DATA const99<>+0(SB)/8, $0x0000000200000001
+DATA const99<>+8(SB)/8, $0x0000000800000004
+DATA const99<>+16(SB)/8, $0x0000002000000010
+DATA const99<>+24(SB)/8, $0x0000008000000040
 GLOBL const99<>(SB), RODATA|NOPTR, $32
 
-DATA const100<>+0(SB)/8, $0x00007a7100007a71
-DATA const100<>+8(SB)/8, $0x00007a7100007a71
-DATA const100<>+16(SB)/8, $0x00007a7100007a71
-DATA const100<>+24(SB)/8, $0x00007a7100007a71
+DATA const100<>+0(SB)/8, $0x0000ffff0000ffff
+DATA const100<>+8(SB)/8, $0x0000ffff0000ffff
+DATA const100<>+16(SB)/8, $0x0000ffff0000ffff
+DATA const100<>+24(SB)/8, $0x0000ffff0000ffff
 GLOBL const100<>(SB), RODATA|NOPTR, $32
 
-DATA const101<>+0(SB)/8, $0x0000001f0000001f
-DATA const101<>+8(SB)/8, $0x0000001f0000001f
-DATA const101<>+16(SB)/8, $0x0000001f0000001f
-DATA const101<>+24(SB)/8, $0x0000001f0000001f
+DATA const101<>+0(SB)/8, $0x00007a7100007a71
+DATA const101<>+8(SB)/8, $0x00007a7100007a71
+DATA const101<>+16(SB)/8, $0x00007a7100007a71
+DATA const101<>+24(SB)/8, $0x00007a7100007a71
 GLOBL const101<>(SB), RODATA|NOPTR, $32
 
-DATA const102<>+0(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+8(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+16(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+24(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+32(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+40(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+48(SB)/8, $0x0000ffff0000ffff
-DATA const102<>+56(SB)/8, $0x0000ffff0000ffff
-GLOBL const102<>(SB), RODATA|NOPTR, $64
+DATA const102<>+0(SB)/8, $0x0000001f0000001f
+DATA const102<>+8(SB)/8, $0x0000001f0000001f
+DATA const102<>+16(SB)/8, $0x0000001f0000001f
+DATA const102<>+24(SB)/8, $0x0000001f0000001f
+GLOBL const102<>(SB), RODATA|NOPTR, $32
 
-DATA const103<>+0(SB)/8, $0x00007a7100007a71
-DATA const103<>+8(SB)/8, $0x00007a7100007a71
-DATA const103<>+16(SB)/8, $0x00007a7100007a71
-DATA const103<>+24(SB)/8, $0x00007a7100007a71
-DATA const103<>+32(SB)/8, $0x00007a7100007a71
-DATA const103<>+40(SB)/8, $0x00007a7100007a71
-DATA const103<>+48(SB)/8, $0x00007a7100007a71
-DATA const103<>+56(SB)/8, $0x00007a7100007a71
+DATA const103<>+0(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+8(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+16(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+24(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+32(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+40(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+48(SB)/8, $0x0000ffff0000ffff
+DATA const103<>+56(SB)/8, $0x0000ffff0000ffff
 GLOBL const103<>(SB), RODATA|NOPTR, $64
 
-DATA const104<>+0(SB)/8, $0x0000001f0000001f
-DATA const104<>+8(SB)/8, $0x0000001f0000001f
-DATA const104<>+16(SB)/8, $0x0000001f0000001f
-DATA const104<>+24(SB)/8, $0x0000001f0000001f
-DATA const104<>+32(SB)/8, $0x0000001f0000001f
-DATA const104<>+40(SB)/8, $0x0000001f0000001f
-DATA const104<>+48(SB)/8, $0x0000001f0000001f
-DATA const104<>+56(SB)/8, $0x0000001f0000001f
+DATA const104<>+0(SB)/8, $0x00007a7100007a71
+DATA const104<>+8(SB)/8, $0x00007a7100007a71
+DATA const104<>+16(SB)/8, $0x00007a7100007a71
+DATA const104<>+24(SB)/8, $0x00007a7100007a71
+DATA const104<>+32(SB)/8, $0x00007a7100007a71
+DATA const104<>+40(SB)/8, $0x00007a7100007a71
+DATA const104<>+48(SB)/8, $0x00007a7100007a71
+DATA const104<>+56(SB)/8, $0x00007a7100007a71
 GLOBL const104<>(SB), RODATA|NOPTR, $64
 
-DATA const105<>+0(SB)/8, $0x8000000000000000
-DATA const105<>+8(SB)/8, $0x8000000000000000
-DATA const105<>+16(SB)/8, $0x8000000000000000
-DATA const105<>+24(SB)/8, $0x8000000000000000
-GLOBL const105<>(SB), RODATA|NOPTR, $32
+DATA const105<>+0(SB)/8, $0x0000001f0000001f
+DATA const105<>+8(SB)/8, $0x0000001f0000001f
+DATA const105<>+16(SB)/8, $0x0000001f0000001f
+DATA const105<>+24(SB)/8, $0x0000001f0000001f
+DATA const105<>+32(SB)/8, $0x0000001f0000001f
+DATA const105<>+40(SB)/8, $0x0000001f0000001f
+DATA const105<>+48(SB)/8, $0x0000001f0000001f
+DATA const105<>+56(SB)/8, $0x0000001f0000001f
+GLOBL const105<>(SB), RODATA|NOPTR, $64
 
-DATA const106<>+0(SB)/8, $0x00000000fffffed8
-DATA const106<>+8(SB)/8, $0x00000000fffffed8
-DATA const106<>+16(SB)/8, $0x00000000fffffed8
-DATA const106<>+24(SB)/8, $0x00000000fffffed8
+DATA const106<>+0(SB)/8, $0x8000000000000000
+DATA const106<>+8(SB)/8, $0x8000000000000000
+DATA const106<>+16(SB)/8, $0x8000000000000000
+DATA const106<>+24(SB)/8, $0x8000000000000000
 GLOBL const106<>(SB), RODATA|NOPTR, $32
 
-DATA const107<>+0(SB)/8, $0x0000000000418937
-DATA const107<>+8(SB)/8, $0x0000000000418937
-DATA const107<>+16(SB)/8, $0x0000000000418937
-DATA const107<>+24(SB)/8, $0x0000000000418937
+DATA const107<>+0(SB)/8, $0x00000000fffffed8
+DATA const107<>+8(SB)/8, $0x00000000fffffed8
+DATA const107<>+16(SB)/8, $0x00000000fffffed8
+DATA const107<>+24(SB)/8, $0x00000000fffffed8
 GLOBL const107<>(SB), RODATA|NOPTR, $32
 
-DATA const108<>+0(SB)/8, $0xc3300000000004a8
-DATA const108<>+8(SB)/8, $0xc3300000000004a8
-DATA const108<>+16(SB)/8, $0xc3300000000004a8
-DATA const108<>+24(SB)/8, $0xc3300000000004a8
+DATA const108<>+0(SB)/8, $0x0000000000418937
+DATA const108<>+8(SB)/8, $0x0000000000418937
+DATA const108<>+16(SB)/8, $0x0000000000418937
+DATA const108<>+24(SB)/8, $0x0000000000418937
 GLOBL const108<>(SB), RODATA|NOPTR, $32
 
-DATA const109<>+0(SB)/8, $0x43300000000001f4
-DATA const109<>+8(SB)/8, $0x43300000000001f4
-DATA const109<>+16(SB)/8, $0x43300000000001f4
-DATA const109<>+24(SB)/8, $0x43300000000001f4
+DATA const109<>+0(SB)/8, $0xc3300000000004a8
+DATA const109<>+8(SB)/8, $0xc3300000000004a8
+DATA const109<>+16(SB)/8, $0xc3300000000004a8
+DATA const109<>+24(SB)/8, $0xc3300000000004a8
 GLOBL const109<>(SB), RODATA|NOPTR, $32
 
-DATA const110<>+0(SB)/8, $0xbcd0000000000000
-DATA const110<>+8(SB)/8, $0xbcd0000000000000
-DATA const110<>+16(SB)/8, $0xbcd0000000000000
-DATA const110<>+24(SB)/8, $0xbcd0000000000000
+DATA const110<>+0(SB)/8, $0x43300000000001f4
+DATA const110<>+8(SB)/8, $0x43300000000001f4
+DATA const110<>+16(SB)/8, $0x43300000000001f4
+DATA const110<>+24(SB)/8, $0x43300000000001f4
 GLOBL const110<>(SB), RODATA|NOPTR, $32
 
-DATA const111<>+0(SB)/8, $0x3f50624dd2f1abc9
-DATA const111<>+8(SB)/8, $0x3f50624dd2f1abc9
-DATA const111<>+16(SB)/8, $0x3f50624dd2f1abc9
-DATA const111<>+24(SB)/8, $0x3f50624dd2f1abc9
+DATA const111<>+0(SB)/8, $0xbcd0000000000000
+DATA const111<>+8(SB)/8, $0xbcd0000000000000
+DATA const111<>+16(SB)/8, $0xbcd0000000000000
+DATA const111<>+24(SB)/8, $0xbcd0000000000000
 GLOBL const111<>(SB), RODATA|NOPTR, $32
 
-DATA const112<>+0(SB)/8, $0x00000000000003e8
-DATA const112<>+8(SB)/8, $0x00000000000003e8
-DATA const112<>+16(SB)/8, $0x00000000000003e8
-DATA const112<>+24(SB)/8, $0x00000000000003e8
+DATA const112<>+0(SB)/8, $0x3f50624dd2f1abc9
+DATA const112<>+8(SB)/8, $0x3f50624dd2f1abc9
+DATA const112<>+16(SB)/8, $0x3f50624dd2f1abc9
+DATA const112<>+24(SB)/8, $0x3f50624dd2f1abc9
 GLOBL const112<>(SB), RODATA|NOPTR, $32
 
-DATA const113<>+0(SB)/8, $0xbcaf3b645a1cac07
-DATA const113<>+8(SB)/8, $0xbcaf3b645a1cac07
-DATA const113<>+16(SB)/8, $0xbcaf3b645a1cac07
-DATA const113<>+24(SB)/8, $0xbcaf3b645a1cac07
+DATA const113<>+0(SB)/8, $0x00000000000003e8
+DATA const113<>+8(SB)/8, $0x00000000000003e8
+DATA const113<>+16(SB)/8, $0x00000000000003e8
+DATA const113<>+24(SB)/8, $0x00000000000003e8
 GLOBL const113<>(SB), RODATA|NOPTR, $32
 
-DATA const114<>+0(SB)/8, $0x00000000000003e7
-DATA const114<>+8(SB)/8, $0x00000000000003e7
-DATA const114<>+16(SB)/8, $0x00000000000003e7
-DATA const114<>+24(SB)/8, $0x00000000000003e7
+DATA const114<>+0(SB)/8, $0xbcaf3b645a1cac07
+DATA const114<>+8(SB)/8, $0xbcaf3b645a1cac07
+DATA const114<>+16(SB)/8, $0xbcaf3b645a1cac07
+DATA const114<>+24(SB)/8, $0xbcaf3b645a1cac07
 GLOBL const114<>(SB), RODATA|NOPTR, $32
 
-DATA const115<>+0(SB)/8, $0xfffffffffffffc18
-DATA const115<>+8(SB)/8, $0xfffffffffffffc18
-DATA const115<>+16(SB)/8, $0xfffffffffffffc18
-DATA const115<>+24(SB)/8, $0xfffffffffffffc18
+DATA const115<>+0(SB)/8, $0x00000000000003e7
+DATA const115<>+8(SB)/8, $0x00000000000003e7
+DATA const115<>+16(SB)/8, $0x00000000000003e7
+DATA const115<>+24(SB)/8, $0x00000000000003e7
 GLOBL const115<>(SB), RODATA|NOPTR, $32
 
-DATA const116<>+0(SB)/8, $0x00000000000003e7
-DATA const116<>+8(SB)/8, $0x00000000000003e7
-DATA const116<>+16(SB)/8, $0x00000000000003e7
-DATA const116<>+24(SB)/8, $0x00000000000003e7
-DATA const116<>+32(SB)/8, $0x00000000000003e7
-DATA const116<>+40(SB)/8, $0x00000000000003e7
-DATA const116<>+48(SB)/8, $0x00000000000003e7
-DATA const116<>+56(SB)/8, $0x00000000000003e7
-GLOBL const116<>(SB), RODATA|NOPTR, $64
+DATA const116<>+0(SB)/8, $0xfffffffffffffc18
+DATA const116<>+8(SB)/8, $0xfffffffffffffc18
+DATA const116<>+16(SB)/8, $0xfffffffffffffc18
+DATA const116<>+24(SB)/8, $0xfffffffffffffc18
+GLOBL const116<>(SB), RODATA|NOPTR, $32
 
-DATA const117<>+0(SB)/8, $0x8000000000000000
-DATA const117<>+8(SB)/8, $0x8000000000000000
-DATA const117<>+16(SB)/8, $0x8000000000000000
-DATA const117<>+24(SB)/8, $0x8000000000000000
-DATA const117<>+32(SB)/8, $0x8000000000000000
-DATA const117<>+40(SB)/8, $0x8000000000000000
-DATA const117<>+48(SB)/8, $0x8000000000000000
-DATA const117<>+56(SB)/8, $0x8000000000000000
+DATA const117<>+0(SB)/8, $0x00000000000003e7
+DATA const117<>+8(SB)/8, $0x00000000000003e7
+DATA const117<>+16(SB)/8, $0x00000000000003e7
+DATA const117<>+24(SB)/8, $0x00000000000003e7
+DATA const117<>+32(SB)/8, $0x00000000000003e7
+DATA const117<>+40(SB)/8, $0x00000000000003e7
+DATA const117<>+48(SB)/8, $0x00000000000003e7
+DATA const117<>+56(SB)/8, $0x00000000000003e7
 GLOBL const117<>(SB), RODATA|NOPTR, $64
 
-DATA const118<>+0(SB)/8, $0x00000000fffffed8
-DATA const118<>+8(SB)/8, $0x00000000fffffed8
-DATA const118<>+16(SB)/8, $0x00000000fffffed8
-DATA const118<>+24(SB)/8, $0x00000000fffffed8
-DATA const118<>+32(SB)/8, $0x00000000fffffed8
-DATA const118<>+40(SB)/8, $0x00000000fffffed8
-DATA const118<>+48(SB)/8, $0x00000000fffffed8
-DATA const118<>+56(SB)/8, $0x00000000fffffed8
+DATA const118<>+0(SB)/8, $0x8000000000000000
+DATA const118<>+8(SB)/8, $0x8000000000000000
+DATA const118<>+16(SB)/8, $0x8000000000000000
+DATA const118<>+24(SB)/8, $0x8000000000000000
+DATA const118<>+32(SB)/8, $0x8000000000000000
+DATA const118<>+40(SB)/8, $0x8000000000000000
+DATA const118<>+48(SB)/8, $0x8000000000000000
+DATA const118<>+56(SB)/8, $0x8000000000000000
 GLOBL const118<>(SB), RODATA|NOPTR, $64
 
-DATA const119<>+0(SB)/8, $0x0000000000418937
-DATA const119<>+8(SB)/8, $0x0000000000418937
-DATA const119<>+16(SB)/8, $0x0000000000418937
-DATA const119<>+24(SB)/8, $0x0000000000418937
-DATA const119<>+32(SB)/8, $0x0000000000418937
-DATA const119<>+40(SB)/8, $0x0000000000418937
-DATA const119<>+48(SB)/8, $0x0000000000418937
-DATA const119<>+56(SB)/8, $0x0000000000418937
+DATA const119<>+0(SB)/8, $0x00000000fffffed8
+DATA const119<>+8(SB)/8, $0x00000000fffffed8
+DATA const119<>+16(SB)/8, $0x00000000fffffed8
+DATA const119<>+24(SB)/8, $0x00000000fffffed8
+DATA const119<>+32(SB)/8, $0x00000000fffffed8
+DATA const119<>+40(SB)/8, $0x00000000fffffed8
+DATA const119<>+48(SB)/8, $0x00000000fffffed8
+DATA const119<>+56(SB)/8, $0x00000000fffffed8
 GLOBL const119<>(SB), RODATA|NOPTR, $64
 
-DATA const120<>+0(SB)/8, $0xc3300000000004a8
-DATA const120<>+8(SB)/8, $0xc3300000000004a8
-DATA const120<>+16(SB)/8, $0xc3300000000004a8
-DATA const120<>+24(SB)/8, $0xc3300000000004a8
-DATA const120<>+32(SB)/8, $0xc3300000000004a8
-DATA const120<>+40(SB)/8, $0xc3300000000004a8
-DATA const120<>+48(SB)/8, $0xc3300000000004a8
-DATA const120<>+56(SB)/8, $0xc3300000000004a8
+DATA const120<>+0(SB)/8, $0x0000000000418937
+DATA const120<>+8(SB)/8, $0x0000000000418937
+DATA const120<>+16(SB)/8, $0x0000000000418937
+DATA const120<>+24(SB)/8, $0x0000000000418937
+DATA const120<>+32(SB)/8, $0x0000000000418937
+DATA const120<>+40(SB)/8, $0x0000000000418937
+DATA const120<>+48(SB)/8, $0x0000000000418937
+DATA const120<>+56(SB)/8, $0x0000000000418937
 GLOBL const120<>(SB), RODATA|NOPTR, $64
 
-DATA const121<>+0(SB)/8, $0x43300000000001f4
-DATA const121<>+8(SB)/8, $0x43300000000001f4
-DATA const121<>+16(SB)/8, $0x43300000000001f4
-DATA const121<>+24(SB)/8, $0x43300000000001f4
-DATA const121<>+32(SB)/8, $0x43300000000001f4
-DATA const121<>+40(SB)/8, $0x43300000000001f4
-DATA const121<>+48(SB)/8, $0x43300000000001f4
-DATA const121<>+56(SB)/8, $0x43300000000001f4
+DATA const121<>+0(SB)/8, $0xc3300000000004a8
+DATA const121<>+8(SB)/8, $0xc3300000000004a8
+DATA const121<>+16(SB)/8, $0xc3300000000004a8
+DATA const121<>+24(SB)/8, $0xc3300000000004a8
+DATA const121<>+32(SB)/8, $0xc3300000000004a8
+DATA const121<>+40(SB)/8, $0xc3300000000004a8
+DATA const121<>+48(SB)/8, $0xc3300000000004a8
+DATA const121<>+56(SB)/8, $0xc3300000000004a8
 GLOBL const121<>(SB), RODATA|NOPTR, $64
 
-DATA const122<>+0(SB)/8, $0xbcd0000000000000
-DATA const122<>+8(SB)/8, $0xbcd0000000000000
-DATA const122<>+16(SB)/8, $0xbcd0000000000000
-DATA const122<>+24(SB)/8, $0xbcd0000000000000
-DATA const122<>+32(SB)/8, $0xbcd0000000000000
-DATA const122<>+40(SB)/8, $0xbcd0000000000000
-DATA const122<>+48(SB)/8, $0xbcd0000000000000
-DATA const122<>+56(SB)/8, $0xbcd0000000000000
+DATA const122<>+0(SB)/8, $0x43300000000001f4
+DATA const122<>+8(SB)/8, $0x43300000000001f4
+DATA const122<>+16(SB)/8, $0x43300000000001f4
+DATA const122<>+24(SB)/8, $0x43300000000001f4
+DATA const122<>+32(SB)/8, $0x43300000000001f4
+DATA const122<>+40(SB)/8, $0x43300000000001f4
+DATA const122<>+48(SB)/8, $0x43300000000001f4
+DATA const122<>+56(SB)/8, $0x43300000000001f4
 GLOBL const122<>(SB), RODATA|NOPTR, $64
 
-DATA const123<>+0(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+8(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+16(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+24(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+32(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+40(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+48(SB)/8, $0x3f50624dd2f1abc9
-DATA const123<>+56(SB)/8, $0x3f50624dd2f1abc9
+DATA const123<>+0(SB)/8, $0xbcd0000000000000
+DATA const123<>+8(SB)/8, $0xbcd0000000000000
+DATA const123<>+16(SB)/8, $0xbcd0000000000000
+DATA const123<>+24(SB)/8, $0xbcd0000000000000
+DATA const123<>+32(SB)/8, $0xbcd0000000000000
+DATA const123<>+40(SB)/8, $0xbcd0000000000000
+DATA const123<>+48(SB)/8, $0xbcd0000000000000
+DATA const123<>+56(SB)/8, $0xbcd0000000000000
 GLOBL const123<>(SB), RODATA|NOPTR, $64
 
-DATA const124<>+0(SB)/8, $0x4330000000000000
-DATA const124<>+8(SB)/8, $0x4330000000000000
-DATA const124<>+16(SB)/8, $0x4330000000000000
-DATA const124<>+24(SB)/8, $0x4330000000000000
-DATA const124<>+32(SB)/8, $0x4330000000000000
-DATA const124<>+40(SB)/8, $0x4330000000000000
-DATA const124<>+48(SB)/8, $0x4330000000000000
-DATA const124<>+56(SB)/8, $0x4330000000000000
+DATA const124<>+0(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+8(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+16(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+24(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+32(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+40(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+48(SB)/8, $0x3f50624dd2f1abc9
+DATA const124<>+56(SB)/8, $0x3f50624dd2f1abc9
 GLOBL const124<>(SB), RODATA|NOPTR, $64
 
-DATA const125<>+0(SB)/8, $0x00000000000003e8
-DATA const125<>+8(SB)/8, $0x00000000000003e8
-DATA const125<>+16(SB)/8, $0x00000000000003e8
-DATA const125<>+24(SB)/8, $0x00000000000003e8
-DATA const125<>+32(SB)/8, $0x00000000000003e8
-DATA const125<>+40(SB)/8, $0x00000000000003e8
-DATA const125<>+48(SB)/8, $0x00000000000003e8
-DATA const125<>+56(SB)/8, $0x00000000000003e8
+DATA const125<>+0(SB)/8, $0x4330000000000000
+DATA const125<>+8(SB)/8, $0x4330000000000000
+DATA const125<>+16(SB)/8, $0x4330000000000000
+DATA const125<>+24(SB)/8, $0x4330000000000000
+DATA const125<>+32(SB)/8, $0x4330000000000000
+DATA const125<>+40(SB)/8, $0x4330000000000000
+DATA const125<>+48(SB)/8, $0x4330000000000000
+DATA const125<>+56(SB)/8, $0x4330000000000000
 GLOBL const125<>(SB), RODATA|NOPTR, $64
 
-DATA const126<>+0(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+8(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+16(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+24(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+32(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+40(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+48(SB)/8, $0xbcaf3b645a1cac07
-DATA const126<>+56(SB)/8, $0xbcaf3b645a1cac07
+DATA const126<>+0(SB)/8, $0x00000000000003e8
+DATA const126<>+8(SB)/8, $0x00000000000003e8
+DATA const126<>+16(SB)/8, $0x00000000000003e8
+DATA const126<>+24(SB)/8, $0x00000000000003e8
+DATA const126<>+32(SB)/8, $0x00000000000003e8
+DATA const126<>+40(SB)/8, $0x00000000000003e8
+DATA const126<>+48(SB)/8, $0x00000000000003e8
+DATA const126<>+56(SB)/8, $0x00000000000003e8
 GLOBL const126<>(SB), RODATA|NOPTR, $64
 
-DATA const127<>+0(SB)/8, $0xfffffffffffffc18
-DATA const127<>+8(SB)/8, $0xfffffffffffffc18
-DATA const127<>+16(SB)/8, $0xfffffffffffffc18
-DATA const127<>+24(SB)/8, $0xfffffffffffffc18
-DATA const127<>+32(SB)/8, $0xfffffffffffffc18
-DATA const127<>+40(SB)/8, $0xfffffffffffffc18
-DATA const127<>+48(SB)/8, $0xfffffffffffffc18
-DATA const127<>+56(SB)/8, $0xfffffffffffffc18
+DATA const127<>+0(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+8(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+16(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+24(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+32(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+40(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+48(SB)/8, $0xbcaf3b645a1cac07
+DATA const127<>+56(SB)/8, $0xbcaf3b645a1cac07
 GLOBL const127<>(SB), RODATA|NOPTR, $64
+
+DATA const128<>+0(SB)/8, $0xfffffffffffffc18
+DATA const128<>+8(SB)/8, $0xfffffffffffffc18
+DATA const128<>+16(SB)/8, $0xfffffffffffffc18
+DATA const128<>+24(SB)/8, $0xfffffffffffffc18
+DATA const128<>+32(SB)/8, $0xfffffffffffffc18
+DATA const128<>+40(SB)/8, $0xfffffffffffffc18
+DATA const128<>+48(SB)/8, $0xfffffffffffffc18
+DATA const128<>+56(SB)/8, $0xfffffffffffffc18
+GLOBL const128<>(SB), RODATA|NOPTR, $64

@@ -202,34 +202,32 @@ loop:
 	VPADDD 64(DI)(BX*4), Z25, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z4, Z2
-	VPMULLD Z28, Z5, Z3
+	VPMULLD Z28, Z2, Z4
+	VPMULLD Z28, Z3, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z24, Z4, Z4
-	VPADDD  Z24, Z5, Z5
-	VPMULLD Z23, Z4, Z4
-	VPMULLD Z23, Z5, Z5
+	VPADDD  Z24, Z2, Z2
+	VPADDD  Z24, Z3, Z3
+	VPMULLD Z23, Z2, Z2
+	VPMULLD Z23, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z2, Z0, Z0
-	VPSUBD Z3, Z1, Z1
+	VPSUBD Z4, Z0, Z0
+	VPSUBD Z5, Z1, Z1
 	VPADDD Z22, Z0, Z0
 	VPADDD Z22, Z1, Z1
 	VPSLLD $0x02, Z0, Z0
@@ -238,62 +236,58 @@ loop:
 	VPADDD Z27, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z6
-	VPMULUDQ Z29, Z1, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z2, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z30, Z4, Z4
+	VPMULUDQ   Z30, Z5, Z5
+	VPMULUDQ   Z29, Z0, Z6
+	VPMULUDQ   Z29, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z6, Z2
-	VPMULLD Z28, Z7, Z3
+	VPMULLD Z28, Z4, Z6
+	VPMULLD Z28, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z21, Z6, Z6
-	VPMULLD Z21, Z7, Z7
-	VPADDD  Z6, Z4, Z4
-	VPADDD  Z7, Z5, Z5
+	VPMULLD Z21, Z4, Z4
+	VPMULLD Z21, Z5, Z5
+	VPADDD  Z4, Z2, Z2
+	VPADDD  Z5, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z2, Z0, Z0
-	VPSUBD Z3, Z1, Z1
+	VPSUBD Z6, Z0, Z0
+	VPSUBD Z7, Z1, Z1
 	VPORQ  Z27, Z0, Z0
 	VPORQ  Z27, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z20, Z2, Z2
-	VPMULUDQ Z20, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z19, Z0, Z6
-	VPMULUDQ Z19, Z1, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z2, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x07, Z6, Z6
-	VPSRLD   $0x07, Z7, Z7
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z20, Z4, Z4
+	VPMULUDQ   Z20, Z5, Z5
+	VPMULUDQ   Z19, Z0, Z6
+	VPMULUDQ   Z19, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z4, Z6, Z4
-	VPADDD Z5, Z7, Z5
+	VPADDD Z2, Z4, Z2
+	VPADDD Z3, Z5, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z18, Z6, Z6
-	VPMULLD Z18, Z7, Z7
-	VPSUBD  Z6, Z0, Z0
-	VPSUBD  Z7, Z1, Z1
+	VPMULLD Z18, Z4, Z4
+	VPMULLD Z18, Z5, Z5
+	VPSUBD  Z4, Z0, Z0
+	VPSUBD  Z5, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z1, Z1
 
@@ -311,15 +305,11 @@ loop:
 	VPCMPD $0x01, Z0, Z26, K1
 	VPCMPD $0x01, Z1, Z26, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z15, Z4, Z0
-	VPADDD Z15, Z5, Z1
-
 	// return year, month, day
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K2, Z5
-	VMOVDQU64 Z4, (SI)(BX*4)
-	VMOVDQU64 Z5, 64(SI)(BX*4)
+	VPADDD    Z15, Z2, K1, Z2
+	VPADDD    Z15, Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*4)
+	VMOVDQU64 Z3, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -500,26 +490,24 @@ loop:
 	VPADDD 64(DI)(BX*4), Z25, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPADDD  Z24, Z0, Z0
 	VPADDD  Z24, Z1, Z1
 	VPSLLD  $0x02, Z0, Z0
@@ -528,50 +516,46 @@ loop:
 	VPADDD  Z27, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPORQ   Z27, Z0, Z0
 	VPORQ   Z27, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z23, Z2, Z2
-	VPMULUDQ Z23, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z22, Z0, Z4
-	VPMULUDQ Z22, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x07, Z4, Z4
-	VPSRLD   $0x07, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z23, Z2, Z2
+	VPMULUDQ   Z23, Z3, Z3
+	VPMULUDQ   Z22, Z0, Z4
+	VPMULUDQ   Z22, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x07, Z2, Z2
+	VPSRLD     $0x07, Z3, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z21, Z4, Z4
-	VPMULLD Z21, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z21, Z2, Z2
+	VPMULLD Z21, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z1, Z1
 
@@ -589,13 +573,9 @@ loop:
 	VPCMPD $0x01, Z0, Z26, K1
 	VPCMPD $0x01, Z1, Z26, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z18, Z0, Z2
-	VPADDD Z18, Z1, Z3
-
 	// return year, month, day
-	VPBLENDMD Z2, Z0, K1, Z0
-	VPBLENDMD Z3, Z1, K2, Z1
+	VPADDD    Z18, Z0, K1, Z0
+	VPADDD    Z18, Z1, K2, Z1
 	VMOVDQU64 Z0, (SI)(BX*4)
 	VMOVDQU64 Z1, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
@@ -810,26 +790,24 @@ loop:
 	VPADDD 64(DI)(BX*4), Z25, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPADDD  Z24, Z0, Z0
 	VPADDD  Z24, Z1, Z1
 	VPSLLD  $0x02, Z0, Z0
@@ -838,50 +816,46 @@ loop:
 	VPADDD  Z27, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPORQ   Z27, Z0, Z0
 	VPORQ   Z27, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z23, Z2, Z2
-	VPMULUDQ Z23, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z22, Z0, Z4
-	VPMULUDQ Z22, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x07, Z4, Z4
-	VPSRLD   $0x07, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z23, Z2, Z2
+	VPMULUDQ   Z23, Z3, Z3
+	VPMULUDQ   Z22, Z0, Z4
+	VPMULUDQ   Z22, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x07, Z2, Z2
+	VPSRLD     $0x07, Z3, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z21, Z4, Z4
-	VPMULLD Z21, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z21, Z2, Z2
+	VPMULLD Z21, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z1, Z1
 
@@ -899,36 +873,30 @@ loop:
 	VPCMPD $0x01, Z0, Z26, K1
 	VPCMPD $0x01, Z1, Z26, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z18, Z0, Z2
-	VPADDD Z18, Z1, Z3
-
 	// return year, month, day
-	VPBLENDMD Z2, Z0, K1, Z0
-	VPBLENDMD Z3, Z1, K2, Z1
+	VPADDD Z18, Z0, K1, Z0
+	VPADDD Z18, Z1, K2, Z1
 
 	// func Quarter(days int32) (quarter int32) { return int32(uint32(Month(days)+2) / 3) }
-	VPADDD    Z17, Z0, Z0
-	VPADDD    Z17, Z1, Z1
-	VPSRLQ    $0x20, Z0, Z2
-	VPSRLQ    $0x20, Z1, Z3
-	VPMULUDQ  Z16, Z0, Z0
-	VPMULUDQ  Z16, Z1, Z1
-	VPSRLQ    $0x20, Z0, Z0
-	VPSRLQ    $0x20, Z1, Z1
-	VPMULUDQ  Z15, Z2, Z2
-	VPMULUDQ  Z15, Z3, Z3
-	VPANDQ    Z31, Z2, Z2
-	VPANDQ    Z31, Z3, Z3
-	VPORQ     Z2, Z0, Z0
-	VPORQ     Z3, Z1, Z1
-	VPSRLD    $0x01, Z0, Z0
-	VPSRLD    $0x01, Z1, Z1
-	VMOVDQU64 Z0, (SI)(BX*4)
-	VMOVDQU64 Z1, 64(SI)(BX*4)
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPADDD     Z17, Z0, Z0
+	VPADDD     Z17, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z16, Z0, Z0
+	VPMULUDQ   Z16, Z1, Z1
+	VPSRLQ     $0x20, Z0, Z0
+	VPSRLQ     $0x20, Z1, Z1
+	VPMULUDQ   Z15, Z2, Z2
+	VPMULUDQ   Z15, Z3, Z3
+	VPTERNLOGQ $0xec, Z31, Z0, Z2
+	VPTERNLOGQ $0xec, Z31, Z1, Z3
+	VPSRLD     $0x01, Z2, Z2
+	VPSRLD     $0x01, Z3, Z3
+	VMOVDQU64  Z2, (SI)(BX*4)
+	VMOVDQU64  Z3, 64(SI)(BX*4)
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1101,26 +1069,24 @@ loop:
 	VPADDD 64(DI)(BX*4), Z26, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPADDD  Z25, Z0, Z0
 	VPADDD  Z25, Z1, Z1
 	VPSLLD  $0x02, Z0, Z0
@@ -1129,50 +1095,46 @@ loop:
 	VPADDD  Z27, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z30, Z2, Z2
-	VPMULUDQ Z30, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z29, Z0, Z4
-	VPMULUDQ Z29, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z30, Z2, Z2
+	VPMULUDQ   Z30, Z3, Z3
+	VPMULUDQ   Z29, Z0, Z4
+	VPMULUDQ   Z29, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z4, Z4
-	VPMULLD Z28, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z28, Z2, Z2
+	VPMULLD Z28, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPORQ   Z27, Z0, Z0
 	VPORQ   Z27, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z24, Z2, Z2
-	VPMULUDQ Z24, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z23, Z0, Z4
-	VPMULUDQ Z23, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x07, Z4, Z4
-	VPSRLD   $0x07, Z5, Z5
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z24, Z2, Z2
+	VPMULUDQ   Z24, Z3, Z3
+	VPMULUDQ   Z23, Z0, Z4
+	VPMULUDQ   Z23, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z31, Z4, Z2
+	VPTERNLOGQ $0xec, Z31, Z5, Z3
+	VPSRLD     $0x07, Z2, Z2
+	VPSRLD     $0x07, Z3, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z22, Z4, Z4
-	VPMULLD Z22, Z5, Z5
-	VPSUBD  Z4, Z0, Z0
-	VPSUBD  Z5, Z1, Z1
+	VPMULLD Z22, Z2, Z2
+	VPMULLD Z22, Z3, Z3
+	VPSUBD  Z2, Z0, Z0
+	VPSUBD  Z3, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
 	VPSRLD  $0x02, Z1, Z1
 
@@ -1459,34 +1421,32 @@ loop:
 	VPADDD    Z2, Z24, Z3
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z6
-	VPMULUDQ Z29, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z30, Z4, Z4
+	VPMULUDQ   Z30, Z5, Z5
+	VPMULUDQ   Z29, Z1, Z6
+	VPMULUDQ   Z29, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z6, Z4
-	VPMULLD Z28, Z7, Z5
+	VPMULLD Z28, Z4, Z6
+	VPMULLD Z28, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z23, Z6, Z6
-	VPADDD  Z23, Z7, Z7
-	VPMULLD Z22, Z6, Z6
-	VPMULLD Z22, Z7, Z7
+	VPADDD  Z23, Z4, Z4
+	VPADDD  Z23, Z5, Z5
+	VPMULLD Z22, Z4, Z4
+	VPMULLD Z22, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z4, Z1, Z1
-	VPSUBD Z5, Z3, Z3
+	VPSUBD Z6, Z1, Z1
+	VPSUBD Z7, Z3, Z3
 	VPADDD Z21, Z1, Z1
 	VPADDD Z21, Z3, Z3
 	VPSLLD $0x02, Z1, Z1
@@ -1495,62 +1455,58 @@ loop:
 	VPADDD Z27, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z8
-	VPMULUDQ Z29, Z3, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x0f, Z8, Z8
-	VPSRLD   $0x0f, Z9, Z9
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z30, Z6, Z6
+	VPMULUDQ   Z30, Z7, Z7
+	VPMULUDQ   Z29, Z1, Z8
+	VPMULUDQ   Z29, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z8, Z4
-	VPMULLD Z28, Z9, Z5
+	VPMULLD Z28, Z6, Z8
+	VPMULLD Z28, Z7, Z9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z20, Z8, Z8
-	VPMULLD Z20, Z9, Z9
-	VPADDD  Z8, Z6, Z6
-	VPADDD  Z9, Z7, Z7
+	VPMULLD Z20, Z6, Z6
+	VPMULLD Z20, Z7, Z7
+	VPADDD  Z6, Z4, Z4
+	VPADDD  Z7, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z4, Z1, Z1
-	VPSUBD Z5, Z3, Z3
+	VPSUBD Z8, Z1, Z1
+	VPSUBD Z9, Z3, Z3
 	VPORQ  Z27, Z1, Z1
 	VPORQ  Z27, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z19, Z4, Z4
-	VPMULUDQ Z19, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z18, Z1, Z8
-	VPMULUDQ Z18, Z3, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x07, Z8, Z8
-	VPSRLD   $0x07, Z9, Z9
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z19, Z6, Z6
+	VPMULUDQ   Z19, Z7, Z7
+	VPMULUDQ   Z18, Z1, Z8
+	VPMULUDQ   Z18, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x07, Z6, Z6
+	VPSRLD     $0x07, Z7, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z6, Z8, Z6
-	VPADDD Z7, Z9, Z7
+	VPADDD Z4, Z6, Z4
+	VPADDD Z5, Z7, Z5
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z17, Z8, Z8
-	VPMULLD Z17, Z9, Z9
-	VPSUBD  Z8, Z1, Z1
-	VPSUBD  Z9, Z3, Z3
+	VPMULLD Z17, Z6, Z6
+	VPMULLD Z17, Z7, Z7
+	VPSUBD  Z6, Z1, Z1
+	VPSUBD  Z7, Z3, Z3
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 
@@ -1568,51 +1524,45 @@ loop:
 	VPCMPD $0x01, Z1, Z26, K1
 	VPCMPD $0x01, Z3, Z26, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z25, Z6, Z1
-	VPADDD Z25, Z7, Z3
-
 	// return year, month, day
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z3, Z7, K2, Z7
+	VPADDD Z25, Z4, K1, Z4
+	VPADDD Z25, Z5, K2, Z5
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD Z14, Z6, Z6
-	VPADDD Z14, Z7, Z7
+	VPADDD Z14, Z4, Z4
+	VPADDD Z14, Z5, Z5
 
 	// y, m = y-1, m+12
-	VPADDD Z13, Z6, Z6
-	VPADDD Z13, Z7, Z7
+	VPADDD Z13, Z4, Z4
+	VPADDD Z13, Z5, Z5
 
 	// century := y / 100
-	VPSRLQ   $0x20, Z6, Z1
-	VPSRLQ   $0x20, Z7, Z3
-	VPMULUDQ Z12, Z1, Z1
-	VPMULUDQ Z12, Z3, Z3
-	VPANDQ   Z31, Z1, Z1
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z11, Z6, Z4
-	VPMULUDQ Z11, Z7, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z1, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x05, Z4, Z1
-	VPSRLD   $0x05, Z5, Z3
+	VPSRLQ     $0x20, Z4, Z1
+	VPSRLQ     $0x20, Z5, Z3
+	VPMULUDQ   Z12, Z1, Z1
+	VPMULUDQ   Z12, Z3, Z3
+	VPMULUDQ   Z11, Z4, Z6
+	VPMULUDQ   Z11, Z5, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z1
+	VPTERNLOGQ $0xec, Z31, Z7, Z3
+	VPSRLD     $0x05, Z1, Z6
+	VPSRLD     $0x05, Z3, Z7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z4, Z4
-	VPSRLD  $0x07, Z5, Z5
-	VPMULLD Z10, Z6, Z8
-	VPMULLD Z10, Z7, Z9
-	VPSRLD  $0x02, Z6, Z6
-	VPSRLD  $0x02, Z7, Z7
-	VPADDD  Z6, Z8, Z8
-	VPADDD  Z7, Z9, Z9
-	VPSUBD  Z1, Z8, Z8
-	VPSUBD  Z3, Z9, Z9
+	VPSRLD  $0x07, Z1, Z1
+	VPSRLD  $0x07, Z3, Z3
+	VPMULLD Z10, Z4, Z8
+	VPMULLD Z10, Z5, Z9
+	VPSRLD  $0x02, Z4, Z4
+	VPSRLD  $0x02, Z5, Z5
 	VPADDD  Z4, Z8, Z8
 	VPADDD  Z5, Z9, Z9
+	VPSUBD  Z6, Z8, Z8
+	VPSUBD  Z7, Z9, Z9
+	VPADDD  Z1, Z8, Z8
+	VPADDD  Z3, Z9, Z9
 	VPADDD  const49<>+0(SB), Z8, Z8
 	VPADDD  const49<>+0(SB), Z9, Z9
 
@@ -1713,42 +1663,40 @@ TEXT ·avx512Weekday(SB), $0-32
 	VMOVDQU64 const56<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
 	VMOVDQU64 Z0, Z28
-	VMOVDQU64 const15<>+0(SB), Z27
-	VMOVDQU64 const56<>+0(SB), Z26
+	VMOVDQU64 const56<>+0(SB), Z27
+	VMOVDQU64 const15<>+0(SB), Z26
 	VMOVDQU64 const57<>+0(SB), Z25
 	VMOVDQU64 const29<>+0(SB), Z24
 	PCALIGN   $0x20
 
 loop:
 	// shifted := (uint32(days) + 1<<31) % 7
-	VPADDD   (DI)(BX*4), Z29, Z0
-	VPADDD   64(DI)(BX*4), Z29, Z1
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z28, Z2, Z2
-	VPMULUDQ Z28, Z3, Z3
-	VPANDQ   Z27, Z2, Z2
-	VPANDQ   Z27, Z3, Z3
-	VPMULUDQ Z26, Z0, Z4
-	VPMULUDQ Z26, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSUBD   Z4, Z0, Z2
-	VPSUBD   Z5, Z1, Z3
-	VPSRLD   $0x01, Z2, Z2
-	VPSRLD   $0x01, Z3, Z3
-	VPADDD   Z2, Z4, Z4
-	VPADDD   Z3, Z5, Z5
-	VPSRLD   $0x02, Z4, Z4
-	VPSRLD   $0x02, Z5, Z5
-	VPMULLD  Z31, Z4, Z4
-	VPMULLD  Z31, Z5, Z5
-	VPSUBD   Z4, Z0, Z0
-	VPSUBD   Z5, Z1, Z1
-	VPANDQ   Z31, Z0, Z0
-	VPANDQ   Z31, Z1, Z1
+	VPADDD     (DI)(BX*4), Z29, Z0
+	VPADDD     64(DI)(BX*4), Z29, Z1
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z28, Z2, Z2
+	VPMULUDQ   Z28, Z3, Z3
+	VPMULUDQ   Z27, Z0, Z4
+	VPMULUDQ   Z27, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z26, Z4, Z2
+	VPTERNLOGQ $0xec, Z26, Z5, Z3
+	VPSUBD     Z2, Z0, Z4
+	VPSUBD     Z3, Z1, Z5
+	VPSRLD     $0x01, Z4, Z4
+	VPSRLD     $0x01, Z5, Z5
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z3, Z3
+	VPSRLD     $0x02, Z2, Z2
+	VPSRLD     $0x02, Z3, Z3
+	VPMULLD    Z31, Z2, Z2
+	VPMULLD    Z31, Z3, Z3
+	VPSUBD     Z2, Z0, Z0
+	VPSUBD     Z3, Z1, Z1
+	VPANDQ     Z31, Z0, Z0
+	VPANDQ     Z31, Z1, Z1
 
 	// if shifted >= 7-ofFirstDate {
 	VPCMPD $0x01, Z25, Z0, K1
@@ -1866,41 +1814,39 @@ TEXT ·avx512DayOfWeek(SB), $0-32
 	VMOVDQU64 const56<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
 	VMOVDQU64 Z0, Z26
-	VMOVDQU64 const15<>+0(SB), Z25
-	VMOVDQU64 const56<>+0(SB), Z24
+	VMOVDQU64 const56<>+0(SB), Z25
+	VMOVDQU64 const15<>+0(SB), Z24
 	VMOVDQU64 const34<>+0(SB), Z23
 	PCALIGN   $0x20
 
 loop:
 	// shifted := (uint32(days) + 1<<31) % 7
-	VPADDD   (DI)(BX*4), Z27, Z0
-	VPADDD   64(DI)(BX*4), Z27, Z1
-	VPSRLQ   $0x20, Z0, Z2
-	VPSRLQ   $0x20, Z1, Z3
-	VPMULUDQ Z26, Z2, Z2
-	VPMULUDQ Z26, Z3, Z3
-	VPANDQ   Z25, Z2, Z2
-	VPANDQ   Z25, Z3, Z3
-	VPMULUDQ Z24, Z0, Z4
-	VPMULUDQ Z24, Z1, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z2, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSUBD   Z4, Z0, Z2
-	VPSUBD   Z5, Z1, Z3
-	VPSRLD   $0x01, Z2, Z2
-	VPSRLD   $0x01, Z3, Z3
-	VPADDD   Z2, Z4, Z4
-	VPADDD   Z3, Z5, Z5
-	VPSRLD   $0x02, Z4, Z4
-	VPSRLD   $0x02, Z5, Z5
-	VPMULLD  Z30, Z4, Z4
-	VPMULLD  Z30, Z5, Z5
-	VPSUBD   Z4, Z0, Z0
-	VPSUBD   Z5, Z1, Z1
-	VPANDQ   Z30, Z0, Z0
-	VPANDQ   Z30, Z1, Z1
+	VPADDD     (DI)(BX*4), Z27, Z0
+	VPADDD     64(DI)(BX*4), Z27, Z1
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z26, Z2, Z2
+	VPMULUDQ   Z26, Z3, Z3
+	VPMULUDQ   Z25, Z0, Z4
+	VPMULUDQ   Z25, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z24, Z4, Z2
+	VPTERNLOGQ $0xec, Z24, Z5, Z3
+	VPSUBD     Z2, Z0, Z4
+	VPSUBD     Z3, Z1, Z5
+	VPSRLD     $0x01, Z4, Z4
+	VPSRLD     $0x01, Z5, Z5
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z3, Z3
+	VPSRLD     $0x02, Z2, Z2
+	VPSRLD     $0x02, Z3, Z3
+	VPMULLD    Z30, Z2, Z2
+	VPMULLD    Z30, Z3, Z3
+	VPSUBD     Z2, Z0, Z0
+	VPSUBD     Z3, Z1, Z1
+	VPANDQ     Z30, Z0, Z0
+	VPANDQ     Z30, Z1, Z1
 
 	// if shifted >= 7-ofFirstDate {
 	VPCMPD $0x01, Z29, Z0, K1
@@ -1916,15 +1862,13 @@ loop:
 	VPCMPD $0x01, Z29, Z0, K1
 	VPCMPD $0x01, Z29, Z1, K2
 
-	// return weekday + 2
-	VPADDD Z23, Z0, Z0
-	VPADDD Z23, Z1, Z1
-
 	// return 1
-	VPBLENDMD Z0, Z31, K1, Z0
-	VPBLENDMD Z1, Z31, K2, Z1
-	VMOVDQU64 Z0, (SI)(BX*4)
-	VMOVDQU64 Z1, 64(SI)(BX*4)
+	VMOVDQU64 Z31, Z2
+	VPADDD    Z23, Z0, K1, Z2
+	VMOVDQU64 Z31, Z0
+	VPADDD    Z23, Z1, K2, Z0
+	VMOVDQU64 Z2, (SI)(BX*4)
+	VMOVDQU64 Z0, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -1933,18 +1877,14 @@ loop:
 
 // func avx2WeekOfYear(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2WeekOfYear(SB), $192-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	MOVQ    8(CX), DI
-	MOVQ    16(CX), R8
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const50<>+0(SB), Y14
-	VMOVDQU const14<>+0(SB), Y13
-	VMOVDQU const42<>+0(SB), Y12
+TEXT ·avx2WeekOfYear(SB), $448-32
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
+	MOVQ args+0(FP), CX
+	MOVQ from+8(FP), BX
+	MOVQ (CX), SI
+	MOVQ 8(CX), DI
+	MOVQ 16(CX), R8
 
 	// shifted := (uint32(days) + 1<<31) % 7
 	VMOVDQU const53<>+0(SB), Y0
@@ -1973,266 +1913,487 @@ loop:
 	VPADDD   const4<>+0(SB), Y0, Y1
 	VMOVDQU  32(R8)(BX*4), Y2
 	VPADDD   const4<>+0(SB), Y2, Y3
-	VPSRLQ   $0x20, Y1, Y4
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ (R14), Y4, Y4
-	VPMULUDQ (R14), Y5, Y5
-	VPAND    Y15, Y4, Y4
-	VPAND    Y15, Y5, Y5
-	VPMULUDQ const53<>+0(SB), Y1, Y6
-	VPMULUDQ const53<>+0(SB), Y3, Y7
-	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPOR     Y4, Y6, Y6
-	VPOR     Y5, Y7, Y7
-	VPSUBD   Y6, Y1, Y4
-	VPSUBD   Y7, Y3, Y5
-	VPSRLD   $0x01, Y4, Y4
-	VPSRLD   $0x01, Y5, Y5
-	VPADDD   Y4, Y6, Y6
-	VPADDD   Y5, Y7, Y7
-	VPSRLD   $0x02, Y6, Y6
-	VPSRLD   $0x02, Y7, Y7
-	VPMULLD  Y14, Y6, Y6
-	VPMULLD  Y14, Y7, Y7
-	VPSUBD   Y6, Y1, Y1
-	VPSUBD   Y7, Y3, Y3
-	VPAND    Y14, Y1, Y1
-	VPAND    Y14, Y3, Y3
+	VMOVDQU  64(R8)(BX*4), Y4
+	VPADDD   const4<>+0(SB), Y4, Y5
+	VMOVDQU  96(R8)(BX*4), Y6
+	VPADDD   const4<>+0(SB), Y6, Y7
+	VPSRLQ   $0x20, Y1, Y8
+	VPSRLQ   $0x20, Y3, Y9
+	VPSRLQ   $0x20, Y5, Y10
+	VPSRLQ   $0x20, Y7, Y11
+	VPMULUDQ (R14), Y8, Y8
+	VPMULUDQ (R14), Y9, Y9
+	VPMULUDQ (R14), Y10, Y10
+	VPMULUDQ (R14), Y11, Y11
+	VPAND    const0<>+0(SB), Y8, Y8
+	VPAND    const0<>+0(SB), Y9, Y9
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y11, Y11
+	VPMULUDQ const53<>+0(SB), Y1, Y12
+	VPMULUDQ const53<>+0(SB), Y3, Y13
+	VPMULUDQ const53<>+0(SB), Y5, Y14
+	VPMULUDQ const53<>+0(SB), Y7, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VPOR     Y8, Y12, Y12
+	VPOR     Y9, Y13, Y13
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
+	VPSUBD   Y12, Y1, Y8
+	VPSUBD   Y13, Y3, Y9
+	VPSUBD   Y14, Y5, Y10
+	VPSUBD   Y15, Y7, Y11
+	VPSRLD   $0x01, Y8, Y8
+	VPSRLD   $0x01, Y9, Y9
+	VPSRLD   $0x01, Y10, Y10
+	VPSRLD   $0x01, Y11, Y11
+	VPADDD   Y8, Y12, Y12
+	VPADDD   Y9, Y13, Y13
+	VPADDD   Y10, Y14, Y14
+	VPADDD   Y11, Y15, Y15
+	VPSRLD   $0x02, Y12, Y12
+	VPSRLD   $0x02, Y13, Y13
+	VPSRLD   $0x02, Y14, Y14
+	VPSRLD   $0x02, Y15, Y15
+	VPMULLD  const50<>+0(SB), Y12, Y12
+	VPMULLD  const50<>+0(SB), Y13, Y13
+	VPMULLD  const50<>+0(SB), Y14, Y14
+	VPMULLD  const50<>+0(SB), Y15, Y15
+	VPSUBD   Y12, Y1, Y1
+	VPSUBD   Y13, Y3, Y3
+	VPSUBD   Y14, Y5, Y5
+	VPSUBD   Y15, Y7, Y7
+	VPAND    const50<>+0(SB), Y1, Y1
+	VPAND    const50<>+0(SB), Y3, Y3
+	VPAND    const50<>+0(SB), Y5, Y5
+	VPAND    const50<>+0(SB), Y7, Y7
 
 	// if shifted >= 7-ofFirstDate {
-	VMOVDQU  const51<>+0(SB), Y4
-	VPCMPGTD Y1, Y4, Y5
-	VPCMPGTD Y3, Y4, Y4
+	VMOVDQU  const51<>+0(SB), Y8
+	VPCMPGTD Y1, Y8, Y9
+	VPCMPGTD Y3, Y8, Y10
+	VPCMPGTD Y5, Y8, Y11
+	VPCMPGTD Y7, Y8, Y8
 
 	// return int32(shifted) + ofFirstDate
-	VMOVDQU   const52<>+0(SB), Y6
-	VPBLENDVB Y5, Y13, Y6, Y5
-	VPBLENDVB Y4, Y13, Y6, Y4
-	VPADDD    Y5, Y1, Y1
-	VPADDD    Y4, Y3, Y3
+	VMOVDQU   const52<>+0(SB), Y12
+	VPBLENDVB Y9, const14<>+0(SB), Y12, Y9
+	VPBLENDVB Y10, const14<>+0(SB), Y12, Y10
+	VPBLENDVB Y11, const14<>+0(SB), Y12, Y11
+	VPBLENDVB Y8, const14<>+0(SB), Y12, Y8
+	VPADDD    Y9, Y1, Y1
+	VPADDD    Y10, Y3, Y3
+	VPADDD    Y11, Y5, Y5
+	VPADDD    Y8, Y7, Y7
 
 	// if days < 0 {
-	VPXOR     X4, X4, X4
-	VPCMPGTD  Y0, Y4, Y5
-	VPCMPGTD  Y2, Y4, Y4
-	VPBLENDVB Y5, Y13, Y12, Y5
-	VPBLENDVB Y4, Y13, Y12, Y4
+	VPXOR     X8, X8, X8
+	VPCMPGTD  Y0, Y8, Y9
+	VPCMPGTD  Y2, Y8, Y10
+	VPCMPGTD  Y4, Y8, Y11
+	VPCMPGTD  Y6, Y8, Y8
+	VMOVDQU   const42<>+0(SB), Y12
+	VPBLENDVB Y9, const14<>+0(SB), Y12, Y9
+	VPBLENDVB Y10, const14<>+0(SB), Y12, Y10
+	VPBLENDVB Y11, const14<>+0(SB), Y12, Y11
+	VPBLENDVB Y8, const14<>+0(SB), Y12, Y8
 
 	// thursday := days + eras*daysPerEra - Weekday(days) + 3
-	VPMULLD const2<>+0(SB), Y5, Y6
-	VPMULLD const2<>+0(SB), Y4, Y7
+	VPMULLD const2<>+0(SB), Y9, Y13
+	VPMULLD const2<>+0(SB), Y10, Y14
+	VPMULLD const2<>+0(SB), Y11, Y15
+	VPMULLD const2<>+0(SB), Y8, Y12
 
 	// return int32(uint32(DayOfYear(thursday)+6) / 7), Year(thursday) - 400*eras
-	VPMULLD const6<>+0(SB), Y5, Y5
-	VPMULLD const6<>+0(SB), Y4, Y4
+	VPMULLD const6<>+0(SB), Y9, Y9
+	VPMULLD const6<>+0(SB), Y10, Y10
+	VPMULLD const6<>+0(SB), Y11, Y11
+	VPMULLD const6<>+0(SB), Y8, Y8
 
 	// thursday := days + eras*daysPerEra - Weekday(days) + 3
-	VPADDD Y6, Y0, Y0
-	VPADDD Y7, Y2, Y2
+	VPADDD Y13, Y0, Y0
+	VPADDD Y14, Y2, Y2
+	VPADDD Y15, Y4, Y4
+	VPADDD Y12, Y6, Y6
 	VPSUBD Y1, Y0, Y0
 	VPSUBD Y3, Y2, Y2
+	VPSUBD Y5, Y4, Y4
+	VPSUBD Y7, Y6, Y6
 	VPADDD const3<>+0(SB), Y0, Y0
 	VPADDD const3<>+0(SB), Y2, Y2
+	VPADDD const3<>+0(SB), Y4, Y4
+	VPADDD const3<>+0(SB), Y6, Y6
 
 	// shifted := uint32(days) + 1<<31
 	VPADDD const4<>+0(SB), Y0, Y1
 	VPADDD const4<>+0(SB), Y2, Y3
+	VPADDD const4<>+0(SB), Y4, Y5
+	VPADDD const4<>+0(SB), Y6, Y7
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ 32(R14), Y6, Y6
-	VPMULUDQ 32(R14), Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPMULUDQ const1<>+0(SB), Y1, Y8
-	VPMULUDQ const1<>+0(SB), Y3, Y9
-	VPSRLQ   $0x20, Y8, Y8
-	VPSRLQ   $0x20, Y9, Y9
-	VPOR     Y6, Y8, Y8
-	VPOR     Y7, Y9, Y9
-	VPSRLD   $0x0f, Y8, Y8
-	VPSRLD   $0x0f, Y9, Y9
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPMULUDQ 32(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VMOVDQU  Y6, 128(R14)
+	VPMULUDQ const1<>+0(SB), Y1, Y6
+	VMOVDQU  Y4, 160(R14)
+	VPMULUDQ const1<>+0(SB), Y3, Y4
+	VMOVDQU  Y2, 192(R14)
+	VPMULUDQ const1<>+0(SB), Y5, Y2
+	VMOVDQU  Y0, 224(R14)
+	VPMULUDQ const1<>+0(SB), Y7, Y0
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y4, Y4
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y0, Y0
+	VPOR     Y12, Y6, Y6
+	VPOR     Y13, Y4, Y4
+	VPOR     Y14, Y2, Y2
+	VPOR     Y15, Y0, Y0
+	VPSRLD   $0x0f, Y6, Y6
+	VPSRLD   $0x0f, Y4, Y4
+	VPSRLD   $0x0f, Y2, Y2
+	VPSRLD   $0x0f, Y0, Y0
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD const2<>+0(SB), Y8, Y6
-	VPMULLD const2<>+0(SB), Y9, Y7
+	VPMULLD const2<>+0(SB), Y6, Y12
+	VPMULLD const2<>+0(SB), Y4, Y13
+	VPMULLD const2<>+0(SB), Y2, Y14
+	VPMULLD const2<>+0(SB), Y0, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  const5<>+0(SB), Y8, Y8
-	VPADDD  const5<>+0(SB), Y9, Y9
-	VPMULLD const6<>+0(SB), Y8, Y8
-	VPMULLD const6<>+0(SB), Y9, Y9
+	VPADDD  const5<>+0(SB), Y6, Y6
+	VPADDD  const5<>+0(SB), Y4, Y4
+	VPADDD  const5<>+0(SB), Y2, Y2
+	VPADDD  const5<>+0(SB), Y0, Y0
+	VPMULLD const6<>+0(SB), Y6, Y6
+	VPMULLD const6<>+0(SB), Y4, Y4
+	VPMULLD const6<>+0(SB), Y2, Y2
+	VPMULLD const6<>+0(SB), Y0, Y0
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y6, Y1, Y1
-	VPSUBD Y7, Y3, Y3
+	VPSUBD Y12, Y1, Y1
+	VPSUBD Y13, Y3, Y3
+	VPSUBD Y14, Y5, Y5
+	VPSUBD Y15, Y7, Y7
 	VPADDD const8<>+0(SB), Y1, Y1
 	VPADDD const8<>+0(SB), Y3, Y3
+	VPADDD const8<>+0(SB), Y5, Y5
+	VPADDD const8<>+0(SB), Y7, Y7
 	VPSLLD $0x02, Y1, Y1
 	VPSLLD $0x02, Y3, Y3
+	VPSLLD $0x02, Y5, Y5
+	VPSLLD $0x02, Y7, Y7
 	VPADDD const3<>+0(SB), Y1, Y1
 	VPADDD const3<>+0(SB), Y3, Y3
+	VPADDD const3<>+0(SB), Y5, Y5
+	VPADDD const3<>+0(SB), Y7, Y7
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ 32(R14), Y6, Y6
-	VPMULUDQ 32(R14), Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPMULUDQ const1<>+0(SB), Y1, Y10
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPMULUDQ 32(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VMOVDQU  Y8, 256(R14)
+	VPMULUDQ const1<>+0(SB), Y1, Y8
+	VMOVDQU  Y11, 288(R14)
 	VPMULUDQ const1<>+0(SB), Y3, Y11
-	VPSRLQ   $0x20, Y10, Y10
+	VMOVDQU  Y10, 320(R14)
+	VPMULUDQ const1<>+0(SB), Y5, Y10
+	VMOVDQU  Y9, 352(R14)
+	VPMULUDQ const1<>+0(SB), Y7, Y9
+	VPSRLQ   $0x20, Y8, Y8
 	VPSRLQ   $0x20, Y11, Y11
-	VPOR     Y6, Y10, Y10
-	VPOR     Y7, Y11, Y11
-	VPSRLD   $0x0f, Y10, Y10
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y9, Y9
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y11, Y11
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y9, Y9
+	VPSRLD   $0x0f, Y8, Y8
 	VPSRLD   $0x0f, Y11, Y11
+	VPSRLD   $0x0f, Y10, Y10
+	VPSRLD   $0x0f, Y9, Y9
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD const2<>+0(SB), Y10, Y6
-	VPMULLD const2<>+0(SB), Y11, Y7
+	VPMULLD const2<>+0(SB), Y8, Y12
+	VPMULLD const2<>+0(SB), Y11, Y13
+	VPMULLD const2<>+0(SB), Y10, Y14
+	VPMULLD const2<>+0(SB), Y9, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const9<>+0(SB), Y10, Y10
+	VPMULLD const9<>+0(SB), Y8, Y8
 	VPMULLD const9<>+0(SB), Y11, Y11
-	VPADDD  Y10, Y8, Y8
-	VPADDD  Y11, Y9, Y9
+	VPMULLD const9<>+0(SB), Y10, Y10
+	VPMULLD const9<>+0(SB), Y9, Y9
+	VPADDD  Y8, Y6, Y6
+	VPADDD  Y11, Y4, Y4
+	VPADDD  Y10, Y2, Y2
+	VPADDD  Y9, Y0, Y0
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y6, Y1, Y1
-	VPSUBD Y7, Y3, Y3
+	VPSUBD Y12, Y1, Y1
+	VPSUBD Y13, Y3, Y3
+	VPSUBD Y14, Y5, Y5
+	VPSUBD Y15, Y7, Y7
 	VPOR   const3<>+0(SB), Y1, Y1
 	VPOR   const3<>+0(SB), Y3, Y3
+	VPOR   const3<>+0(SB), Y5, Y5
+	VPOR   const3<>+0(SB), Y7, Y7
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ 64(R14), Y6, Y6
-	VPMULUDQ 64(R14), Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPMULUDQ const7<>+0(SB), Y1, Y10
-	VPMULUDQ const7<>+0(SB), Y3, Y11
-	VPSRLQ   $0x20, Y10, Y10
-	VPSRLQ   $0x20, Y11, Y11
-	VPOR     Y6, Y10, Y10
-	VPOR     Y7, Y11, Y11
-	VPSRLD   $0x07, Y10, Y10
-	VPSRLD   $0x07, Y11, Y11
+	VPSRLQ   $0x20, Y1, Y8
+	VPSRLQ   $0x20, Y3, Y9
+	VPSRLQ   $0x20, Y5, Y10
+	VPSRLQ   $0x20, Y7, Y11
+	VPMULUDQ 64(R14), Y8, Y8
+	VPMULUDQ 64(R14), Y9, Y9
+	VPMULUDQ 64(R14), Y10, Y10
+	VPMULUDQ 64(R14), Y11, Y11
+	VPAND    const0<>+0(SB), Y8, Y8
+	VPAND    const0<>+0(SB), Y9, Y9
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y11, Y11
+	VPMULUDQ const7<>+0(SB), Y1, Y12
+	VPMULUDQ const7<>+0(SB), Y3, Y13
+	VPMULUDQ const7<>+0(SB), Y5, Y14
+	VPMULUDQ const7<>+0(SB), Y7, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VPOR     Y8, Y12, Y12
+	VPOR     Y9, Y13, Y13
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
+	VPSRLD   $0x07, Y12, Y12
+	VPSRLD   $0x07, Y13, Y13
+	VPSRLD   $0x07, Y14, Y14
+	VPSRLD   $0x07, Y15, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y8, Y10, Y8
-	VPADDD Y9, Y11, Y9
+	VPADDD Y6, Y12, Y6
+	VPADDD Y4, Y13, Y4
+	VPADDD Y2, Y14, Y2
+	VPADDD Y0, Y15, Y0
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD const10<>+0(SB), Y10, Y10
-	VPMULLD const10<>+0(SB), Y11, Y11
-	VPSUBD  Y10, Y1, Y1
-	VPSUBD  Y11, Y3, Y3
+	VPMULLD const10<>+0(SB), Y12, Y12
+	VPMULLD const10<>+0(SB), Y13, Y13
+	VPMULLD const10<>+0(SB), Y14, Y14
+	VPMULLD const10<>+0(SB), Y15, Y15
+	VPSUBD  Y12, Y1, Y1
+	VPSUBD  Y13, Y3, Y3
+	VPSUBD  Y14, Y5, Y5
+	VPSUBD  Y15, Y7, Y7
 	VPSRLD  $0x02, Y1, Y1
 	VPSRLD  $0x02, Y3, Y3
+	VPSRLD  $0x02, Y5, Y5
+	VPSRLD  $0x02, Y7, Y7
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const11<>+0(SB), Y1, Y1
 	VPMULLD const11<>+0(SB), Y3, Y3
+	VPMULLD const11<>+0(SB), Y5, Y5
+	VPMULLD const11<>+0(SB), Y7, Y7
 	VPADDD  const12<>+0(SB), Y1, Y1
 	VPADDD  const12<>+0(SB), Y3, Y3
+	VPADDD  const12<>+0(SB), Y5, Y5
+	VPADDD  const12<>+0(SB), Y7, Y7
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPSRLD $0x10, Y1, Y1
 	VPSRLD $0x10, Y3, Y3
+	VPSRLD $0x10, Y5, Y5
+	VPSRLD $0x10, Y7, Y7
 
 	// if month > 12 {
 	VPCMPGTD const13<>+0(SB), Y1, Y1
 	VPCMPGTD const13<>+0(SB), Y3, Y3
+	VPCMPGTD const13<>+0(SB), Y5, Y5
+	VPCMPGTD const13<>+0(SB), Y7, Y7
 
 	// return year + 1, month - 12, day
-	VPADDD Y13, Y8, Y6
-	VPADDD Y13, Y9, Y7
+	VPADDD const14<>+0(SB), Y6, Y8
+	VPADDD const14<>+0(SB), Y4, Y9
+	VPADDD const14<>+0(SB), Y2, Y10
+	VPADDD const14<>+0(SB), Y0, Y11
 
 	// return year, month, day
-	VPBLENDVB Y1, Y6, Y8, Y1
-	VPBLENDVB Y3, Y7, Y9, Y3
+	VPBLENDVB Y1, Y8, Y6, Y1
+	VPBLENDVB Y3, Y9, Y4, Y3
+	VPBLENDVB Y5, Y10, Y2, Y5
+	VPBLENDVB Y7, Y11, Y0, Y7
 
 	// return int32(uint32(DayOfYear(thursday)+6) / 7), Year(thursday) - 400*eras
-	VPSUBD Y5, Y1, Y5
-	VPSUBD Y4, Y3, Y4
+	VPSUBD 352(R14), Y1, Y0
+	VPSUBD 320(R14), Y3, Y2
+	VPSUBD 288(R14), Y5, Y4
+	VPSUBD 256(R14), Y7, Y6
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
 	VPADDD const41<>+0(SB), Y1, Y1
 	VPADDD const41<>+0(SB), Y3, Y3
+	VPADDD const41<>+0(SB), Y5, Y5
+	VPADDD const41<>+0(SB), Y7, Y7
 
 	// y, m = y-1, m+12
-	VPADDD Y12, Y1, Y1
-	VPADDD Y12, Y3, Y3
+	VPADDD const42<>+0(SB), Y1, Y1
+	VPADDD const42<>+0(SB), Y3, Y3
+	VPADDD const42<>+0(SB), Y5, Y5
+	VPADDD const42<>+0(SB), Y7, Y7
 
 	// century := y / 100
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ 96(R14), Y6, Y6
-	VPMULUDQ 96(R14), Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPMULUDQ const40<>+0(SB), Y1, Y8
-	VPMULUDQ const40<>+0(SB), Y3, Y9
-	VPSRLQ   $0x20, Y8, Y8
-	VPSRLQ   $0x20, Y9, Y9
-	VPOR     Y6, Y8, Y8
-	VPOR     Y7, Y9, Y9
-	VPSRLD   $0x05, Y8, Y6
-	VPSRLD   $0x05, Y9, Y7
+	VPSRLQ   $0x20, Y1, Y8
+	VPSRLQ   $0x20, Y3, Y9
+	VPSRLQ   $0x20, Y5, Y10
+	VPSRLQ   $0x20, Y7, Y11
+	VPMULUDQ 96(R14), Y8, Y8
+	VPMULUDQ 96(R14), Y9, Y9
+	VPMULUDQ 96(R14), Y10, Y10
+	VPMULUDQ 96(R14), Y11, Y11
+	VPAND    const0<>+0(SB), Y8, Y8
+	VPAND    const0<>+0(SB), Y9, Y9
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y11, Y11
+	VPMULUDQ const40<>+0(SB), Y1, Y12
+	VPMULUDQ const40<>+0(SB), Y3, Y13
+	VPMULUDQ const40<>+0(SB), Y5, Y14
+	VPMULUDQ const40<>+0(SB), Y7, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VPOR     Y8, Y12, Y12
+	VPOR     Y9, Y13, Y13
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
+	VPSRLD   $0x05, Y12, Y8
+	VPSRLD   $0x05, Y13, Y9
+	VPSRLD   $0x05, Y14, Y10
+	VPSRLD   $0x05, Y15, Y11
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Y8, Y8
-	VPSRLD  $0x07, Y9, Y9
-	VPMULLD const43<>+0(SB), Y1, Y10
-	VPMULLD const43<>+0(SB), Y3, Y11
+	VPSRLD  $0x07, Y12, Y12
+	VPSRLD  $0x07, Y13, Y13
+	VPSRLD  $0x07, Y14, Y14
+	VPSRLD  $0x07, Y15, Y15
+	VMOVDQU Y6, 256(R14)
+	VPMULLD const43<>+0(SB), Y1, Y6
+	VMOVDQU Y4, 288(R14)
+	VPMULLD const43<>+0(SB), Y3, Y4
+	VMOVDQU Y2, 320(R14)
+	VPMULLD const43<>+0(SB), Y5, Y2
+	VMOVDQU Y0, 352(R14)
+	VPMULLD const43<>+0(SB), Y7, Y0
 	VPSRLD  $0x02, Y1, Y1
 	VPSRLD  $0x02, Y3, Y3
-	VPADDD  Y1, Y10, Y10
-	VPADDD  Y3, Y11, Y11
-	VPSUBD  Y6, Y10, Y10
-	VPSUBD  Y7, Y11, Y11
-	VPADDD  Y8, Y10, Y10
-	VPADDD  Y9, Y11, Y11
-	VPADDD  const44<>+0(SB), Y10, Y10
-	VPADDD  const44<>+0(SB), Y11, Y11
+	VPSRLD  $0x02, Y5, Y5
+	VPSRLD  $0x02, Y7, Y7
+	VPADDD  Y1, Y6, Y6
+	VPADDD  Y3, Y4, Y4
+	VPADDD  Y5, Y2, Y2
+	VPADDD  Y7, Y0, Y0
+	VPSUBD  Y8, Y6, Y6
+	VPSUBD  Y9, Y4, Y4
+	VPSUBD  Y10, Y2, Y2
+	VPSUBD  Y11, Y0, Y0
+	VPADDD  Y12, Y6, Y6
+	VPADDD  Y13, Y4, Y4
+	VPADDD  Y14, Y2, Y2
+	VPADDD  Y15, Y0, Y0
+	VPADDD  const44<>+0(SB), Y6, Y6
+	VPADDD  const44<>+0(SB), Y4, Y4
+	VPADDD  const44<>+0(SB), Y2, Y2
+	VPADDD  const44<>+0(SB), Y0, Y0
 
 	// func DayOfYear(days int32) (day int32) { return days - monthStart(Year(days), 1) + 1 }
-	VPSUBD Y10, Y0, Y0
-	VPSUBD Y11, Y2, Y2
+	VMOVDQU 224(R14), Y1
+	VPSUBD  Y6, Y1, Y1
+	VMOVDQU 192(R14), Y3
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 160(R14), Y4
+	VPSUBD  Y2, Y4, Y4
+	VMOVDQU 128(R14), Y2
+	VPSUBD  Y0, Y2, Y2
 
 	// return int32(uint32(DayOfYear(thursday)+6) / 7), Year(thursday) - 400*eras
-	VPADDD   Y14, Y0, Y0
-	VPADDD   Y14, Y2, Y2
-	VPSRLQ   $0x20, Y0, Y1
-	VPSRLQ   $0x20, Y2, Y3
-	VPMULUDQ (R14), Y1, Y1
-	VPMULUDQ (R14), Y3, Y3
-	VPAND    Y15, Y1, Y1
-	VPAND    Y15, Y3, Y3
-	VPMULUDQ const53<>+0(SB), Y0, Y6
-	VPMULUDQ const53<>+0(SB), Y2, Y7
-	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPOR     Y1, Y6, Y6
-	VPOR     Y3, Y7, Y7
-	VPSUBD   Y6, Y0, Y0
-	VPSUBD   Y7, Y2, Y2
-	VPSRLD   $0x01, Y0, Y0
+	VPADDD   const50<>+0(SB), Y1, Y1
+	VPADDD   const50<>+0(SB), Y3, Y3
+	VPADDD   const50<>+0(SB), Y4, Y4
+	VPADDD   const50<>+0(SB), Y2, Y2
+	VPSRLQ   $0x20, Y1, Y0
+	VPSRLQ   $0x20, Y3, Y5
+	VPSRLQ   $0x20, Y4, Y6
+	VPSRLQ   $0x20, Y2, Y7
+	VPMULUDQ (R14), Y0, Y0
+	VPMULUDQ (R14), Y5, Y5
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y7, Y7
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPAND    const0<>+0(SB), Y5, Y5
+	VPAND    const0<>+0(SB), Y6, Y6
+	VPAND    const0<>+0(SB), Y7, Y7
+	VPMULUDQ const53<>+0(SB), Y1, Y8
+	VPMULUDQ const53<>+0(SB), Y3, Y9
+	VPMULUDQ const53<>+0(SB), Y4, Y10
+	VPMULUDQ const53<>+0(SB), Y2, Y11
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPOR     Y0, Y8, Y8
+	VPOR     Y5, Y9, Y9
+	VPOR     Y6, Y10, Y10
+	VPOR     Y7, Y11, Y11
+	VPSUBD   Y8, Y1, Y1
+	VPSUBD   Y9, Y3, Y3
+	VPSUBD   Y10, Y4, Y4
+	VPSUBD   Y11, Y2, Y2
+	VPSRLD   $0x01, Y1, Y1
+	VPSRLD   $0x01, Y3, Y3
+	VPSRLD   $0x01, Y4, Y4
 	VPSRLD   $0x01, Y2, Y2
-	VPADDD   Y0, Y6, Y6
-	VPADDD   Y2, Y7, Y7
-	VPSRLD   $0x02, Y6, Y6
-	VPSRLD   $0x02, Y7, Y7
-	VMOVDQU  Y6, (SI)(BX*4)
-	VMOVDQU  Y7, 32(SI)(BX*4)
-	VMOVDQU  Y5, (DI)(BX*4)
-	VMOVDQU  Y4, 32(DI)(BX*4)
-	ADDQ     $0x00000010, BX
+	VPADDD   Y1, Y8, Y8
+	VPADDD   Y3, Y9, Y9
+	VPADDD   Y4, Y10, Y10
+	VPADDD   Y2, Y11, Y11
+	VPSRLD   $0x02, Y8, Y8
+	VPSRLD   $0x02, Y9, Y9
+	VPSRLD   $0x02, Y10, Y10
+	VPSRLD   $0x02, Y11, Y11
+	VMOVDQU  Y8, (SI)(BX*4)
+	VMOVDQU  Y9, 32(SI)(BX*4)
+	VMOVDQU  Y10, 64(SI)(BX*4)
+	VMOVDQU  Y11, 96(SI)(BX*4)
+	VMOVDQU  352(R14), Y0
+	VMOVDQU  Y0, (DI)(BX*4)
+	VMOVDQU  320(R14), Y0
+	VMOVDQU  Y0, 32(DI)(BX*4)
+	VMOVDQU  288(R14), Y0
+	VMOVDQU  Y0, 64(DI)(BX*4)
+	VMOVDQU  256(R14), Y0
+	VMOVDQU  Y0, 96(DI)(BX*4)
+	ADDQ     $0x00000020, BX
 	CMPQ     BX, to+16(FP)
 	JLT      loop
 	VZEROUPPER
@@ -2289,36 +2450,34 @@ TEXT ·avx512WeekOfYear(SB), $128-32
 
 loop:
 	// shifted := (uint32(days) + 1<<31) % 7
-	VMOVDQU64 (R8)(BX*4), Z0
-	VPADDD    Z0, Z25, Z1
-	VMOVDQU64 64(R8)(BX*4), Z2
-	VPADDD    Z2, Z25, Z3
-	VPSRLQ    $0x20, Z1, Z4
-	VPSRLQ    $0x20, Z3, Z5
-	VPMULUDQ  Z24, Z4, Z4
-	VPMULUDQ  Z24, Z5, Z5
-	VPANDQ    Z31, Z4, Z4
-	VPANDQ    Z31, Z5, Z5
-	VPMULUDQ  Z23, Z1, Z6
-	VPMULUDQ  Z23, Z3, Z7
-	VPSRLQ    $0x20, Z6, Z6
-	VPSRLQ    $0x20, Z7, Z7
-	VPORQ     Z4, Z6, Z6
-	VPORQ     Z5, Z7, Z7
-	VPSUBD    Z6, Z1, Z4
-	VPSUBD    Z7, Z3, Z5
-	VPSRLD    $0x01, Z4, Z4
-	VPSRLD    $0x01, Z5, Z5
-	VPADDD    Z4, Z6, Z6
-	VPADDD    Z5, Z7, Z7
-	VPSRLD    $0x02, Z6, Z6
-	VPSRLD    $0x02, Z7, Z7
-	VPMULLD   Z30, Z6, Z6
-	VPMULLD   Z30, Z7, Z7
-	VPSUBD    Z6, Z1, Z1
-	VPSUBD    Z7, Z3, Z3
-	VPANDQ    Z30, Z1, Z1
-	VPANDQ    Z30, Z3, Z3
+	VMOVDQU64  (R8)(BX*4), Z0
+	VPADDD     Z0, Z25, Z1
+	VMOVDQU64  64(R8)(BX*4), Z2
+	VPADDD     Z2, Z25, Z3
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z24, Z4, Z4
+	VPMULUDQ   Z24, Z5, Z5
+	VPMULUDQ   Z23, Z1, Z6
+	VPMULUDQ   Z23, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSUBD     Z4, Z1, Z6
+	VPSUBD     Z5, Z3, Z7
+	VPSRLD     $0x01, Z6, Z6
+	VPSRLD     $0x01, Z7, Z7
+	VPADDD     Z6, Z4, Z4
+	VPADDD     Z7, Z5, Z5
+	VPSRLD     $0x02, Z4, Z4
+	VPSRLD     $0x02, Z5, Z5
+	VPMULLD    Z30, Z4, Z4
+	VPMULLD    Z30, Z5, Z5
+	VPSUBD     Z4, Z1, Z1
+	VPSUBD     Z5, Z3, Z3
+	VPANDQ     Z30, Z1, Z1
+	VPANDQ     Z30, Z3, Z3
 
 	// if shifted >= 7-ofFirstDate {
 	VPCMPD $0x01, Z17, Z1, K1
@@ -2357,34 +2516,32 @@ loop:
 	VPADDD Z25, Z2, Z3
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z1, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z20, Z6, Z6
-	VPMULUDQ Z20, Z7, Z7
-	VPANDQ   Z31, Z6, Z6
-	VPANDQ   Z31, Z7, Z7
-	VPMULUDQ Z19, Z1, Z8
-	VPMULUDQ Z19, Z3, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z6, Z8, Z8
-	VPORQ    Z7, Z9, Z9
-	VPSRLD   $0x0f, Z8, Z8
-	VPSRLD   $0x0f, Z9, Z9
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z20, Z6, Z6
+	VPMULUDQ   Z20, Z7, Z7
+	VPMULUDQ   Z19, Z1, Z8
+	VPMULUDQ   Z19, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z27, Z8, Z6
-	VPMULLD Z27, Z9, Z7
+	VPMULLD Z27, Z6, Z8
+	VPMULLD Z27, Z7, Z9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z15, Z8, Z8
-	VPADDD  Z15, Z9, Z9
-	VPMULLD Z21, Z8, Z8
-	VPMULLD Z21, Z9, Z9
+	VPADDD  Z15, Z6, Z6
+	VPADDD  Z15, Z7, Z7
+	VPMULLD Z21, Z6, Z6
+	VPMULLD Z21, Z7, Z7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z6, Z1, Z1
-	VPSUBD Z7, Z3, Z3
+	VPSUBD Z8, Z1, Z1
+	VPSUBD Z9, Z3, Z3
 	VPADDD Z14, Z1, Z1
 	VPADDD Z14, Z3, Z3
 	VPSLLD $0x02, Z1, Z1
@@ -2393,62 +2550,58 @@ loop:
 	VPADDD Z26, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z1, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z20, Z6, Z6
-	VPMULUDQ Z20, Z7, Z7
-	VPANDQ   Z31, Z6, Z6
-	VPANDQ   Z31, Z7, Z7
-	VPMULUDQ Z19, Z1, Z10
-	VPMULUDQ Z19, Z3, Z11
-	VPSRLQ   $0x20, Z10, Z10
-	VPSRLQ   $0x20, Z11, Z11
-	VPORQ    Z6, Z10, Z10
-	VPORQ    Z7, Z11, Z11
-	VPSRLD   $0x0f, Z10, Z10
-	VPSRLD   $0x0f, Z11, Z11
+	VPSRLQ     $0x20, Z1, Z8
+	VPSRLQ     $0x20, Z3, Z9
+	VPMULUDQ   Z20, Z8, Z8
+	VPMULUDQ   Z20, Z9, Z9
+	VPMULUDQ   Z19, Z1, Z10
+	VPMULUDQ   Z19, Z3, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x0f, Z8, Z8
+	VPSRLD     $0x0f, Z9, Z9
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z27, Z10, Z6
-	VPMULLD Z27, Z11, Z7
+	VPMULLD Z27, Z8, Z10
+	VPMULLD Z27, Z9, Z11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z13, Z10, Z10
-	VPMULLD Z13, Z11, Z11
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z11, Z9, Z9
+	VPMULLD Z13, Z8, Z8
+	VPMULLD Z13, Z9, Z9
+	VPADDD  Z8, Z6, Z6
+	VPADDD  Z9, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z6, Z1, Z1
-	VPSUBD Z7, Z3, Z3
+	VPSUBD Z10, Z1, Z1
+	VPSUBD Z11, Z3, Z3
 	VPORQ  Z26, Z1, Z1
 	VPORQ  Z26, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z1, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z12, Z6, Z6
-	VPMULUDQ Z12, Z7, Z7
-	VPANDQ   Z31, Z6, Z6
-	VPANDQ   Z31, Z7, Z7
-	VPMULUDQ const25<>+0(SB), Z1, Z10
-	VPMULUDQ const25<>+0(SB), Z3, Z11
-	VPSRLQ   $0x20, Z10, Z10
-	VPSRLQ   $0x20, Z11, Z11
-	VPORQ    Z6, Z10, Z10
-	VPORQ    Z7, Z11, Z11
-	VPSRLD   $0x07, Z10, Z10
-	VPSRLD   $0x07, Z11, Z11
+	VPSRLQ     $0x20, Z1, Z8
+	VPSRLQ     $0x20, Z3, Z9
+	VPMULUDQ   Z12, Z8, Z8
+	VPMULUDQ   Z12, Z9, Z9
+	VPMULUDQ   const25<>+0(SB), Z1, Z10
+	VPMULUDQ   const25<>+0(SB), Z3, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z31, Z10, Z8
+	VPTERNLOGQ $0xec, Z31, Z11, Z9
+	VPSRLD     $0x07, Z8, Z8
+	VPSRLD     $0x07, Z9, Z9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z8, Z10, Z8
-	VPADDD Z9, Z11, Z9
+	VPADDD Z6, Z8, Z6
+	VPADDD Z7, Z9, Z7
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD const26<>+0(SB), Z10, Z10
-	VPMULLD const26<>+0(SB), Z11, Z11
-	VPSUBD  Z10, Z1, Z1
-	VPSUBD  Z11, Z3, Z3
+	VPMULLD const26<>+0(SB), Z8, Z8
+	VPMULLD const26<>+0(SB), Z9, Z9
+	VPSUBD  Z8, Z1, Z1
+	VPSUBD  Z9, Z3, Z3
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 
@@ -2466,55 +2619,49 @@ loop:
 	VPCMPD $0x01, Z1, Z18, K1
 	VPCMPD $0x01, Z3, Z18, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z29, Z8, Z1
-	VPADDD Z29, Z9, Z3
-
 	// return year, month, day
-	VPBLENDMD Z1, Z8, K1, Z8
-	VPBLENDMD Z3, Z9, K2, Z9
+	VPADDD Z29, Z6, K1, Z6
+	VPADDD Z29, Z7, K2, Z7
 
 	// return int32(uint32(DayOfYear(thursday)+6) / 7), Year(thursday) - 400*eras
-	VPSUBD Z4, Z8, Z4
-	VPSUBD Z5, Z9, Z5
+	VPSUBD Z4, Z6, Z4
+	VPSUBD Z5, Z7, Z5
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD const45<>+0(SB), Z8, Z8
-	VPADDD const45<>+0(SB), Z9, Z9
+	VPADDD const45<>+0(SB), Z6, Z6
+	VPADDD const45<>+0(SB), Z7, Z7
 
 	// y, m = y-1, m+12
-	VPADDD Z28, Z8, Z8
-	VPADDD Z28, Z9, Z9
+	VPADDD Z28, Z6, Z6
+	VPADDD Z28, Z7, Z7
 
 	// century := y / 100
-	VPSRLQ   $0x20, Z8, Z1
-	VPSRLQ   $0x20, Z9, Z3
-	VPMULUDQ (R14), Z1, Z1
-	VPMULUDQ (R14), Z3, Z3
-	VPANDQ   Z31, Z1, Z1
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ const47<>+0(SB), Z8, Z6
-	VPMULUDQ const47<>+0(SB), Z9, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z1, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x05, Z6, Z1
-	VPSRLD   $0x05, Z7, Z3
+	VPSRLQ     $0x20, Z6, Z1
+	VPSRLQ     $0x20, Z7, Z3
+	VPMULUDQ   (R14), Z1, Z1
+	VPMULUDQ   (R14), Z3, Z3
+	VPMULUDQ   const47<>+0(SB), Z6, Z8
+	VPMULUDQ   const47<>+0(SB), Z7, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z1
+	VPTERNLOGQ $0xec, Z31, Z9, Z3
+	VPSRLD     $0x05, Z1, Z8
+	VPSRLD     $0x05, Z3, Z9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z6, Z6
-	VPSRLD  $0x07, Z7, Z7
-	VPMULLD const48<>+0(SB), Z8, Z10
-	VPMULLD const48<>+0(SB), Z9, Z11
-	VPSRLD  $0x02, Z8, Z8
-	VPSRLD  $0x02, Z9, Z9
-	VPADDD  Z8, Z10, Z10
-	VPADDD  Z9, Z11, Z11
-	VPSUBD  Z1, Z10, Z10
-	VPSUBD  Z3, Z11, Z11
+	VPSRLD  $0x07, Z1, Z1
+	VPSRLD  $0x07, Z3, Z3
+	VPMULLD const48<>+0(SB), Z6, Z10
+	VPMULLD const48<>+0(SB), Z7, Z11
+	VPSRLD  $0x02, Z6, Z6
+	VPSRLD  $0x02, Z7, Z7
 	VPADDD  Z6, Z10, Z10
 	VPADDD  Z7, Z11, Z11
+	VPSUBD  Z8, Z10, Z10
+	VPSUBD  Z9, Z11, Z11
+	VPADDD  Z1, Z10, Z10
+	VPADDD  Z3, Z11, Z11
 	VPADDD  const49<>+0(SB), Z10, Z10
 	VPADDD  const49<>+0(SB), Z11, Z11
 
@@ -2523,35 +2670,33 @@ loop:
 	VPSUBD Z11, Z2, Z2
 
 	// return int32(uint32(DayOfYear(thursday)+6) / 7), Year(thursday) - 400*eras
-	VPADDD    Z30, Z0, Z0
-	VPADDD    Z30, Z2, Z2
-	VPSRLQ    $0x20, Z0, Z1
-	VPSRLQ    $0x20, Z2, Z3
-	VPMULUDQ  Z24, Z1, Z1
-	VPMULUDQ  Z24, Z3, Z3
-	VPANDQ    Z31, Z1, Z1
-	VPANDQ    Z31, Z3, Z3
-	VPMULUDQ  Z23, Z0, Z6
-	VPMULUDQ  Z23, Z2, Z7
-	VPSRLQ    $0x20, Z6, Z6
-	VPSRLQ    $0x20, Z7, Z7
-	VPORQ     Z1, Z6, Z6
-	VPORQ     Z3, Z7, Z7
-	VPSUBD    Z6, Z0, Z0
-	VPSUBD    Z7, Z2, Z2
-	VPSRLD    $0x01, Z0, Z0
-	VPSRLD    $0x01, Z2, Z2
-	VPADDD    Z0, Z6, Z6
-	VPADDD    Z2, Z7, Z7
-	VPSRLD    $0x02, Z6, Z6
-	VPSRLD    $0x02, Z7, Z7
-	VMOVDQU64 Z6, (SI)(BX*4)
-	VMOVDQU64 Z7, 64(SI)(BX*4)
-	VMOVDQU64 Z4, (DI)(BX*4)
-	VMOVDQU64 Z5, 64(DI)(BX*4)
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPADDD     Z30, Z0, Z0
+	VPADDD     Z30, Z2, Z2
+	VPSRLQ     $0x20, Z0, Z1
+	VPSRLQ     $0x20, Z2, Z3
+	VPMULUDQ   Z24, Z1, Z1
+	VPMULUDQ   Z24, Z3, Z3
+	VPMULUDQ   Z23, Z0, Z6
+	VPMULUDQ   Z23, Z2, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z1
+	VPTERNLOGQ $0xec, Z31, Z7, Z3
+	VPSUBD     Z1, Z0, Z0
+	VPSUBD     Z3, Z2, Z2
+	VPSRLD     $0x01, Z0, Z0
+	VPSRLD     $0x01, Z2, Z2
+	VPADDD     Z0, Z1, Z1
+	VPADDD     Z2, Z3, Z3
+	VPSRLD     $0x02, Z1, Z1
+	VPSRLD     $0x02, Z3, Z3
+	VMOVDQU64  Z1, (SI)(BX*4)
+	VMOVDQU64  Z3, 64(SI)(BX*4)
+	VMOVDQU64  Z4, (DI)(BX*4)
+	VMOVDQU64  Z5, 64(DI)(BX*4)
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -2826,34 +2971,32 @@ loop:
 	VPADDD    Z2, Z25, Z3
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z6
-	VPMULUDQ Z29, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z30, Z4, Z4
+	VPMULUDQ   Z30, Z5, Z5
+	VPMULUDQ   Z29, Z1, Z6
+	VPMULUDQ   Z29, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z6, Z4
-	VPMULLD Z28, Z7, Z5
+	VPMULLD Z28, Z4, Z6
+	VPMULLD Z28, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z24, Z6, Z6
-	VPADDD  Z24, Z7, Z7
-	VPMULLD Z23, Z6, Z6
-	VPMULLD Z23, Z7, Z7
+	VPADDD  Z24, Z4, Z4
+	VPADDD  Z24, Z5, Z5
+	VPMULLD Z23, Z4, Z4
+	VPMULLD Z23, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z4, Z1, Z1
-	VPSUBD Z5, Z3, Z3
+	VPSUBD Z6, Z1, Z1
+	VPSUBD Z7, Z3, Z3
 	VPADDD Z22, Z1, Z1
 	VPADDD Z22, Z3, Z3
 	VPSLLD $0x02, Z1, Z1
@@ -2862,62 +3005,58 @@ loop:
 	VPADDD Z27, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z8
-	VPMULUDQ Z29, Z3, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x0f, Z8, Z8
-	VPSRLD   $0x0f, Z9, Z9
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z30, Z6, Z6
+	VPMULUDQ   Z30, Z7, Z7
+	VPMULUDQ   Z29, Z1, Z8
+	VPMULUDQ   Z29, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z8, Z4
-	VPMULLD Z28, Z9, Z5
+	VPMULLD Z28, Z6, Z8
+	VPMULLD Z28, Z7, Z9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z21, Z8, Z8
-	VPMULLD Z21, Z9, Z9
-	VPADDD  Z8, Z6, Z6
-	VPADDD  Z9, Z7, Z7
+	VPMULLD Z21, Z6, Z6
+	VPMULLD Z21, Z7, Z7
+	VPADDD  Z6, Z4, Z4
+	VPADDD  Z7, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z4, Z1, Z1
-	VPSUBD Z5, Z3, Z3
+	VPSUBD Z8, Z1, Z1
+	VPSUBD Z9, Z3, Z3
 	VPORQ  Z27, Z1, Z1
 	VPORQ  Z27, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z20, Z4, Z4
-	VPMULUDQ Z20, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z19, Z1, Z8
-	VPMULUDQ Z19, Z3, Z9
-	VPSRLQ   $0x20, Z8, Z8
-	VPSRLQ   $0x20, Z9, Z9
-	VPORQ    Z4, Z8, Z8
-	VPORQ    Z5, Z9, Z9
-	VPSRLD   $0x07, Z8, Z8
-	VPSRLD   $0x07, Z9, Z9
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z20, Z6, Z6
+	VPMULUDQ   Z20, Z7, Z7
+	VPMULUDQ   Z19, Z1, Z8
+	VPMULUDQ   Z19, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x07, Z6, Z6
+	VPSRLD     $0x07, Z7, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z6, Z8, Z6
-	VPADDD Z7, Z9, Z7
+	VPADDD Z4, Z6, Z4
+	VPADDD Z5, Z7, Z5
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z18, Z8, Z8
-	VPMULLD Z18, Z9, Z9
-	VPSUBD  Z8, Z1, Z1
-	VPSUBD  Z9, Z3, Z3
+	VPMULLD Z18, Z6, Z6
+	VPMULLD Z18, Z7, Z7
+	VPSUBD  Z6, Z1, Z1
+	VPSUBD  Z7, Z3, Z3
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 
@@ -2935,51 +3074,45 @@ loop:
 	VPCMPD $0x01, Z1, Z26, K1
 	VPCMPD $0x01, Z3, Z26, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z15, Z6, Z1
-	VPADDD Z15, Z7, Z3
-
 	// return year, month, day
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z3, Z7, K2, Z7
+	VPADDD Z15, Z4, K1, Z4
+	VPADDD Z15, Z5, K2, Z5
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD Z14, Z6, Z6
-	VPADDD Z14, Z7, Z7
+	VPADDD Z14, Z4, Z4
+	VPADDD Z14, Z5, Z5
 
 	// y, m = y-1, m+12
-	VPADDD Z13, Z6, Z6
-	VPADDD Z13, Z7, Z7
+	VPADDD Z13, Z4, Z4
+	VPADDD Z13, Z5, Z5
 
 	// century := y / 100
-	VPSRLQ   $0x20, Z6, Z1
-	VPSRLQ   $0x20, Z7, Z3
-	VPMULUDQ Z12, Z1, Z1
-	VPMULUDQ Z12, Z3, Z3
-	VPANDQ   Z31, Z1, Z1
-	VPANDQ   Z31, Z3, Z3
-	VPMULUDQ Z11, Z6, Z4
-	VPMULUDQ Z11, Z7, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z1, Z4, Z4
-	VPORQ    Z3, Z5, Z5
-	VPSRLD   $0x05, Z4, Z1
-	VPSRLD   $0x05, Z5, Z3
+	VPSRLQ     $0x20, Z4, Z1
+	VPSRLQ     $0x20, Z5, Z3
+	VPMULUDQ   Z12, Z1, Z1
+	VPMULUDQ   Z12, Z3, Z3
+	VPMULUDQ   Z11, Z4, Z6
+	VPMULUDQ   Z11, Z5, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z1
+	VPTERNLOGQ $0xec, Z31, Z7, Z3
+	VPSRLD     $0x05, Z1, Z6
+	VPSRLD     $0x05, Z3, Z7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z4, Z4
-	VPSRLD  $0x07, Z5, Z5
-	VPMULLD Z10, Z6, Z8
-	VPMULLD Z10, Z7, Z9
-	VPSRLD  $0x02, Z6, Z6
-	VPSRLD  $0x02, Z7, Z7
-	VPADDD  Z6, Z8, Z8
-	VPADDD  Z7, Z9, Z9
-	VPSUBD  Z1, Z8, Z8
-	VPSUBD  Z3, Z9, Z9
+	VPSRLD  $0x07, Z1, Z1
+	VPSRLD  $0x07, Z3, Z3
+	VPMULLD Z10, Z4, Z8
+	VPMULLD Z10, Z5, Z9
+	VPSRLD  $0x02, Z4, Z4
+	VPSRLD  $0x02, Z5, Z5
 	VPADDD  Z4, Z8, Z8
 	VPADDD  Z5, Z9, Z9
+	VPSUBD  Z6, Z8, Z8
+	VPSUBD  Z7, Z9, Z9
+	VPADDD  Z1, Z8, Z8
+	VPADDD  Z3, Z9, Z9
 	VPADDD  const49<>+0(SB), Z8, Z8
 	VPADDD  const49<>+0(SB), Z9, Z9
 
@@ -2999,40 +3132,37 @@ loop:
 
 // func avx2StartOfQuarter(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2StartOfQuarter(SB), $160-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    16(CX), R8
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const1<>+0(SB), Y13
+TEXT ·avx2StartOfQuarter(SB), $320-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), DI
+	MOVQ   8(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   16(CX), R8
 
 	// era := shifted / daysPerEra
 	VMOVDQU const1<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, Y12
+	VMOVDQU Y0, (R14)
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU const7<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, (R14)
+	VMOVDQU Y0, 32(R14)
 
 	// func Quarter(days int32) (quarter int32) { return int32(uint32(Month(days)+2) / 3) }
 	VMOVDQU const32<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 32(R14)
+	VMOVDQU Y0, 64(R14)
 
 	// century := y / 100
 	VMOVDQU const40<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 64(R14)
+	VMOVDQU Y0, 96(R14)
 	PCALIGN $0x20
 
 loop:
@@ -3041,228 +3171,403 @@ loop:
 	VPADDD  const4<>+0(SB), Y0, Y1
 	VMOVDQU 32(R8)(BX*4), Y2
 	VPADDD  const4<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*4), Y4
+	VPADDD  const4<>+0(SB), Y4, Y5
+	VMOVDQU 96(R8)(BX*4), Y6
+	VPADDD  const4<>+0(SB), Y6, Y7
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Y13, Y1, Y4
-	VPMULUDQ Y13, Y3, Y5
-	VPSRLQ   $0x20, Y4, Y4
-	VPSRLQ   $0x20, Y5, Y5
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ Y12, Y6, Y6
-	VPMULUDQ Y12, Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPOR     Y6, Y4, Y4
-	VPOR     Y7, Y5, Y5
-	VPSRLD   $0x0f, Y4, Y4
-	VPSRLD   $0x0f, Y5, Y5
+	VPMULUDQ const1<>+0(SB), Y1, Y8
+	VPMULUDQ const1<>+0(SB), Y3, Y9
+	VPMULUDQ const1<>+0(SB), Y5, Y10
+	VPMULUDQ const1<>+0(SB), Y7, Y11
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y14, Y14
+	VPMULUDQ (R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y9, Y9
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y11, Y11
+	VPSRLD   $0x0f, Y8, Y8
+	VPSRLD   $0x0f, Y9, Y9
+	VPSRLD   $0x0f, Y10, Y10
+	VPSRLD   $0x0f, Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD const2<>+0(SB), Y4, Y6
-	VPMULLD const2<>+0(SB), Y5, Y7
+	VPMULLD const2<>+0(SB), Y8, Y12
+	VPMULLD const2<>+0(SB), Y9, Y13
+	VPMULLD const2<>+0(SB), Y10, Y14
+	VPMULLD const2<>+0(SB), Y11, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  const5<>+0(SB), Y4, Y4
-	VPADDD  const5<>+0(SB), Y5, Y5
-	VPMULLD const6<>+0(SB), Y4, Y4
-	VPMULLD const6<>+0(SB), Y5, Y5
+	VPADDD  const5<>+0(SB), Y8, Y8
+	VPADDD  const5<>+0(SB), Y9, Y9
+	VPADDD  const5<>+0(SB), Y10, Y10
+	VPADDD  const5<>+0(SB), Y11, Y11
+	VPMULLD const6<>+0(SB), Y8, Y8
+	VPMULLD const6<>+0(SB), Y9, Y9
+	VPMULLD const6<>+0(SB), Y10, Y10
+	VPMULLD const6<>+0(SB), Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y6, Y1, Y1
-	VPSUBD Y7, Y3, Y3
+	VPSUBD Y12, Y1, Y1
+	VPSUBD Y13, Y3, Y3
+	VPSUBD Y14, Y5, Y5
+	VPSUBD Y15, Y7, Y7
 	VPADDD const8<>+0(SB), Y1, Y1
 	VPADDD const8<>+0(SB), Y3, Y3
+	VPADDD const8<>+0(SB), Y5, Y5
+	VPADDD const8<>+0(SB), Y7, Y7
 	VPSLLD $0x02, Y1, Y1
 	VPSLLD $0x02, Y3, Y3
-	VPADDD Y14, Y1, Y1
-	VPADDD Y14, Y3, Y3
+	VPSLLD $0x02, Y5, Y5
+	VPSLLD $0x02, Y7, Y7
+	VPADDD const3<>+0(SB), Y1, Y1
+	VPADDD const3<>+0(SB), Y3, Y3
+	VPADDD const3<>+0(SB), Y5, Y5
+	VPADDD const3<>+0(SB), Y7, Y7
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Y13, Y1, Y6
-	VPMULUDQ Y13, Y3, Y7
-	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y1, Y8
-	VPSRLQ   $0x20, Y3, Y9
-	VPMULUDQ Y12, Y8, Y8
-	VPMULUDQ Y12, Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y6, Y6
-	VPOR     Y9, Y7, Y7
-	VPSRLD   $0x0f, Y6, Y6
-	VPSRLD   $0x0f, Y7, Y7
+	VPMULUDQ const1<>+0(SB), Y1, Y12
+	VPMULUDQ const1<>+0(SB), Y3, Y13
+	VPMULUDQ const1<>+0(SB), Y5, Y14
+	VPMULUDQ const1<>+0(SB), Y7, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VPSRLQ   $0x20, Y1, Y6
+	VPSRLQ   $0x20, Y3, Y4
+	VPSRLQ   $0x20, Y5, Y2
+	VPSRLQ   $0x20, Y7, Y0
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y4, Y4
+	VPMULUDQ (R14), Y2, Y2
+	VPMULUDQ (R14), Y0, Y0
+	VPAND    const0<>+0(SB), Y6, Y6
+	VPAND    const0<>+0(SB), Y4, Y4
+	VPAND    const0<>+0(SB), Y2, Y2
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPOR     Y6, Y12, Y12
+	VPOR     Y4, Y13, Y13
+	VPOR     Y2, Y14, Y14
+	VPOR     Y0, Y15, Y15
+	VPSRLD   $0x0f, Y12, Y12
+	VPSRLD   $0x0f, Y13, Y13
+	VPSRLD   $0x0f, Y14, Y14
+	VPSRLD   $0x0f, Y15, Y15
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD const2<>+0(SB), Y6, Y8
-	VPMULLD const2<>+0(SB), Y7, Y9
+	VPMULLD const2<>+0(SB), Y12, Y0
+	VPMULLD const2<>+0(SB), Y13, Y2
+	VPMULLD const2<>+0(SB), Y14, Y4
+	VPMULLD const2<>+0(SB), Y15, Y6
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const9<>+0(SB), Y6, Y6
-	VPMULLD const9<>+0(SB), Y7, Y7
-	VPADDD  Y6, Y4, Y4
-	VPADDD  Y7, Y5, Y5
+	VPMULLD const9<>+0(SB), Y12, Y12
+	VPMULLD const9<>+0(SB), Y13, Y13
+	VPMULLD const9<>+0(SB), Y14, Y14
+	VPMULLD const9<>+0(SB), Y15, Y15
+	VPADDD  Y12, Y8, Y8
+	VPADDD  Y13, Y9, Y9
+	VPADDD  Y14, Y10, Y10
+	VPADDD  Y15, Y11, Y11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y8, Y1, Y1
-	VPSUBD Y9, Y3, Y3
-	VPOR   Y14, Y1, Y1
-	VPOR   Y14, Y3, Y3
+	VPSUBD Y0, Y1, Y1
+	VPSUBD Y2, Y3, Y3
+	VPSUBD Y4, Y5, Y5
+	VPSUBD Y6, Y7, Y7
+	VPOR   const3<>+0(SB), Y1, Y1
+	VPOR   const3<>+0(SB), Y3, Y3
+	VPOR   const3<>+0(SB), Y5, Y5
+	VPOR   const3<>+0(SB), Y7, Y7
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const7<>+0(SB), Y1, Y6
-	VPMULUDQ const7<>+0(SB), Y3, Y7
+	VPMULUDQ const7<>+0(SB), Y1, Y0
+	VPMULUDQ const7<>+0(SB), Y3, Y2
+	VPMULUDQ const7<>+0(SB), Y5, Y4
+	VPMULUDQ const7<>+0(SB), Y7, Y6
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y4, Y4
 	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y1, Y8
-	VPSRLQ   $0x20, Y3, Y9
-	VPMULUDQ (R14), Y8, Y8
-	VPMULUDQ (R14), Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y6, Y6
-	VPOR     Y9, Y7, Y7
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPMULUDQ 32(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y0, Y0
+	VPOR     Y13, Y2, Y2
+	VPOR     Y14, Y4, Y4
+	VPOR     Y15, Y6, Y6
+	VPSRLD   $0x07, Y0, Y0
+	VPSRLD   $0x07, Y2, Y2
+	VPSRLD   $0x07, Y4, Y4
 	VPSRLD   $0x07, Y6, Y6
-	VPSRLD   $0x07, Y7, Y7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y4, Y6, Y4
-	VPADDD Y5, Y7, Y5
+	VPADDD Y8, Y0, Y8
+	VPADDD Y9, Y2, Y9
+	VPADDD Y10, Y4, Y10
+	VPADDD Y11, Y6, Y11
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
+	VPMULLD const10<>+0(SB), Y0, Y0
+	VPMULLD const10<>+0(SB), Y2, Y2
+	VPMULLD const10<>+0(SB), Y4, Y4
 	VPMULLD const10<>+0(SB), Y6, Y6
-	VPMULLD const10<>+0(SB), Y7, Y7
-	VPSUBD  Y6, Y1, Y1
-	VPSUBD  Y7, Y3, Y3
+	VPSUBD  Y0, Y1, Y1
+	VPSUBD  Y2, Y3, Y3
+	VPSUBD  Y4, Y5, Y5
+	VPSUBD  Y6, Y7, Y7
 	VPSRLD  $0x02, Y1, Y1
 	VPSRLD  $0x02, Y3, Y3
+	VPSRLD  $0x02, Y5, Y5
+	VPSRLD  $0x02, Y7, Y7
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const11<>+0(SB), Y1, Y1
 	VPMULLD const11<>+0(SB), Y3, Y3
+	VPMULLD const11<>+0(SB), Y5, Y5
+	VPMULLD const11<>+0(SB), Y7, Y7
 	VPADDD  const12<>+0(SB), Y1, Y1
 	VPADDD  const12<>+0(SB), Y3, Y3
+	VPADDD  const12<>+0(SB), Y5, Y5
+	VPADDD  const12<>+0(SB), Y7, Y7
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPSRLD $0x10, Y1, Y1
 	VPSRLD $0x10, Y3, Y3
+	VPSRLD $0x10, Y5, Y5
+	VPSRLD $0x10, Y7, Y7
 
 	// if month > 12 {
-	VPCMPGTD const13<>+0(SB), Y1, Y6
-	VPCMPGTD const13<>+0(SB), Y3, Y7
+	VPCMPGTD const13<>+0(SB), Y1, Y0
+	VPCMPGTD const13<>+0(SB), Y3, Y2
+	VPCMPGTD const13<>+0(SB), Y5, Y4
+	VPCMPGTD const13<>+0(SB), Y7, Y6
 
 	// return year + 1, month - 12, day
-	VPADDD const14<>+0(SB), Y4, Y8
-	VPADDD const14<>+0(SB), Y5, Y9
+	VPADDD const14<>+0(SB), Y8, Y12
+	VPADDD const14<>+0(SB), Y9, Y13
+	VPADDD const14<>+0(SB), Y10, Y14
+	VPADDD const14<>+0(SB), Y11, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y8, Y4, Y4
-	VPBLENDVB Y7, Y9, Y5, Y5
+	VPBLENDVB Y0, Y12, Y8, Y8
+	VPBLENDVB Y2, Y13, Y9, Y9
+	VPBLENDVB Y4, Y14, Y10, Y10
+	VPBLENDVB Y6, Y15, Y11, Y11
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD const41<>+0(SB), Y4, Y4
-	VPADDD const41<>+0(SB), Y5, Y5
+	VPADDD const41<>+0(SB), Y8, Y8
+	VPADDD const41<>+0(SB), Y9, Y9
+	VPADDD const41<>+0(SB), Y10, Y10
+	VPADDD const41<>+0(SB), Y11, Y11
 
 	// return year + 1, month - 12, day
-	VPADDD const30<>+0(SB), Y1, Y8
-	VPADDD const30<>+0(SB), Y3, Y9
+	VPADDD const30<>+0(SB), Y1, Y12
+	VPADDD const30<>+0(SB), Y3, Y13
+	VPADDD const30<>+0(SB), Y5, Y14
+	VPADDD const30<>+0(SB), Y7, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y8, Y1, Y6
-	VPBLENDVB Y7, Y9, Y3, Y7
+	VPBLENDVB Y0, Y12, Y1, Y0
+	VPBLENDVB Y2, Y13, Y3, Y2
+	VPBLENDVB Y4, Y14, Y5, Y4
+	VPBLENDVB Y6, Y15, Y7, Y6
 
 	// func Quarter(days int32) (quarter int32) { return int32(uint32(Month(days)+2) / 3) }
+	VPADDD   const33<>+0(SB), Y0, Y0
+	VPADDD   const33<>+0(SB), Y2, Y2
+	VPADDD   const33<>+0(SB), Y4, Y4
 	VPADDD   const33<>+0(SB), Y6, Y6
-	VPADDD   const33<>+0(SB), Y7, Y7
-	VPMULUDQ const32<>+0(SB), Y6, Y1
-	VPMULUDQ const32<>+0(SB), Y7, Y3
+	VPMULUDQ const32<>+0(SB), Y0, Y1
+	VPMULUDQ const32<>+0(SB), Y2, Y3
+	VPMULUDQ const32<>+0(SB), Y4, Y5
+	VPMULUDQ const32<>+0(SB), Y6, Y7
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y4, Y4
 	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPMULUDQ 32(R14), Y6, Y6
-	VPMULUDQ 32(R14), Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
+	VPMULUDQ 64(R14), Y0, Y0
+	VPMULUDQ 64(R14), Y2, Y2
+	VPMULUDQ 64(R14), Y4, Y4
+	VPMULUDQ 64(R14), Y6, Y6
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPAND    const0<>+0(SB), Y2, Y2
+	VPAND    const0<>+0(SB), Y4, Y4
+	VPAND    const0<>+0(SB), Y6, Y6
 	VPSRLQ   $0x20, Y1, Y1
 	VPSRLQ   $0x20, Y3, Y3
-	VPOR     Y6, Y1, Y1
-	VPOR     Y7, Y3, Y3
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y7, Y7
+	VPOR     Y0, Y1, Y1
+	VPOR     Y2, Y3, Y3
+	VPOR     Y4, Y5, Y5
+	VPOR     Y6, Y7, Y7
 	VPSRLD   $0x01, Y1, Y1
 	VPSRLD   $0x01, Y3, Y3
+	VPSRLD   $0x01, Y5, Y5
+	VPSRLD   $0x01, Y7, Y7
 
 	// start = monthStart(Year(days), 3*Quarter(days)-2)
-	VPMULLD Y14, Y1, Y1
-	VPMULLD Y14, Y3, Y3
+	VPMULLD const3<>+0(SB), Y1, Y1
+	VPMULLD const3<>+0(SB), Y3, Y3
+	VPMULLD const3<>+0(SB), Y5, Y5
+	VPMULLD const3<>+0(SB), Y7, Y7
 	VPADDD  const58<>+0(SB), Y1, Y1
 	VPADDD  const58<>+0(SB), Y3, Y3
+	VPADDD  const58<>+0(SB), Y5, Y5
+	VPADDD  const58<>+0(SB), Y7, Y7
 
 	// if month < 3 {
-	VPCMPGTD Y1, Y14, Y6
-	VPCMPGTD Y3, Y14, Y7
+	VMOVDQU  const3<>+0(SB), Y0
+	VPCMPGTD Y1, Y0, Y2
+	VPCMPGTD Y3, Y0, Y4
+	VPCMPGTD Y5, Y0, Y6
+	VPCMPGTD Y7, Y0, Y0
 
 	// y, m = y-1, m+12
-	VPADDD    const42<>+0(SB), Y4, Y8
-	VPADDD    const42<>+0(SB), Y5, Y9
-	VPBLENDVB Y6, Y8, Y4, Y4
-	VPBLENDVB Y7, Y9, Y5, Y5
-	VPADDD    const13<>+0(SB), Y1, Y8
-	VPADDD    const13<>+0(SB), Y3, Y9
-	VPBLENDVB Y6, Y8, Y1, Y6
-	VPBLENDVB Y7, Y9, Y3, Y7
+	VPADDD    const42<>+0(SB), Y8, Y12
+	VPADDD    const42<>+0(SB), Y9, Y13
+	VPADDD    const42<>+0(SB), Y10, Y14
+	VPADDD    const42<>+0(SB), Y11, Y15
+	VPBLENDVB Y2, Y12, Y8, Y8
+	VPBLENDVB Y4, Y13, Y9, Y9
+	VPBLENDVB Y6, Y14, Y10, Y10
+	VPBLENDVB Y0, Y15, Y11, Y11
+	VPADDD    const13<>+0(SB), Y1, Y12
+	VPADDD    const13<>+0(SB), Y3, Y13
+	VPADDD    const13<>+0(SB), Y5, Y14
+	VPADDD    const13<>+0(SB), Y7, Y15
+	VPBLENDVB Y2, Y12, Y1, Y2
+	VPBLENDVB Y4, Y13, Y3, Y4
+	VPBLENDVB Y6, Y14, Y5, Y6
+	VPBLENDVB Y0, Y15, Y7, Y0
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPMULLD const59<>+0(SB), Y2, Y2
+	VPMULLD const59<>+0(SB), Y4, Y4
 	VPMULLD const59<>+0(SB), Y6, Y6
-	VPMULLD const59<>+0(SB), Y7, Y7
+	VPMULLD const59<>+0(SB), Y0, Y0
+	VPADDD  const60<>+0(SB), Y2, Y2
+	VPADDD  const60<>+0(SB), Y4, Y4
 	VPADDD  const60<>+0(SB), Y6, Y6
-	VPADDD  const60<>+0(SB), Y7, Y7
+	VPADDD  const60<>+0(SB), Y0, Y0
+	VPSRLD  $0x05, Y2, Y2
+	VPSRLD  $0x05, Y4, Y4
 	VPSRLD  $0x05, Y6, Y6
-	VPSRLD  $0x05, Y7, Y7
+	VPSRLD  $0x05, Y0, Y0
 
 	// century := y / 100
-	VPMULUDQ const40<>+0(SB), Y4, Y1
-	VPMULUDQ const40<>+0(SB), Y5, Y3
+	VPMULUDQ const40<>+0(SB), Y8, Y1
+	VPMULUDQ const40<>+0(SB), Y9, Y3
+	VPMULUDQ const40<>+0(SB), Y10, Y5
+	VPMULUDQ const40<>+0(SB), Y11, Y7
 	VPSRLQ   $0x20, Y1, Y1
 	VPSRLQ   $0x20, Y3, Y3
-	VPSRLQ   $0x20, Y4, Y8
-	VPSRLQ   $0x20, Y5, Y9
-	VPMULUDQ 64(R14), Y8, Y8
-	VPMULUDQ 64(R14), Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y1, Y1
-	VPOR     Y9, Y3, Y3
-	VPSRLD   $0x05, Y1, Y8
-	VPSRLD   $0x05, Y3, Y9
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y9, Y13
+	VPSRLQ   $0x20, Y10, Y14
+	VPSRLQ   $0x20, Y11, Y15
+	VPMULUDQ 96(R14), Y12, Y12
+	VPMULUDQ 96(R14), Y13, Y13
+	VPMULUDQ 96(R14), Y14, Y14
+	VPMULUDQ 96(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y1, Y1
+	VPOR     Y13, Y3, Y3
+	VPOR     Y14, Y5, Y5
+	VPOR     Y15, Y7, Y7
+	VPSRLD   $0x05, Y1, Y12
+	VPSRLD   $0x05, Y3, Y13
+	VPSRLD   $0x05, Y5, Y14
+	VPSRLD   $0x05, Y7, Y15
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPSRLD  $0x07, Y1, Y1
 	VPSRLD  $0x07, Y3, Y3
-	VPMULLD const43<>+0(SB), Y4, Y10
-	VPMULLD const43<>+0(SB), Y5, Y11
-	VPSRLD  $0x02, Y4, Y4
-	VPSRLD  $0x02, Y5, Y5
-	VPADDD  Y4, Y10, Y10
-	VPADDD  Y5, Y11, Y11
-	VPSUBD  Y8, Y10, Y10
-	VPSUBD  Y9, Y11, Y11
-	VPADDD  Y1, Y10, Y10
-	VPADDD  Y3, Y11, Y11
-	VPADDD  Y6, Y10, Y10
-	VPADDD  Y7, Y11, Y11
-	VPADDD  const61<>+0(SB), Y10, Y10
-	VPADDD  const61<>+0(SB), Y11, Y11
+	VPSRLD  $0x07, Y5, Y5
+	VPSRLD  $0x07, Y7, Y7
+	VMOVDQU Y0, 128(R14)
+	VPMULLD const43<>+0(SB), Y8, Y0
+	VMOVDQU Y6, 160(R14)
+	VPMULLD const43<>+0(SB), Y9, Y6
+	VMOVDQU Y4, 192(R14)
+	VPMULLD const43<>+0(SB), Y10, Y4
+	VMOVDQU Y2, 224(R14)
+	VPMULLD const43<>+0(SB), Y11, Y2
+	VPSRLD  $0x02, Y8, Y8
+	VPSRLD  $0x02, Y9, Y9
+	VPSRLD  $0x02, Y10, Y10
+	VPSRLD  $0x02, Y11, Y11
+	VPADDD  Y8, Y0, Y0
+	VPADDD  Y9, Y6, Y6
+	VPADDD  Y10, Y4, Y4
+	VPADDD  Y11, Y2, Y2
+	VPSUBD  Y12, Y0, Y0
+	VPSUBD  Y13, Y6, Y6
+	VPSUBD  Y14, Y4, Y4
+	VPSUBD  Y15, Y2, Y2
+	VPADDD  Y1, Y0, Y0
+	VPADDD  Y3, Y6, Y6
+	VPADDD  Y5, Y4, Y4
+	VPADDD  Y7, Y2, Y2
+	VPADDD  224(R14), Y0, Y0
+	VPADDD  192(R14), Y6, Y6
+	VPADDD  160(R14), Y4, Y4
+	VPADDD  128(R14), Y2, Y2
+	VPADDD  const61<>+0(SB), Y0, Y0
+	VPADDD  const61<>+0(SB), Y6, Y6
+	VPADDD  const61<>+0(SB), Y4, Y4
+	VPADDD  const61<>+0(SB), Y2, Y2
 
 	// return start, start > days
-	VPCMPGTD  Y0, Y10, Y0
-	VPCMPGTD  Y2, Y11, Y2
-	VMOVDQU   Y10, (DI)(BX*4)
-	VMOVDQU   Y11, 32(DI)(BX*4)
-	VMOVMSKPS Y0, AX
+	VPCMPGTD  (R8)(BX*4), Y0, Y1
+	VPCMPGTD  32(R8)(BX*4), Y6, Y3
+	VPCMPGTD  64(R8)(BX*4), Y4, Y5
+	VPCMPGTD  96(R8)(BX*4), Y2, Y7
+	VMOVDQU   Y0, (DI)(BX*4)
+	VMOVDQU   Y6, 32(DI)(BX*4)
+	VMOVDQU   Y4, 64(DI)(BX*4)
+	VMOVDQU   Y2, 96(DI)(BX*4)
+	VMOVMSKPS Y1, AX
 	MOVB      AL, (SI)
-	VMOVMSKPS Y2, AX
+	VMOVMSKPS Y3, AX
 	MOVB      AL, 1(SI)
-	ADDQ      $0x00000002, SI
-	ADDQ      $0x00000010, BX
+	VMOVMSKPS Y5, AX
+	MOVB      AL, 2(SI)
+	VMOVMSKPS Y7, AX
+	MOVB      AL, 3(SI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -3284,30 +3589,30 @@ TEXT ·avx512StartOfQuarter(SB), $192-32
 	VMOVDQU64 const15<>+0(SB), Z31
 	VMOVDQU64 const18<>+0(SB), Z30
 	VMOVDQU64 const19<>+0(SB), Z29
-	VMOVDQU64 const16<>+0(SB), Z28
 
 	// era := shifted / daysPerEra
 	VMOVDQU64 const16<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z27
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 const16<>+0(SB), Z27
 	VMOVDQU64 const17<>+0(SB), Z26
 	VMOVDQU64 const20<>+0(SB), Z25
 	VMOVDQU64 const21<>+0(SB), Z24
 	VMOVDQU64 const22<>+0(SB), Z23
 	VMOVDQU64 const23<>+0(SB), Z22
 	VMOVDQU64 const24<>+0(SB), Z21
-	VMOVDQU64 const25<>+0(SB), Z20
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU64 const25<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z19
+	VMOVDQU64 Z0, Z20
+	VMOVDQU64 const25<>+0(SB), Z19
 	VMOVDQU64 const26<>+0(SB), Z18
 	VMOVDQU64 const27<>+0(SB), Z17
 	VMOVDQU64 const28<>+0(SB), Z16
-	VMOVDQU64 const29<>+0(SB), Z15
-	VMOVDQU64 const45<>+0(SB), Z14
-	VMOVDQU64 const31<>+0(SB), Z13
+	VMOVDQU64 const31<>+0(SB), Z15
+	VMOVDQU64 const29<>+0(SB), Z14
+	VMOVDQU64 const45<>+0(SB), Z13
 	VMOVDQU64 const34<>+0(SB), Z12
 
 	// func Quarter(days int32) (quarter int32) { return int32(uint32(Month(days)+2) / 3) }
@@ -3329,20 +3634,18 @@ loop:
 	VPADDD    Z2, Z25, Z3
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Z28, Z1, Z4
-	VPMULUDQ Z28, Z3, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPSRLQ   $0x20, Z1, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z27, Z6, Z6
-	VPMULUDQ Z27, Z7, Z7
-	VPANDQ   Z31, Z6, Z6
-	VPANDQ   Z31, Z7, Z7
-	VPORQ    Z6, Z4, Z4
-	VPORQ    Z7, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z28, Z4, Z4
+	VPMULUDQ   Z28, Z5, Z5
+	VPMULUDQ   Z27, Z1, Z6
+	VPMULUDQ   Z27, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
 	VPMULLD Z26, Z4, Z6
@@ -3365,20 +3668,18 @@ loop:
 	VPADDD Z30, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Z28, Z1, Z6
-	VPMULUDQ Z28, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z27, Z8, Z8
-	VPMULUDQ Z27, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z6, Z6
-	VPORQ    Z9, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z28, Z6, Z6
+	VPMULUDQ   Z28, Z7, Z7
+	VPMULUDQ   Z27, Z1, Z8
+	VPMULUDQ   Z27, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
 	VPMULLD Z26, Z6, Z8
@@ -3397,20 +3698,18 @@ loop:
 	VPORQ  Z30, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ Z20, Z1, Z6
-	VPMULUDQ Z20, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z19, Z8, Z8
-	VPMULUDQ Z19, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z6, Z6
-	VPORQ    Z9, Z7, Z7
-	VPSRLD   $0x07, Z6, Z6
-	VPSRLD   $0x07, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z20, Z6, Z6
+	VPMULUDQ   Z20, Z7, Z7
+	VPMULUDQ   Z19, Z1, Z8
+	VPMULUDQ   Z19, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x07, Z6, Z6
+	VPSRLD     $0x07, Z7, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
 	VPADDD Z4, Z6, Z4
@@ -3438,43 +3737,31 @@ loop:
 	VPCMPD $0x01, Z1, Z29, K1
 	VPCMPD $0x01, Z3, Z29, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z15, Z4, Z6
-	VPADDD Z15, Z5, Z7
-
 	// return year, month, day
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPBLENDMD Z7, Z5, K2, Z5
+	VPADDD Z15, Z1, K1, Z1
+	VPADDD Z15, Z3, K2, Z3
+	VPADDD Z14, Z4, K1, Z4
+	VPADDD Z14, Z5, K2, Z5
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD Z14, Z4, Z4
-	VPADDD Z14, Z5, Z5
-
-	// return year + 1, month - 12, day
-	VPADDD Z13, Z1, Z6
-	VPADDD Z13, Z3, Z7
-
-	// return year, month, day
-	VPBLENDMD Z6, Z1, K1, Z1
-	VPBLENDMD Z7, Z3, K2, Z3
+	VPADDD Z13, Z4, Z4
+	VPADDD Z13, Z5, Z5
 
 	// func Quarter(days int32) (quarter int32) { return int32(uint32(Month(days)+2) / 3) }
-	VPADDD   Z12, Z1, Z1
-	VPADDD   Z12, Z3, Z3
-	VPMULUDQ const35<>+0(SB), Z1, Z6
-	VPMULUDQ const35<>+0(SB), Z3, Z7
-	VPSRLQ   $0x20, Z1, Z1
-	VPSRLQ   $0x20, Z3, Z3
-	VPMULUDQ (R14), Z1, Z1
-	VPMULUDQ (R14), Z3, Z3
-	VPANDQ   Z31, Z1, Z1
-	VPANDQ   Z31, Z3, Z3
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z1, Z6, Z6
-	VPORQ    Z3, Z7, Z7
-	VPSRLD   $0x01, Z6, Z6
-	VPSRLD   $0x01, Z7, Z7
+	VPADDD     Z12, Z1, Z1
+	VPADDD     Z12, Z3, Z3
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   const35<>+0(SB), Z1, Z1
+	VPMULUDQ   const35<>+0(SB), Z3, Z3
+	VPSRLQ     $0x20, Z1, Z1
+	VPSRLQ     $0x20, Z3, Z3
+	VPMULUDQ   (R14), Z6, Z6
+	VPMULUDQ   (R14), Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z1, Z6
+	VPTERNLOGQ $0xec, Z31, Z3, Z7
+	VPSRLD     $0x01, Z6, Z6
+	VPSRLD     $0x01, Z7, Z7
 
 	// start = monthStart(Year(days), 3*Quarter(days)-2)
 	VPMULLD Z30, Z6, Z6
@@ -3487,14 +3774,10 @@ loop:
 	VPCMPD $0x01, Z30, Z7, K2
 
 	// y, m = y-1, m+12
-	VPADDD    const46<>+0(SB), Z4, Z1
-	VPADDD    const46<>+0(SB), Z5, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z3, Z5, K2, Z5
-	VPADDD    Z29, Z6, Z1
-	VPADDD    Z29, Z7, Z3
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z3, Z7, K2, Z7
+	VPADDD const46<>+0(SB), Z4, K1, Z4
+	VPADDD const46<>+0(SB), Z5, K2, Z5
+	VPADDD Z29, Z6, K1, Z6
+	VPADDD Z29, Z7, K2, Z7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPMULLD const63<>+0(SB), Z6, Z6
@@ -3505,20 +3788,18 @@ loop:
 	VPSRLD  $0x05, Z7, Z7
 
 	// century := y / 100
-	VPMULUDQ const47<>+0(SB), Z4, Z1
-	VPMULUDQ const47<>+0(SB), Z5, Z3
-	VPSRLQ   $0x20, Z1, Z1
-	VPSRLQ   $0x20, Z3, Z3
-	VPSRLQ   $0x20, Z4, Z8
-	VPSRLQ   $0x20, Z5, Z9
-	VPMULUDQ 64(R14), Z8, Z8
-	VPMULUDQ 64(R14), Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z1, Z1
-	VPORQ    Z9, Z3, Z3
-	VPSRLD   $0x05, Z1, Z8
-	VPSRLD   $0x05, Z3, Z9
+	VPSRLQ     $0x20, Z4, Z1
+	VPSRLQ     $0x20, Z5, Z3
+	VPMULUDQ   64(R14), Z1, Z1
+	VPMULUDQ   64(R14), Z3, Z3
+	VPMULUDQ   const47<>+0(SB), Z4, Z8
+	VPMULUDQ   const47<>+0(SB), Z5, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z1
+	VPTERNLOGQ $0xec, Z31, Z9, Z3
+	VPSRLD     $0x05, Z1, Z8
+	VPSRLD     $0x05, Z3, Z9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPSRLD  $0x07, Z1, Z1
@@ -3749,26 +4030,24 @@ loop:
 	VPADDD    Z2, Z25, Z3
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z6
-	VPMULUDQ Z29, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z30, Z4, Z4
+	VPMULUDQ   Z30, Z5, Z5
+	VPMULUDQ   Z29, Z1, Z6
+	VPMULUDQ   Z29, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z28, Z6, Z6
-	VPMULLD Z28, Z7, Z7
-	VPSUBD  Z6, Z1, Z1
-	VPSUBD  Z7, Z3, Z3
+	VPMULLD Z28, Z4, Z4
+	VPMULLD Z28, Z5, Z5
+	VPSUBD  Z4, Z1, Z1
+	VPSUBD  Z5, Z3, Z3
 	VPADDD  Z24, Z1, Z1
 	VPADDD  Z24, Z3, Z3
 	VPSLLD  $0x02, Z1, Z1
@@ -3777,50 +4056,46 @@ loop:
 	VPADDD  Z27, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z30, Z4, Z4
-	VPMULUDQ Z30, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z29, Z1, Z6
-	VPMULUDQ Z29, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z30, Z4, Z4
+	VPMULUDQ   Z30, Z5, Z5
+	VPMULUDQ   Z29, Z1, Z6
+	VPMULUDQ   Z29, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z28, Z6, Z6
-	VPMULLD Z28, Z7, Z7
-	VPSUBD  Z6, Z1, Z1
-	VPSUBD  Z7, Z3, Z3
+	VPMULLD Z28, Z4, Z4
+	VPMULLD Z28, Z5, Z5
+	VPSUBD  Z4, Z1, Z1
+	VPSUBD  Z5, Z3, Z3
 	VPORQ   Z27, Z1, Z1
 	VPORQ   Z27, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z23, Z4, Z4
-	VPMULUDQ Z23, Z5, Z5
-	VPANDQ   Z31, Z4, Z4
-	VPANDQ   Z31, Z5, Z5
-	VPMULUDQ Z22, Z1, Z6
-	VPMULUDQ Z22, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPORQ    Z4, Z6, Z6
-	VPORQ    Z5, Z7, Z7
-	VPSRLD   $0x07, Z6, Z6
-	VPSRLD   $0x07, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z23, Z4, Z4
+	VPMULUDQ   Z23, Z5, Z5
+	VPMULUDQ   Z22, Z1, Z6
+	VPMULUDQ   Z22, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD Z21, Z6, Z6
-	VPMULLD Z21, Z7, Z7
-	VPSUBD  Z6, Z1, Z1
-	VPSUBD  Z7, Z3, Z3
+	VPMULLD Z21, Z4, Z4
+	VPMULLD Z21, Z5, Z5
+	VPSUBD  Z4, Z1, Z1
+	VPSUBD  Z5, Z3, Z3
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 
@@ -3967,44 +4242,42 @@ TEXT ·avx512StartOfWeek(SB), $0-32
 	VMOVDQU64 const56<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
 	VMOVDQU64 Z0, Z28
-	VMOVDQU64 const15<>+0(SB), Z27
-	VMOVDQU64 const56<>+0(SB), Z26
+	VMOVDQU64 const56<>+0(SB), Z27
+	VMOVDQU64 const15<>+0(SB), Z26
 	VMOVDQU64 const57<>+0(SB), Z25
 	VMOVDQU64 const29<>+0(SB), Z24
 	PCALIGN   $0x20
 
 loop:
 	// shifted := (uint32(days) + 1<<31) % 7
-	VMOVDQU64 (R8)(BX*4), Z0
-	VPADDD    Z0, Z29, Z1
-	VMOVDQU64 64(R8)(BX*4), Z2
-	VPADDD    Z2, Z29, Z3
-	VPSRLQ    $0x20, Z1, Z4
-	VPSRLQ    $0x20, Z3, Z5
-	VPMULUDQ  Z28, Z4, Z4
-	VPMULUDQ  Z28, Z5, Z5
-	VPANDQ    Z27, Z4, Z4
-	VPANDQ    Z27, Z5, Z5
-	VPMULUDQ  Z26, Z1, Z6
-	VPMULUDQ  Z26, Z3, Z7
-	VPSRLQ    $0x20, Z6, Z6
-	VPSRLQ    $0x20, Z7, Z7
-	VPORQ     Z4, Z6, Z6
-	VPORQ     Z5, Z7, Z7
-	VPSUBD    Z6, Z1, Z4
-	VPSUBD    Z7, Z3, Z5
-	VPSRLD    $0x01, Z4, Z4
-	VPSRLD    $0x01, Z5, Z5
-	VPADDD    Z4, Z6, Z6
-	VPADDD    Z5, Z7, Z7
-	VPSRLD    $0x02, Z6, Z6
-	VPSRLD    $0x02, Z7, Z7
-	VPMULLD   Z31, Z6, Z6
-	VPMULLD   Z31, Z7, Z7
-	VPSUBD    Z6, Z1, Z1
-	VPSUBD    Z7, Z3, Z3
-	VPANDQ    Z31, Z1, Z1
-	VPANDQ    Z31, Z3, Z3
+	VMOVDQU64  (R8)(BX*4), Z0
+	VPADDD     Z0, Z29, Z1
+	VMOVDQU64  64(R8)(BX*4), Z2
+	VPADDD     Z2, Z29, Z3
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z28, Z4, Z4
+	VPMULUDQ   Z28, Z5, Z5
+	VPMULUDQ   Z27, Z1, Z6
+	VPMULUDQ   Z27, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z26, Z6, Z4
+	VPTERNLOGQ $0xec, Z26, Z7, Z5
+	VPSUBD     Z4, Z1, Z6
+	VPSUBD     Z5, Z3, Z7
+	VPSRLD     $0x01, Z6, Z6
+	VPSRLD     $0x01, Z7, Z7
+	VPADDD     Z6, Z4, Z4
+	VPADDD     Z7, Z5, Z5
+	VPSRLD     $0x02, Z4, Z4
+	VPSRLD     $0x02, Z5, Z5
+	VPMULLD    Z31, Z4, Z4
+	VPMULLD    Z31, Z5, Z5
+	VPSUBD     Z4, Z1, Z1
+	VPSUBD     Z5, Z3, Z3
+	VPANDQ     Z31, Z1, Z1
+	VPANDQ     Z31, Z3, Z3
 
 	// if shifted >= 7-ofFirstDate {
 	VPCMPD $0x01, Z25, Z1, K1
@@ -4036,35 +4309,32 @@ loop:
 
 // func avx2EndOfMonth(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2EndOfMonth(SB), $128-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    16(CX), R8
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const1<>+0(SB), Y13
+TEXT ·avx2EndOfMonth(SB), $288-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), DI
+	MOVQ   8(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   16(CX), R8
 
 	// era := shifted / daysPerEra
 	VMOVDQU const1<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, Y12
+	VMOVDQU Y0, (R14)
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU const7<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, (R14)
+	VMOVDQU Y0, 32(R14)
 
 	// century := y / 100
 	VMOVDQU const40<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 32(R14)
+	VMOVDQU Y0, 64(R14)
 	PCALIGN $0x20
 
 loop:
@@ -4073,212 +4343,375 @@ loop:
 	VPADDD  const4<>+0(SB), Y0, Y1
 	VMOVDQU 32(R8)(BX*4), Y2
 	VPADDD  const4<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*4), Y4
+	VPADDD  const4<>+0(SB), Y4, Y5
+	VMOVDQU 96(R8)(BX*4), Y6
+	VPADDD  const4<>+0(SB), Y6, Y7
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Y13, Y1, Y4
-	VPMULUDQ Y13, Y3, Y5
-	VPSRLQ   $0x20, Y4, Y4
-	VPSRLQ   $0x20, Y5, Y5
-	VPSRLQ   $0x20, Y1, Y6
-	VPSRLQ   $0x20, Y3, Y7
-	VPMULUDQ Y12, Y6, Y6
-	VPMULUDQ Y12, Y7, Y7
-	VPAND    Y15, Y6, Y6
-	VPAND    Y15, Y7, Y7
-	VPOR     Y6, Y4, Y4
-	VPOR     Y7, Y5, Y5
-	VPSRLD   $0x0f, Y4, Y4
-	VPSRLD   $0x0f, Y5, Y5
+	VPMULUDQ const1<>+0(SB), Y1, Y8
+	VPMULUDQ const1<>+0(SB), Y3, Y9
+	VPMULUDQ const1<>+0(SB), Y5, Y10
+	VPMULUDQ const1<>+0(SB), Y7, Y11
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y14, Y14
+	VPMULUDQ (R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y9, Y9
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y11, Y11
+	VPSRLD   $0x0f, Y8, Y8
+	VPSRLD   $0x0f, Y9, Y9
+	VPSRLD   $0x0f, Y10, Y10
+	VPSRLD   $0x0f, Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD const2<>+0(SB), Y4, Y6
-	VPMULLD const2<>+0(SB), Y5, Y7
+	VPMULLD const2<>+0(SB), Y8, Y12
+	VPMULLD const2<>+0(SB), Y9, Y13
+	VPMULLD const2<>+0(SB), Y10, Y14
+	VPMULLD const2<>+0(SB), Y11, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  const5<>+0(SB), Y4, Y4
-	VPADDD  const5<>+0(SB), Y5, Y5
-	VPMULLD const6<>+0(SB), Y4, Y4
-	VPMULLD const6<>+0(SB), Y5, Y5
+	VPADDD  const5<>+0(SB), Y8, Y8
+	VPADDD  const5<>+0(SB), Y9, Y9
+	VPADDD  const5<>+0(SB), Y10, Y10
+	VPADDD  const5<>+0(SB), Y11, Y11
+	VPMULLD const6<>+0(SB), Y8, Y8
+	VPMULLD const6<>+0(SB), Y9, Y9
+	VPMULLD const6<>+0(SB), Y10, Y10
+	VPMULLD const6<>+0(SB), Y11, Y11
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y6, Y1, Y1
-	VPSUBD Y7, Y3, Y3
+	VPSUBD Y12, Y1, Y1
+	VPSUBD Y13, Y3, Y3
+	VPSUBD Y14, Y5, Y5
+	VPSUBD Y15, Y7, Y7
 	VPADDD const8<>+0(SB), Y1, Y1
 	VPADDD const8<>+0(SB), Y3, Y3
+	VPADDD const8<>+0(SB), Y5, Y5
+	VPADDD const8<>+0(SB), Y7, Y7
 	VPSLLD $0x02, Y1, Y1
 	VPSLLD $0x02, Y3, Y3
-	VPADDD Y14, Y1, Y1
-	VPADDD Y14, Y3, Y3
+	VPSLLD $0x02, Y5, Y5
+	VPSLLD $0x02, Y7, Y7
+	VPADDD const3<>+0(SB), Y1, Y1
+	VPADDD const3<>+0(SB), Y3, Y3
+	VPADDD const3<>+0(SB), Y5, Y5
+	VPADDD const3<>+0(SB), Y7, Y7
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Y13, Y1, Y6
-	VPMULUDQ Y13, Y3, Y7
-	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y1, Y8
-	VPSRLQ   $0x20, Y3, Y9
-	VPMULUDQ Y12, Y8, Y8
-	VPMULUDQ Y12, Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y6, Y6
-	VPOR     Y9, Y7, Y7
-	VPSRLD   $0x0f, Y6, Y6
-	VPSRLD   $0x0f, Y7, Y7
+	VPMULUDQ const1<>+0(SB), Y1, Y12
+	VPMULUDQ const1<>+0(SB), Y3, Y13
+	VPMULUDQ const1<>+0(SB), Y5, Y14
+	VPMULUDQ const1<>+0(SB), Y7, Y15
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y15, Y15
+	VPSRLQ   $0x20, Y1, Y6
+	VPSRLQ   $0x20, Y3, Y4
+	VPSRLQ   $0x20, Y5, Y2
+	VPSRLQ   $0x20, Y7, Y0
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y4, Y4
+	VPMULUDQ (R14), Y2, Y2
+	VPMULUDQ (R14), Y0, Y0
+	VPAND    const0<>+0(SB), Y6, Y6
+	VPAND    const0<>+0(SB), Y4, Y4
+	VPAND    const0<>+0(SB), Y2, Y2
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPOR     Y6, Y12, Y12
+	VPOR     Y4, Y13, Y13
+	VPOR     Y2, Y14, Y14
+	VPOR     Y0, Y15, Y15
+	VPSRLD   $0x0f, Y12, Y12
+	VPSRLD   $0x0f, Y13, Y13
+	VPSRLD   $0x0f, Y14, Y14
+	VPSRLD   $0x0f, Y15, Y15
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD const2<>+0(SB), Y6, Y8
-	VPMULLD const2<>+0(SB), Y7, Y9
+	VPMULLD const2<>+0(SB), Y12, Y0
+	VPMULLD const2<>+0(SB), Y13, Y2
+	VPMULLD const2<>+0(SB), Y14, Y4
+	VPMULLD const2<>+0(SB), Y15, Y6
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const9<>+0(SB), Y6, Y6
-	VPMULLD const9<>+0(SB), Y7, Y7
-	VPADDD  Y6, Y4, Y4
-	VPADDD  Y7, Y5, Y5
+	VPMULLD const9<>+0(SB), Y12, Y12
+	VPMULLD const9<>+0(SB), Y13, Y13
+	VPMULLD const9<>+0(SB), Y14, Y14
+	VPMULLD const9<>+0(SB), Y15, Y15
+	VPADDD  Y12, Y8, Y8
+	VPADDD  Y13, Y9, Y9
+	VPADDD  Y14, Y10, Y10
+	VPADDD  Y15, Y11, Y11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y8, Y1, Y1
-	VPSUBD Y9, Y3, Y3
-	VPOR   Y14, Y1, Y1
-	VPOR   Y14, Y3, Y3
+	VPSUBD Y0, Y1, Y1
+	VPSUBD Y2, Y3, Y3
+	VPSUBD Y4, Y5, Y5
+	VPSUBD Y6, Y7, Y7
+	VPOR   const3<>+0(SB), Y1, Y1
+	VPOR   const3<>+0(SB), Y3, Y3
+	VPOR   const3<>+0(SB), Y5, Y5
+	VPOR   const3<>+0(SB), Y7, Y7
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const7<>+0(SB), Y1, Y6
-	VPMULUDQ const7<>+0(SB), Y3, Y7
+	VPMULUDQ const7<>+0(SB), Y1, Y0
+	VPMULUDQ const7<>+0(SB), Y3, Y2
+	VPMULUDQ const7<>+0(SB), Y5, Y4
+	VPMULUDQ const7<>+0(SB), Y7, Y6
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y4, Y4
 	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y1, Y8
-	VPSRLQ   $0x20, Y3, Y9
-	VPMULUDQ (R14), Y8, Y8
-	VPMULUDQ (R14), Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y6, Y6
-	VPOR     Y9, Y7, Y7
+	VPSRLQ   $0x20, Y1, Y12
+	VPSRLQ   $0x20, Y3, Y13
+	VPSRLQ   $0x20, Y5, Y14
+	VPSRLQ   $0x20, Y7, Y15
+	VPMULUDQ 32(R14), Y12, Y12
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y14, Y14
+	VPMULUDQ 32(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y0, Y0
+	VPOR     Y13, Y2, Y2
+	VPOR     Y14, Y4, Y4
+	VPOR     Y15, Y6, Y6
+	VPSRLD   $0x07, Y0, Y0
+	VPSRLD   $0x07, Y2, Y2
+	VPSRLD   $0x07, Y4, Y4
 	VPSRLD   $0x07, Y6, Y6
-	VPSRLD   $0x07, Y7, Y7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y4, Y6, Y4
-	VPADDD Y5, Y7, Y5
+	VPADDD Y8, Y0, Y8
+	VPADDD Y9, Y2, Y9
+	VPADDD Y10, Y4, Y10
+	VPADDD Y11, Y6, Y11
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
+	VPMULLD const10<>+0(SB), Y0, Y0
+	VPMULLD const10<>+0(SB), Y2, Y2
+	VPMULLD const10<>+0(SB), Y4, Y4
 	VPMULLD const10<>+0(SB), Y6, Y6
-	VPMULLD const10<>+0(SB), Y7, Y7
-	VPSUBD  Y6, Y1, Y1
-	VPSUBD  Y7, Y3, Y3
+	VPSUBD  Y0, Y1, Y1
+	VPSUBD  Y2, Y3, Y3
+	VPSUBD  Y4, Y5, Y5
+	VPSUBD  Y6, Y7, Y7
 	VPSRLD  $0x02, Y1, Y1
 	VPSRLD  $0x02, Y3, Y3
+	VPSRLD  $0x02, Y5, Y5
+	VPSRLD  $0x02, Y7, Y7
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const11<>+0(SB), Y1, Y1
 	VPMULLD const11<>+0(SB), Y3, Y3
+	VPMULLD const11<>+0(SB), Y5, Y5
+	VPMULLD const11<>+0(SB), Y7, Y7
 	VPADDD  const12<>+0(SB), Y1, Y1
 	VPADDD  const12<>+0(SB), Y3, Y3
+	VPADDD  const12<>+0(SB), Y5, Y5
+	VPADDD  const12<>+0(SB), Y7, Y7
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPSRLD $0x10, Y1, Y1
 	VPSRLD $0x10, Y3, Y3
+	VPSRLD $0x10, Y5, Y5
+	VPSRLD $0x10, Y7, Y7
 
 	// if month > 12 {
-	VPCMPGTD const13<>+0(SB), Y1, Y6
-	VPCMPGTD const13<>+0(SB), Y3, Y7
+	VPCMPGTD const13<>+0(SB), Y1, Y0
+	VPCMPGTD const13<>+0(SB), Y3, Y2
+	VPCMPGTD const13<>+0(SB), Y5, Y4
+	VPCMPGTD const13<>+0(SB), Y7, Y6
 
 	// return year + 1, month - 12, day
-	VPADDD const14<>+0(SB), Y4, Y8
-	VPADDD const14<>+0(SB), Y5, Y9
+	VPADDD const14<>+0(SB), Y8, Y12
+	VPADDD const14<>+0(SB), Y9, Y13
+	VPADDD const14<>+0(SB), Y10, Y14
+	VPADDD const14<>+0(SB), Y11, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y8, Y4, Y4
-	VPBLENDVB Y7, Y9, Y5, Y5
+	VPBLENDVB Y0, Y12, Y8, Y8
+	VPBLENDVB Y2, Y13, Y9, Y9
+	VPBLENDVB Y4, Y14, Y10, Y10
+	VPBLENDVB Y6, Y15, Y11, Y11
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD const41<>+0(SB), Y4, Y4
-	VPADDD const41<>+0(SB), Y5, Y5
+	VPADDD const41<>+0(SB), Y8, Y8
+	VPADDD const41<>+0(SB), Y9, Y9
+	VPADDD const41<>+0(SB), Y10, Y10
+	VPADDD const41<>+0(SB), Y11, Y11
 
 	// return year + 1, month - 12, day
-	VPADDD const30<>+0(SB), Y1, Y8
-	VPADDD const30<>+0(SB), Y3, Y9
+	VPADDD const30<>+0(SB), Y1, Y12
+	VPADDD const30<>+0(SB), Y3, Y13
+	VPADDD const30<>+0(SB), Y5, Y14
+	VPADDD const30<>+0(SB), Y7, Y15
 
 	// return year, month, day
-	VPBLENDVB Y6, Y8, Y1, Y6
-	VPBLENDVB Y7, Y9, Y3, Y7
+	VPBLENDVB Y0, Y12, Y1, Y0
+	VPBLENDVB Y2, Y13, Y3, Y2
+	VPBLENDVB Y4, Y14, Y5, Y4
+	VPBLENDVB Y6, Y15, Y7, Y6
 
 	// end = monthStart(year, month+1) - 1
+	VPADDD const14<>+0(SB), Y0, Y0
+	VPADDD const14<>+0(SB), Y2, Y2
+	VPADDD const14<>+0(SB), Y4, Y4
 	VPADDD const14<>+0(SB), Y6, Y6
-	VPADDD const14<>+0(SB), Y7, Y7
 
 	// if month < 3 {
-	VPCMPGTD Y6, Y14, Y1
-	VPCMPGTD Y7, Y14, Y3
+	VMOVDQU  const3<>+0(SB), Y1
+	VPCMPGTD Y0, Y1, Y3
+	VPCMPGTD Y2, Y1, Y5
+	VPCMPGTD Y4, Y1, Y7
+	VPCMPGTD Y6, Y1, Y1
 
 	// y, m = y-1, m+12
-	VPADDD    const42<>+0(SB), Y4, Y8
-	VPADDD    const42<>+0(SB), Y5, Y9
-	VPBLENDVB Y1, Y8, Y4, Y4
-	VPBLENDVB Y3, Y9, Y5, Y5
-	VPADDD    const13<>+0(SB), Y6, Y8
-	VPADDD    const13<>+0(SB), Y7, Y9
-	VPBLENDVB Y1, Y8, Y6, Y1
-	VPBLENDVB Y3, Y9, Y7, Y3
+	VPADDD    const42<>+0(SB), Y8, Y12
+	VPADDD    const42<>+0(SB), Y9, Y13
+	VPADDD    const42<>+0(SB), Y10, Y14
+	VPADDD    const42<>+0(SB), Y11, Y15
+	VPBLENDVB Y3, Y12, Y8, Y8
+	VPBLENDVB Y5, Y13, Y9, Y9
+	VPBLENDVB Y7, Y14, Y10, Y10
+	VPBLENDVB Y1, Y15, Y11, Y11
+	VPADDD    const13<>+0(SB), Y0, Y12
+	VPADDD    const13<>+0(SB), Y2, Y13
+	VPADDD    const13<>+0(SB), Y4, Y14
+	VPADDD    const13<>+0(SB), Y6, Y15
+	VPBLENDVB Y3, Y12, Y0, Y3
+	VPBLENDVB Y5, Y13, Y2, Y5
+	VPBLENDVB Y7, Y14, Y4, Y7
+	VPBLENDVB Y1, Y15, Y6, Y1
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD const59<>+0(SB), Y1, Y1
 	VPMULLD const59<>+0(SB), Y3, Y3
-	VPADDD  const60<>+0(SB), Y1, Y1
+	VPMULLD const59<>+0(SB), Y5, Y5
+	VPMULLD const59<>+0(SB), Y7, Y7
+	VPMULLD const59<>+0(SB), Y1, Y1
 	VPADDD  const60<>+0(SB), Y3, Y3
-	VPSRLD  $0x05, Y1, Y1
+	VPADDD  const60<>+0(SB), Y5, Y5
+	VPADDD  const60<>+0(SB), Y7, Y7
+	VPADDD  const60<>+0(SB), Y1, Y1
 	VPSRLD  $0x05, Y3, Y3
+	VPSRLD  $0x05, Y5, Y5
+	VPSRLD  $0x05, Y7, Y7
+	VPSRLD  $0x05, Y1, Y1
 
 	// century := y / 100
-	VPMULUDQ const40<>+0(SB), Y4, Y6
-	VPMULUDQ const40<>+0(SB), Y5, Y7
+	VPMULUDQ const40<>+0(SB), Y8, Y0
+	VPMULUDQ const40<>+0(SB), Y9, Y2
+	VPMULUDQ const40<>+0(SB), Y10, Y4
+	VPMULUDQ const40<>+0(SB), Y11, Y6
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y4, Y4
 	VPSRLQ   $0x20, Y6, Y6
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y4, Y8
-	VPSRLQ   $0x20, Y5, Y9
-	VPMULUDQ 32(R14), Y8, Y8
-	VPMULUDQ 32(R14), Y9, Y9
-	VPAND    Y15, Y8, Y8
-	VPAND    Y15, Y9, Y9
-	VPOR     Y8, Y6, Y6
-	VPOR     Y9, Y7, Y7
-	VPSRLD   $0x05, Y6, Y8
-	VPSRLD   $0x05, Y7, Y9
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y9, Y13
+	VPSRLQ   $0x20, Y10, Y14
+	VPSRLQ   $0x20, Y11, Y15
+	VPMULUDQ 64(R14), Y12, Y12
+	VPMULUDQ 64(R14), Y13, Y13
+	VPMULUDQ 64(R14), Y14, Y14
+	VPMULUDQ 64(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y0, Y0
+	VPOR     Y13, Y2, Y2
+	VPOR     Y14, Y4, Y4
+	VPOR     Y15, Y6, Y6
+	VPSRLD   $0x05, Y0, Y12
+	VPSRLD   $0x05, Y2, Y13
+	VPSRLD   $0x05, Y4, Y14
+	VPSRLD   $0x05, Y6, Y15
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPSRLD  $0x07, Y0, Y0
+	VPSRLD  $0x07, Y2, Y2
+	VPSRLD  $0x07, Y4, Y4
 	VPSRLD  $0x07, Y6, Y6
-	VPSRLD  $0x07, Y7, Y7
-	VPMULLD const43<>+0(SB), Y4, Y10
-	VPMULLD const43<>+0(SB), Y5, Y11
-	VPSRLD  $0x02, Y4, Y4
-	VPSRLD  $0x02, Y5, Y5
-	VPADDD  Y4, Y10, Y10
-	VPADDD  Y5, Y11, Y11
-	VPSUBD  Y8, Y10, Y10
-	VPSUBD  Y9, Y11, Y11
-	VPADDD  Y6, Y10, Y10
-	VPADDD  Y7, Y11, Y11
-	VPADDD  Y1, Y10, Y10
-	VPADDD  Y3, Y11, Y11
-	VPADDD  const61<>+0(SB), Y10, Y10
-	VPADDD  const61<>+0(SB), Y11, Y11
+	VMOVDQU Y1, 96(R14)
+	VPMULLD const43<>+0(SB), Y8, Y1
+	VMOVDQU Y7, 128(R14)
+	VPMULLD const43<>+0(SB), Y9, Y7
+	VMOVDQU Y5, 160(R14)
+	VPMULLD const43<>+0(SB), Y10, Y5
+	VMOVDQU Y3, 192(R14)
+	VPMULLD const43<>+0(SB), Y11, Y3
+	VPSRLD  $0x02, Y8, Y8
+	VPSRLD  $0x02, Y9, Y9
+	VPSRLD  $0x02, Y10, Y10
+	VPSRLD  $0x02, Y11, Y11
+	VPADDD  Y8, Y1, Y1
+	VPADDD  Y9, Y7, Y7
+	VPADDD  Y10, Y5, Y5
+	VPADDD  Y11, Y3, Y3
+	VPSUBD  Y12, Y1, Y1
+	VPSUBD  Y13, Y7, Y7
+	VPSUBD  Y14, Y5, Y5
+	VPSUBD  Y15, Y3, Y3
+	VPADDD  Y0, Y1, Y1
+	VPADDD  Y2, Y7, Y7
+	VPADDD  Y4, Y5, Y5
+	VPADDD  Y6, Y3, Y3
+	VPADDD  192(R14), Y1, Y1
+	VPADDD  160(R14), Y7, Y7
+	VPADDD  128(R14), Y5, Y5
+	VPADDD  96(R14), Y3, Y3
+	VPADDD  const61<>+0(SB), Y1, Y1
+	VPADDD  const61<>+0(SB), Y7, Y7
+	VPADDD  const61<>+0(SB), Y5, Y5
+	VPADDD  const61<>+0(SB), Y3, Y3
 
 	// end = monthStart(year, month+1) - 1
-	VPADDD const42<>+0(SB), Y10, Y10
-	VPADDD const42<>+0(SB), Y11, Y11
+	VPADDD const42<>+0(SB), Y1, Y1
+	VPADDD const42<>+0(SB), Y7, Y7
+	VPADDD const42<>+0(SB), Y5, Y5
+	VPADDD const42<>+0(SB), Y3, Y3
 
 	// return end, end < days
-	VPCMPGTD  Y10, Y0, Y0
-	VPCMPGTD  Y11, Y2, Y2
-	VMOVDQU   Y10, (DI)(BX*4)
-	VMOVDQU   Y11, 32(DI)(BX*4)
+	VMOVDQU   (R8)(BX*4), Y0
+	VPCMPGTD  Y1, Y0, Y0
+	VMOVDQU   32(R8)(BX*4), Y2
+	VPCMPGTD  Y7, Y2, Y2
+	VMOVDQU   64(R8)(BX*4), Y4
+	VPCMPGTD  Y5, Y4, Y4
+	VMOVDQU   96(R8)(BX*4), Y6
+	VPCMPGTD  Y3, Y6, Y6
+	VMOVDQU   Y1, (DI)(BX*4)
+	VMOVDQU   Y7, 32(DI)(BX*4)
+	VMOVDQU   Y5, 64(DI)(BX*4)
+	VMOVDQU   Y3, 96(DI)(BX*4)
 	VMOVMSKPS Y0, AX
 	MOVB      AL, (SI)
 	VMOVMSKPS Y2, AX
 	MOVB      AL, 1(SI)
-	ADDQ      $0x00000002, SI
-	ADDQ      $0x00000010, BX
+	VMOVMSKPS Y4, AX
+	MOVB      AL, 2(SI)
+	VMOVMSKPS Y6, AX
+	MOVB      AL, 3(SI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -4300,12 +4733,12 @@ TEXT ·avx512EndOfMonth(SB), $128-32
 	VMOVDQU64 const15<>+0(SB), Z31
 	VMOVDQU64 const18<>+0(SB), Z30
 	VMOVDQU64 const19<>+0(SB), Z29
-	VMOVDQU64 const16<>+0(SB), Z28
 
 	// era := shifted / daysPerEra
 	VMOVDQU64 const16<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z27
+	VMOVDQU64 Z0, Z28
+	VMOVDQU64 const16<>+0(SB), Z27
 	VMOVDQU64 const17<>+0(SB), Z26
 	VMOVDQU64 const29<>+0(SB), Z25
 	VMOVDQU64 const46<>+0(SB), Z24
@@ -4314,17 +4747,17 @@ TEXT ·avx512EndOfMonth(SB), $128-32
 	VMOVDQU64 const22<>+0(SB), Z21
 	VMOVDQU64 const23<>+0(SB), Z20
 	VMOVDQU64 const24<>+0(SB), Z19
-	VMOVDQU64 const25<>+0(SB), Z18
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU64 const25<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z17
+	VMOVDQU64 Z0, Z18
+	VMOVDQU64 const25<>+0(SB), Z17
 	VMOVDQU64 const26<>+0(SB), Z16
 	VMOVDQU64 const27<>+0(SB), Z15
 	VMOVDQU64 const28<>+0(SB), Z14
-	VMOVDQU64 const45<>+0(SB), Z13
-	VMOVDQU64 const31<>+0(SB), Z12
+	VMOVDQU64 const31<>+0(SB), Z13
+	VMOVDQU64 const45<>+0(SB), Z12
 
 	// century := y / 100
 	VMOVDQU64 const47<>+0(SB), Z0
@@ -4340,20 +4773,18 @@ loop:
 	VPADDD    Z2, Z23, Z3
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Z28, Z1, Z4
-	VPMULUDQ Z28, Z3, Z5
-	VPSRLQ   $0x20, Z4, Z4
-	VPSRLQ   $0x20, Z5, Z5
-	VPSRLQ   $0x20, Z1, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z27, Z6, Z6
-	VPMULUDQ Z27, Z7, Z7
-	VPANDQ   Z31, Z6, Z6
-	VPANDQ   Z31, Z7, Z7
-	VPORQ    Z6, Z4, Z4
-	VPORQ    Z7, Z5, Z5
-	VPSRLD   $0x0f, Z4, Z4
-	VPSRLD   $0x0f, Z5, Z5
+	VPSRLQ     $0x20, Z1, Z4
+	VPSRLQ     $0x20, Z3, Z5
+	VPMULUDQ   Z28, Z4, Z4
+	VPMULUDQ   Z28, Z5, Z5
+	VPMULUDQ   Z27, Z1, Z6
+	VPMULUDQ   Z27, Z3, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z31, Z6, Z4
+	VPTERNLOGQ $0xec, Z31, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
 	VPMULLD Z26, Z4, Z6
@@ -4376,20 +4807,18 @@ loop:
 	VPADDD Z30, Z3, Z3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Z28, Z1, Z6
-	VPMULUDQ Z28, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z27, Z8, Z8
-	VPMULUDQ Z27, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z6, Z6
-	VPORQ    Z9, Z7, Z7
-	VPSRLD   $0x0f, Z6, Z6
-	VPSRLD   $0x0f, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z28, Z6, Z6
+	VPMULUDQ   Z28, Z7, Z7
+	VPMULUDQ   Z27, Z1, Z8
+	VPMULUDQ   Z27, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x0f, Z6, Z6
+	VPSRLD     $0x0f, Z7, Z7
 
 	// quarters = (quarters - century*daysPerEra) | 3
 	VPMULLD Z26, Z6, Z8
@@ -4408,20 +4837,18 @@ loop:
 	VPORQ  Z30, Z3, Z3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ Z18, Z1, Z6
-	VPMULUDQ Z18, Z3, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPSRLQ   $0x20, Z1, Z8
-	VPSRLQ   $0x20, Z3, Z9
-	VPMULUDQ Z17, Z8, Z8
-	VPMULUDQ Z17, Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z6, Z6
-	VPORQ    Z9, Z7, Z7
-	VPSRLD   $0x07, Z6, Z6
-	VPSRLD   $0x07, Z7, Z7
+	VPSRLQ     $0x20, Z1, Z6
+	VPSRLQ     $0x20, Z3, Z7
+	VPMULUDQ   Z18, Z6, Z6
+	VPMULUDQ   Z18, Z7, Z7
+	VPMULUDQ   Z17, Z1, Z8
+	VPMULUDQ   Z17, Z3, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x07, Z6, Z6
+	VPSRLD     $0x07, Z7, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
 	VPADDD Z4, Z6, Z4
@@ -4449,25 +4876,15 @@ loop:
 	VPCMPD $0x01, Z1, Z29, K1
 	VPCMPD $0x01, Z3, Z29, K2
 
-	// return year + 1, month - 12, day
-	VPADDD Z25, Z4, Z6
-	VPADDD Z25, Z5, Z7
-
 	// return year, month, day
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPBLENDMD Z7, Z5, K2, Z5
+	VPADDD Z13, Z1, K1, Z1
+	VPADDD Z13, Z3, K2, Z3
+	VPADDD Z25, Z4, K1, Z4
+	VPADDD Z25, Z5, K2, Z5
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD Z13, Z4, Z4
-	VPADDD Z13, Z5, Z5
-
-	// return year + 1, month - 12, day
-	VPADDD Z12, Z1, Z6
-	VPADDD Z12, Z3, Z7
-
-	// return year, month, day
-	VPBLENDMD Z6, Z1, K1, Z1
-	VPBLENDMD Z7, Z3, K2, Z3
+	VPADDD Z12, Z4, Z4
+	VPADDD Z12, Z5, Z5
 
 	// end = monthStart(year, month+1) - 1
 	VPADDD Z25, Z1, Z1
@@ -4478,14 +4895,10 @@ loop:
 	VPCMPD $0x01, Z30, Z3, K2
 
 	// y, m = y-1, m+12
-	VPADDD    Z24, Z4, Z6
-	VPADDD    Z24, Z5, Z7
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPBLENDMD Z7, Z5, K2, Z5
-	VPADDD    Z29, Z1, Z6
-	VPADDD    Z29, Z3, Z7
-	VPBLENDMD Z6, Z1, K1, Z1
-	VPBLENDMD Z7, Z3, K2, Z3
+	VPADDD Z24, Z4, K1, Z4
+	VPADDD Z24, Z5, K2, Z5
+	VPADDD Z29, Z1, K1, Z1
+	VPADDD Z29, Z3, K2, Z3
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPMULLD const63<>+0(SB), Z1, Z1
@@ -4496,20 +4909,18 @@ loop:
 	VPSRLD  $0x05, Z3, Z3
 
 	// century := y / 100
-	VPMULUDQ const47<>+0(SB), Z4, Z6
-	VPMULUDQ const47<>+0(SB), Z5, Z7
-	VPSRLQ   $0x20, Z6, Z6
-	VPSRLQ   $0x20, Z7, Z7
-	VPSRLQ   $0x20, Z4, Z8
-	VPSRLQ   $0x20, Z5, Z9
-	VPMULUDQ (R14), Z8, Z8
-	VPMULUDQ (R14), Z9, Z9
-	VPANDQ   Z31, Z8, Z8
-	VPANDQ   Z31, Z9, Z9
-	VPORQ    Z8, Z6, Z6
-	VPORQ    Z9, Z7, Z7
-	VPSRLD   $0x05, Z6, Z8
-	VPSRLD   $0x05, Z7, Z9
+	VPSRLQ     $0x20, Z4, Z6
+	VPSRLQ     $0x20, Z5, Z7
+	VPMULUDQ   (R14), Z6, Z6
+	VPMULUDQ   (R14), Z7, Z7
+	VPMULUDQ   const47<>+0(SB), Z4, Z8
+	VPMULUDQ   const47<>+0(SB), Z5, Z9
+	VPSRLQ     $0x20, Z8, Z8
+	VPSRLQ     $0x20, Z9, Z9
+	VPTERNLOGQ $0xec, Z31, Z8, Z6
+	VPTERNLOGQ $0xec, Z31, Z9, Z7
+	VPSRLD     $0x05, Z6, Z8
+	VPSRLD     $0x05, Z7, Z9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPSRLD  $0x07, Z6, Z6
@@ -4549,24 +4960,18 @@ loop:
 
 // func avx2AddMonths(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2AddMonths(SB), $192-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    16(CX), R8
-	MOVQ    24(CX), R9
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const14<>+0(SB), Y13
-	VMOVDQU const13<>+0(SB), Y12
-	VMOVDQU const42<>+0(SB), Y11
-	VMOVDQU const1<>+0(SB), Y10
+TEXT ·avx2AddMonths(SB), $960-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), DI
+	MOVQ   8(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   16(CX), R8
+	MOVQ   24(CX), R9
 
 	// era := shifted / daysPerEra
 	VMOVDQU const1<>+0(SB), Y0
@@ -4593,226 +4998,743 @@ loop:
 	// shifted := uint32(days) + 1<<31
 	VMOVDQU (R8)(BX*4), Y0
 	VPADDD  const4<>+0(SB), Y0, Y0
+	VMOVDQU 32(R8)(BX*4), Y1
+	VPADDD  const4<>+0(SB), Y1, Y1
+	VMOVDQU 64(R8)(BX*4), Y2
+	VPADDD  const4<>+0(SB), Y2, Y2
+	VMOVDQU 96(R8)(BX*4), Y3
+	VPADDD  const4<>+0(SB), Y3, Y3
 
 	// era := shifted / daysPerEra
-	VPMULUDQ Y10, Y0, Y1
-	VPSRLQ   $0x20, Y1, Y1
-	VPSRLQ   $0x20, Y0, Y2
-	VPMULUDQ (R14), Y2, Y2
-	VPAND    Y15, Y2, Y2
-	VPOR     Y2, Y1, Y1
-	VPSRLD   $0x0f, Y1, Y1
+	VPMULUDQ const1<>+0(SB), Y0, Y4
+	VPMULUDQ const1<>+0(SB), Y1, Y5
+	VPMULUDQ const1<>+0(SB), Y2, Y6
+	VPMULUDQ const1<>+0(SB), Y3, Y7
+	VPSRLQ   $0x20, Y4, Y4
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y0, Y8
+	VPSRLQ   $0x20, Y1, Y9
+	VPSRLQ   $0x20, Y2, Y10
+	VPSRLQ   $0x20, Y3, Y11
+	VPMULUDQ (R14), Y8, Y8
+	VPMULUDQ (R14), Y9, Y9
+	VPMULUDQ (R14), Y10, Y10
+	VPMULUDQ (R14), Y11, Y11
+	VPAND    const0<>+0(SB), Y8, Y8
+	VPAND    const0<>+0(SB), Y9, Y9
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y11, Y11
+	VPOR     Y8, Y4, Y4
+	VPOR     Y9, Y5, Y5
+	VPOR     Y10, Y6, Y6
+	VPOR     Y11, Y7, Y7
+	VPSRLD   $0x0f, Y4, Y4
+	VPSRLD   $0x0f, Y5, Y5
+	VPSRLD   $0x0f, Y6, Y6
+	VPSRLD   $0x0f, Y7, Y7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD const2<>+0(SB), Y1, Y2
+	VPMULLD const2<>+0(SB), Y4, Y8
+	VPMULLD const2<>+0(SB), Y5, Y9
+	VPMULLD const2<>+0(SB), Y6, Y10
+	VPMULLD const2<>+0(SB), Y7, Y11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  const5<>+0(SB), Y1, Y1
-	VPMULLD const6<>+0(SB), Y1, Y1
+	VPADDD  const5<>+0(SB), Y4, Y4
+	VPADDD  const5<>+0(SB), Y5, Y5
+	VPADDD  const5<>+0(SB), Y6, Y6
+	VPADDD  const5<>+0(SB), Y7, Y7
+	VPMULLD const6<>+0(SB), Y4, Y4
+	VPMULLD const6<>+0(SB), Y5, Y5
+	VPMULLD const6<>+0(SB), Y6, Y6
+	VPMULLD const6<>+0(SB), Y7, Y7
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Y2, Y0, Y0
+	VPSUBD Y8, Y0, Y0
+	VPSUBD Y9, Y1, Y1
+	VPSUBD Y10, Y2, Y2
+	VPSUBD Y11, Y3, Y3
 	VPADDD const8<>+0(SB), Y0, Y0
+	VPADDD const8<>+0(SB), Y1, Y1
+	VPADDD const8<>+0(SB), Y2, Y2
+	VPADDD const8<>+0(SB), Y3, Y3
 	VPSLLD $0x02, Y0, Y0
-	VPADDD Y14, Y0, Y0
+	VPSLLD $0x02, Y1, Y1
+	VPSLLD $0x02, Y2, Y2
+	VPSLLD $0x02, Y3, Y3
+	VPADDD const3<>+0(SB), Y0, Y0
+	VPADDD const3<>+0(SB), Y1, Y1
+	VPADDD const3<>+0(SB), Y2, Y2
+	VPADDD const3<>+0(SB), Y3, Y3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ Y10, Y0, Y2
-	VPSRLQ   $0x20, Y2, Y2
-	VPSRLQ   $0x20, Y0, Y3
-	VPMULUDQ (R14), Y3, Y3
-	VPAND    Y15, Y3, Y3
-	VPOR     Y3, Y2, Y2
-	VPSRLD   $0x0f, Y2, Y2
+	VPMULUDQ const1<>+0(SB), Y0, Y8
+	VPMULUDQ const1<>+0(SB), Y1, Y9
+	VPMULUDQ const1<>+0(SB), Y2, Y10
+	VPMULUDQ const1<>+0(SB), Y3, Y11
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y0, Y12
+	VPSRLQ   $0x20, Y1, Y13
+	VPSRLQ   $0x20, Y2, Y14
+	VPSRLQ   $0x20, Y3, Y15
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y14, Y14
+	VPMULUDQ (R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y9, Y9
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y11, Y11
+	VPSRLD   $0x0f, Y8, Y8
+	VPSRLD   $0x0f, Y9, Y9
+	VPSRLD   $0x0f, Y10, Y10
+	VPSRLD   $0x0f, Y11, Y11
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD const2<>+0(SB), Y2, Y3
+	VPMULLD const2<>+0(SB), Y8, Y12
+	VPMULLD const2<>+0(SB), Y9, Y13
+	VPMULLD const2<>+0(SB), Y10, Y14
+	VPMULLD const2<>+0(SB), Y11, Y15
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD const9<>+0(SB), Y2, Y2
-	VPADDD  Y2, Y1, Y1
+	VPMULLD const9<>+0(SB), Y8, Y8
+	VPMULLD const9<>+0(SB), Y9, Y9
+	VPMULLD const9<>+0(SB), Y10, Y10
+	VPMULLD const9<>+0(SB), Y11, Y11
+	VPADDD  Y8, Y4, Y4
+	VPADDD  Y9, Y5, Y5
+	VPADDD  Y10, Y6, Y6
+	VPADDD  Y11, Y7, Y7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Y3, Y0, Y0
-	VPOR   Y14, Y0, Y0
+	VPSUBD Y12, Y0, Y0
+	VPSUBD Y13, Y1, Y1
+	VPSUBD Y14, Y2, Y2
+	VPSUBD Y15, Y3, Y3
+	VPOR   const3<>+0(SB), Y0, Y0
+	VPOR   const3<>+0(SB), Y1, Y1
+	VPOR   const3<>+0(SB), Y2, Y2
+	VPOR   const3<>+0(SB), Y3, Y3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const7<>+0(SB), Y0, Y2
-	VPSRLQ   $0x20, Y2, Y2
-	VPSRLQ   $0x20, Y0, Y3
-	VPMULUDQ 64(R14), Y3, Y3
-	VPAND    Y15, Y3, Y3
-	VPOR     Y3, Y2, Y2
-	VPSRLD   $0x07, Y2, Y2
+	VPMULUDQ const7<>+0(SB), Y0, Y8
+	VPMULUDQ const7<>+0(SB), Y1, Y9
+	VPMULUDQ const7<>+0(SB), Y2, Y10
+	VPMULUDQ const7<>+0(SB), Y3, Y11
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y0, Y12
+	VPSRLQ   $0x20, Y1, Y13
+	VPSRLQ   $0x20, Y2, Y14
+	VPSRLQ   $0x20, Y3, Y15
+	VPMULUDQ 64(R14), Y12, Y12
+	VPMULUDQ 64(R14), Y13, Y13
+	VPMULUDQ 64(R14), Y14, Y14
+	VPMULUDQ 64(R14), Y15, Y15
+	VPAND    const0<>+0(SB), Y12, Y12
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPAND    const0<>+0(SB), Y15, Y15
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y9, Y9
+	VPOR     Y14, Y10, Y10
+	VPOR     Y15, Y11, Y11
+	VPSRLD   $0x07, Y8, Y8
+	VPSRLD   $0x07, Y9, Y9
+	VPSRLD   $0x07, Y10, Y10
+	VPSRLD   $0x07, Y11, Y11
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Y1, Y2, Y1
+	VPADDD Y4, Y8, Y4
+	VPADDD Y5, Y9, Y5
+	VPADDD Y6, Y10, Y6
+	VPADDD Y7, Y11, Y7
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD const10<>+0(SB), Y2, Y2
-	VPSUBD  Y2, Y0, Y0
+	VPMULLD const10<>+0(SB), Y8, Y8
+	VPMULLD const10<>+0(SB), Y9, Y9
+	VPMULLD const10<>+0(SB), Y10, Y10
+	VPMULLD const10<>+0(SB), Y11, Y11
+	VPSUBD  Y8, Y0, Y0
+	VPSUBD  Y9, Y1, Y1
+	VPSUBD  Y10, Y2, Y2
+	VPSUBD  Y11, Y3, Y3
 	VPSRLD  $0x02, Y0, Y0
+	VPSRLD  $0x02, Y1, Y1
+	VPSRLD  $0x02, Y2, Y2
+	VPSRLD  $0x02, Y3, Y3
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const11<>+0(SB), Y0, Y0
+	VPMULLD const11<>+0(SB), Y1, Y1
+	VPMULLD const11<>+0(SB), Y2, Y2
+	VPMULLD const11<>+0(SB), Y3, Y3
 	VPADDD  const12<>+0(SB), Y0, Y0
+	VPADDD  const12<>+0(SB), Y1, Y1
+	VPADDD  const12<>+0(SB), Y2, Y2
+	VPADDD  const12<>+0(SB), Y3, Y3
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Y0, Y2
+	VPSRLD  $0x10, Y0, Y8
+	VPSRLD  $0x10, Y1, Y9
+	VPSRLD  $0x10, Y2, Y10
+	VPSRLD  $0x10, Y3, Y11
 	VPAND   const36<>+0(SB), Y0, Y0
+	VPAND   const36<>+0(SB), Y1, Y1
+	VPAND   const36<>+0(SB), Y2, Y2
+	VPAND   const36<>+0(SB), Y3, Y3
 	VPMULLD const37<>+0(SB), Y0, Y0
+	VPMULLD const37<>+0(SB), Y1, Y1
+	VPMULLD const37<>+0(SB), Y2, Y2
+	VPMULLD const37<>+0(SB), Y3, Y3
 	VPSRLD  $0x1a, Y0, Y0
-	VPADDD  Y13, Y0, Y0
+	VPSRLD  $0x1a, Y1, Y1
+	VPSRLD  $0x1a, Y2, Y2
+	VPSRLD  $0x1a, Y3, Y3
+	VPADDD  const14<>+0(SB), Y0, Y0
+	VPADDD  const14<>+0(SB), Y1, Y1
+	VPADDD  const14<>+0(SB), Y2, Y2
+	VPADDD  const14<>+0(SB), Y3, Y3
 
 	// if month > 12 {
-	VPCMPGTD Y12, Y2, Y3
+	VPCMPGTD const13<>+0(SB), Y8, Y12
+	VPCMPGTD const13<>+0(SB), Y9, Y13
+	VPCMPGTD const13<>+0(SB), Y10, Y14
+	VPCMPGTD const13<>+0(SB), Y11, Y15
 
 	// return year + 1, month - 12, day
-	VPADDD Y13, Y1, Y4
+	VMOVDQU Y3, 128(R14)
+	VPADDD  const14<>+0(SB), Y4, Y3
+	VMOVDQU Y2, 160(R14)
+	VPADDD  const14<>+0(SB), Y5, Y2
+	VMOVDQU Y1, 192(R14)
+	VPADDD  const14<>+0(SB), Y6, Y1
+	VMOVDQU Y0, 224(R14)
+	VPADDD  const14<>+0(SB), Y7, Y0
 
 	// return year, month, day
-	VPBLENDVB Y3, Y4, Y1, Y1
+	VPBLENDVB Y12, Y3, Y4, Y4
+	VPBLENDVB Y13, Y2, Y5, Y5
+	VPBLENDVB Y14, Y1, Y6, Y6
+	VPBLENDVB Y15, Y0, Y7, Y7
 
 	// return year + 1, month - 12, day
-	VPADDD const30<>+0(SB), Y2, Y4
+	VPADDD const30<>+0(SB), Y8, Y0
+	VPADDD const30<>+0(SB), Y9, Y1
+	VPADDD const30<>+0(SB), Y10, Y2
+	VPADDD const30<>+0(SB), Y11, Y3
 
 	// return year, month, day
-	VPBLENDVB Y3, Y4, Y2, Y3
+	VPBLENDVB Y12, Y0, Y8, Y12
+	VPBLENDVB Y13, Y1, Y9, Y13
+	VPBLENDVB Y14, Y2, Y10, Y14
+	VPBLENDVB Y15, Y3, Y11, Y15
 
 	// year, month = year+years, month+months-12*years
-	VMOVDQU (R9)(BX*4), Y2
-	VPADDD  Y2, Y3, Y3
+	VMOVDQU (R9)(BX*4), Y0
+	VPADDD  Y0, Y12, Y12
+	VMOVDQU 32(R9)(BX*4), Y1
+	VPADDD  Y1, Y13, Y13
+	VMOVDQU 64(R9)(BX*4), Y2
+	VPADDD  Y2, Y14, Y14
+	VMOVDQU 96(R9)(BX*4), Y3
+	VPADDD  Y3, Y15, Y15
 
 	// years := months / 12
-	VPSRAD   $0x1f, Y2, Y4
-	VPXOR    Y4, Y2, Y2
-	VPSUBD   Y4, Y2, Y2
-	VPMULUDQ const32<>+0(SB), Y2, Y5
+	VPSRAD   $0x1f, Y0, Y8
+	VPSRAD   $0x1f, Y1, Y9
+	VPSRAD   $0x1f, Y2, Y10
+	VPSRAD   $0x1f, Y3, Y11
+	VPXOR    Y8, Y0, Y0
+	VPXOR    Y9, Y1, Y1
+	VPXOR    Y10, Y2, Y2
+	VPXOR    Y11, Y3, Y3
+	VPSUBD   Y8, Y0, Y0
+	VPSUBD   Y9, Y1, Y1
+	VPSUBD   Y10, Y2, Y2
+	VPSUBD   Y11, Y3, Y3
+	VMOVDQU  Y15, 256(R14)
+	VPMULUDQ const32<>+0(SB), Y0, Y15
+	VMOVDQU  Y14, 288(R14)
+	VPMULUDQ const32<>+0(SB), Y1, Y14
+	VMOVDQU  Y13, 320(R14)
+	VPMULUDQ const32<>+0(SB), Y2, Y13
+	VMOVDQU  Y12, 352(R14)
+	VPMULUDQ const32<>+0(SB), Y3, Y12
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y1, Y1
 	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y3, Y3
+	VPMULUDQ 96(R14), Y0, Y0
+	VPMULUDQ 96(R14), Y1, Y1
 	VPMULUDQ 96(R14), Y2, Y2
-	VPAND    Y15, Y2, Y2
-	VPSRLQ   $0x20, Y5, Y5
-	VPOR     Y2, Y5, Y5
-	VPSRLD   $0x03, Y5, Y5
-	VPXOR    Y5, Y4, Y5
-	VPSUBD   Y4, Y5, Y5
+	VPMULUDQ 96(R14), Y3, Y3
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPAND    const0<>+0(SB), Y1, Y1
+	VPAND    const0<>+0(SB), Y2, Y2
+	VPAND    const0<>+0(SB), Y3, Y3
+	VPSRLQ   $0x20, Y15, Y15
+	VPSRLQ   $0x20, Y14, Y14
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y12, Y12
+	VPOR     Y0, Y15, Y15
+	VPOR     Y1, Y14, Y14
+	VPOR     Y2, Y13, Y13
+	VPOR     Y3, Y12, Y12
+	VPSRLD   $0x03, Y15, Y15
+	VPSRLD   $0x03, Y14, Y14
+	VPSRLD   $0x03, Y13, Y13
+	VPSRLD   $0x03, Y12, Y12
+	VPXOR    Y15, Y8, Y15
+	VPXOR    Y14, Y9, Y14
+	VPXOR    Y13, Y10, Y13
+	VPXOR    Y12, Y11, Y12
+	VPSUBD   Y8, Y15, Y15
+	VPSUBD   Y9, Y14, Y14
+	VPSUBD   Y10, Y13, Y13
+	VPSUBD   Y11, Y12, Y12
 
 	// year, month = year+years, month+months-12*years
-	VPADDD  Y5, Y1, Y1
-	VPMULLD Y12, Y5, Y5
-	VPSUBD  Y5, Y3, Y3
+	VPADDD  Y15, Y4, Y4
+	VPADDD  Y14, Y5, Y5
+	VPADDD  Y13, Y6, Y6
+	VPADDD  Y12, Y7, Y7
+	VPMULLD const13<>+0(SB), Y15, Y15
+	VPMULLD const13<>+0(SB), Y14, Y14
+	VPMULLD const13<>+0(SB), Y13, Y13
+	VPMULLD const13<>+0(SB), Y12, Y12
+	VMOVDQU 352(R14), Y0
+	VPSUBD  Y15, Y0, Y0
+	VMOVDQU 320(R14), Y1
+	VPSUBD  Y14, Y1, Y1
+	VMOVDQU 288(R14), Y2
+	VPSUBD  Y13, Y2, Y2
+	VMOVDQU 256(R14), Y3
+	VPSUBD  Y12, Y3, Y3
 
 	// if month < 1 {
-	VPCMPGTD Y3, Y13, Y2
+	VMOVDQU  const14<>+0(SB), Y8
+	VPCMPGTD Y0, Y8, Y9
+	VPCMPGTD Y1, Y8, Y10
+	VPCMPGTD Y2, Y8, Y11
+	VPCMPGTD Y3, Y8, Y12
 
 	// year, month = year-1, month+12
-	VPADDD Y11, Y1, Y4
-	VPADDD Y12, Y3, Y5
+	VPADDD  const42<>+0(SB), Y4, Y13
+	VPADDD  const42<>+0(SB), Y5, Y14
+	VPADDD  const42<>+0(SB), Y6, Y15
+	VPADDD  const42<>+0(SB), Y7, Y8
+	VMOVDQU Y8, 256(R14)
+	VPADDD  const13<>+0(SB), Y0, Y8
+	VMOVDQU Y8, 288(R14)
+	VPADDD  const13<>+0(SB), Y1, Y8
+	VMOVDQU Y8, 320(R14)
+	VPADDD  const13<>+0(SB), Y2, Y8
+	VMOVDQU Y8, 352(R14)
+	VPADDD  const13<>+0(SB), Y3, Y8
 
 	// } else if month > 12 {
-	VPCMPGTD Y12, Y3, Y6
+	VMOVDQU  Y8, 384(R14)
+	VPCMPGTD const13<>+0(SB), Y0, Y8
+	VMOVDQU  Y1, 416(R14)
+	VPCMPGTD const13<>+0(SB), Y1, Y1
+	VMOVDQU  Y2, 448(R14)
+	VPCMPGTD const13<>+0(SB), Y2, Y2
+	VMOVDQU  Y3, 480(R14)
+	VPCMPGTD const13<>+0(SB), Y3, Y3
 
 	// year, month = year+1, month-12
-	VPADDD    Y13, Y1, Y7
-	VPBLENDVB Y6, Y7, Y1, Y1
-	VPBLENDVB Y2, Y4, Y1, Y1
-	VPADDD    const30<>+0(SB), Y3, Y4
-	VPBLENDVB Y6, Y4, Y3, Y6
-	VPBLENDVB Y2, Y5, Y6, Y2
+	VMOVDQU   Y0, 512(R14)
+	VPADDD    const14<>+0(SB), Y4, Y0
+	VMOVDQU   Y12, 544(R14)
+	VPADDD    const14<>+0(SB), Y5, Y12
+	VMOVDQU   Y11, 576(R14)
+	VPADDD    const14<>+0(SB), Y6, Y11
+	VMOVDQU   Y15, 608(R14)
+	VPADDD    const14<>+0(SB), Y7, Y15
+	VPBLENDVB Y8, Y0, Y4, Y4
+	VPBLENDVB Y1, Y12, Y5, Y5
+	VPBLENDVB Y2, Y11, Y6, Y6
+	VPBLENDVB Y3, Y15, Y7, Y7
+	VPBLENDVB Y9, Y13, Y4, Y4
+	VPBLENDVB Y10, Y14, Y5, Y5
+	VMOVDQU   576(R14), Y0
+	VPBLENDVB Y0, 608(R14), Y6, Y6
+	VMOVDQU   544(R14), Y11
+	VPBLENDVB Y11, 256(R14), Y7, Y7
+	VMOVDQU   512(R14), Y12
+	VPADDD    const30<>+0(SB), Y12, Y13
+	VMOVDQU   416(R14), Y14
+	VPADDD    const30<>+0(SB), Y14, Y15
+	VMOVDQU   448(R14), Y11
+	VPADDD    const30<>+0(SB), Y11, Y11
+	VMOVDQU   480(R14), Y0
+	VPADDD    const30<>+0(SB), Y0, Y0
+	VPBLENDVB Y8, Y13, Y12, Y8
+	VPBLENDVB Y1, Y15, Y14, Y1
+	VMOVDQU   448(R14), Y12
+	VPBLENDVB Y2, Y11, Y12, Y2
+	VMOVDQU   480(R14), Y11
+	VPBLENDVB Y3, Y0, Y11, Y3
+	VPBLENDVB Y9, 288(R14), Y8, Y9
+	VPBLENDVB Y10, 320(R14), Y1, Y10
+	VMOVDQU   576(R14), Y0
+	VPBLENDVB Y0, 352(R14), Y2, Y0
+	VMOVDQU   544(R14), Y1
+	VPBLENDVB Y1, 384(R14), Y3, Y1
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD const41<>+0(SB), Y1, Y3
+	VPADDD const41<>+0(SB), Y4, Y2
+	VPADDD const41<>+0(SB), Y5, Y3
+	VPADDD const41<>+0(SB), Y6, Y8
+	VPADDD const41<>+0(SB), Y7, Y11
 
 	// if month < 3 {
-	VPCMPGTD Y2, Y14, Y4
+	VMOVDQU  const3<>+0(SB), Y12
+	VPCMPGTD Y9, Y12, Y13
+	VPCMPGTD Y10, Y12, Y14
+	VPCMPGTD Y0, Y12, Y15
+	VPCMPGTD Y1, Y12, Y12
 
 	// y, m = y-1, m+12
-	VPADDD    Y11, Y3, Y5
-	VPADDD    Y12, Y2, Y6
-	VPBLENDVB Y4, Y6, Y2, Y6
-	VPBLENDVB Y4, Y5, Y3, Y4
+	VMOVDQU   Y7, 384(R14)
+	VPADDD    const42<>+0(SB), Y2, Y7
+	VMOVDQU   Y6, 544(R14)
+	VPADDD    const42<>+0(SB), Y3, Y6
+	VMOVDQU   Y5, 352(R14)
+	VPADDD    const42<>+0(SB), Y8, Y5
+	VMOVDQU   Y4, 576(R14)
+	VPADDD    const42<>+0(SB), Y11, Y4
+	VMOVDQU   Y4, 320(R14)
+	VPADDD    const13<>+0(SB), Y9, Y4
+	VMOVDQU   Y11, 288(R14)
+	VPADDD    const13<>+0(SB), Y10, Y11
+	VMOVDQU   Y5, 480(R14)
+	VPADDD    const13<>+0(SB), Y0, Y5
+	VMOVDQU   Y8, 448(R14)
+	VPADDD    const13<>+0(SB), Y1, Y8
+	VPBLENDVB Y13, Y4, Y9, Y4
+	VPBLENDVB Y14, Y11, Y10, Y11
+	VPBLENDVB Y15, Y5, Y0, Y5
+	VPBLENDVB Y12, Y8, Y1, Y8
+	VPBLENDVB Y13, Y7, Y2, Y13
+	VPBLENDVB Y14, Y6, Y3, Y14
+	VMOVDQU   Y3, 416(R14)
+	VMOVDQU   448(R14), Y3
+	VPBLENDVB Y15, 480(R14), Y3, Y15
+	VMOVDQU   288(R14), Y3
+	VPBLENDVB Y12, 320(R14), Y3, Y12
 
 	// moved = start + min(day, monthStart(year, month+1)-start) - 1
-	VPADDD Y13, Y2, Y2
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD const59<>+0(SB), Y6, Y6
-	VPADDD  const60<>+0(SB), Y6, Y6
-	VPSRLD  $0x05, Y6, Y6
-
-	// century := y / 100
-	VPMULUDQ const40<>+0(SB), Y4, Y7
-	VPSRLQ   $0x20, Y7, Y7
-	VPSRLQ   $0x20, Y4, Y8
-	VPMULUDQ 32(R14), Y8, Y8
-	VPAND    Y15, Y8, Y8
-	VPOR     Y8, Y7, Y7
-	VPSRLD   $0x05, Y7, Y8
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Y7, Y7
-	VPMULLD const43<>+0(SB), Y4, Y9
-	VPSRLD  $0x02, Y4, Y4
-	VPADDD  Y4, Y9, Y9
-	VPSUBD  Y8, Y9, Y9
-	VPADDD  Y7, Y9, Y9
-	VPADDD  Y6, Y9, Y9
-	VPADDD  const61<>+0(SB), Y9, Y9
-
-	// if month < 3 {
-	VPCMPGTD Y2, Y14, Y4
-
-	// y, m = y-1, m+12
-	VPBLENDVB Y4, Y5, Y3, Y3
-	VPADDD    Y12, Y2, Y5
-	VPBLENDVB Y4, Y5, Y2, Y4
+	VPADDD const14<>+0(SB), Y9, Y9
+	VPADDD const14<>+0(SB), Y10, Y10
+	VPADDD const14<>+0(SB), Y0, Y0
+	VPADDD const14<>+0(SB), Y1, Y1
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPMULLD const59<>+0(SB), Y4, Y4
+	VPMULLD const59<>+0(SB), Y11, Y11
+	VPMULLD const59<>+0(SB), Y5, Y5
+	VPMULLD const59<>+0(SB), Y8, Y8
 	VPADDD  const60<>+0(SB), Y4, Y4
+	VPADDD  const60<>+0(SB), Y11, Y11
+	VPADDD  const60<>+0(SB), Y5, Y5
+	VPADDD  const60<>+0(SB), Y8, Y8
 	VPSRLD  $0x05, Y4, Y4
+	VPSRLD  $0x05, Y11, Y11
+	VPSRLD  $0x05, Y5, Y5
+	VPSRLD  $0x05, Y8, Y8
 
 	// century := y / 100
-	VPMULUDQ const40<>+0(SB), Y3, Y2
+	VPMULUDQ const40<>+0(SB), Y13, Y3
+	VMOVDQU  Y6, 512(R14)
+	VPMULUDQ const40<>+0(SB), Y14, Y6
+	VMOVDQU  Y2, 256(R14)
+	VPMULUDQ const40<>+0(SB), Y15, Y2
+	VMOVDQU  Y7, 608(R14)
+	VPMULUDQ const40<>+0(SB), Y12, Y7
+	VPSRLQ   $0x20, Y3, Y3
+	VPSRLQ   $0x20, Y6, Y6
 	VPSRLQ   $0x20, Y2, Y2
-	VPSRLQ   $0x20, Y3, Y5
-	VPMULUDQ 32(R14), Y5, Y5
-	VPAND    Y15, Y5, Y5
-	VPOR     Y5, Y2, Y2
-	VPSRLD   $0x05, Y2, Y5
+	VPSRLQ   $0x20, Y7, Y7
+	VMOVDQU  Y1, 640(R14)
+	VPSRLQ   $0x20, Y13, Y1
+	VMOVDQU  Y0, 672(R14)
+	VPSRLQ   $0x20, Y14, Y0
+	VMOVDQU  Y10, 704(R14)
+	VPSRLQ   $0x20, Y15, Y10
+	VMOVDQU  Y9, 736(R14)
+	VPSRLQ   $0x20, Y12, Y9
+	VPMULUDQ 32(R14), Y1, Y1
+	VPMULUDQ 32(R14), Y0, Y0
+	VPMULUDQ 32(R14), Y10, Y10
+	VPMULUDQ 32(R14), Y9, Y9
+	VPAND    const0<>+0(SB), Y1, Y1
+	VPAND    const0<>+0(SB), Y0, Y0
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y9, Y9
+	VPOR     Y1, Y3, Y3
+	VPOR     Y0, Y6, Y6
+	VPOR     Y10, Y2, Y2
+	VPOR     Y9, Y7, Y7
+	VPSRLD   $0x05, Y3, Y0
+	VPSRLD   $0x05, Y6, Y1
+	VPSRLD   $0x05, Y2, Y9
+	VPSRLD   $0x05, Y7, Y10
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPSRLD  $0x07, Y3, Y3
+	VPSRLD  $0x07, Y6, Y6
 	VPSRLD  $0x07, Y2, Y2
-	VPMULLD const43<>+0(SB), Y3, Y6
-	VPSRLD  $0x02, Y3, Y3
-	VPADDD  Y3, Y6, Y6
-	VPSUBD  Y5, Y6, Y6
-	VPADDD  Y2, Y6, Y6
+	VPSRLD  $0x07, Y7, Y7
+	VMOVDQU Y8, 768(R14)
+	VPMULLD const43<>+0(SB), Y13, Y8
+	VMOVDQU Y5, 800(R14)
+	VPMULLD const43<>+0(SB), Y14, Y5
+	VMOVDQU Y11, 832(R14)
+	VPMULLD const43<>+0(SB), Y15, Y11
+	VMOVDQU Y4, 864(R14)
+	VPMULLD const43<>+0(SB), Y12, Y4
+	VPSRLD  $0x02, Y13, Y13
+	VPSRLD  $0x02, Y14, Y14
+	VPSRLD  $0x02, Y15, Y15
+	VPSRLD  $0x02, Y12, Y12
+	VPADDD  Y13, Y8, Y8
+	VPADDD  Y14, Y5, Y5
+	VPADDD  Y15, Y11, Y11
+	VPADDD  Y12, Y4, Y4
+	VPSUBD  Y0, Y8, Y8
+	VPSUBD  Y1, Y5, Y5
+	VPSUBD  Y9, Y11, Y11
+	VPSUBD  Y10, Y4, Y4
+	VPADDD  Y3, Y8, Y8
+	VPADDD  Y6, Y5, Y5
+	VPADDD  Y2, Y11, Y11
+	VPADDD  Y7, Y4, Y4
+	VPADDD  864(R14), Y8, Y8
+	VPADDD  832(R14), Y5, Y5
+	VPADDD  800(R14), Y11, Y11
+	VPADDD  768(R14), Y4, Y4
+	VPADDD  const61<>+0(SB), Y8, Y8
+	VPADDD  const61<>+0(SB), Y5, Y5
+	VPADDD  const61<>+0(SB), Y11, Y11
+	VPADDD  const61<>+0(SB), Y4, Y4
+
+	// if month < 3 {
+	VMOVDQU  const3<>+0(SB), Y0
+	VMOVDQU  736(R14), Y1
+	VPCMPGTD Y1, Y0, Y2
+	VMOVDQU  704(R14), Y3
+	VPCMPGTD Y3, Y0, Y6
+	VMOVDQU  672(R14), Y7
+	VPCMPGTD Y7, Y0, Y9
+	VMOVDQU  640(R14), Y10
+	VPCMPGTD Y10, Y0, Y0
+
+	// y, m = y-1, m+12
+	VMOVDQU   256(R14), Y12
+	VPBLENDVB Y2, 608(R14), Y12, Y12
+	VMOVDQU   416(R14), Y13
+	VPBLENDVB Y6, 512(R14), Y13, Y13
+	VMOVDQU   448(R14), Y14
+	VPBLENDVB Y9, 480(R14), Y14, Y14
+	VMOVDQU   288(R14), Y15
+	VPBLENDVB Y0, 320(R14), Y15, Y15
+	VPADDD    const13<>+0(SB), Y1, Y1
+	VPADDD    const13<>+0(SB), Y3, Y3
+	VPADDD    const13<>+0(SB), Y7, Y7
+	VPADDD    const13<>+0(SB), Y10, Y10
+	VMOVDQU   Y4, 320(R14)
+	VMOVDQU   736(R14), Y4
+	VPBLENDVB Y2, Y1, Y4, Y2
+	VMOVDQU   704(R14), Y1
+	VPBLENDVB Y6, Y3, Y1, Y6
+	VMOVDQU   672(R14), Y1
+	VPBLENDVB Y9, Y7, Y1, Y9
+	VMOVDQU   640(R14), Y1
+	VPBLENDVB Y0, Y10, Y1, Y0
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPMULLD const59<>+0(SB), Y2, Y2
+	VPMULLD const59<>+0(SB), Y6, Y6
+	VPMULLD const59<>+0(SB), Y9, Y9
+	VPMULLD const59<>+0(SB), Y0, Y0
+	VPADDD  const60<>+0(SB), Y2, Y2
+	VPADDD  const60<>+0(SB), Y6, Y6
+	VPADDD  const60<>+0(SB), Y9, Y9
+	VPADDD  const60<>+0(SB), Y0, Y0
+	VPSRLD  $0x05, Y2, Y2
+	VPSRLD  $0x05, Y6, Y6
+	VPSRLD  $0x05, Y9, Y9
+	VPSRLD  $0x05, Y0, Y0
+
+	// century := y / 100
+	VPMULUDQ const40<>+0(SB), Y12, Y1
+	VPMULUDQ const40<>+0(SB), Y13, Y3
+	VPMULUDQ const40<>+0(SB), Y14, Y4
+	VPMULUDQ const40<>+0(SB), Y15, Y7
+	VPSRLQ   $0x20, Y1, Y1
+	VPSRLQ   $0x20, Y3, Y3
+	VPSRLQ   $0x20, Y4, Y4
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y12, Y10
+	VMOVDQU  Y11, 640(R14)
+	VPSRLQ   $0x20, Y13, Y11
+	VMOVDQU  Y5, 672(R14)
+	VPSRLQ   $0x20, Y14, Y5
+	VMOVDQU  Y8, 704(R14)
+	VPSRLQ   $0x20, Y15, Y8
+	VPMULUDQ 32(R14), Y10, Y10
+	VPMULUDQ 32(R14), Y11, Y11
+	VPMULUDQ 32(R14), Y5, Y5
+	VPMULUDQ 32(R14), Y8, Y8
+	VPAND    const0<>+0(SB), Y10, Y10
+	VPAND    const0<>+0(SB), Y11, Y11
+	VPAND    const0<>+0(SB), Y5, Y5
+	VPAND    const0<>+0(SB), Y8, Y8
+	VPOR     Y10, Y1, Y1
+	VPOR     Y11, Y3, Y3
+	VPOR     Y5, Y4, Y4
+	VPOR     Y8, Y7, Y7
+	VPSRLD   $0x05, Y1, Y5
+	VPSRLD   $0x05, Y3, Y8
+	VPSRLD   $0x05, Y4, Y10
+	VPSRLD   $0x05, Y7, Y11
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPSRLD  $0x07, Y1, Y1
+	VPSRLD  $0x07, Y3, Y3
+	VPSRLD  $0x07, Y4, Y4
+	VPSRLD  $0x07, Y7, Y7
+	VMOVDQU Y0, 736(R14)
+	VPMULLD const43<>+0(SB), Y12, Y0
+	VMOVDQU Y9, 288(R14)
+	VPMULLD const43<>+0(SB), Y13, Y9
+	VMOVDQU Y6, 480(R14)
+	VPMULLD const43<>+0(SB), Y14, Y6
+	VMOVDQU Y2, 448(R14)
+	VPMULLD const43<>+0(SB), Y15, Y2
+	VPSRLD  $0x02, Y12, Y12
+	VPSRLD  $0x02, Y13, Y13
+	VPSRLD  $0x02, Y14, Y14
+	VPSRLD  $0x02, Y15, Y15
+	VPADDD  Y12, Y0, Y0
+	VPADDD  Y13, Y9, Y9
+	VPADDD  Y14, Y6, Y6
+	VPADDD  Y15, Y2, Y2
+	VPSUBD  Y5, Y0, Y0
+	VPSUBD  Y8, Y9, Y9
+	VPSUBD  Y10, Y6, Y6
+	VPSUBD  Y11, Y2, Y2
+	VPADDD  Y1, Y0, Y0
+	VPADDD  Y3, Y9, Y9
 	VPADDD  Y4, Y6, Y6
+	VPADDD  Y7, Y2, Y2
+	VPADDD  448(R14), Y0, Y0
+	VPADDD  480(R14), Y9, Y9
+	VPADDD  288(R14), Y6, Y6
+	VPADDD  736(R14), Y2, Y2
+	VPADDD  const61<>+0(SB), Y0, Y0
+	VPADDD  const61<>+0(SB), Y9, Y9
 	VPADDD  const61<>+0(SB), Y6, Y6
+	VPADDD  const61<>+0(SB), Y2, Y2
 
 	// moved = start + min(day, monthStart(year, month+1)-start) - 1
-	VPSUBD  Y9, Y6, Y6
-	VPMINSD Y6, Y0, Y0
-	VPADDD  Y0, Y9, Y9
-	VPADDD  Y11, Y9, Y9
+	VMOVDQU 704(R14), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVDQU 672(R14), Y3
+	VPSUBD  Y3, Y9, Y9
+	VMOVDQU 640(R14), Y4
+	VPSUBD  Y4, Y6, Y6
+	VMOVDQU 320(R14), Y5
+	VPSUBD  Y5, Y2, Y2
+	VPMINSD 224(R14), Y0, Y0
+	VPMINSD 192(R14), Y9, Y9
+	VPMINSD 160(R14), Y6, Y6
+	VPMINSD 128(R14), Y2, Y2
+	VPADDD  Y0, Y1, Y1
+	VPADDD  Y9, Y3, Y3
+	VPADDD  Y6, Y4, Y4
+	VPADDD  Y2, Y5, Y5
+	VPADDD  const42<>+0(SB), Y1, Y1
+	VPADDD  const42<>+0(SB), Y3, Y3
+	VPADDD  const42<>+0(SB), Y4, Y4
+	VPADDD  const42<>+0(SB), Y5, Y5
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
 	VMOVDQU   const66<>+0(SB), Y0
-	VPCMPGTD  Y1, Y0, Y0
-	VPCMPGTD  const67<>+0(SB), Y1, Y2
-	VMOVDQU   const68<>+0(SB), Y3
-	VPCMPGTD  Y1, Y3, Y3
+	VMOVDQU   576(R14), Y2
+	VPCMPGTD  Y2, Y0, Y6
+	VMOVDQU   352(R14), Y7
+	VPCMPGTD  Y7, Y0, Y8
+	VMOVDQU   544(R14), Y9
+	VPCMPGTD  Y9, Y0, Y10
+	VMOVDQU   384(R14), Y11
+	VPCMPGTD  Y11, Y0, Y0
+	VPCMPGTD  const67<>+0(SB), Y2, Y12
+	VPCMPGTD  const67<>+0(SB), Y7, Y13
+	VPCMPGTD  const67<>+0(SB), Y9, Y14
+	VPCMPGTD  const67<>+0(SB), Y11, Y15
+	VMOVDQU   Y0, 320(R14)
+	VMOVDQU   const68<>+0(SB), Y0
+	VPCMPGTD  Y2, Y0, Y0
+	VMOVDQU   const68<>+0(SB), Y2
+	VPCMPGTD  Y7, Y2, Y2
+	VMOVDQU   const68<>+0(SB), Y7
+	VPCMPGTD  Y9, Y7, Y7
+	VMOVDQU   const68<>+0(SB), Y9
+	VPCMPGTD  Y11, Y9, Y9
+	VPXOR     X11, X11, X11
+	VPCMPGTD  Y1, Y11, Y11
+	VMOVDQU   Y1, 384(R14)
 	VPXOR     X1, X1, X1
-	VPCMPGTD  Y9, Y1, Y1
-	VPXOR     Y1, Y3, Y3
-	VPOR      Y3, Y2, Y2
-	VPOR      Y2, Y0, Y0
-	VMOVDQU   Y9, (DI)(BX*4)
-	VMOVMSKPS Y0, AX
+	VPCMPGTD  Y3, Y1, Y1
+	VMOVDQU   Y3, 544(R14)
+	VPXOR     X3, X3, X3
+	VPCMPGTD  Y4, Y3, Y3
+	VMOVDQU   Y4, 352(R14)
+	VPXOR     X4, X4, X4
+	VPCMPGTD  Y5, Y4, Y4
+	VPXOR     Y11, Y0, Y0
+	VPXOR     Y1, Y2, Y2
+	VPXOR     Y3, Y7, Y7
+	VPXOR     Y4, Y9, Y9
+	VPOR      Y0, Y12, Y12
+	VPOR      Y2, Y13, Y13
+	VPOR      Y7, Y14, Y14
+	VPOR      Y9, Y15, Y15
+	VPOR      Y12, Y6, Y6
+	VPOR      Y13, Y8, Y8
+	VPOR      Y14, Y10, Y10
+	VPOR      320(R14), Y15, Y15
+	VMOVDQU   384(R14), Y0
+	VMOVDQU   Y0, (DI)(BX*4)
+	VMOVDQU   544(R14), Y0
+	VMOVDQU   Y0, 32(DI)(BX*4)
+	VMOVDQU   352(R14), Y0
+	VMOVDQU   Y0, 64(DI)(BX*4)
+	VMOVDQU   Y5, 96(DI)(BX*4)
+	VMOVMSKPS Y6, AX
 	MOVB      AL, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
+	VMOVMSKPS Y8, AX
+	MOVB      AL, 1(SI)
+	VMOVMSKPS Y10, AX
+	MOVB      AL, 2(SI)
+	VMOVMSKPS Y15, AX
+	MOVB      AL, 3(SI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -4820,7 +5742,7 @@ loop:
 
 // func avx512AddMonths(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·avx512AddMonths(SB), $128-32
+TEXT ·avx512AddMonths(SB), $192-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -4845,267 +5767,356 @@ TEXT ·avx512AddMonths(SB), $128-32
 	VMOVDQU64 const16<>+0(SB), Z25
 	VMOVDQU64 const17<>+0(SB), Z24
 	VMOVDQU64 const31<>+0(SB), Z23
+	VMOVDQU64 const63<>+0(SB), Z22
+	VMOVDQU64 const64<>+0(SB), Z21
 
 	// century := y / 100
 	VMOVDQU64 const47<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z22
-	VMOVDQU64 const47<>+0(SB), Z21
-	VMOVDQU64 const48<>+0(SB), Z20
-	VMOVDQU64 const63<>+0(SB), Z19
-	VMOVDQU64 const64<>+0(SB), Z18
-	VMOVDQU64 const65<>+0(SB), Z17
-	VMOVDQU64 const69<>+0(SB), Z16
-	VMOVDQU64 const20<>+0(SB), Z15
-	VMOVDQU64 const21<>+0(SB), Z14
-	VMOVDQU64 const22<>+0(SB), Z13
-	VMOVDQU64 const23<>+0(SB), Z12
-	VMOVDQU64 const24<>+0(SB), Z11
+	VMOVDQU64 Z0, Z20
+	VMOVDQU64 const47<>+0(SB), Z19
+	VMOVDQU64 const48<>+0(SB), Z18
 
 	// yearOfCentury := quarters / 1461
 	VMOVDQU64 const25<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z10
+	VMOVDQU64 Z0, (R14)
 
 	// years := months / 12
 	VMOVDQU64 const35<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, (R14)
+	VMOVDQU64 Z0, 64(R14)
 	PCALIGN   $0x20
 
 loop:
 	// shifted := uint32(days) + 1<<31
-	VPADDD (R8)(BX*4), Z15, Z0
+	VMOVDQU64 (R8)(BX*4), Z0
+	VPADDD    const20<>+0(SB), Z0, Z0
+	VMOVDQU64 64(R8)(BX*4), Z1
+	VPADDD    const20<>+0(SB), Z1, Z1
 
 	// era := shifted / daysPerEra
-	VPSRLQ   $0x20, Z0, Z1
-	VPMULUDQ Z26, Z1, Z1
-	VPANDQ   Z30, Z1, Z1
-	VPMULUDQ Z25, Z0, Z2
-	VPSRLQ   $0x20, Z2, Z2
-	VPORQ    Z1, Z2, Z2
-	VPSRLD   $0x0f, Z2, Z2
+	VPSRLQ     $0x20, Z0, Z2
+	VPSRLQ     $0x20, Z1, Z3
+	VPMULUDQ   Z26, Z2, Z2
+	VPMULUDQ   Z26, Z3, Z3
+	VPMULUDQ   Z25, Z0, Z4
+	VPMULUDQ   Z25, Z1, Z5
+	VPSRLQ     $0x20, Z4, Z4
+	VPSRLQ     $0x20, Z5, Z5
+	VPTERNLOGQ $0xec, Z30, Z4, Z2
+	VPTERNLOGQ $0xec, Z30, Z5, Z3
+	VPSRLD     $0x0f, Z2, Z2
+	VPSRLD     $0x0f, Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULLD Z24, Z2, Z1
+	VPMULLD Z24, Z2, Z4
+	VPMULLD Z24, Z3, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD  Z14, Z2, Z2
-	VPMULLD Z13, Z2, Z2
+	VPADDD  const21<>+0(SB), Z2, Z2
+	VPADDD  const21<>+0(SB), Z3, Z3
+	VPMULLD const22<>+0(SB), Z2, Z2
+	VPMULLD const22<>+0(SB), Z3, Z3
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBD Z1, Z0, Z0
-	VPADDD Z12, Z0, Z0
+	VPSUBD Z4, Z0, Z0
+	VPSUBD Z5, Z1, Z1
+	VPADDD const23<>+0(SB), Z0, Z0
+	VPADDD const23<>+0(SB), Z1, Z1
 	VPSLLD $0x02, Z0, Z0
+	VPSLLD $0x02, Z1, Z1
 	VPADDD Z28, Z0, Z0
+	VPADDD Z28, Z1, Z1
 
 	// century := quarters / daysPerEra
-	VPSRLQ   $0x20, Z0, Z1
-	VPMULUDQ Z26, Z1, Z1
-	VPANDQ   Z30, Z1, Z1
-	VPMULUDQ Z25, Z0, Z3
-	VPSRLQ   $0x20, Z3, Z3
-	VPORQ    Z1, Z3, Z3
-	VPSRLD   $0x0f, Z3, Z3
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   Z26, Z4, Z4
+	VPMULUDQ   Z26, Z5, Z5
+	VPMULUDQ   Z25, Z0, Z6
+	VPMULUDQ   Z25, Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z30, Z6, Z4
+	VPTERNLOGQ $0xec, Z30, Z7, Z5
+	VPSRLD     $0x0f, Z4, Z4
+	VPSRLD     $0x0f, Z5, Z5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULLD Z24, Z3, Z1
+	VPMULLD Z24, Z4, Z6
+	VPMULLD Z24, Z5, Z7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULLD Z11, Z3, Z3
-	VPADDD  Z3, Z2, Z2
+	VPMULLD const24<>+0(SB), Z4, Z4
+	VPMULLD const24<>+0(SB), Z5, Z5
+	VPADDD  Z4, Z2, Z2
+	VPADDD  Z5, Z3, Z3
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBD Z1, Z0, Z0
+	VPSUBD Z6, Z0, Z0
+	VPSUBD Z7, Z1, Z1
 	VPORQ  Z28, Z0, Z0
+	VPORQ  Z28, Z1, Z1
 
 	// yearOfCentury := quarters / 1461
-	VPSRLQ   $0x20, Z0, Z1
-	VPMULUDQ Z10, Z1, Z1
-	VPANDQ   Z30, Z1, Z1
-	VPMULUDQ const25<>+0(SB), Z0, Z3
-	VPSRLQ   $0x20, Z3, Z3
-	VPORQ    Z1, Z3, Z3
-	VPSRLD   $0x07, Z3, Z3
+	VPSRLQ     $0x20, Z0, Z4
+	VPSRLQ     $0x20, Z1, Z5
+	VPMULUDQ   (R14), Z4, Z4
+	VPMULUDQ   (R14), Z5, Z5
+	VPMULUDQ   const25<>+0(SB), Z0, Z6
+	VPMULUDQ   const25<>+0(SB), Z1, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z30, Z6, Z4
+	VPTERNLOGQ $0xec, Z30, Z7, Z5
+	VPSRLD     $0x07, Z4, Z4
+	VPSRLD     $0x07, Z5, Z5
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDD Z2, Z3, Z2
+	VPADDD Z2, Z4, Z2
+	VPADDD Z3, Z5, Z3
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULLD const26<>+0(SB), Z3, Z3
-	VPSUBD  Z3, Z0, Z0
+	VPMULLD const26<>+0(SB), Z4, Z4
+	VPMULLD const26<>+0(SB), Z5, Z5
+	VPSUBD  Z4, Z0, Z0
+	VPSUBD  Z5, Z1, Z1
 	VPSRLD  $0x02, Z0, Z0
+	VPSRLD  $0x02, Z1, Z1
 
 	// monthAndDay := 2141*fromMarch + 197913
 	VPMULLD const27<>+0(SB), Z0, Z0
+	VPMULLD const27<>+0(SB), Z1, Z1
 	VPADDD  const28<>+0(SB), Z0, Z0
+	VPADDD  const28<>+0(SB), Z1, Z1
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPSRLD  $0x10, Z0, Z1
+	VPSRLD  $0x10, Z0, Z4
+	VPSRLD  $0x10, Z1, Z5
 	VPANDQ  const38<>+0(SB), Z0, Z0
+	VPANDQ  const38<>+0(SB), Z1, Z1
 	VPMULLD const39<>+0(SB), Z0, Z0
+	VPMULLD const39<>+0(SB), Z1, Z1
 	VPSRLD  $0x1a, Z0, Z0
+	VPSRLD  $0x1a, Z1, Z1
 	VPADDD  Z29, Z0, Z0
+	VPADDD  Z29, Z1, Z1
 
 	// if month > 12 {
-	VPCMPD $0x01, Z1, Z31, K1
-
-	// return year + 1, month - 12, day
-	VPADDD Z23, Z1, Z3
+	VPCMPD $0x01, Z4, Z31, K1
+	VPCMPD $0x01, Z5, Z31, K2
 
 	// return year, month, day
-	VPBLENDMD Z3, Z1, K1, Z1
+	VPADDD Z23, Z4, K1, Z4
+	VPADDD Z23, Z5, K2, Z5
+	VPADDD Z29, Z2, K1, Z2
+	VPADDD Z29, Z3, K2, Z3
 
 	// year, month = year+years, month+months-12*years
-	VMOVDQU64 (R9)(BX*4), Z3
-	VPADDD    Z3, Z1, Z1
+	VMOVDQU64 (R9)(BX*4), Z6
+	VPADDD    Z6, Z4, Z4
+	VMOVDQU64 64(R9)(BX*4), Z7
+	VPADDD    Z7, Z5, Z5
 
 	// years := months / 12
-	VPSRAD   $0x1f, Z3, Z4
-	VPXORQ   Z4, Z3, Z3
-	VPSUBD   Z4, Z3, Z3
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ const35<>+0(SB), Z3, Z3
-	VPSRLQ   $0x20, Z3, Z3
-	VPMULUDQ (R14), Z5, Z5
-	VPANDQ   Z30, Z5, Z5
-	VPORQ    Z5, Z3, Z3
-	VPSRLD   $0x03, Z3, Z3
-	VPXORQ   Z3, Z4, Z3
-	VPSUBD   Z4, Z3, Z3
+	VPSRAD     $0x1f, Z6, Z8
+	VPSRAD     $0x1f, Z7, Z9
+	VPXORQ     Z8, Z6, Z6
+	VPXORQ     Z9, Z7, Z7
+	VPSUBD     Z8, Z6, Z6
+	VPSUBD     Z9, Z7, Z7
+	VPSRLQ     $0x20, Z6, Z10
+	VPSRLQ     $0x20, Z7, Z11
+	VPMULUDQ   const35<>+0(SB), Z6, Z6
+	VPMULUDQ   const35<>+0(SB), Z7, Z7
+	VPSRLQ     $0x20, Z6, Z6
+	VPSRLQ     $0x20, Z7, Z7
+	VPMULUDQ   64(R14), Z10, Z10
+	VPMULUDQ   64(R14), Z11, Z11
+	VPTERNLOGQ $0xec, Z30, Z6, Z10
+	VPTERNLOGQ $0xec, Z30, Z7, Z11
+	VPSRLD     $0x03, Z10, Z10
+	VPSRLD     $0x03, Z11, Z11
+	VPXORQ     Z10, Z8, Z10
+	VPXORQ     Z11, Z9, Z11
+	VPSUBD     Z8, Z10, Z10
+	VPSUBD     Z9, Z11, Z11
 
 	// year, month = year+years, month+months-12*years
-	VPMULLD Z31, Z3, Z4
-	VPSUBD  Z4, Z1, Z1
+	VPADDD  Z10, Z2, Z2
+	VPADDD  Z11, Z3, Z3
+	VPMULLD Z31, Z10, Z10
+	VPMULLD Z31, Z11, Z11
+	VPSUBD  Z10, Z4, Z4
+	VPSUBD  Z11, Z5, Z5
 
 	// } else if month > 12 {
-	VPCMPD $0x01, Z1, Z31, K2
+	VPCMPD $0x01, Z4, Z31, K1
+	VPCMPD $0x01, Z5, Z31, K2
 
 	// year, month = year+1, month-12
-	VPADDD    Z23, Z1, Z4
-	VPBLENDMD Z4, Z1, K2, Z4
+	VMOVDQU64 Z4, Z6
+	VPADDD    Z23, Z4, K1, Z6
+	VMOVDQU64 Z5, Z7
+	VPADDD    Z23, Z5, K2, Z7
+	VMOVDQU64 Z2, Z8
+	VPADDD    Z29, Z2, K1, Z8
+	VMOVDQU64 Z3, Z9
+	VPADDD    Z29, Z3, K2, Z9
 
 	// if month < 1 {
-	VPCMPD $0x01, Z29, Z1, K3
-
-	// year, month = year-1, month+12
-	VPADDD Z31, Z1, Z1
+	VPCMPD $0x01, Z29, Z4, K1
+	VPCMPD $0x01, Z29, Z5, K2
 
 	// year, month = year+1, month-12
-	VPBLENDMD Z1, Z4, K3, Z4
+	VPADDD Z31, Z4, K1, Z6
+	VPADDD Z31, Z5, K2, Z7
+	VPADDD Z27, Z2, K1, Z8
+	VPADDD Z27, Z3, K2, Z9
 
 	// moved = start + min(day, monthStart(year, month+1)-start) - 1
-	VPADDD Z29, Z4, Z1
+	VPADDD Z29, Z6, Z2
+	VPADDD Z29, Z7, Z3
 
 	// if month < 3 {
-	VPCMPD $0x01, Z28, Z1, K4
-
-	// return year + 1, month - 12, day
-	VPADDD Z29, Z2, Z5
-
-	// return year, month, day
-	VPBLENDMD Z5, Z2, K1, Z2
-
-	// year, month = year+years, month+months-12*years
-	VPADDD Z3, Z2, Z2
-
-	// year, month = year+1, month-12
-	VPADDD    Z29, Z2, Z3
-	VPBLENDMD Z3, Z2, K2, Z3
-
-	// year, month = year-1, month+12
-	VPADDD Z27, Z2, Z2
-
-	// year, month = year+1, month-12
-	VPBLENDMD Z2, Z3, K3, Z3
+	VPCMPD $0x01, Z28, Z2, K1
+	VPCMPD $0x01, Z28, Z3, K2
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDD const45<>+0(SB), Z3, Z2
+	VPADDD const45<>+0(SB), Z8, Z4
+	VPADDD const45<>+0(SB), Z9, Z5
 
 	// y, m = y-1, m+12
-	VPADDD    Z27, Z2, Z5
-	VPBLENDMD Z5, Z2, K4, Z6
+	VMOVDQU64 Z4, Z10
+	VPADDD    Z27, Z4, K1, Z10
+	VMOVDQU64 Z5, Z11
+	VPADDD    Z27, Z5, K2, Z11
+	VPADDD    Z31, Z2, K1, Z2
+	VPADDD    Z31, Z3, K2, Z3
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPMULLD Z22, Z2, Z2
+	VPMULLD Z22, Z3, Z3
+	VPADDD  Z21, Z2, Z2
+	VPADDD  Z21, Z3, Z3
+	VPSRLD  $0x05, Z2, Z2
+	VPSRLD  $0x05, Z3, Z3
 
 	// century := y / 100
-	VPSRLQ   $0x20, Z6, Z7
-	VPMULUDQ Z22, Z7, Z7
-	VPANDQ   Z30, Z7, Z7
-	VPMULUDQ Z21, Z6, Z8
-	VPSRLQ   $0x20, Z8, Z8
-	VPORQ    Z7, Z8, Z8
-	VPSRLD   $0x05, Z8, Z7
+	VPSRLQ     $0x20, Z10, Z12
+	VPSRLQ     $0x20, Z11, Z13
+	VPMULUDQ   Z20, Z12, Z12
+	VPMULUDQ   Z20, Z13, Z13
+	VPMULUDQ   Z19, Z10, Z14
+	VPMULUDQ   Z19, Z11, Z15
+	VPSRLQ     $0x20, Z14, Z14
+	VPSRLQ     $0x20, Z15, Z15
+	VPTERNLOGQ $0xec, Z30, Z14, Z12
+	VPTERNLOGQ $0xec, Z30, Z15, Z13
+	VPSRLD     $0x05, Z12, Z14
+	VPSRLD     $0x05, Z13, Z15
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z8, Z8
-	VPMULLD Z20, Z6, Z9
-	VPSRLD  $0x02, Z6, Z6
-	VPADDD  Z6, Z9, Z9
-	VPSUBD  Z7, Z9, Z9
-	VPADDD  Z8, Z9, Z9
-
-	// y, m = y-1, m+12
-	VPADDD    Z31, Z1, Z6
-	VPBLENDMD Z6, Z1, K4, Z1
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD Z19, Z1, Z1
-	VPADDD  Z18, Z1, Z1
-	VPSRLD  $0x05, Z1, Z1
-	VPADDD  Z1, Z9, Z9
-	VPADDD  Z17, Z9, Z9
+	VPSRLD  $0x07, Z12, Z12
+	VPSRLD  $0x07, Z13, Z13
+	VPMULLD Z18, Z10, Z16
+	VPMULLD Z18, Z11, Z17
+	VPSRLD  $0x02, Z10, Z10
+	VPSRLD  $0x02, Z11, Z11
+	VPADDD  Z10, Z16, Z16
+	VPADDD  Z11, Z17, Z17
+	VPSUBD  Z14, Z16, Z16
+	VPSUBD  Z15, Z17, Z17
+	VPADDD  Z12, Z16, Z16
+	VPADDD  Z13, Z17, Z17
+	VPADDD  Z2, Z16, Z16
+	VPADDD  Z3, Z17, Z17
+	VPADDD  const65<>+0(SB), Z16, Z16
+	VPADDD  const65<>+0(SB), Z17, Z17
 
 	// if month < 3 {
-	VPCMPD $0x01, Z28, Z4, K1
+	VPCMPD $0x01, Z28, Z6, K1
+	VPCMPD $0x01, Z28, Z7, K2
 
 	// y, m = y-1, m+12
-	VPBLENDMD Z5, Z2, K1, Z2
+	VPADDD Z27, Z4, K1, Z4
+	VPADDD Z27, Z5, K2, Z5
+	VPADDD Z31, Z6, K1, Z6
+	VPADDD Z31, Z7, K2, Z7
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPMULLD Z22, Z6, Z6
+	VPMULLD Z22, Z7, Z7
+	VPADDD  Z21, Z6, Z6
+	VPADDD  Z21, Z7, Z7
+	VPSRLD  $0x05, Z6, Z6
+	VPSRLD  $0x05, Z7, Z7
 
 	// century := y / 100
-	VPSRLQ   $0x20, Z2, Z1
-	VPMULUDQ Z22, Z1, Z1
-	VPANDQ   Z30, Z1, Z1
-	VPMULUDQ Z21, Z2, Z5
-	VPSRLQ   $0x20, Z5, Z5
-	VPORQ    Z1, Z5, Z5
-	VPSRLD   $0x05, Z5, Z1
+	VPSRLQ     $0x20, Z4, Z2
+	VPSRLQ     $0x20, Z5, Z3
+	VPMULUDQ   Z20, Z2, Z2
+	VPMULUDQ   Z20, Z3, Z3
+	VPMULUDQ   Z19, Z4, Z10
+	VPMULUDQ   Z19, Z5, Z11
+	VPSRLQ     $0x20, Z10, Z10
+	VPSRLQ     $0x20, Z11, Z11
+	VPTERNLOGQ $0xec, Z30, Z10, Z2
+	VPTERNLOGQ $0xec, Z30, Z11, Z3
+	VPSRLD     $0x05, Z2, Z10
+	VPSRLD     $0x05, Z3, Z11
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z5, Z5
-	VPMULLD Z20, Z2, Z6
-	VPSRLD  $0x02, Z2, Z2
-	VPADDD  Z2, Z6, Z6
-	VPSUBD  Z1, Z6, Z6
-	VPADDD  Z5, Z6, Z6
-
-	// y, m = y-1, m+12
-	VPADDD    Z31, Z4, Z1
-	VPBLENDMD Z1, Z4, K1, Z4
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD Z19, Z4, Z4
-	VPADDD  Z18, Z4, Z4
-	VPSRLD  $0x05, Z4, Z4
-	VPADDD  Z4, Z6, Z6
-	VPADDD  Z17, Z6, Z6
+	VPSRLD  $0x07, Z2, Z2
+	VPSRLD  $0x07, Z3, Z3
+	VPMULLD Z18, Z4, Z12
+	VPMULLD Z18, Z5, Z13
+	VPSRLD  $0x02, Z4, Z4
+	VPSRLD  $0x02, Z5, Z5
+	VPADDD  Z4, Z12, Z12
+	VPADDD  Z5, Z13, Z13
+	VPSUBD  Z10, Z12, Z12
+	VPSUBD  Z11, Z13, Z13
+	VPADDD  Z2, Z12, Z12
+	VPADDD  Z3, Z13, Z13
+	VPADDD  Z6, Z12, Z12
+	VPADDD  Z7, Z13, Z13
+	VPADDD  const65<>+0(SB), Z12, Z12
+	VPADDD  const65<>+0(SB), Z13, Z13
 
 	// moved = start + min(day, monthStart(year, month+1)-start) - 1
-	VPSUBD  Z6, Z9, Z9
-	VPMINSD Z9, Z0, Z0
-	VPADDD  Z0, Z6, Z6
-	VPADDD  Z27, Z6, Z6
+	VPSUBD  Z12, Z16, Z16
+	VPSUBD  Z13, Z17, Z17
+	VPMINSD Z16, Z0, Z0
+	VPMINSD Z17, Z1, Z1
+	VPADDD  Z0, Z12, Z12
+	VPADDD  Z1, Z13, Z13
+	VPADDD  Z27, Z12, Z12
+	VPADDD  Z27, Z13, Z13
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
-	VPCMPD    $0x01, const70<>+0(SB), Z6, K1
-	VPCMPD    $0x01, const71<>+0(SB), Z3, K2
-	KXORQ     K1, K2, K2
-	VPCMPD    $0x01, Z3, Z16, K1
-	VPCMPD    $0x01, const72<>+0(SB), Z3, K3
-	KORQ      K2, K1, K1
-	KORQ      K1, K3, K3
-	VMOVDQU64 Z6, (DI)(BX*4)
-	KMOVW     K3, (SI)
-	ADDQ      $0x00000002, SI
-	ADDQ      $0x00000010, BX
+	VPCMPD    $0x01, const69<>+0(SB), Z12, K1
+	VPCMPD    $0x01, const69<>+0(SB), Z13, K2
+	VPCMPD    $0x01, const70<>+0(SB), Z8, K3
+	VPCMPD    $0x01, const70<>+0(SB), Z9, K4
+	KXORQ     K1, K3, K3
+	KXORQ     K2, K4, K4
+	VMOVDQU64 const71<>+0(SB), Z0
+	VPCMPD    $0x01, Z8, Z0, K1
+	VPCMPD    $0x01, Z9, Z0, K2
+	VPCMPD    $0x01, const72<>+0(SB), Z8, K5
+	VPCMPD    $0x01, const72<>+0(SB), Z9, K6
+	KORQ      K3, K1, K1
+	KORQ      K4, K2, K2
+	KORQ      K1, K5, K5
+	KORQ      K2, K6, K6
+	VMOVDQU64 Z12, (DI)(BX*4)
+	VMOVDQU64 Z13, 64(DI)(BX*4)
+	KMOVW     K5, (SI)
+	KMOVW     K6, 2(SI)
+	ADDQ      $0x00000004, SI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -5113,140 +6124,224 @@ loop:
 
 // func avx2MakeDate(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2MakeDate(SB), $0-32
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), SI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    16(CX), R8
-	MOVQ    24(CX), R9
-	MOVQ    32(CX), R10
-	VMOVDQU const14<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const13<>+0(SB), Y13
-	VMOVDQU const42<>+0(SB), Y12
+TEXT ·avx2MakeDate(SB), $160-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), DI
+	MOVQ   8(CX), SI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   16(CX), R8
+	MOVQ   24(CX), R9
+	MOVQ   32(CX), R10
 
 	// century := y / 100
 	VMOVDQU const40<>+0(SB), Y0
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, Y11
+	VMOVDQU Y0, (R14)
 	PCALIGN $0x20
 
 loop:
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
 	VMOVDQU (R8)(BX*4), Y0
 	VPADDD  const41<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*4), Y2
+	VPADDD  const41<>+0(SB), Y2, Y3
 
 	// y, m = y-1, m+12
-	VPADDD Y12, Y1, Y2
+	VPADDD const42<>+0(SB), Y1, Y4
+	VPADDD const42<>+0(SB), Y3, Y5
 
 	// if month < 3 {
-	VMOVDQU  (R9)(BX*4), Y3
-	VPCMPGTD Y3, Y14, Y4
+	VMOVDQU  const3<>+0(SB), Y6
+	VMOVDQU  (R9)(BX*4), Y7
+	VPCMPGTD Y7, Y6, Y8
+	VMOVDQU  32(R9)(BX*4), Y9
+	VPCMPGTD Y9, Y6, Y10
 
 	// y, m = y-1, m+12
-	VPBLENDVB Y4, Y2, Y1, Y5
+	VPBLENDVB Y8, Y4, Y1, Y11
+	VPBLENDVB Y10, Y5, Y3, Y12
 
 	// century := y / 100
-	VPSRLQ   $0x20, Y5, Y6
-	VPMULUDQ Y11, Y6, Y6
-	VPAND    const0<>+0(SB), Y6, Y6
-	VPMULUDQ const40<>+0(SB), Y5, Y7
-	VPSRLQ   $0x20, Y7, Y7
-	VPOR     Y6, Y7, Y7
-	VPSRLD   $0x05, Y7, Y6
+	VPSRLQ   $0x20, Y11, Y13
+	VPSRLQ   $0x20, Y12, Y14
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y14, Y14
+	VPAND    const0<>+0(SB), Y13, Y13
+	VPAND    const0<>+0(SB), Y14, Y14
+	VPMULUDQ const40<>+0(SB), Y11, Y15
+	VPMULUDQ const40<>+0(SB), Y12, Y6
+	VPSRLQ   $0x20, Y15, Y15
+	VPSRLQ   $0x20, Y6, Y6
+	VPOR     Y13, Y15, Y15
+	VPOR     Y14, Y6, Y6
+	VPSRLD   $0x05, Y15, Y13
+	VPSRLD   $0x05, Y6, Y14
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Y7, Y7
-	VPMULLD const43<>+0(SB), Y5, Y8
-	VPSRLD  $0x02, Y5, Y5
-	VPADDD  Y5, Y8, Y8
-	VPSUBD  Y6, Y8, Y8
-	VPADDD  Y7, Y8, Y8
+	VPSRLD  $0x07, Y15, Y15
+	VPSRLD  $0x07, Y6, Y6
+	VPMULLD const43<>+0(SB), Y11, Y2
+	VMOVDQU Y3, 32(R14)
+	VPMULLD const43<>+0(SB), Y12, Y3
+	VPSRLD  $0x02, Y11, Y11
+	VPSRLD  $0x02, Y12, Y12
+	VPADDD  Y11, Y2, Y2
+	VPADDD  Y12, Y3, Y3
+	VPSUBD  Y13, Y2, Y2
+	VPSUBD  Y14, Y3, Y3
+	VPADDD  Y15, Y2, Y2
+	VPADDD  Y6, Y3, Y3
 
 	// y, m = y-1, m+12
-	VPADDD    Y13, Y3, Y5
-	VPBLENDVB Y4, Y5, Y3, Y4
+	VPADDD    const13<>+0(SB), Y7, Y6
+	VPADDD    const13<>+0(SB), Y9, Y11
+	VPBLENDVB Y8, Y6, Y7, Y8
+	VPBLENDVB Y10, Y11, Y9, Y10
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD const59<>+0(SB), Y4, Y4
-	VPADDD  const60<>+0(SB), Y4, Y4
-	VPSRLD  $0x05, Y4, Y4
-	VPADDD  Y4, Y8, Y8
-	VPADDD  const61<>+0(SB), Y8, Y8
+	VPMULLD const59<>+0(SB), Y8, Y8
+	VPMULLD const59<>+0(SB), Y10, Y10
+	VPADDD  const60<>+0(SB), Y8, Y8
+	VPADDD  const60<>+0(SB), Y10, Y10
+	VPSRLD  $0x05, Y8, Y8
+	VPSRLD  $0x05, Y10, Y10
+	VPADDD  Y8, Y2, Y2
+	VPADDD  Y10, Y3, Y3
+	VPADDD  const61<>+0(SB), Y2, Y2
+	VPADDD  const61<>+0(SB), Y3, Y3
 
 	// days = start + day - 1
-	VMOVDQU (R10)(BX*4), Y4
-	VPADDD  Y4, Y8, Y5
-	VPADDD  Y12, Y5, Y5
+	VMOVDQU (R10)(BX*4), Y6
+	VPADDD  Y6, Y2, Y8
+	VMOVDQU 32(R10)(BX*4), Y10
+	VPADDD  Y10, Y3, Y11
+	VPADDD  const42<>+0(SB), Y8, Y8
+	VPADDD  const42<>+0(SB), Y11, Y11
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
-	VPXOR    X6, X6, X6
-	VPCMPGTD Y5, Y6, Y6
-	VMOVDQU  const68<>+0(SB), Y7
-	VPCMPGTD Y0, Y7, Y7
-	VPXOR    Y6, Y7, Y7
-	VPCMPGTD const67<>+0(SB), Y0, Y6
-	VPOR     Y7, Y6, Y6
-	VMOVDQU  const66<>+0(SB), Y7
-	VPCMPGTD Y0, Y7, Y7
-	VPOR     Y6, Y7, Y7
+	VPXOR    X12, X12, X12
+	VPCMPGTD Y8, Y12, Y13
+	VPCMPGTD Y11, Y12, Y12
+	VMOVDQU  const68<>+0(SB), Y14
+	VPCMPGTD Y0, Y14, Y15
+	VPCMPGTD 32(R8)(BX*4), Y14, Y14
+	VPXOR    Y13, Y15, Y15
+	VPXOR    Y12, Y14, Y14
+	VPCMPGTD const67<>+0(SB), Y0, Y12
+	VMOVDQU  32(R8)(BX*4), Y13
+	VPCMPGTD const67<>+0(SB), Y13, Y13
+	VPOR     Y15, Y12, Y12
+	VPOR     Y14, Y13, Y13
+	VMOVDQU  const66<>+0(SB), Y14
+	VPCMPGTD Y0, Y14, Y0
+	VPCMPGTD 32(R8)(BX*4), Y14, Y14
+	VPOR     Y12, Y0, Y0
+	VPOR     Y13, Y14, Y14
 
 	// return days, month < 1 || month > 12 || day < 1 || day > monthStart(year, month+1)-start || dateOutOfRange(days, year)
-	VPADDD Y15, Y3, Y0
+	VPADDD const14<>+0(SB), Y7, Y12
+	VPADDD const14<>+0(SB), Y9, Y13
 
 	// if month < 3 {
-	VPCMPGTD Y0, Y14, Y6
+	VMOVDQU  const3<>+0(SB), Y15
+	VPCMPGTD Y12, Y15, Y15
+	VMOVDQU  const3<>+0(SB), Y9
+	VPCMPGTD Y13, Y9, Y9
 
 	// y, m = y-1, m+12
-	VPBLENDVB Y6, Y2, Y1, Y1
+	VPBLENDVB Y15, Y4, Y1, Y1
+	VMOVDQU   32(R14), Y4
+	VPBLENDVB Y9, Y5, Y4, Y4
 
 	// century := y / 100
-	VPSRLQ   $0x20, Y1, Y2
-	VPMULUDQ Y11, Y2, Y2
-	VPAND    const0<>+0(SB), Y2, Y2
-	VPMULUDQ const40<>+0(SB), Y1, Y9
-	VPSRLQ   $0x20, Y9, Y9
-	VPOR     Y2, Y9, Y9
-	VPSRLD   $0x05, Y9, Y2
+	VPSRLQ   $0x20, Y1, Y5
+	VPSRLQ   $0x20, Y4, Y7
+	VPMULUDQ (R14), Y5, Y5
+	VPMULUDQ (R14), Y7, Y7
+	VPAND    const0<>+0(SB), Y5, Y5
+	VPAND    const0<>+0(SB), Y7, Y7
+	VPMULUDQ const40<>+0(SB), Y1, Y10
+	VMOVDQU  Y11, 32(R14)
+	VPMULUDQ const40<>+0(SB), Y4, Y11
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y11, Y11
+	VPOR     Y5, Y10, Y10
+	VPOR     Y7, Y11, Y11
+	VPSRLD   $0x05, Y10, Y5
+	VPSRLD   $0x05, Y11, Y7
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Y9, Y9
-	VPMULLD const43<>+0(SB), Y1, Y10
+	VPSRLD  $0x07, Y10, Y10
+	VPSRLD  $0x07, Y11, Y11
+	VPMULLD const43<>+0(SB), Y1, Y6
+	VMOVDQU Y8, 64(R14)
+	VPMULLD const43<>+0(SB), Y4, Y8
 	VPSRLD  $0x02, Y1, Y1
-	VPADDD  Y1, Y10, Y10
-	VPSUBD  Y2, Y10, Y10
-	VPADDD  Y9, Y10, Y10
+	VPSRLD  $0x02, Y4, Y4
+	VPADDD  Y1, Y6, Y6
+	VPADDD  Y4, Y8, Y8
+	VPSUBD  Y5, Y6, Y6
+	VPSUBD  Y7, Y8, Y8
+	VPADDD  Y10, Y6, Y6
+	VPADDD  Y11, Y8, Y8
 
 	// y, m = y-1, m+12
-	VPADDD    Y13, Y0, Y1
-	VPBLENDVB Y6, Y1, Y0, Y6
+	VPADDD    const13<>+0(SB), Y12, Y1
+	VPADDD    const13<>+0(SB), Y13, Y4
+	VPBLENDVB Y15, Y1, Y12, Y15
+	VPBLENDVB Y9, Y4, Y13, Y9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD const59<>+0(SB), Y6, Y6
-	VPADDD  const60<>+0(SB), Y6, Y6
-	VPSRLD  $0x05, Y6, Y6
-	VPADDD  Y6, Y10, Y10
-	VPADDD  const61<>+0(SB), Y10, Y10
+	VPMULLD const59<>+0(SB), Y15, Y15
+	VPMULLD const59<>+0(SB), Y9, Y9
+	VPADDD  const60<>+0(SB), Y15, Y15
+	VPADDD  const60<>+0(SB), Y9, Y9
+	VPSRLD  $0x05, Y15, Y15
+	VPSRLD  $0x05, Y9, Y9
+	VPADDD  Y15, Y6, Y6
+	VPADDD  Y9, Y8, Y8
+	VPADDD  const61<>+0(SB), Y6, Y6
+	VPADDD  const61<>+0(SB), Y8, Y8
 
 	// return days, month < 1 || month > 12 || day < 1 || day > monthStart(year, month+1)-start || dateOutOfRange(days, year)
-	VPSUBD    Y8, Y10, Y10
-	VPCMPGTD  Y10, Y4, Y10
-	VPOR      Y7, Y10, Y10
-	VPCMPGTD  Y4, Y15, Y4
-	VPOR      Y10, Y4, Y4
-	VPCMPGTD  Y13, Y3, Y0
-	VPOR      Y4, Y0, Y0
-	VPCMPGTD  Y3, Y15, Y3
-	VPOR      Y0, Y3, Y3
-	VMOVDQU   Y5, (DI)(BX*4)
+	VPSUBD    Y2, Y6, Y6
+	VPSUBD    Y3, Y8, Y8
+	VMOVDQU   (R10)(BX*4), Y1
+	VPCMPGTD  Y6, Y1, Y6
+	VMOVDQU   32(R10)(BX*4), Y2
+	VPCMPGTD  Y8, Y2, Y8
+	VPOR      Y0, Y6, Y6
+	VPOR      Y14, Y8, Y8
+	VMOVDQU   const14<>+0(SB), Y0
+	VPCMPGTD  Y1, Y0, Y1
+	VPCMPGTD  Y2, Y0, Y2
+	VPOR      Y6, Y1, Y1
+	VPOR      Y8, Y2, Y2
+	VMOVDQU   (R9)(BX*4), Y3
+	VPCMPGTD  const13<>+0(SB), Y3, Y4
+	VMOVDQU   32(R9)(BX*4), Y5
+	VPCMPGTD  const13<>+0(SB), Y5, Y6
+	VPOR      Y1, Y4, Y4
+	VPOR      Y2, Y6, Y6
+	VPCMPGTD  Y3, Y0, Y3
+	VPCMPGTD  Y5, Y0, Y0
+	VPOR      Y4, Y3, Y3
+	VPOR      Y6, Y0, Y0
+	VMOVDQU   64(R14), Y1
+	VMOVDQU   Y1, (DI)(BX*4)
+	VMOVDQU   32(R14), Y1
+	VMOVDQU   Y1, 32(DI)(BX*4)
 	VMOVMSKPS Y3, AX
 	MOVB      AL, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
+	VMOVMSKPS Y0, AX
+	MOVB      AL, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -5266,21 +6361,21 @@ TEXT ·avx512MakeDate(SB), $0-32
 	MOVQ      24(CX), R9
 	MOVQ      32(CX), R10
 	VMOVDQU64 const19<>+0(SB), Z31
-	VMOVDQU64 const29<>+0(SB), Z30
-	VMOVDQU64 const46<>+0(SB), Z29
+	VMOVDQU64 const46<>+0(SB), Z30
+	VMOVDQU64 const29<>+0(SB), Z29
 	VMOVDQU64 const18<>+0(SB), Z28
+	VMOVDQU64 const63<>+0(SB), Z27
+	VMOVDQU64 const64<>+0(SB), Z26
 
 	// century := y / 100
 	VMOVDQU64 const47<>+0(SB), Z0
 	VPSRLQ    $0x20, Z0, Z0
-	VMOVDQU64 Z0, Z27
-	VMOVDQU64 const15<>+0(SB), Z26
-	VMOVDQU64 const47<>+0(SB), Z25
-	VMOVDQU64 const48<>+0(SB), Z24
-	VMOVDQU64 const63<>+0(SB), Z23
-	VMOVDQU64 const64<>+0(SB), Z22
+	VMOVDQU64 Z0, Z25
+	VMOVDQU64 const47<>+0(SB), Z24
+	VMOVDQU64 const15<>+0(SB), Z23
+	VMOVDQU64 const48<>+0(SB), Z22
 	VMOVDQU64 const65<>+0(SB), Z21
-	VMOVDQU64 const69<>+0(SB), Z20
+	VMOVDQU64 const71<>+0(SB), Z20
 	VMOVDQU64 const45<>+0(SB), Z19
 	VPXORD    X18, X18, X18
 	PCALIGN   $0x20
@@ -5292,81 +6387,75 @@ loop:
 	VMOVDQU64 64(R8)(BX*4), Z2
 	VPADDD    Z2, Z19, Z3
 
-	// y, m = y-1, m+12
-	VPADDD Z29, Z1, Z4
-	VPADDD Z29, Z3, Z5
-
 	// if month < 3 {
-	VMOVDQU64 (R9)(BX*4), Z6
-	VPCMPD    $0x01, Z28, Z6, K1
-	VMOVDQU64 64(R9)(BX*4), Z7
-	VPCMPD    $0x01, Z28, Z7, K2
+	VMOVDQU64 (R9)(BX*4), Z4
+	VPCMPD    $0x01, Z28, Z4, K1
+	VMOVDQU64 64(R9)(BX*4), Z5
+	VPCMPD    $0x01, Z28, Z5, K2
 
 	// y, m = y-1, m+12
-	VPBLENDMD Z4, Z1, K1, Z8
-	VPBLENDMD Z5, Z3, K2, Z9
-
-	// century := y / 100
-	VPSRLQ   $0x20, Z8, Z10
-	VPSRLQ   $0x20, Z9, Z11
-	VPMULUDQ Z27, Z10, Z10
-	VPMULUDQ Z27, Z11, Z11
-	VPANDQ   Z26, Z10, Z10
-	VPANDQ   Z26, Z11, Z11
-	VPMULUDQ Z25, Z8, Z12
-	VPMULUDQ Z25, Z9, Z13
-	VPSRLQ   $0x20, Z12, Z12
-	VPSRLQ   $0x20, Z13, Z13
-	VPORQ    Z10, Z12, Z12
-	VPORQ    Z11, Z13, Z13
-	VPSRLD   $0x05, Z12, Z10
-	VPSRLD   $0x05, Z13, Z11
+	VMOVDQU64 Z1, Z6
+	VPADDD    Z30, Z1, K1, Z6
+	VMOVDQU64 Z3, Z7
+	VPADDD    Z30, Z3, K2, Z7
+	VMOVDQU64 Z4, Z8
+	VPADDD    Z31, Z4, K1, Z8
+	VMOVDQU64 Z5, Z9
+	VPADDD    Z31, Z5, K2, Z9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z12, Z12
-	VPSRLD  $0x07, Z13, Z13
-	VPMULLD Z24, Z8, Z14
-	VPMULLD Z24, Z9, Z15
-	VPSRLD  $0x02, Z8, Z8
-	VPSRLD  $0x02, Z9, Z9
-	VPADDD  Z8, Z14, Z14
-	VPADDD  Z9, Z15, Z15
-	VPSUBD  Z10, Z14, Z14
-	VPSUBD  Z11, Z15, Z15
-	VPADDD  Z12, Z14, Z14
-	VPADDD  Z13, Z15, Z15
-
-	// y, m = y-1, m+12
-	VPADDD    Z31, Z6, Z8
-	VPADDD    Z31, Z7, Z9
-	VPBLENDMD Z8, Z6, K1, Z8
-	VPBLENDMD Z9, Z7, K2, Z9
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD Z23, Z8, Z8
-	VPMULLD Z23, Z9, Z9
-	VPADDD  Z22, Z8, Z8
-	VPADDD  Z22, Z9, Z9
+	VPMULLD Z27, Z8, Z8
+	VPMULLD Z27, Z9, Z9
+	VPADDD  Z26, Z8, Z8
+	VPADDD  Z26, Z9, Z9
 	VPSRLD  $0x05, Z8, Z8
 	VPSRLD  $0x05, Z9, Z9
+
+	// century := y / 100
+	VPSRLQ     $0x20, Z6, Z10
+	VPSRLQ     $0x20, Z7, Z11
+	VPMULUDQ   Z25, Z10, Z10
+	VPMULUDQ   Z25, Z11, Z11
+	VPMULUDQ   Z24, Z6, Z12
+	VPMULUDQ   Z24, Z7, Z13
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPTERNLOGQ $0xec, Z23, Z12, Z10
+	VPTERNLOGQ $0xec, Z23, Z13, Z11
+	VPSRLD     $0x05, Z10, Z12
+	VPSRLD     $0x05, Z11, Z13
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPSRLD  $0x07, Z10, Z10
+	VPSRLD  $0x07, Z11, Z11
+	VPMULLD Z22, Z6, Z14
+	VPMULLD Z22, Z7, Z15
+	VPSRLD  $0x02, Z6, Z6
+	VPSRLD  $0x02, Z7, Z7
+	VPADDD  Z6, Z14, Z14
+	VPADDD  Z7, Z15, Z15
+	VPSUBD  Z12, Z14, Z14
+	VPSUBD  Z13, Z15, Z15
+	VPADDD  Z10, Z14, Z14
+	VPADDD  Z11, Z15, Z15
 	VPADDD  Z8, Z14, Z14
 	VPADDD  Z9, Z15, Z15
 	VPADDD  Z21, Z14, Z14
 	VPADDD  Z21, Z15, Z15
 
 	// days = start + day - 1
-	VMOVDQU64 (R10)(BX*4), Z8
-	VPADDD    Z8, Z14, Z9
-	VMOVDQU64 64(R10)(BX*4), Z10
-	VPADDD    Z10, Z15, Z11
-	VPADDD    Z29, Z9, Z9
-	VPADDD    Z29, Z11, Z11
+	VMOVDQU64 (R10)(BX*4), Z6
+	VPADDD    Z6, Z14, Z7
+	VMOVDQU64 64(R10)(BX*4), Z8
+	VPADDD    Z8, Z15, Z9
+	VPADDD    Z30, Z7, Z7
+	VPADDD    Z30, Z9, Z9
 
 	// return year < firstYear || year > lastYear || (year < 1970) != (days < 0)
-	VPCMPD $0x01, Z18, Z9, K1
-	VPCMPD $0x01, Z18, Z11, K2
-	VPCMPD $0x01, const71<>+0(SB), Z0, K3
-	VPCMPD $0x01, const71<>+0(SB), Z2, K4
+	VPCMPD $0x01, Z18, Z7, K1
+	VPCMPD $0x01, Z18, Z9, K2
+	VPCMPD $0x01, const70<>+0(SB), Z0, K3
+	VPCMPD $0x01, const70<>+0(SB), Z2, K4
 	KXORQ  K1, K3, K3
 	KXORQ  K2, K4, K4
 	VPCMPD $0x01, Z0, Z20, K1
@@ -5379,60 +6468,54 @@ loop:
 	KORQ   K2, K4, K4
 
 	// return days, month < 1 || month > 12 || day < 1 || day > monthStart(year, month+1)-start || dateOutOfRange(days, year)
-	VPADDD Z30, Z6, Z0
-	VPADDD Z30, Z7, Z2
+	VPADDD Z29, Z4, Z0
+	VPADDD Z29, Z5, Z2
 
 	// if month < 3 {
 	VPCMPD $0x01, Z28, Z0, K1
 	VPCMPD $0x01, Z28, Z2, K2
 
 	// y, m = y-1, m+12
-	VPBLENDMD Z4, Z1, K1, Z1
-	VPBLENDMD Z5, Z3, K2, Z3
-
-	// century := y / 100
-	VPSRLQ   $0x20, Z1, Z4
-	VPSRLQ   $0x20, Z3, Z5
-	VPMULUDQ Z27, Z4, Z4
-	VPMULUDQ Z27, Z5, Z5
-	VPANDQ   Z26, Z4, Z4
-	VPANDQ   Z26, Z5, Z5
-	VPMULUDQ Z25, Z1, Z12
-	VPMULUDQ Z25, Z3, Z13
-	VPSRLQ   $0x20, Z12, Z12
-	VPSRLQ   $0x20, Z13, Z13
-	VPORQ    Z4, Z12, Z12
-	VPORQ    Z5, Z13, Z13
-	VPSRLD   $0x05, Z12, Z4
-	VPSRLD   $0x05, Z13, Z5
+	VPADDD Z30, Z1, K1, Z1
+	VPADDD Z30, Z3, K2, Z3
+	VPADDD Z31, Z0, K1, Z0
+	VPADDD Z31, Z2, K2, Z2
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLD  $0x07, Z12, Z12
-	VPSRLD  $0x07, Z13, Z13
-	VPMULLD Z24, Z1, Z16
-	VPMULLD Z24, Z3, Z17
+	VPMULLD Z27, Z0, Z0
+	VPMULLD Z27, Z2, Z2
+	VPADDD  Z26, Z0, Z0
+	VPADDD  Z26, Z2, Z2
+	VPSRLD  $0x05, Z0, Z0
+	VPSRLD  $0x05, Z2, Z2
+
+	// century := y / 100
+	VPSRLQ     $0x20, Z1, Z10
+	VPSRLQ     $0x20, Z3, Z11
+	VPMULUDQ   Z25, Z10, Z10
+	VPMULUDQ   Z25, Z11, Z11
+	VPMULUDQ   Z24, Z1, Z12
+	VPMULUDQ   Z24, Z3, Z13
+	VPSRLQ     $0x20, Z12, Z12
+	VPSRLQ     $0x20, Z13, Z13
+	VPTERNLOGQ $0xec, Z23, Z12, Z10
+	VPTERNLOGQ $0xec, Z23, Z13, Z11
+	VPSRLD     $0x05, Z10, Z12
+	VPSRLD     $0x05, Z11, Z13
+
+	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
+	VPSRLD  $0x07, Z10, Z10
+	VPSRLD  $0x07, Z11, Z11
+	VPMULLD Z22, Z1, Z16
+	VPMULLD Z22, Z3, Z17
 	VPSRLD  $0x02, Z1, Z1
 	VPSRLD  $0x02, Z3, Z3
 	VPADDD  Z1, Z16, Z16
 	VPADDD  Z3, Z17, Z17
-	VPSUBD  Z4, Z16, Z16
-	VPSUBD  Z5, Z17, Z17
-	VPADDD  Z12, Z16, Z16
-	VPADDD  Z13, Z17, Z17
-
-	// y, m = y-1, m+12
-	VPADDD    Z31, Z0, Z1
-	VPADDD    Z31, Z2, Z3
-	VPBLENDMD Z1, Z0, K1, Z0
-	VPBLENDMD Z3, Z2, K2, Z2
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULLD Z23, Z0, Z0
-	VPMULLD Z23, Z2, Z2
-	VPADDD  Z22, Z0, Z0
-	VPADDD  Z22, Z2, Z2
-	VPSRLD  $0x05, Z0, Z0
-	VPSRLD  $0x05, Z2, Z2
+	VPSUBD  Z12, Z16, Z16
+	VPSUBD  Z13, Z17, Z17
+	VPADDD  Z10, Z16, Z16
+	VPADDD  Z11, Z17, Z17
 	VPADDD  Z0, Z16, Z16
 	VPADDD  Z2, Z17, Z17
 	VPADDD  Z21, Z16, Z16
@@ -5441,24 +6524,24 @@ loop:
 	// return days, month < 1 || month > 12 || day < 1 || day > monthStart(year, month+1)-start || dateOutOfRange(days, year)
 	VPSUBD    Z14, Z16, Z16
 	VPSUBD    Z15, Z17, Z17
-	VPCMPD    $0x01, Z8, Z16, K1
-	VPCMPD    $0x01, Z10, Z17, K2
+	VPCMPD    $0x01, Z6, Z16, K1
+	VPCMPD    $0x01, Z8, Z17, K2
 	KORQ      K3, K1, K1
 	KORQ      K4, K2, K2
-	VPCMPD    $0x01, Z30, Z8, K3
-	VPCMPD    $0x01, Z30, Z10, K4
+	VPCMPD    $0x01, Z29, Z6, K3
+	VPCMPD    $0x01, Z29, Z8, K4
 	KORQ      K1, K3, K3
 	KORQ      K2, K4, K4
-	VPCMPD    $0x01, Z6, Z31, K1
-	VPCMPD    $0x01, Z7, Z31, K2
+	VPCMPD    $0x01, Z4, Z31, K1
+	VPCMPD    $0x01, Z5, Z31, K2
 	KORQ      K3, K1, K1
 	KORQ      K4, K2, K2
-	VPCMPD    $0x01, Z30, Z6, K3
-	VPCMPD    $0x01, Z30, Z7, K4
+	VPCMPD    $0x01, Z29, Z4, K3
+	VPCMPD    $0x01, Z29, Z5, K4
 	KORQ      K1, K3, K3
 	KORQ      K2, K4, K4
-	VMOVDQU64 Z9, (DI)(BX*4)
-	VMOVDQU64 Z11, 64(DI)(BX*4)
+	VMOVDQU64 Z7, (DI)(BX*4)
+	VMOVDQU64 Z9, 64(DI)(BX*4)
 	KMOVW     K3, (SI)
 	KMOVW     K4, 2(SI)
 	ADDQ      $0x00000004, SI
@@ -5470,7 +6553,7 @@ loop:
 
 // func avx2MonthsBetween(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2MonthsBetween(SB), $96-32
+TEXT ·avx2MonthsBetween(SB), $352-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -5484,521 +6567,526 @@ TEXT ·avx2MonthsBetween(SB), $96-32
 	IMUL3Q  $0x00000001, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, SI
-	VMOVDQU const73<>+0(SB), Y15
-	VMOVDQU const74<>+0(SB), Y14
-	VMOVDQU const75<>+0(SB), Y13
 	PCALIGN $0x20
 
 loop:
 	// shifted := uint32(days) + 1<<31
 	VPMOVSXDQ (R8)(BX*4), Y0
-	VPADDQ    Y14, Y0, Y1
+	VPMOVSXDQ 16(R8)(BX*4), Y1
+	VPADDQ    const73<>+0(SB), Y0, Y2
+	VPADDQ    const73<>+0(SB), Y1, Y3
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Y13, Y0, Y0
-	VPAND  Y15, Y0, Y0
-	VPXOR  Y14, Y0, Y0
-	VPSUBQ Y14, Y0, Y0
+	VPADDQ const74<>+0(SB), Y0, Y0
+	VPADDQ const74<>+0(SB), Y1, Y1
+	VPAND  const75<>+0(SB), Y0, Y0
+	VPAND  const75<>+0(SB), Y1, Y1
+	VPXOR  const73<>+0(SB), Y0, Y0
+	VPXOR  const73<>+0(SB), Y1, Y1
+	VPSUBQ const73<>+0(SB), Y0, Y0
+	VPSUBQ const73<>+0(SB), Y1, Y1
 
 	// era := shifted / daysPerEra
-	VPMULUDQ const76<>+0(SB), Y1, Y2
-	VPSRLQ   $0x2f, Y2, Y2
+	VPMULUDQ const76<>+0(SB), Y2, Y4
+	VPMULUDQ const76<>+0(SB), Y3, Y5
+	VPSRLQ   $0x2f, Y4, Y4
+	VPSRLQ   $0x2f, Y5, Y5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULUDQ const77<>+0(SB), Y2, Y3
+	VPMULUDQ const77<>+0(SB), Y4, Y6
+	VPMULUDQ const77<>+0(SB), Y5, Y7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ   const78<>+0(SB), Y2, Y2
-	VPMULUDQ const79<>+0(SB), Y2, Y2
+	VPADDQ   const78<>+0(SB), Y4, Y4
+	VPADDQ   const78<>+0(SB), Y5, Y5
+	VPMULUDQ const79<>+0(SB), Y4, Y4
+	VPMULUDQ const79<>+0(SB), Y5, Y5
 
 	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBQ Y3, Y1, Y1
-	VPADDQ const80<>+0(SB), Y1, Y1
-	VPSLLQ $0x02, Y1, Y1
-	VPADDQ const81<>+0(SB), Y1, Y1
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y7, Y3, Y3
+	VPADDQ const80<>+0(SB), Y2, Y2
+	VPADDQ const80<>+0(SB), Y3, Y3
+	VPSLLQ $0x02, Y2, Y2
+	VPSLLQ $0x02, Y3, Y3
+	VPADDQ const81<>+0(SB), Y2, Y2
+	VPADDQ const81<>+0(SB), Y3, Y3
 
 	// century := quarters / daysPerEra
-	VPMULUDQ const76<>+0(SB), Y1, Y3
-	VPSRLQ   $0x2f, Y3, Y3
-
-	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULUDQ const77<>+0(SB), Y3, Y4
-
-	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPMULUDQ const82<>+0(SB), Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-
-	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBQ Y4, Y1, Y1
-	VPOR   const81<>+0(SB), Y1, Y1
-
-	// yearOfCentury := quarters / 1461
-	VPMULUDQ const83<>+0(SB), Y1, Y3
-	VPSRLQ   $0x27, Y3, Y3
-
-	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ Y2, Y3, Y2
-
-	// fromMarch := (quarters - yearOfCentury*1461) / 4
-	VPMULUDQ const84<>+0(SB), Y3, Y3
-	VPSUBQ   Y3, Y1, Y1
-	VPAND    Y15, Y1, Y1
-	VPSRLQ   $0x02, Y1, Y1
-
-	// monthAndDay := 2141*fromMarch + 197913
-	VPMULUDQ const85<>+0(SB), Y1, Y1
-	VPADDQ   const86<>+0(SB), Y1, Y1
-
-	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPAND    const87<>+0(SB), Y1, Y3
-	VPAND    Y15, Y1, Y1
-	VPSRLQ   $0x10, Y1, Y1
-	VPMULUDQ const88<>+0(SB), Y3, Y3
-	VPSRLQ   $0x1a, Y3, Y3
-	VPADDQ   Y13, Y3, Y3
-
-	// shifted := uint32(days) + 1<<31
-	VPMOVSXDQ (R10)(BX*4), Y4
-	VPADDQ    Y14, Y4, Y5
-
-	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Y13, Y4, Y4
-	VPAND  Y15, Y4, Y4
-	VPXOR  Y14, Y4, Y4
-	VPSUBQ Y14, Y4, Y4
-
-	// era := shifted / daysPerEra
-	VPMULUDQ const76<>+0(SB), Y5, Y6
+	VPMULUDQ const76<>+0(SB), Y2, Y6
+	VPMULUDQ const76<>+0(SB), Y3, Y7
 	VPSRLQ   $0x2f, Y6, Y6
-
-	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPMULUDQ const77<>+0(SB), Y6, Y7
-
-	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ   const78<>+0(SB), Y6, Y6
-	VPMULUDQ const79<>+0(SB), Y6, Y6
-
-	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
-	VPSUBQ Y7, Y5, Y5
-	VPADDQ const80<>+0(SB), Y5, Y5
-	VPSLLQ $0x02, Y5, Y5
-	VPADDQ const81<>+0(SB), Y5, Y5
-
-	// century := quarters / daysPerEra
-	VPMULUDQ const76<>+0(SB), Y5, Y7
 	VPSRLQ   $0x2f, Y7, Y7
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPMULUDQ const77<>+0(SB), Y7, Y8
+	VPMULUDQ const77<>+0(SB), Y6, Y8
+	VPMULUDQ const77<>+0(SB), Y7, Y9
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
+	VPMULUDQ const82<>+0(SB), Y6, Y6
 	VPMULUDQ const82<>+0(SB), Y7, Y7
-	VPADDQ   Y7, Y6, Y6
+	VPADDQ   Y6, Y4, Y4
+	VPADDQ   Y7, Y5, Y5
 
 	// quarters = (quarters - century*daysPerEra) | 3
-	VPSUBQ Y8, Y5, Y5
-	VPOR   const81<>+0(SB), Y5, Y5
+	VPSUBQ Y8, Y2, Y2
+	VPSUBQ Y9, Y3, Y3
+	VPOR   const81<>+0(SB), Y2, Y2
+	VPOR   const81<>+0(SB), Y3, Y3
 
 	// yearOfCentury := quarters / 1461
-	VPMULUDQ const83<>+0(SB), Y5, Y7
+	VPMULUDQ const83<>+0(SB), Y2, Y6
+	VPMULUDQ const83<>+0(SB), Y3, Y7
+	VPSRLQ   $0x27, Y6, Y6
 	VPSRLQ   $0x27, Y7, Y7
 
 	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
-	VPADDQ Y6, Y7, Y6
+	VPADDQ Y4, Y6, Y4
+	VPADDQ Y5, Y7, Y5
 
 	// fromMarch := (quarters - yearOfCentury*1461) / 4
+	VPMULUDQ const84<>+0(SB), Y6, Y6
 	VPMULUDQ const84<>+0(SB), Y7, Y7
-	VPSUBQ   Y7, Y5, Y5
-	VPAND    Y15, Y5, Y5
-	VPSRLQ   $0x02, Y5, Y5
+	VPSUBQ   Y6, Y2, Y2
+	VPSUBQ   Y7, Y3, Y3
+	VPAND    const75<>+0(SB), Y2, Y2
+	VPAND    const75<>+0(SB), Y3, Y3
+	VPSRLQ   $0x02, Y2, Y2
+	VPSRLQ   $0x02, Y3, Y3
 
 	// monthAndDay := 2141*fromMarch + 197913
-	VPMULUDQ const85<>+0(SB), Y5, Y5
-	VPADDQ   const86<>+0(SB), Y5, Y5
+	VPMULUDQ const85<>+0(SB), Y2, Y2
+	VPMULUDQ const85<>+0(SB), Y3, Y3
+	VPADDQ   const86<>+0(SB), Y2, Y2
+	VPADDQ   const86<>+0(SB), Y3, Y3
 
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
-	VPAND    const87<>+0(SB), Y5, Y7
-	VPAND    Y15, Y5, Y5
-	VPSRLQ   $0x10, Y5, Y5
+	VPAND    const87<>+0(SB), Y2, Y6
+	VPAND    const87<>+0(SB), Y3, Y7
+	VPAND    const75<>+0(SB), Y2, Y2
+	VPAND    const75<>+0(SB), Y3, Y3
+	VPSRLQ   $0x10, Y2, Y2
+	VPSRLQ   $0x10, Y3, Y3
+	VPMULUDQ const88<>+0(SB), Y6, Y6
 	VPMULUDQ const88<>+0(SB), Y7, Y7
+	VPSRLQ   $0x1a, Y6, Y6
 	VPSRLQ   $0x1a, Y7, Y7
-	VPADDQ   Y13, Y7, Y7
+	VPADDQ   const74<>+0(SB), Y6, Y6
+	VPADDQ   const74<>+0(SB), Y7, Y7
 
-	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
-	VPSUBQ Y7, Y3, Y8
+	// shifted := uint32(days) + 1<<31
+	VPMOVSXDQ (R10)(BX*4), Y8
+	VPMOVSXDQ 16(R10)(BX*4), Y9
+	VPADDQ    const73<>+0(SB), Y8, Y10
+	VPADDQ    const73<>+0(SB), Y9, Y11
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPCMPEQQ Y7, Y3, Y3
+	VPADDQ const74<>+0(SB), Y8, Y8
+	VPADDQ const74<>+0(SB), Y9, Y9
+	VPAND  const75<>+0(SB), Y8, Y8
+	VPAND  const75<>+0(SB), Y9, Y9
+	VPXOR  const73<>+0(SB), Y8, Y8
+	VPXOR  const73<>+0(SB), Y9, Y9
+	VPSUBQ const73<>+0(SB), Y8, Y8
+	VPSUBQ const73<>+0(SB), Y9, Y9
+
+	// era := shifted / daysPerEra
+	VPMULUDQ const76<>+0(SB), Y10, Y12
+	VPMULUDQ const76<>+0(SB), Y11, Y13
+	VPSRLQ   $0x2f, Y12, Y12
+	VPSRLQ   $0x2f, Y13, Y13
+
+	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
+	VPMULUDQ const77<>+0(SB), Y12, Y14
+	VPMULUDQ const77<>+0(SB), Y13, Y15
+
+	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
+	VPADDQ   const78<>+0(SB), Y12, Y12
+	VPADDQ   const78<>+0(SB), Y13, Y13
+	VPMULUDQ const79<>+0(SB), Y12, Y12
+	VPMULUDQ const79<>+0(SB), Y13, Y13
+
+	// quarters := 4*(shifted-era*daysPerEra+marchZeroDays-daysOver) + 3
+	VPSUBQ Y14, Y10, Y10
+	VPSUBQ Y15, Y11, Y11
+	VPADDQ const80<>+0(SB), Y10, Y10
+	VPADDQ const80<>+0(SB), Y11, Y11
+	VPSLLQ $0x02, Y10, Y10
+	VPSLLQ $0x02, Y11, Y11
+	VPADDQ const81<>+0(SB), Y10, Y10
+	VPADDQ const81<>+0(SB), Y11, Y11
+
+	// century := quarters / daysPerEra
+	VPMULUDQ const76<>+0(SB), Y10, Y14
+	VPMULUDQ const76<>+0(SB), Y11, Y15
+	VPSRLQ   $0x2f, Y14, Y14
+	VPSRLQ   $0x2f, Y15, Y15
+
+	// quarters = (quarters - century*daysPerEra) | 3
+	VMOVDQU  Y9, (R14)
+	VPMULUDQ const77<>+0(SB), Y14, Y9
+	VMOVDQU  Y8, 32(R14)
+	VPMULUDQ const77<>+0(SB), Y15, Y8
+
+	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
+	VPMULUDQ const82<>+0(SB), Y14, Y14
+	VPMULUDQ const82<>+0(SB), Y15, Y15
+	VPADDQ   Y14, Y12, Y12
+	VPADDQ   Y15, Y13, Y13
+
+	// quarters = (quarters - century*daysPerEra) | 3
+	VPSUBQ Y9, Y10, Y10
+	VPSUBQ Y8, Y11, Y11
+	VPOR   const81<>+0(SB), Y10, Y10
+	VPOR   const81<>+0(SB), Y11, Y11
+
+	// yearOfCentury := quarters / 1461
+	VPMULUDQ const83<>+0(SB), Y10, Y8
+	VPMULUDQ const83<>+0(SB), Y11, Y9
+	VPSRLQ   $0x27, Y8, Y8
+	VPSRLQ   $0x27, Y9, Y9
+
+	// year = int32(400*(era-erasBefore) + 100*century + yearOfCentury)
+	VPADDQ Y12, Y8, Y12
+	VPADDQ Y13, Y9, Y13
+
+	// fromMarch := (quarters - yearOfCentury*1461) / 4
+	VPMULUDQ const84<>+0(SB), Y8, Y8
+	VPMULUDQ const84<>+0(SB), Y9, Y9
+	VPSUBQ   Y8, Y10, Y10
+	VPSUBQ   Y9, Y11, Y11
+	VPAND    const75<>+0(SB), Y10, Y10
+	VPAND    const75<>+0(SB), Y11, Y11
+	VPSRLQ   $0x02, Y10, Y10
+	VPSRLQ   $0x02, Y11, Y11
+
+	// monthAndDay := 2141*fromMarch + 197913
+	VPMULUDQ const85<>+0(SB), Y10, Y10
+	VPMULUDQ const85<>+0(SB), Y11, Y11
+	VPADDQ   const86<>+0(SB), Y10, Y10
+	VPADDQ   const86<>+0(SB), Y11, Y11
+
+	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
+	VPAND    const87<>+0(SB), Y10, Y8
+	VPAND    const87<>+0(SB), Y11, Y9
+	VPAND    const75<>+0(SB), Y10, Y10
+	VPAND    const75<>+0(SB), Y11, Y11
+	VPSRLQ   $0x10, Y10, Y10
+	VPSRLQ   $0x10, Y11, Y11
+	VPMULUDQ const88<>+0(SB), Y8, Y8
+	VPMULUDQ const88<>+0(SB), Y9, Y9
+	VPSRLQ   $0x1a, Y8, Y8
+	VPSRLQ   $0x1a, Y9, Y9
+	VPADDQ   const74<>+0(SB), Y8, Y8
+	VPADDQ   const74<>+0(SB), Y9, Y9
 
 	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
-	VPMULDQ   const89<>+0(SB), Y8, Y8
-	VPMOVSXDQ (R9)(BX*4), Y7
-	VPADDQ    Y8, Y7, Y7
-	VPMOVSXDQ (R11)(BX*4), Y8
-	VPSUBQ    Y8, Y7, Y7
-	VPAND     Y15, Y7, Y7
-	VPXOR     Y14, Y7, Y7
-	VPSUBQ    Y14, Y7, Y7
-	VPADDQ    const90<>+0(SB), Y7, Y7
-	VSUBPD    const90<>+0(SB), Y7, Y7
-	VDIVPD    const91<>+0(SB), Y7, Y7
+	VPSUBQ Y8, Y6, Y14
+	VPSUBQ Y9, Y7, Y15
+
+	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
+	VPCMPEQQ Y8, Y6, Y6
+	VPCMPEQQ Y9, Y7, Y7
+
+	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
+	VPMULDQ   const89<>+0(SB), Y14, Y14
+	VPMULDQ   const89<>+0(SB), Y15, Y15
+	VPMOVSXDQ (R9)(BX*4), Y8
+	VPMOVSXDQ 16(R9)(BX*4), Y9
+	VPADDQ    Y14, Y8, Y8
+	VPADDQ    Y15, Y9, Y9
+	VPMOVSXDQ (R11)(BX*4), Y14
+	VPMOVSXDQ 16(R11)(BX*4), Y15
+	VPSUBQ    Y14, Y8, Y8
+	VPSUBQ    Y15, Y9, Y9
+	VPAND     const75<>+0(SB), Y8, Y8
+	VPAND     const75<>+0(SB), Y9, Y9
+	VPXOR     const73<>+0(SB), Y8, Y8
+	VPXOR     const73<>+0(SB), Y9, Y9
+	VPSUBQ    const73<>+0(SB), Y8, Y8
+	VPSUBQ    const73<>+0(SB), Y9, Y9
+	VPADDQ    const90<>+0(SB), Y8, Y8
+	VPADDQ    const90<>+0(SB), Y9, Y9
+	VSUBPD    const90<>+0(SB), Y8, Y8
+	VSUBPD    const90<>+0(SB), Y9, Y9
+	VDIVPD    const91<>+0(SB), Y8, Y8
+	VDIVPD    const91<>+0(SB), Y9, Y9
 
 	// if month > 12 {
-	VPCMPGTQ const92<>+0(SB), Y1, Y8
+	VPCMPGTQ const92<>+0(SB), Y2, Y14
+	VPCMPGTQ const92<>+0(SB), Y3, Y15
 
 	// return year + 1, month - 12, day
-	VPADDQ Y13, Y2, Y9
+	VMOVDQU Y7, 64(R14)
+	VPADDQ  const74<>+0(SB), Y4, Y7
+	VMOVDQU Y6, 96(R14)
+	VPADDQ  const74<>+0(SB), Y5, Y6
 
 	// return year, month, day
-	VPBLENDVB Y8, Y9, Y2, Y2
+	VPBLENDVB Y14, Y7, Y4, Y4
+	VPBLENDVB Y15, Y6, Y5, Y5
 
 	// if month > 12 {
-	VPCMPGTQ const92<>+0(SB), Y5, Y9
+	VPCMPGTQ const92<>+0(SB), Y10, Y6
+	VPCMPGTQ const92<>+0(SB), Y11, Y7
 
 	// return year + 1, month - 12, day
-	VPADDQ Y13, Y6, Y10
+	VMOVDQU Y1, 128(R14)
+	VPADDQ  const74<>+0(SB), Y12, Y1
+	VMOVDQU Y0, 160(R14)
+	VPADDQ  const74<>+0(SB), Y13, Y0
 
 	// return year, month, day
-	VPBLENDVB Y9, Y10, Y6, Y6
+	VPBLENDVB Y6, Y1, Y12, Y12
+	VPBLENDVB Y7, Y0, Y13, Y13
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPSUBQ Y6, Y2, Y10
+	VPSUBQ Y12, Y4, Y0
+	VPSUBQ Y13, Y5, Y1
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDQ const93<>+0(SB), Y2, Y2
-	VPADDQ const93<>+0(SB), Y6, Y6
+	VPADDQ const93<>+0(SB), Y4, Y4
+	VPADDQ const93<>+0(SB), Y5, Y5
+	VPADDQ const93<>+0(SB), Y12, Y12
+	VPADDQ const93<>+0(SB), Y13, Y13
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPMULDQ const92<>+0(SB), Y10, Y10
+	VPMULDQ const92<>+0(SB), Y0, Y0
+	VPMULDQ const92<>+0(SB), Y1, Y1
 
 	// return year + 1, month - 12, day
-	VPADDQ const94<>+0(SB), Y1, Y11
+	VMOVDQU Y13, 192(R14)
+	VPADDQ  const94<>+0(SB), Y2, Y13
+	VMOVDQU Y12, 224(R14)
+	VPADDQ  const94<>+0(SB), Y3, Y12
 
 	// return year, month, day
-	VPBLENDVB Y8, Y11, Y1, Y8
+	VPBLENDVB Y14, Y13, Y2, Y14
+	VPBLENDVB Y15, Y12, Y3, Y15
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPADDQ Y10, Y8, Y10
+	VPADDQ Y0, Y14, Y0
+	VPADDQ Y1, Y15, Y1
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Y13, Y8, Y8
+	VPADDQ const74<>+0(SB), Y14, Y14
+	VPADDQ const74<>+0(SB), Y15, Y15
 
 	// return year + 1, month - 12, day
-	VPADDQ const94<>+0(SB), Y5, Y1
+	VPADDQ const94<>+0(SB), Y10, Y2
+	VPADDQ const94<>+0(SB), Y11, Y3
 
 	// return year, month, day
-	VPBLENDVB Y9, Y1, Y5, Y9
+	VPBLENDVB Y6, Y2, Y10, Y6
+	VPBLENDVB Y7, Y3, Y11, Y7
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPSUBQ Y9, Y10, Y10
+	VPSUBQ Y6, Y0, Y0
+	VPSUBQ Y7, Y1, Y1
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Y13, Y9, Y9
+	VPADDQ const74<>+0(SB), Y6, Y6
+	VPADDQ const74<>+0(SB), Y7, Y7
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPAND  Y15, Y10, Y10
-	VPXOR  Y14, Y10, Y10
-	VPSUBQ Y14, Y10, Y10
-	VPADDQ const90<>+0(SB), Y10, Y10
-	VSUBPD const90<>+0(SB), Y10, Y10
+	VPAND  const75<>+0(SB), Y0, Y0
+	VPAND  const75<>+0(SB), Y1, Y1
+	VPXOR  const73<>+0(SB), Y0, Y0
+	VPXOR  const73<>+0(SB), Y1, Y1
+	VPSUBQ const73<>+0(SB), Y0, Y0
+	VPSUBQ const73<>+0(SB), Y1, Y1
+	VPADDQ const90<>+0(SB), Y0, Y0
+	VPADDQ const90<>+0(SB), Y1, Y1
+	VSUBPD const90<>+0(SB), Y0, Y0
+	VSUBPD const90<>+0(SB), Y1, Y1
 
 	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
-	VADDPD Y7, Y10, Y7
+	VADDPD Y8, Y0, Y8
+	VADDPD Y9, Y1, Y9
 
 	// scaled := float64(months * 1e8)
-	VMULPD const95<>+0(SB), Y7, Y1
+	VMULPD const95<>+0(SB), Y8, Y2
+	VMULPD const95<>+0(SB), Y9, Y3
 
 	// whole := math.Floor(scaled)
-	VROUNDPD $0x09, Y1, Y5
+	VROUNDPD $0x09, Y2, Y10
+	VROUNDPD $0x09, Y3, Y11
 
 	// if scaled-whole >= 0.5 {
-	VSUBPD  Y5, Y1, Y1
-	VMOVDQU const96<>+0(SB), Y11
-	VCMPPD  $0x02, Y1, Y11, Y1
+	VSUBPD  Y10, Y2, Y2
+	VSUBPD  Y11, Y3, Y3
+	VMOVDQU const96<>+0(SB), Y12
+	VCMPPD  $0x02, Y2, Y12, Y2
+	VCMPPD  $0x02, Y3, Y12, Y12
 
 	// whole++
-	VADDPD    const97<>+0(SB), Y5, Y12
-	VPBLENDVB Y1, Y12, Y5, Y1
+	VADDPD    const97<>+0(SB), Y10, Y3
+	VADDPD    const97<>+0(SB), Y11, Y13
+	VPBLENDVB Y2, Y3, Y10, Y2
+	VPBLENDVB Y12, Y13, Y11, Y12
 
 	// return whole / 1e8
-	VDIVPD const95<>+0(SB), Y1, Y1
+	VDIVPD const95<>+0(SB), Y2, Y2
+	VDIVPD const95<>+0(SB), Y12, Y12
 
 	// return months
-	VPBROADCASTB (SI), Y5
-	VPAND        const98<>+0(SB), Y5, Y12
-	VPCMPEQQ     const98<>+0(SB), Y12, Y12
-	VPBLENDVB    Y12, Y1, Y7, Y12
+	VPBROADCASTB (SI), Y3
+	VPAND        const98<>+0(SB), Y3, Y10
+	VPAND        const99<>+0(SB), Y3, Y3
+	VPCMPEQQ     const98<>+0(SB), Y10, Y10
+	VPCMPEQQ     const99<>+0(SB), Y3, Y3
+	VPBLENDVB    Y10, Y2, Y8, Y10
+	VPBLENDVB    Y3, Y12, Y9, Y3
 
 	// if month < 3 {
-	VMOVDQU  const81<>+0(SB), Y1
-	VPCMPGTQ Y8, Y1, Y7
+	VMOVDQU  const81<>+0(SB), Y2
+	VPCMPGTQ Y14, Y2, Y8
+	VPCMPGTQ Y15, Y2, Y9
 
 	// y, m = y-1, m+12
-	VPADDQ    Y15, Y2, Y11
-	VPBLENDVB Y7, Y11, Y2, Y2
+	VPADDQ    const75<>+0(SB), Y4, Y11
+	VPADDQ    const75<>+0(SB), Y5, Y12
+	VPBLENDVB Y8, Y11, Y4, Y4
+	VPBLENDVB Y9, Y12, Y5, Y5
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPAND    Y15, Y2, Y11
+	VPAND    const75<>+0(SB), Y4, Y11
+	VPAND    const75<>+0(SB), Y5, Y12
 	VPSRLQ   $0x02, Y11, Y11
-	VMOVDQU  Y5, (R14)
-	VPMULUDQ const99<>+0(SB), Y2, Y5
+	VPSRLQ   $0x02, Y12, Y12
+	VPMULUDQ const100<>+0(SB), Y4, Y13
+	VMOVDQU  Y1, 256(R14)
+	VPMULUDQ const100<>+0(SB), Y5, Y1
 
 	// century := y / 100
-	VPMULUDQ const100<>+0(SB), Y2, Y2
+	VPMULUDQ const101<>+0(SB), Y4, Y4
+	VPMULUDQ const101<>+0(SB), Y5, Y5
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPADDQ Y11, Y5, Y5
+	VPADDQ Y11, Y13, Y13
+	VPADDQ Y12, Y1, Y1
 
 	// century := y / 100
-	VPSRLQ $0x25, Y2, Y11
+	VPSRLQ $0x25, Y4, Y11
+	VPSRLQ $0x25, Y5, Y12
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLQ $0x27, Y2, Y2
-	VPSUBQ Y11, Y5, Y5
-	VPADDQ Y2, Y5, Y5
+	VPSRLQ $0x27, Y4, Y4
+	VPSRLQ $0x27, Y5, Y5
+	VPSUBQ Y11, Y13, Y13
+	VPSUBQ Y12, Y1, Y1
+	VPADDQ Y4, Y13, Y13
+	VPADDQ Y5, Y1, Y1
 
 	// y, m = y-1, m+12
-	VPADDQ    const92<>+0(SB), Y8, Y2
-	VPBLENDVB Y7, Y2, Y8, Y7
+	VPADDQ    const92<>+0(SB), Y14, Y4
+	VPADDQ    const92<>+0(SB), Y15, Y5
+	VPBLENDVB Y8, Y4, Y14, Y8
+	VPBLENDVB Y9, Y5, Y15, Y9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ const101<>+0(SB), Y7, Y7
-	VPADDQ   const102<>+0(SB), Y7, Y7
-	VPAND    Y15, Y7, Y7
-	VPSRLQ   $0x05, Y7, Y7
-	VPADDQ   Y7, Y5, Y5
-	VPADDQ   const103<>+0(SB), Y5, Y5
+	VPMULUDQ const102<>+0(SB), Y8, Y8
+	VPMULUDQ const102<>+0(SB), Y9, Y9
+	VPADDQ   const103<>+0(SB), Y8, Y8
+	VPADDQ   const103<>+0(SB), Y9, Y9
+	VPAND    const75<>+0(SB), Y8, Y8
+	VPAND    const75<>+0(SB), Y9, Y9
+	VPSRLQ   $0x05, Y8, Y8
+	VPSRLQ   $0x05, Y9, Y9
+	VPADDQ   Y8, Y13, Y13
+	VPADDQ   Y9, Y1, Y1
+	VPADDQ   const104<>+0(SB), Y13, Y13
+	VPADDQ   const104<>+0(SB), Y1, Y1
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPAND    Y15, Y5, Y5
-	VPXOR    Y14, Y5, Y5
-	VPSUBQ   Y14, Y5, Y5
-	VPCMPEQQ Y5, Y0, Y0
+	VPAND    const75<>+0(SB), Y13, Y13
+	VPAND    const75<>+0(SB), Y1, Y1
+	VPXOR    const73<>+0(SB), Y13, Y13
+	VPXOR    const73<>+0(SB), Y1, Y1
+	VPSUBQ   const73<>+0(SB), Y13, Y13
+	VPSUBQ   const73<>+0(SB), Y1, Y1
+	VPCMPEQQ 160(R14), Y13, Y13
+	VPCMPEQQ 128(R14), Y1, Y1
 
 	// if month < 3 {
-	VPCMPGTQ Y9, Y1, Y2
+	VPCMPGTQ Y6, Y2, Y4
+	VPCMPGTQ Y7, Y2, Y2
 
 	// y, m = y-1, m+12
-	VPADDQ    Y15, Y6, Y5
-	VPBLENDVB Y2, Y5, Y6, Y6
+	VMOVDQU   224(R14), Y5
+	VPADDQ    const75<>+0(SB), Y5, Y8
+	VMOVDQU   192(R14), Y9
+	VPADDQ    const75<>+0(SB), Y9, Y11
+	VPBLENDVB Y4, Y8, Y5, Y5
+	VPBLENDVB Y2, Y11, Y9, Y9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPAND    Y15, Y6, Y5
-	VPSRLQ   $0x02, Y5, Y5
-	VPMULUDQ const99<>+0(SB), Y6, Y7
+	VPAND    const75<>+0(SB), Y5, Y8
+	VPAND    const75<>+0(SB), Y9, Y11
+	VPSRLQ   $0x02, Y8, Y8
+	VPSRLQ   $0x02, Y11, Y11
+	VPMULUDQ const100<>+0(SB), Y5, Y12
+	VPMULUDQ const100<>+0(SB), Y9, Y14
 
 	// century := y / 100
-	VPMULUDQ const100<>+0(SB), Y6, Y6
+	VPMULUDQ const101<>+0(SB), Y5, Y5
+	VPMULUDQ const101<>+0(SB), Y9, Y9
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPADDQ Y5, Y7, Y7
+	VPADDQ Y8, Y12, Y12
+	VPADDQ Y11, Y14, Y14
 
 	// century := y / 100
-	VPSRLQ $0x25, Y6, Y5
+	VPSRLQ $0x25, Y5, Y8
+	VPSRLQ $0x25, Y9, Y11
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPSRLQ $0x27, Y6, Y6
-	VPSUBQ Y5, Y7, Y7
-	VPADDQ Y6, Y7, Y7
+	VPSRLQ $0x27, Y5, Y5
+	VPSRLQ $0x27, Y9, Y9
+	VPSUBQ Y8, Y12, Y12
+	VPSUBQ Y11, Y14, Y14
+	VPADDQ Y5, Y12, Y12
+	VPADDQ Y9, Y14, Y14
 
 	// y, m = y-1, m+12
-	VPADDQ    const92<>+0(SB), Y9, Y5
-	VPBLENDVB Y2, Y5, Y9, Y2
+	VPADDQ    const92<>+0(SB), Y6, Y5
+	VPADDQ    const92<>+0(SB), Y7, Y8
+	VPBLENDVB Y4, Y5, Y6, Y4
+	VPBLENDVB Y2, Y8, Y7, Y2
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ const101<>+0(SB), Y2, Y2
-	VPADDQ   const102<>+0(SB), Y2, Y2
-	VPAND    Y15, Y2, Y2
+	VPMULUDQ const102<>+0(SB), Y4, Y4
+	VPMULUDQ const102<>+0(SB), Y2, Y2
+	VPADDQ   const103<>+0(SB), Y4, Y4
+	VPADDQ   const103<>+0(SB), Y2, Y2
+	VPAND    const75<>+0(SB), Y4, Y4
+	VPAND    const75<>+0(SB), Y2, Y2
+	VPSRLQ   $0x05, Y4, Y4
 	VPSRLQ   $0x05, Y2, Y2
-	VPADDQ   Y2, Y7, Y7
-	VPADDQ   const103<>+0(SB), Y7, Y7
+	VPADDQ   Y4, Y12, Y12
+	VPADDQ   Y2, Y14, Y14
+	VPADDQ   const104<>+0(SB), Y12, Y12
+	VPADDQ   const104<>+0(SB), Y14, Y14
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPAND    Y15, Y7, Y7
-	VPXOR    Y14, Y7, Y7
-	VPSUBQ   Y14, Y7, Y7
-	VPCMPEQQ Y7, Y4, Y4
-	VPAND    Y4, Y0, Y0
-	VPOR     Y0, Y3, Y3
+	VPAND    const75<>+0(SB), Y12, Y12
+	VPAND    const75<>+0(SB), Y14, Y14
+	VPXOR    const73<>+0(SB), Y12, Y12
+	VPXOR    const73<>+0(SB), Y14, Y14
+	VPSUBQ   const73<>+0(SB), Y12, Y12
+	VPSUBQ   const73<>+0(SB), Y14, Y14
+	VPCMPEQQ 32(R14), Y12, Y12
+	VPCMPEQQ (R14), Y14, Y14
+	VPAND    Y12, Y13, Y13
+	VPAND    Y14, Y1, Y1
+	VPOR     96(R14), Y13, Y13
+	VPOR     64(R14), Y1, Y1
 
 	// return months
-	VPBLENDVB Y3, Y10, Y12, Y3
-	VMOVDQU   Y3, (DI)(BX*8)
-	VPMOVSXDQ 16(R8)(BX*4), Y0
-	VPADDQ    Y14, Y0, Y2
-	VPADDQ    Y13, Y0, Y0
-	VPAND     Y15, Y0, Y0
-	VPXOR     Y14, Y0, Y0
-	VPSUBQ    Y14, Y0, Y0
-	VPMULUDQ  const76<>+0(SB), Y2, Y3
-	VPSRLQ    $0x2f, Y3, Y3
-	VPMULUDQ  const77<>+0(SB), Y3, Y4
-	VPADDQ    const78<>+0(SB), Y3, Y3
-	VPMULUDQ  const79<>+0(SB), Y3, Y3
-	VPSUBQ    Y4, Y2, Y2
-	VPADDQ    const80<>+0(SB), Y2, Y2
-	VPSLLQ    $0x02, Y2, Y2
-	VPADDQ    Y1, Y2, Y2
-	VPMULUDQ  const76<>+0(SB), Y2, Y4
-	VPSRLQ    $0x2f, Y4, Y4
-	VPMULUDQ  const77<>+0(SB), Y4, Y5
-	VPMULUDQ  const82<>+0(SB), Y4, Y4
-	VPADDQ    Y4, Y3, Y3
-	VPSUBQ    Y5, Y2, Y2
-	VPOR      Y1, Y2, Y2
-	VPMULUDQ  const83<>+0(SB), Y2, Y4
-	VPSRLQ    $0x27, Y4, Y4
-	VPADDQ    Y3, Y4, Y3
-	VPMULUDQ  const84<>+0(SB), Y4, Y4
-	VPSUBQ    Y4, Y2, Y2
-	VPAND     Y15, Y2, Y2
-	VPSRLQ    $0x02, Y2, Y2
-	VPMULUDQ  const85<>+0(SB), Y2, Y2
-	VPADDQ    const86<>+0(SB), Y2, Y2
-	VPAND     const87<>+0(SB), Y2, Y4
-	VPAND     Y15, Y2, Y2
-	VPSRLQ    $0x10, Y2, Y2
-	VPMULUDQ  const88<>+0(SB), Y4, Y4
-	VPSRLQ    $0x1a, Y4, Y4
-	VPADDQ    Y13, Y4, Y4
-	VPMOVSXDQ 16(R10)(BX*4), Y5
-	VPADDQ    Y14, Y5, Y6
-	VPADDQ    Y13, Y5, Y5
-	VPAND     Y15, Y5, Y5
-	VPXOR     Y14, Y5, Y5
-	VPSUBQ    Y14, Y5, Y5
-	VPMULUDQ  const76<>+0(SB), Y6, Y7
-	VPSRLQ    $0x2f, Y7, Y7
-	VPMULUDQ  const77<>+0(SB), Y7, Y8
-	VPADDQ    const78<>+0(SB), Y7, Y7
-	VPMULUDQ  const79<>+0(SB), Y7, Y7
-	VPSUBQ    Y8, Y6, Y6
-	VPADDQ    const80<>+0(SB), Y6, Y6
-	VPSLLQ    $0x02, Y6, Y6
-	VPADDQ    Y1, Y6, Y6
-	VPMULUDQ  const76<>+0(SB), Y6, Y8
-	VPSRLQ    $0x2f, Y8, Y8
-	VPMULUDQ  const77<>+0(SB), Y8, Y9
-	VPMULUDQ  const82<>+0(SB), Y8, Y8
-	VPADDQ    Y8, Y7, Y7
-	VPSUBQ    Y9, Y6, Y6
-	VPOR      Y1, Y6, Y6
-	VPMULUDQ  const83<>+0(SB), Y6, Y8
-	VPSRLQ    $0x27, Y8, Y8
-	VPADDQ    Y7, Y8, Y7
-	VPMULUDQ  const84<>+0(SB), Y8, Y8
-	VPSUBQ    Y8, Y6, Y6
-	VPAND     Y15, Y6, Y6
-	VPSRLQ    $0x02, Y6, Y6
-	VPMULUDQ  const85<>+0(SB), Y6, Y6
-	VPADDQ    const86<>+0(SB), Y6, Y6
-	VPAND     const87<>+0(SB), Y6, Y8
-	VPAND     Y15, Y6, Y6
-	VPSRLQ    $0x10, Y6, Y6
-	VPMULUDQ  const88<>+0(SB), Y8, Y8
-	VPSRLQ    $0x1a, Y8, Y8
-	VPADDQ    Y13, Y8, Y8
-	VPSUBQ    Y8, Y4, Y9
-	VPCMPEQQ  Y8, Y4, Y4
-	VPMULDQ   const89<>+0(SB), Y9, Y9
-	VPMOVSXDQ 16(R9)(BX*4), Y8
-	VPADDQ    Y9, Y8, Y8
-	VPMOVSXDQ 16(R11)(BX*4), Y9
-	VPSUBQ    Y9, Y8, Y8
-	VPAND     Y15, Y8, Y8
-	VPXOR     Y14, Y8, Y8
-	VPSUBQ    Y14, Y8, Y8
-	VPADDQ    const90<>+0(SB), Y8, Y8
-	VSUBPD    const90<>+0(SB), Y8, Y8
-	VDIVPD    const91<>+0(SB), Y8, Y8
-	VPCMPGTQ  const92<>+0(SB), Y2, Y9
-	VPADDQ    Y13, Y3, Y10
-	VPBLENDVB Y9, Y10, Y3, Y3
-	VPCMPGTQ  const92<>+0(SB), Y6, Y10
-	VPADDQ    Y13, Y7, Y11
-	VPBLENDVB Y10, Y11, Y7, Y7
-	VPSUBQ    Y7, Y3, Y11
-	VPADDQ    const93<>+0(SB), Y3, Y3
-	VPADDQ    const93<>+0(SB), Y7, Y7
-	VPMULDQ   const92<>+0(SB), Y11, Y11
-	VPADDQ    const94<>+0(SB), Y2, Y12
-	VPBLENDVB Y9, Y12, Y2, Y9
-	VPADDQ    Y11, Y9, Y11
-	VPADDQ    Y13, Y9, Y9
-	VPADDQ    const94<>+0(SB), Y6, Y2
-	VPBLENDVB Y10, Y2, Y6, Y10
-	VPSUBQ    Y10, Y11, Y11
-	VPADDQ    Y13, Y10, Y10
-	VPAND     Y15, Y11, Y11
-	VPXOR     Y14, Y11, Y11
-	VPSUBQ    Y14, Y11, Y11
-	VPADDQ    const90<>+0(SB), Y11, Y11
-	VSUBPD    const90<>+0(SB), Y11, Y11
-	VADDPD    Y8, Y11, Y8
-	VMULPD    const95<>+0(SB), Y8, Y2
-	VROUNDPD  $0x09, Y2, Y6
-	VSUBPD    Y6, Y2, Y2
-	VMOVDQU   const96<>+0(SB), Y12
-	VCMPPD    $0x02, Y2, Y12, Y12
-	VADDPD    const97<>+0(SB), Y6, Y2
-	VPBLENDVB Y12, Y2, Y6, Y12
-	VDIVPD    const95<>+0(SB), Y12, Y12
-	VMOVDQU   (R14), Y2
-	VPAND     const104<>+0(SB), Y2, Y2
-	VPCMPEQQ  const104<>+0(SB), Y2, Y2
-	VPBLENDVB Y2, Y12, Y8, Y2
-	VPCMPGTQ  Y9, Y1, Y6
-	VPADDQ    Y15, Y3, Y8
-	VPBLENDVB Y6, Y8, Y3, Y3
-	VPAND     Y15, Y3, Y8
-	VPSRLQ    $0x02, Y8, Y8
-	VPMULUDQ  const99<>+0(SB), Y3, Y12
-	VPMULUDQ  const100<>+0(SB), Y3, Y3
-	VPADDQ    Y8, Y12, Y12
-	VPSRLQ    $0x25, Y3, Y8
-	VPSRLQ    $0x27, Y3, Y3
-	VPSUBQ    Y8, Y12, Y12
-	VPADDQ    Y3, Y12, Y12
-	VPADDQ    const92<>+0(SB), Y9, Y3
-	VPBLENDVB Y6, Y3, Y9, Y6
-	VPMULUDQ  const101<>+0(SB), Y6, Y6
-	VPADDQ    const102<>+0(SB), Y6, Y6
-	VPAND     Y15, Y6, Y6
-	VPSRLQ    $0x05, Y6, Y6
-	VPADDQ    Y6, Y12, Y12
-	VPADDQ    const103<>+0(SB), Y12, Y12
-	VPAND     Y15, Y12, Y12
-	VPXOR     Y14, Y12, Y12
-	VPSUBQ    Y14, Y12, Y12
-	VPCMPEQQ  Y12, Y0, Y0
-	VPCMPGTQ  Y10, Y1, Y1
-	VPADDQ    Y15, Y7, Y3
-	VPBLENDVB Y1, Y3, Y7, Y7
-	VPAND     Y15, Y7, Y3
-	VPSRLQ    $0x02, Y3, Y3
-	VPMULUDQ  const99<>+0(SB), Y7, Y6
-	VPMULUDQ  const100<>+0(SB), Y7, Y7
-	VPADDQ    Y3, Y6, Y6
-	VPSRLQ    $0x25, Y7, Y3
-	VPSRLQ    $0x27, Y7, Y7
-	VPSUBQ    Y3, Y6, Y6
-	VPADDQ    Y7, Y6, Y6
-	VPADDQ    const92<>+0(SB), Y10, Y3
-	VPBLENDVB Y1, Y3, Y10, Y1
-	VPMULUDQ  const101<>+0(SB), Y1, Y1
-	VPADDQ    const102<>+0(SB), Y1, Y1
-	VPAND     Y15, Y1, Y1
-	VPSRLQ    $0x05, Y1, Y1
-	VPADDQ    Y1, Y6, Y6
-	VPADDQ    const103<>+0(SB), Y6, Y6
-	VPAND     Y15, Y6, Y6
-	VPXOR     Y14, Y6, Y6
-	VPSUBQ    Y14, Y6, Y6
-	VPCMPEQQ  Y6, Y5, Y5
-	VPAND     Y5, Y0, Y0
-	VPOR      Y0, Y4, Y4
-	VPBLENDVB Y4, Y11, Y2, Y4
-	VMOVDQU   Y4, 32(DI)(BX*8)
+	VPBLENDVB Y13, Y0, Y10, Y13
+	VPBLENDVB Y1, 256(R14), Y3, Y1
+	VMOVDQU   Y13, (DI)(BX*8)
+	VMOVDQU   Y1, 32(DI)(BX*8)
 	ADDQ      $0x00000001, SI
 	ADDQ      $0x00000008, BX
 	CMPQ      BX, to+16(FP)
@@ -6037,18 +7125,16 @@ loop:
 	// shifted := uint32(days) + 1<<31
 	VPMOVSXDQ (R8)(BX*4), Z0
 	VPMOVSXDQ 32(R8)(BX*4), Z1
-	VPADDQ    Z30, Z0, Z2
-	VPADDQ    Z30, Z1, Z3
+	VPADDQ    Z31, Z0, Z2
+	VPADDQ    Z31, Z1, Z3
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Z29, Z0, Z0
-	VPADDQ Z29, Z1, Z1
-	VPANDQ Z31, Z0, Z0
-	VPANDQ Z31, Z1, Z1
-	VPXORQ Z30, Z0, Z0
-	VPXORQ Z30, Z1, Z1
-	VPSUBQ Z30, Z0, Z0
-	VPSUBQ Z30, Z1, Z1
+	VPADDQ     Z29, Z0, Z0
+	VPADDQ     Z29, Z1, Z1
+	VPTERNLOGQ $0x6c, Z30, Z31, Z0
+	VPTERNLOGQ $0x6c, Z30, Z31, Z1
+	VPSUBQ     Z31, Z0, Z0
+	VPSUBQ     Z31, Z1, Z1
 
 	// era := shifted / daysPerEra
 	VPMULUDQ Z26, Z2, Z4
@@ -6113,8 +7199,8 @@ loop:
 	VPMULUDQ const117<>+0(SB), Z7, Z7
 	VPSUBQ   Z6, Z2, Z2
 	VPSUBQ   Z7, Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
+	VPANDQ   Z30, Z2, Z2
+	VPANDQ   Z30, Z3, Z3
 	VPSRLQ   $0x02, Z2, Z2
 	VPSRLQ   $0x02, Z3, Z3
 
@@ -6127,8 +7213,8 @@ loop:
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPANDQ   const120<>+0(SB), Z2, Z6
 	VPANDQ   const120<>+0(SB), Z3, Z7
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
+	VPANDQ   Z30, Z2, Z2
+	VPANDQ   Z30, Z3, Z3
 	VPSRLQ   $0x10, Z2, Z2
 	VPSRLQ   $0x10, Z3, Z3
 	VPMULUDQ const121<>+0(SB), Z6, Z6
@@ -6141,18 +7227,16 @@ loop:
 	// shifted := uint32(days) + 1<<31
 	VPMOVSXDQ (R10)(BX*4), Z8
 	VPMOVSXDQ 32(R10)(BX*4), Z9
-	VPADDQ    Z30, Z8, Z10
-	VPADDQ    Z30, Z9, Z11
+	VPADDQ    Z31, Z8, Z10
+	VPADDQ    Z31, Z9, Z11
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPADDQ Z29, Z8, Z8
-	VPADDQ Z29, Z9, Z9
-	VPANDQ Z31, Z8, Z8
-	VPANDQ Z31, Z9, Z9
-	VPXORQ Z30, Z8, Z8
-	VPXORQ Z30, Z9, Z9
-	VPSUBQ Z30, Z8, Z8
-	VPSUBQ Z30, Z9, Z9
+	VPADDQ     Z29, Z8, Z8
+	VPADDQ     Z29, Z9, Z9
+	VPTERNLOGQ $0x6c, Z30, Z31, Z8
+	VPTERNLOGQ $0x6c, Z30, Z31, Z9
+	VPSUBQ     Z31, Z8, Z8
+	VPSUBQ     Z31, Z9, Z9
 
 	// era := shifted / daysPerEra
 	VPMULUDQ Z26, Z10, Z12
@@ -6217,8 +7301,8 @@ loop:
 	VPMULUDQ const117<>+0(SB), Z15, Z15
 	VPSUBQ   Z14, Z10, Z10
 	VPSUBQ   Z15, Z11, Z11
-	VPANDQ   Z31, Z10, Z10
-	VPANDQ   Z31, Z11, Z11
+	VPANDQ   Z30, Z10, Z10
+	VPANDQ   Z30, Z11, Z11
 	VPSRLQ   $0x02, Z10, Z10
 	VPSRLQ   $0x02, Z11, Z11
 
@@ -6231,8 +7315,8 @@ loop:
 	// month, day = int32(monthAndDay>>16), int32(monthAndDay&0xffff/2141+1)
 	VPANDQ   const120<>+0(SB), Z10, Z14
 	VPANDQ   const120<>+0(SB), Z11, Z15
-	VPANDQ   Z31, Z10, Z10
-	VPANDQ   Z31, Z11, Z11
+	VPANDQ   Z30, Z10, Z10
+	VPANDQ   Z30, Z11, Z11
 	VPSRLQ   $0x10, Z10, Z10
 	VPSRLQ   $0x10, Z11, Z11
 	VPMULUDQ const121<>+0(SB), Z14, Z14
@@ -6251,88 +7335,64 @@ loop:
 	VPCMPQ $0x00, Z15, Z7, K2
 
 	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
-	VPMULDQ   const122<>+0(SB), Z16, Z16
-	VPMULDQ   const122<>+0(SB), Z17, Z17
-	VPMOVSXDQ (R9)(BX*4), Z6
-	VPMOVSXDQ 32(R9)(BX*4), Z7
-	VPADDQ    Z16, Z6, Z6
-	VPADDQ    Z17, Z7, Z7
-	VPMOVSXDQ (R11)(BX*4), Z14
-	VPMOVSXDQ 32(R11)(BX*4), Z15
-	VPSUBQ    Z14, Z6, Z6
-	VPSUBQ    Z15, Z7, Z7
-	VPANDQ    Z31, Z6, Z6
-	VPANDQ    Z31, Z7, Z7
-	VPXORQ    Z30, Z6, Z6
-	VPXORQ    Z30, Z7, Z7
-	VPSUBQ    Z30, Z6, Z6
-	VPSUBQ    Z30, Z7, Z7
-	VCVTQQ2PD Z6, Z6
-	VCVTQQ2PD Z7, Z7
-	VDIVPD    const123<>+0(SB), Z6, Z6
-	VDIVPD    const123<>+0(SB), Z7, Z7
+	VPMULDQ    const122<>+0(SB), Z16, Z16
+	VPMULDQ    const122<>+0(SB), Z17, Z17
+	VPMOVSXDQ  (R9)(BX*4), Z6
+	VPMOVSXDQ  32(R9)(BX*4), Z7
+	VPADDQ     Z16, Z6, Z6
+	VPADDQ     Z17, Z7, Z7
+	VPMOVSXDQ  (R11)(BX*4), Z14
+	VPMOVSXDQ  32(R11)(BX*4), Z15
+	VPSUBQ     Z14, Z6, Z6
+	VPSUBQ     Z15, Z7, Z7
+	VPTERNLOGQ $0x6c, Z30, Z31, Z6
+	VPTERNLOGQ $0x6c, Z30, Z31, Z7
+	VPSUBQ     Z31, Z6, Z6
+	VPSUBQ     Z31, Z7, Z7
+	VCVTQQ2PD  Z6, Z6
+	VCVTQQ2PD  Z7, Z7
+	VDIVPD     const123<>+0(SB), Z6, Z6
+	VDIVPD     const123<>+0(SB), Z7, Z7
 
 	// if month > 12 {
 	VPCMPQ $0x01, Z2, Z28, K3
 	VPCMPQ $0x01, Z3, Z28, K4
 
-	// return year + 1, month - 12, day
-	VPADDQ Z29, Z4, Z14
-	VPADDQ Z29, Z5, Z15
-
 	// return year, month, day
-	VPBLENDMQ Z14, Z4, K3, Z4
-	VPBLENDMQ Z15, Z5, K4, Z5
+	VPADDQ Z29, Z4, K3, Z4
+	VPADDQ Z29, Z5, K4, Z5
+	VPADDQ const124<>+0(SB), Z2, K3, Z2
+	VPADDQ const124<>+0(SB), Z3, K4, Z3
 
 	// if month > 12 {
-	VPCMPQ $0x01, Z10, Z28, K5
-	VPCMPQ $0x01, Z11, Z28, K6
-
-	// return year + 1, month - 12, day
-	VPADDQ Z29, Z12, Z14
-	VPADDQ Z29, Z13, Z15
+	VPCMPQ $0x01, Z10, Z28, K3
+	VPCMPQ $0x01, Z11, Z28, K4
 
 	// return year, month, day
-	VPBLENDMQ Z14, Z12, K5, Z12
-	VPBLENDMQ Z15, Z13, K6, Z13
+	VPADDQ Z29, Z12, K3, Z12
+	VPADDQ Z29, Z13, K4, Z13
+	VPADDQ const124<>+0(SB), Z10, K3, Z10
+	VPADDQ const124<>+0(SB), Z11, K4, Z11
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
 	VPSUBQ Z12, Z4, Z14
 	VPSUBQ Z13, Z5, Z15
 
 	// y, m := uint32(year+400*shiftedEras), uint32(month)
-	VPADDQ const124<>+0(SB), Z4, Z4
-	VPADDQ const124<>+0(SB), Z5, Z5
-	VPADDQ const124<>+0(SB), Z12, Z12
-	VPADDQ const124<>+0(SB), Z13, Z13
+	VPADDQ const125<>+0(SB), Z4, Z4
+	VPADDQ const125<>+0(SB), Z5, Z5
+	VPADDQ const125<>+0(SB), Z12, Z12
+	VPADDQ const125<>+0(SB), Z13, Z13
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
 	VPMULDQ Z28, Z14, Z14
 	VPMULDQ Z28, Z15, Z15
-
-	// return year + 1, month - 12, day
-	VPADDQ const125<>+0(SB), Z2, Z16
-	VPADDQ const125<>+0(SB), Z3, Z17
-
-	// return year, month, day
-	VPBLENDMQ Z16, Z2, K3, Z2
-	VPBLENDMQ Z17, Z3, K4, Z3
-
-	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPADDQ Z14, Z2, Z14
-	VPADDQ Z15, Z3, Z15
+	VPADDQ  Z14, Z2, Z14
+	VPADDQ  Z15, Z3, Z15
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
 	VPADDQ Z29, Z2, Z2
 	VPADDQ Z29, Z3, Z3
-
-	// return year + 1, month - 12, day
-	VPADDQ const125<>+0(SB), Z10, Z16
-	VPADDQ const125<>+0(SB), Z11, Z17
-
-	// return year, month, day
-	VPBLENDMQ Z16, Z10, K5, Z10
-	VPBLENDMQ Z17, Z11, K6, Z11
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
 	VPSUBQ Z10, Z14, Z14
@@ -6343,14 +7403,12 @@ loop:
 	VPADDQ Z29, Z11, Z11
 
 	// months = float64(12*(toYear-fromYear) + toMonth - fromMonth)
-	VPANDQ    Z31, Z14, Z14
-	VPANDQ    Z31, Z15, Z15
-	VPXORQ    Z30, Z14, Z14
-	VPXORQ    Z30, Z15, Z15
-	VPSUBQ    Z30, Z14, Z14
-	VPSUBQ    Z30, Z15, Z15
-	VCVTQQ2PD Z14, Z14
-	VCVTQQ2PD Z15, Z15
+	VPTERNLOGQ $0x6c, Z30, Z31, Z14
+	VPTERNLOGQ $0x6c, Z30, Z31, Z15
+	VPSUBQ     Z31, Z14, Z14
+	VPSUBQ     Z31, Z15, Z15
+	VCVTQQ2PD  Z14, Z14
+	VCVTQQ2PD  Z15, Z15
 
 	// months += float64((toDay-fromDay)*86400+toSeconds-fromSeconds) / (31 * 86400)
 	VADDPD Z6, Z14, Z6
@@ -6372,10 +7430,8 @@ loop:
 	VCMPPD    $0x02, Z17, Z20, K4
 
 	// whole++
-	VADDPD    const128<>+0(SB), Z18, Z16
-	VADDPD    const128<>+0(SB), Z19, Z17
-	VPBLENDMQ Z16, Z18, K3, Z18
-	VPBLENDMQ Z17, Z19, K4, Z19
+	VADDPD const128<>+0(SB), Z18, K3, Z18
+	VADDPD const128<>+0(SB), Z19, K4, Z19
 
 	// return whole / 1e8
 	VDIVPD const126<>+0(SB), Z18, Z18
@@ -6392,22 +7448,30 @@ loop:
 	VPCMPQ $0x01, Z27, Z3, K4
 
 	// y, m = y-1, m+12
-	VPADDQ    Z31, Z4, Z16
-	VPADDQ    Z31, Z5, Z17
-	VPBLENDMQ Z16, Z4, K3, Z4
-	VPBLENDMQ Z17, Z5, K4, Z5
+	VPADDQ Z30, Z4, K3, Z4
+	VPADDQ Z30, Z5, K4, Z5
+	VPADDQ Z28, Z2, K3, Z2
+	VPADDQ Z28, Z3, K4, Z3
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPANDQ   Z31, Z4, Z16
-	VPANDQ   Z31, Z5, Z17
+	VPMULUDQ const129<>+0(SB), Z2, Z2
+	VPMULUDQ const129<>+0(SB), Z3, Z3
+	VPADDQ   const130<>+0(SB), Z2, Z2
+	VPADDQ   const130<>+0(SB), Z3, Z3
+	VPANDQ   Z30, Z2, Z2
+	VPANDQ   Z30, Z3, Z3
+	VPSRLQ   $0x05, Z2, Z2
+	VPSRLQ   $0x05, Z3, Z3
+	VPANDQ   Z30, Z4, Z16
+	VPANDQ   Z30, Z5, Z17
 	VPSRLQ   $0x02, Z16, Z16
 	VPSRLQ   $0x02, Z17, Z17
-	VPMULUDQ const129<>+0(SB), Z4, Z18
-	VPMULUDQ const129<>+0(SB), Z5, Z19
+	VPMULUDQ const131<>+0(SB), Z4, Z18
+	VPMULUDQ const131<>+0(SB), Z5, Z19
 
 	// century := y / 100
-	VPMULUDQ const130<>+0(SB), Z4, Z4
-	VPMULUDQ const130<>+0(SB), Z5, Z5
+	VPMULUDQ const132<>+0(SB), Z4, Z4
+	VPMULUDQ const132<>+0(SB), Z5, Z5
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPADDQ Z16, Z18, Z18
@@ -6424,58 +7488,48 @@ loop:
 	VPSUBQ Z17, Z19, Z19
 	VPADDQ Z4, Z18, Z18
 	VPADDQ Z5, Z19, Z19
-
-	// y, m = y-1, m+12
-	VPADDQ    Z28, Z2, Z4
-	VPADDQ    Z28, Z3, Z5
-	VPBLENDMQ Z4, Z2, K3, Z2
-	VPBLENDMQ Z5, Z3, K4, Z3
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ const131<>+0(SB), Z2, Z2
-	VPMULUDQ const131<>+0(SB), Z3, Z3
-	VPADDQ   const132<>+0(SB), Z2, Z2
-	VPADDQ   const132<>+0(SB), Z3, Z3
-	VPANDQ   Z31, Z2, Z2
-	VPANDQ   Z31, Z3, Z3
-	VPSRLQ   $0x05, Z2, Z2
-	VPSRLQ   $0x05, Z3, Z3
-	VPADDQ   Z2, Z18, Z18
-	VPADDQ   Z3, Z19, Z19
-	VPADDQ   const133<>+0(SB), Z18, Z18
-	VPADDQ   const133<>+0(SB), Z19, Z19
+	VPADDQ Z2, Z18, Z18
+	VPADDQ Z3, Z19, Z19
+	VPADDQ const133<>+0(SB), Z18, Z18
+	VPADDQ const133<>+0(SB), Z19, Z19
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPANDQ Z31, Z18, Z18
-	VPANDQ Z31, Z19, Z19
-	VPXORQ Z30, Z18, Z18
-	VPXORQ Z30, Z19, Z19
-	VPSUBQ Z30, Z18, Z18
-	VPSUBQ Z30, Z19, Z19
-	VPCMPQ $0x00, Z18, Z0, K3
-	VPCMPQ $0x00, Z19, Z1, K4
+	VPTERNLOGQ $0x6c, Z30, Z31, Z18
+	VPTERNLOGQ $0x6c, Z30, Z31, Z19
+	VPSUBQ     Z31, Z18, Z18
+	VPSUBQ     Z31, Z19, Z19
+	VPCMPQ     $0x00, Z18, Z0, K3
+	VPCMPQ     $0x00, Z19, Z1, K4
 
 	// if month < 3 {
 	VPCMPQ $0x01, Z27, Z10, K5
 	VPCMPQ $0x01, Z27, Z11, K6
 
 	// y, m = y-1, m+12
-	VPADDQ    Z31, Z12, Z0
-	VPADDQ    Z31, Z13, Z1
-	VPBLENDMQ Z0, Z12, K5, Z12
-	VPBLENDMQ Z1, Z13, K6, Z13
+	VPADDQ Z30, Z12, K5, Z12
+	VPADDQ Z30, Z13, K6, Z13
+	VPADDQ Z28, Z10, K5, Z10
+	VPADDQ Z28, Z11, K6, Z11
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPANDQ   Z31, Z12, Z0
-	VPANDQ   Z31, Z13, Z1
+	VPMULUDQ const129<>+0(SB), Z10, Z10
+	VPMULUDQ const129<>+0(SB), Z11, Z11
+	VPADDQ   const130<>+0(SB), Z10, Z10
+	VPADDQ   const130<>+0(SB), Z11, Z11
+	VPANDQ   Z30, Z10, Z10
+	VPANDQ   Z30, Z11, Z11
+	VPSRLQ   $0x05, Z10, Z10
+	VPSRLQ   $0x05, Z11, Z11
+	VPANDQ   Z30, Z12, Z0
+	VPANDQ   Z30, Z13, Z1
 	VPSRLQ   $0x02, Z0, Z0
 	VPSRLQ   $0x02, Z1, Z1
-	VPMULUDQ const129<>+0(SB), Z12, Z2
-	VPMULUDQ const129<>+0(SB), Z13, Z3
+	VPMULUDQ const131<>+0(SB), Z12, Z2
+	VPMULUDQ const131<>+0(SB), Z13, Z3
 
 	// century := y / 100
-	VPMULUDQ const130<>+0(SB), Z12, Z12
-	VPMULUDQ const130<>+0(SB), Z13, Z13
+	VPMULUDQ const132<>+0(SB), Z12, Z12
+	VPMULUDQ const132<>+0(SB), Z13, Z13
 
 	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
 	VPADDQ Z0, Z2, Z2
@@ -6492,38 +7546,20 @@ loop:
 	VPSUBQ Z1, Z3, Z3
 	VPADDQ Z12, Z2, Z2
 	VPADDQ Z13, Z3, Z3
-
-	// y, m = y-1, m+12
-	VPADDQ    Z28, Z10, Z0
-	VPADDQ    Z28, Z11, Z1
-	VPBLENDMQ Z0, Z10, K5, Z10
-	VPBLENDMQ Z1, Z11, K6, Z11
-
-	// return int32(365*y + y/4 - century + century/4 + (979*m-2919)/32 - (shiftedEras*daysPerEra + marchZeroDays))
-	VPMULUDQ const131<>+0(SB), Z10, Z10
-	VPMULUDQ const131<>+0(SB), Z11, Z11
-	VPADDQ   const132<>+0(SB), Z10, Z10
-	VPADDQ   const132<>+0(SB), Z11, Z11
-	VPANDQ   Z31, Z10, Z10
-	VPANDQ   Z31, Z11, Z11
-	VPSRLQ   $0x05, Z10, Z10
-	VPSRLQ   $0x05, Z11, Z11
-	VPADDQ   Z10, Z2, Z2
-	VPADDQ   Z11, Z3, Z3
-	VPADDQ   const133<>+0(SB), Z2, Z2
-	VPADDQ   const133<>+0(SB), Z3, Z3
+	VPADDQ Z10, Z2, Z2
+	VPADDQ Z11, Z3, Z3
+	VPADDQ const133<>+0(SB), Z2, Z2
+	VPADDQ const133<>+0(SB), Z3, Z3
 
 	// if toDay == fromDay || toDays+1 == monthStart(toYear, toMonth+1) && fromDays+1 == monthStart(fromYear, fromMonth+1) {
-	VPANDQ Z31, Z2, Z2
-	VPANDQ Z31, Z3, Z3
-	VPXORQ Z30, Z2, Z2
-	VPXORQ Z30, Z3, Z3
-	VPSUBQ Z30, Z2, Z2
-	VPSUBQ Z30, Z3, Z3
-	VPCMPQ $0x00, Z2, Z8, K3, K3
-	VPCMPQ $0x00, Z3, Z9, K4, K4
-	KORQ   K3, K1, K1
-	KORQ   K4, K2, K2
+	VPTERNLOGQ $0x6c, Z30, Z31, Z2
+	VPTERNLOGQ $0x6c, Z30, Z31, Z3
+	VPSUBQ     Z31, Z2, Z2
+	VPSUBQ     Z31, Z3, Z3
+	VPCMPQ     $0x00, Z2, Z8, K3, K3
+	VPCMPQ     $0x00, Z3, Z9, K4, K4
+	KORQ       K3, K1, K1
+	KORQ       K4, K2, K2
 
 	// return months
 	VPBLENDMQ Z14, Z6, K1, Z6
@@ -7083,34 +8119,34 @@ DATA const68<>+16(SB)/8, $0x000007b2000007b2
 DATA const68<>+24(SB)/8, $0x000007b2000007b2
 GLOBL const68<>(SB), RODATA|NOPTR, $32
 
-DATA const69<>+0(SB)/8, $0x0059beec0059beec
-DATA const69<>+8(SB)/8, $0x0059beec0059beec
-DATA const69<>+16(SB)/8, $0x0059beec0059beec
-DATA const69<>+24(SB)/8, $0x0059beec0059beec
-DATA const69<>+32(SB)/8, $0x0059beec0059beec
-DATA const69<>+40(SB)/8, $0x0059beec0059beec
-DATA const69<>+48(SB)/8, $0x0059beec0059beec
-DATA const69<>+56(SB)/8, $0x0059beec0059beec
+DATA const69<>+0(SB)/8, $0x0000000000000000
+DATA const69<>+8(SB)/8, $0x0000000000000000
+DATA const69<>+16(SB)/8, $0x0000000000000000
+DATA const69<>+24(SB)/8, $0x0000000000000000
+DATA const69<>+32(SB)/8, $0x0000000000000000
+DATA const69<>+40(SB)/8, $0x0000000000000000
+DATA const69<>+48(SB)/8, $0x0000000000000000
+DATA const69<>+56(SB)/8, $0x0000000000000000
 GLOBL const69<>(SB), RODATA|NOPTR, $64
 
-DATA const70<>+0(SB)/8, $0x0000000000000000
-DATA const70<>+8(SB)/8, $0x0000000000000000
-DATA const70<>+16(SB)/8, $0x0000000000000000
-DATA const70<>+24(SB)/8, $0x0000000000000000
-DATA const70<>+32(SB)/8, $0x0000000000000000
-DATA const70<>+40(SB)/8, $0x0000000000000000
-DATA const70<>+48(SB)/8, $0x0000000000000000
-DATA const70<>+56(SB)/8, $0x0000000000000000
+DATA const70<>+0(SB)/8, $0x000007b2000007b2
+DATA const70<>+8(SB)/8, $0x000007b2000007b2
+DATA const70<>+16(SB)/8, $0x000007b2000007b2
+DATA const70<>+24(SB)/8, $0x000007b2000007b2
+DATA const70<>+32(SB)/8, $0x000007b2000007b2
+DATA const70<>+40(SB)/8, $0x000007b2000007b2
+DATA const70<>+48(SB)/8, $0x000007b2000007b2
+DATA const70<>+56(SB)/8, $0x000007b2000007b2
 GLOBL const70<>(SB), RODATA|NOPTR, $64
 
-DATA const71<>+0(SB)/8, $0x000007b2000007b2
-DATA const71<>+8(SB)/8, $0x000007b2000007b2
-DATA const71<>+16(SB)/8, $0x000007b2000007b2
-DATA const71<>+24(SB)/8, $0x000007b2000007b2
-DATA const71<>+32(SB)/8, $0x000007b2000007b2
-DATA const71<>+40(SB)/8, $0x000007b2000007b2
-DATA const71<>+48(SB)/8, $0x000007b2000007b2
-DATA const71<>+56(SB)/8, $0x000007b2000007b2
+DATA const71<>+0(SB)/8, $0x0059beec0059beec
+DATA const71<>+8(SB)/8, $0x0059beec0059beec
+DATA const71<>+16(SB)/8, $0x0059beec0059beec
+DATA const71<>+24(SB)/8, $0x0059beec0059beec
+DATA const71<>+32(SB)/8, $0x0059beec0059beec
+DATA const71<>+40(SB)/8, $0x0059beec0059beec
+DATA const71<>+48(SB)/8, $0x0059beec0059beec
+DATA const71<>+56(SB)/8, $0x0059beec0059beec
 GLOBL const71<>(SB), RODATA|NOPTR, $64
 
 DATA const72<>+0(SB)/8, $0xffa65077ffa65077
@@ -7123,22 +8159,22 @@ DATA const72<>+48(SB)/8, $0xffa65077ffa65077
 DATA const72<>+56(SB)/8, $0xffa65077ffa65077
 GLOBL const72<>(SB), RODATA|NOPTR, $64
 
-DATA const73<>+0(SB)/8, $0x00000000ffffffff
-DATA const73<>+8(SB)/8, $0x00000000ffffffff
-DATA const73<>+16(SB)/8, $0x00000000ffffffff
-DATA const73<>+24(SB)/8, $0x00000000ffffffff
+DATA const73<>+0(SB)/8, $0x0000000080000000
+DATA const73<>+8(SB)/8, $0x0000000080000000
+DATA const73<>+16(SB)/8, $0x0000000080000000
+DATA const73<>+24(SB)/8, $0x0000000080000000
 GLOBL const73<>(SB), RODATA|NOPTR, $32
 
-DATA const74<>+0(SB)/8, $0x0000000080000000
-DATA const74<>+8(SB)/8, $0x0000000080000000
-DATA const74<>+16(SB)/8, $0x0000000080000000
-DATA const74<>+24(SB)/8, $0x0000000080000000
+DATA const74<>+0(SB)/8, $0x0000000000000001
+DATA const74<>+8(SB)/8, $0x0000000000000001
+DATA const74<>+16(SB)/8, $0x0000000000000001
+DATA const74<>+24(SB)/8, $0x0000000000000001
 GLOBL const74<>(SB), RODATA|NOPTR, $32
 
-DATA const75<>+0(SB)/8, $0x0000000000000001
-DATA const75<>+8(SB)/8, $0x0000000000000001
-DATA const75<>+16(SB)/8, $0x0000000000000001
-DATA const75<>+24(SB)/8, $0x0000000000000001
+DATA const75<>+0(SB)/8, $0x00000000ffffffff
+DATA const75<>+8(SB)/8, $0x00000000ffffffff
+DATA const75<>+16(SB)/8, $0x00000000ffffffff
+DATA const75<>+24(SB)/8, $0x00000000ffffffff
 GLOBL const75<>(SB), RODATA|NOPTR, $32
 
 DATA const76<>+0(SB)/8, $0x00000000396b06bd
@@ -7279,60 +8315,60 @@ DATA const98<>+16(SB)/8, $0x0000000000000004
 DATA const98<>+24(SB)/8, $0x0000000000000008
 GLOBL const98<>(SB), RODATA|NOPTR, $32
 
-DATA const99<>+0(SB)/8, $0x000000000000016d
-DATA const99<>+8(SB)/8, $0x000000000000016d
-DATA const99<>+16(SB)/8, $0x000000000000016d
-DATA const99<>+24(SB)/8, $0x000000000000016d
+DATA const99<>+0(SB)/8, $0x0000000000000010
+DATA const99<>+8(SB)/8, $0x0000000000000020
+DATA const99<>+16(SB)/8, $0x0000000000000040
+DATA const99<>+24(SB)/8, $0x0000000000000080
 GLOBL const99<>(SB), RODATA|NOPTR, $32
 
-DATA const100<>+0(SB)/8, $0x0000000051eb851f
-DATA const100<>+8(SB)/8, $0x0000000051eb851f
-DATA const100<>+16(SB)/8, $0x0000000051eb851f
-DATA const100<>+24(SB)/8, $0x0000000051eb851f
+DATA const100<>+0(SB)/8, $0x000000000000016d
+DATA const100<>+8(SB)/8, $0x000000000000016d
+DATA const100<>+16(SB)/8, $0x000000000000016d
+DATA const100<>+24(SB)/8, $0x000000000000016d
 GLOBL const100<>(SB), RODATA|NOPTR, $32
 
-DATA const101<>+0(SB)/8, $0x00000000000003d3
-DATA const101<>+8(SB)/8, $0x00000000000003d3
-DATA const101<>+16(SB)/8, $0x00000000000003d3
-DATA const101<>+24(SB)/8, $0x00000000000003d3
+DATA const101<>+0(SB)/8, $0x0000000051eb851f
+DATA const101<>+8(SB)/8, $0x0000000051eb851f
+DATA const101<>+16(SB)/8, $0x0000000051eb851f
+DATA const101<>+24(SB)/8, $0x0000000051eb851f
 GLOBL const101<>(SB), RODATA|NOPTR, $32
 
-DATA const102<>+0(SB)/8, $0x00000000fffff499
-DATA const102<>+8(SB)/8, $0x00000000fffff499
-DATA const102<>+16(SB)/8, $0x00000000fffff499
-DATA const102<>+24(SB)/8, $0x00000000fffff499
+DATA const102<>+0(SB)/8, $0x00000000000003d3
+DATA const102<>+8(SB)/8, $0x00000000000003d3
+DATA const102<>+16(SB)/8, $0x00000000000003d3
+DATA const102<>+24(SB)/8, $0x00000000000003d3
 GLOBL const102<>(SB), RODATA|NOPTR, $32
 
-DATA const103<>+0(SB)/8, $0x000000007ff2d9e8
-DATA const103<>+8(SB)/8, $0x000000007ff2d9e8
-DATA const103<>+16(SB)/8, $0x000000007ff2d9e8
-DATA const103<>+24(SB)/8, $0x000000007ff2d9e8
+DATA const103<>+0(SB)/8, $0x00000000fffff499
+DATA const103<>+8(SB)/8, $0x00000000fffff499
+DATA const103<>+16(SB)/8, $0x00000000fffff499
+DATA const103<>+24(SB)/8, $0x00000000fffff499
 GLOBL const103<>(SB), RODATA|NOPTR, $32
 
-DATA const104<>+0(SB)/8, $0x0000000000000010
-DATA const104<>+8(SB)/8, $0x0000000000000020
-DATA const104<>+16(SB)/8, $0x0000000000000040
-DATA const104<>+24(SB)/8, $0x0000000000000080
+DATA const104<>+0(SB)/8, $0x000000007ff2d9e8
+DATA const104<>+8(SB)/8, $0x000000007ff2d9e8
+DATA const104<>+16(SB)/8, $0x000000007ff2d9e8
+DATA const104<>+24(SB)/8, $0x000000007ff2d9e8
 GLOBL const104<>(SB), RODATA|NOPTR, $32
 
-DATA const105<>+0(SB)/8, $0x00000000ffffffff
-DATA const105<>+8(SB)/8, $0x00000000ffffffff
-DATA const105<>+16(SB)/8, $0x00000000ffffffff
-DATA const105<>+24(SB)/8, $0x00000000ffffffff
-DATA const105<>+32(SB)/8, $0x00000000ffffffff
-DATA const105<>+40(SB)/8, $0x00000000ffffffff
-DATA const105<>+48(SB)/8, $0x00000000ffffffff
-DATA const105<>+56(SB)/8, $0x00000000ffffffff
+DATA const105<>+0(SB)/8, $0x0000000080000000
+DATA const105<>+8(SB)/8, $0x0000000080000000
+DATA const105<>+16(SB)/8, $0x0000000080000000
+DATA const105<>+24(SB)/8, $0x0000000080000000
+DATA const105<>+32(SB)/8, $0x0000000080000000
+DATA const105<>+40(SB)/8, $0x0000000080000000
+DATA const105<>+48(SB)/8, $0x0000000080000000
+DATA const105<>+56(SB)/8, $0x0000000080000000
 GLOBL const105<>(SB), RODATA|NOPTR, $64
 
-DATA const106<>+0(SB)/8, $0x0000000080000000
-DATA const106<>+8(SB)/8, $0x0000000080000000
-DATA const106<>+16(SB)/8, $0x0000000080000000
-DATA const106<>+24(SB)/8, $0x0000000080000000
-DATA const106<>+32(SB)/8, $0x0000000080000000
-DATA const106<>+40(SB)/8, $0x0000000080000000
-DATA const106<>+48(SB)/8, $0x0000000080000000
-DATA const106<>+56(SB)/8, $0x0000000080000000
+DATA const106<>+0(SB)/8, $0x00000000ffffffff
+DATA const106<>+8(SB)/8, $0x00000000ffffffff
+DATA const106<>+16(SB)/8, $0x00000000ffffffff
+DATA const106<>+24(SB)/8, $0x00000000ffffffff
+DATA const106<>+32(SB)/8, $0x00000000ffffffff
+DATA const106<>+40(SB)/8, $0x00000000ffffffff
+DATA const106<>+48(SB)/8, $0x00000000ffffffff
+DATA const106<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const106<>(SB), RODATA|NOPTR, $64
 
 DATA const107<>+0(SB)/8, $0x0000000000000001
@@ -7505,24 +8541,24 @@ DATA const123<>+48(SB)/8, $0x41446f4000000000
 DATA const123<>+56(SB)/8, $0x41446f4000000000
 GLOBL const123<>(SB), RODATA|NOPTR, $64
 
-DATA const124<>+0(SB)/8, $0x000000000059b8c0
-DATA const124<>+8(SB)/8, $0x000000000059b8c0
-DATA const124<>+16(SB)/8, $0x000000000059b8c0
-DATA const124<>+24(SB)/8, $0x000000000059b8c0
-DATA const124<>+32(SB)/8, $0x000000000059b8c0
-DATA const124<>+40(SB)/8, $0x000000000059b8c0
-DATA const124<>+48(SB)/8, $0x000000000059b8c0
-DATA const124<>+56(SB)/8, $0x000000000059b8c0
+DATA const124<>+0(SB)/8, $0xfffffffffffffff4
+DATA const124<>+8(SB)/8, $0xfffffffffffffff4
+DATA const124<>+16(SB)/8, $0xfffffffffffffff4
+DATA const124<>+24(SB)/8, $0xfffffffffffffff4
+DATA const124<>+32(SB)/8, $0xfffffffffffffff4
+DATA const124<>+40(SB)/8, $0xfffffffffffffff4
+DATA const124<>+48(SB)/8, $0xfffffffffffffff4
+DATA const124<>+56(SB)/8, $0xfffffffffffffff4
 GLOBL const124<>(SB), RODATA|NOPTR, $64
 
-DATA const125<>+0(SB)/8, $0xfffffffffffffff4
-DATA const125<>+8(SB)/8, $0xfffffffffffffff4
-DATA const125<>+16(SB)/8, $0xfffffffffffffff4
-DATA const125<>+24(SB)/8, $0xfffffffffffffff4
-DATA const125<>+32(SB)/8, $0xfffffffffffffff4
-DATA const125<>+40(SB)/8, $0xfffffffffffffff4
-DATA const125<>+48(SB)/8, $0xfffffffffffffff4
-DATA const125<>+56(SB)/8, $0xfffffffffffffff4
+DATA const125<>+0(SB)/8, $0x000000000059b8c0
+DATA const125<>+8(SB)/8, $0x000000000059b8c0
+DATA const125<>+16(SB)/8, $0x000000000059b8c0
+DATA const125<>+24(SB)/8, $0x000000000059b8c0
+DATA const125<>+32(SB)/8, $0x000000000059b8c0
+DATA const125<>+40(SB)/8, $0x000000000059b8c0
+DATA const125<>+48(SB)/8, $0x000000000059b8c0
+DATA const125<>+56(SB)/8, $0x000000000059b8c0
 GLOBL const125<>(SB), RODATA|NOPTR, $64
 
 DATA const126<>+0(SB)/8, $0x4197d78400000000
@@ -7555,44 +8591,44 @@ DATA const128<>+48(SB)/8, $0x3ff0000000000000
 DATA const128<>+56(SB)/8, $0x3ff0000000000000
 GLOBL const128<>(SB), RODATA|NOPTR, $64
 
-DATA const129<>+0(SB)/8, $0x000000000000016d
-DATA const129<>+8(SB)/8, $0x000000000000016d
-DATA const129<>+16(SB)/8, $0x000000000000016d
-DATA const129<>+24(SB)/8, $0x000000000000016d
-DATA const129<>+32(SB)/8, $0x000000000000016d
-DATA const129<>+40(SB)/8, $0x000000000000016d
-DATA const129<>+48(SB)/8, $0x000000000000016d
-DATA const129<>+56(SB)/8, $0x000000000000016d
+DATA const129<>+0(SB)/8, $0x00000000000003d3
+DATA const129<>+8(SB)/8, $0x00000000000003d3
+DATA const129<>+16(SB)/8, $0x00000000000003d3
+DATA const129<>+24(SB)/8, $0x00000000000003d3
+DATA const129<>+32(SB)/8, $0x00000000000003d3
+DATA const129<>+40(SB)/8, $0x00000000000003d3
+DATA const129<>+48(SB)/8, $0x00000000000003d3
+DATA const129<>+56(SB)/8, $0x00000000000003d3
 GLOBL const129<>(SB), RODATA|NOPTR, $64
 
-DATA const130<>+0(SB)/8, $0x0000000051eb851f
-DATA const130<>+8(SB)/8, $0x0000000051eb851f
-DATA const130<>+16(SB)/8, $0x0000000051eb851f
-DATA const130<>+24(SB)/8, $0x0000000051eb851f
-DATA const130<>+32(SB)/8, $0x0000000051eb851f
-DATA const130<>+40(SB)/8, $0x0000000051eb851f
-DATA const130<>+48(SB)/8, $0x0000000051eb851f
-DATA const130<>+56(SB)/8, $0x0000000051eb851f
+DATA const130<>+0(SB)/8, $0x00000000fffff499
+DATA const130<>+8(SB)/8, $0x00000000fffff499
+DATA const130<>+16(SB)/8, $0x00000000fffff499
+DATA const130<>+24(SB)/8, $0x00000000fffff499
+DATA const130<>+32(SB)/8, $0x00000000fffff499
+DATA const130<>+40(SB)/8, $0x00000000fffff499
+DATA const130<>+48(SB)/8, $0x00000000fffff499
+DATA const130<>+56(SB)/8, $0x00000000fffff499
 GLOBL const130<>(SB), RODATA|NOPTR, $64
 
-DATA const131<>+0(SB)/8, $0x00000000000003d3
-DATA const131<>+8(SB)/8, $0x00000000000003d3
-DATA const131<>+16(SB)/8, $0x00000000000003d3
-DATA const131<>+24(SB)/8, $0x00000000000003d3
-DATA const131<>+32(SB)/8, $0x00000000000003d3
-DATA const131<>+40(SB)/8, $0x00000000000003d3
-DATA const131<>+48(SB)/8, $0x00000000000003d3
-DATA const131<>+56(SB)/8, $0x00000000000003d3
+DATA const131<>+0(SB)/8, $0x000000000000016d
+DATA const131<>+8(SB)/8, $0x000000000000016d
+DATA const131<>+16(SB)/8, $0x000000000000016d
+DATA const131<>+24(SB)/8, $0x000000000000016d
+DATA const131<>+32(SB)/8, $0x000000000000016d
+DATA const131<>+40(SB)/8, $0x000000000000016d
+DATA const131<>+48(SB)/8, $0x000000000000016d
+DATA const131<>+56(SB)/8, $0x000000000000016d
 GLOBL const131<>(SB), RODATA|NOPTR, $64
 
-DATA const132<>+0(SB)/8, $0x00000000fffff499
-DATA const132<>+8(SB)/8, $0x00000000fffff499
-DATA const132<>+16(SB)/8, $0x00000000fffff499
-DATA const132<>+24(SB)/8, $0x00000000fffff499
-DATA const132<>+32(SB)/8, $0x00000000fffff499
-DATA const132<>+40(SB)/8, $0x00000000fffff499
-DATA const132<>+48(SB)/8, $0x00000000fffff499
-DATA const132<>+56(SB)/8, $0x00000000fffff499
+DATA const132<>+0(SB)/8, $0x0000000051eb851f
+DATA const132<>+8(SB)/8, $0x0000000051eb851f
+DATA const132<>+16(SB)/8, $0x0000000051eb851f
+DATA const132<>+24(SB)/8, $0x0000000051eb851f
+DATA const132<>+32(SB)/8, $0x0000000051eb851f
+DATA const132<>+40(SB)/8, $0x0000000051eb851f
+DATA const132<>+48(SB)/8, $0x0000000051eb851f
+DATA const132<>+56(SB)/8, $0x0000000051eb851f
 GLOBL const132<>(SB), RODATA|NOPTR, $64
 
 DATA const133<>+0(SB)/8, $0x000000007ff2d9e8

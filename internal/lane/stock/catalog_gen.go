@@ -20,6 +20,10 @@ var ExpandKernels = [...]*lane.Kernel{
 	16: Expand2,
 }
 
+var MergeWordsKernels = [...]*lane.Kernel{
+	8: MergeWordsUint64,
+}
+
 var GatherKernels = [...]*lane.Kernel{
 	4: GatherUint32,
 }
@@ -68,4 +72,12 @@ var SplitStreamsKernels = [...]*lane.Kernel{
 	14: SplitStreams14,
 	15: SplitStreams15,
 	16: SplitStreams16,
+}
+
+var SplitFirstStreamsKernels = [...]*lane.Kernel{
+	16: SplitFirstStreams16,
+}
+
+var SplitLastStreamsKernels = [...]*lane.Kernel{
+	16: SplitLastStreams16,
 }

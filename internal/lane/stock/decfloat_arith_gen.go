@@ -18,7 +18,11 @@ var AddBID64 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
-	Second: AddRoundedBID64,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   AddRoundedBID64,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinAddBID64,
 	Vector: &vectorAddBID64,
 }
@@ -41,7 +45,11 @@ var AddBID128 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 16},
 		{Name: "b", Role: lane.In, Size: 16},
 	},
-	Second: AddRoundedBID128,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   AddRoundedBID128,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinAddBID128,
 	Vector: &vectorAddBID128,
 }
@@ -64,7 +72,11 @@ var SubBID64 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
-	Second: SubRoundedBID64,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   SubRoundedBID64,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinSubBID64,
 	Vector: &vectorSubBID64,
 }
@@ -87,7 +99,11 @@ var SubBID128 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 16},
 		{Name: "b", Role: lane.In, Size: 16},
 	},
-	Second: SubRoundedBID128,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   SubRoundedBID128,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinSubBID128,
 	Vector: &vectorSubBID128,
 }
@@ -110,7 +126,11 @@ var MulBID64 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
-	Second: MulRoundedBID64,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   MulRoundedBID64,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinMulBID64,
 	Vector: &vectorMulBID64,
 }

@@ -13,173 +13,167 @@ TEXT ·avx2AddBID64(SB), $0-32
 	MOVQ    8(CX), R8
 	MOVQ    16(CX), R9
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const1<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// swap := a&expBits64 < b&expBits64
 	VMOVDQU  (R9)(BX*8), Y0
-	VPAND    Y0, Y12, Y1
-	VMOVDQU  (R8)(BX*8), Y2
-	VPAND    Y2, Y12, Y3
-	VPCMPGTQ Y3, Y1, Y4
+	VPAND    const0<>+0(SB), Y0, Y1
+	VMOVDQU  32(R9)(BX*8), Y2
+	VPAND    const0<>+0(SB), Y2, Y3
+	VMOVDQU  (R8)(BX*8), Y4
+	VPAND    const0<>+0(SB), Y4, Y5
+	VMOVDQU  32(R8)(BX*8), Y6
+	VPAND    const0<>+0(SB), Y6, Y7
+	VPCMPGTQ Y5, Y1, Y8
+	VPCMPGTQ Y7, Y3, Y9
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y4, Y1, Y3, Y5
-	VPBLENDVB Y4, Y3, Y1, Y1
+	VPBLENDVB Y8, Y1, Y5, Y10
+	VPBLENDVB Y9, Y3, Y7, Y11
+	VPBLENDVB Y8, Y5, Y1, Y1
+	VPBLENDVB Y9, Y7, Y3, Y3
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y1, Y5, Y3
+	VPSUBQ Y1, Y10, Y5
+	VPSUBQ Y3, Y11, Y7
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y5, Y11, Y5
+	VMOVDQU  const1<>+0(SB), Y12
+	VPCMPGTQ Y10, Y12, Y10
+	VPCMPGTQ Y11, Y12, Y12
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y3, Y3
+	VPSRLQ $0x35, Y5, Y5
+	VPSRLQ $0x35, Y7, Y7
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const7<>+0(SB), Y3, Y6
+	VPAND const2<>+0(SB), Y5, Y11
+	VPAND const2<>+0(SB), Y7, Y13
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y3, Y3
+	VPCMPGTQ const3<>+0(SB), Y5, Y5
+	VPCMPGTQ const3<>+0(SB), Y7, Y7
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPANDN Y5, Y3, Y3
+	VPANDN Y10, Y5, Y5
+	VPANDN Y12, Y7, Y7
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const9<>+0(SB), Y6, Y5
-	VPERMD    const10<>+0(SB), Y6, Y7
-	VPERMD    const11<>+0(SB), Y6, Y6
-	VPBLENDVB Y5, Y6, Y7, Y5
-	VPAND     Y14, Y5, Y5
-	VPSLLQ    $0x20, Y5, Y5
+	VPCMPGTQ  const4<>+0(SB), Y11, Y10
+	VPCMPGTQ  const4<>+0(SB), Y13, Y12
+	VPERMD    const5<>+0(SB), Y11, Y14
+	VPERMD    const5<>+0(SB), Y13, Y15
+	VPERMD    const6<>+0(SB), Y11, Y11
+	VPERMD    const6<>+0(SB), Y13, Y13
+	VPBLENDVB Y10, Y11, Y14, Y10
+	VPBLENDVB Y12, Y13, Y15, Y12
+	VPAND     const7<>+0(SB), Y10, Y10
+	VPAND     const7<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y10, Y10
+	VPSLLQ    $0x20, Y12, Y12
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y4, Y0, Y2, Y6
-	VPBLENDVB Y4, Y2, Y0, Y4
+	VPBLENDVB Y8, Y0, Y4, Y11
+	VPBLENDVB Y9, Y2, Y6, Y13
+	VPBLENDVB Y8, Y4, Y0, Y8
+	VPBLENDVB Y9, Y6, Y2, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y6, Y0
+	VPAND const8<>+0(SB), Y11, Y0
+	VPAND const8<>+0(SB), Y13, Y2
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y10, Y6, Y6
+	VPAND const9<>+0(SB), Y11, Y11
+	VPAND const9<>+0(SB), Y13, Y13
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPOR Y0, Y5, Y5
+	VPOR Y0, Y10, Y10
+	VPOR Y2, Y12, Y12
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y6, Y0
-	VPAND  Y14, Y6, Y6
-	VPOR   Y15, Y6, Y6
-	VPXOR  Y9, Y0, Y0
+	VPSRLQ $0x20, Y11, Y0
+	VPSRLQ $0x20, Y13, Y2
+	VPAND  const7<>+0(SB), Y11, Y11
+	VPAND  const7<>+0(SB), Y13, Y13
+	VPOR   const10<>+0(SB), Y11, Y11
+	VPOR   const10<>+0(SB), Y13, Y13
+	VPXOR  const11<>+0(SB), Y0, Y0
+	VPXOR  const11<>+0(SB), Y2, Y2
 	VSUBPD const12<>+0(SB), Y0, Y0
-	VADDPD Y6, Y0, Y0
-	VMULPD Y5, Y0, Y0
-	VPAND  Y10, Y4, Y2
+	VSUBPD const12<>+0(SB), Y2, Y2
+	VADDPD Y11, Y0, Y0
+	VADDPD Y13, Y2, Y2
+	VMULPD Y10, Y0, Y0
+	VMULPD Y12, Y2, Y2
+	VPAND  const9<>+0(SB), Y8, Y4
+	VPAND  const9<>+0(SB), Y9, Y6
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y4, Y4
+	VPAND const8<>+0(SB), Y8, Y8
+	VPAND const8<>+0(SB), Y9, Y9
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y2, Y5
-	VPAND  Y14, Y2, Y2
-	VPOR   Y15, Y2, Y2
-	VPXOR  Y9, Y5, Y5
-	VSUBPD const12<>+0(SB), Y5, Y5
-	VADDPD Y2, Y5, Y5
+	VPSRLQ $0x20, Y4, Y10
+	VPSRLQ $0x20, Y6, Y11
+	VPAND  const7<>+0(SB), Y4, Y4
+	VPAND  const7<>+0(SB), Y6, Y6
+	VPOR   const10<>+0(SB), Y4, Y4
+	VPOR   const10<>+0(SB), Y6, Y6
+	VPXOR  const11<>+0(SB), Y10, Y10
+	VPXOR  const11<>+0(SB), Y11, Y11
+	VSUBPD const12<>+0(SB), Y10, Y10
+	VSUBPD const12<>+0(SB), Y11, Y11
+	VADDPD Y4, Y10, Y10
+	VADDPD Y6, Y11, Y11
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y4, Y5, Y5
+	VPOR Y8, Y10, Y10
+	VPOR Y9, Y11, Y11
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y5, Y0, Y0
+	VADDPD Y10, Y0, Y0
+	VADDPD Y11, Y2, Y2
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPAND const13<>+0(SB), Y0, Y2
+	VPAND const13<>+0(SB), Y0, Y4
+	VPAND const13<>+0(SB), Y2, Y6
 
 	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPAND Y13, Y0, Y0
+	VPAND const8<>+0(SB), Y0, Y0
+	VPAND const8<>+0(SB), Y2, Y2
 	VPOR  Y0, Y1, Y1
+	VPOR  Y2, Y3, Y3
 
 	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VADDPD Y15, Y2, Y0
+	VADDPD const10<>+0(SB), Y4, Y0
+	VADDPD const10<>+0(SB), Y6, Y2
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VCMPPD $0x01, Y15, Y2, Y2
-	VPAND  Y2, Y3, Y3
+	VCMPPD $0x01, const10<>+0(SB), Y4, Y4
+	VCMPPD $0x01, const10<>+0(SB), Y6, Y6
+	VPAND  Y4, Y5, Y5
+	VPAND  Y6, Y7, Y7
 
 	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VPXOR Y15, Y0, Y0
+	VPXOR const10<>+0(SB), Y0, Y0
+	VPXOR const10<>+0(SB), Y2, Y2
 
 	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
 	VPOR      Y1, Y0, Y0
+	VPOR      Y3, Y2, Y2
 	VMOVDQU   (DI)(BX*8), Y1
-	VPBLENDVB Y3, Y0, Y1, Y1
+	VPBLENDVB Y5, Y0, Y1, Y1
+	VMOVDQU   32(DI)(BX*8), Y0
+	VPBLENDVB Y7, Y2, Y0, Y0
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPXOR     const14<>+0(SB), Y3, Y3
+	VPXOR     const14<>+0(SB), Y5, Y5
+	VPXOR     const14<>+0(SB), Y7, Y7
 	VMOVDQU   Y1, (DI)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPAND     Y0, Y12, Y1
-	VMOVDQU   32(R8)(BX*8), Y2
-	VPAND     Y2, Y12, Y4
-	VPCMPGTQ  Y4, Y1, Y5
-	VPBLENDVB Y5, Y1, Y4, Y6
-	VPBLENDVB Y5, Y4, Y1, Y1
-	VPSUBQ    Y1, Y6, Y4
-	VPCMPGTQ  Y6, Y11, Y6
-	VPSRLQ    $0x35, Y4, Y4
-	VPAND     const7<>+0(SB), Y4, Y7
-	VPCMPGTQ  const8<>+0(SB), Y4, Y4
-	VPANDN    Y6, Y4, Y4
-	VPCMPGTQ  const9<>+0(SB), Y7, Y6
-	VPERMD    const10<>+0(SB), Y7, Y8
-	VPERMD    const11<>+0(SB), Y7, Y7
-	VPBLENDVB Y6, Y7, Y8, Y6
-	VPAND     Y14, Y6, Y6
-	VPSLLQ    $0x20, Y6, Y6
-	VPBLENDVB Y5, Y0, Y2, Y7
-	VPBLENDVB Y5, Y2, Y0, Y5
-	VPAND     Y13, Y7, Y0
-	VPAND     Y10, Y7, Y7
-	VPOR      Y0, Y6, Y6
-	VPSRLQ    $0x20, Y7, Y0
-	VPAND     Y14, Y7, Y7
-	VPOR      Y15, Y7, Y7
-	VPXOR     Y9, Y0, Y0
-	VSUBPD    const12<>+0(SB), Y0, Y0
-	VADDPD    Y7, Y0, Y0
-	VMULPD    Y6, Y0, Y0
-	VPAND     Y10, Y5, Y2
-	VPAND     Y13, Y5, Y5
-	VPSRLQ    $0x20, Y2, Y6
-	VPAND     Y14, Y2, Y2
-	VPOR      Y15, Y2, Y2
-	VPXOR     Y9, Y6, Y6
-	VSUBPD    const12<>+0(SB), Y6, Y6
-	VADDPD    Y2, Y6, Y6
-	VPOR      Y5, Y6, Y6
-	VADDPD    Y6, Y0, Y0
-	VPAND     const13<>+0(SB), Y0, Y2
-	VPAND     Y13, Y0, Y0
-	VPOR      Y0, Y1, Y1
-	VADDPD    Y15, Y2, Y0
-	VCMPPD    $0x01, Y15, Y2, Y2
-	VPAND     Y2, Y4, Y4
-	VPXOR     Y15, Y0, Y0
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   32(DI)(BX*8), Y1
-	VPBLENDVB Y4, Y0, Y1, Y1
-	VPXOR     const14<>+0(SB), Y4, Y4
-	VMOVDQU   Y1, 32(DI)(BX*8)
-	VMOVMSKPD Y3, AX
-	VMOVMSKPD Y4, CX
+	VMOVDQU   Y0, 32(DI)(BX*8)
+	VMOVMSKPD Y5, AX
+	VMOVMSKPD Y7, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
@@ -263,74 +257,60 @@ loop:
 	VPBLENDMQ Z2, Z6, K2, Z6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z31, Z1, Z0
-	VPANDQ Z31, Z3, Z2
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z5, Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z31, Z7, Z2
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPANDQ    Z27, Z1, Z1
 	VPANDQ    Z27, Z3, Z3
 	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z3, Z3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z0, Z5, Z5
-	VPORQ Z2, Z7, Z7
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z5, Z1, Z1
-	VMULPD Z7, Z3, Z3
-	VPANDQ Z27, Z4, Z0
-	VPANDQ Z27, Z6, Z2
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z31, Z4, Z4
-	VPANDQ Z31, Z6, Z6
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VMULPD    Z0, Z1, Z1
+	VMULPD    Z2, Z3, Z3
+	VPANDQ    Z27, Z4, Z0
+	VPANDQ    Z27, Z6, Z2
 	VCVTQQ2PD Z0, Z0
 	VCVTQQ2PD Z2, Z2
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z4, Z0, Z0
-	VPORQ Z6, Z2, Z2
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z2, Z6
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z0, Z1, Z1
-	VADDPD Z2, Z3, Z3
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPANDQ Z22, Z1, Z0
-	VPANDQ Z22, Z3, Z2
+	VADDPD Z4, Z1, Z1
+	VADDPD Z6, Z3, Z3
 
 	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPANDQ Z31, Z1, Z1
-	VPANDQ Z31, Z3, Z3
-	VPORQ  Z1, Z10, Z10
-	VPORQ  Z3, Z11, Z11
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z10, Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z31, Z11, Z2
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VCMPPD $0x01, Z30, Z0, K3, K3
-	VCMPPD $0x01, Z30, Z2, K4, K4
+	VPANDQ Z22, Z1, Z1
+	VPANDQ Z22, Z3, Z3
+	VCMPPD $0x01, Z30, Z1, K3, K3
+	VCMPPD $0x01, Z30, Z3, K4, K4
 
 	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VADDPD Z30, Z0, Z0
-	VADDPD Z30, Z2, Z2
-	VPXORQ Z30, Z0, Z0
-	VPXORQ Z30, Z2, Z2
+	VADDPD Z30, Z1, Z1
+	VADDPD Z30, Z3, Z3
 
 	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPORQ     Z10, Z0, Z0
-	VPORQ     Z11, Z2, Z2
-	VMOVDQU64 (DI)(BX*8), Z1
-	VPBLENDMQ Z0, Z1, K3, Z1
-	VMOVDQU64 64(DI)(BX*8), Z0
-	VPBLENDMQ Z2, Z0, K4, Z0
+	VPTERNLOGQ $0xde, Z30, Z0, Z1
+	VPTERNLOGQ $0xde, Z30, Z2, Z3
+	VMOVDQU64  (DI)(BX*8), Z0
+	VPBLENDMQ  Z1, Z0, K3, Z0
+	VMOVDQU64  64(DI)(BX*8), Z1
+	VPBLENDMQ  Z3, Z1, K4, Z1
 
 	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
 	KNOTQ     K3, K3
 	KNOTQ     K4, K4
-	VMOVDQU64 Z1, (DI)(BX*8)
-	VMOVDQU64 Z0, 64(DI)(BX*8)
+	VMOVDQU64 Z0, (DI)(BX*8)
+	VMOVDQU64 Z1, 64(DI)(BX*8)
 	KMOVB     K3, (SI)
 	KMOVB     K4, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -342,7 +322,9 @@ loop:
 
 // func avx2AddBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2AddBID128(SB), $0-32
+TEXT ·avx2AddBID128(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
@@ -358,236 +340,233 @@ TEXT ·avx2AddBID128(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, R8
 	MOVQ    slow+24(FP), R9
-	VPXOR   X15, X15, X15
-	VMOVDQU const25<>+0(SB), Y14
-	VMOVDQU const4<>+0(SB), Y13
-	VMOVDQU const26<>+0(SB), Y12
-	VMOVDQU const27<>+0(SB), Y11
-	VMOVDQU const14<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
 	VMOVDQU     (DI), X0
 	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VMOVDQU     (R8), X1
-	VINSERTI128 $0x01, 32(R8), Y1, Y1
-	VMOVDQU     16(R8), X3
-	VINSERTI128 $0x01, 48(R8), Y3, Y3
-	VPUNPCKHQDQ Y3, Y1, Y4
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
 	VPUNPCKLQDQ Y3, Y1, Y1
+	VMOVDQU     (R8), X2
+	VINSERTI128 $0x01, 32(R8), Y2, Y2
+	VMOVDQU     64(R8), X3
+	VINSERTI128 $0x01, 96(R8), Y3, Y3
+	VMOVDQU     16(R8), X6
+	VINSERTI128 $0x01, 48(R8), Y6, Y6
+	VMOVDQU     80(R8), X7
+	VINSERTI128 $0x01, 112(R8), Y7, Y7
+	VPUNPCKHQDQ Y6, Y2, Y8
+	VPUNPCKHQDQ Y7, Y3, Y9
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
 
 	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPOR     Y4, Y2, Y3
-	VPAND    Y11, Y3, Y3
-	VPOR     Y1, Y0, Y5
-	VPSRLQ   $0x3d, Y5, Y5
-	VPOR     Y5, Y3, Y3
-	VPCMPEQQ Y15, Y3, Y3
+	VPOR     Y8, Y4, Y6
+	VPOR     Y9, Y5, Y7
+	VPAND    const25<>+0(SB), Y6, Y6
+	VPAND    const25<>+0(SB), Y7, Y7
+	VPOR     Y2, Y0, Y10
+	VPOR     Y3, Y1, Y11
+	VPSRLQ   $0x3d, Y10, Y10
+	VPSRLQ   $0x3d, Y11, Y11
+	VPOR     Y10, Y6, Y6
+	VPOR     Y11, Y7, Y7
+	VPCMPEQQ const26<>+0(SB), Y6, Y6
+	VPCMPEQQ const26<>+0(SB), Y7, Y7
 
 	// if areWords(a, b) {
-	VPXOR Y10, Y3, Y3
+	VPXOR const14<>+0(SB), Y6, Y6
+	VPXOR const14<>+0(SB), Y7, Y7
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPAND    Y14, Y2, Y5
-	VPAND    Y14, Y4, Y6
-	VPCMPGTQ Y5, Y6, Y6
+	VPAND    const27<>+0(SB), Y4, Y10
+	VPAND    const27<>+0(SB), Y5, Y11
+	VPAND    const27<>+0(SB), Y8, Y12
+	VPAND    const27<>+0(SB), Y9, Y13
+	VPCMPGTQ Y10, Y12, Y12
+	VPCMPGTQ Y11, Y13, Y13
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDVB Y6, Y1, Y0, Y5
-	VPBLENDVB Y6, Y0, Y1, Y1
+	VPBLENDVB Y12, Y2, Y0, Y10
+	VPBLENDVB Y13, Y3, Y1, Y11
+	VPBLENDVB Y12, Y0, Y2, Y2
+	VPBLENDVB Y13, Y1, Y3, Y3
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDVB Y6, Y4, Y2, Y0
-	VPBLENDVB Y6, Y2, Y4, Y6
+	VPBLENDVB Y12, Y8, Y4, Y0
+	VPBLENDVB Y13, Y9, Y5, Y1
+	VPBLENDVB Y12, Y4, Y8, Y12
+	VPBLENDVB Y13, Y5, Y9, Y13
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPAND  Y14, Y0, Y2
-	VPAND  Y14, Y6, Y4
-	VPSUBQ Y4, Y2, Y2
-	VPSRLQ $0x31, Y2, Y2
+	VPAND  const27<>+0(SB), Y0, Y4
+	VPAND  const27<>+0(SB), Y1, Y5
+	VPAND  const27<>+0(SB), Y12, Y8
+	VPAND  const27<>+0(SB), Y13, Y9
+	VPSUBQ Y8, Y4, Y4
+	VPSUBQ Y9, Y5, Y5
+	VPSRLQ $0x31, Y4, Y4
+	VPSRLQ $0x31, Y5, Y5
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y2, Y7
+	VPCMPGTQ const3<>+0(SB), Y4, Y14
+	VPCMPGTQ const3<>+0(SB), Y5, Y15
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND const7<>+0(SB), Y2, Y2
-
-	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    Y13, Y0, Y8
-	VPCMPEQQ Y13, Y8, Y8
-	VPOR     Y8, Y7, Y7
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VPOR Y7, Y3, Y3
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const9<>+0(SB), Y2, Y7
-	VPERMD    const28<>+0(SB), Y2, Y8
-	VPERMD    const29<>+0(SB), Y2, Y2
-	VPBLENDVB Y7, Y2, Y8, Y7
-
-	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Y5, Y2
-	VPMULUDQ Y5, Y7, Y5
-	VPMULUDQ Y7, Y2, Y2
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPXOR Y6, Y0, Y7
-
-	// sign = p.xTop & p.yTop
-	VPAND Y6, Y0, Y6
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y7, Y15, Y7
-
-	// return x ^ mask - mask
-	VPXOR  Y7, Y1, Y1
-	VPSUBQ Y7, Y1, Y1
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPADDQ Y1, Y5, Y5
-
-	// total, upper := high<<32+low, int64(high)+int64(low)>>32
-	VPSLLQ $0x20, Y2, Y1
-	VPADDQ Y1, Y5, Y1
-	VPSRLQ $0x20, Y5, Y5
-	VPXOR  Y12, Y5, Y5
-	VPSUBQ Y12, Y5, Y5
-	VPADDQ Y5, Y2, Y2
-
-	// sign := p.xTop ^ outweighs
-	VPXOR Y2, Y0, Y0
-
-	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
-	VPOR     Y2, Y1, Y5
-	VPCMPEQQ Y15, Y5, Y5
-
-	// sign = p.xTop & p.yTop
-	VPBLENDVB Y5, Y6, Y0, Y5
-
-	// return sign & signBit
+	VPAND const2<>+0(SB), Y4, Y4
 	VPAND const2<>+0(SB), Y5, Y5
 
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPOR Y5, Y4, Y4
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VMOVDQU  Y9, (R14)
+	VPAND    const1<>+0(SB), Y0, Y9
+	VMOVDQU  Y8, 32(R14)
+	VPAND    const1<>+0(SB), Y1, Y8
+	VPCMPEQQ const1<>+0(SB), Y9, Y9
+	VPCMPEQQ const1<>+0(SB), Y8, Y8
+	VPOR     Y9, Y14, Y14
+	VPOR     Y8, Y15, Y15
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VPOR Y14, Y6, Y6
+	VPOR Y15, Y7, Y7
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPCMPGTQ  const4<>+0(SB), Y4, Y8
+	VPCMPGTQ  const4<>+0(SB), Y5, Y9
+	VPERMD    const28<>+0(SB), Y4, Y14
+	VPERMD    const28<>+0(SB), Y5, Y15
+	VPERMD    const29<>+0(SB), Y4, Y4
+	VPERMD    const29<>+0(SB), Y5, Y5
+	VPBLENDVB Y8, Y4, Y14, Y8
+	VPBLENDVB Y9, Y5, Y15, Y9
+
+	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
+	VPSRLQ   $0x20, Y10, Y4
+	VPSRLQ   $0x20, Y11, Y5
+	VPMULUDQ Y10, Y8, Y10
+	VPMULUDQ Y11, Y9, Y11
+	VPMULUDQ Y8, Y4, Y4
+	VPMULUDQ Y9, Y5, Y5
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPXOR Y12, Y0, Y8
+	VPXOR Y13, Y1, Y9
+
+	// sign = p.xTop & p.yTop
+	VPAND Y12, Y0, Y12
+	VPAND Y13, Y1, Y13
 
 	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y2, Y15, Y0
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPANDN Y2, Y0, Y2
+	VPXOR    X14, X14, X14
+	VPCMPGTQ Y8, Y14, Y8
+	VPCMPGTQ Y9, Y14, Y9
 
 	// return x ^ mask - mask
-	VPXOR  Y0, Y1, Y1
-	VPSUBQ Y0, Y1, Y1
+	VPXOR  Y8, Y2, Y2
+	VPXOR  Y9, Y3, Y3
+	VPSUBQ Y8, Y2, Y2
+	VPSUBQ Y9, Y3, Y3
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPADDQ Y2, Y10, Y10
+	VPADDQ Y3, Y11, Y11
+
+	// total, upper := high<<32+low, int64(high)+int64(low)>>32
+	VPSLLQ $0x20, Y4, Y2
+	VPSLLQ $0x20, Y5, Y3
+	VPADDQ Y2, Y10, Y2
+	VPADDQ Y3, Y11, Y3
+	VPSRLQ $0x20, Y10, Y10
+	VPSRLQ $0x20, Y11, Y11
+	VPXOR  const30<>+0(SB), Y10, Y10
+	VPXOR  const30<>+0(SB), Y11, Y11
+	VPSUBQ const30<>+0(SB), Y10, Y10
+	VPSUBQ const30<>+0(SB), Y11, Y11
+	VPADDQ Y10, Y4, Y4
+	VPADDQ Y11, Y5, Y5
+
+	// sign := p.xTop ^ outweighs
+	VPXOR Y4, Y0, Y0
+	VPXOR Y5, Y1, Y1
+
+	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
+	VPOR     Y4, Y2, Y8
+	VPOR     Y5, Y3, Y9
+	VPCMPEQQ Y14, Y8, Y8
+	VPCMPEQQ Y14, Y9, Y9
+
+	// sign = p.xTop & p.yTop
+	VPBLENDVB Y8, Y12, Y0, Y8
+	VPBLENDVB Y9, Y13, Y1, Y9
+
+	// return sign & signBit
+	VPAND const8<>+0(SB), Y8, Y8
+	VPAND const8<>+0(SB), Y9, Y9
 
 	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPSRLQ      $0x20, Y2, Y2
-	VPOR        Y2, Y4, Y4
+	VPOR 32(R14), Y8, Y8
+	VPOR (R14), Y9, Y9
+
+	// mask := uint64(int64(sign) >> 63)
+	VPCMPGTQ Y4, Y14, Y0
+	VPCMPGTQ Y5, Y14, Y14
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPANDN Y4, Y0, Y4
+	VPANDN Y5, Y14, Y5
+
+	// return x ^ mask - mask
+	VPXOR  Y0, Y2, Y2
+	VPXOR  Y14, Y3, Y3
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y14, Y3, Y3
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPSRLQ      $0x20, Y4, Y4
+	VPSRLQ      $0x20, Y5, Y5
+	VPOR        Y4, Y8, Y8
+	VPOR        Y5, Y9, Y9
 	VMOVDQU     (SI), X0
 	VINSERTI128 $0x01, 32(SI), Y0, Y0
-	VMOVDQU     16(SI), X2
-	VINSERTI128 $0x01, 48(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y5
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y3, Y0, Y1, Y1
-	VPBLENDVB   Y3, Y5, Y4, Y4
-	VPUNPCKLQDQ Y4, Y1, Y0
-	VPUNPCKHQDQ Y4, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y1, Y2, Y2
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     16(SI), X4
+	VINSERTI128 $0x01, 48(SI), Y4, Y4
+	VMOVDQU     80(SI), X5
+	VINSERTI128 $0x01, 112(SI), Y5, Y5
+	VPUNPCKHQDQ Y4, Y0, Y10
+	VPUNPCKHQDQ Y5, Y1, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPBLENDVB   Y6, Y0, Y2, Y2
+	VPBLENDVB   Y7, Y1, Y3, Y3
+	VPBLENDVB   Y6, Y10, Y8, Y8
+	VPBLENDVB   Y7, Y11, Y9, Y9
+	VPUNPCKLQDQ Y8, Y2, Y0
+	VPUNPCKLQDQ Y9, Y3, Y1
+	VPUNPCKHQDQ Y8, Y2, Y2
+	VPUNPCKHQDQ Y9, Y3, Y3
+	VPERM2I128  $0x21, Y2, Y0, Y4
+	VPERM2I128  $0x21, Y3, Y1, Y5
+	VPBLENDD    $0xf0, Y4, Y0, Y0
+	VPBLENDD    $0xf0, Y5, Y1, Y1
+	VPBLENDD    $0xf0, Y2, Y4, Y4
+	VPBLENDD    $0xf0, Y3, Y5, Y5
 	VMOVDQU     Y0, (SI)
-	VMOVDQU     Y2, 32(SI)
-	VMOVDQU     64(DI), X0
-	VINSERTI128 $0x01, 96(DI), Y0, Y0
-	VMOVDQU     80(DI), X1
-	VINSERTI128 $0x01, 112(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VMOVDQU     64(R8), X1
-	VINSERTI128 $0x01, 96(R8), Y1, Y1
-	VMOVDQU     80(R8), X4
-	VINSERTI128 $0x01, 112(R8), Y4, Y4
-	VPUNPCKHQDQ Y4, Y1, Y5
-	VPUNPCKLQDQ Y4, Y1, Y1
-	VPOR        Y5, Y2, Y4
-	VPAND       Y11, Y4, Y4
-	VPOR        Y1, Y0, Y6
-	VPSRLQ      $0x3d, Y6, Y6
-	VPOR        Y6, Y4, Y4
-	VPCMPEQQ    Y15, Y4, Y4
-	VPXOR       Y10, Y4, Y4
-	VPAND       Y14, Y2, Y6
-	VPAND       Y14, Y5, Y7
-	VPCMPGTQ    Y6, Y7, Y7
-	VPBLENDVB   Y7, Y1, Y0, Y6
-	VPBLENDVB   Y7, Y0, Y1, Y1
-	VPBLENDVB   Y7, Y5, Y2, Y0
-	VPBLENDVB   Y7, Y2, Y5, Y7
-	VPAND       Y14, Y0, Y2
-	VPAND       Y14, Y7, Y5
-	VPSUBQ      Y5, Y2, Y2
-	VPSRLQ      $0x31, Y2, Y2
-	VPCMPGTQ    const8<>+0(SB), Y2, Y8
-	VPAND       const7<>+0(SB), Y2, Y2
-	VPAND       Y13, Y0, Y9
-	VPCMPEQQ    Y13, Y9, Y9
-	VPOR        Y9, Y8, Y8
-	VPOR        Y8, Y4, Y4
-	VPCMPGTQ    const9<>+0(SB), Y2, Y8
-	VPERMD      const28<>+0(SB), Y2, Y9
-	VPERMD      const29<>+0(SB), Y2, Y2
-	VPBLENDVB   Y8, Y2, Y9, Y8
-	VPSRLQ      $0x20, Y6, Y2
-	VPMULUDQ    Y6, Y8, Y6
-	VPMULUDQ    Y8, Y2, Y2
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y0, Y7
-	VPCMPGTQ    Y8, Y15, Y8
-	VPXOR       Y8, Y1, Y1
-	VPSUBQ      Y8, Y1, Y1
-	VPADDQ      Y1, Y6, Y6
-	VPSLLQ      $0x20, Y2, Y1
-	VPADDQ      Y1, Y6, Y1
-	VPSRLQ      $0x20, Y6, Y6
-	VPXOR       Y12, Y6, Y6
-	VPSUBQ      Y12, Y6, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPXOR       Y2, Y0, Y0
-	VPOR        Y2, Y1, Y6
-	VPCMPEQQ    Y15, Y6, Y6
-	VPBLENDVB   Y6, Y7, Y0, Y6
-	VPAND       const2<>+0(SB), Y6, Y6
-	VPOR        Y6, Y5, Y5
-	VPCMPGTQ    Y2, Y15, Y0
-	VPANDN      Y2, Y0, Y2
-	VPXOR       Y0, Y1, Y1
-	VPSUBQ      Y0, Y1, Y1
-	VPSRLQ      $0x20, Y2, Y2
-	VPOR        Y2, Y5, Y5
-	VMOVDQU     64(SI), X0
-	VINSERTI128 $0x01, 96(SI), Y0, Y0
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y6
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y4, Y0, Y1, Y1
-	VPBLENDVB   Y4, Y6, Y5, Y5
-	VPUNPCKLQDQ Y5, Y1, Y0
-	VPUNPCKHQDQ Y5, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y1, Y2, Y2
-	VMOVDQU     Y0, 64(SI)
-	VMOVDQU     Y2, 96(SI)
-	VMOVMSKPD   Y3, AX
-	VMOVMSKPD   Y4, CX
+	VMOVDQU     Y1, 64(SI)
+	VMOVDQU     Y4, 32(SI)
+	VMOVDQU     Y5, 96(SI)
+	VMOVMSKPD   Y6, AX
+	VMOVMSKPD   Y7, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R9)
@@ -619,17 +598,17 @@ TEXT ·avx512AddBID128(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const30<>+0(SB), Z31
-	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const32<>+0(SB), Z29
+	VMOVDQU64 const31<>+0(SB), Z31
+	VMOVDQU64 const32<>+0(SB), Z30
+	VMOVDQU64 const33<>+0(SB), Z29
 	VPXORD    X28, X28, X28
-	VMOVDQU64 const18<>+0(SB), Z27
-	VMOVDQU64 const21<>+0(SB), Z26
-	VMOVDQU64 const33<>+0(SB), Z25
-	VMOVDQU64 const34<>+0(SB), Z24
-	VMOVDQU64 const35<>+0(SB), Z23
+	VMOVDQU64 const34<>+0(SB), Z27
+	VMOVDQU64 const18<>+0(SB), Z26
+	VMOVDQU64 const21<>+0(SB), Z25
+	VMOVDQU64 const35<>+0(SB), Z24
+	VMOVDQU64 const36<>+0(SB), Z23
 	VMOVDQU64 const20<>+0(SB), Z22
-	VMOVDQU64 const36<>+0(SB), Z21
+	VMOVDQU64 const37<>+0(SB), Z21
 	VMOVDQU64 const15<>+0(SB), Z20
 	PCALIGN   $0x20
 
@@ -653,875 +632,14 @@ loop:
 	VPERMT2D  Z10, Z31, Z11
 
 	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPORQ  Z8, Z2, Z12
-	VPORQ  Z11, Z5, Z13
-	VPANDQ Z23, Z12, Z12
-	VPANDQ Z23, Z13, Z13
+	VMOVDQU64  Z2, Z12
+	VPTERNLOGQ $0xc8, Z8, Z27, Z12
+	VMOVDQU64  Z5, Z13
+	VPTERNLOGQ $0xc8, Z11, Z27, Z13
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
 	VPERMT2D Z1, Z30, Z0
 	VPERMT2D Z4, Z30, Z3
-	VPERMT2D Z7, Z30, Z6
-	VPERMT2D Z10, Z30, Z9
-
-	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPORQ  Z6, Z0, Z1
-	VPORQ  Z9, Z3, Z4
-	VPSRLQ $0x3d, Z1, Z1
-	VPSRLQ $0x3d, Z4, Z4
-	VPORQ  Z1, Z12, Z12
-	VPORQ  Z4, Z13, Z13
-
-	// if areWords(a, b) {
-	VPCMPQ $0x04, Z28, Z12, K1
-	VPCMPQ $0x04, Z28, Z13, K2
-
-	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z29, Z2, Z1
-	VPANDQ Z29, Z5, Z4
-	VPANDQ Z29, Z8, Z7
-	VPANDQ Z29, Z11, Z10
-	VPCMPQ $0x01, Z7, Z1, K3
-	VPCMPQ $0x01, Z10, Z4, K4
-
-	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDMQ Z6, Z0, K3, Z1
-	VPBLENDMQ Z9, Z3, K4, Z4
-	VPBLENDMQ Z0, Z6, K3, Z6
-	VPBLENDMQ Z3, Z9, K4, Z9
-
-	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDMQ Z8, Z2, K3, Z0
-	VPBLENDMQ Z11, Z5, K4, Z3
-	VPBLENDMQ Z2, Z8, K3, Z8
-	VPBLENDMQ Z5, Z11, K4, Z11
-
-	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z29, Z0, Z2
-	VPANDQ Z29, Z3, Z5
-	VPANDQ Z29, Z8, Z7
-	VPANDQ Z29, Z11, Z10
-	VPSUBQ Z7, Z2, Z2
-	VPSUBQ Z10, Z5, Z5
-	VPSRLQ $0x31, Z2, Z2
-	VPSRLQ $0x31, Z5, Z5
-
-	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPQ $0x01, Z2, Z27, K3
-	VPCMPQ $0x01, Z5, Z27, K4
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPANDQ Z22, Z2, Z2
-	VPANDQ Z22, Z5, Z5
-	VPERMD Z21, Z2, Z2
-	VPERMD Z21, Z5, Z5
-
-	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z26, Z0, Z12
-	VPANDQ Z26, Z3, Z13
-	VPCMPQ $0x00, Z26, Z12, K5
-	VPCMPQ $0x00, Z26, Z13, K6
-	KORQ   K5, K3, K3
-	KORQ   K6, K4, K4
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	KORQ K3, K1, K1
-	KORQ K4, K2, K2
-
-	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Z1, Z12
-	VPSRLQ   $0x20, Z4, Z13
-	VPMULUDQ Z1, Z2, Z1
-	VPMULUDQ Z4, Z5, Z4
-	VPMULUDQ Z2, Z12, Z12
-	VPMULUDQ Z5, Z13, Z13
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPXORQ Z8, Z0, Z2
-	VPXORQ Z11, Z3, Z5
-
-	// sign = p.xTop & p.yTop
-	VPANDQ Z8, Z0, Z8
-	VPANDQ Z11, Z3, Z11
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z5, Z5
-
-	// return x ^ mask - mask
-	VPXORQ Z2, Z6, Z6
-	VPXORQ Z5, Z9, Z9
-	VPSUBQ Z2, Z6, Z6
-	VPSUBQ Z5, Z9, Z9
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPADDQ Z6, Z1, Z1
-	VPADDQ Z9, Z4, Z4
-
-	// total, upper := high<<32+low, int64(high)+int64(low)>>32
-	VPSLLQ $0x20, Z12, Z2
-	VPSLLQ $0x20, Z13, Z5
-	VPADDQ Z2, Z1, Z2
-	VPADDQ Z5, Z4, Z5
-	VPSRAQ $0x20, Z1, Z1
-	VPSRAQ $0x20, Z4, Z4
-	VPADDQ Z1, Z12, Z12
-	VPADDQ Z4, Z13, Z13
-
-	// sign := p.xTop ^ outweighs
-	VPXORQ Z12, Z0, Z0
-	VPXORQ Z13, Z3, Z3
-
-	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
-	VPORQ  Z12, Z2, Z1
-	VPORQ  Z13, Z5, Z4
-	VPCMPQ $0x00, Z28, Z1, K3
-	VPCMPQ $0x00, Z28, Z4, K4
-
-	// sign = p.xTop & p.yTop
-	VPBLENDMQ Z8, Z0, K3, Z0
-	VPBLENDMQ Z11, Z3, K4, Z3
-
-	// return sign & signBit
-	VPANDQ Z20, Z0, Z0
-	VPANDQ Z20, Z3, Z3
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPORQ Z0, Z7, Z7
-	VPORQ Z3, Z10, Z10
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z12, Z0
-	VPSRAQ $0x3f, Z13, Z1
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPMAXSQ Z28, Z12, Z12
-	VPMAXSQ Z28, Z13, Z13
-	VPSRLQ  $0x20, Z12, Z12
-	VPSRLQ  $0x20, Z13, Z13
-	VPORQ   Z12, Z7, Z7
-	VPORQ   Z13, Z10, Z10
-
-	// return x ^ mask - mask
-	VPXORQ    Z0, Z2, Z2
-	VPXORQ    Z1, Z5, Z5
-	VPSUBQ    Z0, Z2, Z2
-	VPSUBQ    Z1, Z5, Z5
-	VMOVDQU64 (SI), Z0
-	VMOVDQU64 64(SI), Z1
-	VMOVDQU64 Z0, Z3
-	VPERMT2D  Z1, Z31, Z3
-	VMOVDQU64 128(SI), Z4
-	VMOVDQU64 192(SI), Z6
-	VMOVDQU64 Z4, Z8
-	VPERMT2D  Z6, Z31, Z8
-	VPBLENDMQ Z3, Z7, K1, Z7
-	VPBLENDMQ Z8, Z10, K2, Z10
-	VPERMT2D  Z1, Z30, Z0
-	VPERMT2D  Z6, Z30, Z4
-	VPBLENDMQ Z0, Z2, K1, Z2
-	VPBLENDMQ Z4, Z5, K2, Z5
-	VMOVDQU64 Z2, Z0
-	VPERMT2D  Z7, Z25, Z0
-	VMOVDQU64 Z5, Z1
-	VPERMT2D  Z10, Z25, Z1
-	VPERMT2D  Z7, Z24, Z2
-	VPERMT2D  Z10, Z24, Z5
-	VMOVDQU64 Z0, (SI)
-	VMOVDQU64 Z1, 128(SI)
-	VMOVDQU64 Z2, 64(SI)
-	VMOVDQU64 Z5, 192(SI)
-	KMOVB     K1, (R9)
-	KMOVB     K2, 1(R9)
-	ADDQ      $0x00000100, SI
-	ADDQ      $0x00000100, DI
-	ADDQ      $0x00000100, R8
-	ADDQ      $0x00000002, R9
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
-	VZEROUPPER
-	RET
-
-// func avx2SubBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX2
-TEXT ·avx2SubBID64(SB), $0-32
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), R8
-	MOVQ    16(CX), R9
-	MOVQ    slow+24(FP), SI
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const2<>+0(SB), Y14
-	VMOVDQU const1<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
-	PCALIGN $0x20
-
-loop:
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPXOR (R9)(BX*8), Y14, Y0
-
-	// swap := a&expBits64 < b&expBits64
-	VPAND    Y12, Y0, Y1
-	VMOVDQU  (R8)(BX*8), Y2
-	VPAND    Y2, Y12, Y3
-	VPCMPGTQ Y3, Y1, Y4
-
-	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y4, Y1, Y3, Y5
-	VPBLENDVB Y4, Y3, Y1, Y1
-
-	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y1, Y5, Y3
-
-	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y5, Y11, Y5
-
-	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y3, Y3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const7<>+0(SB), Y3, Y6
-
-	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y3, Y3
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPANDN Y5, Y3, Y3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const9<>+0(SB), Y6, Y5
-	VPERMD    const10<>+0(SB), Y6, Y7
-	VPERMD    const11<>+0(SB), Y6, Y6
-	VPBLENDVB Y5, Y6, Y7, Y5
-	VPAND     Y13, Y5, Y5
-	VPSLLQ    $0x20, Y5, Y5
-
-	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y4, Y0, Y2, Y6
-	VPBLENDVB Y4, Y2, Y0, Y4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y14, Y6, Y0
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y10, Y6, Y6
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPOR Y0, Y5, Y5
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y6, Y0
-	VPAND  Y13, Y6, Y6
-	VPOR   Y15, Y6, Y6
-	VPXOR  Y9, Y0, Y0
-	VSUBPD const12<>+0(SB), Y0, Y0
-	VADDPD Y6, Y0, Y0
-	VMULPD Y5, Y0, Y0
-	VPAND  Y10, Y4, Y2
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y14, Y4, Y4
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y2, Y5
-	VPAND  Y13, Y2, Y2
-	VPOR   Y15, Y2, Y2
-	VPXOR  Y9, Y5, Y5
-	VSUBPD const12<>+0(SB), Y5, Y5
-	VADDPD Y2, Y5, Y5
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y4, Y5, Y5
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y5, Y0, Y0
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPAND const13<>+0(SB), Y0, Y2
-
-	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPAND Y14, Y0, Y0
-	VPOR  Y0, Y1, Y1
-
-	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VADDPD Y15, Y2, Y0
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VCMPPD $0x01, Y15, Y2, Y2
-	VPAND  Y2, Y3, Y3
-
-	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VPXOR Y15, Y0, Y0
-
-	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   (DI)(BX*8), Y1
-	VPBLENDVB Y3, Y0, Y1, Y1
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPXOR     const14<>+0(SB), Y3, Y3
-	VMOVDQU   Y1, (DI)(BX*8)
-	VPXOR     32(R9)(BX*8), Y14, Y0
-	VPAND     Y12, Y0, Y1
-	VMOVDQU   32(R8)(BX*8), Y2
-	VPAND     Y2, Y12, Y4
-	VPCMPGTQ  Y4, Y1, Y5
-	VPBLENDVB Y5, Y1, Y4, Y6
-	VPBLENDVB Y5, Y4, Y1, Y1
-	VPSUBQ    Y1, Y6, Y4
-	VPCMPGTQ  Y6, Y11, Y6
-	VPSRLQ    $0x35, Y4, Y4
-	VPAND     const7<>+0(SB), Y4, Y7
-	VPCMPGTQ  const8<>+0(SB), Y4, Y4
-	VPANDN    Y6, Y4, Y4
-	VPCMPGTQ  const9<>+0(SB), Y7, Y6
-	VPERMD    const10<>+0(SB), Y7, Y8
-	VPERMD    const11<>+0(SB), Y7, Y7
-	VPBLENDVB Y6, Y7, Y8, Y6
-	VPAND     Y13, Y6, Y6
-	VPSLLQ    $0x20, Y6, Y6
-	VPBLENDVB Y5, Y0, Y2, Y7
-	VPBLENDVB Y5, Y2, Y0, Y5
-	VPAND     Y14, Y7, Y0
-	VPAND     Y10, Y7, Y7
-	VPOR      Y0, Y6, Y6
-	VPSRLQ    $0x20, Y7, Y0
-	VPAND     Y13, Y7, Y7
-	VPOR      Y15, Y7, Y7
-	VPXOR     Y9, Y0, Y0
-	VSUBPD    const12<>+0(SB), Y0, Y0
-	VADDPD    Y7, Y0, Y0
-	VMULPD    Y6, Y0, Y0
-	VPAND     Y10, Y5, Y2
-	VPAND     Y14, Y5, Y5
-	VPSRLQ    $0x20, Y2, Y6
-	VPAND     Y13, Y2, Y2
-	VPOR      Y15, Y2, Y2
-	VPXOR     Y9, Y6, Y6
-	VSUBPD    const12<>+0(SB), Y6, Y6
-	VADDPD    Y2, Y6, Y6
-	VPOR      Y5, Y6, Y6
-	VADDPD    Y6, Y0, Y0
-	VPAND     const13<>+0(SB), Y0, Y2
-	VPAND     Y14, Y0, Y0
-	VPOR      Y0, Y1, Y1
-	VADDPD    Y15, Y2, Y0
-	VCMPPD    $0x01, Y15, Y2, Y2
-	VPAND     Y2, Y4, Y4
-	VPXOR     Y15, Y0, Y0
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   32(DI)(BX*8), Y1
-	VPBLENDVB Y4, Y0, Y1, Y1
-	VPXOR     const14<>+0(SB), Y4, Y4
-	VMOVDQU   Y1, 32(DI)(BX*8)
-	VMOVMSKPD Y3, AX
-	VMOVMSKPD Y4, CX
-	SHLL      $0x04, CX
-	ORL       CX, AX
-	MOVB      AL, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
-	VZEROUPPER
-	RET
-
-// func avx512SubBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·avx512SubBID64(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), DI
-	MOVQ      8(CX), R8
-	MOVQ      16(CX), R9
-	MOVQ      slow+24(FP), SI
-	VMOVDQU64 const15<>+0(SB), Z31
-	VMOVDQU64 const16<>+0(SB), Z30
-	VMOVDQU64 const17<>+0(SB), Z29
-	VMOVDQU64 const18<>+0(SB), Z28
-	VMOVDQU64 const19<>+0(SB), Z27
-	VMOVDQU64 const20<>+0(SB), Z26
-	VMOVDQU64 const21<>+0(SB), Z25
-	VMOVDQU64 const22<>+0(SB), Z24
-	VMOVDQU64 const23<>+0(SB), Z23
-	VMOVDQU64 const24<>+0(SB), Z22
-	PCALIGN   $0x20
-
-loop:
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPXORQ (R9)(BX*8), Z31, Z0
-	VPXORQ 64(R9)(BX*8), Z31, Z1
-
-	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z29, Z0, Z2
-	VPANDQ    Z29, Z1, Z3
-	VMOVDQU64 (R8)(BX*8), Z4
-	VPANDQ    Z4, Z29, Z5
-	VMOVDQU64 64(R8)(BX*8), Z6
-	VPANDQ    Z6, Z29, Z7
-
-	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z5, Z8
-	VPMAXSQ Z3, Z7, Z9
-	VPMINSQ Z2, Z5, Z10
-	VPMINSQ Z3, Z7, Z11
-
-	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z5, K1
-	VPCMPQ $0x01, Z3, Z7, K2
-
-	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Z10, Z8, Z2
-	VPSUBQ Z11, Z9, Z3
-	VPSRLQ $0x35, Z2, Z2
-	VPSRLQ $0x35, Z3, Z3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z26, Z2, Z5
-	VPANDQ Z26, Z3, Z7
-
-	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x05, Z2, Z28, K3
-	VPCMPQ $0x05, Z3, Z28, K4
-	VPCMPQ $0x01, Z25, Z8, K3, K3
-	VPCMPQ $0x01, Z25, Z9, K4, K4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z24, Z5, Z5
-	VPERMD Z24, Z7, Z7
-	VPANDQ Z23, Z5, Z5
-	VPANDQ Z23, Z7, Z7
-	VPSLLQ $0x20, Z5, Z5
-	VPSLLQ $0x20, Z7, Z7
-
-	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z0, Z4, K1, Z2
-	VPBLENDMQ Z1, Z6, K2, Z3
-	VPBLENDMQ Z4, Z0, K1, Z0
-	VPBLENDMQ Z6, Z1, K2, Z1
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z31, Z2, Z4
-	VPANDQ Z31, Z3, Z6
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPANDQ    Z27, Z2, Z2
-	VPANDQ    Z27, Z3, Z3
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z3, Z3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z5, Z5
-	VPORQ Z6, Z7, Z7
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z5, Z2, Z2
-	VMULPD Z7, Z3, Z3
-	VPANDQ Z27, Z0, Z4
-	VPANDQ Z27, Z1, Z5
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z31, Z0, Z0
-	VPANDQ Z31, Z1, Z1
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z4, Z4
-	VCVTQQ2PD Z5, Z5
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z0, Z4, Z4
-	VPORQ Z1, Z5, Z5
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z4, Z2, Z2
-	VADDPD Z5, Z3, Z3
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VPANDQ Z22, Z2, Z0
-	VPANDQ Z22, Z3, Z1
-
-	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPANDQ Z31, Z2, Z2
-	VPANDQ Z31, Z3, Z3
-	VPORQ  Z2, Z10, Z10
-	VPORQ  Z3, Z11, Z11
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	VCMPPD $0x01, Z30, Z0, K3, K3
-	VCMPPD $0x01, Z30, Z1, K4, K4
-
-	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
-	VADDPD Z30, Z0, Z0
-	VADDPD Z30, Z1, Z1
-	VPXORQ Z30, Z0, Z0
-	VPXORQ Z30, Z1, Z1
-
-	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
-	VPORQ     Z10, Z0, Z0
-	VPORQ     Z11, Z1, Z1
-	VMOVDQU64 (DI)(BX*8), Z2
-	VPBLENDMQ Z0, Z2, K3, Z2
-	VMOVDQU64 64(DI)(BX*8), Z0
-	VPBLENDMQ Z1, Z0, K4, Z0
-
-	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
-	KNOTQ     K3, K3
-	KNOTQ     K4, K4
-	VMOVDQU64 Z2, (DI)(BX*8)
-	VMOVDQU64 Z0, 64(DI)(BX*8)
-	KMOVB     K3, (SI)
-	KMOVB     K4, 1(SI)
-	ADDQ      $0x00000002, SI
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
-	VZEROUPPER
-	RET
-
-// func avx2SubBID128(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX2
-TEXT ·avx2SubBID128(SB), $0-32
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    8(CX), DI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    16(CX), R8
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R8
-	MOVQ    slow+24(FP), R9
-	VPXOR   X15, X15, X15
-	VMOVDQU const25<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const4<>+0(SB), Y12
-	VMOVDQU const26<>+0(SB), Y11
-	VMOVDQU const27<>+0(SB), Y10
-	PCALIGN $0x20
-
-loop:
-	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VMOVDQU     (DI), X0
-	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VMOVDQU     (R8), X1
-	VINSERTI128 $0x01, 32(R8), Y1, Y1
-	VMOVDQU     16(R8), X3
-	VINSERTI128 $0x01, 48(R8), Y3, Y3
-	VPUNPCKHQDQ Y3, Y1, Y4
-	VPUNPCKLQDQ Y3, Y1, Y1
-
-	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPOR Y4, Y2, Y3
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VPXOR Y13, Y4, Y4
-
-	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPAND    Y10, Y3, Y3
-	VPOR     Y1, Y0, Y5
-	VPSRLQ   $0x3d, Y5, Y5
-	VPOR     Y5, Y3, Y3
-	VPCMPEQQ Y15, Y3, Y3
-
-	// if areWords(a, b) {
-	VPXOR const14<>+0(SB), Y3, Y3
-
-	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPAND    Y14, Y2, Y5
-	VPAND    Y14, Y4, Y6
-	VPCMPGTQ Y5, Y6, Y6
-
-	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDVB Y6, Y1, Y0, Y5
-	VPBLENDVB Y6, Y0, Y1, Y1
-
-	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDVB Y6, Y4, Y2, Y0
-	VPBLENDVB Y6, Y2, Y4, Y6
-
-	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPAND  Y14, Y0, Y2
-	VPAND  Y14, Y6, Y4
-	VPSUBQ Y4, Y2, Y2
-	VPSRLQ $0x31, Y2, Y2
-
-	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y2, Y7
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND const7<>+0(SB), Y2, Y2
-
-	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    Y12, Y0, Y8
-	VPCMPEQQ Y12, Y8, Y8
-	VPOR     Y8, Y7, Y7
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VPOR Y7, Y3, Y3
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const9<>+0(SB), Y2, Y7
-	VPERMD    const28<>+0(SB), Y2, Y8
-	VPERMD    const29<>+0(SB), Y2, Y2
-	VPBLENDVB Y7, Y2, Y8, Y7
-
-	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Y5, Y2
-	VPMULUDQ Y5, Y7, Y5
-	VPMULUDQ Y7, Y2, Y2
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPXOR Y6, Y0, Y7
-
-	// sign = p.xTop & p.yTop
-	VPAND Y6, Y0, Y6
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y7, Y15, Y7
-
-	// return x ^ mask - mask
-	VPXOR  Y7, Y1, Y1
-	VPSUBQ Y7, Y1, Y1
-
-	// low += amount.WithSign(p.y, p.xTop^p.yTop)
-	VPADDQ Y1, Y5, Y5
-
-	// total, upper := high<<32+low, int64(high)+int64(low)>>32
-	VPSLLQ $0x20, Y2, Y1
-	VPADDQ Y1, Y5, Y1
-	VPSRLQ $0x20, Y5, Y5
-	VPXOR  Y11, Y5, Y5
-	VPSUBQ Y11, Y5, Y5
-	VPADDQ Y5, Y2, Y2
-
-	// sign := p.xTop ^ outweighs
-	VPXOR Y2, Y0, Y0
-
-	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
-	VPOR     Y2, Y1, Y5
-	VPCMPEQQ Y15, Y5, Y5
-
-	// sign = p.xTop & p.yTop
-	VPBLENDVB Y5, Y6, Y0, Y5
-
-	// return sign & signBit
-	VPAND Y13, Y5, Y5
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPOR Y5, Y4, Y4
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y2, Y15, Y0
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPANDN Y2, Y0, Y2
-
-	// return x ^ mask - mask
-	VPXOR  Y0, Y1, Y1
-	VPSUBQ Y0, Y1, Y1
-
-	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPSRLQ      $0x20, Y2, Y2
-	VPOR        Y2, Y4, Y4
-	VMOVDQU     (SI), X0
-	VINSERTI128 $0x01, 32(SI), Y0, Y0
-	VMOVDQU     16(SI), X2
-	VINSERTI128 $0x01, 48(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y5
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y3, Y0, Y1, Y1
-	VPBLENDVB   Y3, Y5, Y4, Y4
-	VPUNPCKLQDQ Y4, Y1, Y0
-	VPUNPCKHQDQ Y4, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y1, Y2, Y2
-	VMOVDQU     Y0, (SI)
-	VMOVDQU     Y2, 32(SI)
-	VMOVDQU     64(DI), X0
-	VINSERTI128 $0x01, 96(DI), Y0, Y0
-	VMOVDQU     80(DI), X1
-	VINSERTI128 $0x01, 112(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VMOVDQU     64(R8), X1
-	VINSERTI128 $0x01, 96(R8), Y1, Y1
-	VMOVDQU     80(R8), X4
-	VINSERTI128 $0x01, 112(R8), Y4, Y4
-	VPUNPCKHQDQ Y4, Y1, Y5
-	VPUNPCKLQDQ Y4, Y1, Y1
-	VPOR        Y5, Y2, Y4
-	VPXOR       Y13, Y5, Y5
-	VPAND       Y10, Y4, Y4
-	VPOR        Y1, Y0, Y6
-	VPSRLQ      $0x3d, Y6, Y6
-	VPOR        Y6, Y4, Y4
-	VPCMPEQQ    Y15, Y4, Y4
-	VPXOR       const14<>+0(SB), Y4, Y4
-	VPAND       Y14, Y2, Y6
-	VPAND       Y14, Y5, Y7
-	VPCMPGTQ    Y6, Y7, Y7
-	VPBLENDVB   Y7, Y1, Y0, Y6
-	VPBLENDVB   Y7, Y0, Y1, Y1
-	VPBLENDVB   Y7, Y5, Y2, Y0
-	VPBLENDVB   Y7, Y2, Y5, Y7
-	VPAND       Y14, Y0, Y2
-	VPAND       Y14, Y7, Y5
-	VPSUBQ      Y5, Y2, Y2
-	VPSRLQ      $0x31, Y2, Y2
-	VPCMPGTQ    const8<>+0(SB), Y2, Y8
-	VPAND       const7<>+0(SB), Y2, Y2
-	VPAND       Y12, Y0, Y9
-	VPCMPEQQ    Y12, Y9, Y9
-	VPOR        Y9, Y8, Y8
-	VPOR        Y8, Y4, Y4
-	VPCMPGTQ    const9<>+0(SB), Y2, Y8
-	VPERMD      const28<>+0(SB), Y2, Y9
-	VPERMD      const29<>+0(SB), Y2, Y2
-	VPBLENDVB   Y8, Y2, Y9, Y8
-	VPSRLQ      $0x20, Y6, Y2
-	VPMULUDQ    Y6, Y8, Y6
-	VPMULUDQ    Y8, Y2, Y2
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y0, Y7
-	VPCMPGTQ    Y8, Y15, Y8
-	VPXOR       Y8, Y1, Y1
-	VPSUBQ      Y8, Y1, Y1
-	VPADDQ      Y1, Y6, Y6
-	VPSLLQ      $0x20, Y2, Y1
-	VPADDQ      Y1, Y6, Y1
-	VPSRLQ      $0x20, Y6, Y6
-	VPXOR       Y11, Y6, Y6
-	VPSUBQ      Y11, Y6, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPXOR       Y2, Y0, Y0
-	VPOR        Y2, Y1, Y6
-	VPCMPEQQ    Y15, Y6, Y6
-	VPBLENDVB   Y6, Y7, Y0, Y6
-	VPAND       Y13, Y6, Y6
-	VPOR        Y6, Y5, Y5
-	VPCMPGTQ    Y2, Y15, Y0
-	VPANDN      Y2, Y0, Y2
-	VPXOR       Y0, Y1, Y1
-	VPSUBQ      Y0, Y1, Y1
-	VPSRLQ      $0x20, Y2, Y2
-	VPOR        Y2, Y5, Y5
-	VMOVDQU     64(SI), X0
-	VINSERTI128 $0x01, 96(SI), Y0, Y0
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y6
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y4, Y0, Y1, Y1
-	VPBLENDVB   Y4, Y6, Y5, Y5
-	VPUNPCKLQDQ Y5, Y1, Y0
-	VPUNPCKHQDQ Y5, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y1, Y2, Y2
-	VMOVDQU     Y0, 64(SI)
-	VMOVDQU     Y2, 96(SI)
-	VMOVMSKPD   Y3, AX
-	VMOVMSKPD   Y4, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R9)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000001, R9
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VZEROUPPER
-	RET
-
-// func avx512SubBID128(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512SubBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const30<>+0(SB), Z31
-	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const32<>+0(SB), Z29
-	VPXORD    X28, X28, X28
-	VMOVDQU64 const15<>+0(SB), Z27
-	VMOVDQU64 const18<>+0(SB), Z26
-	VMOVDQU64 const21<>+0(SB), Z25
-	VMOVDQU64 const33<>+0(SB), Z24
-	VMOVDQU64 const34<>+0(SB), Z23
-	VMOVDQU64 const35<>+0(SB), Z22
-	VMOVDQU64 const20<>+0(SB), Z21
-	VMOVDQU64 const36<>+0(SB), Z20
-	PCALIGN   $0x20
-
-loop:
-	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VMOVDQU64 (DI), Z0
-	VMOVDQU64 64(DI), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VMOVDQU64 128(DI), Z3
-	VMOVDQU64 192(DI), Z4
-	VMOVDQU64 Z3, Z5
-	VPERMT2D  Z4, Z31, Z5
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VMOVDQU64 (R8), Z6
-	VMOVDQU64 64(R8), Z7
-	VMOVDQU64 Z6, Z8
-	VPERMT2D  Z7, Z31, Z8
-	VMOVDQU64 128(R8), Z9
-	VMOVDQU64 192(R8), Z10
-	VMOVDQU64 Z9, Z11
-	VPERMT2D  Z10, Z31, Z11
-
-	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPORQ Z8, Z2, Z12
-	VPORQ Z11, Z5, Z13
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
-	VPXORQ Z27, Z8, Z8
-	VPXORQ Z27, Z11, Z11
-
-	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
-	VPANDQ Z22, Z12, Z12
-	VPANDQ Z22, Z13, Z13
-
-	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPERMT2D Z1, Z30, Z0
-	VPERMT2D Z4, Z30, Z3
-
-	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
 	VPERMT2D Z7, Z30, Z6
 	VPERMT2D Z10, Z30, Z9
 
@@ -1572,16 +690,16 @@ loop:
 	VPCMPQ $0x01, Z5, Z26, K4
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPANDQ Z21, Z2, Z2
-	VPANDQ Z21, Z5, Z5
-	VPERMD Z20, Z2, Z2
-	VPERMD Z20, Z5, Z5
+	VPANDQ Z22, Z2, Z2
+	VPANDQ Z22, Z5, Z5
+	VPERMD Z21, Z2, Z2
+	VPERMD Z21, Z5, Z5
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z25, Z0, Z12
-	VPANDQ Z25, Z3, Z13
-	VPCMPQ $0x00, Z25, Z12, K5
-	VPCMPQ $0x00, Z25, Z13, K6
+	VPANDQ Z25, Z0, Z7
+	VPANDQ Z25, Z3, Z10
+	VPCMPQ $0x00, Z25, Z7, K5
+	VPCMPQ $0x00, Z25, Z10, K6
 	KORQ   K5, K3, K3
 	KORQ   K6, K4, K4
 
@@ -1590,20 +708,16 @@ loop:
 	KORQ K4, K2, K2
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Z1, Z12
-	VPSRLQ   $0x20, Z4, Z13
+	VPSRLQ   $0x20, Z1, Z7
+	VPSRLQ   $0x20, Z4, Z10
 	VPMULUDQ Z1, Z2, Z1
 	VPMULUDQ Z4, Z5, Z4
-	VPMULUDQ Z2, Z12, Z12
-	VPMULUDQ Z5, Z13, Z13
+	VPMULUDQ Z2, Z7, Z7
+	VPMULUDQ Z5, Z10, Z10
 
 	// low += amount.WithSign(p.y, p.xTop^p.yTop)
 	VPXORQ Z8, Z0, Z2
 	VPXORQ Z11, Z3, Z5
-
-	// sign = p.xTop & p.yTop
-	VPANDQ Z8, Z0, Z8
-	VPANDQ Z11, Z3, Z11
 
 	// mask := uint64(int64(sign) >> 63)
 	VPSRAQ $0x3f, Z2, Z2
@@ -1620,48 +734,50 @@ loop:
 	VPADDQ Z9, Z4, Z4
 
 	// total, upper := high<<32+low, int64(high)+int64(low)>>32
-	VPSLLQ $0x20, Z12, Z2
-	VPSLLQ $0x20, Z13, Z5
+	VPSLLQ $0x20, Z7, Z2
+	VPSLLQ $0x20, Z10, Z5
 	VPADDQ Z2, Z1, Z2
 	VPADDQ Z5, Z4, Z5
 	VPSRAQ $0x20, Z1, Z1
 	VPSRAQ $0x20, Z4, Z4
-	VPADDQ Z1, Z12, Z12
-	VPADDQ Z4, Z13, Z13
-
-	// sign := p.xTop ^ outweighs
-	VPXORQ Z12, Z0, Z0
-	VPXORQ Z13, Z3, Z3
+	VPADDQ Z1, Z7, Z7
+	VPADDQ Z4, Z10, Z10
 
 	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
-	VPORQ  Z12, Z2, Z1
-	VPORQ  Z13, Z5, Z4
+	VPORQ  Z7, Z2, Z1
+	VPORQ  Z10, Z5, Z4
 	VPCMPQ $0x00, Z28, Z1, K3
 	VPCMPQ $0x00, Z28, Z4, K4
 
+	// sign := p.xTop ^ outweighs
+	VPXORQ Z7, Z0, Z1
+	VPXORQ Z10, Z3, Z4
+
 	// sign = p.xTop & p.yTop
-	VPBLENDMQ Z8, Z0, K3, Z0
-	VPBLENDMQ Z11, Z3, K4, Z3
+	VPANDQ    Z8, Z0, Z0
+	VPANDQ    Z11, Z3, Z3
+	VPBLENDMQ Z0, Z1, K3, Z1
+	VPBLENDMQ Z3, Z4, K4, Z4
 
 	// return sign & signBit
-	VPANDQ Z27, Z0, Z0
-	VPANDQ Z27, Z3, Z3
+	VPANDQ Z20, Z1, Z1
+	VPANDQ Z20, Z4, Z4
 
 	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPORQ Z0, Z7, Z7
-	VPORQ Z3, Z10, Z10
+	VPTERNLOGQ $0xec, Z29, Z1, Z8
+	VPTERNLOGQ $0xec, Z29, Z4, Z11
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z12, Z0
-	VPSRAQ $0x3f, Z13, Z1
+	VPSRAQ $0x3f, Z7, Z0
+	VPSRAQ $0x3f, Z10, Z1
 
 	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
-	VPMAXSQ Z28, Z12, Z12
-	VPMAXSQ Z28, Z13, Z13
-	VPSRLQ  $0x20, Z12, Z12
-	VPSRLQ  $0x20, Z13, Z13
-	VPORQ   Z12, Z7, Z7
-	VPORQ   Z13, Z10, Z10
+	VPMAXSQ Z28, Z7, Z7
+	VPMAXSQ Z28, Z10, Z10
+	VPSRLQ  $0x20, Z7, Z7
+	VPSRLQ  $0x20, Z10, Z10
+	VPORQ   Z7, Z8, Z8
+	VPORQ   Z10, Z11, Z11
 
 	// return x ^ mask - mask
 	VPXORQ    Z0, Z2, Z2
@@ -1674,22 +790,864 @@ loop:
 	VPERMT2D  Z1, Z31, Z3
 	VMOVDQU64 128(SI), Z4
 	VMOVDQU64 192(SI), Z6
-	VMOVDQU64 Z4, Z8
-	VPERMT2D  Z6, Z31, Z8
-	VPBLENDMQ Z3, Z7, K1, Z7
-	VPBLENDMQ Z8, Z10, K2, Z10
+	VMOVDQU64 Z4, Z7
+	VPERMT2D  Z6, Z31, Z7
+	VPBLENDMQ Z3, Z8, K1, Z8
+	VPBLENDMQ Z7, Z11, K2, Z11
 	VPERMT2D  Z1, Z30, Z0
 	VPERMT2D  Z6, Z30, Z4
 	VPBLENDMQ Z0, Z2, K1, Z2
 	VPBLENDMQ Z4, Z5, K2, Z5
 	VMOVDQU64 Z2, Z0
-	VPERMT2D  Z7, Z24, Z0
+	VPERMT2D  Z8, Z24, Z0
 	VMOVDQU64 Z5, Z1
-	VPERMT2D  Z10, Z24, Z1
-	VPERMT2D  Z7, Z23, Z2
-	VPERMT2D  Z10, Z23, Z5
+	VPERMT2D  Z11, Z24, Z1
+	VPERMT2D  Z8, Z23, Z2
+	VPERMT2D  Z11, Z23, Z5
 	VMOVDQU64 Z0, (SI)
 	VMOVDQU64 Z1, 128(SI)
+	VMOVDQU64 Z2, 64(SI)
+	VMOVDQU64 Z5, 192(SI)
+	KMOVB     K1, (R9)
+	KMOVB     K2, 1(R9)
+	ADDQ      $0x00000100, SI
+	ADDQ      $0x00000100, DI
+	ADDQ      $0x00000100, R8
+	ADDQ      $0x00000002, R9
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
+// func avx2SubBID64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2
+TEXT ·avx2SubBID64(SB), $0-32
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), DI
+	MOVQ    8(CX), R8
+	MOVQ    16(CX), R9
+	MOVQ    slow+24(FP), SI
+	PCALIGN $0x20
+
+loop:
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VMOVDQU (R9)(BX*8), Y0
+	VPXOR   const8<>+0(SB), Y0, Y0
+	VMOVDQU 32(R9)(BX*8), Y1
+	VPXOR   const8<>+0(SB), Y1, Y1
+
+	// swap := a&expBits64 < b&expBits64
+	VPAND    const0<>+0(SB), Y0, Y2
+	VPAND    const0<>+0(SB), Y1, Y3
+	VMOVDQU  (R8)(BX*8), Y4
+	VPAND    const0<>+0(SB), Y4, Y5
+	VMOVDQU  32(R8)(BX*8), Y6
+	VPAND    const0<>+0(SB), Y6, Y7
+	VPCMPGTQ Y5, Y2, Y8
+	VPCMPGTQ Y7, Y3, Y9
+
+	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
+	VPBLENDVB Y8, Y2, Y5, Y10
+	VPBLENDVB Y9, Y3, Y7, Y11
+	VPBLENDVB Y8, Y5, Y2, Y2
+	VPBLENDVB Y9, Y7, Y3, Y3
+
+	// gap := (xExp - yExp) >> expShift64
+	VPSUBQ Y2, Y10, Y5
+	VPSUBQ Y3, Y11, Y7
+
+	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
+	VMOVDQU  const1<>+0(SB), Y12
+	VPCMPGTQ Y10, Y12, Y10
+	VPCMPGTQ Y11, Y12, Y12
+
+	// gap := (xExp - yExp) >> expShift64
+	VPSRLQ $0x35, Y5, Y5
+	VPSRLQ $0x35, Y7, Y7
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPAND const2<>+0(SB), Y5, Y11
+	VPAND const2<>+0(SB), Y7, Y13
+
+	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
+	VPCMPGTQ const3<>+0(SB), Y5, Y5
+	VPCMPGTQ const3<>+0(SB), Y7, Y7
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VPANDN Y10, Y5, Y5
+	VPANDN Y12, Y7, Y7
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPCMPGTQ  const4<>+0(SB), Y11, Y10
+	VPCMPGTQ  const4<>+0(SB), Y13, Y12
+	VPERMD    const5<>+0(SB), Y11, Y14
+	VPERMD    const5<>+0(SB), Y13, Y15
+	VPERMD    const6<>+0(SB), Y11, Y11
+	VPERMD    const6<>+0(SB), Y13, Y13
+	VPBLENDVB Y10, Y11, Y14, Y10
+	VPBLENDVB Y12, Y13, Y15, Y12
+	VPAND     const7<>+0(SB), Y10, Y10
+	VPAND     const7<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y10, Y10
+	VPSLLQ    $0x20, Y12, Y12
+
+	// x, y := amount.Ordered(a, b, swap)
+	VPBLENDVB Y8, Y0, Y4, Y11
+	VPBLENDVB Y9, Y1, Y6, Y13
+	VPBLENDVB Y8, Y4, Y0, Y8
+	VPBLENDVB Y9, Y6, Y1, Y9
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPAND const8<>+0(SB), Y11, Y0
+	VPAND const8<>+0(SB), Y13, Y1
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPAND const9<>+0(SB), Y11, Y11
+	VPAND const9<>+0(SB), Y13, Y13
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPOR Y0, Y10, Y10
+	VPOR Y1, Y12, Y12
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPSRLQ $0x20, Y11, Y0
+	VPSRLQ $0x20, Y13, Y1
+	VPAND  const7<>+0(SB), Y11, Y11
+	VPAND  const7<>+0(SB), Y13, Y13
+	VPOR   const10<>+0(SB), Y11, Y11
+	VPOR   const10<>+0(SB), Y13, Y13
+	VPXOR  const11<>+0(SB), Y0, Y0
+	VPXOR  const11<>+0(SB), Y1, Y1
+	VSUBPD const12<>+0(SB), Y0, Y0
+	VSUBPD const12<>+0(SB), Y1, Y1
+	VADDPD Y11, Y0, Y0
+	VADDPD Y13, Y1, Y1
+	VMULPD Y10, Y0, Y0
+	VMULPD Y12, Y1, Y1
+	VPAND  const9<>+0(SB), Y8, Y4
+	VPAND  const9<>+0(SB), Y9, Y6
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPAND const8<>+0(SB), Y8, Y8
+	VPAND const8<>+0(SB), Y9, Y9
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPSRLQ $0x20, Y4, Y10
+	VPSRLQ $0x20, Y6, Y11
+	VPAND  const7<>+0(SB), Y4, Y4
+	VPAND  const7<>+0(SB), Y6, Y6
+	VPOR   const10<>+0(SB), Y4, Y4
+	VPOR   const10<>+0(SB), Y6, Y6
+	VPXOR  const11<>+0(SB), Y10, Y10
+	VPXOR  const11<>+0(SB), Y11, Y11
+	VSUBPD const12<>+0(SB), Y10, Y10
+	VSUBPD const12<>+0(SB), Y11, Y11
+	VADDPD Y4, Y10, Y10
+	VADDPD Y6, Y11, Y11
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPOR Y8, Y10, Y10
+	VPOR Y9, Y11, Y11
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VADDPD Y10, Y0, Y0
+	VADDPD Y11, Y1, Y1
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VPAND const13<>+0(SB), Y0, Y4
+	VPAND const13<>+0(SB), Y1, Y6
+
+	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
+	VPAND const8<>+0(SB), Y0, Y0
+	VPAND const8<>+0(SB), Y1, Y1
+	VPOR  Y0, Y2, Y2
+	VPOR  Y1, Y3, Y3
+
+	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
+	VADDPD const10<>+0(SB), Y4, Y0
+	VADDPD const10<>+0(SB), Y6, Y1
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VCMPPD $0x01, const10<>+0(SB), Y4, Y4
+	VCMPPD $0x01, const10<>+0(SB), Y6, Y6
+	VPAND  Y4, Y5, Y5
+	VPAND  Y6, Y7, Y7
+
+	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
+	VPXOR const10<>+0(SB), Y0, Y0
+	VPXOR const10<>+0(SB), Y1, Y1
+
+	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VMOVDQU   (DI)(BX*8), Y2
+	VPBLENDVB Y5, Y0, Y2, Y2
+	VMOVDQU   32(DI)(BX*8), Y0
+	VPBLENDVB Y7, Y1, Y0, Y0
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VPXOR     const14<>+0(SB), Y5, Y5
+	VPXOR     const14<>+0(SB), Y7, Y7
+	VMOVDQU   Y2, (DI)(BX*8)
+	VMOVDQU   Y0, 32(DI)(BX*8)
+	VMOVMSKPD Y5, AX
+	VMOVMSKPD Y7, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
+// func avx512SubBID64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512SubBID64(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), DI
+	MOVQ      8(CX), R8
+	MOVQ      16(CX), R9
+	MOVQ      slow+24(FP), SI
+	VMOVDQU64 const15<>+0(SB), Z31
+	VMOVDQU64 const17<>+0(SB), Z30
+	VMOVDQU64 const16<>+0(SB), Z29
+	VMOVDQU64 const18<>+0(SB), Z28
+	VMOVDQU64 const19<>+0(SB), Z27
+	VMOVDQU64 const20<>+0(SB), Z26
+	VMOVDQU64 const21<>+0(SB), Z25
+	VMOVDQU64 const22<>+0(SB), Z24
+	VMOVDQU64 const23<>+0(SB), Z23
+	VMOVDQU64 const24<>+0(SB), Z22
+	PCALIGN   $0x20
+
+loop:
+	// swap := a&expBits64 < b&expBits64
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z30, Z1
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPANDQ     Z2, Z30, Z3
+	VMOVDQU64  (R9)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0x48, Z31, Z30, Z5
+	VMOVDQU64  64(R9)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0x48, Z31, Z30, Z7
+
+	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
+	VPMAXSQ Z5, Z1, Z8
+	VPMAXSQ Z7, Z3, Z9
+	VPMINSQ Z5, Z1, Z10
+	VPMINSQ Z7, Z3, Z11
+
+	// swap := a&expBits64 < b&expBits64
+	VPCMPQ $0x01, Z5, Z1, K1
+	VPCMPQ $0x01, Z7, Z3, K2
+
+	// gap := (xExp - yExp) >> expShift64
+	VPSUBQ Z10, Z8, Z1
+	VPSUBQ Z11, Z9, Z3
+	VPSRLQ $0x35, Z1, Z1
+	VPSRLQ $0x35, Z3, Z3
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPANDQ Z26, Z1, Z5
+	VPANDQ Z26, Z3, Z7
+
+	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
+	VPCMPQ $0x05, Z1, Z28, K3
+	VPCMPQ $0x05, Z3, Z28, K4
+	VPCMPQ $0x01, Z25, Z8, K3, K3
+	VPCMPQ $0x01, Z25, Z9, K4, K4
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPERMD Z24, Z5, Z5
+	VPERMD Z24, Z7, Z7
+	VPANDQ Z23, Z5, Z5
+	VPANDQ Z23, Z7, Z7
+	VPSLLQ $0x20, Z5, Z5
+	VPSLLQ $0x20, Z7, Z7
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VPXORQ Z31, Z4, Z4
+	VPXORQ Z31, Z6, Z6
+
+	// x, y := amount.Ordered(a, b, swap)
+	VPBLENDMQ Z4, Z0, K1, Z1
+	VPBLENDMQ Z6, Z2, K2, Z3
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPBLENDMQ Z2, Z6, K2, Z6
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z5, Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z31, Z7, Z2
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPANDQ    Z27, Z1, Z1
+	VPANDQ    Z27, Z3, Z3
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z3, Z3
+	VMULPD    Z0, Z1, Z1
+	VMULPD    Z2, Z3, Z3
+	VPANDQ    Z27, Z4, Z0
+	VPANDQ    Z27, Z6, Z2
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z2, Z2
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z2, Z6
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VADDPD Z4, Z1, Z1
+	VADDPD Z6, Z3, Z3
+
+	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z10, Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z31, Z11, Z2
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	VPANDQ Z22, Z1, Z1
+	VPANDQ Z22, Z3, Z3
+	VCMPPD $0x01, Z29, Z1, K3, K3
+	VCMPPD $0x01, Z29, Z3, K4, K4
+
+	// coef := math.Float64bits(math.Abs(sum)+1<<52) ^ math.Float64bits(1<<52) // AVX2 has no such conversion
+	VADDPD Z29, Z1, Z1
+	VADDPD Z29, Z3, Z3
+
+	// return Decimal64{math.Float64bits(sum)&signBit | exp | coef}
+	VPTERNLOGQ $0xde, Z29, Z0, Z1
+	VPTERNLOGQ $0xde, Z29, Z2, Z3
+	VMOVDQU64  (DI)(BX*8), Z0
+	VPBLENDMQ  Z1, Z0, K3, Z0
+	VMOVDQU64  64(DI)(BX*8), Z1
+	VPBLENDMQ  Z3, Z1, K4, Z1
+
+	// if sum, exp, fits := sum64(a.Bits, b.Bits^flip); fits && math.Abs(sum) < 1<<52 {
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
+	VMOVDQU64 Z0, (DI)(BX*8)
+	VMOVDQU64 Z1, 64(DI)(BX*8)
+	KMOVB     K3, (SI)
+	KMOVB     K4, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
+	VZEROUPPER
+	RET
+
+// func avx2SubBID128(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2
+TEXT ·avx2SubBID128(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    16(CX), R8
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    slow+24(FP), R9
+	PCALIGN $0x20
+
+loop:
+	// swap := a.Hi&expBits128 < b.Hi&expBits128
+	VMOVDQU     (DI), X0
+	VINSERTI128 $0x01, 32(DI), Y0, Y0
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VMOVDQU     (R8), X2
+	VINSERTI128 $0x01, 32(R8), Y2, Y2
+	VMOVDQU     64(R8), X3
+	VINSERTI128 $0x01, 96(R8), Y3, Y3
+	VMOVDQU     16(R8), X6
+	VINSERTI128 $0x01, 48(R8), Y6, Y6
+	VMOVDQU     80(R8), X7
+	VINSERTI128 $0x01, 112(R8), Y7, Y7
+	VPUNPCKHQDQ Y6, Y2, Y8
+	VPUNPCKHQDQ Y7, Y3, Y9
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
+
+	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
+	VPOR Y8, Y4, Y6
+	VPOR Y9, Y5, Y7
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VPXOR const8<>+0(SB), Y8, Y8
+	VPXOR const8<>+0(SB), Y9, Y9
+
+	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
+	VPAND    const25<>+0(SB), Y6, Y6
+	VPAND    const25<>+0(SB), Y7, Y7
+	VPOR     Y2, Y0, Y10
+	VPOR     Y3, Y1, Y11
+	VPSRLQ   $0x3d, Y10, Y10
+	VPSRLQ   $0x3d, Y11, Y11
+	VPOR     Y10, Y6, Y6
+	VPOR     Y11, Y7, Y7
+	VPCMPEQQ const26<>+0(SB), Y6, Y6
+	VPCMPEQQ const26<>+0(SB), Y7, Y7
+
+	// if areWords(a, b) {
+	VPXOR const14<>+0(SB), Y6, Y6
+	VPXOR const14<>+0(SB), Y7, Y7
+
+	// swap := a.Hi&expBits128 < b.Hi&expBits128
+	VPAND    const27<>+0(SB), Y4, Y10
+	VPAND    const27<>+0(SB), Y5, Y11
+	VPAND    const27<>+0(SB), Y8, Y12
+	VPAND    const27<>+0(SB), Y9, Y13
+	VPCMPGTQ Y10, Y12, Y12
+	VPCMPGTQ Y11, Y13, Y13
+
+	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
+	VPBLENDVB Y12, Y2, Y0, Y10
+	VPBLENDVB Y13, Y3, Y1, Y11
+	VPBLENDVB Y12, Y0, Y2, Y2
+	VPBLENDVB Y13, Y1, Y3, Y3
+
+	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
+	VPBLENDVB Y12, Y8, Y4, Y0
+	VPBLENDVB Y13, Y9, Y5, Y1
+	VPBLENDVB Y12, Y4, Y8, Y12
+	VPBLENDVB Y13, Y5, Y9, Y13
+
+	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
+	VPAND  const27<>+0(SB), Y0, Y4
+	VPAND  const27<>+0(SB), Y1, Y5
+	VPAND  const27<>+0(SB), Y12, Y8
+	VPAND  const27<>+0(SB), Y13, Y9
+	VPSUBQ Y8, Y4, Y4
+	VPSUBQ Y9, Y5, Y5
+	VPSRLQ $0x31, Y4, Y4
+	VPSRLQ $0x31, Y5, Y5
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPGTQ const3<>+0(SB), Y4, Y14
+	VPCMPGTQ const3<>+0(SB), Y5, Y15
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPAND const2<>+0(SB), Y4, Y4
+	VPAND const2<>+0(SB), Y5, Y5
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VMOVDQU  Y9, (R14)
+	VPAND    const1<>+0(SB), Y0, Y9
+	VMOVDQU  Y8, 32(R14)
+	VPAND    const1<>+0(SB), Y1, Y8
+	VPCMPEQQ const1<>+0(SB), Y9, Y9
+	VPCMPEQQ const1<>+0(SB), Y8, Y8
+	VPOR     Y9, Y14, Y14
+	VPOR     Y8, Y15, Y15
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VPOR Y14, Y6, Y6
+	VPOR Y15, Y7, Y7
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPCMPGTQ  const4<>+0(SB), Y4, Y8
+	VPCMPGTQ  const4<>+0(SB), Y5, Y9
+	VPERMD    const28<>+0(SB), Y4, Y14
+	VPERMD    const28<>+0(SB), Y5, Y15
+	VPERMD    const29<>+0(SB), Y4, Y4
+	VPERMD    const29<>+0(SB), Y5, Y5
+	VPBLENDVB Y8, Y4, Y14, Y8
+	VPBLENDVB Y9, Y5, Y15, Y9
+
+	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
+	VPSRLQ   $0x20, Y10, Y4
+	VPSRLQ   $0x20, Y11, Y5
+	VPMULUDQ Y10, Y8, Y10
+	VPMULUDQ Y11, Y9, Y11
+	VPMULUDQ Y8, Y4, Y4
+	VPMULUDQ Y9, Y5, Y5
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPXOR Y12, Y0, Y8
+	VPXOR Y13, Y1, Y9
+
+	// sign = p.xTop & p.yTop
+	VPAND Y12, Y0, Y12
+	VPAND Y13, Y1, Y13
+
+	// mask := uint64(int64(sign) >> 63)
+	VPXOR    X14, X14, X14
+	VPCMPGTQ Y8, Y14, Y8
+	VPCMPGTQ Y9, Y14, Y9
+
+	// return x ^ mask - mask
+	VPXOR  Y8, Y2, Y2
+	VPXOR  Y9, Y3, Y3
+	VPSUBQ Y8, Y2, Y2
+	VPSUBQ Y9, Y3, Y3
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPADDQ Y2, Y10, Y10
+	VPADDQ Y3, Y11, Y11
+
+	// total, upper := high<<32+low, int64(high)+int64(low)>>32
+	VPSLLQ $0x20, Y4, Y2
+	VPSLLQ $0x20, Y5, Y3
+	VPADDQ Y2, Y10, Y2
+	VPADDQ Y3, Y11, Y3
+	VPSRLQ $0x20, Y10, Y10
+	VPSRLQ $0x20, Y11, Y11
+	VPXOR  const30<>+0(SB), Y10, Y10
+	VPXOR  const30<>+0(SB), Y11, Y11
+	VPSUBQ const30<>+0(SB), Y10, Y10
+	VPSUBQ const30<>+0(SB), Y11, Y11
+	VPADDQ Y10, Y4, Y4
+	VPADDQ Y11, Y5, Y5
+
+	// sign := p.xTop ^ outweighs
+	VPXOR Y4, Y0, Y0
+	VPXOR Y5, Y1, Y1
+
+	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
+	VPOR     Y4, Y2, Y8
+	VPOR     Y5, Y3, Y9
+	VPCMPEQQ Y14, Y8, Y8
+	VPCMPEQQ Y14, Y9, Y9
+
+	// sign = p.xTop & p.yTop
+	VPBLENDVB Y8, Y12, Y0, Y8
+	VPBLENDVB Y9, Y13, Y1, Y9
+
+	// return sign & signBit
+	VPAND const8<>+0(SB), Y8, Y8
+	VPAND const8<>+0(SB), Y9, Y9
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPOR 32(R14), Y8, Y8
+	VPOR (R14), Y9, Y9
+
+	// mask := uint64(int64(sign) >> 63)
+	VPCMPGTQ Y4, Y14, Y0
+	VPCMPGTQ Y5, Y14, Y14
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPANDN Y4, Y0, Y4
+	VPANDN Y5, Y14, Y5
+
+	// return x ^ mask - mask
+	VPXOR  Y0, Y2, Y2
+	VPXOR  Y14, Y3, Y3
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y14, Y3, Y3
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPSRLQ      $0x20, Y4, Y4
+	VPSRLQ      $0x20, Y5, Y5
+	VPOR        Y4, Y8, Y8
+	VPOR        Y5, Y9, Y9
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 32(SI), Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     16(SI), X4
+	VINSERTI128 $0x01, 48(SI), Y4, Y4
+	VMOVDQU     80(SI), X5
+	VINSERTI128 $0x01, 112(SI), Y5, Y5
+	VPUNPCKHQDQ Y4, Y0, Y10
+	VPUNPCKHQDQ Y5, Y1, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPBLENDVB   Y6, Y0, Y2, Y2
+	VPBLENDVB   Y7, Y1, Y3, Y3
+	VPBLENDVB   Y6, Y10, Y8, Y8
+	VPBLENDVB   Y7, Y11, Y9, Y9
+	VPUNPCKLQDQ Y8, Y2, Y0
+	VPUNPCKLQDQ Y9, Y3, Y1
+	VPUNPCKHQDQ Y8, Y2, Y2
+	VPUNPCKHQDQ Y9, Y3, Y3
+	VPERM2I128  $0x21, Y2, Y0, Y4
+	VPERM2I128  $0x21, Y3, Y1, Y5
+	VPBLENDD    $0xf0, Y4, Y0, Y0
+	VPBLENDD    $0xf0, Y5, Y1, Y1
+	VPBLENDD    $0xf0, Y2, Y4, Y4
+	VPBLENDD    $0xf0, Y3, Y5, Y5
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y1, 64(SI)
+	VMOVDQU     Y4, 32(SI)
+	VMOVDQU     Y5, 96(SI)
+	VMOVMSKPD   Y6, AX
+	VMOVMSKPD   Y7, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, (R9)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	ADDQ        $0x00000080, R8
+	ADDQ        $0x00000001, R9
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	VZEROUPPER
+	RET
+
+// func avx512SubBID128(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·avx512SubBID128(SB), $0-32
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), SI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      8(CX), DI
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, DI
+	MOVQ      16(CX), R8
+	IMUL3Q    $0x00000080, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, R8
+	MOVQ      slow+24(FP), R9
+	VMOVDQU64 const31<>+0(SB), Z31
+	VMOVDQU64 const32<>+0(SB), Z30
+	VMOVDQU64 const33<>+0(SB), Z29
+	VPXORD    X28, X28, X28
+	VMOVDQU64 const15<>+0(SB), Z27
+	VMOVDQU64 const34<>+0(SB), Z26
+	VMOVDQU64 const18<>+0(SB), Z25
+	VMOVDQU64 const21<>+0(SB), Z24
+	VMOVDQU64 const35<>+0(SB), Z23
+	VMOVDQU64 const36<>+0(SB), Z22
+	VMOVDQU64 const20<>+0(SB), Z21
+	VMOVDQU64 const37<>+0(SB), Z20
+	PCALIGN   $0x20
+
+loop:
+	// swap := a.Hi&expBits128 < b.Hi&expBits128
+	VMOVDQU64 (DI), Z0
+	VMOVDQU64 64(DI), Z1
+	VMOVDQU64 Z0, Z2
+	VPERMT2D  Z1, Z31, Z2
+	VMOVDQU64 128(DI), Z3
+	VMOVDQU64 192(DI), Z4
+	VMOVDQU64 Z3, Z5
+	VPERMT2D  Z4, Z31, Z5
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VMOVDQU64 (R8), Z6
+	VMOVDQU64 64(R8), Z7
+	VMOVDQU64 Z6, Z8
+	VPERMT2D  Z7, Z31, Z8
+	VMOVDQU64 128(R8), Z9
+	VMOVDQU64 192(R8), Z10
+	VMOVDQU64 Z9, Z11
+	VPERMT2D  Z10, Z31, Z11
+
+	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
+	VMOVDQU64  Z2, Z12
+	VPTERNLOGQ $0xc8, Z8, Z26, Z12
+	VMOVDQU64  Z5, Z13
+	VPTERNLOGQ $0xc8, Z11, Z26, Z13
+
+	// swap := a.Hi&expBits128 < b.Hi&expBits128
+	VPERMT2D Z1, Z30, Z0
+	VPERMT2D Z4, Z30, Z3
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VPERMT2D Z7, Z30, Z6
+	VPERMT2D Z10, Z30, Z9
+
+	// func areWords(a, b Decimal128) bool { return (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>61 == 0 }
+	VPORQ  Z6, Z0, Z1
+	VPORQ  Z9, Z3, Z4
+	VPSRLQ $0x3d, Z1, Z1
+	VPSRLQ $0x3d, Z4, Z4
+	VPORQ  Z1, Z12, Z12
+	VPORQ  Z4, Z13, Z13
+
+	// if areWords(a, b) {
+	VPCMPQ $0x04, Z28, Z12, K1
+	VPCMPQ $0x04, Z28, Z13, K2
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	VPXORQ Z27, Z8, Z1
+	VPXORQ Z27, Z11, Z4
+
+	// swap := a.Hi&expBits128 < b.Hi&expBits128
+	VPTERNLOGQ $0x48, Z27, Z29, Z8
+	VPTERNLOGQ $0x48, Z27, Z29, Z11
+	VPANDQ     Z29, Z2, Z7
+	VPANDQ     Z29, Z5, Z10
+	VPCMPQ     $0x01, Z8, Z7, K3
+	VPCMPQ     $0x01, Z11, Z10, K4
+
+	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
+	VPBLENDMQ Z6, Z0, K3, Z7
+	VPBLENDMQ Z9, Z3, K4, Z8
+	VPBLENDMQ Z0, Z6, K3, Z6
+	VPBLENDMQ Z3, Z9, K4, Z9
+
+	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
+	VPBLENDMQ Z1, Z2, K3, Z0
+	VPBLENDMQ Z4, Z5, K4, Z3
+	VPBLENDMQ Z2, Z1, K3, Z1
+	VPBLENDMQ Z5, Z4, K4, Z4
+
+	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
+	VPANDQ Z29, Z0, Z2
+	VPANDQ Z29, Z3, Z5
+	VPANDQ Z29, Z1, Z10
+	VPANDQ Z29, Z4, Z11
+	VPSUBQ Z10, Z2, Z2
+	VPSUBQ Z11, Z5, Z5
+	VPSRLQ $0x31, Z2, Z2
+	VPSRLQ $0x31, Z5, Z5
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x01, Z2, Z25, K3
+	VPCMPQ $0x01, Z5, Z25, K4
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPANDQ Z21, Z2, Z2
+	VPANDQ Z21, Z5, Z5
+	VPERMD Z20, Z2, Z2
+	VPERMD Z20, Z5, Z5
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPANDQ Z24, Z0, Z10
+	VPANDQ Z24, Z3, Z11
+	VPCMPQ $0x00, Z24, Z10, K5
+	VPCMPQ $0x00, Z24, Z11, K6
+	KORQ   K5, K3, K3
+	KORQ   K6, K4, K4
+
+	// if p, gap, fits := pairOf128(a, Decimal128{b.Lo, b.Hi ^ flip}); fits {
+	KORQ K3, K1, K1
+	KORQ K4, K2, K2
+
+	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
+	VPSRLQ   $0x20, Z7, Z10
+	VPSRLQ   $0x20, Z8, Z11
+	VPMULUDQ Z7, Z2, Z7
+	VPMULUDQ Z8, Z5, Z8
+	VPMULUDQ Z2, Z10, Z10
+	VPMULUDQ Z5, Z11, Z11
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPXORQ Z1, Z0, Z2
+	VPXORQ Z4, Z3, Z5
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z2, Z2
+	VPSRAQ $0x3f, Z5, Z5
+
+	// return x ^ mask - mask
+	VPXORQ Z2, Z6, Z6
+	VPXORQ Z5, Z9, Z9
+	VPSUBQ Z2, Z6, Z6
+	VPSUBQ Z5, Z9, Z9
+
+	// low += amount.WithSign(p.y, p.xTop^p.yTop)
+	VPADDQ Z6, Z7, Z7
+	VPADDQ Z9, Z8, Z8
+
+	// total, upper := high<<32+low, int64(high)+int64(low)>>32
+	VPSLLQ $0x20, Z10, Z2
+	VPSLLQ $0x20, Z11, Z5
+	VPADDQ Z2, Z7, Z2
+	VPADDQ Z5, Z8, Z5
+	VPSRAQ $0x20, Z7, Z7
+	VPSRAQ $0x20, Z8, Z8
+	VPADDQ Z7, Z10, Z10
+	VPADDQ Z8, Z11, Z11
+
+	// sign := p.signOfSum(uint64(upper), total|uint64(upper) == 0)
+	VPORQ  Z10, Z2, Z6
+	VPORQ  Z11, Z5, Z7
+	VPCMPQ $0x00, Z28, Z6, K3
+	VPCMPQ $0x00, Z28, Z7, K4
+
+	// sign := p.xTop ^ outweighs
+	VPXORQ Z10, Z0, Z6
+	VPXORQ Z11, Z3, Z7
+
+	// sign = p.xTop & p.yTop
+	VPANDQ    Z1, Z0, Z0
+	VPANDQ    Z4, Z3, Z3
+	VPBLENDMQ Z0, Z6, K3, Z6
+	VPBLENDMQ Z3, Z7, K4, Z7
+
+	// return sign & signBit
+	VPANDQ Z27, Z6, Z6
+	VPANDQ Z27, Z7, Z7
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPTERNLOGQ $0xec, Z29, Z6, Z1
+	VPTERNLOGQ $0xec, Z29, Z7, Z4
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z10, Z0
+	VPSRAQ $0x3f, Z11, Z3
+
+	// return Decimal128{amount.WithSign(total, uint64(upper)), sign | p.yTop&expBits128 | uint64(max(upper, 0))>>32}
+	VPMAXSQ Z28, Z10, Z10
+	VPMAXSQ Z28, Z11, Z11
+	VPSRLQ  $0x20, Z10, Z10
+	VPSRLQ  $0x20, Z11, Z11
+	VPORQ   Z10, Z1, Z1
+	VPORQ   Z11, Z4, Z4
+
+	// return x ^ mask - mask
+	VPXORQ    Z0, Z2, Z2
+	VPXORQ    Z3, Z5, Z5
+	VPSUBQ    Z0, Z2, Z2
+	VPSUBQ    Z3, Z5, Z5
+	VMOVDQU64 (SI), Z0
+	VMOVDQU64 64(SI), Z3
+	VMOVDQU64 Z0, Z6
+	VPERMT2D  Z3, Z31, Z6
+	VMOVDQU64 128(SI), Z7
+	VMOVDQU64 192(SI), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z31, Z9
+	VPBLENDMQ Z6, Z1, K1, Z1
+	VPBLENDMQ Z9, Z4, K2, Z4
+	VPERMT2D  Z3, Z30, Z0
+	VPERMT2D  Z8, Z30, Z7
+	VPBLENDMQ Z0, Z2, K1, Z2
+	VPBLENDMQ Z7, Z5, K2, Z5
+	VMOVDQU64 Z2, Z0
+	VPERMT2D  Z1, Z23, Z0
+	VMOVDQU64 Z5, Z3
+	VPERMT2D  Z4, Z23, Z3
+	VPERMT2D  Z1, Z22, Z2
+	VPERMT2D  Z4, Z22, Z5
+	VMOVDQU64 Z0, (SI)
+	VMOVDQU64 Z3, 128(SI)
 	VMOVDQU64 Z2, 64(SI)
 	VMOVDQU64 Z5, 192(SI)
 	KMOVB     K1, (R9)
@@ -1713,13 +1671,13 @@ TEXT ·avx2MulBID64(SB), $0-32
 	MOVQ    8(CX), R8
 	MOVQ    16(CX), R9
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const37<>+0(SB), Y15
-	VMOVDQU const5<>+0(SB), Y14
+	VMOVDQU const38<>+0(SB), Y15
+	VMOVDQU const9<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const2<>+0(SB), Y11
-	VMOVDQU const38<>+0(SB), Y10
-	VMOVDQU const39<>+0(SB), Y9
+	VMOVDQU const0<>+0(SB), Y12
+	VMOVDQU const8<>+0(SB), Y11
+	VMOVDQU const39<>+0(SB), Y10
+	VMOVDQU const40<>+0(SB), Y9
 	VMOVDQU const14<>+0(SB), Y8
 	PCALIGN $0x20
 
@@ -1864,12 +1822,12 @@ TEXT ·avx512MulBID64(SB), $0-32
 	MOVQ      8(CX), R8
 	MOVQ      16(CX), R9
 	MOVQ      slow+24(FP), SI
-	VMOVDQU64 const40<>+0(SB), Z31
+	VMOVDQU64 const41<>+0(SB), Z31
 	VMOVDQU64 const19<>+0(SB), Z30
 	VPXORD    X29, X29, X29
 	VMOVDQU64 const17<>+0(SB), Z28
-	VMOVDQU64 const41<>+0(SB), Z27
-	VMOVDQU64 const15<>+0(SB), Z26
+	VMOVDQU64 const15<>+0(SB), Z27
+	VMOVDQU64 const42<>+0(SB), Z26
 	PCALIGN   $0x20
 
 loop:
@@ -1944,34 +1902,30 @@ loop:
 	// coef, field := high<<32+low, a.field()+b.field()-bias64
 	VPADDQ Z5, Z1, Z1
 	VPADDQ Z7, Z3, Z3
-	VPADDQ Z27, Z1, Z1
-	VPADDQ Z27, Z3, Z3
+	VPADDQ Z26, Z1, Z1
+	VPADDQ Z26, Z3, Z3
 
 	// if fits && a.field() < fieldEnd64 && b.field() < fieldEnd64 && field < fieldEnd64 {
 	VPCMPUQ $0x01, Z31, Z1, K1, K1
 	VPCMPUQ $0x01, Z31, Z3, K2, K2
 
 	// return Decimal64{(a.Bits^b.Bits)&signBit | field<<expShift64 | coef}
-	VPSLLQ    $0x35, Z1, Z1
-	VPSLLQ    $0x35, Z3, Z3
-	VPXORQ    Z4, Z0, Z0
-	VPXORQ    Z6, Z2, Z2
-	VPANDQ    Z26, Z0, Z0
-	VPANDQ    Z26, Z2, Z2
-	VPORQ     Z1, Z0, Z0
-	VPORQ     Z3, Z2, Z2
-	VPORQ     Z0, Z8, Z8
-	VPORQ     Z2, Z9, Z9
-	VMOVDQU64 (DI)(BX*8), Z0
-	VPBLENDMQ Z8, Z0, K1, Z0
-	VMOVDQU64 64(DI)(BX*8), Z1
-	VPBLENDMQ Z9, Z1, K2, Z1
+	VPSLLQ     $0x35, Z1, Z1
+	VPSLLQ     $0x35, Z3, Z3
+	VPTERNLOGQ $0x48, Z4, Z27, Z0
+	VPTERNLOGQ $0x48, Z6, Z27, Z2
+	VPTERNLOGQ $0xfe, Z1, Z8, Z0
+	VPTERNLOGQ $0xfe, Z3, Z9, Z2
+	VMOVDQU64  (DI)(BX*8), Z1
+	VPBLENDMQ  Z0, Z1, K1, Z1
+	VMOVDQU64  64(DI)(BX*8), Z0
+	VPBLENDMQ  Z2, Z0, K2, Z0
 
 	// if fits && a.field() < fieldEnd64 && b.field() < fieldEnd64 && field < fieldEnd64 {
 	KNOTQ     K1, K1
 	KNOTQ     K2, K2
-	VMOVDQU64 Z0, (DI)(BX*8)
-	VMOVDQU64 Z1, 64(DI)(BX*8)
+	VMOVDQU64 Z1, (DI)(BX*8)
+	VMOVDQU64 Z0, 64(DI)(BX*8)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -1999,13 +1953,13 @@ TEXT ·avx2MulBID128(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, R8
 	MOVQ    slow+24(FP), R9
-	VMOVDQU const42<>+0(SB), Y15
-	VMOVDQU const25<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const43<>+0(SB), Y12
-	VMOVDQU const27<>+0(SB), Y11
+	VMOVDQU const43<>+0(SB), Y15
+	VMOVDQU const27<>+0(SB), Y14
+	VMOVDQU const8<>+0(SB), Y13
+	VMOVDQU const44<>+0(SB), Y12
+	VMOVDQU const25<>+0(SB), Y11
 	VPXOR   X10, X10, X10
-	VMOVDQU const44<>+0(SB), Y9
+	VMOVDQU const45<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
@@ -2213,16 +2167,16 @@ TEXT ·avx512MulBID128(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const30<>+0(SB), Z31
+	VMOVDQU64 const32<>+0(SB), Z31
 	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const45<>+0(SB), Z29
-	VMOVDQU64 const32<>+0(SB), Z28
+	VMOVDQU64 const46<>+0(SB), Z29
+	VMOVDQU64 const34<>+0(SB), Z28
 	VMOVDQU64 const33<>+0(SB), Z27
-	VMOVDQU64 const34<>+0(SB), Z26
+	VMOVDQU64 const15<>+0(SB), Z26
 	VMOVDQU64 const35<>+0(SB), Z25
-	VPXORD    X24, X24, X24
-	VMOVDQU64 const15<>+0(SB), Z23
-	VMOVDQU64 const46<>+0(SB), Z22
+	VMOVDQU64 const36<>+0(SB), Z24
+	VPXORD    X23, X23, X23
+	VMOVDQU64 const47<>+0(SB), Z22
 	PCALIGN   $0x20
 
 loop:
@@ -2247,8 +2201,8 @@ loop:
 	// if (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>56 != 0 || a.field() >= fieldEnd128 || b.field() >= fieldEnd128 || field >= fieldEnd128 {
 	VPORQ  Z8, Z2, Z12
 	VPORQ  Z11, Z5, Z13
-	VPANDQ Z25, Z12, Z12
-	VPANDQ Z25, Z13, Z13
+	VPSRLQ $0x38, Z12, Z12
+	VPSRLQ $0x38, Z13, Z13
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
 	VPERMT2D Z1, Z30, Z0
@@ -2257,34 +2211,28 @@ loop:
 	VPERMT2D Z10, Z30, Z9
 
 	// if (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>56 != 0 || a.field() >= fieldEnd128 || b.field() >= fieldEnd128 || field >= fieldEnd128 {
-	VPORQ  Z6, Z0, Z1
-	VPORQ  Z9, Z3, Z4
-	VPSRLQ $0x38, Z1, Z1
-	VPSRLQ $0x38, Z4, Z4
-	VPORQ  Z1, Z12, Z12
-	VPORQ  Z4, Z13, Z13
-	VPCMPQ $0x00, Z24, Z12, K1
-	VPCMPQ $0x00, Z24, Z13, K2
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0xc8, Z6, Z28, Z1
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xc8, Z9, Z28, Z4
+	VPORQ      Z12, Z1, Z1
+	VPORQ      Z13, Z4, Z4
+	VPCMPQ     $0x00, Z23, Z1, K1
+	VPCMPQ     $0x00, Z23, Z4, K2
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
-	VPANDQ Z28, Z2, Z1
-	VPANDQ Z28, Z5, Z4
+	VPANDQ Z27, Z0, Z1
+	VPANDQ Z27, Z3, Z4
 
 	// return Decimal128{lo, (a.Hi^b.Hi)&signBit | field<<expShift128 | hi}
-	VPXORQ Z8, Z2, Z2
-	VPXORQ Z11, Z5, Z5
+	VPTERNLOGQ $0x48, Z6, Z26, Z0
+	VPTERNLOGQ $0x48, Z9, Z26, Z3
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
-	VPANDQ Z28, Z8, Z8
-	VPANDQ Z28, Z11, Z11
-	VPSRLQ $0x31, Z8, Z8
-	VPSRLQ $0x31, Z11, Z11
-
-	// return Decimal128{lo, (a.Hi^b.Hi)&signBit | field<<expShift128 | hi}
-	VPANDQ Z23, Z2, Z2
-	VPANDQ Z23, Z5, Z5
-
-	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
+	VPANDQ Z27, Z6, Z6
+	VPANDQ Z27, Z9, Z9
+	VPSRLQ $0x31, Z6, Z6
+	VPSRLQ $0x31, Z9, Z9
 	VPSRLQ $0x31, Z1, Z1
 	VPSRLQ $0x31, Z4, Z4
 
@@ -2293,12 +2241,12 @@ loop:
 	VPCMPQ $0x01, Z29, Z4, K2, K2
 
 	// field := a.field() + b.field() - bias128
-	VPADDQ Z8, Z1, Z1
-	VPADDQ Z11, Z4, Z4
+	VPADDQ Z6, Z1, Z1
+	VPADDQ Z9, Z4, Z4
 
 	// if (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>56 != 0 || a.field() >= fieldEnd128 || b.field() >= fieldEnd128 || field >= fieldEnd128 {
-	VPCMPQ $0x01, Z29, Z8, K1, K1
-	VPCMPQ $0x01, Z29, Z11, K2, K2
+	VPCMPQ $0x01, Z29, Z6, K1, K1
+	VPCMPQ $0x01, Z29, Z9, K2, K2
 
 	// field := a.field() + b.field() - bias128
 	VPADDQ Z22, Z1, Z1
@@ -2311,76 +2259,72 @@ loop:
 	// return Decimal128{lo, (a.Hi^b.Hi)&signBit | field<<expShift128 | hi}
 	VPSLLQ $0x31, Z1, Z1
 	VPSLLQ $0x31, Z4, Z4
-	VPORQ  Z1, Z2, Z2
-	VPORQ  Z4, Z5, Z5
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Z0, Z1
-	VPSRLQ   $0x20, Z3, Z4
-	VPMULUDQ Z6, Z1, Z7
-	VPMULUDQ Z9, Z4, Z8
+	VPSRLQ   $0x20, Z2, Z6
+	VPSRLQ   $0x20, Z5, Z7
+	VPMULUDQ Z8, Z6, Z9
+	VPMULUDQ Z11, Z7, Z10
 
 	// high, other := amount.Times(x, uint32(y>>32))
-	VPSRLQ $0x20, Z6, Z10
-	VPSRLQ $0x20, Z9, Z11
+	VPSRLQ $0x20, Z8, Z12
+	VPSRLQ $0x20, Z11, Z13
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPMULUDQ Z0, Z6, Z6
-	VPMULUDQ Z3, Z9, Z9
-	VPMULUDQ Z10, Z0, Z0
-	VPMULUDQ Z11, Z3, Z3
-	VPMULUDQ Z10, Z1, Z1
-	VPMULUDQ Z11, Z4, Z4
+	VPMULUDQ Z2, Z8, Z8
+	VPMULUDQ Z5, Z11, Z11
+	VPMULUDQ Z12, Z2, Z2
+	VPMULUDQ Z13, Z5, Z5
+	VPMULUDQ Z12, Z6, Z6
+	VPMULUDQ Z13, Z7, Z7
 
 	// middle += other
-	VPADDQ Z0, Z7, Z7
-	VPADDQ Z3, Z8, Z8
+	VPADDQ Z2, Z9, Z9
+	VPADDQ Z5, Z10, Z10
 
 	// return high + (middle+low>>32)>>32, middle<<32 + low
-	VPSLLQ $0x20, Z7, Z0
-	VPSLLQ $0x20, Z8, Z3
-	VPADDQ Z0, Z6, Z0
-	VPADDQ Z3, Z9, Z3
-	VPSRLQ $0x20, Z6, Z6
-	VPSRLQ $0x20, Z9, Z9
-	VPADDQ Z6, Z7, Z7
-	VPADDQ Z9, Z8, Z8
-	VPSRLQ $0x20, Z7, Z7
-	VPSRLQ $0x20, Z8, Z8
-	VPADDQ Z7, Z1, Z1
-	VPADDQ Z8, Z4, Z4
+	VPSLLQ    $0x20, Z9, Z2
+	VPSLLQ    $0x20, Z10, Z5
+	VMOVDQU64 (SI), Z12
+	VMOVDQU64 64(SI), Z13
+	VMOVDQU64 Z12, Z14
+	VPERMT2D  Z13, Z31, Z14
+	VMOVDQU64 128(SI), Z15
+	VMOVDQU64 192(SI), Z16
+	VMOVDQU64 Z15, Z17
+	VPERMT2D  Z16, Z31, Z17
+	VPADDQ    Z2, Z8, K1, Z14
+	VPADDQ    Z5, Z11, K2, Z17
+	VPSRLQ    $0x20, Z8, Z8
+	VPSRLQ    $0x20, Z11, Z11
+	VPADDQ    Z8, Z9, Z9
+	VPADDQ    Z11, Z10, Z10
+	VPSRLQ    $0x20, Z9, Z9
+	VPSRLQ    $0x20, Z10, Z10
+	VPADDQ    Z9, Z6, Z6
+	VPADDQ    Z10, Z7, Z7
 
 	// return Decimal128{lo, (a.Hi^b.Hi)&signBit | field<<expShift128 | hi}
-	VPORQ     Z2, Z1, Z1
-	VPORQ     Z5, Z4, Z4
-	VMOVDQU64 (SI), Z2
-	VMOVDQU64 64(SI), Z5
-	VMOVDQU64 Z2, Z6
-	VPERMT2D  Z5, Z30, Z6
-	VMOVDQU64 128(SI), Z7
-	VMOVDQU64 192(SI), Z8
-	VMOVDQU64 Z7, Z9
-	VPERMT2D  Z8, Z30, Z9
-	VPBLENDMQ Z0, Z6, K1, Z6
-	VPBLENDMQ Z3, Z9, K2, Z9
-	VPERMT2D  Z5, Z31, Z2
-	VPERMT2D  Z8, Z31, Z7
-	VPBLENDMQ Z1, Z2, K1, Z2
-	VPBLENDMQ Z4, Z7, K2, Z7
+	VPTERNLOGQ $0xfe, Z1, Z6, Z0
+	VPTERNLOGQ $0xfe, Z4, Z7, Z3
+	VPERMT2D   Z13, Z30, Z12
+	VPERMT2D   Z16, Z30, Z15
+	VPBLENDMQ  Z0, Z12, K1, Z12
+	VPBLENDMQ  Z3, Z15, K2, Z15
 
 	// if (a.Hi|b.Hi)&coefMask128|(a.Lo|b.Lo)>>56 != 0 || a.field() >= fieldEnd128 || b.field() >= fieldEnd128 || field >= fieldEnd128 {
 	KNOTQ     K1, K1
 	KNOTQ     K2, K2
-	VMOVDQU64 Z6, Z0
-	VPERMT2D  Z2, Z27, Z0
-	VMOVDQU64 Z9, Z1
-	VPERMT2D  Z7, Z27, Z1
-	VPERMT2D  Z2, Z26, Z6
-	VPERMT2D  Z7, Z26, Z9
+	VMOVDQU64 Z14, Z0
+	VPERMT2D  Z12, Z25, Z0
+	VMOVDQU64 Z17, Z1
+	VPERMT2D  Z15, Z25, Z1
+	VPERMT2D  Z12, Z24, Z14
+	VPERMT2D  Z15, Z24, Z17
 	VMOVDQU64 Z0, (SI)
 	VMOVDQU64 Z1, 128(SI)
-	VMOVDQU64 Z6, 64(SI)
-	VMOVDQU64 Z9, 192(SI)
+	VMOVDQU64 Z14, 64(SI)
+	VMOVDQU64 Z17, 192(SI)
 	KMOVB     K1, (R9)
 	KMOVB     K2, 1(R9)
 	ADDQ      $0x00000100, SI
@@ -2400,7 +2344,7 @@ TEXT ·avx2NegateBID64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const2<>+0(SB), Y15
+	VMOVDQU const8<>+0(SB), Y15
 	PCALIGN $0x20
 
 loop:
@@ -2458,7 +2402,7 @@ TEXT ·avx2NegateBID128(SB), $0-32
 	IMUL3Q  $0x00000080, BX, AX
 	SHRQ    $0x03, AX
 	ADDQ    AX, DI
-	VMOVDQU const2<>+0(SB), Y15
+	VMOVDQU const8<>+0(SB), Y15
 	PCALIGN $0x20
 
 loop:
@@ -2541,10 +2485,10 @@ TEXT ·avx512NegateBID128(SB), $0-32
 	IMUL3Q    $0x00000080, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
-	VMOVDQU64 const30<>+0(SB), Z31
-	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const33<>+0(SB), Z29
-	VMOVDQU64 const34<>+0(SB), Z28
+	VMOVDQU64 const31<>+0(SB), Z31
+	VMOVDQU64 const32<>+0(SB), Z30
+	VMOVDQU64 const35<>+0(SB), Z29
+	VMOVDQU64 const36<>+0(SB), Z28
 	VMOVDQU64 const15<>+0(SB), Z27
 	PCALIGN   $0x20
 
@@ -2751,10 +2695,10 @@ TEXT ·avx512AbsBID128(SB), $0-32
 	IMUL3Q    $0x00000080, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
-	VMOVDQU64 const30<>+0(SB), Z31
-	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const33<>+0(SB), Z29
-	VMOVDQU64 const34<>+0(SB), Z28
+	VMOVDQU64 const31<>+0(SB), Z31
+	VMOVDQU64 const32<>+0(SB), Z30
+	VMOVDQU64 const35<>+0(SB), Z29
+	VMOVDQU64 const36<>+0(SB), Z28
 	VMOVDQU64 const24<>+0(SB), Z27
 	PCALIGN   $0x20
 
@@ -2813,76 +2757,76 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA const0<>+0(SB)/8, $0x4330000000000000
-DATA const0<>+8(SB)/8, $0x4330000000000000
-DATA const0<>+16(SB)/8, $0x4330000000000000
-DATA const0<>+24(SB)/8, $0x4330000000000000
+DATA const0<>+0(SB)/8, $0x7fe0000000000000
+DATA const0<>+8(SB)/8, $0x7fe0000000000000
+DATA const0<>+16(SB)/8, $0x7fe0000000000000
+DATA const0<>+24(SB)/8, $0x7fe0000000000000
 GLOBL const0<>(SB), RODATA|NOPTR, $32
 
-DATA const1<>+0(SB)/8, $0x00000000ffffffff
-DATA const1<>+8(SB)/8, $0x00000000ffffffff
-DATA const1<>+16(SB)/8, $0x00000000ffffffff
-DATA const1<>+24(SB)/8, $0x00000000ffffffff
+DATA const1<>+0(SB)/8, $0x6000000000000000
+DATA const1<>+8(SB)/8, $0x6000000000000000
+DATA const1<>+16(SB)/8, $0x6000000000000000
+DATA const1<>+24(SB)/8, $0x6000000000000000
 GLOBL const1<>(SB), RODATA|NOPTR, $32
 
-DATA const2<>+0(SB)/8, $0x8000000000000000
-DATA const2<>+8(SB)/8, $0x8000000000000000
-DATA const2<>+16(SB)/8, $0x8000000000000000
-DATA const2<>+24(SB)/8, $0x8000000000000000
+DATA const2<>+0(SB)/8, $0x000000000000000f
+DATA const2<>+8(SB)/8, $0x000000000000000f
+DATA const2<>+16(SB)/8, $0x000000000000000f
+DATA const2<>+24(SB)/8, $0x000000000000000f
 GLOBL const2<>(SB), RODATA|NOPTR, $32
 
-DATA const3<>+0(SB)/8, $0x7fe0000000000000
-DATA const3<>+8(SB)/8, $0x7fe0000000000000
-DATA const3<>+16(SB)/8, $0x7fe0000000000000
-DATA const3<>+24(SB)/8, $0x7fe0000000000000
+DATA const3<>+0(SB)/8, $0x0000000000000009
+DATA const3<>+8(SB)/8, $0x0000000000000009
+DATA const3<>+16(SB)/8, $0x0000000000000009
+DATA const3<>+24(SB)/8, $0x0000000000000009
 GLOBL const3<>(SB), RODATA|NOPTR, $32
 
-DATA const4<>+0(SB)/8, $0x6000000000000000
-DATA const4<>+8(SB)/8, $0x6000000000000000
-DATA const4<>+16(SB)/8, $0x6000000000000000
-DATA const4<>+24(SB)/8, $0x6000000000000000
+DATA const4<>+0(SB)/8, $0x0000000000000007
+DATA const4<>+8(SB)/8, $0x0000000000000007
+DATA const4<>+16(SB)/8, $0x0000000000000007
+DATA const4<>+24(SB)/8, $0x0000000000000007
 GLOBL const4<>(SB), RODATA|NOPTR, $32
 
-DATA const5<>+0(SB)/8, $0x001fffffffffffff
-DATA const5<>+8(SB)/8, $0x001fffffffffffff
-DATA const5<>+16(SB)/8, $0x001fffffffffffff
-DATA const5<>+24(SB)/8, $0x001fffffffffffff
+DATA const5<>+0(SB)/8, $0x402400003ff00000
+DATA const5<>+8(SB)/8, $0x408f400040590000
+DATA const5<>+16(SB)/8, $0x40f86a0040c38800
+DATA const5<>+24(SB)/8, $0x416312d0412e8480
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0x4530000080000000
-DATA const6<>+8(SB)/8, $0x4530000080000000
-DATA const6<>+16(SB)/8, $0x4530000080000000
-DATA const6<>+24(SB)/8, $0x4530000080000000
+DATA const6<>+0(SB)/8, $0x41cdcd654197d784
+DATA const6<>+8(SB)/8, $0x0000000000000000
+DATA const6<>+16(SB)/8, $0x0000000000000000
+DATA const6<>+24(SB)/8, $0x0000000000000000
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
-DATA const7<>+0(SB)/8, $0x000000000000000f
-DATA const7<>+8(SB)/8, $0x000000000000000f
-DATA const7<>+16(SB)/8, $0x000000000000000f
-DATA const7<>+24(SB)/8, $0x000000000000000f
+DATA const7<>+0(SB)/8, $0x00000000ffffffff
+DATA const7<>+8(SB)/8, $0x00000000ffffffff
+DATA const7<>+16(SB)/8, $0x00000000ffffffff
+DATA const7<>+24(SB)/8, $0x00000000ffffffff
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x0000000000000009
-DATA const8<>+8(SB)/8, $0x0000000000000009
-DATA const8<>+16(SB)/8, $0x0000000000000009
-DATA const8<>+24(SB)/8, $0x0000000000000009
+DATA const8<>+0(SB)/8, $0x8000000000000000
+DATA const8<>+8(SB)/8, $0x8000000000000000
+DATA const8<>+16(SB)/8, $0x8000000000000000
+DATA const8<>+24(SB)/8, $0x8000000000000000
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x0000000000000007
-DATA const9<>+8(SB)/8, $0x0000000000000007
-DATA const9<>+16(SB)/8, $0x0000000000000007
-DATA const9<>+24(SB)/8, $0x0000000000000007
+DATA const9<>+0(SB)/8, $0x001fffffffffffff
+DATA const9<>+8(SB)/8, $0x001fffffffffffff
+DATA const9<>+16(SB)/8, $0x001fffffffffffff
+DATA const9<>+24(SB)/8, $0x001fffffffffffff
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x402400003ff00000
-DATA const10<>+8(SB)/8, $0x408f400040590000
-DATA const10<>+16(SB)/8, $0x40f86a0040c38800
-DATA const10<>+24(SB)/8, $0x416312d0412e8480
+DATA const10<>+0(SB)/8, $0x4330000000000000
+DATA const10<>+8(SB)/8, $0x4330000000000000
+DATA const10<>+16(SB)/8, $0x4330000000000000
+DATA const10<>+24(SB)/8, $0x4330000000000000
 GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x41cdcd654197d784
-DATA const11<>+8(SB)/8, $0x0000000000000000
-DATA const11<>+16(SB)/8, $0x0000000000000000
-DATA const11<>+24(SB)/8, $0x0000000000000000
+DATA const11<>+0(SB)/8, $0x4530000080000000
+DATA const11<>+8(SB)/8, $0x4530000080000000
+DATA const11<>+16(SB)/8, $0x4530000080000000
+DATA const11<>+24(SB)/8, $0x4530000080000000
 GLOBL const11<>(SB), RODATA|NOPTR, $32
 
 DATA const12<>+0(SB)/8, $0x4530000080100000
@@ -3003,22 +2947,22 @@ DATA const24<>+48(SB)/8, $0x7fffffffffffffff
 DATA const24<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL const24<>(SB), RODATA|NOPTR, $64
 
-DATA const25<>+0(SB)/8, $0x7ffe000000000000
-DATA const25<>+8(SB)/8, $0x7ffe000000000000
-DATA const25<>+16(SB)/8, $0x7ffe000000000000
-DATA const25<>+24(SB)/8, $0x7ffe000000000000
+DATA const25<>+0(SB)/8, $0x0001ffffffffffff
+DATA const25<>+8(SB)/8, $0x0001ffffffffffff
+DATA const25<>+16(SB)/8, $0x0001ffffffffffff
+DATA const25<>+24(SB)/8, $0x0001ffffffffffff
 GLOBL const25<>(SB), RODATA|NOPTR, $32
 
-DATA const26<>+0(SB)/8, $0x0000000080000000
-DATA const26<>+8(SB)/8, $0x0000000080000000
-DATA const26<>+16(SB)/8, $0x0000000080000000
-DATA const26<>+24(SB)/8, $0x0000000080000000
+DATA const26<>+0(SB)/8, $0x0000000000000000
+DATA const26<>+8(SB)/8, $0x0000000000000000
+DATA const26<>+16(SB)/8, $0x0000000000000000
+DATA const26<>+24(SB)/8, $0x0000000000000000
 GLOBL const26<>(SB), RODATA|NOPTR, $32
 
-DATA const27<>+0(SB)/8, $0x0001ffffffffffff
-DATA const27<>+8(SB)/8, $0x0001ffffffffffff
-DATA const27<>+16(SB)/8, $0x0001ffffffffffff
-DATA const27<>+24(SB)/8, $0x0001ffffffffffff
+DATA const27<>+0(SB)/8, $0x7ffe000000000000
+DATA const27<>+8(SB)/8, $0x7ffe000000000000
+DATA const27<>+16(SB)/8, $0x7ffe000000000000
+DATA const27<>+24(SB)/8, $0x7ffe000000000000
 GLOBL const27<>(SB), RODATA|NOPTR, $32
 
 DATA const28<>+0(SB)/8, $0x0000000a00000001
@@ -3033,148 +2977,154 @@ DATA const29<>+16(SB)/8, $0x0000000100000001
 DATA const29<>+24(SB)/8, $0x0000000100000001
 GLOBL const29<>(SB), RODATA|NOPTR, $32
 
-DATA const30<>+0(SB)/8, $0x0000000300000002
-DATA const30<>+8(SB)/8, $0x0000000700000006
-DATA const30<>+16(SB)/8, $0x0000000b0000000a
-DATA const30<>+24(SB)/8, $0x0000000f0000000e
-DATA const30<>+32(SB)/8, $0x0000001300000012
-DATA const30<>+40(SB)/8, $0x0000001700000016
-DATA const30<>+48(SB)/8, $0x0000001b0000001a
-DATA const30<>+56(SB)/8, $0x0000001f0000001e
-GLOBL const30<>(SB), RODATA|NOPTR, $64
+DATA const30<>+0(SB)/8, $0x0000000080000000
+DATA const30<>+8(SB)/8, $0x0000000080000000
+DATA const30<>+16(SB)/8, $0x0000000080000000
+DATA const30<>+24(SB)/8, $0x0000000080000000
+GLOBL const30<>(SB), RODATA|NOPTR, $32
 
-DATA const31<>+0(SB)/8, $0x0000000100000000
-DATA const31<>+8(SB)/8, $0x0000000500000004
-DATA const31<>+16(SB)/8, $0x0000000900000008
-DATA const31<>+24(SB)/8, $0x0000000d0000000c
-DATA const31<>+32(SB)/8, $0x0000001100000010
-DATA const31<>+40(SB)/8, $0x0000001500000014
-DATA const31<>+48(SB)/8, $0x0000001900000018
-DATA const31<>+56(SB)/8, $0x0000001d0000001c
+DATA const31<>+0(SB)/8, $0x0000000300000002
+DATA const31<>+8(SB)/8, $0x0000000700000006
+DATA const31<>+16(SB)/8, $0x0000000b0000000a
+DATA const31<>+24(SB)/8, $0x0000000f0000000e
+DATA const31<>+32(SB)/8, $0x0000001300000012
+DATA const31<>+40(SB)/8, $0x0000001700000016
+DATA const31<>+48(SB)/8, $0x0000001b0000001a
+DATA const31<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const31<>(SB), RODATA|NOPTR, $64
 
-DATA const32<>+0(SB)/8, $0x7ffe000000000000
-DATA const32<>+8(SB)/8, $0x7ffe000000000000
-DATA const32<>+16(SB)/8, $0x7ffe000000000000
-DATA const32<>+24(SB)/8, $0x7ffe000000000000
-DATA const32<>+32(SB)/8, $0x7ffe000000000000
-DATA const32<>+40(SB)/8, $0x7ffe000000000000
-DATA const32<>+48(SB)/8, $0x7ffe000000000000
-DATA const32<>+56(SB)/8, $0x7ffe000000000000
+DATA const32<>+0(SB)/8, $0x0000000100000000
+DATA const32<>+8(SB)/8, $0x0000000500000004
+DATA const32<>+16(SB)/8, $0x0000000900000008
+DATA const32<>+24(SB)/8, $0x0000000d0000000c
+DATA const32<>+32(SB)/8, $0x0000001100000010
+DATA const32<>+40(SB)/8, $0x0000001500000014
+DATA const32<>+48(SB)/8, $0x0000001900000018
+DATA const32<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const32<>(SB), RODATA|NOPTR, $64
 
-DATA const33<>+0(SB)/8, $0x0000000100000000
-DATA const33<>+8(SB)/8, $0x0000001100000010
-DATA const33<>+16(SB)/8, $0x0000000300000002
-DATA const33<>+24(SB)/8, $0x0000001300000012
-DATA const33<>+32(SB)/8, $0x0000000500000004
-DATA const33<>+40(SB)/8, $0x0000001500000014
-DATA const33<>+48(SB)/8, $0x0000000700000006
-DATA const33<>+56(SB)/8, $0x0000001700000016
+DATA const33<>+0(SB)/8, $0x7ffe000000000000
+DATA const33<>+8(SB)/8, $0x7ffe000000000000
+DATA const33<>+16(SB)/8, $0x7ffe000000000000
+DATA const33<>+24(SB)/8, $0x7ffe000000000000
+DATA const33<>+32(SB)/8, $0x7ffe000000000000
+DATA const33<>+40(SB)/8, $0x7ffe000000000000
+DATA const33<>+48(SB)/8, $0x7ffe000000000000
+DATA const33<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const33<>(SB), RODATA|NOPTR, $64
 
-DATA const34<>+0(SB)/8, $0x0000000900000008
-DATA const34<>+8(SB)/8, $0x0000001900000018
-DATA const34<>+16(SB)/8, $0x0000000b0000000a
-DATA const34<>+24(SB)/8, $0x0000001b0000001a
-DATA const34<>+32(SB)/8, $0x0000000d0000000c
-DATA const34<>+40(SB)/8, $0x0000001d0000001c
-DATA const34<>+48(SB)/8, $0x0000000f0000000e
-DATA const34<>+56(SB)/8, $0x0000001f0000001e
+DATA const34<>+0(SB)/8, $0x0001ffffffffffff
+DATA const34<>+8(SB)/8, $0x0001ffffffffffff
+DATA const34<>+16(SB)/8, $0x0001ffffffffffff
+DATA const34<>+24(SB)/8, $0x0001ffffffffffff
+DATA const34<>+32(SB)/8, $0x0001ffffffffffff
+DATA const34<>+40(SB)/8, $0x0001ffffffffffff
+DATA const34<>+48(SB)/8, $0x0001ffffffffffff
+DATA const34<>+56(SB)/8, $0x0001ffffffffffff
 GLOBL const34<>(SB), RODATA|NOPTR, $64
 
-DATA const35<>+0(SB)/8, $0x0001ffffffffffff
-DATA const35<>+8(SB)/8, $0x0001ffffffffffff
-DATA const35<>+16(SB)/8, $0x0001ffffffffffff
-DATA const35<>+24(SB)/8, $0x0001ffffffffffff
-DATA const35<>+32(SB)/8, $0x0001ffffffffffff
-DATA const35<>+40(SB)/8, $0x0001ffffffffffff
-DATA const35<>+48(SB)/8, $0x0001ffffffffffff
-DATA const35<>+56(SB)/8, $0x0001ffffffffffff
+DATA const35<>+0(SB)/8, $0x0000000100000000
+DATA const35<>+8(SB)/8, $0x0000001100000010
+DATA const35<>+16(SB)/8, $0x0000000300000002
+DATA const35<>+24(SB)/8, $0x0000001300000012
+DATA const35<>+32(SB)/8, $0x0000000500000004
+DATA const35<>+40(SB)/8, $0x0000001500000014
+DATA const35<>+48(SB)/8, $0x0000000700000006
+DATA const35<>+56(SB)/8, $0x0000001700000016
 GLOBL const35<>(SB), RODATA|NOPTR, $64
 
-DATA const36<>+0(SB)/8, $0x0000000a00000001
-DATA const36<>+8(SB)/8, $0x000003e800000064
-DATA const36<>+16(SB)/8, $0x000186a000002710
-DATA const36<>+24(SB)/8, $0x00989680000f4240
-DATA const36<>+32(SB)/8, $0x3b9aca0005f5e100
-DATA const36<>+40(SB)/8, $0x0000000100000001
-DATA const36<>+48(SB)/8, $0x0000000100000001
-DATA const36<>+56(SB)/8, $0x0000000100000001
+DATA const36<>+0(SB)/8, $0x0000000900000008
+DATA const36<>+8(SB)/8, $0x0000001900000018
+DATA const36<>+16(SB)/8, $0x0000000b0000000a
+DATA const36<>+24(SB)/8, $0x0000001b0000001a
+DATA const36<>+32(SB)/8, $0x0000000d0000000c
+DATA const36<>+40(SB)/8, $0x0000001d0000001c
+DATA const36<>+48(SB)/8, $0x0000000f0000000e
+DATA const36<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const36<>(SB), RODATA|NOPTR, $64
 
-DATA const37<>+0(SB)/8, $0x0000000000000300
-DATA const37<>+8(SB)/8, $0x0000000000000300
-DATA const37<>+16(SB)/8, $0x0000000000000300
-DATA const37<>+24(SB)/8, $0x0000000000000300
-GLOBL const37<>(SB), RODATA|NOPTR, $32
+DATA const37<>+0(SB)/8, $0x0000000a00000001
+DATA const37<>+8(SB)/8, $0x000003e800000064
+DATA const37<>+16(SB)/8, $0x000186a000002710
+DATA const37<>+24(SB)/8, $0x00989680000f4240
+DATA const37<>+32(SB)/8, $0x3b9aca0005f5e100
+DATA const37<>+40(SB)/8, $0x0000000100000001
+DATA const37<>+48(SB)/8, $0x0000000100000001
+DATA const37<>+56(SB)/8, $0x0000000100000001
+GLOBL const37<>(SB), RODATA|NOPTR, $64
 
-DATA const38<>+0(SB)/8, $0x8000000000000300
-DATA const38<>+8(SB)/8, $0x8000000000000300
-DATA const38<>+16(SB)/8, $0x8000000000000300
-DATA const38<>+24(SB)/8, $0x8000000000000300
+DATA const38<>+0(SB)/8, $0x0000000000000300
+DATA const38<>+8(SB)/8, $0x0000000000000300
+DATA const38<>+16(SB)/8, $0x0000000000000300
+DATA const38<>+24(SB)/8, $0x0000000000000300
 GLOBL const38<>(SB), RODATA|NOPTR, $32
 
-DATA const39<>+0(SB)/8, $0xfffffffffffffe72
-DATA const39<>+8(SB)/8, $0xfffffffffffffe72
-DATA const39<>+16(SB)/8, $0xfffffffffffffe72
-DATA const39<>+24(SB)/8, $0xfffffffffffffe72
+DATA const39<>+0(SB)/8, $0x8000000000000300
+DATA const39<>+8(SB)/8, $0x8000000000000300
+DATA const39<>+16(SB)/8, $0x8000000000000300
+DATA const39<>+24(SB)/8, $0x8000000000000300
 GLOBL const39<>(SB), RODATA|NOPTR, $32
 
-DATA const40<>+0(SB)/8, $0x0000000000000300
-DATA const40<>+8(SB)/8, $0x0000000000000300
-DATA const40<>+16(SB)/8, $0x0000000000000300
-DATA const40<>+24(SB)/8, $0x0000000000000300
-DATA const40<>+32(SB)/8, $0x0000000000000300
-DATA const40<>+40(SB)/8, $0x0000000000000300
-DATA const40<>+48(SB)/8, $0x0000000000000300
-DATA const40<>+56(SB)/8, $0x0000000000000300
-GLOBL const40<>(SB), RODATA|NOPTR, $64
+DATA const40<>+0(SB)/8, $0xfffffffffffffe72
+DATA const40<>+8(SB)/8, $0xfffffffffffffe72
+DATA const40<>+16(SB)/8, $0xfffffffffffffe72
+DATA const40<>+24(SB)/8, $0xfffffffffffffe72
+GLOBL const40<>(SB), RODATA|NOPTR, $32
 
-DATA const41<>+0(SB)/8, $0xfffffffffffffe72
-DATA const41<>+8(SB)/8, $0xfffffffffffffe72
-DATA const41<>+16(SB)/8, $0xfffffffffffffe72
-DATA const41<>+24(SB)/8, $0xfffffffffffffe72
-DATA const41<>+32(SB)/8, $0xfffffffffffffe72
-DATA const41<>+40(SB)/8, $0xfffffffffffffe72
-DATA const41<>+48(SB)/8, $0xfffffffffffffe72
-DATA const41<>+56(SB)/8, $0xfffffffffffffe72
+DATA const41<>+0(SB)/8, $0x0000000000000300
+DATA const41<>+8(SB)/8, $0x0000000000000300
+DATA const41<>+16(SB)/8, $0x0000000000000300
+DATA const41<>+24(SB)/8, $0x0000000000000300
+DATA const41<>+32(SB)/8, $0x0000000000000300
+DATA const41<>+40(SB)/8, $0x0000000000000300
+DATA const41<>+48(SB)/8, $0x0000000000000300
+DATA const41<>+56(SB)/8, $0x0000000000000300
 GLOBL const41<>(SB), RODATA|NOPTR, $64
 
-DATA const42<>+0(SB)/8, $0x0000000000003000
-DATA const42<>+8(SB)/8, $0x0000000000003000
-DATA const42<>+16(SB)/8, $0x0000000000003000
-DATA const42<>+24(SB)/8, $0x0000000000003000
-GLOBL const42<>(SB), RODATA|NOPTR, $32
+DATA const42<>+0(SB)/8, $0xfffffffffffffe72
+DATA const42<>+8(SB)/8, $0xfffffffffffffe72
+DATA const42<>+16(SB)/8, $0xfffffffffffffe72
+DATA const42<>+24(SB)/8, $0xfffffffffffffe72
+DATA const42<>+32(SB)/8, $0xfffffffffffffe72
+DATA const42<>+40(SB)/8, $0xfffffffffffffe72
+DATA const42<>+48(SB)/8, $0xfffffffffffffe72
+DATA const42<>+56(SB)/8, $0xfffffffffffffe72
+GLOBL const42<>(SB), RODATA|NOPTR, $64
 
-DATA const43<>+0(SB)/8, $0x8000000000003000
-DATA const43<>+8(SB)/8, $0x8000000000003000
-DATA const43<>+16(SB)/8, $0x8000000000003000
-DATA const43<>+24(SB)/8, $0x8000000000003000
+DATA const43<>+0(SB)/8, $0x0000000000003000
+DATA const43<>+8(SB)/8, $0x0000000000003000
+DATA const43<>+16(SB)/8, $0x0000000000003000
+DATA const43<>+24(SB)/8, $0x0000000000003000
 GLOBL const43<>(SB), RODATA|NOPTR, $32
 
-DATA const44<>+0(SB)/8, $0xffffffffffffe7e0
-DATA const44<>+8(SB)/8, $0xffffffffffffe7e0
-DATA const44<>+16(SB)/8, $0xffffffffffffe7e0
-DATA const44<>+24(SB)/8, $0xffffffffffffe7e0
+DATA const44<>+0(SB)/8, $0x8000000000003000
+DATA const44<>+8(SB)/8, $0x8000000000003000
+DATA const44<>+16(SB)/8, $0x8000000000003000
+DATA const44<>+24(SB)/8, $0x8000000000003000
 GLOBL const44<>(SB), RODATA|NOPTR, $32
 
-DATA const45<>+0(SB)/8, $0x0000000000003000
-DATA const45<>+8(SB)/8, $0x0000000000003000
-DATA const45<>+16(SB)/8, $0x0000000000003000
-DATA const45<>+24(SB)/8, $0x0000000000003000
-DATA const45<>+32(SB)/8, $0x0000000000003000
-DATA const45<>+40(SB)/8, $0x0000000000003000
-DATA const45<>+48(SB)/8, $0x0000000000003000
-DATA const45<>+56(SB)/8, $0x0000000000003000
-GLOBL const45<>(SB), RODATA|NOPTR, $64
+DATA const45<>+0(SB)/8, $0xffffffffffffe7e0
+DATA const45<>+8(SB)/8, $0xffffffffffffe7e0
+DATA const45<>+16(SB)/8, $0xffffffffffffe7e0
+DATA const45<>+24(SB)/8, $0xffffffffffffe7e0
+GLOBL const45<>(SB), RODATA|NOPTR, $32
 
-DATA const46<>+0(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+8(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+16(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+24(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+32(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+40(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+48(SB)/8, $0xffffffffffffe7e0
-DATA const46<>+56(SB)/8, $0xffffffffffffe7e0
+DATA const46<>+0(SB)/8, $0x0000000000003000
+DATA const46<>+8(SB)/8, $0x0000000000003000
+DATA const46<>+16(SB)/8, $0x0000000000003000
+DATA const46<>+24(SB)/8, $0x0000000000003000
+DATA const46<>+32(SB)/8, $0x0000000000003000
+DATA const46<>+40(SB)/8, $0x0000000000003000
+DATA const46<>+48(SB)/8, $0x0000000000003000
+DATA const46<>+56(SB)/8, $0x0000000000003000
 GLOBL const46<>(SB), RODATA|NOPTR, $64
+
+DATA const47<>+0(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+8(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+16(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+24(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+32(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+40(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+48(SB)/8, $0xffffffffffffe7e0
+DATA const47<>+56(SB)/8, $0xffffffffffffe7e0
+GLOBL const47<>(SB), RODATA|NOPTR, $64

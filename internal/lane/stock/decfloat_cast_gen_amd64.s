@@ -161,55 +161,55 @@ loop:
 	VPCMPQ $0x05, Z28, Z7, K4
 
 	// return Decimal128{a.Bits & coefMask64, a.Bits&signBit | (a.field()+bias128-bias64)<<expShift128}
-	VPADDQ    Z27, Z1, Z1
-	VPADDQ    Z27, Z3, Z3
-	VPADDQ    Z27, Z5, Z5
-	VPADDQ    Z27, Z7, Z7
-	VPSLLQ    $0x31, Z1, Z1
-	VPSLLQ    $0x31, Z3, Z3
-	VPSLLQ    $0x31, Z5, Z5
-	VPSLLQ    $0x31, Z7, Z7
-	VPANDQ    Z26, Z0, Z8
-	VPANDQ    Z26, Z2, Z9
-	VPANDQ    Z26, Z4, Z10
-	VPANDQ    Z26, Z6, Z11
-	VPORQ     Z1, Z8, Z8
-	VPORQ     Z3, Z9, Z9
-	VPORQ     Z5, Z10, Z10
-	VPORQ     Z7, Z11, Z11
-	VPANDQ    Z25, Z0, Z0
-	VPANDQ    Z25, Z2, Z2
-	VPANDQ    Z25, Z4, Z4
-	VPANDQ    Z25, Z6, Z6
-	VMOVDQU64 Z0, Z1
-	VPERMT2D  Z8, Z31, Z1
-	VMOVDQU64 Z2, Z3
-	VPERMT2D  Z9, Z31, Z3
-	VMOVDQU64 Z4, Z5
-	VPERMT2D  Z10, Z31, Z5
-	VMOVDQU64 Z6, Z7
-	VPERMT2D  Z11, Z31, Z7
-	VPERMT2D  Z8, Z30, Z0
-	VPERMT2D  Z9, Z30, Z2
-	VPERMT2D  Z10, Z30, Z4
-	VPERMT2D  Z11, Z30, Z6
-	VMOVDQU64 Z1, (SI)
-	VMOVDQU64 Z3, 128(SI)
-	VMOVDQU64 Z5, 256(SI)
-	VMOVDQU64 Z7, 384(SI)
-	VMOVDQU64 Z0, 64(SI)
-	VMOVDQU64 Z2, 192(SI)
-	VMOVDQU64 Z4, 320(SI)
-	VMOVDQU64 Z6, 448(SI)
-	KMOVB     K1, (DI)
-	KMOVB     K2, 1(DI)
-	KMOVB     K3, 2(DI)
-	KMOVB     K4, 3(DI)
-	ADDQ      $0x00000200, SI
-	ADDQ      $0x00000004, DI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPADDQ     Z27, Z1, Z1
+	VPADDQ     Z27, Z3, Z3
+	VPADDQ     Z27, Z5, Z5
+	VPADDQ     Z27, Z7, Z7
+	VPSLLQ     $0x31, Z1, Z1
+	VPSLLQ     $0x31, Z3, Z3
+	VPSLLQ     $0x31, Z5, Z5
+	VPSLLQ     $0x31, Z7, Z7
+	VMOVDQU64  Z0, Z8
+	VPTERNLOGQ $0xec, Z26, Z1, Z8
+	VMOVDQU64  Z2, Z1
+	VPTERNLOGQ $0xec, Z26, Z3, Z1
+	VMOVDQU64  Z4, Z3
+	VPTERNLOGQ $0xec, Z26, Z5, Z3
+	VMOVDQU64  Z6, Z5
+	VPTERNLOGQ $0xec, Z26, Z7, Z5
+	VPANDQ     Z25, Z0, Z0
+	VPANDQ     Z25, Z2, Z2
+	VPANDQ     Z25, Z4, Z4
+	VPANDQ     Z25, Z6, Z6
+	VMOVDQU64  Z0, Z7
+	VPERMT2D   Z8, Z31, Z7
+	VMOVDQU64  Z2, Z9
+	VPERMT2D   Z1, Z31, Z9
+	VMOVDQU64  Z4, Z10
+	VPERMT2D   Z3, Z31, Z10
+	VMOVDQU64  Z6, Z11
+	VPERMT2D   Z5, Z31, Z11
+	VPERMT2D   Z8, Z30, Z0
+	VPERMT2D   Z1, Z30, Z2
+	VPERMT2D   Z3, Z30, Z4
+	VPERMT2D   Z5, Z30, Z6
+	VMOVDQU64  Z7, (SI)
+	VMOVDQU64  Z9, 128(SI)
+	VMOVDQU64  Z10, 256(SI)
+	VMOVDQU64  Z11, 384(SI)
+	VMOVDQU64  Z0, 64(SI)
+	VMOVDQU64  Z2, 192(SI)
+	VMOVDQU64  Z4, 320(SI)
+	VMOVDQU64  Z6, 448(SI)
+	KMOVB      K1, (DI)
+	KMOVB      K2, 1(DI)
+	KMOVB      K3, 2(DI)
+	KMOVB      K4, 3(DI)
+	ADDQ       $0x00000200, SI
+	ADDQ       $0x00000004, DI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -321,9 +321,9 @@ TEXT ·avx512NarrowBID128(SB), $0-32
 	VMOVDQU64 const19<>+0(SB), Z29
 	VPXORD    X28, X28, X28
 	VMOVDQU64 const20<>+0(SB), Z27
-	VMOVDQU64 const11<>+0(SB), Z26
-	VMOVDQU64 const21<>+0(SB), Z25
-	VMOVDQU64 const9<>+0(SB), Z24
+	VMOVDQU64 const21<>+0(SB), Z26
+	VMOVDQU64 const9<>+0(SB), Z25
+	VMOVDQU64 const11<>+0(SB), Z24
 	PCALIGN   $0x20
 
 loop:
@@ -336,61 +336,93 @@ loop:
 	VMOVDQU64 192(SI), Z4
 	VMOVDQU64 Z3, Z5
 	VPERMT2D  Z4, Z31, Z5
+	VMOVDQU64 256(SI), Z6
+	VMOVDQU64 320(SI), Z7
+	VMOVDQU64 Z6, Z8
+	VPERMT2D  Z7, Z31, Z8
+	VMOVDQU64 384(SI), Z9
+	VMOVDQU64 448(SI), Z10
+	VMOVDQU64 Z9, Z11
+	VPERMT2D  Z10, Z31, Z11
 
 	// if a.Hi&coefMask128|a.Lo>>expShift64 != 0 || field >= fieldEnd64 {
-	VPANDQ Z29, Z2, Z6
-	VPANDQ Z29, Z5, Z7
+	VPSRLQ $0x35, Z2, Z12
+	VPSRLQ $0x35, Z5, Z13
+	VPSRLQ $0x35, Z8, Z14
+	VPSRLQ $0x35, Z11, Z15
 
 	// return Decimal64{a.Hi&signBit | field<<expShift64 | a.Lo}
 	VPERMT2D Z1, Z30, Z0
 	VPERMT2D Z4, Z30, Z3
+	VPERMT2D Z7, Z30, Z6
+	VPERMT2D Z10, Z30, Z9
 
 	// if a.Hi&coefMask128|a.Lo>>expShift64 != 0 || field >= fieldEnd64 {
-	VPSRLQ $0x35, Z0, Z1
-	VPSRLQ $0x35, Z3, Z4
-	VPORQ  Z1, Z6, Z6
-	VPORQ  Z4, Z7, Z7
-	VPCMPQ $0x00, Z28, Z6, K1
-	VPCMPQ $0x00, Z28, Z7, K2
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0xec, Z29, Z12, Z1
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xec, Z29, Z13, Z4
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0xec, Z29, Z14, Z7
+	VMOVDQU64  Z9, Z10
+	VPTERNLOGQ $0xec, Z29, Z15, Z10
+	VPCMPQ     $0x00, Z28, Z1, K1
+	VPCMPQ     $0x00, Z28, Z4, K2
+	VPCMPQ     $0x00, Z28, Z7, K3
+	VPCMPQ     $0x00, Z28, Z10, K4
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
-	VPANDQ Z27, Z2, Z1
-	VPANDQ Z27, Z5, Z4
-
-	// return Decimal64{a.Hi&signBit | field<<expShift64 | a.Lo}
-	VPANDQ Z26, Z2, Z2
-	VPANDQ Z26, Z5, Z5
-
-	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
+	VPANDQ Z27, Z0, Z1
+	VPANDQ Z27, Z3, Z4
+	VPANDQ Z27, Z6, Z7
+	VPANDQ Z27, Z9, Z10
 	VPSRLQ $0x31, Z1, Z1
 	VPSRLQ $0x31, Z4, Z4
+	VPSRLQ $0x31, Z7, Z7
+	VPSRLQ $0x31, Z10, Z10
 
 	// field := a.field() - (bias128 - bias64)
-	VPADDQ Z25, Z1, Z1
-	VPADDQ Z25, Z4, Z4
+	VPADDQ Z26, Z1, Z1
+	VPADDQ Z26, Z4, Z4
+	VPADDQ Z26, Z7, Z7
+	VPADDQ Z26, Z10, Z10
 
 	// if a.Hi&coefMask128|a.Lo>>expShift64 != 0 || field >= fieldEnd64 {
-	VPCMPUQ $0x01, Z24, Z1, K1, K1
-	VPCMPUQ $0x01, Z24, Z4, K2, K2
+	VPCMPUQ $0x01, Z25, Z1, K1, K1
+	VPCMPUQ $0x01, Z25, Z4, K2, K2
+	VPCMPUQ $0x01, Z25, Z7, K3, K3
+	VPCMPUQ $0x01, Z25, Z10, K4, K4
 
 	// return Decimal64{a.Hi&signBit | field<<expShift64 | a.Lo}
-	VPSLLQ $0x35, Z1, Z1
-	VPSLLQ $0x35, Z4, Z4
-	VPORQ  Z1, Z2, Z2
-	VPORQ  Z4, Z5, Z5
-	VPORQ  Z2, Z0, Z0
-	VPORQ  Z5, Z3, Z3
+	VPSLLQ     $0x35, Z1, Z1
+	VPSLLQ     $0x35, Z4, Z4
+	VPSLLQ     $0x35, Z7, Z7
+	VPSLLQ     $0x35, Z10, Z10
+	VPTERNLOGQ $0xec, Z24, Z1, Z0
+	VPTERNLOGQ $0xec, Z24, Z4, Z3
+	VPTERNLOGQ $0xec, Z24, Z7, Z6
+	VPTERNLOGQ $0xec, Z24, Z10, Z9
+	VPORQ      Z0, Z2, Z2
+	VPORQ      Z3, Z5, Z5
+	VPORQ      Z6, Z8, Z8
+	VPORQ      Z9, Z11, Z11
 
 	// if a.Hi&coefMask128|a.Lo>>expShift64 != 0 || field >= fieldEnd64 {
 	KNOTQ     K1, K1
 	KNOTQ     K2, K2
-	VMOVDQU64 Z0, (R8)(BX*8)
-	VMOVDQU64 Z3, 64(R8)(BX*8)
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
+	VMOVDQU64 Z2, (R8)(BX*8)
+	VMOVDQU64 Z5, 64(R8)(BX*8)
+	VMOVDQU64 Z8, 128(R8)(BX*8)
+	VMOVDQU64 Z11, 192(R8)(BX*8)
 	KMOVB     K1, (DI)
 	KMOVB     K2, 1(DI)
-	ADDQ      $0x00000100, SI
-	ADDQ      $0x00000002, DI
-	ADDQ      $0x00000010, BX
+	KMOVB     K3, 2(DI)
+	KMOVB     K4, 3(DI)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000004, DI
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -531,13 +563,13 @@ TEXT ·avx512ScaledToBID64(SB), $0-32
 	// coef, field := amount.WithSign(uint64(coefficient), uint64(coefficient)), uint64(exponent)+bias64
 	VPADDQ    const25<>+0(SB), Z1, Z1
 	VMOVDQU64 Z1, Z31
-	VPXORD    X30, X30, X30
-	VMOVDQU64 const9<>+0(SB), Z29
-	VMOVDQU64 const11<>+0(SB), Z28
 
 	// return Decimal64{uint64(coefficient)&signBit | field<<expShift64 | coef}
 	VPSLLQ    $0x35, Z1, Z1
-	VMOVDQU64 Z1, Z27
+	VMOVDQU64 Z1, Z30
+	VPXORD    X29, X29, X29
+	VMOVDQU64 const9<>+0(SB), Z28
+	VMOVDQU64 const11<>+0(SB), Z27
 	PCALIGN   $0x20
 
 loop:
@@ -566,36 +598,32 @@ loop:
 	VPSRLQ  $0x35, Z9, Z3
 	VPSRLQ  $0x35, Z10, Z5
 	VPSRLQ  $0x35, Z11, Z7
-	VPCMPQ  $0x00, Z30, Z1, K1
-	VPCMPQ  $0x00, Z30, Z3, K2
-	VPCMPQ  $0x00, Z30, Z5, K3
-	VPCMPQ  $0x00, Z30, Z7, K4
-	VPCMPUQ $0x01, Z29, Z31, K1, K1
-	VPCMPUQ $0x01, Z29, Z31, K2, K2
-	VPCMPUQ $0x01, Z29, Z31, K3, K3
-	VPCMPUQ $0x01, Z29, Z31, K4, K4
+	VPCMPQ  $0x00, Z29, Z1, K1
+	VPCMPQ  $0x00, Z29, Z3, K2
+	VPCMPQ  $0x00, Z29, Z5, K3
+	VPCMPQ  $0x00, Z29, Z7, K4
+	VPCMPUQ $0x01, Z28, Z31, K1, K1
+	VPCMPUQ $0x01, Z28, Z31, K2, K2
+	VPCMPUQ $0x01, Z28, Z31, K3, K3
+	VPCMPUQ $0x01, Z28, Z31, K4, K4
 
 	// return Decimal64{uint64(coefficient)&signBit | field<<expShift64 | coef}
-	VPANDQ    Z28, Z0, Z0
-	VPANDQ    Z28, Z2, Z2
-	VPANDQ    Z28, Z4, Z4
-	VPANDQ    Z28, Z6, Z6
-	VPORQ     Z27, Z0, Z0
-	VPORQ     Z27, Z2, Z2
-	VPORQ     Z27, Z4, Z4
-	VPORQ     Z27, Z6, Z6
-	VPORQ     Z0, Z8, Z8
-	VPORQ     Z2, Z9, Z9
-	VPORQ     Z4, Z10, Z10
-	VPORQ     Z6, Z11, Z11
-	VMOVDQU64 (DI)(BX*8), Z0
-	VPBLENDMQ Z8, Z0, K1, Z0
-	VMOVDQU64 64(DI)(BX*8), Z1
-	VPBLENDMQ Z9, Z1, K2, Z1
-	VMOVDQU64 128(DI)(BX*8), Z2
-	VPBLENDMQ Z10, Z2, K3, Z2
-	VMOVDQU64 192(DI)(BX*8), Z3
-	VPBLENDMQ Z11, Z3, K4, Z3
+	VPTERNLOGQ $0xec, Z27, Z30, Z0
+	VPTERNLOGQ $0xec, Z27, Z30, Z2
+	VPTERNLOGQ $0xec, Z27, Z30, Z4
+	VPTERNLOGQ $0xec, Z27, Z30, Z6
+	VPORQ      Z0, Z8, Z8
+	VPORQ      Z2, Z9, Z9
+	VPORQ      Z4, Z10, Z10
+	VPORQ      Z6, Z11, Z11
+	VMOVDQU64  (DI)(BX*8), Z0
+	VPBLENDMQ  Z8, Z0, K1, Z0
+	VMOVDQU64  64(DI)(BX*8), Z1
+	VPBLENDMQ  Z9, Z1, K2, Z1
+	VMOVDQU64  128(DI)(BX*8), Z2
+	VPBLENDMQ  Z10, Z2, K3, Z2
+	VMOVDQU64  192(DI)(BX*8), Z3
+	VPBLENDMQ  Z11, Z3, K4, Z3
 
 	// if coef>>expShift64 != 0 || field >= fieldEnd64 {
 	KNOTQ     K1, K1
@@ -732,17 +760,15 @@ loop:
 // func avx512ScaledToBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·avx512ScaledToBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), R8
-	MOVQ      16(CX), R9
-	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const6<>+0(SB), Z31
-	VMOVDQU64 const7<>+0(SB), Z30
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), R8
+	MOVQ   16(CX), R9
+	MOVQ   slow+24(FP), DI
 
 	// return decfloat.New128(x, -int(scale))
 	VPBROADCASTB (R9), Z0
@@ -753,30 +779,32 @@ TEXT ·avx512ScaledToBID128(SB), $0-32
 	// coef, field := amount.WithSign(uint64(coefficient), uint64(coefficient)), uint64(exponent)+bias128
 	VPADDQ const28<>+0(SB), Z1, Z1
 
+	// return Decimal128{coef, uint64(coefficient)&signBit | field<<expShift128}
+	VPSLLQ    $0x31, Z1, Z0
+	VMOVDQU64 Z0, Z31
+	VMOVDQU64 const6<>+0(SB), Z30
+	VMOVDQU64 const7<>+0(SB), Z29
+
 	// if field >= fieldEnd128 {
 	VPCMPUQ   $0x05, const29<>+0(SB), Z1, K1
 	KMOVQ     K1, K6
-	VMOVDQU64 const11<>+0(SB), Z29
-
-	// return Decimal128{coef, uint64(coefficient)&signBit | field<<expShift128}
-	VPSLLQ    $0x31, Z1, Z1
-	VMOVDQU64 Z1, Z28
+	VMOVDQU64 const11<>+0(SB), Z28
 	PCALIGN   $0x20
 
 loop:
 	// return Decimal128{coef, uint64(coefficient)&signBit | field<<expShift128}
-	VMOVDQU64 (R8)(BX*8), Z0
-	VPANDQ    Z0, Z29, Z1
-	VMOVDQU64 64(R8)(BX*8), Z2
-	VPANDQ    Z2, Z29, Z3
-	VMOVDQU64 128(R8)(BX*8), Z4
-	VPANDQ    Z4, Z29, Z5
-	VMOVDQU64 192(R8)(BX*8), Z6
-	VPANDQ    Z6, Z29, Z7
-	VPORQ     Z28, Z1, Z1
-	VPORQ     Z28, Z3, Z3
-	VPORQ     Z28, Z5, Z5
-	VPORQ     Z28, Z7, Z7
+	VMOVDQU64  (R8)(BX*8), Z0
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0xec, Z28, Z31, Z1
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0xec, Z28, Z31, Z3
+	VMOVDQU64  128(R8)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0xec, Z28, Z31, Z5
+	VMOVDQU64  192(R8)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0xec, Z28, Z31, Z7
 
 	// mask := uint64(int64(sign) >> 63)
 	VPSRAQ $0x3f, Z0, Z8
@@ -794,17 +822,17 @@ loop:
 	VPSUBQ    Z10, Z4, Z4
 	VPSUBQ    Z11, Z6, Z6
 	VMOVDQU64 Z0, Z8
-	VPERMT2D  Z1, Z31, Z8
+	VPERMT2D  Z1, Z30, Z8
 	VMOVDQU64 Z2, Z9
-	VPERMT2D  Z3, Z31, Z9
+	VPERMT2D  Z3, Z30, Z9
 	VMOVDQU64 Z4, Z10
-	VPERMT2D  Z5, Z31, Z10
+	VPERMT2D  Z5, Z30, Z10
 	VMOVDQU64 Z6, Z11
-	VPERMT2D  Z7, Z31, Z11
-	VPERMT2D  Z1, Z30, Z0
-	VPERMT2D  Z3, Z30, Z2
-	VPERMT2D  Z5, Z30, Z4
-	VPERMT2D  Z7, Z30, Z6
+	VPERMT2D  Z7, Z30, Z11
+	VPERMT2D  Z1, Z29, Z0
+	VPERMT2D  Z3, Z29, Z2
+	VPERMT2D  Z5, Z29, Z4
+	VPERMT2D  Z7, Z29, Z6
 	VMOVDQU64 Z8, (SI)
 	VMOVDQU64 Z9, 128(SI)
 	VMOVDQU64 Z10, 256(SI)
@@ -940,8 +968,8 @@ TEXT ·avx512Scaled128ToBID64(SB), $0-32
 	ADDQ      AX, SI
 	MOVQ      16(CX), R9
 	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const18<>+0(SB), Z31
-	VMOVDQU64 const17<>+0(SB), Z30
+	VMOVDQU64 const17<>+0(SB), Z31
+	VMOVDQU64 const18<>+0(SB), Z30
 
 	// return decfloat.Decimal64FromScaled(x, int(scale))
 	VPBROADCASTB (R9), Z0
@@ -952,13 +980,13 @@ TEXT ·avx512Scaled128ToBID64(SB), $0-32
 	VPSUBQ Z0, Z1, Z1
 
 	// coef, field := amount.WithSign(uint64(coefficient), uint64(coefficient)), uint64(exponent)+bias64
-	VPADDQ    const25<>+0(SB), Z1, Z1
-	VMOVDQU64 Z1, Z29
-	VMOVDQU64 const11<>+0(SB), Z28
+	VPADDQ const25<>+0(SB), Z1, Z1
 
 	// return Decimal64{uint64(coefficient)&signBit | field<<expShift64 | coef}
-	VPSLLQ    $0x35, Z1, Z1
-	VMOVDQU64 Z1, Z27
+	VPSLLQ    $0x35, Z1, Z0
+	VMOVDQU64 Z0, Z29
+	VMOVDQU64 Z1, Z28
+	VMOVDQU64 const11<>+0(SB), Z27
 	VPXORD    X26, X26, X26
 	VMOVDQU64 const9<>+0(SB), Z25
 	PCALIGN   $0x20
@@ -1007,14 +1035,10 @@ loop:
 	VPXORQ Z15, Z11, Z4
 
 	// return Decimal64{uint64(coefficient)&signBit | field<<expShift64 | coef}
-	VPANDQ Z28, Z2, Z2
-	VPANDQ Z28, Z5, Z5
-	VPANDQ Z28, Z8, Z8
-	VPANDQ Z28, Z11, Z11
-	VPORQ  Z27, Z2, Z2
-	VPORQ  Z27, Z5, Z5
-	VPORQ  Z27, Z8, Z8
-	VPORQ  Z27, Z11, Z11
+	VPTERNLOGQ $0xec, Z27, Z29, Z2
+	VPTERNLOGQ $0xec, Z27, Z29, Z5
+	VPTERNLOGQ $0xec, Z27, Z29, Z8
+	VPTERNLOGQ $0xec, Z27, Z29, Z11
 
 	// return x ^ mask - mask
 	VPSUBQ Z12, Z0, Z0
@@ -1037,10 +1061,10 @@ loop:
 	VPCMPQ    $0x00, Z26, Z1, K2, K2
 	VPCMPQ    $0x00, Z26, Z3, K3, K3
 	VPCMPQ    $0x00, Z26, Z4, K4, K4
-	VPCMPUQ   $0x01, Z25, Z29, K1, K1
-	VPCMPUQ   $0x01, Z25, Z29, K2, K2
-	VPCMPUQ   $0x01, Z25, Z29, K3, K3
-	VPCMPUQ   $0x01, Z25, Z29, K4, K4
+	VPCMPUQ   $0x01, Z25, Z28, K1, K1
+	VPCMPUQ   $0x01, Z25, Z28, K2, K2
+	VPCMPUQ   $0x01, Z25, Z28, K3, K3
+	VPCMPUQ   $0x01, Z25, Z28, K4, K4
 	KNOTQ     K1, K1
 	KNOTQ     K2, K2
 	KNOTQ     K3, K3
@@ -1221,24 +1245,24 @@ TEXT ·avx512Scaled128ToBID128(SB), $0-32
 	ADDQ      AX, DI
 	MOVQ      16(CX), R9
 	MOVQ      slow+24(FP), R8
-	VMOVDQU64 const17<>+0(SB), Z31
-	VMOVDQU64 const18<>+0(SB), Z30
-	VPXORD    X29, X29, X29
+	VMOVDQU64 const18<>+0(SB), Z31
+	VMOVDQU64 const17<>+0(SB), Z30
+	VMOVDQU64 const11<>+0(SB), Z29
 
 	// sign, field := uint64(unscaled.Hi)&signBit, bias128-uint64(scale)
 	VPBROADCASTB (R9), Z0
 	VPANDQ       const24<>+0(SB), Z0, Z0
 	VMOVDQU64    const28<>+0(SB), Z1
 	VPSUBQ       Z0, Z1, Z1
-	VMOVDQU64    Z1, Z28
-	VMOVDQU64    const6<>+0(SB), Z27
-	VMOVDQU64    const7<>+0(SB), Z26
-	VMOVDQU64    const11<>+0(SB), Z25
-	VMOVDQU64    const29<>+0(SB), Z24
 
 	// return Decimal128{amount.WithSign(unscaled.Lo, sign), sign | field<<expShift128 | hi}
-	VPSLLQ    $0x31, Z1, Z1
-	VMOVDQU64 Z1, Z23
+	VPSLLQ    $0x31, Z1, Z0
+	VMOVDQU64 Z0, Z28
+	VPXORD    X27, X27, X27
+	VMOVDQU64 Z1, Z26
+	VMOVDQU64 const6<>+0(SB), Z25
+	VMOVDQU64 const7<>+0(SB), Z24
+	VMOVDQU64 const29<>+0(SB), Z23
 	PCALIGN   $0x20
 
 loop:
@@ -1259,78 +1283,74 @@ loop:
 	VPXORQ Z7, Z5, Z7
 
 	// sign, field := uint64(unscaled.Hi)&signBit, bias128-uint64(scale)
-	VPANDQ Z25, Z2, Z2
-	VPANDQ Z25, Z5, Z5
+	VPANDQ Z29, Z2, Z8
+	VPANDQ Z29, Z5, Z9
+
+	// return Decimal128{amount.WithSign(unscaled.Lo, sign), sign | field<<expShift128 | hi}
+	VPTERNLOGQ $0xec, Z29, Z28, Z2
+	VPTERNLOGQ $0xec, Z29, Z28, Z5
 
 	// hi += sign >> 63
-	VPSRLQ $0x3f, Z2, Z8
-	VPSRLQ $0x3f, Z5, Z9
-	VPADDQ Z8, Z6, Z8
-	VPADDQ Z9, Z7, Z9
+	VPSRLQ $0x3f, Z8, Z10
+	VPSRLQ $0x3f, Z9, Z11
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z8, Z8
+	VPSRAQ $0x3f, Z9, Z9
 
 	// return x ^ mask - mask
 	VPERMT2D Z1, Z30, Z0
 	VPERMT2D Z4, Z30, Z3
 
 	// if unscaled.Lo == 0 {
-	VPCMPQ $0x00, Z29, Z0, K1
-	VPCMPQ $0x00, Z29, Z3, K2
-
-	// hi += sign >> 63
-	VPBLENDMQ Z8, Z6, K1, Z6
-	VPBLENDMQ Z9, Z7, K2, Z7
-
-	// if hi>>48 != 0 || field >= fieldEnd128 { // below 2^112 there are at most 34 digits
-	VPSRLQ  $0x30, Z6, Z1
-	VPSRLQ  $0x30, Z7, Z4
-	VPCMPQ  $0x00, Z29, Z1, K1
-	VPCMPQ  $0x00, Z29, Z4, K2
-	VPCMPUQ $0x01, Z24, Z28, K1, K1
-	VPCMPUQ $0x01, Z24, Z28, K2, K2
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z1
-	VPSRAQ $0x3f, Z5, Z4
-
-	// return Decimal128{amount.WithSign(unscaled.Lo, sign), sign | field<<expShift128 | hi}
-	VPORQ Z23, Z2, Z2
-	VPORQ Z23, Z5, Z5
-	VPORQ Z2, Z6, Z6
-	VPORQ Z5, Z7, Z7
+	VPCMPQ $0x00, Z27, Z0, K1
+	VPCMPQ $0x00, Z27, Z3, K2
 
 	// return x ^ mask - mask
-	VPXORQ    Z1, Z0, Z0
-	VPXORQ    Z4, Z3, Z3
-	VPSUBQ    Z1, Z0, Z0
-	VPSUBQ    Z4, Z3, Z3
-	VMOVDQU64 (SI), Z1
-	VMOVDQU64 64(SI), Z2
-	VMOVDQU64 Z1, Z4
-	VPERMT2D  Z2, Z30, Z4
-	VMOVDQU64 128(SI), Z5
-	VMOVDQU64 192(SI), Z8
-	VMOVDQU64 Z5, Z9
-	VPERMT2D  Z8, Z30, Z9
-	VPBLENDMQ Z0, Z4, K1, Z4
-	VPBLENDMQ Z3, Z9, K2, Z9
-	VPERMT2D  Z2, Z31, Z1
-	VPERMT2D  Z8, Z31, Z5
-	VPBLENDMQ Z6, Z1, K1, Z1
-	VPBLENDMQ Z7, Z5, K2, Z5
+	VPXORQ Z8, Z0, Z0
+	VPXORQ Z9, Z3, Z3
+
+	// hi += sign >> 63
+	VPADDQ Z10, Z6, K1, Z6
+	VPADDQ Z11, Z7, K2, Z7
+
+	// return Decimal128{amount.WithSign(unscaled.Lo, sign), sign | field<<expShift128 | hi}
+	VPORQ Z2, Z6, Z2
+	VPORQ Z5, Z7, Z5
 
 	// if hi>>48 != 0 || field >= fieldEnd128 { // below 2^112 there are at most 34 digits
+	VPSRLQ    $0x30, Z6, Z6
+	VPSRLQ    $0x30, Z7, Z7
+	VPCMPQ    $0x00, Z27, Z6, K1
+	VPCMPQ    $0x00, Z27, Z7, K2
+	VPCMPUQ   $0x01, Z23, Z26, K1, K1
+	VPCMPUQ   $0x01, Z23, Z26, K2, K2
+	VMOVDQU64 (SI), Z1
+	VMOVDQU64 64(SI), Z4
+	VMOVDQU64 Z1, Z6
+	VPERMT2D  Z4, Z30, Z6
+	VMOVDQU64 128(SI), Z7
+	VMOVDQU64 192(SI), Z10
+	VMOVDQU64 Z7, Z11
+	VPERMT2D  Z10, Z30, Z11
+	VPSUBQ    Z8, Z0, K1, Z6
+	VPSUBQ    Z9, Z3, K2, Z11
+	VPERMT2D  Z4, Z31, Z1
+	VPERMT2D  Z10, Z31, Z7
+	VPBLENDMQ Z2, Z1, K1, Z1
+	VPBLENDMQ Z5, Z7, K2, Z7
 	KNOTQ     K1, K1
 	KNOTQ     K2, K2
-	VMOVDQU64 Z4, Z0
-	VPERMT2D  Z1, Z27, Z0
-	VMOVDQU64 Z9, Z2
-	VPERMT2D  Z5, Z27, Z2
-	VPERMT2D  Z1, Z26, Z4
-	VPERMT2D  Z5, Z26, Z9
+	VMOVDQU64 Z6, Z0
+	VPERMT2D  Z1, Z25, Z0
+	VMOVDQU64 Z11, Z2
+	VPERMT2D  Z7, Z25, Z2
+	VPERMT2D  Z1, Z24, Z6
+	VPERMT2D  Z7, Z24, Z11
 	VMOVDQU64 Z0, (SI)
 	VMOVDQU64 Z2, 128(SI)
-	VMOVDQU64 Z4, 64(SI)
-	VMOVDQU64 Z9, 192(SI)
+	VMOVDQU64 Z6, 64(SI)
+	VMOVDQU64 Z11, 192(SI)
 	KMOVB     K1, (R8)
 	KMOVB     K2, 1(R8)
 	ADDQ      $0x00000100, SI
@@ -1344,7 +1364,7 @@ loop:
 
 // func avx2BID64ToScaled128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2BID64ToScaled128(SB), $160-32
+TEXT ·avx2BID64ToScaled128(SB), $192-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1368,33 +1388,29 @@ TEXT ·avx2BID64ToScaled128(SB), $160-32
 	// dst, ok := a.Scaled(int(precision), int(scale))
 	VPBROADCASTB (R11), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, Y12
-	VMOVDQU      const4<>+0(SB), Y11
-	VMOVDQU      const31<>+0(SB), Y10
-	VMOVDQU      const32<>+0(SB), Y9
-	VMOVDQU      const33<>+0(SB), Y8
+	VMOVDQU      Y0, (R14)
 	VPBROADCASTB (R10), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
 
 	// digits := min(uint64(precision), 2*amount.MaxShift)
-	VPMINSD const34<>+0(SB), Y0, Y1
+	VPMINSD const31<>+0(SB), Y0, Y1
 
 	// some := min(digits, amount.MaxShift)
-	VPMINSD const35<>+0(SB), Y1, Y2
+	VPMINSD const32<>+0(SB), Y1, Y2
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y3
-	VPERMD    const33<>+0(SB), Y2, Y4
-	VPERMD    const36<>+0(SB), Y2, Y5
+	VPCMPGTQ  const33<>+0(SB), Y2, Y3
+	VPERMD    const34<>+0(SB), Y2, Y4
+	VPERMD    const35<>+0(SB), Y2, Y5
 	VPBLENDVB Y3, Y5, Y4, Y3
 
 	// limit := uint64(amount.Pow10(some)) * uint64(amount.Pow10(digits-some))
 	VPSUBQ Y2, Y1, Y1
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     const31<>+0(SB), Y1, Y1
-	VPCMPGTQ  const32<>+0(SB), Y1, Y2
-	VPERMD    const33<>+0(SB), Y1, Y4
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPCMPGTQ  const33<>+0(SB), Y1, Y2
+	VPERMD    const34<>+0(SB), Y1, Y4
 	VPERMD    const37<>+0(SB), Y1, Y1
 	VPBLENDVB Y2, Y1, Y4, Y2
 
@@ -1403,207 +1419,209 @@ TEXT ·avx2BID64ToScaled128(SB), $160-32
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
 	VPXOR   const4<>+0(SB), Y3, Y3
-	VMOVDQU Y3, (R14)
+	VMOVDQU Y3, 32(R14)
 	VPXOR   X1, X1, X1
-	VMOVDQU Y1, 32(R14)
+	VMOVDQU Y1, 64(R14)
 
 	// isType := scale >= 0 && uint(precision-1) < wideDigits
 	VPADDQ   const3<>+0(SB), Y0, Y0
 	VPXOR    const4<>+0(SB), Y0, Y0
 	VMOVDQU  const38<>+0(SB), Y1
 	VPCMPGTQ Y0, Y1, Y1
-	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  Y1, 96(R14)
 	PCALIGN  $0x20
 
 loop:
 	// func (a Decimal64) field() uint64 { return a.Bits & expBits64 >> expShift64 }
 	VMOVDQU (R9)(BX*8), Y0
 	VPAND   const1<>+0(SB), Y0, Y1
+	VMOVDQU 32(R9)(BX*8), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
 	VPSRLQ  $0x35, Y1, Y1
+	VPSRLQ  $0x35, Y3, Y3
 
 	// places := bias64 - a.field()
 	VPSUBQ Y1, Y13, Y1
+	VPSUBQ Y3, Y13, Y3
 
 	// pad := int64(scale) - int64(x.places)
-	VPSUBQ Y1, Y12, Y2
+	VMOVDQU (R14), Y4
+	VPSUBQ  Y1, Y4, Y5
+	VPSUBQ  Y3, Y4, Y4
 
 	// return fixedPoint{a.Bits & coefMask64, places, a.Bits, places <= amount.MaxShift}
-	VPXOR    Y11, Y1, Y1
+	VPXOR    const4<>+0(SB), Y1, Y1
+	VPXOR    const4<>+0(SB), Y3, Y3
 	VPCMPGTQ const39<>+0(SB), Y1, Y1
+	VPCMPGTQ const39<>+0(SB), Y3, Y3
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPANDN 64(R14), Y1, Y1
+	VPANDN 96(R14), Y1, Y1
+	VPANDN 96(R14), Y3, Y3
 
 	// high, low := amount.Times(x.coef, amount.Pow10(uint64(max(pad, 0))))
-	VPCMPGTQ Y2, Y15, Y3
-	VPANDN   Y2, Y3, Y3
+	VPCMPGTQ Y5, Y15, Y6
+	VPCMPGTQ Y4, Y15, Y7
+	VPANDN   Y5, Y6, Y6
+	VPANDN   Y4, Y7, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y3, Y3
-	VPCMPGTQ  Y9, Y3, Y4
-	VPERMD    Y8, Y3, Y5
-	VPERMD    const37<>+0(SB), Y3, Y3
-	VPBLENDVB Y4, Y3, Y5, Y4
+	VPAND     const36<>+0(SB), Y6, Y6
+	VPAND     const36<>+0(SB), Y7, Y7
+	VPCMPGTQ  const33<>+0(SB), Y6, Y8
+	VPCMPGTQ  const33<>+0(SB), Y7, Y9
+	VPERMD    const34<>+0(SB), Y6, Y10
+	VPERMD    const34<>+0(SB), Y7, Y11
+	VPERMD    const37<>+0(SB), Y6, Y6
+	VPERMD    const37<>+0(SB), Y7, Y7
+	VPBLENDVB Y8, Y6, Y10, Y8
+	VPBLENDVB Y9, Y7, Y11, Y9
 
 	// return fixedPoint{a.Bits & coefMask64, places, a.Bits, places <= amount.MaxShift}
-	VPAND const5<>+0(SB), Y0, Y3
+	VPAND const5<>+0(SB), Y0, Y6
+	VPAND const5<>+0(SB), Y2, Y7
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Y3, Y3
-	VPMULUDQ Y4, Y3, Y3
-	VPMULUDQ Y0, Y4, Y4
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPMULUDQ Y8, Y6, Y6
+	VPMULUDQ Y9, Y7, Y7
+	VPMULUDQ Y0, Y8, Y8
+	VPMULUDQ Y2, Y9, Y9
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSLLQ $0x20, Y3, Y5
+	VPSLLQ $0x20, Y6, Y10
+	VPSLLQ $0x20, Y7, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
+	VMOVDQU  const40<>+0(SB), Y12
+	VPCMPGTQ Y6, Y12, Y12
 	VMOVDQU  const40<>+0(SB), Y6
-	VPCMPGTQ Y3, Y6, Y3
+	VPCMPGTQ Y7, Y6, Y6
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPADDQ Y5, Y4, Y4
+	VPADDQ Y10, Y8, Y8
+	VPADDQ Y11, Y9, Y9
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPSUBQ Y2, Y15, Y5
+	VPSUBQ Y5, Y15, Y7
+	VPSUBQ Y4, Y15, Y10
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPCMPGTQ const35<>+0(SB), Y2, Y2
-	VPANDN   Y1, Y2, Y2
-	VPAND    Y3, Y2, Y2
+	VPCMPGTQ const32<>+0(SB), Y5, Y5
+	VPCMPGTQ const32<>+0(SB), Y4, Y4
+	VPANDN   Y1, Y5, Y5
+	VPANDN   Y3, Y4, Y4
+	VPAND    Y12, Y5, Y5
+	VPAND    Y6, Y4, Y4
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPCMPGTQ Y5, Y15, Y1
-	VPANDN   Y5, Y1, Y1
+	VPCMPGTQ Y7, Y15, Y1
+	VPCMPGTQ Y10, Y15, Y3
+	VPANDN   Y7, Y1, Y1
+	VPANDN   Y10, Y3, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y1, Y1
-	VPCMPGTQ  Y9, Y1, Y3
-	VPERMD    Y8, Y1, Y5
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPAND     const36<>+0(SB), Y3, Y3
+	VPCMPGTQ  const33<>+0(SB), Y1, Y6
+	VPCMPGTQ  const33<>+0(SB), Y3, Y7
+	VPERMD    const34<>+0(SB), Y1, Y10
+	VPERMD    const34<>+0(SB), Y3, Y11
 	VPERMD    const37<>+0(SB), Y1, Y1
-	VPBLENDVB Y3, Y1, Y5, Y3
+	VPERMD    const37<>+0(SB), Y3, Y3
+	VPBLENDVB Y6, Y1, Y10, Y6
+	VPBLENDVB Y7, Y3, Y11, Y7
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPAND const41<>+0(SB), Y3, Y3
+	VPAND const41<>+0(SB), Y6, Y6
+	VPAND const41<>+0(SB), Y7, Y7
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSRLQ    $0x01, Y3, Y1
-	VPADDQ    Y1, Y4, Y4
-	VPADDQ    Y14, Y4, Y1
-	VPSRLQ    $0x32, Y4, Y4
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     const3<>+0(SB), Y4, Y4
+	VPSRLQ    $0x01, Y6, Y1
+	VPSRLQ    $0x01, Y7, Y3
+	VPADDQ    Y1, Y8, Y8
+	VPADDQ    Y3, Y9, Y9
+	VPADDQ    Y14, Y8, Y1
+	VPADDQ    Y14, Y9, Y3
+	VPSRLQ    $0x32, Y8, Y8
+	VPSRLQ    $0x32, Y9, Y9
+	VPCMPEQQ  Y15, Y8, Y8
+	VPCMPEQQ  Y15, Y9, Y9
+	VPXOR     const3<>+0(SB), Y8, Y8
+	VPXOR     const3<>+0(SB), Y9, Y9
 	VSUBPD    Y14, Y1, Y1
-	VPCMPEQQ  Y15, Y3, Y5
-	VPBLENDVB Y5, const42<>+0(SB), Y3, Y3
-	VPADDQ    Y14, Y3, Y3
 	VSUBPD    Y14, Y3, Y3
-	VDIVPD    Y3, Y1, Y1
+	VPCMPEQQ  Y15, Y6, Y10
+	VPCMPEQQ  Y15, Y7, Y11
+	VPBLENDVB Y10, const42<>+0(SB), Y6, Y6
+	VPBLENDVB Y11, const42<>+0(SB), Y7, Y7
+	VPADDQ    Y14, Y6, Y6
+	VPADDQ    Y14, Y7, Y7
+	VSUBPD    Y14, Y6, Y6
+	VSUBPD    Y14, Y7, Y7
+	VDIVPD    Y6, Y1, Y1
+	VDIVPD    Y7, Y3, Y3
 	VROUNDPD  $0x0b, Y1, Y1
+	VROUNDPD  $0x0b, Y3, Y3
 	VADDPD    Y14, Y1, Y1
+	VADDPD    Y14, Y3, Y3
 	VPSUBQ    Y14, Y1, Y1
+	VPSUBQ    Y14, Y3, Y3
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPXOR    Y11, Y1, Y3
-	VMOVDQU  (R14), Y7
-	VPCMPGTQ Y3, Y7, Y7
-	VPAND    Y7, Y2, Y2
+	VPXOR    const4<>+0(SB), Y1, Y6
+	VPXOR    const4<>+0(SB), Y3, Y7
+	VMOVDQU  32(R14), Y12
+	VPCMPGTQ Y6, Y12, Y12
+	VMOVDQU  32(R14), Y6
+	VPCMPGTQ Y7, Y6, Y6
+	VPAND    Y12, Y5, Y5
+	VPAND    Y6, Y4, Y4
 
 	// if unscaled, ok = a.fixedPoint().scaled(precision, scale); ok {
-	VPXOR const3<>+0(SB), Y2, Y2
-	VPOR  Y2, Y5, Y5
-	VPOR  Y5, Y4, Y4
+	VPXOR const3<>+0(SB), Y5, Y5
+	VPXOR const3<>+0(SB), Y4, Y4
+	VPOR  Y5, Y10, Y10
+	VPOR  Y4, Y11, Y11
+	VPOR  Y10, Y8, Y8
+	VPOR  Y11, Y9, Y9
 
 	// mask := uint64(int64(sign) >> 63)
 	VPCMPGTQ Y0, Y15, Y0
+	VPCMPGTQ Y2, Y15, Y2
 
 	// return x ^ mask - mask
 	VPXOR  Y0, Y1, Y1
+	VPXOR  Y2, Y3, Y3
 	VPSUBQ Y0, Y1, Y1
+	VPSUBQ Y2, Y3, Y3
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
 	VPCMPGTQ    Y1, Y15, Y0
-	VPUNPCKLQDQ Y0, Y1, Y2
+	VPCMPGTQ    Y3, Y15, Y2
+	VPUNPCKLQDQ Y0, Y1, Y4
+	VPUNPCKLQDQ Y2, Y3, Y5
 	VPUNPCKHQDQ Y0, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y2, Y0
-	VPBLENDD    $0xf0, Y0, Y2, Y2
+	VPUNPCKHQDQ Y2, Y3, Y3
+	VPERM2I128  $0x21, Y1, Y4, Y0
+	VPERM2I128  $0x21, Y3, Y5, Y2
+	VPBLENDD    $0xf0, Y0, Y4, Y4
+	VPBLENDD    $0xf0, Y2, Y5, Y5
 	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VMOVDQU     Y2, (SI)
+	VPBLENDD    $0xf0, Y3, Y2, Y2
+	VMOVDQU     Y4, (SI)
+	VMOVDQU     Y5, 64(SI)
 	VMOVDQU     Y0, 32(SI)
-	VMOVDQU     32(R9)(BX*8), Y0
-	VPAND       const1<>+0(SB), Y0, Y1
-	VPSRLQ      $0x35, Y1, Y1
-	VPSUBQ      Y1, Y13, Y1
-	VPSUBQ      Y1, Y12, Y2
-	VPXOR       Y11, Y1, Y1
-	VPCMPGTQ    const39<>+0(SB), Y1, Y1
-	VPANDN      64(R14), Y1, Y1
-	VPCMPGTQ    Y2, Y15, Y3
-	VPANDN      Y2, Y3, Y3
-	VPAND       Y10, Y3, Y3
-	VPCMPGTQ    Y9, Y3, Y5
-	VPERMD      Y8, Y3, Y7
-	VPERMD      const37<>+0(SB), Y3, Y3
-	VPBLENDVB   Y5, Y3, Y7, Y5
-	VPAND       const5<>+0(SB), Y0, Y3
-	VPSRLQ      $0x20, Y3, Y3
-	VPMULUDQ    Y5, Y3, Y3
-	VPMULUDQ    Y0, Y5, Y5
-	VPSLLQ      $0x20, Y3, Y7
-	VPCMPGTQ    Y3, Y6, Y6
-	VPADDQ      Y7, Y5, Y5
-	VPSUBQ      Y2, Y15, Y3
-	VPCMPGTQ    const35<>+0(SB), Y2, Y2
-	VPANDN      Y1, Y2, Y2
-	VPAND       Y6, Y2, Y2
-	VPCMPGTQ    Y3, Y15, Y1
-	VPANDN      Y3, Y1, Y1
-	VPAND       Y10, Y1, Y1
-	VPCMPGTQ    Y9, Y1, Y3
-	VPERMD      Y8, Y1, Y6
-	VPERMD      const37<>+0(SB), Y1, Y1
-	VPBLENDVB   Y3, Y1, Y6, Y3
-	VPAND       const41<>+0(SB), Y3, Y3
-	VPSRLQ      $0x01, Y3, Y1
-	VPADDQ      Y1, Y5, Y5
-	VPADDQ      Y14, Y5, Y1
-	VPSRLQ      $0x32, Y5, Y5
-	VPCMPEQQ    Y15, Y5, Y5
-	VPXOR       const3<>+0(SB), Y5, Y5
-	VSUBPD      Y14, Y1, Y1
-	VPCMPEQQ    Y15, Y3, Y6
-	VPBLENDVB   Y6, const42<>+0(SB), Y3, Y3
-	VPADDQ      Y14, Y3, Y3
-	VSUBPD      Y14, Y3, Y3
-	VDIVPD      Y3, Y1, Y1
-	VROUNDPD    $0x0b, Y1, Y1
-	VADDPD      Y14, Y1, Y1
-	VPSUBQ      Y14, Y1, Y1
-	VPXOR       Y11, Y1, Y3
-	VMOVDQU     (R14), Y7
-	VPCMPGTQ    Y3, Y7, Y7
-	VPAND       Y7, Y2, Y2
-	VPXOR       const3<>+0(SB), Y2, Y2
-	VPOR        Y2, Y6, Y6
-	VPOR        Y6, Y5, Y5
-	VPCMPGTQ    Y0, Y15, Y0
-	VPXOR       Y0, Y1, Y1
-	VPSUBQ      Y0, Y1, Y1
-	VPCMPGTQ    Y1, Y15, Y0
-	VPUNPCKLQDQ Y0, Y1, Y2
-	VPUNPCKHQDQ Y0, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y2, Y0
-	VPBLENDD    $0xf0, Y0, Y2, Y2
-	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VMOVDQU     Y2, 64(SI)
-	VMOVDQU     Y0, 96(SI)
-	VMOVDQU     32(R14), Y0
+	VMOVDQU     Y2, 96(SI)
+	VMOVDQU     64(R14), Y0
 	VMOVMSKPD   Y0, AX
 	VMOVMSKPD   Y0, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (DI)
-	VMOVMSKPD   Y4, AX
-	VMOVMSKPD   Y5, CX
+	VMOVMSKPD   Y8, AX
+	VMOVMSKPD   Y9, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R8)
@@ -1860,38 +1878,33 @@ TEXT ·avx2BID128ToScaled128(SB), $192-32
 	MOVQ    slow+24(FP), R9
 	VPXOR   X15, X15, X15
 	VMOVDQU const30<>+0(SB), Y14
-	VMOVDQU const26<>+0(SB), Y13
-	VMOVDQU const4<>+0(SB), Y12
 
 	// dst, ok := a.Scaled(int(precision), int(scale))
 	VPBROADCASTB (R11), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, Y11
-	VMOVDQU      const31<>+0(SB), Y10
-	VMOVDQU      const32<>+0(SB), Y9
-	VMOVDQU      const33<>+0(SB), Y8
+	VMOVDQU      Y0, (R14)
 	VPBROADCASTB (R10), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
 
 	// digits := min(uint64(precision), 2*amount.MaxShift)
-	VPMINSD const34<>+0(SB), Y0, Y1
+	VPMINSD const31<>+0(SB), Y0, Y1
 
 	// some := min(digits, amount.MaxShift)
-	VPMINSD const35<>+0(SB), Y1, Y2
+	VPMINSD const32<>+0(SB), Y1, Y2
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y3
-	VPERMD    const33<>+0(SB), Y2, Y4
-	VPERMD    const36<>+0(SB), Y2, Y5
+	VPCMPGTQ  const33<>+0(SB), Y2, Y3
+	VPERMD    const34<>+0(SB), Y2, Y4
+	VPERMD    const35<>+0(SB), Y2, Y5
 	VPBLENDVB Y3, Y5, Y4, Y3
 
 	// limit := uint64(amount.Pow10(some)) * uint64(amount.Pow10(digits-some))
 	VPSUBQ Y2, Y1, Y1
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     const31<>+0(SB), Y1, Y1
-	VPCMPGTQ  const32<>+0(SB), Y1, Y2
-	VPERMD    const33<>+0(SB), Y1, Y4
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPCMPGTQ  const33<>+0(SB), Y1, Y2
+	VPERMD    const34<>+0(SB), Y1, Y4
 	VPERMD    const37<>+0(SB), Y1, Y1
 	VPBLENDVB Y2, Y1, Y4, Y2
 
@@ -1900,245 +1913,244 @@ TEXT ·avx2BID128ToScaled128(SB), $192-32
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
 	VPXOR   const4<>+0(SB), Y3, Y3
-	VMOVDQU Y3, (R14)
+	VMOVDQU Y3, 32(R14)
 	VPXOR   X1, X1, X1
-	VMOVDQU Y1, 32(R14)
+	VMOVDQU Y1, 64(R14)
 
 	// isType := scale >= 0 && uint(precision-1) < wideDigits
 	VPADDQ   const3<>+0(SB), Y0, Y0
 	VPXOR    const4<>+0(SB), Y0, Y0
 	VMOVDQU  const38<>+0(SB), Y1
 	VPCMPGTQ Y0, Y1, Y1
-	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  Y1, 96(R14)
 	PCALIGN  $0x20
 
 loop:
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const14<>+0(SB), Y2, Y1
-	VPSRLQ      $0x31, Y1, Y1
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     16(R8), X2
+	VINSERTI128 $0x01, 48(R8), Y2, Y2
+	VMOVDQU     80(R8), X3
+	VINSERTI128 $0x01, 112(R8), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPAND       const14<>+0(SB), Y4, Y2
+	VPAND       const14<>+0(SB), Y5, Y3
+	VPSRLQ      $0x31, Y2, Y2
+	VPSRLQ      $0x31, Y3, Y3
 
 	// places := bias128 - a.field()
-	VPSUBQ Y1, Y13, Y1
+	VMOVDQU const26<>+0(SB), Y6
+	VPSUBQ  Y2, Y6, Y2
+	VPSUBQ  Y3, Y6, Y6
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPAND const16<>+0(SB), Y2, Y3
+	VPAND const16<>+0(SB), Y4, Y3
+	VPAND const16<>+0(SB), Y5, Y7
 
 	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y2, Y15, Y2
+	VPCMPGTQ Y4, Y15, Y4
+	VPCMPGTQ Y5, Y15, Y5
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ   $0x35, Y0, Y4
-	VPOR     Y4, Y3, Y3
+	VPSRLQ   $0x35, Y0, Y8
+	VPSRLQ   $0x35, Y1, Y9
+	VPOR     Y8, Y3, Y3
+	VPOR     Y9, Y7, Y7
 	VPCMPEQQ Y15, Y3, Y3
-	VPXOR    Y12, Y1, Y4
+	VPCMPEQQ Y15, Y7, Y7
+	VPXOR    const4<>+0(SB), Y2, Y8
+	VPXOR    const4<>+0(SB), Y6, Y9
 
 	// pad := int64(scale) - int64(x.places)
-	VPSUBQ Y1, Y11, Y1
+	VMOVDQU (R14), Y10
+	VPSUBQ  Y2, Y10, Y2
+	VPSUBQ  Y6, Y10, Y10
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPCMPGTQ const39<>+0(SB), Y4, Y4
+	VPCMPGTQ const39<>+0(SB), Y8, Y8
+	VPCMPGTQ const39<>+0(SB), Y9, Y9
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPANDN Y3, Y4, Y4
-	VPAND  64(R14), Y4, Y4
+	VPANDN Y3, Y8, Y8
+	VPANDN Y7, Y9, Y9
+	VPAND  96(R14), Y8, Y8
+	VPAND  96(R14), Y9, Y9
 
 	// high, low := amount.Times(x.coef, amount.Pow10(uint64(max(pad, 0))))
-	VPCMPGTQ Y1, Y15, Y3
-	VPANDN   Y1, Y3, Y3
+	VPCMPGTQ Y2, Y15, Y3
+	VPCMPGTQ Y10, Y15, Y6
+	VPANDN   Y2, Y3, Y3
+	VPANDN   Y10, Y6, Y6
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y3, Y3
-	VPCMPGTQ  Y9, Y3, Y5
-	VPERMD    Y8, Y3, Y6
+	VPAND     const36<>+0(SB), Y3, Y3
+	VPAND     const36<>+0(SB), Y6, Y6
+	VPCMPGTQ  const33<>+0(SB), Y3, Y7
+	VPCMPGTQ  const33<>+0(SB), Y6, Y11
+	VPERMD    const34<>+0(SB), Y3, Y12
+	VPERMD    const34<>+0(SB), Y6, Y13
 	VPERMD    const37<>+0(SB), Y3, Y3
-	VPBLENDVB Y5, Y3, Y6, Y5
+	VPERMD    const37<>+0(SB), Y6, Y6
+	VPBLENDVB Y7, Y3, Y12, Y7
+	VPBLENDVB Y11, Y6, Y13, Y11
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
 	VPSRLQ   $0x20, Y0, Y3
-	VPMULUDQ Y0, Y5, Y0
-	VPMULUDQ Y5, Y3, Y3
+	VPSRLQ   $0x20, Y1, Y6
+	VPMULUDQ Y0, Y7, Y0
+	VPMULUDQ Y1, Y11, Y1
+	VPMULUDQ Y7, Y3, Y3
+	VPMULUDQ Y11, Y6, Y6
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPSUBQ Y1, Y15, Y5
+	VPSUBQ Y2, Y15, Y7
+	VPSUBQ Y10, Y15, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPCMPGTQ const35<>+0(SB), Y1, Y1
-	VPANDN   Y4, Y1, Y1
+	VPCMPGTQ const32<>+0(SB), Y2, Y2
+	VPCMPGTQ const32<>+0(SB), Y10, Y10
+	VPANDN   Y8, Y2, Y2
+	VPANDN   Y9, Y10, Y10
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPCMPGTQ Y5, Y15, Y4
-	VPANDN   Y5, Y4, Y4
+	VPCMPGTQ Y7, Y15, Y8
+	VPCMPGTQ Y11, Y15, Y9
+	VPANDN   Y7, Y8, Y8
+	VPANDN   Y11, Y9, Y9
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y4, Y4
-	VPCMPGTQ  Y9, Y4, Y5
-	VPERMD    Y8, Y4, Y6
-	VPERMD    const37<>+0(SB), Y4, Y4
-	VPBLENDVB Y5, Y4, Y6, Y5
+	VPAND     const36<>+0(SB), Y8, Y8
+	VPAND     const36<>+0(SB), Y9, Y9
+	VPCMPGTQ  const33<>+0(SB), Y8, Y7
+	VPCMPGTQ  const33<>+0(SB), Y9, Y11
+	VPERMD    const34<>+0(SB), Y8, Y12
+	VPERMD    const34<>+0(SB), Y9, Y13
+	VPERMD    const37<>+0(SB), Y8, Y8
+	VPERMD    const37<>+0(SB), Y9, Y9
+	VPBLENDVB Y7, Y8, Y12, Y7
+	VPBLENDVB Y11, Y9, Y13, Y11
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPAND const41<>+0(SB), Y5, Y5
+	VPAND const41<>+0(SB), Y7, Y7
+	VPAND const41<>+0(SB), Y11, Y11
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSLLQ $0x20, Y3, Y4
+	VPSLLQ $0x20, Y3, Y8
+	VPSLLQ $0x20, Y6, Y9
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VMOVDQU  const40<>+0(SB), Y6
-	VPCMPGTQ Y3, Y6, Y3
-	VPAND    Y3, Y1, Y1
+	VMOVDQU  const40<>+0(SB), Y12
+	VPCMPGTQ Y3, Y12, Y3
+	VPCMPGTQ Y6, Y12, Y12
+	VPAND    Y3, Y2, Y2
+	VPAND    Y12, Y10, Y10
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPADDQ    Y4, Y0, Y0
-	VPSRLQ    $0x01, Y5, Y3
+	VPADDQ    Y8, Y0, Y0
+	VPADDQ    Y9, Y1, Y1
+	VPSRLQ    $0x01, Y7, Y3
+	VPSRLQ    $0x01, Y11, Y6
 	VPADDQ    Y3, Y0, Y0
-	VPCMPEQQ  Y15, Y5, Y3
-	VPBLENDVB Y3, const42<>+0(SB), Y5, Y5
-	VPADDQ    Y14, Y5, Y5
-	VSUBPD    Y14, Y5, Y5
-	VPSRLQ    $0x32, Y0, Y4
+	VPADDQ    Y6, Y1, Y1
+	VPCMPEQQ  Y15, Y7, Y3
+	VPCMPEQQ  Y15, Y11, Y6
+	VPBLENDVB Y3, const42<>+0(SB), Y7, Y7
+	VPBLENDVB Y6, const42<>+0(SB), Y11, Y11
+	VPADDQ    Y14, Y7, Y7
+	VPADDQ    Y14, Y11, Y11
+	VSUBPD    Y14, Y7, Y7
+	VSUBPD    Y14, Y11, Y11
+	VPSRLQ    $0x32, Y0, Y8
+	VPSRLQ    $0x32, Y1, Y9
 	VPADDQ    Y14, Y0, Y0
+	VPADDQ    Y14, Y1, Y1
 	VSUBPD    Y14, Y0, Y0
-	VDIVPD    Y5, Y0, Y0
+	VSUBPD    Y14, Y1, Y1
+	VDIVPD    Y7, Y0, Y0
+	VDIVPD    Y11, Y1, Y1
 	VROUNDPD  $0x0b, Y0, Y0
+	VROUNDPD  $0x0b, Y1, Y1
 	VADDPD    Y14, Y0, Y0
+	VADDPD    Y14, Y1, Y1
 	VPSUBQ    Y14, Y0, Y0
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     const3<>+0(SB), Y4, Y4
+	VPSUBQ    Y14, Y1, Y1
+	VPCMPEQQ  Y15, Y8, Y8
+	VPCMPEQQ  Y15, Y9, Y9
+	VPXOR     const3<>+0(SB), Y8, Y8
+	VPXOR     const3<>+0(SB), Y9, Y9
 
 	// return x ^ mask - mask
-	VPXOR Y2, Y0, Y5
+	VPXOR Y4, Y0, Y7
+	VPXOR Y5, Y1, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPXOR    Y12, Y0, Y0
-	VMOVDQU  (R14), Y7
-	VPCMPGTQ Y0, Y7, Y7
-	VPAND    Y7, Y1, Y1
+	VPXOR    const4<>+0(SB), Y0, Y0
+	VPXOR    const4<>+0(SB), Y1, Y1
+	VMOVDQU  32(R14), Y12
+	VPCMPGTQ Y0, Y12, Y0
+	VPCMPGTQ Y1, Y12, Y12
+	VPAND    Y0, Y2, Y2
+	VPAND    Y12, Y10, Y10
 
 	// if unscaled, ok = a.fixedPoint().scaled(precision, scale); ok {
-	VPXOR const3<>+0(SB), Y1, Y1
-	VPOR  Y1, Y3, Y3
-	VPOR  Y3, Y4, Y4
+	VPXOR const3<>+0(SB), Y2, Y2
+	VPXOR const3<>+0(SB), Y10, Y10
+	VPOR  Y2, Y3, Y3
+	VPOR  Y10, Y6, Y6
+	VPOR  Y3, Y8, Y8
+	VPOR  Y6, Y9, Y9
 
 	// return x ^ mask - mask
-	VPSUBQ Y2, Y5, Y5
+	VPSUBQ Y4, Y7, Y7
+	VPSUBQ Y5, Y11, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPCMPGTQ    Y5, Y15, Y0
-	VMOVDQU     (SI), X1
-	VINSERTI128 $0x01, 32(SI), Y1, Y1
-	VMOVDQU     16(SI), X2
-	VINSERTI128 $0x01, 48(SI), Y2, Y2
-	VPUNPCKLQDQ Y2, Y1, Y3
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPBLENDVB   Y4, Y1, Y0, Y0
-	VPBLENDVB   Y4, Y3, Y5, Y5
-	VPUNPCKLQDQ Y0, Y5, Y1
-	VPUNPCKHQDQ Y0, Y5, Y5
-	VPERM2I128  $0x21, Y5, Y1, Y0
-	VPBLENDD    $0xf0, Y0, Y1, Y1
-	VPBLENDD    $0xf0, Y5, Y0, Y0
-	VMOVDQU     Y1, (SI)
+	VPCMPGTQ    Y7, Y15, Y0
+	VPCMPGTQ    Y11, Y15, Y1
+	VMOVDQU     (SI), X2
+	VINSERTI128 $0x01, 32(SI), Y2, Y2
+	VMOVDQU     64(SI), X3
+	VINSERTI128 $0x01, 96(SI), Y3, Y3
+	VMOVDQU     16(SI), X4
+	VINSERTI128 $0x01, 48(SI), Y4, Y4
+	VMOVDQU     80(SI), X5
+	VINSERTI128 $0x01, 112(SI), Y5, Y5
+	VPUNPCKLQDQ Y4, Y2, Y6
+	VPUNPCKLQDQ Y5, Y3, Y10
+	VPUNPCKHQDQ Y4, Y2, Y2
+	VPUNPCKHQDQ Y5, Y3, Y3
+	VPBLENDVB   Y8, Y2, Y0, Y0
+	VPBLENDVB   Y9, Y3, Y1, Y1
+	VPBLENDVB   Y8, Y6, Y7, Y7
+	VPBLENDVB   Y9, Y10, Y11, Y11
+	VPUNPCKLQDQ Y0, Y7, Y2
+	VPUNPCKLQDQ Y1, Y11, Y3
+	VPUNPCKHQDQ Y0, Y7, Y7
+	VPUNPCKHQDQ Y1, Y11, Y11
+	VPERM2I128  $0x21, Y7, Y2, Y0
+	VPERM2I128  $0x21, Y11, Y3, Y1
+	VPBLENDD    $0xf0, Y0, Y2, Y2
+	VPBLENDD    $0xf0, Y1, Y3, Y3
+	VPBLENDD    $0xf0, Y7, Y0, Y0
+	VPBLENDD    $0xf0, Y11, Y1, Y1
+	VMOVDQU     Y2, (SI)
+	VMOVDQU     Y3, 64(SI)
 	VMOVDQU     Y0, 32(SI)
-	VMOVDQU     64(R8), X0
-	VINSERTI128 $0x01, 96(R8), Y0, Y0
-	VMOVDQU     80(R8), X1
-	VINSERTI128 $0x01, 112(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const14<>+0(SB), Y2, Y1
-	VPSRLQ      $0x31, Y1, Y1
-	VPSUBQ      Y1, Y13, Y1
-	VPAND       const16<>+0(SB), Y2, Y3
-	VPCMPGTQ    Y2, Y15, Y2
-	VPSRLQ      $0x35, Y0, Y5
-	VPOR        Y5, Y3, Y3
-	VPCMPEQQ    Y15, Y3, Y3
-	VPXOR       Y12, Y1, Y5
-	VPSUBQ      Y1, Y11, Y1
-	VPCMPGTQ    const39<>+0(SB), Y5, Y5
-	VPANDN      Y3, Y5, Y5
-	VPAND       64(R14), Y5, Y5
-	VPCMPGTQ    Y1, Y15, Y3
-	VPANDN      Y1, Y3, Y3
-	VPAND       Y10, Y3, Y3
-	VPCMPGTQ    Y9, Y3, Y7
-	VMOVDQU     Y4, 96(R14)
-	VPERMD      Y8, Y3, Y4
-	VPERMD      const37<>+0(SB), Y3, Y3
-	VPBLENDVB   Y7, Y3, Y4, Y7
-	VPSRLQ      $0x20, Y0, Y3
-	VPMULUDQ    Y0, Y7, Y0
-	VPMULUDQ    Y7, Y3, Y3
-	VPSUBQ      Y1, Y15, Y4
-	VPCMPGTQ    const35<>+0(SB), Y1, Y1
-	VPANDN      Y5, Y1, Y1
-	VPCMPGTQ    Y4, Y15, Y5
-	VPANDN      Y4, Y5, Y5
-	VPAND       Y10, Y5, Y5
-	VPCMPGTQ    Y9, Y5, Y4
-	VPERMD      Y8, Y5, Y7
-	VPERMD      const37<>+0(SB), Y5, Y5
-	VPBLENDVB   Y4, Y5, Y7, Y4
-	VPAND       const41<>+0(SB), Y4, Y4
-	VPSLLQ      $0x20, Y3, Y5
-	VPCMPGTQ    Y3, Y6, Y6
-	VPAND       Y6, Y1, Y1
-	VPADDQ      Y5, Y0, Y0
-	VPSRLQ      $0x01, Y4, Y3
-	VPADDQ      Y3, Y0, Y0
-	VPCMPEQQ    Y15, Y4, Y3
-	VPBLENDVB   Y3, const42<>+0(SB), Y4, Y4
-	VPADDQ      Y14, Y4, Y4
-	VSUBPD      Y14, Y4, Y4
-	VPSRLQ      $0x32, Y0, Y5
-	VPADDQ      Y14, Y0, Y0
-	VSUBPD      Y14, Y0, Y0
-	VDIVPD      Y4, Y0, Y0
-	VROUNDPD    $0x0b, Y0, Y0
-	VADDPD      Y14, Y0, Y0
-	VPSUBQ      Y14, Y0, Y0
-	VPCMPEQQ    Y15, Y5, Y5
-	VPXOR       const3<>+0(SB), Y5, Y5
-	VPXOR       Y2, Y0, Y4
-	VPXOR       Y12, Y0, Y0
-	VMOVDQU     (R14), Y6
-	VPCMPGTQ    Y0, Y6, Y6
-	VPAND       Y6, Y1, Y1
-	VPXOR       const3<>+0(SB), Y1, Y1
-	VPOR        Y1, Y3, Y3
-	VPOR        Y3, Y5, Y5
-	VPSUBQ      Y2, Y4, Y4
-	VPCMPGTQ    Y4, Y15, Y0
-	VMOVDQU     64(SI), X1
-	VINSERTI128 $0x01, 96(SI), Y1, Y1
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKLQDQ Y2, Y1, Y3
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPBLENDVB   Y5, Y1, Y0, Y0
-	VPBLENDVB   Y5, Y3, Y4, Y4
-	VPUNPCKLQDQ Y0, Y4, Y1
-	VPUNPCKHQDQ Y0, Y4, Y4
-	VPERM2I128  $0x21, Y4, Y1, Y0
-	VPBLENDD    $0xf0, Y0, Y1, Y1
-	VPBLENDD    $0xf0, Y4, Y0, Y0
-	VMOVDQU     Y1, 64(SI)
-	VMOVDQU     Y0, 96(SI)
-	VMOVDQU     32(R14), Y0
+	VMOVDQU     Y1, 96(SI)
+	VMOVDQU     64(R14), Y0
 	VMOVMSKPD   Y0, AX
 	VMOVMSKPD   Y0, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (DI)
-	VMOVDQU     96(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y5, CX
+	VMOVMSKPD   Y8, AX
+	VMOVMSKPD   Y9, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R9)
@@ -2176,8 +2188,8 @@ TEXT ·avx512BID128ToScaled128(SB), $128-32
 	MOVQ      slow+24(FP), R9
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const43<>+0(SB), Z30
-	VMOVDQU64 const17<>+0(SB), Z29
-	VMOVDQU64 const18<>+0(SB), Z28
+	VMOVDQU64 const18<>+0(SB), Z29
+	VMOVDQU64 const17<>+0(SB), Z28
 	VMOVDQU64 const44<>+0(SB), Z27
 	VMOVDQU64 const28<>+0(SB), Z26
 
@@ -2244,25 +2256,25 @@ loop:
 	VPSUBQ Z6, Z26, Z6
 	VPSUBQ Z7, Z26, Z7
 
-	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPANDQ Z18, Z2, Z8
-	VPANDQ Z18, Z5, Z9
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z5, Z5
-
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VPERMT2D Z1, Z28, Z0
 	VPERMT2D Z4, Z28, Z3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ  $0x35, Z0, Z1
-	VPSRLQ  $0x35, Z3, Z4
-	VPORQ   Z1, Z8, Z8
-	VPORQ   Z4, Z9, Z9
+	VPSRLQ     $0x35, Z0, Z1
+	VPSRLQ     $0x35, Z3, Z4
+	VMOVDQU64  Z2, Z8
+	VPTERNLOGQ $0xec, Z18, Z1, Z8
+	VMOVDQU64  Z5, Z1
+	VPTERNLOGQ $0xec, Z18, Z4, Z1
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z2, Z2
+	VPSRAQ $0x3f, Z5, Z5
+
+	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPQ  $0x00, Z31, Z8, K1
-	VPCMPQ  $0x00, Z31, Z9, K2
+	VPCMPQ  $0x00, Z31, Z1, K2
 	VPCMPUQ $0x05, Z6, Z27, K1, K1
 	VPCMPUQ $0x05, Z7, Z27, K2, K2
 
@@ -2416,7 +2428,7 @@ loop:
 
 // func avx2BID64ToScaled(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2BID64ToScaled(SB), $160-32
+TEXT ·avx2BID64ToScaled(SB), $192-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -2437,36 +2449,32 @@ TEXT ·avx2BID64ToScaled(SB), $160-32
 	// dst, ok := a.Scaled(int(precision), int(scale))
 	VPBROADCASTB (R11), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, Y12
-	VMOVDQU      const4<>+0(SB), Y11
-	VMOVDQU      const31<>+0(SB), Y10
-	VMOVDQU      const32<>+0(SB), Y9
-	VMOVDQU      const33<>+0(SB), Y8
+	VMOVDQU      Y0, (R14)
 
 	// wide, failed := BID64ToScaled128(a, min(precision, 18), scale)
 	VPBROADCASTB (R10), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VPMINSD      const34<>+0(SB), Y0, Y0
+	VPMINSD      const31<>+0(SB), Y0, Y0
 
 	// digits := min(uint64(precision), 2*amount.MaxShift)
-	VPMINSD const34<>+0(SB), Y0, Y1
+	VPMINSD const31<>+0(SB), Y0, Y1
 
 	// some := min(digits, amount.MaxShift)
-	VPMINSD const35<>+0(SB), Y1, Y2
+	VPMINSD const32<>+0(SB), Y1, Y2
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y3
-	VPERMD    const33<>+0(SB), Y2, Y4
-	VPERMD    const36<>+0(SB), Y2, Y5
+	VPCMPGTQ  const33<>+0(SB), Y2, Y3
+	VPERMD    const34<>+0(SB), Y2, Y4
+	VPERMD    const35<>+0(SB), Y2, Y5
 	VPBLENDVB Y3, Y5, Y4, Y3
 
 	// limit := uint64(amount.Pow10(some)) * uint64(amount.Pow10(digits-some))
 	VPSUBQ Y2, Y1, Y1
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     const31<>+0(SB), Y1, Y1
-	VPCMPGTQ  const32<>+0(SB), Y1, Y2
-	VPERMD    const33<>+0(SB), Y1, Y4
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPCMPGTQ  const33<>+0(SB), Y1, Y2
+	VPERMD    const34<>+0(SB), Y1, Y4
 	VPERMD    const37<>+0(SB), Y1, Y1
 	VPBLENDVB Y2, Y1, Y4, Y2
 
@@ -2475,193 +2483,195 @@ TEXT ·avx2BID64ToScaled(SB), $160-32
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
 	VPXOR   const4<>+0(SB), Y3, Y3
-	VMOVDQU Y3, (R14)
+	VMOVDQU Y3, 32(R14)
 	VPXOR   X1, X1, X1
-	VMOVDQU Y1, 32(R14)
+	VMOVDQU Y1, 64(R14)
 
 	// isType := scale >= 0 && uint(precision-1) < wideDigits
 	VPADDQ   const3<>+0(SB), Y0, Y0
 	VPXOR    const4<>+0(SB), Y0, Y0
 	VMOVDQU  const38<>+0(SB), Y1
 	VPCMPGTQ Y0, Y1, Y1
-	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  Y1, 96(R14)
 	PCALIGN  $0x20
 
 loop:
 	// func (a Decimal64) field() uint64 { return a.Bits & expBits64 >> expShift64 }
 	VMOVDQU (R9)(BX*8), Y0
 	VPAND   const1<>+0(SB), Y0, Y1
+	VMOVDQU 32(R9)(BX*8), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
 	VPSRLQ  $0x35, Y1, Y1
+	VPSRLQ  $0x35, Y3, Y3
 
 	// places := bias64 - a.field()
 	VPSUBQ Y1, Y13, Y1
+	VPSUBQ Y3, Y13, Y3
 
 	// pad := int64(scale) - int64(x.places)
-	VPSUBQ Y1, Y12, Y2
+	VMOVDQU (R14), Y4
+	VPSUBQ  Y1, Y4, Y5
+	VPSUBQ  Y3, Y4, Y4
 
 	// return fixedPoint{a.Bits & coefMask64, places, a.Bits, places <= amount.MaxShift}
-	VPXOR    Y11, Y1, Y1
+	VPXOR    const4<>+0(SB), Y1, Y1
+	VPXOR    const4<>+0(SB), Y3, Y3
 	VPCMPGTQ const39<>+0(SB), Y1, Y1
+	VPCMPGTQ const39<>+0(SB), Y3, Y3
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPANDN 64(R14), Y1, Y1
+	VPANDN 96(R14), Y1, Y1
+	VPANDN 96(R14), Y3, Y3
 
 	// high, low := amount.Times(x.coef, amount.Pow10(uint64(max(pad, 0))))
-	VPCMPGTQ Y2, Y15, Y3
-	VPANDN   Y2, Y3, Y3
+	VPCMPGTQ Y5, Y15, Y6
+	VPCMPGTQ Y4, Y15, Y7
+	VPANDN   Y5, Y6, Y6
+	VPANDN   Y4, Y7, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y3, Y3
-	VPCMPGTQ  Y9, Y3, Y4
-	VPERMD    Y8, Y3, Y5
-	VPERMD    const37<>+0(SB), Y3, Y3
-	VPBLENDVB Y4, Y3, Y5, Y4
+	VPAND     const36<>+0(SB), Y6, Y6
+	VPAND     const36<>+0(SB), Y7, Y7
+	VPCMPGTQ  const33<>+0(SB), Y6, Y8
+	VPCMPGTQ  const33<>+0(SB), Y7, Y9
+	VPERMD    const34<>+0(SB), Y6, Y10
+	VPERMD    const34<>+0(SB), Y7, Y11
+	VPERMD    const37<>+0(SB), Y6, Y6
+	VPERMD    const37<>+0(SB), Y7, Y7
+	VPBLENDVB Y8, Y6, Y10, Y8
+	VPBLENDVB Y9, Y7, Y11, Y9
 
 	// return fixedPoint{a.Bits & coefMask64, places, a.Bits, places <= amount.MaxShift}
-	VPAND const5<>+0(SB), Y0, Y3
+	VPAND const5<>+0(SB), Y0, Y6
+	VPAND const5<>+0(SB), Y2, Y7
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Y3, Y3
-	VPMULUDQ Y4, Y3, Y3
-	VPMULUDQ Y0, Y4, Y4
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPMULUDQ Y8, Y6, Y6
+	VPMULUDQ Y9, Y7, Y7
+	VPMULUDQ Y0, Y8, Y8
+	VPMULUDQ Y2, Y9, Y9
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSLLQ $0x20, Y3, Y5
+	VPSLLQ $0x20, Y6, Y10
+	VPSLLQ $0x20, Y7, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
+	VMOVDQU  const40<>+0(SB), Y12
+	VPCMPGTQ Y6, Y12, Y12
 	VMOVDQU  const40<>+0(SB), Y6
-	VPCMPGTQ Y3, Y6, Y3
+	VPCMPGTQ Y7, Y6, Y6
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPADDQ Y5, Y4, Y4
+	VPADDQ Y10, Y8, Y8
+	VPADDQ Y11, Y9, Y9
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPSUBQ Y2, Y15, Y5
+	VPSUBQ Y5, Y15, Y7
+	VPSUBQ Y4, Y15, Y10
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPCMPGTQ const35<>+0(SB), Y2, Y2
-	VPANDN   Y1, Y2, Y2
-	VPAND    Y3, Y2, Y2
+	VPCMPGTQ const32<>+0(SB), Y5, Y5
+	VPCMPGTQ const32<>+0(SB), Y4, Y4
+	VPANDN   Y1, Y5, Y5
+	VPANDN   Y3, Y4, Y4
+	VPAND    Y12, Y5, Y5
+	VPAND    Y6, Y4, Y4
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPCMPGTQ Y5, Y15, Y1
-	VPANDN   Y5, Y1, Y1
+	VPCMPGTQ Y7, Y15, Y1
+	VPCMPGTQ Y10, Y15, Y3
+	VPANDN   Y7, Y1, Y1
+	VPANDN   Y10, Y3, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y1, Y1
-	VPCMPGTQ  Y9, Y1, Y3
-	VPERMD    Y8, Y1, Y5
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPAND     const36<>+0(SB), Y3, Y3
+	VPCMPGTQ  const33<>+0(SB), Y1, Y6
+	VPCMPGTQ  const33<>+0(SB), Y3, Y7
+	VPERMD    const34<>+0(SB), Y1, Y10
+	VPERMD    const34<>+0(SB), Y3, Y11
 	VPERMD    const37<>+0(SB), Y1, Y1
-	VPBLENDVB Y3, Y1, Y5, Y3
+	VPERMD    const37<>+0(SB), Y3, Y3
+	VPBLENDVB Y6, Y1, Y10, Y6
+	VPBLENDVB Y7, Y3, Y11, Y7
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPAND const41<>+0(SB), Y3, Y3
+	VPAND const41<>+0(SB), Y6, Y6
+	VPAND const41<>+0(SB), Y7, Y7
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSRLQ    $0x01, Y3, Y1
-	VPADDQ    Y1, Y4, Y4
-	VPADDQ    Y14, Y4, Y1
-	VPSRLQ    $0x32, Y4, Y4
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     const3<>+0(SB), Y4, Y4
+	VPSRLQ    $0x01, Y6, Y1
+	VPSRLQ    $0x01, Y7, Y3
+	VPADDQ    Y1, Y8, Y8
+	VPADDQ    Y3, Y9, Y9
+	VPADDQ    Y14, Y8, Y1
+	VPADDQ    Y14, Y9, Y3
+	VPSRLQ    $0x32, Y8, Y8
+	VPSRLQ    $0x32, Y9, Y9
+	VPCMPEQQ  Y15, Y8, Y8
+	VPCMPEQQ  Y15, Y9, Y9
+	VPXOR     const3<>+0(SB), Y8, Y8
+	VPXOR     const3<>+0(SB), Y9, Y9
 	VSUBPD    Y14, Y1, Y1
-	VPCMPEQQ  Y15, Y3, Y5
-	VPBLENDVB Y5, const42<>+0(SB), Y3, Y3
-	VPADDQ    Y14, Y3, Y3
 	VSUBPD    Y14, Y3, Y3
-	VDIVPD    Y3, Y1, Y1
+	VPCMPEQQ  Y15, Y6, Y10
+	VPCMPEQQ  Y15, Y7, Y11
+	VPBLENDVB Y10, const42<>+0(SB), Y6, Y6
+	VPBLENDVB Y11, const42<>+0(SB), Y7, Y7
+	VPADDQ    Y14, Y6, Y6
+	VPADDQ    Y14, Y7, Y7
+	VSUBPD    Y14, Y6, Y6
+	VSUBPD    Y14, Y7, Y7
+	VDIVPD    Y6, Y1, Y1
+	VDIVPD    Y7, Y3, Y3
 	VROUNDPD  $0x0b, Y1, Y1
+	VROUNDPD  $0x0b, Y3, Y3
 	VADDPD    Y14, Y1, Y1
+	VADDPD    Y14, Y3, Y3
 	VPSUBQ    Y14, Y1, Y1
+	VPSUBQ    Y14, Y3, Y3
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPXOR    Y11, Y1, Y3
-	VMOVDQU  (R14), Y7
-	VPCMPGTQ Y3, Y7, Y7
-	VPAND    Y7, Y2, Y2
+	VPXOR    const4<>+0(SB), Y1, Y6
+	VPXOR    const4<>+0(SB), Y3, Y7
+	VMOVDQU  32(R14), Y12
+	VPCMPGTQ Y6, Y12, Y12
+	VMOVDQU  32(R14), Y6
+	VPCMPGTQ Y7, Y6, Y6
+	VPAND    Y12, Y5, Y5
+	VPAND    Y6, Y4, Y4
 
 	// if unscaled, ok = a.fixedPoint().scaled(precision, scale); ok {
-	VPXOR const3<>+0(SB), Y2, Y2
-	VPOR  Y2, Y5, Y5
-	VPOR  Y5, Y4, Y4
+	VPXOR const3<>+0(SB), Y5, Y5
+	VPXOR const3<>+0(SB), Y4, Y4
+	VPOR  Y5, Y10, Y10
+	VPOR  Y4, Y11, Y11
+	VPOR  Y10, Y8, Y8
+	VPOR  Y11, Y9, Y9
 
 	// mask := uint64(int64(sign) >> 63)
 	VPCMPGTQ Y0, Y15, Y0
+	VPCMPGTQ Y2, Y15, Y2
 
 	// return x ^ mask - mask
 	VPXOR     Y0, Y1, Y1
+	VPXOR     Y2, Y3, Y3
 	VPSUBQ    Y0, Y1, Y1
-	VPBLENDVB Y4, (R8)(BX*8), Y1, Y1
+	VPSUBQ    Y2, Y3, Y3
+	VPBLENDVB Y8, (R8)(BX*8), Y1, Y1
+	VPBLENDVB Y9, 32(R8)(BX*8), Y3, Y3
 	VMOVDQU   Y1, (R8)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPAND     const1<>+0(SB), Y0, Y1
-	VPSRLQ    $0x35, Y1, Y1
-	VPSUBQ    Y1, Y13, Y1
-	VPSUBQ    Y1, Y12, Y2
-	VPXOR     Y11, Y1, Y1
-	VPCMPGTQ  const39<>+0(SB), Y1, Y1
-	VPANDN    64(R14), Y1, Y1
-	VPCMPGTQ  Y2, Y15, Y3
-	VPANDN    Y2, Y3, Y3
-	VPAND     Y10, Y3, Y3
-	VPCMPGTQ  Y9, Y3, Y5
-	VPERMD    Y8, Y3, Y7
-	VPERMD    const37<>+0(SB), Y3, Y3
-	VPBLENDVB Y5, Y3, Y7, Y5
-	VPAND     const5<>+0(SB), Y0, Y3
-	VPSRLQ    $0x20, Y3, Y3
-	VPMULUDQ  Y5, Y3, Y3
-	VPMULUDQ  Y0, Y5, Y5
-	VPSLLQ    $0x20, Y3, Y7
-	VPCMPGTQ  Y3, Y6, Y6
-	VPADDQ    Y7, Y5, Y5
-	VPSUBQ    Y2, Y15, Y3
-	VPCMPGTQ  const35<>+0(SB), Y2, Y2
-	VPANDN    Y1, Y2, Y2
-	VPAND     Y6, Y2, Y2
-	VPCMPGTQ  Y3, Y15, Y1
-	VPANDN    Y3, Y1, Y1
-	VPAND     Y10, Y1, Y1
-	VPCMPGTQ  Y9, Y1, Y3
-	VPERMD    Y8, Y1, Y6
-	VPERMD    const37<>+0(SB), Y1, Y1
-	VPBLENDVB Y3, Y1, Y6, Y3
-	VPAND     const41<>+0(SB), Y3, Y3
-	VPSRLQ    $0x01, Y3, Y1
-	VPADDQ    Y1, Y5, Y5
-	VPADDQ    Y14, Y5, Y1
-	VPSRLQ    $0x32, Y5, Y5
-	VPCMPEQQ  Y15, Y5, Y5
-	VPXOR     const3<>+0(SB), Y5, Y5
-	VSUBPD    Y14, Y1, Y1
-	VPCMPEQQ  Y15, Y3, Y6
-	VPBLENDVB Y6, const42<>+0(SB), Y3, Y3
-	VPADDQ    Y14, Y3, Y3
-	VSUBPD    Y14, Y3, Y3
-	VDIVPD    Y3, Y1, Y1
-	VROUNDPD  $0x0b, Y1, Y1
-	VADDPD    Y14, Y1, Y1
-	VPSUBQ    Y14, Y1, Y1
-	VPXOR     Y11, Y1, Y3
-	VMOVDQU   (R14), Y7
-	VPCMPGTQ  Y3, Y7, Y7
-	VPAND     Y7, Y2, Y2
-	VPXOR     const3<>+0(SB), Y2, Y2
-	VPOR      Y2, Y6, Y6
-	VPOR      Y6, Y5, Y5
-	VPCMPGTQ  Y0, Y15, Y0
-	VPXOR     Y0, Y1, Y1
-	VPSUBQ    Y0, Y1, Y1
-	VPBLENDVB Y5, 32(R8)(BX*8), Y1, Y1
-	VMOVDQU   Y1, 32(R8)(BX*8)
-	VMOVDQU   32(R14), Y0
+	VMOVDQU   Y3, 32(R8)(BX*8)
+	VMOVDQU   64(R14), Y0
 	VMOVMSKPD Y0, AX
 	VMOVMSKPD Y0, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
-	VMOVMSKPD Y4, AX
-	VMOVMSKPD Y5, CX
+	VMOVMSKPD Y8, AX
+	VMOVMSKPD Y9, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (DI)
@@ -2901,41 +2911,36 @@ TEXT ·avx2BID128ToScaled(SB), $192-32
 	MOVQ    slow+24(FP), R8
 	VPXOR   X15, X15, X15
 	VMOVDQU const30<>+0(SB), Y14
-	VMOVDQU const26<>+0(SB), Y13
-	VMOVDQU const4<>+0(SB), Y12
 
 	// dst, ok := a.Scaled(int(precision), int(scale))
 	VPBROADCASTB (R11), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, Y11
-	VMOVDQU      const31<>+0(SB), Y10
-	VMOVDQU      const32<>+0(SB), Y9
-	VMOVDQU      const33<>+0(SB), Y8
+	VMOVDQU      Y0, (R14)
 
 	// wide, failed := BID128ToScaled128(a, min(precision, 18), scale)
 	VPBROADCASTB (R10), Y0
 	VPAND        const22<>+0(SB), Y0, Y0
-	VPMINSD      const34<>+0(SB), Y0, Y0
+	VPMINSD      const31<>+0(SB), Y0, Y0
 
 	// digits := min(uint64(precision), 2*amount.MaxShift)
-	VPMINSD const34<>+0(SB), Y0, Y1
+	VPMINSD const31<>+0(SB), Y0, Y1
 
 	// some := min(digits, amount.MaxShift)
-	VPMINSD const35<>+0(SB), Y1, Y2
+	VPMINSD const32<>+0(SB), Y1, Y2
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y3
-	VPERMD    const33<>+0(SB), Y2, Y4
-	VPERMD    const36<>+0(SB), Y2, Y5
+	VPCMPGTQ  const33<>+0(SB), Y2, Y3
+	VPERMD    const34<>+0(SB), Y2, Y4
+	VPERMD    const35<>+0(SB), Y2, Y5
 	VPBLENDVB Y3, Y5, Y4, Y3
 
 	// limit := uint64(amount.Pow10(some)) * uint64(amount.Pow10(digits-some))
 	VPSUBQ Y2, Y1, Y1
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     const31<>+0(SB), Y1, Y1
-	VPCMPGTQ  const32<>+0(SB), Y1, Y2
-	VPERMD    const33<>+0(SB), Y1, Y4
+	VPAND     const36<>+0(SB), Y1, Y1
+	VPCMPGTQ  const33<>+0(SB), Y1, Y2
+	VPERMD    const34<>+0(SB), Y1, Y4
 	VPERMD    const37<>+0(SB), Y1, Y1
 	VPBLENDVB Y2, Y1, Y4, Y2
 
@@ -2944,222 +2949,221 @@ TEXT ·avx2BID128ToScaled(SB), $192-32
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
 	VPXOR   const4<>+0(SB), Y3, Y3
-	VMOVDQU Y3, (R14)
+	VMOVDQU Y3, 32(R14)
 	VPXOR   X1, X1, X1
-	VMOVDQU Y1, 32(R14)
+	VMOVDQU Y1, 64(R14)
 
 	// isType := scale >= 0 && uint(precision-1) < wideDigits
 	VPADDQ   const3<>+0(SB), Y0, Y0
 	VPXOR    const4<>+0(SB), Y0, Y0
 	VMOVDQU  const38<>+0(SB), Y1
 	VPCMPGTQ Y0, Y1, Y1
-	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  Y1, 96(R14)
 	PCALIGN  $0x20
 
 loop:
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VMOVDQU     (DI), X0
 	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const14<>+0(SB), Y2, Y1
-	VPSRLQ      $0x31, Y1, Y1
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPAND       const14<>+0(SB), Y4, Y2
+	VPAND       const14<>+0(SB), Y5, Y3
+	VPSRLQ      $0x31, Y2, Y2
+	VPSRLQ      $0x31, Y3, Y3
 
 	// places := bias128 - a.field()
-	VPSUBQ Y1, Y13, Y1
+	VMOVDQU const26<>+0(SB), Y6
+	VPSUBQ  Y2, Y6, Y2
+	VPSUBQ  Y3, Y6, Y6
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPAND const16<>+0(SB), Y2, Y3
+	VPAND const16<>+0(SB), Y4, Y3
+	VPAND const16<>+0(SB), Y5, Y7
 
 	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y2, Y15, Y2
+	VPCMPGTQ Y4, Y15, Y4
+	VPCMPGTQ Y5, Y15, Y5
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ   $0x35, Y0, Y4
-	VPOR     Y4, Y3, Y3
+	VPSRLQ   $0x35, Y0, Y8
+	VPSRLQ   $0x35, Y1, Y9
+	VPOR     Y8, Y3, Y3
+	VPOR     Y9, Y7, Y7
 	VPCMPEQQ Y15, Y3, Y3
-	VPXOR    Y12, Y1, Y4
+	VPCMPEQQ Y15, Y7, Y7
+	VPXOR    const4<>+0(SB), Y2, Y8
+	VPXOR    const4<>+0(SB), Y6, Y9
 
 	// pad := int64(scale) - int64(x.places)
-	VPSUBQ Y1, Y11, Y1
+	VMOVDQU (R14), Y10
+	VPSUBQ  Y2, Y10, Y2
+	VPSUBQ  Y6, Y10, Y10
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPCMPGTQ const39<>+0(SB), Y4, Y4
+	VPCMPGTQ const39<>+0(SB), Y8, Y8
+	VPCMPGTQ const39<>+0(SB), Y9, Y9
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPANDN Y3, Y4, Y4
-	VPAND  64(R14), Y4, Y4
+	VPANDN Y3, Y8, Y8
+	VPANDN Y7, Y9, Y9
+	VPAND  96(R14), Y8, Y8
+	VPAND  96(R14), Y9, Y9
 
 	// high, low := amount.Times(x.coef, amount.Pow10(uint64(max(pad, 0))))
-	VPCMPGTQ Y1, Y15, Y3
-	VPANDN   Y1, Y3, Y3
+	VPCMPGTQ Y2, Y15, Y3
+	VPCMPGTQ Y10, Y15, Y6
+	VPANDN   Y2, Y3, Y3
+	VPANDN   Y10, Y6, Y6
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y3, Y3
-	VPCMPGTQ  Y9, Y3, Y5
-	VPERMD    Y8, Y3, Y6
+	VPAND     const36<>+0(SB), Y3, Y3
+	VPAND     const36<>+0(SB), Y6, Y6
+	VPCMPGTQ  const33<>+0(SB), Y3, Y7
+	VPCMPGTQ  const33<>+0(SB), Y6, Y11
+	VPERMD    const34<>+0(SB), Y3, Y12
+	VPERMD    const34<>+0(SB), Y6, Y13
 	VPERMD    const37<>+0(SB), Y3, Y3
-	VPBLENDVB Y5, Y3, Y6, Y5
+	VPERMD    const37<>+0(SB), Y6, Y6
+	VPBLENDVB Y7, Y3, Y12, Y7
+	VPBLENDVB Y11, Y6, Y13, Y11
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
 	VPSRLQ   $0x20, Y0, Y3
-	VPMULUDQ Y0, Y5, Y0
-	VPMULUDQ Y5, Y3, Y3
+	VPSRLQ   $0x20, Y1, Y6
+	VPMULUDQ Y0, Y7, Y0
+	VPMULUDQ Y1, Y11, Y1
+	VPMULUDQ Y7, Y3, Y3
+	VPMULUDQ Y11, Y6, Y6
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPSUBQ Y1, Y15, Y5
+	VPSUBQ Y2, Y15, Y7
+	VPSUBQ Y10, Y15, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPCMPGTQ const35<>+0(SB), Y1, Y1
-	VPANDN   Y4, Y1, Y1
+	VPCMPGTQ const32<>+0(SB), Y2, Y2
+	VPCMPGTQ const32<>+0(SB), Y10, Y10
+	VPANDN   Y8, Y2, Y2
+	VPANDN   Y9, Y10, Y10
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPCMPGTQ Y5, Y15, Y4
-	VPANDN   Y5, Y4, Y4
+	VPCMPGTQ Y7, Y15, Y8
+	VPCMPGTQ Y11, Y15, Y9
+	VPANDN   Y7, Y8, Y8
+	VPANDN   Y11, Y9, Y9
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     Y10, Y4, Y4
-	VPCMPGTQ  Y9, Y4, Y5
-	VPERMD    Y8, Y4, Y6
-	VPERMD    const37<>+0(SB), Y4, Y4
-	VPBLENDVB Y5, Y4, Y6, Y5
+	VPAND     const36<>+0(SB), Y8, Y8
+	VPAND     const36<>+0(SB), Y9, Y9
+	VPCMPGTQ  const33<>+0(SB), Y8, Y7
+	VPCMPGTQ  const33<>+0(SB), Y9, Y11
+	VPERMD    const34<>+0(SB), Y8, Y12
+	VPERMD    const34<>+0(SB), Y9, Y13
+	VPERMD    const37<>+0(SB), Y8, Y8
+	VPERMD    const37<>+0(SB), Y9, Y9
+	VPBLENDVB Y7, Y8, Y12, Y7
+	VPBLENDVB Y11, Y9, Y13, Y11
 
 	// unit := uint64(amount.Pow10(uint64(max(-pad, 0))))
-	VPAND const41<>+0(SB), Y5, Y5
+	VPAND const41<>+0(SB), Y7, Y7
+	VPAND const41<>+0(SB), Y11, Y11
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPSLLQ $0x20, Y3, Y4
+	VPSLLQ $0x20, Y3, Y8
+	VPSLLQ $0x20, Y6, Y9
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VMOVDQU  const40<>+0(SB), Y6
-	VPCMPGTQ Y3, Y6, Y3
-	VPAND    Y3, Y1, Y1
+	VMOVDQU  const40<>+0(SB), Y12
+	VPCMPGTQ Y3, Y12, Y3
+	VPCMPGTQ Y6, Y12, Y12
+	VPAND    Y3, Y2, Y2
+	VPAND    Y12, Y10, Y10
 
 	// coef := (high<<32 + low + unit/2) / unit
-	VPADDQ    Y4, Y0, Y0
-	VPSRLQ    $0x01, Y5, Y3
+	VPADDQ    Y8, Y0, Y0
+	VPADDQ    Y9, Y1, Y1
+	VPSRLQ    $0x01, Y7, Y3
+	VPSRLQ    $0x01, Y11, Y6
 	VPADDQ    Y3, Y0, Y0
-	VPCMPEQQ  Y15, Y5, Y3
-	VPBLENDVB Y3, const42<>+0(SB), Y5, Y5
-	VPADDQ    Y14, Y5, Y5
-	VSUBPD    Y14, Y5, Y5
-	VPSRLQ    $0x32, Y0, Y4
+	VPADDQ    Y6, Y1, Y1
+	VPCMPEQQ  Y15, Y7, Y3
+	VPCMPEQQ  Y15, Y11, Y6
+	VPBLENDVB Y3, const42<>+0(SB), Y7, Y7
+	VPBLENDVB Y6, const42<>+0(SB), Y11, Y11
+	VPADDQ    Y14, Y7, Y7
+	VPADDQ    Y14, Y11, Y11
+	VSUBPD    Y14, Y7, Y7
+	VSUBPD    Y14, Y11, Y11
+	VPSRLQ    $0x32, Y0, Y8
+	VPSRLQ    $0x32, Y1, Y9
 	VPADDQ    Y14, Y0, Y0
+	VPADDQ    Y14, Y1, Y1
 	VSUBPD    Y14, Y0, Y0
-	VDIVPD    Y5, Y0, Y0
+	VSUBPD    Y14, Y1, Y1
+	VDIVPD    Y7, Y0, Y0
+	VDIVPD    Y11, Y1, Y1
 	VROUNDPD  $0x0b, Y0, Y0
+	VROUNDPD  $0x0b, Y1, Y1
 	VADDPD    Y14, Y0, Y0
+	VADDPD    Y14, Y1, Y1
 	VPSUBQ    Y14, Y0, Y0
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     const3<>+0(SB), Y4, Y4
+	VPSUBQ    Y14, Y1, Y1
+	VPCMPEQQ  Y15, Y8, Y8
+	VPCMPEQQ  Y15, Y9, Y9
+	VPXOR     const3<>+0(SB), Y8, Y8
+	VPXOR     const3<>+0(SB), Y9, Y9
 
 	// return x ^ mask - mask
-	VPXOR Y2, Y0, Y5
+	VPXOR Y4, Y0, Y7
+	VPXOR Y5, Y1, Y11
 
 	// return typesys.Int128{Lo: signed, Hi: int64(signed) >> 63}, x.fits && isType && pad <= amount.MaxShift && high < 1<<29 && coef < limit
-	VPXOR    Y12, Y0, Y0
-	VMOVDQU  (R14), Y7
-	VPCMPGTQ Y0, Y7, Y7
-	VPAND    Y7, Y1, Y1
+	VPXOR    const4<>+0(SB), Y0, Y0
+	VPXOR    const4<>+0(SB), Y1, Y1
+	VMOVDQU  32(R14), Y12
+	VPCMPGTQ Y0, Y12, Y0
+	VPCMPGTQ Y1, Y12, Y12
+	VPAND    Y0, Y2, Y2
+	VPAND    Y12, Y10, Y10
 
 	// if unscaled, ok = a.fixedPoint().scaled(precision, scale); ok {
-	VPXOR const3<>+0(SB), Y1, Y1
-	VPOR  Y1, Y3, Y3
-	VPOR  Y3, Y4, Y4
+	VPXOR const3<>+0(SB), Y2, Y2
+	VPXOR const3<>+0(SB), Y10, Y10
+	VPOR  Y2, Y3, Y3
+	VPOR  Y10, Y6, Y6
+	VPOR  Y3, Y8, Y8
+	VPOR  Y6, Y9, Y9
 
 	// return x ^ mask - mask
-	VPSUBQ      Y2, Y5, Y5
-	VMOVDQU     Y5, (R9)(BX*8)
-	VMOVDQU     64(DI), X0
-	VINSERTI128 $0x01, 96(DI), Y0, Y0
-	VMOVDQU     80(DI), X1
-	VINSERTI128 $0x01, 112(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const14<>+0(SB), Y2, Y1
-	VPSRLQ      $0x31, Y1, Y1
-	VPSUBQ      Y1, Y13, Y1
-	VPAND       const16<>+0(SB), Y2, Y3
-	VPCMPGTQ    Y2, Y15, Y2
-	VPSRLQ      $0x35, Y0, Y5
-	VPOR        Y5, Y3, Y3
-	VPCMPEQQ    Y15, Y3, Y3
-	VPXOR       Y12, Y1, Y5
-	VPSUBQ      Y1, Y11, Y1
-	VPCMPGTQ    const39<>+0(SB), Y5, Y5
-	VPANDN      Y3, Y5, Y5
-	VPAND       64(R14), Y5, Y5
-	VPCMPGTQ    Y1, Y15, Y3
-	VPANDN      Y1, Y3, Y3
-	VPAND       Y10, Y3, Y3
-	VPCMPGTQ    Y9, Y3, Y7
-	VMOVDQU     Y4, 96(R14)
-	VPERMD      Y8, Y3, Y4
-	VPERMD      const37<>+0(SB), Y3, Y3
-	VPBLENDVB   Y7, Y3, Y4, Y7
-	VPSRLQ      $0x20, Y0, Y3
-	VPMULUDQ    Y0, Y7, Y0
-	VPMULUDQ    Y7, Y3, Y3
-	VPSUBQ      Y1, Y15, Y4
-	VPCMPGTQ    const35<>+0(SB), Y1, Y1
-	VPANDN      Y5, Y1, Y1
-	VPCMPGTQ    Y4, Y15, Y5
-	VPANDN      Y4, Y5, Y5
-	VPAND       Y10, Y5, Y5
-	VPCMPGTQ    Y9, Y5, Y4
-	VPERMD      Y8, Y5, Y7
-	VPERMD      const37<>+0(SB), Y5, Y5
-	VPBLENDVB   Y4, Y5, Y7, Y4
-	VPAND       const41<>+0(SB), Y4, Y4
-	VPSLLQ      $0x20, Y3, Y5
-	VPCMPGTQ    Y3, Y6, Y6
-	VPAND       Y6, Y1, Y1
-	VPADDQ      Y5, Y0, Y0
-	VPSRLQ      $0x01, Y4, Y3
-	VPADDQ      Y3, Y0, Y0
-	VPCMPEQQ    Y15, Y4, Y3
-	VPBLENDVB   Y3, const42<>+0(SB), Y4, Y4
-	VPADDQ      Y14, Y4, Y4
-	VSUBPD      Y14, Y4, Y4
-	VPSRLQ      $0x32, Y0, Y5
-	VPADDQ      Y14, Y0, Y0
-	VSUBPD      Y14, Y0, Y0
-	VDIVPD      Y4, Y0, Y0
-	VROUNDPD    $0x0b, Y0, Y0
-	VADDPD      Y14, Y0, Y0
-	VPSUBQ      Y14, Y0, Y0
-	VPCMPEQQ    Y15, Y5, Y5
-	VPXOR       const3<>+0(SB), Y5, Y5
-	VPXOR       Y2, Y0, Y4
-	VPXOR       Y12, Y0, Y0
-	VMOVDQU     (R14), Y6
-	VPCMPGTQ    Y0, Y6, Y6
-	VPAND       Y6, Y1, Y1
-	VPXOR       const3<>+0(SB), Y1, Y1
-	VPOR        Y1, Y3, Y3
-	VPOR        Y3, Y5, Y5
-	VPSUBQ      Y2, Y4, Y4
-	VMOVDQU     Y4, 32(R9)(BX*8)
-	VMOVDQU     32(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	VMOVDQU     96(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y5, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R8)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000001, R8
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPSUBQ    Y4, Y7, Y7
+	VPSUBQ    Y5, Y11, Y11
+	VMOVDQU   Y7, (R9)(BX*8)
+	VMOVDQU   Y11, 32(R9)(BX*8)
+	VMOVDQU   64(R14), Y0
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y0, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	VMOVMSKPD Y8, AX
+	VMOVMSKPD Y9, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (R8)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000080, DI
+	ADDQ      $0x00000001, R8
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -3185,9 +3189,9 @@ TEXT ·avx512BID128ToScaled(SB), $128-32
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const43<>+0(SB), Z30
 	VMOVDQU64 const44<>+0(SB), Z29
-	VMOVDQU64 const17<>+0(SB), Z28
+	VMOVDQU64 const18<>+0(SB), Z28
 	VMOVDQU64 const28<>+0(SB), Z27
-	VMOVDQU64 const18<>+0(SB), Z26
+	VMOVDQU64 const17<>+0(SB), Z26
 
 	// dst, ok := a.Scaled(int(precision), int(scale))
 	VPBROADCASTB (R11), Z0
@@ -3253,25 +3257,25 @@ loop:
 	VPSUBQ Z6, Z27, Z6
 	VPSUBQ Z7, Z27, Z7
 
-	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPANDQ Z20, Z2, Z8
-	VPANDQ Z20, Z5, Z9
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z5, Z5
-
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VPERMT2D Z1, Z26, Z0
 	VPERMT2D Z4, Z26, Z3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ  $0x35, Z0, Z1
-	VPSRLQ  $0x35, Z3, Z4
-	VPORQ   Z1, Z8, Z8
-	VPORQ   Z4, Z9, Z9
+	VPSRLQ     $0x35, Z0, Z1
+	VPSRLQ     $0x35, Z3, Z4
+	VMOVDQU64  Z2, Z8
+	VPTERNLOGQ $0xec, Z20, Z1, Z8
+	VMOVDQU64  Z5, Z1
+	VPTERNLOGQ $0xec, Z20, Z4, Z1
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z2, Z2
+	VPSRAQ $0x3f, Z5, Z5
+
+	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPQ  $0x00, Z31, Z8, K1
-	VPCMPQ  $0x00, Z31, Z9, K2
+	VPCMPQ  $0x00, Z31, Z1, K2
 	VPCMPUQ $0x05, Z6, Z29, K1, K1
 	VPCMPUQ $0x05, Z7, Z29, K2, K2
 
@@ -3414,7 +3418,7 @@ TEXT ·avx2BID64ToInt64(SB), $0-32
 	VPXOR   X0, X0, X0
 	VMOVDQU Y0, Y12
 	VMOVDQU const1<>+0(SB), Y11
-	VMOVDQU const31<>+0(SB), Y10
+	VMOVDQU const36<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
@@ -3441,10 +3445,10 @@ loop:
 	VPCMPGTQ const39<>+0(SB), Y3, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y4, Y6
-	VPCMPGTQ  const32<>+0(SB), Y5, Y7
-	VPERMD    const33<>+0(SB), Y4, Y8
-	VPERMD    const33<>+0(SB), Y5, Y9
+	VPCMPGTQ  const33<>+0(SB), Y4, Y6
+	VPCMPGTQ  const33<>+0(SB), Y5, Y7
+	VPERMD    const34<>+0(SB), Y4, Y8
+	VPERMD    const34<>+0(SB), Y5, Y9
 	VPERMD    const37<>+0(SB), Y4, Y4
 	VPERMD    const37<>+0(SB), Y5, Y5
 	VPBLENDVB Y6, Y4, Y8, Y6
@@ -3710,8 +3714,8 @@ loop:
 	VPXOR    const4<>+0(SB), Y3, Y9
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND const31<>+0(SB), Y2, Y2
-	VPAND const31<>+0(SB), Y3, Y3
+	VPAND const36<>+0(SB), Y2, Y2
+	VPAND const36<>+0(SB), Y3, Y3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPGTQ const39<>+0(SB), Y8, Y8
@@ -3724,10 +3728,10 @@ loop:
 	VPXOR Y12, Y9, Y9
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y6
-	VPCMPGTQ  const32<>+0(SB), Y3, Y7
-	VPERMD    const33<>+0(SB), Y2, Y10
-	VPERMD    const33<>+0(SB), Y3, Y11
+	VPCMPGTQ  const33<>+0(SB), Y2, Y6
+	VPCMPGTQ  const33<>+0(SB), Y3, Y7
+	VPERMD    const34<>+0(SB), Y2, Y10
+	VPERMD    const34<>+0(SB), Y3, Y11
 	VPERMD    const37<>+0(SB), Y2, Y2
 	VPERMD    const37<>+0(SB), Y3, Y3
 	VPBLENDVB Y6, Y2, Y10, Y6
@@ -3813,15 +3817,15 @@ TEXT ·avx512BID128ToInt64(SB), $0-32
 	MOVQ      slow+24(FP), R8
 	VMOVDQU64 const43<>+0(SB), Z31
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const18<>+0(SB), Z29
 	VMOVDQU64 const28<>+0(SB), Z28
-	VMOVDQU64 const18<>+0(SB), Z27
+	VMOVDQU64 const17<>+0(SB), Z27
 	VMOVDQU64 const44<>+0(SB), Z26
 	KXORQ     K0, K0, K1
 	KMOVQ     K1, K6
 	VMOVDQU64 const20<>+0(SB), Z25
-	VMOVDQU64 const19<>+0(SB), Z24
-	VMOVDQU64 const12<>+0(SB), Z23
+	VMOVDQU64 const12<>+0(SB), Z24
+	VMOVDQU64 const19<>+0(SB), Z23
 	VMOVDQU64 const45<>+0(SB), Z22
 	VMOVDQU64 const46<>+0(SB), Z21
 	VMOVDQU64 const49<>+0(SB), Z20
@@ -3849,14 +3853,6 @@ loop:
 	VPSUBQ Z6, Z28, Z6
 	VPSUBQ Z7, Z28, Z7
 
-	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPANDQ Z24, Z2, Z8
-	VPANDQ Z24, Z5, Z9
-
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z5, Z5
-
 	// return int64(amount.WithSign(x.coef&coefMask64/uint64(amount.Pow10(x.places)), x.top))
 	VPERMT2D Z1, Z27, Z0
 	VPERMT2D Z4, Z27, Z3
@@ -3866,14 +3862,22 @@ loop:
 	VPSRLQ $0x35, Z3, Z4
 
 	// return int64(amount.WithSign(x.coef&coefMask64/uint64(amount.Pow10(x.places)), x.top))
-	VPANDQ Z23, Z0, Z0
-	VPANDQ Z23, Z3, Z3
+	VPANDQ Z24, Z0, Z0
+	VPANDQ Z24, Z3, Z3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPORQ   Z1, Z8, Z8
-	VPORQ   Z4, Z9, Z9
+	VMOVDQU64  Z2, Z8
+	VPTERNLOGQ $0xec, Z23, Z1, Z8
+	VMOVDQU64  Z5, Z1
+	VPTERNLOGQ $0xec, Z23, Z4, Z1
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z2, Z2
+	VPSRAQ $0x3f, Z5, Z5
+
+	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPQ  $0x00, Z30, Z8, K1
-	VPCMPQ  $0x00, Z30, Z9, K2
+	VPCMPQ  $0x00, Z30, Z1, K2
 	VPCMPUQ $0x05, Z6, Z26, K1, K1
 	VPCMPUQ $0x05, Z7, Z26, K2, K2
 
@@ -3956,7 +3960,7 @@ TEXT ·avx2BID64ToFloat64(SB), $0-32
 	VMOVDQU const41<>+0(SB), Y13
 	VMOVDQU const30<>+0(SB), Y12
 	VMOVDQU const1<>+0(SB), Y11
-	VMOVDQU const31<>+0(SB), Y10
+	VMOVDQU const36<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
@@ -3983,10 +3987,10 @@ loop:
 	VPCMPGTQ const39<>+0(SB), Y3, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y4, Y6
-	VPCMPGTQ  const32<>+0(SB), Y5, Y7
-	VPERMD    const33<>+0(SB), Y4, Y8
-	VPERMD    const33<>+0(SB), Y5, Y9
+	VPCMPGTQ  const33<>+0(SB), Y4, Y6
+	VPCMPGTQ  const33<>+0(SB), Y5, Y7
+	VPERMD    const34<>+0(SB), Y4, Y8
+	VPERMD    const34<>+0(SB), Y5, Y9
 	VPERMD    const37<>+0(SB), Y4, Y4
 	VPERMD    const37<>+0(SB), Y5, Y5
 	VPBLENDVB Y6, Y4, Y8, Y6
@@ -4125,30 +4129,26 @@ loop:
 	VDIVPD    Z11, Z7, Z7
 
 	// return math.Float64frombits(math.Float64bits(quotient) | x.top&signBit)
-	VPANDQ    Z24, Z0, Z0
-	VPANDQ    Z24, Z2, Z2
-	VPANDQ    Z24, Z4, Z4
-	VPANDQ    Z24, Z6, Z6
-	VPORQ     Z0, Z1, Z1
-	VPORQ     Z2, Z3, Z3
-	VPORQ     Z4, Z5, Z5
-	VPORQ     Z6, Z7, Z7
-	VPBLENDMQ (DI)(BX*8), Z1, K1, Z1
-	VPBLENDMQ 64(DI)(BX*8), Z3, K2, Z3
-	VPBLENDMQ 128(DI)(BX*8), Z5, K3, Z5
-	VPBLENDMQ 192(DI)(BX*8), Z7, K4, Z7
-	VMOVDQU64 Z1, (DI)(BX*8)
-	VMOVDQU64 Z3, 64(DI)(BX*8)
-	VMOVDQU64 Z5, 128(DI)(BX*8)
-	VMOVDQU64 Z7, 192(DI)(BX*8)
-	KMOVB     K1, (SI)
-	KMOVB     K2, 1(SI)
-	KMOVB     K3, 2(SI)
-	KMOVB     K4, 3(SI)
-	ADDQ      $0x00000004, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0xec, Z24, Z1, Z0
+	VPTERNLOGQ $0xec, Z24, Z3, Z2
+	VPTERNLOGQ $0xec, Z24, Z5, Z4
+	VPTERNLOGQ $0xec, Z24, Z7, Z6
+	VPBLENDMQ  (DI)(BX*8), Z0, K1, Z0
+	VPBLENDMQ  64(DI)(BX*8), Z2, K2, Z2
+	VPBLENDMQ  128(DI)(BX*8), Z4, K3, Z4
+	VPBLENDMQ  192(DI)(BX*8), Z6, K4, Z6
+	VMOVDQU64  Z0, (DI)(BX*8)
+	VMOVDQU64  Z2, 64(DI)(BX*8)
+	VMOVDQU64  Z4, 128(DI)(BX*8)
+	VMOVDQU64  Z6, 192(DI)(BX*8)
+	KMOVB      K1, (SI)
+	KMOVB      K2, 1(SI)
+	KMOVB      K3, 2(SI)
+	KMOVB      K4, 3(SI)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -4199,8 +4199,8 @@ loop:
 	VPXOR Y14, Y3, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND const31<>+0(SB), Y2, Y2
-	VPAND const31<>+0(SB), Y3, Y3
+	VPAND const36<>+0(SB), Y2, Y2
+	VPAND const36<>+0(SB), Y3, Y3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPGTQ const39<>+0(SB), Y6, Y6
@@ -4233,10 +4233,10 @@ loop:
 	VPXOR const3<>+0(SB), Y7, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const32<>+0(SB), Y2, Y8
-	VPCMPGTQ  const32<>+0(SB), Y3, Y9
-	VPERMD    const33<>+0(SB), Y2, Y10
-	VPERMD    const33<>+0(SB), Y3, Y11
+	VPCMPGTQ  const33<>+0(SB), Y2, Y8
+	VPCMPGTQ  const33<>+0(SB), Y3, Y9
+	VPERMD    const34<>+0(SB), Y2, Y10
+	VPERMD    const34<>+0(SB), Y3, Y11
 	VPERMD    const37<>+0(SB), Y2, Y2
 	VPERMD    const37<>+0(SB), Y3, Y3
 	VPBLENDVB Y8, Y2, Y10, Y8
@@ -4297,14 +4297,14 @@ TEXT ·avx512BID128ToFloat64(SB), $0-32
 	VMOVDQU64 const18<>+0(SB), Z30
 	VMOVDQU64 const28<>+0(SB), Z29
 	VMOVDQU64 const44<>+0(SB), Z28
-	VMOVDQU64 const19<>+0(SB), Z27
-	VMOVDQU64 const12<>+0(SB), Z26
+	VMOVDQU64 const12<>+0(SB), Z27
+	VMOVDQU64 const19<>+0(SB), Z26
 	VPXORD    X25, X25, X25
 	VMOVDQU64 const20<>+0(SB), Z24
-	VMOVDQU64 const11<>+0(SB), Z23
-	VMOVDQU64 const45<>+0(SB), Z22
-	VMOVDQU64 const46<>+0(SB), Z21
-	VMOVDQU64 const49<>+0(SB), Z20
+	VMOVDQU64 const45<>+0(SB), Z23
+	VMOVDQU64 const46<>+0(SB), Z22
+	VMOVDQU64 const49<>+0(SB), Z21
+	VMOVDQU64 const11<>+0(SB), Z20
 	PCALIGN   $0x20
 
 loop:
@@ -4319,38 +4319,28 @@ loop:
 	VPERMT2D  Z4, Z31, Z5
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPANDQ Z27, Z2, Z6
-	VPANDQ Z27, Z5, Z7
+	VPSRLQ $0x35, Z2, Z6
+	VPSRLQ $0x35, Z5, Z7
 
 	// quotient := float64(int64(x.coef&coefMask64)) / float64(int32(amount.Pow10(x.places)))
-	VPERMT2D Z1, Z30, Z0
-	VPERMT2D Z4, Z30, Z3
+	VPANDQ    Z27, Z2, Z2
+	VPANDQ    Z27, Z5, Z5
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z5, Z5
+	VPERMT2D  Z1, Z30, Z0
+	VPERMT2D  Z4, Z30, Z3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ $0x35, Z0, Z1
-	VPSRLQ $0x35, Z3, Z4
-
-	// quotient := float64(int64(x.coef&coefMask64)) / float64(int32(amount.Pow10(x.places)))
-	VPANDQ    Z26, Z0, Z0
-	VPANDQ    Z26, Z3, Z3
-	VCVTQQ2PD Z0, Z0
-	VCVTQQ2PD Z3, Z3
-
-	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPORQ  Z1, Z6, Z6
-	VPORQ  Z4, Z7, Z7
-	VPCMPQ $0x00, Z25, Z6, K1
-	VPCMPQ $0x00, Z25, Z7, K2
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0xec, Z26, Z6, Z1
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xec, Z26, Z7, Z4
+	VPCMPQ     $0x00, Z25, Z1, K1
+	VPCMPQ     $0x00, Z25, Z4, K2
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
-	VPANDQ Z24, Z2, Z1
-	VPANDQ Z24, Z5, Z4
-
-	// return math.Float64frombits(math.Float64bits(quotient) | x.top&signBit)
-	VPANDQ Z23, Z2, Z2
-	VPANDQ Z23, Z5, Z5
-
-	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
+	VPANDQ Z24, Z0, Z1
+	VPANDQ Z24, Z3, Z4
 	VPSRLQ $0x31, Z1, Z1
 	VPSRLQ $0x31, Z4, Z4
 
@@ -4363,22 +4353,22 @@ loop:
 	VPCMPUQ $0x05, Z4, Z28, K2, K2
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPANDQ Z22, Z1, Z1
-	VPANDQ Z22, Z4, Z4
-	VPERMD Z21, Z1, Z1
-	VPERMD Z21, Z4, Z4
+	VPANDQ Z23, Z1, Z1
+	VPANDQ Z23, Z4, Z4
+	VPERMD Z22, Z1, Z1
+	VPERMD Z22, Z4, Z4
 
 	// quotient := float64(int64(x.coef&coefMask64)) / float64(int32(amount.Pow10(x.places)))
-	VPANDQ    Z20, Z1, Z1
-	VPANDQ    Z20, Z4, Z4
+	VPANDQ    Z21, Z1, Z1
+	VPANDQ    Z21, Z4, Z4
 	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z4, Z4
-	VDIVPD    Z1, Z0, Z0
-	VDIVPD    Z4, Z3, Z3
+	VDIVPD    Z1, Z2, Z2
+	VDIVPD    Z4, Z5, Z5
 
 	// return math.Float64frombits(math.Float64bits(quotient) | x.top&signBit)
-	VPORQ Z2, Z0, Z0
-	VPORQ Z5, Z3, Z3
+	VPTERNLOGQ $0xec, Z20, Z2, Z0
+	VPTERNLOGQ $0xec, Z20, Z5, Z3
 
 	// if x := a.fixedPoint(); x.fits {
 	KNOTQ     K1, K1
@@ -4525,24 +4515,24 @@ DATA const16<>+16(SB)/8, $0x0001ffffffffffff
 DATA const16<>+24(SB)/8, $0x0001ffffffffffff
 GLOBL const16<>(SB), RODATA|NOPTR, $32
 
-DATA const17<>+0(SB)/8, $0x0000000300000002
-DATA const17<>+8(SB)/8, $0x0000000700000006
-DATA const17<>+16(SB)/8, $0x0000000b0000000a
-DATA const17<>+24(SB)/8, $0x0000000f0000000e
-DATA const17<>+32(SB)/8, $0x0000001300000012
-DATA const17<>+40(SB)/8, $0x0000001700000016
-DATA const17<>+48(SB)/8, $0x0000001b0000001a
-DATA const17<>+56(SB)/8, $0x0000001f0000001e
+DATA const17<>+0(SB)/8, $0x0000000100000000
+DATA const17<>+8(SB)/8, $0x0000000500000004
+DATA const17<>+16(SB)/8, $0x0000000900000008
+DATA const17<>+24(SB)/8, $0x0000000d0000000c
+DATA const17<>+32(SB)/8, $0x0000001100000010
+DATA const17<>+40(SB)/8, $0x0000001500000014
+DATA const17<>+48(SB)/8, $0x0000001900000018
+DATA const17<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const17<>(SB), RODATA|NOPTR, $64
 
-DATA const18<>+0(SB)/8, $0x0000000100000000
-DATA const18<>+8(SB)/8, $0x0000000500000004
-DATA const18<>+16(SB)/8, $0x0000000900000008
-DATA const18<>+24(SB)/8, $0x0000000d0000000c
-DATA const18<>+32(SB)/8, $0x0000001100000010
-DATA const18<>+40(SB)/8, $0x0000001500000014
-DATA const18<>+48(SB)/8, $0x0000001900000018
-DATA const18<>+56(SB)/8, $0x0000001d0000001c
+DATA const18<>+0(SB)/8, $0x0000000300000002
+DATA const18<>+8(SB)/8, $0x0000000700000006
+DATA const18<>+16(SB)/8, $0x0000000b0000000a
+DATA const18<>+24(SB)/8, $0x0000000f0000000e
+DATA const18<>+32(SB)/8, $0x0000001300000012
+DATA const18<>+40(SB)/8, $0x0000001700000016
+DATA const18<>+48(SB)/8, $0x0000001b0000001a
+DATA const18<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const18<>(SB), RODATA|NOPTR, $64
 
 DATA const19<>+0(SB)/8, $0x0001ffffffffffff
@@ -4645,40 +4635,40 @@ DATA const30<>+16(SB)/8, $0x4338000000000000
 DATA const30<>+24(SB)/8, $0x4338000000000000
 GLOBL const30<>(SB), RODATA|NOPTR, $32
 
-DATA const31<>+0(SB)/8, $0x000000000000000f
-DATA const31<>+8(SB)/8, $0x000000000000000f
-DATA const31<>+16(SB)/8, $0x000000000000000f
-DATA const31<>+24(SB)/8, $0x000000000000000f
+DATA const31<>+0(SB)/8, $0x0000000000000012
+DATA const31<>+8(SB)/8, $0x0000000000000012
+DATA const31<>+16(SB)/8, $0x0000000000000012
+DATA const31<>+24(SB)/8, $0x0000000000000012
 GLOBL const31<>(SB), RODATA|NOPTR, $32
 
-DATA const32<>+0(SB)/8, $0x0000000000000007
-DATA const32<>+8(SB)/8, $0x0000000000000007
-DATA const32<>+16(SB)/8, $0x0000000000000007
-DATA const32<>+24(SB)/8, $0x0000000000000007
+DATA const32<>+0(SB)/8, $0x0000000000000009
+DATA const32<>+8(SB)/8, $0x0000000000000009
+DATA const32<>+16(SB)/8, $0x0000000000000009
+DATA const32<>+24(SB)/8, $0x0000000000000009
 GLOBL const32<>(SB), RODATA|NOPTR, $32
 
-DATA const33<>+0(SB)/8, $0x0000000a00000001
-DATA const33<>+8(SB)/8, $0x000003e800000064
-DATA const33<>+16(SB)/8, $0x000186a000002710
-DATA const33<>+24(SB)/8, $0x00989680000f4240
+DATA const33<>+0(SB)/8, $0x0000000000000007
+DATA const33<>+8(SB)/8, $0x0000000000000007
+DATA const33<>+16(SB)/8, $0x0000000000000007
+DATA const33<>+24(SB)/8, $0x0000000000000007
 GLOBL const33<>(SB), RODATA|NOPTR, $32
 
-DATA const34<>+0(SB)/8, $0x0000000000000012
-DATA const34<>+8(SB)/8, $0x0000000000000012
-DATA const34<>+16(SB)/8, $0x0000000000000012
-DATA const34<>+24(SB)/8, $0x0000000000000012
+DATA const34<>+0(SB)/8, $0x0000000a00000001
+DATA const34<>+8(SB)/8, $0x000003e800000064
+DATA const34<>+16(SB)/8, $0x000186a000002710
+DATA const34<>+24(SB)/8, $0x00989680000f4240
 GLOBL const34<>(SB), RODATA|NOPTR, $32
 
-DATA const35<>+0(SB)/8, $0x0000000000000009
-DATA const35<>+8(SB)/8, $0x0000000000000009
-DATA const35<>+16(SB)/8, $0x0000000000000009
-DATA const35<>+24(SB)/8, $0x0000000000000009
+DATA const35<>+0(SB)/8, $0x3b9aca0005f5e100
+DATA const35<>+8(SB)/8, $0x3b9aca003b9aca00
+DATA const35<>+16(SB)/8, $0x3b9aca003b9aca00
+DATA const35<>+24(SB)/8, $0x3b9aca003b9aca00
 GLOBL const35<>(SB), RODATA|NOPTR, $32
 
-DATA const36<>+0(SB)/8, $0x3b9aca0005f5e100
-DATA const36<>+8(SB)/8, $0x3b9aca003b9aca00
-DATA const36<>+16(SB)/8, $0x3b9aca003b9aca00
-DATA const36<>+24(SB)/8, $0x3b9aca003b9aca00
+DATA const36<>+0(SB)/8, $0x000000000000000f
+DATA const36<>+8(SB)/8, $0x000000000000000f
+DATA const36<>+16(SB)/8, $0x000000000000000f
+DATA const36<>+24(SB)/8, $0x000000000000000f
 GLOBL const36<>(SB), RODATA|NOPTR, $32
 
 DATA const37<>+0(SB)/8, $0x3b9aca0005f5e100

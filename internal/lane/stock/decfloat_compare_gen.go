@@ -18,7 +18,11 @@ var CompareBID64 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 8},
 		{Name: "b", Role: lane.In, Size: 8},
 	},
-	Second: CompareLongBID64,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   CompareLongBID64,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinCompareBID64,
 	Vector: &vectorCompareBID64,
 }

@@ -15,162 +15,159 @@ TEXT ·avx2CompareBID64(SB), $0-32
 	MOVQ    slow+24(FP), SI
 	VMOVDQU const0<>+0(SB), Y15
 	VMOVDQU const1<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
-	VMOVDQU const7<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR (R9)(BX*8), Y13, Y0
+	VMOVDQU (R9)(BX*8), Y0
+	VPXOR   const2<>+0(SB), Y0, Y0
+	VMOVDQU 32(R9)(BX*8), Y1
+	VPXOR   const2<>+0(SB), Y1, Y1
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    Y11, Y0, Y1
-	VMOVDQU  (R8)(BX*8), Y2
-	VPAND    Y2, Y11, Y3
-	VPCMPGTQ Y3, Y1, Y4
+	VPAND    const3<>+0(SB), Y0, Y2
+	VPAND    const3<>+0(SB), Y1, Y3
+	VMOVDQU  (R8)(BX*8), Y4
+	VPAND    const3<>+0(SB), Y4, Y5
+	VMOVDQU  32(R8)(BX*8), Y6
+	VPAND    const3<>+0(SB), Y6, Y7
+	VPCMPGTQ Y5, Y2, Y8
+	VPCMPGTQ Y7, Y3, Y9
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y4, Y1, Y3, Y5
-	VPBLENDVB Y4, Y3, Y1, Y1
+	VPBLENDVB Y8, Y2, Y5, Y10
+	VPBLENDVB Y9, Y3, Y7, Y11
+	VPBLENDVB Y8, Y5, Y2, Y2
+	VPBLENDVB Y9, Y7, Y3, Y3
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y1, Y5, Y1
+	VPSUBQ Y2, Y10, Y2
+	VPSUBQ Y3, Y11, Y3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y5, Y10, Y5
+	VMOVDQU  const4<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y10
+	VPCMPGTQ Y11, Y5, Y5
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y1, Y1
+	VPSRLQ $0x35, Y2, Y2
+	VPSRLQ $0x35, Y3, Y3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y1, Y3
+	VPCMPGTQ const5<>+0(SB), Y2, Y7
+	VPCMPGTQ const5<>+0(SB), Y3, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y1, Y1
+	VPAND const6<>+0(SB), Y2, Y2
+	VPAND const6<>+0(SB), Y3, Y3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPANDN Y5, Y3, Y3
+	VPANDN Y10, Y7, Y7
+	VPANDN Y5, Y11, Y11
 
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR Y15, Y3, Y3
+	VPXOR Y15, Y7, Y7
+	VPXOR Y15, Y11, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y1, Y5
-	VPERMD    const11<>+0(SB), Y1, Y6
-	VPERMD    const12<>+0(SB), Y1, Y1
-	VPBLENDVB Y5, Y1, Y6, Y5
-	VPAND     Y12, Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y2, Y5
+	VPCMPGTQ  const7<>+0(SB), Y3, Y10
+	VPERMD    const8<>+0(SB), Y2, Y12
+	VPERMD    const8<>+0(SB), Y3, Y13
+	VPERMD    const9<>+0(SB), Y2, Y2
+	VPERMD    const9<>+0(SB), Y3, Y3
+	VPBLENDVB Y5, Y2, Y12, Y5
+	VPBLENDVB Y10, Y3, Y13, Y10
+	VPAND     const10<>+0(SB), Y5, Y5
+	VPAND     const10<>+0(SB), Y10, Y10
 	VPSLLQ    $0x20, Y5, Y5
+	VPSLLQ    $0x20, Y10, Y10
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y4, Y0, Y2, Y1
-	VPBLENDVB Y4, Y2, Y0, Y4
+	VPBLENDVB Y8, Y0, Y4, Y2
+	VPBLENDVB Y9, Y1, Y6, Y3
+	VPBLENDVB Y8, Y4, Y0, Y8
+	VPBLENDVB Y9, Y6, Y1, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y1, Y0
+	VPAND const2<>+0(SB), Y2, Y0
+	VPAND const2<>+0(SB), Y3, Y1
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y9, Y1, Y1
+	VPAND const11<>+0(SB), Y2, Y2
+	VPAND const11<>+0(SB), Y3, Y3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPOR Y0, Y5, Y5
+	VPOR Y1, Y10, Y10
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y1, Y0
-	VPAND  Y12, Y1, Y1
-	VPOR   Y8, Y1, Y1
+	VPSRLQ $0x20, Y2, Y0
+	VPSRLQ $0x20, Y3, Y1
+	VPAND  const10<>+0(SB), Y2, Y2
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y2, Y2
+	VPOR   const12<>+0(SB), Y3, Y3
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
-	VADDPD Y1, Y0, Y0
-	VMULPD Y5, Y0, Y0
-	VPAND  Y9, Y4, Y1
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y4, Y4
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y1, Y2
-	VPAND  Y12, Y1, Y1
-	VPOR   Y8, Y1, Y1
-	VPXOR  const13<>+0(SB), Y2, Y2
-	VSUBPD const14<>+0(SB), Y2, Y2
-	VADDPD Y1, Y2, Y2
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y4, Y2, Y2
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VSUBPD const14<>+0(SB), Y1, Y1
 	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VMULPD Y5, Y0, Y0
+	VMULPD Y10, Y1, Y1
+	VPAND  const11<>+0(SB), Y8, Y2
+	VPAND  const11<>+0(SB), Y9, Y3
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPAND const2<>+0(SB), Y8, Y8
+	VPAND const2<>+0(SB), Y9, Y9
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPSRLQ $0x20, Y2, Y4
+	VPSRLQ $0x20, Y3, Y5
+	VPAND  const10<>+0(SB), Y2, Y2
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y2, Y2
+	VPOR   const12<>+0(SB), Y3, Y3
+	VPXOR  const13<>+0(SB), Y4, Y4
+	VPXOR  const13<>+0(SB), Y5, Y5
+	VSUBPD const14<>+0(SB), Y4, Y4
+	VSUBPD const14<>+0(SB), Y5, Y5
+	VADDPD Y2, Y4, Y4
+	VADDPD Y3, Y5, Y5
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPOR Y8, Y4, Y4
+	VPOR Y9, Y5, Y5
+
+	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD const15<>+0(SB), Y0, Y0
+	VADDPD const15<>+0(SB), Y1, Y1
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ     Y0, Y15, Y1
-	VPBLENDVB    Y1, Y15, Y0, Y1
-	VPCMPGTQ     Y1, Y14, Y0
-	VPBLENDVB    Y0, Y1, Y14, Y0
+	VPCMPGTQ     Y0, Y15, Y2
+	VPCMPGTQ     Y1, Y15, Y3
+	VPBLENDVB    Y2, Y15, Y0, Y2
+	VPBLENDVB    Y3, Y15, Y1, Y3
+	VPCMPGTQ     Y2, Y14, Y0
+	VPCMPGTQ     Y3, Y14, Y1
+	VPBLENDVB    Y0, Y2, Y14, Y0
+	VPBLENDVB    Y1, Y3, Y14, Y1
 	VPSHUFB      const16<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPOR         Y1, Y0, Y0
+	VPSHUFB      const16<>+0(SB), Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X2
+	VEXTRACTI128 $0x01, Y1, X3
+	VPOR         Y2, Y0, Y0
+	VPOR         Y3, Y1, Y1
 	VMOVD        X0, (DI)(BX*1)
-	VPXOR        32(R9)(BX*8), Y13, Y0
-	VPAND        Y11, Y0, Y1
-	VMOVDQU      32(R8)(BX*8), Y2
-	VPAND        Y2, Y11, Y4
-	VPCMPGTQ     Y4, Y1, Y5
-	VPBLENDVB    Y5, Y1, Y4, Y6
-	VPBLENDVB    Y5, Y4, Y1, Y1
-	VPSUBQ       Y1, Y6, Y1
-	VPCMPGTQ     Y6, Y10, Y6
-	VPSRLQ       $0x35, Y1, Y1
-	VPCMPGTQ     const8<>+0(SB), Y1, Y4
-	VPAND        const9<>+0(SB), Y1, Y1
-	VPANDN       Y6, Y4, Y4
-	VPXOR        Y15, Y4, Y4
-	VPCMPGTQ     const10<>+0(SB), Y1, Y6
-	VPERMD       const11<>+0(SB), Y1, Y7
-	VPERMD       const12<>+0(SB), Y1, Y1
-	VPBLENDVB    Y6, Y1, Y7, Y6
-	VPAND        Y12, Y6, Y6
-	VPSLLQ       $0x20, Y6, Y6
-	VPBLENDVB    Y5, Y0, Y2, Y1
-	VPBLENDVB    Y5, Y2, Y0, Y5
-	VPAND        Y13, Y1, Y0
-	VPAND        Y9, Y1, Y1
-	VPOR         Y0, Y6, Y6
-	VPSRLQ       $0x20, Y1, Y0
-	VPAND        Y12, Y1, Y1
-	VPOR         Y8, Y1, Y1
-	VPXOR        const13<>+0(SB), Y0, Y0
-	VSUBPD       const14<>+0(SB), Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VMULPD       Y6, Y0, Y0
-	VPAND        Y9, Y5, Y1
-	VPAND        Y13, Y5, Y5
-	VPSRLQ       $0x20, Y1, Y2
-	VPAND        Y12, Y1, Y1
-	VPOR         Y8, Y1, Y1
-	VPXOR        const13<>+0(SB), Y2, Y2
-	VSUBPD       const14<>+0(SB), Y2, Y2
-	VADDPD       Y1, Y2, Y2
-	VPOR         Y5, Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VADDPD       const15<>+0(SB), Y0, Y0
-	VPCMPGTQ     Y0, Y15, Y1
-	VPBLENDVB    Y1, Y15, Y0, Y1
-	VPCMPGTQ     Y1, Y14, Y0
-	VPBLENDVB    Y0, Y1, Y14, Y0
-	VPSHUFB      const16<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPOR         Y1, Y0, Y0
-	VMOVD        X0, 4(DI)(BX*1)
-	VMOVMSKPD    Y3, AX
-	VMOVMSKPD    Y4, CX
+	VMOVD        X1, 4(DI)(BX*1)
+	VMOVMSKPD    Y7, AX
+	VMOVMSKPD    Y11, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (SI)
@@ -204,27 +201,27 @@ TEXT ·avx512CompareBID64(SB), $0-32
 	PCALIGN   $0x20
 
 loop:
-	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXORQ (R9)(BX*8), Z31, Z0
-	VPXORQ 64(R9)(BX*8), Z31, Z1
-
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z30, Z0, Z2
-	VPANDQ    Z30, Z1, Z3
-	VMOVDQU64 (R8)(BX*8), Z4
-	VPANDQ    Z4, Z30, Z5
-	VMOVDQU64 64(R8)(BX*8), Z6
-	VPANDQ    Z6, Z30, Z7
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z30, Z1
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPANDQ     Z2, Z30, Z3
+	VMOVDQU64  (R9)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0x48, Z31, Z30, Z5
+	VMOVDQU64  64(R9)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0x48, Z31, Z30, Z7
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z5, Z8
-	VPMAXSQ Z3, Z7, Z9
-	VPMINSQ Z2, Z5, Z10
-	VPMINSQ Z3, Z7, Z11
+	VPMAXSQ Z5, Z1, Z8
+	VPMAXSQ Z7, Z3, Z9
+	VPMINSQ Z5, Z1, Z10
+	VPMINSQ Z7, Z3, Z11
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z5, K1
-	VPCMPQ $0x01, Z3, Z7, K2
+	VPCMPQ $0x01, Z5, Z1, K1
+	VPCMPQ $0x01, Z7, Z3, K2
 
 	// gap := (xExp - yExp) >> expShift64
 	VPSUBQ Z10, Z8, Z10
@@ -251,63 +248,55 @@ loop:
 	VPCMPQ $0x01, Z24, Z9, K4, K4
 
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	KNOTQ K3, K3
-	KNOTQ K4, K4
+	KNOTQ  K3, K3
+	KNOTQ  K4, K4
+	VPXORQ Z31, Z4, Z4
+	VPXORQ Z31, Z6, Z6
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z0, Z4, K1, Z2
-	VPBLENDMQ Z1, Z6, K2, Z3
-	VPBLENDMQ Z4, Z0, K1, Z0
-	VPBLENDMQ Z6, Z1, K2, Z1
+	VPBLENDMQ Z4, Z0, K1, Z1
+	VPBLENDMQ Z6, Z2, K2, Z3
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPBLENDMQ Z2, Z6, K2, Z6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z31, Z2, Z4
-	VPANDQ Z31, Z3, Z5
+	VMOVDQU64  Z1, Z0
+	VPTERNLOGQ $0xec, Z31, Z10, Z0
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z31, Z11, Z2
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPANDQ    Z28, Z2, Z2
+	VPANDQ    Z28, Z1, Z1
 	VPANDQ    Z28, Z3, Z3
-	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z3, Z3
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z10, Z10
-	VPORQ Z5, Z11, Z11
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z10, Z2, Z2
-	VMULPD Z11, Z3, Z3
-	VPANDQ Z28, Z0, Z4
-	VPANDQ Z28, Z1, Z5
+	VMULPD    Z0, Z1, Z1
+	VMULPD    Z2, Z3, Z3
+	VPANDQ    Z28, Z4, Z0
+	VPANDQ    Z28, Z6, Z2
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z2, Z2
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z31, Z0, Z0
-	VPANDQ Z31, Z1, Z1
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z2, Z6
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z4, Z4
-	VCVTQQ2PD Z5, Z5
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z0, Z4, Z4
-	VPORQ Z1, Z5, Z5
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z4, Z2, Z2
-	VADDPD Z5, Z3, Z3
+	VADDPD Z4, Z1, Z1
+	VADDPD Z6, Z3, Z3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z23, Z2, Z2
+	VADDPD Z23, Z1, Z1
 	VADDPD Z23, Z3, Z3
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPMAXSQ Z22, Z2, Z2
+	VPMAXSQ Z22, Z1, Z1
 	VPMAXSQ Z22, Z3, Z3
-	VPMINSQ Z21, Z2, Z2
+	VPMINSQ Z21, Z1, Z1
 	VPMINSQ Z21, Z3, Z3
-	VPMOVQB Z2, X2
+	VPMOVQB Z1, X1
 	VPMOVQB Z3, X3
-	VMOVQ   X2, (DI)(BX*1)
+	VMOVQ   X1, (DI)(BX*1)
 	VMOVQ   X3, 8(DI)(BX*1)
 	KMOVB   K3, (SI)
 	KMOVB   K4, 1(SI)
@@ -320,7 +309,7 @@ loop:
 
 // func avx2CompareBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2CompareBID128(SB), $96-32
+TEXT ·avx2CompareBID128(SB), $256-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -335,257 +324,263 @@ TEXT ·avx2CompareBID128(SB), $96-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, DI
 	MOVQ    slow+24(FP), R8
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const27<>+0(SB), Y14
-	VMOVDQU const28<>+0(SB), Y13
-	VMOVDQU const29<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VMOVDQU     (DI), X0
 	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPXOR       const2<>+0(SB), Y2, Y1
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPXOR       const2<>+0(SB), Y4, Y2
+	VPXOR       const2<>+0(SB), Y5, Y3
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPAND       Y14, Y1, Y3
-	VMOVDQU     (SI), X4
-	VINSERTI128 $0x01, 32(SI), Y4, Y4
-	VMOVDQU     16(SI), X5
-	VINSERTI128 $0x01, 48(SI), Y5, Y5
-	VPUNPCKHQDQ Y5, Y4, Y6
-	VPUNPCKLQDQ Y5, Y4, Y4
-	VPAND       Y14, Y6, Y5
-	VPCMPGTQ    Y5, Y3, Y3
+	VPAND       const27<>+0(SB), Y2, Y6
+	VPAND       const27<>+0(SB), Y3, Y7
+	VMOVDQU     (SI), X8
+	VINSERTI128 $0x01, 32(SI), Y8, Y8
+	VMOVDQU     64(SI), X9
+	VINSERTI128 $0x01, 96(SI), Y9, Y9
+	VMOVDQU     16(SI), X10
+	VINSERTI128 $0x01, 48(SI), Y10, Y10
+	VMOVDQU     80(SI), X11
+	VINSERTI128 $0x01, 112(SI), Y11, Y11
+	VPUNPCKHQDQ Y10, Y8, Y12
+	VPUNPCKHQDQ Y11, Y9, Y13
+	VPUNPCKLQDQ Y10, Y8, Y8
+	VPUNPCKLQDQ Y11, Y9, Y9
+	VPAND       const27<>+0(SB), Y12, Y10
+	VPAND       const27<>+0(SB), Y13, Y11
+	VPCMPGTQ    Y10, Y6, Y6
+	VPCMPGTQ    Y11, Y7, Y7
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDVB Y3, Y1, Y6, Y5
-	VPBLENDVB Y3, Y6, Y1, Y1
+	VPBLENDVB Y6, Y2, Y12, Y10
+	VPBLENDVB Y7, Y3, Y13, Y11
+	VPBLENDVB Y6, Y12, Y2, Y2
+	VPBLENDVB Y7, Y13, Y3, Y3
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPAND  Y14, Y5, Y7
-	VPAND  Y14, Y1, Y8
-	VPSUBQ Y8, Y7, Y7
-	VPSRLQ $0x31, Y7, Y7
+	VPAND   const27<>+0(SB), Y10, Y14
+	VPAND   const27<>+0(SB), Y11, Y15
+	VMOVDQU Y5, (R14)
+	VPAND   const27<>+0(SB), Y2, Y5
+	VMOVDQU Y13, 32(R14)
+	VPAND   const27<>+0(SB), Y3, Y13
+	VPSUBQ  Y5, Y14, Y14
+	VPSUBQ  Y13, Y15, Y15
+	VPSRLQ  $0x31, Y14, Y14
+	VPSRLQ  $0x31, Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y7, Y8
+	VPAND const6<>+0(SB), Y14, Y5
+	VPAND const6<>+0(SB), Y15, Y13
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y7, Y7
+	VPCMPGTQ const5<>+0(SB), Y14, Y14
+	VPCMPGTQ const5<>+0(SB), Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y8, Y9
-	VPERMD    const11<>+0(SB), Y8, Y10
-	VPERMD    const12<>+0(SB), Y8, Y8
-	VPBLENDVB Y9, Y8, Y10, Y9
-	VPAND     const3<>+0(SB), Y9, Y9
-	VPSLLQ    $0x20, Y9, Y9
-	VPAND     const2<>+0(SB), Y5, Y8
-	VPOR      Y8, Y9, Y9
+	VMOVDQU   Y4, 64(R14)
+	VPCMPGTQ  const7<>+0(SB), Y5, Y4
+	VMOVDQU   Y12, 96(R14)
+	VPCMPGTQ  const7<>+0(SB), Y13, Y12
+	VMOVDQU   Y3, 128(R14)
+	VPERMD    const8<>+0(SB), Y5, Y3
+	VMOVDQU   Y2, 160(R14)
+	VPERMD    const8<>+0(SB), Y13, Y2
+	VPERMD    const9<>+0(SB), Y5, Y5
+	VPERMD    const9<>+0(SB), Y13, Y13
+	VPBLENDVB Y4, Y5, Y3, Y4
+	VPBLENDVB Y12, Y13, Y2, Y12
+	VPAND     const10<>+0(SB), Y4, Y4
+	VPAND     const10<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y4, Y4
+	VPSLLQ    $0x20, Y12, Y12
+	VPAND     const2<>+0(SB), Y10, Y2
+	VPAND     const2<>+0(SB), Y11, Y3
+	VPOR      Y2, Y4, Y4
+	VPOR      Y3, Y12, Y12
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y5, Y8
+	VPAND const28<>+0(SB), Y10, Y2
+	VPAND const28<>+0(SB), Y11, Y3
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y5, Y5
-	VPCMPEQQ const5<>+0(SB), Y5, Y5
-	VPOR     Y5, Y7, Y7
+	VPAND    const4<>+0(SB), Y10, Y10
+	VPAND    const4<>+0(SB), Y11, Y11
+	VPCMPEQQ const4<>+0(SB), Y10, Y10
+	VPCMPEQQ const4<>+0(SB), Y11, Y11
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDVB Y3, Y0, Y4, Y5
-	VPBLENDVB Y3, Y4, Y0, Y3
+	VPBLENDVB Y6, Y0, Y8, Y5
+	VPBLENDVB Y7, Y1, Y9, Y10
+	VPBLENDVB Y6, Y8, Y0, Y6
+	VPBLENDVB Y7, Y9, Y1, Y7
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPEQQ Y0, Y4, Y4
+	VPCMPEQQ Y0, Y8, Y8
+	VPCMPEQQ Y1, Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
 	VPSRLQ $0x3f, Y5, Y0
-	VPADDQ Y0, Y8, Y8
-	VPADDQ Y12, Y8, Y8
-	VSUBPD Y12, Y8, Y8
-	VMULPD const30<>+0(SB), Y8, Y8
+	VPSRLQ $0x3f, Y10, Y1
+	VPADDQ Y0, Y2, Y2
+	VPADDQ Y1, Y3, Y3
+	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y3, Y3
+	VSUBPD const29<>+0(SB), Y2, Y2
+	VSUBPD const29<>+0(SB), Y3, Y3
+	VMULPD const30<>+0(SB), Y2, Y2
+	VMULPD const30<>+0(SB), Y3, Y3
 	VPSRLQ $0x20, Y5, Y0
-	VPAND  const3<>+0(SB), Y5, Y5
-	VPOR   const7<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y10, Y1
+	VPAND  const10<>+0(SB), Y5, Y5
+	VPAND  const10<>+0(SB), Y10, Y10
+	VPOR   const12<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y10, Y10
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
+	VSUBPD const14<>+0(SB), Y1, Y1
 	VADDPD Y5, Y0, Y0
-	VADDPD Y0, Y8, Y8
+	VADDPD Y10, Y1, Y1
+	VADDPD Y0, Y2, Y2
+	VADDPD Y1, Y3, Y3
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Y9, Y8, Y8
+	VMULPD Y4, Y2, Y2
+	VMULPD Y12, Y3, Y3
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y1, Y0
+	VMOVDQU 160(R14), Y0
+	VPAND   const28<>+0(SB), Y0, Y1
+	VMOVDQU 128(R14), Y4
+	VPAND   const28<>+0(SB), Y4, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND const2<>+0(SB), Y1, Y1
+	VPAND const2<>+0(SB), Y0, Y0
+	VPAND const2<>+0(SB), Y4, Y4
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y3, Y5
-	VPADDQ Y5, Y0, Y0
-	VPADDQ Y12, Y0, Y0
-	VSUBPD Y12, Y0, Y0
-	VMULPD const30<>+0(SB), Y0, Y0
-	VPSRLQ $0x20, Y3, Y5
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
-	VPXOR  const13<>+0(SB), Y5, Y5
-	VSUBPD const14<>+0(SB), Y5, Y5
-	VADDPD Y3, Y5, Y5
-	VADDPD Y5, Y0, Y0
+	VPSRLQ $0x3f, Y6, Y10
+	VPSRLQ $0x3f, Y7, Y11
+	VPADDQ Y10, Y1, Y1
+	VPADDQ Y11, Y5, Y5
+	VPADDQ const29<>+0(SB), Y1, Y1
+	VPADDQ const29<>+0(SB), Y5, Y5
+	VSUBPD const29<>+0(SB), Y1, Y1
+	VSUBPD const29<>+0(SB), Y5, Y5
+	VMULPD const30<>+0(SB), Y1, Y1
+	VMULPD const30<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y6, Y10
+	VPSRLQ $0x20, Y7, Y11
+	VPAND  const10<>+0(SB), Y6, Y6
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y6, Y6
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPXOR  const13<>+0(SB), Y10, Y10
+	VPXOR  const13<>+0(SB), Y11, Y11
+	VSUBPD const14<>+0(SB), Y10, Y10
+	VSUBPD const14<>+0(SB), Y11, Y11
+	VADDPD Y6, Y10, Y10
+	VADDPD Y7, Y11, Y11
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y5, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y1, Y0, Y1
+	VPOR Y0, Y1, Y0
+	VPOR Y4, Y5, Y4
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Y1, Y8, Y8
+	VADDPD Y0, Y2, Y2
+	VADDPD Y4, Y3, Y3
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND const31<>+0(SB), Y8, Y1
+	VPAND const31<>+0(SB), Y2, Y0
+	VPAND const31<>+0(SB), Y3, Y4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD const15<>+0(SB), Y8, Y8
+	VADDPD const15<>+0(SB), Y2, Y2
+	VADDPD const15<>+0(SB), Y3, Y3
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VMULPD   const32<>+0(SB), Y1, Y1
-	VCMPPD   $0x01, Y1, Y0, Y1
-	VCMPPD   $0x01, const33<>+0(SB), Y0, Y0
-	VPOR     Y0, Y1, Y1
-	VPCMPEQQ Y2, Y6, Y0
+	VMULPD   const32<>+0(SB), Y0, Y0
+	VMULPD   const32<>+0(SB), Y4, Y4
+	VCMPPD   $0x01, Y0, Y1, Y0
+	VCMPPD   $0x01, Y4, Y5, Y4
+	VCMPPD   $0x01, const33<>+0(SB), Y1, Y1
+	VCMPPD   $0x01, const33<>+0(SB), Y5, Y5
+	VPOR     Y1, Y0, Y0
+	VPOR     Y5, Y4, Y4
+	VMOVDQU  96(R14), Y1
+	VMOVDQU  64(R14), Y5
+	VPCMPEQQ Y5, Y1, Y6
+	VMOVDQU  32(R14), Y7
+	VMOVDQU  (R14), Y10
+	VPCMPEQQ Y10, Y7, Y11
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPAND    Y13, Y6, Y6
-	VMOVDQU  const34<>+0(SB), Y3
-	VPCMPGTQ Y6, Y3, Y6
-	VPAND    Y13, Y2, Y2
-	VPCMPGTQ Y2, Y3, Y2
-	VPAND    Y2, Y6, Y6
+	VPAND    const28<>+0(SB), Y1, Y1
+	VPAND    const28<>+0(SB), Y7, Y7
+	VMOVDQU  const34<>+0(SB), Y12
+	VPCMPGTQ Y1, Y12, Y1
+	VPCMPGTQ Y7, Y12, Y7
+	VPAND    const28<>+0(SB), Y5, Y5
+	VPAND    const28<>+0(SB), Y10, Y10
+	VPCMPGTQ Y5, Y12, Y5
+	VPCMPGTQ Y10, Y12, Y12
+	VPAND    Y5, Y1, Y1
+	VPAND    Y12, Y7, Y7
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
-	VPXOR Y15, Y6, Y6
-	VPOR  Y6, Y7, Y7
+	VPXOR const0<>+0(SB), Y1, Y1
+	VPXOR const0<>+0(SB), Y7, Y7
+	VPOR  Y1, Y14, Y14
+	VPOR  Y7, Y15, Y15
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND Y0, Y4, Y4
-	VPOR  Y1, Y4, Y4
-	VPXOR Y15, Y4, Y4
-	VPOR  Y4, Y7, Y7
+	VPAND Y6, Y8, Y8
+	VPAND Y11, Y9, Y9
+	VPOR  Y0, Y8, Y8
+	VPOR  Y4, Y9, Y9
+	VPXOR const0<>+0(SB), Y8, Y8
+	VPXOR const0<>+0(SB), Y9, Y9
+	VPOR  Y8, Y14, Y14
+	VPOR  Y9, Y15, Y15
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ     Y8, Y15, Y0
-	VPBLENDVB    Y0, Y15, Y8, Y0
-	VMOVDQU      const1<>+0(SB), Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VPBLENDVB    Y2, Y0, Y1, Y2
+	VMOVDQU      const0<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y1
+	VPCMPGTQ     Y3, Y0, Y4
+	VPBLENDVB    Y1, Y0, Y2, Y1
+	VPBLENDVB    Y4, Y0, Y3, Y4
+	VMOVDQU      const1<>+0(SB), Y0
+	VPCMPGTQ     Y1, Y0, Y2
+	VPCMPGTQ     Y4, Y0, Y3
+	VPBLENDVB    Y2, Y1, Y0, Y2
+	VPBLENDVB    Y3, Y4, Y0, Y3
 	VPSHUFB      const16<>+0(SB), Y2, Y2
+	VPSHUFB      const16<>+0(SB), Y3, Y3
 	VEXTRACTI128 $0x01, Y2, X0
+	VEXTRACTI128 $0x01, Y3, X1
 	VPOR         Y0, Y2, Y2
+	VPOR         Y1, Y3, Y3
 	VMOVD        X2, (R9)(BX*1)
-	VMOVDQU      64(DI), X0
-	VINSERTI128  $0x01, 96(DI), Y0, Y0
-	VMOVDQU      80(DI), X2
-	VINSERTI128  $0x01, 112(DI), Y2, Y2
-	VPUNPCKHQDQ  Y2, Y0, Y4
-	VPUNPCKLQDQ  Y2, Y0, Y0
-	VPXOR        const2<>+0(SB), Y4, Y2
-	VPAND        Y14, Y2, Y5
-	VMOVDQU      64(SI), X6
-	VINSERTI128  $0x01, 96(SI), Y6, Y6
-	VMOVDQU      80(SI), X8
-	VINSERTI128  $0x01, 112(SI), Y8, Y8
-	VPUNPCKHQDQ  Y8, Y6, Y9
-	VPUNPCKLQDQ  Y8, Y6, Y6
-	VPAND        Y14, Y9, Y8
-	VPCMPGTQ     Y8, Y5, Y5
-	VPBLENDVB    Y5, Y2, Y9, Y8
-	VPBLENDVB    Y5, Y9, Y2, Y2
-	VPAND        Y14, Y8, Y10
-	VPAND        Y14, Y2, Y11
-	VPSUBQ       Y11, Y10, Y10
-	VPSRLQ       $0x31, Y10, Y10
-	VPAND        const9<>+0(SB), Y10, Y11
-	VPCMPGTQ     const8<>+0(SB), Y10, Y10
-	VPCMPGTQ     const10<>+0(SB), Y11, Y1
-	VMOVDQU      Y7, (R14)
-	VPERMD       const11<>+0(SB), Y11, Y7
-	VPERMD       const12<>+0(SB), Y11, Y11
-	VPBLENDVB    Y1, Y11, Y7, Y1
-	VPAND        const3<>+0(SB), Y1, Y1
-	VPSLLQ       $0x20, Y1, Y1
-	VPAND        const2<>+0(SB), Y8, Y7
-	VPOR         Y7, Y1, Y1
-	VPAND        Y13, Y8, Y7
-	VPAND        const5<>+0(SB), Y8, Y8
-	VPCMPEQQ     const5<>+0(SB), Y8, Y8
-	VPOR         Y8, Y10, Y10
-	VPBLENDVB    Y5, Y0, Y6, Y8
-	VPBLENDVB    Y5, Y6, Y0, Y5
-	VPCMPEQQ     Y0, Y6, Y6
-	VPSRLQ       $0x3f, Y8, Y0
-	VPADDQ       Y0, Y7, Y7
-	VPADDQ       Y12, Y7, Y7
-	VSUBPD       Y12, Y7, Y7
-	VMULPD       const30<>+0(SB), Y7, Y7
-	VPSRLQ       $0x20, Y8, Y0
-	VPAND        const3<>+0(SB), Y8, Y8
-	VPOR         const7<>+0(SB), Y8, Y8
-	VPXOR        const13<>+0(SB), Y0, Y0
-	VSUBPD       const14<>+0(SB), Y0, Y0
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y0, Y7, Y7
-	VMULPD       Y1, Y7, Y7
-	VPAND        Y13, Y2, Y0
-	VPAND        const2<>+0(SB), Y2, Y2
-	VPSRLQ       $0x3f, Y5, Y1
-	VPADDQ       Y1, Y0, Y0
-	VPADDQ       Y12, Y0, Y0
-	VSUBPD       Y12, Y0, Y0
-	VMULPD       const30<>+0(SB), Y0, Y0
-	VPSRLQ       $0x20, Y5, Y1
-	VPAND        const3<>+0(SB), Y5, Y5
-	VPOR         const7<>+0(SB), Y5, Y5
-	VPXOR        const13<>+0(SB), Y1, Y1
-	VSUBPD       const14<>+0(SB), Y1, Y1
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VPOR         Y2, Y0, Y2
-	VADDPD       Y2, Y7, Y7
-	VPAND        const31<>+0(SB), Y7, Y1
-	VADDPD       const15<>+0(SB), Y7, Y7
-	VMULPD       const32<>+0(SB), Y1, Y1
-	VCMPPD       $0x01, Y1, Y0, Y1
-	VCMPPD       $0x01, const33<>+0(SB), Y0, Y0
-	VPOR         Y0, Y1, Y1
-	VPCMPEQQ     Y4, Y9, Y0
-	VPAND        Y13, Y9, Y9
-	VPCMPGTQ     Y9, Y3, Y9
-	VPAND        Y13, Y4, Y4
-	VPCMPGTQ     Y4, Y3, Y3
-	VPAND        Y3, Y9, Y9
-	VPXOR        Y15, Y9, Y9
-	VPOR         Y9, Y10, Y10
-	VPAND        Y0, Y6, Y6
-	VPOR         Y1, Y6, Y6
-	VPXOR        Y15, Y6, Y6
-	VPOR         Y6, Y10, Y10
-	VPCMPGTQ     Y7, Y15, Y0
-	VPBLENDVB    Y0, Y15, Y7, Y0
-	VMOVDQU      const1<>+0(SB), Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VPBLENDVB    Y2, Y0, Y1, Y2
-	VPSHUFB      const16<>+0(SB), Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X0
-	VPOR         Y0, Y2, Y2
-	VMOVD        X2, 4(R9)(BX*1)
-	VMOVDQU      (R14), Y0
-	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y10, CX
+	VMOVD        X3, 4(R9)(BX*1)
+	VMOVMSKPD    Y14, AX
+	VMOVMSKPD    Y15, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (R8)
@@ -600,7 +595,9 @@ loop:
 
 // func avx512CompareBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512CompareBID128(SB), $0-32
+TEXT ·avx512CompareBID128(SB), $192-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R9
@@ -615,9 +612,9 @@ TEXT ·avx512CompareBID128(SB), $0-32
 	MOVQ      slow+24(FP), R8
 	VMOVDQU64 const35<>+0(SB), Z31
 	VMOVDQU64 const36<>+0(SB), Z30
-	VMOVDQU64 const37<>+0(SB), Z29
-	VMOVDQU64 const38<>+0(SB), Z28
-	VMOVDQU64 const17<>+0(SB), Z27
+	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const37<>+0(SB), Z28
+	VMOVDQU64 const38<>+0(SB), Z27
 	VMOVDQU64 const39<>+0(SB), Z26
 	VMOVDQU64 const19<>+0(SB), Z25
 	VMOVDQU64 const24<>+0(SB), Z24
@@ -627,10 +624,6 @@ TEXT ·avx512CompareBID128(SB), $0-32
 	VMOVDQU64 const23<>+0(SB), Z20
 	VMOVDQU64 const41<>+0(SB), Z19
 	VPXORD    X18, X18, X18
-	VMOVDQU64 const25<>+0(SB), Z17
-	VMOVDQU64 const26<>+0(SB), Z16
-	VMOVDQU64 const42<>+0(SB), Z15
-	VMOVDQU64 const43<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -638,131 +631,205 @@ loop:
 	VMOVDQU64 (DI), Z0
 	VMOVDQU64 64(DI), Z1
 	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPXORQ    Z27, Z2, Z3
+	VPERMT2D  Z1, Z30, Z2
+	VMOVDQU64 128(DI), Z3
+	VMOVDQU64 192(DI), Z4
+	VMOVDQU64 Z3, Z5
+	VPERMT2D  Z4, Z30, Z5
+	VPXORQ    Z29, Z2, Z6
+	VPXORQ    Z29, Z5, Z7
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VMOVDQU64 (SI), Z4
-	VMOVDQU64 64(SI), Z5
-	VMOVDQU64 Z4, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VPANDQ    Z30, Z6, Z7
-	VPANDQ    Z30, Z3, Z8
-	VPCMPQ    $0x01, Z8, Z7, K1
-	VPERMT2D  Z5, Z29, Z4
+	VMOVDQU64  (SI), Z8
+	VMOVDQU64  64(SI), Z9
+	VMOVDQU64  Z8, Z10
+	VPERMT2D   Z9, Z30, Z10
+	VMOVDQU64  128(SI), Z11
+	VMOVDQU64  192(SI), Z12
+	VMOVDQU64  Z11, Z13
+	VPERMT2D   Z12, Z30, Z13
+	VPANDQ     Z31, Z10, Z14
+	VPANDQ     Z31, Z13, Z15
+	VMOVDQU64  Z2, Z16
+	VPTERNLOGQ $0x48, Z29, Z31, Z16
+	VMOVDQU64  Z5, Z17
+	VPTERNLOGQ $0x48, Z29, Z31, Z17
+	VPCMPQ     $0x01, Z16, Z14, K1
+	VPCMPQ     $0x01, Z17, Z15, K2
+	VPERMT2D   Z9, Z28, Z8
+	VPERMT2D   Z12, Z28, Z11
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
-	VPERMT2D Z1, Z29, Z0
+	VPERMT2D Z1, Z28, Z0
+	VPERMT2D Z4, Z28, Z3
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDMQ Z0, Z4, K1, Z1
-	VPBLENDMQ Z4, Z0, K1, Z5
+	VPBLENDMQ Z0, Z8, K1, Z1
+	VPBLENDMQ Z3, Z11, K2, Z4
+	VPBLENDMQ Z8, Z0, K1, Z9
+	VPBLENDMQ Z11, Z3, K2, Z12
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPQ $0x00, Z0, Z4, K2
-	VPCMPQ $0x00, Z2, Z6, K2, K2
+	VPCMPQ $0x00, Z0, Z8, K3
+	VPCMPQ $0x00, Z3, Z11, K4
+	VPCMPQ $0x00, Z2, Z10, K3, K3
+	VPCMPQ $0x00, Z5, Z13, K4, K4
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z2, Z2
+	VPANDQ Z27, Z2, Z2
+	VPANDQ Z27, Z5, Z5
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDMQ Z3, Z6, K1, Z0
-	VPBLENDMQ Z6, Z3, K1, Z3
+	VPBLENDMQ Z6, Z10, K1, Z0
+	VPBLENDMQ Z7, Z13, K2, Z3
+	VPBLENDMQ Z10, Z6, K1, Z6
+	VPBLENDMQ Z13, Z7, K2, Z7
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z6, Z6
-	VPCMPQ $0x01, Z26, Z6, K1
+	VPANDQ Z27, Z10, Z10
+	VPANDQ Z27, Z13, Z13
+	VPCMPQ $0x01, Z26, Z10, K1
+	VPCMPQ $0x01, Z26, Z13, K2
 	VPCMPQ $0x01, Z26, Z2, K1, K1
+	VPCMPQ $0x01, Z26, Z5, K2, K2
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
 	KNOTQ K1, K1
+	KNOTQ K2, K2
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z0, Z2
-	VPANDQ Z30, Z3, Z4
-	VPSUBQ Z4, Z2, Z2
+	VPANDQ Z31, Z0, Z2
+	VPANDQ Z31, Z3, Z5
+	VPANDQ Z31, Z6, Z8
+	VPANDQ Z31, Z7, Z10
+	VPSUBQ Z8, Z2, Z2
+	VPSUBQ Z10, Z5, Z5
 	VPSRLQ $0x31, Z2, Z2
+	VPSRLQ $0x31, Z5, Z5
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPQ $0x01, Z2, Z25, K3
+	VPCMPQ $0x01, Z2, Z25, K5
+	VPCMPQ $0x01, Z5, Z25, K6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z22, Z2, Z2
-	VPERMD Z21, Z2, Z2
-	VPANDQ Z20, Z2, Z2
-	VPSLLQ $0x20, Z2, Z2
+	VPANDQ     Z22, Z2, Z2
+	VPANDQ     Z22, Z5, Z5
+	VPERMD     Z21, Z2, Z2
+	VPERMD     Z21, Z5, Z5
+	VPANDQ     Z20, Z2, Z2
+	VPANDQ     Z20, Z5, Z5
+	VPSLLQ     $0x20, Z2, Z2
+	VPSLLQ     $0x20, Z5, Z5
+	VMOVDQU64  Z0, Z8
+	VPTERNLOGQ $0xec, Z29, Z2, Z8
+	VMOVDQU64  Z3, Z2
+	VPTERNLOGQ $0xec, Z29, Z5, Z2
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z24, Z0, Z4
-	VPCMPQ $0x00, Z24, Z4, K4
-	KORQ   K4, K3, K3
-
-	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
-	KORQ K1, K3, K3
+	VPANDQ Z24, Z0, Z5
+	VPANDQ Z24, Z3, Z10
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z0, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPANDQ Z27, Z0, Z0
-	VPORQ  Z0, Z2, Z2
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z0
-	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z0, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z23, Z4, Z4
-	VADDPD    Z1, Z4, Z4
-
-	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z2, Z4, Z4
-
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z3, Z0
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
 	VPANDQ Z27, Z3, Z3
 
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z1
-	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z1, Z0, Z0
-	VCVTQQ2PD Z0, Z0
-	VMULPD    Z23, Z0, Z0
-	VADDPD    Z5, Z0, Z0
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x00, Z24, Z5, K4
+	KMOVQ  K3, 64(R14)
+	VPCMPQ $0x00, Z24, Z10, K3
+	KORQ   K4, K5, K5
+	KORQ   K3, K6, K6
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z3, Z0, Z3
+	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
+	KORQ K1, K5, K5
+	KORQ K2, K6, K6
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z1, Z5
+	VPSRLQ    $0x3f, Z4, Z10
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z4, Z4
+	VPADDQ    Z5, Z0, Z0
+	VPADDQ    Z10, Z3, Z3
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z3, Z3
+	VMULPD    Z23, Z0, Z0
+	VMULPD    Z23, Z3, Z3
+	VADDPD    Z1, Z0, Z0
+	VADDPD    Z4, Z3, Z3
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z3, Z4, Z4
+	VMULPD Z8, Z0, Z0
+	VMULPD Z2, Z3, Z3
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z27, Z6, Z1
+	VPANDQ Z27, Z7, Z2
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z9, Z4
+	VPSRLQ    $0x3f, Z12, Z5
+	VCVTQQ2PD Z9, Z9
+	VCVTQQ2PD Z12, Z12
+	VPADDQ    Z4, Z1, Z1
+	VPADDQ    Z5, Z2, Z2
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z2, Z2
+	VMULPD    Z23, Z1, Z1
+	VMULPD    Z23, Z2, Z2
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z12, Z2, Z2
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPTERNLOGQ $0xec, Z29, Z1, Z6
+	VPTERNLOGQ $0xec, Z29, Z2, Z7
+
+	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z3, Z3
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z19, Z4, Z1
+	VPANDQ Z19, Z0, Z4
+	VPANDQ Z19, Z3, Z5
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z18, Z4, Z4
+	VADDPD Z18, Z0, Z0
+	VADDPD Z18, Z3, Z3
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPMAXSQ Z17, Z4, Z4
-	VPMINSQ Z16, Z4, Z4
-	VPMOVQB Z4, X4
+	VPMAXSQ const25<>+0(SB), Z0, Z0
+	VPMAXSQ const25<>+0(SB), Z3, Z3
+	VPMINSQ const26<>+0(SB), Z0, Z0
+	VPMINSQ const26<>+0(SB), Z3, Z3
+	VPMOVQB Z0, X0
+	VPMOVQB Z3, X3
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VMULPD Z15, Z1, Z1
-	VCMPPD $0x01, Z1, Z0, K1
-	VCMPPD $0x01, Z14, Z0, K4
-	KORQ   K4, K1, K1
-	KORQ   K1, K2, K2
-	KNOTQ  K2, K2
-	KORQ   K2, K3, K3
-	VMOVQ  X4, (R9)(BX*1)
-	KMOVB  K3, (R8)
-	ADDQ   $0x00000080, SI
-	ADDQ   $0x00000080, DI
-	ADDQ   $0x00000001, R8
-	ADDQ   $0x00000008, BX
+	VMULPD const42<>+0(SB), Z4, Z4
+	VMULPD const42<>+0(SB), Z5, Z5
+	VCMPPD $0x01, Z4, Z1, K1
+	VCMPPD $0x01, Z5, Z2, K2
+	VCMPPD $0x01, const43<>+0(SB), Z1, K3
+	VCMPPD $0x01, const43<>+0(SB), Z2, K4
+	KORQ   K3, K1, K1
+	KORQ   K4, K2, K2
+	KMOVQ  64(R14), K3
+	KORQ   K1, K3, K3
+	KMOVQ  (R14), K1
+	KORQ   K2, K1, K1
+	KNOTQ  K3, K3
+	KNOTQ  K1, K1
+	KORQ   K3, K5, K5
+	KORQ   K1, K6, K6
+	VMOVQ  X0, (R9)(BX*1)
+	VMOVQ  X3, 8(R9)(BX*1)
+	KMOVB  K5, (R8)
+	KMOVB  K6, 1(R8)
+	ADDQ   $0x00000100, SI
+	ADDQ   $0x00000100, DI
+	ADDQ   $0x00000002, R8
+	ADDQ   $0x00000010, BX
 	CMPQ   BX, to+16(FP)
 	JLT    loop
 	VZEROUPPER
@@ -782,159 +849,157 @@ TEXT ·avx2EqualBID64(SB), $0-32
 	MOVQ    slow+24(FP), DI
 	VMOVDQU const0<>+0(SB), Y15
 	VMOVDQU const1<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR (R9)(BX*8), Y13, Y0
+	VMOVDQU (R9)(BX*8), Y0
+	VPXOR   const2<>+0(SB), Y0, Y0
+	VMOVDQU 32(R9)(BX*8), Y1
+	VPXOR   const2<>+0(SB), Y1, Y1
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    Y11, Y0, Y1
-	VMOVDQU  (R8)(BX*8), Y2
-	VPAND    Y2, Y11, Y3
-	VPCMPGTQ Y3, Y1, Y4
+	VPAND    const3<>+0(SB), Y0, Y2
+	VPAND    const3<>+0(SB), Y1, Y3
+	VMOVDQU  (R8)(BX*8), Y4
+	VPAND    const3<>+0(SB), Y4, Y5
+	VMOVDQU  32(R8)(BX*8), Y6
+	VPAND    const3<>+0(SB), Y6, Y7
+	VPCMPGTQ Y5, Y2, Y8
+	VPCMPGTQ Y7, Y3, Y9
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y4, Y1, Y3, Y5
-	VPBLENDVB Y4, Y3, Y1, Y1
+	VPBLENDVB Y8, Y2, Y5, Y10
+	VPBLENDVB Y9, Y3, Y7, Y11
+	VPBLENDVB Y8, Y5, Y2, Y2
+	VPBLENDVB Y9, Y7, Y3, Y3
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y1, Y5, Y1
+	VPSUBQ Y2, Y10, Y2
+	VPSUBQ Y3, Y11, Y3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y5, Y10, Y5
+	VMOVDQU  const4<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y10
+	VPCMPGTQ Y11, Y5, Y5
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y1, Y1
+	VPSRLQ $0x35, Y2, Y2
+	VPSRLQ $0x35, Y3, Y3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y1, Y3
+	VPAND const6<>+0(SB), Y2, Y7
+	VPAND const6<>+0(SB), Y3, Y11
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y1, Y1
-	VPANDN   Y5, Y1, Y1
+	VPCMPGTQ const5<>+0(SB), Y2, Y2
+	VPCMPGTQ const5<>+0(SB), Y3, Y3
+	VPANDN   Y10, Y2, Y2
+	VPANDN   Y5, Y3, Y3
 
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR Y15, Y1, Y1
+	VPXOR Y15, Y2, Y2
+	VPXOR Y15, Y3, Y3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y3, Y5
-	VPERMD    const11<>+0(SB), Y3, Y6
-	VPERMD    const12<>+0(SB), Y3, Y3
-	VPBLENDVB Y5, Y3, Y6, Y5
-	VPAND     Y12, Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y7, Y5
+	VPCMPGTQ  const7<>+0(SB), Y11, Y10
+	VPERMD    const8<>+0(SB), Y7, Y12
+	VPERMD    const8<>+0(SB), Y11, Y13
+	VPERMD    const9<>+0(SB), Y7, Y7
+	VPERMD    const9<>+0(SB), Y11, Y11
+	VPBLENDVB Y5, Y7, Y12, Y5
+	VPBLENDVB Y10, Y11, Y13, Y10
+	VPAND     const10<>+0(SB), Y5, Y5
+	VPAND     const10<>+0(SB), Y10, Y10
 	VPSLLQ    $0x20, Y5, Y5
+	VPSLLQ    $0x20, Y10, Y10
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y4, Y0, Y2, Y3
-	VPBLENDVB Y4, Y2, Y0, Y4
+	VPBLENDVB Y8, Y0, Y4, Y7
+	VPBLENDVB Y9, Y1, Y6, Y11
+	VPBLENDVB Y8, Y4, Y0, Y8
+	VPBLENDVB Y9, Y6, Y1, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y3, Y0
+	VPAND const2<>+0(SB), Y7, Y0
+	VPAND const2<>+0(SB), Y11, Y1
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y9, Y3, Y3
+	VPAND const11<>+0(SB), Y7, Y7
+	VPAND const11<>+0(SB), Y11, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPOR Y0, Y5, Y5
+	VPOR Y1, Y10, Y10
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y3, Y0
-	VPAND  Y12, Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPSRLQ $0x20, Y7, Y0
+	VPSRLQ $0x20, Y11, Y1
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y11, Y11
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y11, Y11
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
-	VADDPD Y3, Y0, Y0
+	VSUBPD const14<>+0(SB), Y1, Y1
+	VADDPD Y7, Y0, Y0
+	VADDPD Y11, Y1, Y1
 	VMULPD Y5, Y0, Y0
-	VPAND  Y9, Y4, Y2
+	VMULPD Y10, Y1, Y1
+	VPAND  const11<>+0(SB), Y8, Y4
+	VPAND  const11<>+0(SB), Y9, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y4, Y4
+	VPAND const2<>+0(SB), Y8, Y8
+	VPAND const2<>+0(SB), Y9, Y9
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y2, Y3
-	VPAND  Y12, Y2, Y2
-	VPOR   const7<>+0(SB), Y2, Y2
-	VPXOR  const13<>+0(SB), Y3, Y3
-	VSUBPD const14<>+0(SB), Y3, Y3
-	VADDPD Y2, Y3, Y3
+	VPSRLQ $0x20, Y4, Y6
+	VPSRLQ $0x20, Y5, Y7
+	VPAND  const10<>+0(SB), Y4, Y4
+	VPAND  const10<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y4, Y4
+	VPOR   const12<>+0(SB), Y5, Y5
+	VPXOR  const13<>+0(SB), Y6, Y6
+	VPXOR  const13<>+0(SB), Y7, Y7
+	VSUBPD const14<>+0(SB), Y6, Y6
+	VSUBPD const14<>+0(SB), Y7, Y7
+	VADDPD Y4, Y6, Y6
+	VADDPD Y5, Y7, Y7
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y4, Y3, Y3
+	VPOR Y8, Y6, Y6
+	VPOR Y9, Y7, Y7
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y3, Y0, Y0
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD const15<>+0(SB), Y0, Y0
+	VADDPD const15<>+0(SB), Y1, Y1
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ  Y0, Y15, Y2
-	VPBLENDVB Y2, Y15, Y0, Y2
-	VPCMPGTQ  Y2, Y14, Y0
-	VPBLENDVB Y0, Y2, Y14, Y0
+	VPCMPGTQ  Y0, Y15, Y4
+	VPCMPGTQ  Y1, Y15, Y5
+	VPBLENDVB Y4, Y15, Y0, Y4
+	VPBLENDVB Y5, Y15, Y1, Y5
+	VPCMPGTQ  Y4, Y14, Y0
+	VPCMPGTQ  Y5, Y14, Y1
+	VPBLENDVB Y0, Y4, Y14, Y0
+	VPBLENDVB Y1, Y5, Y14, Y1
 
 	// func EqualBID64(a, b decfloat.Decimal64) (equal bool) { return a.Cmp(b) == 0 }
 	VPCMPEQQ  const15<>+0(SB), Y0, Y0
-	VPXOR     32(R9)(BX*8), Y13, Y2
-	VPAND     Y11, Y2, Y3
-	VMOVDQU   32(R8)(BX*8), Y4
-	VPAND     Y4, Y11, Y5
-	VPCMPGTQ  Y5, Y3, Y6
-	VPBLENDVB Y6, Y3, Y5, Y7
-	VPBLENDVB Y6, Y5, Y3, Y3
-	VPSUBQ    Y3, Y7, Y3
-	VPCMPGTQ  Y7, Y10, Y7
-	VPSRLQ    $0x35, Y3, Y3
-	VPAND     const9<>+0(SB), Y3, Y5
-	VPCMPGTQ  const8<>+0(SB), Y3, Y3
-	VPANDN    Y7, Y3, Y3
-	VPXOR     Y15, Y3, Y3
-	VPCMPGTQ  const10<>+0(SB), Y5, Y7
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
-	VPBLENDVB Y7, Y5, Y8, Y7
-	VPAND     Y12, Y7, Y7
-	VPSLLQ    $0x20, Y7, Y7
-	VPBLENDVB Y6, Y2, Y4, Y5
-	VPBLENDVB Y6, Y4, Y2, Y6
-	VPAND     Y13, Y5, Y2
-	VPAND     Y9, Y5, Y5
-	VPOR      Y2, Y7, Y7
-	VPSRLQ    $0x20, Y5, Y2
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y2, Y2
-	VSUBPD    const14<>+0(SB), Y2, Y2
-	VADDPD    Y5, Y2, Y2
-	VMULPD    Y7, Y2, Y2
-	VPAND     Y9, Y6, Y4
-	VPAND     Y13, Y6, Y6
-	VPSRLQ    $0x20, Y4, Y5
-	VPAND     Y12, Y4, Y4
-	VPOR      const7<>+0(SB), Y4, Y4
-	VPXOR     const13<>+0(SB), Y5, Y5
-	VSUBPD    const14<>+0(SB), Y5, Y5
-	VADDPD    Y4, Y5, Y5
-	VPOR      Y6, Y5, Y5
-	VADDPD    Y5, Y2, Y2
-	VADDPD    const15<>+0(SB), Y2, Y2
-	VPCMPGTQ  Y2, Y15, Y4
-	VPBLENDVB Y4, Y15, Y2, Y4
-	VPCMPGTQ  Y4, Y14, Y2
-	VPBLENDVB Y2, Y4, Y14, Y2
-	VPCMPEQQ  const15<>+0(SB), Y2, Y2
+	VPCMPEQQ  const15<>+0(SB), Y1, Y1
 	VMOVMSKPD Y0, AX
-	VMOVMSKPD Y2, CX
+	VMOVMSKPD Y1, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
-	VMOVMSKPD Y1, AX
+	VMOVMSKPD Y2, AX
 	VMOVMSKPD Y3, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
@@ -973,27 +1038,27 @@ TEXT ·avx512EqualBID64(SB), $0-32
 	PCALIGN   $0x20
 
 loop:
-	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXORQ (R9)(BX*8), Z31, Z0
-	VPXORQ 64(R9)(BX*8), Z31, Z1
-
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z30, Z0, Z2
-	VPANDQ    Z30, Z1, Z3
-	VMOVDQU64 (R8)(BX*8), Z4
-	VPANDQ    Z4, Z30, Z5
-	VMOVDQU64 64(R8)(BX*8), Z6
-	VPANDQ    Z6, Z30, Z7
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z30, Z1
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPANDQ     Z2, Z30, Z3
+	VMOVDQU64  (R9)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0x48, Z31, Z30, Z5
+	VMOVDQU64  64(R9)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0x48, Z31, Z30, Z7
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z5, Z8
-	VPMAXSQ Z3, Z7, Z9
-	VPMINSQ Z2, Z5, Z10
-	VPMINSQ Z3, Z7, Z11
+	VPMAXSQ Z5, Z1, Z8
+	VPMAXSQ Z7, Z3, Z9
+	VPMINSQ Z5, Z1, Z10
+	VPMINSQ Z7, Z3, Z11
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z5, K1
-	VPCMPQ $0x01, Z3, Z7, K2
+	VPCMPQ $0x01, Z5, Z1, K1
+	VPCMPQ $0x01, Z7, Z3, K2
 
 	// gap := (xExp - yExp) >> expShift64
 	VPSUBQ Z10, Z8, Z10
@@ -1002,7 +1067,7 @@ loop:
 	VPSRLQ $0x35, Z11, Z11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z26, Z10, Z2
+	VPANDQ Z26, Z10, Z1
 	VPANDQ Z26, Z11, Z3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
@@ -1016,54 +1081,48 @@ loop:
 	KNOTQ K4, K4
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z24, Z2, Z2
+	VPERMD Z24, Z1, Z1
 	VPERMD Z24, Z3, Z3
-	VPANDQ Z23, Z2, Z2
+	VPANDQ Z23, Z1, Z1
 	VPANDQ Z23, Z3, Z3
-	VPSLLQ $0x20, Z2, Z2
+	VPSLLQ $0x20, Z1, Z1
 	VPSLLQ $0x20, Z3, Z3
 
+	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
+	VPXORQ Z31, Z4, Z4
+	VPXORQ Z31, Z6, Z6
+
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z0, Z4, K1, Z5
-	VPBLENDMQ Z1, Z6, K2, Z7
-	VPBLENDMQ Z4, Z0, K1, Z0
-	VPBLENDMQ Z6, Z1, K2, Z1
+	VPBLENDMQ Z4, Z0, K1, Z5
+	VPBLENDMQ Z6, Z2, K2, Z7
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPBLENDMQ Z2, Z6, K2, Z6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z31, Z5, Z4
-	VPANDQ Z31, Z7, Z6
+	VMOVDQU64  Z5, Z0
+	VPTERNLOGQ $0xec, Z31, Z1, Z0
+	VMOVDQU64  Z7, Z1
+	VPTERNLOGQ $0xec, Z31, Z3, Z1
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPANDQ    Z28, Z5, Z5
 	VPANDQ    Z28, Z7, Z7
 	VCVTQQ2PD Z5, Z5
 	VCVTQQ2PD Z7, Z7
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z2, Z2
-	VPORQ Z6, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z2, Z5, Z5
-	VMULPD Z3, Z7, Z7
-	VPANDQ Z28, Z0, Z2
-	VPANDQ Z28, Z1, Z3
+	VMULPD    Z0, Z5, Z5
+	VMULPD    Z1, Z7, Z7
+	VPANDQ    Z28, Z4, Z0
+	VPANDQ    Z28, Z6, Z1
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z31, Z0, Z0
-	VPANDQ Z31, Z1, Z1
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z1, Z6
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z3, Z3
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z0, Z2, Z2
-	VPORQ Z1, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z2, Z5, Z5
-	VADDPD Z3, Z7, Z7
+	VADDPD Z4, Z5, Z5
+	VADDPD Z6, Z7, Z7
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD Z27, Z5, Z5
@@ -1092,7 +1151,9 @@ loop:
 
 // func avx2EqualBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2EqualBID128(SB), $0-32
+TEXT ·avx2EqualBID128(SB), $256-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
@@ -1108,266 +1169,277 @@ TEXT ·avx2EqualBID128(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, R8
 	MOVQ    slow+24(FP), R9
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const27<>+0(SB), Y14
-	VMOVDQU const28<>+0(SB), Y13
 	PCALIGN $0x20
 
 loop:
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPXOR       const2<>+0(SB), Y2, Y1
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     16(R8), X2
+	VINSERTI128 $0x01, 48(R8), Y2, Y2
+	VMOVDQU     80(R8), X3
+	VINSERTI128 $0x01, 112(R8), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPXOR       const2<>+0(SB), Y4, Y2
+	VPXOR       const2<>+0(SB), Y5, Y3
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPAND       Y14, Y1, Y3
-	VMOVDQU     (DI), X4
-	VINSERTI128 $0x01, 32(DI), Y4, Y4
-	VMOVDQU     16(DI), X5
-	VINSERTI128 $0x01, 48(DI), Y5, Y5
-	VPUNPCKHQDQ Y5, Y4, Y6
-	VPUNPCKLQDQ Y5, Y4, Y4
-	VPAND       Y14, Y6, Y5
-	VPCMPGTQ    Y5, Y3, Y3
+	VPAND       const27<>+0(SB), Y2, Y6
+	VPAND       const27<>+0(SB), Y3, Y7
+	VMOVDQU     (DI), X8
+	VINSERTI128 $0x01, 32(DI), Y8, Y8
+	VMOVDQU     64(DI), X9
+	VINSERTI128 $0x01, 96(DI), Y9, Y9
+	VMOVDQU     16(DI), X10
+	VINSERTI128 $0x01, 48(DI), Y10, Y10
+	VMOVDQU     80(DI), X11
+	VINSERTI128 $0x01, 112(DI), Y11, Y11
+	VPUNPCKHQDQ Y10, Y8, Y12
+	VPUNPCKHQDQ Y11, Y9, Y13
+	VPUNPCKLQDQ Y10, Y8, Y8
+	VPUNPCKLQDQ Y11, Y9, Y9
+	VPAND       const27<>+0(SB), Y12, Y10
+	VPAND       const27<>+0(SB), Y13, Y11
+	VPCMPGTQ    Y10, Y6, Y6
+	VPCMPGTQ    Y11, Y7, Y7
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDVB Y3, Y1, Y6, Y5
-	VPBLENDVB Y3, Y6, Y1, Y1
+	VPBLENDVB Y6, Y2, Y12, Y10
+	VPBLENDVB Y7, Y3, Y13, Y11
+	VPBLENDVB Y6, Y12, Y2, Y2
+	VPBLENDVB Y7, Y13, Y3, Y3
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPAND  Y14, Y5, Y7
-	VPAND  Y14, Y1, Y8
-	VPSUBQ Y8, Y7, Y7
-	VPSRLQ $0x31, Y7, Y7
+	VPAND   const27<>+0(SB), Y10, Y14
+	VPAND   const27<>+0(SB), Y11, Y15
+	VMOVDQU Y5, (R14)
+	VPAND   const27<>+0(SB), Y2, Y5
+	VMOVDQU Y13, 32(R14)
+	VPAND   const27<>+0(SB), Y3, Y13
+	VPSUBQ  Y5, Y14, Y14
+	VPSUBQ  Y13, Y15, Y15
+	VPSRLQ  $0x31, Y14, Y14
+	VPSRLQ  $0x31, Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y7, Y8
+	VPAND const6<>+0(SB), Y14, Y5
+	VPAND const6<>+0(SB), Y15, Y13
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y7, Y7
+	VPCMPGTQ const5<>+0(SB), Y14, Y14
+	VPCMPGTQ const5<>+0(SB), Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y8, Y9
-	VPERMD    const11<>+0(SB), Y8, Y10
-	VPERMD    const12<>+0(SB), Y8, Y8
-	VPBLENDVB Y9, Y8, Y10, Y9
-	VPAND     const3<>+0(SB), Y9, Y9
-	VPSLLQ    $0x20, Y9, Y9
-	VPAND     const2<>+0(SB), Y5, Y8
-	VPOR      Y8, Y9, Y9
+	VMOVDQU   Y4, 64(R14)
+	VPCMPGTQ  const7<>+0(SB), Y5, Y4
+	VMOVDQU   Y12, 96(R14)
+	VPCMPGTQ  const7<>+0(SB), Y13, Y12
+	VMOVDQU   Y3, 128(R14)
+	VPERMD    const8<>+0(SB), Y5, Y3
+	VMOVDQU   Y2, 160(R14)
+	VPERMD    const8<>+0(SB), Y13, Y2
+	VPERMD    const9<>+0(SB), Y5, Y5
+	VPERMD    const9<>+0(SB), Y13, Y13
+	VPBLENDVB Y4, Y5, Y3, Y4
+	VPBLENDVB Y12, Y13, Y2, Y12
+	VPAND     const10<>+0(SB), Y4, Y4
+	VPAND     const10<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y4, Y4
+	VPSLLQ    $0x20, Y12, Y12
+	VPAND     const2<>+0(SB), Y10, Y2
+	VPAND     const2<>+0(SB), Y11, Y3
+	VPOR      Y2, Y4, Y4
+	VPOR      Y3, Y12, Y12
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y5, Y8
+	VPAND const28<>+0(SB), Y10, Y2
+	VPAND const28<>+0(SB), Y11, Y3
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y5, Y5
-	VPCMPEQQ const5<>+0(SB), Y5, Y5
-	VPOR     Y5, Y7, Y7
+	VPAND    const4<>+0(SB), Y10, Y10
+	VPAND    const4<>+0(SB), Y11, Y11
+	VPCMPEQQ const4<>+0(SB), Y10, Y10
+	VPCMPEQQ const4<>+0(SB), Y11, Y11
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDVB Y3, Y0, Y4, Y5
-	VPBLENDVB Y3, Y4, Y0, Y3
+	VPBLENDVB Y6, Y0, Y8, Y5
+	VPBLENDVB Y7, Y1, Y9, Y10
+	VPBLENDVB Y6, Y8, Y0, Y6
+	VPBLENDVB Y7, Y9, Y1, Y7
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPEQQ Y0, Y4, Y4
+	VPCMPEQQ Y0, Y8, Y8
+	VPCMPEQQ Y1, Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
 	VPSRLQ $0x3f, Y5, Y0
-	VPADDQ Y0, Y8, Y8
-	VPADDQ const29<>+0(SB), Y8, Y8
-	VSUBPD const29<>+0(SB), Y8, Y8
-	VMULPD const30<>+0(SB), Y8, Y8
+	VPSRLQ $0x3f, Y10, Y1
+	VPADDQ Y0, Y2, Y2
+	VPADDQ Y1, Y3, Y3
+	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y3, Y3
+	VSUBPD const29<>+0(SB), Y2, Y2
+	VSUBPD const29<>+0(SB), Y3, Y3
+	VMULPD const30<>+0(SB), Y2, Y2
+	VMULPD const30<>+0(SB), Y3, Y3
 	VPSRLQ $0x20, Y5, Y0
-	VPAND  const3<>+0(SB), Y5, Y5
-	VPOR   const7<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y10, Y1
+	VPAND  const10<>+0(SB), Y5, Y5
+	VPAND  const10<>+0(SB), Y10, Y10
+	VPOR   const12<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y10, Y10
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
+	VSUBPD const14<>+0(SB), Y1, Y1
 	VADDPD Y5, Y0, Y0
-	VADDPD Y0, Y8, Y8
+	VADDPD Y10, Y1, Y1
+	VADDPD Y0, Y2, Y2
+	VADDPD Y1, Y3, Y3
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Y9, Y8, Y8
+	VMULPD Y4, Y2, Y2
+	VMULPD Y12, Y3, Y3
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y1, Y0
+	VMOVDQU 160(R14), Y0
+	VPAND   const28<>+0(SB), Y0, Y1
+	VMOVDQU 128(R14), Y4
+	VPAND   const28<>+0(SB), Y4, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND const2<>+0(SB), Y1, Y1
+	VPAND const2<>+0(SB), Y0, Y0
+	VPAND const2<>+0(SB), Y4, Y4
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y3, Y5
-	VPADDQ Y5, Y0, Y0
-	VPADDQ const29<>+0(SB), Y0, Y0
-	VSUBPD const29<>+0(SB), Y0, Y0
-	VMULPD const30<>+0(SB), Y0, Y0
-	VPSRLQ $0x20, Y3, Y5
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
-	VPXOR  const13<>+0(SB), Y5, Y5
-	VSUBPD const14<>+0(SB), Y5, Y5
-	VADDPD Y3, Y5, Y5
-	VADDPD Y5, Y0, Y0
+	VPSRLQ $0x3f, Y6, Y10
+	VPSRLQ $0x3f, Y7, Y11
+	VPADDQ Y10, Y1, Y1
+	VPADDQ Y11, Y5, Y5
+	VPADDQ const29<>+0(SB), Y1, Y1
+	VPADDQ const29<>+0(SB), Y5, Y5
+	VSUBPD const29<>+0(SB), Y1, Y1
+	VSUBPD const29<>+0(SB), Y5, Y5
+	VMULPD const30<>+0(SB), Y1, Y1
+	VMULPD const30<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y6, Y10
+	VPSRLQ $0x20, Y7, Y11
+	VPAND  const10<>+0(SB), Y6, Y6
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y6, Y6
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPXOR  const13<>+0(SB), Y10, Y10
+	VPXOR  const13<>+0(SB), Y11, Y11
+	VSUBPD const14<>+0(SB), Y10, Y10
+	VSUBPD const14<>+0(SB), Y11, Y11
+	VADDPD Y6, Y10, Y10
+	VADDPD Y7, Y11, Y11
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y5, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y1, Y0, Y1
+	VPOR Y0, Y1, Y0
+	VPOR Y4, Y5, Y4
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Y1, Y8, Y8
+	VADDPD Y0, Y2, Y2
+	VADDPD Y4, Y3, Y3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD const15<>+0(SB), Y8, Y1
+	VADDPD const15<>+0(SB), Y2, Y0
+	VADDPD const15<>+0(SB), Y3, Y4
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND  const31<>+0(SB), Y8, Y8
-	VMULPD const32<>+0(SB), Y8, Y8
-	VCMPPD $0x01, Y8, Y0, Y8
-	VCMPPD $0x01, const33<>+0(SB), Y0, Y0
-	VPOR   Y0, Y8, Y8
+	VPAND  const31<>+0(SB), Y2, Y2
+	VPAND  const31<>+0(SB), Y3, Y3
+	VMULPD const32<>+0(SB), Y2, Y2
+	VMULPD const32<>+0(SB), Y3, Y3
+	VCMPPD $0x01, Y2, Y1, Y2
+	VCMPPD $0x01, Y3, Y5, Y3
+	VCMPPD $0x01, const33<>+0(SB), Y1, Y1
+	VCMPPD $0x01, const33<>+0(SB), Y5, Y5
+	VPOR   Y1, Y2, Y2
+	VPOR   Y5, Y3, Y3
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ  Y1, Y15, Y0
-	VPBLENDVB Y0, Y15, Y1, Y0
-	VMOVDQU   const1<>+0(SB), Y1
-	VPCMPGTQ  Y0, Y1, Y3
-	VPBLENDVB Y3, Y0, Y1, Y3
+	VMOVDQU   const0<>+0(SB), Y1
+	VPCMPGTQ  Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y1, Y6
+	VPBLENDVB Y5, Y1, Y0, Y5
+	VPBLENDVB Y6, Y1, Y4, Y6
+	VMOVDQU   const1<>+0(SB), Y0
+	VPCMPGTQ  Y5, Y0, Y4
+	VPCMPGTQ  Y6, Y0, Y7
+	VPBLENDVB Y4, Y5, Y0, Y4
+	VPBLENDVB Y7, Y6, Y0, Y7
 
 	// func EqualBID128(a, b decfloat.Decimal128) (equal bool) { return a.Cmp(b) == 0 }
-	VPCMPEQQ const15<>+0(SB), Y3, Y3
+	VPCMPEQQ const15<>+0(SB), Y4, Y4
+	VPCMPEQQ const15<>+0(SB), Y7, Y7
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPEQQ Y2, Y6, Y0
+	VMOVDQU  96(R14), Y0
+	VMOVDQU  64(R14), Y5
+	VPCMPEQQ Y5, Y0, Y6
+	VMOVDQU  32(R14), Y10
+	VMOVDQU  (R14), Y11
+	VPCMPEQQ Y11, Y10, Y12
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPAND    Y13, Y6, Y6
+	VPAND    const28<>+0(SB), Y0, Y0
+	VPAND    const28<>+0(SB), Y10, Y10
+	VMOVDQU  const34<>+0(SB), Y13
+	VPCMPGTQ Y0, Y13, Y13
+	VMOVDQU  const34<>+0(SB), Y0
+	VPCMPGTQ Y10, Y0, Y0
+	VPAND    const28<>+0(SB), Y5, Y5
+	VPAND    const28<>+0(SB), Y11, Y11
+	VMOVDQU  const34<>+0(SB), Y10
+	VPCMPGTQ Y5, Y10, Y10
 	VMOVDQU  const34<>+0(SB), Y5
-	VPCMPGTQ Y6, Y5, Y6
-	VPAND    Y13, Y2, Y2
-	VPCMPGTQ Y2, Y5, Y2
-	VPAND    Y2, Y6, Y6
+	VPCMPGTQ Y11, Y5, Y5
+	VPAND    Y10, Y13, Y13
+	VPAND    Y5, Y0, Y0
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
-	VPXOR Y15, Y6, Y6
-	VPOR  Y6, Y7, Y7
+	VPXOR Y1, Y13, Y13
+	VPXOR Y1, Y0, Y0
+	VPOR  Y13, Y14, Y14
+	VPOR  Y0, Y15, Y15
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND       Y0, Y4, Y4
-	VPOR        Y8, Y4, Y4
-	VPXOR       Y15, Y4, Y4
-	VPOR        Y4, Y7, Y7
-	VMOVDQU     64(R8), X0
-	VINSERTI128 $0x01, 96(R8), Y0, Y0
-	VMOVDQU     80(R8), X2
-	VINSERTI128 $0x01, 112(R8), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y4
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPXOR       const2<>+0(SB), Y4, Y2
-	VPAND       Y14, Y2, Y6
-	VMOVDQU     64(DI), X8
-	VINSERTI128 $0x01, 96(DI), Y8, Y8
-	VMOVDQU     80(DI), X9
-	VINSERTI128 $0x01, 112(DI), Y9, Y9
-	VPUNPCKHQDQ Y9, Y8, Y10
-	VPUNPCKLQDQ Y9, Y8, Y8
-	VPAND       Y14, Y10, Y9
-	VPCMPGTQ    Y9, Y6, Y6
-	VPBLENDVB   Y6, Y2, Y10, Y9
-	VPBLENDVB   Y6, Y10, Y2, Y2
-	VPAND       Y14, Y9, Y11
-	VPAND       Y14, Y2, Y12
-	VPSUBQ      Y12, Y11, Y11
-	VPSRLQ      $0x31, Y11, Y11
-	VPAND       const9<>+0(SB), Y11, Y12
-	VPCMPGTQ    const8<>+0(SB), Y11, Y11
-	VPCMPGTQ    const10<>+0(SB), Y12, Y5
-	VPERMD      const11<>+0(SB), Y12, Y1
-	VPERMD      const12<>+0(SB), Y12, Y12
-	VPBLENDVB   Y5, Y12, Y1, Y5
-	VPAND       const3<>+0(SB), Y5, Y5
-	VPSLLQ      $0x20, Y5, Y5
-	VPAND       const2<>+0(SB), Y9, Y1
-	VPOR        Y1, Y5, Y5
-	VPAND       Y13, Y9, Y1
-	VPAND       const5<>+0(SB), Y9, Y9
-	VPCMPEQQ    const5<>+0(SB), Y9, Y9
-	VPOR        Y9, Y11, Y11
-	VPBLENDVB   Y6, Y0, Y8, Y9
-	VPBLENDVB   Y6, Y8, Y0, Y6
-	VPCMPEQQ    Y0, Y8, Y8
-	VPSRLQ      $0x3f, Y9, Y0
-	VPADDQ      Y0, Y1, Y1
-	VPADDQ      const29<>+0(SB), Y1, Y1
-	VSUBPD      const29<>+0(SB), Y1, Y1
-	VMULPD      const30<>+0(SB), Y1, Y1
-	VPSRLQ      $0x20, Y9, Y0
-	VPAND       const3<>+0(SB), Y9, Y9
-	VPOR        const7<>+0(SB), Y9, Y9
-	VPXOR       const13<>+0(SB), Y0, Y0
-	VSUBPD      const14<>+0(SB), Y0, Y0
-	VADDPD      Y9, Y0, Y0
-	VADDPD      Y0, Y1, Y1
-	VMULPD      Y5, Y1, Y1
-	VPAND       Y13, Y2, Y0
-	VPAND       const2<>+0(SB), Y2, Y2
-	VPSRLQ      $0x3f, Y6, Y5
-	VPADDQ      Y5, Y0, Y0
-	VPADDQ      const29<>+0(SB), Y0, Y0
-	VSUBPD      const29<>+0(SB), Y0, Y0
-	VMULPD      const30<>+0(SB), Y0, Y0
-	VPSRLQ      $0x20, Y6, Y5
-	VPAND       const3<>+0(SB), Y6, Y6
-	VPOR        const7<>+0(SB), Y6, Y6
-	VPXOR       const13<>+0(SB), Y5, Y5
-	VSUBPD      const14<>+0(SB), Y5, Y5
-	VADDPD      Y6, Y5, Y5
-	VADDPD      Y5, Y0, Y0
-	VPOR        Y2, Y0, Y2
-	VADDPD      Y2, Y1, Y1
-	VADDPD      const15<>+0(SB), Y1, Y2
-	VPAND       const31<>+0(SB), Y1, Y1
-	VMULPD      const32<>+0(SB), Y1, Y1
-	VCMPPD      $0x01, Y1, Y0, Y1
-	VCMPPD      $0x01, const33<>+0(SB), Y0, Y0
-	VPOR        Y0, Y1, Y1
-	VPCMPGTQ    Y2, Y15, Y0
-	VPBLENDVB   Y0, Y15, Y2, Y0
-	VMOVDQU     const1<>+0(SB), Y2
-	VPCMPGTQ    Y0, Y2, Y5
-	VPBLENDVB   Y5, Y0, Y2, Y5
-	VPCMPEQQ    const15<>+0(SB), Y5, Y5
-	VPCMPEQQ    Y4, Y10, Y0
-	VPAND       Y13, Y10, Y10
-	VMOVDQU     const34<>+0(SB), Y2
-	VPCMPGTQ    Y10, Y2, Y10
-	VPAND       Y13, Y4, Y4
-	VPCMPGTQ    Y4, Y2, Y2
-	VPAND       Y2, Y10, Y10
-	VPXOR       Y15, Y10, Y10
-	VPOR        Y10, Y11, Y11
-	VPAND       Y0, Y8, Y8
-	VPOR        Y1, Y8, Y8
-	VPXOR       Y15, Y8, Y8
-	VPOR        Y8, Y11, Y11
-	VMOVMSKPD   Y3, AX
-	VMOVMSKPD   Y5, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	VMOVMSKPD   Y7, AX
-	VMOVMSKPD   Y11, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R9)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000001, R9
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPAND     Y6, Y8, Y8
+	VPAND     Y12, Y9, Y9
+	VPOR      Y2, Y8, Y8
+	VPOR      Y3, Y9, Y9
+	VPXOR     Y1, Y8, Y8
+	VPXOR     Y1, Y9, Y9
+	VPOR      Y8, Y14, Y14
+	VPOR      Y9, Y15, Y15
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y7, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	VMOVMSKPD Y14, AX
+	VMOVMSKPD Y15, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (R9)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000080, DI
+	ADDQ      $0x00000080, R8
+	ADDQ      $0x00000001, R9
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -1391,9 +1463,9 @@ TEXT ·avx512EqualBID128(SB), $0-32
 	MOVQ      slow+24(FP), R9
 	VMOVDQU64 const35<>+0(SB), Z31
 	VMOVDQU64 const36<>+0(SB), Z30
-	VMOVDQU64 const37<>+0(SB), Z29
-	VMOVDQU64 const38<>+0(SB), Z28
-	VMOVDQU64 const17<>+0(SB), Z27
+	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const37<>+0(SB), Z28
+	VMOVDQU64 const38<>+0(SB), Z27
 	VMOVDQU64 const39<>+0(SB), Z26
 	VMOVDQU64 const19<>+0(SB), Z25
 	VMOVDQU64 const24<>+0(SB), Z24
@@ -1414,21 +1486,22 @@ loop:
 	VMOVDQU64 (R8), Z0
 	VMOVDQU64 64(R8), Z1
 	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPXORQ    Z27, Z2, Z3
+	VPERMT2D  Z1, Z30, Z2
+	VPXORQ    Z29, Z2, Z3
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VMOVDQU64 (DI), Z4
-	VMOVDQU64 64(DI), Z5
-	VMOVDQU64 Z4, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VPANDQ    Z30, Z6, Z7
-	VPANDQ    Z30, Z3, Z8
-	VPCMPQ    $0x01, Z8, Z7, K1
-	VPERMT2D  Z5, Z29, Z4
+	VMOVDQU64  (DI), Z4
+	VMOVDQU64  64(DI), Z5
+	VMOVDQU64  Z4, Z6
+	VPERMT2D   Z5, Z30, Z6
+	VPANDQ     Z31, Z6, Z7
+	VMOVDQU64  Z2, Z8
+	VPTERNLOGQ $0x48, Z29, Z31, Z8
+	VPCMPQ     $0x01, Z8, Z7, K1
+	VPERMT2D   Z5, Z28, Z4
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
-	VPERMT2D Z1, Z29, Z0
+	VPERMT2D Z1, Z28, Z0
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPBLENDMQ Z0, Z4, K1, Z1
@@ -1439,14 +1512,14 @@ loop:
 	VPCMPQ $0x00, Z2, Z6, K2, K2
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z2, Z2
+	VPANDQ Z27, Z2, Z2
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
 	VPBLENDMQ Z3, Z6, K1, Z0
 	VPBLENDMQ Z6, Z3, K1, Z3
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z6, Z6
+	VPANDQ Z27, Z6, Z6
 	VPCMPQ $0x01, Z26, Z6, K1
 	VPCMPQ $0x01, Z26, Z2, K1, K1
 
@@ -1454,8 +1527,8 @@ loop:
 	KNOTQ K1, K1
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z0, Z2
-	VPANDQ Z30, Z3, Z4
+	VPANDQ Z31, Z0, Z2
+	VPANDQ Z31, Z3, Z4
 	VPSUBQ Z4, Z2, Z2
 	VPSRLQ $0x31, Z2, Z2
 
@@ -1463,74 +1536,71 @@ loop:
 	VPCMPQ $0x01, Z2, Z25, K3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z21, Z2, Z2
-	VPERMD Z20, Z2, Z2
-	VPANDQ Z19, Z2, Z2
-	VPSLLQ $0x20, Z2, Z2
+	VPANDQ     Z21, Z2, Z2
+	VPERMD     Z20, Z2, Z2
+	VPANDQ     Z19, Z2, Z2
+	VPSLLQ     $0x20, Z2, Z2
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0xec, Z29, Z2, Z4
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z24, Z0, Z4
-	VPCMPQ $0x00, Z24, Z4, K4
+	VPANDQ Z24, Z0, Z2
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z27, Z0, Z0
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z24, Z2, K4
 	KORQ   K4, K3, K3
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
 	KORQ K1, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z0, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z27, Z0, Z0
-	VPORQ  Z0, Z2, Z2
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z0
+	VPSRLQ    $0x3f, Z1, Z2
 	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z0, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z23, Z4, Z4
-	VADDPD    Z1, Z4, Z4
-
-	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z2, Z4, Z4
-
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z3, Z0
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z27, Z3, Z3
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z1
-	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z1, Z0, Z0
+	VPADDQ    Z2, Z0, Z0
 	VCVTQQ2PD Z0, Z0
 	VMULPD    Z23, Z0, Z0
-	VADDPD    Z5, Z0, Z0
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z3, Z0, Z3
+	VADDPD    Z1, Z0, Z0
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z3, Z4, Z4
+	VMULPD Z4, Z0, Z0
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z27, Z3, Z1
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z5, Z2
+	VCVTQQ2PD Z5, Z5
+	VPADDQ    Z2, Z1, Z1
+	VCVTQQ2PD Z1, Z1
+	VMULPD    Z23, Z1, Z1
+	VADDPD    Z5, Z1, Z1
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPTERNLOGQ $0xec, Z29, Z1, Z3
+
+	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
+	VADDPD Z3, Z0, Z0
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z18, Z4, Z1
+	VPANDQ Z18, Z0, Z2
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z22, Z4, Z4
+	VADDPD Z22, Z0, Z0
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPMAXSQ Z17, Z4, Z4
-	VPMINSQ Z16, Z4, Z4
+	VPMAXSQ Z17, Z0, Z0
+	VPMINSQ Z16, Z0, Z0
 
 	// func EqualBID128(a, b decfloat.Decimal128) (equal bool) { return a.Cmp(b) == 0 }
-	VPCMPQ $0x00, Z22, Z4, K1
+	VPCMPQ $0x00, Z22, Z0, K1
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VMULPD Z15, Z1, Z1
-	VCMPPD $0x01, Z1, Z0, K4
-	VCMPPD $0x01, Z14, Z0, K5
+	VMULPD Z15, Z2, Z2
+	VCMPPD $0x01, Z2, Z1, K4
+	VCMPPD $0x01, Z14, Z1, K5
 	KORQ   K5, K4, K4
 	KORQ   K4, K2, K2
 	KNOTQ  K2, K2
@@ -1561,159 +1631,158 @@ TEXT ·avx2LessBID64(SB), $0-32
 	MOVQ    slow+24(FP), DI
 	VMOVDQU const0<>+0(SB), Y15
 	VMOVDQU const1<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VPXOR   X11, X11, X11
-	VMOVDQU const4<>+0(SB), Y10
-	VMOVDQU const5<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR (R9)(BX*8), Y13, Y0
+	VMOVDQU (R9)(BX*8), Y0
+	VPXOR   const2<>+0(SB), Y0, Y0
+	VMOVDQU 32(R9)(BX*8), Y1
+	VPXOR   const2<>+0(SB), Y1, Y1
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    Y10, Y0, Y1
-	VMOVDQU  (R8)(BX*8), Y2
-	VPAND    Y2, Y10, Y3
-	VPCMPGTQ Y3, Y1, Y4
+	VPAND    const3<>+0(SB), Y0, Y2
+	VPAND    const3<>+0(SB), Y1, Y3
+	VMOVDQU  (R8)(BX*8), Y4
+	VPAND    const3<>+0(SB), Y4, Y5
+	VMOVDQU  32(R8)(BX*8), Y6
+	VPAND    const3<>+0(SB), Y6, Y7
+	VPCMPGTQ Y5, Y2, Y8
+	VPCMPGTQ Y7, Y3, Y9
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y4, Y1, Y3, Y5
-	VPBLENDVB Y4, Y3, Y1, Y1
+	VPBLENDVB Y8, Y2, Y5, Y10
+	VPBLENDVB Y9, Y3, Y7, Y11
+	VPBLENDVB Y8, Y5, Y2, Y2
+	VPBLENDVB Y9, Y7, Y3, Y3
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y1, Y5, Y1
+	VPSUBQ Y2, Y10, Y2
+	VPSUBQ Y3, Y11, Y3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y5, Y9, Y5
+	VMOVDQU  const4<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y10
+	VPCMPGTQ Y11, Y5, Y5
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y1, Y1
+	VPSRLQ $0x35, Y2, Y2
+	VPSRLQ $0x35, Y3, Y3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y1, Y3
+	VPAND const6<>+0(SB), Y2, Y7
+	VPAND const6<>+0(SB), Y3, Y11
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y1, Y1
-	VPANDN   Y5, Y1, Y1
+	VPCMPGTQ const5<>+0(SB), Y2, Y2
+	VPCMPGTQ const5<>+0(SB), Y3, Y3
+	VPANDN   Y10, Y2, Y2
+	VPANDN   Y5, Y3, Y3
 
 	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXOR Y15, Y1, Y1
+	VPXOR Y15, Y2, Y2
+	VPXOR Y15, Y3, Y3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y3, Y5
-	VPERMD    const11<>+0(SB), Y3, Y6
-	VPERMD    const12<>+0(SB), Y3, Y3
-	VPBLENDVB Y5, Y3, Y6, Y5
-	VPAND     Y12, Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y7, Y5
+	VPCMPGTQ  const7<>+0(SB), Y11, Y10
+	VPERMD    const8<>+0(SB), Y7, Y12
+	VPERMD    const8<>+0(SB), Y11, Y13
+	VPERMD    const9<>+0(SB), Y7, Y7
+	VPERMD    const9<>+0(SB), Y11, Y11
+	VPBLENDVB Y5, Y7, Y12, Y5
+	VPBLENDVB Y10, Y11, Y13, Y10
+	VPAND     const10<>+0(SB), Y5, Y5
+	VPAND     const10<>+0(SB), Y10, Y10
 	VPSLLQ    $0x20, Y5, Y5
+	VPSLLQ    $0x20, Y10, Y10
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y4, Y0, Y2, Y3
-	VPBLENDVB Y4, Y2, Y0, Y4
+	VPBLENDVB Y8, Y0, Y4, Y7
+	VPBLENDVB Y9, Y1, Y6, Y11
+	VPBLENDVB Y8, Y4, Y0, Y8
+	VPBLENDVB Y9, Y6, Y1, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y3, Y0
+	VPAND const2<>+0(SB), Y7, Y0
+	VPAND const2<>+0(SB), Y11, Y1
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND const6<>+0(SB), Y3, Y3
+	VPAND const11<>+0(SB), Y7, Y7
+	VPAND const11<>+0(SB), Y11, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPOR Y0, Y5, Y5
+	VPOR Y1, Y10, Y10
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y3, Y0
-	VPAND  Y12, Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPSRLQ $0x20, Y7, Y0
+	VPSRLQ $0x20, Y11, Y1
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y11, Y11
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y11, Y11
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
-	VADDPD Y3, Y0, Y0
+	VSUBPD const14<>+0(SB), Y1, Y1
+	VADDPD Y7, Y0, Y0
+	VADDPD Y11, Y1, Y1
 	VMULPD Y5, Y0, Y0
-	VPAND  const6<>+0(SB), Y4, Y2
+	VMULPD Y10, Y1, Y1
+	VPAND  const11<>+0(SB), Y8, Y4
+	VPAND  const11<>+0(SB), Y9, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y4, Y4
+	VPAND const2<>+0(SB), Y8, Y8
+	VPAND const2<>+0(SB), Y9, Y9
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y2, Y3
-	VPAND  Y12, Y2, Y2
-	VPOR   const7<>+0(SB), Y2, Y2
-	VPXOR  const13<>+0(SB), Y3, Y3
-	VSUBPD const14<>+0(SB), Y3, Y3
-	VADDPD Y2, Y3, Y3
+	VPSRLQ $0x20, Y4, Y6
+	VPSRLQ $0x20, Y5, Y7
+	VPAND  const10<>+0(SB), Y4, Y4
+	VPAND  const10<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y4, Y4
+	VPOR   const12<>+0(SB), Y5, Y5
+	VPXOR  const13<>+0(SB), Y6, Y6
+	VPXOR  const13<>+0(SB), Y7, Y7
+	VSUBPD const14<>+0(SB), Y6, Y6
+	VSUBPD const14<>+0(SB), Y7, Y7
+	VADDPD Y4, Y6, Y6
+	VADDPD Y5, Y7, Y7
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y4, Y3, Y3
+	VPOR Y8, Y6, Y6
+	VPOR Y9, Y7, Y7
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y3, Y0, Y0
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Y11, Y0, Y0
+	VADDPD const15<>+0(SB), Y0, Y0
+	VADDPD const15<>+0(SB), Y1, Y1
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ  Y0, Y15, Y2
-	VPBLENDVB Y2, Y15, Y0, Y2
-	VPCMPGTQ  Y2, Y14, Y0
-	VPBLENDVB Y0, Y2, Y14, Y0
+	VPCMPGTQ  Y0, Y15, Y4
+	VPCMPGTQ  Y1, Y15, Y5
+	VPBLENDVB Y4, Y15, Y0, Y4
+	VPBLENDVB Y5, Y15, Y1, Y5
+	VPCMPGTQ  Y4, Y14, Y0
+	VPCMPGTQ  Y5, Y14, Y1
+	VPBLENDVB Y0, Y4, Y14, Y0
+	VPBLENDVB Y1, Y5, Y14, Y1
 
 	// func LessBID64(a, b decfloat.Decimal64) (less bool) { return a.Cmp(b) < 0 }
-	VPCMPGTQ  Y0, Y11, Y0
-	VPXOR     32(R9)(BX*8), Y13, Y2
-	VPAND     Y10, Y2, Y3
-	VMOVDQU   32(R8)(BX*8), Y4
-	VPAND     Y4, Y10, Y5
-	VPCMPGTQ  Y5, Y3, Y6
-	VPBLENDVB Y6, Y3, Y5, Y7
-	VPBLENDVB Y6, Y5, Y3, Y3
-	VPSUBQ    Y3, Y7, Y3
-	VPCMPGTQ  Y7, Y9, Y7
-	VPSRLQ    $0x35, Y3, Y3
-	VPAND     const9<>+0(SB), Y3, Y5
-	VPCMPGTQ  const8<>+0(SB), Y3, Y3
-	VPANDN    Y7, Y3, Y3
-	VPXOR     Y15, Y3, Y3
-	VPCMPGTQ  const10<>+0(SB), Y5, Y7
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
-	VPBLENDVB Y7, Y5, Y8, Y7
-	VPAND     Y12, Y7, Y7
-	VPSLLQ    $0x20, Y7, Y7
-	VPBLENDVB Y6, Y2, Y4, Y5
-	VPBLENDVB Y6, Y4, Y2, Y6
-	VPAND     Y13, Y5, Y2
-	VPAND     const6<>+0(SB), Y5, Y5
-	VPOR      Y2, Y7, Y7
-	VPSRLQ    $0x20, Y5, Y2
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y2, Y2
-	VSUBPD    const14<>+0(SB), Y2, Y2
-	VADDPD    Y5, Y2, Y2
-	VMULPD    Y7, Y2, Y2
-	VPAND     const6<>+0(SB), Y6, Y4
-	VPAND     Y13, Y6, Y6
-	VPSRLQ    $0x20, Y4, Y5
-	VPAND     Y12, Y4, Y4
-	VPOR      const7<>+0(SB), Y4, Y4
-	VPXOR     const13<>+0(SB), Y5, Y5
-	VSUBPD    const14<>+0(SB), Y5, Y5
-	VADDPD    Y4, Y5, Y5
-	VPOR      Y6, Y5, Y5
-	VADDPD    Y5, Y2, Y2
-	VADDPD    Y11, Y2, Y2
-	VPCMPGTQ  Y2, Y15, Y4
-	VPBLENDVB Y4, Y15, Y2, Y4
-	VPCMPGTQ  Y4, Y14, Y2
-	VPBLENDVB Y2, Y4, Y14, Y2
-	VPCMPGTQ  Y2, Y11, Y2
+	VPXOR     X4, X4, X4
+	VPCMPGTQ  Y0, Y4, Y0
+	VPCMPGTQ  Y1, Y4, Y4
 	VMOVMSKPD Y0, AX
-	VMOVMSKPD Y2, CX
+	VMOVMSKPD Y4, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
-	VMOVMSKPD Y1, AX
+	VMOVMSKPD Y2, AX
 	VMOVMSKPD Y3, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
@@ -1752,27 +1821,27 @@ TEXT ·avx512LessBID64(SB), $0-32
 	PCALIGN   $0x20
 
 loop:
-	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
-	VPXORQ (R9)(BX*8), Z31, Z0
-	VPXORQ 64(R9)(BX*8), Z31, Z1
-
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z30, Z0, Z2
-	VPANDQ    Z30, Z1, Z3
-	VMOVDQU64 (R8)(BX*8), Z4
-	VPANDQ    Z4, Z30, Z5
-	VMOVDQU64 64(R8)(BX*8), Z6
-	VPANDQ    Z6, Z30, Z7
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z30, Z1
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPANDQ     Z2, Z30, Z3
+	VMOVDQU64  (R9)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0x48, Z31, Z30, Z5
+	VMOVDQU64  64(R9)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0x48, Z31, Z30, Z7
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z5, Z8
-	VPMAXSQ Z3, Z7, Z9
-	VPMINSQ Z2, Z5, Z10
-	VPMINSQ Z3, Z7, Z11
+	VPMAXSQ Z5, Z1, Z8
+	VPMAXSQ Z7, Z3, Z9
+	VPMINSQ Z5, Z1, Z10
+	VPMINSQ Z7, Z3, Z11
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z5, K1
-	VPCMPQ $0x01, Z3, Z7, K2
+	VPCMPQ $0x01, Z5, Z1, K1
+	VPCMPQ $0x01, Z7, Z3, K2
 
 	// gap := (xExp - yExp) >> expShift64
 	VPSUBQ Z10, Z8, Z10
@@ -1781,7 +1850,7 @@ loop:
 	VPSRLQ $0x35, Z11, Z11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z26, Z10, Z2
+	VPANDQ Z26, Z10, Z1
 	VPANDQ Z26, Z11, Z3
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
@@ -1795,54 +1864,48 @@ loop:
 	KNOTQ K4, K4
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z24, Z2, Z2
+	VPERMD Z24, Z1, Z1
 	VPERMD Z24, Z3, Z3
-	VPANDQ Z23, Z2, Z2
+	VPANDQ Z23, Z1, Z1
 	VPANDQ Z23, Z3, Z3
-	VPSLLQ $0x20, Z2, Z2
+	VPSLLQ $0x20, Z1, Z1
 	VPSLLQ $0x20, Z3, Z3
 
+	// if difference, _, fits := sum64(a.Bits, b.Bits^signBit); fits {
+	VPXORQ Z31, Z4, Z4
+	VPXORQ Z31, Z6, Z6
+
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z0, Z4, K1, Z5
-	VPBLENDMQ Z1, Z6, K2, Z7
-	VPBLENDMQ Z4, Z0, K1, Z0
-	VPBLENDMQ Z6, Z1, K2, Z1
+	VPBLENDMQ Z4, Z0, K1, Z5
+	VPBLENDMQ Z6, Z2, K2, Z7
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPBLENDMQ Z2, Z6, K2, Z6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z31, Z5, Z4
-	VPANDQ Z31, Z7, Z6
+	VMOVDQU64  Z5, Z0
+	VPTERNLOGQ $0xec, Z31, Z1, Z0
+	VMOVDQU64  Z7, Z1
+	VPTERNLOGQ $0xec, Z31, Z3, Z1
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPANDQ    Z28, Z5, Z5
 	VPANDQ    Z28, Z7, Z7
 	VCVTQQ2PD Z5, Z5
 	VCVTQQ2PD Z7, Z7
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z2, Z2
-	VPORQ Z6, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z2, Z5, Z5
-	VMULPD Z3, Z7, Z7
-	VPANDQ Z28, Z0, Z2
-	VPANDQ Z28, Z1, Z3
+	VMULPD    Z0, Z5, Z5
+	VMULPD    Z1, Z7, Z7
+	VPANDQ    Z28, Z4, Z0
+	VPANDQ    Z28, Z6, Z1
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z31, Z0, Z0
-	VPANDQ Z31, Z1, Z1
+	VPTERNLOGQ $0xec, Z31, Z0, Z4
+	VPTERNLOGQ $0xec, Z31, Z1, Z6
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z3, Z3
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z0, Z2, Z2
-	VPORQ Z1, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z2, Z5, Z5
-	VADDPD Z3, Z7, Z7
+	VADDPD Z4, Z5, Z5
+	VADDPD Z6, Z7, Z7
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD Z27, Z5, Z5
@@ -1871,7 +1934,7 @@ loop:
 
 // func avx2LessBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2LessBID128(SB), $96-32
+TEXT ·avx2LessBID128(SB), $256-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1889,269 +1952,278 @@ TEXT ·avx2LessBID128(SB), $96-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, R8
 	MOVQ    slow+24(FP), R9
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const27<>+0(SB), Y14
-	VMOVDQU const28<>+0(SB), Y13
 	PCALIGN $0x20
 
 loop:
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPXOR       const2<>+0(SB), Y2, Y1
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     16(R8), X2
+	VINSERTI128 $0x01, 48(R8), Y2, Y2
+	VMOVDQU     80(R8), X3
+	VINSERTI128 $0x01, 112(R8), Y3, Y3
+	VPUNPCKHQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y3, Y1, Y5
+	VPUNPCKLQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y1
+	VPXOR       const2<>+0(SB), Y4, Y2
+	VPXOR       const2<>+0(SB), Y5, Y3
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPAND       Y14, Y1, Y3
-	VMOVDQU     (DI), X4
-	VINSERTI128 $0x01, 32(DI), Y4, Y4
-	VMOVDQU     16(DI), X5
-	VINSERTI128 $0x01, 48(DI), Y5, Y5
-	VPUNPCKHQDQ Y5, Y4, Y6
-	VPUNPCKLQDQ Y5, Y4, Y4
-	VPAND       Y14, Y6, Y5
-	VPCMPGTQ    Y5, Y3, Y3
+	VPAND       const27<>+0(SB), Y2, Y6
+	VPAND       const27<>+0(SB), Y3, Y7
+	VMOVDQU     (DI), X8
+	VINSERTI128 $0x01, 32(DI), Y8, Y8
+	VMOVDQU     64(DI), X9
+	VINSERTI128 $0x01, 96(DI), Y9, Y9
+	VMOVDQU     16(DI), X10
+	VINSERTI128 $0x01, 48(DI), Y10, Y10
+	VMOVDQU     80(DI), X11
+	VINSERTI128 $0x01, 112(DI), Y11, Y11
+	VPUNPCKHQDQ Y10, Y8, Y12
+	VPUNPCKHQDQ Y11, Y9, Y13
+	VPUNPCKLQDQ Y10, Y8, Y8
+	VPUNPCKLQDQ Y11, Y9, Y9
+	VPAND       const27<>+0(SB), Y12, Y10
+	VPAND       const27<>+0(SB), Y13, Y11
+	VPCMPGTQ    Y10, Y6, Y6
+	VPCMPGTQ    Y11, Y7, Y7
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
-	VPBLENDVB Y3, Y1, Y6, Y5
-	VPBLENDVB Y3, Y6, Y1, Y1
+	VPBLENDVB Y6, Y2, Y12, Y10
+	VPBLENDVB Y7, Y3, Y13, Y11
+	VPBLENDVB Y6, Y12, Y2, Y2
+	VPBLENDVB Y7, Y13, Y3, Y3
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPAND  Y14, Y5, Y7
-	VPAND  Y14, Y1, Y8
-	VPSUBQ Y8, Y7, Y7
-	VPSRLQ $0x31, Y7, Y7
+	VPAND   const27<>+0(SB), Y10, Y14
+	VPAND   const27<>+0(SB), Y11, Y15
+	VMOVDQU Y5, (R14)
+	VPAND   const27<>+0(SB), Y2, Y5
+	VMOVDQU Y13, 32(R14)
+	VPAND   const27<>+0(SB), Y3, Y13
+	VPSUBQ  Y5, Y14, Y14
+	VPSUBQ  Y13, Y15, Y15
+	VPSRLQ  $0x31, Y14, Y14
+	VPSRLQ  $0x31, Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y7, Y8
+	VPAND const6<>+0(SB), Y14, Y5
+	VPAND const6<>+0(SB), Y15, Y13
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y7, Y7
+	VPCMPGTQ const5<>+0(SB), Y14, Y14
+	VPCMPGTQ const5<>+0(SB), Y15, Y15
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y8, Y9
-	VPERMD    const11<>+0(SB), Y8, Y10
-	VPERMD    const12<>+0(SB), Y8, Y8
-	VPBLENDVB Y9, Y8, Y10, Y9
-	VPAND     const3<>+0(SB), Y9, Y9
-	VPSLLQ    $0x20, Y9, Y9
-	VPAND     const2<>+0(SB), Y5, Y8
-	VPOR      Y8, Y9, Y9
+	VMOVDQU   Y4, 64(R14)
+	VPCMPGTQ  const7<>+0(SB), Y5, Y4
+	VMOVDQU   Y12, 96(R14)
+	VPCMPGTQ  const7<>+0(SB), Y13, Y12
+	VMOVDQU   Y3, 128(R14)
+	VPERMD    const8<>+0(SB), Y5, Y3
+	VMOVDQU   Y2, 160(R14)
+	VPERMD    const8<>+0(SB), Y13, Y2
+	VPERMD    const9<>+0(SB), Y5, Y5
+	VPERMD    const9<>+0(SB), Y13, Y13
+	VPBLENDVB Y4, Y5, Y3, Y4
+	VPBLENDVB Y12, Y13, Y2, Y12
+	VPAND     const10<>+0(SB), Y4, Y4
+	VPAND     const10<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y4, Y4
+	VPSLLQ    $0x20, Y12, Y12
+	VPAND     const2<>+0(SB), Y10, Y2
+	VPAND     const2<>+0(SB), Y11, Y3
+	VPOR      Y2, Y4, Y4
+	VPOR      Y3, Y12, Y12
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y5, Y8
+	VPAND const28<>+0(SB), Y10, Y2
+	VPAND const28<>+0(SB), Y11, Y3
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y5, Y5
-	VPCMPEQQ const5<>+0(SB), Y5, Y5
-	VPOR     Y5, Y7, Y7
+	VPAND    const4<>+0(SB), Y10, Y10
+	VPAND    const4<>+0(SB), Y11, Y11
+	VPCMPEQQ const4<>+0(SB), Y10, Y10
+	VPCMPEQQ const4<>+0(SB), Y11, Y11
+	VPOR     Y10, Y14, Y14
+	VPOR     Y11, Y15, Y15
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
-	VPBLENDVB Y3, Y0, Y4, Y5
-	VPBLENDVB Y3, Y4, Y0, Y3
+	VPBLENDVB Y6, Y0, Y8, Y5
+	VPBLENDVB Y7, Y1, Y9, Y10
+	VPBLENDVB Y6, Y8, Y0, Y6
+	VPBLENDVB Y7, Y9, Y1, Y7
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPEQQ Y0, Y4, Y4
+	VPCMPEQQ Y0, Y8, Y8
+	VPCMPEQQ Y1, Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
 	VPSRLQ $0x3f, Y5, Y0
-	VPADDQ Y0, Y8, Y8
-	VPADDQ const29<>+0(SB), Y8, Y8
-	VSUBPD const29<>+0(SB), Y8, Y8
-	VMULPD const30<>+0(SB), Y8, Y8
+	VPSRLQ $0x3f, Y10, Y1
+	VPADDQ Y0, Y2, Y2
+	VPADDQ Y1, Y3, Y3
+	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y3, Y3
+	VSUBPD const29<>+0(SB), Y2, Y2
+	VSUBPD const29<>+0(SB), Y3, Y3
+	VMULPD const30<>+0(SB), Y2, Y2
+	VMULPD const30<>+0(SB), Y3, Y3
 	VPSRLQ $0x20, Y5, Y0
-	VPAND  const3<>+0(SB), Y5, Y5
-	VPOR   const7<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y10, Y1
+	VPAND  const10<>+0(SB), Y5, Y5
+	VPAND  const10<>+0(SB), Y10, Y10
+	VPOR   const12<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y10, Y10
 	VPXOR  const13<>+0(SB), Y0, Y0
+	VPXOR  const13<>+0(SB), Y1, Y1
 	VSUBPD const14<>+0(SB), Y0, Y0
+	VSUBPD const14<>+0(SB), Y1, Y1
 	VADDPD Y5, Y0, Y0
-	VADDPD Y0, Y8, Y8
+	VADDPD Y10, Y1, Y1
+	VADDPD Y0, Y2, Y2
+	VADDPD Y1, Y3, Y3
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Y9, Y8, Y8
+	VMULPD Y4, Y2, Y2
+	VMULPD Y12, Y3, Y3
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPAND Y13, Y1, Y0
+	VMOVDQU 160(R14), Y0
+	VPAND   const28<>+0(SB), Y0, Y1
+	VMOVDQU 128(R14), Y4
+	VPAND   const28<>+0(SB), Y4, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND const2<>+0(SB), Y1, Y1
+	VPAND const2<>+0(SB), Y0, Y0
+	VPAND const2<>+0(SB), Y4, Y4
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y3, Y5
-	VPADDQ Y5, Y0, Y0
-	VPADDQ const29<>+0(SB), Y0, Y0
-	VSUBPD const29<>+0(SB), Y0, Y0
-	VMULPD const30<>+0(SB), Y0, Y0
-	VPSRLQ $0x20, Y3, Y5
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
-	VPXOR  const13<>+0(SB), Y5, Y5
-	VSUBPD const14<>+0(SB), Y5, Y5
-	VADDPD Y3, Y5, Y5
-	VADDPD Y5, Y0, Y0
+	VPSRLQ $0x3f, Y6, Y10
+	VPSRLQ $0x3f, Y7, Y11
+	VPADDQ Y10, Y1, Y1
+	VPADDQ Y11, Y5, Y5
+	VPADDQ const29<>+0(SB), Y1, Y1
+	VPADDQ const29<>+0(SB), Y5, Y5
+	VSUBPD const29<>+0(SB), Y1, Y1
+	VSUBPD const29<>+0(SB), Y5, Y5
+	VMULPD const30<>+0(SB), Y1, Y1
+	VMULPD const30<>+0(SB), Y5, Y5
+	VPSRLQ $0x20, Y6, Y10
+	VPSRLQ $0x20, Y7, Y11
+	VPAND  const10<>+0(SB), Y6, Y6
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y6, Y6
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPXOR  const13<>+0(SB), Y10, Y10
+	VPXOR  const13<>+0(SB), Y11, Y11
+	VSUBPD const14<>+0(SB), Y10, Y10
+	VSUBPD const14<>+0(SB), Y11, Y11
+	VADDPD Y6, Y10, Y10
+	VADDPD Y7, Y11, Y11
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y5, Y5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y1, Y0, Y1
+	VPOR Y0, Y1, Y0
+	VPOR Y4, Y5, Y4
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Y1, Y8, Y8
+	VADDPD Y0, Y2, Y2
+	VADDPD Y4, Y3, Y3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD const15<>+0(SB), Y8, Y1
+	VADDPD const15<>+0(SB), Y2, Y0
+	VADDPD const15<>+0(SB), Y3, Y4
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND  const31<>+0(SB), Y8, Y8
-	VMULPD const32<>+0(SB), Y8, Y8
-	VCMPPD $0x01, Y8, Y0, Y8
-	VCMPPD $0x01, const33<>+0(SB), Y0, Y0
-	VPOR   Y0, Y8, Y8
+	VPAND  const31<>+0(SB), Y2, Y2
+	VPAND  const31<>+0(SB), Y3, Y3
+	VMULPD const32<>+0(SB), Y2, Y2
+	VMULPD const32<>+0(SB), Y3, Y3
+	VCMPPD $0x01, Y2, Y1, Y2
+	VCMPPD $0x01, Y3, Y5, Y3
+	VCMPPD $0x01, const33<>+0(SB), Y1, Y1
+	VCMPPD $0x01, const33<>+0(SB), Y5, Y5
+	VPOR   Y1, Y2, Y2
+	VPOR   Y5, Y3, Y3
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPCMPGTQ  Y1, Y15, Y0
-	VPBLENDVB Y0, Y15, Y1, Y0
-	VMOVDQU   const1<>+0(SB), Y1
-	VPCMPGTQ  Y0, Y1, Y3
-	VPBLENDVB Y3, Y0, Y1, Y3
+	VMOVDQU   const0<>+0(SB), Y1
+	VPCMPGTQ  Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y1, Y6
+	VPBLENDVB Y5, Y1, Y0, Y5
+	VPBLENDVB Y6, Y1, Y4, Y6
+	VMOVDQU   const1<>+0(SB), Y0
+	VPCMPGTQ  Y5, Y0, Y4
+	VPCMPGTQ  Y6, Y0, Y7
+	VPBLENDVB Y4, Y5, Y0, Y4
+	VPBLENDVB Y7, Y6, Y0, Y7
 
 	// func LessBID128(a, b decfloat.Decimal128) (less bool) { return a.Cmp(b) < 0 }
 	VPXOR    X0, X0, X0
-	VPCMPGTQ Y3, Y0, Y3
+	VPCMPGTQ Y4, Y0, Y4
+	VPCMPGTQ Y7, Y0, Y0
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPCMPEQQ Y2, Y6, Y5
+	VMOVDQU  96(R14), Y5
+	VMOVDQU  64(R14), Y6
+	VPCMPEQQ Y6, Y5, Y7
+	VMOVDQU  32(R14), Y10
+	VMOVDQU  (R14), Y11
+	VPCMPEQQ Y11, Y10, Y12
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPAND    Y13, Y6, Y6
-	VMOVDQU  const34<>+0(SB), Y9
-	VPCMPGTQ Y6, Y9, Y6
-	VPAND    Y13, Y2, Y2
-	VPCMPGTQ Y2, Y9, Y2
-	VPAND    Y2, Y6, Y6
+	VPAND    const28<>+0(SB), Y5, Y5
+	VPAND    const28<>+0(SB), Y10, Y10
+	VMOVDQU  const34<>+0(SB), Y13
+	VPCMPGTQ Y5, Y13, Y13
+	VMOVDQU  const34<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y5
+	VPAND    const28<>+0(SB), Y6, Y6
+	VPAND    const28<>+0(SB), Y11, Y11
+	VMOVDQU  const34<>+0(SB), Y10
+	VPCMPGTQ Y6, Y10, Y10
+	VMOVDQU  const34<>+0(SB), Y6
+	VPCMPGTQ Y11, Y6, Y6
+	VPAND    Y10, Y13, Y13
+	VPAND    Y6, Y5, Y5
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
-	VPXOR Y15, Y6, Y6
-	VPOR  Y6, Y7, Y7
+	VPXOR Y1, Y13, Y13
+	VPXOR Y1, Y5, Y5
+	VPOR  Y13, Y14, Y14
+	VPOR  Y5, Y15, Y15
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPAND       Y5, Y4, Y4
-	VPOR        Y8, Y4, Y4
-	VPXOR       Y15, Y4, Y4
-	VPOR        Y4, Y7, Y7
-	VMOVDQU     64(R8), X2
-	VINSERTI128 $0x01, 96(R8), Y2, Y2
-	VMOVDQU     80(R8), X4
-	VINSERTI128 $0x01, 112(R8), Y4, Y4
-	VPUNPCKHQDQ Y4, Y2, Y5
-	VPUNPCKLQDQ Y4, Y2, Y2
-	VPXOR       const2<>+0(SB), Y5, Y4
-	VPAND       Y14, Y4, Y6
-	VMOVDQU     64(DI), X8
-	VINSERTI128 $0x01, 96(DI), Y8, Y8
-	VMOVDQU     80(DI), X10
-	VINSERTI128 $0x01, 112(DI), Y10, Y10
-	VPUNPCKHQDQ Y10, Y8, Y11
-	VPUNPCKLQDQ Y10, Y8, Y8
-	VPAND       Y14, Y11, Y10
-	VPCMPGTQ    Y10, Y6, Y6
-	VPBLENDVB   Y6, Y4, Y11, Y10
-	VPBLENDVB   Y6, Y11, Y4, Y4
-	VPAND       Y14, Y10, Y12
-	VPAND       Y14, Y4, Y9
-	VPSUBQ      Y9, Y12, Y12
-	VPSRLQ      $0x31, Y12, Y12
-	VPAND       const9<>+0(SB), Y12, Y9
-	VPCMPGTQ    const8<>+0(SB), Y12, Y12
-	VPCMPGTQ    const10<>+0(SB), Y9, Y1
-	VMOVDQU     Y7, (R14)
-	VPERMD      const11<>+0(SB), Y9, Y7
-	VPERMD      const12<>+0(SB), Y9, Y9
-	VPBLENDVB   Y1, Y9, Y7, Y1
-	VPAND       const3<>+0(SB), Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPAND       const2<>+0(SB), Y10, Y7
-	VPOR        Y7, Y1, Y1
-	VPAND       Y13, Y10, Y7
-	VPAND       const5<>+0(SB), Y10, Y10
-	VPCMPEQQ    const5<>+0(SB), Y10, Y10
-	VPOR        Y10, Y12, Y12
-	VPBLENDVB   Y6, Y2, Y8, Y9
-	VPBLENDVB   Y6, Y8, Y2, Y6
-	VPCMPEQQ    Y2, Y8, Y8
-	VPSRLQ      $0x3f, Y9, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPADDQ      const29<>+0(SB), Y7, Y7
-	VSUBPD      const29<>+0(SB), Y7, Y7
-	VMULPD      const30<>+0(SB), Y7, Y7
-	VPSRLQ      $0x20, Y9, Y2
-	VPAND       const3<>+0(SB), Y9, Y9
-	VPOR        const7<>+0(SB), Y9, Y9
-	VPXOR       const13<>+0(SB), Y2, Y2
-	VSUBPD      const14<>+0(SB), Y2, Y2
-	VADDPD      Y9, Y2, Y2
-	VADDPD      Y2, Y7, Y7
-	VMULPD      Y1, Y7, Y7
-	VPAND       Y13, Y4, Y1
-	VPAND       const2<>+0(SB), Y4, Y4
-	VPSRLQ      $0x3f, Y6, Y2
-	VPADDQ      Y2, Y1, Y1
-	VPADDQ      const29<>+0(SB), Y1, Y1
-	VSUBPD      const29<>+0(SB), Y1, Y1
-	VMULPD      const30<>+0(SB), Y1, Y1
-	VPSRLQ      $0x20, Y6, Y2
-	VPAND       const3<>+0(SB), Y6, Y6
-	VPOR        const7<>+0(SB), Y6, Y6
-	VPXOR       const13<>+0(SB), Y2, Y2
-	VSUBPD      const14<>+0(SB), Y2, Y2
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y2, Y1, Y1
-	VPOR        Y4, Y1, Y4
-	VADDPD      Y4, Y7, Y7
-	VADDPD      Y0, Y7, Y2
-	VPAND       const31<>+0(SB), Y7, Y7
-	VMULPD      const32<>+0(SB), Y7, Y7
-	VCMPPD      $0x01, Y7, Y1, Y7
-	VCMPPD      $0x01, const33<>+0(SB), Y1, Y1
-	VPOR        Y1, Y7, Y7
-	VPCMPGTQ    Y2, Y15, Y1
-	VPBLENDVB   Y1, Y15, Y2, Y1
-	VMOVDQU     const1<>+0(SB), Y2
-	VPCMPGTQ    Y1, Y2, Y4
-	VPBLENDVB   Y4, Y1, Y2, Y4
-	VPCMPGTQ    Y4, Y0, Y0
-	VPCMPEQQ    Y5, Y11, Y1
-	VPAND       Y13, Y11, Y11
-	VMOVDQU     const34<>+0(SB), Y2
-	VPCMPGTQ    Y11, Y2, Y11
-	VPAND       Y13, Y5, Y5
-	VPCMPGTQ    Y5, Y2, Y2
-	VPAND       Y2, Y11, Y11
-	VPXOR       Y15, Y11, Y11
-	VPOR        Y11, Y12, Y12
-	VPAND       Y1, Y8, Y8
-	VPOR        Y7, Y8, Y8
-	VPXOR       Y15, Y8, Y8
-	VPOR        Y8, Y12, Y12
-	VMOVMSKPD   Y3, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	VMOVDQU     (R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y12, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (R9)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000001, R9
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPAND     Y7, Y8, Y8
+	VPAND     Y12, Y9, Y9
+	VPOR      Y2, Y8, Y8
+	VPOR      Y3, Y9, Y9
+	VPXOR     Y1, Y8, Y8
+	VPXOR     Y1, Y9, Y9
+	VPOR      Y8, Y14, Y14
+	VPOR      Y9, Y15, Y15
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y0, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	VMOVMSKPD Y14, AX
+	VMOVMSKPD Y15, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (R9)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000080, DI
+	ADDQ      $0x00000080, R8
+	ADDQ      $0x00000001, R9
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -2175,9 +2247,9 @@ TEXT ·avx512LessBID128(SB), $0-32
 	MOVQ      slow+24(FP), R9
 	VMOVDQU64 const35<>+0(SB), Z31
 	VMOVDQU64 const36<>+0(SB), Z30
-	VMOVDQU64 const37<>+0(SB), Z29
-	VMOVDQU64 const38<>+0(SB), Z28
-	VMOVDQU64 const17<>+0(SB), Z27
+	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const37<>+0(SB), Z28
+	VMOVDQU64 const38<>+0(SB), Z27
 	VMOVDQU64 const39<>+0(SB), Z26
 	VMOVDQU64 const19<>+0(SB), Z25
 	VMOVDQU64 const24<>+0(SB), Z24
@@ -2198,21 +2270,22 @@ loop:
 	VMOVDQU64 (R8), Z0
 	VMOVDQU64 64(R8), Z1
 	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPXORQ    Z27, Z2, Z3
+	VPERMT2D  Z1, Z30, Z2
+	VPXORQ    Z29, Z2, Z3
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VMOVDQU64 (DI), Z4
-	VMOVDQU64 64(DI), Z5
-	VMOVDQU64 Z4, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VPANDQ    Z30, Z6, Z7
-	VPANDQ    Z30, Z3, Z8
-	VPCMPQ    $0x01, Z8, Z7, K1
-	VPERMT2D  Z5, Z29, Z4
+	VMOVDQU64  (DI), Z4
+	VMOVDQU64  64(DI), Z5
+	VMOVDQU64  Z4, Z6
+	VPERMT2D   Z5, Z30, Z6
+	VPANDQ     Z31, Z6, Z7
+	VMOVDQU64  Z2, Z8
+	VPTERNLOGQ $0x48, Z29, Z31, Z8
+	VPCMPQ     $0x01, Z8, Z7, K1
+	VPERMT2D   Z5, Z28, Z4
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
-	VPERMT2D Z1, Z29, Z0
+	VPERMT2D Z1, Z28, Z0
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPBLENDMQ Z0, Z4, K1, Z1
@@ -2223,14 +2296,14 @@ loop:
 	VPCMPQ $0x00, Z2, Z6, K2, K2
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z2, Z2
+	VPANDQ Z27, Z2, Z2
 
 	// p.xTop, p.yTop = amount.Ordered(a.Hi, b.Hi, swap)
 	VPBLENDMQ Z3, Z6, K1, Z0
 	VPBLENDMQ Z6, Z3, K1, Z3
 
 	// return a.Hi&coefMask128 < limit128Hi && b.Hi&coefMask128 < limit128Hi
-	VPANDQ Z28, Z6, Z6
+	VPANDQ Z27, Z6, Z6
 	VPCMPQ $0x01, Z26, Z6, K1
 	VPCMPQ $0x01, Z26, Z2, K1, K1
 
@@ -2238,8 +2311,8 @@ loop:
 	KNOTQ K1, K1
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z0, Z2
-	VPANDQ Z30, Z3, Z4
+	VPANDQ Z31, Z0, Z2
+	VPANDQ Z31, Z3, Z4
 	VPSUBQ Z4, Z2, Z2
 	VPSRLQ $0x31, Z2, Z2
 
@@ -2247,74 +2320,71 @@ loop:
 	VPCMPQ $0x01, Z2, Z25, K3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z21, Z2, Z2
-	VPERMD Z20, Z2, Z2
-	VPANDQ Z19, Z2, Z2
-	VPSLLQ $0x20, Z2, Z2
+	VPANDQ     Z21, Z2, Z2
+	VPERMD     Z20, Z2, Z2
+	VPANDQ     Z19, Z2, Z2
+	VPSLLQ     $0x20, Z2, Z2
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0xec, Z29, Z2, Z4
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z24, Z0, Z4
-	VPCMPQ $0x00, Z24, Z4, K4
+	VPANDQ Z24, Z0, Z2
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z27, Z0, Z0
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z24, Z2, K4
 	KORQ   K4, K3, K3
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
 	KORQ K1, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z0, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z27, Z0, Z0
-	VPORQ  Z0, Z2, Z2
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z0
+	VPSRLQ    $0x3f, Z1, Z2
 	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z0, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z23, Z4, Z4
-	VADDPD    Z1, Z4, Z4
-
-	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z2, Z4, Z4
-
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z28, Z3, Z0
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z27, Z3, Z3
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z1
-	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z1, Z0, Z0
+	VPADDQ    Z2, Z0, Z0
 	VCVTQQ2PD Z0, Z0
 	VMULPD    Z23, Z0, Z0
-	VADDPD    Z5, Z0, Z0
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z3, Z0, Z3
+	VADDPD    Z1, Z0, Z0
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z3, Z4, Z4
+	VMULPD Z4, Z0, Z0
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z27, Z3, Z1
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z5, Z2
+	VCVTQQ2PD Z5, Z5
+	VPADDQ    Z2, Z1, Z1
+	VCVTQQ2PD Z1, Z1
+	VMULPD    Z23, Z1, Z1
+	VADDPD    Z5, Z1, Z1
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VPTERNLOGQ $0xec, Z29, Z1, Z3
+
+	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
+	VADDPD Z3, Z0, Z0
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z18, Z4, Z1
+	VPANDQ Z18, Z0, Z2
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z22, Z4, Z4
+	VADDPD Z22, Z0, Z0
 
 	// func signOf(order int64) int { return int(min(max(order, -1), 1)) }
-	VPMAXSQ Z17, Z4, Z4
-	VPMINSQ Z16, Z4, Z4
+	VPMAXSQ Z17, Z0, Z0
+	VPMINSQ Z16, Z0, Z0
 
 	// func LessBID128(a, b decfloat.Decimal128) (less bool) { return a.Cmp(b) < 0 }
-	VPCMPQ $0x01, Z22, Z4, K1
+	VPCMPQ $0x01, Z22, Z0, K1
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VMULPD Z15, Z1, Z1
-	VCMPPD $0x01, Z1, Z0, K4
-	VCMPPD $0x01, Z14, Z0, K5
+	VMULPD Z15, Z2, Z2
+	VCMPPD $0x01, Z2, Z1, K4
+	VCMPPD $0x01, Z14, Z1, K5
 	KORQ   K5, K4, K4
 	KORQ   K4, K2, K2
 	KNOTQ  K2, K2
@@ -2482,7 +2552,7 @@ TEXT ·avx512IsNaNBID128(SB), $0-32
 	IMUL3Q    $0x00000080, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
-	VMOVDQU64 const35<>+0(SB), Z31
+	VMOVDQU64 const36<>+0(SB), Z31
 	VMOVDQU64 const45<>+0(SB), Z30
 	PCALIGN   $0x20
 
@@ -2525,199 +2595,194 @@ TEXT ·avx2MinBID64(SB), $0-32
 	MOVQ    8(CX), R8
 	MOVQ    16(CX), R9
 	MOVQ    slow+24(FP), SI
-	VPXOR   X15, X15, X15
-	VMOVDQU const44<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	VMOVDQU (R9)(BX*8), Y0
-	VPXOR   Y0, Y13, Y1
+	VPXOR   const2<>+0(SB), Y0, Y1
+	VMOVDQU 32(R9)(BX*8), Y2
+	VPXOR   const2<>+0(SB), Y2, Y3
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    Y11, Y1, Y2
-	VMOVDQU  (R8)(BX*8), Y3
-	VPAND    Y3, Y11, Y4
-	VPCMPGTQ Y4, Y2, Y5
+	VPAND    const3<>+0(SB), Y1, Y4
+	VPAND    const3<>+0(SB), Y3, Y5
+	VMOVDQU  (R8)(BX*8), Y6
+	VPAND    const3<>+0(SB), Y6, Y7
+	VMOVDQU  32(R8)(BX*8), Y8
+	VPAND    const3<>+0(SB), Y8, Y9
+	VPCMPGTQ Y7, Y4, Y10
+	VPCMPGTQ Y9, Y5, Y11
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y5, Y2, Y4, Y6
-	VPBLENDVB Y5, Y4, Y2, Y2
+	VPBLENDVB Y10, Y4, Y7, Y12
+	VPBLENDVB Y11, Y5, Y9, Y13
+	VPBLENDVB Y10, Y7, Y4, Y4
+	VPBLENDVB Y11, Y9, Y5, Y5
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y2, Y6, Y2
+	VPSUBQ Y4, Y12, Y4
+	VPSUBQ Y5, Y13, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y6, Y10, Y6
+	VMOVDQU  const4<>+0(SB), Y7
+	VPCMPGTQ Y12, Y7, Y12
+	VPCMPGTQ Y13, Y7, Y7
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y2, Y2
+	VPSRLQ $0x35, Y4, Y4
+	VPSRLQ $0x35, Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y2, Y4
+	VPAND const6<>+0(SB), Y4, Y9
+	VPAND const6<>+0(SB), Y5, Y13
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y2, Y2
-	VPANDN   Y6, Y2, Y2
+	VPCMPGTQ const5<>+0(SB), Y4, Y4
+	VPCMPGTQ const5<>+0(SB), Y5, Y5
+	VPANDN   Y12, Y4, Y4
+	VPANDN   Y7, Y5, Y5
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPXOR const0<>+0(SB), Y2, Y2
+	VPXOR const0<>+0(SB), Y4, Y4
+	VPXOR const0<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y4, Y6
-	VPERMD    const11<>+0(SB), Y4, Y7
-	VPERMD    const12<>+0(SB), Y4, Y4
-	VPBLENDVB Y6, Y4, Y7, Y6
-	VPAND     Y12, Y6, Y6
-	VPSLLQ    $0x20, Y6, Y6
+	VPCMPGTQ  const7<>+0(SB), Y9, Y7
+	VPCMPGTQ  const7<>+0(SB), Y13, Y12
+	VPERMD    const8<>+0(SB), Y9, Y14
+	VPERMD    const8<>+0(SB), Y13, Y15
+	VPERMD    const9<>+0(SB), Y9, Y9
+	VPERMD    const9<>+0(SB), Y13, Y13
+	VPBLENDVB Y7, Y9, Y14, Y7
+	VPBLENDVB Y12, Y13, Y15, Y12
+	VPAND     const10<>+0(SB), Y7, Y7
+	VPAND     const10<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y7, Y7
+	VPSLLQ    $0x20, Y12, Y12
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y5, Y1, Y3, Y4
-	VPBLENDVB Y5, Y3, Y1, Y5
+	VPBLENDVB Y10, Y1, Y6, Y9
+	VPBLENDVB Y11, Y3, Y8, Y13
+	VPBLENDVB Y10, Y6, Y1, Y10
+	VPBLENDVB Y11, Y8, Y3, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y4, Y1
+	VPAND const2<>+0(SB), Y9, Y1
+	VPAND const2<>+0(SB), Y13, Y3
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y9, Y4, Y4
+	VPAND const11<>+0(SB), Y9, Y9
+	VPAND const11<>+0(SB), Y13, Y13
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPOR Y1, Y6, Y6
+	VPOR Y1, Y7, Y7
+	VPOR Y3, Y12, Y12
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y4, Y1
-	VPAND  Y12, Y4, Y4
-	VPOR   const7<>+0(SB), Y4, Y4
+	VPSRLQ $0x20, Y9, Y1
+	VPSRLQ $0x20, Y13, Y3
+	VPAND  const10<>+0(SB), Y9, Y9
+	VPAND  const10<>+0(SB), Y13, Y13
+	VPOR   const12<>+0(SB), Y9, Y9
+	VPOR   const12<>+0(SB), Y13, Y13
 	VPXOR  const13<>+0(SB), Y1, Y1
+	VPXOR  const13<>+0(SB), Y3, Y3
 	VSUBPD const14<>+0(SB), Y1, Y1
-	VADDPD Y4, Y1, Y1
-	VMULPD Y6, Y1, Y1
-	VPAND  Y9, Y5, Y4
+	VSUBPD const14<>+0(SB), Y3, Y3
+	VADDPD Y9, Y1, Y1
+	VADDPD Y13, Y3, Y3
+	VMULPD Y7, Y1, Y1
+	VMULPD Y12, Y3, Y3
+	VPAND  const11<>+0(SB), Y10, Y7
+	VPAND  const11<>+0(SB), Y11, Y9
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y5, Y5
+	VPAND const2<>+0(SB), Y10, Y10
+	VPAND const2<>+0(SB), Y11, Y11
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y4, Y6
-	VPAND  Y12, Y4, Y4
-	VPOR   const7<>+0(SB), Y4, Y4
-	VPXOR  const13<>+0(SB), Y6, Y6
-	VSUBPD const14<>+0(SB), Y6, Y6
-	VADDPD Y4, Y6, Y6
+	VPSRLQ $0x20, Y7, Y12
+	VPSRLQ $0x20, Y9, Y13
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y9, Y9
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y9, Y9
+	VPXOR  const13<>+0(SB), Y12, Y12
+	VPXOR  const13<>+0(SB), Y13, Y13
+	VSUBPD const14<>+0(SB), Y12, Y12
+	VSUBPD const14<>+0(SB), Y13, Y13
+	VADDPD Y7, Y12, Y12
+	VADDPD Y9, Y13, Y13
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y5, Y6, Y6
+	VPOR Y10, Y12, Y12
+	VPOR Y11, Y13, Y13
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y6, Y1, Y1
+	VADDPD Y12, Y1, Y1
+	VADDPD Y13, Y3, Y3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Y15, Y1, Y1
+	VADDPD const15<>+0(SB), Y1, Y1
+	VADDPD const15<>+0(SB), Y3, Y3
 
 	// if order != 0 {
-	VPCMPEQQ Y15, Y1, Y4
+	VPCMPEQQ const15<>+0(SB), Y1, Y7
+	VPCMPEQQ const15<>+0(SB), Y3, Y9
 
 	// return order < 0
-	VPCMPGTQ Y1, Y15, Y1
+	VPXOR    X10, X10, X10
+	VPCMPGTQ Y1, Y10, Y1
+	VPCMPGTQ Y3, Y10, Y3
 
 	// if int64(aTop&bTop) < 0 {
-	VPAND    Y0, Y3, Y5
-	VPCMPGTQ Y5, Y15, Y5
+	VPAND    Y0, Y6, Y11
+	VPAND    Y2, Y8, Y12
+	VPCMPGTQ Y11, Y10, Y11
+	VPCMPGTQ Y12, Y10, Y10
 
 	// return int64(aTop) < int64(bTop)
-	VPCMPGTQ Y3, Y0, Y6
+	VPCMPGTQ Y6, Y0, Y12
+	VPCMPGTQ Y8, Y2, Y13
 
 	// return int64(aTop) > int64(bTop)
-	VPCMPGTQ Y0, Y3, Y7
+	VPCMPGTQ Y0, Y6, Y14
+	VPCMPGTQ Y2, Y8, Y15
 
 	// return int64(aTop) < int64(bTop)
-	VPBLENDVB Y5, Y7, Y6, Y5
-	VPBLENDVB Y4, Y5, Y1, Y4
+	VPBLENDVB Y11, Y14, Y12, Y11
+	VPBLENDVB Y10, Y15, Y13, Y10
+	VPBLENDVB Y7, Y11, Y1, Y7
+	VPBLENDVB Y9, Y10, Y3, Y9
 
 	// return b
-	VPBLENDVB Y4, Y3, Y0, Y4
+	VPBLENDVB Y7, Y6, Y0, Y7
+	VPBLENDVB Y9, Y8, Y2, Y9
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPAND    Y14, Y3, Y3
-	VPCMPEQQ Y14, Y3, Y3
-	VPAND    Y14, Y0, Y0
-	VPCMPEQQ Y14, Y0, Y0
+	VPAND    const44<>+0(SB), Y6, Y6
+	VPAND    const44<>+0(SB), Y8, Y8
+	VPCMPEQQ const44<>+0(SB), Y6, Y6
+	VPCMPEQQ const44<>+0(SB), Y8, Y8
+	VPAND    const44<>+0(SB), Y0, Y0
+	VPAND    const44<>+0(SB), Y2, Y2
+	VPCMPEQQ const44<>+0(SB), Y0, Y0
+	VPCMPEQQ const44<>+0(SB), Y2, Y2
 
 	// case a.IsNaN() || b.IsNaN():
-	VPOR Y0, Y3, Y3
+	VPOR Y0, Y6, Y6
+	VPOR Y2, Y8, Y8
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPOR      Y2, Y3, Y3
-	VPBLENDVB Y3, (DI)(BX*8), Y4, Y4
-	VMOVDQU   Y4, (DI)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPXOR     Y0, Y13, Y1
-	VPAND     Y11, Y1, Y2
-	VMOVDQU   32(R8)(BX*8), Y4
-	VPAND     Y4, Y11, Y5
-	VPCMPGTQ  Y5, Y2, Y6
-	VPBLENDVB Y6, Y2, Y5, Y7
-	VPBLENDVB Y6, Y5, Y2, Y2
-	VPSUBQ    Y2, Y7, Y2
-	VPCMPGTQ  Y7, Y10, Y7
-	VPSRLQ    $0x35, Y2, Y2
-	VPAND     const9<>+0(SB), Y2, Y5
-	VPCMPGTQ  const8<>+0(SB), Y2, Y2
-	VPANDN    Y7, Y2, Y2
-	VPXOR     const0<>+0(SB), Y2, Y2
-	VPCMPGTQ  const10<>+0(SB), Y5, Y7
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
-	VPBLENDVB Y7, Y5, Y8, Y7
-	VPAND     Y12, Y7, Y7
-	VPSLLQ    $0x20, Y7, Y7
-	VPBLENDVB Y6, Y1, Y4, Y5
-	VPBLENDVB Y6, Y4, Y1, Y6
-	VPAND     Y13, Y5, Y1
-	VPAND     Y9, Y5, Y5
-	VPOR      Y1, Y7, Y7
-	VPSRLQ    $0x20, Y5, Y1
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y1, Y1
-	VSUBPD    const14<>+0(SB), Y1, Y1
-	VADDPD    Y5, Y1, Y1
-	VMULPD    Y7, Y1, Y1
-	VPAND     Y9, Y6, Y5
-	VPAND     Y13, Y6, Y6
-	VPSRLQ    $0x20, Y5, Y7
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y7, Y7
-	VSUBPD    const14<>+0(SB), Y7, Y7
-	VADDPD    Y5, Y7, Y7
-	VPOR      Y6, Y7, Y7
-	VADDPD    Y7, Y1, Y1
-	VADDPD    Y15, Y1, Y1
-	VPCMPEQQ  Y15, Y1, Y5
-	VPCMPGTQ  Y1, Y15, Y1
-	VPAND     Y0, Y4, Y6
-	VPCMPGTQ  Y6, Y15, Y6
-	VPCMPGTQ  Y4, Y0, Y7
-	VPCMPGTQ  Y0, Y4, Y8
-	VPBLENDVB Y6, Y8, Y7, Y6
-	VPBLENDVB Y5, Y6, Y1, Y5
-	VPBLENDVB Y5, Y4, Y0, Y5
-	VPAND     Y14, Y4, Y4
-	VPCMPEQQ  Y14, Y4, Y4
-	VPAND     Y14, Y0, Y0
-	VPCMPEQQ  Y14, Y0, Y0
-	VPOR      Y0, Y4, Y4
-	VPOR      Y2, Y4, Y4
-	VPBLENDVB Y4, 32(DI)(BX*8), Y5, Y5
-	VMOVDQU   Y5, 32(DI)(BX*8)
-	VMOVMSKPD Y3, AX
-	VMOVMSKPD Y4, CX
+	VPOR      Y4, Y6, Y6
+	VPOR      Y5, Y8, Y8
+	VPBLENDVB Y6, (DI)(BX*8), Y7, Y7
+	VPBLENDVB Y8, 32(DI)(BX*8), Y9, Y9
+	VMOVDQU   Y7, (DI)(BX*8)
+	VMOVDQU   Y9, 32(DI)(BX*8)
+	VMOVMSKPD Y6, AX
+	VMOVMSKPD Y8, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
@@ -2738,8 +2803,8 @@ TEXT ·avx512MinBID64(SB), $0-32
 	MOVQ      16(CX), R9
 	MOVQ      slow+24(FP), SI
 	VPXORD    X31, X31, X31
-	VMOVDQU64 const45<>+0(SB), Z30
-	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const17<>+0(SB), Z30
+	VMOVDQU64 const45<>+0(SB), Z29
 	VMOVDQU64 const18<>+0(SB), Z28
 	VMOVDQU64 const19<>+0(SB), Z27
 	VMOVDQU64 const20<>+0(SB), Z26
@@ -2750,70 +2815,62 @@ TEXT ·avx512MinBID64(SB), $0-32
 	PCALIGN   $0x20
 
 loop:
-	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VMOVDQU64 (R9)(BX*8), Z0
-	VPXORQ    Z0, Z29, Z1
-
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z28, Z1, Z2
-	VMOVDQU64 (R8)(BX*8), Z3
-	VPANDQ    Z3, Z28, Z4
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z28, Z1
+	VMOVDQU64  (R9)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z30, Z28, Z3
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z4, Z5
-	VPMINSQ Z2, Z4, Z6
+	VPMAXSQ Z3, Z1, Z4
+	VPMINSQ Z3, Z1, Z5
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z4, K1
+	VPCMPQ $0x01, Z3, Z1, K1
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Z6, Z5, Z6
-	VPSRLQ $0x35, Z6, Z6
+	VPSUBQ Z5, Z4, Z5
+	VPSRLQ $0x35, Z5, Z5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z25, Z6, Z2
+	VPANDQ Z25, Z5, Z1
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x05, Z6, Z27, K2
-	VPCMPQ $0x01, Z24, Z5, K2, K2
+	VPCMPQ $0x05, Z5, Z27, K2
+	VPCMPQ $0x01, Z24, Z4, K2, K2
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	KNOTQ K2, K2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z23, Z2, Z2
-	VPANDQ Z22, Z2, Z2
-	VPSLLQ $0x20, Z2, Z2
+	VPERMD Z23, Z1, Z1
+	VPANDQ Z22, Z1, Z1
+	VPSLLQ $0x20, Z1, Z1
+
+	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
+	VPXORQ Z30, Z2, Z3
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z1, Z3, K1, Z4
-	VPBLENDMQ Z3, Z1, K1, Z1
+	VPBLENDMQ Z3, Z0, K1, Z4
+	VPBLENDMQ Z0, Z3, K1, Z3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z29, Z4, Z5
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0xec, Z30, Z1, Z5
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPANDQ    Z26, Z4, Z4
 	VCVTQQ2PD Z4, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z5, Z2, Z2
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z2, Z4, Z4
-	VPANDQ Z26, Z1, Z2
+	VMULPD    Z5, Z4, Z4
+	VPANDQ    Z26, Z3, Z1
+	VCVTQQ2PD Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z29, Z1, Z1
+	VPTERNLOGQ $0xec, Z30, Z1, Z3
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z2, Z2
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z1, Z2, Z2
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z2, Z4, Z4
+	VADDPD Z3, Z4, Z4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD Z31, Z4, Z4
@@ -2828,38 +2885,89 @@ loop:
 	KANDNQ K3, K1, K1
 
 	// if int64(aTop&bTop) < 0 {
-	VPANDQ Z0, Z3, Z1
+	VPANDQ Z2, Z0, Z1
 	VPCMPQ $0x01, Z31, Z1, K3
 
 	// return int64(aTop) < int64(bTop)
-	VPCMPQ $0x01, Z3, Z0, K3, K4
-	VPCMPQ $0x01, Z0, Z3, K5
+	VPCMPQ $0x01, Z0, Z2, K3, K4
+	VPCMPQ $0x01, Z2, Z0, K5
 	KANDNQ K5, K3, K3
 	KORQ   K3, K4, K4
 	VPCMPQ $0x00, Z31, Z4, K4, K4
 	KORQ   K1, K4, K4
 
 	// return b
-	VPBLENDMQ Z3, Z0, K4, Z1
+	VPBLENDMQ Z0, Z2, K4, Z1
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPANDQ Z30, Z3, Z3
-	VPCMPQ $0x00, Z30, Z3, K1
-	VPANDQ Z30, Z0, Z0
-	VPCMPQ $0x00, Z30, Z0, K3
+	VPANDQ Z29, Z0, Z0
+	VPCMPQ $0x00, Z29, Z0, K1
+	VPANDQ Z29, Z2, Z2
+	VPCMPQ $0x00, Z29, Z2, K3
 
 	// case a.IsNaN() || b.IsNaN():
 	KORQ K3, K1, K1
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	KORQ      K2, K1, K1
-	VPBLENDMQ (DI)(BX*8), Z1, K1, Z1
-	VMOVDQU64 Z1, (DI)(BX*8)
-	KMOVB     K1, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	KORQ       K2, K1, K1
+	VPBLENDMQ  (DI)(BX*8), Z1, K1, Z1
+	VMOVDQU64  Z1, (DI)(BX*8)
+	KMOVB      K1, (SI)
+	VMOVDQU64  64(R8)(BX*8), Z0
+	VPANDQ     Z0, Z28, Z1
+	VMOVDQU64  64(R9)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z30, Z28, Z3
+	VPMAXSQ    Z3, Z1, Z4
+	VPMINSQ    Z3, Z1, Z5
+	VPCMPQ     $0x01, Z3, Z1, K1
+	VPSUBQ     Z5, Z4, Z5
+	VPSRLQ     $0x35, Z5, Z5
+	VPANDQ     Z25, Z5, Z1
+	VPCMPQ     $0x05, Z5, Z27, K2
+	VPCMPQ     $0x01, Z24, Z4, K2, K2
+	KNOTQ      K2, K2
+	VPERMD     Z23, Z1, Z1
+	VPANDQ     Z22, Z1, Z1
+	VPSLLQ     $0x20, Z1, Z1
+	VPXORQ     Z30, Z2, Z3
+	VPBLENDMQ  Z3, Z0, K1, Z4
+	VPBLENDMQ  Z0, Z3, K1, Z3
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0xec, Z30, Z1, Z5
+	VPANDQ     Z26, Z4, Z4
+	VCVTQQ2PD  Z4, Z4
+	VMULPD     Z5, Z4, Z4
+	VPANDQ     Z26, Z3, Z1
+	VCVTQQ2PD  Z1, Z1
+	VPTERNLOGQ $0xec, Z30, Z1, Z3
+	VADDPD     Z3, Z4, Z4
+	VADDPD     Z31, Z4, Z4
+	VPCMPQ     $0x00, Z31, Z4, K1
+	VPCMPQ     $0x01, Z31, Z4, K3
+	KANDNQ     K3, K1, K1
+	VPANDQ     Z2, Z0, Z1
+	VPCMPQ     $0x01, Z31, Z1, K3
+	VPCMPQ     $0x01, Z0, Z2, K3, K4
+	VPCMPQ     $0x01, Z2, Z0, K5
+	KANDNQ     K5, K3, K3
+	KORQ       K3, K4, K4
+	VPCMPQ     $0x00, Z31, Z4, K4, K4
+	KORQ       K1, K4, K4
+	VPBLENDMQ  Z0, Z2, K4, Z1
+	VPANDQ     Z29, Z0, Z0
+	VPCMPQ     $0x00, Z29, Z0, K1
+	VPANDQ     Z29, Z2, Z2
+	VPCMPQ     $0x00, Z29, Z2, K3
+	KORQ       K3, K1, K1
+	KORQ       K2, K1, K1
+	VPBLENDMQ  64(DI)(BX*8), Z1, K1, Z1
+	VMOVDQU64  Z1, 64(DI)(BX*8)
+	KMOVB      K1, 1(SI)
+	ADDQ       $0x00000002, SI
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -2920,17 +3028,17 @@ loop:
 	VPSRLQ $0x31, Y8, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y8, Y9
+	VPAND const6<>+0(SB), Y8, Y9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y8, Y8
+	VPCMPGTQ const5<>+0(SB), Y8, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y9, Y10
-	VPERMD    const11<>+0(SB), Y9, Y11
-	VPERMD    const12<>+0(SB), Y9, Y9
+	VPCMPGTQ  const7<>+0(SB), Y9, Y10
+	VPERMD    const8<>+0(SB), Y9, Y11
+	VPERMD    const9<>+0(SB), Y9, Y9
 	VPBLENDVB Y10, Y9, Y11, Y10
-	VPAND     const3<>+0(SB), Y10, Y10
+	VPAND     const10<>+0(SB), Y10, Y10
 	VPSLLQ    $0x20, Y10, Y10
 	VPAND     const2<>+0(SB), Y7, Y9
 	VPOR      Y9, Y10, Y10
@@ -2939,8 +3047,8 @@ loop:
 	VPAND Y13, Y7, Y9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y7, Y7
-	VPCMPEQQ const5<>+0(SB), Y7, Y7
+	VPAND    const4<>+0(SB), Y7, Y7
+	VPCMPEQQ const4<>+0(SB), Y7, Y7
 	VPOR     Y7, Y8, Y8
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
@@ -2954,8 +3062,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y9, Y9
 	VMULPD const30<>+0(SB), Y9, Y9
 	VPSRLQ $0x20, Y7, Y11
-	VPAND  const3<>+0(SB), Y7, Y7
-	VPOR   const7<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y7, Y7
 	VPXOR  const13<>+0(SB), Y11, Y11
 	VSUBPD const14<>+0(SB), Y11, Y11
 	VADDPD Y7, Y11, Y11
@@ -2977,8 +3085,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y7, Y7
 	VMULPD const30<>+0(SB), Y7, Y7
 	VPSRLQ $0x20, Y3, Y10
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y3, Y3
 	VPXOR  const13<>+0(SB), Y10, Y10
 	VSUBPD const14<>+0(SB), Y10, Y10
 	VADDPD Y3, Y10, Y10
@@ -3020,15 +3128,15 @@ loop:
 	VPAND Y15, Y5, Y7
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y5, Y5
-	VPCMPEQQ const5<>+0(SB), Y5, Y5
+	VPAND    const4<>+0(SB), Y5, Y5
+	VPCMPEQQ const4<>+0(SB), Y5, Y5
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y1, Y7, Y7
 	VPSRLQ $0x31, Y7, Y7
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y7, Y7
+	VPCMPGTQ const5<>+0(SB), Y7, Y7
 	VPOR     Y5, Y7, Y7
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
@@ -3122,20 +3230,20 @@ loop:
 	VPAND       Y15, Y1, Y11
 	VPSUBQ      Y11, Y10, Y10
 	VPSRLQ      $0x31, Y10, Y10
-	VPAND       const9<>+0(SB), Y10, Y11
-	VPCMPGTQ    const8<>+0(SB), Y10, Y10
-	VPCMPGTQ    const10<>+0(SB), Y11, Y12
+	VPAND       const6<>+0(SB), Y10, Y11
+	VPCMPGTQ    const5<>+0(SB), Y10, Y10
+	VPCMPGTQ    const7<>+0(SB), Y11, Y12
 	VMOVDQU     Y5, (R14)
-	VPERMD      const11<>+0(SB), Y11, Y5
-	VPERMD      const12<>+0(SB), Y11, Y11
+	VPERMD      const8<>+0(SB), Y11, Y5
+	VPERMD      const9<>+0(SB), Y11, Y11
 	VPBLENDVB   Y12, Y11, Y5, Y12
-	VPAND       const3<>+0(SB), Y12, Y12
+	VPAND       const10<>+0(SB), Y12, Y12
 	VPSLLQ      $0x20, Y12, Y12
 	VPAND       const2<>+0(SB), Y9, Y5
 	VPOR        Y5, Y12, Y12
 	VPAND       Y13, Y9, Y5
-	VPAND       const5<>+0(SB), Y9, Y9
-	VPCMPEQQ    const5<>+0(SB), Y9, Y9
+	VPAND       const4<>+0(SB), Y9, Y9
+	VPCMPEQQ    const4<>+0(SB), Y9, Y9
 	VPOR        Y9, Y10, Y10
 	VPBLENDVB   Y3, Y0, Y4, Y9
 	VPBLENDVB   Y3, Y4, Y0, Y3
@@ -3145,8 +3253,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y5, Y5
 	VMULPD      const30<>+0(SB), Y5, Y5
 	VPSRLQ      $0x20, Y9, Y11
-	VPAND       const3<>+0(SB), Y9, Y9
-	VPOR        const7<>+0(SB), Y9, Y9
+	VPAND       const10<>+0(SB), Y9, Y9
+	VPOR        const12<>+0(SB), Y9, Y9
 	VPXOR       const13<>+0(SB), Y11, Y11
 	VSUBPD      const14<>+0(SB), Y11, Y11
 	VADDPD      Y9, Y11, Y11
@@ -3160,8 +3268,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y9, Y9
 	VMULPD      const30<>+0(SB), Y9, Y9
 	VPSRLQ      $0x20, Y3, Y11
-	VPAND       const3<>+0(SB), Y3, Y3
-	VPOR        const7<>+0(SB), Y3, Y3
+	VPAND       const10<>+0(SB), Y3, Y3
+	VPOR        const12<>+0(SB), Y3, Y3
 	VPXOR       const13<>+0(SB), Y11, Y11
 	VSUBPD      const14<>+0(SB), Y11, Y11
 	VADDPD      Y3, Y11, Y11
@@ -3185,11 +3293,11 @@ loop:
 	VPBLENDVB   Y1, Y8, Y2, Y1
 	VPAND       Y15, Y1, Y1
 	VPAND       Y15, Y6, Y9
-	VPAND       const5<>+0(SB), Y6, Y6
-	VPCMPEQQ    const5<>+0(SB), Y6, Y6
+	VPAND       const4<>+0(SB), Y6, Y6
+	VPCMPEQQ    const4<>+0(SB), Y6, Y6
 	VPSUBQ      Y1, Y9, Y9
 	VPSRLQ      $0x31, Y9, Y9
-	VPCMPGTQ    const8<>+0(SB), Y9, Y9
+	VPCMPGTQ    const5<>+0(SB), Y9, Y9
 	VPOR        Y6, Y9, Y9
 	VPAND       const44<>+0(SB), Y8, Y1
 	VPCMPEQQ    const44<>+0(SB), Y1, Y1
@@ -3266,8 +3374,8 @@ TEXT ·avx512MinBID128(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const36<>+0(SB), Z31
-	VMOVDQU64 const35<>+0(SB), Z30
+	VMOVDQU64 const35<>+0(SB), Z31
+	VMOVDQU64 const36<>+0(SB), Z30
 	VMOVDQU64 const37<>+0(SB), Z29
 	VPXORD    X28, X28, X28
 	VMOVDQU64 const45<>+0(SB), Z27
@@ -3353,9 +3461,10 @@ loop:
 	VPXORQ Z23, Z5, Z7
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ   Z31, Z7, Z8
-	VPCMPQ   $0x01, Z8, Z6, K3
-	VPERMT2D Z1, Z29, Z0
+	VMOVDQU64  Z5, Z8
+	VPTERNLOGQ $0x48, Z23, Z31, Z8
+	VPCMPQ     $0x01, Z8, Z6, K3
+	VPERMT2D   Z1, Z29, Z0
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VPERMT2D Z4, Z29, Z3
@@ -3378,63 +3487,60 @@ loop:
 	VPCMPQ $0x01, Z8, Z25, K3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z18, Z8, Z8
-	VPERMD Z17, Z8, Z8
-	VPANDQ Z16, Z8, Z8
-	VPSLLQ $0x20, Z8, Z8
+	VPANDQ     Z18, Z8, Z8
+	VPERMD     Z17, Z8, Z8
+	VPANDQ     Z16, Z8, Z8
+	VPSLLQ     $0x20, Z8, Z8
+	VMOVDQU64  Z6, Z9
+	VPTERNLOGQ $0xec, Z23, Z8, Z9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z26, Z6, Z9
-	VPCMPQ $0x00, Z26, Z9, K4
+	VPANDQ Z26, Z6, Z8
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z24, Z6, Z6
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z26, Z8, K4
 	KORQ   K4, K3, K3
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
 	KORQ K3, K1, K1
 	KORQ K1, K2, K2
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z24, Z6, Z9
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z6, Z6
-	VPORQ  Z6, Z8, Z8
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z6
+	VPSRLQ    $0x3f, Z1, Z8
 	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z6, Z9, Z9
-	VCVTQQ2PD Z9, Z9
-	VMULPD    Z21, Z9, Z9
-	VADDPD    Z1, Z9, Z9
+	VPADDQ    Z8, Z6, Z6
+	VCVTQQ2PD Z6, Z6
+	VMULPD    Z21, Z6, Z6
+	VADDPD    Z1, Z6, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z8, Z9, Z9
+	VMULPD Z9, Z6, Z6
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z24, Z7, Z1
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z23, Z7, Z7
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z4, Z6
+	VPSRLQ    $0x3f, Z4, Z8
 	VCVTQQ2PD Z4, Z4
-	VPADDQ    Z6, Z1, Z1
+	VPADDQ    Z8, Z1, Z1
 	VCVTQQ2PD Z1, Z1
 	VMULPD    Z21, Z1, Z1
 	VADDPD    Z4, Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z7, Z1, Z7
+	VPTERNLOGQ $0xec, Z23, Z1, Z7
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z7, Z9, Z9
+	VADDPD Z7, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z15, Z9, Z4
+	VPANDQ Z15, Z6, Z4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z28, Z9, Z9
+	VADDPD Z28, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z14, Z4, Z4
@@ -3448,10 +3554,10 @@ loop:
 	KORQ   K3, K2, K2
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z28, Z9, K1
+	VPCMPQ $0x00, Z28, Z6, K1
 
 	// return order < 0
-	VPCMPQ $0x01, Z28, Z9, K3
+	VPCMPQ $0x01, Z28, Z6, K3
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K3, K1, K1
@@ -3465,7 +3571,7 @@ loop:
 	KANDNQ K4, K3, K4
 	VPCMPQ $0x01, Z2, Z5, K3, K3
 	KORQ   K4, K3, K3
-	VPCMPQ $0x00, Z28, Z9, K3, K3
+	VPCMPQ $0x00, Z28, Z6, K3, K3
 	KORQ   K1, K3, K3
 
 	// return b
@@ -3503,199 +3609,194 @@ TEXT ·avx2MaxBID64(SB), $0-32
 	MOVQ    8(CX), R8
 	MOVQ    16(CX), R9
 	MOVQ    slow+24(FP), SI
-	VPXOR   X15, X15, X15
-	VMOVDQU const44<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
-	VMOVDQU const6<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	VMOVDQU (R9)(BX*8), Y0
-	VPXOR   Y0, Y13, Y1
+	VPXOR   const2<>+0(SB), Y0, Y1
+	VMOVDQU 32(R9)(BX*8), Y2
+	VPXOR   const2<>+0(SB), Y2, Y3
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    Y11, Y1, Y2
-	VMOVDQU  (R8)(BX*8), Y3
-	VPAND    Y3, Y11, Y4
-	VPCMPGTQ Y4, Y2, Y5
+	VPAND    const3<>+0(SB), Y1, Y4
+	VPAND    const3<>+0(SB), Y3, Y5
+	VMOVDQU  (R8)(BX*8), Y6
+	VPAND    const3<>+0(SB), Y6, Y7
+	VMOVDQU  32(R8)(BX*8), Y8
+	VPAND    const3<>+0(SB), Y8, Y9
+	VPCMPGTQ Y7, Y4, Y10
+	VPCMPGTQ Y9, Y5, Y11
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPBLENDVB Y5, Y2, Y4, Y6
-	VPBLENDVB Y5, Y4, Y2, Y2
+	VPBLENDVB Y10, Y4, Y7, Y12
+	VPBLENDVB Y11, Y5, Y9, Y13
+	VPBLENDVB Y10, Y7, Y4, Y4
+	VPBLENDVB Y11, Y9, Y5, Y5
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Y2, Y6, Y2
+	VPSUBQ Y4, Y12, Y4
+	VPSUBQ Y5, Y13, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ Y6, Y10, Y6
+	VMOVDQU  const4<>+0(SB), Y7
+	VPCMPGTQ Y12, Y7, Y12
+	VPCMPGTQ Y13, Y7, Y7
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSRLQ $0x35, Y2, Y2
+	VPSRLQ $0x35, Y4, Y4
+	VPSRLQ $0x35, Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y2, Y4
+	VPAND const6<>+0(SB), Y4, Y9
+	VPAND const6<>+0(SB), Y5, Y13
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y2, Y2
-	VPANDN   Y6, Y2, Y2
+	VPCMPGTQ const5<>+0(SB), Y4, Y4
+	VPCMPGTQ const5<>+0(SB), Y5, Y5
+	VPANDN   Y12, Y4, Y4
+	VPANDN   Y7, Y5, Y5
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPXOR const0<>+0(SB), Y2, Y2
+	VPXOR const0<>+0(SB), Y4, Y4
+	VPXOR const0<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y4, Y6
-	VPERMD    const11<>+0(SB), Y4, Y7
-	VPERMD    const12<>+0(SB), Y4, Y4
-	VPBLENDVB Y6, Y4, Y7, Y6
-	VPAND     Y12, Y6, Y6
-	VPSLLQ    $0x20, Y6, Y6
+	VPCMPGTQ  const7<>+0(SB), Y9, Y7
+	VPCMPGTQ  const7<>+0(SB), Y13, Y12
+	VPERMD    const8<>+0(SB), Y9, Y14
+	VPERMD    const8<>+0(SB), Y13, Y15
+	VPERMD    const9<>+0(SB), Y9, Y9
+	VPERMD    const9<>+0(SB), Y13, Y13
+	VPBLENDVB Y7, Y9, Y14, Y7
+	VPBLENDVB Y12, Y13, Y15, Y12
+	VPAND     const10<>+0(SB), Y7, Y7
+	VPAND     const10<>+0(SB), Y12, Y12
+	VPSLLQ    $0x20, Y7, Y7
+	VPSLLQ    $0x20, Y12, Y12
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDVB Y5, Y1, Y3, Y4
-	VPBLENDVB Y5, Y3, Y1, Y5
+	VPBLENDVB Y10, Y1, Y6, Y9
+	VPBLENDVB Y11, Y3, Y8, Y13
+	VPBLENDVB Y10, Y6, Y1, Y10
+	VPBLENDVB Y11, Y8, Y3, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND Y13, Y4, Y1
+	VPAND const2<>+0(SB), Y9, Y1
+	VPAND const2<>+0(SB), Y13, Y3
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND Y9, Y4, Y4
+	VPAND const11<>+0(SB), Y9, Y9
+	VPAND const11<>+0(SB), Y13, Y13
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPOR Y1, Y6, Y6
+	VPOR Y1, Y7, Y7
+	VPOR Y3, Y12, Y12
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y4, Y1
-	VPAND  Y12, Y4, Y4
-	VPOR   const7<>+0(SB), Y4, Y4
+	VPSRLQ $0x20, Y9, Y1
+	VPSRLQ $0x20, Y13, Y3
+	VPAND  const10<>+0(SB), Y9, Y9
+	VPAND  const10<>+0(SB), Y13, Y13
+	VPOR   const12<>+0(SB), Y9, Y9
+	VPOR   const12<>+0(SB), Y13, Y13
 	VPXOR  const13<>+0(SB), Y1, Y1
+	VPXOR  const13<>+0(SB), Y3, Y3
 	VSUBPD const14<>+0(SB), Y1, Y1
-	VADDPD Y4, Y1, Y1
-	VMULPD Y6, Y1, Y1
-	VPAND  Y9, Y5, Y4
+	VSUBPD const14<>+0(SB), Y3, Y3
+	VADDPD Y9, Y1, Y1
+	VADDPD Y13, Y3, Y3
+	VMULPD Y7, Y1, Y1
+	VMULPD Y12, Y3, Y3
+	VPAND  const11<>+0(SB), Y10, Y7
+	VPAND  const11<>+0(SB), Y11, Y9
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND Y13, Y5, Y5
+	VPAND const2<>+0(SB), Y10, Y10
+	VPAND const2<>+0(SB), Y11, Y11
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPSRLQ $0x20, Y4, Y6
-	VPAND  Y12, Y4, Y4
-	VPOR   const7<>+0(SB), Y4, Y4
-	VPXOR  const13<>+0(SB), Y6, Y6
-	VSUBPD const14<>+0(SB), Y6, Y6
-	VADDPD Y4, Y6, Y6
+	VPSRLQ $0x20, Y7, Y12
+	VPSRLQ $0x20, Y9, Y13
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y9, Y9
+	VPOR   const12<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y9, Y9
+	VPXOR  const13<>+0(SB), Y12, Y12
+	VPXOR  const13<>+0(SB), Y13, Y13
+	VSUBPD const14<>+0(SB), Y12, Y12
+	VSUBPD const14<>+0(SB), Y13, Y13
+	VADDPD Y7, Y12, Y12
+	VADDPD Y9, Y13, Y13
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y5, Y6, Y6
+	VPOR Y10, Y12, Y12
+	VPOR Y11, Y13, Y13
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Y6, Y1, Y1
+	VADDPD Y12, Y1, Y1
+	VADDPD Y13, Y3, Y3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Y15, Y1, Y1
+	VADDPD const15<>+0(SB), Y1, Y1
+	VADDPD const15<>+0(SB), Y3, Y3
 
 	// if order != 0 {
-	VPCMPEQQ Y15, Y1, Y4
+	VPCMPEQQ const15<>+0(SB), Y1, Y7
+	VPCMPEQQ const15<>+0(SB), Y3, Y9
 
 	// return order < 0
-	VPCMPGTQ Y1, Y15, Y1
+	VPXOR    X10, X10, X10
+	VPCMPGTQ Y1, Y10, Y1
+	VPCMPGTQ Y3, Y10, Y3
 
 	// if int64(aTop&bTop) < 0 {
-	VPAND    Y0, Y3, Y5
-	VPCMPGTQ Y5, Y15, Y5
+	VPAND    Y0, Y6, Y11
+	VPAND    Y2, Y8, Y12
+	VPCMPGTQ Y11, Y10, Y11
+	VPCMPGTQ Y12, Y10, Y10
 
 	// return int64(aTop) < int64(bTop)
-	VPCMPGTQ Y3, Y0, Y6
+	VPCMPGTQ Y6, Y0, Y12
+	VPCMPGTQ Y8, Y2, Y13
 
 	// return int64(aTop) > int64(bTop)
-	VPCMPGTQ Y0, Y3, Y7
+	VPCMPGTQ Y0, Y6, Y14
+	VPCMPGTQ Y2, Y8, Y15
 
 	// return int64(aTop) < int64(bTop)
-	VPBLENDVB Y5, Y7, Y6, Y5
-	VPBLENDVB Y4, Y5, Y1, Y4
+	VPBLENDVB Y11, Y14, Y12, Y11
+	VPBLENDVB Y10, Y15, Y13, Y10
+	VPBLENDVB Y7, Y11, Y1, Y7
+	VPBLENDVB Y9, Y10, Y3, Y9
 
 	// return b
-	VPBLENDVB Y4, Y0, Y3, Y4
+	VPBLENDVB Y7, Y0, Y6, Y7
+	VPBLENDVB Y9, Y2, Y8, Y9
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPAND    Y14, Y3, Y3
-	VPCMPEQQ Y14, Y3, Y3
-	VPAND    Y14, Y0, Y0
-	VPCMPEQQ Y14, Y0, Y0
+	VPAND    const44<>+0(SB), Y6, Y6
+	VPAND    const44<>+0(SB), Y8, Y8
+	VPCMPEQQ const44<>+0(SB), Y6, Y6
+	VPCMPEQQ const44<>+0(SB), Y8, Y8
+	VPAND    const44<>+0(SB), Y0, Y0
+	VPAND    const44<>+0(SB), Y2, Y2
+	VPCMPEQQ const44<>+0(SB), Y0, Y0
+	VPCMPEQQ const44<>+0(SB), Y2, Y2
 
 	// case a.IsNaN() || b.IsNaN():
-	VPOR Y0, Y3, Y3
+	VPOR Y0, Y6, Y6
+	VPOR Y2, Y8, Y8
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPOR      Y2, Y3, Y3
-	VPBLENDVB Y3, (DI)(BX*8), Y4, Y4
-	VMOVDQU   Y4, (DI)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPXOR     Y0, Y13, Y1
-	VPAND     Y11, Y1, Y2
-	VMOVDQU   32(R8)(BX*8), Y4
-	VPAND     Y4, Y11, Y5
-	VPCMPGTQ  Y5, Y2, Y6
-	VPBLENDVB Y6, Y2, Y5, Y7
-	VPBLENDVB Y6, Y5, Y2, Y2
-	VPSUBQ    Y2, Y7, Y2
-	VPCMPGTQ  Y7, Y10, Y7
-	VPSRLQ    $0x35, Y2, Y2
-	VPAND     const9<>+0(SB), Y2, Y5
-	VPCMPGTQ  const8<>+0(SB), Y2, Y2
-	VPANDN    Y7, Y2, Y2
-	VPXOR     const0<>+0(SB), Y2, Y2
-	VPCMPGTQ  const10<>+0(SB), Y5, Y7
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
-	VPBLENDVB Y7, Y5, Y8, Y7
-	VPAND     Y12, Y7, Y7
-	VPSLLQ    $0x20, Y7, Y7
-	VPBLENDVB Y6, Y1, Y4, Y5
-	VPBLENDVB Y6, Y4, Y1, Y6
-	VPAND     Y13, Y5, Y1
-	VPAND     Y9, Y5, Y5
-	VPOR      Y1, Y7, Y7
-	VPSRLQ    $0x20, Y5, Y1
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y1, Y1
-	VSUBPD    const14<>+0(SB), Y1, Y1
-	VADDPD    Y5, Y1, Y1
-	VMULPD    Y7, Y1, Y1
-	VPAND     Y9, Y6, Y5
-	VPAND     Y13, Y6, Y6
-	VPSRLQ    $0x20, Y5, Y7
-	VPAND     Y12, Y5, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPXOR     const13<>+0(SB), Y7, Y7
-	VSUBPD    const14<>+0(SB), Y7, Y7
-	VADDPD    Y5, Y7, Y7
-	VPOR      Y6, Y7, Y7
-	VADDPD    Y7, Y1, Y1
-	VADDPD    Y15, Y1, Y1
-	VPCMPEQQ  Y15, Y1, Y5
-	VPCMPGTQ  Y1, Y15, Y1
-	VPAND     Y0, Y4, Y6
-	VPCMPGTQ  Y6, Y15, Y6
-	VPCMPGTQ  Y4, Y0, Y7
-	VPCMPGTQ  Y0, Y4, Y8
-	VPBLENDVB Y6, Y8, Y7, Y6
-	VPBLENDVB Y5, Y6, Y1, Y5
-	VPBLENDVB Y5, Y0, Y4, Y5
-	VPAND     Y14, Y4, Y4
-	VPCMPEQQ  Y14, Y4, Y4
-	VPAND     Y14, Y0, Y0
-	VPCMPEQQ  Y14, Y0, Y0
-	VPOR      Y0, Y4, Y4
-	VPOR      Y2, Y4, Y4
-	VPBLENDVB Y4, 32(DI)(BX*8), Y5, Y5
-	VMOVDQU   Y5, 32(DI)(BX*8)
-	VMOVMSKPD Y3, AX
-	VMOVMSKPD Y4, CX
+	VPOR      Y4, Y6, Y6
+	VPOR      Y5, Y8, Y8
+	VPBLENDVB Y6, (DI)(BX*8), Y7, Y7
+	VPBLENDVB Y8, 32(DI)(BX*8), Y9, Y9
+	VMOVDQU   Y7, (DI)(BX*8)
+	VMOVDQU   Y9, 32(DI)(BX*8)
+	VMOVMSKPD Y6, AX
+	VMOVMSKPD Y8, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
@@ -3716,8 +3817,8 @@ TEXT ·avx512MaxBID64(SB), $0-32
 	MOVQ      16(CX), R9
 	MOVQ      slow+24(FP), SI
 	VPXORD    X31, X31, X31
-	VMOVDQU64 const45<>+0(SB), Z30
-	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const17<>+0(SB), Z30
+	VMOVDQU64 const45<>+0(SB), Z29
 	VMOVDQU64 const18<>+0(SB), Z28
 	VMOVDQU64 const19<>+0(SB), Z27
 	VMOVDQU64 const20<>+0(SB), Z26
@@ -3728,70 +3829,62 @@ TEXT ·avx512MaxBID64(SB), $0-32
 	PCALIGN   $0x20
 
 loop:
-	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VMOVDQU64 (R9)(BX*8), Z0
-	VPXORQ    Z0, Z29, Z1
-
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ    Z28, Z1, Z2
-	VMOVDQU64 (R8)(BX*8), Z3
-	VPANDQ    Z3, Z28, Z4
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPANDQ     Z0, Z28, Z1
+	VMOVDQU64  (R9)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z30, Z28, Z3
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z2, Z4, Z5
-	VPMINSQ Z2, Z4, Z6
+	VPMAXSQ Z3, Z1, Z4
+	VPMINSQ Z3, Z1, Z5
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z2, Z4, K1
+	VPCMPQ $0x01, Z3, Z1, K1
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Z6, Z5, Z6
-	VPSRLQ $0x35, Z6, Z6
+	VPSUBQ Z5, Z4, Z5
+	VPSRLQ $0x35, Z5, Z5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z25, Z6, Z2
+	VPANDQ Z25, Z5, Z1
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x05, Z6, Z27, K2
-	VPCMPQ $0x01, Z24, Z5, K2, K2
+	VPCMPQ $0x05, Z5, Z27, K2
+	VPCMPQ $0x01, Z24, Z4, K2, K2
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	KNOTQ K2, K2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z23, Z2, Z2
-	VPANDQ Z22, Z2, Z2
-	VPSLLQ $0x20, Z2, Z2
+	VPERMD Z23, Z1, Z1
+	VPANDQ Z22, Z1, Z1
+	VPSLLQ $0x20, Z1, Z1
+
+	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
+	VPXORQ Z30, Z2, Z3
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z1, Z3, K1, Z4
-	VPBLENDMQ Z3, Z1, K1, Z1
+	VPBLENDMQ Z3, Z0, K1, Z4
+	VPBLENDMQ Z0, Z3, K1, Z3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z29, Z4, Z5
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0xec, Z30, Z1, Z5
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPANDQ    Z26, Z4, Z4
 	VCVTQQ2PD Z4, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z5, Z2, Z2
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z2, Z4, Z4
-	VPANDQ Z26, Z1, Z2
+	VMULPD    Z5, Z4, Z4
+	VPANDQ    Z26, Z3, Z1
+	VCVTQQ2PD Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z29, Z1, Z1
+	VPTERNLOGQ $0xec, Z30, Z1, Z3
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VCVTQQ2PD Z2, Z2
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z1, Z2, Z2
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z2, Z4, Z4
+	VADDPD Z3, Z4, Z4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
 	VADDPD Z31, Z4, Z4
@@ -3806,38 +3899,89 @@ loop:
 	KANDNQ K3, K1, K1
 
 	// if int64(aTop&bTop) < 0 {
-	VPANDQ Z0, Z3, Z1
+	VPANDQ Z2, Z0, Z1
 	VPCMPQ $0x01, Z31, Z1, K3
 
 	// return int64(aTop) < int64(bTop)
-	VPCMPQ $0x01, Z3, Z0, K3, K4
-	VPCMPQ $0x01, Z0, Z3, K5
+	VPCMPQ $0x01, Z0, Z2, K3, K4
+	VPCMPQ $0x01, Z2, Z0, K5
 	KANDNQ K5, K3, K3
 	KORQ   K3, K4, K4
 	VPCMPQ $0x00, Z31, Z4, K4, K4
 	KORQ   K1, K4, K4
 
 	// return b
-	VPBLENDMQ Z0, Z3, K4, Z1
+	VPBLENDMQ Z2, Z0, K4, Z1
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPANDQ Z30, Z3, Z3
-	VPCMPQ $0x00, Z30, Z3, K1
-	VPANDQ Z30, Z0, Z0
-	VPCMPQ $0x00, Z30, Z0, K3
+	VPANDQ Z29, Z0, Z0
+	VPCMPQ $0x00, Z29, Z0, K1
+	VPANDQ Z29, Z2, Z2
+	VPCMPQ $0x00, Z29, Z2, K3
 
 	// case a.IsNaN() || b.IsNaN():
 	KORQ K3, K1, K1
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	KORQ      K2, K1, K1
-	VPBLENDMQ (DI)(BX*8), Z1, K1, Z1
-	VMOVDQU64 Z1, (DI)(BX*8)
-	KMOVB     K1, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	KORQ       K2, K1, K1
+	VPBLENDMQ  (DI)(BX*8), Z1, K1, Z1
+	VMOVDQU64  Z1, (DI)(BX*8)
+	KMOVB      K1, (SI)
+	VMOVDQU64  64(R8)(BX*8), Z0
+	VPANDQ     Z0, Z28, Z1
+	VMOVDQU64  64(R9)(BX*8), Z2
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x48, Z30, Z28, Z3
+	VPMAXSQ    Z3, Z1, Z4
+	VPMINSQ    Z3, Z1, Z5
+	VPCMPQ     $0x01, Z3, Z1, K1
+	VPSUBQ     Z5, Z4, Z5
+	VPSRLQ     $0x35, Z5, Z5
+	VPANDQ     Z25, Z5, Z1
+	VPCMPQ     $0x05, Z5, Z27, K2
+	VPCMPQ     $0x01, Z24, Z4, K2, K2
+	KNOTQ      K2, K2
+	VPERMD     Z23, Z1, Z1
+	VPANDQ     Z22, Z1, Z1
+	VPSLLQ     $0x20, Z1, Z1
+	VPXORQ     Z30, Z2, Z3
+	VPBLENDMQ  Z3, Z0, K1, Z4
+	VPBLENDMQ  Z0, Z3, K1, Z3
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0xec, Z30, Z1, Z5
+	VPANDQ     Z26, Z4, Z4
+	VCVTQQ2PD  Z4, Z4
+	VMULPD     Z5, Z4, Z4
+	VPANDQ     Z26, Z3, Z1
+	VCVTQQ2PD  Z1, Z1
+	VPTERNLOGQ $0xec, Z30, Z1, Z3
+	VADDPD     Z3, Z4, Z4
+	VADDPD     Z31, Z4, Z4
+	VPCMPQ     $0x00, Z31, Z4, K1
+	VPCMPQ     $0x01, Z31, Z4, K3
+	KANDNQ     K3, K1, K1
+	VPANDQ     Z2, Z0, Z1
+	VPCMPQ     $0x01, Z31, Z1, K3
+	VPCMPQ     $0x01, Z0, Z2, K3, K4
+	VPCMPQ     $0x01, Z2, Z0, K5
+	KANDNQ     K5, K3, K3
+	KORQ       K3, K4, K4
+	VPCMPQ     $0x00, Z31, Z4, K4, K4
+	KORQ       K1, K4, K4
+	VPBLENDMQ  Z2, Z0, K4, Z1
+	VPANDQ     Z29, Z0, Z0
+	VPCMPQ     $0x00, Z29, Z0, K1
+	VPANDQ     Z29, Z2, Z2
+	VPCMPQ     $0x00, Z29, Z2, K3
+	KORQ       K3, K1, K1
+	KORQ       K2, K1, K1
+	VPBLENDMQ  64(DI)(BX*8), Z1, K1, Z1
+	VMOVDQU64  Z1, 64(DI)(BX*8)
+	KMOVB      K1, 1(SI)
+	ADDQ       $0x00000002, SI
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -3898,17 +4042,17 @@ loop:
 	VPSRLQ $0x31, Y8, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y8, Y9
+	VPAND const6<>+0(SB), Y8, Y9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y8, Y8
+	VPCMPGTQ const5<>+0(SB), Y8, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y9, Y10
-	VPERMD    const11<>+0(SB), Y9, Y11
-	VPERMD    const12<>+0(SB), Y9, Y9
+	VPCMPGTQ  const7<>+0(SB), Y9, Y10
+	VPERMD    const8<>+0(SB), Y9, Y11
+	VPERMD    const9<>+0(SB), Y9, Y9
 	VPBLENDVB Y10, Y9, Y11, Y10
-	VPAND     const3<>+0(SB), Y10, Y10
+	VPAND     const10<>+0(SB), Y10, Y10
 	VPSLLQ    $0x20, Y10, Y10
 	VPAND     const2<>+0(SB), Y7, Y9
 	VPOR      Y9, Y10, Y10
@@ -3917,8 +4061,8 @@ loop:
 	VPAND Y13, Y7, Y9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y7, Y7
-	VPCMPEQQ const5<>+0(SB), Y7, Y7
+	VPAND    const4<>+0(SB), Y7, Y7
+	VPCMPEQQ const4<>+0(SB), Y7, Y7
 	VPOR     Y7, Y8, Y8
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
@@ -3932,8 +4076,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y9, Y9
 	VMULPD const30<>+0(SB), Y9, Y9
 	VPSRLQ $0x20, Y7, Y11
-	VPAND  const3<>+0(SB), Y7, Y7
-	VPOR   const7<>+0(SB), Y7, Y7
+	VPAND  const10<>+0(SB), Y7, Y7
+	VPOR   const12<>+0(SB), Y7, Y7
 	VPXOR  const13<>+0(SB), Y11, Y11
 	VSUBPD const14<>+0(SB), Y11, Y11
 	VADDPD Y7, Y11, Y11
@@ -3955,8 +4099,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y7, Y7
 	VMULPD const30<>+0(SB), Y7, Y7
 	VPSRLQ $0x20, Y3, Y10
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y3, Y3
 	VPXOR  const13<>+0(SB), Y10, Y10
 	VSUBPD const14<>+0(SB), Y10, Y10
 	VADDPD Y3, Y10, Y10
@@ -3998,15 +4142,15 @@ loop:
 	VPAND Y15, Y5, Y7
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y5, Y5
-	VPCMPEQQ const5<>+0(SB), Y5, Y5
+	VPAND    const4<>+0(SB), Y5, Y5
+	VPCMPEQQ const4<>+0(SB), Y5, Y5
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y1, Y7, Y7
 	VPSRLQ $0x31, Y7, Y7
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y7, Y7
+	VPCMPGTQ const5<>+0(SB), Y7, Y7
 	VPOR     Y5, Y7, Y7
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
@@ -4100,20 +4244,20 @@ loop:
 	VPAND       Y15, Y1, Y11
 	VPSUBQ      Y11, Y10, Y10
 	VPSRLQ      $0x31, Y10, Y10
-	VPAND       const9<>+0(SB), Y10, Y11
-	VPCMPGTQ    const8<>+0(SB), Y10, Y10
-	VPCMPGTQ    const10<>+0(SB), Y11, Y12
+	VPAND       const6<>+0(SB), Y10, Y11
+	VPCMPGTQ    const5<>+0(SB), Y10, Y10
+	VPCMPGTQ    const7<>+0(SB), Y11, Y12
 	VMOVDQU     Y5, (R14)
-	VPERMD      const11<>+0(SB), Y11, Y5
-	VPERMD      const12<>+0(SB), Y11, Y11
+	VPERMD      const8<>+0(SB), Y11, Y5
+	VPERMD      const9<>+0(SB), Y11, Y11
 	VPBLENDVB   Y12, Y11, Y5, Y12
-	VPAND       const3<>+0(SB), Y12, Y12
+	VPAND       const10<>+0(SB), Y12, Y12
 	VPSLLQ      $0x20, Y12, Y12
 	VPAND       const2<>+0(SB), Y9, Y5
 	VPOR        Y5, Y12, Y12
 	VPAND       Y13, Y9, Y5
-	VPAND       const5<>+0(SB), Y9, Y9
-	VPCMPEQQ    const5<>+0(SB), Y9, Y9
+	VPAND       const4<>+0(SB), Y9, Y9
+	VPCMPEQQ    const4<>+0(SB), Y9, Y9
 	VPOR        Y9, Y10, Y10
 	VPBLENDVB   Y3, Y0, Y4, Y9
 	VPBLENDVB   Y3, Y4, Y0, Y3
@@ -4123,8 +4267,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y5, Y5
 	VMULPD      const30<>+0(SB), Y5, Y5
 	VPSRLQ      $0x20, Y9, Y11
-	VPAND       const3<>+0(SB), Y9, Y9
-	VPOR        const7<>+0(SB), Y9, Y9
+	VPAND       const10<>+0(SB), Y9, Y9
+	VPOR        const12<>+0(SB), Y9, Y9
 	VPXOR       const13<>+0(SB), Y11, Y11
 	VSUBPD      const14<>+0(SB), Y11, Y11
 	VADDPD      Y9, Y11, Y11
@@ -4138,8 +4282,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y9, Y9
 	VMULPD      const30<>+0(SB), Y9, Y9
 	VPSRLQ      $0x20, Y3, Y11
-	VPAND       const3<>+0(SB), Y3, Y3
-	VPOR        const7<>+0(SB), Y3, Y3
+	VPAND       const10<>+0(SB), Y3, Y3
+	VPOR        const12<>+0(SB), Y3, Y3
 	VPXOR       const13<>+0(SB), Y11, Y11
 	VSUBPD      const14<>+0(SB), Y11, Y11
 	VADDPD      Y3, Y11, Y11
@@ -4163,11 +4307,11 @@ loop:
 	VPBLENDVB   Y1, Y8, Y2, Y1
 	VPAND       Y15, Y1, Y1
 	VPAND       Y15, Y6, Y9
-	VPAND       const5<>+0(SB), Y6, Y6
-	VPCMPEQQ    const5<>+0(SB), Y6, Y6
+	VPAND       const4<>+0(SB), Y6, Y6
+	VPCMPEQQ    const4<>+0(SB), Y6, Y6
 	VPSUBQ      Y1, Y9, Y9
 	VPSRLQ      $0x31, Y9, Y9
-	VPCMPGTQ    const8<>+0(SB), Y9, Y9
+	VPCMPGTQ    const5<>+0(SB), Y9, Y9
 	VPOR        Y6, Y9, Y9
 	VPAND       const44<>+0(SB), Y8, Y1
 	VPCMPEQQ    const44<>+0(SB), Y1, Y1
@@ -4244,8 +4388,8 @@ TEXT ·avx512MaxBID128(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const36<>+0(SB), Z31
-	VMOVDQU64 const35<>+0(SB), Z30
+	VMOVDQU64 const35<>+0(SB), Z31
+	VMOVDQU64 const36<>+0(SB), Z30
 	VMOVDQU64 const37<>+0(SB), Z29
 	VPXORD    X28, X28, X28
 	VMOVDQU64 const45<>+0(SB), Z27
@@ -4331,9 +4475,10 @@ loop:
 	VPXORQ Z23, Z5, Z7
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ   Z31, Z7, Z8
-	VPCMPQ   $0x01, Z8, Z6, K3
-	VPERMT2D Z1, Z29, Z0
+	VMOVDQU64  Z5, Z8
+	VPTERNLOGQ $0x48, Z23, Z31, Z8
+	VPCMPQ     $0x01, Z8, Z6, K3
+	VPERMT2D   Z1, Z29, Z0
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VPERMT2D Z4, Z29, Z3
@@ -4356,63 +4501,60 @@ loop:
 	VPCMPQ $0x01, Z8, Z25, K3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z18, Z8, Z8
-	VPERMD Z17, Z8, Z8
-	VPANDQ Z16, Z8, Z8
-	VPSLLQ $0x20, Z8, Z8
+	VPANDQ     Z18, Z8, Z8
+	VPERMD     Z17, Z8, Z8
+	VPANDQ     Z16, Z8, Z8
+	VPSLLQ     $0x20, Z8, Z8
+	VMOVDQU64  Z6, Z9
+	VPTERNLOGQ $0xec, Z23, Z8, Z9
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z26, Z6, Z9
-	VPCMPQ $0x00, Z26, Z9, K4
+	VPANDQ Z26, Z6, Z8
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z24, Z6, Z6
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z26, Z8, K4
 	KORQ   K4, K3, K3
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
 	KORQ K3, K1, K1
 	KORQ K1, K2, K2
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z24, Z6, Z9
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z6, Z6
-	VPORQ  Z6, Z8, Z8
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z6
+	VPSRLQ    $0x3f, Z1, Z8
 	VCVTQQ2PD Z1, Z1
-	VPADDQ    Z6, Z9, Z9
-	VCVTQQ2PD Z9, Z9
-	VMULPD    Z21, Z9, Z9
-	VADDPD    Z1, Z9, Z9
+	VPADDQ    Z8, Z6, Z6
+	VCVTQQ2PD Z6, Z6
+	VMULPD    Z21, Z6, Z6
+	VADDPD    Z1, Z6, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z8, Z9, Z9
+	VMULPD Z9, Z6, Z6
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z24, Z7, Z1
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z23, Z7, Z7
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z4, Z6
+	VPSRLQ    $0x3f, Z4, Z8
 	VCVTQQ2PD Z4, Z4
-	VPADDQ    Z6, Z1, Z1
+	VPADDQ    Z8, Z1, Z1
 	VCVTQQ2PD Z1, Z1
 	VMULPD    Z21, Z1, Z1
 	VADDPD    Z4, Z1, Z1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z7, Z1, Z7
+	VPTERNLOGQ $0xec, Z23, Z1, Z7
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z7, Z9, Z9
+	VADDPD Z7, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z15, Z9, Z4
+	VPANDQ Z15, Z6, Z4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z28, Z9, Z9
+	VADDPD Z28, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z14, Z4, Z4
@@ -4426,10 +4568,10 @@ loop:
 	KORQ   K3, K2, K2
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z28, Z9, K1
+	VPCMPQ $0x00, Z28, Z6, K1
 
 	// return order < 0
-	VPCMPQ $0x01, Z28, Z9, K3
+	VPCMPQ $0x01, Z28, Z6, K3
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K3, K1, K1
@@ -4443,7 +4585,7 @@ loop:
 	KANDNQ K4, K3, K4
 	VPCMPQ $0x01, Z2, Z5, K3, K3
 	KORQ   K4, K3, K3
-	VPCMPQ $0x00, Z28, Z9, K3, K3
+	VPCMPQ $0x00, Z28, Z6, K3, K3
 	KORQ   K1, K3, K3
 
 	// return b
@@ -4487,7 +4629,7 @@ TEXT ·avx2FoldMinBID64(SB), $0-32
 	VPXOR   X14, X14, X14
 	VMOVDQU const44<>+0(SB), Y13
 	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const3<>+0(SB), Y11
+	VMOVDQU const10<>+0(SB), Y11
 	VMOVDQU (R9), Y15
 	PCALIGN $0x20
 
@@ -4500,13 +4642,13 @@ loop:
 	VPBLENDVB Y0, Y1, Y15, Y2
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND const4<>+0(SB), Y2, Y3
+	VPAND const3<>+0(SB), Y2, Y3
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	VPXOR Y12, Y1, Y4
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    const4<>+0(SB), Y4, Y5
+	VPAND    const3<>+0(SB), Y4, Y5
 	VPCMPGTQ Y3, Y5, Y6
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
@@ -4517,17 +4659,17 @@ loop:
 	VPSUBQ Y5, Y7, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VMOVDQU  const5<>+0(SB), Y3
+	VMOVDQU  const4<>+0(SB), Y3
 	VPCMPGTQ Y7, Y3, Y7
 
 	// gap := (xExp - yExp) >> expShift64
 	VPSRLQ $0x35, Y5, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y5, Y8
+	VPCMPGTQ const5<>+0(SB), Y5, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y5, Y5
+	VPAND const6<>+0(SB), Y5, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
 	VPANDN Y7, Y8, Y8
@@ -4559,9 +4701,9 @@ loop:
 	VPOR Y8, Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y5, Y1
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y5, Y1
+	VPERMD    const8<>+0(SB), Y5, Y8
+	VPERMD    const9<>+0(SB), Y5, Y5
 	VPBLENDVB Y1, Y5, Y8, Y1
 	VPAND     Y11, Y1, Y1
 	VPSLLQ    $0x20, Y1, Y1
@@ -4574,7 +4716,7 @@ loop:
 	VPAND Y12, Y5, Y4
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND const6<>+0(SB), Y5, Y5
+	VPAND const11<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPOR Y4, Y1, Y1
@@ -4582,12 +4724,12 @@ loop:
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPSRLQ $0x20, Y5, Y4
 	VPAND  Y11, Y5, Y5
-	VPOR   const7<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y5, Y5
 	VPXOR  const13<>+0(SB), Y4, Y4
 	VSUBPD const14<>+0(SB), Y4, Y4
 	VADDPD Y5, Y4, Y4
 	VMULPD Y1, Y4, Y4
-	VPAND  const6<>+0(SB), Y6, Y1
+	VPAND  const11<>+0(SB), Y6, Y1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
 	VPAND Y12, Y6, Y6
@@ -4595,7 +4737,7 @@ loop:
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPSRLQ $0x20, Y1, Y5
 	VPAND  Y11, Y1, Y1
-	VPOR   const7<>+0(SB), Y1, Y1
+	VPOR   const12<>+0(SB), Y1, Y1
 	VPXOR  const13<>+0(SB), Y5, Y5
 	VSUBPD const14<>+0(SB), Y5, Y5
 	VADDPD Y1, Y5, Y5
@@ -4640,17 +4782,17 @@ loop:
 	VPCMPEQQ  Y13, Y15, Y0
 	VMOVDQU   32(R8)(BX*8), Y1
 	VPBLENDVB Y0, Y1, Y15, Y2
-	VPAND     const4<>+0(SB), Y2, Y4
+	VPAND     const3<>+0(SB), Y2, Y4
 	VPXOR     Y12, Y1, Y5
-	VPAND     const4<>+0(SB), Y5, Y6
+	VPAND     const3<>+0(SB), Y5, Y6
 	VPCMPGTQ  Y4, Y6, Y8
 	VPBLENDVB Y8, Y6, Y4, Y9
 	VPBLENDVB Y8, Y4, Y6, Y6
 	VPSUBQ    Y6, Y9, Y6
 	VPCMPGTQ  Y9, Y3, Y3
 	VPSRLQ    $0x35, Y6, Y6
-	VPCMPGTQ  const8<>+0(SB), Y6, Y4
-	VPAND     const9<>+0(SB), Y6, Y6
+	VPCMPGTQ  const5<>+0(SB), Y6, Y4
+	VPAND     const6<>+0(SB), Y6, Y6
 	VPANDN    Y3, Y4, Y4
 	VPAND     const49<>+0(SB), Y7, Y7
 	VPCMPEQQ  const49<>+0(SB), Y7, Y7
@@ -4663,29 +4805,29 @@ loop:
 	VPAND     Y7, Y9, Y9
 	VPOR      Y9, Y3, Y3
 	VPOR      Y4, Y3, Y3
-	VPCMPGTQ  const10<>+0(SB), Y6, Y4
-	VPERMD    const11<>+0(SB), Y6, Y9
-	VPERMD    const12<>+0(SB), Y6, Y6
+	VPCMPGTQ  const7<>+0(SB), Y6, Y4
+	VPERMD    const8<>+0(SB), Y6, Y9
+	VPERMD    const9<>+0(SB), Y6, Y6
 	VPBLENDVB Y4, Y6, Y9, Y4
 	VPAND     Y11, Y4, Y4
 	VPSLLQ    $0x20, Y4, Y4
 	VPBLENDVB Y8, Y5, Y2, Y6
 	VPBLENDVB Y8, Y2, Y5, Y8
 	VPAND     Y12, Y6, Y5
-	VPAND     const6<>+0(SB), Y6, Y6
+	VPAND     const11<>+0(SB), Y6, Y6
 	VPOR      Y5, Y4, Y4
 	VPSRLQ    $0x20, Y6, Y5
 	VPAND     Y11, Y6, Y6
-	VPOR      const7<>+0(SB), Y6, Y6
+	VPOR      const12<>+0(SB), Y6, Y6
 	VPXOR     const13<>+0(SB), Y5, Y5
 	VSUBPD    const14<>+0(SB), Y5, Y5
 	VADDPD    Y6, Y5, Y5
 	VMULPD    Y4, Y5, Y5
-	VPAND     const6<>+0(SB), Y8, Y4
+	VPAND     const11<>+0(SB), Y8, Y4
 	VPAND     Y12, Y8, Y8
 	VPSRLQ    $0x20, Y4, Y6
 	VPAND     Y11, Y4, Y4
-	VPOR      const7<>+0(SB), Y4, Y4
+	VPOR      const12<>+0(SB), Y4, Y4
 	VPXOR     const13<>+0(SB), Y6, Y6
 	VSUBPD    const14<>+0(SB), Y6, Y6
 	VADDPD    Y4, Y6, Y6
@@ -4752,36 +4894,32 @@ loop:
 	VPBLENDMQ Z0, Z31, K1, Z1
 
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ Z27, Z1, Z2
-
-	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPXORQ Z28, Z0, Z3
-
-	// swap := a&expBits64 < b&expBits64
-	VPANDQ Z27, Z3, Z4
+	VPANDQ     Z27, Z1, Z2
+	VMOVDQU64  Z0, Z3
+	VPTERNLOGQ $0x48, Z28, Z27, Z3
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z4, Z2, Z5
-	VPMINSQ Z4, Z2, Z6
+	VPMAXSQ Z3, Z2, Z4
+	VPMINSQ Z3, Z2, Z5
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z4, Z2, K1
+	VPCMPQ $0x01, Z3, Z2, K1
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Z6, Z5, Z6
-	VPSRLQ $0x35, Z6, Z6
+	VPSUBQ Z5, Z4, Z5
+	VPSRLQ $0x35, Z5, Z5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x05, Z6, Z26, K2
+	VPCMPQ $0x05, Z5, Z26, K2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z24, Z6, Z6
-	VPERMD Z23, Z6, Z6
-	VPANDQ Z22, Z6, Z6
-	VPSLLQ $0x20, Z6, Z6
+	VPANDQ Z24, Z5, Z5
+	VPERMD Z23, Z5, Z5
+	VPANDQ Z22, Z5, Z5
+	VPSLLQ $0x20, Z5, Z5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x01, Z21, Z5, K2, K2
+	VPCMPQ $0x01, Z21, Z4, K2, K2
 
 	// return acc
 	KMOVB (SI), K3
@@ -4803,60 +4941,52 @@ loop:
 	KORQ   K5, K4, K4
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	KORQ K2, K4, K4
+	KORQ   K2, K4, K4
+	VPXORQ Z28, Z0, Z2
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z3, Z1, K1, Z2
-	VPBLENDMQ Z1, Z3, K1, Z3
+	VPBLENDMQ Z2, Z1, K1, Z3
+	VPBLENDMQ Z1, Z2, K1, Z2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z28, Z2, Z4
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xec, Z28, Z5, Z4
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPANDQ    Z25, Z2, Z2
-	VCVTQQ2PD Z2, Z2
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z6, Z6
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z6, Z2, Z2
-	VPANDQ Z25, Z3, Z4
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z28, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPANDQ    Z25, Z3, Z3
+	VCVTQQ2PD Z3, Z3
+	VMULPD    Z4, Z3, Z3
+	VPANDQ    Z25, Z2, Z4
 	VCVTQQ2PD Z4, Z4
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z3, Z4, Z4
+	VPTERNLOGQ $0xec, Z28, Z4, Z2
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z4, Z2, Z2
+	VADDPD Z2, Z3, Z3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z29, Z2, Z2
+	VADDPD Z29, Z3, Z3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z29, Z2, K1
+	VPCMPQ $0x00, Z29, Z3, K1
 
 	// return order < 0
-	VPCMPQ $0x01, Z29, Z2, K2
+	VPCMPQ $0x01, Z29, Z3, K2
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K2, K1, K1
 
 	// if int64(aTop&bTop) < 0 {
-	VPANDQ Z1, Z0, Z3
-	VPCMPQ $0x01, Z29, Z3, K2
+	VPANDQ Z1, Z0, Z2
+	VPCMPQ $0x01, Z29, Z2, K2
 
 	// return int64(aTop) < int64(bTop)
 	VPCMPQ $0x01, Z1, Z0, K2, K5
 	VPCMPQ $0x01, Z0, Z1, K6
 	KANDNQ K6, K2, K2
 	KORQ   K2, K5, K5
-	VPCMPQ $0x00, Z29, Z2, K5, K5
+	VPCMPQ $0x00, Z29, Z3, K5, K5
 	KORQ   K1, K5, K5
 
 	// return b
@@ -4940,17 +5070,17 @@ loop:
 	VPSRLQ $0x31, Y9, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y9, Y10
+	VPAND const6<>+0(SB), Y9, Y10
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y9, Y9
+	VPCMPGTQ const5<>+0(SB), Y9, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y10, Y11
-	VPERMD    const11<>+0(SB), Y10, Y12
-	VPERMD    const12<>+0(SB), Y10, Y10
+	VPCMPGTQ  const7<>+0(SB), Y10, Y11
+	VPERMD    const8<>+0(SB), Y10, Y12
+	VPERMD    const9<>+0(SB), Y10, Y10
 	VPBLENDVB Y11, Y10, Y12, Y11
-	VPAND     const3<>+0(SB), Y11, Y11
+	VPAND     const10<>+0(SB), Y11, Y11
 	VPSLLQ    $0x20, Y11, Y11
 	VPAND     const2<>+0(SB), Y8, Y10
 	VPOR      Y10, Y11, Y11
@@ -4968,8 +5098,8 @@ loop:
 	VPAND const28<>+0(SB), Y8, Y13
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y8, Y8
-	VPCMPEQQ const5<>+0(SB), Y8, Y8
+	VPAND    const4<>+0(SB), Y8, Y8
+	VPCMPEQQ const4<>+0(SB), Y8, Y8
 	VPOR     Y8, Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
@@ -4978,8 +5108,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y13, Y13
 	VMULPD const30<>+0(SB), Y13, Y13
 	VPSRLQ $0x20, Y10, Y8
-	VPAND  const3<>+0(SB), Y10, Y10
-	VPOR   const7<>+0(SB), Y10, Y10
+	VPAND  const10<>+0(SB), Y10, Y10
+	VPOR   const12<>+0(SB), Y10, Y10
 	VPXOR  const13<>+0(SB), Y8, Y8
 	VSUBPD const14<>+0(SB), Y8, Y8
 	VADDPD Y10, Y8, Y8
@@ -5003,8 +5133,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y10, Y10
 	VMULPD const30<>+0(SB), Y10, Y10
 	VPSRLQ $0x20, Y3, Y8
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y3, Y3
 	VPXOR  const13<>+0(SB), Y8, Y8
 	VSUBPD const14<>+0(SB), Y8, Y8
 	VADDPD Y3, Y8, Y8
@@ -5070,15 +5200,15 @@ loop:
 	VPAND const27<>+0(SB), Y7, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y7, Y7
-	VPCMPEQQ const5<>+0(SB), Y7, Y7
+	VPAND    const4<>+0(SB), Y7, Y7
+	VPCMPEQQ const4<>+0(SB), Y7, Y7
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y10, Y11, Y11
 	VPSRLQ $0x31, Y11, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y11, Y11
+	VPCMPGTQ const5<>+0(SB), Y11, Y11
 	VPOR     Y7, Y11, Y11
 
 	// if _, _, fits := pairOf128(a, b); !fits || !areCanonical(a, b) {
@@ -5171,14 +5301,14 @@ loop:
 	VPAND       const27<>+0(SB), Y1, Y14
 	VPSUBQ      Y14, Y13, Y13
 	VPSRLQ      $0x31, Y13, Y13
-	VPAND       const9<>+0(SB), Y13, Y14
-	VPCMPGTQ    const8<>+0(SB), Y13, Y13
+	VPAND       const6<>+0(SB), Y13, Y14
+	VPCMPGTQ    const5<>+0(SB), Y13, Y13
 	VMOVDQU     Y10, 32(R14)
-	VPCMPGTQ    const10<>+0(SB), Y14, Y10
-	VPERMD      const11<>+0(SB), Y14, Y11
-	VPERMD      const12<>+0(SB), Y14, Y14
+	VPCMPGTQ    const7<>+0(SB), Y14, Y10
+	VPERMD      const8<>+0(SB), Y14, Y11
+	VPERMD      const9<>+0(SB), Y14, Y14
 	VPBLENDVB   Y10, Y14, Y11, Y10
-	VPAND       const3<>+0(SB), Y10, Y10
+	VPAND       const10<>+0(SB), Y10, Y10
 	VPSLLQ      $0x20, Y10, Y10
 	VPAND       const2<>+0(SB), Y12, Y11
 	VPOR        Y11, Y10, Y10
@@ -5188,16 +5318,16 @@ loop:
 	VPBLENDVB   Y11, Y0, Y15, Y11
 	VPSRLQ      $0x3f, Y11, Y14
 	VPAND       const28<>+0(SB), Y12, Y5
-	VPAND       const5<>+0(SB), Y12, Y12
-	VPCMPEQQ    const5<>+0(SB), Y12, Y12
+	VPAND       const4<>+0(SB), Y12, Y12
+	VPCMPEQQ    const4<>+0(SB), Y12, Y12
 	VPOR        Y12, Y13, Y13
 	VPADDQ      Y14, Y5, Y5
 	VPADDQ      const29<>+0(SB), Y5, Y5
 	VSUBPD      const29<>+0(SB), Y5, Y5
 	VMULPD      const30<>+0(SB), Y5, Y5
 	VPSRLQ      $0x20, Y11, Y12
-	VPAND       const3<>+0(SB), Y11, Y11
-	VPOR        const7<>+0(SB), Y11, Y11
+	VPAND       const10<>+0(SB), Y11, Y11
+	VPOR        const12<>+0(SB), Y11, Y11
 	VPXOR       const13<>+0(SB), Y12, Y12
 	VSUBPD      const14<>+0(SB), Y12, Y12
 	VADDPD      Y11, Y12, Y12
@@ -5211,8 +5341,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y11, Y11
 	VMULPD      const30<>+0(SB), Y11, Y11
 	VPSRLQ      $0x20, Y4, Y10
-	VPAND       const3<>+0(SB), Y4, Y4
-	VPOR        const7<>+0(SB), Y4, Y4
+	VPAND       const10<>+0(SB), Y4, Y4
+	VPOR        const12<>+0(SB), Y4, Y4
 	VPXOR       const13<>+0(SB), Y10, Y10
 	VSUBPD      const14<>+0(SB), Y10, Y10
 	VADDPD      Y4, Y10, Y10
@@ -5244,11 +5374,11 @@ loop:
 	VPAND       const27<>+0(SB), Y4, Y4
 	VPBLENDVB   Y9, Y2, Y10, Y9
 	VPAND       const27<>+0(SB), Y9, Y11
-	VPAND       const5<>+0(SB), Y9, Y9
-	VPCMPEQQ    const5<>+0(SB), Y9, Y9
+	VPAND       const4<>+0(SB), Y9, Y9
+	VPCMPEQQ    const4<>+0(SB), Y9, Y9
 	VPSUBQ      Y4, Y11, Y11
 	VPSRLQ      $0x31, Y11, Y11
-	VPCMPGTQ    const8<>+0(SB), Y11, Y11
+	VPCMPGTQ    const5<>+0(SB), Y11, Y11
 	VPOR        Y9, Y11, Y11
 	VPAND       Y3, Y11, Y11
 	VPAND       const44<>+0(SB), Y8, Y4
@@ -5325,15 +5455,15 @@ TEXT ·avx512FoldMinBID128(SB), $128-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
 	MOVQ      slow+24(FP), R8
-	VMOVDQU64 const45<>+0(SB), Z29
-	VMOVDQU64 const36<>+0(SB), Z28
+	VMOVDQU64 const35<>+0(SB), Z29
+	VMOVDQU64 const45<>+0(SB), Z28
 	VPXORD    X27, X27, X27
 	VMOVDQU64 const24<>+0(SB), Z26
 	VMOVDQU64 const19<>+0(SB), Z25
 	VMOVDQU64 const38<>+0(SB), Z24
 	VMOVDQU64 const17<>+0(SB), Z23
 	VMOVDQU64 const37<>+0(SB), Z22
-	VMOVDQU64 const35<>+0(SB), Z21
+	VMOVDQU64 const36<>+0(SB), Z21
 	VMOVDQU64 const39<>+0(SB), Z20
 	VMOVDQU64 const40<>+0(SB), Z19
 	VMOVDQU64 const21<>+0(SB), Z18
@@ -5348,15 +5478,15 @@ TEXT ·avx512FoldMinBID128(SB), $128-32
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
 	VMOVDQU64 Z3, Z31
-	VMOVDQU64 const35<>+0(SB), Z1
+	VMOVDQU64 const36<>+0(SB), Z1
 	VPERMT2D  Z2, Z1, Z0
 	VMOVDQU64 Z0, Z30
 	PCALIGN   $0x20
 
 loop:
 	// if acc.Hi == identity {
-	VPCMPQ $0x00, Z29, Z30, K1
-	VPCMPQ $0x04, Z29, Z30, K2
+	VPCMPQ $0x00, Z28, Z30, K1
+	VPCMPQ $0x04, Z28, Z30, K2
 
 	// acc = x
 	VMOVDQU64 (SI), Z0
@@ -5376,24 +5506,24 @@ loop:
 	VPCMPQ $0x00, Z1, Z0, K3, K3
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
-	VPANDQ Z29, Z1, Z3
+	VPANDQ Z28, Z1, Z3
 
 	// return acc
 	KMOVB (DI), K4
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z29, Z3, K4, K5
+	VPCMPQ $0x00, Z28, Z3, K4, K5
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
-	VPANDQ Z29, Z0, Z3
+	VPANDQ Z28, Z0, Z3
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z29, Z3, K4, K6
+	VPCMPQ $0x00, Z28, Z3, K4, K6
 	KORQ   K6, K5, K5
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z28, Z1, Z3
-	VPANDQ Z28, Z0, Z4
+	VPANDQ Z29, Z1, Z3
+	VPANDQ Z29, Z0, Z4
 	VPCMPQ $0x01, Z4, Z3, K6
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
@@ -5404,7 +5534,7 @@ loop:
 	VPBLENDMQ Z30, Z0, K3, Z4
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z28, Z4, Z4
+	VPANDQ Z29, Z4, Z4
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	KORQ K6, K1, K6
@@ -5413,7 +5543,7 @@ loop:
 	VPBLENDMQ Z0, Z30, K6, Z5
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z28, Z5, Z6
+	VPANDQ Z29, Z5, Z6
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
 	VPANDQ Z26, Z5, Z5
@@ -5445,7 +5575,8 @@ loop:
 	VPXORQ Z23, Z0, Z4
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z28, Z4, Z5
+	VMOVDQU64  Z0, Z5
+	VPTERNLOGQ $0x48, Z23, Z29, Z5
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPCMPQ $0x01, Z5, Z3, K2, K2
@@ -5463,8 +5594,8 @@ loop:
 	VPBLENDMQ Z1, Z4, K6, Z4
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z28, Z6, Z7
-	VPANDQ Z28, Z4, Z8
+	VPANDQ Z29, Z6, Z7
+	VPANDQ Z29, Z4, Z8
 	VPSUBQ Z8, Z7, Z7
 	VPSRLQ $0x31, Z7, Z7
 
@@ -5472,14 +5603,21 @@ loop:
 	VPCMPQ $0x01, Z7, Z25, K1
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z18, Z7, Z7
-	VPERMD Z17, Z7, Z7
-	VPANDQ Z16, Z7, Z7
-	VPSLLQ $0x20, Z7, Z7
+	VPANDQ     Z18, Z7, Z7
+	VPERMD     Z17, Z7, Z7
+	VPANDQ     Z16, Z7, Z7
+	VPSLLQ     $0x20, Z7, Z7
+	VMOVDQU64  Z6, Z8
+	VPTERNLOGQ $0xec, Z23, Z7, Z8
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z26, Z6, Z8
-	VPCMPQ $0x00, Z26, Z8, K2
+	VPANDQ Z26, Z6, Z7
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z24, Z6, Z6
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z26, Z7, K2
 	KORQ   K2, K1, K1
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
@@ -5487,49 +5625,39 @@ loop:
 	KORQ  K1, K5, K5
 	KORQ  K5, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z24, Z6, Z8
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z6, Z6
-	VPORQ  Z6, Z7, Z7
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z3, Z6
+	VPSRLQ    $0x3f, Z3, Z7
 	VCVTQQ2PD Z3, Z3
-	VPADDQ    Z6, Z8, Z8
-	VCVTQQ2PD Z8, Z8
-	VMULPD    Z19, Z8, Z8
-	VADDPD    Z3, Z8, Z8
+	VPADDQ    Z7, Z6, Z6
+	VCVTQQ2PD Z6, Z6
+	VMULPD    Z19, Z6, Z6
+	VADDPD    Z3, Z6, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z7, Z8, Z8
+	VMULPD Z8, Z6, Z6
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z24, Z4, Z3
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z23, Z4, Z4
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z6
+	VPSRLQ    $0x3f, Z5, Z7
 	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z6, Z3, Z3
+	VPADDQ    Z7, Z3, Z3
 	VCVTQQ2PD Z3, Z3
 	VMULPD    Z19, Z3, Z3
 	VADDPD    Z5, Z3, Z3
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z4, Z3, Z4
+	VPTERNLOGQ $0xec, Z23, Z3, Z4
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z4, Z8, Z8
+	VADDPD Z4, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z15, Z8, Z4
+	VPANDQ Z15, Z6, Z4
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z27, Z8, Z8
+	VADDPD Z27, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z14, Z4, Z4
@@ -5540,10 +5668,10 @@ loop:
 	KORQ   K2, K3, K3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z27, Z8, K1
+	VPCMPQ $0x00, Z27, Z6, K1
 
 	// return order < 0
-	VPCMPQ $0x01, Z27, Z8, K2
+	VPCMPQ $0x01, Z27, Z6, K2
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K2, K1, K1
@@ -5557,11 +5685,11 @@ loop:
 	VPCMPQ $0x01, Z1, Z0, K2, K6
 	KANDNQ K5, K2, K2
 	KORQ   K2, K6, K6
-	VPCMPQ $0x00, Z27, Z8, K6, K6
+	VPCMPQ $0x00, Z27, Z6, K6, K6
 	KORQ   K1, K6, K6
 
 	// return b
-	VPCMPQ $0x04, Z29, Z30, K6, K6
+	VPCMPQ $0x04, Z28, Z30, K6, K6
 
 	// return acc
 	KANDNQ    K4, K6, K6
@@ -5657,17 +5785,17 @@ loop:
 	VPSRLQ $0x31, Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y10, Y11
+	VPAND const6<>+0(SB), Y10, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y10, Y10
+	VPCMPGTQ const5<>+0(SB), Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y11, Y12
-	VPERMD    const11<>+0(SB), Y11, Y13
-	VPERMD    const12<>+0(SB), Y11, Y11
+	VPCMPGTQ  const7<>+0(SB), Y11, Y12
+	VPERMD    const8<>+0(SB), Y11, Y13
+	VPERMD    const9<>+0(SB), Y11, Y11
 	VPBLENDVB Y12, Y11, Y13, Y12
-	VPAND     const3<>+0(SB), Y12, Y12
+	VPAND     const10<>+0(SB), Y12, Y12
 	VPSLLQ    $0x20, Y12, Y12
 	VPAND     const2<>+0(SB), Y9, Y11
 	VPOR      Y11, Y12, Y12
@@ -5685,8 +5813,8 @@ loop:
 	VPAND const28<>+0(SB), Y9, Y14
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y9, Y9
-	VPCMPEQQ const5<>+0(SB), Y9, Y9
+	VPAND    const4<>+0(SB), Y9, Y9
+	VPCMPEQQ const4<>+0(SB), Y9, Y9
 	VPOR     Y9, Y10, Y10
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
@@ -5695,8 +5823,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y14, Y14
 	VMULPD const30<>+0(SB), Y14, Y14
 	VPSRLQ $0x20, Y11, Y9
-	VPAND  const3<>+0(SB), Y11, Y11
-	VPOR   const7<>+0(SB), Y11, Y11
+	VPAND  const10<>+0(SB), Y11, Y11
+	VPOR   const12<>+0(SB), Y11, Y11
 	VPXOR  const13<>+0(SB), Y9, Y9
 	VSUBPD const14<>+0(SB), Y9, Y9
 	VADDPD Y11, Y9, Y9
@@ -5720,8 +5848,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y11, Y11
 	VMULPD const30<>+0(SB), Y11, Y11
 	VPSRLQ $0x20, Y8, Y9
-	VPAND  const3<>+0(SB), Y8, Y8
-	VPOR   const7<>+0(SB), Y8, Y8
+	VPAND  const10<>+0(SB), Y8, Y8
+	VPOR   const12<>+0(SB), Y8, Y8
 	VPXOR  const13<>+0(SB), Y9, Y9
 	VSUBPD const14<>+0(SB), Y9, Y9
 	VADDPD Y8, Y9, Y9
@@ -5787,15 +5915,15 @@ loop:
 	VPAND const27<>+0(SB), Y6, Y12
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y6, Y6
-	VPCMPEQQ const5<>+0(SB), Y6, Y6
+	VPAND    const4<>+0(SB), Y6, Y6
+	VPCMPEQQ const4<>+0(SB), Y6, Y6
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y11, Y12, Y12
 	VPSRLQ $0x31, Y12, Y12
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y12, Y12
+	VPCMPGTQ const5<>+0(SB), Y12, Y12
 	VPOR     Y6, Y12, Y12
 
 	// if _, _, fits := pairOf128(a, b); !fits || !areCanonical(a, b) {
@@ -5918,14 +6046,14 @@ loop:
 	VPAND        const27<>+0(SB), Y9, Y15
 	VPSUBQ       Y15, Y14, Y14
 	VPSRLQ       $0x31, Y14, Y14
-	VPAND        const9<>+0(SB), Y14, Y15
-	VPCMPGTQ     const8<>+0(SB), Y14, Y14
+	VPAND        const6<>+0(SB), Y14, Y15
+	VPCMPGTQ     const5<>+0(SB), Y14, Y14
 	VMOVDQU      Y11, (R14)
-	VPCMPGTQ     const10<>+0(SB), Y15, Y11
-	VPERMD       const11<>+0(SB), Y15, Y12
-	VPERMD       const12<>+0(SB), Y15, Y15
+	VPCMPGTQ     const7<>+0(SB), Y15, Y11
+	VPERMD       const8<>+0(SB), Y15, Y12
+	VPERMD       const9<>+0(SB), Y15, Y15
 	VPBLENDVB    Y11, Y15, Y12, Y11
-	VPAND        const3<>+0(SB), Y11, Y11
+	VPAND        const10<>+0(SB), Y11, Y11
 	VPSLLQ       $0x20, Y11, Y11
 	VPAND        const2<>+0(SB), Y13, Y12
 	VPOR         Y12, Y11, Y11
@@ -5936,16 +6064,16 @@ loop:
 	VPSRLQ       $0x3f, Y12, Y15
 	VMOVDQU      Y2, 32(R14)
 	VPAND        const28<>+0(SB), Y13, Y2
-	VPAND        const5<>+0(SB), Y13, Y13
-	VPCMPEQQ     const5<>+0(SB), Y13, Y13
+	VPAND        const4<>+0(SB), Y13, Y13
+	VPCMPEQQ     const4<>+0(SB), Y13, Y13
 	VPOR         Y13, Y14, Y14
 	VPADDQ       Y15, Y2, Y2
 	VPADDQ       const29<>+0(SB), Y2, Y2
 	VSUBPD       const29<>+0(SB), Y2, Y2
 	VMULPD       const30<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y12, Y13
-	VPAND        const3<>+0(SB), Y12, Y12
-	VPOR         const7<>+0(SB), Y12, Y12
+	VPAND        const10<>+0(SB), Y12, Y12
+	VPOR         const12<>+0(SB), Y12, Y12
 	VPXOR        const13<>+0(SB), Y13, Y13
 	VSUBPD       const14<>+0(SB), Y13, Y13
 	VADDPD       Y12, Y13, Y13
@@ -5959,8 +6087,8 @@ loop:
 	VSUBPD       const29<>+0(SB), Y12, Y12
 	VMULPD       const30<>+0(SB), Y12, Y12
 	VPSRLQ       $0x20, Y10, Y11
-	VPAND        const3<>+0(SB), Y10, Y10
-	VPOR         const7<>+0(SB), Y10, Y10
+	VPAND        const10<>+0(SB), Y10, Y10
+	VPOR         const12<>+0(SB), Y10, Y10
 	VPXOR        const13<>+0(SB), Y11, Y11
 	VSUBPD       const14<>+0(SB), Y11, Y11
 	VADDPD       Y10, Y11, Y11
@@ -5992,11 +6120,11 @@ loop:
 	VPAND        const27<>+0(SB), Y10, Y10
 	VPBLENDVB    Y6, Y5, Y11, Y6
 	VPAND        const27<>+0(SB), Y6, Y12
-	VPAND        const5<>+0(SB), Y6, Y6
-	VPCMPEQQ     const5<>+0(SB), Y6, Y6
+	VPAND        const4<>+0(SB), Y6, Y6
+	VPCMPEQQ     const4<>+0(SB), Y6, Y6
 	VPSUBQ       Y10, Y12, Y12
 	VPSRLQ       $0x31, Y12, Y12
-	VPCMPGTQ     const8<>+0(SB), Y12, Y12
+	VPCMPGTQ     const5<>+0(SB), Y12, Y12
 	VPOR         Y6, Y12, Y12
 	VPAND        Y8, Y12, Y12
 	VPAND        const44<>+0(SB), Y4, Y6
@@ -6081,15 +6209,15 @@ TEXT ·avx512FoldMinBID128Grouped(SB), $128-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const45<>+0(SB), Z31
-	VMOVDQU64 const36<>+0(SB), Z30
+	VMOVDQU64 const35<>+0(SB), Z31
+	VMOVDQU64 const45<>+0(SB), Z30
 	VPXORD    X29, X29, X29
 	VMOVDQU64 const24<>+0(SB), Z28
 	VMOVDQU64 const19<>+0(SB), Z27
 	VMOVDQU64 const38<>+0(SB), Z26
 	VMOVDQU64 const17<>+0(SB), Z25
 	VMOVDQU64 const37<>+0(SB), Z24
-	VMOVDQU64 const35<>+0(SB), Z23
+	VMOVDQU64 const36<>+0(SB), Z23
 	VMOVDQU64 const39<>+0(SB), Z22
 	VMOVDQU64 const40<>+0(SB), Z21
 	VMOVDQU64 const21<>+0(SB), Z20
@@ -6134,8 +6262,8 @@ loop:
 	VINSERTI32X4 $0x03, X2, Z1, Z1
 	VPUNPCKHQDQ  Z1, Z0, Z2
 	VPUNPCKLQDQ  Z1, Z0, Z0
-	VPCMPQ       $0x00, Z31, Z2, K1
-	VPCMPQ       $0x04, Z31, Z2, K2
+	VPCMPQ       $0x00, Z30, Z2, K1
+	VPCMPQ       $0x04, Z30, Z2, K2
 
 	// acc = x
 	VMOVDQU64 (DI), Z1
@@ -6155,24 +6283,24 @@ loop:
 	VPCMPQ $0x00, Z3, Z1, K3, K3
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
-	VPANDQ Z31, Z3, Z5
+	VPANDQ Z30, Z3, Z5
 
 	// return acc
 	KMOVB (R8), K4
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z31, Z5, K4, K5
+	VPCMPQ $0x00, Z30, Z5, K4, K5
 
 	// func (a Decimal128) IsNaN() bool { return a.Hi&nanBits == nanBits }
-	VPANDQ Z31, Z1, Z5
+	VPANDQ Z30, Z1, Z5
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z31, Z5, K4, K6
+	VPCMPQ $0x00, Z30, Z5, K4, K6
 	KORQ   K6, K5, K5
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z30, Z3, Z5
-	VPANDQ Z30, Z1, Z6
+	VPANDQ Z31, Z3, Z5
+	VPANDQ Z31, Z1, Z6
 	VPCMPQ $0x01, Z6, Z5, K6
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
@@ -6183,7 +6311,7 @@ loop:
 	VPBLENDMQ Z2, Z1, K3, Z6
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z6, Z6
+	VPANDQ Z31, Z6, Z6
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	KORQ K6, K1, K6
@@ -6192,7 +6320,7 @@ loop:
 	VPBLENDMQ Z1, Z2, K6, Z7
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z7, Z8
+	VPANDQ Z31, Z7, Z8
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
 	VPANDQ Z28, Z7, Z7
@@ -6224,7 +6352,8 @@ loop:
 	VPXORQ Z25, Z1, Z6
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z30, Z6, Z7
+	VMOVDQU64  Z1, Z7
+	VPTERNLOGQ $0x48, Z25, Z31, Z7
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPCMPQ $0x01, Z7, Z5, K2, K2
@@ -6242,8 +6371,8 @@ loop:
 	VPBLENDMQ Z3, Z6, K6, Z6
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
-	VPANDQ Z30, Z8, Z9
-	VPANDQ Z30, Z6, Z10
+	VPANDQ Z31, Z8, Z9
+	VPANDQ Z31, Z6, Z10
 	VPSUBQ Z10, Z9, Z9
 	VPSRLQ $0x31, Z9, Z9
 
@@ -6251,14 +6380,21 @@ loop:
 	VPCMPQ $0x01, Z9, Z27, K1
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z20, Z9, Z9
-	VPERMD Z19, Z9, Z9
-	VPANDQ Z18, Z9, Z9
-	VPSLLQ $0x20, Z9, Z9
+	VPANDQ     Z20, Z9, Z9
+	VPERMD     Z19, Z9, Z9
+	VPANDQ     Z18, Z9, Z9
+	VPSLLQ     $0x20, Z9, Z9
+	VMOVDQU64  Z8, Z10
+	VPTERNLOGQ $0xec, Z25, Z9, Z10
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z28, Z8, Z10
-	VPCMPQ $0x00, Z28, Z10, K2
+	VPANDQ Z28, Z8, Z9
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z26, Z8, Z8
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z28, Z9, K2
 	KORQ   K2, K1, K1
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
@@ -6266,49 +6402,39 @@ loop:
 	KORQ  K1, K5, K5
 	KORQ  K5, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z26, Z8, Z10
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z25, Z8, Z8
-	VPORQ  Z8, Z9, Z9
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z8
+	VPSRLQ    $0x3f, Z5, Z9
 	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z8, Z10, Z10
-	VCVTQQ2PD Z10, Z10
-	VMULPD    Z21, Z10, Z10
-	VADDPD    Z5, Z10, Z10
+	VPADDQ    Z9, Z8, Z8
+	VCVTQQ2PD Z8, Z8
+	VMULPD    Z21, Z8, Z8
+	VADDPD    Z5, Z8, Z8
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z9, Z10, Z10
+	VMULPD Z10, Z8, Z8
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z26, Z6, Z5
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z25, Z6, Z6
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z7, Z8
+	VPSRLQ    $0x3f, Z7, Z9
 	VCVTQQ2PD Z7, Z7
-	VPADDQ    Z8, Z5, Z5
+	VPADDQ    Z9, Z5, Z5
 	VCVTQQ2PD Z5, Z5
 	VMULPD    Z21, Z5, Z5
 	VADDPD    Z7, Z5, Z5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z6, Z5, Z6
+	VPTERNLOGQ $0xec, Z25, Z5, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z6, Z10, Z10
+	VADDPD Z6, Z8, Z8
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z17, Z10, Z6
+	VPANDQ Z17, Z8, Z6
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z29, Z10, Z10
+	VADDPD Z29, Z8, Z8
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z16, Z6, Z6
@@ -6319,10 +6445,10 @@ loop:
 	KORQ   K2, K3, K3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z29, Z10, K1
+	VPCMPQ $0x00, Z29, Z8, K1
 
 	// return order < 0
-	VPCMPQ $0x01, Z29, Z10, K2
+	VPCMPQ $0x01, Z29, Z8, K2
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K2, K1, K1
@@ -6336,11 +6462,11 @@ loop:
 	VPCMPQ $0x01, Z3, Z1, K2, K6
 	KANDNQ K5, K2, K2
 	KORQ   K2, K6, K6
-	VPCMPQ $0x00, Z29, Z10, K6, K6
+	VPCMPQ $0x00, Z29, Z8, K6, K6
 	KORQ   K1, K6, K6
 
 	// return b
-	VPCMPQ $0x04, Z31, Z2, K6, K6
+	VPCMPQ $0x04, Z30, Z2, K6, K6
 
 	// return acc
 	KANDNQ        K4, K6, K6
@@ -6405,7 +6531,7 @@ TEXT ·avx2FoldMaxBID64(SB), $0-32
 	VPXOR   X14, X14, X14
 	VMOVDQU const44<>+0(SB), Y13
 	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const3<>+0(SB), Y11
+	VMOVDQU const10<>+0(SB), Y11
 	VMOVDQU (R9), Y15
 	PCALIGN $0x20
 
@@ -6418,13 +6544,13 @@ loop:
 	VPBLENDVB Y0, Y1, Y15, Y2
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND const4<>+0(SB), Y2, Y3
+	VPAND const3<>+0(SB), Y2, Y3
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
 	VPXOR Y12, Y1, Y4
 
 	// swap := a&expBits64 < b&expBits64
-	VPAND    const4<>+0(SB), Y4, Y5
+	VPAND    const3<>+0(SB), Y4, Y5
 	VPCMPGTQ Y3, Y5, Y6
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
@@ -6435,17 +6561,17 @@ loop:
 	VPSUBQ Y5, Y7, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VMOVDQU  const5<>+0(SB), Y3
+	VMOVDQU  const4<>+0(SB), Y3
 	VPCMPGTQ Y7, Y3, Y7
 
 	// gap := (xExp - yExp) >> expShift64
 	VPSRLQ $0x35, Y5, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPGTQ const8<>+0(SB), Y5, Y8
+	VPCMPGTQ const5<>+0(SB), Y5, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y5, Y5
+	VPAND const6<>+0(SB), Y5, Y5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
 	VPANDN Y7, Y8, Y8
@@ -6477,9 +6603,9 @@ loop:
 	VPOR Y8, Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y5, Y1
-	VPERMD    const11<>+0(SB), Y5, Y8
-	VPERMD    const12<>+0(SB), Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y5, Y1
+	VPERMD    const8<>+0(SB), Y5, Y8
+	VPERMD    const9<>+0(SB), Y5, Y5
 	VPBLENDVB Y1, Y5, Y8, Y1
 	VPAND     Y11, Y1, Y1
 	VPSLLQ    $0x20, Y1, Y1
@@ -6492,7 +6618,7 @@ loop:
 	VPAND Y12, Y5, Y4
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPAND const6<>+0(SB), Y5, Y5
+	VPAND const11<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
 	VPOR Y4, Y1, Y1
@@ -6500,12 +6626,12 @@ loop:
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPSRLQ $0x20, Y5, Y4
 	VPAND  Y11, Y5, Y5
-	VPOR   const7<>+0(SB), Y5, Y5
+	VPOR   const12<>+0(SB), Y5, Y5
 	VPXOR  const13<>+0(SB), Y4, Y4
 	VSUBPD const14<>+0(SB), Y4, Y4
 	VADDPD Y5, Y4, Y4
 	VMULPD Y1, Y4, Y4
-	VPAND  const6<>+0(SB), Y6, Y1
+	VPAND  const11<>+0(SB), Y6, Y1
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
 	VPAND Y12, Y6, Y6
@@ -6513,7 +6639,7 @@ loop:
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
 	VPSRLQ $0x20, Y1, Y5
 	VPAND  Y11, Y1, Y1
-	VPOR   const7<>+0(SB), Y1, Y1
+	VPOR   const12<>+0(SB), Y1, Y1
 	VPXOR  const13<>+0(SB), Y5, Y5
 	VSUBPD const14<>+0(SB), Y5, Y5
 	VADDPD Y1, Y5, Y5
@@ -6558,17 +6684,17 @@ loop:
 	VPCMPEQQ  const50<>+0(SB), Y15, Y0
 	VMOVDQU   32(R8)(BX*8), Y1
 	VPBLENDVB Y0, Y1, Y15, Y2
-	VPAND     const4<>+0(SB), Y2, Y4
+	VPAND     const3<>+0(SB), Y2, Y4
 	VPXOR     Y12, Y1, Y5
-	VPAND     const4<>+0(SB), Y5, Y6
+	VPAND     const3<>+0(SB), Y5, Y6
 	VPCMPGTQ  Y4, Y6, Y8
 	VPBLENDVB Y8, Y6, Y4, Y9
 	VPBLENDVB Y8, Y4, Y6, Y6
 	VPSUBQ    Y6, Y9, Y6
 	VPCMPGTQ  Y9, Y3, Y3
 	VPSRLQ    $0x35, Y6, Y6
-	VPCMPGTQ  const8<>+0(SB), Y6, Y4
-	VPAND     const9<>+0(SB), Y6, Y6
+	VPCMPGTQ  const5<>+0(SB), Y6, Y4
+	VPAND     const6<>+0(SB), Y6, Y6
 	VPANDN    Y3, Y4, Y4
 	VPAND     const49<>+0(SB), Y7, Y7
 	VPCMPEQQ  const49<>+0(SB), Y7, Y7
@@ -6581,29 +6707,29 @@ loop:
 	VPAND     Y7, Y9, Y9
 	VPOR      Y9, Y3, Y3
 	VPOR      Y4, Y3, Y3
-	VPCMPGTQ  const10<>+0(SB), Y6, Y4
-	VPERMD    const11<>+0(SB), Y6, Y9
-	VPERMD    const12<>+0(SB), Y6, Y6
+	VPCMPGTQ  const7<>+0(SB), Y6, Y4
+	VPERMD    const8<>+0(SB), Y6, Y9
+	VPERMD    const9<>+0(SB), Y6, Y6
 	VPBLENDVB Y4, Y6, Y9, Y4
 	VPAND     Y11, Y4, Y4
 	VPSLLQ    $0x20, Y4, Y4
 	VPBLENDVB Y8, Y5, Y2, Y6
 	VPBLENDVB Y8, Y2, Y5, Y8
 	VPAND     Y12, Y6, Y5
-	VPAND     const6<>+0(SB), Y6, Y6
+	VPAND     const11<>+0(SB), Y6, Y6
 	VPOR      Y5, Y4, Y4
 	VPSRLQ    $0x20, Y6, Y5
 	VPAND     Y11, Y6, Y6
-	VPOR      const7<>+0(SB), Y6, Y6
+	VPOR      const12<>+0(SB), Y6, Y6
 	VPXOR     const13<>+0(SB), Y5, Y5
 	VSUBPD    const14<>+0(SB), Y5, Y5
 	VADDPD    Y6, Y5, Y5
 	VMULPD    Y4, Y5, Y5
-	VPAND     const6<>+0(SB), Y8, Y4
+	VPAND     const11<>+0(SB), Y8, Y4
 	VPAND     Y12, Y8, Y8
 	VPSRLQ    $0x20, Y4, Y6
 	VPAND     Y11, Y4, Y4
-	VPOR      const7<>+0(SB), Y4, Y4
+	VPOR      const12<>+0(SB), Y4, Y4
 	VPXOR     const13<>+0(SB), Y6, Y6
 	VSUBPD    const14<>+0(SB), Y6, Y6
 	VADDPD    Y4, Y6, Y6
@@ -6651,8 +6777,8 @@ TEXT ·avx512FoldMaxBID64(SB), $128-32
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const45<>+0(SB), Z29
-	VMOVDQU64 const17<>+0(SB), Z28
+	VMOVDQU64 const17<>+0(SB), Z29
+	VMOVDQU64 const45<>+0(SB), Z28
 	VMOVDQU64 const18<>+0(SB), Z27
 	VMOVDQU64 const19<>+0(SB), Z26
 	VMOVDQU64 const20<>+0(SB), Z25
@@ -6673,36 +6799,32 @@ loop:
 	VPBLENDMQ Z0, Z31, K1, Z1
 
 	// swap := a&expBits64 < b&expBits64
-	VPANDQ Z27, Z1, Z2
-
-	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	VPXORQ Z28, Z0, Z3
-
-	// swap := a&expBits64 < b&expBits64
-	VPANDQ Z27, Z3, Z4
+	VPANDQ     Z27, Z1, Z2
+	VMOVDQU64  Z0, Z3
+	VPTERNLOGQ $0x48, Z29, Z27, Z3
 
 	// xExp, yExp := amount.Ordered(a&expBits64, b&expBits64, swap)
-	VPMAXSQ Z4, Z2, Z5
-	VPMINSQ Z4, Z2, Z6
+	VPMAXSQ Z3, Z2, Z4
+	VPMINSQ Z3, Z2, Z5
 
 	// swap := a&expBits64 < b&expBits64
-	VPCMPQ $0x01, Z4, Z2, K2
+	VPCMPQ $0x01, Z3, Z2, K2
 
 	// gap := (xExp - yExp) >> expShift64
-	VPSUBQ Z6, Z5, Z6
-	VPSRLQ $0x35, Z6, Z6
+	VPSUBQ Z5, Z4, Z5
+	VPSRLQ $0x35, Z5, Z5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x05, Z6, Z26, K3
+	VPCMPQ $0x05, Z5, Z26, K3
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z6, Z6
-	VPERMD Z22, Z6, Z6
-	VPANDQ Z21, Z6, Z6
-	VPSLLQ $0x20, Z6, Z6
+	VPANDQ Z23, Z5, Z5
+	VPERMD Z22, Z5, Z5
+	VPANDQ Z21, Z5, Z5
+	VPSLLQ $0x20, Z5, Z5
 
 	// return sum, yExp, gap <= amount.MaxShift && xExp < fieldEnd64<<expShift64
-	VPCMPQ $0x01, Z20, Z5, K3, K3
+	VPCMPQ $0x01, Z20, Z4, K3, K3
 
 	// return acc
 	KMOVB (SI), K4
@@ -6711,66 +6833,58 @@ loop:
 	KANDNQ K4, K3, K3
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPANDQ Z29, Z1, Z2
+	VPANDQ Z28, Z1, Z2
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z29, Z2, K4, K5
+	VPCMPQ $0x00, Z28, Z2, K4, K5
 
 	// func (a Decimal64) IsNaN() bool { return a.Bits&nanBits == nanBits }
-	VPANDQ Z29, Z0, Z2
+	VPANDQ Z28, Z0, Z2
 
 	// case a.IsNaN() || b.IsNaN():
-	VPCMPQ $0x00, Z29, Z2, K4, K6
+	VPCMPQ $0x00, Z28, Z2, K4, K6
 	KORQ   K6, K5, K5
 
 	// difference, _, fits := sum64(a.Bits, b.Bits^signBit)
-	KORQ K3, K5, K5
+	KORQ   K3, K5, K5
+	VPXORQ Z29, Z0, Z2
 
 	// x, y := amount.Ordered(a, b, swap)
-	VPBLENDMQ Z3, Z1, K2, Z2
-	VPBLENDMQ Z1, Z3, K2, Z3
+	VPBLENDMQ Z2, Z1, K2, Z3
+	VPBLENDMQ Z1, Z2, K2, Z2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z28, Z2, Z4
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xec, Z29, Z5, Z4
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VPANDQ    Z25, Z2, Z2
-	VCVTQQ2PD Z2, Z2
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPORQ Z4, Z6, Z6
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VMULPD Z6, Z2, Z2
-	VPANDQ Z25, Z3, Z4
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z28, Z3, Z3
-
-	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
+	VPANDQ    Z25, Z3, Z3
+	VCVTQQ2PD Z3, Z3
+	VMULPD    Z4, Z3, Z3
+	VPANDQ    Z25, Z2, Z4
 	VCVTQQ2PD Z4, Z4
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z3, Z4, Z4
+	VPTERNLOGQ $0xec, Z29, Z4, Z2
 
 	// sum = float64(float64(int64(x&coefMask64))*amount.SignedPow10(gap, x)) + amount.Signed(float64(int64(y&coefMask64)), y)
-	VADDPD Z4, Z2, Z2
+	VADDPD Z2, Z3, Z3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z30, Z2, Z2
+	VADDPD Z30, Z3, Z3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z30, Z2, K2
+	VPCMPQ $0x00, Z30, Z3, K2
 
 	// return order < 0
-	VPCMPQ $0x01, Z30, Z2, K3
+	VPCMPQ $0x01, Z30, Z3, K3
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K3, K2, K2
 
 	// if int64(aTop&bTop) < 0 {
-	VPANDQ Z1, Z0, Z3
-	VPCMPQ $0x01, Z30, Z3, K3
+	VPANDQ Z1, Z0, Z2
+	VPCMPQ $0x01, Z30, Z2, K3
 
 	// return int64(aTop) < int64(bTop)
 	VPCMPQ $0x01, Z1, Z0, K3, K6
@@ -6778,7 +6892,7 @@ loop:
 	VPCMPQ $0x01, Z0, Z1, K5
 	KANDNQ K5, K3, K3
 	KORQ   K3, K6, K6
-	VPCMPQ $0x00, Z30, Z2, K6, K6
+	VPCMPQ $0x00, Z30, Z3, K6, K6
 	KORQ   K2, K6, K6
 
 	// return b
@@ -6863,17 +6977,17 @@ loop:
 	VPSRLQ $0x31, Y9, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y9, Y10
+	VPAND const6<>+0(SB), Y9, Y10
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y9, Y9
+	VPCMPGTQ const5<>+0(SB), Y9, Y9
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y10, Y11
-	VPERMD    const11<>+0(SB), Y10, Y12
-	VPERMD    const12<>+0(SB), Y10, Y10
+	VPCMPGTQ  const7<>+0(SB), Y10, Y11
+	VPERMD    const8<>+0(SB), Y10, Y12
+	VPERMD    const9<>+0(SB), Y10, Y10
 	VPBLENDVB Y11, Y10, Y12, Y11
-	VPAND     const3<>+0(SB), Y11, Y11
+	VPAND     const10<>+0(SB), Y11, Y11
 	VPSLLQ    $0x20, Y11, Y11
 	VPAND     const2<>+0(SB), Y8, Y10
 	VPOR      Y10, Y11, Y11
@@ -6891,8 +7005,8 @@ loop:
 	VPAND const28<>+0(SB), Y8, Y13
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y8, Y8
-	VPCMPEQQ const5<>+0(SB), Y8, Y8
+	VPAND    const4<>+0(SB), Y8, Y8
+	VPCMPEQQ const4<>+0(SB), Y8, Y8
 	VPOR     Y8, Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
@@ -6901,8 +7015,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y13, Y13
 	VMULPD const30<>+0(SB), Y13, Y13
 	VPSRLQ $0x20, Y10, Y8
-	VPAND  const3<>+0(SB), Y10, Y10
-	VPOR   const7<>+0(SB), Y10, Y10
+	VPAND  const10<>+0(SB), Y10, Y10
+	VPOR   const12<>+0(SB), Y10, Y10
 	VPXOR  const13<>+0(SB), Y8, Y8
 	VSUBPD const14<>+0(SB), Y8, Y8
 	VADDPD Y10, Y8, Y8
@@ -6926,8 +7040,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y10, Y10
 	VMULPD const30<>+0(SB), Y10, Y10
 	VPSRLQ $0x20, Y3, Y8
-	VPAND  const3<>+0(SB), Y3, Y3
-	VPOR   const7<>+0(SB), Y3, Y3
+	VPAND  const10<>+0(SB), Y3, Y3
+	VPOR   const12<>+0(SB), Y3, Y3
 	VPXOR  const13<>+0(SB), Y8, Y8
 	VSUBPD const14<>+0(SB), Y8, Y8
 	VADDPD Y3, Y8, Y8
@@ -6993,15 +7107,15 @@ loop:
 	VPAND const27<>+0(SB), Y7, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y7, Y7
-	VPCMPEQQ const5<>+0(SB), Y7, Y7
+	VPAND    const4<>+0(SB), Y7, Y7
+	VPCMPEQQ const4<>+0(SB), Y7, Y7
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y10, Y11, Y11
 	VPSRLQ $0x31, Y11, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y11, Y11
+	VPCMPGTQ const5<>+0(SB), Y11, Y11
 	VPOR     Y7, Y11, Y11
 
 	// if _, _, fits := pairOf128(a, b); !fits || !areCanonical(a, b) {
@@ -7094,14 +7208,14 @@ loop:
 	VPAND       const27<>+0(SB), Y1, Y14
 	VPSUBQ      Y14, Y13, Y13
 	VPSRLQ      $0x31, Y13, Y13
-	VPAND       const9<>+0(SB), Y13, Y14
-	VPCMPGTQ    const8<>+0(SB), Y13, Y13
+	VPAND       const6<>+0(SB), Y13, Y14
+	VPCMPGTQ    const5<>+0(SB), Y13, Y13
 	VMOVDQU     Y10, 32(R14)
-	VPCMPGTQ    const10<>+0(SB), Y14, Y10
-	VPERMD      const11<>+0(SB), Y14, Y11
-	VPERMD      const12<>+0(SB), Y14, Y14
+	VPCMPGTQ    const7<>+0(SB), Y14, Y10
+	VPERMD      const8<>+0(SB), Y14, Y11
+	VPERMD      const9<>+0(SB), Y14, Y14
 	VPBLENDVB   Y10, Y14, Y11, Y10
-	VPAND       const3<>+0(SB), Y10, Y10
+	VPAND       const10<>+0(SB), Y10, Y10
 	VPSLLQ      $0x20, Y10, Y10
 	VPAND       const2<>+0(SB), Y12, Y11
 	VPOR        Y11, Y10, Y10
@@ -7111,16 +7225,16 @@ loop:
 	VPBLENDVB   Y11, Y0, Y15, Y11
 	VPSRLQ      $0x3f, Y11, Y14
 	VPAND       const28<>+0(SB), Y12, Y5
-	VPAND       const5<>+0(SB), Y12, Y12
-	VPCMPEQQ    const5<>+0(SB), Y12, Y12
+	VPAND       const4<>+0(SB), Y12, Y12
+	VPCMPEQQ    const4<>+0(SB), Y12, Y12
 	VPOR        Y12, Y13, Y13
 	VPADDQ      Y14, Y5, Y5
 	VPADDQ      const29<>+0(SB), Y5, Y5
 	VSUBPD      const29<>+0(SB), Y5, Y5
 	VMULPD      const30<>+0(SB), Y5, Y5
 	VPSRLQ      $0x20, Y11, Y12
-	VPAND       const3<>+0(SB), Y11, Y11
-	VPOR        const7<>+0(SB), Y11, Y11
+	VPAND       const10<>+0(SB), Y11, Y11
+	VPOR        const12<>+0(SB), Y11, Y11
 	VPXOR       const13<>+0(SB), Y12, Y12
 	VSUBPD      const14<>+0(SB), Y12, Y12
 	VADDPD      Y11, Y12, Y12
@@ -7134,8 +7248,8 @@ loop:
 	VSUBPD      const29<>+0(SB), Y11, Y11
 	VMULPD      const30<>+0(SB), Y11, Y11
 	VPSRLQ      $0x20, Y4, Y10
-	VPAND       const3<>+0(SB), Y4, Y4
-	VPOR        const7<>+0(SB), Y4, Y4
+	VPAND       const10<>+0(SB), Y4, Y4
+	VPOR        const12<>+0(SB), Y4, Y4
 	VPXOR       const13<>+0(SB), Y10, Y10
 	VSUBPD      const14<>+0(SB), Y10, Y10
 	VADDPD      Y4, Y10, Y10
@@ -7167,11 +7281,11 @@ loop:
 	VPAND       const27<>+0(SB), Y4, Y4
 	VPBLENDVB   Y9, Y2, Y10, Y9
 	VPAND       const27<>+0(SB), Y9, Y11
-	VPAND       const5<>+0(SB), Y9, Y9
-	VPCMPEQQ    const5<>+0(SB), Y9, Y9
+	VPAND       const4<>+0(SB), Y9, Y9
+	VPCMPEQQ    const4<>+0(SB), Y9, Y9
 	VPSUBQ      Y4, Y11, Y11
 	VPSRLQ      $0x31, Y11, Y11
-	VPCMPGTQ    const8<>+0(SB), Y11, Y11
+	VPCMPGTQ    const5<>+0(SB), Y11, Y11
 	VPOR        Y9, Y11, Y11
 	VPAND       Y3, Y11, Y11
 	VPAND       const44<>+0(SB), Y8, Y4
@@ -7248,7 +7362,7 @@ TEXT ·avx512FoldMaxBID128(SB), $128-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
 	MOVQ      slow+24(FP), R8
-	VMOVDQU64 const36<>+0(SB), Z29
+	VMOVDQU64 const35<>+0(SB), Z29
 	VPXORD    X28, X28, X28
 	VMOVDQU64 const45<>+0(SB), Z27
 	VMOVDQU64 const24<>+0(SB), Z26
@@ -7257,7 +7371,7 @@ TEXT ·avx512FoldMaxBID128(SB), $128-32
 	VMOVDQU64 const17<>+0(SB), Z23
 	VMOVDQU64 const51<>+0(SB), Z22
 	VMOVDQU64 const37<>+0(SB), Z21
-	VMOVDQU64 const35<>+0(SB), Z20
+	VMOVDQU64 const36<>+0(SB), Z20
 	VMOVDQU64 const39<>+0(SB), Z19
 	VMOVDQU64 const40<>+0(SB), Z18
 	VMOVDQU64 const21<>+0(SB), Z17
@@ -7272,7 +7386,7 @@ TEXT ·avx512FoldMaxBID128(SB), $128-32
 	VMOVDQU64 Z0, Z3
 	VPERMT2D  Z2, Z1, Z3
 	VMOVDQU64 Z3, Z31
-	VMOVDQU64 const35<>+0(SB), Z1
+	VMOVDQU64 const36<>+0(SB), Z1
 	VPERMT2D  Z2, Z1, Z0
 	VMOVDQU64 Z0, Z30
 	PCALIGN   $0x20
@@ -7369,7 +7483,8 @@ loop:
 	VPXORQ Z23, Z0, Z4
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z29, Z4, Z5
+	VMOVDQU64  Z0, Z5
+	VPTERNLOGQ $0x48, Z23, Z29, Z5
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPCMPQ $0x01, Z5, Z3, K2, K2
@@ -7396,14 +7511,21 @@ loop:
 	VPCMPQ $0x01, Z7, Z25, K2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z17, Z7, Z7
-	VPERMD Z16, Z7, Z7
-	VPANDQ Z15, Z7, Z7
-	VPSLLQ $0x20, Z7, Z7
+	VPANDQ     Z17, Z7, Z7
+	VPERMD     Z16, Z7, Z7
+	VPANDQ     Z15, Z7, Z7
+	VPSLLQ     $0x20, Z7, Z7
+	VMOVDQU64  Z6, Z8
+	VPTERNLOGQ $0xec, Z23, Z7, Z8
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z26, Z6, Z8
-	VPCMPQ $0x00, Z26, Z8, K6
+	VPANDQ Z26, Z6, Z7
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z24, Z6, Z6
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z26, Z7, K6
 	KORQ   K6, K2, K2
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
@@ -7411,49 +7533,39 @@ loop:
 	KORQ  K2, K5, K5
 	KORQ  K5, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z24, Z6, Z8
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z6, Z6
-	VPORQ  Z6, Z7, Z7
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z6
+	VPSRLQ    $0x3f, Z5, Z7
 	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z6, Z8, Z8
-	VCVTQQ2PD Z8, Z8
-	VMULPD    Z18, Z8, Z8
-	VADDPD    Z5, Z8, Z8
+	VPADDQ    Z7, Z6, Z6
+	VCVTQQ2PD Z6, Z6
+	VMULPD    Z18, Z6, Z6
+	VADDPD    Z5, Z6, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z7, Z8, Z8
+	VMULPD Z8, Z6, Z6
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z24, Z4, Z5
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z23, Z4, Z4
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z3, Z6
+	VPSRLQ    $0x3f, Z3, Z7
 	VCVTQQ2PD Z3, Z3
-	VPADDQ    Z6, Z5, Z5
+	VPADDQ    Z7, Z5, Z5
 	VCVTQQ2PD Z5, Z5
 	VMULPD    Z18, Z5, Z5
 	VADDPD    Z3, Z5, Z5
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z4, Z5, Z4
+	VPTERNLOGQ $0xec, Z23, Z5, Z4
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z4, Z8, Z8
+	VADDPD Z4, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z14, Z8, Z3
+	VPANDQ Z14, Z6, Z3
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z28, Z8, Z8
+	VADDPD Z28, Z6, Z6
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z13, Z3, Z3
@@ -7464,10 +7576,10 @@ loop:
 	KORQ   K5, K3, K3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z28, Z8, K2
+	VPCMPQ $0x00, Z28, Z6, K2
 
 	// return order < 0
-	VPCMPQ $0x01, Z28, Z8, K5
+	VPCMPQ $0x01, Z28, Z6, K5
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K5, K2, K2
@@ -7482,7 +7594,7 @@ loop:
 	VPCMPQ $0x01, Z1, Z0, K5, K3
 	KANDNQ K6, K5, K5
 	KORQ   K5, K3, K3
-	VPCMPQ $0x00, Z28, Z8, K3, K3
+	VPCMPQ $0x00, Z28, Z6, K3, K3
 	KORQ   K2, K3, K3
 
 	// return b
@@ -7583,17 +7695,17 @@ loop:
 	VPSRLQ $0x31, Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const9<>+0(SB), Y10, Y11
+	VPAND const6<>+0(SB), Y10, Y11
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y10, Y10
+	VPCMPGTQ const5<>+0(SB), Y10, Y10
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const10<>+0(SB), Y11, Y12
-	VPERMD    const11<>+0(SB), Y11, Y13
-	VPERMD    const12<>+0(SB), Y11, Y11
+	VPCMPGTQ  const7<>+0(SB), Y11, Y12
+	VPERMD    const8<>+0(SB), Y11, Y13
+	VPERMD    const9<>+0(SB), Y11, Y11
 	VPBLENDVB Y12, Y11, Y13, Y12
-	VPAND     const3<>+0(SB), Y12, Y12
+	VPAND     const10<>+0(SB), Y12, Y12
 	VPSLLQ    $0x20, Y12, Y12
 	VPAND     const2<>+0(SB), Y9, Y11
 	VPOR      Y11, Y12, Y12
@@ -7611,8 +7723,8 @@ loop:
 	VPAND const28<>+0(SB), Y9, Y14
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y9, Y9
-	VPCMPEQQ const5<>+0(SB), Y9, Y9
+	VPAND    const4<>+0(SB), Y9, Y9
+	VPCMPEQQ const4<>+0(SB), Y9, Y9
 	VPOR     Y9, Y10, Y10
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
@@ -7621,8 +7733,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y14, Y14
 	VMULPD const30<>+0(SB), Y14, Y14
 	VPSRLQ $0x20, Y11, Y9
-	VPAND  const3<>+0(SB), Y11, Y11
-	VPOR   const7<>+0(SB), Y11, Y11
+	VPAND  const10<>+0(SB), Y11, Y11
+	VPOR   const12<>+0(SB), Y11, Y11
 	VPXOR  const13<>+0(SB), Y9, Y9
 	VSUBPD const14<>+0(SB), Y9, Y9
 	VADDPD Y11, Y9, Y9
@@ -7646,8 +7758,8 @@ loop:
 	VSUBPD const29<>+0(SB), Y11, Y11
 	VMULPD const30<>+0(SB), Y11, Y11
 	VPSRLQ $0x20, Y8, Y9
-	VPAND  const3<>+0(SB), Y8, Y8
-	VPOR   const7<>+0(SB), Y8, Y8
+	VPAND  const10<>+0(SB), Y8, Y8
+	VPOR   const12<>+0(SB), Y8, Y8
 	VPXOR  const13<>+0(SB), Y9, Y9
 	VSUBPD const14<>+0(SB), Y9, Y9
 	VADDPD Y8, Y9, Y9
@@ -7713,15 +7825,15 @@ loop:
 	VPAND const27<>+0(SB), Y6, Y12
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPAND    const5<>+0(SB), Y6, Y6
-	VPCMPEQQ const5<>+0(SB), Y6, Y6
+	VPAND    const4<>+0(SB), Y6, Y6
+	VPCMPEQQ const4<>+0(SB), Y6, Y6
 
 	// gap = (p.xTop&expBits128 - p.yTop&expBits128) >> expShift128
 	VPSUBQ Y11, Y12, Y12
 	VPSRLQ $0x31, Y12, Y12
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPCMPGTQ const8<>+0(SB), Y12, Y12
+	VPCMPGTQ const5<>+0(SB), Y12, Y12
 	VPOR     Y6, Y12, Y12
 
 	// if _, _, fits := pairOf128(a, b); !fits || !areCanonical(a, b) {
@@ -7844,14 +7956,14 @@ loop:
 	VPAND        const27<>+0(SB), Y9, Y15
 	VPSUBQ       Y15, Y14, Y14
 	VPSRLQ       $0x31, Y14, Y14
-	VPAND        const9<>+0(SB), Y14, Y15
-	VPCMPGTQ     const8<>+0(SB), Y14, Y14
+	VPAND        const6<>+0(SB), Y14, Y15
+	VPCMPGTQ     const5<>+0(SB), Y14, Y14
 	VMOVDQU      Y11, (R14)
-	VPCMPGTQ     const10<>+0(SB), Y15, Y11
-	VPERMD       const11<>+0(SB), Y15, Y12
-	VPERMD       const12<>+0(SB), Y15, Y15
+	VPCMPGTQ     const7<>+0(SB), Y15, Y11
+	VPERMD       const8<>+0(SB), Y15, Y12
+	VPERMD       const9<>+0(SB), Y15, Y15
 	VPBLENDVB    Y11, Y15, Y12, Y11
-	VPAND        const3<>+0(SB), Y11, Y11
+	VPAND        const10<>+0(SB), Y11, Y11
 	VPSLLQ       $0x20, Y11, Y11
 	VPAND        const2<>+0(SB), Y13, Y12
 	VPOR         Y12, Y11, Y11
@@ -7862,16 +7974,16 @@ loop:
 	VPSRLQ       $0x3f, Y12, Y15
 	VMOVDQU      Y2, 32(R14)
 	VPAND        const28<>+0(SB), Y13, Y2
-	VPAND        const5<>+0(SB), Y13, Y13
-	VPCMPEQQ     const5<>+0(SB), Y13, Y13
+	VPAND        const4<>+0(SB), Y13, Y13
+	VPCMPEQQ     const4<>+0(SB), Y13, Y13
 	VPOR         Y13, Y14, Y14
 	VPADDQ       Y15, Y2, Y2
 	VPADDQ       const29<>+0(SB), Y2, Y2
 	VSUBPD       const29<>+0(SB), Y2, Y2
 	VMULPD       const30<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y12, Y13
-	VPAND        const3<>+0(SB), Y12, Y12
-	VPOR         const7<>+0(SB), Y12, Y12
+	VPAND        const10<>+0(SB), Y12, Y12
+	VPOR         const12<>+0(SB), Y12, Y12
 	VPXOR        const13<>+0(SB), Y13, Y13
 	VSUBPD       const14<>+0(SB), Y13, Y13
 	VADDPD       Y12, Y13, Y13
@@ -7885,8 +7997,8 @@ loop:
 	VSUBPD       const29<>+0(SB), Y12, Y12
 	VMULPD       const30<>+0(SB), Y12, Y12
 	VPSRLQ       $0x20, Y10, Y11
-	VPAND        const3<>+0(SB), Y10, Y10
-	VPOR         const7<>+0(SB), Y10, Y10
+	VPAND        const10<>+0(SB), Y10, Y10
+	VPOR         const12<>+0(SB), Y10, Y10
 	VPXOR        const13<>+0(SB), Y11, Y11
 	VSUBPD       const14<>+0(SB), Y11, Y11
 	VADDPD       Y10, Y11, Y11
@@ -7918,11 +8030,11 @@ loop:
 	VPAND        const27<>+0(SB), Y10, Y10
 	VPBLENDVB    Y6, Y5, Y11, Y6
 	VPAND        const27<>+0(SB), Y6, Y12
-	VPAND        const5<>+0(SB), Y6, Y6
-	VPCMPEQQ     const5<>+0(SB), Y6, Y6
+	VPAND        const4<>+0(SB), Y6, Y6
+	VPCMPEQQ     const4<>+0(SB), Y6, Y6
 	VPSUBQ       Y10, Y12, Y12
 	VPSRLQ       $0x31, Y12, Y12
-	VPCMPGTQ     const8<>+0(SB), Y12, Y12
+	VPCMPGTQ     const5<>+0(SB), Y12, Y12
 	VPOR         Y6, Y12, Y12
 	VPAND        Y8, Y12, Y12
 	VPAND        const44<>+0(SB), Y4, Y6
@@ -8007,7 +8119,7 @@ TEXT ·avx512FoldMaxBID128Grouped(SB), $128-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, R8
 	MOVQ      slow+24(FP), R9
-	VMOVDQU64 const36<>+0(SB), Z31
+	VMOVDQU64 const35<>+0(SB), Z31
 	VPXORD    X30, X30, X30
 	VMOVDQU64 const45<>+0(SB), Z29
 	VMOVDQU64 const24<>+0(SB), Z28
@@ -8016,7 +8128,7 @@ TEXT ·avx512FoldMaxBID128Grouped(SB), $128-32
 	VMOVDQU64 const17<>+0(SB), Z25
 	VMOVDQU64 const51<>+0(SB), Z24
 	VMOVDQU64 const37<>+0(SB), Z23
-	VMOVDQU64 const35<>+0(SB), Z22
+	VMOVDQU64 const36<>+0(SB), Z22
 	VMOVDQU64 const39<>+0(SB), Z21
 	VMOVDQU64 const40<>+0(SB), Z20
 	VMOVDQU64 const21<>+0(SB), Z19
@@ -8151,7 +8263,8 @@ loop:
 	VPXORQ Z25, Z1, Z6
 
 	// swap := a.Hi&expBits128 < b.Hi&expBits128
-	VPANDQ Z31, Z6, Z7
+	VMOVDQU64  Z1, Z7
+	VPTERNLOGQ $0x48, Z25, Z31, Z7
 
 	// p.x, p.y = amount.Ordered(a.Lo, b.Lo, swap)
 	VPCMPQ $0x01, Z7, Z5, K2, K2
@@ -8178,14 +8291,21 @@ loop:
 	VPCMPQ $0x01, Z9, Z27, K2
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z19, Z9, Z9
-	VPERMD Z18, Z9, Z9
-	VPANDQ Z17, Z9, Z9
-	VPSLLQ $0x20, Z9, Z9
+	VPANDQ     Z19, Z9, Z9
+	VPERMD     Z18, Z9, Z9
+	VPANDQ     Z17, Z9, Z9
+	VPSLLQ     $0x20, Z9, Z9
+	VMOVDQU64  Z8, Z10
+	VPTERNLOGQ $0xec, Z25, Z9, Z10
 
 	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
-	VPANDQ Z28, Z8, Z10
-	VPCMPQ $0x00, Z28, Z10, K6
+	VPANDQ Z28, Z8, Z9
+
+	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
+	VPANDQ Z26, Z8, Z8
+
+	// return p, gap, gap <= amount.MaxShift && p.xTop&largeBits != largeBits
+	VPCMPQ $0x00, Z28, Z9, K6
 	KORQ   K6, K2, K2
 
 	// if p, gap, fits := pairOf128(a, b.Neg()); fits && areCanonical(a, b) {
@@ -8193,49 +8313,39 @@ loop:
 	KORQ  K2, K5, K5
 	KORQ  K5, K3, K3
 
-	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
-	VPANDQ Z26, Z8, Z10
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z25, Z8, Z8
-	VPORQ  Z8, Z9, Z9
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z7, Z8
+	VPSRLQ    $0x3f, Z7, Z9
 	VCVTQQ2PD Z7, Z7
-	VPADDQ    Z8, Z10, Z10
-	VCVTQQ2PD Z10, Z10
-	VMULPD    Z20, Z10, Z10
-	VADDPD    Z7, Z10, Z10
+	VPADDQ    Z9, Z8, Z8
+	VCVTQQ2PD Z8, Z8
+	VMULPD    Z20, Z8, Z8
+	VADDPD    Z7, Z8, Z8
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VMULPD Z9, Z10, Z10
+	VMULPD Z10, Z8, Z8
 
 	// x, y := amount.Near(p.xTop&coefMask128, p.x), amount.Near(p.yTop&coefMask128, p.y)
 	VPANDQ Z26, Z6, Z7
 
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z25, Z6, Z6
-
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z8
+	VPSRLQ    $0x3f, Z5, Z9
 	VCVTQQ2PD Z5, Z5
-	VPADDQ    Z8, Z7, Z7
+	VPADDQ    Z9, Z7, Z7
 	VCVTQQ2PD Z7, Z7
 	VMULPD    Z20, Z7, Z7
 	VADDPD    Z5, Z7, Z7
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z6, Z7, Z6
+	VPTERNLOGQ $0xec, Z25, Z7, Z6
 
 	// difference := float64(x*amount.SignedPow10(gap, p.xTop)) + amount.Signed(y, p.yTop)
-	VADDPD Z6, Z10, Z10
+	VADDPD Z6, Z8, Z8
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
-	VPANDQ Z16, Z10, Z5
+	VPANDQ Z16, Z8, Z5
 
 	// func orderOf(difference float64) int64 { return int64(math.Float64bits(difference + 0)) }
-	VADDPD Z30, Z10, Z10
+	VADDPD Z30, Z8, Z8
 
 	// if float64(math.Abs(difference)*(1<<49)) > y || y < 1<<53 || a == b {
 	VMULPD Z15, Z5, Z5
@@ -8246,10 +8356,10 @@ loop:
 	KORQ   K5, K3, K3
 
 	// if order != 0 {
-	VPCMPQ $0x00, Z30, Z10, K2
+	VPCMPQ $0x00, Z30, Z8, K2
 
 	// return order < 0
-	VPCMPQ $0x01, Z30, Z10, K5
+	VPCMPQ $0x01, Z30, Z8, K5
 
 	// return int64(aTop) < int64(bTop)
 	KANDNQ K5, K2, K2
@@ -8264,7 +8374,7 @@ loop:
 	VPCMPQ $0x01, Z3, Z1, K5, K3
 	KANDNQ K6, K5, K5
 	KORQ   K5, K3, K3
-	VPCMPQ $0x00, Z30, Z10, K3, K3
+	VPCMPQ $0x00, Z30, Z8, K3, K3
 	KORQ   K2, K3, K3
 
 	// return b
@@ -8329,10 +8439,10 @@ TEXT ·avx2HashBID64(SB), $0-32
 	MOVQ    slow+24(FP), SI
 	VMOVDQU const52<>+0(SB), Y15
 	VMOVDQU const53<>+0(SB), Y14
-	VMOVDQU const8<>+0(SB), Y13
+	VMOVDQU const5<>+0(SB), Y13
 	VPXOR   X12, X12, X12
 	VMOVDQU const54<>+0(SB), Y11
-	VMOVDQU const4<>+0(SB), Y10
+	VMOVDQU const3<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
@@ -8359,10 +8469,10 @@ loop:
 	VPCMPGTQ const55<>+0(SB), Y3, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND     const9<>+0(SB), Y4, Y4
-	VPAND     const9<>+0(SB), Y5, Y5
-	VPCMPGTQ  const10<>+0(SB), Y4, Y6
-	VPCMPGTQ  const10<>+0(SB), Y5, Y7
+	VPAND     const6<>+0(SB), Y4, Y4
+	VPAND     const6<>+0(SB), Y5, Y5
+	VPCMPGTQ  const7<>+0(SB), Y4, Y6
+	VPCMPGTQ  const7<>+0(SB), Y5, Y7
 	VPERMD    const56<>+0(SB), Y4, Y8
 	VPERMD    const56<>+0(SB), Y5, Y9
 	VPERMD    const57<>+0(SB), Y4, Y4
@@ -8371,8 +8481,8 @@ loop:
 	VPBLENDVB Y7, Y5, Y9, Y7
 
 	// return fixedPoint{a.Bits & coefMask64, places, a.Bits, places <= amount.MaxShift}
-	VPAND const6<>+0(SB), Y0, Y4
-	VPAND const6<>+0(SB), Y2, Y5
+	VPAND const11<>+0(SB), Y0, Y4
+	VPAND const11<>+0(SB), Y2, Y5
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
 	VPSRLQ   $0x20, Y4, Y4
@@ -8575,7 +8685,7 @@ TEXT ·avx2HashBID128(SB), $0-32
 	VMOVDQU const52<>+0(SB), Y15
 	VPXOR   X14, X14, X14
 	VMOVDQU const61<>+0(SB), Y13
-	VMOVDQU const8<>+0(SB), Y12
+	VMOVDQU const5<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -8610,8 +8720,8 @@ loop:
 	VPSUBQ Y3, Y12, Y3
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND const9<>+0(SB), Y2, Y2
-	VPAND const9<>+0(SB), Y3, Y3
+	VPAND const6<>+0(SB), Y2, Y2
+	VPAND const6<>+0(SB), Y3, Y3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
 	VPCMPGTQ const55<>+0(SB), Y6, Y6
@@ -8638,8 +8748,8 @@ loop:
 	VPXOR const0<>+0(SB), Y7, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPCMPGTQ  const10<>+0(SB), Y2, Y8
-	VPCMPGTQ  const10<>+0(SB), Y3, Y9
+	VPCMPGTQ  const7<>+0(SB), Y2, Y8
+	VPCMPGTQ  const7<>+0(SB), Y3, Y9
 	VPERMD    const56<>+0(SB), Y2, Y10
 	VPERMD    const56<>+0(SB), Y3, Y11
 	VPERMD    const57<>+0(SB), Y2, Y2
@@ -8737,13 +8847,13 @@ TEXT ·avx512HashBID128(SB), $0-32
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
 	VMOVDQU64 const19<>+0(SB), Z31
-	VMOVDQU64 const35<>+0(SB), Z30
-	VMOVDQU64 const37<>+0(SB), Z29
+	VMOVDQU64 const37<>+0(SB), Z30
+	VMOVDQU64 const36<>+0(SB), Z29
 	VMOVDQU64 const62<>+0(SB), Z28
 	VMOVDQU64 const59<>+0(SB), Z27
 	VMOVDQU64 const38<>+0(SB), Z26
 	VPXORD    X25, X25, X25
-	VMOVDQU64 const36<>+0(SB), Z24
+	VMOVDQU64 const35<>+0(SB), Z24
 	VMOVDQU64 const21<>+0(SB), Z23
 	VMOVDQU64 const60<>+0(SB), Z22
 	PCALIGN   $0x20
@@ -8760,28 +8870,28 @@ loop:
 	VPERMT2D  Z4, Z30, Z5
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPANDQ Z26, Z2, Z6
-	VPANDQ Z26, Z5, Z7
+	VPSRLQ $0x35, Z2, Z6
+	VPSRLQ $0x35, Z5, Z7
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VPERMT2D Z1, Z29, Z0
 	VPERMT2D Z4, Z29, Z3
 
 	// return fixedPoint{a.Lo, places, a.Hi, a.Hi&coefMask128|a.Lo>>53 == 0 && places <= amount.MaxShift}
-	VPSRLQ $0x35, Z0, Z1
-	VPSRLQ $0x35, Z3, Z4
-	VPORQ  Z1, Z6, Z6
-	VPORQ  Z4, Z7, Z7
-	VPCMPQ $0x00, Z25, Z6, K1
-	VPCMPQ $0x00, Z25, Z7, K2
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0xec, Z26, Z6, Z1
+	VMOVDQU64  Z3, Z4
+	VPTERNLOGQ $0xec, Z26, Z7, Z4
+	VPCMPQ     $0x00, Z25, Z1, K1
+	VPCMPQ     $0x00, Z25, Z4, K2
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
-	VPANDQ Z24, Z2, Z1
-	VPANDQ Z24, Z5, Z4
+	VPANDQ Z24, Z0, Z1
+	VPANDQ Z24, Z3, Z4
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z5, Z5
+	VPSRAQ $0x3f, Z0, Z0
+	VPSRAQ $0x3f, Z3, Z3
 
 	// func (a Decimal128) field() uint64 { return a.Hi & expBits128 >> expShift128 }
 	VPSRLQ $0x31, Z1, Z1
@@ -8810,46 +8920,46 @@ loop:
 	KNOTQ K2, K2
 
 	// return (coef >> 32) * uint64(factor), uint64(uint32(coef)) * uint64(factor)
-	VPSRLQ   $0x20, Z0, Z6
-	VPSRLQ   $0x20, Z3, Z7
-	VPMULUDQ Z0, Z1, Z0
-	VPMULUDQ Z3, Z4, Z3
+	VPSRLQ   $0x20, Z2, Z6
+	VPSRLQ   $0x20, Z5, Z7
+	VPMULUDQ Z2, Z1, Z2
+	VPMULUDQ Z5, Z4, Z5
 	VPMULUDQ Z1, Z6, Z6
 	VPMULUDQ Z4, Z7, Z7
 
 	// return mix(amount.WithSign(high<<32+low, x.top))
 	VPSLLQ $0x20, Z6, Z6
 	VPSLLQ $0x20, Z7, Z7
-	VPADDQ Z6, Z0, Z0
-	VPADDQ Z7, Z3, Z3
+	VPADDQ Z6, Z2, Z2
+	VPADDQ Z7, Z5, Z5
 
 	// return x ^ mask - mask
-	VPXORQ Z2, Z0, Z0
-	VPXORQ Z5, Z3, Z3
-	VPSUBQ Z2, Z0, Z0
-	VPSUBQ Z5, Z3, Z3
+	VPXORQ Z0, Z2, Z2
+	VPXORQ Z3, Z5, Z5
+	VPSUBQ Z0, Z2, Z2
+	VPSUBQ Z3, Z5, Z5
 
 	// x = (x ^ x>>32) * odd
-	VPSRLQ  $0x20, Z0, Z1
-	VPSRLQ  $0x20, Z3, Z2
-	VPXORQ  Z1, Z0, Z0
-	VPXORQ  Z2, Z3, Z3
-	VPMULLQ Z27, Z0, Z0
-	VPMULLQ Z27, Z3, Z3
-	VPSRLQ  $0x20, Z0, Z1
-	VPSRLQ  $0x20, Z3, Z2
-	VPXORQ  Z1, Z0, Z0
-	VPXORQ  Z2, Z3, Z3
-	VPMULLQ Z27, Z0, Z0
-	VPMULLQ Z27, Z3, Z3
+	VPSRLQ  $0x20, Z2, Z0
+	VPSRLQ  $0x20, Z5, Z1
+	VPXORQ  Z0, Z2, Z2
+	VPXORQ  Z1, Z5, Z5
+	VPMULLQ Z27, Z2, Z2
+	VPMULLQ Z27, Z5, Z5
+	VPSRLQ  $0x20, Z2, Z0
+	VPSRLQ  $0x20, Z5, Z1
+	VPXORQ  Z0, Z2, Z2
+	VPXORQ  Z1, Z5, Z5
+	VPMULLQ Z27, Z2, Z2
+	VPMULLQ Z27, Z5, Z5
 
 	// return x ^ x>>32
-	VPSRLQ    $0x20, Z0, Z1
-	VPSRLQ    $0x20, Z3, Z2
-	VPXORQ    Z1, Z0, Z0
-	VPXORQ    Z2, Z3, Z3
-	VMOVDQU64 Z0, (R8)(BX*8)
-	VMOVDQU64 Z3, 64(R8)(BX*8)
+	VPSRLQ    $0x20, Z2, Z0
+	VPSRLQ    $0x20, Z5, Z1
+	VPXORQ    Z0, Z2, Z2
+	VPXORQ    Z1, Z5, Z5
+	VMOVDQU64 Z2, (R8)(BX*8)
+	VMOVDQU64 Z5, 64(R8)(BX*8)
 	KMOVB     K1, (DI)
 	KMOVB     K2, 1(DI)
 	ADDQ      $0x00000100, SI
@@ -8878,64 +8988,64 @@ DATA const2<>+16(SB)/8, $0x8000000000000000
 DATA const2<>+24(SB)/8, $0x8000000000000000
 GLOBL const2<>(SB), RODATA|NOPTR, $32
 
-DATA const3<>+0(SB)/8, $0x00000000ffffffff
-DATA const3<>+8(SB)/8, $0x00000000ffffffff
-DATA const3<>+16(SB)/8, $0x00000000ffffffff
-DATA const3<>+24(SB)/8, $0x00000000ffffffff
+DATA const3<>+0(SB)/8, $0x7fe0000000000000
+DATA const3<>+8(SB)/8, $0x7fe0000000000000
+DATA const3<>+16(SB)/8, $0x7fe0000000000000
+DATA const3<>+24(SB)/8, $0x7fe0000000000000
 GLOBL const3<>(SB), RODATA|NOPTR, $32
 
-DATA const4<>+0(SB)/8, $0x7fe0000000000000
-DATA const4<>+8(SB)/8, $0x7fe0000000000000
-DATA const4<>+16(SB)/8, $0x7fe0000000000000
-DATA const4<>+24(SB)/8, $0x7fe0000000000000
+DATA const4<>+0(SB)/8, $0x6000000000000000
+DATA const4<>+8(SB)/8, $0x6000000000000000
+DATA const4<>+16(SB)/8, $0x6000000000000000
+DATA const4<>+24(SB)/8, $0x6000000000000000
 GLOBL const4<>(SB), RODATA|NOPTR, $32
 
-DATA const5<>+0(SB)/8, $0x6000000000000000
-DATA const5<>+8(SB)/8, $0x6000000000000000
-DATA const5<>+16(SB)/8, $0x6000000000000000
-DATA const5<>+24(SB)/8, $0x6000000000000000
+DATA const5<>+0(SB)/8, $0x0000000000000009
+DATA const5<>+8(SB)/8, $0x0000000000000009
+DATA const5<>+16(SB)/8, $0x0000000000000009
+DATA const5<>+24(SB)/8, $0x0000000000000009
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0x001fffffffffffff
-DATA const6<>+8(SB)/8, $0x001fffffffffffff
-DATA const6<>+16(SB)/8, $0x001fffffffffffff
-DATA const6<>+24(SB)/8, $0x001fffffffffffff
+DATA const6<>+0(SB)/8, $0x000000000000000f
+DATA const6<>+8(SB)/8, $0x000000000000000f
+DATA const6<>+16(SB)/8, $0x000000000000000f
+DATA const6<>+24(SB)/8, $0x000000000000000f
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
-DATA const7<>+0(SB)/8, $0x4330000000000000
-DATA const7<>+8(SB)/8, $0x4330000000000000
-DATA const7<>+16(SB)/8, $0x4330000000000000
-DATA const7<>+24(SB)/8, $0x4330000000000000
+DATA const7<>+0(SB)/8, $0x0000000000000007
+DATA const7<>+8(SB)/8, $0x0000000000000007
+DATA const7<>+16(SB)/8, $0x0000000000000007
+DATA const7<>+24(SB)/8, $0x0000000000000007
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x0000000000000009
-DATA const8<>+8(SB)/8, $0x0000000000000009
-DATA const8<>+16(SB)/8, $0x0000000000000009
-DATA const8<>+24(SB)/8, $0x0000000000000009
+DATA const8<>+0(SB)/8, $0x402400003ff00000
+DATA const8<>+8(SB)/8, $0x408f400040590000
+DATA const8<>+16(SB)/8, $0x40f86a0040c38800
+DATA const8<>+24(SB)/8, $0x416312d0412e8480
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x000000000000000f
-DATA const9<>+8(SB)/8, $0x000000000000000f
-DATA const9<>+16(SB)/8, $0x000000000000000f
-DATA const9<>+24(SB)/8, $0x000000000000000f
+DATA const9<>+0(SB)/8, $0x41cdcd654197d784
+DATA const9<>+8(SB)/8, $0x0000000000000000
+DATA const9<>+16(SB)/8, $0x0000000000000000
+DATA const9<>+24(SB)/8, $0x0000000000000000
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x0000000000000007
-DATA const10<>+8(SB)/8, $0x0000000000000007
-DATA const10<>+16(SB)/8, $0x0000000000000007
-DATA const10<>+24(SB)/8, $0x0000000000000007
+DATA const10<>+0(SB)/8, $0x00000000ffffffff
+DATA const10<>+8(SB)/8, $0x00000000ffffffff
+DATA const10<>+16(SB)/8, $0x00000000ffffffff
+DATA const10<>+24(SB)/8, $0x00000000ffffffff
 GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x402400003ff00000
-DATA const11<>+8(SB)/8, $0x408f400040590000
-DATA const11<>+16(SB)/8, $0x40f86a0040c38800
-DATA const11<>+24(SB)/8, $0x416312d0412e8480
+DATA const11<>+0(SB)/8, $0x001fffffffffffff
+DATA const11<>+8(SB)/8, $0x001fffffffffffff
+DATA const11<>+16(SB)/8, $0x001fffffffffffff
+DATA const11<>+24(SB)/8, $0x001fffffffffffff
 GLOBL const11<>(SB), RODATA|NOPTR, $32
 
-DATA const12<>+0(SB)/8, $0x41cdcd654197d784
-DATA const12<>+8(SB)/8, $0x0000000000000000
-DATA const12<>+16(SB)/8, $0x0000000000000000
-DATA const12<>+24(SB)/8, $0x0000000000000000
+DATA const12<>+0(SB)/8, $0x4330000000000000
+DATA const12<>+8(SB)/8, $0x4330000000000000
+DATA const12<>+16(SB)/8, $0x4330000000000000
+DATA const12<>+24(SB)/8, $0x4330000000000000
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
 DATA const13<>+0(SB)/8, $0x4530000080000000
@@ -9110,24 +9220,24 @@ DATA const34<>+16(SB)/8, $0x0001ed09bead87c0
 DATA const34<>+24(SB)/8, $0x0001ed09bead87c0
 GLOBL const34<>(SB), RODATA|NOPTR, $32
 
-DATA const35<>+0(SB)/8, $0x0000000300000002
-DATA const35<>+8(SB)/8, $0x0000000700000006
-DATA const35<>+16(SB)/8, $0x0000000b0000000a
-DATA const35<>+24(SB)/8, $0x0000000f0000000e
-DATA const35<>+32(SB)/8, $0x0000001300000012
-DATA const35<>+40(SB)/8, $0x0000001700000016
-DATA const35<>+48(SB)/8, $0x0000001b0000001a
-DATA const35<>+56(SB)/8, $0x0000001f0000001e
+DATA const35<>+0(SB)/8, $0x7ffe000000000000
+DATA const35<>+8(SB)/8, $0x7ffe000000000000
+DATA const35<>+16(SB)/8, $0x7ffe000000000000
+DATA const35<>+24(SB)/8, $0x7ffe000000000000
+DATA const35<>+32(SB)/8, $0x7ffe000000000000
+DATA const35<>+40(SB)/8, $0x7ffe000000000000
+DATA const35<>+48(SB)/8, $0x7ffe000000000000
+DATA const35<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const35<>(SB), RODATA|NOPTR, $64
 
-DATA const36<>+0(SB)/8, $0x7ffe000000000000
-DATA const36<>+8(SB)/8, $0x7ffe000000000000
-DATA const36<>+16(SB)/8, $0x7ffe000000000000
-DATA const36<>+24(SB)/8, $0x7ffe000000000000
-DATA const36<>+32(SB)/8, $0x7ffe000000000000
-DATA const36<>+40(SB)/8, $0x7ffe000000000000
-DATA const36<>+48(SB)/8, $0x7ffe000000000000
-DATA const36<>+56(SB)/8, $0x7ffe000000000000
+DATA const36<>+0(SB)/8, $0x0000000300000002
+DATA const36<>+8(SB)/8, $0x0000000700000006
+DATA const36<>+16(SB)/8, $0x0000000b0000000a
+DATA const36<>+24(SB)/8, $0x0000000f0000000e
+DATA const36<>+32(SB)/8, $0x0000001300000012
+DATA const36<>+40(SB)/8, $0x0000001700000016
+DATA const36<>+48(SB)/8, $0x0000001b0000001a
+DATA const36<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const36<>(SB), RODATA|NOPTR, $64
 
 DATA const37<>+0(SB)/8, $0x0000000100000000

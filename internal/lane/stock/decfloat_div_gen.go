@@ -40,7 +40,11 @@ var DivBID128 = &lane.Kernel{
 		{Name: "a", Role: lane.In, Size: 16},
 		{Name: "b", Role: lane.In, Size: 16},
 	},
-	Second: DivLongBID128,
+	Second: &lane.SecondPass{
+		Compress: CompressUint64,
+		Kernel:   DivLongBID128,
+		Merge:    MergeWordsUint64,
+	},
 	Twin:   twinDivBID128,
 	Vector: &vectorDivBID128,
 }

@@ -6,7 +6,7 @@
 
 // func avx2DivBID64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivBID64(SB), $128-32
+TEXT ·avx2DivBID64(SB), $1376-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -21,1067 +21,2396 @@ loop:
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
 	VMOVDQU (R8)(BX*8), Y0
 	VPAND   const0<>+0(SB), Y0, Y1
-	VPSRLQ  $0x35, Y0, Y2
+	VMOVDQU 32(R8)(BX*8), Y2
+	VPAND   const0<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*8), Y4
+	VPAND   const0<>+0(SB), Y4, Y5
+	VMOVDQU 96(R8)(BX*8), Y6
+	VPAND   const0<>+0(SB), Y6, Y7
+	VPSRLQ  $0x35, Y0, Y8
+	VPSRLQ  $0x35, Y2, Y9
+	VPSRLQ  $0x35, Y4, Y10
+	VPSRLQ  $0x35, Y6, Y11
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const1<>+0(SB), Y0, Y3
-	VPCMPEQQ const1<>+0(SB), Y3, Y3
+	VPAND    const1<>+0(SB), Y0, Y12
+	VPAND    const1<>+0(SB), Y2, Y13
+	VPAND    const1<>+0(SB), Y4, Y14
+	VPAND    const1<>+0(SB), Y6, Y15
+	VPCMPEQQ const1<>+0(SB), Y12, Y12
+	VPCMPEQQ const1<>+0(SB), Y13, Y13
+	VPCMPEQQ const1<>+0(SB), Y14, Y14
+	VPCMPEQQ const1<>+0(SB), Y15, Y15
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const2<>+0(SB), Y0, Y4
+	VPAND     const2<>+0(SB), Y0, Y0
+	VPAND     const2<>+0(SB), Y2, Y2
+	VPAND     const2<>+0(SB), Y4, Y4
+	VPAND     const2<>+0(SB), Y6, Y6
+	VPOR      const3<>+0(SB), Y0, Y0
+	VPOR      const3<>+0(SB), Y2, Y2
 	VPOR      const3<>+0(SB), Y4, Y4
-	VPBLENDVB Y3, Y4, Y1, Y1
-	VPSRLQ    $0x33, Y0, Y4
-	VPBLENDVB Y3, Y4, Y2, Y3
+	VPOR      const3<>+0(SB), Y6, Y6
+	VPBLENDVB Y12, Y0, Y1, Y1
+	VPBLENDVB Y13, Y2, Y3, Y3
+	VPBLENDVB Y14, Y4, Y5, Y5
+	VPBLENDVB Y15, Y6, Y7, Y7
+	VMOVDQU   (R8)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y2
+	VMOVDQU   32(R8)(BX*8), Y4
+	VPSRLQ    $0x33, Y4, Y6
+	VMOVDQU   64(R8)(BX*8), Y4
+	VPSRLQ    $0x33, Y4, Y4
+	VMOVDQU   96(R8)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y0
+	VPBLENDVB Y12, Y2, Y8, Y12
+	VPBLENDVB Y13, Y6, Y9, Y13
+	VPBLENDVB Y14, Y4, Y10, Y14
+	VPBLENDVB Y15, Y0, Y11, Y15
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const4<>+0(SB), Y3, Y3
+	VPAND    const4<>+0(SB), Y12, Y12
+	VPAND    const4<>+0(SB), Y13, Y13
+	VPAND    const4<>+0(SB), Y14, Y14
+	VPAND    const4<>+0(SB), Y15, Y15
+	VMOVDQU  (R8)(BX*8), Y0
 	VPAND    const5<>+0(SB), Y0, Y2
+	VMOVDQU  32(R8)(BX*8), Y4
+	VPAND    const5<>+0(SB), Y4, Y6
+	VMOVDQU  64(R8)(BX*8), Y8
+	VPAND    const5<>+0(SB), Y8, Y9
+	VMOVDQU  96(R8)(BX*8), Y10
+	VPAND    const5<>+0(SB), Y10, Y11
 	VPCMPEQQ const5<>+0(SB), Y2, Y2
+	VPCMPEQQ const5<>+0(SB), Y6, Y6
+	VPCMPEQQ const5<>+0(SB), Y9, Y9
+	VPCMPEQQ const5<>+0(SB), Y11, Y11
+	VMOVDQU  const6<>+0(SB), Y10
+	VPCMPGTQ Y1, Y10, Y10
+	VMOVDQU  const6<>+0(SB), Y8
+	VPCMPGTQ Y3, Y8, Y8
 	VMOVDQU  const6<>+0(SB), Y4
-	VPCMPGTQ Y1, Y4, Y5
+	VPCMPGTQ Y5, Y4, Y4
+	VMOVDQU  const6<>+0(SB), Y0
+	VPCMPGTQ Y7, Y0, Y0
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU (R9)(BX*8), Y6
-	VPAND   const0<>+0(SB), Y6, Y7
-	VPSRLQ  $0x35, Y6, Y8
+	VMOVDQU Y7, (R14)
+	VMOVDQU (R9)(BX*8), Y7
+	VPAND   const0<>+0(SB), Y7, Y7
+	VMOVDQU Y5, 32(R14)
+	VMOVDQU 32(R9)(BX*8), Y5
+	VPAND   const0<>+0(SB), Y5, Y5
+	VMOVDQU Y3, 64(R14)
+	VMOVDQU 64(R9)(BX*8), Y3
+	VPAND   const0<>+0(SB), Y3, Y3
+	VMOVDQU Y1, 96(R14)
+	VMOVDQU 96(R9)(BX*8), Y1
+	VPAND   const0<>+0(SB), Y1, Y1
+	VMOVDQU Y0, 128(R14)
+	VMOVDQU (R9)(BX*8), Y0
+	VPSRLQ  $0x35, Y0, Y0
+	VMOVDQU Y4, 160(R14)
+	VMOVDQU 32(R9)(BX*8), Y4
+	VPSRLQ  $0x35, Y4, Y4
+	VMOVDQU Y8, 192(R14)
+	VMOVDQU 64(R9)(BX*8), Y8
+	VPSRLQ  $0x35, Y8, Y8
+	VMOVDQU Y10, 224(R14)
+	VMOVDQU 96(R9)(BX*8), Y10
+	VPSRLQ  $0x35, Y10, Y10
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const1<>+0(SB), Y6, Y9
+	VMOVDQU  Y11, 256(R14)
+	VMOVDQU  (R9)(BX*8), Y11
+	VPAND    const1<>+0(SB), Y11, Y11
+	VMOVDQU  Y9, 288(R14)
+	VMOVDQU  32(R9)(BX*8), Y9
+	VPAND    const1<>+0(SB), Y9, Y9
+	VMOVDQU  Y6, 320(R14)
+	VMOVDQU  64(R9)(BX*8), Y6
+	VPAND    const1<>+0(SB), Y6, Y6
+	VMOVDQU  Y2, 352(R14)
+	VMOVDQU  96(R9)(BX*8), Y2
+	VPAND    const1<>+0(SB), Y2, Y2
+	VPCMPEQQ const1<>+0(SB), Y11, Y11
 	VPCMPEQQ const1<>+0(SB), Y9, Y9
+	VPCMPEQQ const1<>+0(SB), Y6, Y6
+	VPCMPEQQ const1<>+0(SB), Y2, Y2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const2<>+0(SB), Y6, Y10
-	VPOR      const3<>+0(SB), Y10, Y10
-	VPBLENDVB Y9, Y10, Y7, Y7
-	VPSRLQ    $0x33, Y6, Y10
-	VPBLENDVB Y9, Y10, Y8, Y9
+	VMOVDQU   Y15, 384(R14)
+	VMOVDQU   (R9)(BX*8), Y15
+	VPAND     const2<>+0(SB), Y15, Y15
+	VMOVDQU   Y14, 416(R14)
+	VMOVDQU   32(R9)(BX*8), Y14
+	VPAND     const2<>+0(SB), Y14, Y14
+	VMOVDQU   Y13, 448(R14)
+	VMOVDQU   64(R9)(BX*8), Y13
+	VPAND     const2<>+0(SB), Y13, Y13
+	VMOVDQU   Y12, 480(R14)
+	VMOVDQU   96(R9)(BX*8), Y12
+	VPAND     const2<>+0(SB), Y12, Y12
+	VPOR      const3<>+0(SB), Y15, Y15
+	VPOR      const3<>+0(SB), Y14, Y14
+	VPOR      const3<>+0(SB), Y13, Y13
+	VPOR      const3<>+0(SB), Y12, Y12
+	VPBLENDVB Y11, Y15, Y7, Y7
+	VPBLENDVB Y9, Y14, Y5, Y5
+	VPBLENDVB Y6, Y13, Y3, Y3
+	VPBLENDVB Y2, Y12, Y1, Y1
+	VMOVDQU   (R9)(BX*8), Y12
+	VPSRLQ    $0x33, Y12, Y13
+	VMOVDQU   32(R9)(BX*8), Y14
+	VPSRLQ    $0x33, Y14, Y15
+	VMOVDQU   64(R9)(BX*8), Y14
+	VPSRLQ    $0x33, Y14, Y14
+	VMOVDQU   96(R9)(BX*8), Y12
+	VPSRLQ    $0x33, Y12, Y12
+	VPBLENDVB Y11, Y13, Y0, Y11
+	VPBLENDVB Y9, Y15, Y4, Y9
+	VPBLENDVB Y6, Y14, Y8, Y6
+	VPBLENDVB Y2, Y12, Y10, Y2
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPAND const4<>+0(SB), Y11, Y11
 	VPAND const4<>+0(SB), Y9, Y9
+	VPAND const4<>+0(SB), Y6, Y6
+	VPAND const4<>+0(SB), Y2, Y2
 
 	// exp := aExp - bExp + bidBias64 - uint64(zeros)
-	VPSUBQ Y9, Y3, Y3
-	VPADDQ const7<>+0(SB), Y3, Y3
+	VMOVDQU 480(R14), Y0
+	VPSUBQ  Y11, Y0, Y0
+	VMOVDQU 448(R14), Y4
+	VPSUBQ  Y9, Y4, Y4
+	VMOVDQU 416(R14), Y8
+	VPSUBQ  Y6, Y8, Y8
+	VMOVDQU 384(R14), Y6
+	VPSUBQ  Y2, Y6, Y6
+	VPADDQ  const7<>+0(SB), Y0, Y0
+	VPADDQ  const7<>+0(SB), Y4, Y4
+	VPADDQ  const7<>+0(SB), Y8, Y8
+	VPADDQ  const7<>+0(SB), Y6, Y6
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const5<>+0(SB), Y6, Y8
-	VPCMPEQQ const5<>+0(SB), Y8, Y8
-	VPCMPGTQ Y7, Y4, Y9
+	VMOVDQU  (R9)(BX*8), Y2
+	VPAND    const5<>+0(SB), Y2, Y9
+	VMOVDQU  32(R9)(BX*8), Y10
+	VPAND    const5<>+0(SB), Y10, Y11
+	VMOVDQU  64(R9)(BX*8), Y12
+	VPAND    const5<>+0(SB), Y12, Y13
+	VMOVDQU  96(R9)(BX*8), Y14
+	VPAND    const5<>+0(SB), Y14, Y15
+	VPCMPEQQ const5<>+0(SB), Y9, Y9
+	VPCMPEQQ const5<>+0(SB), Y11, Y11
+	VPCMPEQQ const5<>+0(SB), Y13, Y13
+	VPCMPEQQ const5<>+0(SB), Y15, Y15
+	VMOVDQU  const6<>+0(SB), Y14
+	VPCMPGTQ Y7, Y14, Y14
+	VMOVDQU  const6<>+0(SB), Y12
+	VPCMPGTQ Y5, Y12, Y12
+	VMOVDQU  const6<>+0(SB), Y10
+	VPCMPGTQ Y3, Y10, Y10
+	VMOVDQU  const6<>+0(SB), Y2
+	VPCMPGTQ Y1, Y2, Y2
 
 	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
-	VPANDN Y9, Y8, Y8
-	VPANDN Y8, Y2, Y2
-	VPAND  Y5, Y2, Y2
+	VPANDN  Y14, Y9, Y9
+	VPANDN  Y12, Y11, Y11
+	VPANDN  Y10, Y13, Y13
+	VPANDN  Y2, Y15, Y15
+	VMOVDQU 352(R14), Y2
+	VPANDN  Y9, Y2, Y2
+	VMOVDQU 320(R14), Y9
+	VPANDN  Y11, Y9, Y9
+	VMOVDQU 288(R14), Y10
+	VPANDN  Y13, Y10, Y10
+	VMOVDQU 256(R14), Y11
+	VPANDN  Y15, Y11, Y11
+	VPAND   224(R14), Y2, Y2
+	VPAND   192(R14), Y9, Y9
+	VPAND   160(R14), Y10, Y10
+	VPAND   128(R14), Y11, Y11
 
 	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
-	VPSRLQ  $0x20, Y7, Y5
-	VPXOR   const8<>+0(SB), Y5, Y8
+	VPSRLQ  $0x20, Y7, Y12
+	VPSRLQ  $0x20, Y5, Y13
+	VPSRLQ  $0x20, Y3, Y14
+	VPSRLQ  $0x20, Y1, Y15
+	VMOVDQU Y6, 128(R14)
+	VPXOR   const8<>+0(SB), Y12, Y6
+	VMOVDQU Y8, 160(R14)
+	VPXOR   const8<>+0(SB), Y13, Y8
+	VMOVDQU Y4, 192(R14)
+	VPXOR   const8<>+0(SB), Y14, Y4
+	VMOVDQU Y0, 224(R14)
+	VPXOR   const8<>+0(SB), Y15, Y0
+	VSUBPD  const9<>+0(SB), Y6, Y6
 	VSUBPD  const9<>+0(SB), Y8, Y8
-	VPAND   const10<>+0(SB), Y7, Y9
+	VSUBPD  const9<>+0(SB), Y4, Y4
+	VSUBPD  const9<>+0(SB), Y0, Y0
+	VMOVDQU Y11, 256(R14)
+	VPAND   const10<>+0(SB), Y7, Y11
+	VMOVDQU Y10, 288(R14)
+	VPAND   const10<>+0(SB), Y5, Y10
+	VMOVDQU Y9, 320(R14)
+	VPAND   const10<>+0(SB), Y3, Y9
+	VMOVDQU Y2, 352(R14)
+	VPAND   const10<>+0(SB), Y1, Y2
+	VPOR    const11<>+0(SB), Y11, Y11
+	VPOR    const11<>+0(SB), Y10, Y10
 	VPOR    const11<>+0(SB), Y9, Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVDQU const12<>+0(SB), Y9
-	VDIVPD  Y8, Y9, Y8
+	VPOR    const11<>+0(SB), Y2, Y2
+	VADDPD  Y11, Y6, Y6
+	VADDPD  Y10, Y8, Y8
+	VADDPD  Y9, Y4, Y4
+	VADDPD  Y2, Y0, Y0
+	VMOVDQU const12<>+0(SB), Y2
+	VDIVPD  Y6, Y2, Y6
+	VDIVPD  Y8, Y2, Y8
+	VDIVPD  Y4, Y2, Y4
+	VDIVPD  Y0, Y2, Y2
 
 	// ratio := d.Ratio(float64(int64(x)))
-	VPSRLQ $0x20, Y1, Y10
-	VPXOR  const8<>+0(SB), Y10, Y11
-	VSUBPD const9<>+0(SB), Y11, Y11
-	VPAND  const10<>+0(SB), Y1, Y12
-	VPOR   const11<>+0(SB), Y12, Y12
-	VADDPD Y12, Y11, Y11
+	VMOVDQU 96(R14), Y0
+	VPSRLQ  $0x20, Y0, Y9
+	VMOVDQU 64(R14), Y10
+	VPSRLQ  $0x20, Y10, Y11
+	VMOVDQU Y15, 384(R14)
+	VMOVDQU 32(R14), Y15
+	VPSRLQ  $0x20, Y15, Y15
+	VMOVDQU Y14, 416(R14)
+	VMOVDQU (R14), Y14
+	VPSRLQ  $0x20, Y14, Y14
+	VMOVDQU Y13, 448(R14)
+	VPXOR   const8<>+0(SB), Y9, Y13
+	VMOVDQU Y12, 480(R14)
+	VPXOR   const8<>+0(SB), Y11, Y12
+	VMOVDQU Y15, 512(R14)
+	VPXOR   const8<>+0(SB), Y15, Y15
+	VMOVDQU Y14, 544(R14)
+	VPXOR   const8<>+0(SB), Y14, Y14
+	VSUBPD  const9<>+0(SB), Y13, Y13
+	VSUBPD  const9<>+0(SB), Y12, Y12
+	VSUBPD  const9<>+0(SB), Y15, Y15
+	VSUBPD  const9<>+0(SB), Y14, Y14
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y10, Y10
+	VMOVDQU Y11, 576(R14)
+	VMOVDQU 32(R14), Y11
+	VPAND   const10<>+0(SB), Y11, Y11
+	VMOVDQU Y9, 608(R14)
+	VMOVDQU (R14), Y9
+	VPAND   const10<>+0(SB), Y9, Y9
+	VPOR    const11<>+0(SB), Y0, Y0
+	VPOR    const11<>+0(SB), Y10, Y10
+	VPOR    const11<>+0(SB), Y11, Y11
+	VPOR    const11<>+0(SB), Y9, Y9
+	VADDPD  Y0, Y13, Y13
+	VADDPD  Y10, Y12, Y12
+	VADDPD  Y11, Y15, Y15
+	VADDPD  Y9, Y14, Y14
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y11, Y8, Y11
+	VMULPD Y13, Y6, Y13
+	VMULPD Y12, Y8, Y12
+	VMULPD Y15, Y4, Y15
+	VMULPD Y14, Y2, Y14
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Y11, Y12
-	VPAND  const13<>+0(SB), Y12, Y12
-	VPADDQ const14<>+0(SB), Y12, Y12
+	VPSRLQ $0x34, Y13, Y0
+	VPSRLQ $0x34, Y12, Y9
+	VPSRLQ $0x34, Y15, Y10
+	VPSRLQ $0x34, Y14, Y11
+	VPAND  const13<>+0(SB), Y0, Y0
+	VPAND  const13<>+0(SB), Y9, Y9
+	VPAND  const13<>+0(SB), Y10, Y10
+	VPAND  const13<>+0(SB), Y11, Y11
+	VPADDQ const14<>+0(SB), Y0, Y0
+	VPADDQ const14<>+0(SB), Y9, Y9
+	VPADDQ const14<>+0(SB), Y10, Y10
+	VPADDQ const14<>+0(SB), Y11, Y11
 
 	// return binary * 1233 >> 12
-	VPMULDQ const15<>+0(SB), Y12, Y12
-	VPSRLQ  $0x0c, Y12, Y12
-	VPXOR   const16<>+0(SB), Y12, Y12
-	VPSUBQ  const16<>+0(SB), Y12, Y12
+	VPMULDQ const15<>+0(SB), Y0, Y0
+	VPMULDQ const15<>+0(SB), Y9, Y9
+	VPMULDQ const15<>+0(SB), Y10, Y10
+	VPMULDQ const15<>+0(SB), Y11, Y11
+	VPSRLQ  $0x0c, Y0, Y0
+	VPSRLQ  $0x0c, Y9, Y9
+	VPSRLQ  $0x0c, Y10, Y10
+	VPSRLQ  $0x0c, Y11, Y11
+	VPXOR   const16<>+0(SB), Y0, Y0
+	VPXOR   const16<>+0(SB), Y9, Y9
+	VPXOR   const16<>+0(SB), Y10, Y10
+	VPXOR   const16<>+0(SB), Y11, Y11
+	VPSUBQ  const16<>+0(SB), Y0, Y0
+	VPSUBQ  const16<>+0(SB), Y9, Y9
+	VPSUBQ  const16<>+0(SB), Y10, Y10
+	VPSUBQ  const16<>+0(SB), Y11, Y11
 
 	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VMOVDQU const17<>+0(SB), Y13
-	VPSUBQ  Y12, Y13, Y12
+	VMOVDQU Y2, 640(R14)
+	VMOVDQU const17<>+0(SB), Y2
+	VPSUBQ  Y0, Y2, Y2
+	VMOVDQU const17<>+0(SB), Y0
+	VPSUBQ  Y9, Y0, Y0
+	VMOVDQU const17<>+0(SB), Y9
+	VPSUBQ  Y10, Y9, Y9
+	VMOVDQU const17<>+0(SB), Y10
+	VPSUBQ  Y11, Y10, Y10
 
 	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
-	VPMINSD const18<>+0(SB), Y12, Y12
+	VPMINSD const18<>+0(SB), Y2, Y2
+	VPMINSD const18<>+0(SB), Y0, Y0
+	VPMINSD const18<>+0(SB), Y9, Y9
+	VPMINSD const18<>+0(SB), Y10, Y10
 
 	// if x == 0 {
-	VPCMPEQQ const19<>+0(SB), Y1, Y14
-	VPANDN   Y12, Y14, Y14
+	VMOVDQU  96(R14), Y11
+	VPCMPEQQ const19<>+0(SB), Y11, Y11
+	VMOVDQU  Y4, 672(R14)
+	VMOVDQU  64(R14), Y4
+	VPCMPEQQ const19<>+0(SB), Y4, Y4
+	VMOVDQU  Y8, 704(R14)
+	VMOVDQU  32(R14), Y8
+	VPCMPEQQ const19<>+0(SB), Y8, Y8
+	VMOVDQU  Y6, 736(R14)
+	VMOVDQU  (R14), Y6
+	VPCMPEQQ const19<>+0(SB), Y6, Y6
+	VPANDN   Y2, Y11, Y11
+	VPANDN   Y0, Y4, Y4
+	VPANDN   Y9, Y8, Y8
+	VPANDN   Y10, Y6, Y6
 
 	// if y == 0 || zeros < 0 {
-	VPCMPEQQ const19<>+0(SB), Y7, Y12
-	VPXOR    X15, X15, X15
-	VPCMPGTQ Y14, Y15, Y15
-	VPOR     Y15, Y12, Y12
+	VPCMPEQQ const19<>+0(SB), Y7, Y0
+	VPCMPEQQ const19<>+0(SB), Y5, Y2
+	VPCMPEQQ const19<>+0(SB), Y3, Y9
+	VPCMPEQQ const19<>+0(SB), Y1, Y10
+	VMOVDQU  Y1, 768(R14)
+	VPXOR    X1, X1, X1
+	VPCMPGTQ Y11, Y1, Y1
+	VMOVDQU  Y3, 800(R14)
+	VPXOR    X3, X3, X3
+	VPCMPGTQ Y4, Y3, Y3
+	VMOVDQU  Y5, 832(R14)
+	VPXOR    X5, X5, X5
+	VPCMPGTQ Y8, Y5, Y5
+	VMOVDQU  Y7, 864(R14)
+	VPXOR    X7, X7, X7
+	VPCMPGTQ Y6, Y7, Y7
+	VPOR     Y1, Y0, Y0
+	VPOR     Y3, Y2, Y2
+	VPOR     Y5, Y9, Y9
+	VPOR     Y7, Y10, Y10
 
 	// five := fives[k&31]
-	VPAND       const20<>+0(SB), Y14, Y15
-	VMOVDQU     Y15, (R14)
+	VPAND       const20<>+0(SB), Y11, Y1
+	VPAND       const20<>+0(SB), Y4, Y3
+	VPAND       const20<>+0(SB), Y8, Y5
+	VPAND       const20<>+0(SB), Y6, Y7
+	VMOVDQU     Y10, 896(R14)
+	VMOVDQU     Y9, 928(R14)
+	VMOVDQU     Y1, 960(R14)
 	LEAQ        const21<>+0(SB), DX
-	MOVL        (R14), AX
+	MOVL        960(R14), AX
 	VMOVQ       (DX)(AX*8), X9
-	MOVL        8(R14), AX
+	MOVL        968(R14), AX
 	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X13
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X13, X13
-	VINSERTI128 $0x01, X13, Y9, Y9
+	MOVL        976(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        984(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y9, Y9
+	VMOVDQU     Y2, 992(R14)
+	VMOVDQU     Y3, 960(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        960(R14), AX
+	VMOVQ       (DX)(AX*8), X2
+	MOVL        968(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
+	MOVL        976(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        984(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y2, Y2
+	VMOVDQU     Y0, 1024(R14)
+	VMOVDQU     Y5, 960(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        960(R14), AX
+	VMOVQ       (DX)(AX*8), X0
+	MOVL        968(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X0, X0
+	MOVL        976(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        984(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y0, Y0
+	VMOVDQU     Y6, 1056(R14)
+	VMOVDQU     Y7, 960(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        960(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        968(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	MOVL        976(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        984(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y6, Y6
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSLLVQ Y15, Y9, Y13
-	VPADDQ  const4<>+0(SB), Y15, Y15
-	VPSLLQ  $0x34, Y15, Y15
+	VPSLLVQ Y1, Y9, Y10
+	VMOVDQU Y8, 1088(R14)
+	VPSLLVQ Y3, Y2, Y8
+	VMOVDQU Y4, 1120(R14)
+	VPSLLVQ Y5, Y0, Y4
+	VMOVDQU Y11, 1152(R14)
+	VPSLLVQ Y7, Y6, Y11
+	VPADDQ  const4<>+0(SB), Y1, Y1
+	VPADDQ  const4<>+0(SB), Y3, Y3
+	VPADDQ  const4<>+0(SB), Y5, Y5
+	VPADDQ  const4<>+0(SB), Y7, Y7
+	VPSLLQ  $0x34, Y1, Y1
+	VPSLLQ  $0x34, Y3, Y3
+	VPSLLQ  $0x34, Y5, Y5
+	VPSLLQ  $0x34, Y7, Y7
 
 	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPMULUDQ Y13, Y10, Y10
+	VMOVDQU  Y10, 1184(R14)
+	VPMULUDQ 608(R14), Y10, Y10
+	VMOVDQU  Y10, 608(R14)
+	VPMULUDQ 576(R14), Y8, Y10
+	VMOVDQU  Y10, 576(R14)
+	VPMULUDQ 512(R14), Y4, Y10
+	VMOVDQU  Y10, 512(R14)
+	VPMULUDQ 544(R14), Y11, Y10
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSRLQ $0x20, Y9, Y4
-	VPAND  const10<>+0(SB), Y9, Y9
-	VPOR   const11<>+0(SB), Y9, Y9
-	VPXOR  const8<>+0(SB), Y4, Y4
-	VSUBPD const9<>+0(SB), Y4, Y4
-	VADDPD Y9, Y4, Y4
+	VMOVDQU Y10, 544(R14)
+	VPSRLQ  $0x20, Y9, Y10
+	VMOVDQU Y11, 1216(R14)
+	VPSRLQ  $0x20, Y2, Y11
+	VMOVDQU Y4, 1248(R14)
+	VPSRLQ  $0x20, Y0, Y4
+	VMOVDQU Y8, 1280(R14)
+	VPSRLQ  $0x20, Y6, Y8
+	VPAND   const10<>+0(SB), Y9, Y9
+	VPAND   const10<>+0(SB), Y2, Y2
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y6, Y6
+	VPOR    const11<>+0(SB), Y9, Y9
+	VPOR    const11<>+0(SB), Y2, Y2
+	VPOR    const11<>+0(SB), Y0, Y0
+	VPOR    const11<>+0(SB), Y6, Y6
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VPXOR   const8<>+0(SB), Y11, Y11
+	VPXOR   const8<>+0(SB), Y4, Y4
+	VPXOR   const8<>+0(SB), Y8, Y8
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y11, Y11
+	VSUBPD  const9<>+0(SB), Y4, Y4
+	VSUBPD  const9<>+0(SB), Y8, Y8
+	VADDPD  Y9, Y10, Y10
+	VADDPD  Y2, Y11, Y11
+	VADDPD  Y0, Y4, Y4
+	VADDPD  Y6, Y8, Y8
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y15, Y4, Y4
-	VMULPD Y4, Y11, Y11
+	VMULPD Y1, Y10, Y10
+	VMULPD Y3, Y11, Y11
+	VMULPD Y5, Y4, Y4
+	VMULPD Y7, Y8, Y8
+	VMULPD Y10, Y13, Y13
+	VMULPD Y11, Y12, Y12
+	VMULPD Y4, Y15, Y15
+	VMULPD Y8, Y14, Y14
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y11, Y11
-	VPADDQ const23<>+0(SB), Y11, Y11
+	VADDPD const22<>+0(SB), Y13, Y13
+	VADDPD const22<>+0(SB), Y12, Y12
+	VADDPD const22<>+0(SB), Y15, Y15
+	VADDPD const22<>+0(SB), Y14, Y14
+	VPADDQ const23<>+0(SB), Y13, Y13
+	VPADDQ const23<>+0(SB), Y12, Y12
+	VPADDQ const23<>+0(SB), Y15, Y15
+	VPADDQ const23<>+0(SB), Y14, Y14
 
 	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPSRLQ   $0x20, Y13, Y4
-	VPMULUDQ Y13, Y1, Y13
-	VPMULUDQ Y4, Y1, Y1
-	VPADDQ   Y1, Y10, Y10
+	VMOVDQU  1184(R14), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VMOVDQU  1280(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  1248(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  1216(R14), Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VMOVDQU  96(R14), Y8
+	VPMULUDQ Y8, Y0, Y0
+	VMOVDQU  64(R14), Y9
+	VPMULUDQ Y9, Y2, Y2
+	VMOVDQU  32(R14), Y10
+	VPMULUDQ Y10, Y4, Y4
+	VMOVDQU  (R14), Y11
+	VPMULUDQ Y11, Y6, Y6
+	VPMULUDQ Y1, Y8, Y8
+	VPMULUDQ Y3, Y9, Y9
+	VPMULUDQ Y5, Y10, Y10
+	VPMULUDQ Y7, Y11, Y11
+	VPADDQ   608(R14), Y8, Y8
+	VPADDQ   576(R14), Y9, Y9
+	VPADDQ   512(R14), Y10, Y10
+	VPADDQ   544(R14), Y11, Y11
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
 	VPSLLQ   $0x20, Y10, Y10
-	VPADDQ   Y13, Y10, Y10
+	VPSLLQ   $0x20, Y11, Y11
+	VPADDQ   Y0, Y8, Y8
+	VPADDQ   Y2, Y9, Y9
+	VPADDQ   Y4, Y10, Y10
+	VPADDQ   Y6, Y11, Y11
 
 	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y11, Y5, Y1
-	VPSRLQ   $0x20, Y11, Y4
-	VPMULUDQ Y4, Y7, Y9
-	VPADDQ   Y9, Y1, Y1
+	VMOVDQU  480(R14), Y0
+	VPMULUDQ Y0, Y13, Y1
+	VMOVDQU  448(R14), Y2
+	VPMULUDQ Y2, Y12, Y3
+	VMOVDQU  416(R14), Y4
+	VPMULUDQ Y4, Y15, Y5
+	VMOVDQU  384(R14), Y6
+	VPMULUDQ Y6, Y14, Y7
+	VPSRLQ   $0x20, Y13, Y6
+	VPSRLQ   $0x20, Y12, Y4
+	VPSRLQ   $0x20, Y15, Y2
+	VPSRLQ   $0x20, Y14, Y0
+	VMOVDQU  Y6, 544(R14)
+	VPMULUDQ 864(R14), Y6, Y6
+	VMOVDQU  Y4, 512(R14)
+	VPMULUDQ 832(R14), Y4, Y4
+	VMOVDQU  Y2, 576(R14)
+	VPMULUDQ 800(R14), Y2, Y2
+	VMOVDQU  Y0, 608(R14)
+	VPMULUDQ 768(R14), Y0, Y0
+	VPADDQ   Y6, Y1, Y1
+	VPADDQ   Y4, Y3, Y3
+	VPADDQ   Y2, Y5, Y5
+	VPADDQ   Y0, Y7, Y7
 	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y11, Y7, Y9
-	VPADDQ   Y9, Y1, Y1
-	VPSUBQ   Y1, Y10, Y10
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y7, Y7
+	VMOVDQU  864(R14), Y0
+	VPMULUDQ Y0, Y13, Y2
+	VMOVDQU  832(R14), Y4
+	VPMULUDQ Y4, Y12, Y6
+	VPMULUDQ 800(R14), Y15, Y4
+	VPMULUDQ 768(R14), Y14, Y0
+	VPADDQ   Y2, Y1, Y1
+	VPADDQ   Y6, Y3, Y3
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y0, Y7, Y7
+	VPSUBQ   Y1, Y8, Y8
+	VPSUBQ   Y3, Y9, Y9
+	VPSUBQ   Y5, Y10, Y10
+	VPSUBQ   Y7, Y11, Y11
 
 	// if quotient < shortEstimate {
-	VMOVDQU  const24<>+0(SB), Y1
-	VPCMPGTQ Y11, Y1, Y9
+	VMOVDQU  const24<>+0(SB), Y0
+	VPCMPGTQ Y13, Y0, Y1
+	VPCMPGTQ Y12, Y0, Y2
+	VPCMPGTQ Y15, Y0, Y3
+	VPCMPGTQ Y14, Y0, Y0
 
 	// base, zeros = 10, zeros+1
-	VPADDQ    const25<>+0(SB), Y14, Y13
-	VPBLENDVB Y9, Y13, Y14, Y14
-	VMOVDQU   const25<>+0(SB), Y13
-	VPBLENDVB Y9, const26<>+0(SB), Y13, Y9
+	VMOVDQU   1152(R14), Y4
+	VPADDQ    const25<>+0(SB), Y4, Y5
+	VMOVDQU   1120(R14), Y6
+	VPADDQ    const25<>+0(SB), Y6, Y7
+	VMOVDQU   Y11, (R14)
+	VMOVDQU   1088(R14), Y11
+	VPADDQ    const25<>+0(SB), Y11, Y11
+	VMOVDQU   Y10, 32(R14)
+	VMOVDQU   1056(R14), Y10
+	VPADDQ    const25<>+0(SB), Y10, Y10
+	VPBLENDVB Y1, Y5, Y4, Y4
+	VPBLENDVB Y2, Y7, Y6, Y6
+	VMOVDQU   1088(R14), Y5
+	VPBLENDVB Y3, Y11, Y5, Y5
+	VMOVDQU   1056(R14), Y7
+	VPBLENDVB Y0, Y10, Y7, Y7
+	VMOVDQU   const25<>+0(SB), Y10
+	VPBLENDVB Y1, const26<>+0(SB), Y10, Y1
+	VPBLENDVB Y2, const26<>+0(SB), Y10, Y2
+	VPBLENDVB Y3, const26<>+0(SB), Y10, Y3
+	VPBLENDVB Y0, const26<>+0(SB), Y10, Y0
 
 	// quotient = quotient*base + digit
-	VPMULUDQ Y9, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y9, Y11, Y11
-	VPADDQ   Y11, Y4, Y4
+	VPMULUDQ 544(R14), Y1, Y11
+	VPMULUDQ 512(R14), Y2, Y10
+	VMOVDQU  Y7, 512(R14)
+	VPMULUDQ 576(R14), Y3, Y7
+	VMOVDQU  Y5, 576(R14)
+	VPMULUDQ 608(R14), Y0, Y5
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y5, Y5
+	VPMULUDQ Y1, Y13, Y13
+	VPMULUDQ Y2, Y12, Y12
+	VPMULUDQ Y3, Y15, Y15
+	VPMULUDQ Y0, Y14, Y14
+	VPADDQ   Y13, Y11, Y11
+	VPADDQ   Y12, Y10, Y10
+	VPADDQ   Y15, Y7, Y7
+	VPADDQ   Y14, Y5, Y5
 
 	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPSRLQ   $0x20, Y10, Y11
-	VPMULUDQ Y9, Y11, Y15
-	VPXOR    const8<>+0(SB), Y11, Y11
-	VSUBPD   const9<>+0(SB), Y11, Y11
-	VPSLLQ   $0x20, Y15, Y15
-	VPMULUDQ Y9, Y10, Y1
-	VPAND    const10<>+0(SB), Y10, Y10
-	VPOR     const11<>+0(SB), Y10, Y10
-	VADDPD   Y10, Y11, Y11
-	VPADDQ   const22<>+0(SB), Y9, Y9
-	VSUBPD   const22<>+0(SB), Y9, Y9
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y9, Y13
+	VMOVDQU  32(R14), Y14
+	VPSRLQ   $0x20, Y14, Y15
+	VMOVDQU  Y6, 608(R14)
+	VMOVDQU  (R14), Y6
+	VPSRLQ   $0x20, Y6, Y6
+	VMOVDQU  Y4, 544(R14)
+	VPMULUDQ Y1, Y12, Y4
+	VMOVDQU  Y5, 1056(R14)
+	VPMULUDQ Y2, Y13, Y5
+	VMOVDQU  Y7, 1088(R14)
+	VPMULUDQ Y3, Y15, Y7
+	VMOVDQU  Y10, 1120(R14)
+	VPMULUDQ Y0, Y6, Y10
+	VPXOR    const8<>+0(SB), Y12, Y12
+	VPXOR    const8<>+0(SB), Y13, Y13
+	VPXOR    const8<>+0(SB), Y15, Y15
+	VPXOR    const8<>+0(SB), Y6, Y6
+	VSUBPD   const9<>+0(SB), Y12, Y12
+	VSUBPD   const9<>+0(SB), Y13, Y13
+	VSUBPD   const9<>+0(SB), Y15, Y15
+	VSUBPD   const9<>+0(SB), Y6, Y6
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y10, Y10
+	VMOVDQU  Y10, 1152(R14)
+	VPMULUDQ Y1, Y8, Y10
+	VMOVDQU  Y7, 64(R14)
+	VPMULUDQ Y2, Y9, Y7
+	VPMULUDQ Y3, Y14, Y14
+	VMOVDQU  Y14, 96(R14)
+	VPMULUDQ (R14), Y0, Y14
+	VPAND    const10<>+0(SB), Y8, Y8
+	VPAND    const10<>+0(SB), Y9, Y9
+	VMOVDQU  Y14, 1216(R14)
+	VMOVDQU  32(R14), Y14
+	VPAND    const10<>+0(SB), Y14, Y14
+	VMOVDQU  Y5, 32(R14)
+	VMOVDQU  (R14), Y5
+	VPAND    const10<>+0(SB), Y5, Y5
+	VPOR     const11<>+0(SB), Y8, Y8
+	VPOR     const11<>+0(SB), Y9, Y9
+	VPOR     const11<>+0(SB), Y14, Y14
+	VPOR     const11<>+0(SB), Y5, Y5
+	VADDPD   Y8, Y12, Y12
+	VADDPD   Y9, Y13, Y13
+	VADDPD   Y14, Y15, Y15
+	VADDPD   Y5, Y6, Y6
+	VPADDQ   const22<>+0(SB), Y1, Y1
+	VPADDQ   const22<>+0(SB), Y2, Y2
+	VPADDQ   const22<>+0(SB), Y3, Y3
+	VPADDQ   const22<>+0(SB), Y0, Y0
+	VSUBPD   const22<>+0(SB), Y1, Y1
+	VSUBPD   const22<>+0(SB), Y2, Y2
+	VSUBPD   const22<>+0(SB), Y3, Y3
+	VSUBPD   const22<>+0(SB), Y0, Y0
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y9, Y8, Y8
-	VMULPD Y8, Y11, Y11
+	VMULPD 736(R14), Y1, Y1
+	VMULPD 704(R14), Y2, Y2
+	VMULPD 672(R14), Y3, Y3
+	VMULPD 640(R14), Y0, Y0
+	VMULPD Y1, Y12, Y12
+	VMULPD Y2, Y13, Y13
+	VMULPD Y3, Y15, Y15
+	VMULPD Y0, Y6, Y6
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y11, Y11
-	VPADDQ const23<>+0(SB), Y11, Y11
+	VADDPD const22<>+0(SB), Y12, Y12
+	VADDPD const22<>+0(SB), Y13, Y13
+	VADDPD const22<>+0(SB), Y15, Y15
+	VADDPD const22<>+0(SB), Y6, Y6
+	VPADDQ const23<>+0(SB), Y12, Y12
+	VPADDQ const23<>+0(SB), Y13, Y13
+	VPADDQ const23<>+0(SB), Y15, Y15
+	VPADDQ const23<>+0(SB), Y6, Y6
 
 	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y11, Y5, Y5
+	VPMULUDQ 480(R14), Y12, Y0
+	VPMULUDQ 448(R14), Y13, Y1
+	VPMULUDQ 416(R14), Y15, Y2
+	VPMULUDQ 384(R14), Y6, Y3
 
 	// quotient = quotient*base + digit
-	VPADDQ Y4, Y11, Y4
+	VPADDQ Y11, Y12, Y11
+	VPADDQ 1120(R14), Y13, Y5
+	VPADDQ 1088(R14), Y15, Y8
+	VPADDQ 1056(R14), Y6, Y9
 
 	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPADDQ Y1, Y15, Y15
+	VPADDQ  Y10, Y4, Y4
+	VPADDQ  32(R14), Y7, Y7
+	VMOVDQU 64(R14), Y10
+	VPADDQ  96(R14), Y10, Y10
+	VMOVDQU 1152(R14), Y14
+	VPADDQ  1216(R14), Y14, Y14
 
 	// d.rest = int64(low) - digit*d.divisor
-	VPSRLQ   $0x20, Y11, Y1
-	VPMULUDQ Y11, Y7, Y11
-	VPMULUDQ Y1, Y7, Y1
-	VPADDQ   Y1, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPADDQ   Y11, Y5, Y5
-	VPSUBQ   Y5, Y15, Y15
+	VMOVDQU  Y9, 1216(R14)
+	VPSRLQ   $0x20, Y12, Y9
+	VMOVDQU  Y8, 1152(R14)
+	VPSRLQ   $0x20, Y13, Y8
+	VMOVDQU  Y5, 96(R14)
+	VPSRLQ   $0x20, Y15, Y5
+	VMOVDQU  Y11, 64(R14)
+	VPSRLQ   $0x20, Y6, Y11
+	VPMULUDQ 864(R14), Y12, Y12
+	VPMULUDQ 832(R14), Y13, Y13
+	VPMULUDQ 800(R14), Y15, Y15
+	VPMULUDQ 768(R14), Y6, Y6
+	VPMULUDQ 864(R14), Y9, Y9
+	VPMULUDQ 832(R14), Y8, Y8
+	VPMULUDQ 800(R14), Y5, Y5
+	VPMULUDQ 768(R14), Y11, Y11
+	VPADDQ   Y9, Y0, Y0
+	VPADDQ   Y8, Y1, Y1
+	VPADDQ   Y5, Y2, Y2
+	VPADDQ   Y11, Y3, Y3
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPADDQ   Y12, Y0, Y0
+	VPADDQ   Y13, Y1, Y1
+	VPADDQ   Y15, Y2, Y2
+	VPADDQ   Y6, Y3, Y3
+	VPSUBQ   Y0, Y4, Y4
+	VPSUBQ   Y1, Y7, Y7
+	VPSUBQ   Y2, Y10, Y10
+	VPSUBQ   Y3, Y14, Y14
 
 	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPEQQ const19<>+0(SB), Y15, Y1
+	VPCMPEQQ const19<>+0(SB), Y4, Y0
+	VPCMPEQQ const19<>+0(SB), Y7, Y1
+	VPCMPEQQ const19<>+0(SB), Y10, Y2
+	VPCMPEQQ const19<>+0(SB), Y14, Y3
 
 	// return quotient, zeros, d, quotient > 1e15
-	VPANDN Y15, Y12, Y15
+	VMOVDQU 1024(R14), Y5
+	VPANDN  Y4, Y5, Y4
+	VMOVDQU 992(R14), Y6
+	VPANDN  Y7, Y6, Y7
+	VMOVDQU 928(R14), Y8
+	VPANDN  Y10, Y8, Y10
+	VMOVDQU 896(R14), Y9
+	VPANDN  Y14, Y9, Y14
 
 	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y4, Y5
-	VPMULUDQ const27<>+0(SB), Y5, Y5
-	VPMULUDQ const28<>+0(SB), Y4, Y8
-	VPADDQ   Y8, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ const27<>+0(SB), Y4, Y8
-	VPADDQ   Y8, Y5, Y5
-	VPSLLQ   $0x38, Y5, Y8
-	VPSRLQ   $0x08, Y5, Y5
-	VPOR     Y5, Y8, Y8
-	VPXOR    const29<>+0(SB), Y8, Y5
-	VPCMPGTQ const30<>+0(SB), Y5, Y5
-	VMOVDQU  const31<>+0(SB), Y9
-	VPCMPGTQ Y14, Y9, Y10
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y10, Y5, Y5
-
-	// return x, limit
-	VPBLENDVB Y5, Y4, Y8, Y8
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const32<>+0(SB), Y14, Y10
-
-	// return x, limit
-	VPBLENDVB Y5, Y14, Y10, Y5
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y8, Y10
-	VPMULUDQ const33<>+0(SB), Y10, Y10
-	VPMULUDQ const34<>+0(SB), Y8, Y11
-	VPADDQ   Y11, Y10, Y10
+	VMOVDQU  64(R14), Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VMOVDQU  96(R14), Y13
+	VPSRLQ   $0x20, Y13, Y15
+	VMOVDQU  Y14, 32(R14)
+	VMOVDQU  1152(R14), Y14
+	VPSRLQ   $0x20, Y14, Y14
+	VMOVDQU  Y10, 1056(R14)
+	VMOVDQU  1216(R14), Y10
+	VPSRLQ   $0x20, Y10, Y10
+	VPMULUDQ const27<>+0(SB), Y12, Y12
+	VPMULUDQ const27<>+0(SB), Y15, Y15
+	VPMULUDQ const27<>+0(SB), Y14, Y14
+	VPMULUDQ const27<>+0(SB), Y10, Y10
+	VPMULUDQ const28<>+0(SB), Y11, Y11
+	VPMULUDQ const28<>+0(SB), Y13, Y13
+	VMOVDQU  Y7, 1088(R14)
+	VMOVDQU  1152(R14), Y7
+	VPMULUDQ const28<>+0(SB), Y7, Y7
+	VMOVDQU  Y4, 1120(R14)
+	VMOVDQU  1216(R14), Y4
+	VPMULUDQ const28<>+0(SB), Y4, Y4
+	VPADDQ   Y11, Y12, Y12
+	VPADDQ   Y13, Y15, Y15
+	VPADDQ   Y7, Y14, Y14
+	VPADDQ   Y4, Y10, Y10
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y14, Y14
 	VPSLLQ   $0x20, Y10, Y10
-	VPMULUDQ const33<>+0(SB), Y8, Y11
-	VPADDQ   Y11, Y10, Y10
-	VPSLLQ   $0x3c, Y10, Y11
-	VPSRLQ   $0x04, Y10, Y10
-	VPOR     Y10, Y11, Y11
-	VPXOR    const29<>+0(SB), Y11, Y10
-	VPCMPGTQ const35<>+0(SB), Y10, Y10
-	VMOVDQU  const36<>+0(SB), Y9
-	VPCMPGTQ Y5, Y9, Y9
+	VMOVDQU  64(R14), Y4
+	VPMULUDQ const27<>+0(SB), Y4, Y7
+	VMOVDQU  96(R14), Y11
+	VPMULUDQ const27<>+0(SB), Y11, Y13
+	VMOVDQU  1152(R14), Y9
+	VPMULUDQ const27<>+0(SB), Y9, Y9
+	VMOVDQU  1216(R14), Y8
+	VPMULUDQ const27<>+0(SB), Y8, Y8
+	VPADDQ   Y7, Y12, Y12
+	VPADDQ   Y13, Y15, Y15
+	VPADDQ   Y9, Y14, Y14
+	VPADDQ   Y8, Y10, Y10
+	VPSLLQ   $0x38, Y12, Y7
+	VPSLLQ   $0x38, Y15, Y8
+	VPSLLQ   $0x38, Y14, Y9
+	VPSLLQ   $0x38, Y10, Y13
+	VPSRLQ   $0x08, Y12, Y12
+	VPSRLQ   $0x08, Y15, Y15
+	VPSRLQ   $0x08, Y14, Y14
+	VPSRLQ   $0x08, Y10, Y10
+	VPOR     Y12, Y7, Y7
+	VPOR     Y15, Y8, Y8
+	VPOR     Y14, Y9, Y9
+	VPOR     Y10, Y13, Y13
+	VPXOR    const29<>+0(SB), Y7, Y10
+	VPXOR    const29<>+0(SB), Y8, Y12
+	VPXOR    const29<>+0(SB), Y9, Y14
+	VPXOR    const29<>+0(SB), Y13, Y15
+	VPCMPGTQ const30<>+0(SB), Y10, Y10
+	VPCMPGTQ const30<>+0(SB), Y12, Y12
+	VPCMPGTQ const30<>+0(SB), Y14, Y14
+	VPCMPGTQ const30<>+0(SB), Y15, Y15
+	VMOVDQU  const31<>+0(SB), Y6
+	VPCMPGTQ 544(R14), Y6, Y6
+	VMOVDQU  const31<>+0(SB), Y5
+	VPCMPGTQ 608(R14), Y5, Y5
+	VMOVDQU  Y3, 384(R14)
+	VMOVDQU  const31<>+0(SB), Y3
+	VPCMPGTQ 576(R14), Y3, Y3
+	VMOVDQU  Y2, 416(R14)
+	VMOVDQU  const31<>+0(SB), Y2
+	VPCMPGTQ 512(R14), Y2, Y2
 
 	// return quotient, limit - int64(zeros)
-	VPOR Y9, Y10, Y10
+	VPOR Y6, Y10, Y10
+	VPOR Y5, Y12, Y12
+	VPOR Y3, Y14, Y14
+	VPOR Y2, Y15, Y15
 
 	// return x, limit
-	VPBLENDVB Y10, Y8, Y11, Y11
+	VPBLENDVB Y10, Y4, Y7, Y7
+	VPBLENDVB Y12, Y11, Y8, Y8
+	VMOVDQU   1152(R14), Y2
+	VPBLENDVB Y14, Y2, Y9, Y9
+	VMOVDQU   1216(R14), Y3
+	VPBLENDVB Y15, Y3, Y13, Y13
 
 	// return quotient, limit - int64(zeros)
-	VPADDQ const37<>+0(SB), Y5, Y8
+	VMOVDQU 544(R14), Y5
+	VPADDQ  const32<>+0(SB), Y5, Y6
+	VMOVDQU 608(R14), Y3
+	VPADDQ  const32<>+0(SB), Y3, Y3
+	VMOVDQU 576(R14), Y2
+	VPADDQ  const32<>+0(SB), Y2, Y2
+	VMOVDQU 512(R14), Y11
+	VPADDQ  const32<>+0(SB), Y11, Y11
 
 	// return x, limit
-	VPBLENDVB Y10, Y5, Y8, Y10
+	VPBLENDVB Y10, Y5, Y6, Y10
+	VMOVDQU   608(R14), Y6
+	VPBLENDVB Y12, Y6, Y3, Y12
+	VMOVDQU   576(R14), Y3
+	VPBLENDVB Y14, Y3, Y2, Y14
+	VMOVDQU   512(R14), Y2
+	VPBLENDVB Y15, Y2, Y11, Y15
 
 	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y11, Y5
-	VPMULUDQ const38<>+0(SB), Y5, Y5
-	VPMULUDQ const39<>+0(SB), Y11, Y8
-	VPADDQ   Y8, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ const38<>+0(SB), Y11, Y8
-	VPADDQ   Y8, Y5, Y5
-	VPSLLQ   $0x3e, Y5, Y8
-	VPSRLQ   $0x02, Y5, Y5
-	VPOR     Y5, Y8, Y8
-	VPXOR    const29<>+0(SB), Y8, Y5
-	VPCMPGTQ const40<>+0(SB), Y5, Y5
-	VMOVDQU  const41<>+0(SB), Y9
+	VPSRLQ   $0x20, Y7, Y11
+	VPSRLQ   $0x20, Y8, Y2
+	VPSRLQ   $0x20, Y9, Y3
+	VPSRLQ   $0x20, Y13, Y6
+	VPMULUDQ const33<>+0(SB), Y11, Y11
+	VPMULUDQ const33<>+0(SB), Y2, Y2
+	VPMULUDQ const33<>+0(SB), Y3, Y3
+	VPMULUDQ const33<>+0(SB), Y6, Y6
+	VPMULUDQ const34<>+0(SB), Y7, Y5
+	VPMULUDQ const34<>+0(SB), Y8, Y4
+	VMOVDQU  Y1, 448(R14)
+	VPMULUDQ const34<>+0(SB), Y9, Y1
+	VMOVDQU  Y0, 480(R14)
+	VPMULUDQ const34<>+0(SB), Y13, Y0
+	VPADDQ   Y5, Y11, Y11
+	VPADDQ   Y4, Y2, Y2
+	VPADDQ   Y1, Y3, Y3
+	VPADDQ   Y0, Y6, Y6
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ const33<>+0(SB), Y7, Y0
+	VPMULUDQ const33<>+0(SB), Y8, Y1
+	VPMULUDQ const33<>+0(SB), Y9, Y4
+	VPMULUDQ const33<>+0(SB), Y13, Y5
+	VPADDQ   Y0, Y11, Y11
+	VPADDQ   Y1, Y2, Y2
+	VPADDQ   Y4, Y3, Y3
+	VPADDQ   Y5, Y6, Y6
+	VPSLLQ   $0x3c, Y11, Y0
+	VPSLLQ   $0x3c, Y2, Y1
+	VPSLLQ   $0x3c, Y3, Y4
+	VPSLLQ   $0x3c, Y6, Y5
+	VPSRLQ   $0x04, Y11, Y11
+	VPSRLQ   $0x04, Y2, Y2
+	VPSRLQ   $0x04, Y3, Y3
+	VPSRLQ   $0x04, Y6, Y6
+	VPOR     Y11, Y0, Y0
+	VPOR     Y2, Y1, Y1
+	VPOR     Y3, Y4, Y4
+	VPOR     Y6, Y5, Y5
+	VPXOR    const29<>+0(SB), Y0, Y2
+	VPXOR    const29<>+0(SB), Y1, Y3
+	VPXOR    const29<>+0(SB), Y4, Y6
+	VPXOR    const29<>+0(SB), Y5, Y11
+	VPCMPGTQ const35<>+0(SB), Y2, Y2
+	VPCMPGTQ const35<>+0(SB), Y3, Y3
+	VPCMPGTQ const35<>+0(SB), Y6, Y6
+	VPCMPGTQ const35<>+0(SB), Y11, Y11
+	VMOVDQU  Y5, 640(R14)
+	VMOVDQU  const36<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y5
+	VMOVDQU  Y10, 672(R14)
+	VMOVDQU  const36<>+0(SB), Y10
+	VPCMPGTQ Y12, Y10, Y10
+	VMOVDQU  Y12, 704(R14)
+	VMOVDQU  const36<>+0(SB), Y12
+	VPCMPGTQ Y14, Y12, Y12
+	VMOVDQU  Y14, 736(R14)
+	VMOVDQU  const36<>+0(SB), Y14
+	VPCMPGTQ Y15, Y14, Y14
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y5, Y2, Y2
+	VPOR Y10, Y3, Y3
+	VPOR Y12, Y6, Y6
+	VPOR Y14, Y11, Y11
+
+	// return x, limit
+	VPBLENDVB Y2, Y7, Y0, Y0
+	VPBLENDVB Y3, Y8, Y1, Y1
+	VPBLENDVB Y6, Y9, Y4, Y4
+	VMOVDQU   640(R14), Y5
+	VPBLENDVB Y11, Y13, Y5, Y5
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 672(R14), Y7
+	VPADDQ  const37<>+0(SB), Y7, Y8
+	VMOVDQU 704(R14), Y9
+	VPADDQ  const37<>+0(SB), Y9, Y10
+	VMOVDQU 736(R14), Y12
+	VPADDQ  const37<>+0(SB), Y12, Y13
+	VPADDQ  const37<>+0(SB), Y15, Y14
+
+	// return x, limit
+	VPBLENDVB Y2, Y7, Y8, Y2
+	VPBLENDVB Y3, Y9, Y10, Y3
+	VPBLENDVB Y6, Y12, Y13, Y6
+	VPBLENDVB Y11, Y15, Y14, Y11
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPSRLQ   $0x20, Y0, Y7
+	VPSRLQ   $0x20, Y1, Y8
+	VPSRLQ   $0x20, Y4, Y9
+	VPSRLQ   $0x20, Y5, Y10
+	VPMULUDQ const38<>+0(SB), Y7, Y7
+	VPMULUDQ const38<>+0(SB), Y8, Y8
+	VPMULUDQ const38<>+0(SB), Y9, Y9
+	VPMULUDQ const38<>+0(SB), Y10, Y10
+	VPMULUDQ const39<>+0(SB), Y0, Y12
+	VPMULUDQ const39<>+0(SB), Y1, Y13
+	VPMULUDQ const39<>+0(SB), Y4, Y14
+	VPMULUDQ const39<>+0(SB), Y5, Y15
+	VPADDQ   Y12, Y7, Y7
+	VPADDQ   Y13, Y8, Y8
+	VPADDQ   Y14, Y9, Y9
+	VPADDQ   Y15, Y10, Y10
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y10, Y10
+	VPMULUDQ const38<>+0(SB), Y0, Y12
+	VPMULUDQ const38<>+0(SB), Y1, Y13
+	VPMULUDQ const38<>+0(SB), Y4, Y14
+	VPMULUDQ const38<>+0(SB), Y5, Y15
+	VPADDQ   Y12, Y7, Y7
+	VPADDQ   Y13, Y8, Y8
+	VPADDQ   Y14, Y9, Y9
+	VPADDQ   Y15, Y10, Y10
+	VPSLLQ   $0x3e, Y7, Y12
+	VPSLLQ   $0x3e, Y8, Y13
+	VPSLLQ   $0x3e, Y9, Y14
+	VPSLLQ   $0x3e, Y10, Y15
+	VPSRLQ   $0x02, Y7, Y7
+	VPSRLQ   $0x02, Y8, Y8
+	VPSRLQ   $0x02, Y9, Y9
+	VPSRLQ   $0x02, Y10, Y10
+	VPOR     Y7, Y12, Y12
+	VPOR     Y8, Y13, Y13
+	VPOR     Y9, Y14, Y14
+	VPOR     Y10, Y15, Y15
+	VPXOR    const29<>+0(SB), Y12, Y7
+	VPXOR    const29<>+0(SB), Y13, Y8
+	VPXOR    const29<>+0(SB), Y14, Y9
+	VPXOR    const29<>+0(SB), Y15, Y10
+	VPCMPGTQ const40<>+0(SB), Y7, Y7
+	VPCMPGTQ const40<>+0(SB), Y8, Y8
+	VPCMPGTQ const40<>+0(SB), Y9, Y9
+	VPCMPGTQ const40<>+0(SB), Y10, Y10
+	VMOVDQU  Y5, 736(R14)
+	VMOVDQU  const41<>+0(SB), Y5
+	VPCMPGTQ Y2, Y5, Y5
+	VMOVDQU  Y2, 704(R14)
+	VMOVDQU  const41<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
+	VMOVDQU  Y3, 672(R14)
+	VMOVDQU  const41<>+0(SB), Y3
+	VPCMPGTQ Y6, Y3, Y3
+	VMOVDQU  Y6, 640(R14)
+	VMOVDQU  const41<>+0(SB), Y6
+	VPCMPGTQ Y11, Y6, Y6
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y5, Y7, Y7
+	VPOR Y2, Y8, Y8
+	VPOR Y3, Y9, Y9
+	VPOR Y6, Y10, Y10
+
+	// return x, limit
+	VPBLENDVB Y7, Y0, Y12, Y12
+	VPBLENDVB Y8, Y1, Y13, Y13
+	VPBLENDVB Y9, Y4, Y14, Y14
+	VPBLENDVB Y10, 736(R14), Y15, Y15
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 704(R14), Y0
+	VPADDQ  const42<>+0(SB), Y0, Y1
+	VMOVDQU 672(R14), Y2
+	VPADDQ  const42<>+0(SB), Y2, Y3
+	VMOVDQU 640(R14), Y4
+	VPADDQ  const42<>+0(SB), Y4, Y5
+	VPADDQ  const42<>+0(SB), Y11, Y6
+
+	// return x, limit
+	VPBLENDVB Y7, Y0, Y1, Y7
+	VPBLENDVB Y8, Y2, Y3, Y8
+	VPBLENDVB Y9, Y4, Y5, Y9
+	VPBLENDVB Y10, Y11, Y6, Y10
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPSRLQ   $0x20, Y12, Y0
+	VPSRLQ   $0x20, Y13, Y1
+	VPSRLQ   $0x20, Y14, Y2
+	VPSRLQ   $0x20, Y15, Y3
+	VPMULUDQ const43<>+0(SB), Y0, Y0
+	VPMULUDQ const43<>+0(SB), Y1, Y1
+	VPMULUDQ const43<>+0(SB), Y2, Y2
+	VPMULUDQ const43<>+0(SB), Y3, Y3
+	VPMULUDQ const44<>+0(SB), Y12, Y4
+	VPMULUDQ const44<>+0(SB), Y13, Y5
+	VPMULUDQ const44<>+0(SB), Y14, Y6
+	VPMULUDQ const44<>+0(SB), Y15, Y11
+	VPADDQ   Y4, Y0, Y0
+	VPADDQ   Y5, Y1, Y1
+	VPADDQ   Y6, Y2, Y2
+	VPADDQ   Y11, Y3, Y3
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ const43<>+0(SB), Y12, Y4
+	VPMULUDQ const43<>+0(SB), Y13, Y5
+	VPMULUDQ const43<>+0(SB), Y14, Y6
+	VPMULUDQ const43<>+0(SB), Y15, Y11
+	VPADDQ   Y4, Y0, Y0
+	VPADDQ   Y5, Y1, Y1
+	VPADDQ   Y6, Y2, Y2
+	VPADDQ   Y11, Y3, Y3
+	VPSLLQ   $0x3f, Y0, Y4
+	VPSLLQ   $0x3f, Y1, Y5
+	VPSLLQ   $0x3f, Y2, Y6
+	VPSLLQ   $0x3f, Y3, Y11
+	VPSRLQ   $0x01, Y0, Y0
+	VPSRLQ   $0x01, Y1, Y1
+	VPSRLQ   $0x01, Y2, Y2
+	VPSRLQ   $0x01, Y3, Y3
+	VPOR     Y0, Y4, Y4
+	VPOR     Y1, Y5, Y5
+	VPOR     Y2, Y6, Y6
+	VPOR     Y3, Y11, Y11
+	VPXOR    const29<>+0(SB), Y4, Y0
+	VPXOR    const29<>+0(SB), Y5, Y1
+	VPXOR    const29<>+0(SB), Y6, Y2
+	VPXOR    const29<>+0(SB), Y11, Y3
+	VPCMPGTQ const45<>+0(SB), Y0, Y0
+	VPCMPGTQ const45<>+0(SB), Y1, Y1
+	VPCMPGTQ const45<>+0(SB), Y2, Y2
+	VPCMPGTQ const45<>+0(SB), Y3, Y3
+	VMOVDQU  Y11, 640(R14)
+	VMOVDQU  const25<>+0(SB), Y11
+	VPCMPGTQ Y7, Y11, Y11
+	VMOVDQU  Y7, 672(R14)
+	VMOVDQU  const25<>+0(SB), Y7
+	VPCMPGTQ Y8, Y7, Y7
+	VMOVDQU  Y8, 704(R14)
+	VMOVDQU  const25<>+0(SB), Y8
+	VPCMPGTQ Y9, Y8, Y8
+	VMOVDQU  Y9, 736(R14)
+	VMOVDQU  const25<>+0(SB), Y9
 	VPCMPGTQ Y10, Y9, Y9
 
 	// return quotient, limit - int64(zeros)
-	VPOR Y9, Y5, Y5
+	VPOR Y11, Y0, Y0
+	VPOR Y7, Y1, Y1
+	VPOR Y8, Y2, Y2
+	VPOR Y9, Y3, Y3
 
 	// return x, limit
-	VPBLENDVB Y5, Y11, Y8, Y8
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const42<>+0(SB), Y10, Y9
-
-	// return x, limit
-	VPBLENDVB Y5, Y10, Y9, Y5
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y8, Y9
-	VPMULUDQ const43<>+0(SB), Y9, Y9
-	VPMULUDQ const44<>+0(SB), Y8, Y10
-	VPADDQ   Y10, Y9, Y9
-	VPSLLQ   $0x20, Y9, Y9
-	VPMULUDQ const43<>+0(SB), Y8, Y10
-	VPADDQ   Y10, Y9, Y9
-	VPSLLQ   $0x3f, Y9, Y10
-	VPSRLQ   $0x01, Y9, Y9
-	VPOR     Y9, Y10, Y10
-	VPXOR    const29<>+0(SB), Y10, Y9
-	VPCMPGTQ const45<>+0(SB), Y9, Y9
-	VPCMPGTQ Y5, Y13, Y11
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y11, Y9, Y9
-
-	// return x, limit
-	VPBLENDVB Y9, Y8, Y10, Y10
+	VPBLENDVB Y0, Y12, Y4, Y4
+	VPBLENDVB Y1, Y13, Y5, Y5
+	VPBLENDVB Y2, Y14, Y6, Y6
+	VMOVDQU   640(R14), Y7
+	VPBLENDVB Y3, Y15, Y7, Y7
 
 	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDVB Y1, Y10, Y4, Y10
-	VPCMPGTQ  const46<>+0(SB), Y4, Y4
-	VPOR      Y4, Y1, Y4
+	VMOVDQU   480(R14), Y8
+	VMOVDQU   64(R14), Y9
+	VPBLENDVB Y8, Y4, Y9, Y4
+	VMOVDQU   448(R14), Y11
+	VMOVDQU   96(R14), Y12
+	VPBLENDVB Y11, Y5, Y12, Y5
+	VMOVDQU   416(R14), Y13
+	VMOVDQU   1152(R14), Y14
+	VPBLENDVB Y13, Y6, Y14, Y6
+	VMOVDQU   384(R14), Y15
+	VMOVDQU   Y3, 640(R14)
+	VMOVDQU   1216(R14), Y3
+	VPBLENDVB Y15, Y7, Y3, Y15
+	VPCMPGTQ  const46<>+0(SB), Y9, Y9
+	VPCMPGTQ  const46<>+0(SB), Y12, Y12
+	VPCMPGTQ  const46<>+0(SB), Y14, Y14
+	VPCMPGTQ  const46<>+0(SB), Y3, Y3
+	VPOR      Y9, Y8, Y9
+	VPOR      Y12, Y11, Y12
+	VPOR      Y14, Y13, Y14
+	VMOVDQU   384(R14), Y7
+	VPOR      Y7, Y3, Y3
 
 	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
-	VPAND  Y4, Y2, Y2
-	VPANDN Y2, Y12, Y2
+	VPAND   352(R14), Y9, Y9
+	VPAND   320(R14), Y12, Y12
+	VPAND   288(R14), Y14, Y14
+	VPAND   256(R14), Y3, Y3
+	VMOVDQU 1024(R14), Y7
+	VPANDN  Y9, Y7, Y7
+	VMOVDQU 992(R14), Y9
+	VPANDN  Y12, Y9, Y9
+	VMOVDQU 928(R14), Y12
+	VPANDN  Y14, Y12, Y12
+	VMOVDQU 896(R14), Y14
+	VPANDN  Y3, Y14, Y14
 
 	// return quotient, zeros, d, quotient > 1e15
-	VPANDN Y10, Y12, Y10
+	VMOVDQU 1024(R14), Y3
+	VPANDN  Y4, Y3, Y3
+	VMOVDQU 992(R14), Y4
+	VPANDN  Y5, Y4, Y4
+	VMOVDQU 928(R14), Y5
+	VPANDN  Y6, Y5, Y5
+	VMOVDQU 896(R14), Y6
+	VPANDN  Y15, Y6, Y6
 
 	// return quotient, limit - int64(zeros)
-	VPADDQ const47<>+0(SB), Y5, Y4
+	VMOVDQU 672(R14), Y15
+	VPADDQ  const47<>+0(SB), Y15, Y15
+	VMOVDQU Y6, 256(R14)
+	VMOVDQU 704(R14), Y6
+	VPADDQ  const47<>+0(SB), Y6, Y6
+	VMOVDQU Y5, 288(R14)
+	VMOVDQU 736(R14), Y5
+	VPADDQ  const47<>+0(SB), Y5, Y5
+	VMOVDQU Y4, 320(R14)
+	VPADDQ  const47<>+0(SB), Y10, Y4
 
 	// return x, limit
-	VPBLENDVB Y9, Y5, Y4, Y9
+	VPBLENDVB Y0, 672(R14), Y15, Y0
+	VPBLENDVB Y1, 704(R14), Y6, Y1
+	VPBLENDVB Y2, 736(R14), Y5, Y2
+	VMOVDQU   640(R14), Y5
+	VPBLENDVB Y5, Y10, Y4, Y5
 
 	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDVB Y1, Y9, Y14, Y1
-	VPANDN    Y1, Y12, Y12
+	VMOVDQU   544(R14), Y4
+	VPBLENDVB Y8, Y0, Y4, Y8
+	VMOVDQU   608(R14), Y0
+	VPBLENDVB Y11, Y1, Y0, Y11
+	VMOVDQU   576(R14), Y0
+	VPBLENDVB Y13, Y2, Y0, Y13
+	VMOVDQU   384(R14), Y0
+	VMOVDQU   512(R14), Y1
+	VPBLENDVB Y0, Y5, Y1, Y0
+	VMOVDQU   1024(R14), Y1
+	VPANDN    Y8, Y1, Y1
+	VMOVDQU   992(R14), Y2
+	VPANDN    Y11, Y2, Y2
+	VMOVDQU   928(R14), Y4
+	VPANDN    Y13, Y4, Y4
+	VMOVDQU   896(R14), Y5
+	VPANDN    Y0, Y5, Y5
 
 	// exp := aExp - bExp + bidBias64 - uint64(zeros)
-	VPSUBQ Y12, Y3, Y3
+	VMOVDQU 224(R14), Y0
+	VPSUBQ  Y1, Y0, Y0
+	VMOVDQU 192(R14), Y1
+	VPSUBQ  Y2, Y1, Y1
+	VMOVDQU 160(R14), Y2
+	VPSUBQ  Y4, Y2, Y2
+	VMOVDQU 128(R14), Y4
+	VPSUBQ  Y5, Y4, Y4
 
 	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
-	VPXOR const29<>+0(SB), Y3, Y1
+	VPXOR const29<>+0(SB), Y0, Y5
+	VPXOR const29<>+0(SB), Y1, Y6
+	VPXOR const29<>+0(SB), Y2, Y8
+	VPXOR const29<>+0(SB), Y4, Y10
 
 	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Y3, Y3
+	VPSLLQ $0x35, Y0, Y0
+	VPSLLQ $0x35, Y1, Y1
+	VPSLLQ $0x35, Y2, Y2
+	VPSLLQ $0x35, Y4, Y4
 
 	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
-	VMOVDQU  const48<>+0(SB), Y4
-	VPCMPGTQ Y1, Y4, Y1
-	VPAND    Y1, Y2, Y2
-	VPXOR    const47<>+0(SB), Y2, Y1
+	VMOVDQU  const48<>+0(SB), Y11
+	VPCMPGTQ Y5, Y11, Y5
+	VPCMPGTQ Y6, Y11, Y6
+	VPCMPGTQ Y8, Y11, Y8
+	VPCMPGTQ Y10, Y11, Y11
+	VPAND    Y5, Y7, Y7
+	VPAND    Y6, Y9, Y9
+	VPAND    Y8, Y12, Y12
+	VPAND    Y11, Y14, Y14
+	VPXOR    const47<>+0(SB), Y7, Y5
+	VPXOR    const47<>+0(SB), Y9, Y6
+	VPXOR    const47<>+0(SB), Y12, Y8
+	VPXOR    const47<>+0(SB), Y14, Y10
 
 	// return bid64(a.Bits^b.Bits, uint64(quotient+d.HalfEven(quotient)), exp)
-	VPXOR Y6, Y0, Y0
+	VMOVDQU (R8)(BX*8), Y11
+	VPXOR   (R9)(BX*8), Y11, Y11
+	VMOVDQU 32(R8)(BX*8), Y13
+	VPXOR   32(R9)(BX*8), Y13, Y13
+	VMOVDQU 64(R8)(BX*8), Y15
+	VPXOR   64(R9)(BX*8), Y15, Y15
+	VMOVDQU Y8, 128(R14)
+	VMOVDQU 96(R8)(BX*8), Y8
+	VPXOR   96(R9)(BX*8), Y8, Y8
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPAND const29<>+0(SB), Y0, Y0
+	VPAND const29<>+0(SB), Y11, Y11
+	VPAND const29<>+0(SB), Y13, Y13
+	VPAND const29<>+0(SB), Y15, Y15
+	VPAND const29<>+0(SB), Y8, Y8
 
 	// reach := divisor - last&1
-	VPAND  Y13, Y10, Y5
-	VPSUBQ Y5, Y7, Y7
+	VMOVDQU Y10, 160(R14)
+	VPAND   const25<>+0(SB), Y3, Y10
+	VMOVDQU Y5, 192(R14)
+	VMOVDQU 320(R14), Y5
+	VPAND   const25<>+0(SB), Y5, Y5
+	VMOVDQU Y6, 224(R14)
+	VMOVDQU 288(R14), Y6
+	VPAND   const25<>+0(SB), Y6, Y6
+	VMOVDQU Y14, 896(R14)
+	VMOVDQU 256(R14), Y14
+	VPAND   const25<>+0(SB), Y14, Y14
+	VMOVDQU Y12, 928(R14)
+	VMOVDQU 864(R14), Y12
+	VPSUBQ  Y10, Y12, Y12
+	VMOVDQU 832(R14), Y10
+	VPSUBQ  Y5, Y10, Y10
+	VMOVDQU 800(R14), Y5
+	VPSUBQ  Y6, Y5, Y5
+	VMOVDQU 768(R14), Y6
+	VPSUBQ  Y14, Y6, Y6
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ $0x01, Y15, Y5
+	VMOVDQU 1120(R14), Y14
+	VPSLLQ  $0x01, Y14, Y14
+	VMOVDQU Y9, 768(R14)
+	VMOVDQU 1088(R14), Y9
+	VPSLLQ  $0x01, Y9, Y9
+	VMOVDQU Y7, 800(R14)
+	VMOVDQU 1056(R14), Y7
+	VPSLLQ  $0x01, Y7, Y7
+	VMOVDQU Y8, 832(R14)
+	VMOVDQU 32(R14), Y8
+	VPSLLQ  $0x01, Y8, Y8
 
 	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y5, Y7, Y5
-	VPSRLQ $0x3f, Y5, Y5
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSRLQ   $0x20, Y15, Y6
-	VPMULUDQ const42<>+0(SB), Y6, Y6
-	VPMULUDQ const10<>+0(SB), Y15, Y8
-	VPMULUDQ const42<>+0(SB), Y15, Y15
-	VPADDQ   Y8, Y6, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPADDQ   Y15, Y6, Y6
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y6, Y7, Y7
+	VPSUBQ Y14, Y12, Y14
+	VPSUBQ Y9, Y10, Y9
+	VPSUBQ Y7, Y5, Y7
+	VPSUBQ Y8, Y6, Y8
+	VPSRLQ $0x3f, Y14, Y14
+	VPSRLQ $0x3f, Y9, Y9
 	VPSRLQ $0x3f, Y7, Y7
+	VPSRLQ $0x3f, Y8, Y8
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Y7, Y5, Y5
-
-	// return bid64(a.Bits^b.Bits, uint64(quotient+d.HalfEven(quotient)), exp)
-	VPADDQ Y5, Y10, Y10
-
-	// if coef > bidCoefBits64 {
-	VPXOR    const29<>+0(SB), Y10, Y5
-	VPCMPGTQ const49<>+0(SB), Y5, Y5
-
-	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Y3, Y6
-	VPADDQ    const50<>+0(SB), Y6, Y6
-	VPBLENDVB Y5, Y6, Y3, Y5
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ      Y5, Y10, Y10
-	VPOR        Y10, Y0, Y0
-	VMOVDQU     (DI)(BX*8), Y3
-	VPBLENDVB   Y2, Y0, Y3, Y2
-	VMOVDQU     Y2, (DI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y0
-	VPAND       const0<>+0(SB), Y0, Y2
-	VPSRLQ      $0x35, Y0, Y3
-	VPAND       const1<>+0(SB), Y0, Y5
-	VPCMPEQQ    const1<>+0(SB), Y5, Y5
-	VPAND       const2<>+0(SB), Y0, Y6
-	VPOR        const3<>+0(SB), Y6, Y6
-	VPBLENDVB   Y5, Y6, Y2, Y2
-	VPSRLQ      $0x33, Y0, Y6
-	VPBLENDVB   Y5, Y6, Y3, Y5
-	VPAND       const4<>+0(SB), Y5, Y5
-	VPAND       const5<>+0(SB), Y0, Y3
-	VPCMPEQQ    const5<>+0(SB), Y3, Y3
-	VMOVDQU     const6<>+0(SB), Y6
-	VPCMPGTQ    Y2, Y6, Y7
-	VMOVDQU     32(R9)(BX*8), Y8
-	VPAND       const0<>+0(SB), Y8, Y9
-	VPSRLQ      $0x35, Y8, Y10
-	VPAND       const1<>+0(SB), Y8, Y11
-	VPCMPEQQ    const1<>+0(SB), Y11, Y11
-	VPAND       const2<>+0(SB), Y8, Y12
-	VPOR        const3<>+0(SB), Y12, Y12
-	VPBLENDVB   Y11, Y12, Y9, Y9
-	VPSRLQ      $0x33, Y8, Y12
-	VPBLENDVB   Y11, Y12, Y10, Y11
-	VPAND       const4<>+0(SB), Y11, Y11
-	VPSUBQ      Y11, Y5, Y5
-	VPADDQ      const7<>+0(SB), Y5, Y5
-	VPAND       const5<>+0(SB), Y8, Y10
-	VPCMPEQQ    const5<>+0(SB), Y10, Y10
-	VPCMPGTQ    Y9, Y6, Y6
-	VPANDN      Y6, Y10, Y10
-	VPANDN      Y10, Y3, Y3
-	VPAND       Y7, Y3, Y3
-	VPSRLQ      $0x20, Y9, Y6
-	VPXOR       const8<>+0(SB), Y6, Y7
-	VSUBPD      const9<>+0(SB), Y7, Y7
-	VPAND       const10<>+0(SB), Y9, Y10
-	VPOR        const11<>+0(SB), Y10, Y10
-	VADDPD      Y10, Y7, Y7
-	VMOVDQU     const12<>+0(SB), Y10
-	VDIVPD      Y7, Y10, Y10
-	VPSRLQ      $0x20, Y2, Y7
-	VPXOR       const8<>+0(SB), Y7, Y11
-	VSUBPD      const9<>+0(SB), Y11, Y11
-	VPAND       const10<>+0(SB), Y2, Y12
-	VPOR        const11<>+0(SB), Y12, Y12
-	VADDPD      Y12, Y11, Y11
-	VMULPD      Y11, Y10, Y11
-	VPSRLQ      $0x34, Y11, Y12
-	VPAND       const13<>+0(SB), Y12, Y12
-	VPADDQ      const14<>+0(SB), Y12, Y12
-	VPMULDQ     const15<>+0(SB), Y12, Y12
-	VPSRLQ      $0x0c, Y12, Y12
-	VPXOR       const16<>+0(SB), Y12, Y12
-	VPSUBQ      const16<>+0(SB), Y12, Y12
-	VMOVDQU     const17<>+0(SB), Y14
-	VPSUBQ      Y12, Y14, Y14
-	VPMINSD     const18<>+0(SB), Y14, Y14
-	VPCMPEQQ    const19<>+0(SB), Y2, Y12
-	VPANDN      Y14, Y12, Y12
-	VPCMPEQQ    const19<>+0(SB), Y9, Y14
-	VPXOR       X15, X15, X15
-	VPCMPGTQ    Y12, Y15, Y15
-	VPOR        Y15, Y14, Y14
-	VPAND       const20<>+0(SB), Y12, Y15
-	VMOVDQU     Y1, 32(R14)
-	VMOVDQU     Y15, (R14)
-	LEAQ        const21<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X0
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X0, X0
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X1
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X1, X1
-	VINSERTI128 $0x01, X1, Y0, Y0
-	VPSLLVQ     Y15, Y0, Y1
-	VPADDQ      const4<>+0(SB), Y15, Y15
-	VPSLLQ      $0x34, Y15, Y15
-	VPMULUDQ    Y1, Y7, Y7
-	VPSRLQ      $0x20, Y0, Y8
-	VPAND       const10<>+0(SB), Y0, Y0
-	VPOR        const11<>+0(SB), Y0, Y0
-	VPXOR       const8<>+0(SB), Y8, Y8
-	VSUBPD      const9<>+0(SB), Y8, Y8
-	VADDPD      Y0, Y8, Y8
-	VMULPD      Y15, Y8, Y8
-	VMULPD      Y8, Y11, Y11
-	VADDPD      const22<>+0(SB), Y11, Y11
-	VPADDQ      const23<>+0(SB), Y11, Y11
-	VPSRLQ      $0x20, Y1, Y0
-	VPMULUDQ    Y1, Y2, Y1
-	VPMULUDQ    Y0, Y2, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y1, Y7, Y7
-	VPMULUDQ    Y11, Y6, Y0
-	VPSRLQ      $0x20, Y11, Y1
-	VPMULUDQ    Y1, Y9, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y11, Y9, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSUBQ      Y0, Y7, Y7
-	VMOVDQU     const24<>+0(SB), Y0
-	VPCMPGTQ    Y11, Y0, Y0
-	VPADDQ      Y13, Y12, Y2
-	VPBLENDVB   Y0, Y2, Y12, Y12
-	VPBLENDVB   Y0, const26<>+0(SB), Y13, Y0
-	VPMULUDQ    Y0, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPMULUDQ    Y0, Y11, Y11
-	VPADDQ      Y11, Y1, Y1
-	VPSRLQ      $0x20, Y7, Y2
-	VPMULUDQ    Y0, Y2, Y8
-	VPXOR       const8<>+0(SB), Y2, Y2
-	VSUBPD      const9<>+0(SB), Y2, Y2
-	VPSLLQ      $0x20, Y8, Y8
-	VPMULUDQ    Y0, Y7, Y11
-	VPAND       const10<>+0(SB), Y7, Y7
-	VPOR        const11<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y2, Y2
-	VPADDQ      const22<>+0(SB), Y0, Y0
-	VSUBPD      const22<>+0(SB), Y0, Y0
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y10, Y2, Y2
-	VADDPD      const22<>+0(SB), Y2, Y2
-	VPADDQ      const23<>+0(SB), Y2, Y2
-	VPMULUDQ    Y2, Y6, Y6
-	VPADDQ      Y1, Y2, Y1
-	VPADDQ      Y11, Y8, Y8
-	VPSRLQ      $0x20, Y2, Y0
-	VPMULUDQ    Y2, Y9, Y2
-	VPMULUDQ    Y0, Y9, Y0
-	VPADDQ      Y0, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPSUBQ      Y6, Y8, Y8
-	VPCMPEQQ    const19<>+0(SB), Y8, Y0
-	VPANDN      Y8, Y14, Y8
-	VPSRLQ      $0x20, Y1, Y2
-	VPMULUDQ    const27<>+0(SB), Y2, Y2
-	VPMULUDQ    const28<>+0(SB), Y1, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    const27<>+0(SB), Y1, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPSLLQ      $0x38, Y2, Y6
-	VPSRLQ      $0x08, Y2, Y2
-	VPOR        Y2, Y6, Y6
-	VPXOR       const29<>+0(SB), Y6, Y2
-	VPCMPGTQ    const30<>+0(SB), Y2, Y2
-	VMOVDQU     const31<>+0(SB), Y7
-	VPCMPGTQ    Y12, Y7, Y7
-	VPOR        Y7, Y2, Y2
-	VPBLENDVB   Y2, Y1, Y6, Y6
-	VPADDQ      const32<>+0(SB), Y12, Y7
-	VPBLENDVB   Y2, Y12, Y7, Y2
-	VPSRLQ      $0x20, Y6, Y7
-	VPMULUDQ    const33<>+0(SB), Y7, Y7
-	VPMULUDQ    const34<>+0(SB), Y6, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPMULUDQ    const33<>+0(SB), Y6, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x3c, Y7, Y10
-	VPSRLQ      $0x04, Y7, Y7
-	VPOR        Y7, Y10, Y10
-	VPXOR       const29<>+0(SB), Y10, Y7
-	VPCMPGTQ    const35<>+0(SB), Y7, Y7
-	VMOVDQU     const36<>+0(SB), Y11
-	VPCMPGTQ    Y2, Y11, Y11
-	VPOR        Y11, Y7, Y7
-	VPBLENDVB   Y7, Y6, Y10, Y10
-	VPADDQ      const37<>+0(SB), Y2, Y6
-	VPBLENDVB   Y7, Y2, Y6, Y7
-	VPSRLQ      $0x20, Y10, Y2
-	VPMULUDQ    const38<>+0(SB), Y2, Y2
-	VPMULUDQ    const39<>+0(SB), Y10, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    const38<>+0(SB), Y10, Y6
-	VPADDQ      Y6, Y2, Y2
-	VPSLLQ      $0x3e, Y2, Y6
-	VPSRLQ      $0x02, Y2, Y2
-	VPOR        Y2, Y6, Y6
-	VPXOR       const29<>+0(SB), Y6, Y2
-	VPCMPGTQ    const40<>+0(SB), Y2, Y2
-	VMOVDQU     const41<>+0(SB), Y11
-	VPCMPGTQ    Y7, Y11, Y11
-	VPOR        Y11, Y2, Y2
-	VPBLENDVB   Y2, Y10, Y6, Y6
-	VPADDQ      const42<>+0(SB), Y7, Y10
-	VPBLENDVB   Y2, Y7, Y10, Y2
-	VPSRLQ      $0x20, Y6, Y7
-	VPMULUDQ    const43<>+0(SB), Y7, Y7
-	VPMULUDQ    const44<>+0(SB), Y6, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPMULUDQ    const43<>+0(SB), Y6, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x3f, Y7, Y10
-	VPSRLQ      $0x01, Y7, Y7
-	VPOR        Y7, Y10, Y10
-	VPXOR       const29<>+0(SB), Y10, Y7
-	VPCMPGTQ    const45<>+0(SB), Y7, Y7
-	VPCMPGTQ    Y2, Y13, Y11
-	VPOR        Y11, Y7, Y7
-	VPBLENDVB   Y7, Y6, Y10, Y10
-	VPBLENDVB   Y0, Y10, Y1, Y10
-	VPCMPGTQ    const46<>+0(SB), Y1, Y1
-	VPOR        Y1, Y0, Y1
-	VPAND       Y1, Y3, Y3
-	VPANDN      Y3, Y14, Y3
-	VPANDN      Y10, Y14, Y10
-	VPADDQ      const47<>+0(SB), Y2, Y1
-	VPBLENDVB   Y7, Y2, Y1, Y7
-	VPBLENDVB   Y0, Y7, Y12, Y0
-	VPANDN      Y0, Y14, Y14
-	VPSUBQ      Y14, Y5, Y5
-	VPXOR       const29<>+0(SB), Y5, Y0
-	VPSLLQ      $0x35, Y5, Y5
-	VPCMPGTQ    Y0, Y4, Y4
-	VPAND       Y4, Y3, Y3
-	VPXOR       const47<>+0(SB), Y3, Y0
-	VMOVDQU     32(R8)(BX*8), Y1
-	VPXOR       32(R9)(BX*8), Y1, Y1
-	VPAND       const29<>+0(SB), Y1, Y1
-	VPAND       Y13, Y10, Y13
-	VPSUBQ      Y13, Y9, Y9
-	VPSLLQ      $0x01, Y8, Y2
-	VPSUBQ      Y2, Y9, Y2
-	VPSRLQ      $0x3f, Y2, Y2
-	VPSRLQ      $0x20, Y8, Y4
-	VPMULUDQ    const42<>+0(SB), Y4, Y4
-	VPMULUDQ    const10<>+0(SB), Y8, Y6
-	VPMULUDQ    const42<>+0(SB), Y8, Y8
-	VPADDQ      Y6, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPADDQ      Y8, Y4, Y4
-	VPSUBQ      Y4, Y9, Y9
-	VPSRLQ      $0x3f, Y9, Y9
-	VPSUBQ      Y9, Y2, Y2
-	VPADDQ      Y2, Y10, Y10
-	VPXOR       const29<>+0(SB), Y10, Y2
-	VPCMPGTQ    const49<>+0(SB), Y2, Y2
-	VPSRLQ      $0x02, Y5, Y4
-	VPADDQ      const50<>+0(SB), Y4, Y4
-	VPBLENDVB   Y2, Y4, Y5, Y2
-	VPADDQ      Y2, Y10, Y10
-	VPOR        Y10, Y1, Y1
-	VMOVDQU     32(DI)(BX*8), Y2
-	VPBLENDVB   Y3, Y1, Y2, Y3
-	VMOVDQU     Y3, 32(DI)(BX*8)
-	VMOVDQU     32(R14), Y1
-	VMOVMSKPD   Y1, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
-	VZEROUPPER
-	RET
-
-// func avx512DivBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512DivBID64(SB), $128-32
-	LEAQ      63(SP), R14
-	ANDQ      $-64, R14
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), DI
-	MOVQ      8(CX), R8
-	MOVQ      16(CX), R9
-	MOVQ      slow+24(FP), SI
-	VPXORD    X31, X31, X31
-	VMOVDQU64 const51<>+0(SB), Z30
-	VMOVDQU64 const52<>+0(SB), Z29
-	VMOVDQU64 const53<>+0(SB), Z28
-	VMOVDQU64 const54<>+0(SB), Z27
-	VMOVDQU64 const55<>+0(SB), Z26
-	VMOVDQU64 const56<>+0(SB), Z25
-	VMOVDQU64 const57<>+0(SB), Z24
-	VMOVDQU64 const58<>+0(SB), Z23
-	VMOVDQU64 const59<>+0(SB), Z22
-	VMOVDQU64 const60<>+0(SB), Z21
-	VMOVDQU64 const61<>+0(SB), Z20
-	VMOVDQU64 const62<>+0(SB), Z19
-	VMOVDQU64 const63<>+0(SB), Z18
-	VMOVDQU64 const64<>+0(SB), Z17
-	VMOVDQU64 const65<>+0(SB), Z16
-	VMOVDQU64 const66<>+0(SB), Z15
-	VMOVDQU64 const67<>+0(SB), Z14
-	VMOVDQU64 const68<>+0(SB), Z13
-	VMOVDQU64 const69<>+0(SB), Z12
-	VMOVDQU64 const70<>+0(SB), Z11
-	PCALIGN   $0x20
-
-loop:
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VMOVDQU64 (R9)(BX*8), Z0
-	VPANDQ    Z0, Z29, Z1
-	VPCMPQ    $0x00, Z29, Z1, K1
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ Z25, Z0, Z1
-	VPORQ  Z24, Z1, Z1
-
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPANDQ Z28, Z0, Z2
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPBLENDMQ Z1, Z2, K1, Z2
-
-	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
-	VCVTQQ2PD Z2, Z1
-	VDIVPD    Z1, Z23, Z1
-
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VMOVDQU64 (R8)(BX*8), Z3
-	VPANDQ    Z3, Z29, Z4
-	VPCMPQ    $0x00, Z29, Z4, K2
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ Z25, Z3, Z4
-	VPORQ  Z24, Z4, Z4
-
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPANDQ Z28, Z3, Z5
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPBLENDMQ Z4, Z5, K2, Z5
-
-	// ratio := d.Ratio(float64(int64(x)))
-	VCVTQQ2PD Z5, Z4
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z4, Z1, Z4
-
-	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Z4, Z6
-	VPANDQ Z11, Z6, Z6
-	VPADDQ const71<>+0(SB), Z6, Z6
-
-	// return binary * 1233 >> 12
-	VPMULDQ const72<>+0(SB), Z6, Z6
-	VPSRAQ  $0x0c, Z6, Z6
-
-	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VPSUBQ Z6, Z22, Z6
-
-	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
-	VPMINSD const73<>+0(SB), Z6, Z6
-
-	// if x == 0 {
-	VPCMPQ    $0x00, Z31, Z5, K3
-	VPBLENDMQ Z31, Z6, K3, Z6
-
-	// five := fives[k&31]
-	VPANDQ    const74<>+0(SB), Z6, Z7
-	VPCMPQ    $0x01, Z7, Z21, K3
-	VPERMD    const75<>+0(SB), Z7, Z8
-	VPERMD    const76<>+0(SB), Z7, Z9
-	VPBLENDMQ Z9, Z8, K3, Z8
-	VPANDQ    const77<>+0(SB), Z8, Z8
-	VPERMD    const78<>+0(SB), Z7, Z9
-	VPERMD    const79<>+0(SB), Z7, Z10
-	VPBLENDMQ Z10, Z9, K3, Z9
-	VPSLLQ    $0x20, Z9, Z9
-	VPORQ     Z9, Z8, Z8
-
-	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VCVTQQ2PD Z8, Z9
-	VPSLLVQ   Z7, Z8, Z8
-	VPADDQ    Z26, Z7, Z7
-	VPSLLQ    $0x34, Z7, Z7
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z7, Z9, Z9
-	VMULPD Z9, Z4, Z4
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z20, Z4, Z4
-	VPADDQ Z19, Z4, Z4
-
-	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPMULLQ Z8, Z5, Z8
-
-	// if quotient < shortEstimate {
-	VPCMPQ $0x01, const80<>+0(SB), Z4, K3
-
-	// base, zeros = 10, zeros+1
-	VPBLENDMQ const81<>+0(SB), Z30, K3, Z7
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VCVTQQ2PD Z7, Z9
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z9, Z1, Z1
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z4, Z2, Z9
-
-	// quotient = quotient*base + digit
-	VPMULLQ Z7, Z4, Z4
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPSUBQ Z9, Z8, Z8
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULLQ   Z7, Z8, Z7
-	VCVTQQ2PD Z8, Z8
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z1, Z8, Z8
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z20, Z8, Z8
-	VPADDQ Z19, Z8, Z8
-
-	// quotient = quotient*base + digit
-	VPADDQ Z4, Z8, Z4
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z8, Z2, Z8
-	VPSUBQ  Z8, Z7, Z7
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const82<>+0(SB), Z4, Z1
-	VPSLLQ  $0x38, Z1, Z8
-	VPSRLQ  $0x08, Z1, Z1
-	VPORQ   Z1, Z8, Z8
-	VPCMPUQ $0x01, Z8, Z18, K4
-
-	// base, zeros = 10, zeros+1
-	VPADDQ    Z30, Z6, Z1
-	VPBLENDMQ Z1, Z6, K3, Z1
-
-	// if y == 0 || zeros < 0 {
-	VPCMPQ $0x01, Z31, Z6, K3
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPCMPQ $0x01, const83<>+0(SB), Z1, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z4, Z8, K4, Z8
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const84<>+0(SB), Z8, Z6
-	VPSLLQ  $0x3c, Z6, Z9
-	VPSRLQ  $0x04, Z6, Z6
-	VPORQ   Z6, Z9, Z9
-	VPCMPUQ $0x01, Z9, Z17, K5
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const85<>+0(SB), Z1, Z6
-
-	// return x, limit
-	VPBLENDMQ Z1, Z6, K4, Z6
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPCMPQ $0x01, const86<>+0(SB), Z6, K4
-
-	// return quotient, limit - int64(zeros)
-	KORQ K4, K5, K5
-
-	// return x, limit
-	VPBLENDMQ Z8, Z9, K5, Z9
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const87<>+0(SB), Z9, Z8
-	VPSLLQ  $0x3e, Z8, Z10
-	VPSRLQ  $0x02, Z8, Z8
-	VPORQ   Z8, Z10, Z10
-	VPCMPUQ $0x01, Z10, Z16, K4
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const88<>+0(SB), Z6, Z8
-
-	// return x, limit
-	VPBLENDMQ Z6, Z8, K5, Z8
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPCMPQ $0x01, const89<>+0(SB), Z8, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z9, Z10, K4, Z10
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const90<>+0(SB), Z10, Z6
-	VPSLLQ  $0x3f, Z6, Z9
-	VPSRLQ  $0x01, Z6, Z6
-	VPORQ   Z6, Z9, Z9
-	VPCMPUQ $0x01, Z9, Z15, K5
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ Z14, Z8, Z6
-
-	// return x, limit
-	VPBLENDMQ Z8, Z6, K4, Z6
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPCMPQ $0x01, Z30, Z6, K4
-
-	// return quotient, limit - int64(zeros)
-	KORQ K4, K5, K5
-
-	// return x, limit
-	VPBLENDMQ Z10, Z9, K5, Z9
-
-	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPQ $0x00, Z31, Z7, K4
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDMQ Z9, Z4, K4, Z9
-	VPCMPQ    $0x01, Z4, Z13, K6
-	KORQ      K6, K4, K6
-
-	// if y == 0 || zeros < 0 {
-	KMOVQ  K1, (R14)
-	VPCMPQ $0x00, Z31, Z2, K1
-	KORQ   K3, K1, K1
-
-	// return quotient, zeros, d, quotient > 1e15
-	KANDNQ    K6, K1, K6
-	VPBLENDMQ Z31, Z9, K1, Z9
-	VPBLENDMQ Z31, Z7, K1, Z7
-
-	// reach := divisor - last&1
-	VPANDQ Z30, Z9, Z4
-	VPSUBQ Z4, Z2, Z4
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ  $0x01, Z7, Z8
-	VPMULLQ Z14, Z7, Z7
+	VMOVDQU  Y15, 864(R14)
+	VMOVDQU  1120(R14), Y15
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y13, 992(R14)
+	VMOVDQU  1088(R14), Y13
+	VPSRLQ   $0x20, Y13, Y13
+	VMOVDQU  Y11, 1024(R14)
+	VMOVDQU  1056(R14), Y11
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y4, 512(R14)
+	VMOVDQU  32(R14), Y4
+	VPSRLQ   $0x20, Y4, Y4
+	VPMULUDQ const42<>+0(SB), Y15, Y15
+	VPMULUDQ const42<>+0(SB), Y13, Y13
+	VPMULUDQ const42<>+0(SB), Y11, Y11
+	VPMULUDQ const42<>+0(SB), Y4, Y4
+	VMOVDQU  Y2, 384(R14)
+	VMOVDQU  1120(R14), Y2
+	VPMULUDQ const10<>+0(SB), Y2, Y2
+	VMOVDQU  Y1, 576(R14)
+	VMOVDQU  1088(R14), Y1
+	VPMULUDQ const10<>+0(SB), Y1, Y1
+	VMOVDQU  Y0, 416(R14)
+	VMOVDQU  1056(R14), Y0
+	VPMULUDQ const10<>+0(SB), Y0, Y0
+	VMOVDQU  Y3, 608(R14)
+	VMOVDQU  32(R14), Y3
+	VPMULUDQ const10<>+0(SB), Y3, Y3
+	VMOVDQU  Y8, 448(R14)
+	VMOVDQU  1120(R14), Y8
+	VPMULUDQ const42<>+0(SB), Y8, Y8
+	VMOVDQU  Y7, 1120(R14)
+	VMOVDQU  1088(R14), Y7
+	VPMULUDQ const42<>+0(SB), Y7, Y7
+	VMOVDQU  Y9, 1088(R14)
+	VMOVDQU  1056(R14), Y9
+	VPMULUDQ const42<>+0(SB), Y9, Y9
+	VMOVDQU  Y14, 1056(R14)
+	VMOVDQU  32(R14), Y14
+	VPMULUDQ const42<>+0(SB), Y14, Y14
+	VPADDQ   Y2, Y15, Y15
+	VPADDQ   Y1, Y13, Y13
+	VPADDQ   Y0, Y11, Y11
+	VPADDQ   Y3, Y4, Y4
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y4, Y4
+	VPADDQ   Y8, Y15, Y15
+	VPADDQ   Y7, Y13, Y13
+	VPADDQ   Y9, Y11, Y11
+	VPADDQ   Y14, Y4, Y4
 
 	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Z7, Z4, Z7
-	VPSUBQ Z8, Z4, Z4
-	VPSRLQ $0x3f, Z4, Z4
-	VPSRLQ $0x3f, Z7, Z7
+	VPSUBQ Y15, Y12, Y12
+	VPSUBQ Y13, Y10, Y10
+	VPSUBQ Y11, Y5, Y5
+	VPSUBQ Y4, Y6, Y6
+	VPSRLQ $0x3f, Y12, Y12
+	VPSRLQ $0x3f, Y10, Y10
+	VPSRLQ $0x3f, Y5, Y5
+	VPSRLQ $0x3f, Y6, Y6
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Z7, Z4, Z4
+	VMOVDQU 1056(R14), Y0
+	VPSUBQ  Y12, Y0, Y0
+	VMOVDQU 1088(R14), Y1
+	VPSUBQ  Y10, Y1, Y1
+	VMOVDQU 1120(R14), Y2
+	VPSUBQ  Y5, Y2, Y2
+	VMOVDQU 448(R14), Y3
+	VPSUBQ  Y6, Y3, Y3
 
 	// return bid64(a.Bits^b.Bits, uint64(quotient+d.HalfEven(quotient)), exp)
-	VPADDQ Z4, Z9, Z9
+	VPADDQ 608(R14), Y0, Y0
+	VPADDQ 320(R14), Y1, Y1
+	VPADDQ 288(R14), Y2, Y2
+	VPADDQ 256(R14), Y3, Y3
 
 	// if coef > bidCoefBits64 {
-	VPCMPUQ $0x01, Z9, Z28, K3
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const91<>+0(SB), Z6, Z4
-
-	// return x, limit
-	VPBLENDMQ Z6, Z4, K5, Z4
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDMQ Z4, Z1, K4, Z1
-	VPBLENDMQ Z31, Z1, K1, Z1
-
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPSRLQ $0x35, Z3, Z4
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPSRLQ    $0x33, Z3, Z6
-	VPBLENDMQ Z6, Z4, K2, Z4
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z26, Z4, Z4
-
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPSRLQ $0x35, Z0, Z6
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPSRLQ    $0x33, Z0, Z7
-	KMOVQ     (R14), K1
-	VPBLENDMQ Z7, Z6, K1, Z6
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z26, Z6, Z6
-
-	// exp := aExp - bExp + bidBias64 - uint64(zeros)
-	VPSUBQ Z6, Z4, Z4
-	VPADDQ const92<>+0(SB), Z4, Z4
-	VPSUBQ Z1, Z4, Z4
-
-	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Z4, Z1
+	VPXOR    const29<>+0(SB), Y0, Y4
+	VPXOR    const29<>+0(SB), Y1, Y5
+	VPXOR    const29<>+0(SB), Y2, Y6
+	VPXOR    const29<>+0(SB), Y3, Y7
+	VPCMPGTQ const49<>+0(SB), Y4, Y4
+	VPCMPGTQ const49<>+0(SB), Y5, Y5
+	VPCMPGTQ const49<>+0(SB), Y6, Y6
+	VPCMPGTQ const49<>+0(SB), Y7, Y7
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Z1, Z6
-	VPADDQ    const93<>+0(SB), Z6, Z6
-	VPBLENDMQ Z6, Z1, K3, Z1
+	VMOVDQU   416(R14), Y8
+	VPSRLQ    $0x02, Y8, Y9
+	VMOVDQU   576(R14), Y10
+	VPSRLQ    $0x02, Y10, Y11
+	VMOVDQU   384(R14), Y12
+	VPSRLQ    $0x02, Y12, Y13
+	VMOVDQU   512(R14), Y14
+	VPSRLQ    $0x02, Y14, Y15
+	VPADDQ    const50<>+0(SB), Y9, Y9
+	VPADDQ    const50<>+0(SB), Y11, Y11
+	VPADDQ    const50<>+0(SB), Y13, Y13
+	VPADDQ    const50<>+0(SB), Y15, Y15
+	VPBLENDVB Y4, Y9, Y8, Y4
+	VPBLENDVB Y5, Y11, Y10, Y5
+	VPBLENDVB Y6, Y13, Y12, Y6
+	VPBLENDVB Y7, Y15, Y14, Y7
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Z1, Z9, Z9
-
-	// return bid64(a.Bits^b.Bits, uint64(quotient+d.HalfEven(quotient)), exp)
-	VPXORQ Z0, Z3, Z1
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPANDQ const94<>+0(SB), Z1, Z1
-	VPORQ  Z9, Z1, Z1
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z27, Z3, Z3
-	VPCMPQ $0x04, Z27, Z3, K1
-	VPCMPQ $0x01, Z12, Z5, K1, K1
-
-	// exp := aExp - bExp + bidBias64 - uint64(zeros)
-	KANDQ K6, K1, K1
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z27, Z0, Z0
-	VPCMPQ $0x04, Z27, Z0, K2
-	VPCMPQ $0x01, Z12, Z2, K2, K2
-
-	// exp := aExp - bExp + bidBias64 - uint64(zeros)
-	KANDQ K1, K2, K2
-
-	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
-	VPCMPUQ   $0x01, const95<>+0(SB), Z4, K2, K2
-	VMOVDQU64 (DI)(BX*8), Z0
-	VPBLENDMQ Z1, Z0, K2, Z0
-	KNOTQ     K2, K2
-	VMOVDQU64 Z0, (DI)(BX*8)
-	KMOVB     K2, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
+	VPADDQ    Y4, Y0, Y0
+	VPADDQ    Y5, Y1, Y1
+	VPADDQ    Y6, Y2, Y2
+	VPADDQ    Y7, Y3, Y3
+	VPOR      1024(R14), Y0, Y0
+	VPOR      992(R14), Y1, Y1
+	VPOR      864(R14), Y2, Y2
+	VPOR      832(R14), Y3, Y3
+	VMOVDQU   800(R14), Y4
+	VMOVDQU   (DI)(BX*8), Y5
+	VPBLENDVB Y4, Y0, Y5, Y4
+	VMOVDQU   768(R14), Y0
+	VMOVDQU   32(DI)(BX*8), Y5
+	VPBLENDVB Y0, Y1, Y5, Y0
+	VMOVDQU   928(R14), Y1
+	VMOVDQU   64(DI)(BX*8), Y5
+	VPBLENDVB Y1, Y2, Y5, Y1
+	VMOVDQU   896(R14), Y2
+	VMOVDQU   96(DI)(BX*8), Y5
+	VPBLENDVB Y2, Y3, Y5, Y2
+	VMOVDQU   Y4, (DI)(BX*8)
+	VMOVDQU   Y0, 32(DI)(BX*8)
+	VMOVDQU   Y1, 64(DI)(BX*8)
+	VMOVDQU   Y2, 96(DI)(BX*8)
+	VMOVDQU   192(R14), Y0
+	VMOVDQU   224(R14), Y1
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	VMOVDQU   128(R14), Y0
+	VMOVDQU   160(R14), Y1
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y1, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
 	RET
 
+// func avx512DivBID64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512DivBID64(SB), $1664-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), DI
+	MOVQ    8(CX), R8
+	MOVQ    16(CX), R9
+	MOVQ    slow+24(FP), SI
+	PCALIGN $0x20
+
+loop:
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VMOVDQU64 (R8)(BX*8), Z0
+	VPANDQ    const51<>+0(SB), Z0, Z1
+	VMOVDQU64 64(R8)(BX*8), Z2
+	VPANDQ    const51<>+0(SB), Z2, Z3
+	VMOVDQU64 128(R8)(BX*8), Z4
+	VPANDQ    const51<>+0(SB), Z4, Z5
+	VMOVDQU64 192(R8)(BX*8), Z6
+	VPANDQ    const51<>+0(SB), Z6, Z7
+	VPSRLQ    $0x35, Z0, Z8
+	VPSRLQ    $0x35, Z2, Z9
+	VPSRLQ    $0x35, Z4, Z10
+	VPSRLQ    $0x35, Z6, Z11
+
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
+	VPANDQ const52<>+0(SB), Z0, Z12
+	VPANDQ const52<>+0(SB), Z2, Z13
+	VPANDQ const52<>+0(SB), Z4, Z14
+	VPANDQ const52<>+0(SB), Z6, Z15
+	VPCMPQ $0x00, const52<>+0(SB), Z12, K1
+	VPCMPQ $0x00, const52<>+0(SB), Z13, K2
+	VPCMPQ $0x00, const52<>+0(SB), Z14, K3
+	VPCMPQ $0x00, const52<>+0(SB), Z15, K4
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VMOVDQU64  const53<>+0(SB), Z12
+	VMOVDQU64  Z0, Z13
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z13
+	VMOVDQU64  Z2, Z14
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z14
+	VMOVDQU64  Z4, Z15
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z15
+	VMOVDQU64  Z6, Z16
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z16
+	VPBLENDMQ  Z13, Z1, K1, Z1
+	VPBLENDMQ  Z14, Z3, K2, Z3
+	VPBLENDMQ  Z15, Z5, K3, Z5
+	VPBLENDMQ  Z16, Z7, K4, Z7
+	VPSRLQ     $0x33, Z0, Z13
+	VPSRLQ     $0x33, Z2, Z14
+	VPSRLQ     $0x33, Z4, Z15
+	VPSRLQ     $0x33, Z6, Z16
+	VPBLENDMQ  Z13, Z8, K1, Z8
+	VPBLENDMQ  Z14, Z9, K2, Z9
+	VPBLENDMQ  Z15, Z10, K3, Z10
+	VPBLENDMQ  Z16, Z11, K4, Z11
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ const55<>+0(SB), Z8, Z8
+	VPANDQ const55<>+0(SB), Z9, Z9
+	VPANDQ const55<>+0(SB), Z10, Z10
+	VPANDQ const55<>+0(SB), Z11, Z11
+	VPANDQ const56<>+0(SB), Z0, Z13
+	VPANDQ const56<>+0(SB), Z2, Z14
+	VPANDQ const56<>+0(SB), Z4, Z15
+	VPANDQ const56<>+0(SB), Z6, Z16
+	VPCMPQ $0x04, const56<>+0(SB), Z13, K1
+	VPCMPQ $0x04, const56<>+0(SB), Z14, K2
+	VPCMPQ $0x04, const56<>+0(SB), Z15, K3
+	VPCMPQ $0x04, const56<>+0(SB), Z16, K4
+	VPCMPQ $0x01, const57<>+0(SB), Z1, K1, K1
+	VPCMPQ $0x01, const57<>+0(SB), Z3, K2, K2
+	VPCMPQ $0x01, const57<>+0(SB), Z5, K3, K3
+	VPCMPQ $0x01, const57<>+0(SB), Z7, K4, K4
+
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VMOVDQU64 (R9)(BX*8), Z13
+	VPANDQ    const51<>+0(SB), Z13, Z14
+	VMOVDQU64 64(R9)(BX*8), Z15
+	VPANDQ    const51<>+0(SB), Z15, Z16
+	VMOVDQU64 128(R9)(BX*8), Z17
+	VPANDQ    const51<>+0(SB), Z17, Z18
+	VMOVDQU64 192(R9)(BX*8), Z19
+	VPANDQ    const51<>+0(SB), Z19, Z20
+	VPSRLQ    $0x35, Z13, Z21
+	VPSRLQ    $0x35, Z15, Z22
+	VPSRLQ    $0x35, Z17, Z23
+	VPSRLQ    $0x35, Z19, Z24
+
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
+	VPANDQ const52<>+0(SB), Z13, Z25
+	VPANDQ const52<>+0(SB), Z15, Z26
+	VPANDQ const52<>+0(SB), Z17, Z27
+	VPANDQ const52<>+0(SB), Z19, Z28
+	VPCMPQ $0x00, const52<>+0(SB), Z25, K5
+	VPCMPQ $0x00, const52<>+0(SB), Z26, K6
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x00, const52<>+0(SB), Z27, K4
+	KMOVQ  K3, 64(R14)
+	VPCMPQ $0x00, const52<>+0(SB), Z28, K3
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VMOVDQU64  Z13, Z25
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z25
+	VMOVDQU64  Z15, Z26
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z26
+	VMOVDQU64  Z17, Z27
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z27
+	VMOVDQU64  Z19, Z28
+	VPTERNLOGQ $0xec, const54<>+0(SB), Z12, Z28
+	VPBLENDMQ  Z25, Z14, K5, Z14
+	VPBLENDMQ  Z26, Z16, K6, Z16
+	VPBLENDMQ  Z27, Z18, K4, Z18
+	VPBLENDMQ  Z28, Z20, K3, Z20
+	VPSRLQ     $0x33, Z13, Z12
+	VPSRLQ     $0x33, Z15, Z25
+	VPSRLQ     $0x33, Z17, Z26
+	VPSRLQ     $0x33, Z19, Z27
+	VPBLENDMQ  Z12, Z21, K5, Z21
+	VPBLENDMQ  Z25, Z22, K6, Z22
+	VPBLENDMQ  Z26, Z23, K4, Z23
+	VPBLENDMQ  Z27, Z24, K3, Z24
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ const55<>+0(SB), Z21, Z21
+	VPANDQ const55<>+0(SB), Z22, Z22
+	VPANDQ const55<>+0(SB), Z23, Z23
+	VPANDQ const55<>+0(SB), Z24, Z24
+
+	// exp := aExp - bExp + bidBias64 - uint64(zeros)
+	VPSUBQ Z21, Z8, Z8
+	VPSUBQ Z22, Z9, Z9
+	VPSUBQ Z23, Z10, Z10
+	VPSUBQ Z24, Z11, Z11
+	VPADDQ const58<>+0(SB), Z8, Z8
+	VPADDQ const58<>+0(SB), Z9, Z9
+	VPADDQ const58<>+0(SB), Z10, Z10
+	VPADDQ const58<>+0(SB), Z11, Z11
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ const56<>+0(SB), Z13, Z12
+	VPANDQ const56<>+0(SB), Z15, Z21
+	VPANDQ const56<>+0(SB), Z17, Z22
+	VPANDQ const56<>+0(SB), Z19, Z23
+	VPCMPQ $0x04, const56<>+0(SB), Z12, K3
+	VPCMPQ $0x04, const56<>+0(SB), Z21, K4
+	VPCMPQ $0x04, const56<>+0(SB), Z22, K5
+	VPCMPQ $0x04, const56<>+0(SB), Z23, K6
+	VPCMPQ $0x01, const57<>+0(SB), Z14, K3, K3
+	VPCMPQ $0x01, const57<>+0(SB), Z16, K4, K4
+	VPCMPQ $0x01, const57<>+0(SB), Z18, K5, K5
+	VPCMPQ $0x01, const57<>+0(SB), Z20, K6, K6
+
+	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
+	VCVTQQ2PD Z14, Z12
+	VCVTQQ2PD Z16, Z21
+	VCVTQQ2PD Z18, Z22
+	VCVTQQ2PD Z20, Z23
+	VMOVDQU64 const59<>+0(SB), Z24
+	VDIVPD    Z12, Z24, Z12
+	VDIVPD    Z21, Z24, Z21
+	VDIVPD    Z22, Z24, Z22
+	VDIVPD    Z23, Z24, Z24
+
+	// ratio := d.Ratio(float64(int64(x)))
+	VCVTQQ2PD Z1, Z23
+	VCVTQQ2PD Z3, Z25
+	VCVTQQ2PD Z5, Z26
+	VCVTQQ2PD Z7, Z27
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z23, Z12, Z23
+	VMULPD Z25, Z21, Z25
+	VMULPD Z26, Z22, Z26
+	VMULPD Z27, Z24, Z27
+
+	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
+	VPSRLQ $0x34, Z23, Z28
+	VPSRLQ $0x34, Z25, Z29
+	VPSRLQ $0x34, Z26, Z30
+	VPSRLQ $0x34, Z27, Z31
+	VPANDQ const60<>+0(SB), Z28, Z28
+	VPANDQ const60<>+0(SB), Z29, Z29
+	VPANDQ const60<>+0(SB), Z30, Z30
+	VPANDQ const60<>+0(SB), Z31, Z31
+	VPADDQ const61<>+0(SB), Z28, Z28
+	VPADDQ const61<>+0(SB), Z29, Z29
+	VPADDQ const61<>+0(SB), Z30, Z30
+	VPADDQ const61<>+0(SB), Z31, Z31
+
+	// return binary * 1233 >> 12
+	VPMULDQ const62<>+0(SB), Z28, Z28
+	VPMULDQ const62<>+0(SB), Z29, Z29
+	VPMULDQ const62<>+0(SB), Z30, Z30
+	VPMULDQ const62<>+0(SB), Z31, Z31
+	VPSRAQ  $0x0c, Z28, Z28
+	VPSRAQ  $0x0c, Z29, Z29
+	VPSRAQ  $0x0c, Z30, Z30
+	VPSRAQ  $0x0c, Z31, Z31
+
+	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
+	VMOVDQU64 const63<>+0(SB), Z6
+	VPSUBQ    Z28, Z6, Z6
+	VMOVDQU64 const63<>+0(SB), Z28
+	VPSUBQ    Z29, Z28, Z28
+	VMOVDQU64 const63<>+0(SB), Z29
+	VPSUBQ    Z30, Z29, Z29
+	VMOVDQU64 const63<>+0(SB), Z30
+	VPSUBQ    Z31, Z30, Z30
+
+	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
+	VPMINSD const64<>+0(SB), Z6, Z6
+	VPMINSD const64<>+0(SB), Z28, Z28
+	VPMINSD const64<>+0(SB), Z29, Z29
+	VPMINSD const64<>+0(SB), Z30, Z30
+
+	// if x == 0 {
+	KMOVQ     K6, 128(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z1, K6
+	KMOVQ     K5, 192(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z3, K5
+	KMOVQ     K4, 256(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z5, K4
+	KMOVQ     K3, 320(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z7, K3
+	VPBLENDMQ const65<>+0(SB), Z6, K6, Z6
+	VPBLENDMQ const65<>+0(SB), Z28, K5, Z28
+	VPBLENDMQ const65<>+0(SB), Z29, K4, Z29
+	VPBLENDMQ const65<>+0(SB), Z30, K3, Z30
+
+	// if y == 0 || zeros < 0 {
+	VPCMPQ $0x00, const65<>+0(SB), Z14, K3
+	VPCMPQ $0x00, const65<>+0(SB), Z16, K4
+	VPCMPQ $0x00, const65<>+0(SB), Z18, K5
+	VPCMPQ $0x00, const65<>+0(SB), Z20, K6
+	KMOVQ  K2, 384(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z6, K2
+	KMOVQ  K1, 448(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z28, K1
+	KMOVQ  K6, 512(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z29, K6
+	KMOVQ  K5, 576(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z30, K5
+	KORQ   K2, K3, K3
+	KORQ   K1, K4, K4
+	KMOVQ  576(R14), K1
+	KORQ   K6, K1, K1
+	KMOVQ  512(R14), K2
+	KORQ   K5, K2, K2
+
+	// five := fives[k&31]
+	VPANDQ    const66<>+0(SB), Z6, Z31
+	VPANDQ    const66<>+0(SB), Z28, Z19
+	VPANDQ    const66<>+0(SB), Z29, Z4
+	VPANDQ    const66<>+0(SB), Z30, Z17
+	VMOVDQU64 const67<>+0(SB), Z2
+	VPCMPQ    $0x01, Z31, Z2, K5
+	VPCMPQ    $0x01, Z19, Z2, K6
+	KMOVQ     K2, 512(R14)
+	VPCMPQ    $0x01, Z4, Z2, K2
+	KMOVQ     K1, 576(R14)
+	VPCMPQ    $0x01, Z17, Z2, K1
+	VMOVDQU64 const68<>+0(SB), Z2
+	VMOVDQU64 Z31, Z15
+	VPERMI2Q  const69<>+0(SB), Z2, Z15
+	VMOVDQU64 Z19, Z0
+	VPERMI2Q  const69<>+0(SB), Z2, Z0
+	VMOVDQU64 Z4, Z13
+	VPERMI2Q  const69<>+0(SB), Z2, Z13
+	VMOVDQU64 Z11, 640(R14)
+	VMOVDQU64 Z17, Z11
+	VPERMI2Q  const69<>+0(SB), Z2, Z11
+	VMOVDQU64 const70<>+0(SB), Z2
+	VMOVDQU64 Z10, 704(R14)
+	VMOVDQU64 Z31, Z10
+	VPERMI2Q  const71<>+0(SB), Z2, Z10
+	VMOVDQU64 Z9, 768(R14)
+	VMOVDQU64 Z19, Z9
+	VPERMI2Q  const71<>+0(SB), Z2, Z9
+	VMOVDQU64 Z8, 832(R14)
+	VMOVDQU64 Z4, Z8
+	VPERMI2Q  const71<>+0(SB), Z2, Z8
+	VMOVDQU64 Z24, 896(R14)
+	VMOVDQU64 Z17, Z24
+	VPERMI2Q  const71<>+0(SB), Z2, Z24
+	VPBLENDMQ Z10, Z15, K5, Z15
+	VPBLENDMQ Z9, Z0, K6, Z0
+	VPBLENDMQ Z8, Z13, K2, Z13
+	VPBLENDMQ Z24, Z11, K1, Z11
+
+	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
+	VPSLLVQ   Z31, Z15, Z2
+	VPSLLVQ   Z19, Z0, Z8
+	VPSLLVQ   Z4, Z13, Z9
+	VPSLLVQ   Z17, Z11, Z10
+	VCVTQQ2PD Z15, Z15
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z13, Z13
+	VCVTQQ2PD Z11, Z11
+	VPADDQ    const55<>+0(SB), Z31, Z31
+	VPADDQ    const55<>+0(SB), Z19, Z19
+	VPADDQ    const55<>+0(SB), Z4, Z4
+	VPADDQ    const55<>+0(SB), Z17, Z17
+	VPSLLQ    $0x34, Z31, Z31
+	VPSLLQ    $0x34, Z19, Z19
+	VPSLLQ    $0x34, Z4, Z4
+	VPSLLQ    $0x34, Z17, Z17
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z31, Z15, Z15
+	VMULPD Z19, Z0, Z0
+	VMULPD Z4, Z13, Z13
+	VMULPD Z17, Z11, Z11
+	VMULPD Z15, Z23, Z23
+	VMULPD Z0, Z25, Z25
+	VMULPD Z13, Z26, Z26
+	VMULPD Z11, Z27, Z27
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z23, Z23
+	VADDPD const72<>+0(SB), Z25, Z25
+	VADDPD const72<>+0(SB), Z26, Z26
+	VADDPD const72<>+0(SB), Z27, Z27
+	VPADDQ const73<>+0(SB), Z23, Z23
+	VPADDQ const73<>+0(SB), Z25, Z25
+	VPADDQ const73<>+0(SB), Z26, Z26
+	VPADDQ const73<>+0(SB), Z27, Z27
+
+	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
+	VPMULLQ Z2, Z1, Z1
+	VPMULLQ Z8, Z3, Z3
+	VPMULLQ Z9, Z5, Z5
+	VPMULLQ Z10, Z7, Z7
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULLQ Z23, Z14, Z0
+	VPMULLQ Z25, Z16, Z2
+	VPMULLQ Z26, Z18, Z4
+	VPMULLQ Z27, Z20, Z8
+	VPSUBQ  Z0, Z1, Z1
+	VPSUBQ  Z2, Z3, Z3
+	VPSUBQ  Z4, Z5, Z5
+	VPSUBQ  Z8, Z7, Z7
+
+	// if quotient < shortEstimate {
+	VPCMPQ $0x01, const74<>+0(SB), Z23, K1
+	VPCMPQ $0x01, const74<>+0(SB), Z25, K2
+	VPCMPQ $0x01, const74<>+0(SB), Z26, K5
+	VPCMPQ $0x01, const74<>+0(SB), Z27, K6
+
+	// base, zeros = 10, zeros+1
+	VPADDQ    const75<>+0(SB), Z6, K1, Z6
+	VPADDQ    const75<>+0(SB), Z28, K2, Z28
+	VPADDQ    const75<>+0(SB), Z29, K5, Z29
+	VPADDQ    const75<>+0(SB), Z30, K6, Z30
+	VMOVDQU64 const75<>+0(SB), Z0
+	VPBLENDMQ const76<>+0(SB), Z0, K1, Z2
+	VPBLENDMQ const76<>+0(SB), Z0, K2, Z4
+	VPBLENDMQ const76<>+0(SB), Z0, K5, Z8
+	VPBLENDMQ const76<>+0(SB), Z0, K6, Z9
+
+	// quotient = quotient*base + digit
+	VPMULLQ Z2, Z23, Z23
+	VPMULLQ Z4, Z25, Z25
+	VPMULLQ Z8, Z26, Z26
+	VPMULLQ Z9, Z27, Z27
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULLQ   Z2, Z1, Z10
+	VPMULLQ   Z4, Z3, Z11
+	VPMULLQ   Z8, Z5, Z13
+	VPMULLQ   Z9, Z7, Z15
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z5, Z5
+	VCVTQQ2PD Z7, Z7
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z4, Z4
+	VCVTQQ2PD Z8, Z8
+	VCVTQQ2PD Z9, Z9
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z2, Z12, Z12
+	VMULPD Z4, Z21, Z21
+	VMULPD Z8, Z22, Z22
+	VMULPD 896(R14), Z9, Z9
+	VMULPD Z12, Z1, Z1
+	VMULPD Z21, Z3, Z3
+	VMULPD Z22, Z5, Z5
+	VMULPD Z9, Z7, Z7
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z1, Z1
+	VADDPD const72<>+0(SB), Z3, Z3
+	VADDPD const72<>+0(SB), Z5, Z5
+	VADDPD const72<>+0(SB), Z7, Z7
+	VPADDQ const73<>+0(SB), Z1, Z1
+	VPADDQ const73<>+0(SB), Z3, Z3
+	VPADDQ const73<>+0(SB), Z5, Z5
+	VPADDQ const73<>+0(SB), Z7, Z7
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULLQ Z1, Z14, Z2
+	VPMULLQ Z3, Z16, Z4
+	VPMULLQ Z5, Z18, Z8
+	VPMULLQ Z7, Z20, Z9
+	VPSUBQ  Z2, Z10, Z10
+	VPSUBQ  Z4, Z11, Z11
+	VPSUBQ  Z8, Z13, Z13
+	VPSUBQ  Z9, Z15, Z15
+
+	// quotient = quotient*base + digit
+	VPADDQ Z23, Z1, Z2
+	VPADDQ Z25, Z3, Z4
+	VPADDQ Z26, Z5, Z8
+	VPADDQ Z27, Z7, Z9
+
+	// func (d Division) IsExact() bool { return d.rest == 0 }
+	VPCMPQ $0x00, const65<>+0(SB), Z10, K1
+	VPCMPQ $0x00, const65<>+0(SB), Z11, K2
+	VPCMPQ $0x00, const65<>+0(SB), Z13, K5
+	VPCMPQ $0x00, const65<>+0(SB), Z15, K6
+
+	// return quotient, zeros, d, quotient > 1e15
+	VPBLENDMQ const65<>+0(SB), Z10, K3, Z10
+	VPBLENDMQ const65<>+0(SB), Z11, K4, Z11
+	KMOVQ     K4, 896(R14)
+	KMOVQ     576(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z13, K4, Z13
+	KMOVQ     512(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z15, K4, Z15
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const77<>+0(SB), Z2, Z12
+	VPMULLQ   const77<>+0(SB), Z4, Z17
+	VPMULLQ   const77<>+0(SB), Z8, Z19
+	VPMULLQ   const77<>+0(SB), Z9, Z21
+	VPSLLQ    $0x38, Z12, Z22
+	VPSLLQ    $0x38, Z17, Z24
+	VPSLLQ    $0x38, Z19, Z31
+	VMOVDQU64 Z15, 960(R14)
+	VPSLLQ    $0x38, Z21, Z15
+	VPSRLQ    $0x08, Z12, Z12
+	VPSRLQ    $0x08, Z17, Z17
+	VPSRLQ    $0x08, Z19, Z19
+	VPSRLQ    $0x08, Z21, Z21
+	VPORQ     Z12, Z22, Z22
+	VPORQ     Z17, Z24, Z24
+	VPORQ     Z19, Z31, Z31
+	VPORQ     Z21, Z15, Z15
+	VMOVDQU64 const78<>+0(SB), Z12
+	VPCMPUQ   $0x01, Z22, Z12, K4
+	KMOVQ     K3, 1024(R14)
+	VPCMPUQ   $0x01, Z24, Z12, K3
+	KMOVQ     K6, 1088(R14)
+	VPCMPUQ   $0x01, Z31, Z12, K6
+	KMOVQ     K5, 1152(R14)
+	VPCMPUQ   $0x01, Z15, Z12, K5
+	KMOVQ     K2, 1216(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z6, K2
+	KMOVQ     K1, 1280(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z28, K1
+	KMOVQ     K5, 1344(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z29, K5
+	KMOVQ     K5, 1408(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z30, K5
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K2, K4, K4
+	KORQ  K1, K3, K3
+	KMOVQ 1408(R14), K1
+	KORQ  K1, K6, K6
+	KMOVQ 1344(R14), K1
+	KORQ  K5, K1, K1
+
+	// return x, limit
+	VPADDQ Z23, Z1, K4, Z22
+	VPADDQ Z25, Z3, K3, Z24
+	VPADDQ Z26, Z5, K6, Z31
+	VPADDQ Z27, Z7, K1, Z15
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const80<>+0(SB), Z6, Z1
+	VPADDQ const80<>+0(SB), Z28, Z3
+	VPADDQ const80<>+0(SB), Z29, Z5
+	VPADDQ const80<>+0(SB), Z30, Z7
+
+	// return x, limit
+	VPBLENDMQ Z6, Z1, K4, Z1
+	VPBLENDMQ Z28, Z3, K3, Z3
+	VPBLENDMQ Z29, Z5, K6, Z5
+	VPBLENDMQ Z30, Z7, K1, Z7
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const81<>+0(SB), Z22, Z12
+	VPMULLQ   const81<>+0(SB), Z24, Z17
+	VPMULLQ   const81<>+0(SB), Z31, Z19
+	VPMULLQ   const81<>+0(SB), Z15, Z21
+	VPSLLQ    $0x3c, Z12, Z23
+	VPSLLQ    $0x3c, Z17, Z25
+	VPSLLQ    $0x3c, Z19, Z26
+	VPSLLQ    $0x3c, Z21, Z27
+	VPSRLQ    $0x04, Z12, Z12
+	VPSRLQ    $0x04, Z17, Z17
+	VPSRLQ    $0x04, Z19, Z19
+	VPSRLQ    $0x04, Z21, Z21
+	VPORQ     Z12, Z23, Z23
+	VPORQ     Z17, Z25, Z25
+	VPORQ     Z19, Z26, Z26
+	VPORQ     Z21, Z27, Z27
+	VMOVDQU64 const82<>+0(SB), Z12
+	VPCMPUQ   $0x01, Z23, Z12, K1
+	VPCMPUQ   $0x01, Z25, Z12, K2
+	VPCMPUQ   $0x01, Z26, Z12, K3
+	VPCMPUQ   $0x01, Z27, Z12, K4
+	VPCMPQ    $0x01, const83<>+0(SB), Z1, K5
+	VPCMPQ    $0x01, const83<>+0(SB), Z3, K6
+	KMOVQ     K4, 1344(R14)
+	VPCMPQ    $0x01, const83<>+0(SB), Z5, K4
+	KMOVQ     K3, 1408(R14)
+	VPCMPQ    $0x01, const83<>+0(SB), Z7, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1408(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1344(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z22, Z23, K1, Z23
+	VPBLENDMQ Z24, Z25, K2, Z25
+	VPBLENDMQ Z31, Z26, K5, Z26
+	VPBLENDMQ Z15, Z27, K4, Z27
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const84<>+0(SB), Z1, Z12
+	VPADDQ const84<>+0(SB), Z3, Z15
+	VPADDQ const84<>+0(SB), Z5, Z17
+	VPADDQ const84<>+0(SB), Z7, Z19
+
+	// return x, limit
+	VPBLENDMQ Z1, Z12, K1, Z12
+	VPBLENDMQ Z3, Z15, K2, Z15
+	VPBLENDMQ Z5, Z17, K5, Z17
+	VPBLENDMQ Z7, Z19, K4, Z19
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const85<>+0(SB), Z23, Z1
+	VPMULLQ   const85<>+0(SB), Z25, Z3
+	VPMULLQ   const85<>+0(SB), Z26, Z5
+	VPMULLQ   const85<>+0(SB), Z27, Z7
+	VPSLLQ    $0x3e, Z1, Z21
+	VPSLLQ    $0x3e, Z3, Z22
+	VPSLLQ    $0x3e, Z5, Z24
+	VPSLLQ    $0x3e, Z7, Z31
+	VPSRLQ    $0x02, Z1, Z1
+	VPSRLQ    $0x02, Z3, Z3
+	VPSRLQ    $0x02, Z5, Z5
+	VPSRLQ    $0x02, Z7, Z7
+	VPORQ     Z1, Z21, Z21
+	VPORQ     Z3, Z22, Z22
+	VPORQ     Z5, Z24, Z24
+	VPORQ     Z7, Z31, Z31
+	VMOVDQU64 const86<>+0(SB), Z1
+	VPCMPUQ   $0x01, Z21, Z1, K1
+	VPCMPUQ   $0x01, Z22, Z1, K2
+	VPCMPUQ   $0x01, Z24, Z1, K3
+	VPCMPUQ   $0x01, Z31, Z1, K4
+	VPCMPQ    $0x01, const87<>+0(SB), Z12, K5
+	VPCMPQ    $0x01, const87<>+0(SB), Z15, K6
+	KMOVQ     K4, 1344(R14)
+	VPCMPQ    $0x01, const87<>+0(SB), Z17, K4
+	KMOVQ     K3, 1408(R14)
+	VPCMPQ    $0x01, const87<>+0(SB), Z19, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1408(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1344(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z23, Z21, K1, Z21
+	VPBLENDMQ Z25, Z22, K2, Z22
+	VPBLENDMQ Z26, Z24, K5, Z24
+	VPBLENDMQ Z27, Z31, K4, Z31
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const88<>+0(SB), Z12, Z1
+	VPADDQ const88<>+0(SB), Z15, Z3
+	VPADDQ const88<>+0(SB), Z17, Z5
+	VPADDQ const88<>+0(SB), Z19, Z7
+
+	// return x, limit
+	VPBLENDMQ Z12, Z1, K1, Z1
+	VPBLENDMQ Z15, Z3, K2, Z3
+	VPBLENDMQ Z17, Z5, K5, Z5
+	VPBLENDMQ Z19, Z7, K4, Z7
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const89<>+0(SB), Z21, Z12
+	VPMULLQ   const89<>+0(SB), Z22, Z15
+	VPMULLQ   const89<>+0(SB), Z24, Z17
+	VPMULLQ   const89<>+0(SB), Z31, Z19
+	VPSLLQ    $0x3f, Z12, Z23
+	VPSLLQ    $0x3f, Z15, Z25
+	VPSLLQ    $0x3f, Z17, Z26
+	VPSLLQ    $0x3f, Z19, Z27
+	VPSRLQ    $0x01, Z12, Z12
+	VPSRLQ    $0x01, Z15, Z15
+	VPSRLQ    $0x01, Z17, Z17
+	VPSRLQ    $0x01, Z19, Z19
+	VPORQ     Z12, Z23, Z23
+	VPORQ     Z15, Z25, Z25
+	VPORQ     Z17, Z26, Z26
+	VPORQ     Z19, Z27, Z27
+	VMOVDQU64 const90<>+0(SB), Z12
+	VPCMPUQ   $0x01, Z23, Z12, K1
+	VPCMPUQ   $0x01, Z25, Z12, K2
+	VPCMPUQ   $0x01, Z26, Z12, K3
+	VPCMPUQ   $0x01, Z27, Z12, K4
+	VPCMPQ    $0x01, Z0, Z1, K5
+	VPCMPQ    $0x01, Z0, Z3, K6
+	KMOVQ     K4, 1344(R14)
+	VPCMPQ    $0x01, Z0, Z5, K4
+	KMOVQ     K3, 1408(R14)
+	VPCMPQ    $0x01, Z0, Z7, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1408(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1344(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z21, Z23, K1, Z23
+	VPBLENDMQ Z22, Z25, K2, Z25
+	VPBLENDMQ Z24, Z26, K5, Z26
+	VPBLENDMQ Z31, Z27, K4, Z27
+
+	// return quotient, zeros, d, quotient > 1e15
+	KMOVQ     1280(R14), K3
+	VPBLENDMQ Z23, Z2, K3, Z23
+	KMOVQ     1216(R14), K6
+	VPBLENDMQ Z25, Z4, K6, Z25
+	KMOVQ     K4, 1344(R14)
+	KMOVQ     1152(R14), K4
+	VPBLENDMQ Z26, Z8, K4, Z26
+	KMOVQ     K5, 1408(R14)
+	KMOVQ     1088(R14), K5
+	VPBLENDMQ Z27, Z9, K5, Z27
+	VMOVDQU64 const91<>+0(SB), Z12
+	KMOVQ     K2, 1472(R14)
+	VPCMPQ    $0x01, Z2, Z12, K2
+	KMOVQ     K1, 1536(R14)
+	VPCMPQ    $0x01, Z4, Z12, K1
+	VPCMPQ    $0x01, Z8, Z12, K5
+	VPCMPQ    $0x01, Z9, Z12, K4
+	KORQ      K2, K3, K3
+	KORQ      K1, K6, K1
+	KMOVQ     1152(R14), K2
+	KORQ      K5, K2, K2
+	KMOVQ     1088(R14), K5
+	KORQ      K4, K5, K5
+	KMOVQ     1024(R14), K4
+	KANDNQ    K3, K4, K4
+	KMOVQ     896(R14), K3
+	KANDNQ    K1, K3, K3
+	KMOVQ     576(R14), K1
+	KANDNQ    K2, K1, K1
+	KMOVQ     512(R14), K2
+	KANDNQ    K5, K2, K2
+	KMOVQ     1024(R14), K5
+	VPBLENDMQ const65<>+0(SB), Z23, K5, Z23
+	KMOVQ     896(R14), K5
+	VPBLENDMQ const65<>+0(SB), Z25, K5, Z25
+	KMOVQ     576(R14), K5
+	VPBLENDMQ const65<>+0(SB), Z26, K5, Z26
+	KMOVQ     512(R14), K5
+	VPBLENDMQ const65<>+0(SB), Z27, K5, Z27
+
+	// exp := aExp - bExp + bidBias64 - uint64(zeros)
+	KMOVQ 448(R14), K5
+	KANDQ K4, K5, K5
+	KMOVQ 384(R14), K4
+	KANDQ K3, K4, K4
+	KMOVQ 64(R14), K3
+	KANDQ K1, K3, K3
+	KMOVQ (R14), K1
+	KANDQ K2, K1, K1
+	KMOVQ 320(R14), K2
+	KANDQ K5, K2, K2
+	KMOVQ 256(R14), K5
+	KANDQ K4, K5, K5
+	KMOVQ 192(R14), K4
+	KANDQ K3, K4, K4
+	KMOVQ 128(R14), K3
+	KANDQ K1, K3, K3
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const92<>+0(SB), Z1, Z2
+	VPADDQ const92<>+0(SB), Z3, Z4
+	VPADDQ const92<>+0(SB), Z5, Z8
+	VPADDQ const92<>+0(SB), Z7, Z9
+
+	// return x, limit
+	KMOVQ     1536(R14), K1
+	VPBLENDMQ Z1, Z2, K1, Z2
+	KMOVQ     1472(R14), K1
+	VPBLENDMQ Z3, Z4, K1, Z4
+	KMOVQ     1408(R14), K1
+	VPBLENDMQ Z5, Z8, K1, Z8
+	KMOVQ     1344(R14), K1
+	VPBLENDMQ Z7, Z9, K1, Z9
+
+	// return quotient, zeros, d, quotient > 1e15
+	KMOVQ     1280(R14), K1
+	VPBLENDMQ Z2, Z6, K1, Z6
+	VPBLENDMQ Z4, Z28, K6, Z28
+	KMOVQ     1152(R14), K1
+	VPBLENDMQ Z8, Z29, K1, Z29
+	KMOVQ     1088(R14), K1
+	VPBLENDMQ Z9, Z30, K1, Z30
+	KMOVQ     1024(R14), K1
+	VPBLENDMQ const65<>+0(SB), Z6, K1, Z6
+	KMOVQ     896(R14), K1
+	VPBLENDMQ const65<>+0(SB), Z28, K1, Z28
+	KMOVQ     576(R14), K1
+	VPBLENDMQ const65<>+0(SB), Z29, K1, Z29
+	KMOVQ     512(R14), K1
+	VPBLENDMQ const65<>+0(SB), Z30, K1, Z30
+
+	// exp := aExp - bExp + bidBias64 - uint64(zeros)
+	VMOVDQU64 832(R14), Z1
+	VPSUBQ    Z6, Z1, Z1
+	VMOVDQU64 768(R14), Z2
+	VPSUBQ    Z28, Z2, Z2
+	VMOVDQU64 704(R14), Z3
+	VPSUBQ    Z29, Z3, Z3
+	VMOVDQU64 640(R14), Z4
+	VPSUBQ    Z30, Z4, Z4
+
+	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
+	VPCMPUQ $0x01, const93<>+0(SB), Z1, K2, K2
+	VPCMPUQ $0x01, const93<>+0(SB), Z2, K5, K5
+	VPCMPUQ $0x01, const93<>+0(SB), Z3, K4, K4
+	VPCMPUQ $0x01, const93<>+0(SB), Z4, K3, K3
+
+	// field := exp << bidExpShift64
+	VPSLLQ $0x35, Z1, Z1
+	VPSLLQ $0x35, Z2, Z2
+	VPSLLQ $0x35, Z3, Z3
+	VPSLLQ $0x35, Z4, Z4
+
+	// if !ok || !aPlain || !bPlain || exp >= bidExpEnd64 {
+	KNOTQ K2, K1
+	KNOTQ K5, K6
+	KMOVQ K6, 640(R14)
+	KNOTQ K4, K6
+	KMOVQ K6, 704(R14)
+	KNOTQ K3, K6
+
+	// reach := divisor - last&1
+	VPANDQ Z0, Z23, Z5
+	VPANDQ Z0, Z25, Z6
+	VPANDQ Z0, Z26, Z7
+	VPANDQ Z0, Z27, Z0
+	VPSUBQ Z5, Z14, Z14
+	VPSUBQ Z6, Z16, Z16
+	VPSUBQ Z7, Z18, Z18
+	VPSUBQ Z0, Z20, Z20
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ    $0x01, Z10, Z0
+	VPSLLQ    $0x01, Z11, Z5
+	VPSLLQ    $0x01, Z13, Z6
+	VMOVDQU64 960(R14), Z7
+	VPSLLQ    $0x01, Z7, Z8
+	VPMULLQ   const88<>+0(SB), Z10, Z10
+	VPMULLQ   const88<>+0(SB), Z11, Z11
+	VPMULLQ   const88<>+0(SB), Z13, Z13
+	VPMULLQ   const88<>+0(SB), Z7, Z7
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ Z10, Z14, Z10
+	VPSUBQ Z11, Z16, Z11
+	VPSUBQ Z13, Z18, Z13
+	VPSUBQ Z7, Z20, Z7
+	VPSUBQ Z0, Z14, Z14
+	VPSUBQ Z5, Z16, Z16
+	VPSUBQ Z6, Z18, Z18
+	VPSUBQ Z8, Z20, Z20
+	VPSRLQ $0x3f, Z14, Z14
+	VPSRLQ $0x3f, Z16, Z16
+	VPSRLQ $0x3f, Z18, Z18
+	VPSRLQ $0x3f, Z20, Z20
+	VPSRLQ $0x3f, Z10, Z10
+	VPSRLQ $0x3f, Z11, Z11
+	VPSRLQ $0x3f, Z13, Z13
+	VPSRLQ $0x3f, Z7, Z7
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSUBQ Z10, Z14, Z14
+	VPSUBQ Z11, Z16, Z16
+	VPSUBQ Z13, Z18, Z18
+	VPSUBQ Z7, Z20, Z20
+
+	// return bid64(a.Bits^b.Bits, uint64(quotient+d.HalfEven(quotient)), exp)
+	VPADDQ Z14, Z23, Z23
+	VPADDQ Z16, Z25, Z25
+	VPADDQ Z18, Z26, Z26
+	VPADDQ Z20, Z27, Z27
+
+	// if coef > bidCoefBits64 {
+	VMOVDQU64 const51<>+0(SB), Z0
+	KMOVQ     K6, 960(R14)
+	VPCMPUQ   $0x01, Z23, Z0, K6
+	KMOVQ     K1, 768(R14)
+	VPCMPUQ   $0x01, Z25, Z0, K1
+	KMOVQ     K3, 832(R14)
+	VPCMPUQ   $0x01, Z26, Z0, K3
+	KMOVQ     K4, 512(R14)
+	VPCMPUQ   $0x01, Z27, Z0, K4
+
+	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
+	VPSRLQ $0x02, Z1, Z0
+	VPSRLQ $0x02, Z2, Z5
+	VPSRLQ $0x02, Z3, Z6
+	VPSRLQ $0x02, Z4, Z7
+	VPADDQ const94<>+0(SB), Z0, K6, Z1
+	VPADDQ const94<>+0(SB), Z5, K1, Z2
+	VPADDQ const94<>+0(SB), Z6, K3, Z3
+	VPADDQ const94<>+0(SB), Z7, K4, Z4
+
+	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
+	VPADDQ     Z1, Z23, Z23
+	VPADDQ     Z2, Z25, Z25
+	VPADDQ     Z3, Z26, Z26
+	VPADDQ     Z4, Z27, Z27
+	VMOVDQU64  (R8)(BX*8), Z0
+	VMOVDQU64  const95<>+0(SB), Z1
+	VPTERNLOGQ $0x48, (R9)(BX*8), Z1, Z0
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPTERNLOGQ $0x48, 64(R9)(BX*8), Z1, Z2
+	VMOVDQU64  128(R8)(BX*8), Z3
+	VPTERNLOGQ $0x48, 128(R9)(BX*8), Z1, Z3
+	VMOVDQU64  192(R8)(BX*8), Z4
+	VPTERNLOGQ $0x48, 192(R9)(BX*8), Z1, Z4
+	VPORQ      Z23, Z0, Z0
+	VPORQ      Z25, Z2, Z2
+	VPORQ      Z26, Z3, Z3
+	VPORQ      Z27, Z4, Z4
+	VMOVDQU64  (DI)(BX*8), Z1
+	VPBLENDMQ  Z0, Z1, K2, Z1
+	VMOVDQU64  64(DI)(BX*8), Z0
+	VPBLENDMQ  Z2, Z0, K5, Z0
+	KMOVQ      512(R14), K1
+	VMOVDQU64  128(DI)(BX*8), Z2
+	VPBLENDMQ  Z3, Z2, K1, Z2
+	KMOVQ      832(R14), K1
+	VMOVDQU64  192(DI)(BX*8), Z3
+	VPBLENDMQ  Z4, Z3, K1, Z3
+	VMOVDQU64  Z1, (DI)(BX*8)
+	VMOVDQU64  Z0, 64(DI)(BX*8)
+	VMOVDQU64  Z2, 128(DI)(BX*8)
+	VMOVDQU64  Z3, 192(DI)(BX*8)
+	KMOVQ      768(R14), K1
+	KMOVB      K1, (SI)
+	KMOVQ      640(R14), K1
+	KMOVB      K1, 1(SI)
+	KMOVQ      704(R14), K1
+	KMOVB      K1, 2(SI)
+	KMOVQ      960(R14), K1
+	KMOVB      K1, 3(SI)
+	ADDQ       $0x00000004, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
+	VZEROUPPER
+	RET
+
 // func avx2DivBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivBID128(SB), $192-32
+TEXT ·avx2DivBID128(SB), $1632-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1105,1356 +2434,3084 @@ loop:
 	// if x == 0 {
 	VMOVDQU     (DI), X0
 	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     128(DI), X2
+	VINSERTI128 $0x01, 160(DI), Y2, Y2
+	VMOVDQU     192(DI), X3
+	VINSERTI128 $0x01, 224(DI), Y3, Y3
+	VMOVDQU     16(DI), X4
+	VINSERTI128 $0x01, 48(DI), Y4, Y4
+	VMOVDQU     80(DI), X5
+	VINSERTI128 $0x01, 112(DI), Y5, Y5
+	VMOVDQU     144(DI), X6
+	VINSERTI128 $0x01, 176(DI), Y6, Y6
+	VMOVDQU     208(DI), X7
+	VINSERTI128 $0x01, 240(DI), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const96<>+0(SB), Y2, Y1
-	VPAND  const97<>+0(SB), Y2, Y3
-	VPSRLQ $0x31, Y3, Y3
+	VPAND  const96<>+0(SB), Y8, Y4
+	VPAND  const96<>+0(SB), Y9, Y5
+	VPAND  const96<>+0(SB), Y10, Y6
+	VPAND  const96<>+0(SB), Y11, Y7
+	VPAND  const97<>+0(SB), Y8, Y12
+	VPAND  const97<>+0(SB), Y9, Y13
+	VPAND  const97<>+0(SB), Y10, Y14
+	VPAND  const97<>+0(SB), Y11, Y15
+	VPSRLQ $0x31, Y12, Y12
+	VPSRLQ $0x31, Y13, Y13
+	VPSRLQ $0x31, Y14, Y14
+	VPSRLQ $0x31, Y15, Y15
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VMOVDQU  const98<>+0(SB), Y4
-	VPCMPGTQ Y3, Y4, Y5
+	VMOVDQU  Y3, (R14)
+	VMOVDQU  const98<>+0(SB), Y3
+	VPCMPGTQ Y12, Y3, Y3
+	VMOVDQU  Y2, 32(R14)
+	VMOVDQU  const98<>+0(SB), Y2
+	VPCMPGTQ Y13, Y2, Y2
+	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  const98<>+0(SB), Y1
+	VPCMPGTQ Y14, Y1, Y1
+	VMOVDQU  Y0, 96(R14)
+	VMOVDQU  const98<>+0(SB), Y0
+	VPCMPGTQ Y15, Y0, Y0
 
 	// if y == 0 || zeros < 0 {
-	VMOVDQU     (R8), X6
-	VINSERTI128 $0x01, 32(R8), Y6, Y6
-	VMOVDQU     16(R8), X7
-	VINSERTI128 $0x01, 48(R8), Y7, Y7
-	VPUNPCKHQDQ Y7, Y6, Y8
-	VPUNPCKLQDQ Y7, Y6, Y6
+	VMOVDQU     Y7, 128(R14)
+	VMOVDQU     (R8), X7
+	VINSERTI128 $0x01, 32(R8), Y7, Y7
+	VMOVDQU     Y6, 160(R14)
+	VMOVDQU     64(R8), X6
+	VINSERTI128 $0x01, 96(R8), Y6, Y6
+	VMOVDQU     Y5, 192(R14)
+	VMOVDQU     128(R8), X5
+	VINSERTI128 $0x01, 160(R8), Y5, Y5
+	VMOVDQU     Y4, 224(R14)
+	VMOVDQU     192(R8), X4
+	VINSERTI128 $0x01, 224(R8), Y4, Y4
+	VMOVDQU     Y0, 256(R14)
+	VMOVDQU     16(R8), X0
+	VINSERTI128 $0x01, 48(R8), Y0, Y0
+	VMOVDQU     Y1, 288(R14)
+	VMOVDQU     80(R8), X1
+	VINSERTI128 $0x01, 112(R8), Y1, Y1
+	VMOVDQU     Y2, 320(R14)
+	VMOVDQU     144(R8), X2
+	VINSERTI128 $0x01, 176(R8), Y2, Y2
+	VMOVDQU     Y3, 352(R14)
+	VMOVDQU     208(R8), X3
+	VINSERTI128 $0x01, 240(R8), Y3, Y3
+	VMOVDQU     Y15, 384(R14)
+	VPUNPCKHQDQ Y0, Y7, Y15
+	VMOVDQU     Y14, 416(R14)
+	VPUNPCKHQDQ Y1, Y6, Y14
+	VMOVDQU     Y13, 448(R14)
+	VPUNPCKHQDQ Y2, Y5, Y13
+	VMOVDQU     Y12, 480(R14)
+	VPUNPCKHQDQ Y3, Y4, Y12
+	VPUNPCKLQDQ Y0, Y7, Y7
+	VPUNPCKLQDQ Y1, Y6, Y6
+	VPUNPCKLQDQ Y2, Y5, Y5
+	VPUNPCKLQDQ Y3, Y4, Y4
 
 	// return bid128(a.Hi^b.Hi, coef, exp)
-	VPXOR Y8, Y2, Y2
+	VPXOR Y15, Y8, Y8
+	VPXOR Y14, Y9, Y9
+	VPXOR Y13, Y10, Y10
+	VPXOR Y12, Y11, Y11
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPAND const29<>+0(SB), Y2, Y2
+	VPAND const29<>+0(SB), Y8, Y8
+	VPAND const29<>+0(SB), Y9, Y9
+	VPAND const29<>+0(SB), Y10, Y10
+	VPAND const29<>+0(SB), Y11, Y11
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const96<>+0(SB), Y8, Y7
-	VPAND  const97<>+0(SB), Y8, Y8
-	VPSRLQ $0x31, Y8, Y8
+	VPAND  const96<>+0(SB), Y15, Y0
+	VPAND  const96<>+0(SB), Y14, Y1
+	VPAND  const96<>+0(SB), Y13, Y2
+	VPAND  const96<>+0(SB), Y12, Y3
+	VPAND  const97<>+0(SB), Y15, Y15
+	VPAND  const97<>+0(SB), Y14, Y14
+	VPAND  const97<>+0(SB), Y13, Y13
+	VPAND  const97<>+0(SB), Y12, Y12
+	VPSRLQ $0x31, Y15, Y15
+	VPSRLQ $0x31, Y14, Y14
+	VPSRLQ $0x31, Y13, Y13
+	VPSRLQ $0x31, Y12, Y12
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	VPSUBQ Y8, Y3, Y3
+	VMOVDQU Y11, 512(R14)
+	VMOVDQU 480(R14), Y11
+	VPSUBQ  Y15, Y11, Y11
+	VMOVDQU Y10, 480(R14)
+	VMOVDQU 448(R14), Y10
+	VPSUBQ  Y14, Y10, Y10
+	VMOVDQU Y9, 448(R14)
+	VMOVDQU 416(R14), Y9
+	VPSUBQ  Y13, Y9, Y9
+	VMOVDQU Y8, 416(R14)
+	VMOVDQU 384(R14), Y8
+	VPSUBQ  Y12, Y8, Y8
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y8, Y4, Y8
+	VMOVDQU  Y4, 384(R14)
+	VMOVDQU  const98<>+0(SB), Y4
+	VPCMPGTQ Y15, Y4, Y4
+	VMOVDQU  const98<>+0(SB), Y15
+	VPCMPGTQ Y14, Y15, Y15
+	VMOVDQU  const98<>+0(SB), Y14
+	VPCMPGTQ Y13, Y14, Y14
+	VMOVDQU  const98<>+0(SB), Y13
+	VPCMPGTQ Y12, Y13, Y13
 
 	// if !ok || exp >= bidExpEnd128 {
-	VPAND Y5, Y8, Y8
+	VPAND 352(R14), Y4, Y4
+	VPAND 320(R14), Y15, Y15
+	VPAND 288(R14), Y14, Y14
+	VPAND 256(R14), Y13, Y13
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	VPADDQ const99<>+0(SB), Y3, Y3
+	VPADDQ const99<>+0(SB), Y11, Y11
+	VPADDQ const99<>+0(SB), Y10, Y10
+	VPADDQ const99<>+0(SB), Y9, Y9
+	VPADDQ const99<>+0(SB), Y8, Y8
 
 	// if x.Hi|y.Hi|(x.Lo|y.Lo)>>61 != 0 || aExp >= bidExpEnd128 || bExp >= bidExpEnd128 {
-	VPOR     Y7, Y1, Y1
-	VPOR     Y6, Y0, Y5
-	VPSRLQ   $0x3d, Y5, Y5
-	VPOR     Y5, Y1, Y1
+	VPOR     224(R14), Y0, Y0
+	VPOR     192(R14), Y1, Y1
+	VPOR     160(R14), Y2, Y2
+	VPOR     128(R14), Y3, Y3
+	VMOVDQU  96(R14), Y12
+	VPOR     Y12, Y7, Y12
+	VMOVDQU  Y8, 128(R14)
+	VPOR     64(R14), Y6, Y8
+	VMOVDQU  Y9, 160(R14)
+	VPOR     32(R14), Y5, Y9
+	VMOVDQU  Y10, 192(R14)
+	VMOVDQU  (R14), Y10
+	VPOR     384(R14), Y10, Y10
+	VPSRLQ   $0x3d, Y12, Y12
+	VPSRLQ   $0x3d, Y8, Y8
+	VPSRLQ   $0x3d, Y9, Y9
+	VPSRLQ   $0x3d, Y10, Y10
+	VPOR     Y12, Y0, Y0
+	VPOR     Y8, Y1, Y1
+	VPOR     Y9, Y2, Y2
+	VPOR     Y10, Y3, Y3
+	VPCMPEQQ const19<>+0(SB), Y0, Y0
 	VPCMPEQQ const19<>+0(SB), Y1, Y1
+	VPCMPEQQ const19<>+0(SB), Y2, Y2
+	VPCMPEQQ const19<>+0(SB), Y3, Y3
 
 	// if !ok || exp >= bidExpEnd128 {
-	VPAND Y1, Y8, Y8
+	VPAND Y0, Y4, Y4
+	VPAND Y1, Y15, Y15
+	VPAND Y2, Y14, Y14
+	VPAND Y3, Y13, Y13
 
 	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
+	VPSRLQ  $0x20, Y7, Y0
 	VPSRLQ  $0x20, Y6, Y1
-	VPXOR   const8<>+0(SB), Y1, Y5
-	VSUBPD  const9<>+0(SB), Y5, Y5
-	VPAND   const10<>+0(SB), Y6, Y7
-	VPOR    const11<>+0(SB), Y7, Y7
-	VADDPD  Y7, Y5, Y5
-	VMOVDQU const12<>+0(SB), Y7
-	VDIVPD  Y5, Y7, Y5
+	VPSRLQ  $0x20, Y5, Y2
+	VMOVDQU 384(R14), Y3
+	VPSRLQ  $0x20, Y3, Y8
+	VPXOR   const8<>+0(SB), Y0, Y9
+	VPXOR   const8<>+0(SB), Y1, Y10
+	VPXOR   const8<>+0(SB), Y2, Y12
+	VMOVDQU Y11, 224(R14)
+	VPXOR   const8<>+0(SB), Y8, Y11
+	VSUBPD  const9<>+0(SB), Y9, Y9
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y12, Y12
+	VSUBPD  const9<>+0(SB), Y11, Y11
+	VMOVDQU Y13, 256(R14)
+	VPAND   const10<>+0(SB), Y7, Y13
+	VMOVDQU Y14, 288(R14)
+	VPAND   const10<>+0(SB), Y6, Y14
+	VMOVDQU Y15, 320(R14)
+	VPAND   const10<>+0(SB), Y5, Y15
+	VPAND   const10<>+0(SB), Y3, Y3
+	VPOR    const11<>+0(SB), Y13, Y13
+	VPOR    const11<>+0(SB), Y14, Y14
+	VPOR    const11<>+0(SB), Y15, Y15
+	VPOR    const11<>+0(SB), Y3, Y3
+	VADDPD  Y13, Y9, Y9
+	VADDPD  Y14, Y10, Y10
+	VADDPD  Y15, Y12, Y12
+	VADDPD  Y3, Y11, Y11
+	VMOVDQU const12<>+0(SB), Y3
+	VDIVPD  Y9, Y3, Y9
+	VDIVPD  Y10, Y3, Y10
+	VDIVPD  Y12, Y3, Y12
+	VDIVPD  Y11, Y3, Y3
 
 	// ratio := d.Ratio(float64(int64(x)))
-	VPSRLQ $0x20, Y0, Y9
-	VPXOR  const8<>+0(SB), Y9, Y10
-	VSUBPD const9<>+0(SB), Y10, Y10
-	VPAND  const10<>+0(SB), Y0, Y11
-	VPOR   const11<>+0(SB), Y11, Y11
-	VADDPD Y11, Y10, Y10
+	VMOVDQU 96(R14), Y11
+	VPSRLQ  $0x20, Y11, Y13
+	VMOVDQU 64(R14), Y14
+	VPSRLQ  $0x20, Y14, Y15
+	VMOVDQU Y4, 352(R14)
+	VMOVDQU 32(R14), Y4
+	VPSRLQ  $0x20, Y4, Y4
+	VMOVDQU Y8, 544(R14)
+	VMOVDQU (R14), Y8
+	VPSRLQ  $0x20, Y8, Y8
+	VMOVDQU Y2, 576(R14)
+	VPXOR   const8<>+0(SB), Y13, Y2
+	VMOVDQU Y1, 608(R14)
+	VPXOR   const8<>+0(SB), Y15, Y1
+	VMOVDQU Y0, 640(R14)
+	VPXOR   const8<>+0(SB), Y4, Y0
+	VMOVDQU Y8, 672(R14)
+	VPXOR   const8<>+0(SB), Y8, Y8
+	VSUBPD  const9<>+0(SB), Y2, Y2
+	VSUBPD  const9<>+0(SB), Y1, Y1
+	VSUBPD  const9<>+0(SB), Y0, Y0
+	VSUBPD  const9<>+0(SB), Y8, Y8
+	VPAND   const10<>+0(SB), Y11, Y11
+	VPAND   const10<>+0(SB), Y14, Y14
+	VMOVDQU Y4, 704(R14)
+	VMOVDQU 32(R14), Y4
+	VPAND   const10<>+0(SB), Y4, Y4
+	VMOVDQU Y15, 736(R14)
+	VMOVDQU (R14), Y15
+	VPAND   const10<>+0(SB), Y15, Y15
+	VPOR    const11<>+0(SB), Y11, Y11
+	VPOR    const11<>+0(SB), Y14, Y14
+	VPOR    const11<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y15, Y15
+	VADDPD  Y11, Y2, Y2
+	VADDPD  Y14, Y1, Y1
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y15, Y8, Y8
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y10, Y5, Y10
+	VMULPD Y2, Y9, Y2
+	VMULPD Y1, Y10, Y1
+	VMULPD Y0, Y12, Y0
+	VMULPD Y8, Y3, Y8
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Y10, Y11
+	VPSRLQ $0x34, Y2, Y4
+	VPSRLQ $0x34, Y1, Y11
+	VPSRLQ $0x34, Y0, Y14
+	VPSRLQ $0x34, Y8, Y15
+	VPAND  const13<>+0(SB), Y4, Y4
 	VPAND  const13<>+0(SB), Y11, Y11
+	VPAND  const13<>+0(SB), Y14, Y14
+	VPAND  const13<>+0(SB), Y15, Y15
+	VPADDQ const14<>+0(SB), Y4, Y4
 	VPADDQ const14<>+0(SB), Y11, Y11
+	VPADDQ const14<>+0(SB), Y14, Y14
+	VPADDQ const14<>+0(SB), Y15, Y15
 
 	// return binary * 1233 >> 12
+	VPMULDQ const15<>+0(SB), Y4, Y4
 	VPMULDQ const15<>+0(SB), Y11, Y11
+	VPMULDQ const15<>+0(SB), Y14, Y14
+	VPMULDQ const15<>+0(SB), Y15, Y15
+	VPSRLQ  $0x0c, Y4, Y4
 	VPSRLQ  $0x0c, Y11, Y11
+	VPSRLQ  $0x0c, Y14, Y14
+	VPSRLQ  $0x0c, Y15, Y15
+	VPXOR   const16<>+0(SB), Y4, Y4
 	VPXOR   const16<>+0(SB), Y11, Y11
+	VPXOR   const16<>+0(SB), Y14, Y14
+	VPXOR   const16<>+0(SB), Y15, Y15
+	VPSUBQ  const16<>+0(SB), Y4, Y4
 	VPSUBQ  const16<>+0(SB), Y11, Y11
+	VPSUBQ  const16<>+0(SB), Y14, Y14
+	VPSUBQ  const16<>+0(SB), Y15, Y15
 
 	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VMOVDQU const17<>+0(SB), Y12
-	VPSUBQ  Y11, Y12, Y11
+	VMOVDQU Y3, 768(R14)
+	VMOVDQU const17<>+0(SB), Y3
+	VPSUBQ  Y4, Y3, Y3
+	VMOVDQU const17<>+0(SB), Y4
+	VPSUBQ  Y11, Y4, Y4
+	VMOVDQU const17<>+0(SB), Y11
+	VPSUBQ  Y14, Y11, Y11
+	VMOVDQU const17<>+0(SB), Y14
+	VPSUBQ  Y15, Y14, Y14
 
 	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
+	VPMINSD const18<>+0(SB), Y3, Y3
+	VPMINSD const18<>+0(SB), Y4, Y4
 	VPMINSD const18<>+0(SB), Y11, Y11
+	VPMINSD const18<>+0(SB), Y14, Y14
 
 	// if x == 0 {
-	VPCMPEQQ const19<>+0(SB), Y0, Y13
-	VPANDN   Y11, Y13, Y13
+	VMOVDQU  96(R14), Y15
+	VPCMPEQQ const19<>+0(SB), Y15, Y15
+	VMOVDQU  Y12, 800(R14)
+	VMOVDQU  64(R14), Y12
+	VPCMPEQQ const19<>+0(SB), Y12, Y12
+	VMOVDQU  Y10, 832(R14)
+	VMOVDQU  32(R14), Y10
+	VPCMPEQQ const19<>+0(SB), Y10, Y10
+	VMOVDQU  Y9, 864(R14)
+	VMOVDQU  (R14), Y9
+	VPCMPEQQ const19<>+0(SB), Y9, Y9
+	VPANDN   Y3, Y15, Y15
+	VPANDN   Y4, Y12, Y12
+	VPANDN   Y11, Y10, Y10
+	VPANDN   Y14, Y9, Y9
 
 	// if y == 0 || zeros < 0 {
-	VPCMPEQQ const19<>+0(SB), Y6, Y11
-	VPXOR    X14, X14, X14
-	VPCMPGTQ Y13, Y14, Y15
-	VPOR     Y15, Y11, Y11
+	VPCMPEQQ const19<>+0(SB), Y7, Y3
+	VPCMPEQQ const19<>+0(SB), Y6, Y4
+	VPCMPEQQ const19<>+0(SB), Y5, Y11
+	VMOVDQU  384(R14), Y14
+	VPCMPEQQ const19<>+0(SB), Y14, Y14
+	VMOVDQU  Y5, 896(R14)
+	VPXOR    X5, X5, X5
+	VPCMPGTQ Y15, Y5, Y5
+	VMOVDQU  Y6, 928(R14)
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y12, Y6, Y6
+	VMOVDQU  Y7, 960(R14)
+	VPXOR    X7, X7, X7
+	VPCMPGTQ Y10, Y7, Y7
+	VMOVDQU  Y8, 992(R14)
+	VPXOR    X8, X8, X8
+	VPCMPGTQ Y9, Y8, Y8
+	VPOR     Y5, Y3, Y3
+	VPOR     Y6, Y4, Y4
+	VPOR     Y7, Y11, Y11
+	VPOR     Y8, Y14, Y14
 
 	// five := fives[k&31]
-	VPAND       const20<>+0(SB), Y13, Y15
-	VMOVDQU     Y15, (R14)
+	VPAND       const20<>+0(SB), Y15, Y5
+	VPAND       const20<>+0(SB), Y12, Y6
+	VPAND       const20<>+0(SB), Y10, Y7
+	VPAND       const20<>+0(SB), Y9, Y8
+	VMOVDQU     Y14, 1024(R14)
+	VMOVDQU     Y11, 1056(R14)
+	VMOVDQU     Y5, 1088(R14)
 	LEAQ        const21<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X7
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X7, X7
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X12
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X12, X12
-	VINSERTI128 $0x01, X12, Y7, Y7
+	MOVL        1088(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        1096(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	MOVL        1104(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        1112(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y11, Y11
+	VMOVDQU     Y4, 1120(R14)
+	VMOVDQU     Y6, 1088(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1088(R14), AX
+	VMOVQ       (DX)(AX*8), X4
+	MOVL        1096(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X4, X4
+	MOVL        1104(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        1112(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y4, Y4
+	VMOVDQU     Y3, 1152(R14)
+	VMOVDQU     Y7, 1088(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1088(R14), AX
+	VMOVQ       (DX)(AX*8), X3
+	MOVL        1096(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X3, X3
+	MOVL        1104(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        1112(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y3, Y3
+	VMOVDQU     Y9, 1184(R14)
+	VMOVDQU     Y8, 1088(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1088(R14), AX
+	VMOVQ       (DX)(AX*8), X9
+	MOVL        1096(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
+	MOVL        1104(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        1112(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y9, Y9
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSLLVQ Y15, Y7, Y12
-	VPADDQ  const4<>+0(SB), Y15, Y15
-	VPSLLQ  $0x34, Y15, Y15
+	VPSLLVQ Y5, Y11, Y14
+	VMOVDQU Y10, 1216(R14)
+	VPSLLVQ Y6, Y4, Y10
+	VMOVDQU Y12, 1248(R14)
+	VPSLLVQ Y7, Y3, Y12
+	VMOVDQU Y15, 1280(R14)
+	VPSLLVQ Y8, Y9, Y15
+	VPADDQ  const4<>+0(SB), Y5, Y5
+	VPADDQ  const4<>+0(SB), Y6, Y6
+	VPADDQ  const4<>+0(SB), Y7, Y7
+	VPADDQ  const4<>+0(SB), Y8, Y8
+	VPSLLQ  $0x34, Y5, Y5
+	VPSLLQ  $0x34, Y6, Y6
+	VPSLLQ  $0x34, Y7, Y7
+	VPSLLQ  $0x34, Y8, Y8
 
 	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPMULUDQ Y12, Y9, Y9
+	VPMULUDQ Y14, Y13, Y13
+	VMOVDQU  Y13, 1312(R14)
+	VPMULUDQ 736(R14), Y10, Y13
+	VMOVDQU  Y13, 736(R14)
+	VPMULUDQ 704(R14), Y12, Y13
+	VMOVDQU  Y13, 704(R14)
+	VPMULUDQ 672(R14), Y15, Y13
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSRLQ $0x20, Y7, Y4
-	VPAND  const10<>+0(SB), Y7, Y7
-	VPOR   const11<>+0(SB), Y7, Y7
-	VPXOR  const8<>+0(SB), Y4, Y4
-	VSUBPD const9<>+0(SB), Y4, Y4
-	VADDPD Y7, Y4, Y4
+	VMOVDQU Y13, 672(R14)
+	VPSRLQ  $0x20, Y11, Y13
+	VMOVDQU Y15, 1344(R14)
+	VPSRLQ  $0x20, Y4, Y15
+	VMOVDQU Y12, 1376(R14)
+	VPSRLQ  $0x20, Y3, Y12
+	VMOVDQU Y10, 1408(R14)
+	VPSRLQ  $0x20, Y9, Y10
+	VPAND   const10<>+0(SB), Y11, Y11
+	VPAND   const10<>+0(SB), Y4, Y4
+	VPAND   const10<>+0(SB), Y3, Y3
+	VPAND   const10<>+0(SB), Y9, Y9
+	VPOR    const11<>+0(SB), Y11, Y11
+	VPOR    const11<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y3, Y3
+	VPOR    const11<>+0(SB), Y9, Y9
+	VPXOR   const8<>+0(SB), Y13, Y13
+	VPXOR   const8<>+0(SB), Y15, Y15
+	VPXOR   const8<>+0(SB), Y12, Y12
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y13, Y13
+	VSUBPD  const9<>+0(SB), Y15, Y15
+	VSUBPD  const9<>+0(SB), Y12, Y12
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VADDPD  Y11, Y13, Y13
+	VADDPD  Y4, Y15, Y15
+	VADDPD  Y3, Y12, Y12
+	VADDPD  Y9, Y10, Y10
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y15, Y4, Y4
-	VMULPD Y4, Y10, Y10
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y10, Y10
-	VPADDQ const23<>+0(SB), Y10, Y10
-
-	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPSRLQ   $0x20, Y12, Y4
-	VPMULUDQ Y12, Y0, Y12
-	VPMULUDQ Y4, Y0, Y0
-	VPADDQ   Y0, Y9, Y9
-	VPSLLQ   $0x20, Y9, Y9
-	VPADDQ   Y12, Y9, Y9
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y10, Y1, Y0
-	VPSRLQ   $0x20, Y10, Y4
-	VPMULUDQ Y4, Y6, Y7
-	VPADDQ   Y7, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
-	VPMULUDQ Y10, Y6, Y7
-	VPADDQ   Y7, Y0, Y0
-	VPSUBQ   Y0, Y9, Y9
-
-	// if quotient < shortEstimate {
-	VMOVDQU  const24<>+0(SB), Y0
-	VPCMPGTQ Y10, Y0, Y7
-
-	// base, zeros = 10, zeros+1
-	VPADDQ    const25<>+0(SB), Y13, Y12
-	VPBLENDVB Y7, Y12, Y13, Y13
-	VMOVDQU   const25<>+0(SB), Y12
-	VPBLENDVB Y7, const26<>+0(SB), Y12, Y7
-
-	// quotient = quotient*base + digit
-	VPMULUDQ Y7, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y7, Y10, Y10
-	VPADDQ   Y10, Y4, Y4
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPSRLQ   $0x20, Y9, Y10
-	VPMULUDQ Y7, Y10, Y15
-	VPXOR    const8<>+0(SB), Y10, Y10
-	VSUBPD   const9<>+0(SB), Y10, Y10
-	VPSLLQ   $0x20, Y15, Y15
-	VPMULUDQ Y7, Y9, Y0
-	VPAND    const10<>+0(SB), Y9, Y9
-	VPOR     const11<>+0(SB), Y9, Y9
-	VADDPD   Y9, Y10, Y10
-	VPADDQ   const22<>+0(SB), Y7, Y7
-	VSUBPD   const22<>+0(SB), Y7, Y7
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y5, Y7
-	VMULPD const100<>+0(SB), Y5, Y5
-	VMULPD Y7, Y10, Y10
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y10, Y10
-	VPADDQ const23<>+0(SB), Y10, Y10
-
-	// quotient = quotient*base + digit
-	VPADDQ Y4, Y10, Y4
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPADDQ Y0, Y15, Y15
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y10, Y1, Y0
-	VPSRLQ   $0x20, Y10, Y7
-	VPMULUDQ Y10, Y6, Y10
-	VPMULUDQ Y7, Y6, Y7
-	VPADDQ   Y7, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
-	VPADDQ   Y10, Y0, Y0
-	VPSUBQ   Y0, Y15, Y15
-
-	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPEQQ Y14, Y15, Y0
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPANDN Y15, Y11, Y15
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y4, Y7
-	VPMULUDQ const27<>+0(SB), Y7, Y7
-	VPMULUDQ const28<>+0(SB), Y4, Y9
-	VPADDQ   Y9, Y7, Y7
-	VPSLLQ   $0x20, Y7, Y7
-	VPMULUDQ const27<>+0(SB), Y4, Y9
-	VPADDQ   Y9, Y7, Y7
-	VPSLLQ   $0x38, Y7, Y9
-	VPSRLQ   $0x08, Y7, Y7
-	VPOR     Y7, Y9, Y9
-	VPXOR    const29<>+0(SB), Y9, Y7
-	VPCMPGTQ const30<>+0(SB), Y7, Y7
-	VMOVDQU  const31<>+0(SB), Y10
-	VPCMPGTQ Y13, Y10, Y10
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y10, Y7, Y7
-
-	// return x, limit
-	VPBLENDVB Y7, Y4, Y9, Y9
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const32<>+0(SB), Y13, Y10
-
-	// return x, limit
-	VPBLENDVB Y7, Y13, Y10, Y7
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y9, Y10
-	VPMULUDQ const33<>+0(SB), Y10, Y10
-	VMOVDQU  Y2, 32(R14)
-	VPMULUDQ const34<>+0(SB), Y9, Y2
-	VPADDQ   Y2, Y10, Y10
-	VPSLLQ   $0x20, Y10, Y10
-	VPMULUDQ const33<>+0(SB), Y9, Y2
-	VPADDQ   Y2, Y10, Y10
-	VPSLLQ   $0x3c, Y10, Y2
-	VPSRLQ   $0x04, Y10, Y10
-	VPOR     Y10, Y2, Y2
-	VPXOR    const29<>+0(SB), Y2, Y10
-	VPCMPGTQ const35<>+0(SB), Y10, Y10
-	VMOVDQU  Y3, 64(R14)
-	VMOVDQU  const36<>+0(SB), Y3
-	VPCMPGTQ Y7, Y3, Y3
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y3, Y10, Y10
-
-	// return x, limit
-	VPBLENDVB Y10, Y9, Y2, Y2
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const37<>+0(SB), Y7, Y3
-
-	// return x, limit
-	VPBLENDVB Y10, Y7, Y3, Y10
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y2, Y3
-	VPMULUDQ const38<>+0(SB), Y3, Y3
-	VPMULUDQ const39<>+0(SB), Y2, Y7
-	VPADDQ   Y7, Y3, Y3
-	VPSLLQ   $0x20, Y3, Y3
-	VPMULUDQ const38<>+0(SB), Y2, Y7
-	VPADDQ   Y7, Y3, Y3
-	VPSLLQ   $0x3e, Y3, Y7
-	VPSRLQ   $0x02, Y3, Y3
-	VPOR     Y3, Y7, Y7
-	VPXOR    const29<>+0(SB), Y7, Y3
-	VPCMPGTQ const40<>+0(SB), Y3, Y3
-	VMOVDQU  const41<>+0(SB), Y9
-	VPCMPGTQ Y10, Y9, Y9
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y9, Y3, Y3
-
-	// return x, limit
-	VPBLENDVB Y3, Y2, Y7, Y7
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const42<>+0(SB), Y10, Y2
-
-	// return x, limit
-	VPBLENDVB Y3, Y10, Y2, Y3
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPSRLQ   $0x20, Y7, Y2
-	VPMULUDQ const43<>+0(SB), Y2, Y2
-	VPMULUDQ const44<>+0(SB), Y7, Y9
-	VPADDQ   Y9, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ const43<>+0(SB), Y7, Y9
-	VPADDQ   Y9, Y2, Y2
-	VPSLLQ   $0x3f, Y2, Y9
-	VPSRLQ   $0x01, Y2, Y2
-	VPOR     Y2, Y9, Y9
-	VPXOR    const29<>+0(SB), Y9, Y2
-	VPCMPGTQ const45<>+0(SB), Y2, Y2
-	VPCMPGTQ Y3, Y12, Y10
-
-	// return quotient, limit - int64(zeros)
-	VPOR Y10, Y2, Y2
-
-	// return x, limit
-	VPBLENDVB Y2, Y7, Y9, Y9
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDVB Y0, Y9, Y4, Y9
-	VPCMPGTQ  const46<>+0(SB), Y4, Y4
-	VPOR      Y4, Y0, Y4
-	VPANDN    Y4, Y11, Y4
-	VPANDN    Y9, Y11, Y9
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const47<>+0(SB), Y3, Y7
-
-	// return x, limit
-	VPBLENDVB Y2, Y3, Y7, Y2
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDVB Y0, Y2, Y13, Y0
-	VPANDN    Y0, Y11, Y11
-
-	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPEQQ Y14, Y15, Y0
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPSRLQ   $0x20, Y15, Y2
-	VPMULUDQ const101<>+0(SB), Y2, Y3
-	VPXOR    const8<>+0(SB), Y2, Y2
-	VSUBPD   const9<>+0(SB), Y2, Y2
-	VPSLLQ   $0x20, Y3, Y3
-	VPMULUDQ const101<>+0(SB), Y15, Y7
-	VPAND    const10<>+0(SB), Y15, Y15
-	VPOR     const11<>+0(SB), Y15, Y15
-	VADDPD   Y15, Y2, Y2
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y5, Y2, Y2
+	VMULPD Y5, Y13, Y13
+	VMULPD Y6, Y15, Y15
+	VMULPD Y7, Y12, Y12
+	VMULPD Y8, Y10, Y10
+	VMULPD Y13, Y2, Y2
+	VMULPD Y15, Y1, Y1
+	VMULPD Y12, Y0, Y0
+	VMULPD 992(R14), Y10, Y10
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
 	VADDPD const22<>+0(SB), Y2, Y2
+	VADDPD const22<>+0(SB), Y1, Y1
+	VADDPD const22<>+0(SB), Y0, Y0
+	VADDPD const22<>+0(SB), Y10, Y10
 	VPADDQ const23<>+0(SB), Y2, Y2
+	VPADDQ const23<>+0(SB), Y1, Y1
+	VPADDQ const23<>+0(SB), Y0, Y0
+	VPADDQ const23<>+0(SB), Y10, Y10
 
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPADDQ Y7, Y3, Y3
+	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
+	VPSRLQ   $0x20, Y14, Y3
+	VMOVDQU  1408(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  1376(R14), Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VMOVDQU  1344(R14), Y8
+	VPSRLQ   $0x20, Y8, Y9
+	VMOVDQU  96(R14), Y11
+	VPMULUDQ Y11, Y14, Y14
+	VMOVDQU  64(R14), Y12
+	VPMULUDQ Y12, Y4, Y4
+	VMOVDQU  32(R14), Y13
+	VPMULUDQ Y13, Y6, Y6
+	VMOVDQU  (R14), Y15
+	VPMULUDQ Y15, Y8, Y8
+	VPMULUDQ Y3, Y11, Y11
+	VPMULUDQ Y5, Y12, Y12
+	VPMULUDQ Y7, Y13, Y13
+	VPMULUDQ Y9, Y15, Y15
+	VPADDQ   1312(R14), Y11, Y11
+	VPADDQ   736(R14), Y12, Y12
+	VPADDQ   704(R14), Y13, Y13
+	VPADDQ   672(R14), Y15, Y15
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y14, Y11, Y11
+	VPADDQ   Y4, Y12, Y12
+	VPADDQ   Y6, Y13, Y13
+	VPADDQ   Y8, Y15, Y15
 
 	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y2, Y1, Y7
+	VMOVDQU  640(R14), Y3
+	VPMULUDQ Y3, Y2, Y4
+	VMOVDQU  608(R14), Y5
+	VPMULUDQ Y5, Y1, Y6
+	VMOVDQU  576(R14), Y7
+	VPMULUDQ Y7, Y0, Y8
+	VMOVDQU  544(R14), Y9
+	VPMULUDQ Y9, Y10, Y14
+	VPSRLQ   $0x20, Y2, Y9
+	VPSRLQ   $0x20, Y1, Y7
+	VPSRLQ   $0x20, Y0, Y5
+	VPSRLQ   $0x20, Y10, Y3
+	VMOVDQU  Y9, 672(R14)
+	VPMULUDQ 960(R14), Y9, Y9
+	VMOVDQU  Y7, 704(R14)
+	VPMULUDQ 928(R14), Y7, Y7
+	VMOVDQU  Y5, 736(R14)
+	VPMULUDQ 896(R14), Y5, Y5
+	VMOVDQU  Y3, 1312(R14)
+	VPMULUDQ 384(R14), Y3, Y3
+	VPADDQ   Y9, Y4, Y4
+	VPADDQ   Y7, Y6, Y6
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y3, Y14, Y14
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y14, Y14
+	VMOVDQU  960(R14), Y3
+	VPMULUDQ Y3, Y2, Y5
+	VMOVDQU  928(R14), Y7
+	VPMULUDQ Y7, Y1, Y9
+	VPMULUDQ 896(R14), Y0, Y7
+	VPMULUDQ 384(R14), Y10, Y3
+	VPADDQ   Y5, Y4, Y4
+	VPADDQ   Y9, Y6, Y6
+	VPADDQ   Y7, Y8, Y8
+	VPADDQ   Y3, Y14, Y14
+	VPSUBQ   Y4, Y11, Y11
+	VPSUBQ   Y6, Y12, Y12
+	VPSUBQ   Y8, Y13, Y13
+	VPSUBQ   Y14, Y15, Y15
+
+	// if quotient < shortEstimate {
+	VMOVDQU  const24<>+0(SB), Y3
+	VPCMPGTQ Y2, Y3, Y4
+	VPCMPGTQ Y1, Y3, Y5
+	VPCMPGTQ Y0, Y3, Y6
+	VPCMPGTQ Y10, Y3, Y3
+
+	// base, zeros = 10, zeros+1
+	VMOVDQU   1280(R14), Y7
+	VPADDQ    const25<>+0(SB), Y7, Y8
+	VMOVDQU   1248(R14), Y9
+	VPADDQ    const25<>+0(SB), Y9, Y14
+	VMOVDQU   Y15, (R14)
+	VMOVDQU   1216(R14), Y15
+	VPADDQ    const25<>+0(SB), Y15, Y15
+	VMOVDQU   Y13, 32(R14)
+	VMOVDQU   1184(R14), Y13
+	VPADDQ    const25<>+0(SB), Y13, Y13
+	VPBLENDVB Y4, Y8, Y7, Y7
+	VPBLENDVB Y5, Y14, Y9, Y9
+	VMOVDQU   1216(R14), Y8
+	VPBLENDVB Y6, Y15, Y8, Y8
+	VMOVDQU   1184(R14), Y14
+	VPBLENDVB Y3, Y13, Y14, Y14
+	VMOVDQU   const25<>+0(SB), Y13
+	VPBLENDVB Y4, const26<>+0(SB), Y13, Y4
+	VPBLENDVB Y5, const26<>+0(SB), Y13, Y5
+	VPBLENDVB Y6, const26<>+0(SB), Y13, Y6
+	VPBLENDVB Y3, const26<>+0(SB), Y13, Y3
+
+	// quotient = quotient*base + digit
+	VPMULUDQ 672(R14), Y4, Y15
+	VPMULUDQ 704(R14), Y5, Y13
+	VMOVDQU  Y14, 704(R14)
+	VPMULUDQ 736(R14), Y6, Y14
+	VMOVDQU  Y8, 736(R14)
+	VPMULUDQ 1312(R14), Y3, Y8
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y8, Y8
+	VPMULUDQ Y4, Y2, Y2
+	VPMULUDQ Y5, Y1, Y1
+	VPMULUDQ Y6, Y0, Y0
+	VPMULUDQ Y3, Y10, Y10
+	VPADDQ   Y2, Y15, Y15
+	VPADDQ   Y1, Y13, Y13
+	VPADDQ   Y0, Y14, Y14
+	VPADDQ   Y10, Y8, Y8
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPSRLQ   $0x20, Y11, Y0
+	VPSRLQ   $0x20, Y12, Y1
+	VMOVDQU  32(R14), Y2
 	VPSRLQ   $0x20, Y2, Y10
-	VPMULUDQ Y10, Y6, Y13
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPMULUDQ const101<>+0(SB), Y10, Y10
-	VPSLLQ   $0x20, Y10, Y10
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPADDQ   Y13, Y7, Y7
+	VMOVDQU  Y9, 1312(R14)
+	VMOVDQU  (R14), Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y7, 672(R14)
+	VPMULUDQ Y4, Y0, Y7
+	VMOVDQU  Y8, 1184(R14)
+	VPMULUDQ Y5, Y1, Y8
+	VMOVDQU  Y14, 1216(R14)
+	VPMULUDQ Y6, Y10, Y14
+	VMOVDQU  Y13, 1248(R14)
+	VPMULUDQ Y3, Y9, Y13
+	VPXOR    const8<>+0(SB), Y0, Y0
+	VPXOR    const8<>+0(SB), Y1, Y1
+	VPXOR    const8<>+0(SB), Y10, Y10
+	VPXOR    const8<>+0(SB), Y9, Y9
+	VSUBPD   const9<>+0(SB), Y0, Y0
+	VSUBPD   const9<>+0(SB), Y1, Y1
+	VSUBPD   const9<>+0(SB), Y10, Y10
+	VSUBPD   const9<>+0(SB), Y9, Y9
 	VPSLLQ   $0x20, Y7, Y7
-	VPMULUDQ Y2, Y6, Y13
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPMULUDQ const101<>+0(SB), Y2, Y2
-	VPADDQ   Y2, Y10, Y10
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPADDQ Y13, Y7, Y7
-	VPSUBQ Y7, Y3, Y3
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPSRLQ   $0x20, Y3, Y2
-	VPMULUDQ const101<>+0(SB), Y2, Y7
-	VPXOR    const8<>+0(SB), Y2, Y2
-	VSUBPD   const9<>+0(SB), Y2, Y2
-	VPSLLQ   $0x20, Y7, Y7
-	VPMULUDQ const101<>+0(SB), Y3, Y13
-	VPAND    const10<>+0(SB), Y3, Y3
-	VPOR     const11<>+0(SB), Y3, Y3
-	VADDPD   Y3, Y2, Y2
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y13, Y13
+	VMOVDQU  Y13, 1280(R14)
+	VPMULUDQ Y4, Y11, Y13
+	VMOVDQU  Y14, 64(R14)
+	VPMULUDQ Y5, Y12, Y14
+	VPMULUDQ Y6, Y2, Y2
+	VMOVDQU  Y2, 96(R14)
+	VPMULUDQ (R14), Y3, Y2
+	VPAND    const10<>+0(SB), Y11, Y11
+	VPAND    const10<>+0(SB), Y12, Y12
+	VMOVDQU  Y2, 1344(R14)
+	VMOVDQU  32(R14), Y2
+	VPAND    const10<>+0(SB), Y2, Y2
+	VMOVDQU  Y8, 32(R14)
+	VMOVDQU  (R14), Y8
+	VPAND    const10<>+0(SB), Y8, Y8
+	VPOR     const11<>+0(SB), Y11, Y11
+	VPOR     const11<>+0(SB), Y12, Y12
+	VPOR     const11<>+0(SB), Y2, Y2
+	VPOR     const11<>+0(SB), Y8, Y8
+	VADDPD   Y11, Y0, Y0
+	VADDPD   Y12, Y1, Y1
+	VADDPD   Y2, Y10, Y10
+	VADDPD   Y8, Y9, Y9
+	VPADDQ   const22<>+0(SB), Y4, Y4
+	VPADDQ   const22<>+0(SB), Y5, Y5
+	VPADDQ   const22<>+0(SB), Y6, Y6
+	VPADDQ   const22<>+0(SB), Y3, Y3
+	VSUBPD   const22<>+0(SB), Y4, Y4
+	VSUBPD   const22<>+0(SB), Y5, Y5
+	VSUBPD   const22<>+0(SB), Y6, Y6
+	VSUBPD   const22<>+0(SB), Y3, Y3
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y2, Y5, Y5
+	VMOVDQU 864(R14), Y2
+	VMULPD  Y2, Y4, Y4
+	VMOVDQU 832(R14), Y8
+	VMULPD  Y8, Y5, Y5
+	VMOVDQU 800(R14), Y11
+	VMULPD  Y11, Y6, Y6
+	VMOVDQU 768(R14), Y12
+	VMULPD  Y12, Y3, Y3
+	VMULPD  const100<>+0(SB), Y2, Y2
+	VMULPD  const100<>+0(SB), Y8, Y8
+	VMULPD  const100<>+0(SB), Y11, Y11
+	VMULPD  const100<>+0(SB), Y12, Y12
+	VMULPD  Y4, Y0, Y0
+	VMULPD  Y5, Y1, Y1
+	VMULPD  Y6, Y10, Y10
+	VMULPD  Y3, Y9, Y9
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y5, Y5
-	VPADDQ const23<>+0(SB), Y5, Y5
+	VADDPD const22<>+0(SB), Y0, Y0
+	VADDPD const22<>+0(SB), Y1, Y1
+	VADDPD const22<>+0(SB), Y10, Y10
+	VADDPD const22<>+0(SB), Y9, Y9
+	VPADDQ const23<>+0(SB), Y0, Y0
+	VPADDQ const23<>+0(SB), Y1, Y1
+	VPADDQ const23<>+0(SB), Y10, Y10
+	VPADDQ const23<>+0(SB), Y9, Y9
 
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y5, Y1, Y1
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ Y10, Y5, Y10
+	// quotient = quotient*base + digit
+	VPADDQ Y15, Y0, Y15
+	VPADDQ 1248(R14), Y1, Y3
+	VPADDQ 1216(R14), Y10, Y4
+	VPADDQ 1184(R14), Y9, Y5
 
 	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPADDQ Y13, Y7, Y7
+	VPADDQ  Y13, Y7, Y7
+	VPADDQ  32(R14), Y14, Y14
+	VMOVDQU 64(R14), Y6
+	VPADDQ  96(R14), Y6, Y6
+	VMOVDQU 1280(R14), Y13
+	VPADDQ  1344(R14), Y13, Y13
 
 	// d.rest = int64(low) - digit*d.divisor
-	VPSRLQ   $0x20, Y5, Y2
-	VPMULUDQ Y2, Y6, Y2
-	VPADDQ   Y2, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y5, Y6, Y2
-
-	// reach := divisor - last&1
-	VPAND  Y12, Y5, Y5
-	VPSUBQ Y5, Y6, Y6
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPADDQ Y2, Y1, Y1
-	VPSUBQ Y1, Y7, Y7
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ $0x01, Y7, Y1
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y1, Y6, Y1
-	VPSRLQ $0x3f, Y1, Y1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSRLQ   $0x20, Y7, Y2
-	VPMULUDQ const42<>+0(SB), Y2, Y2
-	VPMULUDQ const10<>+0(SB), Y7, Y3
-	VPADDQ   Y3, Y2, Y2
+	VMOVDQU  Y12, 1344(R14)
+	VPMULUDQ 640(R14), Y0, Y12
+	VMOVDQU  Y11, 1280(R14)
+	VPMULUDQ 608(R14), Y1, Y11
+	VMOVDQU  Y8, 96(R14)
+	VPMULUDQ 576(R14), Y10, Y8
+	VMOVDQU  Y2, 64(R14)
+	VPMULUDQ 544(R14), Y9, Y2
+	VMOVDQU  Y5, 32(R14)
+	VPSRLQ   $0x20, Y0, Y5
+	VMOVDQU  Y4, 1184(R14)
+	VPSRLQ   $0x20, Y1, Y4
+	VMOVDQU  Y3, 1216(R14)
+	VPSRLQ   $0x20, Y10, Y3
+	VMOVDQU  Y15, 1248(R14)
+	VPSRLQ   $0x20, Y9, Y15
+	VPMULUDQ 960(R14), Y0, Y0
+	VPMULUDQ 928(R14), Y1, Y1
+	VPMULUDQ 896(R14), Y10, Y10
+	VPMULUDQ 384(R14), Y9, Y9
+	VPMULUDQ 960(R14), Y5, Y5
+	VPMULUDQ 928(R14), Y4, Y4
+	VPMULUDQ 896(R14), Y3, Y3
+	VPMULUDQ 384(R14), Y15, Y15
+	VPADDQ   Y5, Y12, Y12
+	VPADDQ   Y4, Y11, Y11
+	VPADDQ   Y3, Y8, Y8
+	VPADDQ   Y15, Y2, Y2
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y8, Y8
 	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ const42<>+0(SB), Y7, Y3
+	VPADDQ   Y0, Y12, Y12
+	VPADDQ   Y1, Y11, Y11
+	VPADDQ   Y10, Y8, Y8
+	VPADDQ   Y9, Y2, Y2
+	VPSUBQ   Y12, Y7, Y7
+	VPSUBQ   Y11, Y14, Y14
+	VPSUBQ   Y8, Y6, Y6
+	VPSUBQ   Y2, Y13, Y13
 
 	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPEQQ Y14, Y7, Y7
+	VPCMPEQQ const19<>+0(SB), Y7, Y0
+	VPCMPEQQ const19<>+0(SB), Y14, Y1
+	VPCMPEQQ const19<>+0(SB), Y6, Y2
+	VPCMPEQQ const19<>+0(SB), Y13, Y3
 
-	// ok = ok && !d.IsExact()
-	VPANDN    Y4, Y7, Y7
-	VPBLENDVB Y0, Y4, Y7, Y7
+	// return quotient, zeros, d, quotient > 1e15
+	VMOVDQU 1152(R14), Y4
+	VPANDN  Y7, Y4, Y7
+	VMOVDQU 1120(R14), Y5
+	VPANDN  Y14, Y5, Y14
+	VMOVDQU 1056(R14), Y8
+	VPANDN  Y6, Y8, Y6
+	VMOVDQU 1024(R14), Y9
+	VPANDN  Y13, Y9, Y13
 
-	// if !ok || exp >= bidExpEnd128 {
-	VPAND Y7, Y8, Y8
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VMOVDQU  1248(R14), Y10
+	VPSRLQ   $0x20, Y10, Y11
+	VMOVDQU  1216(R14), Y12
+	VPSRLQ   $0x20, Y12, Y15
+	VMOVDQU  Y13, 768(R14)
+	VMOVDQU  1184(R14), Y13
+	VPSRLQ   $0x20, Y13, Y13
+	VMOVDQU  Y6, 800(R14)
+	VMOVDQU  32(R14), Y6
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ const27<>+0(SB), Y11, Y11
+	VPMULUDQ const27<>+0(SB), Y15, Y15
+	VPMULUDQ const27<>+0(SB), Y13, Y13
+	VPMULUDQ const27<>+0(SB), Y6, Y6
+	VPMULUDQ const28<>+0(SB), Y10, Y10
+	VPMULUDQ const28<>+0(SB), Y12, Y12
+	VMOVDQU  Y14, 832(R14)
+	VMOVDQU  1184(R14), Y14
+	VPMULUDQ const28<>+0(SB), Y14, Y14
+	VMOVDQU  Y7, 864(R14)
+	VMOVDQU  32(R14), Y7
+	VPMULUDQ const28<>+0(SB), Y7, Y7
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y12, Y15, Y15
+	VPADDQ   Y14, Y13, Y13
+	VPADDQ   Y7, Y6, Y6
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y6, Y6
+	VMOVDQU  1248(R14), Y7
+	VPMULUDQ const27<>+0(SB), Y7, Y10
+	VMOVDQU  1216(R14), Y12
+	VPMULUDQ const27<>+0(SB), Y12, Y14
+	VMOVDQU  1184(R14), Y9
+	VPMULUDQ const27<>+0(SB), Y9, Y9
+	VMOVDQU  32(R14), Y8
+	VPMULUDQ const27<>+0(SB), Y8, Y8
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y14, Y15, Y15
+	VPADDQ   Y9, Y13, Y13
+	VPADDQ   Y8, Y6, Y6
+	VPSLLQ   $0x38, Y11, Y8
+	VPSLLQ   $0x38, Y15, Y9
+	VPSLLQ   $0x38, Y13, Y10
+	VPSLLQ   $0x38, Y6, Y14
+	VPSRLQ   $0x08, Y11, Y11
+	VPSRLQ   $0x08, Y15, Y15
+	VPSRLQ   $0x08, Y13, Y13
+	VPSRLQ   $0x08, Y6, Y6
+	VPOR     Y11, Y8, Y8
+	VPOR     Y15, Y9, Y9
+	VPOR     Y13, Y10, Y10
+	VPOR     Y6, Y14, Y14
+	VPXOR    const29<>+0(SB), Y8, Y6
+	VPXOR    const29<>+0(SB), Y9, Y11
+	VPXOR    const29<>+0(SB), Y10, Y13
+	VPXOR    const29<>+0(SB), Y14, Y15
+	VPCMPGTQ const30<>+0(SB), Y6, Y6
+	VPCMPGTQ const30<>+0(SB), Y11, Y11
+	VPCMPGTQ const30<>+0(SB), Y13, Y13
+	VPCMPGTQ const30<>+0(SB), Y15, Y15
+	VMOVDQU  const31<>+0(SB), Y5
+	VPCMPGTQ 672(R14), Y5, Y5
+	VMOVDQU  const31<>+0(SB), Y4
+	VPCMPGTQ 1312(R14), Y4, Y4
+	VMOVDQU  Y3, (R14)
+	VMOVDQU  const31<>+0(SB), Y3
+	VPCMPGTQ 736(R14), Y3, Y3
+	VMOVDQU  Y2, 1376(R14)
+	VMOVDQU  const31<>+0(SB), Y2
+	VPCMPGTQ 704(R14), Y2, Y2
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y5, Y6, Y6
+	VPOR Y4, Y11, Y11
+	VPOR Y3, Y13, Y13
+	VPOR Y2, Y15, Y15
+
+	// return x, limit
+	VPBLENDVB Y6, Y7, Y8, Y8
+	VPBLENDVB Y11, Y12, Y9, Y9
+	VMOVDQU   1184(R14), Y2
+	VPBLENDVB Y13, Y2, Y10, Y10
+	VMOVDQU   32(R14), Y3
+	VPBLENDVB Y15, Y3, Y14, Y14
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 672(R14), Y4
+	VPADDQ  const32<>+0(SB), Y4, Y5
+	VMOVDQU 1312(R14), Y3
+	VPADDQ  const32<>+0(SB), Y3, Y3
+	VMOVDQU 736(R14), Y2
+	VPADDQ  const32<>+0(SB), Y2, Y2
+	VMOVDQU 704(R14), Y12
+	VPADDQ  const32<>+0(SB), Y12, Y12
+
+	// return x, limit
+	VPBLENDVB Y6, Y4, Y5, Y6
+	VMOVDQU   1312(R14), Y5
+	VPBLENDVB Y11, Y5, Y3, Y11
+	VMOVDQU   736(R14), Y3
+	VPBLENDVB Y13, Y3, Y2, Y13
+	VMOVDQU   704(R14), Y2
+	VPBLENDVB Y15, Y2, Y12, Y15
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y9, Y2
+	VPSRLQ   $0x20, Y10, Y3
+	VPSRLQ   $0x20, Y14, Y5
+	VPMULUDQ const33<>+0(SB), Y12, Y12
+	VPMULUDQ const33<>+0(SB), Y2, Y2
+	VPMULUDQ const33<>+0(SB), Y3, Y3
+	VPMULUDQ const33<>+0(SB), Y5, Y5
+	VPMULUDQ const34<>+0(SB), Y8, Y4
+	VPMULUDQ const34<>+0(SB), Y9, Y7
+	VMOVDQU  Y1, 1408(R14)
+	VPMULUDQ const34<>+0(SB), Y10, Y1
+	VMOVDQU  Y0, 992(R14)
+	VPMULUDQ const34<>+0(SB), Y14, Y0
+	VPADDQ   Y4, Y12, Y12
+	VPADDQ   Y7, Y2, Y2
+	VPADDQ   Y1, Y3, Y3
+	VPADDQ   Y0, Y5, Y5
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y5, Y5
+	VPMULUDQ const33<>+0(SB), Y8, Y0
+	VPMULUDQ const33<>+0(SB), Y9, Y1
+	VPMULUDQ const33<>+0(SB), Y10, Y4
+	VPMULUDQ const33<>+0(SB), Y14, Y7
+	VPADDQ   Y0, Y12, Y12
+	VPADDQ   Y1, Y2, Y2
+	VPADDQ   Y4, Y3, Y3
+	VPADDQ   Y7, Y5, Y5
+	VPSLLQ   $0x3c, Y12, Y0
+	VPSLLQ   $0x3c, Y2, Y1
+	VPSLLQ   $0x3c, Y3, Y4
+	VPSLLQ   $0x3c, Y5, Y7
+	VPSRLQ   $0x04, Y12, Y12
+	VPSRLQ   $0x04, Y2, Y2
+	VPSRLQ   $0x04, Y3, Y3
+	VPSRLQ   $0x04, Y5, Y5
+	VPOR     Y12, Y0, Y0
+	VPOR     Y2, Y1, Y1
+	VPOR     Y3, Y4, Y4
+	VPOR     Y5, Y7, Y7
+	VPXOR    const29<>+0(SB), Y0, Y2
+	VPXOR    const29<>+0(SB), Y1, Y3
+	VPXOR    const29<>+0(SB), Y4, Y5
+	VPXOR    const29<>+0(SB), Y7, Y12
+	VPCMPGTQ const35<>+0(SB), Y2, Y2
+	VPCMPGTQ const35<>+0(SB), Y3, Y3
+	VPCMPGTQ const35<>+0(SB), Y5, Y5
+	VPCMPGTQ const35<>+0(SB), Y12, Y12
+	VMOVDQU  Y7, 1440(R14)
+	VMOVDQU  const36<>+0(SB), Y7
+	VPCMPGTQ Y6, Y7, Y7
+	VMOVDQU  Y6, 1472(R14)
+	VMOVDQU  const36<>+0(SB), Y6
+	VPCMPGTQ Y11, Y6, Y6
+	VMOVDQU  Y11, 1504(R14)
+	VMOVDQU  const36<>+0(SB), Y11
+	VPCMPGTQ Y13, Y11, Y11
+	VMOVDQU  Y13, 1536(R14)
+	VMOVDQU  const36<>+0(SB), Y13
+	VPCMPGTQ Y15, Y13, Y13
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y7, Y2, Y2
+	VPOR Y6, Y3, Y3
+	VPOR Y11, Y5, Y5
+	VPOR Y13, Y12, Y12
+
+	// return x, limit
+	VPBLENDVB Y2, Y8, Y0, Y0
+	VPBLENDVB Y3, Y9, Y1, Y1
+	VPBLENDVB Y5, Y10, Y4, Y4
+	VMOVDQU   1440(R14), Y6
+	VPBLENDVB Y12, Y14, Y6, Y6
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 1472(R14), Y7
+	VPADDQ  const37<>+0(SB), Y7, Y8
+	VMOVDQU 1504(R14), Y9
+	VPADDQ  const37<>+0(SB), Y9, Y10
+	VMOVDQU 1536(R14), Y11
+	VPADDQ  const37<>+0(SB), Y11, Y13
+	VPADDQ  const37<>+0(SB), Y15, Y14
+
+	// return x, limit
+	VPBLENDVB Y2, Y7, Y8, Y2
+	VPBLENDVB Y3, Y9, Y10, Y3
+	VPBLENDVB Y5, Y11, Y13, Y5
+	VPBLENDVB Y12, Y15, Y14, Y12
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPSRLQ   $0x20, Y0, Y7
+	VPSRLQ   $0x20, Y1, Y8
+	VPSRLQ   $0x20, Y4, Y9
+	VPSRLQ   $0x20, Y6, Y10
+	VPMULUDQ const38<>+0(SB), Y7, Y7
+	VPMULUDQ const38<>+0(SB), Y8, Y8
+	VPMULUDQ const38<>+0(SB), Y9, Y9
+	VPMULUDQ const38<>+0(SB), Y10, Y10
+	VPMULUDQ const39<>+0(SB), Y0, Y11
+	VPMULUDQ const39<>+0(SB), Y1, Y13
+	VPMULUDQ const39<>+0(SB), Y4, Y14
+	VPMULUDQ const39<>+0(SB), Y6, Y15
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y13, Y8, Y8
+	VPADDQ   Y14, Y9, Y9
+	VPADDQ   Y15, Y10, Y10
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y10, Y10
+	VPMULUDQ const38<>+0(SB), Y0, Y11
+	VPMULUDQ const38<>+0(SB), Y1, Y13
+	VPMULUDQ const38<>+0(SB), Y4, Y14
+	VPMULUDQ const38<>+0(SB), Y6, Y15
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y13, Y8, Y8
+	VPADDQ   Y14, Y9, Y9
+	VPADDQ   Y15, Y10, Y10
+	VPSLLQ   $0x3e, Y7, Y11
+	VPSLLQ   $0x3e, Y8, Y13
+	VPSLLQ   $0x3e, Y9, Y14
+	VPSLLQ   $0x3e, Y10, Y15
+	VPSRLQ   $0x02, Y7, Y7
+	VPSRLQ   $0x02, Y8, Y8
+	VPSRLQ   $0x02, Y9, Y9
+	VPSRLQ   $0x02, Y10, Y10
+	VPOR     Y7, Y11, Y11
+	VPOR     Y8, Y13, Y13
+	VPOR     Y9, Y14, Y14
+	VPOR     Y10, Y15, Y15
+	VPXOR    const29<>+0(SB), Y11, Y7
+	VPXOR    const29<>+0(SB), Y13, Y8
+	VPXOR    const29<>+0(SB), Y14, Y9
+	VPXOR    const29<>+0(SB), Y15, Y10
+	VPCMPGTQ const40<>+0(SB), Y7, Y7
+	VPCMPGTQ const40<>+0(SB), Y8, Y8
+	VPCMPGTQ const40<>+0(SB), Y9, Y9
+	VPCMPGTQ const40<>+0(SB), Y10, Y10
+	VMOVDQU  Y6, 1536(R14)
+	VMOVDQU  const41<>+0(SB), Y6
+	VPCMPGTQ Y2, Y6, Y6
+	VMOVDQU  Y2, 1504(R14)
+	VMOVDQU  const41<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
+	VMOVDQU  Y3, 1472(R14)
+	VMOVDQU  const41<>+0(SB), Y3
+	VPCMPGTQ Y5, Y3, Y3
+	VMOVDQU  Y5, 1440(R14)
+	VMOVDQU  const41<>+0(SB), Y5
+	VPCMPGTQ Y12, Y5, Y5
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y6, Y7, Y7
+	VPOR Y2, Y8, Y8
+	VPOR Y3, Y9, Y9
+	VPOR Y5, Y10, Y10
+
+	// return x, limit
+	VPBLENDVB Y7, Y0, Y11, Y11
+	VPBLENDVB Y8, Y1, Y13, Y13
+	VPBLENDVB Y9, Y4, Y14, Y14
+	VPBLENDVB Y10, 1536(R14), Y15, Y15
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 1504(R14), Y0
+	VPADDQ  const42<>+0(SB), Y0, Y1
+	VMOVDQU 1472(R14), Y2
+	VPADDQ  const42<>+0(SB), Y2, Y3
+	VMOVDQU 1440(R14), Y4
+	VPADDQ  const42<>+0(SB), Y4, Y5
+	VPADDQ  const42<>+0(SB), Y12, Y6
+
+	// return x, limit
+	VPBLENDVB Y7, Y0, Y1, Y7
+	VPBLENDVB Y8, Y2, Y3, Y8
+	VPBLENDVB Y9, Y4, Y5, Y9
+	VPBLENDVB Y10, Y12, Y6, Y10
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPSRLQ   $0x20, Y11, Y0
+	VPSRLQ   $0x20, Y13, Y1
+	VPSRLQ   $0x20, Y14, Y2
+	VPSRLQ   $0x20, Y15, Y3
+	VPMULUDQ const43<>+0(SB), Y0, Y0
+	VPMULUDQ const43<>+0(SB), Y1, Y1
+	VPMULUDQ const43<>+0(SB), Y2, Y2
+	VPMULUDQ const43<>+0(SB), Y3, Y3
+	VPMULUDQ const44<>+0(SB), Y11, Y4
+	VPMULUDQ const44<>+0(SB), Y13, Y5
+	VPMULUDQ const44<>+0(SB), Y14, Y6
+	VPMULUDQ const44<>+0(SB), Y15, Y12
+	VPADDQ   Y4, Y0, Y0
+	VPADDQ   Y5, Y1, Y1
+	VPADDQ   Y6, Y2, Y2
+	VPADDQ   Y12, Y3, Y3
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPMULUDQ const43<>+0(SB), Y11, Y4
+	VPMULUDQ const43<>+0(SB), Y13, Y5
+	VPMULUDQ const43<>+0(SB), Y14, Y6
+	VPMULUDQ const43<>+0(SB), Y15, Y12
+	VPADDQ   Y4, Y0, Y0
+	VPADDQ   Y5, Y1, Y1
+	VPADDQ   Y6, Y2, Y2
+	VPADDQ   Y12, Y3, Y3
+	VPSLLQ   $0x3f, Y0, Y4
+	VPSLLQ   $0x3f, Y1, Y5
+	VPSLLQ   $0x3f, Y2, Y6
+	VPSLLQ   $0x3f, Y3, Y12
+	VPSRLQ   $0x01, Y0, Y0
+	VPSRLQ   $0x01, Y1, Y1
+	VPSRLQ   $0x01, Y2, Y2
+	VPSRLQ   $0x01, Y3, Y3
+	VPOR     Y0, Y4, Y4
+	VPOR     Y1, Y5, Y5
+	VPOR     Y2, Y6, Y6
+	VPOR     Y3, Y12, Y12
+	VPXOR    const29<>+0(SB), Y4, Y0
+	VPXOR    const29<>+0(SB), Y5, Y1
+	VPXOR    const29<>+0(SB), Y6, Y2
+	VPXOR    const29<>+0(SB), Y12, Y3
+	VPCMPGTQ const45<>+0(SB), Y0, Y0
+	VPCMPGTQ const45<>+0(SB), Y1, Y1
+	VPCMPGTQ const45<>+0(SB), Y2, Y2
+	VPCMPGTQ const45<>+0(SB), Y3, Y3
+	VMOVDQU  Y12, 1440(R14)
+	VMOVDQU  const25<>+0(SB), Y12
+	VPCMPGTQ Y7, Y12, Y12
+	VMOVDQU  Y7, 1472(R14)
+	VMOVDQU  const25<>+0(SB), Y7
+	VPCMPGTQ Y8, Y7, Y7
+	VMOVDQU  Y8, 1504(R14)
+	VMOVDQU  const25<>+0(SB), Y8
+	VPCMPGTQ Y9, Y8, Y8
+	VMOVDQU  Y9, 1536(R14)
+	VMOVDQU  const25<>+0(SB), Y9
+	VPCMPGTQ Y10, Y9, Y9
+
+	// return quotient, limit - int64(zeros)
+	VPOR Y12, Y0, Y0
+	VPOR Y7, Y1, Y1
+	VPOR Y8, Y2, Y2
+	VPOR Y9, Y3, Y3
+
+	// return x, limit
+	VPBLENDVB Y0, Y11, Y4, Y4
+	VPBLENDVB Y1, Y13, Y5, Y5
+	VPBLENDVB Y2, Y14, Y6, Y6
+	VMOVDQU   1440(R14), Y7
+	VPBLENDVB Y3, Y15, Y7, Y7
+
+	// return quotient, zeros, d, quotient > 1e15
+	VMOVDQU   992(R14), Y8
+	VMOVDQU   1248(R14), Y9
+	VPBLENDVB Y8, Y4, Y9, Y4
+	VMOVDQU   1408(R14), Y11
+	VMOVDQU   1216(R14), Y12
+	VPBLENDVB Y11, Y5, Y12, Y5
+	VMOVDQU   1376(R14), Y13
+	VMOVDQU   1184(R14), Y14
+	VPBLENDVB Y13, Y6, Y14, Y6
+	VMOVDQU   (R14), Y15
+	VMOVDQU   Y3, 1440(R14)
+	VMOVDQU   32(R14), Y3
+	VPBLENDVB Y15, Y7, Y3, Y15
+	VPCMPGTQ  const46<>+0(SB), Y9, Y9
+	VPCMPGTQ  const46<>+0(SB), Y12, Y12
+	VPCMPGTQ  const46<>+0(SB), Y14, Y14
+	VPCMPGTQ  const46<>+0(SB), Y3, Y3
+	VPOR      Y9, Y8, Y9
+	VPOR      Y12, Y11, Y12
+	VPOR      Y14, Y13, Y14
+	VMOVDQU   (R14), Y7
+	VPOR      Y7, Y3, Y3
+	VMOVDQU   1152(R14), Y7
+	VPANDN    Y9, Y7, Y7
+	VMOVDQU   1120(R14), Y9
+	VPANDN    Y12, Y9, Y9
+	VMOVDQU   1056(R14), Y12
+	VPANDN    Y14, Y12, Y12
+	VMOVDQU   1024(R14), Y14
+	VPANDN    Y3, Y14, Y14
+	VMOVDQU   1152(R14), Y3
+	VPANDN    Y4, Y3, Y3
+	VMOVDQU   1120(R14), Y4
+	VPANDN    Y5, Y4, Y4
+	VMOVDQU   1056(R14), Y5
+	VPANDN    Y6, Y5, Y5
+	VMOVDQU   1024(R14), Y6
+	VPANDN    Y15, Y6, Y6
+
+	// return quotient, limit - int64(zeros)
+	VMOVDQU 1472(R14), Y15
+	VPADDQ  const47<>+0(SB), Y15, Y15
+	VMOVDQU Y6, 32(R14)
+	VMOVDQU 1504(R14), Y6
+	VPADDQ  const47<>+0(SB), Y6, Y6
+	VMOVDQU Y5, 1184(R14)
+	VMOVDQU 1536(R14), Y5
+	VPADDQ  const47<>+0(SB), Y5, Y5
+	VMOVDQU Y4, 1216(R14)
+	VPADDQ  const47<>+0(SB), Y10, Y4
+
+	// return x, limit
+	VPBLENDVB Y0, 1472(R14), Y15, Y0
+	VPBLENDVB Y1, 1504(R14), Y6, Y1
+	VPBLENDVB Y2, 1536(R14), Y5, Y2
+	VMOVDQU   1440(R14), Y5
+	VPBLENDVB Y5, Y10, Y4, Y5
+
+	// return quotient, zeros, d, quotient > 1e15
+	VMOVDQU   672(R14), Y4
+	VPBLENDVB Y8, Y0, Y4, Y8
+	VMOVDQU   1312(R14), Y0
+	VPBLENDVB Y11, Y1, Y0, Y11
+	VMOVDQU   736(R14), Y0
+	VPBLENDVB Y13, Y2, Y0, Y13
+	VMOVDQU   (R14), Y0
+	VMOVDQU   704(R14), Y1
+	VPBLENDVB Y0, Y5, Y1, Y0
+	VMOVDQU   1152(R14), Y1
+	VPANDN    Y8, Y1, Y1
+	VMOVDQU   1120(R14), Y2
+	VPANDN    Y11, Y2, Y2
+	VMOVDQU   1056(R14), Y4
+	VPANDN    Y13, Y4, Y4
+	VMOVDQU   1024(R14), Y5
+	VPANDN    Y0, Y5, Y5
+
+	// func (d Division) IsExact() bool { return d.rest == 0 }
+	VMOVDQU  864(R14), Y0
+	VPCMPEQQ const19<>+0(SB), Y0, Y6
+	VMOVDQU  832(R14), Y8
+	VPCMPEQQ const19<>+0(SB), Y8, Y10
+	VMOVDQU  800(R14), Y11
+	VPCMPEQQ const19<>+0(SB), Y11, Y13
+	VMOVDQU  768(R14), Y15
+	VPCMPEQQ const19<>+0(SB), Y15, Y15
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPSRLQ   $0x20, Y0, Y0
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y5, 1024(R14)
+	VMOVDQU  768(R14), Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VMOVDQU  Y4, 1056(R14)
+	VPMULUDQ const101<>+0(SB), Y0, Y4
+	VMOVDQU  Y2, 1120(R14)
+	VPMULUDQ const101<>+0(SB), Y8, Y2
+	VMOVDQU  Y1, 1152(R14)
+	VPMULUDQ const101<>+0(SB), Y11, Y1
+	VMOVDQU  Y3, 704(R14)
+	VPMULUDQ const101<>+0(SB), Y5, Y3
+	VPXOR    const8<>+0(SB), Y0, Y0
+	VPXOR    const8<>+0(SB), Y8, Y8
+	VPXOR    const8<>+0(SB), Y11, Y11
+	VPXOR    const8<>+0(SB), Y5, Y5
+	VSUBPD   const9<>+0(SB), Y0, Y0
+	VSUBPD   const9<>+0(SB), Y8, Y8
+	VSUBPD   const9<>+0(SB), Y11, Y11
+	VSUBPD   const9<>+0(SB), Y5, Y5
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y3, Y3
+	VMOVDQU  Y15, (R14)
+	VMOVDQU  864(R14), Y15
+	VPMULUDQ const101<>+0(SB), Y15, Y15
+	VMOVDQU  Y13, 736(R14)
+	VMOVDQU  832(R14), Y13
+	VPMULUDQ const101<>+0(SB), Y13, Y13
+	VMOVDQU  Y10, 1376(R14)
+	VMOVDQU  800(R14), Y10
+	VPMULUDQ const101<>+0(SB), Y10, Y10
+	VMOVDQU  Y6, 1312(R14)
+	VMOVDQU  768(R14), Y6
+	VPMULUDQ const101<>+0(SB), Y6, Y6
+	VMOVDQU  Y14, 1408(R14)
+	VMOVDQU  864(R14), Y14
+	VPAND    const10<>+0(SB), Y14, Y14
+	VMOVDQU  Y12, 864(R14)
+	VMOVDQU  832(R14), Y12
+	VPAND    const10<>+0(SB), Y12, Y12
+	VMOVDQU  Y9, 832(R14)
+	VMOVDQU  800(R14), Y9
+	VPAND    const10<>+0(SB), Y9, Y9
+	VMOVDQU  Y7, 800(R14)
+	VMOVDQU  768(R14), Y7
+	VPAND    const10<>+0(SB), Y7, Y7
+	VPOR     const11<>+0(SB), Y14, Y14
+	VPOR     const11<>+0(SB), Y12, Y12
+	VPOR     const11<>+0(SB), Y9, Y9
+	VPOR     const11<>+0(SB), Y7, Y7
+	VADDPD   Y14, Y0, Y0
+	VADDPD   Y12, Y8, Y8
+	VADDPD   Y9, Y11, Y11
+	VADDPD   Y7, Y5, Y5
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU 64(R14), Y7
+	VMULPD  Y7, Y0, Y0
+	VMOVDQU 96(R14), Y9
+	VMULPD  Y9, Y8, Y8
+	VMOVDQU 1280(R14), Y12
+	VMULPD  Y12, Y11, Y11
+	VMOVDQU 1344(R14), Y14
+	VMULPD  Y14, Y5, Y5
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const22<>+0(SB), Y0, Y0
+	VADDPD const22<>+0(SB), Y8, Y8
+	VADDPD const22<>+0(SB), Y11, Y11
+	VADDPD const22<>+0(SB), Y5, Y5
+	VPADDQ const23<>+0(SB), Y0, Y0
+	VPADDQ const23<>+0(SB), Y8, Y8
+	VPADDQ const23<>+0(SB), Y11, Y11
+	VPADDQ const23<>+0(SB), Y5, Y5
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPADDQ Y15, Y4, Y4
+	VPADDQ Y13, Y2, Y2
+	VPADDQ Y10, Y1, Y1
+	VPADDQ Y6, Y3, Y3
+
+	// d.rest = int64(low) - digit*d.divisor
+	VMOVDQU  640(R14), Y6
+	VPMULUDQ Y6, Y0, Y10
+	VMOVDQU  608(R14), Y13
+	VPMULUDQ Y13, Y8, Y15
+	VPMULUDQ 576(R14), Y11, Y13
+	VPMULUDQ 544(R14), Y5, Y6
+	VPSRLQ   $0x20, Y0, Y14
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y11, Y9
+	VPSRLQ   $0x20, Y5, Y7
+	VMOVDQU  Y3, 768(R14)
+	VPMULUDQ 960(R14), Y14, Y3
+	VMOVDQU  Y1, 672(R14)
+	VPMULUDQ 928(R14), Y12, Y1
+	VMOVDQU  Y2, 992(R14)
+	VPMULUDQ 896(R14), Y9, Y2
+	VMOVDQU  Y4, 1440(R14)
+	VPMULUDQ 384(R14), Y7, Y4
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPMULUDQ const101<>+0(SB), Y14, Y14
+	VPMULUDQ const101<>+0(SB), Y12, Y12
+	VPMULUDQ const101<>+0(SB), Y9, Y9
+	VPMULUDQ const101<>+0(SB), Y7, Y7
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y7, Y7
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPADDQ   Y3, Y10, Y10
+	VPADDQ   Y1, Y15, Y15
+	VPADDQ   Y2, Y13, Y13
+	VPADDQ   Y4, Y6, Y6
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y6, Y6
+	VMOVDQU  960(R14), Y1
+	VPMULUDQ Y1, Y0, Y2
+	VMOVDQU  928(R14), Y3
+	VPMULUDQ Y3, Y8, Y4
+	VPMULUDQ 896(R14), Y11, Y3
+	VPMULUDQ 384(R14), Y5, Y1
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPMULUDQ const101<>+0(SB), Y0, Y0
+	VPMULUDQ const101<>+0(SB), Y8, Y8
+	VPMULUDQ const101<>+0(SB), Y11, Y11
+	VPMULUDQ const101<>+0(SB), Y5, Y5
+	VPADDQ   Y0, Y14, Y14
+	VPADDQ   Y8, Y12, Y12
+	VPADDQ   Y11, Y9, Y9
+	VPADDQ   Y5, Y7, Y7
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPADDQ  Y2, Y10, Y10
+	VPADDQ  Y4, Y15, Y15
+	VPADDQ  Y3, Y13, Y13
+	VPADDQ  Y1, Y6, Y6
+	VMOVDQU 1440(R14), Y0
+	VPSUBQ  Y10, Y0, Y0
+	VMOVDQU 992(R14), Y1
+	VPSUBQ  Y15, Y1, Y1
+	VMOVDQU 672(R14), Y2
+	VPSUBQ  Y13, Y2, Y2
+	VMOVDQU 768(R14), Y3
+	VPSUBQ  Y6, Y3, Y3
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPSRLQ   $0x20, Y0, Y4
+	VPSRLQ   $0x20, Y1, Y5
+	VPSRLQ   $0x20, Y2, Y6
+	VPSRLQ   $0x20, Y3, Y8
+	VPMULUDQ const101<>+0(SB), Y4, Y10
+	VPMULUDQ const101<>+0(SB), Y5, Y11
+	VPMULUDQ const101<>+0(SB), Y6, Y13
+	VPMULUDQ const101<>+0(SB), Y8, Y15
+	VPXOR    const8<>+0(SB), Y4, Y4
+	VPXOR    const8<>+0(SB), Y5, Y5
+	VPXOR    const8<>+0(SB), Y6, Y6
+	VPXOR    const8<>+0(SB), Y8, Y8
+	VSUBPD   const9<>+0(SB), Y4, Y4
+	VSUBPD   const9<>+0(SB), Y5, Y5
+	VSUBPD   const9<>+0(SB), Y6, Y6
+	VSUBPD   const9<>+0(SB), Y8, Y8
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VMOVDQU  Y15, 768(R14)
+	VPMULUDQ const101<>+0(SB), Y0, Y15
+	VMOVDQU  Y13, 672(R14)
+	VPMULUDQ const101<>+0(SB), Y1, Y13
+	VMOVDQU  Y11, 992(R14)
+	VPMULUDQ const101<>+0(SB), Y2, Y11
+	VMOVDQU  Y11, 1440(R14)
+	VPMULUDQ const101<>+0(SB), Y3, Y11
+	VPAND    const10<>+0(SB), Y0, Y0
+	VPAND    const10<>+0(SB), Y1, Y1
+	VPAND    const10<>+0(SB), Y2, Y2
+	VPAND    const10<>+0(SB), Y3, Y3
+	VPOR     const11<>+0(SB), Y0, Y0
+	VPOR     const11<>+0(SB), Y1, Y1
+	VPOR     const11<>+0(SB), Y2, Y2
+	VPOR     const11<>+0(SB), Y3, Y3
+	VADDPD   Y0, Y4, Y4
+	VADDPD   Y1, Y5, Y5
+	VADDPD   Y2, Y6, Y6
+	VADDPD   Y3, Y8, Y8
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 64(R14), Y4, Y4
+	VMULPD 96(R14), Y5, Y5
+	VMULPD 1280(R14), Y6, Y6
+	VMULPD 1344(R14), Y8, Y8
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const22<>+0(SB), Y4, Y4
+	VADDPD const22<>+0(SB), Y5, Y5
+	VADDPD const22<>+0(SB), Y6, Y6
+	VADDPD const22<>+0(SB), Y8, Y8
+	VPADDQ const23<>+0(SB), Y4, Y4
+	VPADDQ const23<>+0(SB), Y5, Y5
+	VPADDQ const23<>+0(SB), Y6, Y6
+	VPADDQ const23<>+0(SB), Y8, Y8
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULUDQ 640(R14), Y4, Y0
+	VPMULUDQ 608(R14), Y5, Y1
+	VPMULUDQ 576(R14), Y6, Y2
+	VPMULUDQ 544(R14), Y8, Y3
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPADDQ Y14, Y4, Y14
+	VPADDQ Y12, Y5, Y12
+	VPADDQ Y9, Y6, Y9
+	VPADDQ Y7, Y8, Y7
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPADDQ  Y15, Y10, Y10
+	VPADDQ  992(R14), Y13, Y13
+	VMOVDQU 672(R14), Y15
+	VPADDQ  1440(R14), Y15, Y15
+	VPADDQ  768(R14), Y11, Y11
+
+	// d.rest = int64(low) - digit*d.divisor
+	VMOVDQU  Y7, 768(R14)
+	VPSRLQ   $0x20, Y4, Y7
+	VMOVDQU  Y9, 1440(R14)
+	VPSRLQ   $0x20, Y5, Y9
+	VMOVDQU  Y12, 672(R14)
+	VPSRLQ   $0x20, Y6, Y12
+	VMOVDQU  Y14, 992(R14)
+	VPSRLQ   $0x20, Y8, Y14
+	VPMULUDQ 960(R14), Y7, Y7
+	VPMULUDQ 928(R14), Y9, Y9
+	VPMULUDQ 896(R14), Y12, Y12
+	VPMULUDQ 384(R14), Y14, Y14
+	VPADDQ   Y7, Y0, Y0
+	VPADDQ   Y9, Y1, Y1
+	VPADDQ   Y12, Y2, Y2
+	VPADDQ   Y14, Y3, Y3
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VMOVDQU  960(R14), Y7
+	VPMULUDQ Y7, Y4, Y9
+	VMOVDQU  928(R14), Y12
+	VPMULUDQ Y12, Y5, Y14
+	VPMULUDQ 896(R14), Y6, Y12
+	VPMULUDQ 384(R14), Y8, Y7
+
+	// reach := divisor - last&1
+	VPAND   const25<>+0(SB), Y4, Y4
+	VPAND   const25<>+0(SB), Y5, Y5
+	VPAND   const25<>+0(SB), Y6, Y6
+	VPAND   const25<>+0(SB), Y8, Y8
+	VMOVDQU Y11, 544(R14)
+	VMOVDQU 960(R14), Y11
+	VPSUBQ  Y4, Y11, Y11
+	VMOVDQU 928(R14), Y4
+	VPSUBQ  Y5, Y4, Y4
+	VMOVDQU 896(R14), Y5
+	VPSUBQ  Y6, Y5, Y5
+	VMOVDQU 384(R14), Y6
+	VPSUBQ  Y8, Y6, Y6
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPADDQ  Y9, Y0, Y0
+	VPADDQ  Y14, Y1, Y1
+	VPADDQ  Y12, Y2, Y2
+	VPADDQ  Y7, Y3, Y3
+	VPSUBQ  Y0, Y10, Y10
+	VPSUBQ  Y1, Y13, Y13
+	VPSUBQ  Y2, Y15, Y15
+	VMOVDQU 544(R14), Y0
+	VPSUBQ  Y3, Y0, Y0
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPADDQ Y3, Y2, Y2
+	VPSLLQ $0x01, Y10, Y1
+	VPSLLQ $0x01, Y13, Y2
+	VPSLLQ $0x01, Y15, Y3
+	VPSLLQ $0x01, Y0, Y7
 
 	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y2, Y6, Y6
-	VPSRLQ $0x3f, Y6, Y6
+	VPSUBQ Y1, Y11, Y1
+	VPSUBQ Y2, Y4, Y2
+	VPSUBQ Y3, Y5, Y3
+	VPSUBQ Y7, Y6, Y7
+	VPSRLQ $0x3f, Y1, Y1
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y3, Y3
+	VPSRLQ $0x3f, Y7, Y7
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Y6, Y1, Y1
+	VPSRLQ   $0x20, Y10, Y8
+	VPSRLQ   $0x20, Y13, Y9
+	VPSRLQ   $0x20, Y15, Y12
+	VPSRLQ   $0x20, Y0, Y14
+	VPMULUDQ const42<>+0(SB), Y8, Y8
+	VPMULUDQ const42<>+0(SB), Y9, Y9
+	VPMULUDQ const42<>+0(SB), Y12, Y12
+	VPMULUDQ const42<>+0(SB), Y14, Y14
+	VMOVDQU  Y7, 544(R14)
+	VPMULUDQ const10<>+0(SB), Y10, Y7
+	VMOVDQU  Y3, 384(R14)
+	VPMULUDQ const10<>+0(SB), Y13, Y3
+	VMOVDQU  Y2, 896(R14)
+	VPMULUDQ const10<>+0(SB), Y15, Y2
+	VMOVDQU  Y1, 928(R14)
+	VPMULUDQ const10<>+0(SB), Y0, Y1
+	VPADDQ   Y7, Y8, Y8
+	VPADDQ   Y3, Y9, Y9
+	VPADDQ   Y2, Y12, Y12
+	VPADDQ   Y1, Y14, Y14
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ const42<>+0(SB), Y10, Y1
+	VPMULUDQ const42<>+0(SB), Y13, Y2
+	VPMULUDQ const42<>+0(SB), Y15, Y3
+	VPMULUDQ const42<>+0(SB), Y0, Y7
+
+	// func (d Division) IsExact() bool { return d.rest == 0 }
+	VPCMPEQQ const19<>+0(SB), Y10, Y10
+	VPCMPEQQ const19<>+0(SB), Y13, Y13
+	VPCMPEQQ const19<>+0(SB), Y15, Y15
+	VPCMPEQQ const19<>+0(SB), Y0, Y0
+
+	// ok = ok && !d.IsExact()
+	VPANDN    800(R14), Y10, Y10
+	VPANDN    832(R14), Y13, Y13
+	VPANDN    864(R14), Y15, Y15
+	VPANDN    1408(R14), Y0, Y0
+	VMOVDQU   Y6, 960(R14)
+	VMOVDQU   1312(R14), Y6
+	VPBLENDVB Y6, 800(R14), Y10, Y6
+	VMOVDQU   1376(R14), Y10
+	VPBLENDVB Y10, 832(R14), Y13, Y10
+	VMOVDQU   736(R14), Y13
+	VPBLENDVB Y13, 864(R14), Y15, Y13
+	VMOVDQU   (R14), Y15
+	VPBLENDVB Y15, 1408(R14), Y0, Y15
+
+	// if !ok || exp >= bidExpEnd128 {
+	VPAND 352(R14), Y6, Y6
+	VPAND 320(R14), Y10, Y10
+	VPAND 288(R14), Y13, Y13
+	VPAND 256(R14), Y15, Y15
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPADDQ Y1, Y8, Y8
+	VPADDQ Y2, Y9, Y9
+	VPADDQ Y3, Y12, Y12
+	VPADDQ Y7, Y14, Y14
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ  Y8, Y11, Y11
+	VPSUBQ  Y9, Y4, Y4
+	VPSUBQ  Y12, Y5, Y5
+	VMOVDQU 960(R14), Y0
+	VPSUBQ  Y14, Y0, Y0
+	VPSRLQ  $0x3f, Y11, Y11
+	VPSRLQ  $0x3f, Y4, Y4
+	VPSRLQ  $0x3f, Y5, Y5
+	VPSRLQ  $0x3f, Y0, Y0
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VMOVDQU 928(R14), Y1
+	VPSUBQ  Y11, Y1, Y1
+	VMOVDQU 896(R14), Y2
+	VPSUBQ  Y4, Y2, Y2
+	VMOVDQU 384(R14), Y3
+	VPSUBQ  Y5, Y3, Y3
+	VMOVDQU 544(R14), Y4
+	VPSUBQ  Y0, Y4, Y4
 
 	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ Y1, Y10, Y10
+	VPADDQ 992(R14), Y1, Y1
+	VPADDQ 672(R14), Y2, Y2
+	VPADDQ 1440(R14), Y3, Y3
+	VPADDQ 768(R14), Y4, Y4
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y9, Y1
-	VPMULUDQ const102<>+0(SB), Y1, Y2
-	VPMULUDQ const103<>+0(SB), Y1, Y1
-	VPMULUDQ const103<>+0(SB), Y9, Y3
-	VPSRLQ   $0x20, Y3, Y4
-	VPADDQ   Y4, Y1, Y4
-	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  704(R14), Y0
+	VPSRLQ   $0x20, Y0, Y5
+	VMOVDQU  1216(R14), Y7
+	VPSRLQ   $0x20, Y7, Y8
+	VMOVDQU  1184(R14), Y9
+	VPSRLQ   $0x20, Y9, Y11
+	VMOVDQU  32(R14), Y12
+	VPSRLQ   $0x20, Y12, Y14
+	VMOVDQU  Y15, 768(R14)
+	VPMULUDQ const102<>+0(SB), Y5, Y15
+	VMOVDQU  Y13, 1440(R14)
+	VPMULUDQ const102<>+0(SB), Y8, Y13
+	VMOVDQU  Y10, 672(R14)
+	VPMULUDQ const102<>+0(SB), Y11, Y10
+	VMOVDQU  Y6, 992(R14)
+	VPMULUDQ const102<>+0(SB), Y14, Y6
+	VPMULUDQ const103<>+0(SB), Y5, Y5
+	VPMULUDQ const103<>+0(SB), Y8, Y8
+	VPMULUDQ const103<>+0(SB), Y11, Y11
+	VPMULUDQ const103<>+0(SB), Y14, Y14
+	VPMULUDQ const103<>+0(SB), Y0, Y0
+	VPMULUDQ const103<>+0(SB), Y7, Y7
+	VPMULUDQ const103<>+0(SB), Y9, Y9
+	VPMULUDQ const103<>+0(SB), Y12, Y12
+	VMOVDQU  Y4, 544(R14)
+	VPSRLQ   $0x20, Y0, Y4
+	VMOVDQU  Y3, 384(R14)
+	VPSRLQ   $0x20, Y7, Y3
+	VMOVDQU  Y2, 896(R14)
+	VPSRLQ   $0x20, Y9, Y2
+	VMOVDQU  Y1, 928(R14)
+	VPSRLQ   $0x20, Y12, Y1
+	VPADDQ   Y4, Y5, Y4
+	VPADDQ   Y3, Y8, Y3
+	VPADDQ   Y2, Y11, Y2
+	VPADDQ   Y1, Y14, Y1
+	VMOVDQU  Y12, 960(R14)
+	VPSRLQ   $0x20, Y4, Y12
+	VMOVDQU  Y9, 256(R14)
+	VPSRLQ   $0x20, Y3, Y9
+	VMOVDQU  Y7, 288(R14)
+	VPSRLQ   $0x20, Y2, Y7
+	VMOVDQU  Y0, 320(R14)
+	VPSRLQ   $0x20, Y1, Y0
 	VPAND    const10<>+0(SB), Y4, Y4
-	VPADDQ   Y5, Y2, Y2
-	VPMULUDQ const102<>+0(SB), Y9, Y5
-	VPADDQ   Y5, Y1, Y1
-	VPADDQ   Y4, Y5, Y5
-	VPSRLQ   $0x20, Y5, Y5
-	VPADDQ   Y5, Y2, Y2
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y3, Y1, Y1
+	VPAND    const10<>+0(SB), Y3, Y3
+	VPAND    const10<>+0(SB), Y2, Y2
+	VPAND    const10<>+0(SB), Y1, Y1
+	VPADDQ   Y12, Y15, Y15
+	VPADDQ   Y9, Y13, Y13
+	VPADDQ   Y7, Y10, Y10
+	VPADDQ   Y0, Y6, Y6
+	VMOVDQU  704(R14), Y0
+	VPMULUDQ const102<>+0(SB), Y0, Y7
+	VMOVDQU  1216(R14), Y9
+	VPMULUDQ const102<>+0(SB), Y9, Y12
+	VMOVDQU  1184(R14), Y9
+	VPMULUDQ const102<>+0(SB), Y9, Y9
+	VMOVDQU  32(R14), Y0
+	VPMULUDQ const102<>+0(SB), Y0, Y0
+	VPADDQ   Y7, Y5, Y5
+	VPADDQ   Y12, Y8, Y8
+	VPADDQ   Y9, Y11, Y11
+	VPADDQ   Y0, Y14, Y14
+	VPADDQ   Y4, Y7, Y7
+	VPADDQ   Y3, Y12, Y12
+	VPADDQ   Y2, Y9, Y9
+	VPADDQ   Y1, Y0, Y0
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y0, Y0
+	VPADDQ   Y7, Y15, Y15
+	VPADDQ   Y12, Y13, Y13
+	VPADDQ   Y9, Y10, Y10
+	VPADDQ   Y0, Y6, Y6
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y14, Y14
+	VPADDQ   320(R14), Y5, Y5
+	VPADDQ   288(R14), Y8, Y8
+	VPADDQ   256(R14), Y11, Y11
+	VPADDQ   960(R14), Y14, Y14
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y10, Y1, Y1
+	VMOVDQU 928(R14), Y0
+	VPADDQ  Y0, Y5, Y5
+	VMOVDQU 896(R14), Y1
+	VPADDQ  Y1, Y8, Y8
+	VMOVDQU 384(R14), Y2
+	VPADDQ  Y2, Y11, Y11
+	VMOVDQU 544(R14), Y3
+	VPADDQ  Y3, Y14, Y14
 
 	// ok = ok && !d.IsExact()
-	VPBLENDVB Y0, Y9, Y1, Y9
+	VMOVDQU   1312(R14), Y4
+	VPBLENDVB Y4, 704(R14), Y5, Y7
+	VMOVDQU   1376(R14), Y9
+	VPBLENDVB Y9, 1216(R14), Y8, Y12
+	VMOVDQU   Y12, 1216(R14)
+	VMOVDQU   736(R14), Y12
+	VPBLENDVB Y12, 1184(R14), Y11, Y12
+	VMOVDQU   Y12, 1184(R14)
+	VMOVDQU   (R14), Y12
+	VPBLENDVB Y12, 32(R14), Y14, Y12
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR const29<>+0(SB), Y1, Y1
+	VPXOR const29<>+0(SB), Y5, Y5
+	VPXOR const29<>+0(SB), Y8, Y8
+	VPXOR const29<>+0(SB), Y11, Y11
+	VPXOR const29<>+0(SB), Y14, Y14
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y10, Y14, Y3
+	VMOVDQU  Y12, 32(R14)
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y0, Y12, Y12
+	VMOVDQU  Y7, 704(R14)
+	VPXOR    X7, X7, X7
+	VPCMPGTQ Y1, Y7, Y7
+	VPXOR    X9, X9, X9
+	VPCMPGTQ Y2, Y9, Y9
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y3, Y4, Y4
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR    const29<>+0(SB), Y10, Y10
-	VPCMPGTQ Y1, Y10, Y10
-	VPAND    Y12, Y10, Y10
+	VPXOR    const29<>+0(SB), Y0, Y0
+	VPXOR    const29<>+0(SB), Y1, Y1
+	VPXOR    const29<>+0(SB), Y2, Y2
+	VPXOR    const29<>+0(SB), Y3, Y3
+	VPCMPGTQ Y5, Y0, Y0
+	VPCMPGTQ Y8, Y1, Y1
+	VPCMPGTQ Y11, Y2, Y2
+	VPCMPGTQ Y14, Y3, Y3
+	VPAND    const25<>+0(SB), Y0, Y0
+	VPAND    const25<>+0(SB), Y1, Y1
+	VPAND    const25<>+0(SB), Y2, Y2
+	VPAND    const25<>+0(SB), Y3, Y3
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y2, Y2
-	VPADDQ Y2, Y10, Y10
+	VPADDQ Y12, Y15, Y15
+	VPADDQ Y7, Y13, Y13
+	VPADDQ Y9, Y10, Y10
+	VPADDQ Y4, Y6, Y6
+	VPADDQ Y15, Y0, Y0
+	VPADDQ Y13, Y1, Y1
+	VPADDQ Y10, Y2, Y2
+	VPADDQ Y6, Y3, Y3
 
 	// ok = ok && !d.IsExact()
-	VPANDN Y10, Y0, Y10
+	VMOVDQU 1312(R14), Y4
+	VPANDN  Y0, Y4, Y0
+	VMOVDQU 1376(R14), Y5
+	VPANDN  Y1, Y5, Y1
+	VMOVDQU 736(R14), Y6
+	VPANDN  Y2, Y6, Y2
+	VMOVDQU (R14), Y7
+	VPANDN  Y3, Y7, Y3
 
 	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ const104<>+0(SB), Y11, Y1
+	VMOVDQU 1152(R14), Y8
+	VPADDQ  const104<>+0(SB), Y8, Y9
+	VMOVDQU 1120(R14), Y10
+	VPADDQ  const104<>+0(SB), Y10, Y11
+	VMOVDQU 1056(R14), Y12
+	VPADDQ  const104<>+0(SB), Y12, Y13
+	VMOVDQU 1024(R14), Y14
+	VPADDQ  const104<>+0(SB), Y14, Y15
 
 	// ok = ok && !d.IsExact()
-	VPBLENDVB Y0, Y11, Y1, Y0
+	VPBLENDVB Y4, Y8, Y9, Y4
+	VPBLENDVB Y5, Y10, Y11, Y5
+	VPBLENDVB Y6, Y12, Y13, Y6
+	VPBLENDVB Y7, Y14, Y15, Y7
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	VMOVDQU 64(R14), Y1
-	VPSUBQ  Y0, Y1, Y1
+	VMOVDQU 224(R14), Y8
+	VPSUBQ  Y4, Y8, Y8
+	VMOVDQU 192(R14), Y4
+	VPSUBQ  Y5, Y4, Y4
+	VMOVDQU 160(R14), Y5
+	VPSUBQ  Y6, Y5, Y5
+	VMOVDQU 128(R14), Y6
+	VPSUBQ  Y7, Y6, Y6
 
 	// if !ok || exp >= bidExpEnd128 {
-	VPXOR const29<>+0(SB), Y1, Y0
+	VPXOR const29<>+0(SB), Y8, Y7
+	VPXOR const29<>+0(SB), Y4, Y9
+	VPXOR const29<>+0(SB), Y5, Y10
+	VPXOR const29<>+0(SB), Y6, Y11
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Y1, Y1
-	VPOR   32(R14), Y1, Y1
-	VPOR   Y1, Y10, Y10
+	VPSLLQ $0x31, Y8, Y8
+	VPSLLQ $0x31, Y4, Y4
+	VPSLLQ $0x31, Y5, Y5
+	VPSLLQ $0x31, Y6, Y6
+	VPOR   416(R14), Y8, Y8
+	VPOR   448(R14), Y4, Y4
+	VPOR   480(R14), Y5, Y5
+	VPOR   512(R14), Y6, Y6
+	VPOR   Y8, Y0, Y0
+	VPOR   Y4, Y1, Y1
+	VPOR   Y5, Y2, Y2
+	VPOR   Y6, Y3, Y3
 
 	// if !ok || exp >= bidExpEnd128 {
-	VMOVDQU     const105<>+0(SB), Y1
-	VPCMPGTQ    Y0, Y1, Y0
-	VPAND       Y0, Y8, Y8
-	VPXOR       const47<>+0(SB), Y8, Y0
-	VMOVDQU     (SI), X2
-	VINSERTI128 $0x01, 32(SI), Y2, Y2
-	VMOVDQU     16(SI), X3
-	VINSERTI128 $0x01, 48(SI), Y3, Y3
-	VPUNPCKHQDQ Y3, Y2, Y4
-	VPUNPCKLQDQ Y3, Y2, Y2
-	VPBLENDVB   Y8, Y9, Y2, Y2
-	VPBLENDVB   Y8, Y10, Y4, Y8
-	VPUNPCKLQDQ Y8, Y2, Y3
-	VPUNPCKHQDQ Y8, Y2, Y2
-	VPERM2I128  $0x21, Y2, Y3, Y4
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VPBLENDD    $0xf0, Y2, Y4, Y4
-	VMOVDQU     Y3, (SI)
+	VMOVDQU     const105<>+0(SB), Y4
+	VPCMPGTQ    Y7, Y4, Y7
+	VPCMPGTQ    Y9, Y4, Y9
+	VPCMPGTQ    Y10, Y4, Y10
+	VPCMPGTQ    Y11, Y4, Y4
+	VPAND       992(R14), Y7, Y7
+	VPAND       672(R14), Y9, Y9
+	VPAND       1440(R14), Y10, Y10
+	VPAND       768(R14), Y4, Y4
+	VPXOR       const47<>+0(SB), Y7, Y5
+	VPXOR       const47<>+0(SB), Y9, Y6
+	VPXOR       const47<>+0(SB), Y10, Y8
+	VPXOR       const47<>+0(SB), Y4, Y11
+	VMOVDQU     (SI), X12
+	VINSERTI128 $0x01, 32(SI), Y12, Y12
+	VMOVDQU     64(SI), X13
+	VINSERTI128 $0x01, 96(SI), Y13, Y13
+	VMOVDQU     128(SI), X14
+	VINSERTI128 $0x01, 160(SI), Y14, Y14
+	VMOVDQU     192(SI), X15
+	VINSERTI128 $0x01, 224(SI), Y15, Y15
+	VMOVDQU     Y8, 768(R14)
+	VMOVDQU     16(SI), X8
+	VINSERTI128 $0x01, 48(SI), Y8, Y8
+	VMOVDQU     Y11, 1440(R14)
+	VMOVDQU     80(SI), X11
+	VINSERTI128 $0x01, 112(SI), Y11, Y11
+	VMOVDQU     Y5, 672(R14)
+	VMOVDQU     144(SI), X5
+	VINSERTI128 $0x01, 176(SI), Y5, Y5
+	VMOVDQU     Y6, 992(R14)
+	VMOVDQU     208(SI), X6
+	VINSERTI128 $0x01, 240(SI), Y6, Y6
+	VMOVDQU     Y3, 512(R14)
+	VPUNPCKHQDQ Y8, Y12, Y3
+	VMOVDQU     Y2, 480(R14)
+	VPUNPCKHQDQ Y11, Y13, Y2
+	VMOVDQU     Y1, 448(R14)
+	VPUNPCKHQDQ Y5, Y14, Y1
+	VMOVDQU     Y1, 416(R14)
+	VPUNPCKHQDQ Y6, Y15, Y1
+	VPUNPCKLQDQ Y8, Y12, Y12
+	VPUNPCKLQDQ Y11, Y13, Y13
+	VPUNPCKLQDQ Y5, Y14, Y14
+	VPUNPCKLQDQ Y6, Y15, Y15
+	VPBLENDVB   Y7, 704(R14), Y12, Y12
+	VPBLENDVB   Y9, 1216(R14), Y13, Y13
+	VPBLENDVB   Y10, 1184(R14), Y14, Y14
+	VPBLENDVB   Y4, 32(R14), Y15, Y15
+	VPBLENDVB   Y7, Y0, Y3, Y7
+	VPBLENDVB   Y9, 448(R14), Y2, Y9
+	VMOVDQU     416(R14), Y0
+	VPBLENDVB   Y10, 480(R14), Y0, Y10
+	VPBLENDVB   Y4, 512(R14), Y1, Y4
+	VPUNPCKLQDQ Y7, Y12, Y0
+	VPUNPCKLQDQ Y9, Y13, Y1
+	VPUNPCKLQDQ Y10, Y14, Y2
+	VPUNPCKLQDQ Y4, Y15, Y3
+	VPUNPCKHQDQ Y7, Y12, Y12
+	VPUNPCKHQDQ Y9, Y13, Y13
+	VPUNPCKHQDQ Y10, Y14, Y14
+	VPUNPCKHQDQ Y4, Y15, Y15
+	VPERM2I128  $0x21, Y12, Y0, Y4
+	VPERM2I128  $0x21, Y13, Y1, Y5
+	VPERM2I128  $0x21, Y14, Y2, Y6
+	VPERM2I128  $0x21, Y15, Y3, Y7
+	VPBLENDD    $0xf0, Y4, Y0, Y0
+	VPBLENDD    $0xf0, Y5, Y1, Y1
+	VPBLENDD    $0xf0, Y6, Y2, Y2
+	VPBLENDD    $0xf0, Y7, Y3, Y3
+	VPBLENDD    $0xf0, Y12, Y4, Y4
+	VPBLENDD    $0xf0, Y13, Y5, Y5
+	VPBLENDD    $0xf0, Y14, Y6, Y6
+	VPBLENDD    $0xf0, Y15, Y7, Y7
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y1, 64(SI)
+	VMOVDQU     Y2, 128(SI)
+	VMOVDQU     Y3, 192(SI)
 	VMOVDQU     Y4, 32(SI)
-	VMOVDQU     64(DI), X2
-	VINSERTI128 $0x01, 96(DI), Y2, Y2
-	VMOVDQU     80(DI), X3
-	VINSERTI128 $0x01, 112(DI), Y3, Y3
-	VPUNPCKHQDQ Y3, Y2, Y4
-	VPUNPCKLQDQ Y3, Y2, Y2
-	VPAND       const96<>+0(SB), Y4, Y3
-	VPAND       const97<>+0(SB), Y4, Y5
-	VPSRLQ      $0x31, Y5, Y5
-	VMOVDQU     const98<>+0(SB), Y6
-	VPCMPGTQ    Y5, Y6, Y7
-	VMOVDQU     64(R8), X8
-	VINSERTI128 $0x01, 96(R8), Y8, Y8
-	VMOVDQU     80(R8), X9
-	VINSERTI128 $0x01, 112(R8), Y9, Y9
-	VPUNPCKHQDQ Y9, Y8, Y10
-	VPUNPCKLQDQ Y9, Y8, Y8
-	VPXOR       Y10, Y4, Y4
-	VPAND       const29<>+0(SB), Y4, Y4
-	VPAND       const96<>+0(SB), Y10, Y9
-	VPAND       const97<>+0(SB), Y10, Y10
-	VPSRLQ      $0x31, Y10, Y10
-	VPSUBQ      Y10, Y5, Y5
-	VPCMPGTQ    Y10, Y6, Y6
-	VPAND       Y7, Y6, Y6
-	VPADDQ      const99<>+0(SB), Y5, Y5
-	VPOR        Y9, Y3, Y3
-	VPOR        Y8, Y2, Y7
-	VPSRLQ      $0x3d, Y7, Y7
-	VPOR        Y7, Y3, Y3
-	VPCMPEQQ    Y14, Y3, Y3
-	VPAND       Y3, Y6, Y6
-	VPSRLQ      $0x20, Y8, Y3
-	VPXOR       const8<>+0(SB), Y3, Y7
-	VSUBPD      const9<>+0(SB), Y7, Y7
-	VPAND       const10<>+0(SB), Y8, Y9
-	VPOR        const11<>+0(SB), Y9, Y9
-	VADDPD      Y9, Y7, Y7
-	VMOVDQU     const12<>+0(SB), Y9
-	VDIVPD      Y7, Y9, Y9
-	VPSRLQ      $0x20, Y2, Y7
-	VPXOR       const8<>+0(SB), Y7, Y10
-	VSUBPD      const9<>+0(SB), Y10, Y10
-	VPAND       const10<>+0(SB), Y2, Y11
-	VPOR        const11<>+0(SB), Y11, Y11
-	VADDPD      Y11, Y10, Y10
-	VMULPD      Y10, Y9, Y10
-	VPSRLQ      $0x34, Y10, Y11
-	VPAND       const13<>+0(SB), Y11, Y11
-	VPADDQ      const14<>+0(SB), Y11, Y11
-	VPMULDQ     const15<>+0(SB), Y11, Y11
-	VPSRLQ      $0x0c, Y11, Y11
-	VPXOR       const16<>+0(SB), Y11, Y11
-	VPSUBQ      const16<>+0(SB), Y11, Y11
-	VMOVDQU     const17<>+0(SB), Y13
-	VPSUBQ      Y11, Y13, Y13
-	VPMINSD     const18<>+0(SB), Y13, Y13
-	VPCMPEQQ    Y14, Y2, Y11
-	VPANDN      Y13, Y11, Y11
-	VPCMPEQQ    Y14, Y8, Y13
-	VPCMPGTQ    Y11, Y14, Y15
-	VPOR        Y15, Y13, Y13
-	VPAND       const20<>+0(SB), Y11, Y15
-	VMOVDQU     Y0, 32(R14)
-	VMOVDQU     Y15, (R14)
-	LEAQ        const21<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X1
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X1, X1
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X0
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X0, X0
-	VINSERTI128 $0x01, X0, Y1, Y1
-	VPSLLVQ     Y15, Y1, Y0
-	VPADDQ      const4<>+0(SB), Y15, Y15
-	VPSLLQ      $0x34, Y15, Y15
-	VPMULUDQ    Y0, Y7, Y7
-	VMOVDQU     Y4, 64(R14)
-	VPSRLQ      $0x20, Y1, Y4
-	VPAND       const10<>+0(SB), Y1, Y1
-	VPOR        const11<>+0(SB), Y1, Y1
-	VPXOR       const8<>+0(SB), Y4, Y4
-	VSUBPD      const9<>+0(SB), Y4, Y4
-	VADDPD      Y1, Y4, Y4
-	VMULPD      Y15, Y4, Y4
-	VMULPD      Y4, Y10, Y10
-	VADDPD      const22<>+0(SB), Y10, Y10
-	VPADDQ      const23<>+0(SB), Y10, Y10
-	VPSRLQ      $0x20, Y0, Y1
-	VPMULUDQ    Y0, Y2, Y0
-	VPMULUDQ    Y1, Y2, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y0, Y7, Y7
-	VPMULUDQ    Y10, Y3, Y0
-	VPSRLQ      $0x20, Y10, Y1
-	VPMULUDQ    Y1, Y8, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y10, Y8, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSUBQ      Y0, Y7, Y7
-	VMOVDQU     const24<>+0(SB), Y0
-	VPCMPGTQ    Y10, Y0, Y0
-	VPADDQ      Y12, Y11, Y2
-	VPBLENDVB   Y0, Y2, Y11, Y11
-	VPBLENDVB   Y0, const26<>+0(SB), Y12, Y0
-	VPMULUDQ    Y0, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPMULUDQ    Y0, Y10, Y10
-	VPADDQ      Y10, Y1, Y1
-	VPSRLQ      $0x20, Y7, Y2
-	VPMULUDQ    Y0, Y2, Y4
-	VPXOR       const8<>+0(SB), Y2, Y2
-	VSUBPD      const9<>+0(SB), Y2, Y2
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    Y0, Y7, Y10
-	VPAND       const10<>+0(SB), Y7, Y7
-	VPOR        const11<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y2, Y2
-	VPADDQ      const22<>+0(SB), Y0, Y0
-	VSUBPD      const22<>+0(SB), Y0, Y0
-	VMULPD      Y0, Y9, Y0
-	VMULPD      const100<>+0(SB), Y9, Y9
-	VMULPD      Y0, Y2, Y2
-	VADDPD      const22<>+0(SB), Y2, Y2
-	VPADDQ      const23<>+0(SB), Y2, Y2
-	VPADDQ      Y1, Y2, Y1
-	VPADDQ      Y10, Y4, Y4
-	VPMULUDQ    Y2, Y3, Y0
-	VPSRLQ      $0x20, Y2, Y7
-	VPMULUDQ    Y2, Y8, Y2
-	VPMULUDQ    Y7, Y8, Y7
-	VPADDQ      Y7, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPADDQ      Y2, Y0, Y0
-	VPSUBQ      Y0, Y4, Y4
-	VPCMPEQQ    Y14, Y4, Y0
-	VPANDN      Y4, Y13, Y4
-	VPSRLQ      $0x20, Y1, Y2
-	VPMULUDQ    const27<>+0(SB), Y2, Y2
-	VPMULUDQ    const28<>+0(SB), Y1, Y7
-	VPADDQ      Y7, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    const27<>+0(SB), Y1, Y7
-	VPADDQ      Y7, Y2, Y2
-	VPSLLQ      $0x38, Y2, Y7
-	VPSRLQ      $0x08, Y2, Y2
-	VPOR        Y2, Y7, Y7
-	VPXOR       const29<>+0(SB), Y7, Y2
-	VPCMPGTQ    const30<>+0(SB), Y2, Y2
-	VMOVDQU     const31<>+0(SB), Y10
-	VPCMPGTQ    Y11, Y10, Y10
-	VPOR        Y10, Y2, Y2
-	VPBLENDVB   Y2, Y1, Y7, Y7
-	VPADDQ      const32<>+0(SB), Y11, Y10
-	VPBLENDVB   Y2, Y11, Y10, Y2
-	VPSRLQ      $0x20, Y7, Y10
-	VPMULUDQ    const33<>+0(SB), Y10, Y10
-	VPMULUDQ    const34<>+0(SB), Y7, Y15
-	VPADDQ      Y15, Y10, Y10
-	VPSLLQ      $0x20, Y10, Y10
-	VPMULUDQ    const33<>+0(SB), Y7, Y15
-	VPADDQ      Y15, Y10, Y10
-	VPSLLQ      $0x3c, Y10, Y15
-	VPSRLQ      $0x04, Y10, Y10
-	VPOR        Y10, Y15, Y15
-	VPXOR       const29<>+0(SB), Y15, Y10
-	VPCMPGTQ    const35<>+0(SB), Y10, Y10
-	VMOVDQU     Y5, 96(R14)
-	VMOVDQU     const36<>+0(SB), Y5
-	VPCMPGTQ    Y2, Y5, Y5
-	VPOR        Y5, Y10, Y10
-	VPBLENDVB   Y10, Y7, Y15, Y15
-	VPADDQ      const37<>+0(SB), Y2, Y5
-	VPBLENDVB   Y10, Y2, Y5, Y10
-	VPSRLQ      $0x20, Y15, Y2
-	VPMULUDQ    const38<>+0(SB), Y2, Y2
-	VPMULUDQ    const39<>+0(SB), Y15, Y5
-	VPADDQ      Y5, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    const38<>+0(SB), Y15, Y5
-	VPADDQ      Y5, Y2, Y2
-	VPSLLQ      $0x3e, Y2, Y5
-	VPSRLQ      $0x02, Y2, Y2
-	VPOR        Y2, Y5, Y5
-	VPXOR       const29<>+0(SB), Y5, Y2
-	VPCMPGTQ    const40<>+0(SB), Y2, Y2
-	VMOVDQU     const41<>+0(SB), Y7
-	VPCMPGTQ    Y10, Y7, Y7
-	VPOR        Y7, Y2, Y2
-	VPBLENDVB   Y2, Y15, Y5, Y5
-	VPADDQ      const42<>+0(SB), Y10, Y7
-	VPBLENDVB   Y2, Y10, Y7, Y2
-	VPSRLQ      $0x20, Y5, Y7
-	VPMULUDQ    const43<>+0(SB), Y7, Y7
-	VPMULUDQ    const44<>+0(SB), Y5, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPMULUDQ    const43<>+0(SB), Y5, Y10
-	VPADDQ      Y10, Y7, Y7
-	VPSLLQ      $0x3f, Y7, Y10
-	VPSRLQ      $0x01, Y7, Y7
-	VPOR        Y7, Y10, Y10
-	VPXOR       const29<>+0(SB), Y10, Y7
-	VPCMPGTQ    const45<>+0(SB), Y7, Y7
-	VPCMPGTQ    Y2, Y12, Y15
-	VPOR        Y15, Y7, Y7
-	VPBLENDVB   Y7, Y5, Y10, Y10
-	VPBLENDVB   Y0, Y10, Y1, Y10
-	VPCMPGTQ    const46<>+0(SB), Y1, Y1
-	VPOR        Y1, Y0, Y1
-	VPANDN      Y1, Y13, Y1
-	VPANDN      Y10, Y13, Y10
-	VPADDQ      const47<>+0(SB), Y2, Y5
-	VPBLENDVB   Y7, Y2, Y5, Y7
-	VPBLENDVB   Y0, Y7, Y11, Y0
-	VPANDN      Y0, Y13, Y13
-	VPCMPEQQ    Y14, Y4, Y0
-	VPSRLQ      $0x20, Y4, Y2
-	VPMULUDQ    const101<>+0(SB), Y2, Y5
-	VPXOR       const8<>+0(SB), Y2, Y2
-	VSUBPD      const9<>+0(SB), Y2, Y2
-	VPSLLQ      $0x20, Y5, Y5
-	VPMULUDQ    const101<>+0(SB), Y4, Y7
-	VPAND       const10<>+0(SB), Y4, Y4
-	VPOR        const11<>+0(SB), Y4, Y4
-	VADDPD      Y4, Y2, Y2
-	VMULPD      Y9, Y2, Y2
-	VADDPD      const22<>+0(SB), Y2, Y2
-	VPADDQ      const23<>+0(SB), Y2, Y2
-	VPADDQ      Y7, Y5, Y5
-	VPMULUDQ    Y2, Y3, Y4
-	VPSRLQ      $0x20, Y2, Y7
-	VPMULUDQ    Y7, Y8, Y11
-	VPMULUDQ    const101<>+0(SB), Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y11, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    Y2, Y8, Y11
-	VPMULUDQ    const101<>+0(SB), Y2, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPADDQ      Y11, Y4, Y4
-	VPSUBQ      Y4, Y5, Y5
-	VPSRLQ      $0x20, Y5, Y2
-	VPMULUDQ    const101<>+0(SB), Y2, Y4
-	VPXOR       const8<>+0(SB), Y2, Y2
-	VSUBPD      const9<>+0(SB), Y2, Y2
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    const101<>+0(SB), Y5, Y11
-	VPAND       const10<>+0(SB), Y5, Y5
-	VPOR        const11<>+0(SB), Y5, Y5
-	VADDPD      Y5, Y2, Y2
-	VMULPD      Y2, Y9, Y9
-	VADDPD      const22<>+0(SB), Y9, Y9
-	VPADDQ      const23<>+0(SB), Y9, Y9
-	VPMULUDQ    Y9, Y3, Y3
-	VPADDQ      Y7, Y9, Y7
-	VPADDQ      Y11, Y4, Y4
-	VPSRLQ      $0x20, Y9, Y2
-	VPMULUDQ    Y2, Y8, Y2
-	VPADDQ      Y2, Y3, Y3
-	VPSLLQ      $0x20, Y3, Y3
-	VPMULUDQ    Y9, Y8, Y2
-	VPAND       Y12, Y9, Y9
-	VPSUBQ      Y9, Y8, Y8
-	VPADDQ      Y2, Y3, Y3
-	VPSUBQ      Y3, Y4, Y4
-	VPSLLQ      $0x01, Y4, Y2
-	VPSUBQ      Y2, Y8, Y2
-	VPSRLQ      $0x3f, Y2, Y2
-	VPSRLQ      $0x20, Y4, Y3
-	VPMULUDQ    const42<>+0(SB), Y3, Y3
-	VPMULUDQ    const10<>+0(SB), Y4, Y5
-	VPADDQ      Y5, Y3, Y3
-	VPSLLQ      $0x20, Y3, Y3
-	VPMULUDQ    const42<>+0(SB), Y4, Y5
-	VPCMPEQQ    Y14, Y4, Y4
-	VPANDN      Y1, Y4, Y4
-	VPBLENDVB   Y0, Y1, Y4, Y4
-	VPAND       Y4, Y6, Y6
-	VPADDQ      Y5, Y3, Y3
-	VPSUBQ      Y3, Y8, Y8
-	VPSRLQ      $0x3f, Y8, Y8
-	VPSUBQ      Y8, Y2, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPSRLQ      $0x20, Y10, Y1
-	VPMULUDQ    const102<>+0(SB), Y1, Y2
-	VPMULUDQ    const103<>+0(SB), Y1, Y1
-	VPMULUDQ    const103<>+0(SB), Y10, Y3
-	VPSRLQ      $0x20, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	VPSRLQ      $0x20, Y4, Y5
-	VPAND       const10<>+0(SB), Y4, Y4
-	VPADDQ      Y5, Y2, Y2
-	VPMULUDQ    const102<>+0(SB), Y10, Y5
-	VPADDQ      Y5, Y1, Y1
-	VPADDQ      Y4, Y5, Y5
-	VPSRLQ      $0x20, Y5, Y5
-	VPADDQ      Y5, Y2, Y2
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y3, Y1, Y1
-	VPADDQ      Y7, Y1, Y1
-	VPBLENDVB   Y0, Y10, Y1, Y10
-	VPXOR       const29<>+0(SB), Y1, Y1
-	VPCMPGTQ    Y7, Y14, Y14
-	VPXOR       const29<>+0(SB), Y7, Y7
-	VPCMPGTQ    Y1, Y7, Y7
-	VPAND       Y12, Y7, Y7
-	VPADDQ      Y14, Y2, Y2
-	VPADDQ      Y2, Y7, Y7
-	VPANDN      Y7, Y0, Y7
-	VPADDQ      const104<>+0(SB), Y13, Y1
-	VPBLENDVB   Y0, Y13, Y1, Y0
-	VMOVDQU     96(R14), Y1
-	VPSUBQ      Y0, Y1, Y1
-	VPXOR       const29<>+0(SB), Y1, Y0
-	VPSLLQ      $0x31, Y1, Y1
-	VPOR        64(R14), Y1, Y1
-	VPOR        Y1, Y7, Y7
-	VMOVDQU     const105<>+0(SB), Y1
-	VPCMPGTQ    Y0, Y1, Y1
-	VPAND       Y1, Y6, Y6
-	VPXOR       const47<>+0(SB), Y6, Y0
-	VMOVDQU     64(SI), X1
-	VINSERTI128 $0x01, 96(SI), Y1, Y1
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y3
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VPBLENDVB   Y6, Y10, Y1, Y1
-	VPBLENDVB   Y6, Y7, Y3, Y6
-	VPUNPCKLQDQ Y6, Y1, Y2
-	VPUNPCKHQDQ Y6, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y2, Y3
-	VPBLENDD    $0xf0, Y3, Y2, Y2
-	VPBLENDD    $0xf0, Y1, Y3, Y3
-	VMOVDQU     Y2, 64(SI)
-	VMOVDQU     Y3, 96(SI)
-	VMOVDQU     32(R14), Y1
-	VMOVMSKPD   Y1, AX
-	VMOVMSKPD   Y0, CX
+	VMOVDQU     Y5, 96(SI)
+	VMOVDQU     Y6, 160(SI)
+	VMOVDQU     Y7, 224(SI)
+	VMOVDQU     672(R14), Y0
+	VMOVDQU     992(R14), Y1
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y1, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R9)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000001, R9
-	ADDQ        $0x00000008, BX
+	VMOVDQU     768(R14), Y0
+	VMOVDQU     1440(R14), Y1
+	VMOVMSKPD   Y0, AX
+	VMOVMSKPD   Y1, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R9)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000002, R9
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
 	RET
 
 // func avx512DivBID128(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512DivBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      slow+24(FP), R9
-	VPXORD    X31, X31, X31
-	VMOVDQU64 const106<>+0(SB), Z30
-	VMOVDQU64 const107<>+0(SB), Z29
-	VMOVDQU64 const51<>+0(SB), Z28
-	VMOVDQU64 const61<>+0(SB), Z27
-	VMOVDQU64 const62<>+0(SB), Z26
-	VMOVDQU64 const108<>+0(SB), Z25
-	VMOVDQU64 const109<>+0(SB), Z24
-	VMOVDQU64 const110<>+0(SB), Z23
-	VMOVDQU64 const111<>+0(SB), Z22
-	VMOVDQU64 const112<>+0(SB), Z21
-	VMOVDQU64 const58<>+0(SB), Z20
-	VMOVDQU64 const59<>+0(SB), Z19
-	VMOVDQU64 const60<>+0(SB), Z18
-	VMOVDQU64 const77<>+0(SB), Z17
-	VMOVDQU64 const63<>+0(SB), Z16
-	VMOVDQU64 const64<>+0(SB), Z15
-	VMOVDQU64 const65<>+0(SB), Z14
-	VMOVDQU64 const67<>+0(SB), Z13
-	VMOVDQU64 const66<>+0(SB), Z12
-	VMOVDQU64 const68<>+0(SB), Z11
-	PCALIGN   $0x20
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512DivBID128(SB), $1984-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    16(CX), R8
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    slow+24(FP), R9
+	PCALIGN $0x20
 
 loop:
 	// if x == 0 {
 	VMOVDQU64 (DI), Z0
-	VMOVDQU64 64(DI), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z30, Z2
+	VMOVDQU64 const106<>+0(SB), Z1
+	VMOVDQU64 64(DI), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 128(DI), Z4
+	VMOVDQU64 192(DI), Z5
+	VMOVDQU64 Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VMOVDQU64 256(DI), Z7
+	VMOVDQU64 320(DI), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z1, Z9
+	VMOVDQU64 384(DI), Z10
+	VMOVDQU64 448(DI), Z11
+	VMOVDQU64 Z10, Z12
+	VPERMT2D  Z11, Z1, Z12
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z22, Z2, Z3
-	VPANDQ Z21, Z2, Z4
-	VPSRLQ $0x31, Z4, Z4
+	VPANDQ const107<>+0(SB), Z3, Z13
+	VPANDQ const107<>+0(SB), Z6, Z14
+	VPANDQ const107<>+0(SB), Z9, Z15
+	VPANDQ const107<>+0(SB), Z12, Z16
+	VPSRLQ $0x31, Z13, Z13
+	VPSRLQ $0x31, Z14, Z14
+	VPSRLQ $0x31, Z15, Z15
+	VPSRLQ $0x31, Z16, Z16
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z25, Z4, K1
+	VPCMPQ $0x01, const108<>+0(SB), Z13, K1
+	VPCMPQ $0x01, const108<>+0(SB), Z14, K2
+	VPCMPQ $0x01, const108<>+0(SB), Z15, K3
+	VPCMPQ $0x01, const108<>+0(SB), Z16, K4
 
 	// if y == 0 || zeros < 0 {
-	VMOVDQU64 (R8), Z5
-	VMOVDQU64 64(R8), Z6
-	VMOVDQU64 Z5, Z7
-	VPERMT2D  Z6, Z30, Z7
-
-	// return bid128(a.Hi^b.Hi, coef, exp)
-	VPXORQ Z7, Z2, Z2
-
-	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPANDQ const94<>+0(SB), Z2, Z2
+	VMOVDQU64 (R8), Z17
+	VMOVDQU64 64(R8), Z18
+	VMOVDQU64 Z17, Z19
+	VPERMT2D  Z18, Z1, Z19
+	VMOVDQU64 128(R8), Z20
+	VMOVDQU64 192(R8), Z21
+	VMOVDQU64 Z20, Z22
+	VPERMT2D  Z21, Z1, Z22
+	VMOVDQU64 256(R8), Z23
+	VMOVDQU64 320(R8), Z24
+	VMOVDQU64 Z23, Z25
+	VPERMT2D  Z24, Z1, Z25
+	VMOVDQU64 384(R8), Z26
+	VMOVDQU64 448(R8), Z27
+	VMOVDQU64 Z26, Z28
+	VPERMT2D  Z27, Z1, Z28
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z22, Z7, Z8
-	VPANDQ Z21, Z7, Z7
-	VPSRLQ $0x31, Z7, Z7
-
-	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	VPSUBQ Z7, Z4, Z4
-	VPADDQ const113<>+0(SB), Z4, Z4
+	VPANDQ const109<>+0(SB), Z19, Z29
+	VPANDQ const109<>+0(SB), Z22, Z30
+	VPANDQ const109<>+0(SB), Z25, Z31
+	VPANDQ const109<>+0(SB), Z28, Z1
 
 	// if x.Hi|y.Hi|(x.Lo|y.Lo)>>61 != 0 || aExp >= bidExpEnd128 || bExp >= bidExpEnd128 {
-	VPORQ Z8, Z3, Z3
-
-	// if x == 0 {
-	VPERMT2D Z1, Z29, Z0
-
-	// if y == 0 || zeros < 0 {
-	VPERMT2D Z6, Z29, Z5
-
-	// if x.Hi|y.Hi|(x.Lo|y.Lo)>>61 != 0 || aExp >= bidExpEnd128 || bExp >= bidExpEnd128 {
-	VPORQ  Z5, Z0, Z1
-	VPSRLQ $0x3d, Z1, Z1
-	VPORQ  Z1, Z3, Z3
-	VPCMPQ $0x00, Z31, Z3, K1, K1
-	VPCMPQ $0x01, Z25, Z7, K1, K1
-
-	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
-	VCVTQQ2PD Z5, Z1
-	VDIVPD    Z1, Z20, Z1
-
-	// ratio := d.Ratio(float64(int64(x)))
-	VCVTQQ2PD Z0, Z3
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z3, Z1, Z3
-
-	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Z3, Z6
-	VPANDQ const70<>+0(SB), Z6, Z6
-	VPADDQ const71<>+0(SB), Z6, Z6
-
-	// return binary * 1233 >> 12
-	VPMULDQ const72<>+0(SB), Z6, Z6
-	VPSRAQ  $0x0c, Z6, Z6
-
-	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VPSUBQ Z6, Z19, Z6
-
-	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
-	VPMINSD const73<>+0(SB), Z6, Z6
-
-	// if x == 0 {
-	VPCMPQ    $0x00, Z31, Z0, K2
-	VPBLENDMQ Z31, Z6, K2, Z6
-
-	// if y == 0 || zeros < 0 {
-	VPCMPQ $0x00, Z31, Z5, K2
-	VPCMPQ $0x01, Z31, Z6, K3
-	KORQ   K3, K2, K2
-
-	// five := fives[k&31]
-	VPANDQ    const74<>+0(SB), Z6, Z7
-	VPCMPQ    $0x01, Z7, Z18, K3
-	VPERMD    const75<>+0(SB), Z7, Z8
-	VPERMD    const76<>+0(SB), Z7, Z9
-	VPBLENDMQ Z9, Z8, K3, Z8
-	VPANDQ    Z17, Z8, Z8
-	VPERMD    const78<>+0(SB), Z7, Z9
-	VPERMD    const79<>+0(SB), Z7, Z10
-	VPBLENDMQ Z10, Z9, K3, Z9
-	VPSLLQ    $0x20, Z9, Z9
-	VPORQ     Z9, Z8, Z8
-
-	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSLLVQ   Z7, Z8, Z9
-	VCVTQQ2PD Z8, Z8
-	VPADDQ    const55<>+0(SB), Z7, Z7
-	VPSLLQ    $0x34, Z7, Z7
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z7, Z8, Z8
-	VMULPD Z8, Z3, Z3
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z27, Z3, Z3
-	VPADDQ Z26, Z3, Z3
-
-	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
-	VPMULLQ Z9, Z0, Z0
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z3, Z5, Z7
-	VPSUBQ  Z7, Z0, Z0
-
-	// if quotient < shortEstimate {
-	VPCMPQ $0x01, const80<>+0(SB), Z3, K3
-
-	// base, zeros = 10, zeros+1
-	VPADDQ    Z28, Z6, Z7
-	VPBLENDMQ Z7, Z6, K3, Z6
-	VPBLENDMQ const81<>+0(SB), Z28, K3, Z7
-
-	// quotient = quotient*base + digit
-	VPMULLQ Z7, Z3, Z3
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULLQ   Z7, Z0, Z8
-	VCVTQQ2PD Z0, Z0
-	VCVTQQ2PD Z7, Z7
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z7, Z1, Z7
-	VMULPD const114<>+0(SB), Z1, Z1
-	VMULPD Z7, Z0, Z0
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z27, Z0, Z0
-	VPADDQ Z26, Z0, Z0
-
-	// quotient = quotient*base + digit
-	VPADDQ Z3, Z0, Z3
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z0, Z5, Z0
-	VPSUBQ  Z0, Z8, Z8
-
-	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPQ $0x00, Z31, Z8, K3
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDMQ Z31, Z8, K2, Z8
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const82<>+0(SB), Z3, Z0
-	VPSLLQ  $0x38, Z0, Z7
-	VPSRLQ  $0x08, Z0, Z0
-	VPORQ   Z0, Z7, Z7
-	VPCMPUQ $0x01, Z7, Z16, K4
-	VPCMPQ  $0x01, const83<>+0(SB), Z6, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z3, Z7, K4, Z7
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const85<>+0(SB), Z6, Z0
-
-	// return x, limit
-	VPBLENDMQ Z6, Z0, K4, Z0
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const84<>+0(SB), Z7, Z9
-	VPSLLQ  $0x3c, Z9, Z10
-	VPSRLQ  $0x04, Z9, Z9
-	VPORQ   Z9, Z10, Z10
-	VPCMPUQ $0x01, Z10, Z15, K4
-	VPCMPQ  $0x01, const86<>+0(SB), Z0, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z7, Z10, K4, Z10
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const88<>+0(SB), Z0, Z7
-
-	// return x, limit
-	VPBLENDMQ Z0, Z7, K4, Z7
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const87<>+0(SB), Z10, Z0
-	VPSLLQ  $0x3e, Z0, Z9
-	VPSRLQ  $0x02, Z0, Z0
-	VPORQ   Z0, Z9, Z9
-	VPCMPUQ $0x01, Z9, Z14, K4
-	VPCMPQ  $0x01, const89<>+0(SB), Z7, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z10, Z9, K4, Z9
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ Z13, Z7, Z0
-
-	// return x, limit
-	VPBLENDMQ Z7, Z0, K4, Z0
-
-	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
-	VPMULLQ const90<>+0(SB), Z9, Z7
-	VPSLLQ  $0x3f, Z7, Z10
-	VPSRLQ  $0x01, Z7, Z7
-	VPORQ   Z7, Z10, Z10
-	VPCMPUQ $0x01, Z10, Z12, K4
-	VPCMPQ  $0x01, Z28, Z0, K5
-
-	// return quotient, limit - int64(zeros)
-	KORQ K5, K4, K4
-
-	// return x, limit
-	VPBLENDMQ Z9, Z10, K4, Z10
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDMQ Z10, Z3, K3, Z10
-	VPCMPQ    $0x01, Z3, Z11, K5
-	KORQ      K5, K3, K5
-	KANDNQ    K5, K2, K5
-	VPBLENDMQ Z31, Z10, K2, Z10
-
-	// return quotient, limit - int64(zeros)
-	VPADDQ const91<>+0(SB), Z0, Z3
-
-	// return x, limit
-	VPBLENDMQ Z0, Z3, K4, Z3
-
-	// return quotient, zeros, d, quotient > 1e15
-	VPBLENDMQ Z3, Z6, K3, Z6
-	VPBLENDMQ Z31, Z6, K2, Z6
-
-	// func (d Division) IsExact() bool { return d.rest == 0 }
-	VPCMPQ $0x00, Z31, Z8, K2
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULLQ   Z24, Z8, Z0
-	VCVTQQ2PD Z8, Z3
-
-	// ok = ok && !d.IsExact()
-	VPCMPQ $0x00, Z31, Z8, K5, K3
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z1, Z3, Z3
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z27, Z3, Z3
-	VPADDQ Z26, Z3, Z3
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z3, Z5, Z7
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPMULLQ Z24, Z3, Z3
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPSUBQ Z7, Z0, Z0
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULLQ   Z24, Z0, Z7
-	VCVTQQ2PD Z0, Z0
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z0, Z1, Z1
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z27, Z1, Z1
-	VPADDQ Z26, Z1, Z1
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ Z3, Z1, Z3
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULLQ Z1, Z5, Z0
-
-	// reach := divisor - last&1
-	VPANDQ Z28, Z1, Z1
-	VPSUBQ Z1, Z5, Z5
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPSUBQ Z0, Z7, Z7
-
-	// ok = ok && !d.IsExact()
-	VPCMPQ $0x04, Z31, Z7, K5, K5
-	KANDNQ K5, K2, K5
-	KORQ   K5, K3, K3
-
-	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	KANDQ K3, K1, K1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ  $0x01, Z7, Z0
-	VPMULLQ Z13, Z7, Z7
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Z7, Z5, Z7
-	VPSUBQ Z0, Z5, Z5
-	VPSRLQ $0x3f, Z5, Z5
-	VPSRLQ $0x3f, Z7, Z7
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Z7, Z5, Z5
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ Z5, Z3, Z3
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z10, Z0
-	VPMULUDQ const115<>+0(SB), Z0, Z1
-	VPMULUDQ Z23, Z0, Z0
-	VPMULUDQ Z23, Z10, Z5
-	VPSRLQ   $0x20, Z5, Z5
-	VPADDQ   Z5, Z0, Z0
-	VPSRLQ   $0x20, Z0, Z5
-	VPANDQ   Z17, Z0, Z0
-	VPADDQ   Z5, Z1, Z1
-	VPMULUDQ const115<>+0(SB), Z10, Z5
-	VPADDQ   Z0, Z5, Z5
-	VPSRLQ   $0x20, Z5, Z5
-	VPADDQ   Z5, Z1, Z1
-	VPMULLQ  Z23, Z10, Z0
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Z3, Z0, Z0
-
-	// ok = ok && !d.IsExact()
-	VPBLENDMQ Z10, Z0, K2, Z10
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPUQ $0x01, Z3, Z0, K3
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z3, Z3
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z3, Z1, Z1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z28, K3, Z0
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z1, Z0, Z0
-
-	// ok = ok && !d.IsExact()
-	VPBLENDMQ Z31, Z0, K2, Z0
-
-	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
-	VPADDQ const116<>+0(SB), Z6, Z1
-
-	// ok = ok && !d.IsExact()
-	VPBLENDMQ Z6, Z1, K2, Z1
-
-	// exp := aExp - bExp + bidBias128 - uint64(zeros)
-	VPSUBQ Z1, Z4, Z4
-
-	// if !ok || exp >= bidExpEnd128 {
-	VPCMPUQ $0x01, Z25, Z4, K1, K1
+	VMOVDQU64  Z3, Z26
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z29, Z26
+	VMOVDQU64  Z6, Z29
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z30, Z29
+	VMOVDQU64  Z9, Z30
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z31, Z30
+	VMOVDQU64  Z12, Z31
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z1, Z31
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Z4, Z4
-	VPORQ  Z4, Z2, Z2
-	VPORQ  Z2, Z0, Z0
+	VMOVDQU64  const95<>+0(SB), Z1
+	VPTERNLOGQ $0x48, Z19, Z1, Z3
+	VPTERNLOGQ $0x48, Z22, Z1, Z6
+	VPTERNLOGQ $0x48, Z25, Z1, Z9
+	VPTERNLOGQ $0x48, Z28, Z1, Z12
+
+	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
+	VPANDQ const107<>+0(SB), Z19, Z19
+	VPANDQ const107<>+0(SB), Z22, Z22
+	VPANDQ const107<>+0(SB), Z25, Z25
+	VPANDQ const107<>+0(SB), Z28, Z28
+	VPSRLQ $0x31, Z19, Z19
+	VPSRLQ $0x31, Z22, Z22
+	VPSRLQ $0x31, Z25, Z25
+	VPSRLQ $0x31, Z28, Z28
+
+	// exp := aExp - bExp + bidBias128 - uint64(zeros)
+	VPSUBQ Z19, Z13, Z13
+	VPSUBQ Z22, Z14, Z14
+	VPSUBQ Z25, Z15, Z15
+	VPSUBQ Z28, Z16, Z16
+	VPADDQ const110<>+0(SB), Z13, Z13
+	VPADDQ const110<>+0(SB), Z14, Z14
+	VPADDQ const110<>+0(SB), Z15, Z15
+	VPADDQ const110<>+0(SB), Z16, Z16
+
+	// if x == 0 {
+	VMOVDQU64 const111<>+0(SB), Z1
+	VPERMT2D  Z2, Z1, Z0
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z11, Z1, Z10
+
+	// if y == 0 || zeros < 0 {
+	VPERMT2D  Z18, Z1, Z17
+	VPERMT2D  Z21, Z1, Z20
+	VPERMT2D  Z24, Z1, Z23
+	VMOVDQU64 384(R8), Z2
+	VPERMT2D  Z27, Z1, Z2
+
+	// if x.Hi|y.Hi|(x.Lo|y.Lo)>>61 != 0 || aExp >= bidExpEnd128 || bExp >= bidExpEnd128 {
+	VPORQ  Z17, Z0, Z5
+	VPORQ  Z20, Z4, Z8
+	VPORQ  Z23, Z7, Z11
+	VPORQ  Z2, Z10, Z18
+	VPSRLQ $0x3d, Z5, Z5
+	VPSRLQ $0x3d, Z8, Z8
+	VPSRLQ $0x3d, Z11, Z11
+	VPSRLQ $0x3d, Z18, Z18
+	VPORQ  Z5, Z26, Z26
+	VPORQ  Z8, Z29, Z29
+	VPORQ  Z11, Z30, Z30
+	VPORQ  Z18, Z31, Z31
+	VPCMPQ $0x00, const65<>+0(SB), Z26, K1, K1
+	VPCMPQ $0x00, const65<>+0(SB), Z29, K2, K2
+	VPCMPQ $0x00, const65<>+0(SB), Z30, K3, K3
+	VPCMPQ $0x00, const65<>+0(SB), Z31, K4, K4
+	VPCMPQ $0x01, const108<>+0(SB), Z19, K1, K1
+	VPCMPQ $0x01, const108<>+0(SB), Z22, K2, K2
+	VPCMPQ $0x01, const108<>+0(SB), Z25, K3, K3
+	VPCMPQ $0x01, const108<>+0(SB), Z28, K4, K4
+
+	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
+	VCVTQQ2PD Z17, Z5
+	VCVTQQ2PD Z20, Z8
+	VCVTQQ2PD Z23, Z11
+	VCVTQQ2PD Z2, Z18
+	VMOVDQU64 const59<>+0(SB), Z19
+	VDIVPD    Z5, Z19, Z5
+	VDIVPD    Z8, Z19, Z8
+	VDIVPD    Z11, Z19, Z11
+	VDIVPD    Z18, Z19, Z19
+
+	// ratio := d.Ratio(float64(int64(x)))
+	VCVTQQ2PD Z0, Z18
+	VCVTQQ2PD Z4, Z21
+	VCVTQQ2PD Z7, Z22
+	VCVTQQ2PD Z10, Z24
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z18, Z5, Z18
+	VMULPD Z21, Z8, Z21
+	VMULPD Z22, Z11, Z22
+	VMULPD Z24, Z19, Z24
+
+	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
+	VPSRLQ $0x34, Z18, Z25
+	VPSRLQ $0x34, Z21, Z26
+	VPSRLQ $0x34, Z22, Z27
+	VPSRLQ $0x34, Z24, Z28
+	VPANDQ const60<>+0(SB), Z25, Z25
+	VPANDQ const60<>+0(SB), Z26, Z26
+	VPANDQ const60<>+0(SB), Z27, Z27
+	VPANDQ const60<>+0(SB), Z28, Z28
+	VPADDQ const61<>+0(SB), Z25, Z25
+	VPADDQ const61<>+0(SB), Z26, Z26
+	VPADDQ const61<>+0(SB), Z27, Z27
+	VPADDQ const61<>+0(SB), Z28, Z28
+
+	// return binary * 1233 >> 12
+	VPMULDQ const62<>+0(SB), Z25, Z25
+	VPMULDQ const62<>+0(SB), Z26, Z26
+	VPMULDQ const62<>+0(SB), Z27, Z27
+	VPMULDQ const62<>+0(SB), Z28, Z28
+	VPSRAQ  $0x0c, Z25, Z25
+	VPSRAQ  $0x0c, Z26, Z26
+	VPSRAQ  $0x0c, Z27, Z27
+	VPSRAQ  $0x0c, Z28, Z28
+
+	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
+	VMOVDQU64 const63<>+0(SB), Z29
+	VPSUBQ    Z25, Z29, Z25
+	VPSUBQ    Z26, Z29, Z26
+	VPSUBQ    Z27, Z29, Z27
+	VPSUBQ    Z28, Z29, Z29
+
+	// zeros = min(paddingFor(ratio), amount.MaxLongShift)
+	VPMINSD const64<>+0(SB), Z25, Z25
+	VPMINSD const64<>+0(SB), Z26, Z26
+	VPMINSD const64<>+0(SB), Z27, Z27
+	VPMINSD const64<>+0(SB), Z29, Z29
+
+	// if x == 0 {
+	VPCMPQ    $0x00, const65<>+0(SB), Z0, K5
+	VPCMPQ    $0x00, const65<>+0(SB), Z4, K6
+	KMOVQ     K4, (R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z7, K4
+	KMOVQ     K3, 64(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z10, K3
+	VPBLENDMQ const65<>+0(SB), Z25, K5, Z25
+	VPBLENDMQ const65<>+0(SB), Z26, K6, Z26
+	VPBLENDMQ const65<>+0(SB), Z27, K4, Z27
+	VPBLENDMQ const65<>+0(SB), Z29, K3, Z29
+
+	// if y == 0 || zeros < 0 {
+	VPCMPQ $0x00, const65<>+0(SB), Z17, K3
+	VPCMPQ $0x00, const65<>+0(SB), Z20, K4
+	VPCMPQ $0x00, const65<>+0(SB), Z23, K5
+	VPCMPQ $0x00, const65<>+0(SB), Z2, K6
+	KMOVQ  K2, 128(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z25, K2
+	KMOVQ  K1, 192(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z26, K1
+	KMOVQ  K6, 256(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z27, K6
+	KMOVQ  K5, 320(R14)
+	VPCMPQ $0x01, const65<>+0(SB), Z29, K5
+	KORQ   K2, K3, K3
+	KORQ   K1, K4, K4
+	KMOVQ  320(R14), K1
+	KORQ   K6, K1, K1
+	KMOVQ  256(R14), K2
+	KORQ   K5, K2, K2
+
+	// five := fives[k&31]
+	VPANDQ    const66<>+0(SB), Z25, Z28
+	VPANDQ    const66<>+0(SB), Z26, Z30
+	VPANDQ    const66<>+0(SB), Z27, Z31
+	VPANDQ    const66<>+0(SB), Z29, Z1
+	VMOVDQU64 Z12, 256(R14)
+	VMOVDQU64 const67<>+0(SB), Z12
+	VPCMPQ    $0x01, Z28, Z12, K5
+	VPCMPQ    $0x01, Z30, Z12, K6
+	KMOVQ     K2, 320(R14)
+	VPCMPQ    $0x01, Z31, Z12, K2
+	KMOVQ     K1, 384(R14)
+	VPCMPQ    $0x01, Z1, Z12, K1
+	VMOVDQU64 const68<>+0(SB), Z12
+	VMOVDQU64 Z9, 448(R14)
+	VMOVDQU64 Z28, Z9
+	VPERMI2Q  const69<>+0(SB), Z12, Z9
+	VMOVDQU64 Z6, 512(R14)
+	VMOVDQU64 Z30, Z6
+	VPERMI2Q  const69<>+0(SB), Z12, Z6
+	VMOVDQU64 Z3, 576(R14)
+	VMOVDQU64 Z31, Z3
+	VPERMI2Q  const69<>+0(SB), Z12, Z3
+	VMOVDQU64 Z16, 640(R14)
+	VMOVDQU64 Z1, Z16
+	VPERMI2Q  const69<>+0(SB), Z12, Z16
+	VMOVDQU64 const70<>+0(SB), Z12
+	VMOVDQU64 Z15, 704(R14)
+	VMOVDQU64 Z28, Z15
+	VPERMI2Q  const71<>+0(SB), Z12, Z15
+	VMOVDQU64 Z14, 768(R14)
+	VMOVDQU64 Z30, Z14
+	VPERMI2Q  const71<>+0(SB), Z12, Z14
+	VMOVDQU64 Z13, 832(R14)
+	VMOVDQU64 Z31, Z13
+	VPERMI2Q  const71<>+0(SB), Z12, Z13
+	VMOVDQU64 Z19, 896(R14)
+	VMOVDQU64 Z1, Z19
+	VPERMI2Q  const71<>+0(SB), Z12, Z19
+	VPBLENDMQ Z15, Z9, K5, Z9
+	VPBLENDMQ Z14, Z6, K6, Z6
+	VPBLENDMQ Z13, Z3, K2, Z3
+	VPBLENDMQ Z19, Z16, K1, Z16
+
+	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
+	VPSLLVQ   Z28, Z9, Z12
+	VPSLLVQ   Z30, Z6, Z13
+	VPSLLVQ   Z31, Z3, Z14
+	VPSLLVQ   Z1, Z16, Z15
+	VCVTQQ2PD Z9, Z9
+	VCVTQQ2PD Z6, Z6
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z16, Z16
+	VPADDQ    const55<>+0(SB), Z28, Z28
+	VPADDQ    const55<>+0(SB), Z30, Z30
+	VPADDQ    const55<>+0(SB), Z31, Z31
+	VPADDQ    const55<>+0(SB), Z1, Z1
+	VPSLLQ    $0x34, Z28, Z28
+	VPSLLQ    $0x34, Z30, Z30
+	VPSLLQ    $0x34, Z31, Z31
+	VPSLLQ    $0x34, Z1, Z1
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z28, Z9, Z9
+	VMULPD Z30, Z6, Z6
+	VMULPD Z31, Z3, Z3
+	VMULPD Z1, Z16, Z16
+	VMULPD Z9, Z18, Z18
+	VMULPD Z6, Z21, Z21
+	VMULPD Z3, Z22, Z22
+	VMULPD Z16, Z24, Z24
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z18, Z18
+	VADDPD const72<>+0(SB), Z21, Z21
+	VADDPD const72<>+0(SB), Z22, Z22
+	VADDPD const72<>+0(SB), Z24, Z24
+	VPADDQ const73<>+0(SB), Z18, Z18
+	VPADDQ const73<>+0(SB), Z21, Z21
+	VPADDQ const73<>+0(SB), Z22, Z22
+	VPADDQ const73<>+0(SB), Z24, Z24
+
+	// quotient, d = d.Start(x*power, amount.Product(ratio, nearPower))
+	VPMULLQ Z12, Z0, Z0
+	VPMULLQ Z13, Z4, Z4
+	VPMULLQ Z14, Z7, Z7
+	VPMULLQ Z15, Z10, Z10
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULLQ Z18, Z17, Z1
+	VPMULLQ Z21, Z20, Z3
+	VPMULLQ Z22, Z23, Z6
+	VPMULLQ Z24, Z2, Z9
+	VPSUBQ  Z1, Z0, Z0
+	VPSUBQ  Z3, Z4, Z4
+	VPSUBQ  Z6, Z7, Z7
+	VPSUBQ  Z9, Z10, Z10
+
+	// if quotient < shortEstimate {
+	VPCMPQ $0x01, const74<>+0(SB), Z18, K1
+	VPCMPQ $0x01, const74<>+0(SB), Z21, K2
+	VPCMPQ $0x01, const74<>+0(SB), Z22, K5
+	VPCMPQ $0x01, const74<>+0(SB), Z24, K6
+
+	// base, zeros = 10, zeros+1
+	VPADDQ    const75<>+0(SB), Z25, K1, Z25
+	VPADDQ    const75<>+0(SB), Z26, K2, Z26
+	VPADDQ    const75<>+0(SB), Z27, K5, Z27
+	VPADDQ    const75<>+0(SB), Z29, K6, Z29
+	VMOVDQU64 const75<>+0(SB), Z1
+	VPBLENDMQ const76<>+0(SB), Z1, K1, Z3
+	VPBLENDMQ const76<>+0(SB), Z1, K2, Z6
+	VPBLENDMQ const76<>+0(SB), Z1, K5, Z9
+	VPBLENDMQ const76<>+0(SB), Z1, K6, Z12
+
+	// quotient = quotient*base + digit
+	VPMULLQ Z3, Z18, Z18
+	VPMULLQ Z6, Z21, Z21
+	VPMULLQ Z9, Z22, Z22
+	VPMULLQ Z12, Z24, Z24
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULLQ   Z3, Z0, Z13
+	VPMULLQ   Z6, Z4, Z14
+	VPMULLQ   Z9, Z7, Z15
+	VPMULLQ   Z12, Z10, Z16
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z4, Z4
+	VCVTQQ2PD Z7, Z7
+	VCVTQQ2PD Z10, Z10
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z6, Z6
+	VCVTQQ2PD Z9, Z9
+	VCVTQQ2PD Z12, Z12
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD    Z3, Z5, Z3
+	VMULPD    Z6, Z8, Z6
+	VMULPD    Z9, Z11, Z9
+	VMOVDQU64 896(R14), Z19
+	VMULPD    Z19, Z12, Z12
+	VMULPD    const112<>+0(SB), Z5, Z5
+	VMULPD    const112<>+0(SB), Z8, Z8
+	VMULPD    const112<>+0(SB), Z11, Z11
+	VMULPD    const112<>+0(SB), Z19, Z19
+	VMULPD    Z3, Z0, Z0
+	VMULPD    Z6, Z4, Z4
+	VMULPD    Z9, Z7, Z7
+	VMULPD    Z12, Z10, Z10
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z0, Z0
+	VADDPD const72<>+0(SB), Z4, Z4
+	VADDPD const72<>+0(SB), Z7, Z7
+	VADDPD const72<>+0(SB), Z10, Z10
+	VPADDQ const73<>+0(SB), Z0, Z0
+	VPADDQ const73<>+0(SB), Z4, Z4
+	VPADDQ const73<>+0(SB), Z7, Z7
+	VPADDQ const73<>+0(SB), Z10, Z10
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULLQ Z0, Z17, Z3
+	VPMULLQ Z4, Z20, Z6
+	VPMULLQ Z7, Z23, Z9
+	VPMULLQ Z10, Z2, Z12
+	VPSUBQ  Z3, Z13, Z13
+	VPSUBQ  Z6, Z14, Z14
+	VPSUBQ  Z9, Z15, Z15
+	VPSUBQ  Z12, Z16, Z16
+
+	// quotient = quotient*base + digit
+	VPADDQ Z18, Z0, Z3
+	VPADDQ Z21, Z4, Z6
+	VPADDQ Z22, Z7, Z9
+	VPADDQ Z24, Z10, Z12
+
+	// func (d Division) IsExact() bool { return d.rest == 0 }
+	VPCMPQ $0x00, const65<>+0(SB), Z13, K1
+	VPCMPQ $0x00, const65<>+0(SB), Z14, K2
+	VPCMPQ $0x00, const65<>+0(SB), Z15, K5
+	VPCMPQ $0x00, const65<>+0(SB), Z16, K6
+
+	// return quotient, zeros, d, quotient > 1e15
+	VPBLENDMQ const65<>+0(SB), Z13, K3, Z13
+	VPBLENDMQ const65<>+0(SB), Z14, K4, Z14
+	KMOVQ     K4, 896(R14)
+	KMOVQ     384(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z15, K4, Z15
+	KMOVQ     320(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z16, K4, Z16
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const77<>+0(SB), Z3, Z28
+	VPMULLQ   const77<>+0(SB), Z6, Z30
+	VPMULLQ   const77<>+0(SB), Z9, Z31
+	VMOVDQU64 Z2, 960(R14)
+	VPMULLQ   const77<>+0(SB), Z12, Z2
+	VMOVDQU64 Z23, 1024(R14)
+	VPSLLQ    $0x38, Z28, Z23
+	VMOVDQU64 Z20, 1088(R14)
+	VPSLLQ    $0x38, Z30, Z20
+	VMOVDQU64 Z17, 1152(R14)
+	VPSLLQ    $0x38, Z31, Z17
+	VMOVDQU64 Z19, 1216(R14)
+	VPSLLQ    $0x38, Z2, Z19
+	VPSRLQ    $0x08, Z28, Z28
+	VPSRLQ    $0x08, Z30, Z30
+	VPSRLQ    $0x08, Z31, Z31
+	VPSRLQ    $0x08, Z2, Z2
+	VPORQ     Z28, Z23, Z23
+	VPORQ     Z30, Z20, Z20
+	VPORQ     Z31, Z17, Z17
+	VPORQ     Z2, Z19, Z19
+	VMOVDQU64 const78<>+0(SB), Z2
+	VPCMPUQ   $0x01, Z23, Z2, K4
+	KMOVQ     K3, 1280(R14)
+	VPCMPUQ   $0x01, Z20, Z2, K3
+	KMOVQ     K6, 1344(R14)
+	VPCMPUQ   $0x01, Z17, Z2, K6
+	KMOVQ     K5, 1408(R14)
+	VPCMPUQ   $0x01, Z19, Z2, K5
+	KMOVQ     K2, 1472(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z25, K2
+	KMOVQ     K1, 1536(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z26, K1
+	KMOVQ     K5, 1600(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z27, K5
+	KMOVQ     K5, 1664(R14)
+	VPCMPQ    $0x01, const79<>+0(SB), Z29, K5
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K2, K4, K4
+	KORQ  K1, K3, K3
+	KMOVQ 1664(R14), K1
+	KORQ  K1, K6, K6
+	KMOVQ 1600(R14), K1
+	KORQ  K5, K1, K1
+
+	// return x, limit
+	VPADDQ Z18, Z0, K4, Z23
+	VPADDQ Z21, Z4, K3, Z20
+	VPADDQ Z22, Z7, K6, Z17
+	VPADDQ Z24, Z10, K1, Z19
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const80<>+0(SB), Z25, Z0
+	VPADDQ const80<>+0(SB), Z26, Z2
+	VPADDQ const80<>+0(SB), Z27, Z4
+	VPADDQ const80<>+0(SB), Z29, Z7
+
+	// return x, limit
+	VPBLENDMQ Z25, Z0, K4, Z0
+	VPBLENDMQ Z26, Z2, K3, Z2
+	VPBLENDMQ Z27, Z4, K6, Z4
+	VPBLENDMQ Z29, Z7, K1, Z7
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const81<>+0(SB), Z23, Z10
+	VPMULLQ   const81<>+0(SB), Z20, Z18
+	VPMULLQ   const81<>+0(SB), Z17, Z21
+	VPMULLQ   const81<>+0(SB), Z19, Z22
+	VPSLLQ    $0x3c, Z10, Z24
+	VPSLLQ    $0x3c, Z18, Z28
+	VPSLLQ    $0x3c, Z21, Z30
+	VPSLLQ    $0x3c, Z22, Z31
+	VPSRLQ    $0x04, Z10, Z10
+	VPSRLQ    $0x04, Z18, Z18
+	VPSRLQ    $0x04, Z21, Z21
+	VPSRLQ    $0x04, Z22, Z22
+	VPORQ     Z10, Z24, Z24
+	VPORQ     Z18, Z28, Z28
+	VPORQ     Z21, Z30, Z30
+	VPORQ     Z22, Z31, Z31
+	VMOVDQU64 const82<>+0(SB), Z10
+	VPCMPUQ   $0x01, Z24, Z10, K1
+	VPCMPUQ   $0x01, Z28, Z10, K2
+	VPCMPUQ   $0x01, Z30, Z10, K3
+	VPCMPUQ   $0x01, Z31, Z10, K4
+	VPCMPQ    $0x01, const83<>+0(SB), Z0, K5
+	VPCMPQ    $0x01, const83<>+0(SB), Z2, K6
+	KMOVQ     K4, 1600(R14)
+	VPCMPQ    $0x01, const83<>+0(SB), Z4, K4
+	KMOVQ     K3, 1664(R14)
+	VPCMPQ    $0x01, const83<>+0(SB), Z7, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1664(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1600(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z23, Z24, K1, Z24
+	VPBLENDMQ Z20, Z28, K2, Z28
+	VPBLENDMQ Z17, Z30, K5, Z30
+	VPBLENDMQ Z19, Z31, K4, Z31
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const84<>+0(SB), Z0, Z10
+	VPADDQ const84<>+0(SB), Z2, Z17
+	VPADDQ const84<>+0(SB), Z4, Z18
+	VPADDQ const84<>+0(SB), Z7, Z19
+
+	// return x, limit
+	VPBLENDMQ Z0, Z10, K1, Z10
+	VPBLENDMQ Z2, Z17, K2, Z17
+	VPBLENDMQ Z4, Z18, K5, Z18
+	VPBLENDMQ Z7, Z19, K4, Z19
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const85<>+0(SB), Z24, Z0
+	VPMULLQ   const85<>+0(SB), Z28, Z2
+	VPMULLQ   const85<>+0(SB), Z30, Z4
+	VPMULLQ   const85<>+0(SB), Z31, Z7
+	VPSLLQ    $0x3e, Z0, Z20
+	VPSLLQ    $0x3e, Z2, Z21
+	VPSLLQ    $0x3e, Z4, Z22
+	VPSLLQ    $0x3e, Z7, Z23
+	VPSRLQ    $0x02, Z0, Z0
+	VPSRLQ    $0x02, Z2, Z2
+	VPSRLQ    $0x02, Z4, Z4
+	VPSRLQ    $0x02, Z7, Z7
+	VPORQ     Z0, Z20, Z20
+	VPORQ     Z2, Z21, Z21
+	VPORQ     Z4, Z22, Z22
+	VPORQ     Z7, Z23, Z23
+	VMOVDQU64 const86<>+0(SB), Z0
+	VPCMPUQ   $0x01, Z20, Z0, K1
+	VPCMPUQ   $0x01, Z21, Z0, K2
+	VPCMPUQ   $0x01, Z22, Z0, K3
+	VPCMPUQ   $0x01, Z23, Z0, K4
+	VPCMPQ    $0x01, const87<>+0(SB), Z10, K5
+	VPCMPQ    $0x01, const87<>+0(SB), Z17, K6
+	KMOVQ     K4, 1600(R14)
+	VPCMPQ    $0x01, const87<>+0(SB), Z18, K4
+	KMOVQ     K3, 1664(R14)
+	VPCMPQ    $0x01, const87<>+0(SB), Z19, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1664(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1600(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z24, Z20, K1, Z20
+	VPBLENDMQ Z28, Z21, K2, Z21
+	VPBLENDMQ Z30, Z22, K5, Z22
+	VPBLENDMQ Z31, Z23, K4, Z23
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const88<>+0(SB), Z10, Z0
+	VPADDQ const88<>+0(SB), Z17, Z2
+	VPADDQ const88<>+0(SB), Z18, Z4
+	VPADDQ const88<>+0(SB), Z19, Z7
+
+	// return x, limit
+	VPBLENDMQ Z10, Z0, K1, Z0
+	VPBLENDMQ Z17, Z2, K2, Z2
+	VPBLENDMQ Z18, Z4, K5, Z4
+	VPBLENDMQ Z19, Z7, K4, Z7
+
+	// if quotient := bits.RotateLeft64(x*inverse, -zeros); quotient <= greatest && limit >= int64(zeros) {
+	VPMULLQ   const89<>+0(SB), Z20, Z10
+	VPMULLQ   const89<>+0(SB), Z21, Z17
+	VPMULLQ   const89<>+0(SB), Z22, Z18
+	VPMULLQ   const89<>+0(SB), Z23, Z19
+	VPSLLQ    $0x3f, Z10, Z24
+	VPSLLQ    $0x3f, Z17, Z28
+	VPSLLQ    $0x3f, Z18, Z30
+	VPSLLQ    $0x3f, Z19, Z31
+	VPSRLQ    $0x01, Z10, Z10
+	VPSRLQ    $0x01, Z17, Z17
+	VPSRLQ    $0x01, Z18, Z18
+	VPSRLQ    $0x01, Z19, Z19
+	VPORQ     Z10, Z24, Z24
+	VPORQ     Z17, Z28, Z28
+	VPORQ     Z18, Z30, Z30
+	VPORQ     Z19, Z31, Z31
+	VMOVDQU64 const90<>+0(SB), Z10
+	VPCMPUQ   $0x01, Z24, Z10, K1
+	VPCMPUQ   $0x01, Z28, Z10, K2
+	VPCMPUQ   $0x01, Z30, Z10, K3
+	VPCMPUQ   $0x01, Z31, Z10, K4
+	VPCMPQ    $0x01, Z1, Z0, K5
+	VPCMPQ    $0x01, Z1, Z2, K6
+	KMOVQ     K4, 1600(R14)
+	VPCMPQ    $0x01, Z1, Z4, K4
+	KMOVQ     K3, 1664(R14)
+	VPCMPQ    $0x01, Z1, Z7, K3
+
+	// return quotient, limit - int64(zeros)
+	KORQ  K5, K1, K1
+	KORQ  K6, K2, K2
+	KMOVQ 1664(R14), K5
+	KORQ  K4, K5, K5
+	KMOVQ 1600(R14), K4
+	KORQ  K3, K4, K4
+
+	// return x, limit
+	VPBLENDMQ Z20, Z24, K1, Z24
+	VPBLENDMQ Z21, Z28, K2, Z28
+	VPBLENDMQ Z22, Z30, K5, Z30
+	VPBLENDMQ Z23, Z31, K4, Z31
+
+	// return quotient, zeros, d, quotient > 1e15
+	KMOVQ     1536(R14), K3
+	VPBLENDMQ Z24, Z3, K3, Z24
+	KMOVQ     1472(R14), K6
+	VPBLENDMQ Z28, Z6, K6, Z28
+	KMOVQ     K4, 1600(R14)
+	KMOVQ     1408(R14), K4
+	VPBLENDMQ Z30, Z9, K4, Z30
+	KMOVQ     1344(R14), K4
+	VPBLENDMQ Z31, Z12, K4, Z31
+	VMOVDQU64 const91<>+0(SB), Z10
+	VPCMPQ    $0x01, Z3, Z10, K4
+	KMOVQ     K5, 1664(R14)
+	VPCMPQ    $0x01, Z6, Z10, K5
+	KMOVQ     K2, 1728(R14)
+	VPCMPQ    $0x01, Z9, Z10, K2
+	VPCMPQ    $0x01, Z12, Z10, K6
+	KORQ      K4, K3, K3
+	KMOVQ     1472(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     1408(R14), K5
+	KORQ      K2, K5, K5
+	KMOVQ     1344(R14), K2
+	KORQ      K6, K2, K2
+	KMOVQ     1280(R14), K6
+	KANDNQ    K3, K6, K6
+	KMOVQ     896(R14), K3
+	KANDNQ    K4, K3, K3
+	KMOVQ     384(R14), K4
+	KANDNQ    K5, K4, K4
+	KMOVQ     320(R14), K5
+	KANDNQ    K2, K5, K5
+	KMOVQ     1280(R14), K2
+	VPBLENDMQ const65<>+0(SB), Z24, K2, Z24
+	KMOVQ     K5, 1792(R14)
+	KMOVQ     896(R14), K5
+	VPBLENDMQ const65<>+0(SB), Z28, K5, Z28
+	KMOVQ     K4, 1856(R14)
+	KMOVQ     384(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z30, K4, Z30
+	KMOVQ     320(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z31, K4, Z31
+
+	// return quotient, limit - int64(zeros)
+	VPADDQ const92<>+0(SB), Z0, Z3
+	VPADDQ const92<>+0(SB), Z2, Z6
+	VPADDQ const92<>+0(SB), Z4, Z9
+	VPADDQ const92<>+0(SB), Z7, Z10
+
+	// return x, limit
+	VPBLENDMQ Z0, Z3, K1, Z3
+	KMOVQ     1728(R14), K1
+	VPBLENDMQ Z2, Z6, K1, Z6
+	KMOVQ     1664(R14), K1
+	VPBLENDMQ Z4, Z9, K1, Z9
+	KMOVQ     1600(R14), K1
+	VPBLENDMQ Z7, Z10, K1, Z10
+
+	// return quotient, zeros, d, quotient > 1e15
+	KMOVQ     1536(R14), K1
+	VPBLENDMQ Z3, Z25, K1, Z25
+	KMOVQ     1472(R14), K1
+	VPBLENDMQ Z6, Z26, K1, Z26
+	KMOVQ     1408(R14), K1
+	VPBLENDMQ Z9, Z27, K1, Z27
+	KMOVQ     1344(R14), K1
+	VPBLENDMQ Z10, Z29, K1, Z29
+	VPBLENDMQ const65<>+0(SB), Z25, K2, Z25
+	VPBLENDMQ const65<>+0(SB), Z26, K5, Z26
+	KMOVQ     384(R14), K1
+	VPBLENDMQ const65<>+0(SB), Z27, K1, Z27
+	VPBLENDMQ const65<>+0(SB), Z29, K4, Z29
+
+	// func (d Division) IsExact() bool { return d.rest == 0 }
+	VPCMPQ $0x00, const65<>+0(SB), Z13, K1
+	VPCMPQ $0x00, const65<>+0(SB), Z14, K2
+	VPCMPQ $0x00, const65<>+0(SB), Z15, K4
+	VPCMPQ $0x00, const65<>+0(SB), Z16, K5
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULLQ   const113<>+0(SB), Z13, Z0
+	VPMULLQ   const113<>+0(SB), Z14, Z2
+	VPMULLQ   const113<>+0(SB), Z15, Z3
+	VPMULLQ   const113<>+0(SB), Z16, Z4
+	VCVTQQ2PD Z13, Z6
+	VCVTQQ2PD Z14, Z7
+	VCVTQQ2PD Z15, Z9
+	VCVTQQ2PD Z16, Z10
+
+	// ok = ok && !d.IsExact()
+	KMOVQ  K5, 320(R14)
+	VPCMPQ $0x00, const65<>+0(SB), Z13, K6, K5
+	KMOVQ  K5, 384(R14)
+	VPCMPQ $0x00, const65<>+0(SB), Z14, K3, K5
+	KMOVQ  K5, 896(R14)
+	KMOVQ  1856(R14), K5
+	VPCMPQ $0x00, const65<>+0(SB), Z15, K5, K5
+	KMOVQ  K5, 1280(R14)
+	KMOVQ  1792(R14), K5
+	VPCMPQ $0x00, const65<>+0(SB), Z16, K5, K5
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD    Z5, Z6, Z6
+	VMULPD    Z8, Z7, Z7
+	VMULPD    Z11, Z9, Z9
+	VMOVDQU64 1216(R14), Z12
+	VMULPD    Z12, Z10, Z10
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z6, Z6
+	VADDPD const72<>+0(SB), Z7, Z7
+	VADDPD const72<>+0(SB), Z9, Z9
+	VADDPD const72<>+0(SB), Z10, Z10
+	VPADDQ const73<>+0(SB), Z6, Z6
+	VPADDQ const73<>+0(SB), Z7, Z7
+	VPADDQ const73<>+0(SB), Z9, Z9
+	VPADDQ const73<>+0(SB), Z10, Z10
+
+	// d.rest = int64(low) - digit*d.divisor
+	VMOVDQU64 1152(R14), Z13
+	VPMULLQ   Z13, Z6, Z14
+	VMOVDQU64 1088(R14), Z15
+	VPMULLQ   Z15, Z7, Z16
+	VMOVDQU64 1024(R14), Z17
+	VPMULLQ   Z17, Z9, Z18
+	VMOVDQU64 960(R14), Z19
+	VPMULLQ   Z19, Z10, Z20
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPMULLQ const113<>+0(SB), Z6, Z6
+	VPMULLQ const113<>+0(SB), Z7, Z7
+	VPMULLQ const113<>+0(SB), Z9, Z9
+	VPMULLQ const113<>+0(SB), Z10, Z10
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPSUBQ Z14, Z0, Z0
+	VPSUBQ Z16, Z2, Z2
+	VPSUBQ Z18, Z3, Z3
+	VPSUBQ Z20, Z4, Z4
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULLQ   const113<>+0(SB), Z0, Z14
+	VPMULLQ   const113<>+0(SB), Z2, Z16
+	VPMULLQ   const113<>+0(SB), Z3, Z18
+	VPMULLQ   const113<>+0(SB), Z4, Z20
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z4, Z4
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z0, Z5, Z5
+	VMULPD Z2, Z8, Z8
+	VMULPD Z3, Z11, Z11
+	VMULPD Z4, Z12, Z12
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z5, Z5
+	VADDPD const72<>+0(SB), Z8, Z8
+	VADDPD const72<>+0(SB), Z11, Z11
+	VADDPD const72<>+0(SB), Z12, Z12
+	VPADDQ const73<>+0(SB), Z5, Z5
+	VPADDQ const73<>+0(SB), Z8, Z8
+	VPADDQ const73<>+0(SB), Z11, Z11
+	VPADDQ const73<>+0(SB), Z12, Z12
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPADDQ Z6, Z5, Z6
+	VPADDQ Z7, Z8, Z7
+	VPADDQ Z9, Z11, Z9
+	VPADDQ Z10, Z12, Z10
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULLQ Z5, Z13, Z0
+	VPMULLQ Z8, Z15, Z2
+	VPMULLQ Z11, Z17, Z3
+	VPMULLQ Z12, Z19, Z4
+
+	// reach := divisor - last&1
+	VPANDQ Z1, Z5, Z5
+	VPANDQ Z1, Z8, Z8
+	VPANDQ Z1, Z11, Z11
+	VPANDQ Z1, Z12, Z12
+	VPSUBQ Z5, Z13, Z13
+	VPSUBQ Z8, Z15, Z15
+	VPSUBQ Z11, Z17, Z17
+	VPSUBQ Z12, Z19, Z19
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPSUBQ Z0, Z14, Z14
+	VPSUBQ Z2, Z16, Z16
+	VPSUBQ Z3, Z18, Z18
+	VPSUBQ Z4, Z20, Z20
+
+	// ok = ok && !d.IsExact()
+	VPCMPQ $0x04, const65<>+0(SB), Z14, K6, K6
+	VPCMPQ $0x04, const65<>+0(SB), Z16, K3, K3
+	KMOVQ  K5, 960(R14)
+	KMOVQ  1856(R14), K5
+	VPCMPQ $0x04, const65<>+0(SB), Z18, K5, K5
+	KMOVQ  K4, 1856(R14)
+	KMOVQ  1792(R14), K4
+	VPCMPQ $0x04, const65<>+0(SB), Z20, K4, K4
+	KANDNQ K6, K1, K6
+	KANDNQ K3, K2, K3
+	KMOVQ  K2, 1792(R14)
+	KMOVQ  1856(R14), K2
+	KANDNQ K5, K2, K2
+	KMOVQ  320(R14), K5
+	KANDNQ K4, K5, K5
+	KMOVQ  384(R14), K4
+	KORQ   K6, K4, K4
+	KMOVQ  896(R14), K6
+	KORQ   K3, K6, K6
+	KMOVQ  1280(R14), K3
+	KORQ   K2, K3, K3
+	KMOVQ  960(R14), K2
+	KORQ   K5, K2, K2
+
+	// exp := aExp - bExp + bidBias128 - uint64(zeros)
+	KMOVQ 192(R14), K5
+	KANDQ K4, K5, K5
+	KMOVQ 128(R14), K4
+	KANDQ K6, K4, K4
+	KMOVQ 64(R14), K6
+	KANDQ K3, K6, K6
+	KMOVQ (R14), K3
+	KANDQ K2, K3, K3
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ  $0x01, Z14, Z0
+	VPSLLQ  $0x01, Z16, Z2
+	VPSLLQ  $0x01, Z18, Z3
+	VPSLLQ  $0x01, Z20, Z4
+	VPMULLQ const88<>+0(SB), Z14, Z14
+	VPMULLQ const88<>+0(SB), Z16, Z16
+	VPMULLQ const88<>+0(SB), Z18, Z18
+	VPMULLQ const88<>+0(SB), Z20, Z20
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ Z14, Z13, Z14
+	VPSUBQ Z16, Z15, Z16
+	VPSUBQ Z18, Z17, Z18
+	VPSUBQ Z20, Z19, Z20
+	VPSUBQ Z0, Z13, Z13
+	VPSUBQ Z2, Z15, Z15
+	VPSUBQ Z3, Z17, Z17
+	VPSUBQ Z4, Z19, Z19
+	VPSRLQ $0x3f, Z13, Z13
+	VPSRLQ $0x3f, Z15, Z15
+	VPSRLQ $0x3f, Z17, Z17
+	VPSRLQ $0x3f, Z19, Z19
+	VPSRLQ $0x3f, Z14, Z14
+	VPSRLQ $0x3f, Z16, Z16
+	VPSRLQ $0x3f, Z18, Z18
+	VPSRLQ $0x3f, Z20, Z20
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSUBQ Z14, Z13, Z13
+	VPSUBQ Z16, Z15, Z15
+	VPSUBQ Z18, Z17, Z17
+	VPSUBQ Z20, Z19, Z19
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPADDQ Z13, Z6, Z6
+	VPADDQ Z15, Z7, Z7
+	VPADDQ Z17, Z9, Z9
+	VPADDQ Z19, Z10, Z10
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Z24, Z0
+	VPSRLQ   $0x20, Z28, Z2
+	VPSRLQ   $0x20, Z30, Z3
+	VPSRLQ   $0x20, Z31, Z4
+	VPMULUDQ const114<>+0(SB), Z0, Z5
+	VPMULUDQ const114<>+0(SB), Z2, Z8
+	VPMULUDQ const114<>+0(SB), Z3, Z11
+	VPMULUDQ const114<>+0(SB), Z4, Z12
+	VPMULUDQ const115<>+0(SB), Z0, Z0
+	VPMULUDQ const115<>+0(SB), Z2, Z2
+	VPMULUDQ const115<>+0(SB), Z3, Z3
+	VPMULUDQ const115<>+0(SB), Z4, Z4
+	VPMULUDQ const115<>+0(SB), Z24, Z13
+	VPMULUDQ const115<>+0(SB), Z28, Z14
+	VPMULUDQ const115<>+0(SB), Z30, Z15
+	VPMULUDQ const115<>+0(SB), Z31, Z16
+	VPSRLQ   $0x20, Z13, Z13
+	VPSRLQ   $0x20, Z14, Z14
+	VPSRLQ   $0x20, Z15, Z15
+	VPSRLQ   $0x20, Z16, Z16
+	VPADDQ   Z13, Z0, Z0
+	VPADDQ   Z14, Z2, Z2
+	VPADDQ   Z15, Z3, Z3
+	VPADDQ   Z16, Z4, Z4
+	VPSRLQ   $0x20, Z0, Z13
+	VPSRLQ   $0x20, Z2, Z14
+	VPSRLQ   $0x20, Z3, Z15
+	VPSRLQ   $0x20, Z4, Z16
+	VPANDQ   const116<>+0(SB), Z0, Z0
+	VPANDQ   const116<>+0(SB), Z2, Z2
+	VPANDQ   const116<>+0(SB), Z3, Z3
+	VPANDQ   const116<>+0(SB), Z4, Z4
+	VPADDQ   Z13, Z5, Z5
+	VPADDQ   Z14, Z8, Z8
+	VPADDQ   Z15, Z11, Z11
+	VPADDQ   Z16, Z12, Z12
+	VPMULUDQ const114<>+0(SB), Z24, Z13
+	VPMULUDQ const114<>+0(SB), Z28, Z14
+	VPMULUDQ const114<>+0(SB), Z30, Z15
+	VPMULUDQ const114<>+0(SB), Z31, Z16
+	VPADDQ   Z0, Z13, Z13
+	VPADDQ   Z2, Z14, Z14
+	VPADDQ   Z3, Z15, Z15
+	VPADDQ   Z4, Z16, Z16
+	VPSRLQ   $0x20, Z13, Z13
+	VPSRLQ   $0x20, Z14, Z14
+	VPSRLQ   $0x20, Z15, Z15
+	VPSRLQ   $0x20, Z16, Z16
+	VPADDQ   Z13, Z5, Z5
+	VPADDQ   Z14, Z8, Z8
+	VPADDQ   Z15, Z11, Z11
+	VPADDQ   Z16, Z12, Z12
+	VPMULLQ  const115<>+0(SB), Z24, Z0
+	VPMULLQ  const115<>+0(SB), Z28, Z2
+	VPMULLQ  const115<>+0(SB), Z30, Z3
+	VPMULLQ  const115<>+0(SB), Z31, Z4
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPADDQ Z6, Z0, Z0
+	VPADDQ Z7, Z2, Z2
+	VPADDQ Z9, Z3, Z3
+	VPADDQ Z10, Z4, Z4
+
+	// ok = ok && !d.IsExact()
+	VPBLENDMQ Z24, Z0, K1, Z24
+	KMOVQ     1792(R14), K2
+	VPBLENDMQ Z28, Z2, K2, Z28
+	KMOVQ     K3, (R14)
+	KMOVQ     1856(R14), K3
+	VPBLENDMQ Z30, Z3, K3, Z30
+	KMOVQ     320(R14), K3
+	VPBLENDMQ Z31, Z4, K3, Z31
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPCMPUQ $0x01, Z6, Z0, K3
+	KMOVQ   K6, 64(R14)
+	VPCMPUQ $0x01, Z7, Z2, K6
+	VPCMPUQ $0x01, Z9, Z3, K2
+	KMOVQ   K4, 128(R14)
+	VPCMPUQ $0x01, Z10, Z4, K4
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPSRAQ $0x3f, Z6, Z6
+	VPSRAQ $0x3f, Z7, Z7
+	VPSRAQ $0x3f, Z9, Z9
+	VPSRAQ $0x3f, Z10, Z10
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Z6, Z5, Z5
+	VPADDQ Z7, Z8, Z8
+	VPADDQ Z9, Z11, Z11
+	VPADDQ Z10, Z12, Z12
+	VPADDQ Z1, Z5, K3, Z5
+	VPADDQ Z1, Z8, K6, Z8
+	VPADDQ Z1, Z11, K2, Z11
+	VPADDQ Z1, Z12, K4, Z12
+
+	// ok = ok && !d.IsExact()
+	VPBLENDMQ const65<>+0(SB), Z5, K1, Z5
+	KMOVQ     1792(R14), K2
+	VPBLENDMQ const65<>+0(SB), Z8, K2, Z8
+	KMOVQ     1856(R14), K3
+	VPBLENDMQ const65<>+0(SB), Z11, K3, Z11
+	KMOVQ     320(R14), K4
+	VPBLENDMQ const65<>+0(SB), Z12, K4, Z12
+
+	// coef, zeros = amount.Append(coef, 1e18, first*1e9+second+d.HalfEven(second)), zeros+18
+	VPADDQ const117<>+0(SB), Z25, Z0
+	VPADDQ const117<>+0(SB), Z26, Z1
+	VPADDQ const117<>+0(SB), Z27, Z2
+	VPADDQ const117<>+0(SB), Z29, Z3
+
+	// ok = ok && !d.IsExact()
+	VPBLENDMQ Z25, Z0, K1, Z0
+	VPBLENDMQ Z26, Z1, K2, Z1
+	VPBLENDMQ Z27, Z2, K3, Z2
+	VPBLENDMQ Z29, Z3, K4, Z3
+
+	// exp := aExp - bExp + bidBias128 - uint64(zeros)
+	VMOVDQU64 832(R14), Z4
+	VPSUBQ    Z0, Z4, Z4
+	VMOVDQU64 768(R14), Z0
+	VPSUBQ    Z1, Z0, Z0
+	VMOVDQU64 704(R14), Z1
+	VPSUBQ    Z2, Z1, Z1
+	VMOVDQU64 640(R14), Z2
+	VPSUBQ    Z3, Z2, Z2
 
 	// if !ok || exp >= bidExpEnd128 {
-	KNOTQ     K1, K2
-	VMOVDQU64 (SI), Z1
-	VMOVDQU64 64(SI), Z2
-	VMOVDQU64 Z1, Z3
-	VPERMT2D  Z2, Z30, Z3
-	VPBLENDMQ Z0, Z3, K1, Z3
-	VPERMT2D  Z2, Z29, Z1
-	VPBLENDMQ Z10, Z1, K1, Z1
-	VMOVDQU64 const117<>+0(SB), Z0
-	VMOVDQU64 Z1, Z2
-	VPERMT2D  Z3, Z0, Z2
+	VPCMPUQ $0x01, const108<>+0(SB), Z4, K5, K5
+	KMOVQ   128(R14), K1
+	VPCMPUQ $0x01, const108<>+0(SB), Z0, K1, K1
+	KMOVQ   64(R14), K2
+	VPCMPUQ $0x01, const108<>+0(SB), Z1, K2, K2
+	KMOVQ   (R14), K3
+	VPCMPUQ $0x01, const108<>+0(SB), Z2, K3, K3
+
+	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
+	VPSLLQ     $0x31, Z4, Z4
+	VPSLLQ     $0x31, Z0, Z0
+	VPSLLQ     $0x31, Z1, Z1
+	VPSLLQ     $0x31, Z2, Z2
+	VMOVDQU64  576(R14), Z3
+	VPTERNLOGQ $0xfe, Z4, Z5, Z3
+	VMOVDQU64  512(R14), Z4
+	VPTERNLOGQ $0xfe, Z0, Z8, Z4
+	VMOVDQU64  448(R14), Z0
+	VPTERNLOGQ $0xfe, Z1, Z11, Z0
+	VMOVDQU64  256(R14), Z1
+	VPTERNLOGQ $0xfe, Z2, Z12, Z1
+
+	// if !ok || exp >= bidExpEnd128 {
+	KNOTQ     K5, K4
+	KNOTQ     K1, K6
+	KMOVQ     K6, 256(R14)
+	KNOTQ     K2, K6
+	KMOVQ     K6, 448(R14)
+	KNOTQ     K3, K6
+	VMOVDQU64 (SI), Z2
+	VMOVDQU64 const106<>+0(SB), Z5
+	VMOVDQU64 64(SI), Z6
+	VMOVDQU64 Z2, Z7
+	VPERMT2D  Z6, Z5, Z7
+	VMOVDQU64 128(SI), Z8
+	VMOVDQU64 192(SI), Z9
+	VMOVDQU64 Z8, Z10
+	VPERMT2D  Z9, Z5, Z10
+	VMOVDQU64 256(SI), Z11
+	VMOVDQU64 320(SI), Z12
+	VMOVDQU64 Z11, Z13
+	VPERMT2D  Z12, Z5, Z13
+	VMOVDQU64 384(SI), Z14
+	VMOVDQU64 448(SI), Z15
+	VMOVDQU64 Z14, Z16
+	VPERMT2D  Z15, Z5, Z16
+	VPBLENDMQ Z3, Z7, K5, Z7
+	VPBLENDMQ Z4, Z10, K1, Z10
+	VPBLENDMQ Z0, Z13, K2, Z13
+	VPBLENDMQ Z1, Z16, K3, Z16
+	VMOVDQU64 const111<>+0(SB), Z0
+	VPERMT2D  Z6, Z0, Z2
+	VPERMT2D  Z9, Z0, Z8
+	VPERMT2D  Z12, Z0, Z11
+	VPERMT2D  Z15, Z0, Z14
+	VPBLENDMQ Z24, Z2, K5, Z2
+	VPBLENDMQ Z28, Z8, K1, Z8
+	VPBLENDMQ Z30, Z11, K2, Z11
+	VPBLENDMQ Z31, Z14, K3, Z14
 	VMOVDQU64 const118<>+0(SB), Z0
-	VPERMT2D  Z3, Z0, Z1
-	VMOVDQU64 Z2, (SI)
-	VMOVDQU64 Z1, 64(SI)
-	KMOVB     K2, (R9)
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	ADDQ      $0x00000080, R8
-	ADDQ      $0x00000001, R9
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 Z2, Z1
+	VPERMT2D  Z7, Z0, Z1
+	VMOVDQU64 Z8, Z3
+	VPERMT2D  Z10, Z0, Z3
+	VMOVDQU64 Z11, Z4
+	VPERMT2D  Z13, Z0, Z4
+	VMOVDQU64 Z14, Z5
+	VPERMT2D  Z16, Z0, Z5
+	VMOVDQU64 const119<>+0(SB), Z0
+	VPERMT2D  Z7, Z0, Z2
+	VPERMT2D  Z10, Z0, Z8
+	VPERMT2D  Z13, Z0, Z11
+	VPERMT2D  Z16, Z0, Z14
+	VMOVDQU64 Z1, (SI)
+	VMOVDQU64 Z3, 128(SI)
+	VMOVDQU64 Z4, 256(SI)
+	VMOVDQU64 Z5, 384(SI)
+	VMOVDQU64 Z2, 64(SI)
+	VMOVDQU64 Z8, 192(SI)
+	VMOVDQU64 Z11, 320(SI)
+	VMOVDQU64 Z14, 448(SI)
+	KMOVB     K4, (R9)
+	KMOVQ     256(R14), K1
+	KMOVB     K1, 1(R9)
+	KMOVQ     448(R14), K1
+	KMOVB     K1, 2(R9)
+	KMOVB     K6, 3(R9)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000200, DI
+	ADDQ      $0x00000200, R8
+	ADDQ      $0x00000004, R9
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -2462,7 +5519,7 @@ loop:
 
 // func avx2DivLongBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivLongBID128(SB), $288-32
+TEXT ·avx2DivLongBID128(SB), $2144-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -2494,1221 +5551,2735 @@ loop:
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     128(R8), X2
+	VINSERTI128 $0x01, 160(R8), Y2, Y2
+	VMOVDQU     192(R8), X3
+	VINSERTI128 $0x01, 224(R8), Y3, Y3
+	VMOVDQU     16(R8), X4
+	VINSERTI128 $0x01, 48(R8), Y4, Y4
+	VMOVDQU     80(R8), X5
+	VINSERTI128 $0x01, 112(R8), Y5, Y5
+	VMOVDQU     144(R8), X6
+	VINSERTI128 $0x01, 176(R8), Y6, Y6
+	VMOVDQU     208(R8), X7
+	VINSERTI128 $0x01, 240(R8), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const96<>+0(SB), Y2, Y1
-	VPAND  const97<>+0(SB), Y2, Y3
-	VPSRLQ $0x31, Y3, Y3
+	VPAND  const96<>+0(SB), Y8, Y4
+	VPAND  const96<>+0(SB), Y9, Y5
+	VPAND  const96<>+0(SB), Y10, Y6
+	VPAND  const96<>+0(SB), Y11, Y7
+	VPAND  const97<>+0(SB), Y8, Y12
+	VPAND  const97<>+0(SB), Y9, Y13
+	VPAND  const97<>+0(SB), Y10, Y14
+	VPAND  const97<>+0(SB), Y11, Y15
+	VPSRLQ $0x31, Y12, Y12
+	VPSRLQ $0x31, Y13, Y13
+	VPSRLQ $0x31, Y14, Y14
+	VPSRLQ $0x31, Y15, Y15
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VMOVDQU  const98<>+0(SB), Y4
-	VPCMPGTQ Y3, Y4, Y5
-	VMOVDQU  const119<>+0(SB), Y6
-	VPCMPGTQ Y1, Y6, Y7
-	VPAND    Y7, Y5, Y5
+	VMOVDQU  Y3, (R14)
+	VMOVDQU  const98<>+0(SB), Y3
+	VPCMPGTQ Y12, Y3, Y3
+	VMOVDQU  Y2, 32(R14)
+	VMOVDQU  const98<>+0(SB), Y2
+	VPCMPGTQ Y13, Y2, Y2
+	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  const98<>+0(SB), Y1
+	VPCMPGTQ Y14, Y1, Y1
+	VMOVDQU  Y0, 96(R14)
+	VMOVDQU  const98<>+0(SB), Y0
+	VPCMPGTQ Y15, Y0, Y0
+	VMOVDQU  Y15, 128(R14)
+	VMOVDQU  const120<>+0(SB), Y15
+	VPCMPGTQ Y4, Y15, Y15
+	VMOVDQU  Y4, 160(R14)
+	VMOVDQU  const120<>+0(SB), Y4
+	VPCMPGTQ Y5, Y4, Y4
+	VMOVDQU  Y5, 192(R14)
+	VMOVDQU  const120<>+0(SB), Y5
+	VPCMPGTQ Y6, Y5, Y5
+	VMOVDQU  Y6, 224(R14)
+	VMOVDQU  const120<>+0(SB), Y6
+	VPCMPGTQ Y7, Y6, Y6
+	VPAND    Y15, Y3, Y3
+	VPAND    Y4, Y2, Y2
+	VPAND    Y5, Y1, Y1
+	VPAND    Y6, Y0, Y0
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VMOVDQU     (R9), X7
-	VINSERTI128 $0x01, 32(R9), Y7, Y7
-	VMOVDQU     16(R9), X8
-	VINSERTI128 $0x01, 48(R9), Y8, Y8
-	VPUNPCKHQDQ Y8, Y7, Y9
-	VPUNPCKLQDQ Y8, Y7, Y7
+	VMOVDQU     (R9), X4
+	VINSERTI128 $0x01, 32(R9), Y4, Y4
+	VMOVDQU     64(R9), X5
+	VINSERTI128 $0x01, 96(R9), Y5, Y5
+	VMOVDQU     128(R9), X6
+	VINSERTI128 $0x01, 160(R9), Y6, Y6
+	VMOVDQU     192(R9), X15
+	VINSERTI128 $0x01, 224(R9), Y15, Y15
+	VMOVDQU     Y0, 256(R14)
+	VMOVDQU     16(R9), X0
+	VINSERTI128 $0x01, 48(R9), Y0, Y0
+	VMOVDQU     Y1, 288(R14)
+	VMOVDQU     80(R9), X1
+	VINSERTI128 $0x01, 112(R9), Y1, Y1
+	VMOVDQU     Y2, 320(R14)
+	VMOVDQU     144(R9), X2
+	VINSERTI128 $0x01, 176(R9), Y2, Y2
+	VMOVDQU     Y3, 352(R14)
+	VMOVDQU     208(R9), X3
+	VINSERTI128 $0x01, 240(R9), Y3, Y3
+	VMOVDQU     Y7, 384(R14)
+	VPUNPCKHQDQ Y0, Y4, Y7
+	VMOVDQU     Y14, 416(R14)
+	VPUNPCKHQDQ Y1, Y5, Y14
+	VMOVDQU     Y13, 448(R14)
+	VPUNPCKHQDQ Y2, Y6, Y13
+	VMOVDQU     Y12, 480(R14)
+	VPUNPCKHQDQ Y3, Y15, Y12
+	VPUNPCKLQDQ Y0, Y4, Y4
+	VPUNPCKLQDQ Y1, Y5, Y5
+	VPUNPCKLQDQ Y2, Y6, Y6
+	VPUNPCKLQDQ Y3, Y15, Y15
 
 	// return bid128(a.Hi^b.Hi, amount.Append(wideint.Uint128{Lo: leading}, 1e15, second+d.HalfEven(second)), exp)
-	VPXOR Y9, Y2, Y2
+	VPXOR Y7, Y8, Y8
+	VPXOR Y14, Y9, Y9
+	VPXOR Y13, Y10, Y10
+	VPXOR Y12, Y11, Y11
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPAND const29<>+0(SB), Y2, Y2
+	VPAND const29<>+0(SB), Y8, Y8
+	VPAND const29<>+0(SB), Y9, Y9
+	VPAND const29<>+0(SB), Y10, Y10
+	VPAND const29<>+0(SB), Y11, Y11
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const96<>+0(SB), Y9, Y8
-	VPAND  const97<>+0(SB), Y9, Y9
-	VPSRLQ $0x31, Y9, Y9
+	VPAND  const96<>+0(SB), Y7, Y0
+	VPAND  const96<>+0(SB), Y14, Y1
+	VPAND  const96<>+0(SB), Y13, Y2
+	VPAND  const96<>+0(SB), Y12, Y3
+	VPAND  const97<>+0(SB), Y7, Y7
+	VPAND  const97<>+0(SB), Y14, Y14
+	VPAND  const97<>+0(SB), Y13, Y13
+	VPAND  const97<>+0(SB), Y12, Y12
+	VPSRLQ $0x31, Y7, Y7
+	VPSRLQ $0x31, Y14, Y14
+	VPSRLQ $0x31, Y13, Y13
+	VPSRLQ $0x31, Y12, Y12
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPSUBQ Y9, Y3, Y3
+	VMOVDQU Y11, 512(R14)
+	VMOVDQU 480(R14), Y11
+	VPSUBQ  Y7, Y11, Y11
+	VMOVDQU Y10, 480(R14)
+	VMOVDQU 448(R14), Y10
+	VPSUBQ  Y14, Y10, Y10
+	VMOVDQU Y9, 448(R14)
+	VMOVDQU 416(R14), Y9
+	VPSUBQ  Y13, Y9, Y9
+	VMOVDQU Y8, 416(R14)
+	VMOVDQU 128(R14), Y8
+	VPSUBQ  Y12, Y8, Y8
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y9, Y4, Y9
+	VMOVDQU  Y15, 128(R14)
+	VMOVDQU  const98<>+0(SB), Y15
+	VPCMPGTQ Y7, Y15, Y15
+	VMOVDQU  const98<>+0(SB), Y7
+	VPCMPGTQ Y14, Y7, Y7
+	VMOVDQU  const98<>+0(SB), Y14
+	VPCMPGTQ Y13, Y14, Y14
+	VMOVDQU  const98<>+0(SB), Y13
+	VPCMPGTQ Y12, Y13, Y13
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPADDQ const99<>+0(SB), Y3, Y3
+	VPADDQ const99<>+0(SB), Y11, Y11
+	VPADDQ const99<>+0(SB), Y10, Y10
+	VPADDQ const99<>+0(SB), Y9, Y9
+	VPADDQ const99<>+0(SB), Y8, Y8
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y8, Y6, Y10
-	VPAND    Y10, Y9, Y9
+	VMOVDQU  const120<>+0(SB), Y12
+	VPCMPGTQ Y0, Y12, Y12
+	VMOVDQU  Y8, 544(R14)
+	VMOVDQU  const120<>+0(SB), Y8
+	VPCMPGTQ Y1, Y8, Y8
+	VMOVDQU  Y9, 576(R14)
+	VMOVDQU  const120<>+0(SB), Y9
+	VPCMPGTQ Y2, Y9, Y9
+	VMOVDQU  Y10, 608(R14)
+	VMOVDQU  const120<>+0(SB), Y10
+	VPCMPGTQ Y3, Y10, Y10
+	VPAND    Y12, Y15, Y15
+	VPAND    Y8, Y7, Y7
+	VPAND    Y9, Y14, Y14
+	VPAND    Y10, Y13, Y13
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y0, Y10
-	VPADDQ Y10, Y1, Y10
-	VPADDQ const22<>+0(SB), Y10, Y10
-	VSUBPD const22<>+0(SB), Y10, Y10
-	VMULPD const120<>+0(SB), Y10, Y10
-	VPSRLQ $0x20, Y0, Y11
-	VPXOR  const8<>+0(SB), Y11, Y12
-	VSUBPD const9<>+0(SB), Y12, Y12
-	VPAND  const10<>+0(SB), Y0, Y13
-	VPOR   const11<>+0(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VADDPD Y12, Y10, Y10
-	VPSRLQ $0x3f, Y7, Y12
-	VPADDQ Y12, Y8, Y12
-	VPADDQ const22<>+0(SB), Y12, Y12
-	VSUBPD const22<>+0(SB), Y12, Y12
-	VMULPD const120<>+0(SB), Y12, Y12
-	VPSRLQ $0x20, Y7, Y13
-	VPXOR  const8<>+0(SB), Y13, Y14
-	VSUBPD const9<>+0(SB), Y14, Y14
-	VPAND  const10<>+0(SB), Y7, Y15
-	VPOR   const11<>+0(SB), Y15, Y15
-	VADDPD Y15, Y14, Y14
-	VADDPD Y14, Y12, Y12
+	VMOVDQU 96(R14), Y8
+	VPSRLQ  $0x3f, Y8, Y9
+	VMOVDQU 64(R14), Y10
+	VPSRLQ  $0x3f, Y10, Y12
+	VMOVDQU Y11, 640(R14)
+	VMOVDQU 32(R14), Y11
+	VPSRLQ  $0x3f, Y11, Y11
+	VMOVDQU Y13, 672(R14)
+	VMOVDQU (R14), Y13
+	VPSRLQ  $0x3f, Y13, Y13
+	VPADDQ  160(R14), Y9, Y9
+	VPADDQ  192(R14), Y12, Y12
+	VPADDQ  224(R14), Y11, Y11
+	VPADDQ  384(R14), Y13, Y13
+	VPADDQ  const22<>+0(SB), Y9, Y9
+	VPADDQ  const22<>+0(SB), Y12, Y12
+	VPADDQ  const22<>+0(SB), Y11, Y11
+	VPADDQ  const22<>+0(SB), Y13, Y13
+	VSUBPD  const22<>+0(SB), Y9, Y9
+	VSUBPD  const22<>+0(SB), Y12, Y12
+	VSUBPD  const22<>+0(SB), Y11, Y11
+	VSUBPD  const22<>+0(SB), Y13, Y13
+	VMULPD  const121<>+0(SB), Y9, Y9
+	VMULPD  const121<>+0(SB), Y12, Y12
+	VMULPD  const121<>+0(SB), Y11, Y11
+	VMULPD  const121<>+0(SB), Y13, Y13
+	VPSRLQ  $0x20, Y8, Y8
+	VPSRLQ  $0x20, Y10, Y10
+	VMOVDQU Y14, 704(R14)
+	VMOVDQU 32(R14), Y14
+	VPSRLQ  $0x20, Y14, Y14
+	VMOVDQU Y7, 736(R14)
+	VMOVDQU (R14), Y7
+	VPSRLQ  $0x20, Y7, Y7
+	VMOVDQU Y8, 768(R14)
+	VPXOR   const8<>+0(SB), Y8, Y8
+	VMOVDQU Y10, 800(R14)
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VMOVDQU Y14, 832(R14)
+	VPXOR   const8<>+0(SB), Y14, Y14
+	VMOVDQU Y7, 864(R14)
+	VPXOR   const8<>+0(SB), Y7, Y7
+	VSUBPD  const9<>+0(SB), Y8, Y8
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y14, Y14
+	VSUBPD  const9<>+0(SB), Y7, Y7
+	VMOVDQU Y15, 896(R14)
+	VMOVDQU 96(R14), Y15
+	VPAND   const10<>+0(SB), Y15, Y15
+	VMOVDQU Y3, 928(R14)
+	VMOVDQU 64(R14), Y3
+	VPAND   const10<>+0(SB), Y3, Y3
+	VMOVDQU Y2, 960(R14)
+	VMOVDQU 32(R14), Y2
+	VPAND   const10<>+0(SB), Y2, Y2
+	VMOVDQU Y1, 992(R14)
+	VMOVDQU (R14), Y1
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPOR    const11<>+0(SB), Y15, Y15
+	VPOR    const11<>+0(SB), Y3, Y3
+	VPOR    const11<>+0(SB), Y2, Y2
+	VPOR    const11<>+0(SB), Y1, Y1
+	VADDPD  Y15, Y8, Y8
+	VADDPD  Y3, Y10, Y10
+	VADDPD  Y2, Y14, Y14
+	VADDPD  Y1, Y7, Y7
+	VADDPD  Y8, Y9, Y9
+	VADDPD  Y10, Y12, Y12
+	VADDPD  Y14, Y11, Y11
+	VADDPD  Y7, Y13, Y13
+	VPSRLQ  $0x3f, Y4, Y1
+	VPSRLQ  $0x3f, Y5, Y2
+	VPSRLQ  $0x3f, Y6, Y3
+	VMOVDQU 128(R14), Y7
+	VPSRLQ  $0x3f, Y7, Y8
+	VPADDQ  Y1, Y0, Y1
+	VMOVDQU 992(R14), Y10
+	VPADDQ  Y10, Y2, Y2
+	VMOVDQU 960(R14), Y14
+	VPADDQ  Y14, Y3, Y3
+	VMOVDQU 928(R14), Y15
+	VPADDQ  Y15, Y8, Y8
+	VPADDQ  const22<>+0(SB), Y1, Y1
+	VPADDQ  const22<>+0(SB), Y2, Y2
+	VPADDQ  const22<>+0(SB), Y3, Y3
+	VPADDQ  const22<>+0(SB), Y8, Y8
+	VSUBPD  const22<>+0(SB), Y1, Y1
+	VSUBPD  const22<>+0(SB), Y2, Y2
+	VSUBPD  const22<>+0(SB), Y3, Y3
+	VSUBPD  const22<>+0(SB), Y8, Y8
+	VMULPD  const121<>+0(SB), Y1, Y1
+	VMULPD  const121<>+0(SB), Y2, Y2
+	VMULPD  const121<>+0(SB), Y3, Y3
+	VMULPD  const121<>+0(SB), Y8, Y8
+	VPSRLQ  $0x20, Y4, Y15
+	VPSRLQ  $0x20, Y5, Y14
+	VPSRLQ  $0x20, Y6, Y10
+	VPSRLQ  $0x20, Y7, Y7
+	VMOVDQU Y15, 1024(R14)
+	VPXOR   const8<>+0(SB), Y15, Y15
+	VMOVDQU Y14, 1056(R14)
+	VPXOR   const8<>+0(SB), Y14, Y14
+	VMOVDQU Y10, 1088(R14)
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VMOVDQU Y7, 1120(R14)
+	VPXOR   const8<>+0(SB), Y7, Y7
+	VSUBPD  const9<>+0(SB), Y15, Y15
+	VSUBPD  const9<>+0(SB), Y14, Y14
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y7, Y7
+	VMOVDQU Y0, 1152(R14)
+	VPAND   const10<>+0(SB), Y4, Y0
+	VMOVDQU Y5, 1184(R14)
+	VPAND   const10<>+0(SB), Y5, Y5
+	VMOVDQU Y6, 1216(R14)
+	VPAND   const10<>+0(SB), Y6, Y6
+	VMOVDQU Y4, 1248(R14)
+	VMOVDQU 128(R14), Y4
+	VPAND   const10<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y0, Y0
+	VPOR    const11<>+0(SB), Y5, Y5
+	VPOR    const11<>+0(SB), Y6, Y6
+	VPOR    const11<>+0(SB), Y4, Y4
+	VADDPD  Y0, Y15, Y15
+	VADDPD  Y5, Y14, Y14
+	VADDPD  Y6, Y10, Y10
+	VADDPD  Y4, Y7, Y7
+	VADDPD  Y15, Y1, Y1
+	VADDPD  Y14, Y2, Y2
+	VADDPD  Y10, Y3, Y3
+	VADDPD  Y7, Y8, Y8
 
 	// zeros := paddingFor(dividend / amount.Near(y.Hi, y.Lo))
-	VDIVPD Y12, Y10, Y12
+	VDIVPD Y1, Y9, Y1
+	VDIVPD Y2, Y12, Y2
+	VDIVPD Y3, Y11, Y3
+	VDIVPD Y8, Y13, Y8
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Y12, Y12
-	VPAND  const13<>+0(SB), Y12, Y12
-	VPADDQ const14<>+0(SB), Y12, Y12
+	VPSRLQ $0x34, Y1, Y1
+	VPSRLQ $0x34, Y2, Y2
+	VPSRLQ $0x34, Y3, Y3
+	VPSRLQ $0x34, Y8, Y8
+	VPAND  const13<>+0(SB), Y1, Y1
+	VPAND  const13<>+0(SB), Y2, Y2
+	VPAND  const13<>+0(SB), Y3, Y3
+	VPAND  const13<>+0(SB), Y8, Y8
+	VPADDQ const14<>+0(SB), Y1, Y1
+	VPADDQ const14<>+0(SB), Y2, Y2
+	VPADDQ const14<>+0(SB), Y3, Y3
+	VPADDQ const14<>+0(SB), Y8, Y8
 
 	// return binary * 1233 >> 12
-	VPMULDQ const15<>+0(SB), Y12, Y12
-	VPSRLQ  $0x0c, Y12, Y12
-	VPXOR   const16<>+0(SB), Y12, Y12
-	VPSUBQ  const16<>+0(SB), Y12, Y12
+	VPMULDQ const15<>+0(SB), Y1, Y1
+	VPMULDQ const15<>+0(SB), Y2, Y2
+	VPMULDQ const15<>+0(SB), Y3, Y3
+	VPMULDQ const15<>+0(SB), Y8, Y8
+	VPSRLQ  $0x0c, Y1, Y1
+	VPSRLQ  $0x0c, Y2, Y2
+	VPSRLQ  $0x0c, Y3, Y3
+	VPSRLQ  $0x0c, Y8, Y8
+	VPXOR   const16<>+0(SB), Y1, Y1
+	VPXOR   const16<>+0(SB), Y2, Y2
+	VPXOR   const16<>+0(SB), Y3, Y3
+	VPXOR   const16<>+0(SB), Y8, Y8
+	VPSUBQ  const16<>+0(SB), Y1, Y1
+	VPSUBQ  const16<>+0(SB), Y2, Y2
+	VPSUBQ  const16<>+0(SB), Y3, Y3
+	VPSUBQ  const16<>+0(SB), Y8, Y8
 
 	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VMOVDQU const17<>+0(SB), Y14
-	VPSUBQ  Y12, Y14, Y12
+	VMOVDQU const17<>+0(SB), Y0
+	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  Y2, Y0, Y2
+	VPSUBQ  Y3, Y0, Y3
+	VPSUBQ  Y8, Y0, Y0
 
 	// return done
-	VPBROADCASTB (R10), Y15
-	VPAND        const121<>+0(SB), Y15, Y14
-	VPCMPEQQ     const121<>+0(SB), Y14, Y14
+	VPBROADCASTB (R10), Y4
+	VPBROADCASTB 1(R10), Y5
+	VPAND        const122<>+0(SB), Y4, Y6
+	VPAND        const123<>+0(SB), Y4, Y4
+	VPAND        const122<>+0(SB), Y5, Y7
+	VPAND        const123<>+0(SB), Y5, Y5
+	VPCMPEQQ     const122<>+0(SB), Y6, Y6
+	VPCMPEQQ     const123<>+0(SB), Y4, Y4
+	VPCMPEQQ     const122<>+0(SB), Y7, Y7
+	VPCMPEQQ     const123<>+0(SB), Y5, Y5
 
 	// zeros := paddingFor(dividend / amount.Near(y.Hi, y.Lo))
-	VPANDN Y14, Y5, Y5
-	VPANDN Y14, Y9, Y9
-	VPOR   Y9, Y5, Y5
+	VMOVDQU 352(R14), Y8
+	VPANDN  Y6, Y8, Y8
+	VMOVDQU 320(R14), Y10
+	VPANDN  Y4, Y10, Y10
+	VMOVDQU 288(R14), Y14
+	VPANDN  Y7, Y14, Y14
+	VMOVDQU 256(R14), Y15
+	VPANDN  Y5, Y15, Y15
+	VMOVDQU Y13, 256(R14)
+	VMOVDQU 896(R14), Y13
+	VPANDN  Y6, Y13, Y13
+	VMOVDQU Y11, 896(R14)
+	VMOVDQU 736(R14), Y11
+	VPANDN  Y4, Y11, Y11
+	VMOVDQU Y12, 736(R14)
+	VMOVDQU 704(R14), Y12
+	VPANDN  Y7, Y12, Y12
+	VMOVDQU Y9, 704(R14)
+	VMOVDQU 672(R14), Y9
+	VPANDN  Y5, Y9, Y9
+	VPOR    Y13, Y8, Y8
+	VPOR    Y11, Y10, Y10
+	VPOR    Y12, Y14, Y14
+	VPOR    Y9, Y15, Y15
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPOR     Y8, Y7, Y9
+	VMOVDQU  1248(R14), Y9
+	VMOVDQU  1152(R14), Y11
+	VPOR     Y11, Y9, Y12
+	VMOVDQU  1184(R14), Y13
+	VPOR     992(R14), Y13, Y13
+	VMOVDQU  1216(R14), Y11
+	VPOR     960(R14), Y11, Y11
+	VMOVDQU  128(R14), Y9
+	VPOR     928(R14), Y9, Y9
+	VPCMPEQQ const19<>+0(SB), Y12, Y12
+	VPCMPEQQ const19<>+0(SB), Y13, Y13
+	VPCMPEQQ const19<>+0(SB), Y11, Y11
 	VPCMPEQQ const19<>+0(SB), Y9, Y9
 
 	// if !aPlain || !bPlain || y.IsZero() || uint64(zeros+19) > 2*19 { // a word holds 10^19
-	VPAND    Y14, Y9, Y9
-	VPOR     Y9, Y5, Y5
-	VPADDQ   const122<>+0(SB), Y12, Y9
+	VPAND    Y6, Y12, Y12
+	VPAND    Y4, Y13, Y13
+	VPAND    Y7, Y11, Y11
+	VPAND    Y5, Y9, Y9
+	VPOR     Y12, Y8, Y8
+	VPOR     Y13, Y10, Y10
+	VPOR     Y11, Y14, Y14
+	VPOR     Y9, Y15, Y15
+	VPADDQ   const124<>+0(SB), Y1, Y9
+	VPADDQ   const124<>+0(SB), Y2, Y11
+	VPADDQ   const124<>+0(SB), Y3, Y12
+	VPADDQ   const124<>+0(SB), Y0, Y13
 	VPXOR    const29<>+0(SB), Y9, Y9
-	VPCMPGTQ const123<>+0(SB), Y9, Y9
-	VPAND    Y14, Y9, Y9
-	VPOR     Y9, Y5, Y5
+	VPXOR    const29<>+0(SB), Y11, Y11
+	VPXOR    const29<>+0(SB), Y12, Y12
+	VPXOR    const29<>+0(SB), Y13, Y13
+	VPCMPGTQ const125<>+0(SB), Y9, Y9
+	VPCMPGTQ const125<>+0(SB), Y11, Y11
+	VPCMPGTQ const125<>+0(SB), Y12, Y12
+	VPCMPGTQ const125<>+0(SB), Y13, Y13
+	VPAND    Y6, Y9, Y9
+	VPAND    Y4, Y11, Y11
+	VPAND    Y7, Y12, Y12
+	VPAND    Y5, Y13, Y13
+	VPOR     Y9, Y8, Y8
+	VPOR     Y11, Y10, Y10
+	VPOR     Y12, Y14, Y14
+	VPOR     Y13, Y15, Y15
 
 	// power, nearPower := amount.LongPow10(uint64(max(zeros, -zeros)))
 	VPXOR   X9, X9, X9
-	VPSUBQ  Y12, Y9, Y9
-	VPMAXSD Y9, Y12, Y9
+	VPSUBQ  Y1, Y9, Y11
+	VPSUBQ  Y2, Y9, Y12
+	VPSUBQ  Y3, Y9, Y13
+	VPSUBQ  Y0, Y9, Y9
+	VPMAXSD Y11, Y1, Y11
+	VPMAXSD Y12, Y2, Y12
+	VPMAXSD Y13, Y3, Y13
+	VPMAXSD Y9, Y0, Y9
 
 	// five := fives[k&31]
+	VPAND       const20<>+0(SB), Y11, Y11
+	VPAND       const20<>+0(SB), Y12, Y12
+	VPAND       const20<>+0(SB), Y13, Y13
 	VPAND       const20<>+0(SB), Y9, Y9
-	VMOVDQU     Y15, (R14)
-	VMOVDQU     Y9, 32(R14)
+	VMOVDQU     Y15, 672(R14)
+	VMOVDQU     Y14, 288(R14)
+	VMOVDQU     Y11, 1280(R14)
 	LEAQ        const21<>+0(SB), DX
-	MOVL        32(R14), AX
-	VMOVQ       (DX)(AX*8), X6
-	MOVL        40(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
-	MOVL        48(R14), AX
+	MOVL        1280(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        1288(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	MOVL        1296(R14), AX
 	VMOVQ       (DX)(AX*8), X15
-	MOVL        56(R14), AX
+	MOVL        1304(R14), AX
 	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
-	VINSERTI128 $0x01, X15, Y6, Y6
+	VINSERTI128 $0x01, X15, Y14, Y14
+	VMOVDQU     Y10, 320(R14)
+	VMOVDQU     Y12, 1280(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1280(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        1288(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	MOVL        1296(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        1304(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	VINSERTI128 $0x01, X15, Y10, Y10
+	VMOVDQU     Y8, 352(R14)
+	VMOVDQU     Y13, 1280(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1280(R14), AX
+	VMOVQ       (DX)(AX*8), X8
+	MOVL        1288(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X8, X8
+	MOVL        1296(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        1304(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	VINSERTI128 $0x01, X15, Y8, Y8
+	VMOVDQU     Y5, 1312(R14)
+	VMOVDQU     Y9, 1280(R14)
+	LEAQ        const21<>+0(SB), DX
+	MOVL        1280(R14), AX
+	VMOVQ       (DX)(AX*8), X5
+	MOVL        1288(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X5, X5
+	MOVL        1296(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        1304(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	VINSERTI128 $0x01, X15, Y5, Y5
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSLLVQ Y9, Y6, Y15
+	VPSLLVQ Y11, Y14, Y15
+	VMOVDQU Y7, 1344(R14)
+	VPSLLVQ Y12, Y10, Y7
+	VMOVDQU Y4, 1376(R14)
+	VPSLLVQ Y13, Y8, Y4
+	VMOVDQU Y6, 1408(R14)
+	VPSLLVQ Y9, Y5, Y6
+	VPADDQ  const4<>+0(SB), Y11, Y11
+	VPADDQ  const4<>+0(SB), Y12, Y12
+	VPADDQ  const4<>+0(SB), Y13, Y13
 	VPADDQ  const4<>+0(SB), Y9, Y9
+	VPSLLQ  $0x34, Y11, Y11
+	VPSLLQ  $0x34, Y12, Y12
+	VPSLLQ  $0x34, Y13, Y13
 	VPSLLQ  $0x34, Y9, Y9
-	VPSRLQ  $0x20, Y6, Y4
-	VPAND   const10<>+0(SB), Y6, Y6
-	VPOR    const11<>+0(SB), Y6, Y6
+	VMOVDQU Y6, 1440(R14)
+	VPSRLQ  $0x20, Y14, Y6
+	VMOVDQU Y4, 1472(R14)
+	VPSRLQ  $0x20, Y10, Y4
+	VMOVDQU Y7, 1504(R14)
+	VPSRLQ  $0x20, Y8, Y7
+	VMOVDQU Y15, 1536(R14)
+	VPSRLQ  $0x20, Y5, Y15
+	VPAND   const10<>+0(SB), Y14, Y14
+	VPAND   const10<>+0(SB), Y10, Y10
+	VPAND   const10<>+0(SB), Y8, Y8
+	VPAND   const10<>+0(SB), Y5, Y5
+	VPOR    const11<>+0(SB), Y14, Y14
+	VPOR    const11<>+0(SB), Y10, Y10
+	VPOR    const11<>+0(SB), Y8, Y8
+	VPOR    const11<>+0(SB), Y5, Y5
+	VPXOR   const8<>+0(SB), Y6, Y6
 	VPXOR   const8<>+0(SB), Y4, Y4
+	VPXOR   const8<>+0(SB), Y7, Y7
+	VPXOR   const8<>+0(SB), Y15, Y15
+	VSUBPD  const9<>+0(SB), Y6, Y6
 	VSUBPD  const9<>+0(SB), Y4, Y4
-	VADDPD  Y6, Y4, Y4
+	VSUBPD  const9<>+0(SB), Y7, Y7
+	VSUBPD  const9<>+0(SB), Y15, Y15
+	VADDPD  Y14, Y6, Y6
+	VADDPD  Y10, Y4, Y4
+	VADDPD  Y8, Y7, Y7
+	VADDPD  Y5, Y15, Y15
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y9, Y4, Y4
-	VMULPD Y4, Y10, Y4
+	VMULPD  Y11, Y6, Y6
+	VMULPD  Y12, Y4, Y4
+	VMULPD  Y13, Y7, Y7
+	VMULPD  Y9, Y15, Y15
+	VMOVDQU 704(R14), Y5
+	VMULPD  Y5, Y6, Y6
+	VMOVDQU 736(R14), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVDQU 896(R14), Y9
+	VMULPD  Y9, Y7, Y7
+	VMOVDQU 256(R14), Y10
+	VMULPD  Y10, Y15, Y15
 
 	// up, down := amount.Ordered(power, 1, zeros < 0)
-	VPXOR    X6, X6, X6
-	VPCMPGTQ Y12, Y6, Y9
+	VPXOR    X11, X11, X11
+	VPCMPGTQ Y1, Y11, Y12
+	VPCMPGTQ Y2, Y11, Y13
+	VPCMPGTQ Y3, Y11, Y14
+	VPCMPGTQ Y0, Y11, Y11
 
 	// dividend = amount.Product(dividend, nearPower)
-	VPBLENDVB Y9, Y10, Y4, Y4
+	VPBLENDVB Y12, Y5, Y6, Y6
+	VPBLENDVB Y13, Y8, Y4, Y4
+	VPBLENDVB Y14, Y9, Y7, Y7
+	VPBLENDVB Y11, Y10, Y15, Y15
 
 	// up, down := amount.Ordered(power, 1, zeros < 0)
-	VPBLENDVB Y9, const25<>+0(SB), Y15, Y10
-	VMOVDQU   Y2, 64(R14)
+	VMOVDQU   1536(R14), Y5
+	VPBLENDVB Y12, const25<>+0(SB), Y5, Y8
+	VMOVDQU   1504(R14), Y9
+	VPBLENDVB Y13, const25<>+0(SB), Y9, Y10
+	VMOVDQU   Y0, 256(R14)
+	VMOVDQU   1472(R14), Y0
+	VPBLENDVB Y14, const25<>+0(SB), Y0, Y0
+	VMOVDQU   Y3, 896(R14)
+	VMOVDQU   1440(R14), Y3
+	VPBLENDVB Y11, const25<>+0(SB), Y3, Y3
+	VMOVDQU   Y2, 736(R14)
 	VMOVDQU   const25<>+0(SB), Y2
-	VPBLENDVB Y9, Y15, Y2, Y9
+	VPBLENDVB Y12, Y5, Y2, Y12
+	VPBLENDVB Y13, Y9, Y2, Y13
+	VPBLENDVB Y14, 1472(R14), Y2, Y14
+	VPBLENDVB Y11, 1440(R14), Y2, Y11
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y9, Y15
-	VMOVDQU  Y5, 96(R14)
-	VPMULUDQ Y15, Y13, Y5
-	VPMULUDQ Y9, Y13, Y13
-	VMOVDQU  Y14, 128(R14)
-	VPMULUDQ Y9, Y7, Y14
-	VPMULUDQ Y15, Y7, Y7
+	VPSRLQ   $0x20, Y12, Y5
+	VPSRLQ   $0x20, Y13, Y9
+	VPSRLQ   $0x20, Y14, Y2
+	VMOVDQU  Y1, 1440(R14)
+	VPSRLQ   $0x20, Y11, Y1
+	VMOVDQU  Y3, 1472(R14)
+	VPMULUDQ 1024(R14), Y5, Y3
+	VMOVDQU  Y0, 1504(R14)
+	VPMULUDQ 1056(R14), Y9, Y0
+	VMOVDQU  Y10, 1536(R14)
+	VPMULUDQ 1088(R14), Y2, Y10
+	VMOVDQU  Y8, 704(R14)
+	VPMULUDQ 1120(R14), Y1, Y8
+	VMOVDQU  Y15, 1568(R14)
+	VPMULUDQ 1024(R14), Y12, Y15
+	VMOVDQU  Y7, 1024(R14)
+	VPMULUDQ 1056(R14), Y13, Y7
+	VMOVDQU  Y4, 1056(R14)
+	VPMULUDQ 1088(R14), Y14, Y4
+	VMOVDQU  Y6, 1088(R14)
+	VPMULUDQ 1120(R14), Y11, Y6
+	VMOVDQU  Y12, 1120(R14)
+	VPMULUDQ 1248(R14), Y12, Y12
+	VMOVDQU  Y13, 1600(R14)
+	VPMULUDQ 1184(R14), Y13, Y13
+	VMOVDQU  Y14, 1632(R14)
+	VPMULUDQ 1216(R14), Y14, Y14
+	VMOVDQU  Y11, 1664(R14)
+	VPMULUDQ 128(R14), Y11, Y11
+	VMOVDQU  Y8, 1696(R14)
+	VPMULUDQ 1248(R14), Y5, Y8
+	VMOVDQU  Y10, 1248(R14)
+	VPMULUDQ 1184(R14), Y9, Y10
+	VMOVDQU  Y0, 1184(R14)
+	VPMULUDQ 1216(R14), Y2, Y0
+	VMOVDQU  Y3, 1216(R14)
+	VPMULUDQ 128(R14), Y1, Y3
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y15, Y8, Y15
+	VPMULUDQ 1152(R14), Y5, Y5
+	VPMULUDQ 992(R14), Y9, Y9
+	VPMULUDQ 960(R14), Y2, Y2
+	VPMULUDQ 928(R14), Y1, Y1
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y14, Y2
-	VPADDQ Y2, Y13, Y2
-	VPADDQ Y7, Y13, Y13
-	VPSLLQ $0x20, Y13, Y13
-	VPADDQ Y14, Y13, Y13
-	VPSRLQ $0x20, Y2, Y14
-	VPAND  const10<>+0(SB), Y2, Y2
-	VPADDQ Y2, Y7, Y7
-	VPSRLQ $0x20, Y7, Y7
-	VPADDQ Y14, Y5, Y5
-	VPADDQ Y7, Y5, Y5
+	VMOVDQU Y1, 128(R14)
+	VPSRLQ  $0x20, Y12, Y1
+	VMOVDQU Y2, 1728(R14)
+	VPSRLQ  $0x20, Y13, Y2
+	VMOVDQU Y9, 1760(R14)
+	VPSRLQ  $0x20, Y14, Y9
+	VMOVDQU Y5, 1792(R14)
+	VPSRLQ  $0x20, Y11, Y5
+	VPADDQ  Y1, Y15, Y1
+	VPADDQ  Y2, Y7, Y2
+	VPADDQ  Y9, Y4, Y9
+	VPADDQ  Y5, Y6, Y5
+	VPADDQ  Y8, Y15, Y15
+	VPADDQ  Y10, Y7, Y7
+	VPADDQ  Y0, Y4, Y4
+	VPADDQ  Y3, Y6, Y6
+	VPSLLQ  $0x20, Y15, Y15
+	VPSLLQ  $0x20, Y7, Y7
+	VPSLLQ  $0x20, Y4, Y4
+	VPSLLQ  $0x20, Y6, Y6
+	VPADDQ  Y12, Y15, Y15
+	VPADDQ  Y13, Y7, Y7
+	VPADDQ  Y14, Y4, Y4
+	VPADDQ  Y11, Y6, Y6
+	VPSRLQ  $0x20, Y1, Y11
+	VPSRLQ  $0x20, Y2, Y12
+	VPSRLQ  $0x20, Y9, Y13
+	VPSRLQ  $0x20, Y5, Y14
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPAND   const10<>+0(SB), Y2, Y2
+	VPAND   const10<>+0(SB), Y9, Y9
+	VPAND   const10<>+0(SB), Y5, Y5
+	VPADDQ  Y1, Y8, Y8
+	VPADDQ  Y2, Y10, Y10
+	VPADDQ  Y9, Y0, Y0
+	VPADDQ  Y5, Y3, Y3
+	VPSRLQ  $0x20, Y8, Y8
+	VPSRLQ  $0x20, Y10, Y10
+	VPSRLQ  $0x20, Y0, Y0
+	VPSRLQ  $0x20, Y3, Y3
+	VPADDQ  1216(R14), Y11, Y11
+	VPADDQ  1184(R14), Y12, Y12
+	VPADDQ  1248(R14), Y13, Y13
+	VPADDQ  1696(R14), Y14, Y14
+	VPADDQ  Y8, Y11, Y11
+	VPADDQ  Y10, Y12, Y12
+	VPADDQ  Y0, Y13, Y13
+	VPADDQ  Y3, Y14, Y14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y8, Y2
-	VPMULUDQ Y9, Y8, Y8
-	VPMULUDQ Y9, Y2, Y2
-	VPADDQ   Y15, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPADDQ   Y8, Y2, Y2
-	VPADDQ   Y2, Y5, Y5
+	VMOVDQU  1152(R14), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VMOVDQU  992(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  960(R14), Y5
+	VPSRLQ   $0x20, Y5, Y8
+	VMOVDQU  928(R14), Y9
+	VPSRLQ   $0x20, Y9, Y10
+	VPMULUDQ 1120(R14), Y0, Y0
+	VPMULUDQ 1600(R14), Y2, Y2
+	VPMULUDQ 1632(R14), Y5, Y5
+	VPMULUDQ 1664(R14), Y9, Y9
+	VPMULUDQ 1120(R14), Y1, Y1
+	VPMULUDQ 1600(R14), Y3, Y3
+	VPMULUDQ 1632(R14), Y8, Y8
+	VPMULUDQ 1664(R14), Y10, Y10
+	VPADDQ   1792(R14), Y1, Y1
+	VPADDQ   1760(R14), Y3, Y3
+	VPADDQ   1728(R14), Y8, Y8
+	VPADDQ   128(R14), Y10, Y10
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y10, Y10
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y9, Y10, Y10
+	VPADDQ   Y1, Y11, Y11
+	VPADDQ   Y3, Y12, Y12
+	VPADDQ   Y8, Y13, Y13
+	VPADDQ   Y10, Y14, Y14
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y13, Y2
-	VPADDQ Y2, Y5, Y2
-	VPSRLQ $0x20, Y2, Y7
-	VPAND  const10<>+0(SB), Y2, Y2
-	VPOR   const11<>+0(SB), Y2, Y2
-	VPXOR  const8<>+0(SB), Y7, Y7
-	VSUBPD const9<>+0(SB), Y7, Y7
-	VADDPD Y2, Y7, Y7
-	VMULPD const120<>+0(SB), Y7, Y7
-	VPSRLQ $0x20, Y13, Y2
-	VPXOR  const8<>+0(SB), Y2, Y8
-	VSUBPD const9<>+0(SB), Y8, Y8
-	VPAND  const10<>+0(SB), Y13, Y9
-	VPOR   const11<>+0(SB), Y9, Y9
-	VADDPD Y9, Y8, Y8
-	VADDPD Y8, Y7, Y7
+	VPSRLQ  $0x3f, Y15, Y0
+	VPSRLQ  $0x3f, Y7, Y1
+	VPSRLQ  $0x3f, Y4, Y2
+	VPSRLQ  $0x3f, Y6, Y3
+	VPADDQ  Y0, Y11, Y0
+	VPADDQ  Y1, Y12, Y1
+	VPADDQ  Y2, Y13, Y2
+	VPADDQ  Y3, Y14, Y3
+	VPSRLQ  $0x20, Y0, Y5
+	VPSRLQ  $0x20, Y1, Y8
+	VPSRLQ  $0x20, Y2, Y9
+	VPSRLQ  $0x20, Y3, Y10
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPAND   const10<>+0(SB), Y2, Y2
+	VPAND   const10<>+0(SB), Y3, Y3
+	VPOR    const11<>+0(SB), Y0, Y0
+	VPOR    const11<>+0(SB), Y1, Y1
+	VPOR    const11<>+0(SB), Y2, Y2
+	VPOR    const11<>+0(SB), Y3, Y3
+	VPXOR   const8<>+0(SB), Y5, Y5
+	VPXOR   const8<>+0(SB), Y8, Y8
+	VPXOR   const8<>+0(SB), Y9, Y9
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y5, Y5
+	VSUBPD  const9<>+0(SB), Y8, Y8
+	VSUBPD  const9<>+0(SB), Y9, Y9
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VADDPD  Y0, Y5, Y5
+	VADDPD  Y1, Y8, Y8
+	VADDPD  Y2, Y9, Y9
+	VADDPD  Y3, Y10, Y10
+	VMULPD  const121<>+0(SB), Y5, Y5
+	VMULPD  const121<>+0(SB), Y8, Y8
+	VMULPD  const121<>+0(SB), Y9, Y9
+	VMULPD  const121<>+0(SB), Y10, Y10
+	VPSRLQ  $0x20, Y15, Y0
+	VPSRLQ  $0x20, Y7, Y1
+	VPSRLQ  $0x20, Y4, Y2
+	VPSRLQ  $0x20, Y6, Y3
+	VMOVDQU Y14, 128(R14)
+	VPXOR   const8<>+0(SB), Y0, Y14
+	VMOVDQU Y13, 1728(R14)
+	VPXOR   const8<>+0(SB), Y1, Y13
+	VMOVDQU Y12, 1760(R14)
+	VPXOR   const8<>+0(SB), Y2, Y12
+	VMOVDQU Y11, 1792(R14)
+	VPXOR   const8<>+0(SB), Y3, Y11
+	VSUBPD  const9<>+0(SB), Y14, Y14
+	VSUBPD  const9<>+0(SB), Y13, Y13
+	VSUBPD  const9<>+0(SB), Y12, Y12
+	VSUBPD  const9<>+0(SB), Y11, Y11
+	VMOVDQU Y15, 1664(R14)
+	VPAND   const10<>+0(SB), Y15, Y15
+	VMOVDQU Y7, 1632(R14)
+	VPAND   const10<>+0(SB), Y7, Y7
+	VMOVDQU Y4, 1600(R14)
+	VPAND   const10<>+0(SB), Y4, Y4
+	VMOVDQU Y6, 1120(R14)
+	VPAND   const10<>+0(SB), Y6, Y6
+	VPOR    const11<>+0(SB), Y15, Y15
+	VPOR    const11<>+0(SB), Y7, Y7
+	VPOR    const11<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y6, Y6
+	VADDPD  Y15, Y14, Y14
+	VADDPD  Y7, Y13, Y13
+	VADDPD  Y4, Y12, Y12
+	VADDPD  Y6, Y11, Y11
+	VADDPD  Y14, Y5, Y5
+	VADDPD  Y13, Y8, Y8
+	VADDPD  Y12, Y9, Y9
+	VADDPD  Y11, Y10, Y10
 
 	// return WideDivision{divisor: divisor, inverse: 1 / Near(divisor.Hi, divisor.Lo)}
-	VMOVDQU const12<>+0(SB), Y8
-	VDIVPD  Y7, Y8, Y7
+	VMOVDQU const12<>+0(SB), Y4
+	VDIVPD  Y5, Y4, Y5
+	VDIVPD  Y8, Y4, Y8
+	VDIVPD  Y9, Y4, Y9
+	VDIVPD  Y10, Y4, Y4
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y4, Y4
+	VMULPD 1088(R14), Y5, Y6
+	VMULPD 1056(R14), Y8, Y7
+	VMULPD 1024(R14), Y9, Y10
+	VMULPD 1568(R14), Y4, Y11
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y4, Y4
-	VPADDQ const23<>+0(SB), Y4, Y4
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y10, Y9
-	VPMULUDQ Y9, Y11, Y14
-	VPMULUDQ Y10, Y11, Y11
-	VPMULUDQ Y10, Y0, Y15
-	VPMULUDQ Y9, Y0, Y0
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y9, Y1, Y9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y15, Y8
-	VPADDQ Y8, Y11, Y8
-	VPADDQ Y0, Y11, Y11
-	VPSLLQ $0x20, Y11, Y11
-	VPADDQ Y15, Y11, Y11
-	VPSRLQ $0x20, Y8, Y15
-	VPAND  const10<>+0(SB), Y8, Y8
-	VPADDQ Y8, Y0, Y0
-	VPSRLQ $0x20, Y0, Y0
-	VPADDQ Y15, Y14, Y14
-	VPADDQ Y0, Y14, Y14
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y1, Y0
-	VPMULUDQ Y10, Y1, Y1
-	VPMULUDQ Y10, Y0, Y0
-	VPADDQ   Y9, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
-	VPADDQ   Y1, Y0, Y0
-	VPADDQ   Y0, Y14, Y14
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y4, Y6, Y0
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y4, Y1
-	VPMULUDQ Y1, Y2, Y8
-	VPMULUDQ Y4, Y2, Y9
-	VPMULUDQ Y4, Y13, Y10
-	VPSRLQ   $0x20, Y10, Y15
-	VPADDQ   Y15, Y9, Y15
-	VPSRLQ   $0x20, Y15, Y6
-	VPAND    const10<>+0(SB), Y15, Y15
-	VPADDQ   Y6, Y8, Y8
-	VPMULUDQ Y1, Y13, Y6
-	VPADDQ   Y15, Y6, Y15
-	VPADDQ   Y6, Y9, Y9
-	VPSLLQ   $0x20, Y9, Y9
-	VPADDQ   Y10, Y9, Y9
-	VPSRLQ   $0x20, Y15, Y15
-	VPADDQ   Y15, Y8, Y8
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y0, Y2, Y6
-	VPSRLQ   $0x20, Y0, Y10
-	VPMULUDQ Y0, Y13, Y0
-	VPMULUDQ Y10, Y13, Y10
-	VPADDQ   Y10, Y6, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPADDQ   Y0, Y6, Y6
-	VPADDQ   Y6, Y8, Y8
-	VPSRLQ   $0x20, Y5, Y0
-	VPMULUDQ Y4, Y0, Y6
-	VPMULUDQ Y1, Y5, Y10
-	VPADDQ   Y10, Y6, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y4, Y5, Y10
-	VPADDQ   Y10, Y6, Y6
-	VPADDQ   Y6, Y8, Y8
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y8, Y14, Y14
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y9, Y11, Y6
-	VPXOR    const29<>+0(SB), Y11, Y11
-	VPXOR    const29<>+0(SB), Y9, Y9
-	VPCMPGTQ Y11, Y9, Y9
-	VPAND    const25<>+0(SB), Y9, Y9
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y9, Y14, Y14
-
-	// if estimate < shortEstimate {
-	VMOVDQU  const24<>+0(SB), Y8
-	VPCMPGTQ Y4, Y8, Y9
-
-	// base, zeros = 1e4, zeros+1
-	VPADDQ    const25<>+0(SB), Y12, Y10
-	VPBLENDVB Y9, Y10, Y12, Y12
-	VMOVDQU   const124<>+0(SB), Y10
-	VPBLENDVB Y9, const125<>+0(SB), Y10, Y9
-
-	// leading := uint64(estimate*base + first)
-	VPMULUDQ Y9, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y9, Y4, Y4
-	VPADDQ   Y4, Y1, Y1
-
-	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPADDQ const104<>+0(SB), Y12, Y12
-	VPSUBQ Y12, Y3, Y3
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y6, Y4
-	VPADDQ Y4, Y14, Y4
-	VPSRLQ $0x20, Y4, Y11
-	VPAND  const10<>+0(SB), Y4, Y4
-	VPOR   const11<>+0(SB), Y4, Y4
-	VPXOR  const8<>+0(SB), Y11, Y11
-	VSUBPD const9<>+0(SB), Y11, Y11
-	VADDPD Y4, Y11, Y11
-	VMULPD const120<>+0(SB), Y11, Y11
-	VPSRLQ $0x20, Y6, Y4
-	VPXOR  const8<>+0(SB), Y4, Y12
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ Y9, Y4, Y4
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VSUBPD const9<>+0(SB), Y12, Y12
-	VPAND  const10<>+0(SB), Y6, Y15
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ Y9, Y6, Y6
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPOR   const11<>+0(SB), Y15, Y15
-	VADDPD Y15, Y12, Y12
-	VADDPD Y12, Y11, Y11
-
-	// ratio := Product(Near(d.rest.Hi, d.rest.Lo), d.Ratio(float64(power)))
-	VPADDQ const22<>+0(SB), Y9, Y12
-	VSUBPD const22<>+0(SB), Y12, Y12
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y12, Y7, Y12
-	VMULPD const126<>+0(SB), Y7, Y7
-	VMULPD Y12, Y11, Y11
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const22<>+0(SB), Y6, Y6
+	VADDPD const22<>+0(SB), Y7, Y7
+	VADDPD const22<>+0(SB), Y10, Y10
 	VADDPD const22<>+0(SB), Y11, Y11
+	VPADDQ const23<>+0(SB), Y6, Y6
+	VPADDQ const23<>+0(SB), Y7, Y7
+	VPADDQ const23<>+0(SB), Y10, Y10
 	VPADDQ const23<>+0(SB), Y11, Y11
 
-	// leading := uint64(estimate*base + first)
-	VPADDQ Y1, Y11, Y1
-
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y6, Y12
-	VPADDQ Y12, Y4, Y12
-	VPSLLQ $0x20, Y4, Y4
-	VPADDQ Y6, Y4, Y4
-	VPSRLQ $0x20, Y12, Y12
+	VMOVDQU  704(R14), Y12
+	VPSRLQ   $0x20, Y12, Y13
+	VMOVDQU  1536(R14), Y14
+	VPSRLQ   $0x20, Y14, Y15
+	VMOVDQU  Y4, 1568(R14)
+	VMOVDQU  1504(R14), Y4
+	VPSRLQ   $0x20, Y4, Y4
+	VMOVDQU  Y9, 1024(R14)
+	VMOVDQU  1472(R14), Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y8, 1056(R14)
+	VPMULUDQ 768(R14), Y13, Y8
+	VMOVDQU  Y5, 1088(R14)
+	VPMULUDQ 800(R14), Y15, Y5
+	VMOVDQU  Y3, 928(R14)
+	VPMULUDQ 832(R14), Y4, Y3
+	VMOVDQU  Y2, 960(R14)
+	VPMULUDQ 864(R14), Y9, Y2
+	VPMULUDQ 768(R14), Y12, Y12
+	VPMULUDQ 800(R14), Y14, Y14
+	VMOVDQU  Y1, 800(R14)
+	VMOVDQU  832(R14), Y1
+	VPMULUDQ 1504(R14), Y1, Y1
+	VMOVDQU  Y0, 832(R14)
+	VMOVDQU  864(R14), Y0
+	VPMULUDQ 1472(R14), Y0, Y0
+	VMOVDQU  Y11, 864(R14)
+	VMOVDQU  96(R14), Y11
+	VPMULUDQ 704(R14), Y11, Y11
+	VMOVDQU  Y10, 768(R14)
+	VMOVDQU  64(R14), Y10
+	VPMULUDQ 1536(R14), Y10, Y10
+	VMOVDQU  Y7, 992(R14)
+	VMOVDQU  32(R14), Y7
+	VPMULUDQ 1504(R14), Y7, Y7
+	VMOVDQU  Y6, 1152(R14)
+	VMOVDQU  (R14), Y6
+	VPMULUDQ 1472(R14), Y6, Y6
+	VMOVDQU  Y2, 1696(R14)
+	VPMULUDQ 96(R14), Y13, Y2
+	VMOVDQU  Y3, 96(R14)
+	VPMULUDQ 64(R14), Y15, Y3
+	VMOVDQU  Y5, 64(R14)
+	VPMULUDQ 32(R14), Y4, Y5
+	VMOVDQU  Y8, 32(R14)
+	VPMULUDQ (R14), Y9, Y8
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y14, Y6
-	VPMULUDQ Y9, Y14, Y14
-	VPMULUDQ Y9, Y6, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPADDQ   Y14, Y6, Y6
-	VPADDQ   Y6, Y12, Y12
+	VPMULUDQ 160(R14), Y13, Y13
+	VPMULUDQ 192(R14), Y15, Y15
+	VPMULUDQ 224(R14), Y4, Y4
+	VPMULUDQ 384(R14), Y9, Y9
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU Y9, (R14)
+	VPSRLQ  $0x20, Y11, Y9
+	VMOVDQU Y4, 1248(R14)
+	VPSRLQ  $0x20, Y10, Y4
+	VMOVDQU Y15, 1184(R14)
+	VPSRLQ  $0x20, Y7, Y15
+	VMOVDQU Y13, 1216(R14)
+	VPSRLQ  $0x20, Y6, Y13
+	VPADDQ  Y9, Y12, Y9
+	VPADDQ  Y4, Y14, Y4
+	VPADDQ  Y15, Y1, Y15
+	VPADDQ  Y13, Y0, Y13
+	VPADDQ  Y2, Y12, Y12
+	VPADDQ  Y3, Y14, Y14
+	VPADDQ  Y5, Y1, Y1
+	VPADDQ  Y8, Y0, Y0
+	VPSLLQ  $0x20, Y12, Y12
+	VPSLLQ  $0x20, Y14, Y14
+	VPSLLQ  $0x20, Y1, Y1
+	VPSLLQ  $0x20, Y0, Y0
+	VPADDQ  Y11, Y12, Y12
+	VPADDQ  Y10, Y14, Y14
+	VPADDQ  Y7, Y1, Y1
+	VPADDQ  Y6, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y6
+	VPSRLQ  $0x20, Y4, Y7
+	VPSRLQ  $0x20, Y15, Y10
+	VPSRLQ  $0x20, Y13, Y11
+	VPAND   const10<>+0(SB), Y9, Y9
+	VPAND   const10<>+0(SB), Y4, Y4
+	VPAND   const10<>+0(SB), Y15, Y15
+	VPAND   const10<>+0(SB), Y13, Y13
+	VPADDQ  Y9, Y2, Y2
+	VPADDQ  Y4, Y3, Y3
+	VPADDQ  Y15, Y5, Y5
+	VPADDQ  Y13, Y8, Y8
+	VPSRLQ  $0x20, Y2, Y2
+	VPSRLQ  $0x20, Y3, Y3
+	VPSRLQ  $0x20, Y5, Y5
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  32(R14), Y6, Y6
+	VPADDQ  64(R14), Y7, Y7
+	VPADDQ  96(R14), Y10, Y10
+	VPADDQ  1696(R14), Y11, Y11
+	VPADDQ  Y2, Y6, Y6
+	VPADDQ  Y3, Y7, Y7
+	VPADDQ  Y5, Y10, Y10
+	VPADDQ  Y8, Y11, Y11
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  160(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  192(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  224(R14), Y8
+	VPSRLQ   $0x20, Y8, Y9
+	VMOVDQU  384(R14), Y13
+	VPSRLQ   $0x20, Y13, Y15
+	VPMULUDQ 704(R14), Y2, Y2
+	VPMULUDQ 1536(R14), Y4, Y4
+	VPMULUDQ 1504(R14), Y8, Y8
+	VPMULUDQ 1472(R14), Y13, Y13
+	VPMULUDQ 704(R14), Y3, Y3
+	VPMULUDQ 1536(R14), Y5, Y5
+	VPMULUDQ 1504(R14), Y9, Y9
+	VPMULUDQ 1472(R14), Y15, Y15
+	VPADDQ   1216(R14), Y3, Y3
+	VPADDQ   1184(R14), Y5, Y5
+	VPADDQ   1248(R14), Y9, Y9
+	VPADDQ   (R14), Y15, Y15
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y8, Y9, Y9
+	VPADDQ   Y13, Y15, Y15
+	VPADDQ   Y3, Y6, Y6
+	VPADDQ   Y5, Y7, Y7
+	VPADDQ   Y9, Y10, Y10
+	VPADDQ   Y15, Y11, Y11
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPXOR    X6, X6, X6
-	VPCMPGTQ Y11, Y6, Y9
+	VPXOR    X2, X2, X2
+	VMOVDQU  1152(R14), Y3
+	VPCMPGTQ Y3, Y2, Y4
+	VMOVDQU  992(R14), Y5
+	VPCMPGTQ Y5, Y2, Y8
+	VMOVDQU  768(R14), Y9
+	VPCMPGTQ Y9, Y2, Y13
+	VMOVDQU  864(R14), Y15
+	VPCMPGTQ Y15, Y2, Y2
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ Y11, Y2, Y14
-	VPSRLQ   $0x20, Y11, Y15
-	VPMULUDQ Y15, Y13, Y10
-	VPMULUDQ Y11, Y13, Y8
-	VMOVDQU  Y3, 160(R14)
-	VPMULUDQ Y15, Y2, Y3
+	VPSRLQ   $0x20, Y3, Y3
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y9, Y9
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y0, (R14)
+	VPMULUDQ 832(R14), Y3, Y0
+	VMOVDQU  Y1, 1248(R14)
+	VPMULUDQ 800(R14), Y5, Y1
+	VMOVDQU  Y14, 1184(R14)
+	VPMULUDQ 960(R14), Y9, Y14
+	VMOVDQU  Y12, 1216(R14)
+	VPMULUDQ 928(R14), Y15, Y12
+	VMOVDQU  Y11, 1472(R14)
+	VMOVDQU  832(R14), Y11
+	VPMULUDQ 1152(R14), Y11, Y11
+	VMOVDQU  Y10, 1504(R14)
+	VMOVDQU  800(R14), Y10
+	VPMULUDQ 992(R14), Y10, Y10
+	VMOVDQU  Y7, 1536(R14)
+	VMOVDQU  960(R14), Y7
+	VPMULUDQ 768(R14), Y7, Y7
+	VMOVDQU  Y6, 704(R14)
+	VMOVDQU  928(R14), Y6
+	VPMULUDQ 864(R14), Y6, Y6
+	VMOVDQU  Y2, 384(R14)
+	VMOVDQU  1664(R14), Y2
+	VPMULUDQ 1152(R14), Y2, Y2
+	VMOVDQU  Y13, 224(R14)
+	VMOVDQU  1632(R14), Y13
+	VPMULUDQ 992(R14), Y13, Y13
+	VMOVDQU  Y8, 192(R14)
+	VMOVDQU  1600(R14), Y8
+	VPMULUDQ 768(R14), Y8, Y8
+	VMOVDQU  Y4, 160(R14)
+	VMOVDQU  1120(R14), Y4
+	VPMULUDQ 864(R14), Y4, Y4
+	VMOVDQU  Y2, 1696(R14)
+	VPSRLQ   $0x20, Y2, Y2
+	VMOVDQU  Y13, 96(R14)
+	VPSRLQ   $0x20, Y13, Y13
+	VMOVDQU  Y8, 64(R14)
+	VPSRLQ   $0x20, Y8, Y8
+	VMOVDQU  Y4, 32(R14)
+	VPSRLQ   $0x20, Y4, Y4
+	VPADDQ   Y2, Y11, Y2
+	VPADDQ   Y13, Y10, Y13
+	VPADDQ   Y8, Y7, Y8
+	VPADDQ   Y4, Y6, Y4
+	VMOVDQU  Y6, 1824(R14)
+	VPSRLQ   $0x20, Y2, Y6
+	VMOVDQU  Y7, 1856(R14)
+	VPSRLQ   $0x20, Y13, Y7
+	VMOVDQU  Y10, 1888(R14)
+	VPSRLQ   $0x20, Y8, Y10
+	VMOVDQU  Y11, 1920(R14)
+	VPSRLQ   $0x20, Y4, Y11
+	VPAND    const10<>+0(SB), Y2, Y2
+	VPAND    const10<>+0(SB), Y13, Y13
+	VPAND    const10<>+0(SB), Y8, Y8
+	VPAND    const10<>+0(SB), Y4, Y4
+	VPADDQ   Y6, Y0, Y0
+	VPADDQ   Y7, Y1, Y1
+	VPADDQ   Y10, Y14, Y14
+	VPADDQ   Y11, Y12, Y12
+	VMOVDQU  1664(R14), Y6
+	VPMULUDQ Y6, Y3, Y7
+	VMOVDQU  1632(R14), Y10
+	VPMULUDQ Y10, Y5, Y11
+	VMOVDQU  Y9, 1952(R14)
+	VPMULUDQ 1600(R14), Y9, Y9
+	VMOVDQU  Y15, 1984(R14)
+	VPMULUDQ 1120(R14), Y15, Y15
+	VPADDQ   Y2, Y7, Y2
+	VPADDQ   Y13, Y11, Y13
+	VPADDQ   Y8, Y9, Y8
+	VPADDQ   Y4, Y15, Y4
+	VPADDQ   1920(R14), Y7, Y7
+	VPADDQ   1888(R14), Y11, Y11
+	VPADDQ   1856(R14), Y9, Y9
+	VPADDQ   1824(R14), Y15, Y15
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   1696(R14), Y7, Y7
+	VPADDQ   96(R14), Y11, Y11
+	VPADDQ   64(R14), Y9, Y9
+	VPADDQ   32(R14), Y15, Y15
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y8, Y8
+	VPSRLQ   $0x20, Y4, Y4
+	VPADDQ   Y2, Y0, Y0
+	VPADDQ   Y13, Y1, Y1
+	VPADDQ   Y8, Y14, Y14
+	VPADDQ   Y4, Y12, Y12
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y15, Y5, Y15
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VMOVDQU Y1, 192(R14)
-	VPSRLQ  $0x20, Y8, Y1
-	VPADDQ  Y1, Y14, Y1
-	VPADDQ  Y10, Y14, Y14
-	VPSLLQ  $0x20, Y14, Y14
-	VPADDQ  Y8, Y14, Y14
-	VPSRLQ  $0x20, Y1, Y8
-	VPAND   const10<>+0(SB), Y1, Y1
-	VPADDQ  Y1, Y10, Y10
-	VPSRLQ  $0x20, Y10, Y10
-	VPADDQ  Y8, Y3, Y3
-	VPADDQ  Y10, Y3, Y3
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y9, Y2, Y1
-	VPSRLQ   $0x20, Y9, Y8
-	VPMULUDQ Y9, Y13, Y9
-	VPMULUDQ Y8, Y13, Y8
-	VPADDQ   Y8, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y9, Y1, Y1
-	VPADDQ   Y1, Y3, Y3
-	VPMULUDQ Y11, Y0, Y1
-	VPMULUDQ Y11, Y5, Y11
+	VMOVDQU  832(R14), Y2
+	VMOVDQU  160(R14), Y4
+	VPMULUDQ Y4, Y2, Y8
+	VMOVDQU  800(R14), Y13
+	VPMULUDQ 192(R14), Y13, Y13
+	VMOVDQU  960(R14), Y2
+	VPMULUDQ 224(R14), Y2, Y2
+	VMOVDQU  Y15, 32(R14)
+	VMOVDQU  928(R14), Y15
+	VPMULUDQ 384(R14), Y15, Y15
+	VPSRLQ   $0x20, Y4, Y4
+	VMOVDQU  Y9, 64(R14)
+	VMOVDQU  192(R14), Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y11, 96(R14)
+	VMOVDQU  224(R14), Y11
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y7, 1696(R14)
+	VMOVDQU  384(R14), Y7
+	VPSRLQ   $0x20, Y7, Y7
+	VPMULUDQ 160(R14), Y6, Y6
+	VPMULUDQ 192(R14), Y10, Y10
+	VMOVDQU  Y5, 192(R14)
+	VMOVDQU  1600(R14), Y5
+	VPMULUDQ 224(R14), Y5, Y5
+	VMOVDQU  Y3, 224(R14)
+	VMOVDQU  1120(R14), Y3
+	VPMULUDQ 384(R14), Y3, Y3
+	VPMULUDQ 1664(R14), Y4, Y4
+	VPMULUDQ 1632(R14), Y9, Y9
+	VPMULUDQ 1600(R14), Y11, Y11
+	VPMULUDQ 1120(R14), Y7, Y7
+	VPADDQ   Y4, Y8, Y8
+	VPADDQ   Y9, Y13, Y13
+	VPADDQ   Y11, Y2, Y2
+	VPADDQ   Y7, Y15, Y15
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y10, Y13, Y13
+	VPADDQ   Y5, Y2, Y2
+	VPADDQ   Y3, Y15, Y15
+	VPADDQ   Y8, Y0, Y0
+	VPADDQ   Y13, Y1, Y1
+	VPADDQ   Y2, Y14, Y14
+	VPADDQ   Y15, Y12, Y12
+	VMOVDQU  1792(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  1760(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  1728(R14), Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VMOVDQU  128(R14), Y8
+	VPSRLQ   $0x20, Y8, Y9
+	VMOVDQU  1152(R14), Y10
+	VPMULUDQ Y10, Y3, Y11
+	VMOVDQU  992(R14), Y13
+	VPMULUDQ Y13, Y5, Y15
+	VMOVDQU  Y7, 384(R14)
+	VPMULUDQ 768(R14), Y7, Y7
+	VMOVDQU  Y9, 160(R14)
+	VPMULUDQ 864(R14), Y9, Y9
+	VPMULUDQ 224(R14), Y2, Y2
+	VPMULUDQ 192(R14), Y4, Y4
+	VPMULUDQ 1952(R14), Y6, Y6
+	VPMULUDQ 1984(R14), Y8, Y8
+	VPADDQ   Y2, Y11, Y11
+	VPADDQ   Y4, Y15, Y15
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y8, Y9, Y9
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y9, Y9
+	VMOVDQU  1792(R14), Y2
+	VPMULUDQ Y2, Y10, Y4
+	VMOVDQU  1760(R14), Y6
+	VPMULUDQ Y6, Y13, Y8
+	VMOVDQU  Y5, 1824(R14)
+	VMOVDQU  1728(R14), Y5
+	VPMULUDQ 768(R14), Y5, Y5
+	VMOVDQU  Y3, 1856(R14)
+	VMOVDQU  128(R14), Y3
+	VPMULUDQ 864(R14), Y3, Y3
+	VPADDQ   Y4, Y11, Y11
+	VPADDQ   Y8, Y15, Y15
+	VPADDQ   Y5, Y7, Y7
+	VPADDQ   Y3, Y9, Y9
+	VPADDQ   Y11, Y0, Y0
 	VPADDQ   Y15, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y11, Y1, Y1
-	VPADDQ   Y1, Y3, Y3
+	VPADDQ   Y7, Y14, Y14
+	VPADDQ   Y9, Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y12, Y12
+	VMOVDQU 704(R14), Y3
+	VPSUBQ  Y0, Y3, Y3
+	VMOVDQU 1536(R14), Y0
+	VPSUBQ  Y1, Y0, Y0
+	VMOVDQU 1504(R14), Y1
+	VPSUBQ  Y14, Y1, Y1
+	VMOVDQU 1472(R14), Y4
+	VPSUBQ  Y12, Y4, Y4
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y14, Y4, Y1
-	VPXOR    const29<>+0(SB), Y4, Y4
+	VMOVDQU  1216(R14), Y5
+	VMOVDQU  1696(R14), Y7
+	VPSUBQ   Y7, Y5, Y8
+	VMOVDQU  1184(R14), Y9
+	VMOVDQU  96(R14), Y11
+	VPSUBQ   Y11, Y9, Y12
+	VMOVDQU  1248(R14), Y14
+	VMOVDQU  64(R14), Y15
+	VPSUBQ   Y15, Y14, Y14
+	VMOVDQU  (R14), Y6
+	VPSUBQ   32(R14), Y6, Y6
+	VPXOR    const29<>+0(SB), Y5, Y5
+	VPXOR    const29<>+0(SB), Y9, Y9
+	VMOVDQU  1248(R14), Y2
+	VPXOR    const29<>+0(SB), Y2, Y2
+	VMOVDQU  Y6, 1248(R14)
+	VMOVDQU  (R14), Y6
+	VPXOR    const29<>+0(SB), Y6, Y6
+	VPXOR    const29<>+0(SB), Y7, Y7
+	VPXOR    const29<>+0(SB), Y11, Y11
+	VPXOR    const29<>+0(SB), Y15, Y15
+	VMOVDQU  Y14, 64(R14)
+	VMOVDQU  32(R14), Y14
 	VPXOR    const29<>+0(SB), Y14, Y14
-	VPCMPGTQ Y4, Y14, Y14
+	VPCMPGTQ Y5, Y7, Y7
+	VPCMPGTQ Y9, Y11, Y11
+	VPCMPGTQ Y2, Y15, Y15
+	VPCMPGTQ Y6, Y14, Y14
+	VPAND    const25<>+0(SB), Y7, Y7
+	VPAND    const25<>+0(SB), Y11, Y11
+	VPAND    const25<>+0(SB), Y15, Y15
 	VPAND    const25<>+0(SB), Y14, Y14
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y14, Y12, Y12
+	VPSUBQ Y7, Y3, Y3
+	VPSUBQ Y11, Y0, Y0
+	VPSUBQ Y15, Y1, Y1
+	VPSUBQ Y14, Y4, Y4
+
+	// if estimate < shortEstimate {
+	VMOVDQU  const24<>+0(SB), Y2
+	VPCMPGTQ Y10, Y2, Y5
+	VPCMPGTQ Y13, Y2, Y6
+	VMOVDQU  768(R14), Y7
+	VPCMPGTQ Y7, Y2, Y9
+	VMOVDQU  864(R14), Y11
+	VPCMPGTQ Y11, Y2, Y2
+
+	// base, zeros = 1e4, zeros+1
+	VMOVDQU   1440(R14), Y14
+	VPADDQ    const25<>+0(SB), Y14, Y15
+	VMOVDQU   Y4, 32(R14)
+	VMOVDQU   736(R14), Y4
+	VPADDQ    const25<>+0(SB), Y4, Y4
+	VMOVDQU   Y1, 96(R14)
+	VMOVDQU   896(R14), Y1
+	VPADDQ    const25<>+0(SB), Y1, Y1
+	VMOVDQU   Y0, 1696(R14)
+	VMOVDQU   256(R14), Y0
+	VPADDQ    const25<>+0(SB), Y0, Y0
+	VPBLENDVB Y5, Y15, Y14, Y14
+	VMOVDQU   736(R14), Y15
+	VPBLENDVB Y6, Y4, Y15, Y15
+	VMOVDQU   896(R14), Y4
+	VPBLENDVB Y9, Y1, Y4, Y4
+	VMOVDQU   256(R14), Y1
+	VPBLENDVB Y2, Y0, Y1, Y1
+	VMOVDQU   const126<>+0(SB), Y0
+	VPBLENDVB Y5, const127<>+0(SB), Y0, Y5
+	VPBLENDVB Y6, const127<>+0(SB), Y0, Y6
+	VPBLENDVB Y9, const127<>+0(SB), Y0, Y9
+	VPBLENDVB Y2, const127<>+0(SB), Y0, Y2
+
+	// leading := uint64(estimate*base + first)
+	VPMULUDQ 224(R14), Y5, Y0
+	VMOVDQU  Y3, 224(R14)
+	VPMULUDQ 192(R14), Y6, Y3
+	VPMULUDQ 1952(R14), Y9, Y11
+	VPMULUDQ 1984(R14), Y2, Y7
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y7, Y7
+	VPMULUDQ Y5, Y10, Y10
+	VPMULUDQ Y6, Y13, Y13
+	VMOVDQU  Y9, 992(R14)
+	VPMULUDQ 768(R14), Y9, Y9
+	VMOVDQU  Y2, 768(R14)
+	VPMULUDQ 864(R14), Y2, Y2
+	VPADDQ   Y10, Y0, Y0
+	VPADDQ   Y13, Y3, Y3
+	VPADDQ   Y9, Y11, Y11
+	VPADDQ   Y2, Y7, Y7
+
+	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
+	VPADDQ  const104<>+0(SB), Y14, Y14
+	VPADDQ  const104<>+0(SB), Y15, Y15
+	VPADDQ  const104<>+0(SB), Y4, Y4
+	VPADDQ  const104<>+0(SB), Y1, Y1
+	VMOVDQU 640(R14), Y2
+	VPSUBQ  Y14, Y2, Y2
+	VMOVDQU 608(R14), Y9
+	VPSUBQ  Y15, Y9, Y9
+	VMOVDQU 576(R14), Y10
+	VPSUBQ  Y4, Y10, Y10
+	VMOVDQU 544(R14), Y4
+	VPSUBQ  Y1, Y4, Y4
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y1, Y3
-	VPADDQ Y3, Y12, Y3
-	VPSRLQ $0x20, Y3, Y4
-	VPAND  const10<>+0(SB), Y3, Y3
-	VPOR   const11<>+0(SB), Y3, Y3
-	VPXOR  const8<>+0(SB), Y4, Y4
-	VSUBPD const9<>+0(SB), Y4, Y4
-	VADDPD Y3, Y4, Y4
-	VMULPD const120<>+0(SB), Y4, Y4
-	VPSRLQ $0x20, Y1, Y3
-	VPXOR  const8<>+0(SB), Y3, Y8
-	VSUBPD const9<>+0(SB), Y8, Y8
-	VPAND  const10<>+0(SB), Y1, Y9
-	VPOR   const11<>+0(SB), Y9, Y9
-	VADDPD Y9, Y8, Y8
-	VADDPD Y8, Y4, Y4
+	VPSRLQ  $0x3f, Y8, Y1
+	VPSRLQ  $0x3f, Y12, Y13
+	VMOVDQU 64(R14), Y14
+	VPSRLQ  $0x3f, Y14, Y15
+	VMOVDQU Y4, 544(R14)
+	VMOVDQU 1248(R14), Y4
+	VPSRLQ  $0x3f, Y4, Y4
+	VPADDQ  224(R14), Y1, Y1
+	VPADDQ  1696(R14), Y13, Y13
+	VPADDQ  96(R14), Y15, Y15
+	VPADDQ  32(R14), Y4, Y4
+	VMOVDQU Y10, 576(R14)
+	VPSRLQ  $0x20, Y1, Y10
+	VMOVDQU Y9, 608(R14)
+	VPSRLQ  $0x20, Y13, Y9
+	VMOVDQU Y2, 640(R14)
+	VPSRLQ  $0x20, Y15, Y2
+	VMOVDQU Y7, 864(R14)
+	VPSRLQ  $0x20, Y4, Y7
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPAND   const10<>+0(SB), Y13, Y13
+	VPAND   const10<>+0(SB), Y15, Y15
+	VPAND   const10<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y1, Y1
+	VPOR    const11<>+0(SB), Y13, Y13
+	VPOR    const11<>+0(SB), Y15, Y15
+	VPOR    const11<>+0(SB), Y4, Y4
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VPXOR   const8<>+0(SB), Y9, Y9
+	VPXOR   const8<>+0(SB), Y2, Y2
+	VPXOR   const8<>+0(SB), Y7, Y7
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y9, Y9
+	VSUBPD  const9<>+0(SB), Y2, Y2
+	VSUBPD  const9<>+0(SB), Y7, Y7
+	VADDPD  Y1, Y10, Y10
+	VADDPD  Y13, Y9, Y9
+	VADDPD  Y15, Y2, Y2
+	VADDPD  Y4, Y7, Y7
+	VMULPD  const121<>+0(SB), Y10, Y10
+	VMULPD  const121<>+0(SB), Y9, Y9
+	VMULPD  const121<>+0(SB), Y2, Y2
+	VMULPD  const121<>+0(SB), Y7, Y7
+	VPSRLQ  $0x20, Y8, Y1
+	VPSRLQ  $0x20, Y12, Y4
+	VPSRLQ  $0x20, Y14, Y13
+	VMOVDQU 1248(R14), Y15
+	VPSRLQ  $0x20, Y15, Y15
+	VMOVDQU Y11, 1152(R14)
+	VPXOR   const8<>+0(SB), Y1, Y11
+	VMOVDQU Y3, 1984(R14)
+	VPXOR   const8<>+0(SB), Y4, Y3
+	VMOVDQU Y0, 1952(R14)
+	VPXOR   const8<>+0(SB), Y13, Y0
+	VMOVDQU Y7, 192(R14)
+	VPXOR   const8<>+0(SB), Y15, Y7
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPMULUDQ Y5, Y1, Y1
+	VPMULUDQ Y6, Y4, Y4
+	VPMULUDQ 992(R14), Y13, Y13
+	VPMULUDQ 768(R14), Y15, Y15
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VSUBPD  const9<>+0(SB), Y11, Y11
+	VSUBPD  const9<>+0(SB), Y3, Y3
+	VSUBPD  const9<>+0(SB), Y0, Y0
+	VSUBPD  const9<>+0(SB), Y7, Y7
+	VMOVDQU Y15, 256(R14)
+	VPAND   const10<>+0(SB), Y8, Y15
+	VMOVDQU Y13, 896(R14)
+	VPAND   const10<>+0(SB), Y12, Y13
+	VPAND   const10<>+0(SB), Y14, Y14
+	VMOVDQU Y4, 736(R14)
+	VMOVDQU 1248(R14), Y4
+	VPAND   const10<>+0(SB), Y4, Y4
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPMULUDQ Y5, Y8, Y8
+	VPMULUDQ Y6, Y12, Y12
+	VMOVDQU  Y1, 1440(R14)
+	VMOVDQU  64(R14), Y1
+	VPMULUDQ 992(R14), Y1, Y1
+	VMOVDQU  Y1, 64(R14)
+	VMOVDQU  1248(R14), Y1
+	VPMULUDQ 768(R14), Y1, Y1
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPOR   const11<>+0(SB), Y15, Y15
+	VPOR   const11<>+0(SB), Y13, Y13
+	VPOR   const11<>+0(SB), Y14, Y14
+	VPOR   const11<>+0(SB), Y4, Y4
+	VADDPD Y15, Y11, Y11
+	VADDPD Y13, Y3, Y3
+	VADDPD Y14, Y0, Y0
+	VADDPD Y4, Y7, Y7
+	VADDPD Y11, Y10, Y10
+	VADDPD Y3, Y9, Y9
+	VADDPD Y0, Y2, Y2
+	VADDPD 192(R14), Y7, Y7
+
+	// ratio := Product(Near(d.rest.Hi, d.rest.Lo), d.Ratio(float64(power)))
+	VPADDQ  const22<>+0(SB), Y5, Y0
+	VPADDQ  const22<>+0(SB), Y6, Y3
+	VMOVDQU 992(R14), Y4
+	VPADDQ  const22<>+0(SB), Y4, Y11
+	VMOVDQU 768(R14), Y13
+	VPADDQ  const22<>+0(SB), Y13, Y14
+	VSUBPD  const22<>+0(SB), Y0, Y0
+	VSUBPD  const22<>+0(SB), Y3, Y3
+	VSUBPD  const22<>+0(SB), Y11, Y11
+	VSUBPD  const22<>+0(SB), Y14, Y14
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y4, Y4
+	VMOVDQU 1088(R14), Y15
+	VMULPD  Y15, Y0, Y0
+	VMULPD  1056(R14), Y3, Y3
+	VMULPD  1024(R14), Y11, Y11
+	VMULPD  1568(R14), Y14, Y14
+	VMULPD  const128<>+0(SB), Y15, Y15
+	VMOVDQU Y15, 1088(R14)
+	VMOVDQU 1056(R14), Y15
+	VMULPD  const128<>+0(SB), Y15, Y15
+	VMOVDQU Y15, 1056(R14)
+	VMOVDQU 1024(R14), Y15
+	VMULPD  const128<>+0(SB), Y15, Y15
+	VMOVDQU Y15, 1024(R14)
+	VMOVDQU 1568(R14), Y15
+	VMULPD  const128<>+0(SB), Y15, Y15
+	VMULPD  Y0, Y10, Y10
+	VMULPD  Y3, Y9, Y9
+	VMULPD  Y11, Y2, Y2
+	VMULPD  Y14, Y7, Y7
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const22<>+0(SB), Y4, Y4
-	VPADDQ const23<>+0(SB), Y4, Y4
+	VADDPD const22<>+0(SB), Y10, Y10
+	VADDPD const22<>+0(SB), Y9, Y9
+	VADDPD const22<>+0(SB), Y2, Y2
+	VADDPD const22<>+0(SB), Y7, Y7
+	VPADDQ const23<>+0(SB), Y10, Y10
+	VPADDQ const23<>+0(SB), Y9, Y9
+	VPADDQ const23<>+0(SB), Y2, Y2
+	VPADDQ const23<>+0(SB), Y7, Y7
 
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y4, Y0, Y0
+	// leading := uint64(estimate*base + first)
+	VPADDQ 1952(R14), Y10, Y0
+	VPADDQ 1984(R14), Y9, Y3
+	VPADDQ 1152(R14), Y2, Y11
+	VPADDQ 864(R14), Y7, Y14
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ const46<>+0(SB), Y3, Y7
-	VPMULUDQ const127<>+0(SB), Y3, Y3
-	VPMULUDQ const127<>+0(SB), Y1, Y8
-	VPMULUDQ const46<>+0(SB), Y1, Y1
-	VPSRLQ   $0x20, Y1, Y9
-	VPADDQ   Y9, Y7, Y9
-	VPADDQ   Y8, Y7, Y7
-	VPSLLQ   $0x20, Y7, Y7
-	VPADDQ   Y1, Y7, Y7
-	VPSRLQ   $0x20, Y9, Y1
-	VPAND    const10<>+0(SB), Y9, Y9
-	VPADDQ   Y9, Y8, Y8
-	VPSRLQ   $0x20, Y8, Y8
-	VPADDQ   Y1, Y3, Y3
-	VPADDQ   Y8, Y3, Y3
+	VMOVDQU Y14, 864(R14)
+	VPSRLQ  $0x20, Y8, Y14
+	VMOVDQU Y11, 1152(R14)
+	VPSRLQ  $0x20, Y12, Y11
+	VMOVDQU Y3, 1984(R14)
+	VMOVDQU 64(R14), Y3
+	VPSRLQ  $0x20, Y3, Y3
+	VMOVDQU Y0, 1952(R14)
+	VPSRLQ  $0x20, Y1, Y0
+	VPADDQ  1440(R14), Y14, Y14
+	VPADDQ  736(R14), Y11, Y11
+	VPADDQ  896(R14), Y3, Y3
+	VPADDQ  256(R14), Y0, Y0
+	VMOVDQU Y15, 1568(R14)
+	VMOVDQU 1440(R14), Y15
+	VPSLLQ  $0x20, Y15, Y15
+	VMOVDQU Y7, 1440(R14)
+	VMOVDQU 736(R14), Y7
+	VPSLLQ  $0x20, Y7, Y7
+	VMOVDQU Y2, 736(R14)
+	VMOVDQU 896(R14), Y2
+	VPSLLQ  $0x20, Y2, Y2
+	VMOVDQU Y9, 896(R14)
+	VMOVDQU 256(R14), Y9
+	VPSLLQ  $0x20, Y9, Y9
+	VPADDQ  Y8, Y15, Y15
+	VPADDQ  Y12, Y7, Y7
+	VPADDQ  64(R14), Y2, Y2
+	VPADDQ  Y1, Y9, Y9
+	VPSRLQ  $0x20, Y14, Y14
+	VPSRLQ  $0x20, Y11, Y11
+	VPSRLQ  $0x20, Y3, Y3
+	VPSRLQ  $0x20, Y0, Y0
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y12, Y1
-	VPMULUDQ const46<>+0(SB), Y1, Y1
-	VPMULUDQ const127<>+0(SB), Y12, Y8
-	VPMULUDQ const46<>+0(SB), Y12, Y12
-	VPADDQ   Y8, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y12, Y1, Y1
-	VPADDQ   Y1, Y3, Y3
+	VMOVDQU  224(R14), Y1
+	VPSRLQ   $0x20, Y1, Y8
+	VMOVDQU  1696(R14), Y12
+	VPSRLQ   $0x20, Y12, Y12
+	VMOVDQU  Y9, 64(R14)
+	VMOVDQU  96(R14), Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y2, 256(R14)
+	VMOVDQU  32(R14), Y2
+	VPSRLQ   $0x20, Y2, Y2
+	VPMULUDQ Y5, Y1, Y1
+	VMOVDQU  Y7, 224(R14)
+	VPMULUDQ 1696(R14), Y6, Y7
+	VPMULUDQ 96(R14), Y4, Y4
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ Y5, Y8, Y8
+	VPMULUDQ Y6, Y12, Y12
+	VPMULUDQ 992(R14), Y9, Y9
+	VPMULUDQ 768(R14), Y2, Y2
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y1, Y8, Y8
+	VPADDQ   Y7, Y12, Y12
+	VPADDQ   Y4, Y9, Y9
+	VPADDQ   Y13, Y2, Y2
+	VPADDQ   Y8, Y14, Y14
+	VPADDQ   Y12, Y11, Y11
+	VPADDQ   Y9, Y3, Y3
+	VPADDQ   Y2, Y0, Y0
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y4, Y6, Y1
+	VPXOR    X1, X1, X1
+	VPCMPGTQ Y10, Y1, Y2
+	VMOVDQU  896(R14), Y4
+	VPCMPGTQ Y4, Y1, Y5
+	VMOVDQU  736(R14), Y6
+	VPCMPGTQ Y6, Y1, Y7
+	VMOVDQU  1440(R14), Y8
+	VPCMPGTQ Y8, Y1, Y9
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ Y4, Y2, Y8
-	VPSRLQ   $0x20, Y4, Y9
-	VPMULUDQ Y9, Y13, Y10
-	VPMULUDQ Y4, Y13, Y11
-	VPMULUDQ Y9, Y2, Y12
+	VMOVDQU  832(R14), Y12
+	VPMULUDQ Y12, Y10, Y13
+	VPMULUDQ 800(R14), Y4, Y4
+	VPMULUDQ 960(R14), Y6, Y6
+	VPMULUDQ 928(R14), Y8, Y8
+	VPSRLQ   $0x20, Y10, Y1
+	VMOVDQU  Y15, 768(R14)
+	VMOVDQU  896(R14), Y15
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y0, 992(R14)
+	VMOVDQU  736(R14), Y0
+	VPSRLQ   $0x20, Y0, Y0
+	VMOVDQU  Y3, 32(R14)
+	VMOVDQU  1440(R14), Y3
+	VPSRLQ   $0x20, Y3, Y3
+	VMOVDQU  Y11, 96(R14)
+	VPMULUDQ 1664(R14), Y1, Y11
+	VMOVDQU  Y14, 1696(R14)
+	VPMULUDQ 1632(R14), Y15, Y14
+	VMOVDQU  Y9, 192(R14)
+	VPMULUDQ 1600(R14), Y0, Y9
+	VMOVDQU  Y7, 1248(R14)
+	VPMULUDQ 1120(R14), Y3, Y7
+	VMOVDQU  Y10, (R14)
+	VPMULUDQ 1664(R14), Y10, Y10
+	VMOVDQU  Y5, 1184(R14)
+	VMOVDQU  1632(R14), Y5
+	VPMULUDQ 896(R14), Y5, Y5
+	VMOVDQU  Y2, 1216(R14)
+	VMOVDQU  1600(R14), Y2
+	VPMULUDQ 736(R14), Y2, Y2
+	VMOVDQU  Y7, 1472(R14)
+	VMOVDQU  1120(R14), Y7
+	VPMULUDQ 1440(R14), Y7, Y7
+	VPMULUDQ Y1, Y12, Y12
+	VMOVDQU  Y12, 1504(R14)
+	VPMULUDQ 800(R14), Y15, Y12
+	VMOVDQU  Y12, 1536(R14)
+	VPMULUDQ 960(R14), Y0, Y12
+	VMOVDQU  Y12, 704(R14)
+	VPMULUDQ 928(R14), Y3, Y12
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y1, Y2, Y2
-	VPMULUDQ Y9, Y5, Y9
-	VPADDQ   Y9, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
+	VPMULUDQ 1792(R14), Y1, Y1
+	VPMULUDQ 1760(R14), Y15, Y15
+	VPMULUDQ 1728(R14), Y0, Y0
+	VPMULUDQ 128(R14), Y3, Y3
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y11, Y9
-	VPADDQ Y9, Y8, Y9
-	VPADDQ Y10, Y8, Y8
-	VPSLLQ $0x20, Y8, Y8
-	VPADDQ Y11, Y8, Y8
-	VPSRLQ $0x20, Y9, Y11
-	VPAND  const10<>+0(SB), Y9, Y9
-	VPADDQ Y9, Y10, Y10
-	VPSRLQ $0x20, Y10, Y10
-	VPADDQ Y11, Y12, Y12
-	VPADDQ Y10, Y12, Y12
+	VMOVDQU Y3, 1888(R14)
+	VPSRLQ  $0x20, Y10, Y3
+	VMOVDQU Y0, 1920(R14)
+	VPSRLQ  $0x20, Y5, Y0
+	VMOVDQU Y15, 2016(R14)
+	VPSRLQ  $0x20, Y2, Y15
+	VMOVDQU Y1, 2048(R14)
+	VPSRLQ  $0x20, Y7, Y1
+	VPADDQ  Y3, Y13, Y3
+	VPADDQ  Y0, Y4, Y0
+	VPADDQ  Y15, Y6, Y15
+	VPADDQ  Y1, Y8, Y1
+	VPADDQ  Y11, Y13, Y13
+	VPADDQ  Y14, Y4, Y4
+	VPADDQ  Y9, Y6, Y6
+	VPADDQ  1472(R14), Y8, Y8
+	VPSLLQ  $0x20, Y13, Y13
+	VPSLLQ  $0x20, Y4, Y4
+	VPSLLQ  $0x20, Y6, Y6
+	VPSLLQ  $0x20, Y8, Y8
+	VPADDQ  Y10, Y13, Y13
+	VPADDQ  Y5, Y4, Y4
+	VPADDQ  Y2, Y6, Y6
+	VPADDQ  Y7, Y8, Y8
+	VPSRLQ  $0x20, Y3, Y2
+	VPSRLQ  $0x20, Y0, Y5
+	VPSRLQ  $0x20, Y15, Y7
+	VPSRLQ  $0x20, Y1, Y10
+	VPAND   const10<>+0(SB), Y3, Y3
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y15, Y15
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPADDQ  Y3, Y11, Y11
+	VPADDQ  Y0, Y14, Y14
+	VPADDQ  Y15, Y9, Y9
+	VPADDQ  1472(R14), Y1, Y1
+	VPSRLQ  $0x20, Y11, Y11
+	VPSRLQ  $0x20, Y14, Y14
+	VPSRLQ  $0x20, Y9, Y9
+	VPSRLQ  $0x20, Y1, Y1
+	VPADDQ  1504(R14), Y2, Y2
+	VPADDQ  1536(R14), Y5, Y5
+	VPADDQ  704(R14), Y7, Y7
+	VPADDQ  Y10, Y12, Y12
+	VPADDQ  Y11, Y2, Y2
+	VPADDQ  Y14, Y5, Y5
+	VPADDQ  Y9, Y7, Y7
+	VPADDQ  Y1, Y12, Y12
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y1, Y9
-	VPMULUDQ Y1, Y13, Y1
-	VPMULUDQ Y9, Y13, Y9
-	VPADDQ   Y9, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPADDQ   Y1, Y2, Y2
-	VPADDQ   Y2, Y12, Y12
-	VPMULUDQ Y4, Y5, Y1
-	VPADDQ   Y1, Y0, Y0
-	VPADDQ   Y0, Y12, Y12
+	VMOVDQU  832(R14), Y0
+	VMOVDQU  1216(R14), Y1
+	VPMULUDQ Y1, Y0, Y3
+	VMOVDQU  800(R14), Y9
+	VMOVDQU  1184(R14), Y10
+	VPMULUDQ Y10, Y9, Y11
+	VMOVDQU  960(R14), Y14
+	VMOVDQU  1248(R14), Y15
+	VPMULUDQ Y15, Y14, Y14
+	VMOVDQU  928(R14), Y9
+	VPMULUDQ 192(R14), Y9, Y9
+	VPSRLQ   $0x20, Y1, Y1
+	VPSRLQ   $0x20, Y10, Y10
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  192(R14), Y0
+	VPSRLQ   $0x20, Y0, Y0
+	VMOVDQU  Y8, 704(R14)
+	VMOVDQU  1664(R14), Y8
+	VPMULUDQ 1216(R14), Y8, Y8
+	VMOVDQU  Y6, 1216(R14)
+	VMOVDQU  1632(R14), Y6
+	VPMULUDQ 1184(R14), Y6, Y6
+	VMOVDQU  Y4, 1184(R14)
+	VMOVDQU  1600(R14), Y4
+	VPMULUDQ 1248(R14), Y4, Y4
+	VMOVDQU  Y13, 1248(R14)
+	VMOVDQU  1120(R14), Y13
+	VPMULUDQ 192(R14), Y13, Y13
+	VPMULUDQ 1664(R14), Y1, Y1
+	VPMULUDQ 1632(R14), Y10, Y10
+	VPMULUDQ 1600(R14), Y15, Y15
+	VPMULUDQ 1120(R14), Y0, Y0
+	VPADDQ   Y1, Y3, Y3
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y15, Y14, Y14
+	VPADDQ   Y0, Y9, Y9
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y9, Y9
+	VPADDQ   Y8, Y3, Y3
+	VPADDQ   Y6, Y11, Y11
+	VPADDQ   Y4, Y14, Y14
+	VPADDQ   Y13, Y9, Y9
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y11, Y5, Y5
+	VPADDQ   Y14, Y7, Y7
+	VPADDQ   Y9, Y12, Y12
+	VMOVDQU  1856(R14), Y0
+	VMOVDQU  (R14), Y1
+	VPMULUDQ Y1, Y0, Y3
+	VMOVDQU  1824(R14), Y4
+	VMOVDQU  896(R14), Y6
+	VPMULUDQ Y6, Y4, Y8
+	VMOVDQU  384(R14), Y9
+	VMOVDQU  736(R14), Y10
+	VPMULUDQ Y10, Y9, Y11
+	VMOVDQU  160(R14), Y13
+	VMOVDQU  1440(R14), Y14
+	VPMULUDQ Y14, Y13, Y15
+	VPMULUDQ 1792(R14), Y1, Y1
+	VPMULUDQ 1760(R14), Y6, Y6
+	VPMULUDQ 1728(R14), Y10, Y10
+	VPMULUDQ 128(R14), Y14, Y14
+	VPADDQ   2048(R14), Y3, Y3
+	VPADDQ   2016(R14), Y8, Y8
+	VPADDQ   1920(R14), Y11, Y11
+	VPADDQ   1888(R14), Y15, Y15
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y1, Y3, Y3
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y14, Y15, Y15
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y8, Y5, Y5
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y15, Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y12, Y3, Y3
+	VMOVDQU 1696(R14), Y1
+	VPSUBQ  Y2, Y1, Y1
+	VMOVDQU 96(R14), Y2
+	VPSUBQ  Y5, Y2, Y2
+	VMOVDQU 32(R14), Y3
+	VPSUBQ  Y7, Y3, Y3
+	VMOVDQU 992(R14), Y5
+	VPSUBQ  Y12, Y5, Y5
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y8, Y7, Y0
+	VMOVDQU  768(R14), Y6
+	VMOVDQU  1248(R14), Y7
+	VPSUBQ   Y7, Y6, Y8
+	VMOVDQU  224(R14), Y10
+	VMOVDQU  1184(R14), Y11
+	VPSUBQ   Y11, Y10, Y12
+	VMOVDQU  256(R14), Y14
+	VMOVDQU  1216(R14), Y15
+	VPSUBQ   Y15, Y14, Y14
+	VMOVDQU  64(R14), Y13
+	VPSUBQ   704(R14), Y13, Y13
+	VPXOR    const29<>+0(SB), Y6, Y6
+	VPXOR    const29<>+0(SB), Y10, Y10
+	VMOVDQU  256(R14), Y9
+	VPXOR    const29<>+0(SB), Y9, Y9
+	VMOVDQU  64(R14), Y4
+	VPXOR    const29<>+0(SB), Y4, Y4
 	VPXOR    const29<>+0(SB), Y7, Y7
-	VPXOR    const29<>+0(SB), Y8, Y8
-	VPCMPGTQ Y7, Y8, Y8
-	VPAND    const25<>+0(SB), Y8, Y8
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y8, Y3, Y3
-
-	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	VMOVDQU  192(R14), Y1
-	VPXOR    const29<>+0(SB), Y1, Y2
-	VPCMPGTQ const128<>+0(SB), Y2, Y2
-	VMOVDQU  128(R14), Y7
-	VPANDN   Y7, Y2, Y2
-	VPOR     96(R14), Y2, Y2
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPOR Y3, Y0, Y8
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSLLQ $0x01, Y3, Y3
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPCMPEQQ Y6, Y8, Y8
-
-	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	VPAND   Y7, Y8, Y8
-	VPOR    Y8, Y2, Y2
-	VMOVDQU 160(R14), Y8
-	VPXOR   const29<>+0(SB), Y8, Y9
-
-	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Y8, Y8
-	VPOR   64(R14), Y8, Y8
-
-	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	VMOVDQU  const105<>+0(SB), Y10
-	VPCMPGTQ Y9, Y10, Y9
-	VPANDN   Y7, Y9, Y9
-	VPOR     Y9, Y2, Y2
-
-	// func (d *WideDivision) HalfEven(last int64) int64 { return d.rounding(uint64(last&1), uint64(last&1)) }
-	VPAND const25<>+0(SB), Y4, Y9
-
-	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x01, Y0, Y11
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x3f, Y0, Y0
-	VPOR   Y0, Y3, Y3
-
-	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
-	VPOR Y11, Y9, Y0
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPXOR const29<>+0(SB), Y9, Y9
-	VPXOR const29<>+0(SB), Y0, Y0
-	VPXOR const29<>+0(SB), Y13, Y12
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ   Y11, Y13, Y13
 	VPXOR    const29<>+0(SB), Y11, Y11
-	VPXOR    const29<>+0(SB), Y13, Y13
-	VPCMPGTQ Y13, Y11, Y11
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPGTQ Y13, Y9, Y9
-	VPAND    const25<>+0(SB), Y9, Y9
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPAND const25<>+0(SB), Y11, Y11
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPGTQ Y12, Y0, Y0
+	VPXOR    const29<>+0(SB), Y15, Y15
+	VMOVDQU  704(R14), Y0
+	VPXOR    const29<>+0(SB), Y0, Y0
+	VPCMPGTQ Y6, Y7, Y7
+	VPCMPGTQ Y10, Y11, Y11
+	VPCMPGTQ Y9, Y15, Y15
+	VPCMPGTQ Y4, Y0, Y0
+	VPAND    const25<>+0(SB), Y7, Y7
+	VPAND    const25<>+0(SB), Y11, Y11
+	VPAND    const25<>+0(SB), Y15, Y15
 	VPAND    const25<>+0(SB), Y0, Y0
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y5, Y12
+	VPSUBQ Y7, Y1, Y1
+	VPSUBQ Y11, Y2, Y2
+	VPSUBQ Y15, Y3, Y3
+	VPSUBQ Y0, Y5, Y5
 
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y5, Y5
-	VPADDQ Y5, Y11, Y11
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ  $0x3f, Y8, Y0
+	VPSRLQ  $0x3f, Y12, Y4
+	VPSRLQ  $0x3f, Y14, Y6
+	VPSRLQ  $0x3f, Y13, Y7
+	VPADDQ  Y0, Y1, Y0
+	VPADDQ  Y4, Y2, Y4
+	VPADDQ  Y6, Y3, Y6
+	VPADDQ  Y7, Y5, Y7
+	VPSRLQ  $0x20, Y0, Y9
+	VPSRLQ  $0x20, Y4, Y10
+	VPSRLQ  $0x20, Y6, Y11
+	VPSRLQ  $0x20, Y7, Y15
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y4, Y4
+	VPAND   const10<>+0(SB), Y6, Y6
+	VPAND   const10<>+0(SB), Y7, Y7
+	VPOR    const11<>+0(SB), Y0, Y0
+	VPOR    const11<>+0(SB), Y4, Y4
+	VPOR    const11<>+0(SB), Y6, Y6
+	VPOR    const11<>+0(SB), Y7, Y7
+	VPXOR   const8<>+0(SB), Y9, Y9
+	VPXOR   const8<>+0(SB), Y10, Y10
+	VPXOR   const8<>+0(SB), Y11, Y11
+	VPXOR   const8<>+0(SB), Y15, Y15
+	VSUBPD  const9<>+0(SB), Y9, Y9
+	VSUBPD  const9<>+0(SB), Y10, Y10
+	VSUBPD  const9<>+0(SB), Y11, Y11
+	VSUBPD  const9<>+0(SB), Y15, Y15
+	VADDPD  Y0, Y9, Y9
+	VADDPD  Y4, Y10, Y10
+	VADDPD  Y6, Y11, Y11
+	VADDPD  Y7, Y15, Y15
+	VMULPD  const121<>+0(SB), Y9, Y9
+	VMULPD  const121<>+0(SB), Y10, Y10
+	VMULPD  const121<>+0(SB), Y11, Y11
+	VMULPD  const121<>+0(SB), Y15, Y15
+	VPSRLQ  $0x20, Y8, Y0
+	VPSRLQ  $0x20, Y12, Y4
+	VPSRLQ  $0x20, Y14, Y6
+	VPSRLQ  $0x20, Y13, Y7
+	VMOVDQU Y5, 704(R14)
+	VPXOR   const8<>+0(SB), Y0, Y5
+	VMOVDQU Y3, 1216(R14)
+	VPXOR   const8<>+0(SB), Y4, Y3
+	VMOVDQU Y2, 1184(R14)
+	VPXOR   const8<>+0(SB), Y6, Y2
+	VMOVDQU Y1, 1248(R14)
+	VPXOR   const8<>+0(SB), Y7, Y1
+	VSUBPD  const9<>+0(SB), Y5, Y5
+	VSUBPD  const9<>+0(SB), Y3, Y3
+	VSUBPD  const9<>+0(SB), Y2, Y2
+	VSUBPD  const9<>+0(SB), Y1, Y1
+	VMOVDQU Y8, 64(R14)
+	VPAND   const10<>+0(SB), Y8, Y8
+	VMOVDQU Y12, 256(R14)
+	VPAND   const10<>+0(SB), Y12, Y12
+	VMOVDQU Y14, 224(R14)
+	VPAND   const10<>+0(SB), Y14, Y14
+	VMOVDQU Y13, 768(R14)
+	VPAND   const10<>+0(SB), Y13, Y13
+	VPOR    const11<>+0(SB), Y8, Y8
+	VPOR    const11<>+0(SB), Y12, Y12
+	VPOR    const11<>+0(SB), Y14, Y14
+	VPOR    const11<>+0(SB), Y13, Y13
+	VADDPD  Y8, Y5, Y5
+	VADDPD  Y12, Y3, Y3
+	VADDPD  Y14, Y2, Y2
+	VADDPD  Y13, Y1, Y1
+	VADDPD  Y5, Y9, Y9
+	VADDPD  Y3, Y10, Y10
+	VADDPD  Y2, Y11, Y11
+	VADDPD  Y1, Y15, Y15
 
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y9, Y11, Y11
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 1088(R14), Y9, Y9
+	VMULPD 1056(R14), Y10, Y10
+	VMULPD 1024(R14), Y11, Y11
+	VMULPD 1568(R14), Y15, Y15
 
-	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Y11, Y11
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const22<>+0(SB), Y9, Y9
+	VADDPD const22<>+0(SB), Y10, Y10
+	VADDPD const22<>+0(SB), Y11, Y11
+	VADDPD const22<>+0(SB), Y15, Y15
+	VPADDQ const23<>+0(SB), Y9, Y9
+	VPADDQ const23<>+0(SB), Y10, Y10
+	VPADDQ const23<>+0(SB), Y11, Y11
+	VPADDQ const23<>+0(SB), Y15, Y15
 
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y0, Y12, Y12
-
-	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Y12, Y12
-	VPSUBQ Y11, Y12, Y12
-
-	// return bid128(a.Hi^b.Hi, amount.Append(wideint.Uint128{Lo: leading}, 1e15, second+d.HalfEven(second)), exp)
-	VPADDQ Y12, Y4, Y4
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 1856(R14), Y9, Y1
+	VPMULUDQ 1824(R14), Y10, Y2
+	VPMULUDQ 384(R14), Y11, Y3
+	VPMULUDQ 160(R14), Y15, Y5
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y1, Y0
-	VPMULUDQ const127<>+0(SB), Y0, Y3
-	VPMULUDQ const46<>+0(SB), Y0, Y0
-	VPMULUDQ const46<>+0(SB), Y1, Y5
-	VPMULUDQ const127<>+0(SB), Y1, Y1
-	VPSRLQ   $0x20, Y5, Y9
-	VPADDQ   Y9, Y0, Y9
-	VPADDQ   Y1, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
-	VPADDQ   Y5, Y0, Y0
+	VPMULUDQ const46<>+0(SB), Y0, Y8
+	VPMULUDQ const46<>+0(SB), Y4, Y12
+	VPMULUDQ const46<>+0(SB), Y6, Y13
+	VPMULUDQ const46<>+0(SB), Y7, Y14
+	VPMULUDQ const129<>+0(SB), Y0, Y0
+	VPMULUDQ const129<>+0(SB), Y4, Y4
+	VPMULUDQ const129<>+0(SB), Y6, Y6
+	VPMULUDQ const129<>+0(SB), Y7, Y7
+	VMOVDQU  Y5, 160(R14)
+	VMOVDQU  64(R14), Y5
+	VPMULUDQ const129<>+0(SB), Y5, Y5
+	VMOVDQU  Y3, 384(R14)
+	VMOVDQU  256(R14), Y3
+	VPMULUDQ const129<>+0(SB), Y3, Y3
+	VMOVDQU  Y2, 1824(R14)
+	VMOVDQU  224(R14), Y2
+	VPMULUDQ const129<>+0(SB), Y2, Y2
+	VMOVDQU  Y1, 1856(R14)
+	VMOVDQU  768(R14), Y1
+	VPMULUDQ const129<>+0(SB), Y1, Y1
+	VMOVDQU  Y15, 1568(R14)
+	VMOVDQU  64(R14), Y15
+	VPMULUDQ const46<>+0(SB), Y15, Y15
+	VMOVDQU  Y11, 64(R14)
+	VMOVDQU  256(R14), Y11
+	VPMULUDQ const46<>+0(SB), Y11, Y11
+	VMOVDQU  Y10, 256(R14)
+	VMOVDQU  224(R14), Y10
+	VPMULUDQ const46<>+0(SB), Y10, Y10
+	VMOVDQU  Y9, 224(R14)
+	VMOVDQU  768(R14), Y9
+	VPMULUDQ const46<>+0(SB), Y9, Y9
+	VMOVDQU  Y7, 768(R14)
+	VPSRLQ   $0x20, Y15, Y7
+	VMOVDQU  Y6, 1024(R14)
+	VPSRLQ   $0x20, Y11, Y6
+	VMOVDQU  Y4, 1056(R14)
+	VPSRLQ   $0x20, Y10, Y4
+	VMOVDQU  Y0, 1088(R14)
+	VPSRLQ   $0x20, Y9, Y0
+	VPADDQ   Y7, Y8, Y7
+	VPADDQ   Y6, Y12, Y6
+	VPADDQ   Y4, Y13, Y4
+	VPADDQ   Y0, Y14, Y0
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y3, Y12, Y12
+	VPADDQ   Y2, Y13, Y13
+	VPADDQ   Y1, Y14, Y14
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPADDQ   Y15, Y8, Y8
+	VPADDQ   Y11, Y12, Y12
+	VPADDQ   Y10, Y13, Y13
+	VPADDQ   Y9, Y14, Y14
+	VPSRLQ   $0x20, Y7, Y9
+	VPSRLQ   $0x20, Y6, Y10
+	VPSRLQ   $0x20, Y4, Y11
+	VPSRLQ   $0x20, Y0, Y15
+	VPAND    const10<>+0(SB), Y7, Y7
+	VPAND    const10<>+0(SB), Y6, Y6
+	VPAND    const10<>+0(SB), Y4, Y4
+	VPAND    const10<>+0(SB), Y0, Y0
+	VPADDQ   Y7, Y5, Y5
+	VPADDQ   Y6, Y3, Y3
+	VPADDQ   Y4, Y2, Y2
+	VPADDQ   Y0, Y1, Y1
+	VPSRLQ   $0x20, Y5, Y5
+	VPSRLQ   $0x20, Y3, Y3
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y1, Y1
+	VPADDQ   1088(R14), Y9, Y9
+	VPADDQ   1056(R14), Y10, Y10
+	VPADDQ   1024(R14), Y11, Y11
+	VPADDQ   768(R14), Y15, Y15
+	VPADDQ   Y5, Y9, Y9
+	VPADDQ   Y3, Y10, Y10
+	VPADDQ   Y2, Y11, Y11
+	VPADDQ   Y1, Y15, Y15
 
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y4, Y0, Y0
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y9, Y5
-	VPAND  const10<>+0(SB), Y9, Y9
-	VPADDQ Y9, Y1, Y1
-	VPSRLQ $0x20, Y1, Y1
-	VPADDQ Y5, Y3, Y3
-	VPADDQ Y1, Y3, Y3
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1248(R14), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VMOVDQU  1184(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  1216(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  704(R14), Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPMULUDQ const46<>+0(SB), Y1, Y1
+	VPMULUDQ const46<>+0(SB), Y3, Y3
+	VPMULUDQ const46<>+0(SB), Y5, Y5
+	VPMULUDQ const46<>+0(SB), Y7, Y7
+	VPMULUDQ const129<>+0(SB), Y0, Y0
+	VPMULUDQ const129<>+0(SB), Y2, Y2
+	VPMULUDQ const129<>+0(SB), Y4, Y4
+	VPMULUDQ const129<>+0(SB), Y6, Y6
+	VMOVDQU  Y14, 768(R14)
+	VMOVDQU  1248(R14), Y14
+	VPMULUDQ const46<>+0(SB), Y14, Y14
+	VMOVDQU  Y13, 1248(R14)
+	VMOVDQU  1184(R14), Y13
+	VPMULUDQ const46<>+0(SB), Y13, Y13
+	VMOVDQU  Y12, 1184(R14)
+	VMOVDQU  1216(R14), Y12
+	VPMULUDQ const46<>+0(SB), Y12, Y12
+	VMOVDQU  Y8, 1216(R14)
+	VMOVDQU  704(R14), Y8
+	VPMULUDQ const46<>+0(SB), Y8, Y8
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y6, Y7, Y7
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y14, Y1, Y1
+	VPADDQ   Y13, Y3, Y3
+	VPADDQ   Y12, Y5, Y5
+	VPADDQ   Y8, Y7, Y7
+	VPADDQ   Y1, Y9, Y9
+	VPADDQ   Y3, Y10, Y10
+	VPADDQ   Y5, Y11, Y11
+	VPADDQ   Y7, Y15, Y15
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y4, Y6, Y1
+	VPXOR    X0, X0, X0
+	VMOVDQU  224(R14), Y1
+	VPCMPGTQ Y1, Y0, Y2
+	VMOVDQU  256(R14), Y3
+	VPCMPGTQ Y3, Y0, Y4
+	VMOVDQU  64(R14), Y5
+	VPCMPGTQ Y5, Y0, Y6
+	VMOVDQU  1568(R14), Y7
+	VPCMPGTQ Y7, Y0, Y8
 
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR const29<>+0(SB), Y4, Y4
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU  832(R14), Y12
+	VPMULUDQ Y12, Y1, Y13
+	VMOVDQU  800(R14), Y14
+	VPMULUDQ Y14, Y3, Y3
+	VPMULUDQ 960(R14), Y5, Y5
+	VPMULUDQ 928(R14), Y7, Y7
+	VPSRLQ   $0x20, Y1, Y1
+	VMOVDQU  256(R14), Y0
+	VPSRLQ   $0x20, Y0, Y0
+	VMOVDQU  Y15, 704(R14)
+	VMOVDQU  64(R14), Y15
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y11, 1024(R14)
+	VMOVDQU  1568(R14), Y11
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y10, 1056(R14)
+	VPMULUDQ 1664(R14), Y1, Y10
+	VMOVDQU  Y9, 1088(R14)
+	VPMULUDQ 1632(R14), Y0, Y9
+	VMOVDQU  Y9, 992(R14)
+	VPMULUDQ 1600(R14), Y15, Y9
+	VMOVDQU  Y9, 32(R14)
+	VPMULUDQ 1120(R14), Y11, Y9
+	VMOVDQU  Y9, 96(R14)
+	VMOVDQU  1664(R14), Y9
+	VPMULUDQ 224(R14), Y9, Y9
+	VMOVDQU  Y10, 1696(R14)
+	VMOVDQU  1632(R14), Y10
+	VPMULUDQ 256(R14), Y10, Y10
+	VMOVDQU  Y7, 1888(R14)
+	VMOVDQU  1600(R14), Y7
+	VPMULUDQ 64(R14), Y7, Y7
+	VMOVDQU  Y5, 1920(R14)
+	VMOVDQU  1120(R14), Y5
+	VPMULUDQ 1568(R14), Y5, Y5
+	VPMULUDQ Y1, Y12, Y12
+	VPMULUDQ Y0, Y14, Y14
+	VMOVDQU  Y14, 2016(R14)
+	VPMULUDQ 960(R14), Y15, Y14
+	VMOVDQU  Y14, 2048(R14)
+	VPMULUDQ 928(R14), Y11, Y14
 
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y1, Y3, Y3
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  Y2, 1440(R14)
+	VPMULUDQ 832(R14), Y2, Y2
+	VMOVDQU  Y2, 832(R14)
+	VPMULUDQ 800(R14), Y4, Y2
+	VMOVDQU  Y2, 800(R14)
+	VPMULUDQ 960(R14), Y6, Y2
+	VMOVDQU  Y2, 960(R14)
+	VPMULUDQ 928(R14), Y8, Y2
+	VPMULUDQ 1792(R14), Y1, Y1
+	VPMULUDQ 1760(R14), Y0, Y0
+	VPMULUDQ 1728(R14), Y15, Y15
+	VPMULUDQ 128(R14), Y11, Y11
+	VPADDQ   1856(R14), Y1, Y1
+	VPADDQ   1824(R14), Y0, Y0
+	VPADDQ   384(R14), Y15, Y15
+	VPADDQ   160(R14), Y11, Y11
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y11, Y11
 
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR    const29<>+0(SB), Y0, Y1
-	VPCMPGTQ Y1, Y4, Y4
-	VPAND    const25<>+0(SB), Y4, Y4
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU Y11, 160(R14)
+	VPSRLQ  $0x20, Y9, Y11
+	VMOVDQU Y15, 384(R14)
+	VPSRLQ  $0x20, Y10, Y15
+	VMOVDQU Y0, 1824(R14)
+	VPSRLQ  $0x20, Y7, Y0
+	VMOVDQU Y1, 1856(R14)
+	VPSRLQ  $0x20, Y5, Y1
+	VPADDQ  Y11, Y13, Y11
+	VPADDQ  Y15, Y3, Y15
+	VPADDQ  1920(R14), Y0, Y0
+	VPADDQ  1888(R14), Y1, Y1
+	VPADDQ  1696(R14), Y13, Y13
+	VPADDQ  992(R14), Y3, Y3
+	VMOVDQU Y2, 928(R14)
+	VMOVDQU 1920(R14), Y2
+	VPADDQ  32(R14), Y2, Y2
+	VMOVDQU Y8, 1920(R14)
+	VMOVDQU 1888(R14), Y8
+	VPADDQ  96(R14), Y8, Y8
+	VPSLLQ  $0x20, Y13, Y13
+	VPSLLQ  $0x20, Y3, Y3
+	VPSLLQ  $0x20, Y2, Y2
+	VPSLLQ  $0x20, Y8, Y8
+	VPADDQ  Y9, Y13, Y13
+	VPADDQ  Y10, Y3, Y3
+	VPADDQ  Y7, Y2, Y2
+	VPADDQ  Y5, Y8, Y8
+	VPSRLQ  $0x20, Y11, Y5
+	VPSRLQ  $0x20, Y15, Y7
+	VPSRLQ  $0x20, Y0, Y9
+	VPSRLQ  $0x20, Y1, Y10
+	VPAND   const10<>+0(SB), Y11, Y11
+	VPAND   const10<>+0(SB), Y15, Y15
+	VPAND   const10<>+0(SB), Y0, Y0
+	VPAND   const10<>+0(SB), Y1, Y1
+	VPADDQ  1696(R14), Y11, Y11
+	VPADDQ  992(R14), Y15, Y15
+	VPADDQ  32(R14), Y0, Y0
+	VPADDQ  96(R14), Y1, Y1
+	VPSRLQ  $0x20, Y11, Y11
+	VPSRLQ  $0x20, Y15, Y15
+	VPSRLQ  $0x20, Y0, Y0
+	VPSRLQ  $0x20, Y1, Y1
+	VPADDQ  Y5, Y12, Y12
+	VPADDQ  2016(R14), Y7, Y7
+	VPADDQ  2048(R14), Y9, Y9
+	VPADDQ  Y10, Y14, Y14
+	VPADDQ  Y11, Y12, Y12
+	VPADDQ  Y15, Y7, Y7
+	VPADDQ  Y0, Y9, Y9
+	VPADDQ  Y1, Y14, Y14
 
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y4, Y4
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1440(R14), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VPSRLQ   $0x20, Y4, Y5
+	VPSRLQ   $0x20, Y6, Y10
+	VMOVDQU  1920(R14), Y11
+	VPSRLQ   $0x20, Y11, Y15
+	VPMULUDQ 1664(R14), Y0, Y0
+	VPMULUDQ 1632(R14), Y4, Y4
+	VPMULUDQ 1600(R14), Y6, Y6
+	VPMULUDQ 1120(R14), Y11, Y11
+	VPMULUDQ 1664(R14), Y1, Y1
+	VPMULUDQ 1632(R14), Y5, Y5
+	VPMULUDQ 1600(R14), Y10, Y10
+	VPMULUDQ 1120(R14), Y15, Y15
+	VPADDQ   832(R14), Y1, Y1
+	VPADDQ   800(R14), Y5, Y5
+	VPADDQ   960(R14), Y10, Y10
+	VPADDQ   928(R14), Y15, Y15
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y6, Y10, Y10
+	VPADDQ   Y11, Y15, Y15
+	VPADDQ   Y1, Y12, Y12
+	VPADDQ   Y5, Y7, Y7
+	VPADDQ   Y10, Y9, Y9
+	VPADDQ   Y15, Y14, Y14
+	VMOVDQU  1792(R14), Y0
+	VMOVDQU  224(R14), Y1
+	VPMULUDQ Y1, Y0, Y4
+	VMOVDQU  1760(R14), Y5
+	VMOVDQU  256(R14), Y6
+	VPMULUDQ Y6, Y5, Y10
+	VMOVDQU  1728(R14), Y11
+	VMOVDQU  64(R14), Y15
+	VPMULUDQ Y15, Y11, Y11
+	VMOVDQU  128(R14), Y5
+	VPMULUDQ 1568(R14), Y5, Y5
+	VPADDQ   1856(R14), Y4, Y4
+	VPADDQ   1824(R14), Y10, Y10
+	VPADDQ   384(R14), Y11, Y11
+	VPADDQ   160(R14), Y5, Y5
+	VPADDQ   Y4, Y12, Y12
+	VPADDQ   Y10, Y7, Y7
+	VPADDQ   Y11, Y9, Y9
+	VPADDQ   Y5, Y14, Y14
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 1088(R14), Y4
+	VPSUBQ  Y12, Y4, Y4
+	VMOVDQU 1056(R14), Y5
+	VPSUBQ  Y7, Y5, Y5
+	VMOVDQU 1024(R14), Y7
+	VPSUBQ  Y9, Y7, Y7
+	VMOVDQU 704(R14), Y9
+	VPSUBQ  Y14, Y9, Y9
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU  1216(R14), Y10
+	VPSUBQ   Y13, Y10, Y11
+	VMOVDQU  1184(R14), Y12
+	VPSUBQ   Y3, Y12, Y14
+	VMOVDQU  1248(R14), Y0
+	VPSUBQ   Y2, Y0, Y0
+	VMOVDQU  768(R14), Y15
+	VPSUBQ   Y8, Y15, Y15
+	VPXOR    const29<>+0(SB), Y10, Y10
+	VPXOR    const29<>+0(SB), Y12, Y12
+	VMOVDQU  1248(R14), Y6
+	VPXOR    const29<>+0(SB), Y6, Y6
+	VMOVDQU  768(R14), Y1
+	VPXOR    const29<>+0(SB), Y1, Y1
+	VPXOR    const29<>+0(SB), Y13, Y13
+	VPXOR    const29<>+0(SB), Y3, Y3
+	VPXOR    const29<>+0(SB), Y2, Y2
+	VPXOR    const29<>+0(SB), Y8, Y8
+	VPCMPGTQ Y10, Y13, Y13
+	VPCMPGTQ Y12, Y3, Y3
+	VPCMPGTQ Y6, Y2, Y2
+	VPCMPGTQ Y1, Y8, Y8
+	VPAND    const25<>+0(SB), Y13, Y13
+	VPAND    const25<>+0(SB), Y3, Y3
+	VPAND    const25<>+0(SB), Y2, Y2
+	VPAND    const25<>+0(SB), Y8, Y8
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y13, Y4, Y4
+	VPSUBQ Y3, Y5, Y5
+	VPSUBQ Y2, Y7, Y7
+	VPSUBQ Y8, Y9, Y9
+
+	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
+	VMOVDQU  1952(R14), Y1
+	VPXOR    const29<>+0(SB), Y1, Y2
+	VMOVDQU  1984(R14), Y3
+	VPXOR    const29<>+0(SB), Y3, Y6
+	VMOVDQU  1152(R14), Y8
+	VPXOR    const29<>+0(SB), Y8, Y10
+	VMOVDQU  864(R14), Y12
+	VPXOR    const29<>+0(SB), Y12, Y13
+	VPCMPGTQ const130<>+0(SB), Y2, Y2
+	VPCMPGTQ const130<>+0(SB), Y6, Y6
+	VPCMPGTQ const130<>+0(SB), Y10, Y10
+	VPCMPGTQ const130<>+0(SB), Y13, Y13
+	VPANDN   1408(R14), Y2, Y2
+	VPANDN   1376(R14), Y6, Y6
+	VPANDN   1344(R14), Y10, Y10
+	VPANDN   1312(R14), Y13, Y13
+	VPOR     352(R14), Y2, Y2
+	VPOR     320(R14), Y6, Y6
+	VPOR     288(R14), Y10, Y10
+	VPOR     672(R14), Y13, Y13
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPOR Y4, Y11, Y12
+	VPOR Y5, Y14, Y8
+	VPOR Y7, Y0, Y3
+	VPOR Y9, Y15, Y1
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSLLQ $0x01, Y4, Y4
+	VPSLLQ $0x01, Y5, Y5
+	VPSLLQ $0x01, Y7, Y7
+	VPSLLQ $0x01, Y9, Y9
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPCMPEQQ const19<>+0(SB), Y12, Y12
+	VPCMPEQQ const19<>+0(SB), Y8, Y8
+	VPCMPEQQ const19<>+0(SB), Y3, Y3
+	VPCMPEQQ const19<>+0(SB), Y1, Y1
+
+	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
+	VPAND   1408(R14), Y12, Y12
+	VPAND   1376(R14), Y8, Y8
+	VPAND   1344(R14), Y3, Y3
+	VPAND   1312(R14), Y1, Y1
+	VPOR    Y12, Y2, Y2
+	VPOR    Y8, Y6, Y6
+	VPOR    Y3, Y10, Y10
+	VPOR    Y1, Y13, Y13
+	VMOVDQU 640(R14), Y1
+	VPXOR   const29<>+0(SB), Y1, Y3
+	VMOVDQU 608(R14), Y8
+	VPXOR   const29<>+0(SB), Y8, Y12
+	VMOVDQU Y9, 672(R14)
+	VMOVDQU 576(R14), Y9
+	VPXOR   const29<>+0(SB), Y9, Y9
+	VMOVDQU Y7, 288(R14)
+	VMOVDQU 544(R14), Y7
+	VPXOR   const29<>+0(SB), Y7, Y7
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPOR Y8, Y4, Y4
+	VPSLLQ  $0x31, Y1, Y1
+	VPSLLQ  $0x31, Y8, Y8
+	VMOVDQU Y5, 608(R14)
+	VMOVDQU 576(R14), Y5
+	VPSLLQ  $0x31, Y5, Y5
+	VMOVDQU Y4, 576(R14)
+	VMOVDQU 544(R14), Y4
+	VPSLLQ  $0x31, Y4, Y4
+	VPOR    416(R14), Y1, Y1
+	VPOR    448(R14), Y8, Y8
+	VPOR    480(R14), Y5, Y5
+	VPOR    512(R14), Y4, Y4
+
+	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
+	VMOVDQU  Y4, 512(R14)
+	VMOVDQU  const105<>+0(SB), Y4
+	VPCMPGTQ Y3, Y4, Y4
+	VMOVDQU  const105<>+0(SB), Y3
+	VPCMPGTQ Y12, Y3, Y3
+	VMOVDQU  const105<>+0(SB), Y12
+	VPCMPGTQ Y9, Y12, Y12
+	VMOVDQU  const105<>+0(SB), Y9
+	VPCMPGTQ Y7, Y9, Y9
+	VMOVDQU  1408(R14), Y7
+	VPANDN   Y7, Y4, Y4
+	VPANDN   1376(R14), Y3, Y3
+	VPANDN   1344(R14), Y12, Y12
+	VPANDN   1312(R14), Y9, Y9
+	VPOR     Y4, Y2, Y2
+	VPOR     Y3, Y6, Y6
+	VPOR     Y12, Y10, Y10
+	VPOR     Y9, Y13, Y13
+
+	// func (d *WideDivision) HalfEven(last int64) int64 { return d.rounding(uint64(last&1), uint64(last&1)) }
+	VMOVDQU 224(R14), Y3
+	VPAND   const25<>+0(SB), Y3, Y4
+	VMOVDQU 256(R14), Y9
+	VPAND   const25<>+0(SB), Y9, Y12
+	VMOVDQU Y13, 480(R14)
+	VMOVDQU 64(R14), Y13
+	VPAND   const25<>+0(SB), Y13, Y13
+	VMOVDQU Y10, 448(R14)
+	VMOVDQU 1568(R14), Y10
+	VPAND   const25<>+0(SB), Y10, Y10
+
+	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
+	VMOVDQU Y6, 416(R14)
+	VPSLLQ  $0x01, Y11, Y6
+	VMOVDQU Y2, 544(R14)
+	VPSLLQ  $0x01, Y14, Y2
+	VPSLLQ  $0x01, Y0, Y7
+	VMOVDQU Y5, 640(R14)
+	VPSLLQ  $0x01, Y15, Y5
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSRLQ $0x3f, Y11, Y11
+	VPSRLQ $0x3f, Y14, Y14
+	VPSRLQ $0x3f, Y0, Y0
+	VPSRLQ $0x3f, Y15, Y15
+	VPOR   576(R14), Y11, Y11
+	VPOR   608(R14), Y14, Y14
+	VPOR   288(R14), Y0, Y0
+	VPOR   672(R14), Y15, Y15
+
+	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
+	VMOVDQU Y8, 672(R14)
+	VPOR    Y6, Y4, Y8
+	VMOVDQU Y1, 288(R14)
+	VPOR    Y2, Y12, Y1
+	VPOR    Y7, Y13, Y9
+	VPOR    Y5, Y10, Y3
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPXOR   const29<>+0(SB), Y4, Y4
+	VPXOR   const29<>+0(SB), Y12, Y12
+	VPXOR   const29<>+0(SB), Y13, Y13
+	VPXOR   const29<>+0(SB), Y10, Y10
+	VPXOR   const29<>+0(SB), Y8, Y8
+	VPXOR   const29<>+0(SB), Y1, Y1
+	VPXOR   const29<>+0(SB), Y9, Y9
+	VPXOR   const29<>+0(SB), Y3, Y3
+	VMOVDQU Y15, 608(R14)
+	VMOVDQU 1664(R14), Y15
+	VPXOR   const29<>+0(SB), Y15, Y15
+	VMOVDQU Y0, 576(R14)
+	VMOVDQU 1632(R14), Y0
+	VPXOR   const29<>+0(SB), Y0, Y0
+	VMOVDQU Y14, 320(R14)
+	VMOVDQU 1600(R14), Y14
+	VPXOR   const29<>+0(SB), Y14, Y14
+	VMOVDQU Y11, 352(R14)
+	VMOVDQU 1120(R14), Y11
+	VPXOR   const29<>+0(SB), Y11, Y11
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU  Y3, 768(R14)
+	VPADDQ   1664(R14), Y6, Y3
+	VMOVDQU  Y11, 1664(R14)
+	VPADDQ   1632(R14), Y2, Y11
+	VMOVDQU  Y9, 1632(R14)
+	VPADDQ   1600(R14), Y7, Y9
+	VMOVDQU  Y14, 1600(R14)
+	VPADDQ   1120(R14), Y5, Y14
+	VPXOR    const29<>+0(SB), Y6, Y6
+	VPXOR    const29<>+0(SB), Y2, Y2
+	VPXOR    const29<>+0(SB), Y7, Y7
+	VPXOR    const29<>+0(SB), Y5, Y5
+	VPXOR    const29<>+0(SB), Y3, Y3
+	VPXOR    const29<>+0(SB), Y11, Y11
+	VPXOR    const29<>+0(SB), Y9, Y9
+	VPXOR    const29<>+0(SB), Y14, Y14
+	VPCMPGTQ Y3, Y6, Y6
+	VPCMPGTQ Y11, Y2, Y2
+	VPCMPGTQ Y9, Y7, Y7
+	VPCMPGTQ Y14, Y5, Y5
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPCMPGTQ Y3, Y4, Y4
+	VPCMPGTQ Y11, Y12, Y12
+	VPCMPGTQ Y9, Y13, Y13
+	VPCMPGTQ Y14, Y10, Y10
+	VPAND    const25<>+0(SB), Y4, Y4
+	VPAND    const25<>+0(SB), Y12, Y12
+	VPAND    const25<>+0(SB), Y13, Y13
+	VPAND    const25<>+0(SB), Y10, Y10
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPAND const25<>+0(SB), Y6, Y6
+	VPAND const25<>+0(SB), Y2, Y2
+	VPAND const25<>+0(SB), Y7, Y7
+	VPAND const25<>+0(SB), Y5, Y5
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPCMPGTQ Y15, Y8, Y8
+	VPCMPGTQ Y0, Y1, Y1
+	VMOVDQU  1632(R14), Y0
+	VPCMPGTQ 1600(R14), Y0, Y0
+	VMOVDQU  768(R14), Y3
+	VPCMPGTQ 1664(R14), Y3, Y3
+	VPAND    const25<>+0(SB), Y8, Y8
+	VPAND    const25<>+0(SB), Y1, Y1
+	VPAND    const25<>+0(SB), Y0, Y0
+	VPAND    const25<>+0(SB), Y3, Y3
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 1792(R14), Y9
+	VMOVDQU 352(R14), Y11
+	VPSUBQ  Y11, Y9, Y14
+	VMOVDQU 1760(R14), Y15
+	VPSUBQ  320(R14), Y15, Y15
+	VMOVDQU Y3, 1664(R14)
+	VMOVDQU 1728(R14), Y3
+	VPSUBQ  576(R14), Y3, Y3
+	VMOVDQU Y0, 768(R14)
+	VMOVDQU 128(R14), Y0
+	VPSUBQ  608(R14), Y0, Y0
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ  Y11, Y9, Y9
+	VMOVDQU 1760(R14), Y11
+	VPADDQ  320(R14), Y11, Y11
+	VMOVDQU Y0, 320(R14)
+	VMOVDQU 1728(R14), Y0
+	VPADDQ  576(R14), Y0, Y0
+	VMOVDQU Y3, 576(R14)
+	VMOVDQU 128(R14), Y3
+	VPADDQ  608(R14), Y3, Y3
+	VPADDQ  Y9, Y6, Y6
+	VPADDQ  Y11, Y2, Y2
+	VPADDQ  Y0, Y7, Y7
+	VPADDQ  Y3, Y5, Y5
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y4, Y6, Y6
+	VPSUBQ Y12, Y2, Y2
+	VPSUBQ Y13, Y7, Y7
+	VPSUBQ Y10, Y5, Y5
+
+	// return int64(above.Hi>>63 - beneath.Hi>>63)
+	VPSRLQ $0x3f, Y6, Y6
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y7, Y7
+	VPSRLQ $0x3f, Y5, Y5
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ  Y8, Y14, Y14
+	VPSUBQ  Y1, Y15, Y15
+	VMOVDQU 576(R14), Y0
+	VPSUBQ  768(R14), Y0, Y0
+	VMOVDQU 320(R14), Y1
+	VPSUBQ  1664(R14), Y1, Y1
+
+	// return int64(above.Hi>>63 - beneath.Hi>>63)
+	VPSRLQ $0x3f, Y14, Y14
+	VPSRLQ $0x3f, Y15, Y15
+	VPSRLQ $0x3f, Y0, Y0
+	VPSRLQ $0x3f, Y1, Y1
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y2, Y15, Y15
+	VPSUBQ Y7, Y0, Y0
+	VPSUBQ Y5, Y1, Y1
+
+	// return bid128(a.Hi^b.Hi, amount.Append(wideint.Uint128{Lo: leading}, 1e15, second+d.HalfEven(second)), exp)
+	VPADDQ 224(R14), Y14, Y14
+	VPADDQ 256(R14), Y15, Y15
+	VPADDQ 64(R14), Y0, Y0
+	VPADDQ 1568(R14), Y1, Y1
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU  1952(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  1984(R14), Y4
+	VPSRLQ   $0x20, Y4, Y5
+	VMOVDQU  1152(R14), Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VMOVDQU  864(R14), Y8
+	VPSRLQ   $0x20, Y8, Y9
+	VPMULUDQ const129<>+0(SB), Y3, Y10
+	VPMULUDQ const129<>+0(SB), Y5, Y11
+	VPMULUDQ const129<>+0(SB), Y7, Y12
+	VPMULUDQ const129<>+0(SB), Y9, Y13
+	VPMULUDQ const46<>+0(SB), Y3, Y3
+	VPMULUDQ const46<>+0(SB), Y5, Y5
+	VPMULUDQ const46<>+0(SB), Y7, Y7
+	VPMULUDQ const46<>+0(SB), Y9, Y9
+	VPMULUDQ const46<>+0(SB), Y2, Y2
+	VPMULUDQ const46<>+0(SB), Y4, Y4
+	VPMULUDQ const46<>+0(SB), Y6, Y6
+	VPMULUDQ const46<>+0(SB), Y8, Y8
+	VMOVDQU  Y13, 1568(R14)
+	VMOVDQU  1952(R14), Y13
+	VPMULUDQ const129<>+0(SB), Y13, Y13
+	VMOVDQU  Y12, 1952(R14)
+	VMOVDQU  1984(R14), Y12
+	VPMULUDQ const129<>+0(SB), Y12, Y12
+	VMOVDQU  Y11, 1984(R14)
+	VMOVDQU  1152(R14), Y11
+	VPMULUDQ const129<>+0(SB), Y11, Y11
+	VMOVDQU  Y10, 1152(R14)
+	VMOVDQU  864(R14), Y10
+	VPMULUDQ const129<>+0(SB), Y10, Y10
+	VMOVDQU  Y1, 864(R14)
+	VPSRLQ   $0x20, Y2, Y1
+	VMOVDQU  Y0, 64(R14)
+	VPSRLQ   $0x20, Y4, Y0
+	VMOVDQU  Y15, 256(R14)
+	VPSRLQ   $0x20, Y6, Y15
+	VMOVDQU  Y14, 224(R14)
+	VPSRLQ   $0x20, Y8, Y14
+	VPADDQ   Y1, Y3, Y1
+	VPADDQ   Y0, Y5, Y0
+	VPADDQ   Y15, Y7, Y15
+	VPADDQ   Y14, Y9, Y14
+	VPADDQ   Y13, Y3, Y3
+	VPADDQ   Y12, Y5, Y5
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y10, Y9, Y9
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y9, Y9
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y8, Y9, Y9
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 224(R14), Y2
+	VPADDQ  Y2, Y3, Y3
+	VMOVDQU 256(R14), Y4
+	VPADDQ  Y4, Y5, Y5
+	VMOVDQU 64(R14), Y6
+	VPADDQ  Y6, Y7, Y7
+	VMOVDQU 864(R14), Y8
+	VPADDQ  Y8, Y9, Y9
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ $0x20, Y1, Y8
+	VPSRLQ $0x20, Y0, Y6
+	VPSRLQ $0x20, Y15, Y4
+	VPSRLQ $0x20, Y14, Y2
+	VPAND  const10<>+0(SB), Y1, Y1
+	VPAND  const10<>+0(SB), Y0, Y0
+	VPAND  const10<>+0(SB), Y15, Y15
+	VPAND  const10<>+0(SB), Y14, Y14
+	VPADDQ Y1, Y13, Y13
+	VPADDQ Y0, Y12, Y12
+	VPADDQ Y15, Y11, Y11
+	VPADDQ Y14, Y10, Y10
+	VPSRLQ $0x20, Y13, Y13
+	VPSRLQ $0x20, Y12, Y12
+	VPSRLQ $0x20, Y11, Y11
+	VPSRLQ $0x20, Y10, Y10
+	VPADDQ 1152(R14), Y8, Y8
+	VPADDQ 1984(R14), Y6, Y6
+	VPADDQ 1952(R14), Y4, Y4
+	VPADDQ 1568(R14), Y2, Y2
+	VPADDQ Y13, Y8, Y8
+	VPADDQ Y12, Y6, Y6
+	VPADDQ Y11, Y4, Y4
+	VPADDQ Y10, Y2, Y2
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X0, X0, X0
+	VMOVDQU  224(R14), Y1
+	VPCMPGTQ Y1, Y0, Y10
+	VMOVDQU  256(R14), Y11
+	VPCMPGTQ Y11, Y0, Y12
+	VMOVDQU  64(R14), Y13
+	VPCMPGTQ Y13, Y0, Y14
+	VMOVDQU  864(R14), Y15
+	VPCMPGTQ Y15, Y0, Y0
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR const29<>+0(SB), Y1, Y1
+	VPXOR const29<>+0(SB), Y11, Y11
+	VPXOR const29<>+0(SB), Y13, Y13
+	VPXOR const29<>+0(SB), Y15, Y15
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y10, Y8, Y8
+	VPADDQ Y12, Y6, Y6
+	VPADDQ Y14, Y4, Y4
+	VPADDQ Y0, Y2, Y2
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR    const29<>+0(SB), Y3, Y0
+	VPXOR    const29<>+0(SB), Y5, Y10
+	VPXOR    const29<>+0(SB), Y7, Y12
+	VPXOR    const29<>+0(SB), Y9, Y14
+	VPCMPGTQ Y0, Y1, Y1
+	VPCMPGTQ Y10, Y11, Y11
+	VPCMPGTQ Y12, Y13, Y13
+	VPCMPGTQ Y14, Y15, Y15
+	VPAND    const25<>+0(SB), Y1, Y1
+	VPAND    const25<>+0(SB), Y11, Y11
+	VPAND    const25<>+0(SB), Y13, Y13
+	VPAND    const25<>+0(SB), Y15, Y15
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y8, Y1, Y1
+	VPADDQ Y6, Y11, Y11
+	VPADDQ Y4, Y13, Y13
+	VPADDQ Y2, Y15, Y15
+
+	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
+	VPOR 288(R14), Y1, Y1
+	VPOR 672(R14), Y11, Y11
+	VPOR 640(R14), Y13, Y13
+	VPOR 512(R14), Y15, Y15
 
 	// return done
-	VMOVDQU     (DI), X1
-	VINSERTI128 $0x01, 32(DI), Y1, Y1
-	VMOVDQU     16(DI), X3
-	VINSERTI128 $0x01, 48(DI), Y3, Y3
-	VPUNPCKLQDQ Y3, Y1, Y5
-	VPUNPCKHQDQ Y3, Y1, Y1
-	VPBLENDVB   Y7, Y4, Y1, Y1
-	VPBLENDVB   Y7, Y0, Y5, Y7
-	VMOVDQU     (SI), X0
-	VINSERTI128 $0x01, 32(SI), Y0, Y0
-	VMOVDQU     16(SI), X3
-	VINSERTI128 $0x01, 48(SI), Y3, Y3
-	VPUNPCKHQDQ Y3, Y0, Y4
-	VPUNPCKLQDQ Y3, Y0, Y0
-	VPBLENDVB   Y2, Y0, Y7, Y7
-	VPBLENDVB   Y2, Y4, Y1, Y1
-	VPUNPCKLQDQ Y1, Y7, Y0
-	VPUNPCKHQDQ Y1, Y7, Y7
-	VPERM2I128  $0x21, Y7, Y0, Y1
-	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VPBLENDD    $0xf0, Y7, Y1, Y1
-	VMOVDQU     Y0, (SI)
-	VMOVDQU     Y1, 32(SI)
-	VMOVDQU     64(R8), X0
-	VINSERTI128 $0x01, 96(R8), Y0, Y0
-	VMOVDQU     80(R8), X1
-	VINSERTI128 $0x01, 112(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y3
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const96<>+0(SB), Y3, Y1
-	VPAND       const97<>+0(SB), Y3, Y4
-	VPSRLQ      $0x31, Y4, Y4
-	VMOVDQU     const98<>+0(SB), Y5
-	VPCMPGTQ    Y4, Y5, Y7
-	VMOVDQU     const119<>+0(SB), Y8
-	VPCMPGTQ    Y1, Y8, Y9
-	VPAND       Y9, Y7, Y7
-	VMOVDQU     64(R9), X9
-	VINSERTI128 $0x01, 96(R9), Y9, Y9
-	VMOVDQU     80(R9), X11
-	VINSERTI128 $0x01, 112(R9), Y11, Y11
-	VPUNPCKHQDQ Y11, Y9, Y12
-	VPUNPCKLQDQ Y11, Y9, Y9
-	VPXOR       Y12, Y3, Y3
-	VPAND       const29<>+0(SB), Y3, Y3
-	VPAND       const96<>+0(SB), Y12, Y11
-	VPAND       const97<>+0(SB), Y12, Y12
-	VPSRLQ      $0x31, Y12, Y12
-	VPSUBQ      Y12, Y4, Y4
-	VPCMPGTQ    Y12, Y5, Y5
-	VPADDQ      const99<>+0(SB), Y4, Y4
-	VPCMPGTQ    Y11, Y8, Y8
-	VPAND       Y8, Y5, Y5
-	VPSRLQ      $0x3f, Y0, Y8
-	VPADDQ      Y8, Y1, Y8
-	VPADDQ      const22<>+0(SB), Y8, Y8
-	VSUBPD      const22<>+0(SB), Y8, Y8
-	VMULPD      const120<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y0, Y12
-	VPXOR       const8<>+0(SB), Y12, Y13
-	VSUBPD      const9<>+0(SB), Y13, Y13
-	VPAND       const10<>+0(SB), Y0, Y14
-	VPOR        const11<>+0(SB), Y14, Y14
-	VADDPD      Y14, Y13, Y13
-	VADDPD      Y13, Y8, Y8
-	VPSRLQ      $0x3f, Y9, Y13
-	VPADDQ      Y13, Y11, Y13
-	VPADDQ      const22<>+0(SB), Y13, Y13
-	VSUBPD      const22<>+0(SB), Y13, Y13
-	VMULPD      const120<>+0(SB), Y13, Y13
-	VPSRLQ      $0x20, Y9, Y14
-	VPXOR       const8<>+0(SB), Y14, Y15
-	VSUBPD      const9<>+0(SB), Y15, Y15
-	VMOVDQU     Y2, 128(R14)
-	VPAND       const10<>+0(SB), Y9, Y2
-	VPOR        const11<>+0(SB), Y2, Y2
-	VADDPD      Y2, Y15, Y15
-	VADDPD      Y15, Y13, Y13
-	VDIVPD      Y13, Y8, Y13
-	VPSRLQ      $0x34, Y13, Y13
-	VPAND       const13<>+0(SB), Y13, Y13
-	VPADDQ      const14<>+0(SB), Y13, Y13
-	VPMULDQ     const15<>+0(SB), Y13, Y13
-	VPSRLQ      $0x0c, Y13, Y13
-	VPXOR       const16<>+0(SB), Y13, Y13
-	VPSUBQ      const16<>+0(SB), Y13, Y13
-	VMOVDQU     const17<>+0(SB), Y2
-	VPSUBQ      Y13, Y2, Y2
-	VMOVDQU     (R14), Y13
-	VPAND       const129<>+0(SB), Y13, Y13
-	VPCMPEQQ    const129<>+0(SB), Y13, Y13
-	VPANDN      Y13, Y7, Y7
-	VPANDN      Y13, Y5, Y5
-	VPOR        Y5, Y7, Y7
-	VPOR        Y11, Y9, Y5
-	VPCMPEQQ    Y6, Y5, Y5
-	VPAND       Y13, Y5, Y5
-	VPOR        Y5, Y7, Y7
-	VPADDQ      const122<>+0(SB), Y2, Y5
-	VPXOR       const29<>+0(SB), Y5, Y5
-	VPCMPGTQ    const123<>+0(SB), Y5, Y5
-	VPAND       Y13, Y5, Y5
-	VPOR        Y5, Y7, Y7
-	VPSUBQ      Y2, Y6, Y5
-	VPMAXSD     Y5, Y2, Y5
-	VPAND       const20<>+0(SB), Y5, Y5
-	VMOVDQU     Y5, 32(R14)
-	LEAQ        const21<>+0(SB), DX
-	MOVL        32(R14), AX
-	VMOVQ       (DX)(AX*8), X10
-	MOVL        40(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
-	MOVL        48(R14), AX
-	VMOVQ       (DX)(AX*8), X15
-	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
-	VINSERTI128 $0x01, X15, Y10, Y10
-	VPSLLVQ     Y5, Y10, Y15
-	VPADDQ      const4<>+0(SB), Y5, Y5
-	VPSLLQ      $0x34, Y5, Y5
-	VMOVDQU     Y3, (R14)
-	VPSRLQ      $0x20, Y10, Y3
-	VPAND       const10<>+0(SB), Y10, Y10
-	VPOR        const11<>+0(SB), Y10, Y10
-	VPXOR       const8<>+0(SB), Y3, Y3
-	VSUBPD      const9<>+0(SB), Y3, Y3
-	VADDPD      Y10, Y3, Y3
-	VMULPD      Y5, Y3, Y3
-	VMULPD      Y3, Y8, Y3
-	VPCMPGTQ    Y2, Y6, Y5
-	VPBLENDVB   Y5, Y8, Y3, Y3
-	VPBLENDVB   Y5, const25<>+0(SB), Y15, Y8
-	VMOVDQU     const25<>+0(SB), Y10
-	VPBLENDVB   Y5, Y15, Y10, Y5
-	VPSRLQ      $0x20, Y5, Y15
-	VMOVDQU     Y7, 192(R14)
-	VPMULUDQ    Y15, Y14, Y7
-	VPMULUDQ    Y5, Y14, Y14
-	VMOVDQU     Y13, 64(R14)
-	VPMULUDQ    Y5, Y9, Y13
-	VPMULUDQ    Y15, Y9, Y9
-	VPMULUDQ    Y15, Y11, Y15
-	VPSRLQ      $0x20, Y13, Y10
-	VPADDQ      Y10, Y14, Y10
-	VPADDQ      Y9, Y14, Y14
-	VPSLLQ      $0x20, Y14, Y14
-	VPADDQ      Y13, Y14, Y14
-	VPSRLQ      $0x20, Y10, Y13
-	VPAND       const10<>+0(SB), Y10, Y10
-	VPADDQ      Y10, Y9, Y9
-	VPSRLQ      $0x20, Y9, Y9
-	VPADDQ      Y13, Y7, Y7
-	VPADDQ      Y9, Y7, Y7
-	VPSRLQ      $0x20, Y11, Y9
-	VPMULUDQ    Y5, Y11, Y11
-	VPMULUDQ    Y5, Y9, Y9
-	VPADDQ      Y15, Y9, Y9
-	VPSLLQ      $0x20, Y9, Y9
-	VPADDQ      Y11, Y9, Y9
-	VPADDQ      Y9, Y7, Y7
-	VPSRLQ      $0x3f, Y14, Y5
-	VPADDQ      Y5, Y7, Y5
-	VPSRLQ      $0x20, Y5, Y9
-	VPAND       const10<>+0(SB), Y5, Y5
-	VPOR        const11<>+0(SB), Y5, Y5
-	VPXOR       const8<>+0(SB), Y9, Y9
-	VSUBPD      const9<>+0(SB), Y9, Y9
-	VADDPD      Y5, Y9, Y9
-	VMULPD      const120<>+0(SB), Y9, Y9
-	VPSRLQ      $0x20, Y14, Y5
-	VPXOR       const8<>+0(SB), Y5, Y10
-	VSUBPD      const9<>+0(SB), Y10, Y10
-	VPAND       const10<>+0(SB), Y14, Y11
-	VPOR        const11<>+0(SB), Y11, Y11
-	VADDPD      Y11, Y10, Y10
-	VADDPD      Y10, Y9, Y9
-	VMOVDQU     const12<>+0(SB), Y10
-	VDIVPD      Y9, Y10, Y10
-	VMULPD      Y10, Y3, Y3
-	VADDPD      const22<>+0(SB), Y3, Y3
-	VPADDQ      const23<>+0(SB), Y3, Y3
-	VPSRLQ      $0x20, Y8, Y9
-	VPMULUDQ    Y9, Y12, Y11
-	VPMULUDQ    Y8, Y12, Y12
-	VPMULUDQ    Y8, Y0, Y13
-	VPMULUDQ    Y9, Y0, Y0
-	VPMULUDQ    Y9, Y1, Y9
-	VPSRLQ      $0x20, Y13, Y15
-	VPADDQ      Y15, Y12, Y15
-	VPADDQ      Y0, Y12, Y12
-	VPSLLQ      $0x20, Y12, Y12
-	VPADDQ      Y13, Y12, Y12
-	VPSRLQ      $0x20, Y15, Y13
-	VPAND       const10<>+0(SB), Y15, Y15
-	VPADDQ      Y15, Y0, Y0
-	VPSRLQ      $0x20, Y0, Y0
-	VPADDQ      Y13, Y11, Y11
-	VPADDQ      Y0, Y11, Y11
-	VPSRLQ      $0x20, Y1, Y0
-	VPMULUDQ    Y8, Y1, Y1
-	VPMULUDQ    Y8, Y0, Y0
-	VPADDQ      Y9, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPADDQ      Y1, Y0, Y0
-	VPADDQ      Y0, Y11, Y11
-	VPCMPGTQ    Y3, Y6, Y0
-	VPSRLQ      $0x20, Y3, Y1
-	VPMULUDQ    Y1, Y5, Y8
-	VPMULUDQ    Y3, Y5, Y9
-	VPMULUDQ    Y3, Y14, Y13
-	VPSRLQ      $0x20, Y13, Y15
-	VPADDQ      Y15, Y9, Y15
-	VPSRLQ      $0x20, Y15, Y6
-	VPAND       const10<>+0(SB), Y15, Y15
-	VPADDQ      Y6, Y8, Y8
-	VPMULUDQ    Y1, Y14, Y6
-	VPADDQ      Y15, Y6, Y15
-	VPADDQ      Y6, Y9, Y9
-	VPSLLQ      $0x20, Y9, Y9
-	VPADDQ      Y13, Y9, Y9
-	VPSRLQ      $0x20, Y15, Y15
-	VPADDQ      Y15, Y8, Y8
-	VPMULUDQ    Y0, Y5, Y6
-	VPSRLQ      $0x20, Y0, Y13
-	VPMULUDQ    Y0, Y14, Y0
-	VPMULUDQ    Y13, Y14, Y13
-	VPADDQ      Y13, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPADDQ      Y0, Y6, Y6
-	VPADDQ      Y6, Y8, Y8
-	VPSRLQ      $0x20, Y7, Y0
-	VPMULUDQ    Y3, Y0, Y6
-	VPMULUDQ    Y1, Y7, Y13
-	VPADDQ      Y13, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPMULUDQ    Y3, Y7, Y13
-	VPADDQ      Y13, Y6, Y6
-	VPADDQ      Y6, Y8, Y8
-	VPSUBQ      Y8, Y11, Y11
-	VPSUBQ      Y9, Y12, Y6
-	VPXOR       const29<>+0(SB), Y12, Y12
-	VPXOR       const29<>+0(SB), Y9, Y9
-	VPCMPGTQ    Y12, Y9, Y9
-	VPAND       const25<>+0(SB), Y9, Y9
-	VPSUBQ      Y9, Y11, Y11
-	VMOVDQU     const24<>+0(SB), Y8
-	VPCMPGTQ    Y3, Y8, Y8
-	VPADDQ      const25<>+0(SB), Y2, Y9
-	VPBLENDVB   Y8, Y9, Y2, Y2
-	VMOVDQU     const124<>+0(SB), Y9
-	VPBLENDVB   Y8, const125<>+0(SB), Y9, Y8
-	VPMULUDQ    Y8, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPMULUDQ    Y8, Y3, Y3
-	VPADDQ      Y3, Y1, Y1
-	VPADDQ      const104<>+0(SB), Y2, Y2
-	VPSUBQ      Y2, Y4, Y4
-	VPSRLQ      $0x3f, Y6, Y2
-	VPADDQ      Y2, Y11, Y2
-	VPSRLQ      $0x20, Y2, Y3
-	VPAND       const10<>+0(SB), Y2, Y2
-	VPOR        const11<>+0(SB), Y2, Y2
-	VPXOR       const8<>+0(SB), Y3, Y3
-	VSUBPD      const9<>+0(SB), Y3, Y3
-	VADDPD      Y2, Y3, Y3
-	VMULPD      const120<>+0(SB), Y3, Y3
-	VPSRLQ      $0x20, Y6, Y2
-	VPXOR       const8<>+0(SB), Y2, Y9
-	VPMULUDQ    Y8, Y2, Y2
-	VSUBPD      const9<>+0(SB), Y9, Y9
-	VPAND       const10<>+0(SB), Y6, Y12
-	VPMULUDQ    Y8, Y6, Y6
-	VPOR        const11<>+0(SB), Y12, Y12
-	VADDPD      Y12, Y9, Y9
-	VADDPD      Y9, Y3, Y3
-	VPADDQ      const22<>+0(SB), Y8, Y9
-	VSUBPD      const22<>+0(SB), Y9, Y9
-	VMULPD      Y9, Y10, Y9
-	VMULPD      const126<>+0(SB), Y10, Y10
-	VMULPD      Y9, Y3, Y3
-	VADDPD      const22<>+0(SB), Y3, Y3
-	VPADDQ      const23<>+0(SB), Y3, Y3
-	VPADDQ      Y1, Y3, Y1
-	VPSRLQ      $0x20, Y6, Y9
-	VPADDQ      Y9, Y2, Y9
-	VPSLLQ      $0x20, Y2, Y2
-	VPADDQ      Y6, Y2, Y2
-	VPSRLQ      $0x20, Y9, Y9
-	VPSRLQ      $0x20, Y11, Y6
-	VPMULUDQ    Y8, Y11, Y11
-	VPMULUDQ    Y8, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPADDQ      Y11, Y6, Y6
-	VPADDQ      Y6, Y9, Y9
-	VPXOR       X6, X6, X6
-	VPCMPGTQ    Y3, Y6, Y8
-	VPMULUDQ    Y3, Y5, Y11
-	VPSRLQ      $0x20, Y3, Y12
-	VPMULUDQ    Y12, Y14, Y13
-	VPMULUDQ    Y3, Y14, Y15
-	VMOVDQU     Y4, 160(R14)
-	VPMULUDQ    Y12, Y5, Y4
-	VPMULUDQ    Y12, Y7, Y12
-	VMOVDQU     Y1, 96(R14)
-	VPSRLQ      $0x20, Y15, Y1
-	VPADDQ      Y1, Y11, Y1
-	VPADDQ      Y13, Y11, Y11
-	VPSLLQ      $0x20, Y11, Y11
-	VPADDQ      Y15, Y11, Y11
-	VPSRLQ      $0x20, Y1, Y15
-	VPAND       const10<>+0(SB), Y1, Y1
-	VPADDQ      Y1, Y13, Y13
-	VPSRLQ      $0x20, Y13, Y13
-	VPADDQ      Y15, Y4, Y4
-	VPADDQ      Y13, Y4, Y4
-	VPMULUDQ    Y8, Y5, Y1
-	VPSRLQ      $0x20, Y8, Y13
-	VPMULUDQ    Y8, Y14, Y8
-	VPMULUDQ    Y13, Y14, Y13
-	VPADDQ      Y13, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y8, Y1, Y1
-	VPADDQ      Y1, Y4, Y4
-	VPMULUDQ    Y3, Y0, Y1
-	VPMULUDQ    Y3, Y7, Y3
-	VPADDQ      Y12, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y3, Y1, Y1
-	VPADDQ      Y1, Y4, Y4
-	VPSUBQ      Y4, Y9, Y9
-	VPSUBQ      Y11, Y2, Y1
-	VPXOR       const29<>+0(SB), Y2, Y2
-	VPXOR       const29<>+0(SB), Y11, Y11
-	VPCMPGTQ    Y2, Y11, Y11
-	VPAND       const25<>+0(SB), Y11, Y11
-	VPSUBQ      Y11, Y9, Y9
-	VPSRLQ      $0x3f, Y1, Y2
-	VPADDQ      Y2, Y9, Y2
-	VPSRLQ      $0x20, Y2, Y3
-	VPAND       const10<>+0(SB), Y2, Y2
-	VPOR        const11<>+0(SB), Y2, Y2
-	VPXOR       const8<>+0(SB), Y3, Y3
-	VSUBPD      const9<>+0(SB), Y3, Y3
-	VADDPD      Y2, Y3, Y3
-	VMULPD      const120<>+0(SB), Y3, Y3
-	VPSRLQ      $0x20, Y1, Y2
-	VPXOR       const8<>+0(SB), Y2, Y4
-	VSUBPD      const9<>+0(SB), Y4, Y4
-	VPAND       const10<>+0(SB), Y1, Y8
-	VPOR        const11<>+0(SB), Y8, Y8
-	VADDPD      Y8, Y4, Y4
-	VADDPD      Y4, Y3, Y3
-	VMULPD      Y10, Y3, Y3
-	VADDPD      const22<>+0(SB), Y3, Y3
-	VPADDQ      const23<>+0(SB), Y3, Y3
-	VPMULUDQ    Y3, Y0, Y0
-	VPMULUDQ    const46<>+0(SB), Y2, Y4
-	VPMULUDQ    const127<>+0(SB), Y2, Y2
-	VPMULUDQ    const127<>+0(SB), Y1, Y8
-	VPMULUDQ    const46<>+0(SB), Y1, Y1
-	VPSRLQ      $0x20, Y1, Y10
-	VPADDQ      Y10, Y4, Y10
-	VPADDQ      Y8, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPADDQ      Y1, Y4, Y4
-	VPSRLQ      $0x20, Y10, Y1
-	VPAND       const10<>+0(SB), Y10, Y10
-	VPADDQ      Y10, Y8, Y8
-	VPSRLQ      $0x20, Y8, Y8
-	VPADDQ      Y1, Y2, Y2
-	VPADDQ      Y8, Y2, Y2
-	VPSRLQ      $0x20, Y9, Y1
-	VPMULUDQ    const46<>+0(SB), Y1, Y1
-	VPMULUDQ    const127<>+0(SB), Y9, Y8
-	VPMULUDQ    const46<>+0(SB), Y9, Y9
-	VPADDQ      Y8, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y9, Y1, Y1
-	VPADDQ      Y1, Y2, Y2
-	VPCMPGTQ    Y3, Y6, Y1
-	VPMULUDQ    Y3, Y5, Y8
-	VPSRLQ      $0x20, Y3, Y9
-	VPMULUDQ    Y9, Y14, Y10
-	VPMULUDQ    Y3, Y14, Y11
-	VPMULUDQ    Y9, Y5, Y12
-	VPMULUDQ    Y1, Y5, Y5
-	VPMULUDQ    Y9, Y7, Y9
-	VPADDQ      Y9, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPSRLQ      $0x20, Y11, Y9
-	VPADDQ      Y9, Y8, Y9
-	VPADDQ      Y10, Y8, Y8
-	VPSLLQ      $0x20, Y8, Y8
-	VPADDQ      Y11, Y8, Y8
-	VPSRLQ      $0x20, Y9, Y11
-	VPAND       const10<>+0(SB), Y9, Y9
-	VPADDQ      Y9, Y10, Y10
-	VPSRLQ      $0x20, Y10, Y10
-	VPADDQ      Y11, Y12, Y12
-	VPADDQ      Y10, Y12, Y12
-	VPSRLQ      $0x20, Y1, Y9
-	VPMULUDQ    Y1, Y14, Y1
-	VPMULUDQ    Y9, Y14, Y9
-	VPADDQ      Y9, Y5, Y5
-	VPSLLQ      $0x20, Y5, Y5
-	VPADDQ      Y1, Y5, Y5
-	VPADDQ      Y5, Y12, Y12
-	VPMULUDQ    Y3, Y7, Y1
-	VPADDQ      Y1, Y0, Y0
-	VPADDQ      Y0, Y12, Y12
-	VPSUBQ      Y12, Y2, Y2
-	VPSUBQ      Y8, Y4, Y0
-	VPXOR       const29<>+0(SB), Y4, Y4
-	VPXOR       const29<>+0(SB), Y8, Y8
-	VPCMPGTQ    Y4, Y8, Y8
-	VPAND       const25<>+0(SB), Y8, Y8
-	VPSUBQ      Y8, Y2, Y2
-	VMOVDQU     96(R14), Y1
-	VPXOR       const29<>+0(SB), Y1, Y4
-	VPCMPGTQ    const128<>+0(SB), Y4, Y4
-	VMOVDQU     64(R14), Y5
-	VPANDN      Y5, Y4, Y4
-	VPOR        192(R14), Y4, Y4
-	VPOR        Y2, Y0, Y8
-	VPSLLQ      $0x01, Y2, Y2
-	VPCMPEQQ    Y6, Y8, Y8
-	VPAND       Y5, Y8, Y8
-	VPOR        Y8, Y4, Y4
-	VMOVDQU     160(R14), Y8
-	VPXOR       const29<>+0(SB), Y8, Y9
-	VPSLLQ      $0x31, Y8, Y8
-	VPOR        (R14), Y8, Y8
-	VMOVDQU     const105<>+0(SB), Y10
-	VPCMPGTQ    Y9, Y10, Y10
-	VPANDN      Y5, Y10, Y10
-	VPOR        Y10, Y4, Y4
-	VPAND       const25<>+0(SB), Y3, Y9
-	VPSLLQ      $0x01, Y0, Y10
-	VPSRLQ      $0x3f, Y0, Y0
-	VPOR        Y0, Y2, Y2
-	VPOR        Y10, Y9, Y0
-	VPXOR       const29<>+0(SB), Y9, Y9
-	VPXOR       const29<>+0(SB), Y0, Y0
-	VPXOR       const29<>+0(SB), Y14, Y11
-	VPADDQ      Y10, Y14, Y14
-	VPXOR       const29<>+0(SB), Y10, Y10
-	VPXOR       const29<>+0(SB), Y14, Y14
-	VPCMPGTQ    Y14, Y10, Y10
-	VPCMPGTQ    Y14, Y9, Y9
-	VPAND       const25<>+0(SB), Y9, Y9
-	VPAND       const25<>+0(SB), Y10, Y10
-	VPCMPGTQ    Y11, Y0, Y0
-	VPAND       const25<>+0(SB), Y0, Y0
-	VPSUBQ      Y2, Y7, Y11
-	VPADDQ      Y2, Y7, Y7
-	VPADDQ      Y7, Y10, Y10
-	VPSUBQ      Y9, Y10, Y10
-	VPSRLQ      $0x3f, Y10, Y10
-	VPSUBQ      Y0, Y11, Y11
-	VPSRLQ      $0x3f, Y11, Y11
-	VPSUBQ      Y10, Y11, Y11
-	VPADDQ      Y11, Y3, Y3
-	VPSRLQ      $0x20, Y1, Y0
-	VPMULUDQ    const127<>+0(SB), Y0, Y2
-	VPMULUDQ    const46<>+0(SB), Y0, Y0
-	VPMULUDQ    const46<>+0(SB), Y1, Y7
-	VPMULUDQ    const127<>+0(SB), Y1, Y1
-	VPSRLQ      $0x20, Y7, Y9
-	VPADDQ      Y9, Y0, Y9
-	VPADDQ      Y1, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPADDQ      Y7, Y0, Y0
-	VPADDQ      Y3, Y0, Y0
-	VPSRLQ      $0x20, Y9, Y7
-	VPAND       const10<>+0(SB), Y9, Y9
-	VPADDQ      Y9, Y1, Y1
-	VPSRLQ      $0x20, Y1, Y1
-	VPADDQ      Y7, Y2, Y2
-	VPADDQ      Y1, Y2, Y2
-	VPCMPGTQ    Y3, Y6, Y6
-	VPXOR       const29<>+0(SB), Y3, Y3
-	VPADDQ      Y6, Y2, Y2
-	VPXOR       const29<>+0(SB), Y0, Y1
-	VPCMPGTQ    Y1, Y3, Y3
-	VPAND       const25<>+0(SB), Y3, Y3
-	VPADDQ      Y2, Y3, Y3
-	VPOR        Y8, Y3, Y3
-	VMOVDQU     64(DI), X1
-	VINSERTI128 $0x01, 96(DI), Y1, Y1
-	VMOVDQU     80(DI), X2
-	VINSERTI128 $0x01, 112(DI), Y2, Y2
-	VPUNPCKLQDQ Y2, Y1, Y6
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPBLENDVB   Y5, Y3, Y1, Y1
-	VPBLENDVB   Y5, Y0, Y6, Y5
-	VMOVDQU     64(SI), X0
-	VINSERTI128 $0x01, 96(SI), Y0, Y0
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y3
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y4, Y0, Y5, Y5
-	VPBLENDVB   Y4, Y3, Y1, Y1
-	VPUNPCKLQDQ Y1, Y5, Y0
-	VPUNPCKHQDQ Y1, Y5, Y5
-	VPERM2I128  $0x21, Y5, Y0, Y1
-	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VPBLENDD    $0xf0, Y5, Y1, Y1
-	VMOVDQU     Y0, 64(SI)
-	VMOVDQU     Y1, 96(SI)
-	VMOVDQU     128(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y4, CX
+	VMOVDQU     (DI), X0
+	VINSERTI128 $0x01, 32(DI), Y0, Y0
+	VMOVDQU     64(DI), X2
+	VINSERTI128 $0x01, 96(DI), Y2, Y2
+	VMOVDQU     128(DI), X4
+	VINSERTI128 $0x01, 160(DI), Y4, Y4
+	VMOVDQU     192(DI), X6
+	VINSERTI128 $0x01, 224(DI), Y6, Y6
+	VMOVDQU     16(DI), X8
+	VINSERTI128 $0x01, 48(DI), Y8, Y8
+	VMOVDQU     80(DI), X10
+	VINSERTI128 $0x01, 112(DI), Y10, Y10
+	VMOVDQU     144(DI), X12
+	VINSERTI128 $0x01, 176(DI), Y12, Y12
+	VMOVDQU     208(DI), X14
+	VINSERTI128 $0x01, 240(DI), Y14, Y14
+	VMOVDQU     Y9, 512(R14)
+	VPUNPCKLQDQ Y8, Y0, Y9
+	VMOVDQU     Y7, 640(R14)
+	VPUNPCKLQDQ Y10, Y2, Y7
+	VMOVDQU     Y5, 672(R14)
+	VPUNPCKLQDQ Y12, Y4, Y5
+	VMOVDQU     Y5, 288(R14)
+	VPUNPCKLQDQ Y14, Y6, Y5
+	VPUNPCKHQDQ Y8, Y0, Y0
+	VPUNPCKHQDQ Y10, Y2, Y2
+	VPUNPCKHQDQ Y12, Y4, Y4
+	VPUNPCKHQDQ Y14, Y6, Y6
+	VMOVDQU     1408(R14), Y8
+	VPBLENDVB   Y8, Y1, Y0, Y0
+	VMOVDQU     1376(R14), Y1
+	VPBLENDVB   Y1, Y11, Y2, Y2
+	VMOVDQU     1344(R14), Y10
+	VPBLENDVB   Y10, Y13, Y4, Y4
+	VMOVDQU     1312(R14), Y11
+	VPBLENDVB   Y11, Y15, Y6, Y6
+	VPBLENDVB   Y8, Y3, Y9, Y8
+	VPBLENDVB   Y1, 672(R14), Y7, Y1
+	VMOVDQU     288(R14), Y3
+	VPBLENDVB   Y10, 640(R14), Y3, Y10
+	VPBLENDVB   Y11, 512(R14), Y5, Y11
+	VMOVDQU     (SI), X3
+	VINSERTI128 $0x01, 32(SI), Y3, Y3
+	VMOVDQU     64(SI), X5
+	VINSERTI128 $0x01, 96(SI), Y5, Y5
+	VMOVDQU     128(SI), X7
+	VINSERTI128 $0x01, 160(SI), Y7, Y7
+	VMOVDQU     192(SI), X9
+	VINSERTI128 $0x01, 224(SI), Y9, Y9
+	VMOVDQU     16(SI), X12
+	VINSERTI128 $0x01, 48(SI), Y12, Y12
+	VMOVDQU     80(SI), X13
+	VINSERTI128 $0x01, 112(SI), Y13, Y13
+	VMOVDQU     144(SI), X14
+	VINSERTI128 $0x01, 176(SI), Y14, Y14
+	VMOVDQU     208(SI), X15
+	VINSERTI128 $0x01, 240(SI), Y15, Y15
+	VMOVDQU     Y6, 512(R14)
+	VPUNPCKHQDQ Y12, Y3, Y6
+	VMOVDQU     Y4, 1312(R14)
+	VPUNPCKHQDQ Y13, Y5, Y4
+	VMOVDQU     Y2, 640(R14)
+	VPUNPCKHQDQ Y14, Y7, Y2
+	VMOVDQU     Y2, 288(R14)
+	VPUNPCKHQDQ Y15, Y9, Y2
+	VPUNPCKLQDQ Y12, Y3, Y3
+	VPUNPCKLQDQ Y13, Y5, Y5
+	VPUNPCKLQDQ Y14, Y7, Y7
+	VPUNPCKLQDQ Y15, Y9, Y9
+	VMOVDQU     544(R14), Y12
+	VPBLENDVB   Y12, Y3, Y8, Y8
+	VMOVDQU     416(R14), Y3
+	VPBLENDVB   Y3, Y5, Y1, Y1
+	VMOVDQU     448(R14), Y5
+	VPBLENDVB   Y5, Y7, Y10, Y10
+	VMOVDQU     480(R14), Y7
+	VPBLENDVB   Y7, Y9, Y11, Y11
+	VPBLENDVB   Y12, Y6, Y0, Y0
+	VMOVDQU     640(R14), Y6
+	VPBLENDVB   Y3, Y4, Y6, Y6
+	VMOVDQU     1312(R14), Y4
+	VPBLENDVB   Y5, 288(R14), Y4, Y4
+	VMOVDQU     512(R14), Y9
+	VPBLENDVB   Y7, Y2, Y9, Y9
+	VPUNPCKLQDQ Y0, Y8, Y2
+	VPUNPCKLQDQ Y6, Y1, Y13
+	VPUNPCKLQDQ Y4, Y10, Y14
+	VPUNPCKLQDQ Y9, Y11, Y15
+	VPUNPCKHQDQ Y0, Y8, Y8
+	VPUNPCKHQDQ Y6, Y1, Y1
+	VPUNPCKHQDQ Y4, Y10, Y10
+	VPUNPCKHQDQ Y9, Y11, Y11
+	VPERM2I128  $0x21, Y8, Y2, Y0
+	VPERM2I128  $0x21, Y1, Y13, Y4
+	VPERM2I128  $0x21, Y10, Y14, Y6
+	VPERM2I128  $0x21, Y11, Y15, Y9
+	VPBLENDD    $0xf0, Y0, Y2, Y2
+	VPBLENDD    $0xf0, Y4, Y13, Y13
+	VPBLENDD    $0xf0, Y6, Y14, Y14
+	VPBLENDD    $0xf0, Y9, Y15, Y15
+	VPBLENDD    $0xf0, Y8, Y0, Y0
+	VPBLENDD    $0xf0, Y1, Y4, Y4
+	VPBLENDD    $0xf0, Y10, Y6, Y6
+	VPBLENDD    $0xf0, Y11, Y9, Y9
+	VMOVDQU     Y2, (SI)
+	VMOVDQU     Y13, 64(SI)
+	VMOVDQU     Y14, 128(SI)
+	VMOVDQU     Y15, 192(SI)
+	VMOVDQU     Y0, 32(SI)
+	VMOVDQU     Y4, 96(SI)
+	VMOVDQU     Y6, 160(SI)
+	VMOVDQU     Y9, 224(SI)
+	VMOVMSKPD   Y12, AX
+	VMOVMSKPD   Y3, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R11)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000080, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000001, R11
-	ADDQ        $0x00000008, BX
+	VMOVMSKPD   Y5, AX
+	VMOVMSKPD   Y7, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R11)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000002, R11
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
@@ -3716,610 +8287,1750 @@ loop:
 
 // func avx512DivLongBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512DivLongBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      24(CX), R9
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R9
-	MOVQ      32(CX), R10
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R10
-	MOVQ      slow+24(FP), R11
-	VMOVDQU64 const51<>+0(SB), Z31
-	VMOVDQU64 const106<>+0(SB), Z30
-	VMOVDQU64 const107<>+0(SB), Z29
-	VMOVDQU64 const77<>+0(SB), Z28
-	VMOVDQU64 const68<>+0(SB), Z27
-	VMOVDQU64 const130<>+0(SB), Z26
-	VPXORD    X25, X25, X25
-	VMOVDQU64 const131<>+0(SB), Z24
-	VMOVDQU64 const108<>+0(SB), Z23
-	VMOVDQU64 const61<>+0(SB), Z22
-	VMOVDQU64 const62<>+0(SB), Z21
-	VMOVDQU64 const111<>+0(SB), Z20
-	VMOVDQU64 const112<>+0(SB), Z19
-	VMOVDQU64 const132<>+0(SB), Z18
-	VMOVDQU64 const59<>+0(SB), Z17
-	VMOVDQU64 const133<>+0(SB), Z16
-	VMOVDQU64 const60<>+0(SB), Z15
-	PCALIGN   $0x20
+TEXT ·avx512DivLongBID128(SB), $2240-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    16(CX), R8
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    24(CX), R9
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	MOVQ    32(CX), R10
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R10
+	MOVQ    slow+24(FP), R11
+	PCALIGN $0x20
 
 loop:
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
 	VMOVDQU64 (R8), Z0
-	VMOVDQU64 64(R8), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z30, Z2
+	VMOVDQU64 const106<>+0(SB), Z1
+	VMOVDQU64 64(R8), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 128(R8), Z4
+	VMOVDQU64 192(R8), Z5
+	VMOVDQU64 Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VMOVDQU64 256(R8), Z7
+	VMOVDQU64 320(R8), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z1, Z9
+	VMOVDQU64 384(R8), Z10
+	VMOVDQU64 448(R8), Z11
+	VMOVDQU64 Z10, Z12
+	VPERMT2D  Z11, Z1, Z12
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z20, Z2, Z3
-	VPANDQ Z19, Z2, Z4
-	VPSRLQ $0x31, Z4, Z4
+	VPANDQ const109<>+0(SB), Z3, Z13
+	VPANDQ const109<>+0(SB), Z6, Z14
+	VPANDQ const109<>+0(SB), Z9, Z15
+	VPANDQ const109<>+0(SB), Z12, Z16
+	VPANDQ const107<>+0(SB), Z3, Z17
+	VPANDQ const107<>+0(SB), Z6, Z18
+	VPANDQ const107<>+0(SB), Z9, Z19
+	VPANDQ const107<>+0(SB), Z12, Z20
+	VPSRLQ $0x31, Z17, Z17
+	VPSRLQ $0x31, Z18, Z18
+	VPSRLQ $0x31, Z19, Z19
+	VPSRLQ $0x31, Z20, Z20
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z23, Z4, K1
-	VPCMPQ $0x01, Z18, Z3, K1, K1
+	VPCMPQ $0x01, const108<>+0(SB), Z17, K1
+	VPCMPQ $0x01, const108<>+0(SB), Z18, K2
+	VPCMPQ $0x01, const108<>+0(SB), Z19, K3
+	VPCMPQ $0x01, const108<>+0(SB), Z20, K4
+	VPCMPQ $0x01, const131<>+0(SB), Z13, K1, K1
+	VPCMPQ $0x01, const131<>+0(SB), Z14, K2, K2
+	VPCMPQ $0x01, const131<>+0(SB), Z15, K3, K3
+	VPCMPQ $0x01, const131<>+0(SB), Z16, K4, K4
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VMOVDQU64 (R9), Z5
-	VMOVDQU64 64(R9), Z6
-	VMOVDQU64 Z5, Z7
-	VPERMT2D  Z6, Z30, Z7
-
-	// return bid128(a.Hi^b.Hi, amount.Append(wideint.Uint128{Lo: leading}, 1e15, second+d.HalfEven(second)), exp)
-	VPXORQ Z7, Z2, Z2
+	VMOVDQU64 (R9), Z21
+	VMOVDQU64 64(R9), Z22
+	VMOVDQU64 Z21, Z23
+	VPERMT2D  Z22, Z1, Z23
+	VMOVDQU64 128(R9), Z24
+	VMOVDQU64 192(R9), Z25
+	VMOVDQU64 Z24, Z26
+	VPERMT2D  Z25, Z1, Z26
+	VMOVDQU64 256(R9), Z27
+	VMOVDQU64 320(R9), Z28
+	VMOVDQU64 Z27, Z29
+	VPERMT2D  Z28, Z1, Z29
+	VMOVDQU64 384(R9), Z30
+	VMOVDQU64 448(R9), Z31
+	VMOVDQU64 Z30, Z27
+	VPERMT2D  Z31, Z1, Z27
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPANDQ const94<>+0(SB), Z2, Z2
+	VMOVDQU64  const95<>+0(SB), Z1
+	VPTERNLOGQ $0x48, Z23, Z1, Z3
+	VPTERNLOGQ $0x48, Z26, Z1, Z6
+	VPTERNLOGQ $0x48, Z29, Z1, Z9
+	VPTERNLOGQ $0x48, Z27, Z1, Z12
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z20, Z7, Z8
-	VPANDQ Z19, Z7, Z7
-	VPSRLQ $0x31, Z7, Z7
+	VPANDQ    const109<>+0(SB), Z23, Z1
+	VMOVDQU64 Z12, (R14)
+	VPANDQ    const109<>+0(SB), Z26, Z12
+	VMOVDQU64 Z9, 64(R14)
+	VPANDQ    const109<>+0(SB), Z29, Z9
+	VMOVDQU64 Z6, 128(R14)
+	VPANDQ    const109<>+0(SB), Z27, Z6
+	VMOVDQU64 Z3, 192(R14)
+	VPANDQ    const107<>+0(SB), Z23, Z3
+	VPANDQ    const107<>+0(SB), Z26, Z30
+	VPANDQ    const107<>+0(SB), Z29, Z31
+	VPANDQ    const107<>+0(SB), Z27, Z28
+	VPSRLQ    $0x31, Z3, Z3
+	VPSRLQ    $0x31, Z30, Z30
+	VPSRLQ    $0x31, Z31, Z31
+	VPSRLQ    $0x31, Z28, Z28
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPSUBQ Z7, Z4, Z4
+	VPSUBQ Z3, Z17, Z17
+	VPSUBQ Z30, Z18, Z18
+	VPSUBQ Z31, Z19, Z19
+	VPSUBQ Z28, Z20, Z20
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z23, Z7, K2
-	VPCMPQ $0x01, Z18, Z8, K2, K2
+	VPCMPQ $0x01, const108<>+0(SB), Z3, K5
+	VPCMPQ $0x01, const108<>+0(SB), Z30, K6
+	KMOVQ  K4, 256(R14)
+	VPCMPQ $0x01, const108<>+0(SB), Z31, K4
+	KMOVQ  K3, 320(R14)
+	VPCMPQ $0x01, const108<>+0(SB), Z28, K3
+	VPCMPQ $0x01, const131<>+0(SB), Z1, K5, K5
+	VPCMPQ $0x01, const131<>+0(SB), Z12, K6, K6
+	VPCMPQ $0x01, const131<>+0(SB), Z9, K4, K4
+	VPCMPQ $0x01, const131<>+0(SB), Z6, K3, K3
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPADDQ const113<>+0(SB), Z4, Z4
+	VPADDQ const110<>+0(SB), Z17, Z17
+	VPADDQ const110<>+0(SB), Z18, Z18
+	VPADDQ const110<>+0(SB), Z19, Z19
+	VPADDQ const110<>+0(SB), Z20, Z20
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPERMT2D Z1, Z29, Z0
+	VMOVDQU64 const111<>+0(SB), Z3
+	VPERMT2D  Z2, Z3, Z0
+	VPERMT2D  Z5, Z3, Z4
+	VPERMT2D  Z8, Z3, Z7
+	VPERMT2D  Z11, Z3, Z10
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z0, Z1
-	VPADDQ    Z1, Z3, Z1
-	VCVTQQ2PD Z1, Z1
-	VMULPD    Z26, Z1, Z1
-	VCVTQQ2PD Z0, Z7
-	VADDPD    Z7, Z1, Z1
+	VPSRLQ    $0x3f, Z0, Z2
+	VPSRLQ    $0x3f, Z4, Z5
+	VPSRLQ    $0x3f, Z7, Z8
+	VPSRLQ    $0x3f, Z10, Z11
+	VPADDQ    Z2, Z13, Z2
+	VPADDQ    Z5, Z14, Z5
+	VPADDQ    Z8, Z15, Z8
+	VPADDQ    Z11, Z16, Z11
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z5, Z5
+	VCVTQQ2PD Z8, Z8
+	VCVTQQ2PD Z11, Z11
+	VMULPD    const132<>+0(SB), Z2, Z2
+	VMULPD    const132<>+0(SB), Z5, Z5
+	VMULPD    const132<>+0(SB), Z8, Z8
+	VMULPD    const132<>+0(SB), Z11, Z11
+	VCVTQQ2PD Z0, Z28
+	VCVTQQ2PD Z4, Z30
+	VCVTQQ2PD Z7, Z31
+	VMOVDQU64 Z20, 384(R14)
+	VCVTQQ2PD Z10, Z20
+	VMOVDQU64 Z19, 448(R14)
+	VADDPD    Z28, Z2, Z19
+	VMOVDQU64 Z18, 512(R14)
+	VADDPD    Z30, Z5, Z18
+	VMOVDQU64 Z17, 576(R14)
+	VADDPD    Z31, Z8, Z17
+	VMOVDQU64 Z10, 640(R14)
+	VADDPD    Z20, Z11, Z10
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPERMT2D Z6, Z29, Z5
+	VPERMT2D  Z22, Z3, Z21
+	VPERMT2D  Z25, Z3, Z24
+	VMOVDQU64 256(R9), Z22
+	VPERMT2D  320(R9), Z3, Z22
+	VMOVDQU64 384(R9), Z25
+	VPERMT2D  448(R9), Z3, Z25
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z21, Z23
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z24, Z26
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z22, Z29
+	VPTERNLOGQ $0xec, const109<>+0(SB), Z25, Z27
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z6
-	VPADDQ    Z6, Z8, Z6
-	VCVTQQ2PD Z6, Z6
-	VMULPD    Z26, Z6, Z6
-	VCVTQQ2PD Z5, Z7
-	VADDPD    Z7, Z6, Z6
+	VPSRLQ    $0x3f, Z21, Z3
+	VMOVDQU64 Z7, 704(R14)
+	VPSRLQ    $0x3f, Z24, Z7
+	VMOVDQU64 Z4, 768(R14)
+	VPSRLQ    $0x3f, Z22, Z4
+	VMOVDQU64 Z0, 832(R14)
+	VPSRLQ    $0x3f, Z25, Z0
+	VPADDQ    Z3, Z1, Z3
+	VPADDQ    Z7, Z12, Z7
+	VPADDQ    Z4, Z9, Z4
+	VPADDQ    Z0, Z6, Z0
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z7, Z7
+	VCVTQQ2PD Z4, Z4
+	VCVTQQ2PD Z0, Z0
+	VMULPD    const132<>+0(SB), Z3, Z3
+	VMULPD    const132<>+0(SB), Z7, Z7
+	VMULPD    const132<>+0(SB), Z4, Z4
+	VMULPD    const132<>+0(SB), Z0, Z0
+	VMOVDQU64 Z21, 896(R14)
+	VCVTQQ2PD Z21, Z21
+	VMOVDQU64 Z24, 960(R14)
+	VCVTQQ2PD Z24, Z24
+	VMOVDQU64 Z22, 1024(R14)
+	VCVTQQ2PD Z22, Z22
+	VMOVDQU64 Z25, 1088(R14)
+	VCVTQQ2PD Z25, Z25
+	VADDPD    Z21, Z3, Z3
+	VADDPD    Z24, Z7, Z7
+	VADDPD    Z22, Z4, Z4
+	VADDPD    Z25, Z0, Z0
 
 	// zeros := paddingFor(dividend / amount.Near(y.Hi, y.Lo))
-	VDIVPD Z6, Z1, Z6
+	VDIVPD Z3, Z19, Z3
+	VDIVPD Z7, Z18, Z7
+	VDIVPD Z4, Z17, Z4
+	VDIVPD Z0, Z10, Z0
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Z6, Z6
-	VPANDQ const70<>+0(SB), Z6, Z6
-	VPADDQ const71<>+0(SB), Z6, Z6
+	VPSRLQ $0x34, Z3, Z3
+	VPSRLQ $0x34, Z7, Z7
+	VPSRLQ $0x34, Z4, Z4
+	VPSRLQ $0x34, Z0, Z0
+	VPANDQ const60<>+0(SB), Z3, Z3
+	VPANDQ const60<>+0(SB), Z7, Z7
+	VPANDQ const60<>+0(SB), Z4, Z4
+	VPANDQ const60<>+0(SB), Z0, Z0
+	VPADDQ const61<>+0(SB), Z3, Z3
+	VPADDQ const61<>+0(SB), Z7, Z7
+	VPADDQ const61<>+0(SB), Z4, Z4
+	VPADDQ const61<>+0(SB), Z0, Z0
 
 	// return binary * 1233 >> 12
-	VPMULDQ const72<>+0(SB), Z6, Z6
-	VPSRAQ  $0x0c, Z6, Z6
+	VPMULDQ const62<>+0(SB), Z3, Z3
+	VPMULDQ const62<>+0(SB), Z7, Z7
+	VPMULDQ const62<>+0(SB), Z4, Z4
+	VPMULDQ const62<>+0(SB), Z0, Z0
+	VPSRAQ  $0x0c, Z3, Z3
+	VPSRAQ  $0x0c, Z7, Z7
+	VPSRAQ  $0x0c, Z4, Z4
+	VPSRAQ  $0x0c, Z0, Z0
 
 	// func paddingFor(ratio float64) int64 { return 14 - amount.Decade(ratio) }
-	VPSUBQ Z6, Z17, Z6
+	VMOVDQU64 const63<>+0(SB), Z21
+	VPSUBQ    Z3, Z21, Z3
+	VPSUBQ    Z7, Z21, Z7
+	VPSUBQ    Z4, Z21, Z4
+	VPSUBQ    Z0, Z21, Z21
 
 	// return done
+	KMOVQ K3, 1152(R14)
 	KMOVB (R10), K3
+	KMOVQ K4, 1216(R14)
+	KMOVB 1(R10), K4
+	KMOVQ K6, 1280(R14)
+	KMOVB 2(R10), K6
+	KMOVQ K5, 1344(R14)
+	KMOVB 3(R10), K5
 
 	// zeros := paddingFor(dividend / amount.Near(y.Hi, y.Lo))
 	KANDNQ K3, K1, K1
+	KANDNQ K4, K2, K2
+	KMOVQ  K2, 1408(R14)
+	KMOVQ  320(R14), K2
+	KANDNQ K6, K2, K2
+	KMOVQ  K2, 320(R14)
+	KMOVQ  256(R14), K2
+	KANDNQ K5, K2, K2
+	KMOVQ  K2, 256(R14)
+	KMOVQ  1344(R14), K2
 	KANDNQ K3, K2, K2
+	KMOVQ  K3, 1344(R14)
+	KMOVQ  1280(R14), K3
+	KANDNQ K4, K3, K3
+	KMOVQ  K4, 1280(R14)
+	KMOVQ  1216(R14), K4
+	KANDNQ K6, K4, K4
+	KMOVQ  K6, 1216(R14)
+	KMOVQ  1152(R14), K6
+	KANDNQ K5, K6, K6
 	KORQ   K2, K1, K1
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPORQ Z8, Z5, Z7
+	KMOVQ  1408(R14), K2
+	KORQ   K3, K2, K2
+	KMOVQ  320(R14), K3
+	KORQ   K4, K3, K3
+	KMOVQ  256(R14), K4
+	KORQ   K6, K4, K4
 
 	// if !aPlain || !bPlain || y.IsZero() || uint64(zeros+19) > 2*19 { // a word holds 10^19
-	VPCMPQ  $0x00, Z25, Z7, K3, K2
-	KORQ    K2, K1, K1
-	VPADDQ  const134<>+0(SB), Z6, Z7
-	VPCMPUQ $0x01, Z7, Z16, K3, K2
-	KORQ    K2, K1, K1
+	KMOVQ     1344(R14), K6
+	VPCMPQ    $0x00, const65<>+0(SB), Z23, K6, K6
+	KMOVQ     K4, 256(R14)
+	KMOVQ     1280(R14), K4
+	VPCMPQ    $0x00, const65<>+0(SB), Z26, K4, K4
+	KMOVQ     K3, 320(R14)
+	KMOVQ     1216(R14), K3
+	VPCMPQ    $0x00, const65<>+0(SB), Z29, K3, K3
+	KMOVQ     K5, 1408(R14)
+	VPCMPQ    $0x00, const65<>+0(SB), Z27, K5, K5
+	KORQ      K6, K1, K1
+	KORQ      K4, K2, K2
+	KMOVQ     320(R14), K4
+	KORQ      K3, K4, K4
+	KMOVQ     256(R14), K3
+	KORQ      K5, K3, K3
+	VPADDQ    const133<>+0(SB), Z3, Z0
+	VPADDQ    const133<>+0(SB), Z7, Z22
+	VPADDQ    const133<>+0(SB), Z4, Z23
+	VPADDQ    const133<>+0(SB), Z21, Z24
+	KMOVQ     1344(R14), K5
+	VMOVDQU64 const134<>+0(SB), Z25
+	VPCMPUQ   $0x01, Z0, Z25, K5, K6
+	KMOVQ     1280(R14), K5
+	VPCMPUQ   $0x01, Z22, Z25, K5, K5
+	KMOVQ     K3, 256(R14)
+	KMOVQ     1216(R14), K3
+	VPCMPUQ   $0x01, Z23, Z25, K3, K3
+	KMOVQ     K3, 320(R14)
+	KMOVQ     1408(R14), K3
+	VPCMPUQ   $0x01, Z24, Z25, K3, K3
+	KORQ      K6, K1, K1
+	KORQ      K5, K2, K2
+	KMOVQ     320(R14), K5
+	KORQ      K5, K4, K4
+	KMOVQ     256(R14), K5
+	KORQ      K3, K5, K5
 
 	// power, nearPower := amount.LongPow10(uint64(max(zeros, -zeros)))
-	VPSUBQ  Z6, Z25, Z7
-	VPMAXSD Z7, Z6, Z7
+	VPXORD  X0, X0, X0
+	VPSUBQ  Z3, Z0, Z22
+	VPSUBQ  Z7, Z0, Z23
+	VPSUBQ  Z4, Z0, Z24
+	VPSUBQ  Z21, Z0, Z25
+	VPMAXSD Z22, Z3, Z22
+	VPMAXSD Z23, Z7, Z23
+	VPMAXSD Z24, Z4, Z24
+	VPMAXSD Z25, Z21, Z25
 
 	// five := fives[k&31]
-	VPANDQ    const74<>+0(SB), Z7, Z7
-	VPCMPQ    $0x01, Z7, Z15, K2
-	VPERMD    const75<>+0(SB), Z7, Z9
-	VPERMD    const76<>+0(SB), Z7, Z10
-	VPBLENDMQ Z10, Z9, K2, Z9
-	VPANDQ    Z28, Z9, Z9
-	VPERMD    const78<>+0(SB), Z7, Z10
-	VPERMD    const79<>+0(SB), Z7, Z11
-	VPBLENDMQ Z11, Z10, K2, Z10
-	VPSLLQ    $0x20, Z10, Z10
-	VPORQ     Z10, Z9, Z9
+	VPANDQ    const66<>+0(SB), Z22, Z22
+	VPANDQ    const66<>+0(SB), Z23, Z23
+	VPANDQ    const66<>+0(SB), Z24, Z24
+	VPANDQ    const66<>+0(SB), Z25, Z25
+	VMOVDQU64 const67<>+0(SB), Z26
+	VPCMPQ    $0x01, Z22, Z26, K3
+	VPCMPQ    $0x01, Z23, Z26, K6
+	KMOVQ     K5, 256(R14)
+	VPCMPQ    $0x01, Z24, Z26, K5
+	KMOVQ     K4, 320(R14)
+	VPCMPQ    $0x01, Z25, Z26, K4
+	VMOVDQU64 const68<>+0(SB), Z26
+	VMOVDQU64 Z22, Z27
+	VPERMI2Q  const69<>+0(SB), Z26, Z27
+	VMOVDQU64 Z23, Z29
+	VPERMI2Q  const69<>+0(SB), Z26, Z29
+	VMOVDQU64 Z16, 1152(R14)
+	VMOVDQU64 Z24, Z16
+	VPERMI2Q  const69<>+0(SB), Z26, Z16
+	VMOVDQU64 Z15, 1472(R14)
+	VMOVDQU64 Z25, Z15
+	VPERMI2Q  const69<>+0(SB), Z26, Z15
+	VMOVDQU64 const70<>+0(SB), Z26
+	VMOVDQU64 Z14, 1536(R14)
+	VMOVDQU64 Z22, Z14
+	VPERMI2Q  const71<>+0(SB), Z26, Z14
+	VMOVDQU64 Z13, 1600(R14)
+	VMOVDQU64 Z23, Z13
+	VPERMI2Q  const71<>+0(SB), Z26, Z13
+	VMOVDQU64 Z6, 1664(R14)
+	VMOVDQU64 Z24, Z6
+	VPERMI2Q  const71<>+0(SB), Z26, Z6
+	VMOVDQU64 Z9, 1728(R14)
+	VMOVDQU64 Z25, Z9
+	VPERMI2Q  const71<>+0(SB), Z26, Z9
+	VPBLENDMQ Z14, Z27, K3, Z27
+	VPBLENDMQ Z13, Z29, K6, Z29
+	VPBLENDMQ Z6, Z16, K5, Z16
+	VPBLENDMQ Z9, Z15, K4, Z15
 
 	// return five << (k & 31), Product(float64(int64(five)), math.Float64frombits((1023+k&31)<<52))
-	VPSLLVQ   Z7, Z9, Z10
-	VCVTQQ2PD Z9, Z9
-	VPADDQ    const55<>+0(SB), Z7, Z7
-	VPSLLQ    $0x34, Z7, Z7
+	VPSLLVQ   Z22, Z27, Z6
+	VPSLLVQ   Z23, Z29, Z9
+	VPSLLVQ   Z24, Z16, Z13
+	VPSLLVQ   Z25, Z15, Z14
+	VCVTQQ2PD Z27, Z27
+	VCVTQQ2PD Z29, Z29
+	VCVTQQ2PD Z16, Z16
+	VCVTQQ2PD Z15, Z15
+	VPADDQ    const55<>+0(SB), Z22, Z22
+	VPADDQ    const55<>+0(SB), Z23, Z23
+	VPADDQ    const55<>+0(SB), Z24, Z24
+	VPADDQ    const55<>+0(SB), Z25, Z25
+	VPSLLQ    $0x34, Z22, Z22
+	VPSLLQ    $0x34, Z23, Z23
+	VPSLLQ    $0x34, Z24, Z24
+	VPSLLQ    $0x34, Z25, Z25
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z7, Z9, Z9
-	VMULPD Z9, Z1, Z9
+	VMULPD Z22, Z27, Z27
+	VMULPD Z23, Z29, Z29
+	VMULPD Z24, Z16, Z16
+	VMULPD Z25, Z15, Z15
+	VMULPD Z27, Z19, Z19
+	VMULPD Z29, Z18, Z18
+	VMULPD Z16, Z17, Z17
+	VMULPD Z15, Z10, Z10
 
 	// up, down := amount.Ordered(power, 1, zeros < 0)
-	VPCMPQ $0x01, Z25, Z6, K2
+	VPCMPQ $0x01, Z0, Z3, K3
+	VPCMPQ $0x01, Z0, Z7, K4
+	VPCMPQ $0x01, Z0, Z4, K5
+	VPCMPQ $0x01, Z0, Z21, K6
 
 	// dividend = amount.Product(dividend, nearPower)
-	VPBLENDMQ Z1, Z9, K2, Z9
+	VADDPD Z28, Z2, K3, Z19
+	VADDPD Z30, Z5, K4, Z18
+	VADDPD Z31, Z8, K5, Z17
+	VADDPD Z20, Z11, K6, Z10
 
 	// up, down := amount.Ordered(power, 1, zeros < 0)
-	VPBLENDMQ Z31, Z10, K2, Z1
-	VPBLENDMQ Z10, Z31, K2, Z10
+	VPBLENDMQ const75<>+0(SB), Z6, K3, Z2
+	VPBLENDMQ const75<>+0(SB), Z9, K4, Z5
+	VPBLENDMQ const75<>+0(SB), Z13, K5, Z8
+	VPBLENDMQ const75<>+0(SB), Z14, K6, Z11
+	VMOVDQU64 const75<>+0(SB), Z15
+	VPBLENDMQ Z6, Z15, K3, Z6
+	VPBLENDMQ Z9, Z15, K4, Z9
+	VPBLENDMQ Z13, Z15, K5, Z13
+	VPBLENDMQ Z14, Z15, K6, Z14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z10, Z8, Z8
-	VPMULLQ Z1, Z3, Z3
+	VPMULLQ Z6, Z1, Z1
+	VPMULLQ Z9, Z12, Z12
+	VPMULLQ 1728(R14), Z13, Z16
+	VPMULLQ 1664(R14), Z14, Z20
+	VPMULLQ 1600(R14), Z2, Z22
+	VPMULLQ 1536(R14), Z5, Z23
+	VPMULLQ 1472(R14), Z8, Z24
+	VPMULLQ 1152(R14), Z11, Z25
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z5, Z7
-	VPSRLQ   $0x20, Z10, Z11
-	VPMULUDQ Z11, Z7, Z12
-	VPMULUDQ Z10, Z7, Z7
-	VPMULUDQ Z11, Z5, Z11
-	VPMULUDQ Z10, Z5, Z13
-	VPMULLQ  Z10, Z5, Z5
-	VPSRLQ   $0x20, Z13, Z13
-	VPADDQ   Z13, Z7, Z7
-	VPSRLQ   $0x20, Z7, Z10
-	VPANDQ   Z28, Z7, Z7
-	VPADDQ   Z7, Z11, Z11
-	VPSRLQ   $0x20, Z11, Z11
-	VPADDQ   Z10, Z12, Z12
-	VPADDQ   Z11, Z12, Z12
+	VMOVDQU64 896(R14), Z26
+	VPSRLQ    $0x20, Z26, Z27
+	VMOVDQU64 960(R14), Z28
+	VPSRLQ    $0x20, Z28, Z29
+	VMOVDQU64 1024(R14), Z30
+	VPSRLQ    $0x20, Z30, Z31
+	VMOVDQU64 1088(R14), Z0
+	VPSRLQ    $0x20, Z0, Z0
+	VPSRLQ    $0x20, Z6, Z15
+	VMOVDQU64 Z21, 1152(R14)
+	VPSRLQ    $0x20, Z9, Z21
+	VMOVDQU64 Z4, 1472(R14)
+	VPSRLQ    $0x20, Z13, Z4
+	VMOVDQU64 Z7, 1536(R14)
+	VPSRLQ    $0x20, Z14, Z7
+	VMOVDQU64 Z3, 1600(R14)
+	VPMULUDQ  Z15, Z27, Z3
+	VMOVDQU64 Z25, 1664(R14)
+	VPMULUDQ  Z21, Z29, Z25
+	VMOVDQU64 Z24, 1728(R14)
+	VPMULUDQ  Z4, Z31, Z24
+	VMOVDQU64 Z23, 1792(R14)
+	VPMULUDQ  Z7, Z0, Z23
+	VPMULUDQ  Z6, Z27, Z27
+	VPMULUDQ  Z9, Z29, Z29
+	VPMULUDQ  Z13, Z31, Z31
+	VPMULUDQ  Z14, Z0, Z0
+	VPMULUDQ  Z15, Z26, Z26
+	VPMULUDQ  Z21, Z28, Z21
+	VPMULUDQ  Z4, Z30, Z4
+	VMOVDQU64 1088(R14), Z15
+	VPMULUDQ  Z15, Z7, Z7
+	VMOVDQU64 Z22, 1856(R14)
+	VPMULUDQ  896(R14), Z6, Z22
+	VPMULUDQ  Z9, Z28, Z28
+	VPMULUDQ  Z13, Z30, Z30
+	VPMULUDQ  Z14, Z15, Z15
+	VPMULLQ   896(R14), Z6, Z6
+	VPMULLQ   960(R14), Z9, Z9
+	VPMULLQ   1024(R14), Z13, Z13
+	VPMULLQ   1088(R14), Z14, Z14
+	VPSRLQ    $0x20, Z22, Z22
+	VPSRLQ    $0x20, Z28, Z28
+	VPSRLQ    $0x20, Z30, Z30
+	VPSRLQ    $0x20, Z15, Z15
+	VPADDQ    Z22, Z27, Z27
+	VPADDQ    Z28, Z29, Z29
+	VPADDQ    Z30, Z31, Z31
+	VPADDQ    Z15, Z0, Z0
+	VPSRLQ    $0x20, Z27, Z15
+	VPSRLQ    $0x20, Z29, Z22
+	VPSRLQ    $0x20, Z31, Z28
+	VPSRLQ    $0x20, Z0, Z30
+	VPANDQ    const116<>+0(SB), Z27, Z27
+	VPANDQ    const116<>+0(SB), Z29, Z29
+	VPANDQ    const116<>+0(SB), Z31, Z31
+	VPANDQ    const116<>+0(SB), Z0, Z0
+	VPADDQ    Z27, Z26, Z26
+	VPADDQ    Z29, Z21, Z21
+	VPADDQ    Z31, Z4, Z4
+	VPADDQ    Z0, Z7, Z7
+	VPSRLQ    $0x20, Z26, Z26
+	VPSRLQ    $0x20, Z21, Z21
+	VPSRLQ    $0x20, Z4, Z4
+	VPSRLQ    $0x20, Z7, Z7
+	VPADDQ    Z15, Z3, Z3
+	VPADDQ    Z22, Z25, Z25
+	VPADDQ    Z28, Z24, Z24
+	VPADDQ    Z30, Z23, Z23
+	VPADDQ    Z26, Z3, Z3
+	VPADDQ    Z21, Z25, Z25
+	VPADDQ    Z4, Z24, Z24
+	VPADDQ    Z7, Z23, Z23
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z8, Z12, Z12
+	VPADDQ Z1, Z3, Z3
+	VPADDQ Z12, Z25, Z25
+	VPADDQ Z16, Z24, Z24
+	VPADDQ Z20, Z23, Z23
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z5, Z7
-	VPADDQ    Z7, Z12, Z7
+	VPSRLQ    $0x3f, Z6, Z0
+	VPSRLQ    $0x3f, Z9, Z1
+	VPSRLQ    $0x3f, Z13, Z4
+	VPSRLQ    $0x3f, Z14, Z7
+	VPADDQ    Z0, Z3, Z0
+	VPADDQ    Z1, Z25, Z1
+	VPADDQ    Z4, Z24, Z4
+	VPADDQ    Z7, Z23, Z7
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z4, Z4
 	VCVTQQ2PD Z7, Z7
-	VMULPD    Z26, Z7, Z7
-	VCVTQQ2PD Z5, Z8
-	VADDPD    Z8, Z7, Z7
+	VMULPD    const132<>+0(SB), Z0, Z0
+	VMULPD    const132<>+0(SB), Z1, Z1
+	VMULPD    const132<>+0(SB), Z4, Z4
+	VMULPD    const132<>+0(SB), Z7, Z7
+	VCVTQQ2PD Z6, Z12
+	VCVTQQ2PD Z9, Z15
+	VCVTQQ2PD Z13, Z16
+	VCVTQQ2PD Z14, Z20
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z15, Z1, Z1
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z20, Z7, Z7
 
 	// return WideDivision{divisor: divisor, inverse: 1 / Near(divisor.Hi, divisor.Lo)}
-	VMOVDQU64 const58<>+0(SB), Z8
-	VDIVPD    Z7, Z8, Z8
+	VMOVDQU64 const59<>+0(SB), Z12
+	VDIVPD    Z0, Z12, Z0
+	VDIVPD    Z1, Z12, Z1
+	VDIVPD    Z4, Z12, Z4
+	VDIVPD    Z7, Z12, Z12
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z8, Z9, Z9
+	VMULPD Z0, Z19, Z19
+	VMULPD Z1, Z18, Z18
+	VMULPD Z4, Z17, Z17
+	VMULPD Z12, Z10, Z10
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z22, Z9, Z9
-	VPADDQ Z21, Z9, Z9
+	VADDPD const72<>+0(SB), Z19, Z19
+	VADDPD const72<>+0(SB), Z18, Z18
+	VADDPD const72<>+0(SB), Z17, Z17
+	VADDPD const72<>+0(SB), Z10, Z10
+	VPADDQ const73<>+0(SB), Z19, Z19
+	VPADDQ const73<>+0(SB), Z18, Z18
+	VPADDQ const73<>+0(SB), Z17, Z17
+	VPADDQ const73<>+0(SB), Z10, Z10
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z0, Z7
-	VPSRLQ   $0x20, Z1, Z10
-	VPMULUDQ Z10, Z7, Z11
-	VPMULUDQ Z1, Z7, Z7
-	VPMULUDQ Z10, Z0, Z10
-	VPMULUDQ Z1, Z0, Z13
-	VPMULLQ  Z1, Z0, Z0
-	VPSRLQ   $0x20, Z13, Z13
-	VPADDQ   Z13, Z7, Z7
-	VPSRLQ   $0x20, Z7, Z1
-	VPANDQ   Z28, Z7, Z7
-	VPADDQ   Z7, Z10, Z10
-	VPSRLQ   $0x20, Z10, Z10
-	VPADDQ   Z1, Z11, Z11
-	VPADDQ   Z10, Z11, Z11
+	VMOVDQU64 832(R14), Z7
+	VPSRLQ    $0x20, Z7, Z15
+	VMOVDQU64 768(R14), Z16
+	VPSRLQ    $0x20, Z16, Z20
+	VMOVDQU64 704(R14), Z21
+	VPSRLQ    $0x20, Z21, Z22
+	VMOVDQU64 640(R14), Z26
+	VPSRLQ    $0x20, Z26, Z27
+	VPSRLQ    $0x20, Z2, Z28
+	VPSRLQ    $0x20, Z5, Z29
+	VPSRLQ    $0x20, Z8, Z30
+	VPSRLQ    $0x20, Z11, Z31
+	VMOVDQU64 Z12, 1088(R14)
+	VPMULUDQ  Z28, Z15, Z12
+	VMOVDQU64 Z4, 1024(R14)
+	VPMULUDQ  Z29, Z20, Z4
+	VMOVDQU64 Z1, 960(R14)
+	VPMULUDQ  Z30, Z22, Z1
+	VMOVDQU64 Z0, 896(R14)
+	VPMULUDQ  Z31, Z27, Z0
+	VPMULUDQ  Z2, Z15, Z15
+	VPMULUDQ  Z5, Z20, Z20
+	VPMULUDQ  Z8, Z22, Z22
+	VPMULUDQ  Z11, Z27, Z27
+	VPMULUDQ  Z28, Z7, Z7
+	VPMULUDQ  Z29, Z16, Z29
+	VPMULUDQ  Z30, Z21, Z30
+	VPMULUDQ  Z31, Z26, Z31
+	VMOVDQU64 832(R14), Z28
+	VPMULUDQ  Z28, Z2, Z28
+	VPMULUDQ  Z5, Z16, Z16
+	VPMULUDQ  Z8, Z21, Z21
+	VPMULUDQ  Z11, Z26, Z26
+	VPMULLQ   832(R14), Z2, Z2
+	VPMULLQ   768(R14), Z5, Z5
+	VPMULLQ   704(R14), Z8, Z8
+	VPMULLQ   640(R14), Z11, Z11
+	VPSRLQ    $0x20, Z28, Z28
+	VPSRLQ    $0x20, Z16, Z16
+	VPSRLQ    $0x20, Z21, Z21
+	VPSRLQ    $0x20, Z26, Z26
+	VPADDQ    Z28, Z15, Z15
+	VPADDQ    Z16, Z20, Z20
+	VPADDQ    Z21, Z22, Z22
+	VPADDQ    Z26, Z27, Z27
+	VPSRLQ    $0x20, Z15, Z16
+	VPSRLQ    $0x20, Z20, Z21
+	VPSRLQ    $0x20, Z22, Z26
+	VPSRLQ    $0x20, Z27, Z28
+	VPANDQ    const116<>+0(SB), Z15, Z15
+	VPANDQ    const116<>+0(SB), Z20, Z20
+	VPANDQ    const116<>+0(SB), Z22, Z22
+	VPANDQ    const116<>+0(SB), Z27, Z27
+	VPADDQ    Z15, Z7, Z7
+	VPADDQ    Z20, Z29, Z29
+	VPADDQ    Z22, Z30, Z30
+	VPADDQ    Z27, Z31, Z31
+	VPSRLQ    $0x20, Z7, Z7
+	VPSRLQ    $0x20, Z29, Z29
+	VPSRLQ    $0x20, Z30, Z30
+	VPSRLQ    $0x20, Z31, Z31
+	VPADDQ    Z16, Z12, Z12
+	VPADDQ    Z21, Z4, Z4
+	VPADDQ    Z26, Z1, Z1
+	VPADDQ    Z28, Z0, Z0
+	VPADDQ    Z7, Z12, Z12
+	VPADDQ    Z29, Z4, Z4
+	VPADDQ    Z30, Z1, Z1
+	VPADDQ    Z31, Z0, Z0
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z3, Z11, Z11
+	VPADDQ 1856(R14), Z12, Z12
+	VPADDQ 1792(R14), Z4, Z4
+	VPADDQ 1728(R14), Z1, Z1
+	VPADDQ 1664(R14), Z0, Z0
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z9, Z1
+	VPSRAQ $0x3f, Z19, Z7
+	VPSRAQ $0x3f, Z18, Z15
+	VPSRAQ $0x3f, Z17, Z16
+	VPSRAQ $0x3f, Z10, Z20
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z1, Z5, Z1
+	VPMULLQ Z7, Z6, Z7
+	VPMULLQ Z15, Z9, Z15
+	VPMULLQ Z16, Z13, Z16
+	VPMULLQ Z20, Z14, Z20
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z5, Z3
-	VPSRLQ   $0x20, Z9, Z7
-	VPMULUDQ Z7, Z3, Z10
-	VPMULUDQ Z7, Z5, Z7
-	VPMULUDQ Z9, Z3, Z13
-	VPMULUDQ Z9, Z5, Z14
-	VPSRLQ   $0x20, Z14, Z14
-	VPADDQ   Z14, Z13, Z13
-	VPSRLQ   $0x20, Z13, Z14
-	VPANDQ   Z28, Z13, Z13
-	VPADDQ   Z13, Z7, Z7
-	VPSRLQ   $0x20, Z7, Z7
-	VPADDQ   Z14, Z10, Z10
-	VPADDQ   Z7, Z10, Z10
+	VPSRLQ    $0x20, Z6, Z21
+	VPSRLQ    $0x20, Z9, Z22
+	VPSRLQ    $0x20, Z13, Z26
+	VPSRLQ    $0x20, Z14, Z27
+	VPSRLQ    $0x20, Z19, Z28
+	VPSRLQ    $0x20, Z18, Z29
+	VPSRLQ    $0x20, Z17, Z30
+	VPSRLQ    $0x20, Z10, Z31
+	VMOVDQU64 Z11, 1664(R14)
+	VPMULUDQ  Z28, Z21, Z11
+	VMOVDQU64 Z8, 1728(R14)
+	VPMULUDQ  Z29, Z22, Z8
+	VMOVDQU64 Z5, 1792(R14)
+	VPMULUDQ  Z30, Z26, Z5
+	VMOVDQU64 Z2, 1856(R14)
+	VPMULUDQ  Z31, Z27, Z2
+	VPMULUDQ  Z28, Z6, Z28
+	VPMULUDQ  Z29, Z9, Z29
+	VPMULUDQ  Z30, Z13, Z30
+	VPMULUDQ  Z31, Z14, Z31
+	VMOVDQU64 Z21, 640(R14)
+	VPMULUDQ  Z19, Z21, Z21
+	VMOVDQU64 Z22, 704(R14)
+	VPMULUDQ  Z18, Z22, Z22
+	VMOVDQU64 Z26, 768(R14)
+	VPMULUDQ  Z17, Z26, Z26
+	VMOVDQU64 Z27, 832(R14)
+	VPMULUDQ  Z10, Z27, Z27
+	VMOVDQU64 Z0, 1920(R14)
+	VPMULUDQ  Z19, Z6, Z0
+	VMOVDQU64 Z1, 1984(R14)
+	VPMULUDQ  Z18, Z9, Z1
+	VMOVDQU64 Z4, 2048(R14)
+	VPMULUDQ  Z17, Z13, Z4
+	VMOVDQU64 Z12, 2112(R14)
+	VPMULUDQ  Z10, Z14, Z12
+	VPSRLQ    $0x20, Z0, Z0
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z4, Z4
+	VPSRLQ    $0x20, Z12, Z12
+	VPADDQ    Z0, Z21, Z21
+	VPADDQ    Z1, Z22, Z22
+	VPADDQ    Z4, Z26, Z26
+	VPADDQ    Z12, Z27, Z27
+	VPSRLQ    $0x20, Z21, Z0
+	VPSRLQ    $0x20, Z22, Z1
+	VPSRLQ    $0x20, Z26, Z4
+	VPSRLQ    $0x20, Z27, Z12
+	VPANDQ    const116<>+0(SB), Z21, Z21
+	VPANDQ    const116<>+0(SB), Z22, Z22
+	VPANDQ    const116<>+0(SB), Z26, Z26
+	VPANDQ    const116<>+0(SB), Z27, Z27
+	VPADDQ    Z21, Z28, Z28
+	VPADDQ    Z22, Z29, Z29
+	VPADDQ    Z26, Z30, Z30
+	VPADDQ    Z27, Z31, Z31
+	VPSRLQ    $0x20, Z28, Z28
+	VPSRLQ    $0x20, Z29, Z29
+	VPSRLQ    $0x20, Z30, Z30
+	VPSRLQ    $0x20, Z31, Z31
+	VPADDQ    Z0, Z11, Z11
+	VPADDQ    Z1, Z8, Z8
+	VPADDQ    Z4, Z5, Z5
+	VPADDQ    Z12, Z2, Z2
+	VPADDQ    Z28, Z11, Z11
+	VPADDQ    Z29, Z8, Z8
+	VPADDQ    Z30, Z5, Z5
+	VPADDQ    Z31, Z2, Z2
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z1, Z10, Z10
+	VPADDQ Z7, Z11, Z11
+	VPADDQ Z15, Z8, Z8
+	VPADDQ Z16, Z5, Z5
+	VPADDQ Z20, Z2, Z2
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULLQ Z9, Z5, Z1
+	VPMULLQ Z19, Z6, Z0
+	VPMULLQ Z18, Z9, Z1
+	VPMULLQ Z17, Z13, Z4
+	VPMULLQ Z10, Z14, Z7
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z9, Z12, Z7
-	VPADDQ  Z7, Z10, Z10
+	VPMULLQ Z19, Z3, Z12
+	VPMULLQ Z18, Z25, Z15
+	VPMULLQ Z17, Z24, Z16
+	VPMULLQ Z10, Z23, Z20
+	VPADDQ  Z12, Z11, Z11
+	VPADDQ  Z15, Z8, Z8
+	VPADDQ  Z16, Z5, Z5
+	VPADDQ  Z20, Z2, Z2
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z10, Z11, Z11
+	VMOVDQU64 2112(R14), Z12
+	VPSUBQ    Z11, Z12, Z12
+	VMOVDQU64 2048(R14), Z11
+	VPSUBQ    Z8, Z11, Z11
+	VMOVDQU64 1984(R14), Z8
+	VPSUBQ    Z5, Z8, Z8
+	VMOVDQU64 1920(R14), Z5
+	VPSUBQ    Z2, Z5, Z5
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z1, Z0, Z7
-	VPCMPUQ     $0x01, Z1, Z0, K2
-	VMOVDQU64.Z Z31, K2, Z0
+	VMOVDQU64   1856(R14), Z2
+	VPSUBQ      Z0, Z2, Z15
+	VMOVDQU64   1792(R14), Z16
+	VPSUBQ      Z1, Z16, Z20
+	VMOVDQU64   1728(R14), Z21
+	VPSUBQ      Z4, Z21, Z22
+	VMOVDQU64   1664(R14), Z26
+	VPSUBQ      Z7, Z26, Z27
+	VPCMPUQ     $0x01, Z0, Z2, K3
+	VPCMPUQ     $0x01, Z1, Z16, K4
+	VPCMPUQ     $0x01, Z4, Z21, K5
+	VPCMPUQ     $0x01, Z7, Z26, K6
+	VMOVDQU64.Z const75<>+0(SB), K3, Z0
+	VMOVDQU64.Z const75<>+0(SB), K4, Z1
+	VMOVDQU64.Z const75<>+0(SB), K5, Z2
+	VMOVDQU64.Z const75<>+0(SB), K6, Z4
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z0, Z11, Z11
+	VPSUBQ Z0, Z12, Z12
+	VPSUBQ Z1, Z11, Z11
+	VPSUBQ Z2, Z8, Z8
+	VPSUBQ Z4, Z5, Z5
 
 	// if estimate < shortEstimate {
-	VPCMPQ $0x01, const80<>+0(SB), Z9, K2
+	VPCMPQ $0x01, const74<>+0(SB), Z19, K3
+	VPCMPQ $0x01, const74<>+0(SB), Z18, K4
+	VPCMPQ $0x01, const74<>+0(SB), Z17, K5
+	VPCMPQ $0x01, const74<>+0(SB), Z10, K6
 
 	// base, zeros = 1e4, zeros+1
-	VPADDQ    Z31, Z6, Z0
-	VPBLENDMQ Z0, Z6, K2, Z6
-	VMOVDQU64 const135<>+0(SB), Z0
-	VPBLENDMQ const136<>+0(SB), Z0, K2, Z0
+	VMOVDQU64 1600(R14), Z0
+	VPADDQ    const75<>+0(SB), Z0, K3, Z0
+	VMOVDQU64 1536(R14), Z1
+	VPADDQ    const75<>+0(SB), Z1, K4, Z1
+	VMOVDQU64 1472(R14), Z2
+	VPADDQ    const75<>+0(SB), Z2, K5, Z2
+	VMOVDQU64 1152(R14), Z4
+	VPADDQ    const75<>+0(SB), Z4, K6, Z4
+	VMOVDQU64 const135<>+0(SB), Z7
+	VPBLENDMQ const136<>+0(SB), Z7, K3, Z16
+	VPBLENDMQ const136<>+0(SB), Z7, K4, Z21
+	VPBLENDMQ const136<>+0(SB), Z7, K5, Z26
+	VPBLENDMQ const136<>+0(SB), Z7, K6, Z7
 
 	// leading := uint64(estimate*base + first)
-	VPMULLQ Z0, Z9, Z9
+	VPMULLQ Z16, Z19, Z19
+	VPMULLQ Z21, Z18, Z18
+	VPMULLQ Z26, Z17, Z17
+	VPMULLQ Z7, Z10, Z10
 
 	// exp := aExp - bExp + bidBias128 - uint64(zeros+18)
-	VPADDQ const116<>+0(SB), Z6, Z6
-	VPSUBQ Z6, Z4, Z4
+	VPADDQ    const117<>+0(SB), Z0, Z0
+	VPADDQ    const117<>+0(SB), Z1, Z1
+	VPADDQ    const117<>+0(SB), Z2, Z2
+	VPADDQ    const117<>+0(SB), Z4, Z4
+	VMOVDQU64 576(R14), Z28
+	VPSUBQ    Z0, Z28, Z28
+	VMOVDQU64 512(R14), Z0
+	VPSUBQ    Z1, Z0, Z0
+	VMOVDQU64 448(R14), Z1
+	VPSUBQ    Z2, Z1, Z1
+	VMOVDQU64 384(R14), Z2
+	VPSUBQ    Z4, Z2, Z2
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z7, Z1
-	VPADDQ Z1, Z11, Z1
+	VPSRLQ $0x3f, Z15, Z4
+	VPSRLQ $0x3f, Z20, Z29
+	VPSRLQ $0x3f, Z22, Z30
+	VPSRLQ $0x3f, Z27, Z31
+	VPADDQ Z4, Z12, Z4
+	VPADDQ Z29, Z11, Z29
+	VPADDQ Z30, Z8, Z30
+	VPADDQ Z31, Z5, Z31
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z0, Z11, Z11
+	VPMULLQ Z16, Z12, Z12
+	VPMULLQ Z21, Z11, Z11
+	VPMULLQ Z26, Z8, Z8
+	VPMULLQ Z7, Z5, Z5
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VCVTQQ2PD Z4, Z4
+	VCVTQQ2PD Z29, Z29
+	VCVTQQ2PD Z30, Z30
+	VCVTQQ2PD Z31, Z31
+	VMULPD    const132<>+0(SB), Z4, Z4
+	VMULPD    const132<>+0(SB), Z29, Z29
+	VMULPD    const132<>+0(SB), Z30, Z30
+	VMULPD    const132<>+0(SB), Z31, Z31
+	VMOVDQU64 Z2, 384(R14)
+	VCVTQQ2PD Z15, Z2
+	VMOVDQU64 Z1, 448(R14)
+	VCVTQQ2PD Z20, Z1
+	VMOVDQU64 Z0, 512(R14)
+	VCVTQQ2PD Z22, Z0
+	VMOVDQU64 Z28, 576(R14)
+	VCVTQQ2PD Z27, Z28
+	VADDPD    Z2, Z4, Z4
+	VADDPD    Z1, Z29, Z29
+	VADDPD    Z0, Z30, Z30
+	VADDPD    Z28, Z31, Z31
+
+	// ratio := Product(Near(d.rest.Hi, d.rest.Lo), d.Ratio(float64(power)))
+	VCVTQQ2PD Z16, Z0
+	VCVTQQ2PD Z21, Z1
+	VCVTQQ2PD Z26, Z2
+	VCVTQQ2PD Z7, Z28
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD    896(R14), Z0, Z0
+	VMULPD    960(R14), Z1, Z1
+	VMULPD    1024(R14), Z2, Z2
+	VMULPD    1088(R14), Z28, Z28
+	VMOVDQU64 Z23, 1152(R14)
+	VMOVDQU64 896(R14), Z23
+	VMULPD    const137<>+0(SB), Z23, Z23
+	VMOVDQU64 Z23, 896(R14)
+	VMOVDQU64 960(R14), Z23
+	VMULPD    const137<>+0(SB), Z23, Z23
+	VMOVDQU64 Z23, 960(R14)
+	VMOVDQU64 1024(R14), Z23
+	VMULPD    const137<>+0(SB), Z23, Z23
+	VMOVDQU64 Z23, 1024(R14)
+	VMOVDQU64 1088(R14), Z23
+	VMULPD    const137<>+0(SB), Z23, Z23
+	VMULPD    Z0, Z4, Z4
+	VMULPD    Z1, Z29, Z29
+	VMULPD    Z2, Z30, Z30
+	VMULPD    Z28, Z31, Z31
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const72<>+0(SB), Z4, Z4
+	VADDPD const72<>+0(SB), Z29, Z29
+	VADDPD const72<>+0(SB), Z30, Z30
+	VADDPD const72<>+0(SB), Z31, Z31
+	VPADDQ const73<>+0(SB), Z4, Z4
+	VPADDQ const73<>+0(SB), Z29, Z29
+	VPADDQ const73<>+0(SB), Z30, Z30
+	VPADDQ const73<>+0(SB), Z31, Z31
+
+	// leading := uint64(estimate*base + first)
+	VPADDQ Z19, Z4, Z19
+	VPADDQ Z18, Z29, Z18
+	VPADDQ Z17, Z30, Z17
+	VPADDQ Z10, Z31, Z10
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ    $0x20, Z15, Z0
+	VPSRLQ    $0x20, Z20, Z1
+	VPSRLQ    $0x20, Z22, Z2
+	VPSRLQ    $0x20, Z27, Z28
+	VPMULUDQ  Z16, Z0, Z0
+	VPMULUDQ  Z21, Z1, Z1
+	VPMULUDQ  Z26, Z2, Z2
+	VPMULUDQ  Z7, Z28, Z28
+	VMOVDQU64 Z10, 1088(R14)
+	VPMULUDQ  Z16, Z15, Z10
+	VMOVDQU64 Z17, 1472(R14)
+	VPMULUDQ  Z21, Z20, Z17
+	VMOVDQU64 Z18, 1536(R14)
+	VPMULUDQ  Z26, Z22, Z18
+	VMOVDQU64 Z19, 1600(R14)
+	VPMULUDQ  Z7, Z27, Z19
+	VPMULLQ   Z16, Z15, Z15
+	VPMULLQ   Z21, Z20, Z20
+	VPMULLQ   Z26, Z22, Z22
+	VPMULLQ   Z7, Z27, Z27
+	VPSRLQ    $0x20, Z10, Z10
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z18, Z18
+	VPSRLQ    $0x20, Z19, Z19
+	VPADDQ    Z10, Z0, Z0
+	VPADDQ    Z17, Z1, Z1
+	VPADDQ    Z18, Z2, Z2
+	VPADDQ    Z19, Z28, Z28
+	VPSRLQ    $0x20, Z0, Z0
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z28, Z28
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPADDQ Z12, Z0, Z0
+	VPADDQ Z11, Z1, Z1
+	VPADDQ Z8, Z2, Z2
+	VPADDQ Z5, Z28, Z28
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPSRAQ $0x3f, Z4, Z5
+	VPSRAQ $0x3f, Z29, Z7
+	VPSRAQ $0x3f, Z30, Z8
+	VPSRAQ $0x3f, Z31, Z10
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ Z5, Z6, Z5
+	VPMULLQ Z7, Z9, Z7
+	VPMULLQ Z8, Z13, Z8
+	VPMULLQ Z10, Z14, Z10
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ    $0x20, Z4, Z11
+	VPSRLQ    $0x20, Z29, Z12
+	VPSRLQ    $0x20, Z30, Z16
+	VPSRLQ    $0x20, Z31, Z17
+	VMOVDQU64 640(R14), Z18
+	VPMULUDQ  Z18, Z11, Z19
+	VMOVDQU64 704(R14), Z21
+	VPMULUDQ  Z21, Z12, Z26
+	VMOVDQU64 Z23, 1664(R14)
+	VPMULUDQ  768(R14), Z16, Z23
+	VMOVDQU64 Z27, 1728(R14)
+	VPMULUDQ  832(R14), Z17, Z27
+	VPMULUDQ  Z11, Z6, Z11
+	VPMULUDQ  Z12, Z9, Z12
+	VPMULUDQ  Z16, Z13, Z16
+	VPMULUDQ  Z17, Z14, Z17
+	VPMULUDQ  Z4, Z18, Z18
+	VPMULUDQ  Z29, Z21, Z21
+	VMOVDQU64 Z22, 1792(R14)
+	VPMULUDQ  768(R14), Z30, Z22
+	VMOVDQU64 Z20, 1856(R14)
+	VPMULUDQ  832(R14), Z31, Z20
+	VMOVDQU64 Z15, 1920(R14)
+	VPMULUDQ  Z4, Z6, Z15
+	VMOVDQU64 Z28, 1984(R14)
+	VPMULUDQ  Z29, Z9, Z28
+	VMOVDQU64 Z2, 2048(R14)
+	VPMULUDQ  Z30, Z13, Z2
+	VMOVDQU64 Z1, 2112(R14)
+	VPMULUDQ  Z31, Z14, Z1
+	VPSRLQ    $0x20, Z15, Z15
+	VPSRLQ    $0x20, Z28, Z28
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z1, Z1
+	VPADDQ    Z15, Z18, Z18
+	VPADDQ    Z28, Z21, Z21
+	VPADDQ    Z2, Z22, Z22
+	VPADDQ    Z1, Z20, Z20
+	VPSRLQ    $0x20, Z18, Z1
+	VPSRLQ    $0x20, Z21, Z2
+	VPSRLQ    $0x20, Z22, Z15
+	VPSRLQ    $0x20, Z20, Z28
+	VPANDQ    const116<>+0(SB), Z18, Z18
+	VPANDQ    const116<>+0(SB), Z21, Z21
+	VPANDQ    const116<>+0(SB), Z22, Z22
+	VPANDQ    const116<>+0(SB), Z20, Z20
+	VPADDQ    Z18, Z11, Z11
+	VPADDQ    Z21, Z12, Z12
+	VPADDQ    Z22, Z16, Z16
+	VPADDQ    Z20, Z17, Z17
+	VPSRLQ    $0x20, Z11, Z11
+	VPSRLQ    $0x20, Z12, Z12
+	VPSRLQ    $0x20, Z16, Z16
+	VPSRLQ    $0x20, Z17, Z17
+	VPADDQ    Z1, Z19, Z19
+	VPADDQ    Z2, Z26, Z26
+	VPADDQ    Z15, Z23, Z23
+	VPADDQ    Z28, Z27, Z27
+	VPADDQ    Z11, Z19, Z19
+	VPADDQ    Z12, Z26, Z26
+	VPADDQ    Z16, Z23, Z23
+	VPADDQ    Z17, Z27, Z27
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPADDQ Z5, Z19, Z19
+	VPADDQ Z7, Z26, Z26
+	VPADDQ Z8, Z23, Z23
+	VPADDQ Z10, Z27, Z27
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPMULLQ Z4, Z6, Z1
+	VPMULLQ Z29, Z9, Z2
+	VPMULLQ Z30, Z13, Z5
+	VPMULLQ Z31, Z14, Z7
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ   Z4, Z3, Z4
+	VPMULLQ   Z29, Z25, Z29
+	VPMULLQ   Z30, Z24, Z30
+	VMOVDQU64 1152(R14), Z8
+	VPMULLQ   Z8, Z31, Z31
+	VPADDQ    Z4, Z19, Z19
+	VPADDQ    Z29, Z26, Z26
+	VPADDQ    Z30, Z23, Z23
+	VPADDQ    Z31, Z27, Z27
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ    Z19, Z0, Z0
+	VMOVDQU64 2112(R14), Z4
+	VPSUBQ    Z26, Z4, Z4
+	VMOVDQU64 2048(R14), Z10
+	VPSUBQ    Z23, Z10, Z10
+	VMOVDQU64 1984(R14), Z11
+	VPSUBQ    Z27, Z11, Z11
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU64   1920(R14), Z12
+	VPSUBQ      Z1, Z12, Z15
+	VMOVDQU64   1856(R14), Z16
+	VPSUBQ      Z2, Z16, Z17
+	VMOVDQU64   1792(R14), Z18
+	VPSUBQ      Z5, Z18, Z19
+	VMOVDQU64   1728(R14), Z20
+	VPSUBQ      Z7, Z20, Z21
+	VPCMPUQ     $0x01, Z1, Z12, K3
+	VPCMPUQ     $0x01, Z2, Z16, K4
+	VPCMPUQ     $0x01, Z5, Z18, K5
+	VPCMPUQ     $0x01, Z7, Z20, K6
+	VMOVDQU64.Z const75<>+0(SB), K3, Z1
+	VMOVDQU64.Z const75<>+0(SB), K4, Z2
+	VMOVDQU64.Z const75<>+0(SB), K5, Z5
+	VMOVDQU64.Z const75<>+0(SB), K6, Z7
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Z1, Z0, Z0
+	VPSUBQ Z2, Z4, Z4
+	VPSUBQ Z5, Z10, Z10
+	VPSUBQ Z7, Z11, Z11
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ $0x3f, Z15, Z1
+	VPSRLQ $0x3f, Z17, Z2
+	VPSRLQ $0x3f, Z19, Z5
+	VPSRLQ $0x3f, Z21, Z7
+	VPADDQ Z1, Z0, Z1
+	VPADDQ Z2, Z4, Z2
+	VPADDQ Z5, Z10, Z5
+	VPADDQ Z7, Z11, Z7
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ const91<>+0(SB), Z0, Z0
+	VPMULLQ const91<>+0(SB), Z4, Z4
+	VPMULLQ const91<>+0(SB), Z10, Z10
+	VPMULLQ const91<>+0(SB), Z11, Z11
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
 	VCVTQQ2PD Z1, Z1
-	VMULPD    Z26, Z1, Z1
-	VCVTQQ2PD Z7, Z6
-	VADDPD    Z6, Z1, Z1
-
-	// ratio := Product(Near(d.rest.Hi, d.rest.Lo), d.Ratio(float64(power)))
-	VCVTQQ2PD Z0, Z6
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z5, Z5
+	VCVTQQ2PD Z7, Z7
+	VMULPD    const132<>+0(SB), Z1, Z1
+	VMULPD    const132<>+0(SB), Z2, Z2
+	VMULPD    const132<>+0(SB), Z5, Z5
+	VMULPD    const132<>+0(SB), Z7, Z7
+	VCVTQQ2PD Z15, Z12
+	VCVTQQ2PD Z17, Z16
+	VCVTQQ2PD Z19, Z18
+	VCVTQQ2PD Z21, Z20
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z16, Z2, Z2
+	VADDPD    Z18, Z5, Z5
+	VADDPD    Z20, Z7, Z7
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z6, Z8, Z6
-	VMULPD const137<>+0(SB), Z8, Z8
-	VMULPD Z6, Z1, Z1
+	VMULPD 896(R14), Z1, Z1
+	VMULPD 960(R14), Z2, Z2
+	VMULPD 1024(R14), Z5, Z5
+	VMULPD 1664(R14), Z7, Z7
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z22, Z1, Z1
-	VPADDQ Z21, Z1, Z1
-
-	// leading := uint64(estimate*base + first)
-	VPADDQ Z9, Z1, Z9
+	VADDPD const72<>+0(SB), Z1, Z1
+	VADDPD const72<>+0(SB), Z2, Z2
+	VADDPD const72<>+0(SB), Z5, Z5
+	VADDPD const72<>+0(SB), Z7, Z7
+	VPADDQ const73<>+0(SB), Z1, Z1
+	VPADDQ const73<>+0(SB), Z2, Z2
+	VPADDQ const73<>+0(SB), Z5, Z5
+	VPADDQ const73<>+0(SB), Z7, Z7
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z7, Z6
-	VPMULUDQ Z0, Z6, Z6
-	VPMULUDQ Z0, Z7, Z10
-	VPMULLQ  Z0, Z7, Z7
-	VPSRLQ   $0x20, Z10, Z10
-	VPADDQ   Z10, Z6, Z6
-	VPSRLQ   $0x20, Z6, Z6
+	VPSRLQ   $0x20, Z15, Z12
+	VPSRLQ   $0x20, Z17, Z16
+	VPSRLQ   $0x20, Z19, Z18
+	VPSRLQ   $0x20, Z21, Z20
+	VPMULUDQ const138<>+0(SB), Z12, Z22
+	VPMULUDQ const138<>+0(SB), Z16, Z23
+	VPMULUDQ const138<>+0(SB), Z18, Z26
+	VPMULUDQ const138<>+0(SB), Z20, Z27
+	VPMULUDQ const91<>+0(SB), Z12, Z12
+	VPMULUDQ const91<>+0(SB), Z16, Z16
+	VPMULUDQ const91<>+0(SB), Z18, Z18
+	VPMULUDQ const91<>+0(SB), Z20, Z20
+	VPMULUDQ const91<>+0(SB), Z15, Z28
+	VPMULUDQ const91<>+0(SB), Z17, Z29
+	VPMULUDQ const91<>+0(SB), Z19, Z30
+	VPMULUDQ const91<>+0(SB), Z21, Z31
+	VPSRLQ   $0x20, Z28, Z28
+	VPSRLQ   $0x20, Z29, Z29
+	VPSRLQ   $0x20, Z30, Z30
+	VPSRLQ   $0x20, Z31, Z31
+	VPADDQ   Z28, Z12, Z12
+	VPADDQ   Z29, Z16, Z16
+	VPADDQ   Z30, Z18, Z18
+	VPADDQ   Z31, Z20, Z20
+	VPSRLQ   $0x20, Z12, Z28
+	VPSRLQ   $0x20, Z16, Z29
+	VPSRLQ   $0x20, Z18, Z30
+	VPSRLQ   $0x20, Z20, Z31
+	VPANDQ   const116<>+0(SB), Z12, Z12
+	VPANDQ   const116<>+0(SB), Z16, Z16
+	VPANDQ   const116<>+0(SB), Z18, Z18
+	VPANDQ   const116<>+0(SB), Z20, Z20
+	VPADDQ   Z28, Z22, Z22
+	VPADDQ   Z29, Z23, Z23
+	VPADDQ   Z30, Z26, Z26
+	VPADDQ   Z31, Z27, Z27
+	VPMULUDQ const138<>+0(SB), Z15, Z28
+	VPMULUDQ const138<>+0(SB), Z17, Z29
+	VPMULUDQ const138<>+0(SB), Z19, Z30
+	VPMULUDQ const138<>+0(SB), Z21, Z31
+	VPMULLQ  const91<>+0(SB), Z15, Z15
+	VPMULLQ  const91<>+0(SB), Z17, Z17
+	VPMULLQ  const91<>+0(SB), Z19, Z19
+	VPMULLQ  const91<>+0(SB), Z21, Z21
+	VPADDQ   Z12, Z28, Z28
+	VPADDQ   Z16, Z29, Z29
+	VPADDQ   Z18, Z30, Z30
+	VPADDQ   Z20, Z31, Z31
+	VPSRLQ   $0x20, Z28, Z28
+	VPSRLQ   $0x20, Z29, Z29
+	VPSRLQ   $0x20, Z30, Z30
+	VPSRLQ   $0x20, Z31, Z31
+	VPADDQ   Z28, Z22, Z22
+	VPADDQ   Z29, Z23, Z23
+	VPADDQ   Z30, Z26, Z26
+	VPADDQ   Z31, Z27, Z27
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z11, Z6, Z6
+	VPADDQ Z0, Z22, Z22
+	VPADDQ Z4, Z23, Z23
+	VPADDQ Z10, Z26, Z26
+	VPADDQ Z11, Z27, Z27
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
 	VPSRAQ $0x3f, Z1, Z0
+	VPSRAQ $0x3f, Z2, Z4
+	VPSRAQ $0x3f, Z5, Z10
+	VPSRAQ $0x3f, Z7, Z11
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z0, Z5, Z0
+	VPMULLQ Z0, Z6, Z0
+	VPMULLQ Z4, Z9, Z4
+	VPMULLQ Z10, Z13, Z10
+	VPMULLQ Z11, Z14, Z11
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z1, Z10
-	VPMULUDQ Z10, Z3, Z11
-	VPMULUDQ Z10, Z5, Z10
-	VPMULUDQ Z1, Z3, Z13
-	VPMULUDQ Z1, Z5, Z14
-	VPSRLQ   $0x20, Z14, Z14
-	VPADDQ   Z14, Z13, Z13
-	VPSRLQ   $0x20, Z13, Z14
-	VPANDQ   Z28, Z13, Z13
-	VPADDQ   Z13, Z10, Z10
-	VPSRLQ   $0x20, Z10, Z10
-	VPADDQ   Z14, Z11, Z11
-	VPADDQ   Z10, Z11, Z11
+	VPSRLQ    $0x20, Z1, Z12
+	VPSRLQ    $0x20, Z2, Z16
+	VPSRLQ    $0x20, Z5, Z18
+	VPSRLQ    $0x20, Z7, Z20
+	VMOVDQU64 640(R14), Z28
+	VPMULUDQ  Z28, Z12, Z29
+	VMOVDQU64 704(R14), Z30
+	VPMULUDQ  Z30, Z16, Z31
+	VPMULUDQ  768(R14), Z18, Z8
+	VMOVDQU64 Z21, 1664(R14)
+	VPMULUDQ  832(R14), Z20, Z21
+	VPMULUDQ  Z1, Z28, Z28
+	VPMULUDQ  Z2, Z30, Z30
+	VMOVDQU64 Z19, 704(R14)
+	VPMULUDQ  768(R14), Z5, Z19
+	VMOVDQU64 Z17, 768(R14)
+	VPMULUDQ  832(R14), Z7, Z17
+	VPMULUDQ  Z12, Z6, Z12
+	VPMULUDQ  Z16, Z9, Z16
+	VPMULUDQ  Z18, Z13, Z18
+	VPMULUDQ  Z20, Z14, Z20
+	VMOVDQU64 Z15, 832(R14)
+	VPMULUDQ  Z1, Z6, Z15
+	VMOVDQU64 Z27, 640(R14)
+	VPMULUDQ  Z2, Z9, Z27
+	VMOVDQU64 Z26, 1024(R14)
+	VPMULUDQ  Z5, Z13, Z26
+	VMOVDQU64 Z23, 960(R14)
+	VPMULUDQ  Z7, Z14, Z23
+	VPSRLQ    $0x20, Z15, Z15
+	VPSRLQ    $0x20, Z27, Z27
+	VPSRLQ    $0x20, Z26, Z26
+	VPSRLQ    $0x20, Z23, Z23
+	VPADDQ    Z15, Z28, Z28
+	VPADDQ    Z27, Z30, Z30
+	VPADDQ    Z26, Z19, Z19
+	VPADDQ    Z23, Z17, Z17
+	VPSRLQ    $0x20, Z28, Z15
+	VPSRLQ    $0x20, Z30, Z23
+	VPSRLQ    $0x20, Z19, Z26
+	VPSRLQ    $0x20, Z17, Z27
+	VPANDQ    const116<>+0(SB), Z28, Z28
+	VPANDQ    const116<>+0(SB), Z30, Z30
+	VPANDQ    const116<>+0(SB), Z19, Z19
+	VPANDQ    const116<>+0(SB), Z17, Z17
+	VPADDQ    Z28, Z12, Z12
+	VPADDQ    Z30, Z16, Z16
+	VPADDQ    Z19, Z18, Z18
+	VPADDQ    Z17, Z20, Z20
+	VPSRLQ    $0x20, Z12, Z12
+	VPSRLQ    $0x20, Z16, Z16
+	VPSRLQ    $0x20, Z18, Z18
+	VPSRLQ    $0x20, Z20, Z20
+	VPADDQ    Z15, Z29, Z29
+	VPADDQ    Z23, Z31, Z31
+	VPADDQ    Z26, Z8, Z8
+	VPADDQ    Z27, Z21, Z21
+	VPADDQ    Z12, Z29, Z29
+	VPADDQ    Z16, Z31, Z31
+	VPADDQ    Z18, Z8, Z8
+	VPADDQ    Z20, Z21, Z21
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z0, Z11, Z11
+	VPADDQ Z0, Z29, Z29
+	VPADDQ Z4, Z31, Z31
+	VPADDQ Z10, Z8, Z8
+	VPADDQ Z11, Z21, Z21
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULLQ Z1, Z5, Z0
+	VPMULLQ Z1, Z6, Z0
+	VPMULLQ Z2, Z9, Z4
+	VPMULLQ Z5, Z13, Z10
+	VPMULLQ Z7, Z14, Z11
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z1, Z12, Z1
-	VPADDQ  Z1, Z11, Z11
+	VPMULLQ   Z1, Z3, Z12
+	VPMULLQ   Z2, Z25, Z15
+	VPMULLQ   Z5, Z24, Z16
+	VMOVDQU64 1152(R14), Z17
+	VPMULLQ   Z17, Z7, Z18
+	VPADDQ    Z12, Z29, Z29
+	VPADDQ    Z15, Z31, Z31
+	VPADDQ    Z16, Z8, Z8
+	VPADDQ    Z18, Z21, Z21
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z11, Z6, Z6
+	VPSUBQ    Z29, Z22, Z22
+	VMOVDQU64 960(R14), Z12
+	VPSUBQ    Z31, Z12, Z12
+	VMOVDQU64 1024(R14), Z15
+	VPSUBQ    Z8, Z15, Z15
+	VMOVDQU64 640(R14), Z8
+	VPSUBQ    Z21, Z8, Z8
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z0, Z7, Z1
-	VPCMPUQ     $0x01, Z0, Z7, K2
-	VMOVDQU64.Z Z31, K2, Z0
+	VMOVDQU64   832(R14), Z16
+	VPSUBQ      Z0, Z16, Z18
+	VMOVDQU64   768(R14), Z19
+	VPSUBQ      Z4, Z19, Z20
+	VMOVDQU64   704(R14), Z21
+	VPSUBQ      Z10, Z21, Z23
+	VMOVDQU64   1664(R14), Z26
+	VPSUBQ      Z11, Z26, Z27
+	VPCMPUQ     $0x01, Z0, Z16, K3
+	VPCMPUQ     $0x01, Z4, Z19, K4
+	VPCMPUQ     $0x01, Z10, Z21, K5
+	VPCMPUQ     $0x01, Z11, Z26, K6
+	VMOVDQU64.Z const75<>+0(SB), K3, Z0
+	VMOVDQU64.Z const75<>+0(SB), K4, Z4
+	VMOVDQU64.Z const75<>+0(SB), K5, Z10
+	VMOVDQU64.Z const75<>+0(SB), K6, Z11
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z0, Z6, Z6
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z1, Z0
-	VPADDQ Z0, Z6, Z0
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z27, Z6, Z6
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VCVTQQ2PD Z0, Z0
-	VMULPD    Z26, Z0, Z0
-	VCVTQQ2PD Z1, Z7
-	VADDPD    Z7, Z0, Z0
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z8, Z0, Z0
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z22, Z0, Z0
-	VPADDQ Z21, Z0, Z0
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z1, Z7
-	VPMULUDQ Z24, Z7, Z8
-	VPMULUDQ Z27, Z7, Z7
-	VPMULUDQ Z27, Z1, Z10
-	VPSRLQ   $0x20, Z10, Z10
-	VPADDQ   Z10, Z7, Z7
-	VPSRLQ   $0x20, Z7, Z10
-	VPANDQ   Z28, Z7, Z7
-	VPADDQ   Z10, Z8, Z8
-	VPMULUDQ Z24, Z1, Z10
-	VPMULLQ  Z27, Z1, Z1
-	VPADDQ   Z7, Z10, Z10
-	VPSRLQ   $0x20, Z10, Z10
-	VPADDQ   Z10, Z8, Z8
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z6, Z8, Z8
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z0, Z6
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z6, Z5, Z6
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z0, Z7
-	VPMULUDQ Z7, Z3, Z10
-	VPMULUDQ Z0, Z3, Z3
-	VPMULUDQ Z7, Z5, Z7
-	VPMULUDQ Z0, Z5, Z11
-	VPSRLQ   $0x20, Z11, Z11
-	VPADDQ   Z11, Z3, Z3
-	VPSRLQ   $0x20, Z3, Z11
-	VPANDQ   Z28, Z3, Z3
-	VPADDQ   Z3, Z7, Z7
-	VPSRLQ   $0x20, Z7, Z7
-	VPADDQ   Z11, Z10, Z10
-	VPADDQ   Z7, Z10, Z10
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z6, Z10, Z10
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULLQ Z0, Z5, Z3
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z0, Z12, Z6
-	VPADDQ  Z6, Z10, Z10
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z10, Z8, Z8
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z3, Z1, Z6
-	VPCMPUQ     $0x01, Z3, Z1, K2
-	VMOVDQU64.Z Z31, K2, Z1
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z1, Z8, Z8
+	VPSUBQ Z0, Z22, Z22
+	VPSUBQ Z4, Z12, Z12
+	VPSUBQ Z10, Z15, Z15
+	VPSUBQ Z11, Z8, Z8
 
 	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	VMOVDQU64 const110<>+0(SB), Z1
-	VPCMPUQ   $0x05, Z9, Z1, K3, K2
-	KORQ      K2, K1, K1
+	KMOVQ     1344(R14), K3
+	VMOVDQU64 const115<>+0(SB), Z0
+	VMOVDQU64 1600(R14), Z4
+	VPCMPUQ   $0x05, Z4, Z0, K3, K4
+	KMOVQ     1280(R14), K5
+	VMOVDQU64 1536(R14), Z10
+	VPCMPUQ   $0x05, Z10, Z0, K5, K6
+	KMOVQ     1216(R14), K5
+	VMOVDQU64 1472(R14), Z11
+	VPCMPUQ   $0x05, Z11, Z0, K5, K5
+	KMOVQ     1408(R14), K3
+	VMOVDQU64 1088(R14), Z16
+	VPCMPUQ   $0x05, Z16, Z0, K3, K3
+	KORQ      K4, K1, K1
+	KORQ      K6, K2, K2
+	KMOVQ     320(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     256(R14), K5
+	KORQ      K3, K5, K5
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPORQ Z8, Z6, Z1
+	VPORQ Z22, Z18, Z0
+	VPORQ Z12, Z20, Z19
+	VPORQ Z15, Z23, Z21
+	VPORQ Z8, Z27, Z26
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSLLQ $0x01, Z22, Z22
+	VPSLLQ $0x01, Z12, Z12
+	VPSLLQ $0x01, Z15, Z15
 	VPSLLQ $0x01, Z8, Z8
 
 	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	VPCMPQ  $0x00, Z25, Z1, K3, K2
-	KORQ    K2, K1, K1
-	VPCMPUQ $0x05, Z23, Z4, K3, K2
+	KMOVQ     1344(R14), K3
+	VPCMPQ    $0x00, const65<>+0(SB), Z0, K3, K6
+	KMOVQ     1280(R14), K3
+	VPCMPQ    $0x00, const65<>+0(SB), Z19, K3, K3
+	KMOVQ     K5, 256(R14)
+	KMOVQ     1216(R14), K5
+	VPCMPQ    $0x00, const65<>+0(SB), Z21, K5, K5
+	KMOVQ     K4, 320(R14)
+	KMOVQ     1408(R14), K4
+	VPCMPQ    $0x00, const65<>+0(SB), Z26, K4, K4
+	KORQ      K6, K1, K1
+	KORQ      K3, K2, K2
+	KMOVQ     320(R14), K3
+	KORQ      K5, K3, K3
+	KMOVQ     256(R14), K5
+	KORQ      K4, K5, K5
+	KMOVQ     1344(R14), K4
+	VMOVDQU64 576(R14), Z0
+	VPCMPUQ   $0x05, const108<>+0(SB), Z0, K4, K6
+	KMOVQ     1280(R14), K4
+	VMOVDQU64 512(R14), Z19
+	VPCMPUQ   $0x05, const108<>+0(SB), Z19, K4, K4
+	KMOVQ     K5, 256(R14)
+	KMOVQ     1216(R14), K5
+	VMOVDQU64 448(R14), Z21
+	VPCMPUQ   $0x05, const108<>+0(SB), Z21, K5, K5
+	KMOVQ     K3, 320(R14)
+	KMOVQ     1408(R14), K3
+	VMOVDQU64 384(R14), Z26
+	VPCMPUQ   $0x05, const108<>+0(SB), Z26, K3, K3
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Z4, Z4
-	VPORQ  Z4, Z2, Z2
+	VPSLLQ $0x31, Z0, Z0
+	VPSLLQ $0x31, Z19, Z19
+	VPSLLQ $0x31, Z21, Z21
+	VPSLLQ $0x31, Z26, Z26
 
 	// if leading <= 1e18 || d.IsExact() || exp >= bidExpEnd128 {
-	KORQ K2, K1, K1
+	KORQ  K6, K1, K1
+	KORQ  K4, K2, K2
+	KMOVQ 320(R14), K4
+	KORQ  K5, K4, K4
+	KMOVQ 256(R14), K5
+	KORQ  K3, K5, K5
 
 	// func (d *WideDivision) HalfEven(last int64) int64 { return d.rounding(uint64(last&1), uint64(last&1)) }
-	VPANDQ Z31, Z0, Z1
+	VPANDQ const75<>+0(SB), Z1, Z28
+	VPANDQ const75<>+0(SB), Z2, Z29
+	VPANDQ const75<>+0(SB), Z5, Z30
+	VPANDQ const75<>+0(SB), Z7, Z31
 
 	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x01, Z6, Z3
+	VMOVDQU64 Z26, 256(R14)
+	VPSLLQ    $0x01, Z18, Z26
+	VMOVDQU64 Z21, 320(R14)
+	VPSLLQ    $0x01, Z20, Z21
+	VMOVDQU64 Z19, 384(R14)
+	VPSLLQ    $0x01, Z23, Z19
+	VMOVDQU64 Z0, 448(R14)
+	VPSLLQ    $0x01, Z27, Z0
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x3f, Z6, Z6
-	VPORQ  Z6, Z8, Z8
+	VPSRLQ $0x3f, Z18, Z18
+	VPSRLQ $0x3f, Z20, Z20
+	VPSRLQ $0x3f, Z23, Z23
+	VPSRLQ $0x3f, Z27, Z27
+	VPORQ  Z18, Z22, Z22
+	VPORQ  Z20, Z12, Z12
+	VPORQ  Z23, Z15, Z15
+	VPORQ  Z27, Z8, Z8
 
 	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
-	VPORQ Z3, Z1, Z4
+	VMOVDQU64  Z1, Z18
+	VPTERNLOGQ $0xec, const75<>+0(SB), Z26, Z18
+	VMOVDQU64  Z2, Z20
+	VPTERNLOGQ $0xec, const75<>+0(SB), Z21, Z20
+	VMOVDQU64  Z5, Z23
+	VPTERNLOGQ $0xec, const75<>+0(SB), Z19, Z23
+	VMOVDQU64  Z7, Z27
+	VPTERNLOGQ $0xec, const75<>+0(SB), Z0, Z27
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPUQ $0x01, Z4, Z5, K2
+	VPCMPUQ $0x01, Z18, Z6, K3
+	VPCMPUQ $0x01, Z20, Z9, K6
+	KMOVQ   K5, 512(R14)
+	VPCMPUQ $0x01, Z23, Z13, K5
+	KMOVQ   K4, 576(R14)
+	VPCMPUQ $0x01, Z27, Z14, K4
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ  Z3, Z5, Z5
-	VPCMPUQ $0x01, Z3, Z5, K4
+	VPADDQ  Z26, Z6, Z6
+	VPADDQ  Z21, Z9, Z9
+	VPADDQ  Z19, Z13, Z13
+	VPADDQ  Z0, Z14, Z14
+	KMOVQ   K2, 1664(R14)
+	VPCMPUQ $0x01, Z26, Z6, K2
+	KMOVQ   K1, 704(R14)
+	VPCMPUQ $0x01, Z21, Z9, K1
+	KMOVQ   K1, 768(R14)
+	VPCMPUQ $0x01, Z19, Z13, K1
+	KMOVQ   K1, 832(R14)
+	VPCMPUQ $0x01, Z0, Z14, K1
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPUQ     $0x01, Z1, Z5, K5
-	VMOVDQU64.Z Z31, K5, Z1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z31, K4, Z3
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z31, K2, Z4
+	KMOVQ       K1, 640(R14)
+	VPCMPUQ     $0x01, Z28, Z6, K1
+	KMOVQ       K2, 1024(R14)
+	VPCMPUQ     $0x01, Z29, Z9, K2
+	KMOVQ       K4, 960(R14)
+	VPCMPUQ     $0x01, Z30, Z13, K4
+	KMOVQ       K5, 896(R14)
+	VPCMPUQ     $0x01, Z31, Z14, K5
+	VMOVDQU64.Z const75<>+0(SB), K1, Z0
+	VMOVDQU64.Z const75<>+0(SB), K2, Z6
+	VMOVDQU64.Z const75<>+0(SB), K4, Z9
+	VMOVDQU64.Z const75<>+0(SB), K5, Z13
+	VMOVDQU64.Z const75<>+0(SB), K3, Z14
+	VMOVDQU64.Z const75<>+0(SB), K6, Z18
+	KMOVQ       896(R14), K1
+	VMOVDQU64.Z const75<>+0(SB), K1, Z19
+	KMOVQ       960(R14), K1
+	VMOVDQU64.Z const75<>+0(SB), K1, Z20
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z8, Z12, Z5
+	VPSUBQ Z22, Z3, Z21
+	VPSUBQ Z12, Z25, Z23
+	VPSUBQ Z15, Z24, Z26
+	VPSUBQ Z8, Z17, Z27
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z8, Z12, Z12
-	VPADDQ Z12, Z3, Z3
+	VPADDQ Z22, Z3, Z3
+	VPADDQ Z12, Z25, Z25
+	VPADDQ Z15, Z24, Z24
+	VPADDQ Z8, Z17, Z17
+	KMOVQ  1024(R14), K1
+	VPADDQ const75<>+0(SB), Z3, K1, Z3
+	KMOVQ  768(R14), K1
+	VPADDQ const75<>+0(SB), Z25, K1, Z25
+	KMOVQ  832(R14), K1
+	VPADDQ const75<>+0(SB), Z24, K1, Z24
+	KMOVQ  640(R14), K1
+	VPADDQ const75<>+0(SB), Z17, K1, Z17
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z1, Z3, Z3
+	VPSUBQ Z0, Z3, Z3
+	VPSUBQ Z6, Z25, Z25
+	VPSUBQ Z9, Z24, Z24
+	VPSUBQ Z13, Z17, Z17
 
 	// return int64(above.Hi>>63 - beneath.Hi>>63)
 	VPSRLQ $0x3f, Z3, Z3
+	VPSRLQ $0x3f, Z25, Z25
+	VPSRLQ $0x3f, Z24, Z24
+	VPSRLQ $0x3f, Z17, Z17
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z4, Z5, Z5
+	VPSUBQ Z14, Z21, Z21
+	VPSUBQ Z18, Z23, Z23
+	VPSUBQ Z19, Z26, Z26
+	VPSUBQ Z20, Z27, Z27
 
 	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Z5, Z5
-	VPSUBQ Z3, Z5, Z5
+	VPSRLQ $0x3f, Z21, Z21
+	VPSRLQ $0x3f, Z23, Z23
+	VPSRLQ $0x3f, Z26, Z26
+	VPSRLQ $0x3f, Z27, Z27
+	VPSUBQ Z3, Z21, Z21
+	VPSUBQ Z25, Z23, Z23
+	VPSUBQ Z24, Z26, Z26
+	VPSUBQ Z17, Z27, Z27
 
 	// return bid128(a.Hi^b.Hi, amount.Append(wideint.Uint128{Lo: leading}, 1e15, second+d.HalfEven(second)), exp)
-	VPADDQ Z5, Z0, Z0
+	VPADDQ Z21, Z1, Z1
+	VPADDQ Z23, Z2, Z2
+	VPADDQ Z26, Z5, Z5
+	VPADDQ Z27, Z7, Z7
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z9, Z1
-	VPMULUDQ Z24, Z1, Z3
-	VPMULUDQ Z27, Z1, Z1
-	VPMULUDQ Z27, Z9, Z4
-	VPSRLQ   $0x20, Z4, Z4
-	VPADDQ   Z4, Z1, Z1
-	VPSRLQ   $0x20, Z1, Z4
-	VPANDQ   Z28, Z1, Z1
-	VPADDQ   Z4, Z3, Z3
-	VPMULUDQ Z24, Z9, Z4
-	VPMULLQ  Z27, Z9, Z9
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Z0, Z9, Z9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Z1, Z4, Z4
-	VPSRLQ $0x20, Z4, Z4
-	VPADDQ Z4, Z3, Z3
+	VPSRLQ   $0x20, Z4, Z0
+	VPSRLQ   $0x20, Z10, Z3
+	VPSRLQ   $0x20, Z11, Z6
+	VPSRLQ   $0x20, Z16, Z8
+	VPMULUDQ const138<>+0(SB), Z0, Z9
+	VPMULUDQ const138<>+0(SB), Z3, Z12
+	VPMULUDQ const138<>+0(SB), Z6, Z13
+	VPMULUDQ const138<>+0(SB), Z8, Z14
+	VPMULUDQ const91<>+0(SB), Z0, Z0
+	VPMULUDQ const91<>+0(SB), Z3, Z3
+	VPMULUDQ const91<>+0(SB), Z6, Z6
+	VPMULUDQ const91<>+0(SB), Z8, Z8
+	VPMULUDQ const91<>+0(SB), Z4, Z15
+	VPMULUDQ const91<>+0(SB), Z10, Z17
+	VPMULUDQ const91<>+0(SB), Z11, Z18
+	VPMULUDQ const91<>+0(SB), Z16, Z19
+	VPSRLQ   $0x20, Z15, Z15
+	VPSRLQ   $0x20, Z17, Z17
+	VPSRLQ   $0x20, Z18, Z18
+	VPSRLQ   $0x20, Z19, Z19
+	VPADDQ   Z15, Z0, Z0
+	VPADDQ   Z17, Z3, Z3
+	VPADDQ   Z18, Z6, Z6
+	VPADDQ   Z19, Z8, Z8
+	VPSRLQ   $0x20, Z0, Z15
+	VPSRLQ   $0x20, Z3, Z17
+	VPSRLQ   $0x20, Z6, Z18
+	VPSRLQ   $0x20, Z8, Z19
+	VPANDQ   const116<>+0(SB), Z0, Z0
+	VPANDQ   const116<>+0(SB), Z3, Z3
+	VPANDQ   const116<>+0(SB), Z6, Z6
+	VPANDQ   const116<>+0(SB), Z8, Z8
+	VPADDQ   Z15, Z9, Z9
+	VPADDQ   Z17, Z12, Z12
+	VPADDQ   Z18, Z13, Z13
+	VPADDQ   Z19, Z14, Z14
+	VPMULUDQ const138<>+0(SB), Z4, Z15
+	VPMULUDQ const138<>+0(SB), Z10, Z17
+	VPMULUDQ const138<>+0(SB), Z11, Z18
+	VPMULUDQ const138<>+0(SB), Z16, Z19
+	VPMULLQ  const91<>+0(SB), Z4, Z4
+	VPMULLQ  const91<>+0(SB), Z10, Z10
+	VPMULLQ  const91<>+0(SB), Z11, Z11
+	VPMULLQ  const91<>+0(SB), Z16, Z16
+	VPADDQ   Z0, Z15, Z15
+	VPADDQ   Z3, Z17, Z17
+	VPADDQ   Z6, Z18, Z18
+	VPADDQ   Z8, Z19, Z19
+	VPSRLQ   $0x20, Z15, Z15
+	VPSRLQ   $0x20, Z17, Z17
+	VPSRLQ   $0x20, Z18, Z18
+	VPSRLQ   $0x20, Z19, Z19
+	VPADDQ   Z15, Z9, Z9
+	VPADDQ   Z17, Z12, Z12
+	VPADDQ   Z18, Z13, Z13
+	VPADDQ   Z19, Z14, Z14
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z0, Z1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPUQ     $0x01, Z0, Z9, K2
-	VMOVDQU64.Z Z31, K2, Z0
+	VPSRAQ $0x3f, Z1, Z0
+	VPSRAQ $0x3f, Z2, Z3
+	VPSRAQ $0x3f, Z5, Z6
+	VPSRAQ $0x3f, Z7, Z8
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z1, Z3, Z3
-	VPADDQ Z3, Z0, Z0
+	VPADDQ Z0, Z9, Z9
+	VPADDQ Z3, Z12, Z12
+	VPADDQ Z6, Z13, Z13
+	VPADDQ Z8, Z14, Z14
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPADDQ  Z1, Z4, Z0
+	VPADDQ  Z2, Z10, Z3
+	VPADDQ  Z5, Z11, Z6
+	VPADDQ  Z7, Z16, Z8
+	VPCMPUQ $0x01, Z1, Z0, K1
+	VPCMPUQ $0x01, Z2, Z3, K2
+	VPCMPUQ $0x01, Z5, Z6, K3
+	VPCMPUQ $0x01, Z7, Z8, K4
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ const75<>+0(SB), Z9, K1, Z9
+	VPADDQ const75<>+0(SB), Z12, K2, Z12
+	VPADDQ const75<>+0(SB), Z13, K3, Z13
+	VPADDQ const75<>+0(SB), Z14, K4, Z14
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPORQ Z2, Z0, Z0
+	VMOVDQU64  192(R14), Z0
+	VPTERNLOGQ $0xfe, 448(R14), Z9, Z0
+	VMOVDQU64  128(R14), Z3
+	VPTERNLOGQ $0xfe, 384(R14), Z12, Z3
+	VMOVDQU64  64(R14), Z6
+	VPTERNLOGQ $0xfe, 320(R14), Z13, Z6
+	VMOVDQU64  (R14), Z8
+	VPTERNLOGQ $0xfe, 256(R14), Z14, Z8
 
 	// return done
-	VMOVDQU64 (DI), Z1
-	VMOVDQU64 64(DI), Z2
-	VMOVDQU64 Z1, Z3
-	VPERMT2D  Z2, Z29, Z3
-	VPBLENDMQ Z9, Z3, K3, Z3
-	VPERMT2D  Z2, Z30, Z1
-	VPBLENDMQ Z0, Z1, K3, Z1
+	VMOVDQU64 (DI), Z9
+	VMOVDQU64 const111<>+0(SB), Z12
+	VMOVDQU64 64(DI), Z13
+	VMOVDQU64 Z9, Z14
+	VPERMT2D  Z13, Z12, Z14
+	VMOVDQU64 128(DI), Z15
+	VMOVDQU64 192(DI), Z17
+	VMOVDQU64 Z15, Z18
+	VPERMT2D  Z17, Z12, Z18
+	VMOVDQU64 256(DI), Z19
+	VMOVDQU64 320(DI), Z20
+	VMOVDQU64 Z19, Z21
+	VPERMT2D  Z20, Z12, Z21
+	VMOVDQU64 384(DI), Z22
+	VMOVDQU64 448(DI), Z23
+	VMOVDQU64 Z22, Z24
+	VPERMT2D  Z23, Z12, Z24
+	KMOVQ     1344(R14), K1
+	VPADDQ    Z1, Z4, K1, Z14
+	KMOVQ     1280(R14), K2
+	VPADDQ    Z2, Z10, K2, Z18
+	KMOVQ     1216(R14), K3
+	VPADDQ    Z5, Z11, K3, Z21
+	KMOVQ     1408(R14), K4
+	VPADDQ    Z7, Z16, K4, Z24
+	VMOVDQU64 const106<>+0(SB), Z1
+	VPERMT2D  Z13, Z1, Z9
+	VPERMT2D  Z17, Z1, Z15
+	VPERMT2D  Z20, Z1, Z19
+	VPERMT2D  Z23, Z1, Z22
+	VPBLENDMQ Z0, Z9, K1, Z9
+	VPBLENDMQ Z3, Z15, K2, Z15
+	VPBLENDMQ Z6, Z19, K3, Z19
+	VPBLENDMQ Z8, Z22, K4, Z22
 	VMOVDQU64 (SI), Z0
 	VMOVDQU64 64(SI), Z2
-	VMOVDQU64 Z0, Z4
-	VPERMT2D  Z2, Z30, Z4
-	VPBLENDMQ Z4, Z1, K1, Z1
-	VPERMT2D  Z2, Z29, Z0
-	VPBLENDMQ Z0, Z3, K1, Z3
-	VMOVDQU64 const117<>+0(SB), Z0
-	VMOVDQU64 Z3, Z2
-	VPERMT2D  Z1, Z0, Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 128(SI), Z4
+	VMOVDQU64 192(SI), Z5
+	VMOVDQU64 Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VMOVDQU64 256(SI), Z7
+	VMOVDQU64 320(SI), Z8
+	VMOVDQU64 Z7, Z10
+	VPERMT2D  Z8, Z1, Z10
+	VMOVDQU64 384(SI), Z11
+	VMOVDQU64 448(SI), Z13
+	VMOVDQU64 Z11, Z16
+	VPERMT2D  Z13, Z1, Z16
+	KMOVQ     704(R14), K1
+	VPBLENDMQ Z3, Z9, K1, Z9
+	KMOVQ     1664(R14), K2
+	VPBLENDMQ Z6, Z15, K2, Z15
+	KMOVQ     576(R14), K3
+	VPBLENDMQ Z10, Z19, K3, Z19
+	KMOVQ     512(R14), K4
+	VPBLENDMQ Z16, Z22, K4, Z22
+	VPERMT2D  Z2, Z12, Z0
+	VPERMT2D  Z5, Z12, Z4
+	VPERMT2D  Z8, Z12, Z7
+	VPERMT2D  Z13, Z12, Z11
+	VPBLENDMQ Z0, Z14, K1, Z14
+	VPBLENDMQ Z4, Z18, K2, Z18
+	VPBLENDMQ Z7, Z21, K3, Z21
+	VPBLENDMQ Z11, Z24, K4, Z24
 	VMOVDQU64 const118<>+0(SB), Z0
-	VPERMT2D  Z1, Z0, Z3
-	VMOVDQU64 Z2, (SI)
-	VMOVDQU64 Z3, 64(SI)
+	VMOVDQU64 Z14, Z1
+	VPERMT2D  Z9, Z0, Z1
+	VMOVDQU64 Z18, Z2
+	VPERMT2D  Z15, Z0, Z2
+	VMOVDQU64 Z21, Z3
+	VPERMT2D  Z19, Z0, Z3
+	VMOVDQU64 Z24, Z4
+	VPERMT2D  Z22, Z0, Z4
+	VMOVDQU64 const119<>+0(SB), Z0
+	VPERMT2D  Z9, Z0, Z14
+	VPERMT2D  Z15, Z0, Z18
+	VPERMT2D  Z19, Z0, Z21
+	VPERMT2D  Z22, Z0, Z24
+	VMOVDQU64 Z1, (SI)
+	VMOVDQU64 Z2, 128(SI)
+	VMOVDQU64 Z3, 256(SI)
+	VMOVDQU64 Z4, 384(SI)
+	VMOVDQU64 Z14, 64(SI)
+	VMOVDQU64 Z18, 192(SI)
+	VMOVDQU64 Z21, 320(SI)
+	VMOVDQU64 Z24, 448(SI)
 	KMOVB     K1, (R11)
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	ADDQ      $0x00000080, R8
-	ADDQ      $0x00000080, R9
-	ADDQ      $0x00000001, R10
-	ADDQ      $0x00000001, R11
-	ADDQ      $0x00000008, BX
+	KMOVB     K2, 1(R11)
+	KMOVB     K3, 2(R11)
+	KMOVB     K4, 3(R11)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000200, DI
+	ADDQ      $0x00000200, R8
+	ADDQ      $0x00000200, R9
+	ADDQ      $0x00000004, R10
+	ADDQ      $0x00000004, R11
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -4659,14 +10370,14 @@ DATA const50<>+16(SB)/8, $0x5fe0000000000000
 DATA const50<>+24(SB)/8, $0x5fe0000000000000
 GLOBL const50<>(SB), RODATA|NOPTR, $32
 
-DATA const51<>+0(SB)/8, $0x0000000000000001
-DATA const51<>+8(SB)/8, $0x0000000000000001
-DATA const51<>+16(SB)/8, $0x0000000000000001
-DATA const51<>+24(SB)/8, $0x0000000000000001
-DATA const51<>+32(SB)/8, $0x0000000000000001
-DATA const51<>+40(SB)/8, $0x0000000000000001
-DATA const51<>+48(SB)/8, $0x0000000000000001
-DATA const51<>+56(SB)/8, $0x0000000000000001
+DATA const51<>+0(SB)/8, $0x001fffffffffffff
+DATA const51<>+8(SB)/8, $0x001fffffffffffff
+DATA const51<>+16(SB)/8, $0x001fffffffffffff
+DATA const51<>+24(SB)/8, $0x001fffffffffffff
+DATA const51<>+32(SB)/8, $0x001fffffffffffff
+DATA const51<>+40(SB)/8, $0x001fffffffffffff
+DATA const51<>+48(SB)/8, $0x001fffffffffffff
+DATA const51<>+56(SB)/8, $0x001fffffffffffff
 GLOBL const51<>(SB), RODATA|NOPTR, $64
 
 DATA const52<>+0(SB)/8, $0x6000000000000000
@@ -4679,24 +10390,24 @@ DATA const52<>+48(SB)/8, $0x6000000000000000
 DATA const52<>+56(SB)/8, $0x6000000000000000
 GLOBL const52<>(SB), RODATA|NOPTR, $64
 
-DATA const53<>+0(SB)/8, $0x001fffffffffffff
-DATA const53<>+8(SB)/8, $0x001fffffffffffff
-DATA const53<>+16(SB)/8, $0x001fffffffffffff
-DATA const53<>+24(SB)/8, $0x001fffffffffffff
-DATA const53<>+32(SB)/8, $0x001fffffffffffff
-DATA const53<>+40(SB)/8, $0x001fffffffffffff
-DATA const53<>+48(SB)/8, $0x001fffffffffffff
-DATA const53<>+56(SB)/8, $0x001fffffffffffff
+DATA const53<>+0(SB)/8, $0x0020000000000000
+DATA const53<>+8(SB)/8, $0x0020000000000000
+DATA const53<>+16(SB)/8, $0x0020000000000000
+DATA const53<>+24(SB)/8, $0x0020000000000000
+DATA const53<>+32(SB)/8, $0x0020000000000000
+DATA const53<>+40(SB)/8, $0x0020000000000000
+DATA const53<>+48(SB)/8, $0x0020000000000000
+DATA const53<>+56(SB)/8, $0x0020000000000000
 GLOBL const53<>(SB), RODATA|NOPTR, $64
 
-DATA const54<>+0(SB)/8, $0x7800000000000000
-DATA const54<>+8(SB)/8, $0x7800000000000000
-DATA const54<>+16(SB)/8, $0x7800000000000000
-DATA const54<>+24(SB)/8, $0x7800000000000000
-DATA const54<>+32(SB)/8, $0x7800000000000000
-DATA const54<>+40(SB)/8, $0x7800000000000000
-DATA const54<>+48(SB)/8, $0x7800000000000000
-DATA const54<>+56(SB)/8, $0x7800000000000000
+DATA const54<>+0(SB)/8, $0x0007ffffffffffff
+DATA const54<>+8(SB)/8, $0x0007ffffffffffff
+DATA const54<>+16(SB)/8, $0x0007ffffffffffff
+DATA const54<>+24(SB)/8, $0x0007ffffffffffff
+DATA const54<>+32(SB)/8, $0x0007ffffffffffff
+DATA const54<>+40(SB)/8, $0x0007ffffffffffff
+DATA const54<>+48(SB)/8, $0x0007ffffffffffff
+DATA const54<>+56(SB)/8, $0x0007ffffffffffff
 GLOBL const54<>(SB), RODATA|NOPTR, $64
 
 DATA const55<>+0(SB)/8, $0x00000000000003ff
@@ -4709,404 +10420,404 @@ DATA const55<>+48(SB)/8, $0x00000000000003ff
 DATA const55<>+56(SB)/8, $0x00000000000003ff
 GLOBL const55<>(SB), RODATA|NOPTR, $64
 
-DATA const56<>+0(SB)/8, $0x0007ffffffffffff
-DATA const56<>+8(SB)/8, $0x0007ffffffffffff
-DATA const56<>+16(SB)/8, $0x0007ffffffffffff
-DATA const56<>+24(SB)/8, $0x0007ffffffffffff
-DATA const56<>+32(SB)/8, $0x0007ffffffffffff
-DATA const56<>+40(SB)/8, $0x0007ffffffffffff
-DATA const56<>+48(SB)/8, $0x0007ffffffffffff
-DATA const56<>+56(SB)/8, $0x0007ffffffffffff
+DATA const56<>+0(SB)/8, $0x7800000000000000
+DATA const56<>+8(SB)/8, $0x7800000000000000
+DATA const56<>+16(SB)/8, $0x7800000000000000
+DATA const56<>+24(SB)/8, $0x7800000000000000
+DATA const56<>+32(SB)/8, $0x7800000000000000
+DATA const56<>+40(SB)/8, $0x7800000000000000
+DATA const56<>+48(SB)/8, $0x7800000000000000
+DATA const56<>+56(SB)/8, $0x7800000000000000
 GLOBL const56<>(SB), RODATA|NOPTR, $64
 
-DATA const57<>+0(SB)/8, $0x0020000000000000
-DATA const57<>+8(SB)/8, $0x0020000000000000
-DATA const57<>+16(SB)/8, $0x0020000000000000
-DATA const57<>+24(SB)/8, $0x0020000000000000
-DATA const57<>+32(SB)/8, $0x0020000000000000
-DATA const57<>+40(SB)/8, $0x0020000000000000
-DATA const57<>+48(SB)/8, $0x0020000000000000
-DATA const57<>+56(SB)/8, $0x0020000000000000
+DATA const57<>+0(SB)/8, $0x002386f26fc10000
+DATA const57<>+8(SB)/8, $0x002386f26fc10000
+DATA const57<>+16(SB)/8, $0x002386f26fc10000
+DATA const57<>+24(SB)/8, $0x002386f26fc10000
+DATA const57<>+32(SB)/8, $0x002386f26fc10000
+DATA const57<>+40(SB)/8, $0x002386f26fc10000
+DATA const57<>+48(SB)/8, $0x002386f26fc10000
+DATA const57<>+56(SB)/8, $0x002386f26fc10000
 GLOBL const57<>(SB), RODATA|NOPTR, $64
 
-DATA const58<>+0(SB)/8, $0x3ff0000000000000
-DATA const58<>+8(SB)/8, $0x3ff0000000000000
-DATA const58<>+16(SB)/8, $0x3ff0000000000000
-DATA const58<>+24(SB)/8, $0x3ff0000000000000
-DATA const58<>+32(SB)/8, $0x3ff0000000000000
-DATA const58<>+40(SB)/8, $0x3ff0000000000000
-DATA const58<>+48(SB)/8, $0x3ff0000000000000
-DATA const58<>+56(SB)/8, $0x3ff0000000000000
+DATA const58<>+0(SB)/8, $0x000000000000018e
+DATA const58<>+8(SB)/8, $0x000000000000018e
+DATA const58<>+16(SB)/8, $0x000000000000018e
+DATA const58<>+24(SB)/8, $0x000000000000018e
+DATA const58<>+32(SB)/8, $0x000000000000018e
+DATA const58<>+40(SB)/8, $0x000000000000018e
+DATA const58<>+48(SB)/8, $0x000000000000018e
+DATA const58<>+56(SB)/8, $0x000000000000018e
 GLOBL const58<>(SB), RODATA|NOPTR, $64
 
-DATA const59<>+0(SB)/8, $0x000000000000000e
-DATA const59<>+8(SB)/8, $0x000000000000000e
-DATA const59<>+16(SB)/8, $0x000000000000000e
-DATA const59<>+24(SB)/8, $0x000000000000000e
-DATA const59<>+32(SB)/8, $0x000000000000000e
-DATA const59<>+40(SB)/8, $0x000000000000000e
-DATA const59<>+48(SB)/8, $0x000000000000000e
-DATA const59<>+56(SB)/8, $0x000000000000000e
+DATA const59<>+0(SB)/8, $0x3ff0000000000000
+DATA const59<>+8(SB)/8, $0x3ff0000000000000
+DATA const59<>+16(SB)/8, $0x3ff0000000000000
+DATA const59<>+24(SB)/8, $0x3ff0000000000000
+DATA const59<>+32(SB)/8, $0x3ff0000000000000
+DATA const59<>+40(SB)/8, $0x3ff0000000000000
+DATA const59<>+48(SB)/8, $0x3ff0000000000000
+DATA const59<>+56(SB)/8, $0x3ff0000000000000
 GLOBL const59<>(SB), RODATA|NOPTR, $64
 
-DATA const60<>+0(SB)/8, $0x000000000000000f
-DATA const60<>+8(SB)/8, $0x000000000000000f
-DATA const60<>+16(SB)/8, $0x000000000000000f
-DATA const60<>+24(SB)/8, $0x000000000000000f
-DATA const60<>+32(SB)/8, $0x000000000000000f
-DATA const60<>+40(SB)/8, $0x000000000000000f
-DATA const60<>+48(SB)/8, $0x000000000000000f
-DATA const60<>+56(SB)/8, $0x000000000000000f
+DATA const60<>+0(SB)/8, $0x00000000000007ff
+DATA const60<>+8(SB)/8, $0x00000000000007ff
+DATA const60<>+16(SB)/8, $0x00000000000007ff
+DATA const60<>+24(SB)/8, $0x00000000000007ff
+DATA const60<>+32(SB)/8, $0x00000000000007ff
+DATA const60<>+40(SB)/8, $0x00000000000007ff
+DATA const60<>+48(SB)/8, $0x00000000000007ff
+DATA const60<>+56(SB)/8, $0x00000000000007ff
 GLOBL const60<>(SB), RODATA|NOPTR, $64
 
-DATA const61<>+0(SB)/8, $0x4338000000000000
-DATA const61<>+8(SB)/8, $0x4338000000000000
-DATA const61<>+16(SB)/8, $0x4338000000000000
-DATA const61<>+24(SB)/8, $0x4338000000000000
-DATA const61<>+32(SB)/8, $0x4338000000000000
-DATA const61<>+40(SB)/8, $0x4338000000000000
-DATA const61<>+48(SB)/8, $0x4338000000000000
-DATA const61<>+56(SB)/8, $0x4338000000000000
+DATA const61<>+0(SB)/8, $0xfffffffffffffc01
+DATA const61<>+8(SB)/8, $0xfffffffffffffc01
+DATA const61<>+16(SB)/8, $0xfffffffffffffc01
+DATA const61<>+24(SB)/8, $0xfffffffffffffc01
+DATA const61<>+32(SB)/8, $0xfffffffffffffc01
+DATA const61<>+40(SB)/8, $0xfffffffffffffc01
+DATA const61<>+48(SB)/8, $0xfffffffffffffc01
+DATA const61<>+56(SB)/8, $0xfffffffffffffc01
 GLOBL const61<>(SB), RODATA|NOPTR, $64
 
-DATA const62<>+0(SB)/8, $0xbcc8000000000000
-DATA const62<>+8(SB)/8, $0xbcc8000000000000
-DATA const62<>+16(SB)/8, $0xbcc8000000000000
-DATA const62<>+24(SB)/8, $0xbcc8000000000000
-DATA const62<>+32(SB)/8, $0xbcc8000000000000
-DATA const62<>+40(SB)/8, $0xbcc8000000000000
-DATA const62<>+48(SB)/8, $0xbcc8000000000000
-DATA const62<>+56(SB)/8, $0xbcc8000000000000
+DATA const62<>+0(SB)/8, $0x00000000000004d1
+DATA const62<>+8(SB)/8, $0x00000000000004d1
+DATA const62<>+16(SB)/8, $0x00000000000004d1
+DATA const62<>+24(SB)/8, $0x00000000000004d1
+DATA const62<>+32(SB)/8, $0x00000000000004d1
+DATA const62<>+40(SB)/8, $0x00000000000004d1
+DATA const62<>+48(SB)/8, $0x00000000000004d1
+DATA const62<>+56(SB)/8, $0x00000000000004d1
 GLOBL const62<>(SB), RODATA|NOPTR, $64
 
-DATA const63<>+0(SB)/8, $0x0000002af31dc461
-DATA const63<>+8(SB)/8, $0x0000002af31dc461
-DATA const63<>+16(SB)/8, $0x0000002af31dc461
-DATA const63<>+24(SB)/8, $0x0000002af31dc461
-DATA const63<>+32(SB)/8, $0x0000002af31dc461
-DATA const63<>+40(SB)/8, $0x0000002af31dc461
-DATA const63<>+48(SB)/8, $0x0000002af31dc461
-DATA const63<>+56(SB)/8, $0x0000002af31dc461
+DATA const63<>+0(SB)/8, $0x000000000000000e
+DATA const63<>+8(SB)/8, $0x000000000000000e
+DATA const63<>+16(SB)/8, $0x000000000000000e
+DATA const63<>+24(SB)/8, $0x000000000000000e
+DATA const63<>+32(SB)/8, $0x000000000000000e
+DATA const63<>+40(SB)/8, $0x000000000000000e
+DATA const63<>+48(SB)/8, $0x000000000000000e
+DATA const63<>+56(SB)/8, $0x000000000000000e
 GLOBL const63<>(SB), RODATA|NOPTR, $64
 
-DATA const64<>+0(SB)/8, $0x00068db8bac710cb
-DATA const64<>+8(SB)/8, $0x00068db8bac710cb
-DATA const64<>+16(SB)/8, $0x00068db8bac710cb
-DATA const64<>+24(SB)/8, $0x00068db8bac710cb
-DATA const64<>+32(SB)/8, $0x00068db8bac710cb
-DATA const64<>+40(SB)/8, $0x00068db8bac710cb
-DATA const64<>+48(SB)/8, $0x00068db8bac710cb
-DATA const64<>+56(SB)/8, $0x00068db8bac710cb
+DATA const64<>+0(SB)/8, $0x000000000000001b
+DATA const64<>+8(SB)/8, $0x000000000000001b
+DATA const64<>+16(SB)/8, $0x000000000000001b
+DATA const64<>+24(SB)/8, $0x000000000000001b
+DATA const64<>+32(SB)/8, $0x000000000000001b
+DATA const64<>+40(SB)/8, $0x000000000000001b
+DATA const64<>+48(SB)/8, $0x000000000000001b
+DATA const64<>+56(SB)/8, $0x000000000000001b
 GLOBL const64<>(SB), RODATA|NOPTR, $64
 
-DATA const65<>+0(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+8(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+16(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+24(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+32(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+40(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+48(SB)/8, $0x028f5c28f5c28f5c
-DATA const65<>+56(SB)/8, $0x028f5c28f5c28f5c
+DATA const65<>+0(SB)/8, $0x0000000000000000
+DATA const65<>+8(SB)/8, $0x0000000000000000
+DATA const65<>+16(SB)/8, $0x0000000000000000
+DATA const65<>+24(SB)/8, $0x0000000000000000
+DATA const65<>+32(SB)/8, $0x0000000000000000
+DATA const65<>+40(SB)/8, $0x0000000000000000
+DATA const65<>+48(SB)/8, $0x0000000000000000
+DATA const65<>+56(SB)/8, $0x0000000000000000
 GLOBL const65<>(SB), RODATA|NOPTR, $64
 
-DATA const66<>+0(SB)/8, $0x1999999999999999
-DATA const66<>+8(SB)/8, $0x1999999999999999
-DATA const66<>+16(SB)/8, $0x1999999999999999
-DATA const66<>+24(SB)/8, $0x1999999999999999
-DATA const66<>+32(SB)/8, $0x1999999999999999
-DATA const66<>+40(SB)/8, $0x1999999999999999
-DATA const66<>+48(SB)/8, $0x1999999999999999
-DATA const66<>+56(SB)/8, $0x1999999999999999
+DATA const66<>+0(SB)/8, $0x000000000000001f
+DATA const66<>+8(SB)/8, $0x000000000000001f
+DATA const66<>+16(SB)/8, $0x000000000000001f
+DATA const66<>+24(SB)/8, $0x000000000000001f
+DATA const66<>+32(SB)/8, $0x000000000000001f
+DATA const66<>+40(SB)/8, $0x000000000000001f
+DATA const66<>+48(SB)/8, $0x000000000000001f
+DATA const66<>+56(SB)/8, $0x000000000000001f
 GLOBL const66<>(SB), RODATA|NOPTR, $64
 
-DATA const67<>+0(SB)/8, $0xfffffffffffffffe
-DATA const67<>+8(SB)/8, $0xfffffffffffffffe
-DATA const67<>+16(SB)/8, $0xfffffffffffffffe
-DATA const67<>+24(SB)/8, $0xfffffffffffffffe
-DATA const67<>+32(SB)/8, $0xfffffffffffffffe
-DATA const67<>+40(SB)/8, $0xfffffffffffffffe
-DATA const67<>+48(SB)/8, $0xfffffffffffffffe
-DATA const67<>+56(SB)/8, $0xfffffffffffffffe
+DATA const67<>+0(SB)/8, $0x000000000000000f
+DATA const67<>+8(SB)/8, $0x000000000000000f
+DATA const67<>+16(SB)/8, $0x000000000000000f
+DATA const67<>+24(SB)/8, $0x000000000000000f
+DATA const67<>+32(SB)/8, $0x000000000000000f
+DATA const67<>+40(SB)/8, $0x000000000000000f
+DATA const67<>+48(SB)/8, $0x000000000000000f
+DATA const67<>+56(SB)/8, $0x000000000000000f
 GLOBL const67<>(SB), RODATA|NOPTR, $64
 
-DATA const68<>+0(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+8(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+16(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+24(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+32(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+40(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+48(SB)/8, $0x00038d7ea4c68000
-DATA const68<>+56(SB)/8, $0x00038d7ea4c68000
+DATA const68<>+0(SB)/8, $0x0000000000000001
+DATA const68<>+8(SB)/8, $0x0000000000000005
+DATA const68<>+16(SB)/8, $0x0000000000000019
+DATA const68<>+24(SB)/8, $0x000000000000007d
+DATA const68<>+32(SB)/8, $0x0000000000000271
+DATA const68<>+40(SB)/8, $0x0000000000000c35
+DATA const68<>+48(SB)/8, $0x0000000000003d09
+DATA const68<>+56(SB)/8, $0x000000000001312d
 GLOBL const68<>(SB), RODATA|NOPTR, $64
 
-DATA const69<>+0(SB)/8, $0x002386f26fc10000
-DATA const69<>+8(SB)/8, $0x002386f26fc10000
-DATA const69<>+16(SB)/8, $0x002386f26fc10000
-DATA const69<>+24(SB)/8, $0x002386f26fc10000
-DATA const69<>+32(SB)/8, $0x002386f26fc10000
-DATA const69<>+40(SB)/8, $0x002386f26fc10000
-DATA const69<>+48(SB)/8, $0x002386f26fc10000
-DATA const69<>+56(SB)/8, $0x002386f26fc10000
+DATA const69<>+0(SB)/8, $0x000000000005f5e1
+DATA const69<>+8(SB)/8, $0x00000000001dcd65
+DATA const69<>+16(SB)/8, $0x00000000009502f9
+DATA const69<>+24(SB)/8, $0x0000000002e90edd
+DATA const69<>+32(SB)/8, $0x000000000e8d4a51
+DATA const69<>+40(SB)/8, $0x0000000048c27395
+DATA const69<>+48(SB)/8, $0x000000016bcc41e9
+DATA const69<>+56(SB)/8, $0x000000071afd498d
 GLOBL const69<>(SB), RODATA|NOPTR, $64
 
-DATA const70<>+0(SB)/8, $0x00000000000007ff
-DATA const70<>+8(SB)/8, $0x00000000000007ff
-DATA const70<>+16(SB)/8, $0x00000000000007ff
-DATA const70<>+24(SB)/8, $0x00000000000007ff
-DATA const70<>+32(SB)/8, $0x00000000000007ff
-DATA const70<>+40(SB)/8, $0x00000000000007ff
-DATA const70<>+48(SB)/8, $0x00000000000007ff
-DATA const70<>+56(SB)/8, $0x00000000000007ff
+DATA const70<>+0(SB)/8, $0x0000002386f26fc1
+DATA const70<>+8(SB)/8, $0x000000b1a2bc2ec5
+DATA const70<>+16(SB)/8, $0x000003782dace9d9
+DATA const70<>+24(SB)/8, $0x00001158e460913d
+DATA const70<>+32(SB)/8, $0x000056bc75e2d631
+DATA const70<>+40(SB)/8, $0x0001b1ae4d6e2ef5
+DATA const70<>+48(SB)/8, $0x000878678326eac9
+DATA const70<>+56(SB)/8, $0x002a5a058fc295ed
 GLOBL const70<>(SB), RODATA|NOPTR, $64
 
-DATA const71<>+0(SB)/8, $0xfffffffffffffc01
-DATA const71<>+8(SB)/8, $0xfffffffffffffc01
-DATA const71<>+16(SB)/8, $0xfffffffffffffc01
-DATA const71<>+24(SB)/8, $0xfffffffffffffc01
-DATA const71<>+32(SB)/8, $0xfffffffffffffc01
-DATA const71<>+40(SB)/8, $0xfffffffffffffc01
-DATA const71<>+48(SB)/8, $0xfffffffffffffc01
-DATA const71<>+56(SB)/8, $0xfffffffffffffc01
+DATA const71<>+0(SB)/8, $0x00d3c21bcecceda1
+DATA const71<>+8(SB)/8, $0x0422ca8b0a00a425
+DATA const71<>+16(SB)/8, $0x14adf4b7320334b9
+DATA const71<>+24(SB)/8, $0x6765c793fa10079d
+DATA const71<>+32(SB)/8, $0x0000000000000000
+DATA const71<>+40(SB)/8, $0x0000000000000000
+DATA const71<>+48(SB)/8, $0x0000000000000000
+DATA const71<>+56(SB)/8, $0x0000000000000000
 GLOBL const71<>(SB), RODATA|NOPTR, $64
 
-DATA const72<>+0(SB)/8, $0x00000000000004d1
-DATA const72<>+8(SB)/8, $0x00000000000004d1
-DATA const72<>+16(SB)/8, $0x00000000000004d1
-DATA const72<>+24(SB)/8, $0x00000000000004d1
-DATA const72<>+32(SB)/8, $0x00000000000004d1
-DATA const72<>+40(SB)/8, $0x00000000000004d1
-DATA const72<>+48(SB)/8, $0x00000000000004d1
-DATA const72<>+56(SB)/8, $0x00000000000004d1
+DATA const72<>+0(SB)/8, $0x4338000000000000
+DATA const72<>+8(SB)/8, $0x4338000000000000
+DATA const72<>+16(SB)/8, $0x4338000000000000
+DATA const72<>+24(SB)/8, $0x4338000000000000
+DATA const72<>+32(SB)/8, $0x4338000000000000
+DATA const72<>+40(SB)/8, $0x4338000000000000
+DATA const72<>+48(SB)/8, $0x4338000000000000
+DATA const72<>+56(SB)/8, $0x4338000000000000
 GLOBL const72<>(SB), RODATA|NOPTR, $64
 
-DATA const73<>+0(SB)/8, $0x000000000000001b
-DATA const73<>+8(SB)/8, $0x000000000000001b
-DATA const73<>+16(SB)/8, $0x000000000000001b
-DATA const73<>+24(SB)/8, $0x000000000000001b
-DATA const73<>+32(SB)/8, $0x000000000000001b
-DATA const73<>+40(SB)/8, $0x000000000000001b
-DATA const73<>+48(SB)/8, $0x000000000000001b
-DATA const73<>+56(SB)/8, $0x000000000000001b
+DATA const73<>+0(SB)/8, $0xbcc8000000000000
+DATA const73<>+8(SB)/8, $0xbcc8000000000000
+DATA const73<>+16(SB)/8, $0xbcc8000000000000
+DATA const73<>+24(SB)/8, $0xbcc8000000000000
+DATA const73<>+32(SB)/8, $0xbcc8000000000000
+DATA const73<>+40(SB)/8, $0xbcc8000000000000
+DATA const73<>+48(SB)/8, $0xbcc8000000000000
+DATA const73<>+56(SB)/8, $0xbcc8000000000000
 GLOBL const73<>(SB), RODATA|NOPTR, $64
 
-DATA const74<>+0(SB)/8, $0x000000000000001f
-DATA const74<>+8(SB)/8, $0x000000000000001f
-DATA const74<>+16(SB)/8, $0x000000000000001f
-DATA const74<>+24(SB)/8, $0x000000000000001f
-DATA const74<>+32(SB)/8, $0x000000000000001f
-DATA const74<>+40(SB)/8, $0x000000000000001f
-DATA const74<>+48(SB)/8, $0x000000000000001f
-DATA const74<>+56(SB)/8, $0x000000000000001f
+DATA const74<>+0(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+8(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+16(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+24(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+32(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+40(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+48(SB)/8, $0x00038d7ea4c67ffd
+DATA const74<>+56(SB)/8, $0x00038d7ea4c67ffd
 GLOBL const74<>(SB), RODATA|NOPTR, $64
 
-DATA const75<>+0(SB)/8, $0x0000000500000001
-DATA const75<>+8(SB)/8, $0x0000007d00000019
-DATA const75<>+16(SB)/8, $0x00000c3500000271
-DATA const75<>+24(SB)/8, $0x0001312d00003d09
-DATA const75<>+32(SB)/8, $0x001dcd650005f5e1
-DATA const75<>+40(SB)/8, $0x02e90edd009502f9
-DATA const75<>+48(SB)/8, $0x48c273950e8d4a51
-DATA const75<>+56(SB)/8, $0x1afd498d6bcc41e9
+DATA const75<>+0(SB)/8, $0x0000000000000001
+DATA const75<>+8(SB)/8, $0x0000000000000001
+DATA const75<>+16(SB)/8, $0x0000000000000001
+DATA const75<>+24(SB)/8, $0x0000000000000001
+DATA const75<>+32(SB)/8, $0x0000000000000001
+DATA const75<>+40(SB)/8, $0x0000000000000001
+DATA const75<>+48(SB)/8, $0x0000000000000001
+DATA const75<>+56(SB)/8, $0x0000000000000001
 GLOBL const75<>(SB), RODATA|NOPTR, $64
 
-DATA const76<>+0(SB)/8, $0xa2bc2ec586f26fc1
-DATA const76<>+8(SB)/8, $0xe460913d2dace9d9
-DATA const76<>+16(SB)/8, $0x4d6e2ef575e2d631
-DATA const76<>+24(SB)/8, $0x8fc295ed8326eac9
-DATA const76<>+32(SB)/8, $0x0a00a425cecceda1
-DATA const76<>+40(SB)/8, $0xfa10079d320334b9
-DATA const76<>+48(SB)/8, $0x0000000000000000
-DATA const76<>+56(SB)/8, $0x0000000000000000
+DATA const76<>+0(SB)/8, $0x000000000000000a
+DATA const76<>+8(SB)/8, $0x000000000000000a
+DATA const76<>+16(SB)/8, $0x000000000000000a
+DATA const76<>+24(SB)/8, $0x000000000000000a
+DATA const76<>+32(SB)/8, $0x000000000000000a
+DATA const76<>+40(SB)/8, $0x000000000000000a
+DATA const76<>+48(SB)/8, $0x000000000000000a
+DATA const76<>+56(SB)/8, $0x000000000000000a
 GLOBL const76<>(SB), RODATA|NOPTR, $64
 
-DATA const77<>+0(SB)/8, $0x00000000ffffffff
-DATA const77<>+8(SB)/8, $0x00000000ffffffff
-DATA const77<>+16(SB)/8, $0x00000000ffffffff
-DATA const77<>+24(SB)/8, $0x00000000ffffffff
-DATA const77<>+32(SB)/8, $0x00000000ffffffff
-DATA const77<>+40(SB)/8, $0x00000000ffffffff
-DATA const77<>+48(SB)/8, $0x00000000ffffffff
-DATA const77<>+56(SB)/8, $0x00000000ffffffff
+DATA const77<>+0(SB)/8, $0xc767074b22e90e21
+DATA const77<>+8(SB)/8, $0xc767074b22e90e21
+DATA const77<>+16(SB)/8, $0xc767074b22e90e21
+DATA const77<>+24(SB)/8, $0xc767074b22e90e21
+DATA const77<>+32(SB)/8, $0xc767074b22e90e21
+DATA const77<>+40(SB)/8, $0xc767074b22e90e21
+DATA const77<>+48(SB)/8, $0xc767074b22e90e21
+DATA const77<>+56(SB)/8, $0xc767074b22e90e21
 GLOBL const77<>(SB), RODATA|NOPTR, $64
 
-DATA const78<>+0(SB)/8, $0x0000000000000000
-DATA const78<>+8(SB)/8, $0x0000000000000000
-DATA const78<>+16(SB)/8, $0x0000000000000000
-DATA const78<>+24(SB)/8, $0x0000000000000000
-DATA const78<>+32(SB)/8, $0x0000000000000000
-DATA const78<>+40(SB)/8, $0x0000000000000000
-DATA const78<>+48(SB)/8, $0x0000000000000000
-DATA const78<>+56(SB)/8, $0x0000000700000001
+DATA const78<>+0(SB)/8, $0x0000002af31dc461
+DATA const78<>+8(SB)/8, $0x0000002af31dc461
+DATA const78<>+16(SB)/8, $0x0000002af31dc461
+DATA const78<>+24(SB)/8, $0x0000002af31dc461
+DATA const78<>+32(SB)/8, $0x0000002af31dc461
+DATA const78<>+40(SB)/8, $0x0000002af31dc461
+DATA const78<>+48(SB)/8, $0x0000002af31dc461
+DATA const78<>+56(SB)/8, $0x0000002af31dc461
 GLOBL const78<>(SB), RODATA|NOPTR, $64
 
-DATA const79<>+0(SB)/8, $0x000000b100000023
-DATA const79<>+8(SB)/8, $0x0000115800000378
-DATA const79<>+16(SB)/8, $0x0001b1ae000056bc
-DATA const79<>+24(SB)/8, $0x002a5a0500087867
-DATA const79<>+32(SB)/8, $0x0422ca8b00d3c21b
-DATA const79<>+40(SB)/8, $0x6765c79314adf4b7
-DATA const79<>+48(SB)/8, $0x0000000000000000
-DATA const79<>+56(SB)/8, $0x0000000000000000
+DATA const79<>+0(SB)/8, $0x0000000000000008
+DATA const79<>+8(SB)/8, $0x0000000000000008
+DATA const79<>+16(SB)/8, $0x0000000000000008
+DATA const79<>+24(SB)/8, $0x0000000000000008
+DATA const79<>+32(SB)/8, $0x0000000000000008
+DATA const79<>+40(SB)/8, $0x0000000000000008
+DATA const79<>+48(SB)/8, $0x0000000000000008
+DATA const79<>+56(SB)/8, $0x0000000000000008
 GLOBL const79<>(SB), RODATA|NOPTR, $64
 
-DATA const80<>+0(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+8(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+16(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+24(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+32(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+40(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+48(SB)/8, $0x00038d7ea4c67ffd
-DATA const80<>+56(SB)/8, $0x00038d7ea4c67ffd
+DATA const80<>+0(SB)/8, $0xfffffffffffffff8
+DATA const80<>+8(SB)/8, $0xfffffffffffffff8
+DATA const80<>+16(SB)/8, $0xfffffffffffffff8
+DATA const80<>+24(SB)/8, $0xfffffffffffffff8
+DATA const80<>+32(SB)/8, $0xfffffffffffffff8
+DATA const80<>+40(SB)/8, $0xfffffffffffffff8
+DATA const80<>+48(SB)/8, $0xfffffffffffffff8
+DATA const80<>+56(SB)/8, $0xfffffffffffffff8
 GLOBL const80<>(SB), RODATA|NOPTR, $64
 
-DATA const81<>+0(SB)/8, $0x000000000000000a
-DATA const81<>+8(SB)/8, $0x000000000000000a
-DATA const81<>+16(SB)/8, $0x000000000000000a
-DATA const81<>+24(SB)/8, $0x000000000000000a
-DATA const81<>+32(SB)/8, $0x000000000000000a
-DATA const81<>+40(SB)/8, $0x000000000000000a
-DATA const81<>+48(SB)/8, $0x000000000000000a
-DATA const81<>+56(SB)/8, $0x000000000000000a
+DATA const81<>+0(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+8(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+16(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+24(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+32(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+40(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+48(SB)/8, $0xd288ce703afb7e91
+DATA const81<>+56(SB)/8, $0xd288ce703afb7e91
 GLOBL const81<>(SB), RODATA|NOPTR, $64
 
-DATA const82<>+0(SB)/8, $0xc767074b22e90e21
-DATA const82<>+8(SB)/8, $0xc767074b22e90e21
-DATA const82<>+16(SB)/8, $0xc767074b22e90e21
-DATA const82<>+24(SB)/8, $0xc767074b22e90e21
-DATA const82<>+32(SB)/8, $0xc767074b22e90e21
-DATA const82<>+40(SB)/8, $0xc767074b22e90e21
-DATA const82<>+48(SB)/8, $0xc767074b22e90e21
-DATA const82<>+56(SB)/8, $0xc767074b22e90e21
+DATA const82<>+0(SB)/8, $0x00068db8bac710cb
+DATA const82<>+8(SB)/8, $0x00068db8bac710cb
+DATA const82<>+16(SB)/8, $0x00068db8bac710cb
+DATA const82<>+24(SB)/8, $0x00068db8bac710cb
+DATA const82<>+32(SB)/8, $0x00068db8bac710cb
+DATA const82<>+40(SB)/8, $0x00068db8bac710cb
+DATA const82<>+48(SB)/8, $0x00068db8bac710cb
+DATA const82<>+56(SB)/8, $0x00068db8bac710cb
 GLOBL const82<>(SB), RODATA|NOPTR, $64
 
-DATA const83<>+0(SB)/8, $0x0000000000000008
-DATA const83<>+8(SB)/8, $0x0000000000000008
-DATA const83<>+16(SB)/8, $0x0000000000000008
-DATA const83<>+24(SB)/8, $0x0000000000000008
-DATA const83<>+32(SB)/8, $0x0000000000000008
-DATA const83<>+40(SB)/8, $0x0000000000000008
-DATA const83<>+48(SB)/8, $0x0000000000000008
-DATA const83<>+56(SB)/8, $0x0000000000000008
+DATA const83<>+0(SB)/8, $0x0000000000000004
+DATA const83<>+8(SB)/8, $0x0000000000000004
+DATA const83<>+16(SB)/8, $0x0000000000000004
+DATA const83<>+24(SB)/8, $0x0000000000000004
+DATA const83<>+32(SB)/8, $0x0000000000000004
+DATA const83<>+40(SB)/8, $0x0000000000000004
+DATA const83<>+48(SB)/8, $0x0000000000000004
+DATA const83<>+56(SB)/8, $0x0000000000000004
 GLOBL const83<>(SB), RODATA|NOPTR, $64
 
-DATA const84<>+0(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+8(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+16(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+24(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+32(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+40(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+48(SB)/8, $0xd288ce703afb7e91
-DATA const84<>+56(SB)/8, $0xd288ce703afb7e91
+DATA const84<>+0(SB)/8, $0xfffffffffffffffc
+DATA const84<>+8(SB)/8, $0xfffffffffffffffc
+DATA const84<>+16(SB)/8, $0xfffffffffffffffc
+DATA const84<>+24(SB)/8, $0xfffffffffffffffc
+DATA const84<>+32(SB)/8, $0xfffffffffffffffc
+DATA const84<>+40(SB)/8, $0xfffffffffffffffc
+DATA const84<>+48(SB)/8, $0xfffffffffffffffc
+DATA const84<>+56(SB)/8, $0xfffffffffffffffc
 GLOBL const84<>(SB), RODATA|NOPTR, $64
 
-DATA const85<>+0(SB)/8, $0xfffffffffffffff8
-DATA const85<>+8(SB)/8, $0xfffffffffffffff8
-DATA const85<>+16(SB)/8, $0xfffffffffffffff8
-DATA const85<>+24(SB)/8, $0xfffffffffffffff8
-DATA const85<>+32(SB)/8, $0xfffffffffffffff8
-DATA const85<>+40(SB)/8, $0xfffffffffffffff8
-DATA const85<>+48(SB)/8, $0xfffffffffffffff8
-DATA const85<>+56(SB)/8, $0xfffffffffffffff8
+DATA const85<>+0(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+8(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+16(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+24(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+32(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+40(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+48(SB)/8, $0x8f5c28f5c28f5c29
+DATA const85<>+56(SB)/8, $0x8f5c28f5c28f5c29
 GLOBL const85<>(SB), RODATA|NOPTR, $64
 
-DATA const86<>+0(SB)/8, $0x0000000000000004
-DATA const86<>+8(SB)/8, $0x0000000000000004
-DATA const86<>+16(SB)/8, $0x0000000000000004
-DATA const86<>+24(SB)/8, $0x0000000000000004
-DATA const86<>+32(SB)/8, $0x0000000000000004
-DATA const86<>+40(SB)/8, $0x0000000000000004
-DATA const86<>+48(SB)/8, $0x0000000000000004
-DATA const86<>+56(SB)/8, $0x0000000000000004
+DATA const86<>+0(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+8(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+16(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+24(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+32(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+40(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+48(SB)/8, $0x028f5c28f5c28f5c
+DATA const86<>+56(SB)/8, $0x028f5c28f5c28f5c
 GLOBL const86<>(SB), RODATA|NOPTR, $64
 
-DATA const87<>+0(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+8(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+16(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+24(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+32(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+40(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+48(SB)/8, $0x8f5c28f5c28f5c29
-DATA const87<>+56(SB)/8, $0x8f5c28f5c28f5c29
+DATA const87<>+0(SB)/8, $0x0000000000000002
+DATA const87<>+8(SB)/8, $0x0000000000000002
+DATA const87<>+16(SB)/8, $0x0000000000000002
+DATA const87<>+24(SB)/8, $0x0000000000000002
+DATA const87<>+32(SB)/8, $0x0000000000000002
+DATA const87<>+40(SB)/8, $0x0000000000000002
+DATA const87<>+48(SB)/8, $0x0000000000000002
+DATA const87<>+56(SB)/8, $0x0000000000000002
 GLOBL const87<>(SB), RODATA|NOPTR, $64
 
-DATA const88<>+0(SB)/8, $0xfffffffffffffffc
-DATA const88<>+8(SB)/8, $0xfffffffffffffffc
-DATA const88<>+16(SB)/8, $0xfffffffffffffffc
-DATA const88<>+24(SB)/8, $0xfffffffffffffffc
-DATA const88<>+32(SB)/8, $0xfffffffffffffffc
-DATA const88<>+40(SB)/8, $0xfffffffffffffffc
-DATA const88<>+48(SB)/8, $0xfffffffffffffffc
-DATA const88<>+56(SB)/8, $0xfffffffffffffffc
+DATA const88<>+0(SB)/8, $0xfffffffffffffffe
+DATA const88<>+8(SB)/8, $0xfffffffffffffffe
+DATA const88<>+16(SB)/8, $0xfffffffffffffffe
+DATA const88<>+24(SB)/8, $0xfffffffffffffffe
+DATA const88<>+32(SB)/8, $0xfffffffffffffffe
+DATA const88<>+40(SB)/8, $0xfffffffffffffffe
+DATA const88<>+48(SB)/8, $0xfffffffffffffffe
+DATA const88<>+56(SB)/8, $0xfffffffffffffffe
 GLOBL const88<>(SB), RODATA|NOPTR, $64
 
-DATA const89<>+0(SB)/8, $0x0000000000000002
-DATA const89<>+8(SB)/8, $0x0000000000000002
-DATA const89<>+16(SB)/8, $0x0000000000000002
-DATA const89<>+24(SB)/8, $0x0000000000000002
-DATA const89<>+32(SB)/8, $0x0000000000000002
-DATA const89<>+40(SB)/8, $0x0000000000000002
-DATA const89<>+48(SB)/8, $0x0000000000000002
-DATA const89<>+56(SB)/8, $0x0000000000000002
+DATA const89<>+0(SB)/8, $0xcccccccccccccccd
+DATA const89<>+8(SB)/8, $0xcccccccccccccccd
+DATA const89<>+16(SB)/8, $0xcccccccccccccccd
+DATA const89<>+24(SB)/8, $0xcccccccccccccccd
+DATA const89<>+32(SB)/8, $0xcccccccccccccccd
+DATA const89<>+40(SB)/8, $0xcccccccccccccccd
+DATA const89<>+48(SB)/8, $0xcccccccccccccccd
+DATA const89<>+56(SB)/8, $0xcccccccccccccccd
 GLOBL const89<>(SB), RODATA|NOPTR, $64
 
-DATA const90<>+0(SB)/8, $0xcccccccccccccccd
-DATA const90<>+8(SB)/8, $0xcccccccccccccccd
-DATA const90<>+16(SB)/8, $0xcccccccccccccccd
-DATA const90<>+24(SB)/8, $0xcccccccccccccccd
-DATA const90<>+32(SB)/8, $0xcccccccccccccccd
-DATA const90<>+40(SB)/8, $0xcccccccccccccccd
-DATA const90<>+48(SB)/8, $0xcccccccccccccccd
-DATA const90<>+56(SB)/8, $0xcccccccccccccccd
+DATA const90<>+0(SB)/8, $0x1999999999999999
+DATA const90<>+8(SB)/8, $0x1999999999999999
+DATA const90<>+16(SB)/8, $0x1999999999999999
+DATA const90<>+24(SB)/8, $0x1999999999999999
+DATA const90<>+32(SB)/8, $0x1999999999999999
+DATA const90<>+40(SB)/8, $0x1999999999999999
+DATA const90<>+48(SB)/8, $0x1999999999999999
+DATA const90<>+56(SB)/8, $0x1999999999999999
 GLOBL const90<>(SB), RODATA|NOPTR, $64
 
-DATA const91<>+0(SB)/8, $0xffffffffffffffff
-DATA const91<>+8(SB)/8, $0xffffffffffffffff
-DATA const91<>+16(SB)/8, $0xffffffffffffffff
-DATA const91<>+24(SB)/8, $0xffffffffffffffff
-DATA const91<>+32(SB)/8, $0xffffffffffffffff
-DATA const91<>+40(SB)/8, $0xffffffffffffffff
-DATA const91<>+48(SB)/8, $0xffffffffffffffff
-DATA const91<>+56(SB)/8, $0xffffffffffffffff
+DATA const91<>+0(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+8(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+16(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+24(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+32(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+40(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+48(SB)/8, $0x00038d7ea4c68000
+DATA const91<>+56(SB)/8, $0x00038d7ea4c68000
 GLOBL const91<>(SB), RODATA|NOPTR, $64
 
-DATA const92<>+0(SB)/8, $0x000000000000018e
-DATA const92<>+8(SB)/8, $0x000000000000018e
-DATA const92<>+16(SB)/8, $0x000000000000018e
-DATA const92<>+24(SB)/8, $0x000000000000018e
-DATA const92<>+32(SB)/8, $0x000000000000018e
-DATA const92<>+40(SB)/8, $0x000000000000018e
-DATA const92<>+48(SB)/8, $0x000000000000018e
-DATA const92<>+56(SB)/8, $0x000000000000018e
+DATA const92<>+0(SB)/8, $0xffffffffffffffff
+DATA const92<>+8(SB)/8, $0xffffffffffffffff
+DATA const92<>+16(SB)/8, $0xffffffffffffffff
+DATA const92<>+24(SB)/8, $0xffffffffffffffff
+DATA const92<>+32(SB)/8, $0xffffffffffffffff
+DATA const92<>+40(SB)/8, $0xffffffffffffffff
+DATA const92<>+48(SB)/8, $0xffffffffffffffff
+DATA const92<>+56(SB)/8, $0xffffffffffffffff
 GLOBL const92<>(SB), RODATA|NOPTR, $64
 
-DATA const93<>+0(SB)/8, $0x5fe0000000000000
-DATA const93<>+8(SB)/8, $0x5fe0000000000000
-DATA const93<>+16(SB)/8, $0x5fe0000000000000
-DATA const93<>+24(SB)/8, $0x5fe0000000000000
-DATA const93<>+32(SB)/8, $0x5fe0000000000000
-DATA const93<>+40(SB)/8, $0x5fe0000000000000
-DATA const93<>+48(SB)/8, $0x5fe0000000000000
-DATA const93<>+56(SB)/8, $0x5fe0000000000000
+DATA const93<>+0(SB)/8, $0x0000000000000300
+DATA const93<>+8(SB)/8, $0x0000000000000300
+DATA const93<>+16(SB)/8, $0x0000000000000300
+DATA const93<>+24(SB)/8, $0x0000000000000300
+DATA const93<>+32(SB)/8, $0x0000000000000300
+DATA const93<>+40(SB)/8, $0x0000000000000300
+DATA const93<>+48(SB)/8, $0x0000000000000300
+DATA const93<>+56(SB)/8, $0x0000000000000300
 GLOBL const93<>(SB), RODATA|NOPTR, $64
 
-DATA const94<>+0(SB)/8, $0x8000000000000000
-DATA const94<>+8(SB)/8, $0x8000000000000000
-DATA const94<>+16(SB)/8, $0x8000000000000000
-DATA const94<>+24(SB)/8, $0x8000000000000000
-DATA const94<>+32(SB)/8, $0x8000000000000000
-DATA const94<>+40(SB)/8, $0x8000000000000000
-DATA const94<>+48(SB)/8, $0x8000000000000000
-DATA const94<>+56(SB)/8, $0x8000000000000000
+DATA const94<>+0(SB)/8, $0x5fe0000000000000
+DATA const94<>+8(SB)/8, $0x5fe0000000000000
+DATA const94<>+16(SB)/8, $0x5fe0000000000000
+DATA const94<>+24(SB)/8, $0x5fe0000000000000
+DATA const94<>+32(SB)/8, $0x5fe0000000000000
+DATA const94<>+40(SB)/8, $0x5fe0000000000000
+DATA const94<>+48(SB)/8, $0x5fe0000000000000
+DATA const94<>+56(SB)/8, $0x5fe0000000000000
 GLOBL const94<>(SB), RODATA|NOPTR, $64
 
-DATA const95<>+0(SB)/8, $0x0000000000000300
-DATA const95<>+8(SB)/8, $0x0000000000000300
-DATA const95<>+16(SB)/8, $0x0000000000000300
-DATA const95<>+24(SB)/8, $0x0000000000000300
-DATA const95<>+32(SB)/8, $0x0000000000000300
-DATA const95<>+40(SB)/8, $0x0000000000000300
-DATA const95<>+48(SB)/8, $0x0000000000000300
-DATA const95<>+56(SB)/8, $0x0000000000000300
+DATA const95<>+0(SB)/8, $0x8000000000000000
+DATA const95<>+8(SB)/8, $0x8000000000000000
+DATA const95<>+16(SB)/8, $0x8000000000000000
+DATA const95<>+24(SB)/8, $0x8000000000000000
+DATA const95<>+32(SB)/8, $0x8000000000000000
+DATA const95<>+40(SB)/8, $0x8000000000000000
+DATA const95<>+48(SB)/8, $0x8000000000000000
+DATA const95<>+56(SB)/8, $0x8000000000000000
 GLOBL const95<>(SB), RODATA|NOPTR, $64
 
 DATA const96<>+0(SB)/8, $0x0001ffffffffffff
@@ -5179,14 +10890,14 @@ DATA const106<>+48(SB)/8, $0x0000001b0000001a
 DATA const106<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const106<>(SB), RODATA|NOPTR, $64
 
-DATA const107<>+0(SB)/8, $0x0000000100000000
-DATA const107<>+8(SB)/8, $0x0000000500000004
-DATA const107<>+16(SB)/8, $0x0000000900000008
-DATA const107<>+24(SB)/8, $0x0000000d0000000c
-DATA const107<>+32(SB)/8, $0x0000001100000010
-DATA const107<>+40(SB)/8, $0x0000001500000014
-DATA const107<>+48(SB)/8, $0x0000001900000018
-DATA const107<>+56(SB)/8, $0x0000001d0000001c
+DATA const107<>+0(SB)/8, $0x7ffe000000000000
+DATA const107<>+8(SB)/8, $0x7ffe000000000000
+DATA const107<>+16(SB)/8, $0x7ffe000000000000
+DATA const107<>+24(SB)/8, $0x7ffe000000000000
+DATA const107<>+32(SB)/8, $0x7ffe000000000000
+DATA const107<>+40(SB)/8, $0x7ffe000000000000
+DATA const107<>+48(SB)/8, $0x7ffe000000000000
+DATA const107<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const107<>(SB), RODATA|NOPTR, $64
 
 DATA const108<>+0(SB)/8, $0x0000000000003000
@@ -5199,220 +10910,220 @@ DATA const108<>+48(SB)/8, $0x0000000000003000
 DATA const108<>+56(SB)/8, $0x0000000000003000
 GLOBL const108<>(SB), RODATA|NOPTR, $64
 
-DATA const109<>+0(SB)/8, $0x000000003b9aca00
-DATA const109<>+8(SB)/8, $0x000000003b9aca00
-DATA const109<>+16(SB)/8, $0x000000003b9aca00
-DATA const109<>+24(SB)/8, $0x000000003b9aca00
-DATA const109<>+32(SB)/8, $0x000000003b9aca00
-DATA const109<>+40(SB)/8, $0x000000003b9aca00
-DATA const109<>+48(SB)/8, $0x000000003b9aca00
-DATA const109<>+56(SB)/8, $0x000000003b9aca00
+DATA const109<>+0(SB)/8, $0x0001ffffffffffff
+DATA const109<>+8(SB)/8, $0x0001ffffffffffff
+DATA const109<>+16(SB)/8, $0x0001ffffffffffff
+DATA const109<>+24(SB)/8, $0x0001ffffffffffff
+DATA const109<>+32(SB)/8, $0x0001ffffffffffff
+DATA const109<>+40(SB)/8, $0x0001ffffffffffff
+DATA const109<>+48(SB)/8, $0x0001ffffffffffff
+DATA const109<>+56(SB)/8, $0x0001ffffffffffff
 GLOBL const109<>(SB), RODATA|NOPTR, $64
 
-DATA const110<>+0(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+8(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+16(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+24(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+32(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+40(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+48(SB)/8, $0x0de0b6b3a7640000
-DATA const110<>+56(SB)/8, $0x0de0b6b3a7640000
+DATA const110<>+0(SB)/8, $0x0000000000001820
+DATA const110<>+8(SB)/8, $0x0000000000001820
+DATA const110<>+16(SB)/8, $0x0000000000001820
+DATA const110<>+24(SB)/8, $0x0000000000001820
+DATA const110<>+32(SB)/8, $0x0000000000001820
+DATA const110<>+40(SB)/8, $0x0000000000001820
+DATA const110<>+48(SB)/8, $0x0000000000001820
+DATA const110<>+56(SB)/8, $0x0000000000001820
 GLOBL const110<>(SB), RODATA|NOPTR, $64
 
-DATA const111<>+0(SB)/8, $0x0001ffffffffffff
-DATA const111<>+8(SB)/8, $0x0001ffffffffffff
-DATA const111<>+16(SB)/8, $0x0001ffffffffffff
-DATA const111<>+24(SB)/8, $0x0001ffffffffffff
-DATA const111<>+32(SB)/8, $0x0001ffffffffffff
-DATA const111<>+40(SB)/8, $0x0001ffffffffffff
-DATA const111<>+48(SB)/8, $0x0001ffffffffffff
-DATA const111<>+56(SB)/8, $0x0001ffffffffffff
+DATA const111<>+0(SB)/8, $0x0000000100000000
+DATA const111<>+8(SB)/8, $0x0000000500000004
+DATA const111<>+16(SB)/8, $0x0000000900000008
+DATA const111<>+24(SB)/8, $0x0000000d0000000c
+DATA const111<>+32(SB)/8, $0x0000001100000010
+DATA const111<>+40(SB)/8, $0x0000001500000014
+DATA const111<>+48(SB)/8, $0x0000001900000018
+DATA const111<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const111<>(SB), RODATA|NOPTR, $64
 
-DATA const112<>+0(SB)/8, $0x7ffe000000000000
-DATA const112<>+8(SB)/8, $0x7ffe000000000000
-DATA const112<>+16(SB)/8, $0x7ffe000000000000
-DATA const112<>+24(SB)/8, $0x7ffe000000000000
-DATA const112<>+32(SB)/8, $0x7ffe000000000000
-DATA const112<>+40(SB)/8, $0x7ffe000000000000
-DATA const112<>+48(SB)/8, $0x7ffe000000000000
-DATA const112<>+56(SB)/8, $0x7ffe000000000000
+DATA const112<>+0(SB)/8, $0x41cdcd6500000000
+DATA const112<>+8(SB)/8, $0x41cdcd6500000000
+DATA const112<>+16(SB)/8, $0x41cdcd6500000000
+DATA const112<>+24(SB)/8, $0x41cdcd6500000000
+DATA const112<>+32(SB)/8, $0x41cdcd6500000000
+DATA const112<>+40(SB)/8, $0x41cdcd6500000000
+DATA const112<>+48(SB)/8, $0x41cdcd6500000000
+DATA const112<>+56(SB)/8, $0x41cdcd6500000000
 GLOBL const112<>(SB), RODATA|NOPTR, $64
 
-DATA const113<>+0(SB)/8, $0x0000000000001820
-DATA const113<>+8(SB)/8, $0x0000000000001820
-DATA const113<>+16(SB)/8, $0x0000000000001820
-DATA const113<>+24(SB)/8, $0x0000000000001820
-DATA const113<>+32(SB)/8, $0x0000000000001820
-DATA const113<>+40(SB)/8, $0x0000000000001820
-DATA const113<>+48(SB)/8, $0x0000000000001820
-DATA const113<>+56(SB)/8, $0x0000000000001820
+DATA const113<>+0(SB)/8, $0x000000003b9aca00
+DATA const113<>+8(SB)/8, $0x000000003b9aca00
+DATA const113<>+16(SB)/8, $0x000000003b9aca00
+DATA const113<>+24(SB)/8, $0x000000003b9aca00
+DATA const113<>+32(SB)/8, $0x000000003b9aca00
+DATA const113<>+40(SB)/8, $0x000000003b9aca00
+DATA const113<>+48(SB)/8, $0x000000003b9aca00
+DATA const113<>+56(SB)/8, $0x000000003b9aca00
 GLOBL const113<>(SB), RODATA|NOPTR, $64
 
-DATA const114<>+0(SB)/8, $0x41cdcd6500000000
-DATA const114<>+8(SB)/8, $0x41cdcd6500000000
-DATA const114<>+16(SB)/8, $0x41cdcd6500000000
-DATA const114<>+24(SB)/8, $0x41cdcd6500000000
-DATA const114<>+32(SB)/8, $0x41cdcd6500000000
-DATA const114<>+40(SB)/8, $0x41cdcd6500000000
-DATA const114<>+48(SB)/8, $0x41cdcd6500000000
-DATA const114<>+56(SB)/8, $0x41cdcd6500000000
+DATA const114<>+0(SB)/8, $0x000000000de0b6b3
+DATA const114<>+8(SB)/8, $0x000000000de0b6b3
+DATA const114<>+16(SB)/8, $0x000000000de0b6b3
+DATA const114<>+24(SB)/8, $0x000000000de0b6b3
+DATA const114<>+32(SB)/8, $0x000000000de0b6b3
+DATA const114<>+40(SB)/8, $0x000000000de0b6b3
+DATA const114<>+48(SB)/8, $0x000000000de0b6b3
+DATA const114<>+56(SB)/8, $0x000000000de0b6b3
 GLOBL const114<>(SB), RODATA|NOPTR, $64
 
-DATA const115<>+0(SB)/8, $0x000000000de0b6b3
-DATA const115<>+8(SB)/8, $0x000000000de0b6b3
-DATA const115<>+16(SB)/8, $0x000000000de0b6b3
-DATA const115<>+24(SB)/8, $0x000000000de0b6b3
-DATA const115<>+32(SB)/8, $0x000000000de0b6b3
-DATA const115<>+40(SB)/8, $0x000000000de0b6b3
-DATA const115<>+48(SB)/8, $0x000000000de0b6b3
-DATA const115<>+56(SB)/8, $0x000000000de0b6b3
+DATA const115<>+0(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+8(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+16(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+24(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+32(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+40(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+48(SB)/8, $0x0de0b6b3a7640000
+DATA const115<>+56(SB)/8, $0x0de0b6b3a7640000
 GLOBL const115<>(SB), RODATA|NOPTR, $64
 
-DATA const116<>+0(SB)/8, $0x0000000000000012
-DATA const116<>+8(SB)/8, $0x0000000000000012
-DATA const116<>+16(SB)/8, $0x0000000000000012
-DATA const116<>+24(SB)/8, $0x0000000000000012
-DATA const116<>+32(SB)/8, $0x0000000000000012
-DATA const116<>+40(SB)/8, $0x0000000000000012
-DATA const116<>+48(SB)/8, $0x0000000000000012
-DATA const116<>+56(SB)/8, $0x0000000000000012
+DATA const116<>+0(SB)/8, $0x00000000ffffffff
+DATA const116<>+8(SB)/8, $0x00000000ffffffff
+DATA const116<>+16(SB)/8, $0x00000000ffffffff
+DATA const116<>+24(SB)/8, $0x00000000ffffffff
+DATA const116<>+32(SB)/8, $0x00000000ffffffff
+DATA const116<>+40(SB)/8, $0x00000000ffffffff
+DATA const116<>+48(SB)/8, $0x00000000ffffffff
+DATA const116<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const116<>(SB), RODATA|NOPTR, $64
 
-DATA const117<>+0(SB)/8, $0x0000000100000000
-DATA const117<>+8(SB)/8, $0x0000001100000010
-DATA const117<>+16(SB)/8, $0x0000000300000002
-DATA const117<>+24(SB)/8, $0x0000001300000012
-DATA const117<>+32(SB)/8, $0x0000000500000004
-DATA const117<>+40(SB)/8, $0x0000001500000014
-DATA const117<>+48(SB)/8, $0x0000000700000006
-DATA const117<>+56(SB)/8, $0x0000001700000016
+DATA const117<>+0(SB)/8, $0x0000000000000012
+DATA const117<>+8(SB)/8, $0x0000000000000012
+DATA const117<>+16(SB)/8, $0x0000000000000012
+DATA const117<>+24(SB)/8, $0x0000000000000012
+DATA const117<>+32(SB)/8, $0x0000000000000012
+DATA const117<>+40(SB)/8, $0x0000000000000012
+DATA const117<>+48(SB)/8, $0x0000000000000012
+DATA const117<>+56(SB)/8, $0x0000000000000012
 GLOBL const117<>(SB), RODATA|NOPTR, $64
 
-DATA const118<>+0(SB)/8, $0x0000000900000008
-DATA const118<>+8(SB)/8, $0x0000001900000018
-DATA const118<>+16(SB)/8, $0x0000000b0000000a
-DATA const118<>+24(SB)/8, $0x0000001b0000001a
-DATA const118<>+32(SB)/8, $0x0000000d0000000c
-DATA const118<>+40(SB)/8, $0x0000001d0000001c
-DATA const118<>+48(SB)/8, $0x0000000f0000000e
-DATA const118<>+56(SB)/8, $0x0000001f0000001e
+DATA const118<>+0(SB)/8, $0x0000000100000000
+DATA const118<>+8(SB)/8, $0x0000001100000010
+DATA const118<>+16(SB)/8, $0x0000000300000002
+DATA const118<>+24(SB)/8, $0x0000001300000012
+DATA const118<>+32(SB)/8, $0x0000000500000004
+DATA const118<>+40(SB)/8, $0x0000001500000014
+DATA const118<>+48(SB)/8, $0x0000000700000006
+DATA const118<>+56(SB)/8, $0x0000001700000016
 GLOBL const118<>(SB), RODATA|NOPTR, $64
 
-DATA const119<>+0(SB)/8, $0x0001ed09bead87c0
-DATA const119<>+8(SB)/8, $0x0001ed09bead87c0
-DATA const119<>+16(SB)/8, $0x0001ed09bead87c0
-DATA const119<>+24(SB)/8, $0x0001ed09bead87c0
-GLOBL const119<>(SB), RODATA|NOPTR, $32
+DATA const119<>+0(SB)/8, $0x0000000900000008
+DATA const119<>+8(SB)/8, $0x0000001900000018
+DATA const119<>+16(SB)/8, $0x0000000b0000000a
+DATA const119<>+24(SB)/8, $0x0000001b0000001a
+DATA const119<>+32(SB)/8, $0x0000000d0000000c
+DATA const119<>+40(SB)/8, $0x0000001d0000001c
+DATA const119<>+48(SB)/8, $0x0000000f0000000e
+DATA const119<>+56(SB)/8, $0x0000001f0000001e
+GLOBL const119<>(SB), RODATA|NOPTR, $64
 
-DATA const120<>+0(SB)/8, $0x43f0000000000000
-DATA const120<>+8(SB)/8, $0x43f0000000000000
-DATA const120<>+16(SB)/8, $0x43f0000000000000
-DATA const120<>+24(SB)/8, $0x43f0000000000000
+DATA const120<>+0(SB)/8, $0x0001ed09bead87c0
+DATA const120<>+8(SB)/8, $0x0001ed09bead87c0
+DATA const120<>+16(SB)/8, $0x0001ed09bead87c0
+DATA const120<>+24(SB)/8, $0x0001ed09bead87c0
 GLOBL const120<>(SB), RODATA|NOPTR, $32
 
-DATA const121<>+0(SB)/8, $0x0000000000000001
-DATA const121<>+8(SB)/8, $0x0000000000000002
-DATA const121<>+16(SB)/8, $0x0000000000000004
-DATA const121<>+24(SB)/8, $0x0000000000000008
+DATA const121<>+0(SB)/8, $0x43f0000000000000
+DATA const121<>+8(SB)/8, $0x43f0000000000000
+DATA const121<>+16(SB)/8, $0x43f0000000000000
+DATA const121<>+24(SB)/8, $0x43f0000000000000
 GLOBL const121<>(SB), RODATA|NOPTR, $32
 
-DATA const122<>+0(SB)/8, $0x0000000000000013
-DATA const122<>+8(SB)/8, $0x0000000000000013
-DATA const122<>+16(SB)/8, $0x0000000000000013
-DATA const122<>+24(SB)/8, $0x0000000000000013
+DATA const122<>+0(SB)/8, $0x0000000000000001
+DATA const122<>+8(SB)/8, $0x0000000000000002
+DATA const122<>+16(SB)/8, $0x0000000000000004
+DATA const122<>+24(SB)/8, $0x0000000000000008
 GLOBL const122<>(SB), RODATA|NOPTR, $32
 
-DATA const123<>+0(SB)/8, $0x8000000000000026
-DATA const123<>+8(SB)/8, $0x8000000000000026
-DATA const123<>+16(SB)/8, $0x8000000000000026
-DATA const123<>+24(SB)/8, $0x8000000000000026
+DATA const123<>+0(SB)/8, $0x0000000000000010
+DATA const123<>+8(SB)/8, $0x0000000000000020
+DATA const123<>+16(SB)/8, $0x0000000000000040
+DATA const123<>+24(SB)/8, $0x0000000000000080
 GLOBL const123<>(SB), RODATA|NOPTR, $32
 
-DATA const124<>+0(SB)/8, $0x00000000000003e8
-DATA const124<>+8(SB)/8, $0x00000000000003e8
-DATA const124<>+16(SB)/8, $0x00000000000003e8
-DATA const124<>+24(SB)/8, $0x00000000000003e8
+DATA const124<>+0(SB)/8, $0x0000000000000013
+DATA const124<>+8(SB)/8, $0x0000000000000013
+DATA const124<>+16(SB)/8, $0x0000000000000013
+DATA const124<>+24(SB)/8, $0x0000000000000013
 GLOBL const124<>(SB), RODATA|NOPTR, $32
 
-DATA const125<>+0(SB)/8, $0x0000000000002710
-DATA const125<>+8(SB)/8, $0x0000000000002710
-DATA const125<>+16(SB)/8, $0x0000000000002710
-DATA const125<>+24(SB)/8, $0x0000000000002710
+DATA const125<>+0(SB)/8, $0x8000000000000026
+DATA const125<>+8(SB)/8, $0x8000000000000026
+DATA const125<>+16(SB)/8, $0x8000000000000026
+DATA const125<>+24(SB)/8, $0x8000000000000026
 GLOBL const125<>(SB), RODATA|NOPTR, $32
 
-DATA const126<>+0(SB)/8, $0x430c6bf526340000
-DATA const126<>+8(SB)/8, $0x430c6bf526340000
-DATA const126<>+16(SB)/8, $0x430c6bf526340000
-DATA const126<>+24(SB)/8, $0x430c6bf526340000
+DATA const126<>+0(SB)/8, $0x00000000000003e8
+DATA const126<>+8(SB)/8, $0x00000000000003e8
+DATA const126<>+16(SB)/8, $0x00000000000003e8
+DATA const126<>+24(SB)/8, $0x00000000000003e8
 GLOBL const126<>(SB), RODATA|NOPTR, $32
 
-DATA const127<>+0(SB)/8, $0x0000000000038d7e
-DATA const127<>+8(SB)/8, $0x0000000000038d7e
-DATA const127<>+16(SB)/8, $0x0000000000038d7e
-DATA const127<>+24(SB)/8, $0x0000000000038d7e
+DATA const127<>+0(SB)/8, $0x0000000000002710
+DATA const127<>+8(SB)/8, $0x0000000000002710
+DATA const127<>+16(SB)/8, $0x0000000000002710
+DATA const127<>+24(SB)/8, $0x0000000000002710
 GLOBL const127<>(SB), RODATA|NOPTR, $32
 
-DATA const128<>+0(SB)/8, $0x8de0b6b3a7640000
-DATA const128<>+8(SB)/8, $0x8de0b6b3a7640000
-DATA const128<>+16(SB)/8, $0x8de0b6b3a7640000
-DATA const128<>+24(SB)/8, $0x8de0b6b3a7640000
+DATA const128<>+0(SB)/8, $0x430c6bf526340000
+DATA const128<>+8(SB)/8, $0x430c6bf526340000
+DATA const128<>+16(SB)/8, $0x430c6bf526340000
+DATA const128<>+24(SB)/8, $0x430c6bf526340000
 GLOBL const128<>(SB), RODATA|NOPTR, $32
 
-DATA const129<>+0(SB)/8, $0x0000000000000010
-DATA const129<>+8(SB)/8, $0x0000000000000020
-DATA const129<>+16(SB)/8, $0x0000000000000040
-DATA const129<>+24(SB)/8, $0x0000000000000080
+DATA const129<>+0(SB)/8, $0x0000000000038d7e
+DATA const129<>+8(SB)/8, $0x0000000000038d7e
+DATA const129<>+16(SB)/8, $0x0000000000038d7e
+DATA const129<>+24(SB)/8, $0x0000000000038d7e
 GLOBL const129<>(SB), RODATA|NOPTR, $32
 
-DATA const130<>+0(SB)/8, $0x43f0000000000000
-DATA const130<>+8(SB)/8, $0x43f0000000000000
-DATA const130<>+16(SB)/8, $0x43f0000000000000
-DATA const130<>+24(SB)/8, $0x43f0000000000000
-DATA const130<>+32(SB)/8, $0x43f0000000000000
-DATA const130<>+40(SB)/8, $0x43f0000000000000
-DATA const130<>+48(SB)/8, $0x43f0000000000000
-DATA const130<>+56(SB)/8, $0x43f0000000000000
-GLOBL const130<>(SB), RODATA|NOPTR, $64
+DATA const130<>+0(SB)/8, $0x8de0b6b3a7640000
+DATA const130<>+8(SB)/8, $0x8de0b6b3a7640000
+DATA const130<>+16(SB)/8, $0x8de0b6b3a7640000
+DATA const130<>+24(SB)/8, $0x8de0b6b3a7640000
+GLOBL const130<>(SB), RODATA|NOPTR, $32
 
-DATA const131<>+0(SB)/8, $0x0000000000038d7e
-DATA const131<>+8(SB)/8, $0x0000000000038d7e
-DATA const131<>+16(SB)/8, $0x0000000000038d7e
-DATA const131<>+24(SB)/8, $0x0000000000038d7e
-DATA const131<>+32(SB)/8, $0x0000000000038d7e
-DATA const131<>+40(SB)/8, $0x0000000000038d7e
-DATA const131<>+48(SB)/8, $0x0000000000038d7e
-DATA const131<>+56(SB)/8, $0x0000000000038d7e
+DATA const131<>+0(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+8(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+16(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+24(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+32(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+40(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+48(SB)/8, $0x0001ed09bead87c0
+DATA const131<>+56(SB)/8, $0x0001ed09bead87c0
 GLOBL const131<>(SB), RODATA|NOPTR, $64
 
-DATA const132<>+0(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+8(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+16(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+24(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+32(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+40(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+48(SB)/8, $0x0001ed09bead87c0
-DATA const132<>+56(SB)/8, $0x0001ed09bead87c0
+DATA const132<>+0(SB)/8, $0x43f0000000000000
+DATA const132<>+8(SB)/8, $0x43f0000000000000
+DATA const132<>+16(SB)/8, $0x43f0000000000000
+DATA const132<>+24(SB)/8, $0x43f0000000000000
+DATA const132<>+32(SB)/8, $0x43f0000000000000
+DATA const132<>+40(SB)/8, $0x43f0000000000000
+DATA const132<>+48(SB)/8, $0x43f0000000000000
+DATA const132<>+56(SB)/8, $0x43f0000000000000
 GLOBL const132<>(SB), RODATA|NOPTR, $64
 
-DATA const133<>+0(SB)/8, $0x0000000000000026
-DATA const133<>+8(SB)/8, $0x0000000000000026
-DATA const133<>+16(SB)/8, $0x0000000000000026
-DATA const133<>+24(SB)/8, $0x0000000000000026
-DATA const133<>+32(SB)/8, $0x0000000000000026
-DATA const133<>+40(SB)/8, $0x0000000000000026
-DATA const133<>+48(SB)/8, $0x0000000000000026
-DATA const133<>+56(SB)/8, $0x0000000000000026
+DATA const133<>+0(SB)/8, $0x0000000000000013
+DATA const133<>+8(SB)/8, $0x0000000000000013
+DATA const133<>+16(SB)/8, $0x0000000000000013
+DATA const133<>+24(SB)/8, $0x0000000000000013
+DATA const133<>+32(SB)/8, $0x0000000000000013
+DATA const133<>+40(SB)/8, $0x0000000000000013
+DATA const133<>+48(SB)/8, $0x0000000000000013
+DATA const133<>+56(SB)/8, $0x0000000000000013
 GLOBL const133<>(SB), RODATA|NOPTR, $64
 
-DATA const134<>+0(SB)/8, $0x0000000000000013
-DATA const134<>+8(SB)/8, $0x0000000000000013
-DATA const134<>+16(SB)/8, $0x0000000000000013
-DATA const134<>+24(SB)/8, $0x0000000000000013
-DATA const134<>+32(SB)/8, $0x0000000000000013
-DATA const134<>+40(SB)/8, $0x0000000000000013
-DATA const134<>+48(SB)/8, $0x0000000000000013
-DATA const134<>+56(SB)/8, $0x0000000000000013
+DATA const134<>+0(SB)/8, $0x0000000000000026
+DATA const134<>+8(SB)/8, $0x0000000000000026
+DATA const134<>+16(SB)/8, $0x0000000000000026
+DATA const134<>+24(SB)/8, $0x0000000000000026
+DATA const134<>+32(SB)/8, $0x0000000000000026
+DATA const134<>+40(SB)/8, $0x0000000000000026
+DATA const134<>+48(SB)/8, $0x0000000000000026
+DATA const134<>+56(SB)/8, $0x0000000000000026
 GLOBL const134<>(SB), RODATA|NOPTR, $64
 
 DATA const135<>+0(SB)/8, $0x00000000000003e8
@@ -5444,3 +11155,13 @@ DATA const137<>+40(SB)/8, $0x430c6bf526340000
 DATA const137<>+48(SB)/8, $0x430c6bf526340000
 DATA const137<>+56(SB)/8, $0x430c6bf526340000
 GLOBL const137<>(SB), RODATA|NOPTR, $64
+
+DATA const138<>+0(SB)/8, $0x0000000000038d7e
+DATA const138<>+8(SB)/8, $0x0000000000038d7e
+DATA const138<>+16(SB)/8, $0x0000000000038d7e
+DATA const138<>+24(SB)/8, $0x0000000000038d7e
+DATA const138<>+32(SB)/8, $0x0000000000038d7e
+DATA const138<>+40(SB)/8, $0x0000000000038d7e
+DATA const138<>+48(SB)/8, $0x0000000000038d7e
+DATA const138<>+56(SB)/8, $0x0000000000038d7e
+GLOBL const138<>(SB), RODATA|NOPTR, $64

@@ -6,7 +6,7 @@
 
 // func avx2AddRoundedBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2AddRoundedBID128(SB), $192-32
+TEXT ·avx2AddRoundedBID128(SB), $1728-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -38,1100 +38,2500 @@ loop:
 	// if a.Hi&bidExpBits128 < b.Hi&bidExpBits128 {
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const0<>+0(SB), Y2, Y1
-	VMOVDQU     (R9), X3
-	VINSERTI128 $0x01, 32(R9), Y3, Y3
-	VMOVDQU     16(R9), X4
-	VINSERTI128 $0x01, 48(R9), Y4, Y4
-	VPUNPCKHQDQ Y4, Y3, Y5
-	VPUNPCKLQDQ Y4, Y3, Y3
-	VPAND       const0<>+0(SB), Y5, Y4
-	VPCMPGTQ    Y1, Y4, Y4
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     128(R8), X2
+	VINSERTI128 $0x01, 160(R8), Y2, Y2
+	VMOVDQU     192(R8), X3
+	VINSERTI128 $0x01, 224(R8), Y3, Y3
+	VMOVDQU     16(R8), X4
+	VINSERTI128 $0x01, 48(R8), Y4, Y4
+	VMOVDQU     80(R8), X5
+	VINSERTI128 $0x01, 112(R8), Y5, Y5
+	VMOVDQU     144(R8), X6
+	VINSERTI128 $0x01, 176(R8), Y6, Y6
+	VMOVDQU     208(R8), X7
+	VINSERTI128 $0x01, 240(R8), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
+	VPAND       const0<>+0(SB), Y8, Y4
+	VPAND       const0<>+0(SB), Y9, Y5
+	VPAND       const0<>+0(SB), Y10, Y6
+	VPAND       const0<>+0(SB), Y11, Y7
+	VMOVDQU     (R9), X12
+	VINSERTI128 $0x01, 32(R9), Y12, Y12
+	VMOVDQU     64(R9), X13
+	VINSERTI128 $0x01, 96(R9), Y13, Y13
+	VMOVDQU     128(R9), X14
+	VINSERTI128 $0x01, 160(R9), Y14, Y14
+	VMOVDQU     192(R9), X15
+	VINSERTI128 $0x01, 224(R9), Y15, Y15
+	VMOVDQU     Y11, (R14)
+	VMOVDQU     16(R9), X11
+	VINSERTI128 $0x01, 48(R9), Y11, Y11
+	VMOVDQU     Y10, 32(R14)
+	VMOVDQU     80(R9), X10
+	VINSERTI128 $0x01, 112(R9), Y10, Y10
+	VMOVDQU     Y9, 64(R14)
+	VMOVDQU     144(R9), X9
+	VINSERTI128 $0x01, 176(R9), Y9, Y9
+	VMOVDQU     Y8, 96(R14)
+	VMOVDQU     208(R9), X8
+	VINSERTI128 $0x01, 240(R9), Y8, Y8
+	VMOVDQU     Y3, 128(R14)
+	VPUNPCKHQDQ Y11, Y12, Y3
+	VMOVDQU     Y2, 160(R14)
+	VPUNPCKHQDQ Y10, Y13, Y2
+	VMOVDQU     Y1, 192(R14)
+	VPUNPCKHQDQ Y9, Y14, Y1
+	VMOVDQU     Y0, 224(R14)
+	VPUNPCKHQDQ Y8, Y15, Y0
+	VPUNPCKLQDQ Y11, Y12, Y12
+	VPUNPCKLQDQ Y10, Y13, Y13
+	VPUNPCKLQDQ Y9, Y14, Y14
+	VPUNPCKLQDQ Y8, Y15, Y15
+	VPAND       const0<>+0(SB), Y3, Y8
+	VPAND       const0<>+0(SB), Y2, Y9
+	VPAND       const0<>+0(SB), Y1, Y10
+	VPAND       const0<>+0(SB), Y0, Y11
+	VPCMPGTQ    Y4, Y8, Y8
+	VPCMPGTQ    Y5, Y9, Y9
+	VPCMPGTQ    Y6, Y10, Y10
+	VPCMPGTQ    Y7, Y11, Y11
 
 	// a, b = b, a
-	VPBLENDVB Y4, Y3, Y0, Y1
-	VPBLENDVB Y4, Y0, Y3, Y3
-	VPBLENDVB Y4, Y5, Y2, Y0
-	VPBLENDVB Y4, Y2, Y5, Y4
+	VMOVDQU   224(R14), Y4
+	VPBLENDVB Y8, Y12, Y4, Y5
+	VMOVDQU   192(R14), Y6
+	VPBLENDVB Y9, Y13, Y6, Y7
+	VMOVDQU   Y7, 256(R14)
+	VMOVDQU   160(R14), Y7
+	VPBLENDVB Y10, Y14, Y7, Y7
+	VMOVDQU   Y7, 288(R14)
+	VMOVDQU   128(R14), Y7
+	VPBLENDVB Y11, Y15, Y7, Y7
+	VPBLENDVB Y8, Y4, Y12, Y12
+	VPBLENDVB Y9, Y6, Y13, Y13
+	VPBLENDVB Y10, 160(R14), Y14, Y14
+	VPBLENDVB Y11, 128(R14), Y15, Y15
+	VMOVDQU   96(R14), Y4
+	VPBLENDVB Y8, Y3, Y4, Y6
+	VMOVDQU   Y15, 128(R14)
+	VMOVDQU   64(R14), Y15
+	VPBLENDVB Y9, Y2, Y15, Y15
+	VMOVDQU   Y14, 160(R14)
+	VMOVDQU   32(R14), Y14
+	VPBLENDVB Y10, Y1, Y14, Y14
+	VMOVDQU   Y13, 192(R14)
+	VMOVDQU   (R14), Y13
+	VPBLENDVB Y11, Y0, Y13, Y13
+	VPBLENDVB Y8, Y4, Y3, Y8
+	VPBLENDVB Y9, 64(R14), Y2, Y9
+	VPBLENDVB Y10, 32(R14), Y1, Y10
+	VPBLENDVB Y11, (R14), Y0, Y11
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const1<>+0(SB), Y0, Y2
-	VPAND  const0<>+0(SB), Y0, Y5
-	VPSRLQ $0x31, Y5, Y5
+	VPAND   const1<>+0(SB), Y6, Y0
+	VPAND   const1<>+0(SB), Y15, Y1
+	VPAND   const1<>+0(SB), Y14, Y2
+	VPAND   const1<>+0(SB), Y13, Y3
+	VPAND   const0<>+0(SB), Y6, Y4
+	VMOVDQU Y12, (R14)
+	VPAND   const0<>+0(SB), Y15, Y12
+	VMOVDQU Y7, 32(R14)
+	VPAND   const0<>+0(SB), Y14, Y7
+	VMOVDQU Y5, 64(R14)
+	VPAND   const0<>+0(SB), Y13, Y5
+	VPSRLQ  $0x31, Y4, Y4
+	VPSRLQ  $0x31, Y12, Y12
+	VPSRLQ  $0x31, Y7, Y7
+	VPSRLQ  $0x31, Y5, Y5
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
+	VMOVDQU  Y13, 96(R14)
+	VMOVDQU  const2<>+0(SB), Y13
+	VPCMPGTQ Y4, Y13, Y13
+	VMOVDQU  Y14, 224(R14)
+	VMOVDQU  const2<>+0(SB), Y14
+	VPCMPGTQ Y12, Y14, Y14
+	VMOVDQU  Y15, 320(R14)
+	VMOVDQU  const2<>+0(SB), Y15
+	VPCMPGTQ Y7, Y15, Y15
+	VMOVDQU  Y6, 352(R14)
 	VMOVDQU  const2<>+0(SB), Y6
-	VPCMPGTQ Y5, Y6, Y7
-	VMOVDQU  const3<>+0(SB), Y8
-	VPCMPGTQ Y2, Y8, Y9
+	VPCMPGTQ Y5, Y6, Y6
+	VMOVDQU  Y5, 384(R14)
+	VMOVDQU  const3<>+0(SB), Y5
+	VPCMPGTQ Y0, Y5, Y5
+	VMOVDQU  Y0, 416(R14)
+	VMOVDQU  const3<>+0(SB), Y0
+	VPCMPGTQ Y1, Y0, Y0
+	VMOVDQU  Y1, 448(R14)
+	VMOVDQU  const3<>+0(SB), Y1
+	VPCMPGTQ Y2, Y1, Y1
+	VMOVDQU  Y2, 480(R14)
+	VMOVDQU  const3<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y9, Y7, Y7
+	VPAND Y5, Y13, Y13
+	VPAND Y0, Y14, Y14
+	VPAND Y1, Y15, Y15
+	VPAND Y2, Y6, Y6
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const1<>+0(SB), Y4, Y9
-	VPAND  const0<>+0(SB), Y4, Y10
-	VPSRLQ $0x31, Y10, Y10
+	VPAND   const1<>+0(SB), Y8, Y0
+	VPAND   const1<>+0(SB), Y9, Y1
+	VPAND   const1<>+0(SB), Y10, Y2
+	VPAND   const1<>+0(SB), Y11, Y5
+	VMOVDQU Y3, 512(R14)
+	VPAND   const0<>+0(SB), Y8, Y3
+	VMOVDQU Y9, 544(R14)
+	VPAND   const0<>+0(SB), Y9, Y9
+	VMOVDQU Y10, 576(R14)
+	VPAND   const0<>+0(SB), Y10, Y10
+	VMOVDQU Y11, 608(R14)
+	VPAND   const0<>+0(SB), Y11, Y11
+	VPSRLQ  $0x31, Y3, Y3
+	VPSRLQ  $0x31, Y9, Y9
+	VPSRLQ  $0x31, Y10, Y10
+	VPSRLQ  $0x31, Y11, Y11
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPSUBQ Y10, Y5, Y5
+	VPSUBQ  Y3, Y4, Y4
+	VPSUBQ  Y9, Y12, Y12
+	VPSUBQ  Y10, Y7, Y7
+	VMOVDQU Y7, 640(R14)
+	VMOVDQU 384(R14), Y7
+	VPSUBQ  Y11, Y7, Y7
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y10, Y6, Y11
+	VMOVDQU  Y7, 384(R14)
+	VMOVDQU  const2<>+0(SB), Y7
+	VPCMPGTQ Y3, Y7, Y7
+	VMOVDQU  Y3, 672(R14)
+	VMOVDQU  const2<>+0(SB), Y3
+	VPCMPGTQ Y9, Y3, Y3
+	VMOVDQU  Y9, 704(R14)
+	VMOVDQU  const2<>+0(SB), Y9
+	VPCMPGTQ Y10, Y9, Y9
+	VMOVDQU  Y10, 736(R14)
+	VMOVDQU  const2<>+0(SB), Y10
+	VPCMPGTQ Y11, Y10, Y10
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y11, Y7, Y7
+	VPAND Y7, Y13, Y13
+	VPAND Y3, Y14, Y14
+	VPAND Y9, Y15, Y15
+	VPAND Y10, Y6, Y6
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y9, Y8, Y11
+	VMOVDQU  const3<>+0(SB), Y3
+	VPCMPGTQ Y0, Y3, Y7
+	VPCMPGTQ Y1, Y3, Y9
+	VPCMPGTQ Y2, Y3, Y10
+	VPCMPGTQ Y5, Y3, Y3
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y11, Y7, Y7
+	VPAND Y7, Y13, Y13
+	VPAND Y9, Y14, Y14
+	VPAND Y10, Y15, Y15
+	VPAND Y3, Y6, Y6
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPXOR Y4, Y0, Y11
+	VMOVDQU 352(R14), Y3
+	VPXOR   Y3, Y8, Y7
+	VMOVDQU 320(R14), Y9
+	VMOVDQU 544(R14), Y10
+	VPXOR   Y10, Y9, Y9
+	VMOVDQU Y11, 768(R14)
+	VMOVDQU 224(R14), Y11
+	VPXOR   576(R14), Y11, Y11
+	VMOVDQU Y11, 800(R14)
+	VMOVDQU 96(R14), Y11
+	VPXOR   608(R14), Y11, Y11
 
 	// sign = a.Hi & b.Hi
-	VPAND Y4, Y0, Y4
+	VPAND   Y8, Y3, Y3
+	VMOVDQU 320(R14), Y8
+	VPAND   Y8, Y10, Y10
+	VMOVDQU Y10, 544(R14)
+	VMOVDQU 224(R14), Y10
+	VPAND   576(R14), Y10, Y10
+	VMOVDQU Y10, 576(R14)
+	VMOVDQU 96(R14), Y10
+	VPAND   608(R14), Y10, Y10
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y1, Y12
-	VPADDQ Y12, Y2, Y2
-	VPADDQ const4<>+0(SB), Y2, Y2
-	VSUBPD const4<>+0(SB), Y2, Y2
-	VMULPD const5<>+0(SB), Y2, Y2
-	VPSRLQ $0x20, Y1, Y12
-	VPXOR  const6<>+0(SB), Y12, Y13
-	VSUBPD const7<>+0(SB), Y13, Y13
-	VPAND  const8<>+0(SB), Y1, Y14
-	VPOR   const9<>+0(SB), Y14, Y14
-	VADDPD Y14, Y13, Y13
-	VADDPD Y13, Y2, Y2
+	VMOVDQU Y10, 608(R14)
+	VMOVDQU 64(R14), Y10
+	VPSRLQ  $0x3f, Y10, Y10
+	VMOVDQU Y3, 832(R14)
+	VMOVDQU 256(R14), Y3
+	VPSRLQ  $0x3f, Y3, Y3
+	VMOVDQU 288(R14), Y8
+	VPSRLQ  $0x3f, Y8, Y8
+	VMOVDQU Y11, 864(R14)
+	VMOVDQU 32(R14), Y11
+	VPSRLQ  $0x3f, Y11, Y11
+	VPADDQ  416(R14), Y10, Y10
+	VPADDQ  448(R14), Y3, Y3
+	VPADDQ  480(R14), Y8, Y8
+	VPADDQ  512(R14), Y11, Y11
+	VPADDQ  const4<>+0(SB), Y10, Y10
+	VPADDQ  const4<>+0(SB), Y3, Y3
+	VPADDQ  const4<>+0(SB), Y8, Y8
+	VPADDQ  const4<>+0(SB), Y11, Y11
+	VSUBPD  const4<>+0(SB), Y10, Y10
+	VSUBPD  const4<>+0(SB), Y3, Y3
+	VSUBPD  const4<>+0(SB), Y8, Y8
+	VSUBPD  const4<>+0(SB), Y11, Y11
+	VMULPD  const5<>+0(SB), Y10, Y10
+	VMULPD  const5<>+0(SB), Y3, Y3
+	VMULPD  const5<>+0(SB), Y8, Y8
+	VMULPD  const5<>+0(SB), Y11, Y11
+	VMOVDQU Y9, 512(R14)
+	VMOVDQU 64(R14), Y9
+	VPSRLQ  $0x20, Y9, Y9
+	VMOVDQU Y7, 480(R14)
+	VMOVDQU 256(R14), Y7
+	VPSRLQ  $0x20, Y7, Y7
+	VMOVDQU Y5, 448(R14)
+	VMOVDQU 288(R14), Y5
+	VPSRLQ  $0x20, Y5, Y5
+	VMOVDQU Y2, 416(R14)
+	VMOVDQU 32(R14), Y2
+	VPSRLQ  $0x20, Y2, Y2
+	VMOVDQU Y9, 896(R14)
+	VPXOR   const6<>+0(SB), Y9, Y9
+	VMOVDQU Y7, 928(R14)
+	VPXOR   const6<>+0(SB), Y7, Y7
+	VMOVDQU Y5, 960(R14)
+	VPXOR   const6<>+0(SB), Y5, Y5
+	VMOVDQU Y2, 992(R14)
+	VPXOR   const6<>+0(SB), Y2, Y2
+	VSUBPD  const7<>+0(SB), Y9, Y9
+	VSUBPD  const7<>+0(SB), Y7, Y7
+	VSUBPD  const7<>+0(SB), Y5, Y5
+	VSUBPD  const7<>+0(SB), Y2, Y2
+	VMOVDQU Y1, 1024(R14)
+	VMOVDQU 64(R14), Y1
+	VPAND   const8<>+0(SB), Y1, Y1
+	VMOVDQU Y0, 1056(R14)
+	VMOVDQU 256(R14), Y0
+	VPAND   const8<>+0(SB), Y0, Y0
+	VMOVDQU Y6, 1088(R14)
+	VMOVDQU 288(R14), Y6
+	VPAND   const8<>+0(SB), Y6, Y6
+	VMOVDQU Y15, 1120(R14)
+	VMOVDQU 32(R14), Y15
+	VPAND   const8<>+0(SB), Y15, Y15
+	VPOR    const9<>+0(SB), Y1, Y1
+	VPOR    const9<>+0(SB), Y0, Y0
+	VPOR    const9<>+0(SB), Y6, Y6
+	VPOR    const9<>+0(SB), Y15, Y15
+	VADDPD  Y1, Y9, Y9
+	VADDPD  Y0, Y7, Y7
+	VADDPD  Y6, Y5, Y5
+	VADDPD  Y15, Y2, Y2
+	VADDPD  Y9, Y10, Y10
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y5, Y8, Y8
+	VADDPD  Y2, Y11, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const10<>+0(SB), Y5, Y13
+	VPAND   const10<>+0(SB), Y4, Y0
+	VPAND   const10<>+0(SB), Y12, Y1
+	VMOVDQU 640(R14), Y2
+	VPAND   const10<>+0(SB), Y2, Y5
+	VMOVDQU 384(R14), Y6
+	VPAND   const10<>+0(SB), Y6, Y7
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPXOR    const11<>+0(SB), Y5, Y5
-	VPCMPGTQ const12<>+0(SB), Y5, Y5
+	VPXOR    const11<>+0(SB), Y4, Y4
+	VPXOR    const11<>+0(SB), Y12, Y12
+	VPXOR    const11<>+0(SB), Y2, Y2
+	VPXOR    const11<>+0(SB), Y6, Y6
+	VPCMPGTQ const12<>+0(SB), Y4, Y4
+	VPCMPGTQ const12<>+0(SB), Y12, Y12
+	VPCMPGTQ const12<>+0(SB), Y2, Y2
+	VPCMPGTQ const12<>+0(SB), Y6, Y6
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPANDN Y7, Y5, Y5
+	VPANDN Y13, Y4, Y4
+	VPANDN Y14, Y12, Y12
+	VPANDN 1120(R14), Y2, Y2
+	VPANDN 1088(R14), Y6, Y6
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const13<>+0(SB), Y13, Y7
-	VPERMD    const14<>+0(SB), Y13, Y14
-	VPERMD    const15<>+0(SB), Y13, Y15
-	VPBLENDVB Y7, Y15, Y14, Y14
-	VPAND     const8<>+0(SB), Y14, Y14
-	VPSLLQ    $0x20, Y14, Y14
+	VPCMPGTQ  const13<>+0(SB), Y0, Y9
+	VPCMPGTQ  const13<>+0(SB), Y1, Y13
+	VPCMPGTQ  const13<>+0(SB), Y5, Y14
+	VPCMPGTQ  const13<>+0(SB), Y7, Y15
+	VMOVDQU   Y6, 1088(R14)
+	VPERMD    const14<>+0(SB), Y0, Y6
+	VMOVDQU   Y2, 1120(R14)
+	VPERMD    const14<>+0(SB), Y1, Y2
+	VMOVDQU   Y12, 384(R14)
+	VPERMD    const14<>+0(SB), Y5, Y12
+	VMOVDQU   Y4, 640(R14)
+	VPERMD    const14<>+0(SB), Y7, Y4
+	VMOVDQU   Y0, 1152(R14)
+	VPERMD    const15<>+0(SB), Y0, Y0
+	VMOVDQU   Y1, 1184(R14)
+	VPERMD    const15<>+0(SB), Y1, Y1
+	VMOVDQU   Y5, 1216(R14)
+	VPERMD    const15<>+0(SB), Y5, Y5
+	VMOVDQU   Y7, 1248(R14)
+	VPERMD    const15<>+0(SB), Y7, Y7
+	VPBLENDVB Y9, Y0, Y6, Y6
+	VPBLENDVB Y13, Y1, Y2, Y2
+	VPBLENDVB Y14, Y5, Y12, Y12
+	VPBLENDVB Y15, Y7, Y4, Y4
+	VPAND     const8<>+0(SB), Y6, Y6
+	VPAND     const8<>+0(SB), Y2, Y2
+	VPAND     const8<>+0(SB), Y12, Y12
+	VPAND     const8<>+0(SB), Y4, Y4
+	VPSLLQ    $0x20, Y6, Y6
+	VPSLLQ    $0x20, Y2, Y2
+	VPSLLQ    $0x20, Y12, Y12
+	VPSLLQ    $0x20, Y4, Y4
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y14, Y2, Y2
+	VMULPD Y6, Y10, Y10
+	VMULPD Y2, Y3, Y3
+	VMULPD Y12, Y8, Y8
+	VMULPD Y4, Y11, Y11
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y3, Y14
-	VPADDQ Y14, Y9, Y14
+	VMOVDQU (R14), Y0
+	VPSRLQ  $0x3f, Y0, Y1
+	VMOVDQU 192(R14), Y2
+	VPSRLQ  $0x3f, Y2, Y4
+	VMOVDQU 160(R14), Y5
+	VPSRLQ  $0x3f, Y5, Y6
+	VMOVDQU 128(R14), Y7
+	VPSRLQ  $0x3f, Y7, Y12
+	VPADDQ  1056(R14), Y1, Y1
+	VPADDQ  1024(R14), Y4, Y4
+	VPADDQ  416(R14), Y6, Y6
+	VPADDQ  448(R14), Y12, Y12
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPAND const8<>+0(SB), Y9, Y9
+	VMOVDQU Y15, 1280(R14)
+	VMOVDQU 1056(R14), Y15
+	VPAND   const8<>+0(SB), Y15, Y15
+	VMOVDQU Y14, 1056(R14)
+	VMOVDQU 1024(R14), Y14
+	VPAND   const8<>+0(SB), Y14, Y14
+	VMOVDQU Y13, 1024(R14)
+	VMOVDQU 416(R14), Y13
+	VPAND   const8<>+0(SB), Y13, Y13
+	VMOVDQU Y9, 416(R14)
+	VMOVDQU 448(R14), Y9
+	VPAND   const8<>+0(SB), Y9, Y9
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPADDQ const4<>+0(SB), Y14, Y14
-	VSUBPD const4<>+0(SB), Y14, Y14
-	VMULPD const5<>+0(SB), Y14, Y14
-	VPSRLQ $0x20, Y3, Y15
-	VPAND  const8<>+0(SB), Y3, Y3
-	VPXOR  const6<>+0(SB), Y15, Y8
-	VSUBPD const7<>+0(SB), Y8, Y8
-	VPOR   const9<>+0(SB), Y3, Y6
-	VADDPD Y6, Y8, Y8
-	VADDPD Y8, Y14, Y14
+	VPADDQ  const4<>+0(SB), Y1, Y1
+	VPADDQ  const4<>+0(SB), Y4, Y4
+	VPADDQ  const4<>+0(SB), Y6, Y6
+	VPADDQ  const4<>+0(SB), Y12, Y12
+	VSUBPD  const4<>+0(SB), Y1, Y1
+	VSUBPD  const4<>+0(SB), Y4, Y4
+	VSUBPD  const4<>+0(SB), Y6, Y6
+	VSUBPD  const4<>+0(SB), Y12, Y12
+	VMULPD  const5<>+0(SB), Y1, Y1
+	VMULPD  const5<>+0(SB), Y4, Y4
+	VMULPD  const5<>+0(SB), Y6, Y6
+	VMULPD  const5<>+0(SB), Y12, Y12
+	VPSRLQ  $0x20, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPSRLQ  $0x20, Y5, Y5
+	VPSRLQ  $0x20, Y7, Y7
+	VMOVDQU Y11, 448(R14)
+	VMOVDQU (R14), Y11
+	VPAND   const8<>+0(SB), Y11, Y11
+	VMOVDQU Y8, (R14)
+	VMOVDQU 192(R14), Y8
+	VPAND   const8<>+0(SB), Y8, Y8
+	VMOVDQU Y3, 192(R14)
+	VMOVDQU 160(R14), Y3
+	VPAND   const8<>+0(SB), Y3, Y3
+	VMOVDQU Y10, 160(R14)
+	VMOVDQU 128(R14), Y10
+	VPAND   const8<>+0(SB), Y10, Y10
+	VMOVDQU Y9, 128(R14)
+	VPXOR   const6<>+0(SB), Y0, Y9
+	VMOVDQU Y13, 1312(R14)
+	VPXOR   const6<>+0(SB), Y2, Y13
+	VMOVDQU Y14, 1344(R14)
+	VPXOR   const6<>+0(SB), Y5, Y14
+	VMOVDQU Y15, 1376(R14)
+	VPXOR   const6<>+0(SB), Y7, Y15
+	VSUBPD  const7<>+0(SB), Y9, Y9
+	VSUBPD  const7<>+0(SB), Y13, Y13
+	VSUBPD  const7<>+0(SB), Y14, Y14
+	VSUBPD  const7<>+0(SB), Y15, Y15
+	VMOVDQU Y11, 1408(R14)
+	VPOR    const9<>+0(SB), Y11, Y11
+	VMOVDQU Y8, 1440(R14)
+	VPOR    const9<>+0(SB), Y8, Y8
+	VMOVDQU Y3, 1472(R14)
+	VPOR    const9<>+0(SB), Y3, Y3
+	VMOVDQU Y10, 1504(R14)
+	VPOR    const9<>+0(SB), Y10, Y10
+	VADDPD  Y11, Y9, Y9
+	VADDPD  Y8, Y13, Y13
+	VADDPD  Y3, Y14, Y14
+	VADDPD  Y10, Y15, Y15
+	VADDPD  Y9, Y1, Y1
+	VADDPD  Y13, Y4, Y4
+	VADDPD  Y14, Y6, Y6
+	VADDPD  Y15, Y12, Y12
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND const11<>+0(SB), Y11, Y6
+	VMOVDQU 480(R14), Y3
+	VPAND   const11<>+0(SB), Y3, Y8
+	VMOVDQU 512(R14), Y9
+	VPAND   const11<>+0(SB), Y9, Y10
+	VMOVDQU 800(R14), Y11
+	VPAND   const11<>+0(SB), Y11, Y13
+	VMOVDQU 864(R14), Y14
+	VPAND   const11<>+0(SB), Y14, Y15
 
 	// mask := uint64(int64(sign) >> 63)
-	VPXOR    X8, X8, X8
-	VPCMPGTQ Y11, Y8, Y8
+	VMOVDQU  Y12, 1536(R14)
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y3, Y12, Y12
+	VPXOR    X3, X3, X3
+	VPCMPGTQ Y9, Y3, Y3
+	VPXOR    X9, X9, X9
+	VPCMPGTQ Y11, Y9, Y9
+	VPXOR    X11, X11, X11
+	VPCMPGTQ Y14, Y11, Y11
 
 	// return x ^ mask - mask
-	VPXOR  Y15, Y8, Y15
-	VPSUBQ Y8, Y15, Y15
-	VPXOR  Y8, Y3, Y3
-	VPSUBQ Y8, Y3, Y3
-	VPXOR  Y9, Y8, Y9
-	VPSUBQ Y8, Y9, Y9
+	VPXOR   Y0, Y12, Y0
+	VPXOR   Y2, Y3, Y2
+	VPXOR   Y5, Y9, Y5
+	VPXOR   Y7, Y11, Y7
+	VPSUBQ  Y12, Y0, Y0
+	VPSUBQ  Y3, Y2, Y2
+	VPSUBQ  Y9, Y5, Y5
+	VPSUBQ  Y11, Y7, Y7
+	VPXOR   1408(R14), Y12, Y14
+	VMOVDQU Y7, 1408(R14)
+	VPXOR   1440(R14), Y3, Y7
+	VMOVDQU Y5, 1440(R14)
+	VPXOR   1472(R14), Y9, Y5
+	VMOVDQU Y2, 1472(R14)
+	VPXOR   1504(R14), Y11, Y2
+	VPSUBQ  Y12, Y14, Y14
+	VPSUBQ  Y3, Y7, Y7
+	VPSUBQ  Y9, Y5, Y5
+	VPSUBQ  Y11, Y2, Y2
+	VMOVDQU Y0, 1504(R14)
+	VPXOR   1376(R14), Y12, Y0
+	VMOVDQU Y2, 1376(R14)
+	VPXOR   1344(R14), Y3, Y2
+	VMOVDQU Y5, 1344(R14)
+	VPXOR   1312(R14), Y9, Y5
+	VMOVDQU Y7, 1312(R14)
+	VPXOR   128(R14), Y11, Y7
+	VPSUBQ  Y12, Y0, Y0
+	VPSUBQ  Y3, Y2, Y2
+	VPSUBQ  Y9, Y5, Y5
+	VPSUBQ  Y11, Y7, Y7
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y6, Y14, Y14
+	VPOR Y8, Y1, Y1
+	VPOR Y10, Y4, Y4
+	VPOR Y13, Y6, Y6
+	VPOR 1536(R14), Y15, Y15
 
 	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
-	VADDPD Y14, Y2, Y2
+	VADDPD 160(R14), Y1, Y1
+	VADDPD 192(R14), Y4, Y4
+	VADDPD (R14), Y6, Y6
+	VADDPD 448(R14), Y15, Y15
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Y2, Y6
-	VPAND  const16<>+0(SB), Y6, Y6
-	VPADDQ const17<>+0(SB), Y6, Y6
+	VPSRLQ $0x34, Y1, Y3
+	VPSRLQ $0x34, Y4, Y8
+	VPSRLQ $0x34, Y6, Y9
+	VPSRLQ $0x34, Y15, Y10
+	VPAND  const16<>+0(SB), Y3, Y3
+	VPAND  const16<>+0(SB), Y8, Y8
+	VPAND  const16<>+0(SB), Y9, Y9
+	VPAND  const16<>+0(SB), Y10, Y10
+	VPADDQ const17<>+0(SB), Y3, Y3
+	VPADDQ const17<>+0(SB), Y8, Y8
+	VPADDQ const17<>+0(SB), Y9, Y9
+	VPADDQ const17<>+0(SB), Y10, Y10
 
 	// return binary * 1233 >> 12
-	VPMULDQ const18<>+0(SB), Y6, Y6
-	VPSRLQ  $0x0c, Y6, Y6
-	VPXOR   const19<>+0(SB), Y6, Y6
-	VPSUBQ  const19<>+0(SB), Y6, Y6
+	VPMULDQ const18<>+0(SB), Y3, Y3
+	VPMULDQ const18<>+0(SB), Y8, Y8
+	VPMULDQ const18<>+0(SB), Y9, Y9
+	VPMULDQ const18<>+0(SB), Y10, Y10
+	VPSRLQ  $0x0c, Y3, Y3
+	VPSRLQ  $0x0c, Y8, Y8
+	VPSRLQ  $0x0c, Y9, Y9
+	VPSRLQ  $0x0c, Y10, Y10
+	VPXOR   const19<>+0(SB), Y3, Y3
+	VPXOR   const19<>+0(SB), Y8, Y8
+	VPXOR   const19<>+0(SB), Y9, Y9
+	VPXOR   const19<>+0(SB), Y10, Y10
+	VPSUBQ  const19<>+0(SB), Y3, Y3
+	VPSUBQ  const19<>+0(SB), Y8, Y8
+	VPSUBQ  const19<>+0(SB), Y9, Y9
+	VPSUBQ  const19<>+0(SB), Y10, Y10
 
 	// dropped = uint64(max(Decade(near)-33, 0))
-	VPADDQ  const20<>+0(SB), Y6, Y6
-	VPMAXSD const21<>+0(SB), Y6, Y6
+	VPADDQ  const20<>+0(SB), Y3, Y3
+	VPADDQ  const20<>+0(SB), Y8, Y8
+	VPADDQ  const20<>+0(SB), Y9, Y9
+	VPADDQ  const20<>+0(SB), Y10, Y10
+	VPMAXSD const21<>+0(SB), Y3, Y3
+	VPMAXSD const21<>+0(SB), Y8, Y8
+	VPMAXSD const21<>+0(SB), Y9, Y9
+	VPMAXSD const21<>+0(SB), Y10, Y10
 
 	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VPAND const22<>+0(SB), Y2, Y8
+	VPAND   const22<>+0(SB), Y1, Y11
+	VPAND   const22<>+0(SB), Y4, Y12
+	VPAND   const22<>+0(SB), Y6, Y13
+	VMOVDQU Y14, 448(R14)
+	VPAND   const22<>+0(SB), Y15, Y14
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND     const10<>+0(SB), Y6, Y11
-	VPCMPGTQ  const13<>+0(SB), Y11, Y14
-	VMOVDQU   Y5, (R14)
-	VPERMD    const14<>+0(SB), Y11, Y5
-	VPERMD    const15<>+0(SB), Y11, Y11
-	VPBLENDVB Y14, Y11, Y5, Y14
-	VPAND     const8<>+0(SB), Y14, Y14
-	VPSLLQ    $0x20, Y14, Y14
+	VMOVDQU   Y7, (R14)
+	VPAND     const10<>+0(SB), Y3, Y7
+	VMOVDQU   Y5, 192(R14)
+	VPAND     const10<>+0(SB), Y8, Y5
+	VMOVDQU   Y2, 160(R14)
+	VPAND     const10<>+0(SB), Y9, Y2
+	VMOVDQU   Y0, 1536(R14)
+	VPAND     const10<>+0(SB), Y10, Y0
+	VMOVDQU   Y15, 128(R14)
+	VPCMPGTQ  const13<>+0(SB), Y7, Y15
+	VMOVDQU   Y6, 864(R14)
+	VPCMPGTQ  const13<>+0(SB), Y5, Y6
+	VMOVDQU   Y4, 800(R14)
+	VPCMPGTQ  const13<>+0(SB), Y2, Y4
+	VMOVDQU   Y1, 512(R14)
+	VPCMPGTQ  const13<>+0(SB), Y0, Y1
+	VMOVDQU   Y10, 480(R14)
+	VPERMD    const14<>+0(SB), Y7, Y10
+	VMOVDQU   Y9, 1568(R14)
+	VPERMD    const14<>+0(SB), Y5, Y9
+	VMOVDQU   Y8, 1600(R14)
+	VPERMD    const14<>+0(SB), Y2, Y8
+	VMOVDQU   Y3, 1632(R14)
+	VPERMD    const14<>+0(SB), Y0, Y3
+	VPERMD    const15<>+0(SB), Y7, Y7
+	VPERMD    const15<>+0(SB), Y5, Y5
+	VPERMD    const15<>+0(SB), Y2, Y2
+	VPERMD    const15<>+0(SB), Y0, Y0
+	VPBLENDVB Y15, Y7, Y10, Y15
+	VPBLENDVB Y6, Y5, Y9, Y6
+	VPBLENDVB Y4, Y2, Y8, Y4
+	VPBLENDVB Y1, Y0, Y3, Y1
+	VPAND     const8<>+0(SB), Y15, Y15
+	VPAND     const8<>+0(SB), Y6, Y6
+	VPAND     const8<>+0(SB), Y4, Y4
+	VPAND     const8<>+0(SB), Y1, Y1
+	VPSLLQ    $0x20, Y15, Y15
+	VPSLLQ    $0x20, Y6, Y6
+	VPSLLQ    $0x20, Y4, Y4
+	VPSLLQ    $0x20, Y1, Y1
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD const23<>+0(SB), Y14, Y14
+	VMULPD const23<>+0(SB), Y15, Y15
+	VMULPD const23<>+0(SB), Y6, Y6
+	VMULPD const23<>+0(SB), Y4, Y4
+	VMULPD const23<>+0(SB), Y1, Y1
 
 	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VCMPPD $0x02, Y8, Y14, Y14
+	VCMPPD $0x02, Y11, Y15, Y15
+	VCMPPD $0x02, Y12, Y6, Y6
+	VCMPPD $0x02, Y13, Y4, Y4
+	VCMPPD $0x02, Y14, Y1, Y1
 
 	// dropped++
-	VPADDQ    const24<>+0(SB), Y6, Y5
-	VPBLENDVB Y14, Y5, Y6, Y14
+	VMOVDQU   1632(R14), Y0
+	VPADDQ    const24<>+0(SB), Y0, Y2
+	VMOVDQU   1600(R14), Y3
+	VPADDQ    const24<>+0(SB), Y3, Y5
+	VMOVDQU   1568(R14), Y7
+	VPADDQ    const24<>+0(SB), Y7, Y8
+	VMOVDQU   480(R14), Y9
+	VPADDQ    const24<>+0(SB), Y9, Y10
+	VPBLENDVB Y15, Y2, Y0, Y15
+	VPBLENDVB Y6, Y5, Y3, Y6
+	VPBLENDVB Y4, Y8, Y7, Y4
+	VPBLENDVB Y1, Y10, Y9, Y1
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPADDQ Y14, Y10, Y10
+	VPADDQ 672(R14), Y15, Y0
+	VPADDQ 704(R14), Y6, Y2
+	VPADDQ 736(R14), Y4, Y3
+	VPADDQ 768(R14), Y1, Y5
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND  const10<>+0(SB), Y14, Y5
-	VPERMD const25<>+0(SB), Y5, Y6
-	VPERMD const26<>+0(SB), Y5, Y8
+	VPAND   const10<>+0(SB), Y15, Y7
+	VPAND   const10<>+0(SB), Y6, Y8
+	VPAND   const10<>+0(SB), Y4, Y9
+	VPAND   const10<>+0(SB), Y1, Y10
+	VPERMD  const25<>+0(SB), Y7, Y11
+	VPERMD  const25<>+0(SB), Y8, Y12
+	VPERMD  const25<>+0(SB), Y9, Y13
+	VPERMD  const25<>+0(SB), Y10, Y14
+	VMOVDQU Y5, 768(R14)
+	VPERMD  const26<>+0(SB), Y7, Y5
+	VMOVDQU Y3, 736(R14)
+	VPERMD  const26<>+0(SB), Y8, Y3
+	VMOVDQU Y2, 704(R14)
+	VPERMD  const26<>+0(SB), Y9, Y2
+	VMOVDQU Y0, 672(R14)
+	VPERMD  const26<>+0(SB), Y10, Y0
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ const13<>+0(SB), Y5, Y11
+	VMOVDQU  Y1, 480(R14)
+	VPCMPGTQ const13<>+0(SB), Y7, Y1
+	VMOVDQU  Y4, 1568(R14)
+	VPCMPGTQ const13<>+0(SB), Y8, Y4
+	VMOVDQU  Y6, 1600(R14)
+	VPCMPGTQ const13<>+0(SB), Y9, Y6
+	VMOVDQU  Y15, 1632(R14)
+	VPCMPGTQ const13<>+0(SB), Y10, Y15
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPBLENDVB Y11, Y8, Y6, Y6
+	VPBLENDVB Y1, Y5, Y11, Y11
+	VPBLENDVB Y4, Y3, Y12, Y12
+	VPBLENDVB Y6, Y2, Y13, Y13
+	VPBLENDVB Y15, Y0, Y14, Y14
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD    const14<>+0(SB), Y5, Y8
-	VPERMD    const15<>+0(SB), Y5, Y5
-	VPBLENDVB Y11, Y5, Y8, Y11
-	VPAND     const8<>+0(SB), Y11, Y11
-	VPSLLQ    $0x20, Y11, Y11
+	VPERMD    const14<>+0(SB), Y7, Y0
+	VPERMD    const14<>+0(SB), Y8, Y2
+	VPERMD    const14<>+0(SB), Y9, Y3
+	VPERMD    const14<>+0(SB), Y10, Y5
+	VPERMD    const15<>+0(SB), Y7, Y7
+	VPERMD    const15<>+0(SB), Y8, Y8
+	VPERMD    const15<>+0(SB), Y9, Y9
+	VPERMD    const15<>+0(SB), Y10, Y10
+	VPBLENDVB Y1, Y7, Y0, Y1
+	VPBLENDVB Y4, Y8, Y2, Y4
+	VPBLENDVB Y6, Y9, Y3, Y6
+	VPBLENDVB Y15, Y10, Y5, Y15
+	VPAND     const8<>+0(SB), Y1, Y1
+	VPAND     const8<>+0(SB), Y4, Y4
+	VPAND     const8<>+0(SB), Y6, Y6
+	VPAND     const8<>+0(SB), Y15, Y15
+	VPSLLQ    $0x20, Y1, Y1
+	VPSLLQ    $0x20, Y4, Y4
+	VPSLLQ    $0x20, Y6, Y6
+	VPSLLQ    $0x20, Y15, Y15
 
 	// unit, inverse := Pow10(dropped), 1/SignedPow10(dropped, 0)
-	VMOVDQU const27<>+0(SB), Y5
-	VDIVPD  Y11, Y5, Y11
+	VMOVDQU const27<>+0(SB), Y0
+	VDIVPD  Y1, Y0, Y1
+	VDIVPD  Y4, Y0, Y4
+	VDIVPD  Y6, Y0, Y6
+	VDIVPD  Y15, Y0, Y0
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y11, Y2, Y2
+	VMULPD 512(R14), Y1, Y2
+	VMULPD 800(R14), Y4, Y3
+	VMULPD 864(R14), Y6, Y5
+	VMULPD 128(R14), Y0, Y7
 	VMULPD const28<>+0(SB), Y2, Y2
+	VMULPD const28<>+0(SB), Y3, Y3
+	VMULPD const28<>+0(SB), Y5, Y5
+	VMULPD const28<>+0(SB), Y7, Y7
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
 	VADDPD const4<>+0(SB), Y2, Y2
+	VADDPD const4<>+0(SB), Y3, Y3
+	VADDPD const4<>+0(SB), Y5, Y5
+	VADDPD const4<>+0(SB), Y7, Y7
 	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y3, Y3
+	VPADDQ const29<>+0(SB), Y5, Y5
+	VPADDQ const29<>+0(SB), Y7, Y7
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPERMD    const25<>+0(SB), Y13, Y8
-	VPERMD    const26<>+0(SB), Y13, Y13
-	VPBLENDVB Y7, Y13, Y8, Y7
+	VMOVDQU   1152(R14), Y8
+	VPERMD    const25<>+0(SB), Y8, Y9
+	VMOVDQU   1184(R14), Y10
+	VPERMD    const25<>+0(SB), Y10, Y15
+	VMOVDQU   Y0, 128(R14)
+	VMOVDQU   1216(R14), Y0
+	VPERMD    const25<>+0(SB), Y0, Y0
+	VMOVDQU   Y6, 864(R14)
+	VMOVDQU   1248(R14), Y6
+	VPERMD    const25<>+0(SB), Y6, Y6
+	VPERMD    const26<>+0(SB), Y8, Y8
+	VPERMD    const26<>+0(SB), Y10, Y10
+	VMOVDQU   Y4, 1184(R14)
+	VMOVDQU   1216(R14), Y4
+	VPERMD    const26<>+0(SB), Y4, Y4
+	VMOVDQU   Y1, 1216(R14)
+	VMOVDQU   1248(R14), Y1
+	VPERMD    const26<>+0(SB), Y1, Y1
+	VMOVDQU   Y7, 1248(R14)
+	VMOVDQU   416(R14), Y7
+	VPBLENDVB Y7, Y8, Y9, Y7
+	VMOVDQU   1024(R14), Y8
+	VPBLENDVB Y8, Y10, Y15, Y8
+	VMOVDQU   1056(R14), Y9
+	VPBLENDVB Y9, Y4, Y0, Y9
+	VMOVDQU   1280(R14), Y0
+	VPBLENDVB Y0, Y1, Y6, Y0
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Y12, Y7, Y12
-	VPMULUDQ Y7, Y1, Y1
-	VPMULUDQ Y0, Y7, Y7
-	VPADDQ   Y9, Y7, Y7
-	VPADDQ   Y3, Y1, Y1
-	VPADDQ   Y15, Y12, Y12
+	VPMULUDQ 896(R14), Y7, Y1
+	VPMULUDQ 928(R14), Y8, Y4
+	VPMULUDQ 960(R14), Y9, Y6
+	VPMULUDQ 992(R14), Y0, Y10
+	VPMULUDQ 64(R14), Y7, Y15
+	VMOVDQU  Y14, 64(R14)
+	VPMULUDQ 256(R14), Y8, Y14
+	VMOVDQU  Y5, 256(R14)
+	VPMULUDQ 288(R14), Y9, Y5
+	VMOVDQU  Y13, 288(R14)
+	VPMULUDQ 32(R14), Y0, Y13
+	VPMULUDQ 352(R14), Y7, Y7
+	VPMULUDQ 320(R14), Y8, Y8
+	VPMULUDQ 224(R14), Y9, Y9
+	VPMULUDQ 96(R14), Y0, Y0
+	VPADDQ   1536(R14), Y7, Y7
+	VPADDQ   160(R14), Y8, Y8
+	VPADDQ   192(R14), Y9, Y9
+	VPADDQ   (R14), Y0, Y0
+	VPADDQ   448(R14), Y15, Y15
+	VPADDQ   1312(R14), Y14, Y14
+	VPADDQ   1344(R14), Y5, Y5
+	VPADDQ   1376(R14), Y13, Y13
+	VPADDQ   1504(R14), Y1, Y1
+	VPADDQ   1472(R14), Y4, Y4
+	VPADDQ   1440(R14), Y6, Y6
+	VPADDQ   1408(R14), Y10, Y10
 
 	// middle, low = middle+low>>32, int64(uint32(low))
-	VPSRLQ $0x20, Y1, Y3
-	VPAND  const8<>+0(SB), Y1, Y1
-	VPXOR  const30<>+0(SB), Y3, Y3
-	VPSUBQ const30<>+0(SB), Y3, Y3
-	VPADDQ Y3, Y12, Y12
+	VMOVDQU Y0, 1408(R14)
+	VPSRLQ  $0x20, Y15, Y0
+	VMOVDQU Y9, 1440(R14)
+	VPSRLQ  $0x20, Y14, Y9
+	VMOVDQU Y8, 1472(R14)
+	VPSRLQ  $0x20, Y5, Y8
+	VMOVDQU Y7, 1504(R14)
+	VPSRLQ  $0x20, Y13, Y7
+	VPAND   const8<>+0(SB), Y15, Y15
+	VPAND   const8<>+0(SB), Y14, Y14
+	VPAND   const8<>+0(SB), Y5, Y5
+	VPAND   const8<>+0(SB), Y13, Y13
+	VPXOR   const30<>+0(SB), Y0, Y0
+	VPXOR   const30<>+0(SB), Y9, Y9
+	VPXOR   const30<>+0(SB), Y8, Y8
+	VPXOR   const30<>+0(SB), Y7, Y7
+	VPSUBQ  const30<>+0(SB), Y0, Y0
+	VPSUBQ  const30<>+0(SB), Y9, Y9
+	VPSUBQ  const30<>+0(SB), Y8, Y8
+	VPSUBQ  const30<>+0(SB), Y7, Y7
+	VPADDQ  Y0, Y1, Y1
+	VPADDQ  Y9, Y4, Y4
+	VPADDQ  Y8, Y6, Y6
+	VPADDQ  Y7, Y10, Y10
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y6, Y2, Y3
-	VPSUBQ   Y3, Y7, Y7
+	VPMULUDQ Y11, Y2, Y0
+	VPMULUDQ Y12, Y3, Y7
+	VMOVDQU  256(R14), Y8
+	VMOVDQU  288(R14), Y9
+	VPMULUDQ Y9, Y8, Y8
+	VMOVDQU  Y3, 1376(R14)
+	VMOVDQU  1248(R14), Y3
+	VPMULUDQ 64(R14), Y3, Y3
+	VMOVDQU  Y2, 1344(R14)
+	VMOVDQU  1504(R14), Y2
+	VPSUBQ   Y0, Y2, Y2
+	VMOVDQU  1472(R14), Y0
+	VPSUBQ   Y7, Y0, Y0
+	VMOVDQU  1440(R14), Y7
+	VPSUBQ   Y8, Y7, Y7
+	VMOVDQU  1408(R14), Y8
+	VPSUBQ   Y3, Y8, Y8
 
 	// middle += rest(high, first) << 32
+	VPSLLQ $0x20, Y2, Y2
+	VPSLLQ $0x20, Y0, Y0
 	VPSLLQ $0x20, Y7, Y7
-	VPADDQ Y7, Y12, Y12
+	VPSLLQ $0x20, Y8, Y8
+	VPADDQ Y2, Y1, Y1
+	VPADDQ Y0, Y4, Y4
+	VPADDQ Y7, Y6, Y6
+	VPADDQ Y8, Y10, Y10
 
 	// second := Nearest(Product(float64(middle), inverse))
-	VPSRLQ $0x20, Y12, Y3
-	VPXOR  const6<>+0(SB), Y3, Y3
-	VSUBPD const7<>+0(SB), Y3, Y3
-	VPAND  const8<>+0(SB), Y12, Y7
-	VPOR   const9<>+0(SB), Y7, Y7
-	VADDPD Y7, Y3, Y3
+	VPSRLQ  $0x20, Y1, Y0
+	VPSRLQ  $0x20, Y4, Y2
+	VPSRLQ  $0x20, Y6, Y3
+	VPSRLQ  $0x20, Y10, Y7
+	VPXOR   const6<>+0(SB), Y0, Y0
+	VPXOR   const6<>+0(SB), Y2, Y2
+	VPXOR   const6<>+0(SB), Y3, Y3
+	VPXOR   const6<>+0(SB), Y7, Y7
+	VSUBPD  const7<>+0(SB), Y0, Y0
+	VSUBPD  const7<>+0(SB), Y2, Y2
+	VSUBPD  const7<>+0(SB), Y3, Y3
+	VSUBPD  const7<>+0(SB), Y7, Y7
+	VPAND   const8<>+0(SB), Y1, Y8
+	VPAND   const8<>+0(SB), Y4, Y9
+	VMOVDQU Y13, 1408(R14)
+	VPAND   const8<>+0(SB), Y6, Y13
+	VMOVDQU Y5, 1440(R14)
+	VPAND   const8<>+0(SB), Y10, Y5
+	VPOR    const9<>+0(SB), Y8, Y8
+	VPOR    const9<>+0(SB), Y9, Y9
+	VPOR    const9<>+0(SB), Y13, Y13
+	VPOR    const9<>+0(SB), Y5, Y5
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y9, Y2, Y2
+	VADDPD  Y13, Y3, Y3
+	VADDPD  Y5, Y7, Y7
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y3, Y11, Y3
+	VMOVDQU 1216(R14), Y5
+	VMULPD  Y5, Y0, Y0
+	VMOVDQU 1184(R14), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVDQU 864(R14), Y9
+	VMULPD  Y9, Y3, Y3
+	VMOVDQU 128(R14), Y13
+	VMULPD  Y13, Y7, Y7
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const4<>+0(SB), Y0, Y0
+	VADDPD const4<>+0(SB), Y2, Y2
 	VADDPD const4<>+0(SB), Y3, Y3
+	VADDPD const4<>+0(SB), Y7, Y7
+	VPADDQ const29<>+0(SB), Y0, Y0
+	VPADDQ const29<>+0(SB), Y2, Y2
 	VPADDQ const29<>+0(SB), Y3, Y3
+	VPADDQ const29<>+0(SB), Y7, Y7
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y3, Y6, Y7
-	VPSUBQ   Y7, Y12, Y12
+	VMOVDQU  Y0, 1472(R14)
+	VPMULUDQ Y0, Y11, Y0
+	VMOVDQU  Y2, 1504(R14)
+	VPMULUDQ Y2, Y12, Y2
+	VMOVDQU  Y3, 1312(R14)
+	VPMULUDQ 288(R14), Y3, Y3
+	VMOVDQU  Y7, 448(R14)
+	VPMULUDQ 64(R14), Y7, Y7
+	VPSUBQ   Y0, Y1, Y1
+	VPSUBQ   Y2, Y4, Y4
+	VPSUBQ   Y3, Y6, Y6
+	VPSUBQ   Y7, Y10, Y10
 
 	// low += rest(middle, second) << 32
-	VPSLLQ $0x20, Y12, Y12
-	VPADDQ Y12, Y1, Y1
+	VPSLLQ $0x20, Y1, Y1
+	VPSLLQ $0x20, Y4, Y4
+	VPSLLQ $0x20, Y6, Y6
+	VPSLLQ $0x20, Y10, Y10
+	VPADDQ Y1, Y15, Y15
+	VPADDQ Y4, Y14, Y14
+	VPADDQ 1440(R14), Y6, Y6
+	VPADDQ 1408(R14), Y10, Y10
 
 	// third := Nearest(Product(float64(low), inverse))
-	VPSRLQ $0x20, Y1, Y7
-	VPXOR  const6<>+0(SB), Y7, Y7
-	VSUBPD const7<>+0(SB), Y7, Y7
-	VPAND  const8<>+0(SB), Y1, Y8
-	VPOR   const9<>+0(SB), Y8, Y8
-	VADDPD Y8, Y7, Y7
+	VPSRLQ  $0x20, Y15, Y0
+	VPSRLQ  $0x20, Y14, Y1
+	VPSRLQ  $0x20, Y6, Y2
+	VPSRLQ  $0x20, Y10, Y3
+	VPXOR   const6<>+0(SB), Y0, Y0
+	VPXOR   const6<>+0(SB), Y1, Y1
+	VPXOR   const6<>+0(SB), Y2, Y2
+	VPXOR   const6<>+0(SB), Y3, Y3
+	VSUBPD  const7<>+0(SB), Y0, Y0
+	VSUBPD  const7<>+0(SB), Y1, Y1
+	VSUBPD  const7<>+0(SB), Y2, Y2
+	VSUBPD  const7<>+0(SB), Y3, Y3
+	VPAND   const8<>+0(SB), Y15, Y4
+	VPAND   const8<>+0(SB), Y14, Y7
+	VMOVDQU Y6, 1408(R14)
+	VPAND   const8<>+0(SB), Y6, Y6
+	VMOVDQU Y10, 1440(R14)
+	VPAND   const8<>+0(SB), Y10, Y10
+	VPOR    const9<>+0(SB), Y4, Y4
+	VPOR    const9<>+0(SB), Y7, Y7
+	VPOR    const9<>+0(SB), Y6, Y6
+	VPOR    const9<>+0(SB), Y10, Y10
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y7, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y10, Y3, Y3
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y11, Y11
+	VMULPD Y0, Y5, Y5
+	VMULPD Y1, Y8, Y8
+	VMULPD Y2, Y9, Y9
+	VMULPD Y3, Y13, Y13
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const4<>+0(SB), Y11, Y11
-	VPADDQ const29<>+0(SB), Y11, Y11
+	VADDPD const4<>+0(SB), Y5, Y5
+	VADDPD const4<>+0(SB), Y8, Y8
+	VADDPD const4<>+0(SB), Y9, Y9
+	VADDPD const4<>+0(SB), Y13, Y13
+	VPADDQ const29<>+0(SB), Y5, Y5
+	VPADDQ const29<>+0(SB), Y8, Y8
+	VPADDQ const29<>+0(SB), Y9, Y9
+	VPADDQ const29<>+0(SB), Y13, Y13
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y11, Y6, Y7
+	VPMULUDQ Y5, Y11, Y0
+	VPMULUDQ Y8, Y12, Y1
+	VMOVDQU  288(R14), Y2
+	VPMULUDQ Y2, Y9, Y3
+	VMOVDQU  64(R14), Y4
+	VPMULUDQ Y4, Y13, Y6
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPAND const8<>+0(SB), Y6, Y6
+	VPAND const8<>+0(SB), Y11, Y11
+	VPAND const8<>+0(SB), Y12, Y12
+	VPAND const8<>+0(SB), Y2, Y2
+	VPAND const8<>+0(SB), Y4, Y4
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPSUBQ Y7, Y1, Y1
+	VPSUBQ  Y0, Y15, Y15
+	VPSUBQ  Y1, Y14, Y14
+	VMOVDQU 1408(R14), Y0
+	VPSUBQ  Y3, Y0, Y0
+	VMOVDQU 1440(R14), Y1
+	VPSUBQ  Y6, Y1, Y1
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPAND const8<>+0(SB), Y1, Y7
+	VPAND const8<>+0(SB), Y15, Y3
+	VPAND const8<>+0(SB), Y14, Y6
+	VPAND const8<>+0(SB), Y0, Y7
+	VPAND const8<>+0(SB), Y1, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPMULDQ const31<>+0(SB), Y15, Y15
+	VPMULDQ const31<>+0(SB), Y14, Y14
+	VPMULDQ const31<>+0(SB), Y0, Y0
 	VPMULDQ const31<>+0(SB), Y1, Y1
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPXOR  const30<>+0(SB), Y3, Y3
+	VPXOR  const30<>+0(SB), Y6, Y6
 	VPXOR  const30<>+0(SB), Y7, Y7
+	VPXOR  const30<>+0(SB), Y10, Y10
+	VPSUBQ const30<>+0(SB), Y3, Y3
+	VPSUBQ const30<>+0(SB), Y6, Y6
 	VPSUBQ const30<>+0(SB), Y7, Y7
+	VPSUBQ const30<>+0(SB), Y10, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ $0x01, Y3, Y3
+	VPSLLQ $0x01, Y6, Y6
 	VPSLLQ $0x01, Y7, Y7
+	VPSLLQ $0x01, Y10, Y10
 
 	// reach := divisor - last&1
-	VPAND  const24<>+0(SB), Y11, Y8
-	VPSUBQ Y8, Y6, Y6
+	VMOVDQU Y5, 1440(R14)
+	VPAND   const24<>+0(SB), Y5, Y5
+	VMOVDQU Y8, 1408(R14)
+	VPAND   const24<>+0(SB), Y8, Y8
+	VMOVDQU Y9, 64(R14)
+	VPAND   const24<>+0(SB), Y9, Y9
+	VMOVDQU Y13, 288(R14)
+	VPAND   const24<>+0(SB), Y13, Y13
+	VPSUBQ  Y5, Y11, Y11
+	VPSUBQ  Y8, Y12, Y12
+	VPSUBQ  Y9, Y2, Y2
+	VPSUBQ  Y13, Y4, Y4
 
 	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y7, Y6, Y7
-	VPSUBQ Y1, Y6, Y6
+	VPSUBQ Y3, Y11, Y3
+	VPSUBQ Y6, Y12, Y6
+	VPSUBQ Y7, Y2, Y7
+	VPSUBQ Y10, Y4, Y10
+	VPSUBQ Y15, Y11, Y11
+	VPSUBQ Y14, Y12, Y12
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y1, Y4, Y4
+	VPSRLQ $0x3f, Y11, Y11
+	VPSRLQ $0x3f, Y12, Y12
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y4, Y4
+	VPSRLQ $0x3f, Y3, Y3
 	VPSRLQ $0x3f, Y6, Y6
 	VPSRLQ $0x3f, Y7, Y7
+	VPSRLQ $0x3f, Y10, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Y6, Y7, Y7
+	VPSUBQ Y11, Y3, Y3
+	VPSUBQ Y12, Y6, Y6
+	VPSUBQ Y2, Y7, Y7
+	VPSUBQ Y4, Y10, Y10
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPADDQ Y7, Y11, Y11
+	VPADDQ 1440(R14), Y3, Y3
+	VPADDQ 1408(R14), Y6, Y6
+	VPADDQ 64(R14), Y7, Y7
+	VPADDQ 288(R14), Y10, Y10
 
 	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
-	VPSLLQ $0x20, Y3, Y1
-	VPADDQ Y1, Y11, Y1
-	VPSRLQ $0x20, Y11, Y11
-	VPXOR  const30<>+0(SB), Y11, Y11
-	VPSUBQ const30<>+0(SB), Y11, Y11
-	VPADDQ Y11, Y3, Y3
-	VPSRLQ $0x20, Y3, Y3
-	VPXOR  const30<>+0(SB), Y3, Y3
-	VPSUBQ const30<>+0(SB), Y3, Y3
-	VPADDQ Y3, Y2, Y2
+	VMOVDQU 1472(R14), Y0
+	VPSLLQ  $0x20, Y0, Y1
+	VMOVDQU 1504(R14), Y2
+	VPSLLQ  $0x20, Y2, Y4
+	VMOVDQU 1312(R14), Y5
+	VPSLLQ  $0x20, Y5, Y8
+	VMOVDQU 448(R14), Y9
+	VPSLLQ  $0x20, Y9, Y11
+	VPADDQ  Y1, Y3, Y1
+	VPADDQ  Y4, Y6, Y4
+	VPADDQ  Y8, Y7, Y8
+	VPADDQ  Y11, Y10, Y11
+	VPSRLQ  $0x20, Y3, Y3
+	VPSRLQ  $0x20, Y6, Y6
+	VPSRLQ  $0x20, Y7, Y7
+	VPSRLQ  $0x20, Y10, Y10
+	VPXOR   const30<>+0(SB), Y3, Y3
+	VPXOR   const30<>+0(SB), Y6, Y6
+	VPXOR   const30<>+0(SB), Y7, Y7
+	VPXOR   const30<>+0(SB), Y10, Y10
+	VPSUBQ  const30<>+0(SB), Y3, Y3
+	VPSUBQ  const30<>+0(SB), Y6, Y6
+	VPSUBQ  const30<>+0(SB), Y7, Y7
+	VPSUBQ  const30<>+0(SB), Y10, Y10
+	VPADDQ  Y3, Y0, Y0
+	VPADDQ  Y6, Y2, Y2
+	VPADDQ  Y7, Y5, Y5
+	VPADDQ  Y10, Y9, Y9
+	VPSRLQ  $0x20, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPSRLQ  $0x20, Y5, Y5
+	VPSRLQ  $0x20, Y9, Y9
+	VPXOR   const30<>+0(SB), Y0, Y0
+	VPXOR   const30<>+0(SB), Y2, Y2
+	VPXOR   const30<>+0(SB), Y5, Y5
+	VPXOR   const30<>+0(SB), Y9, Y9
+	VPSUBQ  const30<>+0(SB), Y0, Y0
+	VPSUBQ  const30<>+0(SB), Y2, Y2
+	VPSUBQ  const30<>+0(SB), Y5, Y5
+	VPSUBQ  const30<>+0(SB), Y9, Y9
+	VPADDQ  1344(R14), Y0, Y0
+	VPADDQ  1376(R14), Y2, Y2
+	VPADDQ  256(R14), Y5, Y5
+	VPADDQ  1248(R14), Y9, Y9
 
 	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
-	VPXOR Y2, Y0, Y0
+	VPXOR 352(R14), Y0, Y3
+	VPXOR 320(R14), Y2, Y6
+	VPXOR 224(R14), Y5, Y7
+	VPXOR 96(R14), Y9, Y10
 
 	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
-	VPXOR    X3, X3, X3
-	VPCMPGTQ Y2, Y3, Y6
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y0, Y12, Y13
+	VPCMPGTQ Y2, Y12, Y14
+	VPCMPGTQ Y5, Y12, Y15
+	VPCMPGTQ Y9, Y12, Y12
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y6, Y1, Y7
+	VMOVDQU Y10, 96(R14)
+	VPXOR   Y13, Y1, Y10
+	VMOVDQU Y10, 224(R14)
+	VPXOR   Y14, Y4, Y10
+	VMOVDQU Y10, 320(R14)
+	VPXOR   Y15, Y8, Y10
+	VMOVDQU Y10, 352(R14)
+	VPXOR   Y12, Y11, Y10
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPOR Y2, Y1, Y1
+	VPOR Y0, Y1, Y1
+	VPOR Y2, Y4, Y4
+	VPOR Y5, Y8, Y8
+	VPOR Y9, Y11, Y11
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y6, Y2, Y2
+	VPXOR Y13, Y0, Y0
+	VPXOR Y14, Y2, Y2
+	VPXOR Y15, Y5, Y5
+	VPXOR Y12, Y9, Y9
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y13, Y0, Y0
+	VPSUBQ Y14, Y2, Y2
+	VPSUBQ Y15, Y5, Y5
+	VPSUBQ Y12, Y9, Y9
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPCMPEQQ Y3, Y1, Y1
+	VPCMPEQQ const21<>+0(SB), Y1, Y1
+	VPCMPEQQ const21<>+0(SB), Y4, Y4
+	VPCMPEQQ const21<>+0(SB), Y8, Y8
+	VPCMPEQQ const21<>+0(SB), Y11, Y11
 
 	// sign = a.Hi & b.Hi
-	VPBLENDVB Y1, Y4, Y0, Y1
+	VPBLENDVB Y1, 832(R14), Y3, Y1
+	VPBLENDVB Y4, 544(R14), Y6, Y4
+	VPBLENDVB Y8, 576(R14), Y7, Y8
+	VMOVDQU   96(R14), Y3
+	VPBLENDVB Y11, 608(R14), Y3, Y11
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
 	VPAND const11<>+0(SB), Y1, Y1
+	VPAND const11<>+0(SB), Y4, Y4
+	VPAND const11<>+0(SB), Y8, Y8
+	VPAND const11<>+0(SB), Y11, Y11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y6, Y7, Y0
+	VMOVDQU  224(R14), Y3
+	VPSUBQ   Y13, Y3, Y6
+	VMOVDQU  320(R14), Y7
+	VPSUBQ   Y14, Y7, Y7
+	VMOVDQU  Y7, 608(R14)
+	VMOVDQU  352(R14), Y7
+	VPSUBQ   Y15, Y7, Y7
+	VMOVDQU  Y7, 96(R14)
+	VPSUBQ   Y12, Y10, Y7
+	VPXOR    const11<>+0(SB), Y3, Y3
+	VMOVDQU  Y7, 224(R14)
+	VMOVDQU  320(R14), Y7
 	VPXOR    const11<>+0(SB), Y7, Y7
+	VMOVDQU  Y6, 320(R14)
+	VMOVDQU  352(R14), Y6
 	VPXOR    const11<>+0(SB), Y6, Y6
-	VPCMPGTQ Y7, Y6, Y6
-	VPAND    const24<>+0(SB), Y6, Y6
+	VPXOR    const11<>+0(SB), Y10, Y10
+	VPXOR    const11<>+0(SB), Y13, Y13
+	VPXOR    const11<>+0(SB), Y14, Y14
+	VPXOR    const11<>+0(SB), Y15, Y15
+	VPXOR    const11<>+0(SB), Y12, Y12
+	VPCMPGTQ Y3, Y13, Y13
+	VPCMPGTQ Y7, Y14, Y14
+	VPCMPGTQ Y6, Y15, Y15
+	VPCMPGTQ Y10, Y12, Y12
+	VPAND    const24<>+0(SB), Y13, Y13
+	VPAND    const24<>+0(SB), Y14, Y14
+	VPAND    const24<>+0(SB), Y15, Y15
+	VPAND    const24<>+0(SB), Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y13, Y0, Y0
+	VPSUBQ Y14, Y2, Y2
+	VPSUBQ Y15, Y5, Y5
+	VPSUBQ Y12, Y9, Y9
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPGTQ const32<>+0(SB), Y14, Y4
+	VMOVDQU  1632(R14), Y3
+	VPCMPGTQ const32<>+0(SB), Y3, Y6
+	VMOVDQU  1600(R14), Y7
+	VPCMPGTQ const32<>+0(SB), Y7, Y10
+	VMOVDQU  1568(R14), Y12
+	VPCMPGTQ const32<>+0(SB), Y12, Y13
+	VMOVDQU  480(R14), Y14
+	VPCMPGTQ const32<>+0(SB), Y14, Y15
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPCMPEQQ Y3, Y14, Y14
-	VPANDN   (R14), Y4, Y4
+	VPCMPEQQ const21<>+0(SB), Y3, Y3
+	VPCMPEQQ const21<>+0(SB), Y7, Y7
+	VPCMPEQQ const21<>+0(SB), Y12, Y12
+	VPCMPEQQ const21<>+0(SB), Y14, Y14
+	VPANDN   640(R14), Y6, Y6
+	VPANDN   384(R14), Y10, Y10
+	VPANDN   1120(R14), Y13, Y13
+	VPANDN   1088(R14), Y15, Y15
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VMOVDQU  const2<>+0(SB), Y6
-	VPCMPGTQ Y10, Y6, Y7
+	VMOVDQU  Y14, 1088(R14)
+	VMOVDQU  const2<>+0(SB), Y14
+	VPCMPGTQ 672(R14), Y14, Y14
+	VMOVDQU  Y12, 1120(R14)
+	VMOVDQU  const2<>+0(SB), Y12
+	VPCMPGTQ 704(R14), Y12, Y12
+	VMOVDQU  Y7, 384(R14)
+	VMOVDQU  const2<>+0(SB), Y7
+	VPCMPGTQ 736(R14), Y7, Y7
+	VMOVDQU  Y3, 640(R14)
+	VMOVDQU  const2<>+0(SB), Y3
+	VPCMPGTQ 768(R14), Y3, Y3
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Y10, Y10
-	VPOR   Y10, Y1, Y1
-	VPOR   Y1, Y2, Y1
+	VMOVDQU Y3, 480(R14)
+	VMOVDQU 672(R14), Y3
+	VPSLLQ  $0x31, Y3, Y3
+	VMOVDQU Y15, 672(R14)
+	VMOVDQU 704(R14), Y15
+	VPSLLQ  $0x31, Y15, Y15
+	VMOVDQU Y7, 704(R14)
+	VMOVDQU 736(R14), Y7
+	VPSLLQ  $0x31, Y7, Y7
+	VMOVDQU Y13, 736(R14)
+	VMOVDQU 768(R14), Y13
+	VPSLLQ  $0x31, Y13, Y13
+	VPOR    Y3, Y1, Y1
+	VPOR    Y15, Y4, Y4
+	VPOR    Y7, Y8, Y8
+	VPOR    Y13, Y11, Y11
+	VPOR    Y1, Y0, Y1
+	VPOR    Y4, Y2, Y4
+	VPOR    Y8, Y5, Y8
+	VPOR    Y11, Y9, Y11
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
+	VPXOR    const11<>+0(SB), Y0, Y0
 	VPXOR    const11<>+0(SB), Y2, Y2
-	VPAND    Y7, Y4, Y4
-	VMOVDQU  const33<>+0(SB), Y7
-	VPCMPGTQ Y2, Y7, Y8
+	VPXOR    const11<>+0(SB), Y5, Y5
+	VPXOR    const11<>+0(SB), Y9, Y9
+	VPAND    Y14, Y6, Y6
+	VPAND    Y12, Y10, Y10
+	VMOVDQU  736(R14), Y3
+	VPAND    704(R14), Y3, Y3
+	VMOVDQU  672(R14), Y7
+	VPAND    480(R14), Y7, Y7
+	VMOVDQU  const33<>+0(SB), Y12
+	VPCMPGTQ Y0, Y12, Y13
+	VPCMPGTQ Y2, Y12, Y14
+	VPCMPGTQ Y5, Y12, Y15
+	VPCMPGTQ Y9, Y12, Y12
+	VPCMPGTQ const34<>+0(SB), Y0, Y0
 	VPCMPGTQ const34<>+0(SB), Y2, Y2
-	VPOR     Y14, Y2, Y2
-	VPAND    Y8, Y4, Y4
-	VPAND    Y2, Y4, Y4
+	VPCMPGTQ const34<>+0(SB), Y5, Y5
+	VPCMPGTQ const34<>+0(SB), Y9, Y9
+	VPOR     640(R14), Y0, Y0
+	VPOR     384(R14), Y2, Y2
+	VPOR     1120(R14), Y5, Y5
+	VPOR     1088(R14), Y9, Y9
+	VPAND    Y13, Y6, Y6
+	VPAND    Y14, Y10, Y10
+	VPAND    Y15, Y3, Y3
+	VPAND    Y12, Y7, Y7
+	VPAND    Y0, Y6, Y6
+	VPAND    Y2, Y10, Y10
+	VPAND    Y5, Y3, Y3
+	VPAND    Y9, Y7, Y7
 
 	// return done
-	VPBROADCASTB (R10), Y2
-	VPAND        const35<>+0(SB), Y2, Y8
-	VPCMPEQQ     const35<>+0(SB), Y8, Y8
+	VPBROADCASTB (R10), Y0
+	VPBROADCASTB 1(R10), Y2
+	VPAND        const35<>+0(SB), Y0, Y5
+	VPAND        const36<>+0(SB), Y0, Y0
+	VPAND        const35<>+0(SB), Y2, Y9
+	VPAND        const36<>+0(SB), Y2, Y2
+	VPCMPEQQ     const35<>+0(SB), Y5, Y5
+	VPCMPEQQ     const36<>+0(SB), Y0, Y0
+	VPCMPEQQ     const35<>+0(SB), Y9, Y9
+	VPCMPEQQ     const36<>+0(SB), Y2, Y2
 
 	// if sum, ok := roundedSum128(a, b); ok {
-	VPANDN Y8, Y4, Y4
+	VPANDN Y5, Y6, Y6
+	VPANDN Y0, Y10, Y10
+	VPANDN Y9, Y3, Y3
+	VPANDN Y2, Y7, Y7
 
 	// return done
-	VMOVDQU     (DI), X9
-	VINSERTI128 $0x01, 32(DI), Y9, Y9
-	VMOVDQU     16(DI), X10
-	VINSERTI128 $0x01, 48(DI), Y10, Y10
-	VPUNPCKLQDQ Y10, Y9, Y11
-	VPUNPCKHQDQ Y10, Y9, Y9
-	VPBLENDVB   Y8, Y1, Y9, Y9
-	VPBLENDVB   Y8, Y0, Y11, Y8
-	VMOVDQU     (SI), X0
-	VINSERTI128 $0x01, 32(SI), Y0, Y0
-	VMOVDQU     16(SI), X1
-	VINSERTI128 $0x01, 48(SI), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y10
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPBLENDVB   Y4, Y0, Y9, Y9
-	VPBLENDVB   Y4, Y10, Y8, Y8
-	VPUNPCKLQDQ Y9, Y8, Y0
-	VPUNPCKHQDQ Y9, Y8, Y8
-	VPERM2I128  $0x21, Y8, Y0, Y1
-	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VPBLENDD    $0xf0, Y8, Y1, Y1
-	VMOVDQU     Y0, (SI)
-	VMOVDQU     Y1, 32(SI)
-	VMOVDQU     64(R8), X0
-	VINSERTI128 $0x01, 96(R8), Y0, Y0
-	VMOVDQU     80(R8), X1
-	VINSERTI128 $0x01, 112(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y8
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPAND       const0<>+0(SB), Y8, Y1
-	VMOVDQU     64(R9), X9
-	VINSERTI128 $0x01, 96(R9), Y9, Y9
-	VMOVDQU     80(R9), X10
-	VINSERTI128 $0x01, 112(R9), Y10, Y10
-	VPUNPCKHQDQ Y10, Y9, Y11
-	VPUNPCKLQDQ Y10, Y9, Y9
-	VPAND       const0<>+0(SB), Y11, Y10
-	VPCMPGTQ    Y1, Y10, Y10
-	VPBLENDVB   Y10, Y9, Y0, Y1
-	VPBLENDVB   Y10, Y0, Y9, Y9
-	VPBLENDVB   Y10, Y11, Y8, Y0
-	VPBLENDVB   Y10, Y8, Y11, Y10
-	VPAND       const1<>+0(SB), Y0, Y8
-	VPAND       const0<>+0(SB), Y0, Y11
-	VPSRLQ      $0x31, Y11, Y11
-	VPCMPGTQ    Y11, Y6, Y12
-	VMOVDQU     const3<>+0(SB), Y13
-	VPCMPGTQ    Y8, Y13, Y14
-	VPAND       Y14, Y12, Y12
-	VPAND       const1<>+0(SB), Y10, Y14
-	VPAND       const0<>+0(SB), Y10, Y15
-	VPSRLQ      $0x31, Y15, Y15
-	VPSUBQ      Y15, Y11, Y11
-	VPCMPGTQ    Y15, Y6, Y6
-	VPAND       Y6, Y12, Y12
-	VPCMPGTQ    Y14, Y13, Y13
-	VPAND       Y13, Y12, Y12
-	VPXOR       Y10, Y0, Y6
-	VPAND       Y10, Y0, Y10
-	VPSRLQ      $0x3f, Y1, Y13
-	VPADDQ      Y13, Y8, Y8
-	VPADDQ      const4<>+0(SB), Y8, Y8
-	VSUBPD      const4<>+0(SB), Y8, Y8
-	VMULPD      const5<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y1, Y13
-	VMOVDQU     Y4, (R14)
-	VPXOR       const6<>+0(SB), Y13, Y4
-	VSUBPD      const7<>+0(SB), Y4, Y4
-	VPAND       const8<>+0(SB), Y1, Y7
-	VPOR        const9<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y4, Y4
-	VADDPD      Y4, Y8, Y8
-	VPAND       const10<>+0(SB), Y11, Y4
-	VPXOR       const11<>+0(SB), Y11, Y11
-	VPCMPGTQ    const12<>+0(SB), Y11, Y11
-	VPANDN      Y12, Y11, Y11
-	VPCMPGTQ    const13<>+0(SB), Y4, Y7
-	VPERMD      const14<>+0(SB), Y4, Y12
-	VMOVDQU     Y2, 32(R14)
-	VPERMD      const15<>+0(SB), Y4, Y2
+	VMOVDQU     (DI), X12
+	VINSERTI128 $0x01, 32(DI), Y12, Y12
+	VMOVDQU     64(DI), X13
+	VINSERTI128 $0x01, 96(DI), Y13, Y13
+	VMOVDQU     128(DI), X14
+	VINSERTI128 $0x01, 160(DI), Y14, Y14
+	VMOVDQU     192(DI), X15
+	VINSERTI128 $0x01, 224(DI), Y15, Y15
+	VMOVDQU     Y7, 1088(R14)
+	VMOVDQU     16(DI), X7
+	VINSERTI128 $0x01, 48(DI), Y7, Y7
+	VMOVDQU     Y3, 1120(R14)
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VMOVDQU     Y10, 384(R14)
+	VMOVDQU     144(DI), X10
+	VINSERTI128 $0x01, 176(DI), Y10, Y10
+	VMOVDQU     Y6, 640(R14)
+	VMOVDQU     208(DI), X6
+	VINSERTI128 $0x01, 240(DI), Y6, Y6
+	VMOVDQU     Y2, 480(R14)
+	VPUNPCKLQDQ Y7, Y12, Y2
+	VMOVDQU     Y2, 672(R14)
+	VPUNPCKLQDQ Y3, Y13, Y2
+	VMOVDQU     Y2, 704(R14)
+	VPUNPCKLQDQ Y10, Y14, Y2
+	VMOVDQU     Y2, 736(R14)
+	VPUNPCKLQDQ Y6, Y15, Y2
+	VPUNPCKHQDQ Y7, Y12, Y12
+	VPUNPCKHQDQ Y3, Y13, Y13
+	VPUNPCKHQDQ Y10, Y14, Y14
+	VPUNPCKHQDQ Y6, Y15, Y15
+	VPBLENDVB   Y5, Y1, Y12, Y12
+	VPBLENDVB   Y0, Y4, Y13, Y13
+	VPBLENDVB   Y9, Y8, Y14, Y14
+	VMOVDQU     480(R14), Y1
+	VPBLENDVB   Y1, Y11, Y15, Y15
+	VMOVDQU     672(R14), Y3
+	VPBLENDVB   Y5, 320(R14), Y3, Y5
+	VMOVDQU     704(R14), Y3
+	VPBLENDVB   Y0, 608(R14), Y3, Y0
+	VMOVDQU     736(R14), Y3
+	VPBLENDVB   Y9, 96(R14), Y3, Y9
+	VPBLENDVB   Y1, 224(R14), Y2, Y1
+	VMOVDQU     (SI), X2
+	VINSERTI128 $0x01, 32(SI), Y2, Y2
+	VMOVDQU     64(SI), X3
+	VINSERTI128 $0x01, 96(SI), Y3, Y3
+	VMOVDQU     128(SI), X4
+	VINSERTI128 $0x01, 160(SI), Y4, Y4
+	VMOVDQU     192(SI), X6
+	VINSERTI128 $0x01, 224(SI), Y6, Y6
+	VMOVDQU     16(SI), X7
+	VINSERTI128 $0x01, 48(SI), Y7, Y7
+	VMOVDQU     80(SI), X8
+	VINSERTI128 $0x01, 112(SI), Y8, Y8
+	VMOVDQU     144(SI), X10
+	VINSERTI128 $0x01, 176(SI), Y10, Y10
+	VMOVDQU     208(SI), X11
+	VINSERTI128 $0x01, 240(SI), Y11, Y11
+	VMOVDQU     Y1, 224(R14)
+	VPUNPCKLQDQ Y7, Y2, Y1
+	VMOVDQU     Y9, 480(R14)
+	VPUNPCKLQDQ Y8, Y3, Y9
+	VMOVDQU     Y0, 96(R14)
+	VPUNPCKLQDQ Y10, Y4, Y0
+	VMOVDQU     Y0, 736(R14)
+	VPUNPCKLQDQ Y11, Y6, Y0
+	VPUNPCKHQDQ Y7, Y2, Y2
+	VPUNPCKHQDQ Y8, Y3, Y3
+	VPUNPCKHQDQ Y10, Y4, Y4
+	VPUNPCKHQDQ Y11, Y6, Y6
+	VMOVDQU     640(R14), Y7
 	VPBLENDVB   Y7, Y2, Y12, Y12
-	VPAND       const8<>+0(SB), Y12, Y12
-	VPSLLQ      $0x20, Y12, Y12
-	VMULPD      Y12, Y8, Y8
-	VPSRLQ      $0x3f, Y9, Y2
-	VPADDQ      Y2, Y14, Y2
-	VPAND       const8<>+0(SB), Y14, Y14
-	VPADDQ      const4<>+0(SB), Y2, Y2
-	VSUBPD      const4<>+0(SB), Y2, Y2
-	VMULPD      const5<>+0(SB), Y2, Y2
-	VPSRLQ      $0x20, Y9, Y12
-	VPAND       const8<>+0(SB), Y9, Y9
-	VMOVDQU     Y11, 64(R14)
-	VPXOR       const6<>+0(SB), Y12, Y11
-	VSUBPD      const7<>+0(SB), Y11, Y11
-	VMOVDQU     Y10, 96(R14)
-	VPOR        const9<>+0(SB), Y9, Y10
-	VADDPD      Y10, Y11, Y11
-	VADDPD      Y11, Y2, Y2
-	VPAND       const11<>+0(SB), Y6, Y10
-	VPCMPGTQ    Y6, Y3, Y6
-	VPXOR       Y12, Y6, Y12
-	VPSUBQ      Y6, Y12, Y12
-	VPXOR       Y6, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VPXOR       Y14, Y6, Y14
-	VPSUBQ      Y6, Y14, Y14
-	VPOR        Y10, Y2, Y2
-	VADDPD      Y2, Y8, Y8
-	VPSRLQ      $0x34, Y8, Y2
-	VPAND       const16<>+0(SB), Y2, Y2
-	VPADDQ      const17<>+0(SB), Y2, Y2
-	VPMULDQ     const18<>+0(SB), Y2, Y2
-	VPSRLQ      $0x0c, Y2, Y2
-	VPXOR       const19<>+0(SB), Y2, Y2
-	VPSUBQ      const19<>+0(SB), Y2, Y2
-	VPADDQ      const20<>+0(SB), Y2, Y2
-	VPMAXSD     Y3, Y2, Y2
-	VPAND       const22<>+0(SB), Y8, Y6
-	VPAND       const10<>+0(SB), Y2, Y10
-	VPCMPGTQ    const13<>+0(SB), Y10, Y11
-	VPERMD      const14<>+0(SB), Y10, Y3
-	VPERMD      const15<>+0(SB), Y10, Y10
-	VPBLENDVB   Y11, Y10, Y3, Y11
-	VPAND       const8<>+0(SB), Y11, Y11
-	VPSLLQ      $0x20, Y11, Y11
-	VMULPD      const23<>+0(SB), Y11, Y11
-	VCMPPD      $0x02, Y6, Y11, Y11
-	VPADDQ      const24<>+0(SB), Y2, Y3
-	VPBLENDVB   Y11, Y3, Y2, Y11
-	VPADDQ      Y11, Y15, Y15
-	VPAND       const10<>+0(SB), Y11, Y2
-	VPERMD      const25<>+0(SB), Y2, Y3
-	VPERMD      const26<>+0(SB), Y2, Y6
-	VPCMPGTQ    const13<>+0(SB), Y2, Y10
-	VPBLENDVB   Y10, Y6, Y3, Y3
-	VPERMD      const14<>+0(SB), Y2, Y6
-	VPERMD      const15<>+0(SB), Y2, Y2
-	VPBLENDVB   Y10, Y2, Y6, Y10
-	VPAND       const8<>+0(SB), Y10, Y10
-	VPSLLQ      $0x20, Y10, Y10
-	VDIVPD      Y10, Y5, Y5
-	VMULPD      Y5, Y8, Y8
-	VMULPD      const28<>+0(SB), Y8, Y8
-	VADDPD      const4<>+0(SB), Y8, Y8
-	VPADDQ      const29<>+0(SB), Y8, Y8
-	VPERMD      const25<>+0(SB), Y4, Y2
-	VPERMD      const26<>+0(SB), Y4, Y4
-	VPBLENDVB   Y7, Y4, Y2, Y7
-	VPMULUDQ    Y13, Y7, Y13
-	VPMULUDQ    Y7, Y1, Y1
-	VPMULUDQ    Y0, Y7, Y7
-	VPADDQ      Y14, Y7, Y7
-	VPADDQ      Y9, Y1, Y1
-	VPADDQ      Y12, Y13, Y13
-	VPSRLQ      $0x20, Y1, Y2
-	VPAND       const8<>+0(SB), Y1, Y1
-	VPXOR       const30<>+0(SB), Y2, Y2
-	VPSUBQ      const30<>+0(SB), Y2, Y2
-	VPADDQ      Y2, Y13, Y13
-	VPMULUDQ    Y3, Y8, Y2
-	VPSUBQ      Y2, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y7, Y13, Y13
-	VPSRLQ      $0x20, Y13, Y2
-	VPXOR       const6<>+0(SB), Y2, Y2
-	VSUBPD      const7<>+0(SB), Y2, Y2
-	VPAND       const8<>+0(SB), Y13, Y4
-	VPOR        const9<>+0(SB), Y4, Y4
-	VADDPD      Y4, Y2, Y2
-	VMULPD      Y2, Y5, Y2
-	VADDPD      const4<>+0(SB), Y2, Y2
-	VPADDQ      const29<>+0(SB), Y2, Y2
-	VPMULUDQ    Y2, Y3, Y4
-	VPSUBQ      Y4, Y13, Y13
-	VPSLLQ      $0x20, Y13, Y13
-	VPADDQ      Y13, Y1, Y1
-	VPSRLQ      $0x20, Y1, Y4
-	VPXOR       const6<>+0(SB), Y4, Y4
-	VSUBPD      const7<>+0(SB), Y4, Y4
-	VPAND       const8<>+0(SB), Y1, Y6
-	VPOR        const9<>+0(SB), Y6, Y6
-	VADDPD      Y6, Y4, Y4
-	VMULPD      Y4, Y5, Y5
-	VADDPD      const4<>+0(SB), Y5, Y5
-	VPADDQ      const29<>+0(SB), Y5, Y5
-	VPMULUDQ    Y5, Y3, Y4
-	VPAND       const8<>+0(SB), Y3, Y3
-	VPSUBQ      Y4, Y1, Y1
-	VPAND       const8<>+0(SB), Y1, Y4
-	VPMULDQ     const31<>+0(SB), Y1, Y1
-	VPXOR       const30<>+0(SB), Y4, Y4
-	VPSUBQ      const30<>+0(SB), Y4, Y4
-	VPSLLQ      $0x01, Y4, Y4
-	VPAND       const24<>+0(SB), Y5, Y6
-	VPSUBQ      Y6, Y3, Y3
-	VPSUBQ      Y4, Y3, Y4
-	VPSUBQ      Y1, Y3, Y3
-	VPSRLQ      $0x3f, Y3, Y3
-	VPSRLQ      $0x3f, Y4, Y4
-	VPSUBQ      Y3, Y4, Y4
-	VPADDQ      Y4, Y5, Y5
-	VPSLLQ      $0x20, Y2, Y1
-	VPADDQ      Y1, Y5, Y1
-	VPSRLQ      $0x20, Y5, Y5
-	VPXOR       const30<>+0(SB), Y5, Y5
-	VPSUBQ      const30<>+0(SB), Y5, Y5
-	VPADDQ      Y5, Y2, Y2
-	VPSRLQ      $0x20, Y2, Y2
-	VPXOR       const30<>+0(SB), Y2, Y2
-	VPSUBQ      const30<>+0(SB), Y2, Y2
-	VPADDQ      Y2, Y8, Y8
-	VPXOR       Y8, Y0, Y0
-	VPXOR       X2, X2, X2
-	VPCMPGTQ    Y8, Y2, Y3
-	VPXOR       Y3, Y1, Y4
-	VPOR        Y8, Y1, Y1
-	VPXOR       Y3, Y8, Y8
-	VPSUBQ      Y3, Y8, Y8
-	VPCMPEQQ    Y2, Y1, Y1
-	VPBLENDVB   Y1, 96(R14), Y0, Y1
-	VPAND       const11<>+0(SB), Y1, Y1
-	VPSUBQ      Y3, Y4, Y0
-	VPXOR       const11<>+0(SB), Y4, Y4
-	VPXOR       const11<>+0(SB), Y3, Y3
-	VPCMPGTQ    Y4, Y3, Y3
-	VPAND       const24<>+0(SB), Y3, Y3
-	VPSUBQ      Y3, Y8, Y8
-	VPCMPGTQ    const32<>+0(SB), Y11, Y3
-	VPCMPEQQ    Y2, Y11, Y11
-	VPANDN      64(R14), Y3, Y3
-	VMOVDQU     const2<>+0(SB), Y2
-	VPCMPGTQ    Y15, Y2, Y2
-	VPSLLQ      $0x31, Y15, Y15
-	VPOR        Y15, Y1, Y1
-	VPOR        Y1, Y8, Y1
-	VPXOR       const11<>+0(SB), Y8, Y8
-	VPAND       Y2, Y3, Y3
-	VMOVDQU     const33<>+0(SB), Y2
-	VPCMPGTQ    Y8, Y2, Y2
-	VPCMPGTQ    const34<>+0(SB), Y8, Y8
-	VPOR        Y11, Y8, Y8
-	VPAND       Y2, Y3, Y3
-	VPAND       Y8, Y3, Y3
-	VMOVDQU     32(R14), Y2
-	VPAND       const36<>+0(SB), Y2, Y2
-	VPCMPEQQ    const36<>+0(SB), Y2, Y2
-	VPANDN      Y2, Y3, Y3
-	VMOVDQU     64(DI), X4
-	VINSERTI128 $0x01, 96(DI), Y4, Y4
-	VMOVDQU     80(DI), X5
-	VINSERTI128 $0x01, 112(DI), Y5, Y5
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPBLENDVB   Y2, Y1, Y4, Y4
-	VPBLENDVB   Y2, Y0, Y6, Y2
-	VMOVDQU     64(SI), X0
-	VINSERTI128 $0x01, 96(SI), Y0, Y0
-	VMOVDQU     80(SI), X1
-	VINSERTI128 $0x01, 112(SI), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y5
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPBLENDVB   Y3, Y0, Y4, Y4
-	VPBLENDVB   Y3, Y5, Y2, Y2
-	VPUNPCKLQDQ Y4, Y2, Y0
-	VPUNPCKHQDQ Y4, Y2, Y2
-	VPERM2I128  $0x21, Y2, Y0, Y1
-	VPBLENDD    $0xf0, Y1, Y0, Y0
-	VPBLENDD    $0xf0, Y2, Y1, Y1
-	VMOVDQU     Y0, 64(SI)
-	VMOVDQU     Y1, 96(SI)
-	VMOVDQU     (R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y3, CX
+	VMOVDQU     384(R14), Y2
+	VPBLENDVB   Y2, Y3, Y13, Y13
+	VMOVDQU     1120(R14), Y3
+	VPBLENDVB   Y3, Y4, Y14, Y14
+	VMOVDQU     1088(R14), Y4
+	VPBLENDVB   Y4, Y6, Y15, Y15
+	VPBLENDVB   Y7, Y1, Y5, Y5
+	VMOVDQU     96(R14), Y1
+	VPBLENDVB   Y2, Y9, Y1, Y1
+	VMOVDQU     480(R14), Y6
+	VPBLENDVB   Y3, 736(R14), Y6, Y6
+	VMOVDQU     224(R14), Y8
+	VPBLENDVB   Y4, Y0, Y8, Y8
+	VPUNPCKLQDQ Y12, Y5, Y0
+	VPUNPCKLQDQ Y13, Y1, Y9
+	VPUNPCKLQDQ Y14, Y6, Y10
+	VPUNPCKLQDQ Y15, Y8, Y11
+	VPUNPCKHQDQ Y12, Y5, Y5
+	VPUNPCKHQDQ Y13, Y1, Y1
+	VPUNPCKHQDQ Y14, Y6, Y6
+	VPUNPCKHQDQ Y15, Y8, Y8
+	VPERM2I128  $0x21, Y5, Y0, Y12
+	VPERM2I128  $0x21, Y1, Y9, Y13
+	VPERM2I128  $0x21, Y6, Y10, Y14
+	VPERM2I128  $0x21, Y8, Y11, Y15
+	VPBLENDD    $0xf0, Y12, Y0, Y0
+	VPBLENDD    $0xf0, Y13, Y9, Y9
+	VPBLENDD    $0xf0, Y14, Y10, Y10
+	VPBLENDD    $0xf0, Y15, Y11, Y11
+	VPBLENDD    $0xf0, Y5, Y12, Y12
+	VPBLENDD    $0xf0, Y1, Y13, Y13
+	VPBLENDD    $0xf0, Y6, Y14, Y14
+	VPBLENDD    $0xf0, Y8, Y15, Y15
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y9, 64(SI)
+	VMOVDQU     Y10, 128(SI)
+	VMOVDQU     Y11, 192(SI)
+	VMOVDQU     Y12, 32(SI)
+	VMOVDQU     Y13, 96(SI)
+	VMOVDQU     Y14, 160(SI)
+	VMOVDQU     Y15, 224(SI)
+	VMOVMSKPD   Y7, AX
+	VMOVMSKPD   Y2, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R11)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000080, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000001, R11
-	ADDQ        $0x00000008, BX
+	VMOVMSKPD   Y3, AX
+	VMOVMSKPD   Y4, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R11)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000002, R11
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
 	RET
 
 // func avx512AddRoundedBID128(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512AddRoundedBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      24(CX), R9
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R9
-	MOVQ      32(CX), R10
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R10
-	MOVQ      slow+24(FP), R11
-	VMOVDQU64 const37<>+0(SB), Z31
-	VMOVDQU64 const38<>+0(SB), Z30
-	VMOVDQU64 const39<>+0(SB), Z29
-	VMOVDQU64 const40<>+0(SB), Z28
-	VMOVDQU64 const41<>+0(SB), Z27
-	VMOVDQU64 const42<>+0(SB), Z26
-	VMOVDQU64 const43<>+0(SB), Z25
-	VMOVDQU64 const44<>+0(SB), Z24
-	VMOVDQU64 const45<>+0(SB), Z23
-	VPXORD    X22, X22, X22
-	VMOVDQU64 const46<>+0(SB), Z21
-	VMOVDQU64 const47<>+0(SB), Z20
-	VMOVDQU64 const48<>+0(SB), Z19
-	VMOVDQU64 const49<>+0(SB), Z18
-	VMOVDQU64 const50<>+0(SB), Z17
-	VMOVDQU64 const51<>+0(SB), Z16
-	VMOVDQU64 const52<>+0(SB), Z15
-	VMOVDQU64 const53<>+0(SB), Z14
-	PCALIGN   $0x20
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512AddRoundedBID128(SB), $2304-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    16(CX), R8
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    24(CX), R9
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	MOVQ    32(CX), R10
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R10
+	MOVQ    slow+24(FP), R11
+	PCALIGN $0x20
 
 loop:
 	// if a.Hi&bidExpBits128 < b.Hi&bidExpBits128 {
 	VMOVDQU64 (R8), Z0
-	VMOVDQU64 64(R8), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPANDQ    Z28, Z2, Z3
-	VMOVDQU64 (R9), Z4
-	VMOVDQU64 64(R9), Z5
+	VMOVDQU64 const37<>+0(SB), Z1
+	VMOVDQU64 64(R8), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 128(R8), Z4
+	VMOVDQU64 192(R8), Z5
 	VMOVDQU64 Z4, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VPANDQ    Z28, Z6, Z7
-	VPCMPQ    $0x01, Z7, Z3, K1
-	VPERMT2D  Z1, Z30, Z0
-	VPERMT2D  Z5, Z30, Z4
+	VPERMT2D  Z5, Z1, Z6
+	VMOVDQU64 256(R8), Z7
+	VMOVDQU64 320(R8), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z1, Z9
+	VMOVDQU64 384(R8), Z10
+	VMOVDQU64 448(R8), Z11
+	VMOVDQU64 Z10, Z12
+	VPERMT2D  Z11, Z1, Z12
+	VPANDQ    const38<>+0(SB), Z3, Z13
+	VPANDQ    const38<>+0(SB), Z6, Z14
+	VPANDQ    const38<>+0(SB), Z9, Z15
+	VPANDQ    const38<>+0(SB), Z12, Z16
+	VMOVDQU64 (R9), Z17
+	VMOVDQU64 64(R9), Z18
+	VMOVDQU64 Z17, Z19
+	VPERMT2D  Z18, Z1, Z19
+	VMOVDQU64 128(R9), Z20
+	VMOVDQU64 192(R9), Z21
+	VMOVDQU64 Z20, Z22
+	VPERMT2D  Z21, Z1, Z22
+	VMOVDQU64 256(R9), Z23
+	VMOVDQU64 320(R9), Z24
+	VMOVDQU64 Z23, Z25
+	VPERMT2D  Z24, Z1, Z25
+	VMOVDQU64 384(R9), Z26
+	VMOVDQU64 448(R9), Z27
+	VMOVDQU64 Z26, Z28
+	VPERMT2D  Z27, Z1, Z28
+	VPANDQ    const38<>+0(SB), Z19, Z29
+	VPANDQ    const38<>+0(SB), Z22, Z30
+	VPANDQ    const38<>+0(SB), Z25, Z31
+	VPANDQ    const38<>+0(SB), Z28, Z1
+	VPCMPQ    $0x01, Z29, Z13, K1
+	VPCMPQ    $0x01, Z30, Z14, K2
+	VPCMPQ    $0x01, Z31, Z15, K3
+	VPCMPQ    $0x01, Z1, Z16, K4
+	VMOVDQU64 const39<>+0(SB), Z1
+	VPERMT2D  Z2, Z1, Z0
+	VPERMT2D  Z5, Z1, Z4
+	VPERMT2D  Z8, Z1, Z7
+	VPERMT2D  Z11, Z1, Z10
+	VPERMT2D  Z18, Z1, Z17
+	VPERMT2D  Z21, Z1, Z20
+	VPERMT2D  Z24, Z1, Z23
+	VPERMT2D  Z27, Z1, Z26
 
 	// a, b = b, a
-	VPBLENDMQ Z4, Z0, K1, Z1
-	VPBLENDMQ Z0, Z4, K1, Z4
-	VPBLENDMQ Z6, Z2, K1, Z0
-	VPBLENDMQ Z2, Z6, K1, Z6
+	VPBLENDMQ Z17, Z0, K1, Z2
+	VPBLENDMQ Z20, Z4, K2, Z5
+	VPBLENDMQ Z23, Z7, K3, Z8
+	VPBLENDMQ Z26, Z10, K4, Z11
+	VPBLENDMQ Z0, Z17, K1, Z17
+	VPBLENDMQ Z4, Z20, K2, Z20
+	VPBLENDMQ Z7, Z23, K3, Z23
+	VPBLENDMQ Z10, Z26, K4, Z26
+	VPBLENDMQ Z19, Z3, K1, Z0
+	VPBLENDMQ Z22, Z6, K2, Z4
+	VPBLENDMQ Z25, Z9, K3, Z7
+	VPBLENDMQ Z28, Z12, K4, Z10
+	VPBLENDMQ Z3, Z19, K1, Z19
+	VPBLENDMQ Z6, Z22, K2, Z22
+	VPBLENDMQ Z9, Z25, K3, Z25
+	VPBLENDMQ Z12, Z28, K4, Z28
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z18, Z0, Z2
-	VPANDQ Z28, Z0, Z3
-	VPSRLQ $0x31, Z3, Z3
+	VPANDQ const40<>+0(SB), Z0, Z3
+	VPANDQ const40<>+0(SB), Z4, Z6
+	VPANDQ const40<>+0(SB), Z7, Z9
+	VPANDQ const40<>+0(SB), Z10, Z12
+	VPANDQ const38<>+0(SB), Z0, Z13
+	VPANDQ const38<>+0(SB), Z4, Z14
+	VPANDQ const38<>+0(SB), Z7, Z15
+	VPANDQ const38<>+0(SB), Z10, Z16
+	VPSRLQ $0x31, Z13, Z13
+	VPSRLQ $0x31, Z14, Z14
+	VPSRLQ $0x31, Z15, Z15
+	VPSRLQ $0x31, Z16, Z16
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z26, Z3, K1
-	VPCMPQ $0x01, Z25, Z2, K1, K1
+	VPCMPQ $0x01, const41<>+0(SB), Z13, K1
+	VPCMPQ $0x01, const41<>+0(SB), Z14, K2
+	VPCMPQ $0x01, const41<>+0(SB), Z15, K3
+	VPCMPQ $0x01, const41<>+0(SB), Z16, K4
+	VPCMPQ $0x01, const42<>+0(SB), Z3, K1, K1
+	VPCMPQ $0x01, const42<>+0(SB), Z6, K2, K2
+	VPCMPQ $0x01, const42<>+0(SB), Z9, K3, K3
+	VPCMPQ $0x01, const42<>+0(SB), Z12, K4, K4
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z18, Z6, Z5
-	VPANDQ Z28, Z6, Z7
-	VPSRLQ $0x31, Z7, Z7
+	VPANDQ const40<>+0(SB), Z19, Z18
+	VPANDQ const40<>+0(SB), Z22, Z21
+	VPANDQ const40<>+0(SB), Z25, Z24
+	VPANDQ const40<>+0(SB), Z28, Z27
+	VPANDQ const38<>+0(SB), Z19, Z29
+	VPANDQ const38<>+0(SB), Z22, Z30
+	VPANDQ const38<>+0(SB), Z25, Z31
+	VPANDQ const38<>+0(SB), Z28, Z1
+	VPSRLQ $0x31, Z29, Z29
+	VPSRLQ $0x31, Z30, Z30
+	VPSRLQ $0x31, Z31, Z31
+	VPSRLQ $0x31, Z1, Z1
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPSUBQ Z7, Z3, Z3
+	VPSUBQ Z29, Z13, Z13
+	VPSUBQ Z30, Z14, Z14
+	VPSUBQ Z31, Z15, Z15
+	VPSUBQ Z1, Z16, Z16
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z26, Z7, K2
-	VPCMPQ $0x01, Z25, Z5, K2, K2
+	VPCMPQ $0x01, const41<>+0(SB), Z29, K5
+	VPCMPQ $0x01, const41<>+0(SB), Z30, K6
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x01, const41<>+0(SB), Z31, K4
+	KMOVQ  K3, 64(R14)
+	VPCMPQ $0x01, const41<>+0(SB), Z1, K3
+	VPCMPQ $0x01, const42<>+0(SB), Z18, K5, K5
+	VPCMPQ $0x01, const42<>+0(SB), Z21, K6, K6
+	VPCMPQ $0x01, const42<>+0(SB), Z24, K4, K4
+	VPCMPQ $0x01, const42<>+0(SB), Z27, K3, K3
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPXORQ Z6, Z0, Z8
-
-	// sign = a.Hi & b.Hi
-	VPANDQ Z6, Z0, Z6
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z9
-	VPADDQ    Z9, Z2, Z2
-	VCVTQQ2PD Z2, Z2
-	VMULPD    Z17, Z2, Z2
-	VCVTQQ2PD Z1, Z9
-	VADDPD    Z9, Z2, Z2
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z24, Z3, Z9
-	VPERMD Z23, Z9, Z10
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPERMD Z16, Z9, Z9
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z29, Z10, Z10
-	VPSLLQ $0x20, Z10, Z10
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z10, Z2, Z2
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z4, Z10
-	VPADDQ Z10, Z5, Z10
-
-	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPANDQ Z29, Z5, Z5
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VCVTQQ2PD Z10, Z10
-	VMULPD    Z17, Z10, Z10
-	VCVTQQ2PD Z4, Z11
-	VADDPD    Z11, Z10, Z10
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z15, Z8, Z11
+	VMOVDQU64 Z1, 128(R14)
+	VPXORQ    Z19, Z0, Z1
+	VMOVDQU64 Z31, 192(R14)
+	VPXORQ    Z22, Z4, Z31
+	VMOVDQU64 Z30, 256(R14)
+	VPXORQ    Z25, Z7, Z30
+	VMOVDQU64 Z29, 320(R14)
+	VPXORQ    Z28, Z10, Z29
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z8, Z8
+	VPSRAQ $0x3f, Z1, Z1
+	VPSRAQ $0x3f, Z31, Z31
+	VPSRAQ $0x3f, Z30, Z30
+	VPSRAQ $0x3f, Z29, Z29
 
-	// return x ^ mask - mask
-	VPXORQ Z5, Z8, Z5
-	VPSUBQ Z8, Z5, Z5
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z11, Z10, Z10
-
-	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
-	VADDPD Z10, Z2, Z2
-
-	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Z2, Z10
-	VPANDQ const54<>+0(SB), Z10, Z10
-	VPADDQ const55<>+0(SB), Z10, Z10
-
-	// return binary * 1233 >> 12
-	VPMULDQ const56<>+0(SB), Z10, Z10
-	VPSRAQ  $0x0c, Z10, Z10
-
-	// dropped = uint64(max(Decade(near)-33, 0))
-	VPADDQ  const57<>+0(SB), Z10, Z10
-	VPMAXSD Z22, Z10, Z10
-
-	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VPANDQ const58<>+0(SB), Z2, Z11
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VMOVDQU64 Z29, 384(R14)
+	VPSRLQ    $0x3f, Z2, Z29
+	VMOVDQU64 Z30, 448(R14)
+	VPSRLQ    $0x3f, Z5, Z30
+	VMOVDQU64 Z31, 512(R14)
+	VPSRLQ    $0x3f, Z8, Z31
+	VMOVDQU64 Z1, 576(R14)
+	VPSRLQ    $0x3f, Z11, Z1
+	VPADDQ    Z29, Z3, Z3
+	VPADDQ    Z30, Z6, Z6
+	VPADDQ    Z31, Z9, Z9
+	VPADDQ    Z1, Z12, Z12
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z6, Z6
+	VCVTQQ2PD Z9, Z9
+	VCVTQQ2PD Z12, Z12
+	VMULPD    const43<>+0(SB), Z3, Z3
+	VMULPD    const43<>+0(SB), Z6, Z6
+	VMULPD    const43<>+0(SB), Z9, Z9
+	VMULPD    const43<>+0(SB), Z12, Z12
+	VCVTQQ2PD Z2, Z1
+	VCVTQQ2PD Z5, Z29
+	VCVTQQ2PD Z8, Z30
+	VCVTQQ2PD Z11, Z31
+	VADDPD    Z1, Z3, Z3
+	VADDPD    Z29, Z6, Z6
+	VADDPD    Z30, Z9, Z9
+	VADDPD    Z31, Z12, Z12
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z24, Z10, Z12
-	VPERMD Z23, Z12, Z12
-	VPANDQ Z29, Z12, Z12
-	VPSLLQ $0x20, Z12, Z12
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD const59<>+0(SB), Z12, Z12
-
-	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VCMPPD $0x02, Z11, Z12, K3
-
-	// dropped++
-	VPADDQ    Z21, Z10, Z11
-	VPBLENDMQ Z11, Z10, K3, Z10
-
-	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPADDQ Z10, Z7, Z7
+	VPANDQ    const44<>+0(SB), Z13, Z1
+	VPANDQ    const44<>+0(SB), Z14, Z29
+	VPANDQ    const44<>+0(SB), Z15, Z30
+	VPANDQ    const44<>+0(SB), Z16, Z31
+	VMOVDQU64 Z16, 640(R14)
+	VPERMD    const45<>+0(SB), Z1, Z16
+	VMOVDQU64 Z15, 704(R14)
+	VPERMD    const45<>+0(SB), Z29, Z15
+	VMOVDQU64 Z14, 768(R14)
+	VPERMD    const45<>+0(SB), Z30, Z14
+	VMOVDQU64 Z13, 832(R14)
+	VPERMD    const45<>+0(SB), Z31, Z13
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPANDQ Z24, Z10, Z11
-	VPERMD Z16, Z11, Z12
+	VPERMD const46<>+0(SB), Z1, Z1
+	VPERMD const46<>+0(SB), Z29, Z29
+	VPERMD const46<>+0(SB), Z30, Z30
+	VPERMD const46<>+0(SB), Z31, Z31
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z23, Z11, Z11
-	VPANDQ Z29, Z11, Z11
-	VPSLLQ $0x20, Z11, Z11
+	VPANDQ const47<>+0(SB), Z16, Z16
+	VPANDQ const47<>+0(SB), Z15, Z15
+	VPANDQ const47<>+0(SB), Z14, Z14
+	VPANDQ const47<>+0(SB), Z13, Z13
+	VPSLLQ $0x20, Z16, Z16
+	VPSLLQ $0x20, Z15, Z15
+	VPSLLQ $0x20, Z14, Z14
+	VPSLLQ $0x20, Z13, Z13
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z16, Z3, Z3
+	VMULPD Z15, Z6, Z6
+	VMULPD Z14, Z9, Z9
+	VMULPD Z13, Z12, Z12
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z17, Z13
+	VPSRLQ    $0x3f, Z20, Z14
+	VPSRLQ    $0x3f, Z23, Z15
+	VPSRLQ    $0x3f, Z26, Z16
+	VPADDQ    Z13, Z18, Z18
+	VPADDQ    Z14, Z21, Z21
+	VPADDQ    Z15, Z24, Z24
+	VPADDQ    Z16, Z27, Z27
+	VCVTQQ2PD Z18, Z18
+	VCVTQQ2PD Z21, Z21
+	VCVTQQ2PD Z24, Z24
+	VCVTQQ2PD Z27, Z27
+	VMULPD    const43<>+0(SB), Z18, Z18
+	VMULPD    const43<>+0(SB), Z21, Z21
+	VMULPD    const43<>+0(SB), Z24, Z24
+	VMULPD    const43<>+0(SB), Z27, Z27
+	VCVTQQ2PD Z17, Z13
+	VCVTQQ2PD Z20, Z14
+	VCVTQQ2PD Z23, Z15
+	VCVTQQ2PD Z26, Z16
+	VADDPD    Z13, Z18, Z18
+	VADDPD    Z14, Z21, Z21
+	VADDPD    Z15, Z24, Z24
+	VADDPD    Z16, Z27, Z27
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VMOVDQU64  const48<>+0(SB), Z13
+	VMOVDQU64  Z0, Z14
+	VPTERNLOGQ $0x48, Z19, Z13, Z14
+	VMOVDQU64  Z4, Z15
+	VPTERNLOGQ $0x48, Z22, Z13, Z15
+	VMOVDQU64  Z7, Z16
+	VPTERNLOGQ $0x48, Z25, Z13, Z16
+	VMOVDQU64  Z25, 896(R14)
+	VMOVDQU64  Z10, Z25
+	VPTERNLOGQ $0x48, Z28, Z13, Z25
+	VPORQ      Z14, Z18, Z18
+	VPORQ      Z15, Z21, Z21
+	VPORQ      Z16, Z24, Z24
+	VPORQ      Z25, Z27, Z27
+
+	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
+	VADDPD Z18, Z3, Z3
+	VADDPD Z21, Z6, Z6
+	VADDPD Z24, Z9, Z9
+	VADDPD Z27, Z12, Z12
+
+	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
+	VPSRLQ $0x34, Z3, Z14
+	VPSRLQ $0x34, Z6, Z15
+	VPSRLQ $0x34, Z9, Z16
+	VPSRLQ $0x34, Z12, Z18
+	VPANDQ const49<>+0(SB), Z14, Z14
+	VPANDQ const49<>+0(SB), Z15, Z15
+	VPANDQ const49<>+0(SB), Z16, Z16
+	VPANDQ const49<>+0(SB), Z18, Z18
+	VPADDQ const50<>+0(SB), Z14, Z14
+	VPADDQ const50<>+0(SB), Z15, Z15
+	VPADDQ const50<>+0(SB), Z16, Z16
+	VPADDQ const50<>+0(SB), Z18, Z18
+
+	// return binary * 1233 >> 12
+	VPMULDQ const51<>+0(SB), Z14, Z14
+	VPMULDQ const51<>+0(SB), Z15, Z15
+	VPMULDQ const51<>+0(SB), Z16, Z16
+	VPMULDQ const51<>+0(SB), Z18, Z18
+	VPSRAQ  $0x0c, Z14, Z14
+	VPSRAQ  $0x0c, Z15, Z15
+	VPSRAQ  $0x0c, Z16, Z16
+	VPSRAQ  $0x0c, Z18, Z18
+
+	// dropped = uint64(max(Decade(near)-33, 0))
+	VPADDQ  const52<>+0(SB), Z14, Z14
+	VPADDQ  const52<>+0(SB), Z15, Z15
+	VPADDQ  const52<>+0(SB), Z16, Z16
+	VPADDQ  const52<>+0(SB), Z18, Z18
+	VPMAXSD const53<>+0(SB), Z14, Z14
+	VPMAXSD const53<>+0(SB), Z15, Z15
+	VPMAXSD const53<>+0(SB), Z16, Z16
+	VPMAXSD const53<>+0(SB), Z18, Z18
+
+	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
+	VPANDQ const54<>+0(SB), Z3, Z21
+	VPANDQ const54<>+0(SB), Z6, Z24
+	VPANDQ const54<>+0(SB), Z9, Z25
+	VPANDQ const54<>+0(SB), Z12, Z27
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPANDQ    const44<>+0(SB), Z14, Z13
+	VMOVDQU64 Z28, 960(R14)
+	VPANDQ    const44<>+0(SB), Z15, Z28
+	VMOVDQU64 Z22, 1024(R14)
+	VPANDQ    const44<>+0(SB), Z16, Z22
+	VMOVDQU64 Z19, 1088(R14)
+	VPANDQ    const44<>+0(SB), Z18, Z19
+	VPERMD    const45<>+0(SB), Z13, Z13
+	VPERMD    const45<>+0(SB), Z28, Z28
+	VPERMD    const45<>+0(SB), Z22, Z22
+	VPERMD    const45<>+0(SB), Z19, Z19
+	VPANDQ    const47<>+0(SB), Z13, Z13
+	VPANDQ    const47<>+0(SB), Z28, Z28
+	VPANDQ    const47<>+0(SB), Z22, Z22
+	VPANDQ    const47<>+0(SB), Z19, Z19
+	VPSLLQ    $0x20, Z13, Z13
+	VPSLLQ    $0x20, Z28, Z28
+	VPSLLQ    $0x20, Z22, Z22
+	VPSLLQ    $0x20, Z19, Z19
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const55<>+0(SB), Z13, Z13
+	VMULPD const55<>+0(SB), Z28, Z28
+	VMULPD const55<>+0(SB), Z22, Z22
+	VMULPD const55<>+0(SB), Z19, Z19
+
+	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
+	KMOVQ  K2, 1152(R14)
+	VCMPPD $0x02, Z21, Z13, K2
+	KMOVQ  K1, 1216(R14)
+	VCMPPD $0x02, Z24, Z28, K1
+	KMOVQ  K3, 1280(R14)
+	VCMPPD $0x02, Z25, Z22, K3
+	KMOVQ  K4, 1344(R14)
+	VCMPPD $0x02, Z27, Z19, K4
+
+	// dropped++
+	VPADDQ const56<>+0(SB), Z14, K2, Z14
+	VPADDQ const56<>+0(SB), Z15, K1, Z15
+	VPADDQ const56<>+0(SB), Z16, K3, Z16
+	VPADDQ const56<>+0(SB), Z18, K4, Z18
+
+	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
+	VPADDQ 320(R14), Z14, Z13
+	VPADDQ 256(R14), Z15, Z19
+	VPADDQ 192(R14), Z16, Z21
+	VPADDQ 128(R14), Z18, Z22
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPANDQ    const44<>+0(SB), Z14, Z24
+	VPANDQ    const44<>+0(SB), Z15, Z25
+	VPANDQ    const44<>+0(SB), Z16, Z27
+	VPANDQ    const44<>+0(SB), Z18, Z28
+	VMOVDQU64 Z22, 128(R14)
+	VPERMD    const46<>+0(SB), Z24, Z22
+	VMOVDQU64 Z21, 192(R14)
+	VPERMD    const46<>+0(SB), Z25, Z21
+	VMOVDQU64 Z19, 256(R14)
+	VPERMD    const46<>+0(SB), Z27, Z19
+	VMOVDQU64 Z13, 320(R14)
+	VPERMD    const46<>+0(SB), Z28, Z13
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPERMD const45<>+0(SB), Z24, Z24
+	VPERMD const45<>+0(SB), Z25, Z25
+	VPERMD const45<>+0(SB), Z27, Z27
+	VPERMD const45<>+0(SB), Z28, Z28
+	VPANDQ const47<>+0(SB), Z24, Z24
+	VPANDQ const47<>+0(SB), Z25, Z25
+	VPANDQ const47<>+0(SB), Z27, Z27
+	VPANDQ const47<>+0(SB), Z28, Z28
+	VPSLLQ $0x20, Z24, Z24
+	VPSLLQ $0x20, Z25, Z25
+	VPSLLQ $0x20, Z27, Z27
+	VPSLLQ $0x20, Z28, Z28
 
 	// unit, inverse := Pow10(dropped), 1/SignedPow10(dropped, 0)
-	VDIVPD Z11, Z14, Z11
+	VMOVDQU64 Z18, 1408(R14)
+	VMOVDQU64 const57<>+0(SB), Z18
+	VDIVPD    Z24, Z18, Z18
+	VMOVDQU64 const57<>+0(SB), Z24
+	VDIVPD    Z25, Z24, Z24
+	VMOVDQU64 const57<>+0(SB), Z25
+	VDIVPD    Z27, Z25, Z25
+	VMOVDQU64 const57<>+0(SB), Z27
+	VDIVPD    Z28, Z27, Z27
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z11, Z2, Z2
-	VMULPD const60<>+0(SB), Z2, Z2
+	VMULPD Z18, Z3, Z3
+	VMULPD Z24, Z6, Z6
+	VMULPD Z25, Z9, Z9
+	VMULPD Z27, Z12, Z12
+	VMULPD const58<>+0(SB), Z3, Z3
+	VMULPD const58<>+0(SB), Z6, Z6
+	VMULPD const58<>+0(SB), Z9, Z9
+	VMULPD const58<>+0(SB), Z12, Z12
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z20, Z2, Z2
-	VPADDQ Z19, Z2, Z2
+	VADDPD const59<>+0(SB), Z3, Z3
+	VADDPD const59<>+0(SB), Z6, Z6
+	VADDPD const59<>+0(SB), Z9, Z9
+	VADDPD const59<>+0(SB), Z12, Z12
+	VPADDQ const60<>+0(SB), Z3, Z3
+	VPADDQ const60<>+0(SB), Z6, Z6
+	VPADDQ const60<>+0(SB), Z9, Z9
+	VPADDQ const60<>+0(SB), Z12, Z12
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Z9, Z1, Z13
+	VPMULUDQ  Z1, Z2, Z28
+	VMOVDQU64 Z16, 1472(R14)
+	VPMULUDQ  Z29, Z5, Z16
+	VMOVDQU64 Z15, 1536(R14)
+	VPMULUDQ  Z30, Z8, Z15
+	VMOVDQU64 Z14, 1600(R14)
+	VPMULUDQ  Z31, Z11, Z14
 
 	// low, middle, high := column(x.Lo, y.Lo), column(x.Lo>>32, y.Lo>>32), column(x.Hi, y.Hi)
-	VPSRLQ $0x20, Z1, Z1
+	VPSRLQ $0x20, Z2, Z2
+	VPSRLQ $0x20, Z5, Z5
+	VPSRLQ $0x20, Z8, Z8
+	VPSRLQ $0x20, Z11, Z11
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Z1, Z9, Z1
-	VPMULUDQ Z0, Z9, Z9
-	VPADDQ   Z5, Z9, Z9
-	VPANDQ   Z29, Z4, Z5
-
-	// low, middle, high := column(x.Lo, y.Lo), column(x.Lo>>32, y.Lo>>32), column(x.Hi, y.Hi)
-	VPSRLQ $0x20, Z4, Z4
+	VPMULUDQ Z2, Z1, Z2
+	VPMULUDQ Z5, Z29, Z5
+	VPMULUDQ Z8, Z30, Z8
+	VPMULUDQ Z11, Z31, Z11
+	VPMULUDQ Z0, Z1, Z1
+	VPMULUDQ Z4, Z29, Z29
+	VPMULUDQ Z7, Z30, Z30
+	VPMULUDQ Z10, Z31, Z31
 
 	// return x ^ mask - mask
-	VPXORQ Z4, Z8, Z4
-	VPSUBQ Z8, Z4, Z4
-	VPXORQ Z8, Z5, Z5
-	VPSUBQ Z8, Z5, Z5
+	VMOVDQU64  Z27, 1664(R14)
+	VMOVDQU64  576(R14), Z27
+	VMOVDQU64  Z25, 1728(R14)
+	VMOVDQU64  Z17, Z25
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z27, Z25
+	VMOVDQU64  Z24, 1792(R14)
+	VMOVDQU64  512(R14), Z24
+	VMOVDQU64  Z18, 1856(R14)
+	VMOVDQU64  Z20, Z18
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z24, Z18
+	VMOVDQU64  Z12, 1920(R14)
+	VMOVDQU64  448(R14), Z12
+	VMOVDQU64  Z13, 1984(R14)
+	VMOVDQU64  Z23, Z13
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z12, Z13
+	VMOVDQU64  Z9, 2048(R14)
+	VMOVDQU64  384(R14), Z9
+	VMOVDQU64  Z19, 2112(R14)
+	VMOVDQU64  Z26, Z19
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z9, Z19
+
+	// low, middle, high := column(x.Lo, y.Lo), column(x.Lo>>32, y.Lo>>32), column(x.Hi, y.Hi)
+	VPSRLQ $0x20, Z17, Z17
+	VPSRLQ $0x20, Z20, Z20
+	VPSRLQ $0x20, Z23, Z23
+	VPSRLQ $0x20, Z26, Z26
+
+	// return x ^ mask - mask
+	VPXORQ    Z17, Z27, Z27
+	VPXORQ    Z20, Z24, Z20
+	VPXORQ    Z23, Z12, Z23
+	VPXORQ    Z26, Z9, Z26
+	VMOVDQU64 576(R14), Z17
+	VPSUBQ    Z17, Z27, Z27
+	VPSUBQ    Z24, Z20, Z20
+	VPSUBQ    Z12, Z23, Z23
+	VPSUBQ    Z9, Z26, Z26
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPADDQ Z5, Z13, Z13
-	VPADDQ Z4, Z1, Z1
+	VPADDQ Z27, Z2, Z2
+	VPADDQ Z20, Z5, Z5
+	VPADDQ Z23, Z8, Z8
+	VPADDQ Z26, Z11, Z11
 
-	// middle, low = middle+low>>32, int64(uint32(low))
-	VPSRAQ $0x20, Z13, Z4
-	VPANDQ Z29, Z13, Z13
-	VPADDQ Z4, Z1, Z1
+	// return x ^ mask - mask
+	VPSUBQ Z17, Z25, Z25
+	VPSUBQ Z24, Z18, Z18
+	VPSUBQ Z12, Z13, Z13
+	VPSUBQ Z9, Z19, Z19
 
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z12, Z2, Z4
-	VPSUBQ   Z4, Z9, Z9
-
-	// middle += rest(high, first) << 32
-	VPSLLQ $0x20, Z9, Z9
-	VPADDQ Z9, Z1, Z1
-
-	// second := Nearest(Product(float64(middle), inverse))
-	VCVTQQ2PD Z1, Z4
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z4, Z11, Z4
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z20, Z4, Z4
-	VPADDQ Z19, Z4, Z4
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z4, Z12, Z5
-	VPSUBQ   Z5, Z1, Z1
-
-	// low += rest(middle, second) << 32
-	VPSLLQ $0x20, Z1, Z1
-	VPADDQ Z1, Z13, Z13
-
-	// third := Nearest(Product(float64(low), inverse))
-	VCVTQQ2PD Z13, Z1
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z1, Z11, Z11
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z20, Z11, Z11
-	VPADDQ Z19, Z11, Z11
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z11, Z12, Z1
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPANDQ Z29, Z12, Z12
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPSUBQ Z1, Z13, Z13
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPANDQ Z29, Z13, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPMULDQ const61<>+0(SB), Z13, Z13
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPXORQ const62<>+0(SB), Z1, Z1
-	VPSUBQ const62<>+0(SB), Z1, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ $0x01, Z1, Z1
-
-	// reach := divisor - last&1
-	VPANDQ Z21, Z11, Z5
-	VPSUBQ Z5, Z12, Z12
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Z1, Z12, Z1
-	VPSUBQ Z13, Z12, Z12
-	VPSRLQ $0x3f, Z12, Z12
-	VPSRLQ $0x3f, Z1, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Z12, Z1, Z1
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPADDQ Z1, Z11, Z11
-
-	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
-	VPSLLQ $0x20, Z4, Z1
-	VPADDQ Z1, Z11, Z1
-	VPSRAQ $0x20, Z11, Z11
-	VPADDQ Z11, Z4, Z4
-	VPSRAQ $0x20, Z4, Z4
-	VPADDQ Z4, Z2, Z2
-
-	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
-	VPXORQ Z2, Z0, Z0
-
-	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
-	VPSRAQ $0x3f, Z2, Z4
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z4, Z1, Z5
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPORQ Z2, Z1, Z1
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z4, Z2, Z2
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z4, Z2, Z2
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPCMPQ $0x00, Z22, Z1, K3
+	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
+	VPADDQ     Z25, Z28, Z28
+	VPADDQ     Z18, Z16, Z16
+	VPADDQ     Z13, Z15, Z15
+	VPADDQ     Z19, Z14, Z14
+	VMOVDQU64  1088(R14), Z13
+	VMOVDQU64  const47<>+0(SB), Z18
+	VMOVDQU64  Z13, Z19
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z18, Z19
+	VMOVDQU64  1024(R14), Z20
+	VMOVDQU64  Z20, Z23
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z18, Z23
+	VMOVDQU64  896(R14), Z25
+	VMOVDQU64  Z25, Z26
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z18, Z26
+	VMOVDQU64  960(R14), Z27
+	VMOVDQU64  Z6, 2176(R14)
+	VMOVDQU64  Z27, Z6
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z18, Z6
 
 	// sign = a.Hi & b.Hi
-	VPBLENDMQ Z6, Z0, K3, Z0
+	VPANDQ Z13, Z0, Z13
+	VPANDQ Z20, Z4, Z20
+	VPANDQ Z25, Z7, Z25
+	VPANDQ Z27, Z10, Z27
 
-	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPANDQ Z15, Z0, Z0
+	// return x ^ mask - mask
+	VPXORQ Z19, Z17, Z17
+	VPXORQ Z23, Z24, Z23
+	VPXORQ Z26, Z12, Z26
+	VPXORQ Z6, Z9, Z6
+	VPSUBQ 576(R14), Z17, Z17
+	VPSUBQ Z24, Z23, Z23
+	VPSUBQ Z12, Z26, Z26
+	VPSUBQ Z9, Z6, Z6
 
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z4, Z5, Z1
-	VPCMPUQ     $0x01, Z4, Z5, K3
-	VMOVDQU64.Z Z21, K3, Z4
+	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
+	VPADDQ Z17, Z1, Z1
+	VPADDQ Z23, Z29, Z29
+	VPADDQ Z26, Z30, Z30
+	VPADDQ Z6, Z31, Z31
+
+	// middle, low = middle+low>>32, int64(uint32(low))
+	VPSRAQ $0x20, Z28, Z6
+	VPSRAQ $0x20, Z16, Z9
+	VPSRAQ $0x20, Z15, Z12
+	VPSRAQ $0x20, Z14, Z17
+	VPANDQ Z18, Z28, Z28
+	VPANDQ Z18, Z16, Z16
+	VPANDQ Z18, Z15, Z15
+	VPANDQ Z18, Z14, Z14
+	VPADDQ Z6, Z2, Z2
+	VPADDQ Z9, Z5, Z5
+	VPADDQ Z12, Z8, Z8
+	VPADDQ Z17, Z11, Z11
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPMULUDQ  Z22, Z3, Z6
+	VMOVDQU64 2176(R14), Z9
+	VPMULUDQ  Z9, Z21, Z12
+	VMOVDQU64 2048(R14), Z17
+	VMOVDQU64 2112(R14), Z19
+	VPMULUDQ  Z19, Z17, Z23
+	VMOVDQU64 1920(R14), Z24
+	VMOVDQU64 1984(R14), Z26
+	VPMULUDQ  Z26, Z24, Z24
+	VPSUBQ    Z6, Z1, Z1
+	VPSUBQ    Z12, Z29, Z29
+	VPSUBQ    Z23, Z30, Z30
+	VPSUBQ    Z24, Z31, Z31
+
+	// middle += rest(high, first) << 32
+	VPSLLQ $0x20, Z1, Z1
+	VPSLLQ $0x20, Z29, Z29
+	VPSLLQ $0x20, Z30, Z30
+	VPSLLQ $0x20, Z31, Z31
+	VPADDQ Z1, Z2, Z2
+	VPADDQ Z29, Z5, Z5
+	VPADDQ Z30, Z8, Z8
+	VPADDQ Z31, Z11, Z11
+
+	// second := Nearest(Product(float64(middle), inverse))
+	VCVTQQ2PD Z2, Z1
+	VCVTQQ2PD Z5, Z6
+	VCVTQQ2PD Z8, Z12
+	VCVTQQ2PD Z11, Z23
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU64 1856(R14), Z24
+	VMULPD    Z24, Z1, Z1
+	VMOVDQU64 1792(R14), Z29
+	VMULPD    Z29, Z6, Z6
+	VMOVDQU64 1728(R14), Z30
+	VMULPD    Z30, Z12, Z12
+	VMOVDQU64 1664(R14), Z31
+	VMULPD    Z31, Z23, Z23
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const59<>+0(SB), Z1, Z1
+	VADDPD const59<>+0(SB), Z6, Z6
+	VADDPD const59<>+0(SB), Z12, Z12
+	VADDPD const59<>+0(SB), Z23, Z23
+	VPADDQ const60<>+0(SB), Z1, Z1
+	VPADDQ const60<>+0(SB), Z6, Z6
+	VPADDQ const60<>+0(SB), Z12, Z12
+	VPADDQ const60<>+0(SB), Z23, Z23
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VMOVDQU64 Z27, 384(R14)
+	VPMULUDQ  Z1, Z22, Z27
+	VMOVDQU64 Z25, 448(R14)
+	VPMULUDQ  Z6, Z21, Z25
+	VPMULUDQ  Z12, Z19, Z19
+	VPMULUDQ  Z23, Z26, Z26
+	VPSUBQ    Z27, Z2, Z2
+	VPSUBQ    Z25, Z5, Z5
+	VPSUBQ    Z19, Z8, Z8
+	VPSUBQ    Z26, Z11, Z11
+
+	// low += rest(middle, second) << 32
+	VPSLLQ $0x20, Z2, Z2
+	VPSLLQ $0x20, Z5, Z5
+	VPSLLQ $0x20, Z8, Z8
+	VPSLLQ $0x20, Z11, Z11
+	VPADDQ Z2, Z28, Z28
+	VPADDQ Z5, Z16, Z16
+	VPADDQ Z8, Z15, Z15
+	VPADDQ Z11, Z14, Z14
+
+	// third := Nearest(Product(float64(low), inverse))
+	VCVTQQ2PD Z28, Z2
+	VCVTQQ2PD Z16, Z5
+	VCVTQQ2PD Z15, Z8
+	VCVTQQ2PD Z14, Z11
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z2, Z24, Z24
+	VMULPD Z5, Z29, Z29
+	VMULPD Z8, Z30, Z30
+	VMULPD Z11, Z31, Z31
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const59<>+0(SB), Z24, Z24
+	VADDPD const59<>+0(SB), Z29, Z29
+	VADDPD const59<>+0(SB), Z30, Z30
+	VADDPD const59<>+0(SB), Z31, Z31
+	VPADDQ const60<>+0(SB), Z24, Z24
+	VPADDQ const60<>+0(SB), Z29, Z29
+	VPADDQ const60<>+0(SB), Z30, Z30
+	VPADDQ const60<>+0(SB), Z31, Z31
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPMULUDQ  Z24, Z22, Z2
+	VPMULUDQ  Z29, Z21, Z5
+	VMOVDQU64 2112(R14), Z8
+	VPMULUDQ  Z8, Z30, Z11
+	VMOVDQU64 1984(R14), Z19
+	VPMULUDQ  Z19, Z31, Z25
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPANDQ Z18, Z22, Z22
+	VPANDQ Z18, Z21, Z21
+	VPANDQ Z18, Z8, Z8
+	VPANDQ Z18, Z19, Z19
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPSUBQ Z2, Z28, Z28
+	VPSUBQ Z5, Z16, Z16
+	VPSUBQ Z11, Z15, Z15
+	VPSUBQ Z25, Z14, Z14
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VMOVDQU64  const61<>+0(SB), Z2
+	VMOVDQU64  Z28, Z5
+	VPTERNLOGQ $0x6c, Z18, Z2, Z5
+	VMOVDQU64  Z16, Z11
+	VPTERNLOGQ $0x6c, Z18, Z2, Z11
+	VMOVDQU64  Z15, Z25
+	VPTERNLOGQ $0x6c, Z18, Z2, Z25
+	VMOVDQU64  Z14, Z26
+	VPTERNLOGQ $0x6c, Z18, Z2, Z26
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPMULDQ const62<>+0(SB), Z28, Z28
+	VPMULDQ const62<>+0(SB), Z16, Z16
+	VPMULDQ const62<>+0(SB), Z15, Z15
+	VPMULDQ const62<>+0(SB), Z14, Z14
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPSUBQ Z2, Z5, Z5
+	VPSUBQ Z2, Z11, Z11
+	VPSUBQ Z2, Z25, Z25
+	VPSUBQ Z2, Z26, Z26
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ $0x01, Z5, Z5
+	VPSLLQ $0x01, Z11, Z11
+	VPSLLQ $0x01, Z25, Z25
+	VPSLLQ $0x01, Z26, Z26
+
+	// reach := divisor - last&1
+	VPANDQ    const56<>+0(SB), Z24, Z2
+	VPANDQ    const56<>+0(SB), Z29, Z18
+	VPANDQ    const56<>+0(SB), Z30, Z27
+	VMOVDQU64 Z20, 1984(R14)
+	VPANDQ    const56<>+0(SB), Z31, Z20
+	VPSUBQ    Z2, Z22, Z22
+	VPSUBQ    Z18, Z21, Z21
+	VPSUBQ    Z27, Z8, Z8
+	VPSUBQ    Z20, Z19, Z19
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ Z5, Z22, Z5
+	VPSUBQ Z11, Z21, Z11
+	VPSUBQ Z25, Z8, Z25
+	VPSUBQ Z26, Z19, Z26
+	VPSUBQ Z28, Z22, Z22
+	VPSUBQ Z16, Z21, Z21
+	VPSUBQ Z15, Z8, Z8
+	VPSUBQ Z14, Z19, Z19
+	VPSRLQ $0x3f, Z22, Z22
+	VPSRLQ $0x3f, Z21, Z21
+	VPSRLQ $0x3f, Z8, Z8
+	VPSRLQ $0x3f, Z19, Z19
+	VPSRLQ $0x3f, Z5, Z5
+	VPSRLQ $0x3f, Z11, Z11
+	VPSRLQ $0x3f, Z25, Z25
+	VPSRLQ $0x3f, Z26, Z26
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSUBQ Z22, Z5, Z5
+	VPSUBQ Z21, Z11, Z11
+	VPSUBQ Z8, Z25, Z25
+	VPSUBQ Z19, Z26, Z26
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPADDQ Z5, Z24, Z24
+	VPADDQ Z11, Z29, Z29
+	VPADDQ Z25, Z30, Z30
+	VPADDQ Z26, Z31, Z31
+
+	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
+	VPSLLQ $0x20, Z1, Z2
+	VPSLLQ $0x20, Z6, Z5
+	VPSLLQ $0x20, Z12, Z8
+	VPSLLQ $0x20, Z23, Z11
+	VPADDQ Z2, Z24, Z2
+	VPADDQ Z5, Z29, Z5
+	VPADDQ Z8, Z30, Z8
+	VPADDQ Z11, Z31, Z11
+	VPSRAQ $0x20, Z24, Z24
+	VPSRAQ $0x20, Z29, Z29
+	VPSRAQ $0x20, Z30, Z30
+	VPSRAQ $0x20, Z31, Z31
+	VPADDQ Z24, Z1, Z1
+	VPADDQ Z29, Z6, Z6
+	VPADDQ Z30, Z12, Z12
+	VPADDQ Z31, Z23, Z23
+	VPSRAQ $0x20, Z1, Z1
+	VPSRAQ $0x20, Z6, Z6
+	VPSRAQ $0x20, Z12, Z12
+	VPSRAQ $0x20, Z23, Z23
+	VPADDQ Z1, Z3, Z3
+	VPADDQ Z6, Z9, Z9
+	VPADDQ Z12, Z17, Z17
+	VPADDQ 1920(R14), Z23, Z23
+
+	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
+	VPXORQ Z3, Z0, Z0
+	VPXORQ Z9, Z4, Z4
+	VPXORQ Z17, Z7, Z7
+	VPXORQ Z23, Z10, Z10
+
+	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
+	VPSRAQ $0x3f, Z3, Z1
+	VPSRAQ $0x3f, Z9, Z6
+	VPSRAQ $0x3f, Z17, Z12
+	VPSRAQ $0x3f, Z23, Z14
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VPXORQ Z1, Z2, Z15
+	VPXORQ Z6, Z5, Z16
+	VPXORQ Z12, Z8, Z18
+	VPXORQ Z14, Z11, Z19
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPORQ Z3, Z2, Z2
+	VPORQ Z9, Z5, Z5
+	VPORQ Z17, Z8, Z8
+	VPORQ Z23, Z11, Z11
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VPXORQ Z1, Z3, Z3
+	VPXORQ Z6, Z9, Z9
+	VPXORQ Z12, Z17, Z17
+	VPXORQ Z14, Z23, Z23
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z4, Z2, Z2
+	VPSUBQ Z1, Z3, Z3
+	VPSUBQ Z6, Z9, Z9
+	VPSUBQ Z12, Z17, Z17
+	VPSUBQ Z14, Z23, Z23
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPCMPQ $0x00, const53<>+0(SB), Z2, K1
+	VPCMPQ $0x00, const53<>+0(SB), Z5, K2
+	VPCMPQ $0x00, const53<>+0(SB), Z8, K3
+	VPCMPQ $0x00, const53<>+0(SB), Z11, K4
+
+	// sign = a.Hi & b.Hi
+	VPBLENDMQ Z13, Z0, K1, Z0
+	VPBLENDMQ 1984(R14), Z4, K2, Z4
+	VPBLENDMQ 448(R14), Z7, K3, Z7
+	VPBLENDMQ 384(R14), Z10, K4, Z10
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPCMPUQ     $0x01, Z1, Z15, K1
+	VPCMPUQ     $0x01, Z6, Z16, K2
+	VPCMPUQ     $0x01, Z12, Z18, K3
+	VPCMPUQ     $0x01, Z14, Z19, K4
+	VMOVDQU64.Z const56<>+0(SB), K1, Z2
+	VMOVDQU64.Z const56<>+0(SB), K2, Z5
+	VMOVDQU64.Z const56<>+0(SB), K3, Z8
+	VMOVDQU64.Z const56<>+0(SB), K4, Z11
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Z2, Z3, Z3
+	VPSUBQ Z5, Z9, Z9
+	VPSUBQ Z8, Z17, Z17
+	VPSUBQ Z11, Z23, Z23
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPQ $0x05, Z10, Z27, K3
+	VMOVDQU64 const63<>+0(SB), Z2
+	VMOVDQU64 1600(R14), Z5
+	VPCMPQ    $0x05, Z5, Z2, K1
+	VMOVDQU64 1536(R14), Z8
+	VPCMPQ    $0x05, Z8, Z2, K2
+	VMOVDQU64 1472(R14), Z11
+	VPCMPQ    $0x05, Z11, Z2, K3
+	VMOVDQU64 1408(R14), Z13
+	VPCMPQ    $0x05, Z13, Z2, K4
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPCMPQ $0x00, Z22, Z10, K4
+	KMOVQ  K6, 384(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z5, K6
+	KMOVQ  K6, 1600(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z8, K6
+	KMOVQ  K6, 1536(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z11, K6
+	KMOVQ  K6, 1472(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z13, K6
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPQ $0x01, Z26, Z7, K3, K3
+	VMOVDQU64 320(R14), Z5
+	VPCMPQ    $0x01, const41<>+0(SB), Z5, K1, K1
+	VMOVDQU64 256(R14), Z8
+	VPCMPQ    $0x01, const41<>+0(SB), Z8, K2, K2
+	VMOVDQU64 192(R14), Z11
+	VPCMPQ    $0x01, const41<>+0(SB), Z11, K3, K3
+	VMOVDQU64 128(R14), Z13
+	VPCMPQ    $0x01, const41<>+0(SB), Z13, K4, K4
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Z7, Z7
-	VPORQ  Z7, Z0, Z0
-	VPORQ  Z0, Z2, Z0
+	VPSLLQ     $0x31, Z5, Z5
+	VPSLLQ     $0x31, Z8, Z8
+	VPSLLQ     $0x31, Z11, Z11
+	VPSLLQ     $0x31, Z13, Z13
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z5, Z0
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z8, Z4
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z11, Z7
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z13, Z10
+	VPORQ      Z0, Z3, Z0
+	VPORQ      Z4, Z9, Z4
+	VPORQ      Z7, Z17, Z7
+	VPORQ      Z10, Z23, Z10
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPUQ $0x05, Z3, Z27, K3, K3
-	KANDQ   K3, K2, K2
+	VPCMPUQ $0x05, 832(R14), Z2, K1, K1
+	VPCMPUQ $0x05, 768(R14), Z2, K2, K2
+	VPCMPUQ $0x05, 704(R14), Z2, K3, K3
+	VPCMPUQ $0x05, 640(R14), Z2, K4, K4
+	KANDQ   K1, K5, K5
+	KMOVQ   384(R14), K1
 	KANDQ   K2, K1, K1
+	KMOVQ   1344(R14), K2
+	KANDQ   K3, K2, K2
+	KMOVQ   1280(R14), K3
+	KANDQ   K4, K3, K3
+	KMOVQ   1216(R14), K4
+	KANDQ   K5, K4, K4
+	KMOVQ   1152(R14), K5
+	KANDQ   K1, K5, K5
+	KMOVQ   64(R14), K1
+	KANDQ   K2, K1, K1
+	KMOVQ   (R14), K2
+	KANDQ   K3, K2, K2
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VMOVDQU64 const63<>+0(SB), Z3
-	VPCMPUQ   $0x01, Z2, Z3, K2
+	VMOVDQU64 const64<>+0(SB), Z2
+	VPCMPUQ   $0x01, Z3, Z2, K3
+	KMOVQ     K2, (R14)
+	VPCMPUQ   $0x01, Z9, Z2, K2
+	KMOVQ     K1, 64(R14)
+	VPCMPUQ   $0x01, Z17, Z2, K1
+	KMOVQ     K5, 1152(R14)
+	VPCMPUQ   $0x01, Z23, Z2, K5
+	KMOVQ     K4, 1216(R14)
+	KMOVQ     1600(R14), K4
+	KORQ      K4, K3, K3
+	KMOVQ     1536(R14), K4
 	KORQ      K4, K2, K2
-	VPCMPUQ   $0x01, Z25, Z2, K2, K2
-	KANDQ     K2, K1, K1
+	KMOVQ     1472(R14), K4
+	KORQ      K4, K1, K1
+	KORQ      K6, K5, K5
+	VPCMPUQ   $0x01, const42<>+0(SB), Z3, K3, K3
+	VPCMPUQ   $0x01, const42<>+0(SB), Z9, K2, K2
+	VPCMPUQ   $0x01, const42<>+0(SB), Z17, K1, K1
+	VPCMPUQ   $0x01, const42<>+0(SB), Z23, K5, K5
+	KMOVQ     1216(R14), K4
+	KANDQ     K3, K4, K4
+	KMOVQ     1152(R14), K3
+	KANDQ     K2, K3, K3
+	KMOVQ     64(R14), K2
+	KANDQ     K1, K2, K2
+	KMOVQ     (R14), K1
+	KANDQ     K5, K1, K1
 
 	// return done
-	KMOVB (R10), K2
+	KMOVB (R10), K5
+	KMOVB 1(R10), K6
+	KMOVQ K1, (R14)
+	KMOVB 2(R10), K1
+	KMOVQ K1, 64(R14)
+	KMOVB 3(R10), K1
 
 	// if sum, ok := roundedSum128(a, b); ok {
-	KANDNQ K2, K1, K1
+	KANDNQ K5, K4, K4
+	KANDNQ K6, K3, K3
+	KMOVQ  K3, 1152(R14)
+	KMOVQ  64(R14), K3
+	KANDNQ K3, K2, K2
+	KMOVQ  K2, 1216(R14)
+	KMOVQ  (R14), K2
+	KANDNQ K1, K2, K2
 
 	// return done
 	VMOVDQU64 (DI), Z2
-	VMOVDQU64 64(DI), Z3
-	VMOVDQU64 Z2, Z4
-	VPERMT2D  Z3, Z30, Z4
-	VPBLENDMQ Z1, Z4, K2, Z4
-	VPERMT2D  Z3, Z31, Z2
-	VPBLENDMQ Z0, Z2, K2, Z2
+	VMOVDQU64 const39<>+0(SB), Z3
+	VMOVDQU64 64(DI), Z5
+	VMOVDQU64 Z2, Z8
+	VPERMT2D  Z5, Z3, Z8
+	VMOVDQU64 128(DI), Z9
+	VMOVDQU64 192(DI), Z11
+	VMOVDQU64 Z9, Z13
+	VPERMT2D  Z11, Z3, Z13
+	VMOVDQU64 256(DI), Z17
+	VMOVDQU64 320(DI), Z20
+	VMOVDQU64 Z17, Z21
+	VPERMT2D  Z20, Z3, Z21
+	VMOVDQU64 384(DI), Z22
+	VMOVDQU64 448(DI), Z23
+	VMOVDQU64 Z22, Z24
+	VPERMT2D  Z23, Z3, Z24
+	VPSUBQ    Z1, Z15, K5, Z8
+	VPSUBQ    Z6, Z16, K6, Z13
+	VPSUBQ    Z12, Z18, K3, Z21
+	VPSUBQ    Z14, Z19, K1, Z24
+	VMOVDQU64 const37<>+0(SB), Z1
+	VPERMT2D  Z5, Z1, Z2
+	VPERMT2D  Z11, Z1, Z9
+	VPERMT2D  Z20, Z1, Z17
+	VPERMT2D  Z23, Z1, Z22
+	VPBLENDMQ Z0, Z2, K5, Z2
+	VPBLENDMQ Z4, Z9, K6, Z9
+	VPBLENDMQ Z7, Z17, K3, Z17
+	VPBLENDMQ Z10, Z22, K1, Z22
 	VMOVDQU64 (SI), Z0
-	VMOVDQU64 64(SI), Z1
-	VMOVDQU64 Z0, Z3
-	VPERMT2D  Z1, Z30, Z3
-	VPBLENDMQ Z3, Z4, K1, Z4
-	VPERMT2D  Z1, Z31, Z0
-	VPBLENDMQ Z0, Z2, K1, Z2
-	VMOVDQU64 const64<>+0(SB), Z0
-	VMOVDQU64 Z4, Z1
-	VPERMT2D  Z2, Z0, Z1
+	VMOVDQU64 64(SI), Z4
+	VMOVDQU64 Z0, Z5
+	VPERMT2D  Z4, Z3, Z5
+	VMOVDQU64 128(SI), Z6
+	VMOVDQU64 192(SI), Z7
+	VMOVDQU64 Z6, Z10
+	VPERMT2D  Z7, Z3, Z10
+	VMOVDQU64 256(SI), Z11
+	VMOVDQU64 320(SI), Z12
+	VMOVDQU64 Z11, Z14
+	VPERMT2D  Z12, Z3, Z14
+	VMOVDQU64 384(SI), Z15
+	VMOVDQU64 448(SI), Z16
+	VMOVDQU64 Z15, Z18
+	VPERMT2D  Z16, Z3, Z18
+	VPBLENDMQ Z5, Z8, K4, Z8
+	KMOVQ     1152(R14), K1
+	VPBLENDMQ Z10, Z13, K1, Z13
+	KMOVQ     1216(R14), K3
+	VPBLENDMQ Z14, Z21, K3, Z21
+	VPBLENDMQ Z18, Z24, K2, Z24
+	VPERMT2D  Z4, Z1, Z0
+	VPERMT2D  Z7, Z1, Z6
+	VPERMT2D  Z12, Z1, Z11
+	VPERMT2D  Z16, Z1, Z15
+	VPBLENDMQ Z0, Z2, K4, Z2
+	VPBLENDMQ Z6, Z9, K1, Z9
+	VPBLENDMQ Z11, Z17, K3, Z17
+	VPBLENDMQ Z15, Z22, K2, Z22
 	VMOVDQU64 const65<>+0(SB), Z0
-	VPERMT2D  Z2, Z0, Z4
+	VMOVDQU64 Z8, Z1
+	VPERMT2D  Z2, Z0, Z1
+	VMOVDQU64 Z13, Z3
+	VPERMT2D  Z9, Z0, Z3
+	VMOVDQU64 Z21, Z4
+	VPERMT2D  Z17, Z0, Z4
+	VMOVDQU64 Z24, Z5
+	VPERMT2D  Z22, Z0, Z5
+	VMOVDQU64 const66<>+0(SB), Z0
+	VPERMT2D  Z2, Z0, Z8
+	VPERMT2D  Z9, Z0, Z13
+	VPERMT2D  Z17, Z0, Z21
+	VPERMT2D  Z22, Z0, Z24
 	VMOVDQU64 Z1, (SI)
-	VMOVDQU64 Z4, 64(SI)
-	KMOVB     K1, (R11)
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	ADDQ      $0x00000080, R8
-	ADDQ      $0x00000080, R9
-	ADDQ      $0x00000001, R10
-	ADDQ      $0x00000001, R11
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 Z3, 128(SI)
+	VMOVDQU64 Z4, 256(SI)
+	VMOVDQU64 Z5, 384(SI)
+	VMOVDQU64 Z8, 64(SI)
+	VMOVDQU64 Z13, 192(SI)
+	VMOVDQU64 Z21, 320(SI)
+	VMOVDQU64 Z24, 448(SI)
+	KMOVB     K4, (R11)
+	KMOVB     K1, 1(R11)
+	KMOVB     K3, 2(R11)
+	KMOVB     K2, 3(R11)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000200, DI
+	ADDQ      $0x00000200, R8
+	ADDQ      $0x00000200, R9
+	ADDQ      $0x00000004, R10
+	ADDQ      $0x00000004, R11
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -1139,7 +2539,7 @@ loop:
 
 // func avx2SubRoundedBID128(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2SubRoundedBID128(SB), $192-32
+TEXT ·avx2SubRoundedBID128(SB), $1728-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1171,1109 +2571,2516 @@ loop:
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VMOVDQU     (R9), X0
 	VINSERTI128 $0x01, 32(R9), Y0, Y0
-	VMOVDQU     16(R9), X1
-	VINSERTI128 $0x01, 48(R9), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPXOR       const11<>+0(SB), Y2, Y2
+	VMOVDQU     64(R9), X1
+	VINSERTI128 $0x01, 96(R9), Y1, Y1
+	VMOVDQU     128(R9), X2
+	VINSERTI128 $0x01, 160(R9), Y2, Y2
+	VMOVDQU     192(R9), X3
+	VINSERTI128 $0x01, 224(R9), Y3, Y3
+	VMOVDQU     16(R9), X4
+	VINSERTI128 $0x01, 48(R9), Y4, Y4
+	VMOVDQU     80(R9), X5
+	VINSERTI128 $0x01, 112(R9), Y5, Y5
+	VMOVDQU     144(R9), X6
+	VINSERTI128 $0x01, 176(R9), Y6, Y6
+	VMOVDQU     208(R9), X7
+	VINSERTI128 $0x01, 240(R9), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
+	VPXOR       const11<>+0(SB), Y8, Y8
+	VPXOR       const11<>+0(SB), Y9, Y9
+	VPXOR       const11<>+0(SB), Y10, Y10
+	VPXOR       const11<>+0(SB), Y11, Y11
 
 	// if a.Hi&bidExpBits128 < b.Hi&bidExpBits128 {
-	VMOVDQU     (R8), X1
-	VINSERTI128 $0x01, 32(R8), Y1, Y1
-	VMOVDQU     16(R8), X3
-	VINSERTI128 $0x01, 48(R8), Y3, Y3
-	VPUNPCKHQDQ Y3, Y1, Y4
-	VPUNPCKLQDQ Y3, Y1, Y1
-	VPAND       const0<>+0(SB), Y4, Y3
-	VPAND       const0<>+0(SB), Y2, Y5
-	VPCMPGTQ    Y3, Y5, Y5
+	VMOVDQU     (R8), X4
+	VINSERTI128 $0x01, 32(R8), Y4, Y4
+	VMOVDQU     64(R8), X5
+	VINSERTI128 $0x01, 96(R8), Y5, Y5
+	VMOVDQU     128(R8), X6
+	VINSERTI128 $0x01, 160(R8), Y6, Y6
+	VMOVDQU     192(R8), X7
+	VINSERTI128 $0x01, 224(R8), Y7, Y7
+	VMOVDQU     16(R8), X12
+	VINSERTI128 $0x01, 48(R8), Y12, Y12
+	VMOVDQU     80(R8), X13
+	VINSERTI128 $0x01, 112(R8), Y13, Y13
+	VMOVDQU     144(R8), X14
+	VINSERTI128 $0x01, 176(R8), Y14, Y14
+	VMOVDQU     208(R8), X15
+	VINSERTI128 $0x01, 240(R8), Y15, Y15
+	VMOVDQU     Y3, (R14)
+	VPUNPCKHQDQ Y12, Y4, Y3
+	VMOVDQU     Y2, 32(R14)
+	VPUNPCKHQDQ Y13, Y5, Y2
+	VMOVDQU     Y1, 64(R14)
+	VPUNPCKHQDQ Y14, Y6, Y1
+	VMOVDQU     Y0, 96(R14)
+	VPUNPCKHQDQ Y15, Y7, Y0
+	VPUNPCKLQDQ Y12, Y4, Y4
+	VPUNPCKLQDQ Y13, Y5, Y5
+	VPUNPCKLQDQ Y14, Y6, Y6
+	VPUNPCKLQDQ Y15, Y7, Y7
+	VPAND       const0<>+0(SB), Y3, Y12
+	VPAND       const0<>+0(SB), Y2, Y13
+	VPAND       const0<>+0(SB), Y1, Y14
+	VPAND       const0<>+0(SB), Y0, Y15
+	VMOVDQU     Y0, 128(R14)
+	VPAND       const0<>+0(SB), Y8, Y0
+	VMOVDQU     Y1, 160(R14)
+	VPAND       const0<>+0(SB), Y9, Y1
+	VMOVDQU     Y10, 192(R14)
+	VPAND       const0<>+0(SB), Y10, Y10
+	VMOVDQU     Y11, 224(R14)
+	VPAND       const0<>+0(SB), Y11, Y11
+	VPCMPGTQ    Y12, Y0, Y0
+	VPCMPGTQ    Y13, Y1, Y1
+	VPCMPGTQ    Y14, Y10, Y10
+	VPCMPGTQ    Y15, Y11, Y11
 
 	// a, b = b, a
-	VPBLENDVB Y5, Y0, Y1, Y3
-	VPBLENDVB Y5, Y1, Y0, Y0
-	VPBLENDVB Y5, Y2, Y4, Y1
-	VPBLENDVB Y5, Y4, Y2, Y5
+	VMOVDQU   96(R14), Y12
+	VPBLENDVB Y0, Y12, Y4, Y13
+	VMOVDQU   64(R14), Y14
+	VPBLENDVB Y1, Y14, Y5, Y15
+	VMOVDQU   Y15, 256(R14)
+	VPBLENDVB Y10, 32(R14), Y6, Y15
+	VMOVDQU   Y15, 288(R14)
+	VPBLENDVB Y11, (R14), Y7, Y15
+	VPBLENDVB Y0, Y4, Y12, Y12
+	VPBLENDVB Y1, Y5, Y14, Y14
+	VMOVDQU   32(R14), Y4
+	VPBLENDVB Y10, Y6, Y4, Y4
+	VMOVDQU   (R14), Y5
+	VPBLENDVB Y11, Y7, Y5, Y5
+	VPBLENDVB Y0, Y8, Y3, Y6
+	VPBLENDVB Y1, Y9, Y2, Y7
+	VMOVDQU   Y5, (R14)
+	VMOVDQU   160(R14), Y5
+	VPBLENDVB Y10, 192(R14), Y5, Y5
+	VMOVDQU   Y4, 32(R14)
+	VMOVDQU   128(R14), Y4
+	VPBLENDVB Y11, 224(R14), Y4, Y4
+	VPBLENDVB Y0, Y3, Y8, Y0
+	VPBLENDVB Y1, Y2, Y9, Y1
+	VMOVDQU   192(R14), Y2
+	VPBLENDVB Y10, 160(R14), Y2, Y10
+	VMOVDQU   224(R14), Y2
+	VPBLENDVB Y11, 128(R14), Y2, Y11
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const1<>+0(SB), Y1, Y2
-	VPAND  const0<>+0(SB), Y1, Y4
-	VPSRLQ $0x31, Y4, Y4
+	VPAND   const1<>+0(SB), Y6, Y2
+	VPAND   const1<>+0(SB), Y7, Y3
+	VPAND   const1<>+0(SB), Y5, Y8
+	VPAND   const1<>+0(SB), Y4, Y9
+	VMOVDQU Y14, 128(R14)
+	VPAND   const0<>+0(SB), Y6, Y14
+	VMOVDQU Y12, 224(R14)
+	VPAND   const0<>+0(SB), Y7, Y12
+	VMOVDQU Y15, 160(R14)
+	VPAND   const0<>+0(SB), Y5, Y15
+	VMOVDQU Y13, 192(R14)
+	VPAND   const0<>+0(SB), Y4, Y13
+	VPSRLQ  $0x31, Y14, Y14
+	VPSRLQ  $0x31, Y12, Y12
+	VPSRLQ  $0x31, Y15, Y15
+	VPSRLQ  $0x31, Y13, Y13
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
+	VMOVDQU  Y4, 64(R14)
+	VMOVDQU  const2<>+0(SB), Y4
+	VPCMPGTQ Y14, Y4, Y4
+	VMOVDQU  Y5, 96(R14)
+	VMOVDQU  const2<>+0(SB), Y5
+	VPCMPGTQ Y12, Y5, Y5
+	VMOVDQU  Y7, 320(R14)
+	VMOVDQU  const2<>+0(SB), Y7
+	VPCMPGTQ Y15, Y7, Y7
+	VMOVDQU  Y6, 352(R14)
 	VMOVDQU  const2<>+0(SB), Y6
-	VPCMPGTQ Y4, Y6, Y7
+	VPCMPGTQ Y13, Y6, Y6
+	VMOVDQU  Y13, 384(R14)
+	VMOVDQU  const3<>+0(SB), Y13
+	VPCMPGTQ Y2, Y13, Y13
+	VMOVDQU  Y2, 416(R14)
+	VMOVDQU  const3<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
+	VMOVDQU  Y3, 448(R14)
+	VMOVDQU  const3<>+0(SB), Y3
+	VPCMPGTQ Y8, Y3, Y3
+	VMOVDQU  Y8, 480(R14)
 	VMOVDQU  const3<>+0(SB), Y8
-	VPCMPGTQ Y2, Y8, Y9
+	VPCMPGTQ Y9, Y8, Y8
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y9, Y7, Y7
+	VPAND Y13, Y4, Y4
+	VPAND Y2, Y5, Y5
+	VPAND Y3, Y7, Y7
+	VPAND Y8, Y6, Y6
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPAND  const1<>+0(SB), Y5, Y9
-	VPAND  const0<>+0(SB), Y5, Y10
-	VPSRLQ $0x31, Y10, Y10
+	VPAND   const1<>+0(SB), Y0, Y2
+	VPAND   const1<>+0(SB), Y1, Y3
+	VPAND   const1<>+0(SB), Y10, Y8
+	VPAND   const1<>+0(SB), Y11, Y13
+	VMOVDQU Y9, 512(R14)
+	VPAND   const0<>+0(SB), Y0, Y9
+	VMOVDQU Y1, 544(R14)
+	VPAND   const0<>+0(SB), Y1, Y1
+	VMOVDQU Y10, 576(R14)
+	VPAND   const0<>+0(SB), Y10, Y10
+	VMOVDQU Y11, 608(R14)
+	VPAND   const0<>+0(SB), Y11, Y11
+	VPSRLQ  $0x31, Y9, Y9
+	VPSRLQ  $0x31, Y1, Y1
+	VPSRLQ  $0x31, Y10, Y10
+	VPSRLQ  $0x31, Y11, Y11
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPSUBQ Y10, Y4, Y4
+	VPSUBQ  Y9, Y14, Y14
+	VPSUBQ  Y1, Y12, Y12
+	VPSUBQ  Y10, Y15, Y15
+	VMOVDQU Y15, 640(R14)
+	VMOVDQU 384(R14), Y15
+	VPSUBQ  Y11, Y15, Y15
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y10, Y6, Y11
+	VMOVDQU  Y15, 384(R14)
+	VMOVDQU  const2<>+0(SB), Y15
+	VPCMPGTQ Y9, Y15, Y15
+	VMOVDQU  Y9, 672(R14)
+	VMOVDQU  const2<>+0(SB), Y9
+	VPCMPGTQ Y1, Y9, Y9
+	VMOVDQU  Y1, 704(R14)
+	VMOVDQU  const2<>+0(SB), Y1
+	VPCMPGTQ Y10, Y1, Y1
+	VMOVDQU  Y10, 736(R14)
+	VMOVDQU  const2<>+0(SB), Y10
+	VPCMPGTQ Y11, Y10, Y10
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y11, Y7, Y7
+	VPAND Y15, Y4, Y4
+	VPAND Y9, Y5, Y5
+	VPAND Y1, Y7, Y7
+	VPAND Y10, Y6, Y6
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPGTQ Y9, Y8, Y11
+	VMOVDQU  const3<>+0(SB), Y1
+	VPCMPGTQ Y2, Y1, Y9
+	VPCMPGTQ Y3, Y1, Y10
+	VPCMPGTQ Y8, Y1, Y15
+	VPCMPGTQ Y13, Y1, Y1
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPAND Y11, Y7, Y7
+	VPAND Y9, Y4, Y4
+	VPAND Y10, Y5, Y5
+	VPAND Y15, Y7, Y7
+	VPAND Y1, Y6, Y6
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPXOR Y5, Y1, Y11
+	VMOVDQU 352(R14), Y1
+	VPXOR   Y1, Y0, Y9
+	VMOVDQU 320(R14), Y10
+	VMOVDQU 544(R14), Y15
+	VPXOR   Y15, Y10, Y10
+	VMOVDQU Y11, 768(R14)
+	VMOVDQU 96(R14), Y11
+	VPXOR   576(R14), Y11, Y11
+	VMOVDQU Y11, 800(R14)
+	VMOVDQU 64(R14), Y11
+	VPXOR   608(R14), Y11, Y11
 
 	// sign = a.Hi & b.Hi
-	VPAND Y5, Y1, Y5
+	VPAND   Y0, Y1, Y1
+	VMOVDQU 320(R14), Y0
+	VPAND   Y0, Y15, Y15
+	VMOVDQU Y15, 544(R14)
+	VMOVDQU 96(R14), Y15
+	VPAND   576(R14), Y15, Y15
+	VMOVDQU Y15, 576(R14)
+	VMOVDQU 64(R14), Y15
+	VPAND   608(R14), Y15, Y15
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y3, Y12
-	VPADDQ Y12, Y2, Y2
-	VPADDQ const4<>+0(SB), Y2, Y2
-	VSUBPD const4<>+0(SB), Y2, Y2
-	VMULPD const5<>+0(SB), Y2, Y2
-	VPSRLQ $0x20, Y3, Y12
-	VPXOR  const6<>+0(SB), Y12, Y13
-	VSUBPD const7<>+0(SB), Y13, Y13
-	VPAND  const8<>+0(SB), Y3, Y14
-	VPOR   const9<>+0(SB), Y14, Y14
-	VADDPD Y14, Y13, Y13
-	VADDPD Y13, Y2, Y2
+	VMOVDQU Y15, 608(R14)
+	VMOVDQU 192(R14), Y15
+	VPSRLQ  $0x3f, Y15, Y15
+	VMOVDQU Y1, 832(R14)
+	VMOVDQU 256(R14), Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VMOVDQU 288(R14), Y0
+	VPSRLQ  $0x3f, Y0, Y0
+	VMOVDQU Y11, 864(R14)
+	VMOVDQU 160(R14), Y11
+	VPSRLQ  $0x3f, Y11, Y11
+	VPADDQ  416(R14), Y15, Y15
+	VPADDQ  448(R14), Y1, Y1
+	VPADDQ  480(R14), Y0, Y0
+	VPADDQ  512(R14), Y11, Y11
+	VPADDQ  const4<>+0(SB), Y15, Y15
+	VPADDQ  const4<>+0(SB), Y1, Y1
+	VPADDQ  const4<>+0(SB), Y0, Y0
+	VPADDQ  const4<>+0(SB), Y11, Y11
+	VSUBPD  const4<>+0(SB), Y15, Y15
+	VSUBPD  const4<>+0(SB), Y1, Y1
+	VSUBPD  const4<>+0(SB), Y0, Y0
+	VSUBPD  const4<>+0(SB), Y11, Y11
+	VMULPD  const5<>+0(SB), Y15, Y15
+	VMULPD  const5<>+0(SB), Y1, Y1
+	VMULPD  const5<>+0(SB), Y0, Y0
+	VMULPD  const5<>+0(SB), Y11, Y11
+	VMOVDQU Y10, 512(R14)
+	VMOVDQU 192(R14), Y10
+	VPSRLQ  $0x20, Y10, Y10
+	VMOVDQU Y9, 480(R14)
+	VMOVDQU 256(R14), Y9
+	VPSRLQ  $0x20, Y9, Y9
+	VMOVDQU Y13, 448(R14)
+	VMOVDQU 288(R14), Y13
+	VPSRLQ  $0x20, Y13, Y13
+	VMOVDQU Y8, 416(R14)
+	VMOVDQU 160(R14), Y8
+	VPSRLQ  $0x20, Y8, Y8
+	VMOVDQU Y10, 896(R14)
+	VPXOR   const6<>+0(SB), Y10, Y10
+	VMOVDQU Y9, 928(R14)
+	VPXOR   const6<>+0(SB), Y9, Y9
+	VMOVDQU Y13, 960(R14)
+	VPXOR   const6<>+0(SB), Y13, Y13
+	VMOVDQU Y8, 992(R14)
+	VPXOR   const6<>+0(SB), Y8, Y8
+	VSUBPD  const7<>+0(SB), Y10, Y10
+	VSUBPD  const7<>+0(SB), Y9, Y9
+	VSUBPD  const7<>+0(SB), Y13, Y13
+	VSUBPD  const7<>+0(SB), Y8, Y8
+	VMOVDQU Y3, 1024(R14)
+	VMOVDQU 192(R14), Y3
+	VPAND   const8<>+0(SB), Y3, Y3
+	VMOVDQU Y2, 1056(R14)
+	VMOVDQU 256(R14), Y2
+	VPAND   const8<>+0(SB), Y2, Y2
+	VMOVDQU Y6, 1088(R14)
+	VMOVDQU 288(R14), Y6
+	VPAND   const8<>+0(SB), Y6, Y6
+	VMOVDQU Y7, 1120(R14)
+	VMOVDQU 160(R14), Y7
+	VPAND   const8<>+0(SB), Y7, Y7
+	VPOR    const9<>+0(SB), Y3, Y3
+	VPOR    const9<>+0(SB), Y2, Y2
+	VPOR    const9<>+0(SB), Y6, Y6
+	VPOR    const9<>+0(SB), Y7, Y7
+	VADDPD  Y3, Y10, Y10
+	VADDPD  Y2, Y9, Y9
+	VADDPD  Y6, Y13, Y13
+	VADDPD  Y7, Y8, Y8
+	VADDPD  Y10, Y15, Y15
+	VADDPD  Y9, Y1, Y1
+	VADDPD  Y13, Y0, Y0
+	VADDPD  Y8, Y11, Y11
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND const10<>+0(SB), Y4, Y13
+	VPAND   const10<>+0(SB), Y14, Y2
+	VPAND   const10<>+0(SB), Y12, Y3
+	VMOVDQU 640(R14), Y6
+	VPAND   const10<>+0(SB), Y6, Y7
+	VMOVDQU 384(R14), Y8
+	VPAND   const10<>+0(SB), Y8, Y9
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPXOR    const11<>+0(SB), Y4, Y4
-	VPCMPGTQ const12<>+0(SB), Y4, Y4
+	VPXOR    const11<>+0(SB), Y14, Y14
+	VPXOR    const11<>+0(SB), Y12, Y12
+	VPXOR    const11<>+0(SB), Y6, Y6
+	VPXOR    const11<>+0(SB), Y8, Y8
+	VPCMPGTQ const12<>+0(SB), Y14, Y14
+	VPCMPGTQ const12<>+0(SB), Y12, Y12
+	VPCMPGTQ const12<>+0(SB), Y6, Y6
+	VPCMPGTQ const12<>+0(SB), Y8, Y8
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPANDN Y7, Y4, Y4
+	VPANDN Y4, Y14, Y14
+	VPANDN Y5, Y12, Y12
+	VPANDN 1120(R14), Y6, Y6
+	VPANDN 1088(R14), Y8, Y8
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ  const13<>+0(SB), Y13, Y7
-	VPERMD    const14<>+0(SB), Y13, Y14
-	VPERMD    const15<>+0(SB), Y13, Y15
-	VPBLENDVB Y7, Y15, Y14, Y14
+	VPCMPGTQ  const13<>+0(SB), Y2, Y4
+	VPCMPGTQ  const13<>+0(SB), Y3, Y5
+	VPCMPGTQ  const13<>+0(SB), Y7, Y10
+	VPCMPGTQ  const13<>+0(SB), Y9, Y13
+	VMOVDQU   Y8, 1088(R14)
+	VPERMD    const14<>+0(SB), Y2, Y8
+	VMOVDQU   Y6, 1120(R14)
+	VPERMD    const14<>+0(SB), Y3, Y6
+	VMOVDQU   Y12, 384(R14)
+	VPERMD    const14<>+0(SB), Y7, Y12
+	VMOVDQU   Y14, 640(R14)
+	VPERMD    const14<>+0(SB), Y9, Y14
+	VMOVDQU   Y2, 1152(R14)
+	VPERMD    const15<>+0(SB), Y2, Y2
+	VMOVDQU   Y3, 1184(R14)
+	VPERMD    const15<>+0(SB), Y3, Y3
+	VMOVDQU   Y7, 1216(R14)
+	VPERMD    const15<>+0(SB), Y7, Y7
+	VMOVDQU   Y9, 1248(R14)
+	VPERMD    const15<>+0(SB), Y9, Y9
+	VPBLENDVB Y4, Y2, Y8, Y8
+	VPBLENDVB Y5, Y3, Y6, Y6
+	VPBLENDVB Y10, Y7, Y12, Y12
+	VPBLENDVB Y13, Y9, Y14, Y14
+	VPAND     const8<>+0(SB), Y8, Y8
+	VPAND     const8<>+0(SB), Y6, Y6
+	VPAND     const8<>+0(SB), Y12, Y12
 	VPAND     const8<>+0(SB), Y14, Y14
+	VPSLLQ    $0x20, Y8, Y8
+	VPSLLQ    $0x20, Y6, Y6
+	VPSLLQ    $0x20, Y12, Y12
 	VPSLLQ    $0x20, Y14, Y14
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y14, Y2, Y2
+	VMULPD Y8, Y15, Y15
+	VMULPD Y6, Y1, Y1
+	VMULPD Y12, Y0, Y0
+	VMULPD Y14, Y11, Y11
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y0, Y14
-	VPADDQ Y14, Y9, Y14
+	VMOVDQU 224(R14), Y2
+	VPSRLQ  $0x3f, Y2, Y3
+	VMOVDQU 128(R14), Y6
+	VPSRLQ  $0x3f, Y6, Y7
+	VMOVDQU 32(R14), Y8
+	VPSRLQ  $0x3f, Y8, Y9
+	VMOVDQU (R14), Y12
+	VPSRLQ  $0x3f, Y12, Y14
+	VPADDQ  1056(R14), Y3, Y3
+	VPADDQ  1024(R14), Y7, Y7
+	VPADDQ  416(R14), Y9, Y9
+	VPADDQ  448(R14), Y14, Y14
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPAND const8<>+0(SB), Y9, Y9
+	VMOVDQU Y13, 1280(R14)
+	VMOVDQU 1056(R14), Y13
+	VPAND   const8<>+0(SB), Y13, Y13
+	VMOVDQU Y10, 1056(R14)
+	VMOVDQU 1024(R14), Y10
+	VPAND   const8<>+0(SB), Y10, Y10
+	VMOVDQU Y5, 1024(R14)
+	VMOVDQU 416(R14), Y5
+	VPAND   const8<>+0(SB), Y5, Y5
+	VMOVDQU Y4, 416(R14)
+	VMOVDQU 448(R14), Y4
+	VPAND   const8<>+0(SB), Y4, Y4
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPADDQ const4<>+0(SB), Y14, Y14
-	VSUBPD const4<>+0(SB), Y14, Y14
-	VMULPD const5<>+0(SB), Y14, Y14
-	VPSRLQ $0x20, Y0, Y15
-	VPAND  const8<>+0(SB), Y0, Y0
-	VPXOR  const6<>+0(SB), Y15, Y8
-	VSUBPD const7<>+0(SB), Y8, Y8
-	VPOR   const9<>+0(SB), Y0, Y6
-	VADDPD Y6, Y8, Y8
-	VADDPD Y8, Y14, Y14
+	VPADDQ  const4<>+0(SB), Y3, Y3
+	VPADDQ  const4<>+0(SB), Y7, Y7
+	VPADDQ  const4<>+0(SB), Y9, Y9
+	VPADDQ  const4<>+0(SB), Y14, Y14
+	VSUBPD  const4<>+0(SB), Y3, Y3
+	VSUBPD  const4<>+0(SB), Y7, Y7
+	VSUBPD  const4<>+0(SB), Y9, Y9
+	VSUBPD  const4<>+0(SB), Y14, Y14
+	VMULPD  const5<>+0(SB), Y3, Y3
+	VMULPD  const5<>+0(SB), Y7, Y7
+	VMULPD  const5<>+0(SB), Y9, Y9
+	VMULPD  const5<>+0(SB), Y14, Y14
+	VPSRLQ  $0x20, Y2, Y2
+	VPSRLQ  $0x20, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPSRLQ  $0x20, Y12, Y12
+	VMOVDQU Y11, 448(R14)
+	VMOVDQU 224(R14), Y11
+	VPAND   const8<>+0(SB), Y11, Y11
+	VMOVDQU Y0, 224(R14)
+	VMOVDQU 128(R14), Y0
+	VPAND   const8<>+0(SB), Y0, Y0
+	VMOVDQU Y1, 128(R14)
+	VMOVDQU 32(R14), Y1
+	VPAND   const8<>+0(SB), Y1, Y1
+	VMOVDQU Y15, 32(R14)
+	VMOVDQU (R14), Y15
+	VPAND   const8<>+0(SB), Y15, Y15
+	VMOVDQU Y4, (R14)
+	VPXOR   const6<>+0(SB), Y2, Y4
+	VMOVDQU Y5, 1312(R14)
+	VPXOR   const6<>+0(SB), Y6, Y5
+	VMOVDQU Y10, 1344(R14)
+	VPXOR   const6<>+0(SB), Y8, Y10
+	VMOVDQU Y13, 1376(R14)
+	VPXOR   const6<>+0(SB), Y12, Y13
+	VSUBPD  const7<>+0(SB), Y4, Y4
+	VSUBPD  const7<>+0(SB), Y5, Y5
+	VSUBPD  const7<>+0(SB), Y10, Y10
+	VSUBPD  const7<>+0(SB), Y13, Y13
+	VMOVDQU Y11, 1408(R14)
+	VPOR    const9<>+0(SB), Y11, Y11
+	VMOVDQU Y0, 1440(R14)
+	VPOR    const9<>+0(SB), Y0, Y0
+	VMOVDQU Y1, 1472(R14)
+	VPOR    const9<>+0(SB), Y1, Y1
+	VMOVDQU Y15, 1504(R14)
+	VPOR    const9<>+0(SB), Y15, Y15
+	VADDPD  Y11, Y4, Y4
+	VADDPD  Y0, Y5, Y5
+	VADDPD  Y1, Y10, Y10
+	VADDPD  Y15, Y13, Y13
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y5, Y7, Y7
+	VADDPD  Y10, Y9, Y9
+	VADDPD  Y13, Y14, Y14
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPAND const11<>+0(SB), Y11, Y6
+	VMOVDQU 480(R14), Y0
+	VPAND   const11<>+0(SB), Y0, Y1
+	VMOVDQU 512(R14), Y4
+	VPAND   const11<>+0(SB), Y4, Y5
+	VMOVDQU 800(R14), Y10
+	VPAND   const11<>+0(SB), Y10, Y11
+	VMOVDQU 864(R14), Y13
+	VPAND   const11<>+0(SB), Y13, Y15
 
 	// mask := uint64(int64(sign) >> 63)
-	VPXOR    X8, X8, X8
-	VPCMPGTQ Y11, Y8, Y8
+	VMOVDQU  Y14, 1536(R14)
+	VPXOR    X14, X14, X14
+	VPCMPGTQ Y0, Y14, Y14
+	VPXOR    X0, X0, X0
+	VPCMPGTQ Y4, Y0, Y0
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y10, Y4, Y4
+	VPXOR    X10, X10, X10
+	VPCMPGTQ Y13, Y10, Y10
 
 	// return x ^ mask - mask
-	VPXOR  Y15, Y8, Y15
-	VPSUBQ Y8, Y15, Y15
-	VPXOR  Y8, Y0, Y0
-	VPSUBQ Y8, Y0, Y0
-	VPXOR  Y9, Y8, Y9
-	VPSUBQ Y8, Y9, Y9
+	VPXOR   Y2, Y14, Y2
+	VPXOR   Y6, Y0, Y6
+	VPXOR   Y8, Y4, Y8
+	VPXOR   Y12, Y10, Y12
+	VPSUBQ  Y14, Y2, Y2
+	VPSUBQ  Y0, Y6, Y6
+	VPSUBQ  Y4, Y8, Y8
+	VPSUBQ  Y10, Y12, Y12
+	VPXOR   1408(R14), Y14, Y13
+	VMOVDQU Y12, 1408(R14)
+	VPXOR   1440(R14), Y0, Y12
+	VMOVDQU Y8, 1440(R14)
+	VPXOR   1472(R14), Y4, Y8
+	VMOVDQU Y6, 1472(R14)
+	VPXOR   1504(R14), Y10, Y6
+	VPSUBQ  Y14, Y13, Y13
+	VPSUBQ  Y0, Y12, Y12
+	VPSUBQ  Y4, Y8, Y8
+	VPSUBQ  Y10, Y6, Y6
+	VMOVDQU Y2, 1504(R14)
+	VPXOR   1376(R14), Y14, Y2
+	VMOVDQU Y6, 1376(R14)
+	VPXOR   1344(R14), Y0, Y6
+	VMOVDQU Y8, 1344(R14)
+	VPXOR   1312(R14), Y4, Y8
+	VMOVDQU Y12, 1312(R14)
+	VPXOR   (R14), Y10, Y12
+	VPSUBQ  Y14, Y2, Y2
+	VPSUBQ  Y0, Y6, Y6
+	VPSUBQ  Y4, Y8, Y8
+	VPSUBQ  Y10, Y12, Y12
 
 	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPOR Y6, Y14, Y14
+	VPOR Y1, Y3, Y3
+	VPOR Y5, Y7, Y7
+	VPOR Y11, Y9, Y9
+	VPOR 1536(R14), Y15, Y15
 
 	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
-	VADDPD Y14, Y2, Y2
+	VADDPD 32(R14), Y3, Y3
+	VADDPD 128(R14), Y7, Y7
+	VADDPD 224(R14), Y9, Y9
+	VADDPD 448(R14), Y15, Y15
 
 	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Y2, Y6
-	VPAND  const16<>+0(SB), Y6, Y6
-	VPADDQ const17<>+0(SB), Y6, Y6
+	VPSRLQ $0x34, Y3, Y0
+	VPSRLQ $0x34, Y7, Y1
+	VPSRLQ $0x34, Y9, Y4
+	VPSRLQ $0x34, Y15, Y5
+	VPAND  const16<>+0(SB), Y0, Y0
+	VPAND  const16<>+0(SB), Y1, Y1
+	VPAND  const16<>+0(SB), Y4, Y4
+	VPAND  const16<>+0(SB), Y5, Y5
+	VPADDQ const17<>+0(SB), Y0, Y0
+	VPADDQ const17<>+0(SB), Y1, Y1
+	VPADDQ const17<>+0(SB), Y4, Y4
+	VPADDQ const17<>+0(SB), Y5, Y5
 
 	// return binary * 1233 >> 12
-	VPMULDQ const18<>+0(SB), Y6, Y6
-	VPSRLQ  $0x0c, Y6, Y6
-	VPXOR   const19<>+0(SB), Y6, Y6
-	VPSUBQ  const19<>+0(SB), Y6, Y6
+	VPMULDQ const18<>+0(SB), Y0, Y0
+	VPMULDQ const18<>+0(SB), Y1, Y1
+	VPMULDQ const18<>+0(SB), Y4, Y4
+	VPMULDQ const18<>+0(SB), Y5, Y5
+	VPSRLQ  $0x0c, Y0, Y0
+	VPSRLQ  $0x0c, Y1, Y1
+	VPSRLQ  $0x0c, Y4, Y4
+	VPSRLQ  $0x0c, Y5, Y5
+	VPXOR   const19<>+0(SB), Y0, Y0
+	VPXOR   const19<>+0(SB), Y1, Y1
+	VPXOR   const19<>+0(SB), Y4, Y4
+	VPXOR   const19<>+0(SB), Y5, Y5
+	VPSUBQ  const19<>+0(SB), Y0, Y0
+	VPSUBQ  const19<>+0(SB), Y1, Y1
+	VPSUBQ  const19<>+0(SB), Y4, Y4
+	VPSUBQ  const19<>+0(SB), Y5, Y5
 
 	// dropped = uint64(max(Decade(near)-33, 0))
-	VPADDQ  const20<>+0(SB), Y6, Y6
-	VPMAXSD const21<>+0(SB), Y6, Y6
+	VPADDQ  const20<>+0(SB), Y0, Y0
+	VPADDQ  const20<>+0(SB), Y1, Y1
+	VPADDQ  const20<>+0(SB), Y4, Y4
+	VPADDQ  const20<>+0(SB), Y5, Y5
+	VPMAXSD const21<>+0(SB), Y0, Y0
+	VPMAXSD const21<>+0(SB), Y1, Y1
+	VPMAXSD const21<>+0(SB), Y4, Y4
+	VPMAXSD const21<>+0(SB), Y5, Y5
 
 	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VPAND const22<>+0(SB), Y2, Y8
+	VPAND   const22<>+0(SB), Y3, Y10
+	VPAND   const22<>+0(SB), Y7, Y11
+	VPAND   const22<>+0(SB), Y9, Y14
+	VMOVDQU Y13, 448(R14)
+	VPAND   const22<>+0(SB), Y15, Y13
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPAND     const10<>+0(SB), Y6, Y11
-	VPCMPGTQ  const13<>+0(SB), Y11, Y14
-	VMOVDQU   Y4, (R14)
-	VPERMD    const14<>+0(SB), Y11, Y4
-	VPERMD    const15<>+0(SB), Y11, Y11
-	VPBLENDVB Y14, Y11, Y4, Y14
-	VPAND     const8<>+0(SB), Y14, Y14
-	VPSLLQ    $0x20, Y14, Y14
+	VMOVDQU   Y12, 224(R14)
+	VPAND     const10<>+0(SB), Y0, Y12
+	VMOVDQU   Y8, 128(R14)
+	VPAND     const10<>+0(SB), Y1, Y8
+	VMOVDQU   Y6, 32(R14)
+	VPAND     const10<>+0(SB), Y4, Y6
+	VMOVDQU   Y2, 1536(R14)
+	VPAND     const10<>+0(SB), Y5, Y2
+	VMOVDQU   Y15, (R14)
+	VPCMPGTQ  const13<>+0(SB), Y12, Y15
+	VMOVDQU   Y9, 864(R14)
+	VPCMPGTQ  const13<>+0(SB), Y8, Y9
+	VMOVDQU   Y7, 800(R14)
+	VPCMPGTQ  const13<>+0(SB), Y6, Y7
+	VMOVDQU   Y3, 512(R14)
+	VPCMPGTQ  const13<>+0(SB), Y2, Y3
+	VMOVDQU   Y5, 480(R14)
+	VPERMD    const14<>+0(SB), Y12, Y5
+	VMOVDQU   Y4, 1568(R14)
+	VPERMD    const14<>+0(SB), Y8, Y4
+	VMOVDQU   Y1, 1600(R14)
+	VPERMD    const14<>+0(SB), Y6, Y1
+	VMOVDQU   Y0, 1632(R14)
+	VPERMD    const14<>+0(SB), Y2, Y0
+	VPERMD    const15<>+0(SB), Y12, Y12
+	VPERMD    const15<>+0(SB), Y8, Y8
+	VPERMD    const15<>+0(SB), Y6, Y6
+	VPERMD    const15<>+0(SB), Y2, Y2
+	VPBLENDVB Y15, Y12, Y5, Y15
+	VPBLENDVB Y9, Y8, Y4, Y9
+	VPBLENDVB Y7, Y6, Y1, Y7
+	VPBLENDVB Y3, Y2, Y0, Y3
+	VPAND     const8<>+0(SB), Y15, Y15
+	VPAND     const8<>+0(SB), Y9, Y9
+	VPAND     const8<>+0(SB), Y7, Y7
+	VPAND     const8<>+0(SB), Y3, Y3
+	VPSLLQ    $0x20, Y15, Y15
+	VPSLLQ    $0x20, Y9, Y9
+	VPSLLQ    $0x20, Y7, Y7
+	VPSLLQ    $0x20, Y3, Y3
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD const23<>+0(SB), Y14, Y14
+	VMULPD const23<>+0(SB), Y15, Y15
+	VMULPD const23<>+0(SB), Y9, Y9
+	VMULPD const23<>+0(SB), Y7, Y7
+	VMULPD const23<>+0(SB), Y3, Y3
 
 	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VCMPPD $0x02, Y8, Y14, Y14
+	VCMPPD $0x02, Y10, Y15, Y15
+	VCMPPD $0x02, Y11, Y9, Y9
+	VCMPPD $0x02, Y14, Y7, Y7
+	VCMPPD $0x02, Y13, Y3, Y3
 
 	// dropped++
-	VPADDQ    const24<>+0(SB), Y6, Y4
-	VPBLENDVB Y14, Y4, Y6, Y14
+	VMOVDQU   1632(R14), Y0
+	VPADDQ    const24<>+0(SB), Y0, Y1
+	VMOVDQU   1600(R14), Y2
+	VPADDQ    const24<>+0(SB), Y2, Y4
+	VMOVDQU   1568(R14), Y5
+	VPADDQ    const24<>+0(SB), Y5, Y6
+	VMOVDQU   480(R14), Y8
+	VPADDQ    const24<>+0(SB), Y8, Y10
+	VPBLENDVB Y15, Y1, Y0, Y15
+	VPBLENDVB Y9, Y4, Y2, Y9
+	VPBLENDVB Y7, Y6, Y5, Y7
+	VPBLENDVB Y3, Y10, Y8, Y3
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPADDQ Y14, Y10, Y10
+	VPADDQ 672(R14), Y15, Y0
+	VPADDQ 704(R14), Y9, Y1
+	VPADDQ 736(R14), Y7, Y2
+	VPADDQ 768(R14), Y3, Y4
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPAND  const10<>+0(SB), Y14, Y4
-	VPERMD const25<>+0(SB), Y4, Y6
-	VPERMD const26<>+0(SB), Y4, Y8
+	VPAND   const10<>+0(SB), Y15, Y5
+	VPAND   const10<>+0(SB), Y9, Y6
+	VPAND   const10<>+0(SB), Y7, Y8
+	VPAND   const10<>+0(SB), Y3, Y10
+	VPERMD  const25<>+0(SB), Y5, Y11
+	VPERMD  const25<>+0(SB), Y6, Y12
+	VPERMD  const25<>+0(SB), Y8, Y13
+	VPERMD  const25<>+0(SB), Y10, Y14
+	VMOVDQU Y4, 768(R14)
+	VPERMD  const26<>+0(SB), Y5, Y4
+	VMOVDQU Y2, 736(R14)
+	VPERMD  const26<>+0(SB), Y6, Y2
+	VMOVDQU Y1, 704(R14)
+	VPERMD  const26<>+0(SB), Y8, Y1
+	VMOVDQU Y0, 672(R14)
+	VPERMD  const26<>+0(SB), Y10, Y0
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPCMPGTQ const13<>+0(SB), Y4, Y11
+	VMOVDQU  Y3, 480(R14)
+	VPCMPGTQ const13<>+0(SB), Y5, Y3
+	VMOVDQU  Y7, 1568(R14)
+	VPCMPGTQ const13<>+0(SB), Y6, Y7
+	VMOVDQU  Y9, 1600(R14)
+	VPCMPGTQ const13<>+0(SB), Y8, Y9
+	VMOVDQU  Y15, 1632(R14)
+	VPCMPGTQ const13<>+0(SB), Y10, Y15
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPBLENDVB Y11, Y8, Y6, Y6
+	VPBLENDVB Y3, Y4, Y11, Y11
+	VPBLENDVB Y7, Y2, Y12, Y12
+	VPBLENDVB Y9, Y1, Y13, Y13
+	VPBLENDVB Y15, Y0, Y14, Y14
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD    const14<>+0(SB), Y4, Y8
-	VPERMD    const15<>+0(SB), Y4, Y4
-	VPBLENDVB Y11, Y4, Y8, Y11
-	VPAND     const8<>+0(SB), Y11, Y11
-	VPSLLQ    $0x20, Y11, Y11
+	VPERMD    const14<>+0(SB), Y5, Y0
+	VPERMD    const14<>+0(SB), Y6, Y1
+	VPERMD    const14<>+0(SB), Y8, Y2
+	VPERMD    const14<>+0(SB), Y10, Y4
+	VPERMD    const15<>+0(SB), Y5, Y5
+	VPERMD    const15<>+0(SB), Y6, Y6
+	VPERMD    const15<>+0(SB), Y8, Y8
+	VPERMD    const15<>+0(SB), Y10, Y10
+	VPBLENDVB Y3, Y5, Y0, Y3
+	VPBLENDVB Y7, Y6, Y1, Y7
+	VPBLENDVB Y9, Y8, Y2, Y9
+	VPBLENDVB Y15, Y10, Y4, Y15
+	VPAND     const8<>+0(SB), Y3, Y3
+	VPAND     const8<>+0(SB), Y7, Y7
+	VPAND     const8<>+0(SB), Y9, Y9
+	VPAND     const8<>+0(SB), Y15, Y15
+	VPSLLQ    $0x20, Y3, Y3
+	VPSLLQ    $0x20, Y7, Y7
+	VPSLLQ    $0x20, Y9, Y9
+	VPSLLQ    $0x20, Y15, Y15
 
 	// unit, inverse := Pow10(dropped), 1/SignedPow10(dropped, 0)
-	VMOVDQU const27<>+0(SB), Y4
-	VDIVPD  Y11, Y4, Y11
+	VMOVDQU const27<>+0(SB), Y0
+	VDIVPD  Y3, Y0, Y3
+	VDIVPD  Y7, Y0, Y7
+	VDIVPD  Y9, Y0, Y9
+	VDIVPD  Y15, Y0, Y0
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y11, Y2, Y2
+	VMULPD 512(R14), Y3, Y1
+	VMULPD 800(R14), Y7, Y2
+	VMULPD 864(R14), Y9, Y4
+	VMULPD (R14), Y0, Y5
+	VMULPD const28<>+0(SB), Y1, Y1
 	VMULPD const28<>+0(SB), Y2, Y2
+	VMULPD const28<>+0(SB), Y4, Y4
+	VMULPD const28<>+0(SB), Y5, Y5
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const4<>+0(SB), Y1, Y1
 	VADDPD const4<>+0(SB), Y2, Y2
+	VADDPD const4<>+0(SB), Y4, Y4
+	VADDPD const4<>+0(SB), Y5, Y5
+	VPADDQ const29<>+0(SB), Y1, Y1
 	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y4, Y4
+	VPADDQ const29<>+0(SB), Y5, Y5
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPERMD    const25<>+0(SB), Y13, Y8
-	VPERMD    const26<>+0(SB), Y13, Y13
-	VPBLENDVB Y7, Y13, Y8, Y7
+	VMOVDQU   1152(R14), Y6
+	VPERMD    const25<>+0(SB), Y6, Y8
+	VMOVDQU   1184(R14), Y10
+	VPERMD    const25<>+0(SB), Y10, Y15
+	VMOVDQU   Y0, (R14)
+	VMOVDQU   1216(R14), Y0
+	VPERMD    const25<>+0(SB), Y0, Y0
+	VMOVDQU   Y9, 864(R14)
+	VMOVDQU   1248(R14), Y9
+	VPERMD    const25<>+0(SB), Y9, Y9
+	VPERMD    const26<>+0(SB), Y6, Y6
+	VPERMD    const26<>+0(SB), Y10, Y10
+	VMOVDQU   Y7, 1184(R14)
+	VMOVDQU   1216(R14), Y7
+	VPERMD    const26<>+0(SB), Y7, Y7
+	VMOVDQU   Y3, 1216(R14)
+	VMOVDQU   1248(R14), Y3
+	VPERMD    const26<>+0(SB), Y3, Y3
+	VMOVDQU   Y5, 1248(R14)
+	VMOVDQU   416(R14), Y5
+	VPBLENDVB Y5, Y6, Y8, Y5
+	VMOVDQU   1024(R14), Y6
+	VPBLENDVB Y6, Y10, Y15, Y6
+	VMOVDQU   1056(R14), Y8
+	VPBLENDVB Y8, Y7, Y0, Y8
+	VMOVDQU   1280(R14), Y0
+	VPBLENDVB Y0, Y3, Y9, Y0
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Y12, Y7, Y12
-	VPMULUDQ Y7, Y3, Y3
-	VPMULUDQ Y1, Y7, Y7
-	VPADDQ   Y9, Y7, Y7
-	VPADDQ   Y0, Y3, Y3
-	VPADDQ   Y15, Y12, Y12
+	VPMULUDQ 896(R14), Y5, Y3
+	VPMULUDQ 928(R14), Y6, Y7
+	VPMULUDQ 960(R14), Y8, Y9
+	VPMULUDQ 992(R14), Y0, Y10
+	VPMULUDQ 192(R14), Y5, Y15
+	VMOVDQU  Y14, 192(R14)
+	VPMULUDQ 256(R14), Y6, Y14
+	VMOVDQU  Y4, 256(R14)
+	VPMULUDQ 288(R14), Y8, Y4
+	VMOVDQU  Y13, 288(R14)
+	VPMULUDQ 160(R14), Y0, Y13
+	VPMULUDQ 352(R14), Y5, Y5
+	VPMULUDQ 320(R14), Y6, Y6
+	VPMULUDQ 96(R14), Y8, Y8
+	VPMULUDQ 64(R14), Y0, Y0
+	VPADDQ   1536(R14), Y5, Y5
+	VPADDQ   32(R14), Y6, Y6
+	VPADDQ   128(R14), Y8, Y8
+	VPADDQ   224(R14), Y0, Y0
+	VPADDQ   448(R14), Y15, Y15
+	VPADDQ   1312(R14), Y14, Y14
+	VPADDQ   1344(R14), Y4, Y4
+	VPADDQ   1376(R14), Y13, Y13
+	VPADDQ   1504(R14), Y3, Y3
+	VPADDQ   1472(R14), Y7, Y7
+	VPADDQ   1440(R14), Y9, Y9
+	VPADDQ   1408(R14), Y10, Y10
 
 	// middle, low = middle+low>>32, int64(uint32(low))
-	VPSRLQ $0x20, Y3, Y0
-	VPAND  const8<>+0(SB), Y3, Y3
-	VPXOR  const30<>+0(SB), Y0, Y0
-	VPSUBQ const30<>+0(SB), Y0, Y0
-	VPADDQ Y0, Y12, Y12
+	VMOVDQU Y0, 1408(R14)
+	VPSRLQ  $0x20, Y15, Y0
+	VMOVDQU Y8, 1440(R14)
+	VPSRLQ  $0x20, Y14, Y8
+	VMOVDQU Y6, 1472(R14)
+	VPSRLQ  $0x20, Y4, Y6
+	VMOVDQU Y5, 1504(R14)
+	VPSRLQ  $0x20, Y13, Y5
+	VPAND   const8<>+0(SB), Y15, Y15
+	VPAND   const8<>+0(SB), Y14, Y14
+	VPAND   const8<>+0(SB), Y4, Y4
+	VPAND   const8<>+0(SB), Y13, Y13
+	VPXOR   const30<>+0(SB), Y0, Y0
+	VPXOR   const30<>+0(SB), Y8, Y8
+	VPXOR   const30<>+0(SB), Y6, Y6
+	VPXOR   const30<>+0(SB), Y5, Y5
+	VPSUBQ  const30<>+0(SB), Y0, Y0
+	VPSUBQ  const30<>+0(SB), Y8, Y8
+	VPSUBQ  const30<>+0(SB), Y6, Y6
+	VPSUBQ  const30<>+0(SB), Y5, Y5
+	VPADDQ  Y0, Y3, Y3
+	VPADDQ  Y8, Y7, Y7
+	VPADDQ  Y6, Y9, Y9
+	VPADDQ  Y5, Y10, Y10
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y6, Y2, Y0
-	VPSUBQ   Y0, Y7, Y7
+	VPMULUDQ Y11, Y1, Y0
+	VPMULUDQ Y12, Y2, Y5
+	VMOVDQU  256(R14), Y6
+	VMOVDQU  288(R14), Y8
+	VPMULUDQ Y8, Y6, Y6
+	VMOVDQU  Y2, 1376(R14)
+	VMOVDQU  1248(R14), Y2
+	VPMULUDQ 192(R14), Y2, Y2
+	VMOVDQU  Y1, 1344(R14)
+	VMOVDQU  1504(R14), Y1
+	VPSUBQ   Y0, Y1, Y1
+	VMOVDQU  1472(R14), Y0
+	VPSUBQ   Y5, Y0, Y0
+	VMOVDQU  1440(R14), Y5
+	VPSUBQ   Y6, Y5, Y5
+	VMOVDQU  1408(R14), Y6
+	VPSUBQ   Y2, Y6, Y6
 
 	// middle += rest(high, first) << 32
-	VPSLLQ $0x20, Y7, Y7
-	VPADDQ Y7, Y12, Y12
+	VPSLLQ $0x20, Y1, Y1
+	VPSLLQ $0x20, Y0, Y0
+	VPSLLQ $0x20, Y5, Y5
+	VPSLLQ $0x20, Y6, Y6
+	VPADDQ Y1, Y3, Y3
+	VPADDQ Y0, Y7, Y7
+	VPADDQ Y5, Y9, Y9
+	VPADDQ Y6, Y10, Y10
 
 	// second := Nearest(Product(float64(middle), inverse))
-	VPSRLQ $0x20, Y12, Y0
-	VPXOR  const6<>+0(SB), Y0, Y0
-	VSUBPD const7<>+0(SB), Y0, Y0
-	VPAND  const8<>+0(SB), Y12, Y7
-	VPOR   const9<>+0(SB), Y7, Y7
-	VADDPD Y7, Y0, Y0
+	VPSRLQ  $0x20, Y3, Y0
+	VPSRLQ  $0x20, Y7, Y1
+	VPSRLQ  $0x20, Y9, Y2
+	VPSRLQ  $0x20, Y10, Y5
+	VPXOR   const6<>+0(SB), Y0, Y0
+	VPXOR   const6<>+0(SB), Y1, Y1
+	VPXOR   const6<>+0(SB), Y2, Y2
+	VPXOR   const6<>+0(SB), Y5, Y5
+	VSUBPD  const7<>+0(SB), Y0, Y0
+	VSUBPD  const7<>+0(SB), Y1, Y1
+	VSUBPD  const7<>+0(SB), Y2, Y2
+	VSUBPD  const7<>+0(SB), Y5, Y5
+	VPAND   const8<>+0(SB), Y3, Y6
+	VPAND   const8<>+0(SB), Y7, Y8
+	VMOVDQU Y13, 1408(R14)
+	VPAND   const8<>+0(SB), Y9, Y13
+	VMOVDQU Y4, 1440(R14)
+	VPAND   const8<>+0(SB), Y10, Y4
+	VPOR    const9<>+0(SB), Y6, Y6
+	VPOR    const9<>+0(SB), Y8, Y8
+	VPOR    const9<>+0(SB), Y13, Y13
+	VPOR    const9<>+0(SB), Y4, Y4
+	VADDPD  Y6, Y0, Y0
+	VADDPD  Y8, Y1, Y1
+	VADDPD  Y13, Y2, Y2
+	VADDPD  Y4, Y5, Y5
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y0, Y11, Y0
+	VMOVDQU 1216(R14), Y4
+	VMULPD  Y4, Y0, Y0
+	VMOVDQU 1184(R14), Y6
+	VMULPD  Y6, Y1, Y1
+	VMOVDQU 864(R14), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVDQU (R14), Y13
+	VMULPD  Y13, Y5, Y5
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
 	VADDPD const4<>+0(SB), Y0, Y0
+	VADDPD const4<>+0(SB), Y1, Y1
+	VADDPD const4<>+0(SB), Y2, Y2
+	VADDPD const4<>+0(SB), Y5, Y5
 	VPADDQ const29<>+0(SB), Y0, Y0
+	VPADDQ const29<>+0(SB), Y1, Y1
+	VPADDQ const29<>+0(SB), Y2, Y2
+	VPADDQ const29<>+0(SB), Y5, Y5
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y0, Y6, Y7
-	VPSUBQ   Y7, Y12, Y12
+	VMOVDQU  Y0, 1472(R14)
+	VPMULUDQ Y0, Y11, Y0
+	VMOVDQU  Y1, 1504(R14)
+	VPMULUDQ Y1, Y12, Y1
+	VMOVDQU  Y2, 1312(R14)
+	VPMULUDQ 288(R14), Y2, Y2
+	VMOVDQU  Y5, 448(R14)
+	VPMULUDQ 192(R14), Y5, Y5
+	VPSUBQ   Y0, Y3, Y3
+	VPSUBQ   Y1, Y7, Y7
+	VPSUBQ   Y2, Y9, Y9
+	VPSUBQ   Y5, Y10, Y10
 
 	// low += rest(middle, second) << 32
-	VPSLLQ $0x20, Y12, Y12
-	VPADDQ Y12, Y3, Y3
+	VPSLLQ $0x20, Y3, Y3
+	VPSLLQ $0x20, Y7, Y7
+	VPSLLQ $0x20, Y9, Y9
+	VPSLLQ $0x20, Y10, Y10
+	VPADDQ Y3, Y15, Y15
+	VPADDQ Y7, Y14, Y14
+	VPADDQ 1440(R14), Y9, Y9
+	VPADDQ 1408(R14), Y10, Y10
 
 	// third := Nearest(Product(float64(low), inverse))
-	VPSRLQ $0x20, Y3, Y7
-	VPXOR  const6<>+0(SB), Y7, Y7
-	VSUBPD const7<>+0(SB), Y7, Y7
-	VPAND  const8<>+0(SB), Y3, Y8
-	VPOR   const9<>+0(SB), Y8, Y8
-	VADDPD Y8, Y7, Y7
+	VPSRLQ  $0x20, Y15, Y0
+	VPSRLQ  $0x20, Y14, Y1
+	VPSRLQ  $0x20, Y9, Y2
+	VPSRLQ  $0x20, Y10, Y3
+	VPXOR   const6<>+0(SB), Y0, Y0
+	VPXOR   const6<>+0(SB), Y1, Y1
+	VPXOR   const6<>+0(SB), Y2, Y2
+	VPXOR   const6<>+0(SB), Y3, Y3
+	VSUBPD  const7<>+0(SB), Y0, Y0
+	VSUBPD  const7<>+0(SB), Y1, Y1
+	VSUBPD  const7<>+0(SB), Y2, Y2
+	VSUBPD  const7<>+0(SB), Y3, Y3
+	VPAND   const8<>+0(SB), Y15, Y5
+	VPAND   const8<>+0(SB), Y14, Y7
+	VMOVDQU Y9, 1408(R14)
+	VPAND   const8<>+0(SB), Y9, Y9
+	VMOVDQU Y10, 1440(R14)
+	VPAND   const8<>+0(SB), Y10, Y10
+	VPOR    const9<>+0(SB), Y5, Y5
+	VPOR    const9<>+0(SB), Y7, Y7
+	VPOR    const9<>+0(SB), Y9, Y9
+	VPOR    const9<>+0(SB), Y10, Y10
+	VADDPD  Y5, Y0, Y0
+	VADDPD  Y7, Y1, Y1
+	VADDPD  Y9, Y2, Y2
+	VADDPD  Y10, Y3, Y3
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y11, Y11
+	VMULPD Y0, Y4, Y4
+	VMULPD Y1, Y6, Y6
+	VMULPD Y2, Y8, Y8
+	VMULPD Y3, Y13, Y13
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const4<>+0(SB), Y11, Y11
-	VPADDQ const29<>+0(SB), Y11, Y11
+	VADDPD const4<>+0(SB), Y4, Y4
+	VADDPD const4<>+0(SB), Y6, Y6
+	VADDPD const4<>+0(SB), Y8, Y8
+	VADDPD const4<>+0(SB), Y13, Y13
+	VPADDQ const29<>+0(SB), Y4, Y4
+	VPADDQ const29<>+0(SB), Y6, Y6
+	VPADDQ const29<>+0(SB), Y8, Y8
+	VPADDQ const29<>+0(SB), Y13, Y13
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Y11, Y6, Y7
+	VPMULUDQ Y4, Y11, Y0
+	VPMULUDQ Y6, Y12, Y1
+	VMOVDQU  288(R14), Y2
+	VPMULUDQ Y2, Y8, Y3
+	VMOVDQU  192(R14), Y5
+	VPMULUDQ Y5, Y13, Y7
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPAND const8<>+0(SB), Y6, Y6
+	VPAND const8<>+0(SB), Y11, Y11
+	VPAND const8<>+0(SB), Y12, Y12
+	VPAND const8<>+0(SB), Y2, Y2
+	VPAND const8<>+0(SB), Y5, Y5
 
 	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPSUBQ Y7, Y3, Y3
+	VPSUBQ  Y0, Y15, Y15
+	VPSUBQ  Y1, Y14, Y14
+	VMOVDQU 1408(R14), Y0
+	VPSUBQ  Y3, Y0, Y0
+	VMOVDQU 1440(R14), Y1
+	VPSUBQ  Y7, Y1, Y1
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPAND const8<>+0(SB), Y3, Y7
+	VPAND const8<>+0(SB), Y15, Y3
+	VPAND const8<>+0(SB), Y14, Y7
+	VPAND const8<>+0(SB), Y0, Y9
+	VPAND const8<>+0(SB), Y1, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPMULDQ const31<>+0(SB), Y3, Y3
+	VPMULDQ const31<>+0(SB), Y15, Y15
+	VPMULDQ const31<>+0(SB), Y14, Y14
+	VPMULDQ const31<>+0(SB), Y0, Y0
+	VPMULDQ const31<>+0(SB), Y1, Y1
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPXOR  const30<>+0(SB), Y3, Y3
 	VPXOR  const30<>+0(SB), Y7, Y7
+	VPXOR  const30<>+0(SB), Y9, Y9
+	VPXOR  const30<>+0(SB), Y10, Y10
+	VPSUBQ const30<>+0(SB), Y3, Y3
 	VPSUBQ const30<>+0(SB), Y7, Y7
+	VPSUBQ const30<>+0(SB), Y9, Y9
+	VPSUBQ const30<>+0(SB), Y10, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ $0x01, Y3, Y3
 	VPSLLQ $0x01, Y7, Y7
+	VPSLLQ $0x01, Y9, Y9
+	VPSLLQ $0x01, Y10, Y10
 
 	// reach := divisor - last&1
-	VPAND  const24<>+0(SB), Y11, Y8
-	VPSUBQ Y8, Y6, Y6
+	VMOVDQU Y4, 1440(R14)
+	VPAND   const24<>+0(SB), Y4, Y4
+	VMOVDQU Y6, 1408(R14)
+	VPAND   const24<>+0(SB), Y6, Y6
+	VMOVDQU Y8, 192(R14)
+	VPAND   const24<>+0(SB), Y8, Y8
+	VMOVDQU Y13, 288(R14)
+	VPAND   const24<>+0(SB), Y13, Y13
+	VPSUBQ  Y4, Y11, Y11
+	VPSUBQ  Y6, Y12, Y12
+	VPSUBQ  Y8, Y2, Y2
+	VPSUBQ  Y13, Y5, Y5
 
 	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y7, Y6, Y7
-	VPSUBQ Y3, Y6, Y6
-	VPSRLQ $0x3f, Y6, Y6
+	VPSUBQ Y3, Y11, Y3
+	VPSUBQ Y7, Y12, Y7
+	VPSUBQ Y9, Y2, Y9
+	VPSUBQ Y10, Y5, Y10
+	VPSUBQ Y15, Y11, Y11
+	VPSUBQ Y14, Y12, Y12
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y1, Y5, Y5
+	VPSRLQ $0x3f, Y11, Y11
+	VPSRLQ $0x3f, Y12, Y12
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y5, Y5
+	VPSRLQ $0x3f, Y3, Y3
 	VPSRLQ $0x3f, Y7, Y7
+	VPSRLQ $0x3f, Y9, Y9
+	VPSRLQ $0x3f, Y10, Y10
 
 	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Y6, Y7, Y7
+	VPSUBQ Y11, Y3, Y3
+	VPSUBQ Y12, Y7, Y7
+	VPSUBQ Y2, Y9, Y9
+	VPSUBQ Y5, Y10, Y10
 
 	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPADDQ Y7, Y11, Y11
+	VPADDQ 1440(R14), Y3, Y3
+	VPADDQ 1408(R14), Y7, Y7
+	VPADDQ 192(R14), Y9, Y9
+	VPADDQ 288(R14), Y10, Y10
 
 	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
-	VPSLLQ $0x20, Y0, Y3
-	VPADDQ Y3, Y11, Y3
-	VPSRLQ $0x20, Y11, Y11
-	VPXOR  const30<>+0(SB), Y11, Y11
-	VPSUBQ const30<>+0(SB), Y11, Y11
-	VPADDQ Y11, Y0, Y0
-	VPSRLQ $0x20, Y0, Y0
-	VPXOR  const30<>+0(SB), Y0, Y0
-	VPSUBQ const30<>+0(SB), Y0, Y0
-	VPADDQ Y0, Y2, Y2
+	VMOVDQU 1472(R14), Y0
+	VPSLLQ  $0x20, Y0, Y1
+	VMOVDQU 1504(R14), Y2
+	VPSLLQ  $0x20, Y2, Y4
+	VMOVDQU 1312(R14), Y5
+	VPSLLQ  $0x20, Y5, Y6
+	VMOVDQU 448(R14), Y8
+	VPSLLQ  $0x20, Y8, Y11
+	VPADDQ  Y1, Y3, Y1
+	VPADDQ  Y4, Y7, Y4
+	VPADDQ  Y6, Y9, Y6
+	VPADDQ  Y11, Y10, Y11
+	VPSRLQ  $0x20, Y3, Y3
+	VPSRLQ  $0x20, Y7, Y7
+	VPSRLQ  $0x20, Y9, Y9
+	VPSRLQ  $0x20, Y10, Y10
+	VPXOR   const30<>+0(SB), Y3, Y3
+	VPXOR   const30<>+0(SB), Y7, Y7
+	VPXOR   const30<>+0(SB), Y9, Y9
+	VPXOR   const30<>+0(SB), Y10, Y10
+	VPSUBQ  const30<>+0(SB), Y3, Y3
+	VPSUBQ  const30<>+0(SB), Y7, Y7
+	VPSUBQ  const30<>+0(SB), Y9, Y9
+	VPSUBQ  const30<>+0(SB), Y10, Y10
+	VPADDQ  Y3, Y0, Y0
+	VPADDQ  Y7, Y2, Y2
+	VPADDQ  Y9, Y5, Y5
+	VPADDQ  Y10, Y8, Y8
+	VPSRLQ  $0x20, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPSRLQ  $0x20, Y5, Y5
+	VPSRLQ  $0x20, Y8, Y8
+	VPXOR   const30<>+0(SB), Y0, Y0
+	VPXOR   const30<>+0(SB), Y2, Y2
+	VPXOR   const30<>+0(SB), Y5, Y5
+	VPXOR   const30<>+0(SB), Y8, Y8
+	VPSUBQ  const30<>+0(SB), Y0, Y0
+	VPSUBQ  const30<>+0(SB), Y2, Y2
+	VPSUBQ  const30<>+0(SB), Y5, Y5
+	VPSUBQ  const30<>+0(SB), Y8, Y8
+	VPADDQ  1344(R14), Y0, Y0
+	VPADDQ  1376(R14), Y2, Y2
+	VPADDQ  256(R14), Y5, Y5
+	VPADDQ  1248(R14), Y8, Y8
 
 	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
-	VPXOR Y2, Y1, Y1
+	VPXOR 352(R14), Y0, Y3
+	VPXOR 320(R14), Y2, Y7
+	VPXOR 96(R14), Y5, Y9
+	VPXOR 64(R14), Y8, Y10
 
 	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
-	VPXOR    X0, X0, X0
-	VPCMPGTQ Y2, Y0, Y6
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y0, Y12, Y13
+	VPCMPGTQ Y2, Y12, Y14
+	VPCMPGTQ Y5, Y12, Y15
+	VPCMPGTQ Y8, Y12, Y12
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y6, Y3, Y7
+	VMOVDQU Y10, 64(R14)
+	VPXOR   Y13, Y1, Y10
+	VMOVDQU Y10, 96(R14)
+	VPXOR   Y14, Y4, Y10
+	VMOVDQU Y10, 320(R14)
+	VPXOR   Y15, Y6, Y10
+	VMOVDQU Y10, 352(R14)
+	VPXOR   Y12, Y11, Y10
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPOR Y2, Y3, Y3
+	VPOR Y0, Y1, Y1
+	VPOR Y2, Y4, Y4
+	VPOR Y5, Y6, Y6
+	VPOR Y8, Y11, Y11
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y6, Y2, Y2
+	VPXOR Y13, Y0, Y0
+	VPXOR Y14, Y2, Y2
+	VPXOR Y15, Y5, Y5
+	VPXOR Y12, Y8, Y8
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y13, Y0, Y0
+	VPSUBQ Y14, Y2, Y2
+	VPSUBQ Y15, Y5, Y5
+	VPSUBQ Y12, Y8, Y8
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPCMPEQQ Y0, Y3, Y3
+	VPCMPEQQ const21<>+0(SB), Y1, Y1
+	VPCMPEQQ const21<>+0(SB), Y4, Y4
+	VPCMPEQQ const21<>+0(SB), Y6, Y6
+	VPCMPEQQ const21<>+0(SB), Y11, Y11
 
 	// sign = a.Hi & b.Hi
-	VPBLENDVB Y3, Y5, Y1, Y3
+	VPBLENDVB Y1, 832(R14), Y3, Y1
+	VPBLENDVB Y4, 544(R14), Y7, Y4
+	VPBLENDVB Y6, 576(R14), Y9, Y6
+	VMOVDQU   64(R14), Y3
+	VPBLENDVB Y11, 608(R14), Y3, Y11
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPAND const11<>+0(SB), Y3, Y3
+	VPAND const11<>+0(SB), Y1, Y1
+	VPAND const11<>+0(SB), Y4, Y4
+	VPAND const11<>+0(SB), Y6, Y6
+	VPAND const11<>+0(SB), Y11, Y11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y6, Y7, Y1
+	VMOVDQU  96(R14), Y3
+	VPSUBQ   Y13, Y3, Y7
+	VMOVDQU  320(R14), Y9
+	VPSUBQ   Y14, Y9, Y9
+	VMOVDQU  Y9, 608(R14)
+	VMOVDQU  352(R14), Y9
+	VPSUBQ   Y15, Y9, Y9
+	VMOVDQU  Y9, 64(R14)
+	VPSUBQ   Y12, Y10, Y9
+	VPXOR    const11<>+0(SB), Y3, Y3
+	VMOVDQU  Y9, 96(R14)
+	VMOVDQU  320(R14), Y9
+	VPXOR    const11<>+0(SB), Y9, Y9
+	VMOVDQU  Y7, 320(R14)
+	VMOVDQU  352(R14), Y7
 	VPXOR    const11<>+0(SB), Y7, Y7
-	VPXOR    const11<>+0(SB), Y6, Y6
-	VPCMPGTQ Y7, Y6, Y6
-	VPAND    const24<>+0(SB), Y6, Y6
+	VPXOR    const11<>+0(SB), Y10, Y10
+	VPXOR    const11<>+0(SB), Y13, Y13
+	VPXOR    const11<>+0(SB), Y14, Y14
+	VPXOR    const11<>+0(SB), Y15, Y15
+	VPXOR    const11<>+0(SB), Y12, Y12
+	VPCMPGTQ Y3, Y13, Y13
+	VPCMPGTQ Y9, Y14, Y14
+	VPCMPGTQ Y7, Y15, Y15
+	VPCMPGTQ Y10, Y12, Y12
+	VPAND    const24<>+0(SB), Y13, Y13
+	VPAND    const24<>+0(SB), Y14, Y14
+	VPAND    const24<>+0(SB), Y15, Y15
+	VPAND    const24<>+0(SB), Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y13, Y0, Y0
+	VPSUBQ Y14, Y2, Y2
+	VPSUBQ Y15, Y5, Y5
+	VPSUBQ Y12, Y8, Y8
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPGTQ const32<>+0(SB), Y14, Y5
+	VMOVDQU  1632(R14), Y3
+	VPCMPGTQ const32<>+0(SB), Y3, Y7
+	VMOVDQU  1600(R14), Y9
+	VPCMPGTQ const32<>+0(SB), Y9, Y10
+	VMOVDQU  1568(R14), Y12
+	VPCMPGTQ const32<>+0(SB), Y12, Y13
+	VMOVDQU  480(R14), Y14
+	VPCMPGTQ const32<>+0(SB), Y14, Y15
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPCMPEQQ Y0, Y14, Y14
-	VPANDN   (R14), Y5, Y5
+	VPCMPEQQ const21<>+0(SB), Y3, Y3
+	VPCMPEQQ const21<>+0(SB), Y9, Y9
+	VPCMPEQQ const21<>+0(SB), Y12, Y12
+	VPCMPEQQ const21<>+0(SB), Y14, Y14
+	VPANDN   640(R14), Y7, Y7
+	VPANDN   384(R14), Y10, Y10
+	VPANDN   1120(R14), Y13, Y13
+	VPANDN   1088(R14), Y15, Y15
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VMOVDQU  const2<>+0(SB), Y6
-	VPCMPGTQ Y10, Y6, Y7
+	VMOVDQU  Y14, 1088(R14)
+	VMOVDQU  const2<>+0(SB), Y14
+	VPCMPGTQ 672(R14), Y14, Y14
+	VMOVDQU  Y12, 1120(R14)
+	VMOVDQU  const2<>+0(SB), Y12
+	VPCMPGTQ 704(R14), Y12, Y12
+	VMOVDQU  Y9, 384(R14)
+	VMOVDQU  const2<>+0(SB), Y9
+	VPCMPGTQ 736(R14), Y9, Y9
+	VMOVDQU  Y3, 640(R14)
+	VMOVDQU  const2<>+0(SB), Y3
+	VPCMPGTQ 768(R14), Y3, Y3
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Y10, Y10
-	VPOR   Y10, Y3, Y3
-	VPOR   Y3, Y2, Y3
+	VMOVDQU Y3, 480(R14)
+	VMOVDQU 672(R14), Y3
+	VPSLLQ  $0x31, Y3, Y3
+	VMOVDQU Y15, 672(R14)
+	VMOVDQU 704(R14), Y15
+	VPSLLQ  $0x31, Y15, Y15
+	VMOVDQU Y9, 704(R14)
+	VMOVDQU 736(R14), Y9
+	VPSLLQ  $0x31, Y9, Y9
+	VMOVDQU Y13, 736(R14)
+	VMOVDQU 768(R14), Y13
+	VPSLLQ  $0x31, Y13, Y13
+	VPOR    Y3, Y1, Y1
+	VPOR    Y15, Y4, Y4
+	VPOR    Y9, Y6, Y6
+	VPOR    Y13, Y11, Y11
+	VPOR    Y1, Y0, Y1
+	VPOR    Y4, Y2, Y4
+	VPOR    Y6, Y5, Y6
+	VPOR    Y11, Y8, Y11
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
+	VPXOR    const11<>+0(SB), Y0, Y0
 	VPXOR    const11<>+0(SB), Y2, Y2
-	VPAND    Y7, Y5, Y5
-	VMOVDQU  const33<>+0(SB), Y7
-	VPCMPGTQ Y2, Y7, Y8
+	VPXOR    const11<>+0(SB), Y5, Y5
+	VPXOR    const11<>+0(SB), Y8, Y8
+	VPAND    Y14, Y7, Y7
+	VPAND    Y12, Y10, Y10
+	VMOVDQU  736(R14), Y3
+	VPAND    704(R14), Y3, Y3
+	VMOVDQU  672(R14), Y9
+	VPAND    480(R14), Y9, Y9
+	VMOVDQU  const33<>+0(SB), Y12
+	VPCMPGTQ Y0, Y12, Y13
+	VPCMPGTQ Y2, Y12, Y14
+	VPCMPGTQ Y5, Y12, Y15
+	VPCMPGTQ Y8, Y12, Y12
+	VPCMPGTQ const34<>+0(SB), Y0, Y0
 	VPCMPGTQ const34<>+0(SB), Y2, Y2
-	VPOR     Y14, Y2, Y2
-	VPAND    Y8, Y5, Y5
-	VPAND    Y2, Y5, Y5
+	VPCMPGTQ const34<>+0(SB), Y5, Y5
+	VPCMPGTQ const34<>+0(SB), Y8, Y8
+	VPOR     640(R14), Y0, Y0
+	VPOR     384(R14), Y2, Y2
+	VPOR     1120(R14), Y5, Y5
+	VPOR     1088(R14), Y8, Y8
+	VPAND    Y13, Y7, Y7
+	VPAND    Y14, Y10, Y10
+	VPAND    Y15, Y3, Y3
+	VPAND    Y12, Y9, Y9
+	VPAND    Y0, Y7, Y7
+	VPAND    Y2, Y10, Y10
+	VPAND    Y5, Y3, Y3
+	VPAND    Y8, Y9, Y9
 
 	// return done
-	VPBROADCASTB (R10), Y2
+	VPBROADCASTB (R10), Y0
+	VPBROADCASTB 1(R10), Y2
+	VPAND        const35<>+0(SB), Y0, Y5
+	VPAND        const36<>+0(SB), Y0, Y0
 	VPAND        const35<>+0(SB), Y2, Y8
+	VPAND        const36<>+0(SB), Y2, Y2
+	VPCMPEQQ     const35<>+0(SB), Y5, Y5
+	VPCMPEQQ     const36<>+0(SB), Y0, Y0
 	VPCMPEQQ     const35<>+0(SB), Y8, Y8
+	VPCMPEQQ     const36<>+0(SB), Y2, Y2
 
 	// if difference, ok := roundedSum128(a, b.Neg()); ok {
-	VPANDN Y8, Y5, Y5
+	VPANDN Y5, Y7, Y7
+	VPANDN Y0, Y10, Y10
+	VPANDN Y8, Y3, Y3
+	VPANDN Y2, Y9, Y9
 
 	// return done
-	VMOVDQU     (DI), X9
-	VINSERTI128 $0x01, 32(DI), Y9, Y9
-	VMOVDQU     16(DI), X10
-	VINSERTI128 $0x01, 48(DI), Y10, Y10
-	VPUNPCKLQDQ Y10, Y9, Y11
-	VPUNPCKHQDQ Y10, Y9, Y9
-	VPBLENDVB   Y8, Y3, Y9, Y9
-	VPBLENDVB   Y8, Y1, Y11, Y8
-	VMOVDQU     (SI), X1
-	VINSERTI128 $0x01, 32(SI), Y1, Y1
-	VMOVDQU     16(SI), X3
-	VINSERTI128 $0x01, 48(SI), Y3, Y3
-	VPUNPCKLQDQ Y3, Y1, Y10
-	VPUNPCKHQDQ Y3, Y1, Y1
-	VPBLENDVB   Y5, Y1, Y9, Y9
-	VPBLENDVB   Y5, Y10, Y8, Y8
-	VPUNPCKLQDQ Y9, Y8, Y1
-	VPUNPCKHQDQ Y9, Y8, Y8
-	VPERM2I128  $0x21, Y8, Y1, Y3
-	VPBLENDD    $0xf0, Y3, Y1, Y1
-	VPBLENDD    $0xf0, Y8, Y3, Y3
-	VMOVDQU     Y1, (SI)
-	VMOVDQU     Y3, 32(SI)
-	VMOVDQU     64(R9), X1
-	VINSERTI128 $0x01, 96(R9), Y1, Y1
-	VMOVDQU     80(R9), X3
-	VINSERTI128 $0x01, 112(R9), Y3, Y3
-	VPUNPCKHQDQ Y3, Y1, Y8
-	VPUNPCKLQDQ Y3, Y1, Y1
-	VPXOR       const11<>+0(SB), Y8, Y8
-	VMOVDQU     64(R8), X3
-	VINSERTI128 $0x01, 96(R8), Y3, Y3
-	VMOVDQU     80(R8), X9
-	VINSERTI128 $0x01, 112(R8), Y9, Y9
-	VPUNPCKHQDQ Y9, Y3, Y10
-	VPUNPCKLQDQ Y9, Y3, Y3
-	VPAND       const0<>+0(SB), Y10, Y9
-	VPAND       const0<>+0(SB), Y8, Y11
-	VPCMPGTQ    Y9, Y11, Y11
-	VPBLENDVB   Y11, Y1, Y3, Y9
-	VPBLENDVB   Y11, Y3, Y1, Y1
-	VPBLENDVB   Y11, Y8, Y10, Y3
-	VPBLENDVB   Y11, Y10, Y8, Y11
-	VPAND       const1<>+0(SB), Y3, Y8
-	VPAND       const0<>+0(SB), Y3, Y10
-	VPSRLQ      $0x31, Y10, Y10
-	VPCMPGTQ    Y10, Y6, Y12
-	VMOVDQU     const3<>+0(SB), Y13
-	VPCMPGTQ    Y8, Y13, Y14
-	VPAND       Y14, Y12, Y12
-	VPAND       const1<>+0(SB), Y11, Y14
-	VPAND       const0<>+0(SB), Y11, Y15
-	VPSRLQ      $0x31, Y15, Y15
-	VPSUBQ      Y15, Y10, Y10
-	VPCMPGTQ    Y15, Y6, Y6
-	VPAND       Y6, Y12, Y12
-	VPCMPGTQ    Y14, Y13, Y13
-	VPAND       Y13, Y12, Y12
-	VPXOR       Y11, Y3, Y6
-	VPAND       Y11, Y3, Y11
-	VPSRLQ      $0x3f, Y9, Y13
-	VPADDQ      Y13, Y8, Y8
-	VPADDQ      const4<>+0(SB), Y8, Y8
-	VSUBPD      const4<>+0(SB), Y8, Y8
-	VMULPD      const5<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y9, Y13
-	VMOVDQU     Y5, (R14)
-	VPXOR       const6<>+0(SB), Y13, Y5
-	VSUBPD      const7<>+0(SB), Y5, Y5
-	VPAND       const8<>+0(SB), Y9, Y7
-	VPOR        const9<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y5, Y5
-	VADDPD      Y5, Y8, Y8
-	VPAND       const10<>+0(SB), Y10, Y5
-	VPXOR       const11<>+0(SB), Y10, Y10
-	VPCMPGTQ    const12<>+0(SB), Y10, Y10
-	VPANDN      Y12, Y10, Y10
-	VPCMPGTQ    const13<>+0(SB), Y5, Y7
-	VPERMD      const14<>+0(SB), Y5, Y12
-	VMOVDQU     Y2, 32(R14)
-	VPERMD      const15<>+0(SB), Y5, Y2
+	VMOVDQU     (DI), X12
+	VINSERTI128 $0x01, 32(DI), Y12, Y12
+	VMOVDQU     64(DI), X13
+	VINSERTI128 $0x01, 96(DI), Y13, Y13
+	VMOVDQU     128(DI), X14
+	VINSERTI128 $0x01, 160(DI), Y14, Y14
+	VMOVDQU     192(DI), X15
+	VINSERTI128 $0x01, 224(DI), Y15, Y15
+	VMOVDQU     Y9, 1088(R14)
+	VMOVDQU     16(DI), X9
+	VINSERTI128 $0x01, 48(DI), Y9, Y9
+	VMOVDQU     Y3, 1120(R14)
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VMOVDQU     Y10, 384(R14)
+	VMOVDQU     144(DI), X10
+	VINSERTI128 $0x01, 176(DI), Y10, Y10
+	VMOVDQU     Y7, 640(R14)
+	VMOVDQU     208(DI), X7
+	VINSERTI128 $0x01, 240(DI), Y7, Y7
+	VMOVDQU     Y2, 480(R14)
+	VPUNPCKLQDQ Y9, Y12, Y2
+	VMOVDQU     Y2, 672(R14)
+	VPUNPCKLQDQ Y3, Y13, Y2
+	VMOVDQU     Y2, 704(R14)
+	VPUNPCKLQDQ Y10, Y14, Y2
+	VMOVDQU     Y2, 736(R14)
+	VPUNPCKLQDQ Y7, Y15, Y2
+	VPUNPCKHQDQ Y9, Y12, Y12
+	VPUNPCKHQDQ Y3, Y13, Y13
+	VPUNPCKHQDQ Y10, Y14, Y14
+	VPUNPCKHQDQ Y7, Y15, Y15
+	VPBLENDVB   Y5, Y1, Y12, Y12
+	VPBLENDVB   Y0, Y4, Y13, Y13
+	VPBLENDVB   Y8, Y6, Y14, Y14
+	VMOVDQU     480(R14), Y1
+	VPBLENDVB   Y1, Y11, Y15, Y15
+	VMOVDQU     672(R14), Y3
+	VPBLENDVB   Y5, 320(R14), Y3, Y5
+	VMOVDQU     704(R14), Y3
+	VPBLENDVB   Y0, 608(R14), Y3, Y0
+	VMOVDQU     736(R14), Y3
+	VPBLENDVB   Y8, 64(R14), Y3, Y8
+	VPBLENDVB   Y1, 96(R14), Y2, Y1
+	VMOVDQU     (SI), X2
+	VINSERTI128 $0x01, 32(SI), Y2, Y2
+	VMOVDQU     64(SI), X3
+	VINSERTI128 $0x01, 96(SI), Y3, Y3
+	VMOVDQU     128(SI), X4
+	VINSERTI128 $0x01, 160(SI), Y4, Y4
+	VMOVDQU     192(SI), X6
+	VINSERTI128 $0x01, 224(SI), Y6, Y6
+	VMOVDQU     16(SI), X7
+	VINSERTI128 $0x01, 48(SI), Y7, Y7
+	VMOVDQU     80(SI), X9
+	VINSERTI128 $0x01, 112(SI), Y9, Y9
+	VMOVDQU     144(SI), X10
+	VINSERTI128 $0x01, 176(SI), Y10, Y10
+	VMOVDQU     208(SI), X11
+	VINSERTI128 $0x01, 240(SI), Y11, Y11
+	VMOVDQU     Y1, 96(R14)
+	VPUNPCKLQDQ Y7, Y2, Y1
+	VMOVDQU     Y8, 480(R14)
+	VPUNPCKLQDQ Y9, Y3, Y8
+	VMOVDQU     Y0, 64(R14)
+	VPUNPCKLQDQ Y10, Y4, Y0
+	VMOVDQU     Y0, 736(R14)
+	VPUNPCKLQDQ Y11, Y6, Y0
+	VPUNPCKHQDQ Y7, Y2, Y2
+	VPUNPCKHQDQ Y9, Y3, Y3
+	VPUNPCKHQDQ Y10, Y4, Y4
+	VPUNPCKHQDQ Y11, Y6, Y6
+	VMOVDQU     640(R14), Y7
 	VPBLENDVB   Y7, Y2, Y12, Y12
-	VPAND       const8<>+0(SB), Y12, Y12
-	VPSLLQ      $0x20, Y12, Y12
-	VMULPD      Y12, Y8, Y8
-	VPSRLQ      $0x3f, Y1, Y2
-	VPADDQ      Y2, Y14, Y2
-	VPAND       const8<>+0(SB), Y14, Y14
-	VPADDQ      const4<>+0(SB), Y2, Y2
-	VSUBPD      const4<>+0(SB), Y2, Y2
-	VMULPD      const5<>+0(SB), Y2, Y2
-	VPSRLQ      $0x20, Y1, Y12
-	VPAND       const8<>+0(SB), Y1, Y1
-	VMOVDQU     Y10, 64(R14)
-	VPXOR       const6<>+0(SB), Y12, Y10
-	VSUBPD      const7<>+0(SB), Y10, Y10
-	VMOVDQU     Y11, 96(R14)
-	VPOR        const9<>+0(SB), Y1, Y11
-	VADDPD      Y11, Y10, Y10
-	VADDPD      Y10, Y2, Y2
-	VPAND       const11<>+0(SB), Y6, Y10
-	VPCMPGTQ    Y6, Y0, Y6
-	VPXOR       Y12, Y6, Y12
-	VPSUBQ      Y6, Y12, Y12
-	VPXOR       Y6, Y1, Y1
-	VPSUBQ      Y6, Y1, Y1
-	VPXOR       Y14, Y6, Y14
-	VPSUBQ      Y6, Y14, Y14
-	VPOR        Y10, Y2, Y2
-	VADDPD      Y2, Y8, Y8
-	VPSRLQ      $0x34, Y8, Y2
-	VPAND       const16<>+0(SB), Y2, Y2
-	VPADDQ      const17<>+0(SB), Y2, Y2
-	VPMULDQ     const18<>+0(SB), Y2, Y2
-	VPSRLQ      $0x0c, Y2, Y2
-	VPXOR       const19<>+0(SB), Y2, Y2
-	VPSUBQ      const19<>+0(SB), Y2, Y2
-	VPADDQ      const20<>+0(SB), Y2, Y2
-	VPMAXSD     Y0, Y2, Y2
-	VPAND       const22<>+0(SB), Y8, Y6
-	VPAND       const10<>+0(SB), Y2, Y10
-	VPCMPGTQ    const13<>+0(SB), Y10, Y11
-	VPERMD      const14<>+0(SB), Y10, Y0
-	VPERMD      const15<>+0(SB), Y10, Y10
-	VPBLENDVB   Y11, Y10, Y0, Y11
-	VPAND       const8<>+0(SB), Y11, Y11
-	VPSLLQ      $0x20, Y11, Y11
-	VMULPD      const23<>+0(SB), Y11, Y11
-	VCMPPD      $0x02, Y6, Y11, Y11
-	VPADDQ      const24<>+0(SB), Y2, Y0
-	VPBLENDVB   Y11, Y0, Y2, Y11
-	VPADDQ      Y11, Y15, Y15
-	VPAND       const10<>+0(SB), Y11, Y0
-	VPERMD      const25<>+0(SB), Y0, Y2
-	VPERMD      const26<>+0(SB), Y0, Y6
-	VPCMPGTQ    const13<>+0(SB), Y0, Y10
-	VPBLENDVB   Y10, Y6, Y2, Y2
-	VPERMD      const14<>+0(SB), Y0, Y6
-	VPERMD      const15<>+0(SB), Y0, Y0
-	VPBLENDVB   Y10, Y0, Y6, Y10
-	VPAND       const8<>+0(SB), Y10, Y10
-	VPSLLQ      $0x20, Y10, Y10
-	VDIVPD      Y10, Y4, Y4
-	VMULPD      Y4, Y8, Y8
-	VMULPD      const28<>+0(SB), Y8, Y8
-	VADDPD      const4<>+0(SB), Y8, Y8
-	VPADDQ      const29<>+0(SB), Y8, Y8
-	VPERMD      const25<>+0(SB), Y5, Y0
-	VPERMD      const26<>+0(SB), Y5, Y5
-	VPBLENDVB   Y7, Y5, Y0, Y7
-	VPMULUDQ    Y13, Y7, Y13
-	VPMULUDQ    Y7, Y9, Y9
-	VPMULUDQ    Y3, Y7, Y7
-	VPADDQ      Y14, Y7, Y7
-	VPADDQ      Y1, Y9, Y9
-	VPADDQ      Y12, Y13, Y13
-	VPSRLQ      $0x20, Y9, Y0
-	VPAND       const8<>+0(SB), Y9, Y9
-	VPXOR       const30<>+0(SB), Y0, Y0
-	VPSUBQ      const30<>+0(SB), Y0, Y0
-	VPADDQ      Y0, Y13, Y13
-	VPMULUDQ    Y2, Y8, Y0
-	VPSUBQ      Y0, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y7, Y13, Y13
-	VPSRLQ      $0x20, Y13, Y0
-	VPXOR       const6<>+0(SB), Y0, Y0
-	VSUBPD      const7<>+0(SB), Y0, Y0
-	VPAND       const8<>+0(SB), Y13, Y1
-	VPOR        const9<>+0(SB), Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMULPD      Y0, Y4, Y0
-	VADDPD      const4<>+0(SB), Y0, Y0
-	VPADDQ      const29<>+0(SB), Y0, Y0
-	VPMULUDQ    Y0, Y2, Y1
-	VPSUBQ      Y1, Y13, Y13
-	VPSLLQ      $0x20, Y13, Y13
-	VPADDQ      Y13, Y9, Y9
-	VPSRLQ      $0x20, Y9, Y1
-	VPXOR       const6<>+0(SB), Y1, Y1
-	VSUBPD      const7<>+0(SB), Y1, Y1
-	VPAND       const8<>+0(SB), Y9, Y5
-	VPOR        const9<>+0(SB), Y5, Y5
-	VADDPD      Y5, Y1, Y1
-	VMULPD      Y1, Y4, Y4
-	VADDPD      const4<>+0(SB), Y4, Y4
-	VPADDQ      const29<>+0(SB), Y4, Y4
-	VPMULUDQ    Y4, Y2, Y1
-	VPAND       const8<>+0(SB), Y2, Y2
-	VPSUBQ      Y1, Y9, Y9
-	VPAND       const8<>+0(SB), Y9, Y1
-	VPMULDQ     const31<>+0(SB), Y9, Y9
-	VPXOR       const30<>+0(SB), Y1, Y1
-	VPSUBQ      const30<>+0(SB), Y1, Y1
-	VPSLLQ      $0x01, Y1, Y1
-	VPAND       const24<>+0(SB), Y4, Y5
-	VPSUBQ      Y5, Y2, Y2
-	VPSUBQ      Y1, Y2, Y1
-	VPSUBQ      Y9, Y2, Y2
-	VPSRLQ      $0x3f, Y2, Y2
-	VPSRLQ      $0x3f, Y1, Y1
-	VPSUBQ      Y2, Y1, Y1
-	VPADDQ      Y1, Y4, Y4
-	VPSLLQ      $0x20, Y0, Y1
-	VPADDQ      Y1, Y4, Y1
-	VPSRLQ      $0x20, Y4, Y4
-	VPXOR       const30<>+0(SB), Y4, Y4
-	VPSUBQ      const30<>+0(SB), Y4, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPSRLQ      $0x20, Y0, Y0
-	VPXOR       const30<>+0(SB), Y0, Y0
-	VPSUBQ      const30<>+0(SB), Y0, Y0
-	VPADDQ      Y0, Y8, Y8
-	VPXOR       Y8, Y3, Y3
-	VPXOR       X0, X0, X0
-	VPCMPGTQ    Y8, Y0, Y2
-	VPXOR       Y2, Y1, Y4
-	VPOR        Y8, Y1, Y1
-	VPXOR       Y2, Y8, Y8
-	VPSUBQ      Y2, Y8, Y8
-	VPCMPEQQ    Y0, Y1, Y1
-	VPBLENDVB   Y1, 96(R14), Y3, Y1
-	VPAND       const11<>+0(SB), Y1, Y1
-	VPSUBQ      Y2, Y4, Y3
-	VPXOR       const11<>+0(SB), Y4, Y4
-	VPXOR       const11<>+0(SB), Y2, Y2
-	VPCMPGTQ    Y4, Y2, Y2
-	VPAND       const24<>+0(SB), Y2, Y2
-	VPSUBQ      Y2, Y8, Y8
-	VPCMPGTQ    const32<>+0(SB), Y11, Y2
-	VPCMPEQQ    Y0, Y11, Y11
-	VPANDN      64(R14), Y2, Y2
-	VMOVDQU     const2<>+0(SB), Y0
-	VPCMPGTQ    Y15, Y0, Y0
-	VPSLLQ      $0x31, Y15, Y15
-	VPOR        Y15, Y1, Y1
-	VPOR        Y1, Y8, Y1
-	VPXOR       const11<>+0(SB), Y8, Y8
-	VPAND       Y0, Y2, Y2
-	VMOVDQU     const33<>+0(SB), Y0
-	VPCMPGTQ    Y8, Y0, Y0
-	VPCMPGTQ    const34<>+0(SB), Y8, Y8
-	VPOR        Y11, Y8, Y8
-	VPAND       Y0, Y2, Y2
-	VPAND       Y8, Y2, Y2
-	VMOVDQU     32(R14), Y0
-	VPAND       const36<>+0(SB), Y0, Y0
-	VPCMPEQQ    const36<>+0(SB), Y0, Y0
-	VPANDN      Y0, Y2, Y2
-	VMOVDQU     64(DI), X4
-	VINSERTI128 $0x01, 96(DI), Y4, Y4
-	VMOVDQU     80(DI), X5
-	VINSERTI128 $0x01, 112(DI), Y5, Y5
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPBLENDVB   Y0, Y1, Y4, Y4
-	VPBLENDVB   Y0, Y3, Y6, Y0
-	VMOVDQU     64(SI), X1
-	VINSERTI128 $0x01, 96(SI), Y1, Y1
-	VMOVDQU     80(SI), X3
-	VINSERTI128 $0x01, 112(SI), Y3, Y3
-	VPUNPCKLQDQ Y3, Y1, Y5
-	VPUNPCKHQDQ Y3, Y1, Y1
-	VPBLENDVB   Y2, Y1, Y4, Y4
-	VPBLENDVB   Y2, Y5, Y0, Y0
-	VPUNPCKLQDQ Y4, Y0, Y1
-	VPUNPCKHQDQ Y4, Y0, Y0
-	VPERM2I128  $0x21, Y0, Y1, Y3
-	VPBLENDD    $0xf0, Y3, Y1, Y1
-	VPBLENDD    $0xf0, Y0, Y3, Y3
-	VMOVDQU     Y1, 64(SI)
-	VMOVDQU     Y3, 96(SI)
-	VMOVDQU     (R14), Y0
-	VMOVMSKPD   Y0, AX
+	VMOVDQU     384(R14), Y2
+	VPBLENDVB   Y2, Y3, Y13, Y13
+	VMOVDQU     1120(R14), Y3
+	VPBLENDVB   Y3, Y4, Y14, Y14
+	VMOVDQU     1088(R14), Y4
+	VPBLENDVB   Y4, Y6, Y15, Y15
+	VPBLENDVB   Y7, Y1, Y5, Y5
+	VMOVDQU     64(R14), Y1
+	VPBLENDVB   Y2, Y8, Y1, Y1
+	VMOVDQU     480(R14), Y6
+	VPBLENDVB   Y3, 736(R14), Y6, Y6
+	VMOVDQU     96(R14), Y8
+	VPBLENDVB   Y4, Y0, Y8, Y8
+	VPUNPCKLQDQ Y12, Y5, Y0
+	VPUNPCKLQDQ Y13, Y1, Y9
+	VPUNPCKLQDQ Y14, Y6, Y10
+	VPUNPCKLQDQ Y15, Y8, Y11
+	VPUNPCKHQDQ Y12, Y5, Y5
+	VPUNPCKHQDQ Y13, Y1, Y1
+	VPUNPCKHQDQ Y14, Y6, Y6
+	VPUNPCKHQDQ Y15, Y8, Y8
+	VPERM2I128  $0x21, Y5, Y0, Y12
+	VPERM2I128  $0x21, Y1, Y9, Y13
+	VPERM2I128  $0x21, Y6, Y10, Y14
+	VPERM2I128  $0x21, Y8, Y11, Y15
+	VPBLENDD    $0xf0, Y12, Y0, Y0
+	VPBLENDD    $0xf0, Y13, Y9, Y9
+	VPBLENDD    $0xf0, Y14, Y10, Y10
+	VPBLENDD    $0xf0, Y15, Y11, Y11
+	VPBLENDD    $0xf0, Y5, Y12, Y12
+	VPBLENDD    $0xf0, Y1, Y13, Y13
+	VPBLENDD    $0xf0, Y6, Y14, Y14
+	VPBLENDD    $0xf0, Y8, Y15, Y15
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y9, 64(SI)
+	VMOVDQU     Y10, 128(SI)
+	VMOVDQU     Y11, 192(SI)
+	VMOVDQU     Y12, 32(SI)
+	VMOVDQU     Y13, 96(SI)
+	VMOVDQU     Y14, 160(SI)
+	VMOVDQU     Y15, 224(SI)
+	VMOVMSKPD   Y7, AX
 	VMOVMSKPD   Y2, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R11)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000080, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000001, R11
-	ADDQ        $0x00000008, BX
+	VMOVMSKPD   Y3, AX
+	VMOVMSKPD   Y4, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R11)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000002, R11
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
 	RET
 
 // func avx512SubRoundedBID128(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512SubRoundedBID128(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      24(CX), R9
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R9
-	MOVQ      32(CX), R10
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R10
-	MOVQ      slow+24(FP), R11
-	VMOVDQU64 const37<>+0(SB), Z31
-	VMOVDQU64 const38<>+0(SB), Z30
-	VMOVDQU64 const39<>+0(SB), Z29
-	VMOVDQU64 const40<>+0(SB), Z28
-	VMOVDQU64 const41<>+0(SB), Z27
-	VMOVDQU64 const52<>+0(SB), Z26
-	VMOVDQU64 const42<>+0(SB), Z25
-	VMOVDQU64 const43<>+0(SB), Z24
-	VMOVDQU64 const44<>+0(SB), Z23
-	VMOVDQU64 const45<>+0(SB), Z22
-	VPXORD    X21, X21, X21
-	VMOVDQU64 const46<>+0(SB), Z20
-	VMOVDQU64 const47<>+0(SB), Z19
-	VMOVDQU64 const48<>+0(SB), Z18
-	VMOVDQU64 const49<>+0(SB), Z17
-	VMOVDQU64 const50<>+0(SB), Z16
-	VMOVDQU64 const51<>+0(SB), Z15
-	VMOVDQU64 const53<>+0(SB), Z14
-	PCALIGN   $0x20
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512SubRoundedBID128(SB), $2304-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    8(CX), DI
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    16(CX), R8
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R8
+	MOVQ    24(CX), R9
+	IMUL3Q  $0x00000080, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R9
+	MOVQ    32(CX), R10
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, R10
+	MOVQ    slow+24(FP), R11
+	PCALIGN $0x20
 
 loop:
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
 	VMOVDQU64 (R9), Z0
-	VMOVDQU64 64(R9), Z1
-	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
-	VPXORQ    Z26, Z2, Z2
+	VMOVDQU64 const37<>+0(SB), Z1
+	VMOVDQU64 64(R9), Z2
+	VMOVDQU64 Z0, Z3
+	VPERMT2D  Z2, Z1, Z3
+	VMOVDQU64 128(R9), Z4
+	VMOVDQU64 192(R9), Z5
+	VMOVDQU64 Z4, Z6
+	VPERMT2D  Z5, Z1, Z6
+	VMOVDQU64 256(R9), Z7
+	VMOVDQU64 320(R9), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z1, Z9
+	VMOVDQU64 384(R9), Z10
+	VMOVDQU64 448(R9), Z11
+	VMOVDQU64 Z10, Z12
+	VPERMT2D  Z11, Z1, Z12
+	VPXORQ    const48<>+0(SB), Z3, Z13
+	VPXORQ    const48<>+0(SB), Z6, Z14
+	VPXORQ    const48<>+0(SB), Z9, Z15
+	VPXORQ    const48<>+0(SB), Z12, Z16
 
 	// if a.Hi&bidExpBits128 < b.Hi&bidExpBits128 {
-	VMOVDQU64 (R8), Z3
-	VMOVDQU64 64(R8), Z4
-	VMOVDQU64 Z3, Z5
-	VPERMT2D  Z4, Z31, Z5
-	VPANDQ    Z28, Z5, Z6
-	VPANDQ    Z28, Z2, Z7
-	VPCMPQ    $0x01, Z7, Z6, K1
-	VPERMT2D  Z4, Z30, Z3
+	VMOVDQU64  const38<>+0(SB), Z17
+	VPTERNLOGQ $0x48, const48<>+0(SB), Z17, Z3
+	VPTERNLOGQ $0x48, const48<>+0(SB), Z17, Z6
+	VPTERNLOGQ $0x48, const48<>+0(SB), Z17, Z9
+	VPTERNLOGQ $0x48, const48<>+0(SB), Z17, Z12
+	VMOVDQU64  (R8), Z18
+	VMOVDQU64  64(R8), Z19
+	VMOVDQU64  Z18, Z20
+	VPERMT2D   Z19, Z1, Z20
+	VMOVDQU64  128(R8), Z21
+	VMOVDQU64  192(R8), Z22
+	VMOVDQU64  Z21, Z23
+	VPERMT2D   Z22, Z1, Z23
+	VMOVDQU64  256(R8), Z24
+	VMOVDQU64  320(R8), Z25
+	VMOVDQU64  Z24, Z26
+	VPERMT2D   Z25, Z1, Z26
+	VMOVDQU64  384(R8), Z27
+	VMOVDQU64  448(R8), Z28
+	VMOVDQU64  Z27, Z29
+	VPERMT2D   Z28, Z1, Z29
+	VPANDQ     Z17, Z20, Z30
+	VPANDQ     Z17, Z23, Z31
+	VPANDQ     Z17, Z26, Z17
+	VPANDQ     const38<>+0(SB), Z29, Z1
+	VPCMPQ     $0x01, Z3, Z30, K1
+	VPCMPQ     $0x01, Z6, Z31, K2
+	VPCMPQ     $0x01, Z9, Z17, K3
+	VPCMPQ     $0x01, Z12, Z1, K4
+	VMOVDQU64  const39<>+0(SB), Z1
+	VPERMT2D   Z19, Z1, Z18
+	VPERMT2D   Z22, Z1, Z21
+	VPERMT2D   Z25, Z1, Z24
+	VPERMT2D   Z28, Z1, Z27
 
 	// func (a Decimal128) Neg() Decimal128 { return Decimal128{a.Lo, a.Hi ^ signBit} }
-	VPERMT2D Z1, Z30, Z0
+	VPERMT2D Z2, Z1, Z0
+	VPERMT2D Z5, Z1, Z4
+	VPERMT2D Z8, Z1, Z7
+	VPERMT2D Z11, Z1, Z10
 
 	// a, b = b, a
-	VPBLENDMQ Z0, Z3, K1, Z1
-	VPBLENDMQ Z3, Z0, K1, Z0
-	VPBLENDMQ Z2, Z5, K1, Z3
-	VPBLENDMQ Z5, Z2, K1, Z2
+	VPBLENDMQ Z0, Z18, K1, Z2
+	VPBLENDMQ Z4, Z21, K2, Z3
+	VPBLENDMQ Z7, Z24, K3, Z5
+	VPBLENDMQ Z10, Z27, K4, Z6
+	VPBLENDMQ Z18, Z0, K1, Z0
+	VPBLENDMQ Z21, Z4, K2, Z4
+	VPBLENDMQ Z24, Z7, K3, Z7
+	VPBLENDMQ Z27, Z10, K4, Z10
+	VPBLENDMQ Z13, Z20, K1, Z8
+	VPBLENDMQ Z14, Z23, K2, Z9
+	VPBLENDMQ Z15, Z26, K3, Z11
+	VPBLENDMQ Z16, Z29, K4, Z12
+	VPBLENDMQ Z20, Z13, K1, Z13
+	VPBLENDMQ Z23, Z14, K2, Z14
+	VPBLENDMQ Z26, Z15, K3, Z15
+	VPBLENDMQ Z29, Z16, K4, Z16
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z17, Z3, Z4
-	VPANDQ Z28, Z3, Z5
-	VPSRLQ $0x31, Z5, Z5
+	VPANDQ const40<>+0(SB), Z8, Z17
+	VPANDQ const40<>+0(SB), Z9, Z18
+	VPANDQ const40<>+0(SB), Z11, Z19
+	VPANDQ const40<>+0(SB), Z12, Z20
+	VPANDQ const38<>+0(SB), Z8, Z21
+	VPANDQ const38<>+0(SB), Z9, Z22
+	VPANDQ const38<>+0(SB), Z11, Z23
+	VPANDQ const38<>+0(SB), Z12, Z24
+	VPSRLQ $0x31, Z21, Z21
+	VPSRLQ $0x31, Z22, Z22
+	VPSRLQ $0x31, Z23, Z23
+	VPSRLQ $0x31, Z24, Z24
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z25, Z5, K1
-	VPCMPQ $0x01, Z24, Z4, K1, K1
+	VPCMPQ $0x01, const41<>+0(SB), Z21, K1
+	VPCMPQ $0x01, const41<>+0(SB), Z22, K2
+	VPCMPQ $0x01, const41<>+0(SB), Z23, K3
+	VPCMPQ $0x01, const41<>+0(SB), Z24, K4
+	VPCMPQ $0x01, const42<>+0(SB), Z17, K1, K1
+	VPCMPQ $0x01, const42<>+0(SB), Z18, K2, K2
+	VPCMPQ $0x01, const42<>+0(SB), Z19, K3, K3
+	VPCMPQ $0x01, const42<>+0(SB), Z20, K4, K4
 
 	// coef, exp = wideint.Uint128{Lo: a.Lo, Hi: a.Hi & bidCoefBits128}, a.Hi&bidExpBits128>>bidExpShift128
-	VPANDQ Z17, Z2, Z6
-	VPANDQ Z28, Z2, Z7
-	VPSRLQ $0x31, Z7, Z7
+	VPANDQ const40<>+0(SB), Z13, Z25
+	VPANDQ const40<>+0(SB), Z14, Z26
+	VPANDQ const40<>+0(SB), Z15, Z27
+	VPANDQ const40<>+0(SB), Z16, Z28
+	VPANDQ const38<>+0(SB), Z13, Z29
+	VPANDQ const38<>+0(SB), Z14, Z30
+	VPANDQ const38<>+0(SB), Z15, Z31
+	VPANDQ const38<>+0(SB), Z16, Z1
+	VPSRLQ $0x31, Z29, Z29
+	VPSRLQ $0x31, Z30, Z30
+	VPSRLQ $0x31, Z31, Z31
+	VPSRLQ $0x31, Z1, Z1
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPSUBQ Z7, Z5, Z5
+	VPSUBQ Z29, Z21, Z21
+	VPSUBQ Z30, Z22, Z22
+	VPSUBQ Z31, Z23, Z23
+	VPSUBQ Z1, Z24, Z24
 
 	// return coef, exp, exp < bidExpEnd128 && coef.Hi < bidLimitHigh128
-	VPCMPQ $0x01, Z25, Z7, K2
-	VPCMPQ $0x01, Z24, Z6, K2, K2
+	VPCMPQ $0x01, const41<>+0(SB), Z29, K5
+	VPCMPQ $0x01, const41<>+0(SB), Z30, K6
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x01, const41<>+0(SB), Z31, K4
+	KMOVQ  K3, 64(R14)
+	VPCMPQ $0x01, const41<>+0(SB), Z1, K3
+	VPCMPQ $0x01, const42<>+0(SB), Z25, K5, K5
+	VPCMPQ $0x01, const42<>+0(SB), Z26, K6, K6
+	VPCMPQ $0x01, const42<>+0(SB), Z27, K4, K4
+	VPCMPQ $0x01, const42<>+0(SB), Z28, K3, K3
 
 	// signed, dropped := amount.RoundedSum(x, y, xExp-yExp, a.Hi^b.Hi)
-	VPXORQ Z2, Z3, Z8
-
-	// sign = a.Hi & b.Hi
-	VPANDQ Z2, Z3, Z2
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z1, Z9
-	VPADDQ    Z9, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z16, Z4, Z4
-	VCVTQQ2PD Z1, Z9
-	VADDPD    Z9, Z4, Z4
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z5, Z9
-	VPERMD Z22, Z9, Z10
-
-	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPERMD Z15, Z9, Z9
-
-	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z29, Z10, Z10
-	VPSLLQ $0x20, Z10, Z10
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z10, Z4, Z4
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z0, Z10
-	VPADDQ Z10, Z6, Z10
-
-	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPANDQ Z29, Z6, Z6
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VCVTQQ2PD Z10, Z10
-	VMULPD    Z16, Z10, Z10
-	VCVTQQ2PD Z0, Z11
-	VADDPD    Z11, Z10, Z10
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPANDQ Z26, Z8, Z11
+	VMOVDQU64 Z1, 128(R14)
+	VPXORQ    Z13, Z8, Z1
+	VMOVDQU64 Z31, 192(R14)
+	VPXORQ    Z14, Z9, Z31
+	VMOVDQU64 Z30, 256(R14)
+	VPXORQ    Z15, Z11, Z30
+	VMOVDQU64 Z29, 320(R14)
+	VPXORQ    Z16, Z12, Z29
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z8, Z8
+	VPSRAQ $0x3f, Z1, Z1
+	VPSRAQ $0x3f, Z31, Z31
+	VPSRAQ $0x3f, Z30, Z30
+	VPSRAQ $0x3f, Z29, Z29
 
-	// return x ^ mask - mask
-	VPXORQ Z6, Z8, Z6
-	VPSUBQ Z8, Z6, Z6
-
-	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
-	VPORQ Z11, Z10, Z10
-
-	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
-	VADDPD Z10, Z4, Z4
-
-	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
-	VPSRLQ $0x34, Z4, Z10
-	VPANDQ const54<>+0(SB), Z10, Z10
-	VPADDQ const55<>+0(SB), Z10, Z10
-
-	// return binary * 1233 >> 12
-	VPMULDQ const56<>+0(SB), Z10, Z10
-	VPSRAQ  $0x0c, Z10, Z10
-
-	// dropped = uint64(max(Decade(near)-33, 0))
-	VPADDQ  const57<>+0(SB), Z10, Z10
-	VPMAXSD Z21, Z10, Z10
-
-	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VPANDQ const58<>+0(SB), Z4, Z11
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VMOVDQU64 Z29, 384(R14)
+	VPSRLQ    $0x3f, Z2, Z29
+	VMOVDQU64 Z30, 448(R14)
+	VPSRLQ    $0x3f, Z3, Z30
+	VMOVDQU64 Z31, 512(R14)
+	VPSRLQ    $0x3f, Z5, Z31
+	VMOVDQU64 Z1, 576(R14)
+	VPSRLQ    $0x3f, Z6, Z1
+	VPADDQ    Z29, Z17, Z17
+	VPADDQ    Z30, Z18, Z18
+	VPADDQ    Z31, Z19, Z19
+	VPADDQ    Z1, Z20, Z20
+	VCVTQQ2PD Z17, Z17
+	VCVTQQ2PD Z18, Z18
+	VCVTQQ2PD Z19, Z19
+	VCVTQQ2PD Z20, Z20
+	VMULPD    const43<>+0(SB), Z17, Z17
+	VMULPD    const43<>+0(SB), Z18, Z18
+	VMULPD    const43<>+0(SB), Z19, Z19
+	VMULPD    const43<>+0(SB), Z20, Z20
+	VCVTQQ2PD Z2, Z1
+	VCVTQQ2PD Z3, Z29
+	VCVTQQ2PD Z5, Z30
+	VCVTQQ2PD Z6, Z31
+	VADDPD    Z1, Z17, Z17
+	VADDPD    Z29, Z18, Z18
+	VADDPD    Z30, Z19, Z19
+	VADDPD    Z31, Z20, Z20
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPANDQ Z23, Z10, Z12
-	VPERMD Z22, Z12, Z12
-	VPANDQ Z29, Z12, Z12
-	VPSLLQ $0x20, Z12, Z12
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD const59<>+0(SB), Z12, Z12
-
-	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
-	VCMPPD $0x02, Z11, Z12, K3
-
-	// dropped++
-	VPADDQ    Z20, Z10, Z11
-	VPBLENDMQ Z11, Z10, K3, Z10
-
-	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPADDQ Z10, Z7, Z7
+	VPANDQ    const44<>+0(SB), Z21, Z1
+	VPANDQ    const44<>+0(SB), Z22, Z29
+	VPANDQ    const44<>+0(SB), Z23, Z30
+	VPANDQ    const44<>+0(SB), Z24, Z31
+	VMOVDQU64 Z24, 640(R14)
+	VPERMD    const45<>+0(SB), Z1, Z24
+	VMOVDQU64 Z23, 704(R14)
+	VPERMD    const45<>+0(SB), Z29, Z23
+	VMOVDQU64 Z22, 768(R14)
+	VPERMD    const45<>+0(SB), Z30, Z22
+	VMOVDQU64 Z21, 832(R14)
+	VPERMD    const45<>+0(SB), Z31, Z21
 
 	// func Pow10(k uint64) uint32 { return powers[k&15] }
-	VPANDQ Z23, Z10, Z11
-	VPERMD Z15, Z11, Z12
+	VPERMD const46<>+0(SB), Z1, Z1
+	VPERMD const46<>+0(SB), Z29, Z29
+	VPERMD const46<>+0(SB), Z30, Z30
+	VPERMD const46<>+0(SB), Z31, Z31
 
 	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
-	VPERMD Z22, Z11, Z11
-	VPANDQ Z29, Z11, Z11
-	VPSLLQ $0x20, Z11, Z11
-
-	// unit, inverse := Pow10(dropped), 1/SignedPow10(dropped, 0)
-	VDIVPD Z11, Z14, Z11
+	VPANDQ const47<>+0(SB), Z24, Z24
+	VPANDQ const47<>+0(SB), Z23, Z23
+	VPANDQ const47<>+0(SB), Z22, Z22
+	VPANDQ const47<>+0(SB), Z21, Z21
+	VPSLLQ $0x20, Z24, Z24
+	VPSLLQ $0x20, Z23, Z23
+	VPSLLQ $0x20, Z22, Z22
+	VPSLLQ $0x20, Z21, Z21
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z11, Z4, Z4
-	VMULPD const60<>+0(SB), Z4, Z4
+	VMULPD Z24, Z17, Z17
+	VMULPD Z23, Z18, Z18
+	VMULPD Z22, Z19, Z19
+	VMULPD Z21, Z20, Z20
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ    $0x3f, Z0, Z21
+	VPSRLQ    $0x3f, Z4, Z22
+	VPSRLQ    $0x3f, Z7, Z23
+	VPSRLQ    $0x3f, Z10, Z24
+	VPADDQ    Z21, Z25, Z25
+	VPADDQ    Z22, Z26, Z26
+	VPADDQ    Z23, Z27, Z27
+	VPADDQ    Z24, Z28, Z28
+	VCVTQQ2PD Z25, Z25
+	VCVTQQ2PD Z26, Z26
+	VCVTQQ2PD Z27, Z27
+	VCVTQQ2PD Z28, Z28
+	VMULPD    const43<>+0(SB), Z25, Z25
+	VMULPD    const43<>+0(SB), Z26, Z26
+	VMULPD    const43<>+0(SB), Z27, Z27
+	VMULPD    const43<>+0(SB), Z28, Z28
+	VCVTQQ2PD Z0, Z21
+	VCVTQQ2PD Z4, Z22
+	VCVTQQ2PD Z7, Z23
+	VCVTQQ2PD Z10, Z24
+	VADDPD    Z21, Z25, Z25
+	VADDPD    Z22, Z26, Z26
+	VADDPD    Z23, Z27, Z27
+	VADDPD    Z24, Z28, Z28
+
+	// return math.Float64frombits(math.Float64bits(magnitude) | sign&(1<<63))
+	VMOVDQU64  const48<>+0(SB), Z21
+	VMOVDQU64  Z8, Z22
+	VPTERNLOGQ $0x48, Z13, Z21, Z22
+	VMOVDQU64  Z9, Z23
+	VPTERNLOGQ $0x48, Z14, Z21, Z23
+	VMOVDQU64  Z11, Z24
+	VPTERNLOGQ $0x48, Z15, Z21, Z24
+	VMOVDQU64  Z15, 896(R14)
+	VMOVDQU64  Z12, Z15
+	VPTERNLOGQ $0x48, Z16, Z21, Z15
+	VPORQ      Z22, Z25, Z25
+	VPORQ      Z23, Z26, Z26
+	VPORQ      Z24, Z27, Z27
+	VPORQ      Z15, Z28, Z28
+
+	// near := Product(Near(x.Hi, x.Lo), SignedPow10(gap, 0)) + Signed(Near(y.Hi, y.Lo), sign)
+	VADDPD Z25, Z17, Z17
+	VADDPD Z26, Z18, Z18
+	VADDPD Z27, Z19, Z19
+	VADDPD Z28, Z20, Z20
+
+	// binary := int64(int32(math.Float64bits(x)>>52&0x7ff)) - 1023
+	VPSRLQ $0x34, Z17, Z15
+	VPSRLQ $0x34, Z18, Z22
+	VPSRLQ $0x34, Z19, Z23
+	VPSRLQ $0x34, Z20, Z24
+	VPANDQ const49<>+0(SB), Z15, Z15
+	VPANDQ const49<>+0(SB), Z22, Z22
+	VPANDQ const49<>+0(SB), Z23, Z23
+	VPANDQ const49<>+0(SB), Z24, Z24
+	VPADDQ const50<>+0(SB), Z15, Z15
+	VPADDQ const50<>+0(SB), Z22, Z22
+	VPADDQ const50<>+0(SB), Z23, Z23
+	VPADDQ const50<>+0(SB), Z24, Z24
+
+	// return binary * 1233 >> 12
+	VPMULDQ const51<>+0(SB), Z15, Z15
+	VPMULDQ const51<>+0(SB), Z22, Z22
+	VPMULDQ const51<>+0(SB), Z23, Z23
+	VPMULDQ const51<>+0(SB), Z24, Z24
+	VPSRAQ  $0x0c, Z15, Z15
+	VPSRAQ  $0x0c, Z22, Z22
+	VPSRAQ  $0x0c, Z23, Z23
+	VPSRAQ  $0x0c, Z24, Z24
+
+	// dropped = uint64(max(Decade(near)-33, 0))
+	VPADDQ  const52<>+0(SB), Z15, Z15
+	VPADDQ  const52<>+0(SB), Z22, Z22
+	VPADDQ  const52<>+0(SB), Z23, Z23
+	VPADDQ  const52<>+0(SB), Z24, Z24
+	VPMAXSD const53<>+0(SB), Z15, Z15
+	VPMAXSD const53<>+0(SB), Z22, Z22
+	VPMAXSD const53<>+0(SB), Z23, Z23
+	VPMAXSD const53<>+0(SB), Z24, Z24
+
+	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
+	VPANDQ const54<>+0(SB), Z17, Z25
+	VPANDQ const54<>+0(SB), Z18, Z26
+	VPANDQ const54<>+0(SB), Z19, Z27
+	VPANDQ const54<>+0(SB), Z20, Z28
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPANDQ    const44<>+0(SB), Z15, Z21
+	VMOVDQU64 Z16, 960(R14)
+	VPANDQ    const44<>+0(SB), Z22, Z16
+	VMOVDQU64 Z14, 1024(R14)
+	VPANDQ    const44<>+0(SB), Z23, Z14
+	VMOVDQU64 Z13, 1088(R14)
+	VPANDQ    const44<>+0(SB), Z24, Z13
+	VPERMD    const45<>+0(SB), Z21, Z21
+	VPERMD    const45<>+0(SB), Z16, Z16
+	VPERMD    const45<>+0(SB), Z14, Z14
+	VPERMD    const45<>+0(SB), Z13, Z13
+	VPANDQ    const47<>+0(SB), Z21, Z21
+	VPANDQ    const47<>+0(SB), Z16, Z16
+	VPANDQ    const47<>+0(SB), Z14, Z14
+	VPANDQ    const47<>+0(SB), Z13, Z13
+	VPSLLQ    $0x20, Z21, Z21
+	VPSLLQ    $0x20, Z16, Z16
+	VPSLLQ    $0x20, Z14, Z14
+	VPSLLQ    $0x20, Z13, Z13
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const55<>+0(SB), Z21, Z21
+	VMULPD const55<>+0(SB), Z16, Z16
+	VMULPD const55<>+0(SB), Z14, Z14
+	VMULPD const55<>+0(SB), Z13, Z13
+
+	// if math.Abs(near) >= Product(1e34, SignedPow10(dropped, 0)) {
+	KMOVQ  K2, 1152(R14)
+	VCMPPD $0x02, Z25, Z21, K2
+	KMOVQ  K1, 1216(R14)
+	VCMPPD $0x02, Z26, Z16, K1
+	KMOVQ  K3, 1280(R14)
+	VCMPPD $0x02, Z27, Z14, K3
+	KMOVQ  K4, 1344(R14)
+	VCMPPD $0x02, Z28, Z13, K4
+
+	// dropped++
+	VPADDQ const56<>+0(SB), Z15, K2, Z15
+	VPADDQ const56<>+0(SB), Z22, K1, Z22
+	VPADDQ const56<>+0(SB), Z23, K3, Z23
+	VPADDQ const56<>+0(SB), Z24, K4, Z24
+
+	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
+	VPADDQ 320(R14), Z15, Z13
+	VPADDQ 256(R14), Z22, Z14
+	VPADDQ 192(R14), Z23, Z16
+	VPADDQ 128(R14), Z24, Z21
+
+	// func Pow10(k uint64) uint32 { return powers[k&15] }
+	VPANDQ    const44<>+0(SB), Z15, Z25
+	VPANDQ    const44<>+0(SB), Z22, Z26
+	VPANDQ    const44<>+0(SB), Z23, Z27
+	VPANDQ    const44<>+0(SB), Z24, Z28
+	VMOVDQU64 Z21, 128(R14)
+	VPERMD    const46<>+0(SB), Z25, Z21
+	VMOVDQU64 Z16, 192(R14)
+	VPERMD    const46<>+0(SB), Z26, Z16
+	VMOVDQU64 Z14, 256(R14)
+	VPERMD    const46<>+0(SB), Z27, Z14
+	VMOVDQU64 Z13, 320(R14)
+	VPERMD    const46<>+0(SB), Z28, Z13
+
+	// return math.Float64frombits(uint64(floatPowers[k&15])<<32 | sign&(1<<63))
+	VPERMD const45<>+0(SB), Z25, Z25
+	VPERMD const45<>+0(SB), Z26, Z26
+	VPERMD const45<>+0(SB), Z27, Z27
+	VPERMD const45<>+0(SB), Z28, Z28
+	VPANDQ const47<>+0(SB), Z25, Z25
+	VPANDQ const47<>+0(SB), Z26, Z26
+	VPANDQ const47<>+0(SB), Z27, Z27
+	VPANDQ const47<>+0(SB), Z28, Z28
+	VPSLLQ $0x20, Z25, Z25
+	VPSLLQ $0x20, Z26, Z26
+	VPSLLQ $0x20, Z27, Z27
+	VPSLLQ $0x20, Z28, Z28
+
+	// unit, inverse := Pow10(dropped), 1/SignedPow10(dropped, 0)
+	VMOVDQU64 Z24, 1408(R14)
+	VMOVDQU64 const57<>+0(SB), Z24
+	VDIVPD    Z25, Z24, Z24
+	VMOVDQU64 const57<>+0(SB), Z25
+	VDIVPD    Z26, Z25, Z25
+	VMOVDQU64 const57<>+0(SB), Z26
+	VDIVPD    Z27, Z26, Z26
+	VMOVDQU64 const57<>+0(SB), Z27
+	VDIVPD    Z28, Z27, Z27
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z24, Z17, Z17
+	VMULPD Z25, Z18, Z18
+	VMULPD Z26, Z19, Z19
+	VMULPD Z27, Z20, Z20
+	VMULPD const58<>+0(SB), Z17, Z17
+	VMULPD const58<>+0(SB), Z18, Z18
+	VMULPD const58<>+0(SB), Z19, Z19
+	VMULPD const58<>+0(SB), Z20, Z20
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z19, Z4, Z4
-	VPADDQ Z18, Z4, Z4
+	VADDPD const59<>+0(SB), Z17, Z17
+	VADDPD const59<>+0(SB), Z18, Z18
+	VADDPD const59<>+0(SB), Z19, Z19
+	VADDPD const59<>+0(SB), Z20, Z20
+	VPADDQ const60<>+0(SB), Z17, Z17
+	VPADDQ const60<>+0(SB), Z18, Z18
+	VPADDQ const60<>+0(SB), Z19, Z19
+	VPADDQ const60<>+0(SB), Z20, Z20
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Z9, Z1, Z13
+	VPMULUDQ  Z1, Z2, Z28
+	VMOVDQU64 Z23, 1472(R14)
+	VPMULUDQ  Z29, Z3, Z23
+	VMOVDQU64 Z22, 1536(R14)
+	VPMULUDQ  Z30, Z5, Z22
+	VMOVDQU64 Z15, 1600(R14)
+	VPMULUDQ  Z31, Z6, Z15
 
 	// low, middle, high := column(x.Lo, y.Lo), column(x.Lo>>32, y.Lo>>32), column(x.Hi, y.Hi)
-	VPSRLQ $0x20, Z1, Z1
+	VPSRLQ $0x20, Z2, Z2
+	VPSRLQ $0x20, Z3, Z3
+	VPSRLQ $0x20, Z5, Z5
+	VPSRLQ $0x20, Z6, Z6
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPMULUDQ Z1, Z9, Z1
-	VPMULUDQ Z3, Z9, Z9
-	VPADDQ   Z6, Z9, Z9
-	VPANDQ   Z29, Z0, Z6
+	VPMULUDQ Z2, Z1, Z2
+	VPMULUDQ Z3, Z29, Z3
+	VPMULUDQ Z5, Z30, Z5
+	VPMULUDQ Z6, Z31, Z6
+	VPMULUDQ Z8, Z1, Z1
+	VPMULUDQ Z9, Z29, Z29
+	VPMULUDQ Z11, Z30, Z30
+	VPMULUDQ Z12, Z31, Z31
+
+	// return x ^ mask - mask
+	VMOVDQU64  Z27, 1664(R14)
+	VMOVDQU64  576(R14), Z27
+	VMOVDQU64  Z26, 1728(R14)
+	VMOVDQU64  Z0, Z26
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z27, Z26
+	VMOVDQU64  Z25, 1792(R14)
+	VMOVDQU64  512(R14), Z25
+	VMOVDQU64  Z24, 1856(R14)
+	VMOVDQU64  Z4, Z24
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z25, Z24
+	VMOVDQU64  Z13, 1920(R14)
+	VMOVDQU64  448(R14), Z13
+	VMOVDQU64  Z20, 1984(R14)
+	VMOVDQU64  Z7, Z20
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z13, Z20
+	VMOVDQU64  Z14, 2048(R14)
+	VMOVDQU64  384(R14), Z14
+	VMOVDQU64  Z19, 2112(R14)
+	VMOVDQU64  Z10, Z19
+	VPTERNLOGQ $0x6c, const47<>+0(SB), Z14, Z19
 
 	// low, middle, high := column(x.Lo, y.Lo), column(x.Lo>>32, y.Lo>>32), column(x.Hi, y.Hi)
 	VPSRLQ $0x20, Z0, Z0
+	VPSRLQ $0x20, Z4, Z4
+	VPSRLQ $0x20, Z7, Z7
+	VPSRLQ $0x20, Z10, Z10
 
 	// return x ^ mask - mask
-	VPXORQ Z0, Z8, Z0
-	VPSUBQ Z8, Z0, Z0
-	VPXORQ Z8, Z6, Z6
-	VPSUBQ Z8, Z6, Z6
+	VPXORQ    Z0, Z27, Z27
+	VPXORQ    Z4, Z25, Z4
+	VPXORQ    Z7, Z13, Z7
+	VPXORQ    Z10, Z14, Z10
+	VMOVDQU64 576(R14), Z0
+	VPSUBQ    Z0, Z27, Z27
+	VPSUBQ    Z25, Z4, Z4
+	VPSUBQ    Z13, Z7, Z7
+	VPSUBQ    Z14, Z10, Z10
 
 	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
-	VPADDQ Z6, Z13, Z13
-	VPADDQ Z0, Z1, Z1
+	VPADDQ Z27, Z2, Z2
+	VPADDQ Z4, Z3, Z3
+	VPADDQ Z7, Z5, Z5
+	VPADDQ Z10, Z6, Z6
 
-	// middle, low = middle+low>>32, int64(uint32(low))
-	VPSRAQ $0x20, Z13, Z0
-	VPANDQ Z29, Z13, Z13
-	VPADDQ Z0, Z1, Z1
+	// return x ^ mask - mask
+	VPSUBQ Z0, Z26, Z26
+	VPSUBQ Z25, Z24, Z24
+	VPSUBQ Z13, Z20, Z20
+	VPSUBQ Z14, Z19, Z19
 
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z12, Z4, Z0
-	VPSUBQ   Z0, Z9, Z9
-
-	// middle += rest(high, first) << 32
-	VPSLLQ $0x20, Z9, Z9
-	VPADDQ Z9, Z1, Z1
-
-	// second := Nearest(Product(float64(middle), inverse))
-	VCVTQQ2PD Z1, Z0
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z0, Z11, Z0
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z19, Z0, Z0
-	VPADDQ Z18, Z0, Z0
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z0, Z12, Z6
-	VPSUBQ   Z6, Z1, Z1
-
-	// low += rest(middle, second) << 32
-	VPSLLQ $0x20, Z1, Z1
-	VPADDQ Z1, Z13, Z13
-
-	// third := Nearest(Product(float64(low), inverse))
-	VCVTQQ2PD Z13, Z1
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z1, Z11, Z11
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD Z19, Z11, Z11
-	VPADDQ Z18, Z11, Z11
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPMULUDQ Z11, Z12, Z1
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPANDQ Z29, Z12, Z12
-
-	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
-	VPSUBQ Z1, Z13, Z13
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPANDQ Z29, Z13, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPMULDQ const61<>+0(SB), Z13, Z13
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPXORQ const62<>+0(SB), Z1, Z1
-	VPSUBQ const62<>+0(SB), Z1, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSLLQ $0x01, Z1, Z1
-
-	// reach := divisor - last&1
-	VPANDQ Z20, Z11, Z6
-	VPSUBQ Z6, Z12, Z12
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Z1, Z12, Z1
-	VPSUBQ Z13, Z12, Z12
-	VPSRLQ $0x3f, Z12, Z12
-	VPSRLQ $0x3f, Z1, Z1
-
-	// return below(reach, 2*rest) - below(reach, -2*rest)
-	VPSUBQ Z12, Z1, Z1
-
-	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
-	VPADDQ Z1, Z11, Z11
-
-	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
-	VPSLLQ $0x20, Z0, Z1
-	VPADDQ Z1, Z11, Z1
-	VPSRAQ $0x20, Z11, Z11
-	VPADDQ Z11, Z0, Z0
-	VPSRAQ $0x20, Z0, Z0
-	VPADDQ Z0, Z4, Z4
-
-	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
-	VPXORQ Z4, Z3, Z3
-
-	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
-	VPSRAQ $0x3f, Z4, Z0
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z0, Z1, Z6
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPORQ Z4, Z1, Z1
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z0, Z4, Z4
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z0, Z4, Z4
-
-	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPCMPQ $0x00, Z21, Z1, K3
+	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
+	VPADDQ     Z26, Z28, Z28
+	VPADDQ     Z24, Z23, Z23
+	VPADDQ     Z20, Z22, Z22
+	VPADDQ     Z19, Z15, Z15
+	VMOVDQU64  1088(R14), Z4
+	VMOVDQU64  const47<>+0(SB), Z7
+	VMOVDQU64  Z4, Z10
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z7, Z10
+	VMOVDQU64  1024(R14), Z19
+	VMOVDQU64  Z19, Z20
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z7, Z20
+	VMOVDQU64  896(R14), Z24
+	VMOVDQU64  Z24, Z26
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z7, Z26
+	VMOVDQU64  960(R14), Z27
+	VMOVDQU64  Z16, 2176(R14)
+	VMOVDQU64  Z27, Z16
+	VPTERNLOGQ $0x80, const40<>+0(SB), Z7, Z16
 
 	// sign = a.Hi & b.Hi
-	VPBLENDMQ Z2, Z3, K3, Z3
+	VPANDQ Z4, Z8, Z4
+	VPANDQ Z19, Z9, Z19
+	VPANDQ Z24, Z11, Z24
+	VPANDQ Z27, Z12, Z27
 
-	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPANDQ Z26, Z3, Z3
+	// return x ^ mask - mask
+	VPXORQ Z10, Z0, Z0
+	VPXORQ Z20, Z25, Z20
+	VPXORQ Z26, Z13, Z26
+	VPXORQ Z16, Z14, Z16
+	VPSUBQ 576(R14), Z0, Z0
+	VPSUBQ Z25, Z20, Z20
+	VPSUBQ Z13, Z26, Z26
+	VPSUBQ Z14, Z16, Z16
 
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z0, Z6, Z1
-	VPCMPUQ     $0x01, Z0, Z6, K3
-	VMOVDQU64.Z Z20, K3, Z0
+	// return int64(uint64(uint32(x))*uint64(Pow10(gap)) + WithSign(uint64(uint32(y)), sign))
+	VPADDQ Z0, Z1, Z1
+	VPADDQ Z20, Z29, Z29
+	VPADDQ Z26, Z30, Z30
+	VPADDQ Z16, Z31, Z31
+
+	// middle, low = middle+low>>32, int64(uint32(low))
+	VPSRAQ $0x20, Z28, Z0
+	VPSRAQ $0x20, Z23, Z10
+	VPSRAQ $0x20, Z22, Z13
+	VPSRAQ $0x20, Z15, Z14
+	VPANDQ Z7, Z28, Z28
+	VPANDQ Z7, Z23, Z23
+	VPANDQ Z7, Z22, Z22
+	VPANDQ Z7, Z15, Z15
+	VPADDQ Z0, Z2, Z2
+	VPADDQ Z10, Z3, Z3
+	VPADDQ Z13, Z5, Z5
+	VPADDQ Z14, Z6, Z6
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPMULUDQ  Z21, Z17, Z0
+	VMOVDQU64 2176(R14), Z10
+	VPMULUDQ  Z10, Z18, Z13
+	VMOVDQU64 2112(R14), Z14
+	VMOVDQU64 2048(R14), Z16
+	VPMULUDQ  Z16, Z14, Z20
+	VMOVDQU64 1984(R14), Z25
+	VMOVDQU64 1920(R14), Z26
+	VPMULUDQ  Z26, Z25, Z25
+	VPSUBQ    Z0, Z1, Z1
+	VPSUBQ    Z13, Z29, Z29
+	VPSUBQ    Z20, Z30, Z30
+	VPSUBQ    Z25, Z31, Z31
+
+	// middle += rest(high, first) << 32
+	VPSLLQ $0x20, Z1, Z1
+	VPSLLQ $0x20, Z29, Z29
+	VPSLLQ $0x20, Z30, Z30
+	VPSLLQ $0x20, Z31, Z31
+	VPADDQ Z1, Z2, Z2
+	VPADDQ Z29, Z3, Z3
+	VPADDQ Z30, Z5, Z5
+	VPADDQ Z31, Z6, Z6
+
+	// second := Nearest(Product(float64(middle), inverse))
+	VCVTQQ2PD Z2, Z0
+	VCVTQQ2PD Z3, Z1
+	VCVTQQ2PD Z5, Z13
+	VCVTQQ2PD Z6, Z20
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU64 1856(R14), Z25
+	VMULPD    Z25, Z0, Z0
+	VMOVDQU64 1792(R14), Z29
+	VMULPD    Z29, Z1, Z1
+	VMOVDQU64 1728(R14), Z30
+	VMULPD    Z30, Z13, Z13
+	VMOVDQU64 1664(R14), Z31
+	VMULPD    Z31, Z20, Z20
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const59<>+0(SB), Z0, Z0
+	VADDPD const59<>+0(SB), Z1, Z1
+	VADDPD const59<>+0(SB), Z13, Z13
+	VADDPD const59<>+0(SB), Z20, Z20
+	VPADDQ const60<>+0(SB), Z0, Z0
+	VPADDQ const60<>+0(SB), Z1, Z1
+	VPADDQ const60<>+0(SB), Z13, Z13
+	VPADDQ const60<>+0(SB), Z20, Z20
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VMOVDQU64 Z27, 384(R14)
+	VPMULUDQ  Z0, Z21, Z27
+	VPMULUDQ  Z1, Z10, Z10
+	VPMULUDQ  Z13, Z16, Z16
+	VPMULUDQ  Z20, Z26, Z26
+	VPSUBQ    Z27, Z2, Z2
+	VPSUBQ    Z10, Z3, Z3
+	VPSUBQ    Z16, Z5, Z5
+	VPSUBQ    Z26, Z6, Z6
+
+	// low += rest(middle, second) << 32
+	VPSLLQ $0x20, Z2, Z2
+	VPSLLQ $0x20, Z3, Z3
+	VPSLLQ $0x20, Z5, Z5
+	VPSLLQ $0x20, Z6, Z6
+	VPADDQ Z2, Z28, Z28
+	VPADDQ Z3, Z23, Z23
+	VPADDQ Z5, Z22, Z22
+	VPADDQ Z6, Z15, Z15
+
+	// third := Nearest(Product(float64(low), inverse))
+	VCVTQQ2PD Z28, Z2
+	VCVTQQ2PD Z23, Z3
+	VCVTQQ2PD Z22, Z5
+	VCVTQQ2PD Z15, Z6
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Z2, Z25, Z25
+	VMULPD Z3, Z29, Z29
+	VMULPD Z5, Z30, Z30
+	VMULPD Z6, Z31, Z31
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const59<>+0(SB), Z25, Z25
+	VADDPD const59<>+0(SB), Z29, Z29
+	VADDPD const59<>+0(SB), Z30, Z30
+	VADDPD const59<>+0(SB), Z31, Z31
+	VPADDQ const60<>+0(SB), Z25, Z25
+	VPADDQ const60<>+0(SB), Z29, Z29
+	VPADDQ const60<>+0(SB), Z30, Z30
+	VPADDQ const60<>+0(SB), Z31, Z31
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPMULUDQ  Z25, Z21, Z2
+	VMOVDQU64 2176(R14), Z3
+	VPMULUDQ  Z3, Z29, Z5
+	VMOVDQU64 2048(R14), Z6
+	VPMULUDQ  Z6, Z30, Z10
+	VMOVDQU64 1920(R14), Z16
+	VPMULUDQ  Z16, Z31, Z26
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPANDQ Z7, Z21, Z21
+	VPANDQ Z7, Z3, Z3
+	VPANDQ Z7, Z6, Z6
+	VPANDQ Z7, Z16, Z16
+
+	// rest := func(dividend, digit int64) int64 { return dividend - int64(uint64(uint32(digit))*uint64(unit)) }
+	VPSUBQ Z2, Z28, Z28
+	VPSUBQ Z5, Z23, Z23
+	VPSUBQ Z10, Z22, Z22
+	VPSUBQ Z26, Z15, Z15
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VMOVDQU64  const61<>+0(SB), Z2
+	VMOVDQU64  Z28, Z5
+	VPTERNLOGQ $0x6c, Z7, Z2, Z5
+	VMOVDQU64  Z23, Z10
+	VPTERNLOGQ $0x6c, Z7, Z2, Z10
+	VMOVDQU64  Z22, Z26
+	VPTERNLOGQ $0x6c, Z7, Z2, Z26
+	VMOVDQU64  Z15, Z27
+	VPTERNLOGQ $0x6c, Z7, Z2, Z27
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPMULDQ const62<>+0(SB), Z28, Z28
+	VPMULDQ const62<>+0(SB), Z23, Z23
+	VPMULDQ const62<>+0(SB), Z22, Z22
+	VPMULDQ const62<>+0(SB), Z15, Z15
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPSUBQ Z2, Z5, Z5
+	VPSUBQ Z2, Z10, Z10
+	VPSUBQ Z2, Z26, Z26
+	VPSUBQ Z2, Z27, Z27
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSLLQ $0x01, Z5, Z5
+	VPSLLQ $0x01, Z10, Z10
+	VPSLLQ $0x01, Z26, Z26
+	VPSLLQ $0x01, Z27, Z27
+
+	// reach := divisor - last&1
+	VPANDQ    const56<>+0(SB), Z25, Z2
+	VPANDQ    const56<>+0(SB), Z29, Z7
+	VMOVDQU64 Z24, 1920(R14)
+	VPANDQ    const56<>+0(SB), Z30, Z24
+	VMOVDQU64 Z19, 2048(R14)
+	VPANDQ    const56<>+0(SB), Z31, Z19
+	VPSUBQ    Z2, Z21, Z21
+	VPSUBQ    Z7, Z3, Z3
+	VPSUBQ    Z24, Z6, Z6
+	VPSUBQ    Z19, Z16, Z16
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ Z5, Z21, Z5
+	VPSUBQ Z10, Z3, Z10
+	VPSUBQ Z26, Z6, Z26
+	VPSUBQ Z27, Z16, Z27
+	VPSUBQ Z28, Z21, Z21
+	VPSUBQ Z23, Z3, Z3
+	VPSUBQ Z22, Z6, Z6
+	VPSUBQ Z15, Z16, Z16
+	VPSRLQ $0x3f, Z21, Z21
+	VPSRLQ $0x3f, Z3, Z3
+	VPSRLQ $0x3f, Z6, Z6
+	VPSRLQ $0x3f, Z16, Z16
+	VPSRLQ $0x3f, Z5, Z5
+	VPSRLQ $0x3f, Z10, Z10
+	VPSRLQ $0x3f, Z26, Z26
+	VPSRLQ $0x3f, Z27, Z27
+
+	// return below(reach, 2*rest) - below(reach, -2*rest)
+	VPSUBQ Z21, Z5, Z5
+	VPSUBQ Z3, Z10, Z10
+	VPSUBQ Z6, Z26, Z26
+	VPSUBQ Z16, Z27, Z27
+
+	// third += halfEven(third, int64(int32(rest(low, third))), int64(unit))
+	VPADDQ Z5, Z25, Z25
+	VPADDQ Z10, Z29, Z29
+	VPADDQ Z26, Z30, Z30
+	VPADDQ Z27, Z31, Z31
+
+	// return wideint.Uint128{Lo: uint64(second<<32 + third), Hi: uint64(first + (second+third>>32)>>32)}, dropped
+	VPSLLQ $0x20, Z0, Z2
+	VPSLLQ $0x20, Z1, Z3
+	VPSLLQ $0x20, Z13, Z5
+	VPSLLQ $0x20, Z20, Z6
+	VPADDQ Z2, Z25, Z2
+	VPADDQ Z3, Z29, Z3
+	VPADDQ Z5, Z30, Z5
+	VPADDQ Z6, Z31, Z6
+	VPSRAQ $0x20, Z25, Z25
+	VPSRAQ $0x20, Z29, Z29
+	VPSRAQ $0x20, Z30, Z30
+	VPSRAQ $0x20, Z31, Z31
+	VPADDQ Z25, Z0, Z0
+	VPADDQ Z29, Z1, Z1
+	VPADDQ Z30, Z13, Z13
+	VPADDQ Z31, Z20, Z20
+	VPSRAQ $0x20, Z0, Z0
+	VPSRAQ $0x20, Z1, Z1
+	VPSRAQ $0x20, Z13, Z13
+	VPSRAQ $0x20, Z20, Z20
+	VPADDQ Z0, Z17, Z17
+	VPADDQ Z1, Z18, Z18
+	VPADDQ Z13, Z14, Z14
+	VPADDQ 1984(R14), Z20, Z20
+
+	// sign, coef := a.Hi^signed.Hi, signed.NegateIf(wideint.SignMask(signed.Hi))
+	VPXORQ Z17, Z8, Z8
+	VPXORQ Z18, Z9, Z9
+	VPXORQ Z14, Z11, Z11
+	VPXORQ Z20, Z12, Z12
+
+	// func SignMask(word uint64) uint64 { return uint64(int64(word) >> 63) }
+	VPSRAQ $0x3f, Z17, Z0
+	VPSRAQ $0x3f, Z18, Z1
+	VPSRAQ $0x3f, Z14, Z7
+	VPSRAQ $0x3f, Z20, Z10
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VPXORQ Z0, Z2, Z13
+	VPXORQ Z1, Z3, Z15
+	VPXORQ Z7, Z5, Z16
+	VPXORQ Z10, Z6, Z19
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPORQ Z17, Z2, Z2
+	VPORQ Z18, Z3, Z3
+	VPORQ Z14, Z5, Z5
+	VPORQ Z20, Z6, Z6
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VPXORQ Z0, Z17, Z17
+	VPXORQ Z1, Z18, Z18
+	VPXORQ Z7, Z14, Z14
+	VPXORQ Z10, Z20, Z20
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z0, Z4, Z4
+	VPSUBQ Z0, Z17, Z17
+	VPSUBQ Z1, Z18, Z18
+	VPSUBQ Z7, Z14, Z14
+	VPSUBQ Z10, Z20, Z20
+
+	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
+	VPCMPQ $0x00, const53<>+0(SB), Z2, K1
+	VPCMPQ $0x00, const53<>+0(SB), Z3, K2
+	VPCMPQ $0x00, const53<>+0(SB), Z5, K3
+	VPCMPQ $0x00, const53<>+0(SB), Z6, K4
+
+	// sign = a.Hi & b.Hi
+	VPBLENDMQ Z4, Z8, K1, Z8
+	VPBLENDMQ 2048(R14), Z9, K2, Z9
+	VPBLENDMQ 1920(R14), Z11, K3, Z11
+	VPBLENDMQ 384(R14), Z12, K4, Z12
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPCMPUQ     $0x01, Z0, Z13, K1
+	VPCMPUQ     $0x01, Z1, Z15, K2
+	VPCMPUQ     $0x01, Z7, Z16, K3
+	VPCMPUQ     $0x01, Z10, Z19, K4
+	VMOVDQU64.Z const56<>+0(SB), K1, Z2
+	VMOVDQU64.Z const56<>+0(SB), K2, Z3
+	VMOVDQU64.Z const56<>+0(SB), K3, Z4
+	VMOVDQU64.Z const56<>+0(SB), K4, Z5
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Z2, Z17, Z17
+	VPSUBQ Z3, Z18, Z18
+	VPSUBQ Z4, Z14, Z14
+	VPSUBQ Z5, Z20, Z20
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPQ $0x05, Z10, Z27, K3
+	VMOVDQU64 const63<>+0(SB), Z2
+	VMOVDQU64 1600(R14), Z3
+	VPCMPQ    $0x05, Z3, Z2, K1
+	VMOVDQU64 1536(R14), Z4
+	VPCMPQ    $0x05, Z4, Z2, K2
+	VMOVDQU64 1472(R14), Z5
+	VPCMPQ    $0x05, Z5, Z2, K3
+	VMOVDQU64 1408(R14), Z6
+	VPCMPQ    $0x05, Z6, Z2, K4
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VPCMPQ $0x00, Z21, Z10, K4
+	KMOVQ  K6, 384(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z3, K6
+	KMOVQ  K6, 1600(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z4, K6
+	KMOVQ  K6, 1536(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z5, K6
+	KMOVQ  K6, 1472(R14)
+	VPCMPQ $0x00, const53<>+0(SB), Z6, K6
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPQ $0x01, Z25, Z7, K3, K3
+	VMOVDQU64 320(R14), Z3
+	VPCMPQ    $0x01, const41<>+0(SB), Z3, K1, K1
+	VMOVDQU64 256(R14), Z4
+	VPCMPQ    $0x01, const41<>+0(SB), Z4, K2, K2
+	VMOVDQU64 192(R14), Z5
+	VPCMPQ    $0x01, const41<>+0(SB), Z5, K3, K3
+	VMOVDQU64 128(R14), Z6
+	VPCMPQ    $0x01, const41<>+0(SB), Z6, K4, K4
 
 	// return decfloat.Decimal128{Lo: coef.Lo, Hi: sign&bidSign | exp<<bidExpShift128 | coef.Hi}
-	VPSLLQ $0x31, Z7, Z7
-	VPORQ  Z7, Z3, Z3
-	VPORQ  Z3, Z4, Z3
+	VPSLLQ     $0x31, Z3, Z3
+	VPSLLQ     $0x31, Z4, Z4
+	VPSLLQ     $0x31, Z5, Z5
+	VPSLLQ     $0x31, Z6, Z6
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z3, Z8
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z4, Z9
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z5, Z11
+	VPTERNLOGQ $0xec, const48<>+0(SB), Z6, Z12
+	VPORQ      Z8, Z17, Z8
+	VPORQ      Z9, Z18, Z9
+	VPORQ      Z11, Z14, Z11
+	VPORQ      Z12, Z20, Z12
 
 	// ok = xPlain && yPlain && xExp-yExp <= amount.MaxShift && dropped <= amount.MaxShift && yExp+dropped < bidExpEnd128
-	VPCMPUQ $0x05, Z5, Z27, K3, K3
-	KANDQ   K3, K2, K2
+	VPCMPUQ $0x05, 832(R14), Z2, K1, K1
+	VPCMPUQ $0x05, 768(R14), Z2, K2, K2
+	VPCMPUQ $0x05, 704(R14), Z2, K3, K3
+	VPCMPUQ $0x05, 640(R14), Z2, K4, K4
+	KANDQ   K1, K5, K5
+	KMOVQ   384(R14), K1
 	KANDQ   K2, K1, K1
+	KMOVQ   1344(R14), K2
+	KANDQ   K3, K2, K2
+	KMOVQ   1280(R14), K3
+	KANDQ   K4, K3, K3
+	KMOVQ   1216(R14), K4
+	KANDQ   K5, K4, K4
+	KMOVQ   1152(R14), K5
+	KANDQ   K1, K5, K5
+	KMOVQ   64(R14), K1
+	KANDQ   K2, K1, K1
+	KMOVQ   (R14), K2
+	KANDQ   K3, K2, K2
 
 	// return bid128(sign, coef, yExp+dropped), ok && coef.Hi < bidLimitHigh128 && (coef.Hi > bidLeastHigh128 || dropped == 0)
-	VMOVDQU64 const63<>+0(SB), Z0
-	VPCMPUQ   $0x01, Z4, Z0, K2
+	VMOVDQU64 const64<>+0(SB), Z2
+	VPCMPUQ   $0x01, Z17, Z2, K3
+	KMOVQ     K2, (R14)
+	VPCMPUQ   $0x01, Z18, Z2, K2
+	KMOVQ     K1, 64(R14)
+	VPCMPUQ   $0x01, Z14, Z2, K1
+	KMOVQ     K5, 1152(R14)
+	VPCMPUQ   $0x01, Z20, Z2, K5
+	KMOVQ     K4, 1216(R14)
+	KMOVQ     1600(R14), K4
+	KORQ      K4, K3, K3
+	KMOVQ     1536(R14), K4
 	KORQ      K4, K2, K2
-	VPCMPUQ   $0x01, Z24, Z4, K2, K2
-	KANDQ     K2, K1, K1
+	KMOVQ     1472(R14), K4
+	KORQ      K4, K1, K1
+	KORQ      K6, K5, K5
+	VPCMPUQ   $0x01, const42<>+0(SB), Z17, K3, K3
+	VPCMPUQ   $0x01, const42<>+0(SB), Z18, K2, K2
+	VPCMPUQ   $0x01, const42<>+0(SB), Z14, K1, K1
+	VPCMPUQ   $0x01, const42<>+0(SB), Z20, K5, K5
+	KMOVQ     1216(R14), K4
+	KANDQ     K3, K4, K4
+	KMOVQ     1152(R14), K3
+	KANDQ     K2, K3, K3
+	KMOVQ     64(R14), K2
+	KANDQ     K1, K2, K2
+	KMOVQ     (R14), K1
+	KANDQ     K5, K1, K1
 
 	// return done
-	KMOVB (R10), K2
+	KMOVB (R10), K5
+	KMOVB 1(R10), K6
+	KMOVQ K1, (R14)
+	KMOVB 2(R10), K1
+	KMOVQ K1, 64(R14)
+	KMOVB 3(R10), K1
 
 	// if difference, ok := roundedSum128(a, b.Neg()); ok {
-	KANDNQ K2, K1, K1
+	KANDNQ K5, K4, K4
+	KANDNQ K6, K3, K3
+	KMOVQ  K3, 1152(R14)
+	KMOVQ  64(R14), K3
+	KANDNQ K3, K2, K2
+	KMOVQ  K2, 1216(R14)
+	KMOVQ  (R14), K2
+	KANDNQ K1, K2, K2
 
 	// return done
-	VMOVDQU64 (DI), Z0
-	VMOVDQU64 64(DI), Z2
-	VMOVDQU64 Z0, Z4
-	VPERMT2D  Z2, Z30, Z4
-	VPBLENDMQ Z1, Z4, K2, Z4
-	VPERMT2D  Z2, Z31, Z0
-	VPBLENDMQ Z3, Z0, K2, Z0
+	VMOVDQU64 (DI), Z2
+	VMOVDQU64 const39<>+0(SB), Z3
+	VMOVDQU64 64(DI), Z4
+	VMOVDQU64 Z2, Z5
+	VPERMT2D  Z4, Z3, Z5
+	VMOVDQU64 128(DI), Z6
+	VMOVDQU64 192(DI), Z14
+	VMOVDQU64 Z6, Z17
+	VPERMT2D  Z14, Z3, Z17
+	VMOVDQU64 256(DI), Z18
+	VMOVDQU64 320(DI), Z20
+	VMOVDQU64 Z18, Z21
+	VPERMT2D  Z20, Z3, Z21
+	VMOVDQU64 384(DI), Z22
+	VMOVDQU64 448(DI), Z23
+	VMOVDQU64 Z22, Z24
+	VPERMT2D  Z23, Z3, Z24
+	VPSUBQ    Z0, Z13, K5, Z5
+	VPSUBQ    Z1, Z15, K6, Z17
+	VPSUBQ    Z7, Z16, K3, Z21
+	VPSUBQ    Z10, Z19, K1, Z24
+	VMOVDQU64 const37<>+0(SB), Z0
+	VPERMT2D  Z4, Z0, Z2
+	VPERMT2D  Z14, Z0, Z6
+	VPERMT2D  Z20, Z0, Z18
+	VPERMT2D  Z23, Z0, Z22
+	VPBLENDMQ Z8, Z2, K5, Z2
+	VPBLENDMQ Z9, Z6, K6, Z6
+	VPBLENDMQ Z11, Z18, K3, Z18
+	VPBLENDMQ Z12, Z22, K1, Z22
 	VMOVDQU64 (SI), Z1
-	VMOVDQU64 64(SI), Z2
-	VMOVDQU64 Z1, Z3
-	VPERMT2D  Z2, Z30, Z3
-	VPBLENDMQ Z3, Z4, K1, Z4
-	VPERMT2D  Z2, Z31, Z1
-	VPBLENDMQ Z1, Z0, K1, Z0
-	VMOVDQU64 const64<>+0(SB), Z1
-	VMOVDQU64 Z4, Z2
-	VPERMT2D  Z0, Z1, Z2
-	VMOVDQU64 const65<>+0(SB), Z1
-	VPERMT2D  Z0, Z1, Z4
-	VMOVDQU64 Z2, (SI)
-	VMOVDQU64 Z4, 64(SI)
-	KMOVB     K1, (R11)
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	ADDQ      $0x00000080, R8
-	ADDQ      $0x00000080, R9
-	ADDQ      $0x00000001, R10
-	ADDQ      $0x00000001, R11
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 64(SI), Z4
+	VMOVDQU64 Z1, Z7
+	VPERMT2D  Z4, Z3, Z7
+	VMOVDQU64 128(SI), Z8
+	VMOVDQU64 192(SI), Z9
+	VMOVDQU64 Z8, Z10
+	VPERMT2D  Z9, Z3, Z10
+	VMOVDQU64 256(SI), Z11
+	VMOVDQU64 320(SI), Z12
+	VMOVDQU64 Z11, Z13
+	VPERMT2D  Z12, Z3, Z13
+	VMOVDQU64 384(SI), Z14
+	VMOVDQU64 448(SI), Z15
+	VMOVDQU64 Z14, Z16
+	VPERMT2D  Z15, Z3, Z16
+	VPBLENDMQ Z7, Z5, K4, Z5
+	KMOVQ     1152(R14), K1
+	VPBLENDMQ Z10, Z17, K1, Z17
+	KMOVQ     1216(R14), K3
+	VPBLENDMQ Z13, Z21, K3, Z21
+	VPBLENDMQ Z16, Z24, K2, Z24
+	VPERMT2D  Z4, Z0, Z1
+	VPERMT2D  Z9, Z0, Z8
+	VPERMT2D  Z12, Z0, Z11
+	VPERMT2D  Z15, Z0, Z14
+	VPBLENDMQ Z1, Z2, K4, Z2
+	VPBLENDMQ Z8, Z6, K1, Z6
+	VPBLENDMQ Z11, Z18, K3, Z18
+	VPBLENDMQ Z14, Z22, K2, Z22
+	VMOVDQU64 const65<>+0(SB), Z0
+	VMOVDQU64 Z5, Z1
+	VPERMT2D  Z2, Z0, Z1
+	VMOVDQU64 Z17, Z3
+	VPERMT2D  Z6, Z0, Z3
+	VMOVDQU64 Z21, Z4
+	VPERMT2D  Z18, Z0, Z4
+	VMOVDQU64 Z24, Z7
+	VPERMT2D  Z22, Z0, Z7
+	VMOVDQU64 const66<>+0(SB), Z0
+	VPERMT2D  Z2, Z0, Z5
+	VPERMT2D  Z6, Z0, Z17
+	VPERMT2D  Z18, Z0, Z21
+	VPERMT2D  Z22, Z0, Z24
+	VMOVDQU64 Z1, (SI)
+	VMOVDQU64 Z3, 128(SI)
+	VMOVDQU64 Z4, 256(SI)
+	VMOVDQU64 Z7, 384(SI)
+	VMOVDQU64 Z5, 64(SI)
+	VMOVDQU64 Z17, 192(SI)
+	VMOVDQU64 Z21, 320(SI)
+	VMOVDQU64 Z24, 448(SI)
+	KMOVB     K4, (R11)
+	KMOVB     K1, 1(R11)
+	KMOVB     K3, 2(R11)
+	KMOVB     K2, 3(R11)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000200, DI
+	ADDQ      $0x00000200, R8
+	ADDQ      $0x00000200, R9
+	ADDQ      $0x00000004, R10
+	ADDQ      $0x00000004, R11
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -2511,64 +5318,64 @@ DATA const37<>+48(SB)/8, $0x0000001b0000001a
 DATA const37<>+56(SB)/8, $0x0000001f0000001e
 GLOBL const37<>(SB), RODATA|NOPTR, $64
 
-DATA const38<>+0(SB)/8, $0x0000000100000000
-DATA const38<>+8(SB)/8, $0x0000000500000004
-DATA const38<>+16(SB)/8, $0x0000000900000008
-DATA const38<>+24(SB)/8, $0x0000000d0000000c
-DATA const38<>+32(SB)/8, $0x0000001100000010
-DATA const38<>+40(SB)/8, $0x0000001500000014
-DATA const38<>+48(SB)/8, $0x0000001900000018
-DATA const38<>+56(SB)/8, $0x0000001d0000001c
+DATA const38<>+0(SB)/8, $0x7ffe000000000000
+DATA const38<>+8(SB)/8, $0x7ffe000000000000
+DATA const38<>+16(SB)/8, $0x7ffe000000000000
+DATA const38<>+24(SB)/8, $0x7ffe000000000000
+DATA const38<>+32(SB)/8, $0x7ffe000000000000
+DATA const38<>+40(SB)/8, $0x7ffe000000000000
+DATA const38<>+48(SB)/8, $0x7ffe000000000000
+DATA const38<>+56(SB)/8, $0x7ffe000000000000
 GLOBL const38<>(SB), RODATA|NOPTR, $64
 
-DATA const39<>+0(SB)/8, $0x00000000ffffffff
-DATA const39<>+8(SB)/8, $0x00000000ffffffff
-DATA const39<>+16(SB)/8, $0x00000000ffffffff
-DATA const39<>+24(SB)/8, $0x00000000ffffffff
-DATA const39<>+32(SB)/8, $0x00000000ffffffff
-DATA const39<>+40(SB)/8, $0x00000000ffffffff
-DATA const39<>+48(SB)/8, $0x00000000ffffffff
-DATA const39<>+56(SB)/8, $0x00000000ffffffff
+DATA const39<>+0(SB)/8, $0x0000000100000000
+DATA const39<>+8(SB)/8, $0x0000000500000004
+DATA const39<>+16(SB)/8, $0x0000000900000008
+DATA const39<>+24(SB)/8, $0x0000000d0000000c
+DATA const39<>+32(SB)/8, $0x0000001100000010
+DATA const39<>+40(SB)/8, $0x0000001500000014
+DATA const39<>+48(SB)/8, $0x0000001900000018
+DATA const39<>+56(SB)/8, $0x0000001d0000001c
 GLOBL const39<>(SB), RODATA|NOPTR, $64
 
-DATA const40<>+0(SB)/8, $0x7ffe000000000000
-DATA const40<>+8(SB)/8, $0x7ffe000000000000
-DATA const40<>+16(SB)/8, $0x7ffe000000000000
-DATA const40<>+24(SB)/8, $0x7ffe000000000000
-DATA const40<>+32(SB)/8, $0x7ffe000000000000
-DATA const40<>+40(SB)/8, $0x7ffe000000000000
-DATA const40<>+48(SB)/8, $0x7ffe000000000000
-DATA const40<>+56(SB)/8, $0x7ffe000000000000
+DATA const40<>+0(SB)/8, $0x0001ffffffffffff
+DATA const40<>+8(SB)/8, $0x0001ffffffffffff
+DATA const40<>+16(SB)/8, $0x0001ffffffffffff
+DATA const40<>+24(SB)/8, $0x0001ffffffffffff
+DATA const40<>+32(SB)/8, $0x0001ffffffffffff
+DATA const40<>+40(SB)/8, $0x0001ffffffffffff
+DATA const40<>+48(SB)/8, $0x0001ffffffffffff
+DATA const40<>+56(SB)/8, $0x0001ffffffffffff
 GLOBL const40<>(SB), RODATA|NOPTR, $64
 
-DATA const41<>+0(SB)/8, $0x0000000000000009
-DATA const41<>+8(SB)/8, $0x0000000000000009
-DATA const41<>+16(SB)/8, $0x0000000000000009
-DATA const41<>+24(SB)/8, $0x0000000000000009
-DATA const41<>+32(SB)/8, $0x0000000000000009
-DATA const41<>+40(SB)/8, $0x0000000000000009
-DATA const41<>+48(SB)/8, $0x0000000000000009
-DATA const41<>+56(SB)/8, $0x0000000000000009
+DATA const41<>+0(SB)/8, $0x0000000000003000
+DATA const41<>+8(SB)/8, $0x0000000000003000
+DATA const41<>+16(SB)/8, $0x0000000000003000
+DATA const41<>+24(SB)/8, $0x0000000000003000
+DATA const41<>+32(SB)/8, $0x0000000000003000
+DATA const41<>+40(SB)/8, $0x0000000000003000
+DATA const41<>+48(SB)/8, $0x0000000000003000
+DATA const41<>+56(SB)/8, $0x0000000000003000
 GLOBL const41<>(SB), RODATA|NOPTR, $64
 
-DATA const42<>+0(SB)/8, $0x0000000000003000
-DATA const42<>+8(SB)/8, $0x0000000000003000
-DATA const42<>+16(SB)/8, $0x0000000000003000
-DATA const42<>+24(SB)/8, $0x0000000000003000
-DATA const42<>+32(SB)/8, $0x0000000000003000
-DATA const42<>+40(SB)/8, $0x0000000000003000
-DATA const42<>+48(SB)/8, $0x0000000000003000
-DATA const42<>+56(SB)/8, $0x0000000000003000
+DATA const42<>+0(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+8(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+16(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+24(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+32(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+40(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+48(SB)/8, $0x0001ed09bead87c0
+DATA const42<>+56(SB)/8, $0x0001ed09bead87c0
 GLOBL const42<>(SB), RODATA|NOPTR, $64
 
-DATA const43<>+0(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+8(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+16(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+24(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+32(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+40(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+48(SB)/8, $0x0001ed09bead87c0
-DATA const43<>+56(SB)/8, $0x0001ed09bead87c0
+DATA const43<>+0(SB)/8, $0x43f0000000000000
+DATA const43<>+8(SB)/8, $0x43f0000000000000
+DATA const43<>+16(SB)/8, $0x43f0000000000000
+DATA const43<>+24(SB)/8, $0x43f0000000000000
+DATA const43<>+32(SB)/8, $0x43f0000000000000
+DATA const43<>+40(SB)/8, $0x43f0000000000000
+DATA const43<>+48(SB)/8, $0x43f0000000000000
+DATA const43<>+56(SB)/8, $0x43f0000000000000
 GLOBL const43<>(SB), RODATA|NOPTR, $64
 
 DATA const44<>+0(SB)/8, $0x000000000000000f
@@ -2591,202 +5398,212 @@ DATA const45<>+48(SB)/8, $0x0000000000000000
 DATA const45<>+56(SB)/8, $0x0000000000000000
 GLOBL const45<>(SB), RODATA|NOPTR, $64
 
-DATA const46<>+0(SB)/8, $0x0000000000000001
-DATA const46<>+8(SB)/8, $0x0000000000000001
-DATA const46<>+16(SB)/8, $0x0000000000000001
-DATA const46<>+24(SB)/8, $0x0000000000000001
-DATA const46<>+32(SB)/8, $0x0000000000000001
-DATA const46<>+40(SB)/8, $0x0000000000000001
-DATA const46<>+48(SB)/8, $0x0000000000000001
-DATA const46<>+56(SB)/8, $0x0000000000000001
+DATA const46<>+0(SB)/8, $0x0000000a00000001
+DATA const46<>+8(SB)/8, $0x000003e800000064
+DATA const46<>+16(SB)/8, $0x000186a000002710
+DATA const46<>+24(SB)/8, $0x00989680000f4240
+DATA const46<>+32(SB)/8, $0x3b9aca0005f5e100
+DATA const46<>+40(SB)/8, $0x0000000100000001
+DATA const46<>+48(SB)/8, $0x0000000100000001
+DATA const46<>+56(SB)/8, $0x0000000100000001
 GLOBL const46<>(SB), RODATA|NOPTR, $64
 
-DATA const47<>+0(SB)/8, $0x4338000000000000
-DATA const47<>+8(SB)/8, $0x4338000000000000
-DATA const47<>+16(SB)/8, $0x4338000000000000
-DATA const47<>+24(SB)/8, $0x4338000000000000
-DATA const47<>+32(SB)/8, $0x4338000000000000
-DATA const47<>+40(SB)/8, $0x4338000000000000
-DATA const47<>+48(SB)/8, $0x4338000000000000
-DATA const47<>+56(SB)/8, $0x4338000000000000
+DATA const47<>+0(SB)/8, $0x00000000ffffffff
+DATA const47<>+8(SB)/8, $0x00000000ffffffff
+DATA const47<>+16(SB)/8, $0x00000000ffffffff
+DATA const47<>+24(SB)/8, $0x00000000ffffffff
+DATA const47<>+32(SB)/8, $0x00000000ffffffff
+DATA const47<>+40(SB)/8, $0x00000000ffffffff
+DATA const47<>+48(SB)/8, $0x00000000ffffffff
+DATA const47<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const47<>(SB), RODATA|NOPTR, $64
 
-DATA const48<>+0(SB)/8, $0xbcc8000000000000
-DATA const48<>+8(SB)/8, $0xbcc8000000000000
-DATA const48<>+16(SB)/8, $0xbcc8000000000000
-DATA const48<>+24(SB)/8, $0xbcc8000000000000
-DATA const48<>+32(SB)/8, $0xbcc8000000000000
-DATA const48<>+40(SB)/8, $0xbcc8000000000000
-DATA const48<>+48(SB)/8, $0xbcc8000000000000
-DATA const48<>+56(SB)/8, $0xbcc8000000000000
+DATA const48<>+0(SB)/8, $0x8000000000000000
+DATA const48<>+8(SB)/8, $0x8000000000000000
+DATA const48<>+16(SB)/8, $0x8000000000000000
+DATA const48<>+24(SB)/8, $0x8000000000000000
+DATA const48<>+32(SB)/8, $0x8000000000000000
+DATA const48<>+40(SB)/8, $0x8000000000000000
+DATA const48<>+48(SB)/8, $0x8000000000000000
+DATA const48<>+56(SB)/8, $0x8000000000000000
 GLOBL const48<>(SB), RODATA|NOPTR, $64
 
-DATA const49<>+0(SB)/8, $0x0001ffffffffffff
-DATA const49<>+8(SB)/8, $0x0001ffffffffffff
-DATA const49<>+16(SB)/8, $0x0001ffffffffffff
-DATA const49<>+24(SB)/8, $0x0001ffffffffffff
-DATA const49<>+32(SB)/8, $0x0001ffffffffffff
-DATA const49<>+40(SB)/8, $0x0001ffffffffffff
-DATA const49<>+48(SB)/8, $0x0001ffffffffffff
-DATA const49<>+56(SB)/8, $0x0001ffffffffffff
+DATA const49<>+0(SB)/8, $0x00000000000007ff
+DATA const49<>+8(SB)/8, $0x00000000000007ff
+DATA const49<>+16(SB)/8, $0x00000000000007ff
+DATA const49<>+24(SB)/8, $0x00000000000007ff
+DATA const49<>+32(SB)/8, $0x00000000000007ff
+DATA const49<>+40(SB)/8, $0x00000000000007ff
+DATA const49<>+48(SB)/8, $0x00000000000007ff
+DATA const49<>+56(SB)/8, $0x00000000000007ff
 GLOBL const49<>(SB), RODATA|NOPTR, $64
 
-DATA const50<>+0(SB)/8, $0x43f0000000000000
-DATA const50<>+8(SB)/8, $0x43f0000000000000
-DATA const50<>+16(SB)/8, $0x43f0000000000000
-DATA const50<>+24(SB)/8, $0x43f0000000000000
-DATA const50<>+32(SB)/8, $0x43f0000000000000
-DATA const50<>+40(SB)/8, $0x43f0000000000000
-DATA const50<>+48(SB)/8, $0x43f0000000000000
-DATA const50<>+56(SB)/8, $0x43f0000000000000
+DATA const50<>+0(SB)/8, $0xfffffffffffffc01
+DATA const50<>+8(SB)/8, $0xfffffffffffffc01
+DATA const50<>+16(SB)/8, $0xfffffffffffffc01
+DATA const50<>+24(SB)/8, $0xfffffffffffffc01
+DATA const50<>+32(SB)/8, $0xfffffffffffffc01
+DATA const50<>+40(SB)/8, $0xfffffffffffffc01
+DATA const50<>+48(SB)/8, $0xfffffffffffffc01
+DATA const50<>+56(SB)/8, $0xfffffffffffffc01
 GLOBL const50<>(SB), RODATA|NOPTR, $64
 
-DATA const51<>+0(SB)/8, $0x0000000a00000001
-DATA const51<>+8(SB)/8, $0x000003e800000064
-DATA const51<>+16(SB)/8, $0x000186a000002710
-DATA const51<>+24(SB)/8, $0x00989680000f4240
-DATA const51<>+32(SB)/8, $0x3b9aca0005f5e100
-DATA const51<>+40(SB)/8, $0x0000000100000001
-DATA const51<>+48(SB)/8, $0x0000000100000001
-DATA const51<>+56(SB)/8, $0x0000000100000001
+DATA const51<>+0(SB)/8, $0x00000000000004d1
+DATA const51<>+8(SB)/8, $0x00000000000004d1
+DATA const51<>+16(SB)/8, $0x00000000000004d1
+DATA const51<>+24(SB)/8, $0x00000000000004d1
+DATA const51<>+32(SB)/8, $0x00000000000004d1
+DATA const51<>+40(SB)/8, $0x00000000000004d1
+DATA const51<>+48(SB)/8, $0x00000000000004d1
+DATA const51<>+56(SB)/8, $0x00000000000004d1
 GLOBL const51<>(SB), RODATA|NOPTR, $64
 
-DATA const52<>+0(SB)/8, $0x8000000000000000
-DATA const52<>+8(SB)/8, $0x8000000000000000
-DATA const52<>+16(SB)/8, $0x8000000000000000
-DATA const52<>+24(SB)/8, $0x8000000000000000
-DATA const52<>+32(SB)/8, $0x8000000000000000
-DATA const52<>+40(SB)/8, $0x8000000000000000
-DATA const52<>+48(SB)/8, $0x8000000000000000
-DATA const52<>+56(SB)/8, $0x8000000000000000
+DATA const52<>+0(SB)/8, $0xffffffffffffffdf
+DATA const52<>+8(SB)/8, $0xffffffffffffffdf
+DATA const52<>+16(SB)/8, $0xffffffffffffffdf
+DATA const52<>+24(SB)/8, $0xffffffffffffffdf
+DATA const52<>+32(SB)/8, $0xffffffffffffffdf
+DATA const52<>+40(SB)/8, $0xffffffffffffffdf
+DATA const52<>+48(SB)/8, $0xffffffffffffffdf
+DATA const52<>+56(SB)/8, $0xffffffffffffffdf
 GLOBL const52<>(SB), RODATA|NOPTR, $64
 
-DATA const53<>+0(SB)/8, $0x3ff0000000000000
-DATA const53<>+8(SB)/8, $0x3ff0000000000000
-DATA const53<>+16(SB)/8, $0x3ff0000000000000
-DATA const53<>+24(SB)/8, $0x3ff0000000000000
-DATA const53<>+32(SB)/8, $0x3ff0000000000000
-DATA const53<>+40(SB)/8, $0x3ff0000000000000
-DATA const53<>+48(SB)/8, $0x3ff0000000000000
-DATA const53<>+56(SB)/8, $0x3ff0000000000000
+DATA const53<>+0(SB)/8, $0x0000000000000000
+DATA const53<>+8(SB)/8, $0x0000000000000000
+DATA const53<>+16(SB)/8, $0x0000000000000000
+DATA const53<>+24(SB)/8, $0x0000000000000000
+DATA const53<>+32(SB)/8, $0x0000000000000000
+DATA const53<>+40(SB)/8, $0x0000000000000000
+DATA const53<>+48(SB)/8, $0x0000000000000000
+DATA const53<>+56(SB)/8, $0x0000000000000000
 GLOBL const53<>(SB), RODATA|NOPTR, $64
 
-DATA const54<>+0(SB)/8, $0x00000000000007ff
-DATA const54<>+8(SB)/8, $0x00000000000007ff
-DATA const54<>+16(SB)/8, $0x00000000000007ff
-DATA const54<>+24(SB)/8, $0x00000000000007ff
-DATA const54<>+32(SB)/8, $0x00000000000007ff
-DATA const54<>+40(SB)/8, $0x00000000000007ff
-DATA const54<>+48(SB)/8, $0x00000000000007ff
-DATA const54<>+56(SB)/8, $0x00000000000007ff
+DATA const54<>+0(SB)/8, $0x7fffffffffffffff
+DATA const54<>+8(SB)/8, $0x7fffffffffffffff
+DATA const54<>+16(SB)/8, $0x7fffffffffffffff
+DATA const54<>+24(SB)/8, $0x7fffffffffffffff
+DATA const54<>+32(SB)/8, $0x7fffffffffffffff
+DATA const54<>+40(SB)/8, $0x7fffffffffffffff
+DATA const54<>+48(SB)/8, $0x7fffffffffffffff
+DATA const54<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL const54<>(SB), RODATA|NOPTR, $64
 
-DATA const55<>+0(SB)/8, $0xfffffffffffffc01
-DATA const55<>+8(SB)/8, $0xfffffffffffffc01
-DATA const55<>+16(SB)/8, $0xfffffffffffffc01
-DATA const55<>+24(SB)/8, $0xfffffffffffffc01
-DATA const55<>+32(SB)/8, $0xfffffffffffffc01
-DATA const55<>+40(SB)/8, $0xfffffffffffffc01
-DATA const55<>+48(SB)/8, $0xfffffffffffffc01
-DATA const55<>+56(SB)/8, $0xfffffffffffffc01
+DATA const55<>+0(SB)/8, $0x46fed09bead87c03
+DATA const55<>+8(SB)/8, $0x46fed09bead87c03
+DATA const55<>+16(SB)/8, $0x46fed09bead87c03
+DATA const55<>+24(SB)/8, $0x46fed09bead87c03
+DATA const55<>+32(SB)/8, $0x46fed09bead87c03
+DATA const55<>+40(SB)/8, $0x46fed09bead87c03
+DATA const55<>+48(SB)/8, $0x46fed09bead87c03
+DATA const55<>+56(SB)/8, $0x46fed09bead87c03
 GLOBL const55<>(SB), RODATA|NOPTR, $64
 
-DATA const56<>+0(SB)/8, $0x00000000000004d1
-DATA const56<>+8(SB)/8, $0x00000000000004d1
-DATA const56<>+16(SB)/8, $0x00000000000004d1
-DATA const56<>+24(SB)/8, $0x00000000000004d1
-DATA const56<>+32(SB)/8, $0x00000000000004d1
-DATA const56<>+40(SB)/8, $0x00000000000004d1
-DATA const56<>+48(SB)/8, $0x00000000000004d1
-DATA const56<>+56(SB)/8, $0x00000000000004d1
+DATA const56<>+0(SB)/8, $0x0000000000000001
+DATA const56<>+8(SB)/8, $0x0000000000000001
+DATA const56<>+16(SB)/8, $0x0000000000000001
+DATA const56<>+24(SB)/8, $0x0000000000000001
+DATA const56<>+32(SB)/8, $0x0000000000000001
+DATA const56<>+40(SB)/8, $0x0000000000000001
+DATA const56<>+48(SB)/8, $0x0000000000000001
+DATA const56<>+56(SB)/8, $0x0000000000000001
 GLOBL const56<>(SB), RODATA|NOPTR, $64
 
-DATA const57<>+0(SB)/8, $0xffffffffffffffdf
-DATA const57<>+8(SB)/8, $0xffffffffffffffdf
-DATA const57<>+16(SB)/8, $0xffffffffffffffdf
-DATA const57<>+24(SB)/8, $0xffffffffffffffdf
-DATA const57<>+32(SB)/8, $0xffffffffffffffdf
-DATA const57<>+40(SB)/8, $0xffffffffffffffdf
-DATA const57<>+48(SB)/8, $0xffffffffffffffdf
-DATA const57<>+56(SB)/8, $0xffffffffffffffdf
+DATA const57<>+0(SB)/8, $0x3ff0000000000000
+DATA const57<>+8(SB)/8, $0x3ff0000000000000
+DATA const57<>+16(SB)/8, $0x3ff0000000000000
+DATA const57<>+24(SB)/8, $0x3ff0000000000000
+DATA const57<>+32(SB)/8, $0x3ff0000000000000
+DATA const57<>+40(SB)/8, $0x3ff0000000000000
+DATA const57<>+48(SB)/8, $0x3ff0000000000000
+DATA const57<>+56(SB)/8, $0x3ff0000000000000
 GLOBL const57<>(SB), RODATA|NOPTR, $64
 
-DATA const58<>+0(SB)/8, $0x7fffffffffffffff
-DATA const58<>+8(SB)/8, $0x7fffffffffffffff
-DATA const58<>+16(SB)/8, $0x7fffffffffffffff
-DATA const58<>+24(SB)/8, $0x7fffffffffffffff
-DATA const58<>+32(SB)/8, $0x7fffffffffffffff
-DATA const58<>+40(SB)/8, $0x7fffffffffffffff
-DATA const58<>+48(SB)/8, $0x7fffffffffffffff
-DATA const58<>+56(SB)/8, $0x7fffffffffffffff
+DATA const58<>+0(SB)/8, $0x3bf0000000000000
+DATA const58<>+8(SB)/8, $0x3bf0000000000000
+DATA const58<>+16(SB)/8, $0x3bf0000000000000
+DATA const58<>+24(SB)/8, $0x3bf0000000000000
+DATA const58<>+32(SB)/8, $0x3bf0000000000000
+DATA const58<>+40(SB)/8, $0x3bf0000000000000
+DATA const58<>+48(SB)/8, $0x3bf0000000000000
+DATA const58<>+56(SB)/8, $0x3bf0000000000000
 GLOBL const58<>(SB), RODATA|NOPTR, $64
 
-DATA const59<>+0(SB)/8, $0x46fed09bead87c03
-DATA const59<>+8(SB)/8, $0x46fed09bead87c03
-DATA const59<>+16(SB)/8, $0x46fed09bead87c03
-DATA const59<>+24(SB)/8, $0x46fed09bead87c03
-DATA const59<>+32(SB)/8, $0x46fed09bead87c03
-DATA const59<>+40(SB)/8, $0x46fed09bead87c03
-DATA const59<>+48(SB)/8, $0x46fed09bead87c03
-DATA const59<>+56(SB)/8, $0x46fed09bead87c03
+DATA const59<>+0(SB)/8, $0x4338000000000000
+DATA const59<>+8(SB)/8, $0x4338000000000000
+DATA const59<>+16(SB)/8, $0x4338000000000000
+DATA const59<>+24(SB)/8, $0x4338000000000000
+DATA const59<>+32(SB)/8, $0x4338000000000000
+DATA const59<>+40(SB)/8, $0x4338000000000000
+DATA const59<>+48(SB)/8, $0x4338000000000000
+DATA const59<>+56(SB)/8, $0x4338000000000000
 GLOBL const59<>(SB), RODATA|NOPTR, $64
 
-DATA const60<>+0(SB)/8, $0x3bf0000000000000
-DATA const60<>+8(SB)/8, $0x3bf0000000000000
-DATA const60<>+16(SB)/8, $0x3bf0000000000000
-DATA const60<>+24(SB)/8, $0x3bf0000000000000
-DATA const60<>+32(SB)/8, $0x3bf0000000000000
-DATA const60<>+40(SB)/8, $0x3bf0000000000000
-DATA const60<>+48(SB)/8, $0x3bf0000000000000
-DATA const60<>+56(SB)/8, $0x3bf0000000000000
+DATA const60<>+0(SB)/8, $0xbcc8000000000000
+DATA const60<>+8(SB)/8, $0xbcc8000000000000
+DATA const60<>+16(SB)/8, $0xbcc8000000000000
+DATA const60<>+24(SB)/8, $0xbcc8000000000000
+DATA const60<>+32(SB)/8, $0xbcc8000000000000
+DATA const60<>+40(SB)/8, $0xbcc8000000000000
+DATA const60<>+48(SB)/8, $0xbcc8000000000000
+DATA const60<>+56(SB)/8, $0xbcc8000000000000
 GLOBL const60<>(SB), RODATA|NOPTR, $64
 
-DATA const61<>+0(SB)/8, $0xfffffffffffffffe
-DATA const61<>+8(SB)/8, $0xfffffffffffffffe
-DATA const61<>+16(SB)/8, $0xfffffffffffffffe
-DATA const61<>+24(SB)/8, $0xfffffffffffffffe
-DATA const61<>+32(SB)/8, $0xfffffffffffffffe
-DATA const61<>+40(SB)/8, $0xfffffffffffffffe
-DATA const61<>+48(SB)/8, $0xfffffffffffffffe
-DATA const61<>+56(SB)/8, $0xfffffffffffffffe
+DATA const61<>+0(SB)/8, $0x0000000080000000
+DATA const61<>+8(SB)/8, $0x0000000080000000
+DATA const61<>+16(SB)/8, $0x0000000080000000
+DATA const61<>+24(SB)/8, $0x0000000080000000
+DATA const61<>+32(SB)/8, $0x0000000080000000
+DATA const61<>+40(SB)/8, $0x0000000080000000
+DATA const61<>+48(SB)/8, $0x0000000080000000
+DATA const61<>+56(SB)/8, $0x0000000080000000
 GLOBL const61<>(SB), RODATA|NOPTR, $64
 
-DATA const62<>+0(SB)/8, $0x0000000080000000
-DATA const62<>+8(SB)/8, $0x0000000080000000
-DATA const62<>+16(SB)/8, $0x0000000080000000
-DATA const62<>+24(SB)/8, $0x0000000080000000
-DATA const62<>+32(SB)/8, $0x0000000080000000
-DATA const62<>+40(SB)/8, $0x0000000080000000
-DATA const62<>+48(SB)/8, $0x0000000080000000
-DATA const62<>+56(SB)/8, $0x0000000080000000
+DATA const62<>+0(SB)/8, $0xfffffffffffffffe
+DATA const62<>+8(SB)/8, $0xfffffffffffffffe
+DATA const62<>+16(SB)/8, $0xfffffffffffffffe
+DATA const62<>+24(SB)/8, $0xfffffffffffffffe
+DATA const62<>+32(SB)/8, $0xfffffffffffffffe
+DATA const62<>+40(SB)/8, $0xfffffffffffffffe
+DATA const62<>+48(SB)/8, $0xfffffffffffffffe
+DATA const62<>+56(SB)/8, $0xfffffffffffffffe
 GLOBL const62<>(SB), RODATA|NOPTR, $64
 
-DATA const63<>+0(SB)/8, $0x0000314dc6448d93
-DATA const63<>+8(SB)/8, $0x0000314dc6448d93
-DATA const63<>+16(SB)/8, $0x0000314dc6448d93
-DATA const63<>+24(SB)/8, $0x0000314dc6448d93
-DATA const63<>+32(SB)/8, $0x0000314dc6448d93
-DATA const63<>+40(SB)/8, $0x0000314dc6448d93
-DATA const63<>+48(SB)/8, $0x0000314dc6448d93
-DATA const63<>+56(SB)/8, $0x0000314dc6448d93
+DATA const63<>+0(SB)/8, $0x0000000000000009
+DATA const63<>+8(SB)/8, $0x0000000000000009
+DATA const63<>+16(SB)/8, $0x0000000000000009
+DATA const63<>+24(SB)/8, $0x0000000000000009
+DATA const63<>+32(SB)/8, $0x0000000000000009
+DATA const63<>+40(SB)/8, $0x0000000000000009
+DATA const63<>+48(SB)/8, $0x0000000000000009
+DATA const63<>+56(SB)/8, $0x0000000000000009
 GLOBL const63<>(SB), RODATA|NOPTR, $64
 
-DATA const64<>+0(SB)/8, $0x0000000100000000
-DATA const64<>+8(SB)/8, $0x0000001100000010
-DATA const64<>+16(SB)/8, $0x0000000300000002
-DATA const64<>+24(SB)/8, $0x0000001300000012
-DATA const64<>+32(SB)/8, $0x0000000500000004
-DATA const64<>+40(SB)/8, $0x0000001500000014
-DATA const64<>+48(SB)/8, $0x0000000700000006
-DATA const64<>+56(SB)/8, $0x0000001700000016
+DATA const64<>+0(SB)/8, $0x0000314dc6448d93
+DATA const64<>+8(SB)/8, $0x0000314dc6448d93
+DATA const64<>+16(SB)/8, $0x0000314dc6448d93
+DATA const64<>+24(SB)/8, $0x0000314dc6448d93
+DATA const64<>+32(SB)/8, $0x0000314dc6448d93
+DATA const64<>+40(SB)/8, $0x0000314dc6448d93
+DATA const64<>+48(SB)/8, $0x0000314dc6448d93
+DATA const64<>+56(SB)/8, $0x0000314dc6448d93
 GLOBL const64<>(SB), RODATA|NOPTR, $64
 
-DATA const65<>+0(SB)/8, $0x0000000900000008
-DATA const65<>+8(SB)/8, $0x0000001900000018
-DATA const65<>+16(SB)/8, $0x0000000b0000000a
-DATA const65<>+24(SB)/8, $0x0000001b0000001a
-DATA const65<>+32(SB)/8, $0x0000000d0000000c
-DATA const65<>+40(SB)/8, $0x0000001d0000001c
-DATA const65<>+48(SB)/8, $0x0000000f0000000e
-DATA const65<>+56(SB)/8, $0x0000001f0000001e
+DATA const65<>+0(SB)/8, $0x0000000100000000
+DATA const65<>+8(SB)/8, $0x0000001100000010
+DATA const65<>+16(SB)/8, $0x0000000300000002
+DATA const65<>+24(SB)/8, $0x0000001300000012
+DATA const65<>+32(SB)/8, $0x0000000500000004
+DATA const65<>+40(SB)/8, $0x0000001500000014
+DATA const65<>+48(SB)/8, $0x0000000700000006
+DATA const65<>+56(SB)/8, $0x0000001700000016
 GLOBL const65<>(SB), RODATA|NOPTR, $64
+
+DATA const66<>+0(SB)/8, $0x0000000900000008
+DATA const66<>+8(SB)/8, $0x0000001900000018
+DATA const66<>+16(SB)/8, $0x0000000b0000000a
+DATA const66<>+24(SB)/8, $0x0000001b0000001a
+DATA const66<>+32(SB)/8, $0x0000000d0000000c
+DATA const66<>+40(SB)/8, $0x0000001d0000001c
+DATA const66<>+48(SB)/8, $0x0000000f0000000e
+DATA const66<>+56(SB)/8, $0x0000001f0000001e
+GLOBL const66<>(SB), RODATA|NOPTR, $64

@@ -5,8 +5,8 @@
 #include "textflag.h"
 
 // func avx2CompareLongBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX2
-TEXT ·avx2CompareLongBID64(SB), $128-32
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2CompareLongBID64(SB), $288-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -20,319 +20,286 @@ TEXT ·avx2CompareLongBID64(SB), $128-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, SI
 	MOVQ    slow+24(FP), DI
-	VPXOR   X15, X15, X15
-	VMOVDQU const0<>+0(SB), Y14
-	VMOVDQU const1<>+0(SB), Y13
-	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const3<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
 	// func (a Decimal64) Neg() Decimal64 { return Decimal64{a.Bits ^ signBit} }
 	VMOVDQU (R11)(BX*8), Y0
-	VPXOR   const4<>+0(SB), Y0, Y0
+	VPXOR   const0<>+0(SB), Y0, Y0
+	VMOVDQU 32(R11)(BX*8), Y1
+	VPXOR   const0<>+0(SB), Y1, Y1
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU (R10)(BX*8), Y1
-	VPAND   const5<>+0(SB), Y1, Y2
-	VPSRLQ  $0x35, Y1, Y3
+	VMOVDQU (R10)(BX*8), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
+	VMOVDQU 32(R10)(BX*8), Y4
+	VPAND   const1<>+0(SB), Y4, Y5
+	VPSRLQ  $0x35, Y2, Y6
+	VPSRLQ  $0x35, Y4, Y7
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    Y14, Y1, Y4
-	VPCMPEQQ Y14, Y4, Y4
+	VPAND    const2<>+0(SB), Y2, Y8
+	VPAND    const2<>+0(SB), Y4, Y9
+	VPCMPEQQ const2<>+0(SB), Y8, Y8
+	VPCMPEQQ const2<>+0(SB), Y9, Y9
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y1, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPBLENDVB Y4, Y5, Y2, Y2
-	VPSRLQ    $0x33, Y1, Y5
-	VPBLENDVB Y4, Y5, Y3, Y4
+	VPAND     const3<>+0(SB), Y2, Y10
+	VPAND     const3<>+0(SB), Y4, Y11
+	VPOR      const4<>+0(SB), Y10, Y10
+	VPOR      const4<>+0(SB), Y11, Y11
+	VPBLENDVB Y8, Y10, Y3, Y3
+	VPBLENDVB Y9, Y11, Y5, Y5
+	VPSRLQ    $0x33, Y2, Y10
+	VPSRLQ    $0x33, Y4, Y11
+	VPBLENDVB Y8, Y10, Y6, Y8
+	VPBLENDVB Y9, Y11, Y7, Y9
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y4, Y4
-	VPAND    Y13, Y1, Y3
-	VPCMPEQQ Y13, Y3, Y3
-	VPCMPGTQ Y2, Y12, Y5
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPANDN Y5, Y3, Y3
+	VPAND const5<>+0(SB), Y8, Y8
+	VPAND const5<>+0(SB), Y9, Y9
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPAND  const5<>+0(SB), Y0, Y5
-	VPSRLQ $0x35, Y0, Y6
+	VPAND  const1<>+0(SB), Y0, Y6
+	VPAND  const1<>+0(SB), Y1, Y7
+	VPSRLQ $0x35, Y0, Y10
+	VPSRLQ $0x35, Y1, Y11
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    Y14, Y0, Y7
-	VPCMPEQQ Y14, Y7, Y7
+	VPAND    const2<>+0(SB), Y0, Y12
+	VPAND    const2<>+0(SB), Y1, Y13
+	VPCMPEQQ const2<>+0(SB), Y12, Y12
+	VPCMPEQQ const2<>+0(SB), Y13, Y13
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y0, Y8
-	VPOR      const7<>+0(SB), Y8, Y8
-	VPBLENDVB Y7, Y8, Y5, Y5
-	VPSRLQ    $0x33, Y0, Y8
-	VPBLENDVB Y7, Y8, Y6, Y7
+	VPAND     const3<>+0(SB), Y0, Y14
+	VPAND     const3<>+0(SB), Y1, Y15
+	VPOR      const4<>+0(SB), Y14, Y14
+	VPOR      const4<>+0(SB), Y15, Y15
+	VPBLENDVB Y12, Y14, Y6, Y6
+	VPBLENDVB Y13, Y15, Y7, Y7
+	VPSRLQ    $0x33, Y0, Y14
+	VPSRLQ    $0x33, Y1, Y15
+	VPBLENDVB Y12, Y14, Y10, Y12
+	VPBLENDVB Y13, Y15, Y11, Y13
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y7, Y7
-	VPAND    Y13, Y0, Y6
-	VPCMPEQQ Y13, Y6, Y6
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPANDN Y3, Y6, Y6
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPCMPGTQ Y5, Y12, Y3
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPAND Y3, Y6, Y6
+	VPAND const5<>+0(SB), Y12, Y12
+	VPAND const5<>+0(SB), Y13, Y13
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPGTQ  Y4, Y7, Y3
-	VPBLENDVB Y3, Y5, Y2, Y8
-	VPBLENDVB Y3, Y2, Y5, Y5
+	VPCMPGTQ  Y8, Y12, Y10
+	VPCMPGTQ  Y9, Y13, Y11
+	VPBLENDVB Y10, Y6, Y3, Y14
+	VPBLENDVB Y11, Y7, Y5, Y15
+	VPBLENDVB Y10, Y3, Y6, Y6
+	VPBLENDVB Y11, Y5, Y7, Y7
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDVB Y3, Y0, Y1, Y3
+	VPBLENDVB Y10, Y0, Y2, Y10
+	VPBLENDVB Y11, Y1, Y4, Y11
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPXOR Y0, Y1, Y1
+	VPXOR Y0, Y2, Y2
+	VPXOR Y1, Y4, Y4
 
 	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y1, Y15, Y1
-
-	// return x ^ mask - mask
-	VPXOR  Y1, Y5, Y5
-	VPSUBQ Y1, Y5, Y5
+	VPXOR    X0, X0, X0
+	VPCMPGTQ Y2, Y0, Y2
+	VPCMPGTQ Y4, Y0, Y4
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Y7, Y4, Y0
-	VPMINSD Y7, Y4, Y4
-	VPSUBQ  Y4, Y0, Y0
+	VPMAXSD Y12, Y8, Y1
+	VPMAXSD Y13, Y9, Y3
+	VPMINSD Y12, Y8, Y8
+	VPMINSD Y13, Y9, Y9
+	VPSUBQ  Y8, Y1, Y8
+	VPSUBQ  Y9, Y3, Y9
 
-	// unit := wordUnits[gap&15]
-	VPAND const9<>+0(SB), Y0, Y1
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  const6<>+0(SB), Y5
+	VPCMPGTQ Y1, Y5, Y1
+	VPCMPGTQ Y3, Y5, Y5
 
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VMOVDQU  const10<>+0(SB), Y2
-	VPCMPGTQ Y0, Y2, Y0
-	VPAND    Y0, Y6, Y6
+	// return x ^ mask - mask
+	VPXOR Y2, Y6, Y3
+	VPXOR Y4, Y7, Y12
 
-	// unit := wordUnits[gap&15]
-	VMOVDQU     Y1, (R14)
-	LEAQ        const11<>+0(SB), DX
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  const7<>+0(SB), Y13
+	VPCMPGTQ Y6, Y13, Y13
+	VMOVDQU  const7<>+0(SB), Y6
+	VPCMPGTQ Y7, Y6, Y6
+
+	// return x ^ mask - mask
+	VPSUBQ Y2, Y3, Y3
+	VPSUBQ Y4, Y12, Y12
+
+	// unit := floatUnits[gap&15]
+	VPAND const8<>+0(SB), Y8, Y2
+	VPAND const8<>+0(SB), Y9, Y4
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  const9<>+0(SB), Y7
+	VPCMPGTQ Y8, Y7, Y7
+	VMOVDQU  const9<>+0(SB), Y8
+	VPCMPGTQ Y9, Y8, Y8
+
+	// unit := floatUnits[gap&15]
+	VMOVDQU     Y2, (R14)
+	LEAQ        const10<>+0(SB), DX
 	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X1
+	VMOVQ       (DX)(AX*8), X2
 	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X1, X1
+	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
 	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X0
+	VMOVQ       (DX)(AX*8), X9
 	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X0, X0
-	VINSERTI128 $0x01, X0, Y1, Y1
+	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
+	VINSERTI128 $0x01, X9, Y2, Y2
+	VMOVDQU     Y4, (R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        (R14), AX
+	VMOVQ       (DX)(AX*8), X4
+	MOVL        8(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X4, X4
+	MOVL        16(R14), AX
+	VMOVQ       (DX)(AX*8), X9
+	MOVL        24(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
+	VINSERTI128 $0x01, X9, Y4, Y4
 
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPSRLQ   $0x20, Y8, Y0
-	VPMULUDQ Y1, Y0, Y4
-	VPXOR    Y11, Y0, Y0
-	VSUBPD   const12<>+0(SB), Y0, Y0
-	VPSRLQ   $0x20, Y1, Y7
-	VPMULUDQ Y7, Y8, Y7
-	VPADDQ   Y7, Y4, Y4
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const11<>+0(SB), Y2, Y9
+	VADDPD const11<>+0(SB), Y4, Y0
+	VPADDQ const12<>+0(SB), Y9, Y9
+	VPADDQ const12<>+0(SB), Y0, Y0
+
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VMOVDQU  Y11, 32(R14)
+	VPSRLQ   $0x20, Y14, Y11
+	VMOVDQU  Y10, 64(R14)
+	VPSRLQ   $0x20, Y15, Y10
+	VMOVDQU  Y4, 96(R14)
+	VPMULUDQ Y9, Y11, Y4
+	VMOVDQU  Y2, 128(R14)
+	VPMULUDQ Y0, Y10, Y2
+	VPXOR    const13<>+0(SB), Y11, Y11
+	VPXOR    const13<>+0(SB), Y10, Y10
+	VSUBPD   const14<>+0(SB), Y11, Y11
+	VSUBPD   const14<>+0(SB), Y10, Y10
+	VMOVDQU  Y10, 160(R14)
+	VPSRLQ   $0x20, Y9, Y10
+	VMOVDQU  Y11, 192(R14)
+	VPSRLQ   $0x20, Y0, Y11
+	VPMULUDQ Y9, Y14, Y9
+	VPMULUDQ Y0, Y15, Y0
+	VPMULUDQ Y10, Y14, Y10
+	VPMULUDQ Y11, Y15, Y11
+	VPADDQ   Y10, Y4, Y4
+	VPADDQ   Y11, Y2, Y2
 	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y1, Y8, Y7
-	VPAND    const13<>+0(SB), Y8, Y8
-	VPOR     const14<>+0(SB), Y8, Y8
-	VADDPD   Y8, Y0, Y0
-	VPADDQ   const15<>+0(SB), Y1, Y1
-	VSUBPD   const15<>+0(SB), Y1, Y1
-	VMULPD   Y1, Y0, Y0
-	VPADDQ   Y7, Y4, Y4
-	VPADDQ   Y4, Y5, Y4
-	VPSRLQ   $0x20, Y5, Y1
-	VPAND    const13<>+0(SB), Y5, Y5
-	VPOR     const14<>+0(SB), Y5, Y5
-	VPXOR    Y11, Y1, Y1
-	VSUBPD   const12<>+0(SB), Y1, Y1
-	VADDPD   Y5, Y1, Y1
-	VADDPD   Y1, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y9, Y4, Y4
+	VPADDQ   Y0, Y2, Y2
+	VPADDQ   Y4, Y3, Y4
+	VPADDQ   Y2, Y12, Y2
+	VPAND    const15<>+0(SB), Y14, Y0
+	VPAND    const15<>+0(SB), Y15, Y9
 
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, const16<>+0(SB), Y0, Y1
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  const7<>+0(SB), Y10
+	VPCMPGTQ Y14, Y10, Y14
+	VPCMPGTQ Y15, Y10, Y10
+	VPAND    Y13, Y14, Y14
+	VPAND    Y6, Y10, Y10
+	VPAND    Y7, Y14, Y14
+	VPAND    Y8, Y10, Y10
+	VPAND    Y1, Y14, Y14
+	VPAND    Y5, Y10, Y10
 
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXOR Y4, Y3, Y5
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPOR        const16<>+0(SB), Y0, Y0
+	VPOR        const16<>+0(SB), Y9, Y9
+	VADDPD      192(R14), Y0, Y0
+	VADDPD      160(R14), Y9, Y9
+	VPSRLQ      $0x20, Y3, Y1
+	VPSRLQ      $0x20, Y12, Y5
+	VPAND       const15<>+0(SB), Y3, Y3
+	VPAND       const15<>+0(SB), Y12, Y12
+	VPOR        const16<>+0(SB), Y3, Y3
+	VPOR        const16<>+0(SB), Y12, Y12
+	VPXOR       const13<>+0(SB), Y1, Y1
+	VPXOR       const13<>+0(SB), Y5, Y5
+	VSUBPD      const14<>+0(SB), Y1, Y1
+	VSUBPD      const14<>+0(SB), Y5, Y5
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y12, Y5, Y5
+	VMOVDQU     128(R14), Y3
+	VFMADD213PD Y1, Y3, Y0
+	VMOVDQU     96(R14), Y1
+	VFMADD213PD Y5, Y1, Y9
 
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y1, Y5, Y3, Y3
-
-	// return int8(int64(sign)>>63 | 1)
-	VPCMPGTQ Y3, Y15, Y3
-	VPOR     const17<>+0(SB), Y3, Y3
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y4, Y15, Y5
-
-	// return x ^ mask - mask
-	VPXOR  Y5, Y4, Y7
-	VPSUBQ Y5, Y7, Y7
-
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y1, Y7, Y4, Y4
-	VPOR      const17<>+0(SB), Y7, Y7
-
-	// case low == 0 && near == 1:
-	VPCMPEQQ Y15, Y4, Y4
-
-	// near = float64(int64(low | 1))
-	VPSRLQ    $0x20, Y7, Y5
-	VPAND     const13<>+0(SB), Y7, Y7
-	VPOR      const14<>+0(SB), Y7, Y7
-	VPXOR     Y11, Y5, Y5
-	VSUBPD    const12<>+0(SB), Y5, Y5
-	VADDPD    Y7, Y5, Y5
-	VPBLENDVB Y1, Y5, Y0, Y1
-
-	// case low == 0 && near == 1:
-	VCMPPD $0x00, const18<>+0(SB), Y1, Y1
-
-	// return 0
-	VPAND Y1, Y4, Y4
+	// case near >= 1<<62: // the low word is not all of it
+	VMOVDQU const17<>+0(SB), Y1
+	VCMPPD  $0x02, Y0, Y1, Y0
+	VCMPPD  $0x02, Y9, Y1, Y1
 
 	// return done
-	VPANDN       Y3, Y4, Y4
-	VPBROADCASTB (SI), Y0
-	VPAND        const19<>+0(SB), Y0, Y1
-	VPCMPEQQ     const19<>+0(SB), Y1, Y1
+	VPBROADCASTB (SI), Y3
+	VPAND        const18<>+0(SB), Y3, Y5
+	VPAND        const19<>+0(SB), Y3, Y3
+	VPCMPEQQ     const18<>+0(SB), Y5, Y5
+	VPCMPEQQ     const19<>+0(SB), Y3, Y3
 
 	// sign, low, near, _, ok := alignedSum64(a, b.Neg())
-	VPANDN Y1, Y6, Y6
+	VPANDN Y5, Y14, Y14
+	VPANDN Y3, Y10, Y10
+
+	// case low == 0:
+	VPCMPEQQ const20<>+0(SB), Y4, Y6
+	VPCMPEQQ const20<>+0(SB), Y2, Y7
+
+	// return 0
+	VPANDN Y4, Y0, Y4
+	VPANDN Y2, Y1, Y2
+	VPOR   Y6, Y0, Y6
+	VPOR   Y7, Y1, Y7
+	VPXOR  const21<>+0(SB), Y6, Y6
+	VPXOR  const21<>+0(SB), Y7, Y7
+	VPOR   Y6, Y0, Y0
+	VPOR   Y7, Y1, Y1
+
+	// return int8(int64(sign^low)>>63 | 1)
+	VPXOR    64(R14), Y4, Y4
+	VPXOR    32(R14), Y2, Y2
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y4, Y6, Y4
+	VPCMPGTQ Y2, Y6, Y6
+	VPOR     const22<>+0(SB), Y4, Y4
+	VPOR     const22<>+0(SB), Y6, Y6
 
 	// return done
-	VPMOVSXBQ    (R9)(BX*1), Y3
-	VPBLENDVB    Y1, Y4, Y3, Y1
-	VPMOVSXBQ    (R8)(BX*1), Y3
-	VPBLENDVB    Y6, Y3, Y1, Y1
-	VPSHUFB      const20<>+0(SB), Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X3
-	VPOR         Y3, Y1, Y1
-	VMOVD        X1, (R8)(BX*1)
-	VMOVDQU      32(R11)(BX*8), Y1
-	VPXOR        const4<>+0(SB), Y1, Y1
-	VMOVDQU      32(R10)(BX*8), Y3
-	VPAND        const5<>+0(SB), Y3, Y4
-	VPSRLQ       $0x35, Y3, Y5
-	VPAND        Y14, Y3, Y7
-	VPCMPEQQ     Y14, Y7, Y7
-	VPAND        const6<>+0(SB), Y3, Y8
-	VPOR         const7<>+0(SB), Y8, Y8
-	VPBLENDVB    Y7, Y8, Y4, Y4
-	VPSRLQ       $0x33, Y3, Y8
-	VPBLENDVB    Y7, Y8, Y5, Y7
-	VPAND        const8<>+0(SB), Y7, Y7
-	VPAND        Y13, Y3, Y5
-	VPCMPEQQ     Y13, Y5, Y5
-	VPCMPGTQ     Y4, Y12, Y8
-	VPANDN       Y8, Y5, Y5
-	VPAND        const5<>+0(SB), Y1, Y8
-	VPSRLQ       $0x35, Y1, Y9
-	VPAND        Y14, Y1, Y10
-	VPCMPEQQ     Y14, Y10, Y10
-	VMOVDQU      Y6, 32(R14)
-	VPAND        const6<>+0(SB), Y1, Y6
-	VPOR         const7<>+0(SB), Y6, Y6
-	VPBLENDVB    Y10, Y6, Y8, Y8
-	VPSRLQ       $0x33, Y1, Y6
-	VPBLENDVB    Y10, Y6, Y9, Y10
-	VPAND        const8<>+0(SB), Y10, Y10
-	VPAND        Y13, Y1, Y6
-	VPCMPEQQ     Y13, Y6, Y6
-	VPANDN       Y5, Y6, Y6
-	VPCMPGTQ     Y8, Y12, Y5
-	VPAND        Y5, Y6, Y6
-	VPCMPGTQ     Y7, Y10, Y5
-	VPBLENDVB    Y5, Y8, Y4, Y9
-	VPBLENDVB    Y5, Y4, Y8, Y8
-	VPBLENDVB    Y5, Y1, Y3, Y5
-	VPXOR        Y1, Y3, Y3
-	VPCMPGTQ     Y3, Y15, Y3
-	VPXOR        Y3, Y8, Y8
-	VPSUBQ       Y3, Y8, Y8
-	VPMAXSD      Y10, Y7, Y1
-	VPMINSD      Y10, Y7, Y7
-	VPSUBQ       Y7, Y1, Y1
-	VPAND        const9<>+0(SB), Y1, Y3
-	VPCMPGTQ     Y1, Y2, Y2
-	VPAND        Y2, Y6, Y6
-	VMOVDQU      Y3, (R14)
-	LEAQ         const11<>+0(SB), DX
-	MOVL         (R14), AX
-	VMOVQ        (DX)(AX*8), X3
-	MOVL         8(R14), AX
-	VPINSRQ      $0x01, (DX)(AX*8), X3, X3
-	MOVL         16(R14), AX
-	VMOVQ        (DX)(AX*8), X1
-	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (DX)(AX*8), X1, X1
-	VINSERTI128  $0x01, X1, Y3, Y3
-	VPSRLQ       $0x20, Y9, Y1
-	VPMULUDQ     Y3, Y1, Y2
-	VPXOR        Y11, Y1, Y1
-	VSUBPD       const12<>+0(SB), Y1, Y1
-	VPSRLQ       $0x20, Y3, Y4
-	VPMULUDQ     Y4, Y9, Y4
-	VPADDQ       Y4, Y2, Y2
-	VPSLLQ       $0x20, Y2, Y2
-	VPMULUDQ     Y3, Y9, Y4
-	VPAND        const13<>+0(SB), Y9, Y9
-	VPOR         const14<>+0(SB), Y9, Y9
-	VADDPD       Y9, Y1, Y1
-	VPADDQ       const15<>+0(SB), Y3, Y3
-	VSUBPD       const15<>+0(SB), Y3, Y3
-	VMULPD       Y3, Y1, Y1
-	VPADDQ       Y4, Y2, Y2
-	VPADDQ       Y2, Y8, Y2
-	VPSRLQ       $0x20, Y8, Y3
-	VPAND        const13<>+0(SB), Y8, Y8
-	VPOR         const14<>+0(SB), Y8, Y8
-	VPXOR        Y11, Y3, Y3
-	VSUBPD       const12<>+0(SB), Y3, Y3
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y3, Y1, Y1
-	VCMPPD       $0x01, const16<>+0(SB), Y1, Y3
-	VPXOR        Y2, Y5, Y4
-	VPBLENDVB    Y3, Y4, Y5, Y5
-	VPCMPGTQ     Y5, Y15, Y5
-	VPOR         const17<>+0(SB), Y5, Y5
-	VPCMPGTQ     Y2, Y15, Y4
-	VPXOR        Y4, Y2, Y7
-	VPSUBQ       Y4, Y7, Y7
-	VPBLENDVB    Y3, Y7, Y2, Y2
-	VPOR         const17<>+0(SB), Y7, Y7
-	VPCMPEQQ     Y15, Y2, Y2
-	VPSRLQ       $0x20, Y7, Y4
-	VPAND        const13<>+0(SB), Y7, Y7
-	VPOR         const14<>+0(SB), Y7, Y7
-	VPXOR        Y11, Y4, Y4
-	VSUBPD       const12<>+0(SB), Y4, Y4
-	VADDPD       Y7, Y4, Y4
-	VPBLENDVB    Y3, Y4, Y1, Y3
-	VCMPPD       $0x00, const18<>+0(SB), Y3, Y3
-	VPAND        Y3, Y2, Y2
-	VPANDN       Y5, Y2, Y2
-	VPAND        const21<>+0(SB), Y0, Y0
-	VPCMPEQQ     const21<>+0(SB), Y0, Y0
-	VPANDN       Y0, Y6, Y6
-	VPMOVSXBQ    4(R9)(BX*1), Y1
-	VPBLENDVB    Y0, Y2, Y1, Y0
+	VPAND        Y4, Y0, Y0
+	VPAND        Y6, Y1, Y1
+	VPMOVSXBQ    (R9)(BX*1), Y2
+	VPMOVSXBQ    4(R9)(BX*1), Y4
+	VPBLENDVB    Y5, Y0, Y2, Y5
+	VPBLENDVB    Y3, Y1, Y4, Y3
+	VPMOVSXBQ    (R8)(BX*1), Y0
 	VPMOVSXBQ    4(R8)(BX*1), Y1
-	VPBLENDVB    Y6, Y1, Y0, Y0
-	VPSHUFB      const20<>+0(SB), Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPOR         Y1, Y0, Y0
-	VMOVD        X0, 4(R8)(BX*1)
-	VMOVDQU      32(R14), Y0
-	VMOVMSKPD    Y0, AX
-	VMOVMSKPD    Y6, CX
+	VPBLENDVB    Y14, Y0, Y5, Y5
+	VPBLENDVB    Y10, Y1, Y3, Y3
+	VPSHUFB      const23<>+0(SB), Y5, Y5
+	VPSHUFB      const23<>+0(SB), Y3, Y3
+	VEXTRACTI128 $0x01, Y5, X0
+	VEXTRACTI128 $0x01, Y3, X1
+	VPOR         Y0, Y5, Y5
+	VPOR         Y1, Y3, Y3
+	VMOVD        X5, (R8)(BX*1)
+	VMOVD        X3, 4(R8)(BX*1)
+	VMOVMSKPD    Y14, AX
+	VMOVMSKPD    Y10, CX
 	SHLL         $0x04, CX
 	ORL          CX, AX
 	MOVB         AL, (DI)
@@ -346,7 +313,9 @@ loop:
 
 // func avx512CompareLongBID64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512CompareLongBID64(SB), $0-32
+TEXT ·avx512CompareLongBID64(SB), $192-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R8
@@ -358,245 +327,236 @@ TEXT ·avx512CompareLongBID64(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const22<>+0(SB), Z31
-	VMOVDQU64 const23<>+0(SB), Z30
-	VMOVDQU64 const24<>+0(SB), Z29
-	VMOVDQU64 const25<>+0(SB), Z28
-	VMOVDQU64 const26<>+0(SB), Z27
-	VMOVDQU64 const27<>+0(SB), Z26
-	VMOVDQU64 const28<>+0(SB), Z25
-	VMOVDQU64 const29<>+0(SB), Z24
-	VPXORD    X23, X23, X23
-	VMOVDQU64 const30<>+0(SB), Z22
-	VMOVDQU64 const31<>+0(SB), Z21
-	VMOVDQU64 const32<>+0(SB), Z20
-	VMOVDQU64 const33<>+0(SB), Z19
-	VMOVDQU64 const34<>+0(SB), Z18
-	VMOVDQU64 const35<>+0(SB), Z17
-	VMOVDQU64 const36<>+0(SB), Z16
-	VMOVDQU64 const37<>+0(SB), Z15
+	VMOVDQU64 const24<>+0(SB), Z31
+	VMOVDQU64 const25<>+0(SB), Z30
+	VMOVDQU64 const26<>+0(SB), Z29
+	VMOVDQU64 const27<>+0(SB), Z28
+	VMOVDQU64 const28<>+0(SB), Z27
+	VMOVDQU64 const29<>+0(SB), Z26
+	VMOVDQU64 const30<>+0(SB), Z25
+	VMOVDQU64 const31<>+0(SB), Z24
+	VMOVDQU64 const32<>+0(SB), Z23
+	VPXORD    X22, X22, X22
+	VMOVDQU64 const33<>+0(SB), Z21
+	VMOVDQU64 const34<>+0(SB), Z20
+	VMOVDQU64 const35<>+0(SB), Z19
+	VMOVDQU64 const36<>+0(SB), Z18
+	VMOVDQU64 const37<>+0(SB), Z17
+	VMOVDQU64 const38<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
+	VMOVDQU64 (R10)(BX*8), Z0
+	VPANDQ    Z0, Z31, Z1
+	VMOVDQU64 64(R10)(BX*8), Z2
+	VPANDQ    Z2, Z31, Z3
+	VPCMPQ    $0x00, Z31, Z1, K1
+	VPCMPQ    $0x00, Z31, Z3, K2
+
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VPSRLQ $0x35, Z0, Z1
+	VPSRLQ $0x35, Z2, Z3
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VPSRLQ    $0x33, Z0, Z4
+	VPSRLQ    $0x33, Z2, Z5
+	VPBLENDMQ Z4, Z1, K1, Z1
+	VPBLENDMQ Z5, Z3, K2, Z3
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ Z26, Z1, Z1
+	VPANDQ Z26, Z3, Z3
+
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
+	VMOVDQU64  (R11)(BX*8), Z4
+	VMOVDQU64  Z4, Z5
+	VPTERNLOGQ $0x48, Z30, Z31, Z5
+	VMOVDQU64  64(R11)(BX*8), Z6
+	VMOVDQU64  Z6, Z7
+	VPTERNLOGQ $0x48, Z30, Z31, Z7
+	VPCMPQ     $0x00, Z31, Z5, K3
+	VPCMPQ     $0x00, Z31, Z7, K4
+
 	// func (a Decimal64) Neg() Decimal64 { return Decimal64{a.Bits ^ signBit} }
-	VPXORQ (R11)(BX*8), Z22, Z0
-	VPXORQ 64(R11)(BX*8), Z22, Z1
+	VPXORQ Z30, Z4, Z5
+	VPXORQ Z30, Z6, Z7
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU64 (R10)(BX*8), Z2
-	VPANDQ    Z2, Z29, Z3
-	VMOVDQU64 64(R10)(BX*8), Z4
-	VPANDQ    Z4, Z29, Z5
-	VPSRLQ    $0x35, Z2, Z6
-	VPSRLQ    $0x35, Z4, Z7
-
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z31, Z2, Z8
-	VPANDQ Z31, Z4, Z9
-	VPCMPQ $0x00, Z31, Z8, K1
-	VPCMPQ $0x00, Z31, Z9, K2
+	VPSRLQ $0x35, Z5, Z8
+	VPSRLQ $0x35, Z7, Z9
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z28, Z2, Z8
-	VPANDQ    Z28, Z4, Z9
-	VPORQ     Z27, Z8, Z8
-	VPORQ     Z27, Z9, Z9
-	VPBLENDMQ Z8, Z3, K1, Z3
-	VPBLENDMQ Z9, Z5, K2, Z5
-	VPSRLQ    $0x33, Z2, Z8
-	VPSRLQ    $0x33, Z4, Z9
-	VPBLENDMQ Z8, Z6, K1, Z6
-	VPBLENDMQ Z9, Z7, K2, Z7
+	VPSRLQ    $0x33, Z5, Z10
+	VPSRLQ    $0x33, Z7, Z11
+	VPBLENDMQ Z10, Z8, K3, Z8
+	VPBLENDMQ Z11, Z9, K4, Z9
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z26, Z6, Z6
-	VPANDQ Z26, Z7, Z7
-	VPANDQ Z30, Z2, Z8
-	VPANDQ Z30, Z4, Z9
-	VPCMPQ $0x04, Z30, Z8, K1
-	VPCMPQ $0x04, Z30, Z9, K2
-	VPCMPQ $0x01, Z25, Z3, K1, K1
-	VPCMPQ $0x01, Z25, Z5, K2, K2
+	VPANDQ Z26, Z8, Z8
+	VPANDQ Z26, Z9, Z9
 
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPANDQ Z29, Z0, Z8
-	VPANDQ Z29, Z1, Z9
-	VPSRLQ $0x35, Z0, Z10
-	VPSRLQ $0x35, Z1, Z11
-
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z31, Z0, Z12
-	VPANDQ Z31, Z1, Z13
-	VPCMPQ $0x00, Z31, Z12, K3
-	VPCMPQ $0x00, Z31, Z13, K4
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z28, Z0, Z12
-	VPANDQ    Z28, Z1, Z13
-	VPORQ     Z27, Z12, Z12
-	VPORQ     Z27, Z13, Z13
-	VPBLENDMQ Z12, Z8, K3, Z8
-	VPBLENDMQ Z13, Z9, K4, Z9
-	VPSRLQ    $0x33, Z0, Z12
-	VPSRLQ    $0x33, Z1, Z13
-	VPBLENDMQ Z12, Z10, K3, Z10
-	VPBLENDMQ Z13, Z11, K4, Z11
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z26, Z10, Z10
-	VPANDQ Z26, Z11, Z11
-	VPANDQ Z30, Z0, Z12
-	VPANDQ Z30, Z1, Z13
-	VPCMPQ $0x04, Z30, Z12, K3
-	VPCMPQ $0x04, Z30, Z13, K4
-	VPCMPQ $0x01, Z25, Z8, K3, K3
-	VPCMPQ $0x01, Z25, Z9, K4, K4
+	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
+	VPMAXSD Z8, Z1, Z10
+	VPMAXSD Z9, Z3, Z11
+	VPMINSD Z8, Z1, Z12
+	VPMINSD Z9, Z3, Z13
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPQ    $0x01, Z10, Z6, K5
-	VPCMPQ    $0x01, Z11, Z7, K6
-	VPBLENDMQ Z8, Z3, K5, Z12
-	VPBLENDMQ Z9, Z5, K6, Z13
-	VPBLENDMQ Z3, Z8, K5, Z8
-	VPBLENDMQ Z5, Z9, K6, Z9
+	VPCMPQ $0x01, Z8, Z1, K5
+	VPCMPQ $0x01, Z9, Z3, K6
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDMQ Z0, Z2, K5, Z3
-	VPBLENDMQ Z1, Z4, K6, Z5
+	VPBLENDMQ Z5, Z0, K5, Z5
+	VPBLENDMQ Z7, Z2, K6, Z7
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPXORQ Z0, Z2, Z2
-	VPXORQ Z1, Z4, Z4
+	VPSUBQ Z12, Z10, Z12
+	VPSUBQ Z13, Z11, Z13
 
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z2, Z2
-	VPSRAQ $0x3f, Z4, Z4
+	// unit := floatUnits[gap&15]
+	VPANDQ Z21, Z12, Z1
+	VPANDQ Z21, Z13, Z3
 
-	// return x ^ mask - mask
-	VPXORQ Z2, Z8, Z8
-	VPXORQ Z4, Z9, Z9
-	VPSUBQ Z2, Z8, Z8
-	VPSUBQ Z4, Z9, Z9
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	KMOVQ  K6, (R14)
+	VPCMPQ $0x01, Z20, Z12, K6
+	KMOVQ  K5, 64(R14)
+	VPCMPQ $0x01, Z20, Z13, K5
+	VPCMPQ $0x01, Z19, Z10, K6, K6
+	VPCMPQ $0x01, Z19, Z11, K5, K5
 
-	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Z10, Z6, Z0
-	VPMAXSD Z11, Z7, Z1
-	VPMINSD Z10, Z6, Z6
-	VPMINSD Z11, Z7, Z7
-	VPSUBQ  Z6, Z0, Z0
-	VPSUBQ  Z7, Z1, Z1
+	// unit := floatUnits[gap&15]
+	VPERMI2Q Z18, Z25, Z1
+	VPERMI2Q Z18, Z25, Z3
 
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPCMPQ $0x01, Z21, Z0, K3, K3
-	VPCMPQ $0x01, Z21, Z1, K4, K4
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z17, Z1, Z8
+	VADDPD Z17, Z3, Z9
+	VPADDQ Z16, Z8, Z8
+	VPADDQ Z16, Z9, Z9
 
-	// unit := wordUnits[gap&15]
-	VPANDQ Z20, Z0, Z0
-	VPANDQ Z20, Z1, Z1
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VPANDQ Z29, Z0, Z10
+	VPANDQ Z29, Z2, Z11
 
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	KANDQ K3, K1, K1
-	KANDQ K4, K2, K2
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VMOVDQU64  Z0, Z12
+	VPTERNLOGQ $0xec, Z27, Z28, Z12
+	VMOVDQU64  Z2, Z13
+	VPTERNLOGQ $0xec, Z27, Z28, Z13
+	VPBLENDMQ  Z12, Z10, K1, Z10
+	VPBLENDMQ  Z13, Z11, K2, Z11
+	VMOVDQU64  Z4, Z12
+	VPTERNLOGQ $0x48, Z30, Z27, Z12
+	VMOVDQU64  Z6, Z13
+	VPTERNLOGQ $0x48, Z30, Z27, Z13
+	VPORQ      Z28, Z12, Z12
+	VPORQ      Z28, Z13, Z13
 
-	// unit := wordUnits[gap&15]
-	VPERMD Z19, Z0, Z2
-	VPERMD Z19, Z1, Z4
-	VPERMD Z18, Z0, Z0
-	VPERMD Z18, Z1, Z1
-	VPSLLQ $0x20, Z0, Z0
-	VPSLLQ $0x20, Z1, Z1
-	VPANDQ Z17, Z2, Z2
-	VPANDQ Z17, Z4, Z4
-	VPORQ  Z0, Z2, Z2
-	VPORQ  Z1, Z4, Z4
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VMOVDQU64  Z4, Z14
+	VPTERNLOGQ $0x48, Z30, Z29, Z14
+	VMOVDQU64  Z6, Z15
+	VPTERNLOGQ $0x48, Z30, Z29, Z15
 
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPMULLQ   Z2, Z12, Z0
-	VPMULLQ   Z4, Z13, Z1
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VPBLENDMQ Z12, Z14, K3, Z14
+	VPBLENDMQ Z13, Z15, K4, Z15
+
+	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
+	KMOVQ     64(R14), K1
+	VPBLENDMQ Z14, Z10, K1, Z12
+	KMOVQ     (R14), K2
+	VPBLENDMQ Z15, Z11, K2, Z13
+	VPBLENDMQ Z10, Z14, K1, Z14
+	VPBLENDMQ Z11, Z15, K2, Z15
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VPCMPQ $0x01, Z24, Z14, K6, K6
+	VPCMPQ $0x01, Z24, Z15, K5, K5
+	VPCMPQ $0x01, Z24, Z12, K6, K6
+	VPCMPQ $0x01, Z24, Z13, K5, K5
+
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPMULLQ   Z8, Z12, Z8
+	VPMULLQ   Z9, Z13, Z9
 	VCVTQQ2PD Z12, Z12
 	VCVTQQ2PD Z13, Z13
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z2, Z12, Z12
-	VMULPD    Z4, Z13, Z13
-	VPADDQ    Z0, Z8, Z0
-	VPADDQ    Z1, Z9, Z1
-	VCVTQQ2PD Z8, Z8
-	VCVTQQ2PD Z9, Z9
-	VADDPD    Z8, Z12, Z12
-	VADDPD    Z9, Z13, Z13
 
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, Z16, Z12, K3
-	VCMPPD $0x01, Z16, Z13, K4
-
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXORQ Z0, Z3, Z2
-	VPXORQ Z1, Z5, Z4
-
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z2, Z3, K3, Z3
-	VPBLENDMQ Z4, Z5, K4, Z5
-
-	// return int8(int64(sign)>>63 | 1)
-	VPSRAQ $0x3f, Z3, Z3
-	VPSRAQ $0x3f, Z5, Z5
-	VPORQ  Z24, Z3, Z3
-	VPORQ  Z24, Z5, Z5
+	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
+	VPTERNLOGQ $0x96, Z30, Z0, Z4
+	VPTERNLOGQ $0x96, Z30, Z2, Z6
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z0, Z2
-	VPSRAQ $0x3f, Z1, Z4
+	VPSRAQ $0x3f, Z4, Z4
+	VPSRAQ $0x3f, Z6, Z6
 
 	// return x ^ mask - mask
-	VPXORQ Z2, Z0, Z6
-	VPXORQ Z4, Z1, Z7
-	VPSUBQ Z2, Z6, Z6
-	VPSUBQ Z4, Z7, Z7
+	VPXORQ Z4, Z14, Z14
+	VPXORQ Z6, Z15, Z15
+	VPSUBQ Z4, Z14, Z14
+	VPSUBQ Z6, Z15, Z15
 
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z6, Z0, K3, Z0
-	VPBLENDMQ Z7, Z1, K4, Z1
-	VPORQ     Z24, Z6, Z6
-	VPORQ     Z24, Z7, Z7
-	VCVTQQ2PD Z6, Z6
-	VCVTQQ2PD Z7, Z7
-	VPBLENDMQ Z6, Z12, K3, Z12
-	VPBLENDMQ Z7, Z13, K4, Z13
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPADDQ      Z8, Z14, Z8
+	VPADDQ      Z9, Z15, Z9
+	VCVTQQ2PD   Z14, Z14
+	VCVTQQ2PD   Z15, Z15
+	VFMADD213PD Z14, Z1, Z12
+	VFMADD213PD Z15, Z3, Z13
 
-	// case low == 0 && near == 1:
-	VPCMPQ $0x00, Z23, Z0, K3
-	VPCMPQ $0x00, Z23, Z1, K4
+	// case near >= 1<<62: // the low word is not all of it
+	VCMPPD $0x02, Z12, Z23, K1
+	VCMPPD $0x02, Z13, Z23, K2
+
+	// case low == 0:
+	VPCMPQ $0x00, Z22, Z8, K3
+	VPCMPQ $0x00, Z22, Z9, K4
 
 	// return 0
-	VCMPPD $0x00, Z15, Z12, K3, K3
-	VCMPPD $0x00, Z15, Z13, K4, K4
+	VPBLENDMQ Z22, Z8, K1, Z8
+	VPBLENDMQ Z22, Z9, K2, Z9
+	KORQ      K3, K1, K3
+	KORQ      K4, K2, K4
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
+	KORQ      K3, K1, K1
+	KORQ      K4, K2, K2
+
+	// return int8(int64(sign^low)>>63 | 1)
+	VPXORQ Z8, Z5, Z5
+	VPXORQ Z9, Z7, Z7
+	VPSRAQ $0x3f, Z5, Z5
+	VPSRAQ $0x3f, Z7, Z7
+	VPORQ  const39<>+0(SB), Z5, Z5
+	VPORQ  const39<>+0(SB), Z7, Z7
 
 	// return done
-	VPBLENDMQ Z23, Z3, K3, Z3
-	VPBLENDMQ Z23, Z5, K4, Z5
-	KMOVB     (SI), K3
-	KMOVB     1(SI), K4
+	VMOVDQU64.Z Z5, K1, Z5
+	VMOVDQU64.Z Z7, K2, Z7
+	VPMOVSXBQ   (R9)(BX*1), Z0
+	VPMOVSXBQ   8(R9)(BX*1), Z1
+	KMOVB       (SI), K1
+	KMOVB       1(SI), K2
 
 	// sign, low, near, _, ok := alignedSum64(a, b.Neg())
-	KANDNQ K3, K1, K1
-	KANDNQ K4, K2, K2
+	KANDNQ K1, K6, K6
+	KANDNQ K2, K5, K5
 
 	// return done
-	VPMOVSXBQ (R9)(BX*1), Z0
-	VPMOVSXBQ 8(R9)(BX*1), Z1
-	VPBLENDMQ Z3, Z0, K3, Z0
-	VPBLENDMQ Z5, Z1, K4, Z1
+	VPBLENDMQ Z5, Z0, K1, Z0
+	VPBLENDMQ Z7, Z1, K2, Z1
 	VPMOVSXBQ (R8)(BX*1), Z2
 	VPMOVSXBQ 8(R8)(BX*1), Z3
-	VPBLENDMQ Z2, Z0, K1, Z0
-	VPBLENDMQ Z3, Z1, K2, Z1
+	VPBLENDMQ Z2, Z0, K6, Z0
+	VPBLENDMQ Z3, Z1, K5, Z1
 	VPMOVQB   Z0, X0
 	VPMOVQB   Z1, X1
 	VMOVQ     X0, (R8)(BX*1)
 	VMOVQ     X1, 8(R8)(BX*1)
-	KMOVB     K1, (DI)
-	KMOVB     K2, 1(DI)
+	KMOVB     K6, (DI)
+	KMOVB     K5, 1(DI)
 	ADDQ      $0x00000002, SI
 	ADDQ      $0x00000002, DI
 	ADDQ      $0x00000010, BX
@@ -606,8 +566,8 @@ loop:
 	RET
 
 // func avx2AddRoundedBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX2
-TEXT ·avx2AddRoundedBID64(SB), $192-32
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2AddRoundedBID64(SB), $1152-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -626,626 +586,904 @@ TEXT ·avx2AddRoundedBID64(SB), $192-32
 loop:
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
 	VMOVDQU (R10)(BX*8), Y0
-	VPAND   const5<>+0(SB), Y0, Y1
-	VPSRLQ  $0x35, Y0, Y2
+	VPAND   const1<>+0(SB), Y0, Y1
+	VMOVDQU 32(R10)(BX*8), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
+	VMOVDQU 64(R10)(BX*8), Y4
+	VPAND   const1<>+0(SB), Y4, Y5
+	VMOVDQU 96(R10)(BX*8), Y6
+	VPAND   const1<>+0(SB), Y6, Y7
+	VPSRLQ  $0x35, Y0, Y8
+	VPSRLQ  $0x35, Y2, Y9
+	VPSRLQ  $0x35, Y4, Y10
+	VPSRLQ  $0x35, Y6, Y11
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const0<>+0(SB), Y0, Y3
-	VPCMPEQQ const0<>+0(SB), Y3, Y3
+	VPAND    const2<>+0(SB), Y0, Y12
+	VPAND    const2<>+0(SB), Y2, Y13
+	VPAND    const2<>+0(SB), Y4, Y14
+	VPAND    const2<>+0(SB), Y6, Y15
+	VPCMPEQQ const2<>+0(SB), Y12, Y12
+	VPCMPEQQ const2<>+0(SB), Y13, Y13
+	VPCMPEQQ const2<>+0(SB), Y14, Y14
+	VPCMPEQQ const2<>+0(SB), Y15, Y15
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y0, Y4
-	VPOR      const7<>+0(SB), Y4, Y4
-	VPBLENDVB Y3, Y4, Y1, Y1
-	VPSRLQ    $0x33, Y0, Y4
-	VPBLENDVB Y3, Y4, Y2, Y3
+	VPAND     const3<>+0(SB), Y0, Y0
+	VPAND     const3<>+0(SB), Y2, Y2
+	VPAND     const3<>+0(SB), Y4, Y4
+	VPAND     const3<>+0(SB), Y6, Y6
+	VPOR      const4<>+0(SB), Y0, Y0
+	VPOR      const4<>+0(SB), Y2, Y2
+	VPOR      const4<>+0(SB), Y4, Y4
+	VPOR      const4<>+0(SB), Y6, Y6
+	VPBLENDVB Y12, Y0, Y1, Y1
+	VPBLENDVB Y13, Y2, Y3, Y3
+	VPBLENDVB Y14, Y4, Y5, Y5
+	VPBLENDVB Y15, Y6, Y7, Y7
+	VMOVDQU   (R10)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y2
+	VMOVDQU   32(R10)(BX*8), Y4
+	VPSRLQ    $0x33, Y4, Y6
+	VMOVDQU   64(R10)(BX*8), Y4
+	VPSRLQ    $0x33, Y4, Y4
+	VMOVDQU   96(R10)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y0
+	VPBLENDVB Y12, Y2, Y8, Y12
+	VPBLENDVB Y13, Y6, Y9, Y13
+	VPBLENDVB Y14, Y4, Y10, Y14
+	VPBLENDVB Y15, Y0, Y11, Y15
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y3, Y3
-	VPAND    const1<>+0(SB), Y0, Y2
-	VPCMPEQQ const1<>+0(SB), Y2, Y2
-	VMOVDQU  const2<>+0(SB), Y4
-	VPCMPGTQ Y1, Y4, Y5
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPANDN Y5, Y2, Y2
+	VPAND const5<>+0(SB), Y12, Y12
+	VPAND const5<>+0(SB), Y13, Y13
+	VPAND const5<>+0(SB), Y14, Y14
+	VPAND const5<>+0(SB), Y15, Y15
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU (R11)(BX*8), Y5
-	VPAND   const5<>+0(SB), Y5, Y6
-	VPSRLQ  $0x35, Y5, Y7
+	VMOVDQU (R11)(BX*8), Y0
+	VPAND   const1<>+0(SB), Y0, Y2
+	VMOVDQU 32(R11)(BX*8), Y4
+	VPAND   const1<>+0(SB), Y4, Y6
+	VMOVDQU 64(R11)(BX*8), Y8
+	VPAND   const1<>+0(SB), Y8, Y9
+	VMOVDQU 96(R11)(BX*8), Y10
+	VPAND   const1<>+0(SB), Y10, Y11
+	VPSRLQ  $0x35, Y0, Y0
+	VPSRLQ  $0x35, Y4, Y4
+	VPSRLQ  $0x35, Y8, Y8
+	VPSRLQ  $0x35, Y10, Y10
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const0<>+0(SB), Y5, Y8
-	VPCMPEQQ const0<>+0(SB), Y8, Y8
+	VMOVDQU  Y7, (R14)
+	VMOVDQU  (R11)(BX*8), Y7
+	VPAND    const2<>+0(SB), Y7, Y7
+	VMOVDQU  Y5, 32(R14)
+	VMOVDQU  32(R11)(BX*8), Y5
+	VPAND    const2<>+0(SB), Y5, Y5
+	VMOVDQU  Y3, 64(R14)
+	VMOVDQU  64(R11)(BX*8), Y3
+	VPAND    const2<>+0(SB), Y3, Y3
+	VMOVDQU  Y1, 96(R14)
+	VMOVDQU  96(R11)(BX*8), Y1
+	VPAND    const2<>+0(SB), Y1, Y1
+	VPCMPEQQ const2<>+0(SB), Y7, Y7
+	VPCMPEQQ const2<>+0(SB), Y5, Y5
+	VPCMPEQQ const2<>+0(SB), Y3, Y3
+	VPCMPEQQ const2<>+0(SB), Y1, Y1
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y5, Y9
-	VPOR      const7<>+0(SB), Y9, Y9
-	VPBLENDVB Y8, Y9, Y6, Y6
-	VPSRLQ    $0x33, Y5, Y9
-	VPBLENDVB Y8, Y9, Y7, Y8
+	VMOVDQU   Y15, 128(R14)
+	VMOVDQU   (R11)(BX*8), Y15
+	VPAND     const3<>+0(SB), Y15, Y15
+	VMOVDQU   Y14, 160(R14)
+	VMOVDQU   32(R11)(BX*8), Y14
+	VPAND     const3<>+0(SB), Y14, Y14
+	VMOVDQU   Y13, 192(R14)
+	VMOVDQU   64(R11)(BX*8), Y13
+	VPAND     const3<>+0(SB), Y13, Y13
+	VMOVDQU   Y12, 224(R14)
+	VMOVDQU   96(R11)(BX*8), Y12
+	VPAND     const3<>+0(SB), Y12, Y12
+	VPOR      const4<>+0(SB), Y15, Y15
+	VPOR      const4<>+0(SB), Y14, Y14
+	VPOR      const4<>+0(SB), Y13, Y13
+	VPOR      const4<>+0(SB), Y12, Y12
+	VPBLENDVB Y7, Y15, Y2, Y2
+	VPBLENDVB Y5, Y14, Y6, Y6
+	VPBLENDVB Y3, Y13, Y9, Y9
+	VPBLENDVB Y1, Y12, Y11, Y11
+	VMOVDQU   (R11)(BX*8), Y12
+	VPSRLQ    $0x33, Y12, Y13
+	VMOVDQU   32(R11)(BX*8), Y14
+	VPSRLQ    $0x33, Y14, Y15
+	VMOVDQU   64(R11)(BX*8), Y14
+	VPSRLQ    $0x33, Y14, Y14
+	VMOVDQU   96(R11)(BX*8), Y12
+	VPSRLQ    $0x33, Y12, Y12
+	VPBLENDVB Y7, Y13, Y0, Y7
+	VPBLENDVB Y5, Y15, Y4, Y5
+	VPBLENDVB Y3, Y14, Y8, Y3
+	VPBLENDVB Y1, Y12, Y10, Y1
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y8, Y8
-	VPAND    const1<>+0(SB), Y5, Y7
-	VPCMPEQQ const1<>+0(SB), Y7, Y7
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPANDN Y2, Y7, Y7
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPCMPGTQ Y6, Y4, Y2
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y2, Y7, Y7
+	VPAND const5<>+0(SB), Y7, Y7
+	VPAND const5<>+0(SB), Y5, Y5
+	VPAND const5<>+0(SB), Y3, Y3
+	VPAND const5<>+0(SB), Y1, Y1
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPGTQ  Y3, Y8, Y2
-	VPBLENDVB Y2, Y6, Y1, Y9
-	VPBLENDVB Y2, Y1, Y6, Y6
+	VMOVDQU   224(R14), Y0
+	VPCMPGTQ  Y0, Y7, Y4
+	VMOVDQU   192(R14), Y8
+	VPCMPGTQ  Y8, Y5, Y10
+	VMOVDQU   160(R14), Y12
+	VPCMPGTQ  Y12, Y3, Y13
+	VMOVDQU   128(R14), Y14
+	VPCMPGTQ  Y14, Y1, Y15
+	VMOVDQU   96(R14), Y14
+	VPBLENDVB Y4, Y2, Y14, Y14
+	VMOVDQU   Y14, 256(R14)
+	VMOVDQU   64(R14), Y14
+	VPBLENDVB Y10, Y6, Y14, Y14
+	VMOVDQU   Y14, 288(R14)
+	VMOVDQU   32(R14), Y14
+	VPBLENDVB Y13, Y9, Y14, Y14
+	VMOVDQU   Y14, 320(R14)
+	VMOVDQU   (R14), Y14
+	VPBLENDVB Y15, Y11, Y14, Y14
+	VPBLENDVB Y4, 96(R14), Y2, Y2
+	VPBLENDVB Y10, 64(R14), Y6, Y6
+	VPBLENDVB Y13, 32(R14), Y9, Y9
+	VPBLENDVB Y15, (R14), Y11, Y11
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDVB Y2, Y5, Y0, Y2
+	VMOVDQU   Y14, (R14)
+	VMOVDQU   (R10)(BX*8), Y14
+	VPBLENDVB Y4, (R11)(BX*8), Y14, Y4
+	VMOVDQU   Y4, 32(R14)
+	VMOVDQU   32(R10)(BX*8), Y4
+	VPBLENDVB Y10, 32(R11)(BX*8), Y4, Y10
+	VMOVDQU   Y10, 64(R14)
+	VMOVDQU   64(R10)(BX*8), Y10
+	VPBLENDVB Y13, 64(R11)(BX*8), Y10, Y13
+	VMOVDQU   Y13, 96(R14)
+	VMOVDQU   96(R10)(BX*8), Y13
+	VPBLENDVB Y15, 96(R11)(BX*8), Y13, Y15
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Y8, Y3, Y1
-	VPMINSD Y8, Y3, Y3
-	VPSUBQ  Y3, Y1, Y1
-	VPXOR   Y5, Y0, Y0
+	VPMAXSD Y7, Y0, Y0
+	VPMAXSD Y5, Y8, Y8
+	VPMAXSD Y3, Y12, Y12
+	VMOVDQU Y15, 352(R14)
+	VPMAXSD 128(R14), Y1, Y15
+	VPMINSD 224(R14), Y7, Y7
+	VPMINSD 192(R14), Y5, Y5
+	VPMINSD 160(R14), Y3, Y3
+	VPMINSD 128(R14), Y1, Y1
+	VMOVDQU Y7, 128(R14)
+	VPSUBQ  Y7, Y0, Y7
+	VMOVDQU Y5, 160(R14)
+	VPSUBQ  Y5, Y8, Y5
+	VMOVDQU Y3, 192(R14)
+	VPSUBQ  Y3, Y12, Y3
+	VMOVDQU Y1, 224(R14)
+	VPSUBQ  Y1, Y15, Y1
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y1, 384(R14)
+	VMOVDQU  const6<>+0(SB), Y1
+	VPCMPGTQ Y0, Y1, Y1
+	VMOVDQU  const6<>+0(SB), Y0
+	VPCMPGTQ Y8, Y0, Y0
+	VMOVDQU  const6<>+0(SB), Y8
+	VPCMPGTQ Y12, Y8, Y8
+	VMOVDQU  const6<>+0(SB), Y12
+	VPCMPGTQ Y15, Y12, Y12
+
+	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
+	VMOVDQU (R11)(BX*8), Y15
+	VPXOR   Y15, Y14, Y14
+	VPXOR   32(R11)(BX*8), Y4, Y4
+	VPXOR   64(R11)(BX*8), Y10, Y10
+	VPXOR   96(R11)(BX*8), Y13, Y13
 
 	// mask := uint64(int64(sign) >> 63)
-	VPXOR    X5, X5, X5
-	VPCMPGTQ Y0, Y5, Y0
+	VPXOR    X15, X15, X15
+	VPCMPGTQ Y14, Y15, Y15
+	VPXOR    X14, X14, X14
+	VPCMPGTQ Y4, Y14, Y14
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y10, Y4, Y4
+	VPXOR    X10, X10, X10
+	VPCMPGTQ Y13, Y10, Y10
 
 	// return x ^ mask - mask
-	VPXOR  Y0, Y6, Y6
-	VPSUBQ Y0, Y6, Y6
+	VPXOR   Y15, Y2, Y13
+	VMOVDQU Y12, 416(R14)
+	VPXOR   Y14, Y6, Y12
+	VMOVDQU Y8, 448(R14)
+	VPXOR   Y4, Y9, Y8
+	VMOVDQU Y0, 480(R14)
+	VPXOR   Y10, Y11, Y0
 
-	// unit := wordUnits[gap&15]
-	VPAND const9<>+0(SB), Y1, Y0
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VMOVDQU  const10<>+0(SB), Y8
-	VPCMPGTQ Y1, Y8, Y1
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y1, Y7, Y7
-
-	// unit := wordUnits[gap&15]
-	VMOVDQU     Y0, (R14)
-	LEAQ        const11<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X0
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X0, X0
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X1
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X1, X1
-	VINSERTI128 $0x01, X1, Y0, Y0
-
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPSRLQ   $0x20, Y9, Y1
-	VPMULUDQ Y0, Y1, Y10
-	VPXOR    const3<>+0(SB), Y1, Y1
-	VSUBPD   const12<>+0(SB), Y1, Y1
-	VPSRLQ   $0x20, Y0, Y11
-	VPMULUDQ Y11, Y9, Y11
-	VPADDQ   Y11, Y10, Y10
-	VPSLLQ   $0x20, Y10, Y10
-	VPMULUDQ Y0, Y9, Y11
-	VPAND    const13<>+0(SB), Y9, Y9
-	VPOR     const14<>+0(SB), Y9, Y9
-	VADDPD   Y9, Y1, Y1
-	VPADDQ   const15<>+0(SB), Y0, Y0
-	VSUBPD   const15<>+0(SB), Y0, Y0
-	VMULPD   Y0, Y1, Y1
-	VPADDQ   Y11, Y10, Y10
-	VPADDQ   Y10, Y6, Y10
-	VPSRLQ   $0x20, Y6, Y0
-	VPAND    const13<>+0(SB), Y6, Y6
-	VPOR     const14<>+0(SB), Y6, Y6
-	VPXOR    const3<>+0(SB), Y0, Y0
-	VSUBPD   const12<>+0(SB), Y0, Y0
-	VADDPD   Y6, Y0, Y0
-	VADDPD   Y0, Y1, Y1
-
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, const16<>+0(SB), Y1, Y0
-
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXOR Y10, Y2, Y6
-
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y0, Y6, Y2, Y2
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPAND const4<>+0(SB), Y2, Y2
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y10, Y5, Y6
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y1, 512(R14)
+	VMOVDQU  const7<>+0(SB), Y1
+	VPCMPGTQ Y2, Y1, Y1
+	VMOVDQU  const7<>+0(SB), Y2
+	VPCMPGTQ Y6, Y2, Y2
+	VMOVDQU  const7<>+0(SB), Y6
+	VPCMPGTQ Y9, Y6, Y6
+	VMOVDQU  const7<>+0(SB), Y9
+	VPCMPGTQ Y11, Y9, Y9
 
 	// return x ^ mask - mask
-	VPXOR  Y6, Y10, Y9
-	VPSUBQ Y6, Y9, Y9
+	VPSUBQ Y15, Y13, Y13
+	VPSUBQ Y14, Y12, Y12
+	VPSUBQ Y4, Y8, Y8
+	VPSUBQ Y10, Y0, Y0
 
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y0, Y9, Y10, Y10
-	VPOR      const17<>+0(SB), Y9, Y9
-	VPSRLQ    $0x20, Y9, Y6
-	VPAND     const13<>+0(SB), Y9, Y9
-	VPOR      const14<>+0(SB), Y9, Y9
-	VPXOR     const3<>+0(SB), Y6, Y6
-	VSUBPD    const12<>+0(SB), Y6, Y6
-	VADDPD    Y9, Y6, Y6
-	VPBLENDVB Y0, Y6, Y1, Y0
+	// unit := floatUnits[gap&15]
+	VPAND   const8<>+0(SB), Y7, Y4
+	VPAND   const8<>+0(SB), Y5, Y10
+	VPAND   const8<>+0(SB), Y3, Y11
+	VMOVDQU 384(R14), Y14
+	VPAND   const8<>+0(SB), Y14, Y15
 
-	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Y0, Y1
-	VPADDQ const38<>+0(SB), Y1, Y1
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y9, 544(R14)
+	VMOVDQU  const9<>+0(SB), Y9
+	VPCMPGTQ Y7, Y9, Y9
+	VMOVDQU  const9<>+0(SB), Y7
+	VPCMPGTQ Y5, Y7, Y7
+	VMOVDQU  const9<>+0(SB), Y5
+	VPCMPGTQ Y3, Y5, Y5
+	VMOVDQU  const9<>+0(SB), Y3
+	VPCMPGTQ Y14, Y3, Y3
 
-	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ const39<>+0(SB), Y1, Y1
-	VPSRLQ   $0x0c, Y1, Y1
-	VPMAXSD  const9<>+0(SB), Y1, Y1
-	VPADDQ   const40<>+0(SB), Y1, Y6
-
-	// dropped, unit = dropped+1, unit*10
-	VPADDQ const41<>+0(SB), Y1, Y1
-
-	// unit := wordUnits[dropped&31]
-	VPAND       const42<>+0(SB), Y6, Y9
-	VMOVDQU     Y9, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X9
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
-	MOVL        16(R14), AX
+	// unit := floatUnits[gap&15]
+	VMOVDQU     Y4, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X4
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X4, X4
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y4, Y4
+	VMOVDQU     Y10, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y10, Y10
+	VMOVDQU     Y11, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
 	VMOVQ       (DX)(AX*8), X11
-	MOVL        24(R14), AX
+	MOVL        584(R14), AX
 	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
-	VINSERTI128 $0x01, X11, Y9, Y9
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y11, Y11
+	VMOVDQU     Y15, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y15, Y15
 
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VPSRLQ $0x20, Y9, Y11
-	VPXOR  const3<>+0(SB), Y11, Y12
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD  const11<>+0(SB), Y4, Y14
+	VMOVDQU Y10, 384(R14)
+	VADDPD  const11<>+0(SB), Y10, Y10
+	VMOVDQU Y11, 608(R14)
+	VADDPD  const11<>+0(SB), Y11, Y11
+	VMOVDQU Y15, 640(R14)
+	VADDPD  const11<>+0(SB), Y15, Y15
+	VPADDQ  const12<>+0(SB), Y14, Y14
+	VPADDQ  const12<>+0(SB), Y10, Y10
+	VPADDQ  const12<>+0(SB), Y11, Y11
+	VPADDQ  const12<>+0(SB), Y15, Y15
 
-	// dropped, unit = dropped+1, unit*10
-	VPMULUDQ const44<>+0(SB), Y11, Y11
-	VPSLLQ   $0x20, Y11, Y11
-
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VSUBPD const12<>+0(SB), Y12, Y12
-	VPAND  const13<>+0(SB), Y9, Y13
-	VPOR   const14<>+0(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VMULPD const45<>+0(SB), Y12, Y12
-	VCMPPD $0x02, Y0, Y12, Y12
-
-	// dropped, unit = dropped+1, unit*10
-	VPBLENDVB Y12, Y1, Y6, Y6
-	VPMULUDQ  const44<>+0(SB), Y9, Y1
-	VPADDQ    Y1, Y11, Y11
-	VPBLENDVB Y12, Y11, Y9, Y12
-
-	// divisor := float64(int64(unit))
-	VPSRLQ $0x20, Y12, Y1
-	VPXOR  const3<>+0(SB), Y1, Y9
-	VSUBPD const12<>+0(SB), Y9, Y9
-	VPAND  const13<>+0(SB), Y12, Y11
-	VPOR   const14<>+0(SB), Y11, Y11
-	VADDPD Y11, Y9, Y9
-
-	// coef := uint64(int64(near / divisor))
-	VDIVPD    Y9, Y0, Y0
-	VPADDQ    Y0, Y0, Y11
-	VPSRLQ    $0x35, Y11, Y11
-	VPCMPGTQ  const46<>+0(SB), Y11, Y13
-	VPAND     const47<>+0(SB), Y0, Y14
-	VPCMPGTQ  Y0, Y5, Y0
-	VPOR      const48<>+0(SB), Y14, Y14
-	VPSUBQ    const49<>+0(SB), Y11, Y15
-	VMOVDQU   const49<>+0(SB), Y8
-	VPSUBQ    Y11, Y8, Y8
-	VPSRLVQ   Y8, Y14, Y8
-	VPSLLVQ   Y15, Y14, Y14
-	VPOR      Y8, Y14, Y14
-	VPXOR     Y0, Y14, Y14
-	VPSUBQ    Y0, Y14, Y14
-	VPBLENDVB Y13, const4<>+0(SB), Y14, Y13
-
-	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPMULUDQ  Y13, Y1, Y0
-	VPSRLQ    $0x20, Y13, Y8
-	VPMULUDQ  Y8, Y12, Y8
-	VPADDQ    Y8, Y0, Y0
-	VPSLLQ    $0x20, Y0, Y0
-	VPMULUDQ  Y13, Y12, Y8
-	VPADDQ    Y8, Y0, Y0
-	VPSUBQ    Y0, Y10, Y0
-	VPSRLQ    $0x20, Y0, Y8
-	VPAND     const13<>+0(SB), Y0, Y0
-	VPOR      const14<>+0(SB), Y0, Y0
-	VPXOR     const3<>+0(SB), Y8, Y8
-	VSUBPD    const12<>+0(SB), Y8, Y8
-	VADDPD    Y0, Y8, Y8
-	VDIVPD    Y9, Y8, Y8
-	VROUNDPD  $0x09, Y8, Y8
-	VPADDQ    Y8, Y8, Y0
-	VPSRLQ    $0x35, Y0, Y0
-	VPCMPGTQ  const46<>+0(SB), Y0, Y9
-	VPAND     const47<>+0(SB), Y8, Y11
-	VPCMPGTQ  Y8, Y5, Y8
-	VPOR      const48<>+0(SB), Y11, Y11
-	VPSUBQ    const49<>+0(SB), Y0, Y14
-	VMOVDQU   const49<>+0(SB), Y15
-	VPSUBQ    Y0, Y15, Y15
-	VPSRLVQ   Y15, Y11, Y15
-	VPSLLVQ   Y14, Y11, Y11
-	VPOR      Y15, Y11, Y11
-	VPXOR     Y8, Y11, Y11
-	VPSUBQ    Y8, Y11, Y11
-	VPBLENDVB Y9, const4<>+0(SB), Y11, Y9
-	VPADDQ    Y9, Y13, Y13
-
-	// rest := low - coef*unit
-	VPMULUDQ Y13, Y1, Y1
-	VPSRLQ   $0x20, Y13, Y0
-	VPMULUDQ Y0, Y12, Y0
-	VPADDQ   Y0, Y1, Y1
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VMOVDQU  Y4, 672(R14)
+	VMOVDQU  256(R14), Y4
+	VPSRLQ   $0x20, Y4, Y4
+	VMOVDQU  Y3, 704(R14)
+	VMOVDQU  288(R14), Y3
+	VPSRLQ   $0x20, Y3, Y3
+	VMOVDQU  Y5, 736(R14)
+	VMOVDQU  320(R14), Y5
+	VPSRLQ   $0x20, Y5, Y5
+	VMOVDQU  Y7, 768(R14)
+	VMOVDQU  (R14), Y7
+	VPSRLQ   $0x20, Y7, Y7
+	VMOVDQU  Y9, 800(R14)
+	VPMULUDQ Y14, Y4, Y9
+	VMOVDQU  Y6, 832(R14)
+	VPMULUDQ Y10, Y3, Y6
+	VMOVDQU  Y2, 864(R14)
+	VPMULUDQ Y11, Y5, Y2
+	VMOVDQU  Y1, 896(R14)
+	VPMULUDQ Y15, Y7, Y1
+	VPXOR    const13<>+0(SB), Y4, Y4
+	VPXOR    const13<>+0(SB), Y3, Y3
+	VPXOR    const13<>+0(SB), Y5, Y5
+	VPXOR    const13<>+0(SB), Y7, Y7
+	VSUBPD   const14<>+0(SB), Y4, Y4
+	VSUBPD   const14<>+0(SB), Y3, Y3
+	VSUBPD   const14<>+0(SB), Y5, Y5
+	VSUBPD   const14<>+0(SB), Y7, Y7
+	VMOVDQU  Y7, 928(R14)
+	VPSRLQ   $0x20, Y14, Y7
+	VMOVDQU  Y5, 960(R14)
+	VPSRLQ   $0x20, Y10, Y5
+	VMOVDQU  Y3, 992(R14)
+	VPSRLQ   $0x20, Y11, Y3
+	VMOVDQU  Y4, 1024(R14)
+	VPSRLQ   $0x20, Y15, Y4
+	VPMULUDQ 256(R14), Y14, Y14
+	VPMULUDQ 288(R14), Y10, Y10
+	VPMULUDQ 320(R14), Y11, Y11
+	VPMULUDQ (R14), Y15, Y15
+	VPMULUDQ 256(R14), Y7, Y7
+	VPMULUDQ 288(R14), Y5, Y5
+	VPMULUDQ 320(R14), Y3, Y3
+	VPMULUDQ (R14), Y4, Y4
+	VPADDQ   Y7, Y9, Y9
+	VPADDQ   Y5, Y6, Y6
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y4, Y1, Y1
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y2, Y2
 	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y13, Y12, Y0
+	VPADDQ   Y14, Y9, Y9
+	VPADDQ   Y10, Y6, Y6
+	VPADDQ   Y11, Y2, Y2
+	VPADDQ   Y15, Y1, Y1
+	VPADDQ   Y9, Y13, Y9
+	VPADDQ   Y6, Y12, Y6
+	VPADDQ   Y2, Y8, Y2
+	VPADDQ   Y1, Y0, Y1
+	VMOVDQU  256(R14), Y3
+	VPAND    const15<>+0(SB), Y3, Y4
+	VMOVDQU  288(R14), Y5
+	VPAND    const15<>+0(SB), Y5, Y7
+	VMOVDQU  320(R14), Y10
+	VPAND    const15<>+0(SB), Y10, Y11
+	VMOVDQU  (R14), Y14
+	VPAND    const15<>+0(SB), Y14, Y15
 
-	// if 2*rest+coef&1 > unit {
-	VPXOR const4<>+0(SB), Y12, Y12
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y1, 1056(R14)
+	VMOVDQU  const7<>+0(SB), Y1
+	VPCMPGTQ Y3, Y1, Y1
+	VMOVDQU  const7<>+0(SB), Y3
+	VPCMPGTQ Y5, Y3, Y3
+	VMOVDQU  const7<>+0(SB), Y5
+	VPCMPGTQ Y10, Y5, Y5
+	VMOVDQU  const7<>+0(SB), Y10
+	VPCMPGTQ Y14, Y10, Y10
 
-	// rest := low - coef*unit
-	VPADDQ Y0, Y1, Y1
-	VPSUBQ Y1, Y10, Y10
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPAND 896(R14), Y1, Y1
+	VPAND 864(R14), Y3, Y3
+	VPAND 832(R14), Y5, Y5
+	VPAND 544(R14), Y10, Y10
+	VPAND 800(R14), Y1, Y1
+	VPAND 768(R14), Y3, Y3
+	VPAND 736(R14), Y5, Y5
+	VPAND 704(R14), Y10, Y10
+	VPAND 512(R14), Y1, Y1
+	VPAND 480(R14), Y3, Y3
+	VPAND 448(R14), Y5, Y5
+	VPAND 416(R14), Y10, Y10
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR const4<>+0(SB), Y10, Y0
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPOR        const16<>+0(SB), Y4, Y4
+	VPOR        const16<>+0(SB), Y7, Y7
+	VPOR        const16<>+0(SB), Y11, Y11
+	VPOR        const16<>+0(SB), Y15, Y15
+	VADDPD      1024(R14), Y4, Y4
+	VADDPD      992(R14), Y7, Y7
+	VADDPD      960(R14), Y11, Y11
+	VADDPD      928(R14), Y15, Y15
+	VPSRLQ      $0x20, Y13, Y14
+	VMOVDQU     Y2, 928(R14)
+	VPSRLQ      $0x20, Y12, Y2
+	VMOVDQU     Y6, 960(R14)
+	VPSRLQ      $0x20, Y8, Y6
+	VMOVDQU     Y9, 992(R14)
+	VPSRLQ      $0x20, Y0, Y9
+	VPAND       const15<>+0(SB), Y13, Y13
+	VPAND       const15<>+0(SB), Y12, Y12
+	VPAND       const15<>+0(SB), Y8, Y8
+	VPAND       const15<>+0(SB), Y0, Y0
+	VPOR        const16<>+0(SB), Y13, Y13
+	VPOR        const16<>+0(SB), Y12, Y12
+	VPOR        const16<>+0(SB), Y8, Y8
+	VPOR        const16<>+0(SB), Y0, Y0
+	VPXOR       const13<>+0(SB), Y14, Y14
+	VPXOR       const13<>+0(SB), Y2, Y2
+	VPXOR       const13<>+0(SB), Y6, Y6
+	VPXOR       const13<>+0(SB), Y9, Y9
+	VSUBPD      const14<>+0(SB), Y14, Y14
+	VSUBPD      const14<>+0(SB), Y2, Y2
+	VSUBPD      const14<>+0(SB), Y6, Y6
+	VSUBPD      const14<>+0(SB), Y9, Y9
+	VADDPD      Y13, Y14, Y14
+	VADDPD      Y12, Y2, Y2
+	VADDPD      Y8, Y6, Y6
+	VADDPD      Y0, Y9, Y9
+	VMOVDQU     672(R14), Y0
+	VFMADD213PD Y14, Y0, Y4
+	VMOVDQU     384(R14), Y0
+	VFMADD213PD Y2, Y0, Y7
+	VMOVDQU     608(R14), Y0
+	VFMADD213PD Y6, Y0, Y11
+	VMOVDQU     640(R14), Y0
+	VFMADD213PD Y9, Y0, Y15
 
-	// if 2*rest+coef&1 > unit {
-	VPSLLQ $0x01, Y10, Y10
+	// size := math.Abs(near)
+	VPAND const40<>+0(SB), Y4, Y0
+	VPAND const40<>+0(SB), Y7, Y2
+	VPAND const40<>+0(SB), Y11, Y6
+	VPAND const40<>+0(SB), Y15, Y8
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPGTQ Y0, Y12, Y0
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const41<>+0(SB), Y4, Y4
+	VMULPD const41<>+0(SB), Y7, Y7
+	VMULPD const41<>+0(SB), Y11, Y11
+	VMULPD const41<>+0(SB), Y15, Y15
 
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y0, Y7, Y7
+	// if !(size > 1<<50) {
+	VMAXPD const42<>+0(SB), Y0, Y0
+	VMAXPD const42<>+0(SB), Y2, Y2
+	VMAXPD const42<>+0(SB), Y6, Y6
+	VMAXPD const42<>+0(SB), Y8, Y8
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR    const4<>+0(SB), Y13, Y0
-	VMOVDQU  const50<>+0(SB), Y1
-	VPCMPGTQ Y0, Y1, Y0
-	VPXOR    const51<>+0(SB), Y0, Y0
-	VPCMPEQQ Y5, Y6, Y8
-	VPADDQ   Y6, Y3, Y6
-	VMOVDQU  const52<>+0(SB), Y9
-	VPCMPGTQ Y3, Y9, Y3
-	VPOR     Y8, Y0, Y0
+	// dropped := (math.Float64bits(size)>>52*1233 - (1023*1233 + 15<<12)) >> 12 // or one more
+	VPSRLQ   $0x34, Y0, Y9
+	VPSRLQ   $0x34, Y2, Y12
+	VPSRLQ   $0x34, Y6, Y13
+	VPSRLQ   $0x34, Y8, Y14
+	VPMULUDQ const43<>+0(SB), Y9, Y9
+	VPMULUDQ const43<>+0(SB), Y12, Y12
+	VPMULUDQ const43<>+0(SB), Y13, Y13
+	VPMULUDQ const43<>+0(SB), Y14, Y14
+	VPADDQ   const44<>+0(SB), Y9, Y9
+	VPADDQ   const44<>+0(SB), Y12, Y12
+	VPADDQ   const44<>+0(SB), Y13, Y13
+	VPADDQ   const44<>+0(SB), Y14, Y14
+	VPSRLQ   $0x0c, Y9, Y9
+	VPSRLQ   $0x0c, Y12, Y12
+	VPSRLQ   $0x0c, Y13, Y13
+	VPSRLQ   $0x0c, Y14, Y14
 
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y0, Y7, Y7
-	VPAND Y3, Y7, Y7
+	// unit := floatUnits[dropped&15]
+	VMOVDQU     Y15, 640(R14)
+	VPAND       const8<>+0(SB), Y9, Y15
+	VMOVDQU     Y11, 608(R14)
+	VPAND       const8<>+0(SB), Y12, Y11
+	VMOVDQU     Y7, 384(R14)
+	VPAND       const8<>+0(SB), Y13, Y7
+	VMOVDQU     Y4, 672(R14)
+	VPAND       const8<>+0(SB), Y14, Y4
+	VMOVDQU     Y10, 1024(R14)
+	VMOVDQU     Y15, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y15, Y15
+	VMOVDQU     Y11, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y11, Y11
+	VMOVDQU     Y7, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X7
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X7, X7
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y7, Y7
+	VMOVDQU     Y4, 576(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        576(R14), AX
+	VMOVQ       (DX)(AX*8), X4
+	MOVL        584(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X4, X4
+	MOVL        592(R14), AX
+	VMOVQ       (DX)(AX*8), X10
+	MOVL        600(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
+	VINSERTI128 $0x01, X10, Y4, Y4
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR const4<>+0(SB), Y6, Y0
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD  const45<>+0(SB), Y15, Y10
+	VMOVDQU Y11, 416(R14)
+	VMULPD  const45<>+0(SB), Y11, Y11
+	VMOVDQU Y7, 448(R14)
+	VMULPD  const45<>+0(SB), Y7, Y7
+	VMOVDQU Y4, 480(R14)
+	VMULPD  const45<>+0(SB), Y4, Y4
+
+	// if size >= amount.Product(unit, bidLimit64*(1+0x1p-48)) {
+	VCMPPD $0x02, Y0, Y10, Y10
+	VCMPPD $0x02, Y2, Y11, Y11
+	VCMPPD $0x02, Y6, Y7, Y7
+	VCMPPD $0x02, Y8, Y4, Y4
+
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPADDQ    const22<>+0(SB), Y9, Y0
+	VPADDQ    const22<>+0(SB), Y12, Y2
+	VPADDQ    const22<>+0(SB), Y13, Y6
+	VPADDQ    const22<>+0(SB), Y14, Y8
+	VPBLENDVB Y10, Y0, Y9, Y9
+	VPBLENDVB Y11, Y2, Y12, Y12
+	VPBLENDVB Y7, Y6, Y13, Y13
+	VPBLENDVB Y4, Y8, Y14, Y14
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPADDQ   128(R14), Y9, Y0
+	VPADDQ   160(R14), Y12, Y2
+	VPADDQ   192(R14), Y13, Y6
+	VPADDQ   224(R14), Y14, Y8
+	VMOVDQU  Y4, 224(R14)
+	VMOVDQU  const8<>+0(SB), Y4
+	VPCMPGTQ Y9, Y4, Y4
+	VMOVDQU  const8<>+0(SB), Y9
+	VPCMPGTQ Y12, Y9, Y9
+	VMOVDQU  const8<>+0(SB), Y12
+	VPCMPGTQ Y13, Y12, Y12
+	VMOVDQU  const8<>+0(SB), Y13
+	VPCMPGTQ Y14, Y13, Y13
+	VPAND    Y4, Y1, Y1
+	VPAND    Y9, Y3, Y3
+	VPAND    Y12, Y5, Y5
+	VPAND    1024(R14), Y13, Y13
 
 	// field := exp << bidExpShift64
+	VPSLLQ $0x35, Y0, Y0
+	VPSLLQ $0x35, Y2, Y2
 	VPSLLQ $0x35, Y6, Y6
+	VPSLLQ $0x35, Y8, Y8
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VMOVDQU  const53<>+0(SB), Y3
-	VPCMPGTQ Y0, Y3, Y0
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD  const46<>+0(SB), Y15, Y4
+	VMOVDQU 416(R14), Y9
+	VMULPD  const46<>+0(SB), Y9, Y12
+	VMOVDQU 448(R14), Y14
+	VMULPD  const46<>+0(SB), Y14, Y14
+	VMOVDQU Y8, 1024(R14)
+	VMOVDQU 480(R14), Y8
+	VMULPD  const46<>+0(SB), Y8, Y8
 
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y0, Y7, Y7
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPBLENDVB Y10, Y4, Y15, Y10
+	VPBLENDVB Y11, Y12, Y9, Y11
+	VMOVDQU   448(R14), Y4
+	VPBLENDVB Y7, Y14, Y4, Y7
+	VMOVDQU   224(R14), Y4
+	VMOVDQU   480(R14), Y9
+	VPBLENDVB Y4, Y8, Y9, Y4
 
-	// if 2*rest+coef&1 > unit {
-	VPAND    const17<>+0(SB), Y13, Y0
-	VPADDQ   Y0, Y10, Y10
-	VPXOR    const4<>+0(SB), Y10, Y10
-	VPCMPGTQ Y12, Y10, Y10
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VMOVDQU 672(R14), Y8
+	VDIVPD  Y10, Y8, Y8
+	VMOVDQU 384(R14), Y9
+	VDIVPD  Y11, Y9, Y9
+	VMOVDQU 608(R14), Y12
+	VDIVPD  Y7, Y12, Y12
+	VMOVDQU 640(R14), Y14
+	VDIVPD  Y4, Y14, Y14
 
-	// coef++
-	VPADDQ    const17<>+0(SB), Y13, Y0
-	VPBLENDVB Y10, Y0, Y13, Y10
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const11<>+0(SB), Y8, Y8
+	VADDPD const11<>+0(SB), Y9, Y9
+	VADDPD const11<>+0(SB), Y12, Y12
+	VADDPD const11<>+0(SB), Y14, Y14
+	VPADDQ const12<>+0(SB), Y8, Y8
+	VPADDQ const12<>+0(SB), Y9, Y9
+	VPADDQ const12<>+0(SB), Y12, Y12
+	VPADDQ const12<>+0(SB), Y14, Y14
+
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VPSLLQ $0x03, Y8, Y8
+	VPSLLQ $0x03, Y9, Y9
+	VPSLLQ $0x03, Y12, Y12
+	VPSLLQ $0x03, Y14, Y14
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD  const11<>+0(SB), Y10, Y15
+	VMOVDQU Y6, 640(R14)
+	VADDPD  const11<>+0(SB), Y11, Y6
+	VMOVDQU Y2, 608(R14)
+	VADDPD  const11<>+0(SB), Y7, Y2
+	VMOVDQU Y0, 384(R14)
+	VADDPD  const11<>+0(SB), Y4, Y0
+	VPADDQ  const12<>+0(SB), Y15, Y15
+	VPADDQ  const12<>+0(SB), Y6, Y6
+	VPADDQ  const12<>+0(SB), Y2, Y2
+	VPADDQ  const12<>+0(SB), Y0, Y0
+
+	// rest := int64(low) - estimate*amount.Nearest(unit)
+	VMOVDQU  Y13, 672(R14)
+	VPSRLQ   $0x20, Y8, Y13
+	VMOVDQU  Y5, 480(R14)
+	VPSRLQ   $0x20, Y9, Y5
+	VMOVDQU  Y3, 224(R14)
+	VPSRLQ   $0x20, Y12, Y3
+	VMOVDQU  Y1, 448(R14)
+	VPSRLQ   $0x20, Y14, Y1
+	VPMULUDQ Y15, Y13, Y13
+	VPMULUDQ Y6, Y5, Y5
+	VPMULUDQ Y2, Y3, Y3
+	VPMULUDQ Y0, Y1, Y1
+	VMOVDQU  Y4, 416(R14)
+	VPSRLQ   $0x20, Y15, Y4
+	VMOVDQU  Y7, 192(R14)
+	VPSRLQ   $0x20, Y6, Y7
+	VMOVDQU  Y11, 160(R14)
+	VPSRLQ   $0x20, Y2, Y11
+	VMOVDQU  Y10, 128(R14)
+	VPSRLQ   $0x20, Y0, Y10
+	VPMULUDQ Y15, Y8, Y15
+	VPMULUDQ Y6, Y9, Y6
+	VPMULUDQ Y2, Y12, Y2
+	VPMULUDQ Y0, Y14, Y0
+	VPMULUDQ Y4, Y8, Y4
+	VPMULUDQ Y7, Y9, Y7
+	VPMULUDQ Y11, Y12, Y11
+	VPMULUDQ Y10, Y14, Y10
+	VPADDQ   Y4, Y13, Y13
+	VPADDQ   Y7, Y5, Y5
+	VPADDQ   Y11, Y3, Y3
+	VPADDQ   Y10, Y1, Y1
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y1, Y1
+	VPADDQ   Y15, Y13, Y13
+	VPADDQ   Y6, Y5, Y5
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y0, Y1, Y1
+	VMOVDQU  992(R14), Y0
+	VPSUBQ   Y13, Y0, Y0
+	VMOVDQU  960(R14), Y2
+	VPSUBQ   Y5, Y2, Y2
+	VMOVDQU  928(R14), Y4
+	VPSUBQ   Y3, Y4, Y4
+	VMOVDQU  1056(R14), Y3
+	VPSUBQ   Y1, Y3, Y3
+
+	// func toFloat(x uint64) float64 { return math.Float64frombits(x+integerBaseBits) - integerBase }
+	VPADDQ const11<>+0(SB), Y0, Y0
+	VPADDQ const11<>+0(SB), Y2, Y2
+	VPADDQ const11<>+0(SB), Y4, Y4
+	VPADDQ const11<>+0(SB), Y3, Y3
+	VSUBPD const11<>+0(SB), Y0, Y0
+	VSUBPD const11<>+0(SB), Y2, Y2
+	VSUBPD const11<>+0(SB), Y4, Y4
+	VSUBPD const11<>+0(SB), Y3, Y3
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VDIVPD 128(R14), Y0, Y0
+	VDIVPD 160(R14), Y2, Y2
+	VDIVPD 192(R14), Y4, Y4
+	VDIVPD 416(R14), Y3, Y3
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const11<>+0(SB), Y0, Y0
+	VADDPD const11<>+0(SB), Y2, Y2
+	VADDPD const11<>+0(SB), Y4, Y4
+	VADDPD const11<>+0(SB), Y3, Y3
+	VPADDQ const12<>+0(SB), Y0, Y0
+	VPADDQ const12<>+0(SB), Y2, Y2
+	VPADDQ const12<>+0(SB), Y4, Y4
+	VPADDQ const12<>+0(SB), Y3, Y3
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VPADDQ Y0, Y8, Y8
+	VPADDQ Y2, Y9, Y9
+	VPADDQ Y4, Y12, Y12
+	VPADDQ Y3, Y14, Y14
+
+	// if sign ^= signed; signed == 0 {
+	VPXOR    32(R14), Y8, Y0
+	VPXOR    64(R14), Y9, Y1
+	VPXOR    96(R14), Y12, Y2
+	VPXOR    352(R14), Y14, Y3
+	VPCMPEQQ const20<>+0(SB), Y8, Y4
+	VPCMPEQQ const20<>+0(SB), Y9, Y5
+	VPCMPEQQ const20<>+0(SB), Y12, Y6
+	VPCMPEQQ const20<>+0(SB), Y14, Y7
+
+	// sign = a.Bits & b.Bits
+	VMOVDQU   (R10)(BX*8), Y10
+	VPAND     (R11)(BX*8), Y10, Y10
+	VMOVDQU   32(R10)(BX*8), Y11
+	VPAND     32(R11)(BX*8), Y11, Y11
+	VMOVDQU   64(R10)(BX*8), Y13
+	VPAND     64(R11)(BX*8), Y13, Y13
+	VMOVDQU   96(R10)(BX*8), Y15
+	VPAND     96(R11)(BX*8), Y15, Y15
+	VPBLENDVB Y4, Y10, Y0, Y4
+	VPBLENDVB Y5, Y11, Y1, Y5
+	VPBLENDVB Y6, Y13, Y2, Y6
+	VPBLENDVB Y7, Y15, Y3, Y7
+
+	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
+	VPAND const0<>+0(SB), Y4, Y4
+	VPAND const0<>+0(SB), Y5, Y5
+	VPAND const0<>+0(SB), Y6, Y6
+	VPAND const0<>+0(SB), Y7, Y7
+
+	// mask := uint64(int64(sign) >> 63)
+	VPXOR    X0, X0, X0
+	VPCMPGTQ Y8, Y0, Y1
+	VPCMPGTQ Y9, Y0, Y2
+	VPCMPGTQ Y12, Y0, Y3
+	VPCMPGTQ Y14, Y0, Y0
+
+	// return x ^ mask - mask
+	VPXOR  Y1, Y8, Y8
+	VPXOR  Y2, Y9, Y9
+	VPXOR  Y3, Y12, Y12
+	VPXOR  Y0, Y14, Y14
+	VPSUBQ Y1, Y8, Y8
+	VPSUBQ Y2, Y9, Y9
+	VPSUBQ Y3, Y12, Y12
+	VPSUBQ Y0, Y14, Y14
 
 	// if coef > bidCoefBits64 {
-	VPXOR    const4<>+0(SB), Y10, Y0
-	VPCMPGTQ const54<>+0(SB), Y0, Y0
+	VPXOR    const0<>+0(SB), Y8, Y0
+	VPXOR    const0<>+0(SB), Y9, Y1
+	VPXOR    const0<>+0(SB), Y12, Y2
+	VPXOR    const0<>+0(SB), Y14, Y3
+	VPCMPGTQ const47<>+0(SB), Y0, Y10
+	VPCMPGTQ const47<>+0(SB), Y1, Y11
+	VPCMPGTQ const47<>+0(SB), Y2, Y13
+	VPCMPGTQ const47<>+0(SB), Y3, Y15
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VMOVDQU  Y7, 352(R14)
+	VMOVDQU  const48<>+0(SB), Y7
+	VPCMPGTQ Y0, Y7, Y7
+	VMOVDQU  const48<>+0(SB), Y0
+	VPCMPGTQ Y1, Y0, Y0
+	VMOVDQU  const48<>+0(SB), Y1
+	VPCMPGTQ Y2, Y1, Y1
+	VMOVDQU  const48<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
+	VPAND    448(R14), Y7, Y7
+	VPAND    224(R14), Y0, Y0
+	VPAND    480(R14), Y1, Y1
+	VPAND    672(R14), Y2, Y2
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Y6, Y8
-	VPADDQ    const55<>+0(SB), Y8, Y8
-	VPBLENDVB Y0, Y8, Y6, Y0
+	VMOVDQU   384(R14), Y3
+	VPSRLQ    $0x02, Y3, Y3
+	VMOVDQU   Y2, 672(R14)
+	VMOVDQU   608(R14), Y2
+	VPSRLQ    $0x02, Y2, Y2
+	VMOVDQU   Y1, 480(R14)
+	VMOVDQU   640(R14), Y1
+	VPSRLQ    $0x02, Y1, Y1
+	VMOVDQU   Y0, 224(R14)
+	VMOVDQU   1024(R14), Y0
+	VPSRLQ    $0x02, Y0, Y0
+	VPADDQ    const49<>+0(SB), Y3, Y3
+	VPADDQ    const49<>+0(SB), Y2, Y2
+	VPADDQ    const49<>+0(SB), Y1, Y1
+	VPADDQ    const49<>+0(SB), Y0, Y0
+	VMOVDQU   Y7, 448(R14)
+	VMOVDQU   384(R14), Y7
+	VPBLENDVB Y10, Y3, Y7, Y10
+	VMOVDQU   608(R14), Y3
+	VPBLENDVB Y11, Y2, Y3, Y11
+	VMOVDQU   640(R14), Y2
+	VPBLENDVB Y13, Y1, Y2, Y13
+	VMOVDQU   1024(R14), Y1
+	VPBLENDVB Y15, Y0, Y1, Y15
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Y0, Y10, Y0
-
-	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ   const51<>+0(SB), Y10, Y10
-	VPXOR    const4<>+0(SB), Y10, Y10
-	VMOVDQU  const56<>+0(SB), Y6
-	VPCMPGTQ Y10, Y6, Y10
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y10, Y7, Y7
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPOR Y0, Y2, Y2
+	VPADDQ Y10, Y8, Y8
+	VPADDQ Y11, Y9, Y9
+	VPADDQ Y13, Y12, Y12
+	VPADDQ Y15, Y14, Y14
+	VPOR   Y8, Y4, Y4
+	VPOR   Y9, Y5, Y5
+	VPOR   Y12, Y6, Y6
+	VPOR   352(R14), Y14, Y14
 
 	// return done
 	VPBROADCASTB (SI), Y0
-	VPAND        const19<>+0(SB), Y0, Y8
-	VPCMPEQQ     const19<>+0(SB), Y8, Y8
+	VPBROADCASTB 1(SI), Y1
+	VPAND        const18<>+0(SB), Y0, Y2
+	VPAND        const19<>+0(SB), Y0, Y0
+	VPAND        const18<>+0(SB), Y1, Y3
+	VPAND        const19<>+0(SB), Y1, Y1
+	VPCMPEQQ     const18<>+0(SB), Y2, Y2
+	VPCMPEQQ     const19<>+0(SB), Y0, Y0
+	VPCMPEQQ     const18<>+0(SB), Y3, Y3
+	VPCMPEQQ     const19<>+0(SB), Y1, Y1
 
 	// if sum, ok := roundedSum64(a, b); ok {
-	VPANDN Y8, Y7, Y7
+	VMOVDQU 448(R14), Y7
+	VPANDN  Y2, Y7, Y7
+	VMOVDQU 224(R14), Y8
+	VPANDN  Y0, Y8, Y8
+	VMOVDQU 480(R14), Y9
+	VPANDN  Y3, Y9, Y9
+	VMOVDQU 672(R14), Y10
+	VPANDN  Y1, Y10, Y10
 
 	// return done
-	VMOVDQU     (R9)(BX*8), Y10
-	VPBLENDVB   Y8, Y2, Y10, Y8
-	VPBLENDVB   Y7, (R8)(BX*8), Y8, Y8
-	VMOVDQU     Y8, (R8)(BX*8)
-	VMOVDQU     32(R10)(BX*8), Y2
-	VPAND       const5<>+0(SB), Y2, Y8
-	VPSRLQ      $0x35, Y2, Y10
-	VPAND       const0<>+0(SB), Y2, Y11
-	VPCMPEQQ    const0<>+0(SB), Y11, Y11
-	VPAND       const6<>+0(SB), Y2, Y12
-	VPOR        const7<>+0(SB), Y12, Y12
-	VPBLENDVB   Y11, Y12, Y8, Y8
-	VPSRLQ      $0x33, Y2, Y12
-	VPBLENDVB   Y11, Y12, Y10, Y11
-	VPAND       const8<>+0(SB), Y11, Y11
-	VPAND       const1<>+0(SB), Y2, Y10
-	VPCMPEQQ    const1<>+0(SB), Y10, Y10
-	VPCMPGTQ    Y8, Y4, Y12
-	VPANDN      Y12, Y10, Y10
-	VMOVDQU     32(R11)(BX*8), Y12
-	VPAND       const5<>+0(SB), Y12, Y13
-	VPSRLQ      $0x35, Y12, Y14
-	VPAND       const0<>+0(SB), Y12, Y15
-	VPCMPEQQ    const0<>+0(SB), Y15, Y15
-	VPAND       const6<>+0(SB), Y12, Y12
-	VPOR        const7<>+0(SB), Y12, Y12
-	VPBLENDVB   Y15, Y12, Y13, Y13
-	VMOVDQU     32(R11)(BX*8), Y12
-	VPSRLQ      $0x33, Y12, Y12
-	VPBLENDVB   Y15, Y12, Y14, Y15
-	VPAND       const8<>+0(SB), Y15, Y15
-	VMOVDQU     32(R11)(BX*8), Y12
-	VPAND       const1<>+0(SB), Y12, Y14
-	VPCMPEQQ    const1<>+0(SB), Y14, Y14
-	VPANDN      Y10, Y14, Y14
-	VPCMPGTQ    Y13, Y4, Y4
-	VPAND       Y4, Y14, Y14
-	VPCMPGTQ    Y11, Y15, Y4
-	VPBLENDVB   Y4, Y13, Y8, Y10
-	VPBLENDVB   Y4, Y8, Y13, Y13
-	VPBLENDVB   Y4, Y12, Y2, Y4
-	VPMAXSD     Y15, Y11, Y8
-	VPMINSD     Y15, Y11, Y11
-	VPSUBQ      Y11, Y8, Y8
-	VPXOR       Y12, Y2, Y2
-	VPCMPGTQ    Y2, Y5, Y2
-	VPXOR       Y2, Y13, Y13
-	VPSUBQ      Y2, Y13, Y13
-	VPAND       const9<>+0(SB), Y8, Y2
-	VMOVDQU     const10<>+0(SB), Y12
-	VPCMPGTQ    Y8, Y12, Y12
-	VPAND       Y12, Y14, Y14
-	VMOVDQU     Y2, (R14)
-	LEAQ        const11<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X2
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X8
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X8, X8
-	VINSERTI128 $0x01, X8, Y2, Y2
-	VPSRLQ      $0x20, Y10, Y8
-	VPMULUDQ    Y2, Y8, Y12
-	VPXOR       const3<>+0(SB), Y8, Y8
-	VSUBPD      const12<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y2, Y15
-	VPMULUDQ    Y15, Y10, Y15
-	VPADDQ      Y15, Y12, Y12
-	VPSLLQ      $0x20, Y12, Y12
-	VPMULUDQ    Y2, Y10, Y15
-	VPAND       const13<>+0(SB), Y10, Y10
-	VPOR        const14<>+0(SB), Y10, Y10
-	VADDPD      Y10, Y8, Y8
-	VPADDQ      const15<>+0(SB), Y2, Y2
-	VSUBPD      const15<>+0(SB), Y2, Y2
-	VMULPD      Y2, Y8, Y8
-	VPADDQ      Y15, Y12, Y12
-	VPADDQ      Y12, Y13, Y12
-	VPSRLQ      $0x20, Y13, Y2
-	VPAND       const13<>+0(SB), Y13, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VPXOR       const3<>+0(SB), Y2, Y2
-	VSUBPD      const12<>+0(SB), Y2, Y2
-	VADDPD      Y13, Y2, Y2
-	VADDPD      Y2, Y8, Y8
-	VCMPPD      $0x01, const16<>+0(SB), Y8, Y2
-	VPXOR       Y12, Y4, Y10
-	VPBLENDVB   Y2, Y10, Y4, Y4
-	VPAND       const4<>+0(SB), Y4, Y4
-	VPCMPGTQ    Y12, Y5, Y10
-	VPXOR       Y10, Y12, Y13
-	VPSUBQ      Y10, Y13, Y13
-	VPBLENDVB   Y2, Y13, Y12, Y12
-	VPOR        const17<>+0(SB), Y13, Y13
-	VPSRLQ      $0x20, Y13, Y10
-	VPAND       const13<>+0(SB), Y13, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VPXOR       const3<>+0(SB), Y10, Y10
-	VSUBPD      const12<>+0(SB), Y10, Y10
-	VADDPD      Y13, Y10, Y10
-	VPBLENDVB   Y2, Y10, Y8, Y2
-	VPSRLQ      $0x34, Y2, Y8
-	VPADDQ      const38<>+0(SB), Y8, Y8
-	VPMULUDQ    const39<>+0(SB), Y8, Y8
-	VPSRLQ      $0x0c, Y8, Y8
-	VPMAXSD     const9<>+0(SB), Y8, Y8
-	VPADDQ      const40<>+0(SB), Y8, Y10
-	VPADDQ      const41<>+0(SB), Y8, Y8
-	VPAND       const42<>+0(SB), Y10, Y13
-	VMOVDQU     Y13, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X13
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X13, X13
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X15
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
-	VINSERTI128 $0x01, X15, Y13, Y13
-	VPSRLQ      $0x20, Y13, Y15
-	VPXOR       const3<>+0(SB), Y15, Y6
-	VPMULUDQ    const44<>+0(SB), Y15, Y15
-	VPSLLQ      $0x20, Y15, Y15
-	VSUBPD      const12<>+0(SB), Y6, Y6
-	VMOVDQU     Y7, 32(R14)
-	VPAND       const13<>+0(SB), Y13, Y7
-	VPOR        const14<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y6, Y6
-	VMULPD      const45<>+0(SB), Y6, Y6
-	VCMPPD      $0x02, Y2, Y6, Y6
-	VPBLENDVB   Y6, Y8, Y10, Y10
-	VPMULUDQ    const44<>+0(SB), Y13, Y7
-	VPADDQ      Y7, Y15, Y15
-	VPBLENDVB   Y6, Y15, Y13, Y6
-	VPSRLQ      $0x20, Y6, Y7
-	VPXOR       const3<>+0(SB), Y7, Y8
-	VSUBPD      const12<>+0(SB), Y8, Y8
-	VPAND       const13<>+0(SB), Y6, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VADDPD      Y13, Y8, Y8
-	VDIVPD      Y8, Y2, Y2
-	VPADDQ      Y2, Y2, Y13
-	VPSRLQ      $0x35, Y13, Y13
-	VPCMPGTQ    const46<>+0(SB), Y13, Y15
-	VMOVDQU     Y0, 64(R14)
-	VPAND       const47<>+0(SB), Y2, Y0
-	VPCMPGTQ    Y2, Y5, Y5
-	VPOR        const48<>+0(SB), Y0, Y0
-	VPSUBQ      const49<>+0(SB), Y13, Y2
-	VMOVDQU     Y4, 96(R14)
-	VMOVDQU     const49<>+0(SB), Y4
-	VPSUBQ      Y13, Y4, Y4
-	VPSRLVQ     Y4, Y0, Y4
-	VPSLLVQ     Y2, Y0, Y0
-	VPOR        Y4, Y0, Y0
-	VPXOR       Y5, Y0, Y0
-	VPSUBQ      Y5, Y0, Y0
-	VPBLENDVB   Y15, const4<>+0(SB), Y0, Y15
-	VPMULUDQ    Y15, Y7, Y0
-	VPSRLQ      $0x20, Y15, Y2
-	VPMULUDQ    Y2, Y6, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y15, Y6, Y2
-	VPADDQ      Y2, Y0, Y0
-	VPSUBQ      Y0, Y12, Y0
-	VPSRLQ      $0x20, Y0, Y2
-	VPAND       const13<>+0(SB), Y0, Y0
-	VPOR        const14<>+0(SB), Y0, Y0
-	VPXOR       const3<>+0(SB), Y2, Y2
-	VSUBPD      const12<>+0(SB), Y2, Y2
-	VADDPD      Y0, Y2, Y2
-	VDIVPD      Y8, Y2, Y2
-	VROUNDPD    $0x09, Y2, Y2
-	VPADDQ      Y2, Y2, Y0
-	VPSRLQ      $0x35, Y0, Y0
-	VPCMPGTQ    const46<>+0(SB), Y0, Y4
-	VPAND       const47<>+0(SB), Y2, Y5
-	VPXOR       X8, X8, X8
-	VPCMPGTQ    Y2, Y8, Y2
-	VPOR        const48<>+0(SB), Y5, Y5
-	VPSUBQ      const49<>+0(SB), Y0, Y13
-	VMOVDQU     const49<>+0(SB), Y3
-	VPSUBQ      Y0, Y3, Y3
-	VPSRLVQ     Y3, Y5, Y3
-	VPSLLVQ     Y13, Y5, Y5
-	VPOR        Y3, Y5, Y5
-	VPXOR       Y2, Y5, Y5
-	VPSUBQ      Y2, Y5, Y5
-	VPBLENDVB   Y4, const4<>+0(SB), Y5, Y4
-	VPADDQ      Y4, Y15, Y15
-	VPMULUDQ    Y15, Y7, Y7
-	VPSRLQ      $0x20, Y15, Y0
-	VPMULUDQ    Y0, Y6, Y0
-	VPADDQ      Y0, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPMULUDQ    Y15, Y6, Y0
-	VPXOR       const4<>+0(SB), Y6, Y6
-	VPADDQ      Y0, Y7, Y7
-	VPSUBQ      Y7, Y12, Y12
-	VPXOR       const4<>+0(SB), Y12, Y0
-	VPSLLQ      $0x01, Y12, Y12
-	VPCMPGTQ    Y0, Y6, Y0
-	VPAND       Y0, Y14, Y14
-	VPXOR       const4<>+0(SB), Y15, Y0
-	VPCMPGTQ    Y0, Y1, Y1
-	VPXOR       const51<>+0(SB), Y1, Y1
-	VPCMPEQQ    Y8, Y10, Y8
-	VPADDQ      Y10, Y11, Y10
-	VPCMPGTQ    Y11, Y9, Y9
-	VPOR        Y8, Y1, Y1
-	VPAND       Y1, Y14, Y14
-	VPAND       Y9, Y14, Y14
-	VPXOR       const4<>+0(SB), Y10, Y0
-	VPSLLQ      $0x35, Y10, Y10
-	VMOVDQU     const53<>+0(SB), Y1
-	VPCMPGTQ    Y0, Y1, Y1
-	VPAND       Y1, Y14, Y14
-	VPAND       const17<>+0(SB), Y15, Y0
-	VPADDQ      Y0, Y12, Y12
-	VPXOR       const4<>+0(SB), Y12, Y12
-	VPCMPGTQ    Y6, Y12, Y12
-	VPADDQ      const17<>+0(SB), Y15, Y0
-	VPBLENDVB   Y12, Y0, Y15, Y12
-	VPXOR       const4<>+0(SB), Y12, Y0
-	VPCMPGTQ    const54<>+0(SB), Y0, Y0
-	VPSRLQ      $0x02, Y10, Y1
-	VPADDQ      const55<>+0(SB), Y1, Y1
-	VPBLENDVB   Y0, Y1, Y10, Y0
-	VPADDQ      Y0, Y12, Y0
-	VPADDQ      const51<>+0(SB), Y12, Y12
-	VPXOR       const4<>+0(SB), Y12, Y12
-	VMOVDQU     const56<>+0(SB), Y1
-	VPCMPGTQ    Y12, Y1, Y1
-	VPAND       Y1, Y14, Y14
-	VPOR        96(R14), Y0, Y0
-	VMOVDQU     64(R14), Y1
-	VPAND       const21<>+0(SB), Y1, Y1
-	VPCMPEQQ    const21<>+0(SB), Y1, Y1
-	VPANDN      Y1, Y14, Y14
-	VMOVDQU     32(R9)(BX*8), Y2
-	VPBLENDVB   Y1, Y0, Y2, Y1
-	VPBLENDVB   Y14, 32(R8)(BX*8), Y1, Y1
-	VMOVDQU     Y1, 32(R8)(BX*8)
-	VMOVDQU     32(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y14, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (DI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   (R9)(BX*8), Y11
+	VPBLENDVB Y2, Y4, Y11, Y2
+	VMOVDQU   32(R9)(BX*8), Y4
+	VPBLENDVB Y0, Y5, Y4, Y0
+	VMOVDQU   64(R9)(BX*8), Y4
+	VPBLENDVB Y3, Y6, Y4, Y3
+	VMOVDQU   96(R9)(BX*8), Y4
+	VPBLENDVB Y1, Y14, Y4, Y1
+	VPBLENDVB Y7, (R8)(BX*8), Y2, Y2
+	VPBLENDVB Y8, 32(R8)(BX*8), Y0, Y0
+	VPBLENDVB Y9, 64(R8)(BX*8), Y3, Y3
+	VPBLENDVB Y10, 96(R8)(BX*8), Y1, Y1
+	VMOVDQU   Y2, (R8)(BX*8)
+	VMOVDQU   Y0, 32(R8)(BX*8)
+	VMOVDQU   Y3, 64(R8)(BX*8)
+	VMOVDQU   Y1, 96(R8)(BX*8)
+	VMOVMSKPD Y7, AX
+	VMOVMSKPD Y8, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (DI)
+	VMOVMSKPD Y9, AX
+	VMOVMSKPD Y10, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -1263,274 +1501,321 @@ TEXT ·avx512AddRoundedBID64(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const24<>+0(SB), Z31
-	VMOVDQU64 const22<>+0(SB), Z30
-	VMOVDQU64 const23<>+0(SB), Z29
-	VMOVDQU64 const32<>+0(SB), Z28
-	VMOVDQU64 const29<>+0(SB), Z27
-	VMOVDQU64 const25<>+0(SB), Z26
-	VMOVDQU64 const26<>+0(SB), Z25
-	VMOVDQU64 const27<>+0(SB), Z24
+	VMOVDQU64 const37<>+0(SB), Z31
+	VMOVDQU64 const26<>+0(SB), Z30
+	VMOVDQU64 const24<>+0(SB), Z29
+	VMOVDQU64 const27<>+0(SB), Z28
+	VMOVDQU64 const30<>+0(SB), Z27
+	VMOVDQU64 const38<>+0(SB), Z26
+	VMOVDQU64 const33<>+0(SB), Z25
+	VMOVDQU64 const31<>+0(SB), Z24
 	VMOVDQU64 const28<>+0(SB), Z23
-	VMOVDQU64 const33<>+0(SB), Z22
-	VMOVDQU64 const34<>+0(SB), Z21
-	VMOVDQU64 const35<>+0(SB), Z20
-	VMOVDQU64 const57<>+0(SB), Z19
-	VMOVDQU64 const31<>+0(SB), Z18
-	VMOVDQU64 const36<>+0(SB), Z17
-	VMOVDQU64 const30<>+0(SB), Z16
-	VMOVDQU64 const58<>+0(SB), Z15
-	VMOVDQU64 const59<>+0(SB), Z14
-	VMOVDQU64 const60<>+0(SB), Z13
-	VMOVDQU64 const61<>+0(SB), Z12
-	VMOVDQU64 const62<>+0(SB), Z11
-	VMOVDQU64 const63<>+0(SB), Z10
-	VMOVDQU64 const64<>+0(SB), Z9
+	VMOVDQU64 const29<>+0(SB), Z22
+	VMOVDQU64 const36<>+0(SB), Z21
+	VMOVDQU64 const34<>+0(SB), Z20
 	PCALIGN   $0x20
 
 loop:
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
 	VMOVDQU64 (R10)(BX*8), Z0
-	VPANDQ    Z0, Z31, Z1
-	VPSRLQ    $0x35, Z0, Z2
+	VPANDQ    Z0, Z30, Z1
+	VMOVDQU64 64(R10)(BX*8), Z2
+	VPANDQ    Z2, Z30, Z3
+	VPSRLQ    $0x35, Z0, Z4
+	VPSRLQ    $0x35, Z2, Z5
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z0, Z3
-	VPCMPQ $0x00, Z30, Z3, K1
+	VPANDQ Z29, Z0, Z6
+	VPANDQ Z29, Z2, Z7
+	VPCMPQ $0x00, Z29, Z6, K1
+	VPCMPQ $0x00, Z29, Z7, K2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z26, Z0, Z3
-	VPORQ     Z25, Z3, Z3
-	VPBLENDMQ Z3, Z1, K1, Z1
-	VPSRLQ    $0x33, Z0, Z3
-	VPBLENDMQ Z3, Z2, K1, Z2
+	VMOVDQU64  Z0, Z6
+	VPTERNLOGQ $0xec, Z23, Z28, Z6
+	VMOVDQU64  Z2, Z7
+	VPTERNLOGQ $0xec, Z23, Z28, Z7
+	VPBLENDMQ  Z6, Z1, K1, Z1
+	VPBLENDMQ  Z7, Z3, K2, Z3
+	VPSRLQ     $0x33, Z0, Z6
+	VPSRLQ     $0x33, Z2, Z7
+	VPBLENDMQ  Z6, Z4, K1, Z4
+	VPBLENDMQ  Z7, Z5, K2, Z5
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z24, Z2, Z2
-	VPANDQ Z29, Z0, Z3
-	VPCMPQ $0x04, Z29, Z3, K1
-	VPCMPQ $0x01, Z23, Z1, K1, K1
+	VPANDQ Z22, Z4, Z4
+	VPANDQ Z22, Z5, Z5
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU64 (R11)(BX*8), Z3
-	VPANDQ    Z3, Z31, Z4
-	VPSRLQ    $0x35, Z3, Z5
+	VMOVDQU64 (R11)(BX*8), Z6
+	VPANDQ    Z6, Z30, Z7
+	VMOVDQU64 64(R11)(BX*8), Z8
+	VPANDQ    Z8, Z30, Z9
+	VPSRLQ    $0x35, Z6, Z10
+	VPSRLQ    $0x35, Z8, Z11
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z3, Z6
-	VPCMPQ $0x00, Z30, Z6, K2
+	VPANDQ Z29, Z6, Z12
+	VPANDQ Z29, Z8, Z13
+	VPCMPQ $0x00, Z29, Z12, K1
+	VPCMPQ $0x00, Z29, Z13, K2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z26, Z3, Z6
-	VPORQ     Z25, Z6, Z6
-	VPBLENDMQ Z6, Z4, K2, Z4
-	VPSRLQ    $0x33, Z3, Z6
-	VPBLENDMQ Z6, Z5, K2, Z5
+	VMOVDQU64  Z6, Z12
+	VPTERNLOGQ $0xec, Z23, Z28, Z12
+	VMOVDQU64  Z8, Z13
+	VPTERNLOGQ $0xec, Z23, Z28, Z13
+	VPBLENDMQ  Z12, Z7, K1, Z7
+	VPBLENDMQ  Z13, Z9, K2, Z9
+	VPSRLQ     $0x33, Z6, Z12
+	VPSRLQ     $0x33, Z8, Z13
+	VPBLENDMQ  Z12, Z10, K1, Z10
+	VPBLENDMQ  Z13, Z11, K2, Z11
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z24, Z5, Z5
-	VPANDQ Z29, Z3, Z6
-	VPCMPQ $0x04, Z29, Z6, K2
-	VPCMPQ $0x01, Z23, Z4, K2, K2
+	VPANDQ Z22, Z10, Z10
+	VPANDQ Z22, Z11, Z11
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPQ    $0x01, Z5, Z2, K3
-	VPBLENDMQ Z4, Z1, K3, Z6
-	VPBLENDMQ Z1, Z4, K3, Z4
+	VPCMPQ    $0x01, Z10, Z4, K1
+	VPCMPQ    $0x01, Z11, Z5, K2
+	VPBLENDMQ Z7, Z1, K1, Z12
+	VPBLENDMQ Z9, Z3, K2, Z13
+	VPBLENDMQ Z1, Z7, K1, Z7
+	VPBLENDMQ Z3, Z9, K2, Z9
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDMQ Z3, Z0, K3, Z1
+	VPBLENDMQ Z6, Z0, K1, Z1
+	VPBLENDMQ Z8, Z2, K2, Z3
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Z5, Z2, Z7
-	VPMINSD Z5, Z2, Z2
-	VPSUBQ  Z2, Z7, Z7
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPCMPQ $0x01, Z18, Z7, K2, K2
-
-	// unit := wordUnits[gap&15]
-	VPANDQ Z28, Z7, Z7
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	KANDQ K2, K1, K1
-
-	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPXORQ Z3, Z0, Z0
+	VPMAXSD Z10, Z4, Z14
+	VPMAXSD Z11, Z5, Z15
+	VPMINSD Z10, Z4, Z4
+	VPMINSD Z11, Z5, Z5
+	VPSUBQ  Z4, Z14, Z10
+	VPSUBQ  Z5, Z15, Z11
+	VPXORQ  Z6, Z0, Z16
+	VPXORQ  Z8, Z2, Z17
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z0, Z0
+	VPSRAQ $0x3f, Z16, Z16
+	VPSRAQ $0x3f, Z17, Z17
 
 	// return x ^ mask - mask
-	VPXORQ Z0, Z4, Z4
-	VPSUBQ Z0, Z4, Z4
+	VPXORQ Z16, Z7, Z18
+	VPXORQ Z17, Z9, Z19
+	VPSUBQ Z16, Z18, Z18
+	VPSUBQ Z17, Z19, Z19
 
-	// unit := wordUnits[gap&15]
-	VPERMD Z22, Z7, Z0
-	VPERMD Z21, Z7, Z7
-	VPSLLQ $0x20, Z7, Z7
-	VPANDQ Z20, Z0, Z0
-	VPORQ  Z7, Z0, Z0
+	// unit := floatUnits[gap&15]
+	VPANDQ Z25, Z10, Z16
+	VPANDQ Z25, Z11, Z17
 
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPMULLQ   Z0, Z6, Z3
-	VCVTQQ2PD Z6, Z6
-	VCVTQQ2PD Z0, Z0
-	VMULPD    Z0, Z6, Z6
-	VPADDQ    Z3, Z4, Z3
-	VCVTQQ2PD Z4, Z4
-	VADDPD    Z4, Z6, Z6
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VPCMPQ $0x01, Z20, Z10, K1
+	VPCMPQ $0x01, Z20, Z11, K2
+	VPCMPQ $0x01, const35<>+0(SB), Z14, K1, K1
+	VPCMPQ $0x01, const35<>+0(SB), Z15, K2, K2
+	VPCMPQ $0x01, Z24, Z7, K1, K1
+	VPCMPQ $0x01, Z24, Z9, K2, K2
+	VPCMPQ $0x01, Z24, Z12, K1, K1
+	VPCMPQ $0x01, Z24, Z13, K2, K2
 
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, Z17, Z6, K2
+	// unit := floatUnits[gap&15]
+	VPERMI2Q Z21, Z27, Z16
+	VPERMI2Q Z21, Z27, Z17
 
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXORQ Z3, Z1, Z0
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z31, Z16, Z7
+	VADDPD Z31, Z17, Z9
+	VPADDQ Z26, Z7, Z7
+	VPADDQ Z26, Z9, Z9
 
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z0, Z1, K2, Z1
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPMULLQ     Z7, Z12, Z7
+	VPMULLQ     Z9, Z13, Z9
+	VCVTQQ2PD   Z12, Z12
+	VCVTQQ2PD   Z13, Z13
+	VPADDQ      Z7, Z18, Z7
+	VPADDQ      Z9, Z19, Z9
+	VCVTQQ2PD   Z18, Z18
+	VCVTQQ2PD   Z19, Z19
+	VFMADD213PD Z18, Z16, Z12
+	VFMADD213PD Z19, Z17, Z13
 
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPANDQ Z16, Z1, Z1
+	// size := math.Abs(near)
+	VPANDQ const50<>+0(SB), Z12, Z10
+	VPANDQ const50<>+0(SB), Z13, Z11
 
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z3, Z0
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const51<>+0(SB), Z12, Z12
+	VMULPD const51<>+0(SB), Z13, Z13
 
-	// return x ^ mask - mask
-	VPXORQ Z0, Z3, Z4
-	VPSUBQ Z0, Z4, Z4
+	// if !(size > 1<<50) {
+	VMAXPD const52<>+0(SB), Z10, Z10
+	VMAXPD const52<>+0(SB), Z11, Z11
 
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z4, Z3, K2, Z3
-	VPORQ     Z27, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VPBLENDMQ Z4, Z6, K2, Z6
+	// dropped := (math.Float64bits(size)>>52*1233 - (1023*1233 + 15<<12)) >> 12 // or one more
+	VPSRLQ   $0x34, Z10, Z14
+	VPSRLQ   $0x34, Z11, Z15
+	VPMULUDQ const53<>+0(SB), Z14, Z14
+	VPMULUDQ const53<>+0(SB), Z15, Z15
+	VPADDQ   const54<>+0(SB), Z14, Z14
+	VPADDQ   const54<>+0(SB), Z15, Z15
+	VPSRLQ   $0x0c, Z14, Z14
+	VPSRLQ   $0x0c, Z15, Z15
 
-	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Z6, Z0
-	VPADDQ Z15, Z0, Z0
+	// unit := floatUnits[dropped&15]
+	VPANDQ   Z25, Z14, Z16
+	VPANDQ   Z25, Z15, Z17
+	VPERMI2Q Z21, Z27, Z16
+	VPERMI2Q Z21, Z27, Z17
 
-	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ Z14, Z0, Z0
-	VPSRLQ   $0x0c, Z0, Z0
-	VPMAXSD  Z28, Z0, Z0
-	VPADDQ   Z13, Z0, Z4
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const55<>+0(SB), Z16, Z18
+	VMULPD const55<>+0(SB), Z17, Z19
 
-	// dropped, unit = dropped+1, unit*10
-	VPADDQ Z12, Z0, Z0
+	// if size >= amount.Product(unit, bidLimit64*(1+0x1p-48)) {
+	VCMPPD $0x02, Z10, Z18, K3
+	VCMPPD $0x02, Z11, Z19, K4
 
-	// unit := wordUnits[dropped&31]
-	VPANDQ    Z11, Z4, Z5
-	VPCMPQ    $0x01, Z5, Z28, K2
-	VPERMD    Z22, Z5, Z7
-	VPERMD    Z10, Z5, Z8
-	VPBLENDMQ Z8, Z7, K2, Z7
-	VPANDQ    Z20, Z7, Z7
-	VPERMD    Z21, Z5, Z8
-	VPERMD    Z9, Z5, Z5
-	VPBLENDMQ Z5, Z8, K2, Z8
-	VPSLLQ    $0x20, Z8, Z8
-	VPORQ     Z8, Z7, Z7
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPADDQ const39<>+0(SB), Z14, K3, Z14
+	VPADDQ const39<>+0(SB), Z15, K4, Z15
+	VMULPD const56<>+0(SB), Z16, K3, Z16
+	VMULPD const56<>+0(SB), Z17, K4, Z17
 
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VCVTQQ2PD Z7, Z5
-	VMULPD    const65<>+0(SB), Z5, Z5
-	VCMPPD    $0x02, Z6, Z5, K2
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VDIVPD Z16, Z12, Z12
+	VDIVPD Z17, Z13, Z13
 
-	// dropped, unit = dropped+1, unit*10
-	VPBLENDMQ Z0, Z4, K2, Z4
-	VPMULLQ   const66<>+0(SB), Z7, Z0
-	VPBLENDMQ Z0, Z7, K2, Z7
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z31, Z12, Z12
+	VADDPD Z31, Z13, Z13
+	VPADDQ Z26, Z12, Z12
+	VPADDQ Z26, Z13, Z13
 
-	// divisor := float64(int64(unit))
-	VCVTQQ2PD Z7, Z0
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VPSLLQ $0x03, Z12, Z12
+	VPSLLQ $0x03, Z13, Z13
 
-	// coef := uint64(int64(near / divisor))
-	VDIVPD     Z0, Z6, Z6
-	VCVTTPD2QQ Z6, Z6
-
-	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPMULLQ     Z6, Z7, Z5
-	VPSUBQ      Z5, Z3, Z5
-	VCVTQQ2PD   Z5, Z5
-	VDIVPD      Z0, Z5, Z5
-	VRNDSCALEPD $0x09, Z5, Z5
-	VCVTTPD2QQ  Z5, Z5
-	VPADDQ      Z5, Z6, Z6
-
-	// rest := low - coef*unit
-	VPMULLQ Z6, Z7, Z0
-	VPSUBQ  Z0, Z3, Z3
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPUQ $0x05, const67<>+0(SB), Z6, K2
-	VPCMPQ  $0x00, const68<>+0(SB), Z4, K3
-	VPADDQ  Z4, Z2, Z4
-	VPCMPQ  $0x01, Z19, Z2, K4
-	VPCMPUQ $0x01, Z19, Z4, K4, K4
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPADDQ Z14, Z4, Z4
+	VPADDQ Z15, Z5, Z5
+	VPCMPQ $0x01, Z25, Z14, K3
+	VPCMPQ $0x01, Z25, Z15, K4
 
 	// field := exp << bidExpShift64
 	VPSLLQ $0x35, Z4, Z4
+	VPSLLQ $0x35, Z5, Z5
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	KORQ    K3, K2, K2
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z31, Z16, Z10
+	VADDPD Z31, Z17, Z11
+	VPADDQ Z26, Z10, Z10
+	VPADDQ Z26, Z11, Z11
+
+	// rest := int64(low) - estimate*amount.Nearest(unit)
+	VPMULLQ Z10, Z12, Z10
+	VPMULLQ Z11, Z13, Z11
+	VPSUBQ  Z10, Z7, Z7
+	VPSUBQ  Z11, Z9, Z9
+
+	// func toFloat(x uint64) float64 { return math.Float64frombits(x+integerBaseBits) - integerBase }
+	VPADDQ Z31, Z7, Z7
+	VPADDQ Z31, Z9, Z9
+	VSUBPD Z31, Z7, Z7
+	VSUBPD Z31, Z9, Z9
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VDIVPD Z16, Z7, Z7
+	VDIVPD Z17, Z9, Z9
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z31, Z7, Z7
+	VADDPD Z31, Z9, Z9
+	VPADDQ Z26, Z7, Z7
+	VPADDQ Z26, Z9, Z9
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VPADDQ Z7, Z12, Z12
+	VPADDQ Z9, Z13, Z13
+
+	// if sign ^= signed; signed == 0 {
+	VPXORQ Z12, Z1, Z1
+	VPXORQ Z13, Z3, Z3
+	VPCMPQ $0x00, const57<>+0(SB), Z12, K5
+	VPCMPQ $0x00, const57<>+0(SB), Z13, K6
+
+	// sign = a.Bits & b.Bits
+	VPANDQ    Z6, Z0, Z0
+	VPANDQ    Z8, Z2, Z2
+	VPBLENDMQ Z0, Z1, K5, Z1
+	VPBLENDMQ Z2, Z3, K6, Z3
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z12, Z0
+	VPSRAQ $0x3f, Z13, Z2
+
+	// return x ^ mask - mask
+	VPXORQ Z0, Z12, Z12
+	VPXORQ Z2, Z13, Z13
+	VPSUBQ Z0, Z12, Z12
+	VPSUBQ Z2, Z13, Z13
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPCMPUQ $0x01, Z24, Z12, K3, K3
+	VPCMPUQ $0x01, Z24, Z13, K4, K4
+	KANDQ   K3, K1, K1
 	KANDQ   K4, K2, K2
-	VPCMPUQ $0x01, Z7, Z3, K2, K2
-
-	// if 2*rest+coef&1 > unit {
-	VPSLLQ  $0x01, Z3, Z3
-	VPANDQ  Z27, Z6, Z0
-	VPADDQ  Z0, Z3, Z3
-	VPCMPUQ $0x01, Z3, Z7, K3
-
-	// coef++
-	VPADDQ    Z27, Z6, Z0
-	VPBLENDMQ Z0, Z6, K3, Z6
 
 	// if coef > bidCoefBits64 {
-	VPCMPUQ $0x01, Z6, Z31, K3
+	VPCMPUQ $0x01, Z12, Z30, K3
+	VPCMPUQ $0x01, Z13, Z30, K4
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Z4, Z0
-	VPADDQ    const69<>+0(SB), Z0, Z0
-	VPBLENDMQ Z0, Z4, K3, Z4
+	VPSRLQ $0x02, Z4, Z0
+	VPSRLQ $0x02, Z5, Z2
+	VPADDQ const58<>+0(SB), Z0, K3, Z4
+	VPADDQ const58<>+0(SB), Z2, K4, Z5
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Z4, Z6, Z4
-
-	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ  const70<>+0(SB), Z6, Z6
-	VPCMPUQ $0x01, const71<>+0(SB), Z6, K2, K2
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	KANDQ K2, K1, K1
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPORQ Z4, Z1, Z1
+	VPADDQ     Z4, Z12, Z12
+	VPADDQ     Z5, Z13, Z13
+	VPTERNLOGQ $0xec, const25<>+0(SB), Z12, Z1
+	VPTERNLOGQ $0xec, const25<>+0(SB), Z13, Z3
 
 	// return done
-	KMOVB (SI), K2
+	KMOVB (SI), K3
+	KMOVB 1(SI), K4
 
 	// if sum, ok := roundedSum64(a, b); ok {
-	KANDNQ K2, K1, K1
+	KANDNQ K3, K1, K1
+	KANDNQ K4, K2, K2
 
 	// return done
 	VMOVDQU64 (R9)(BX*8), Z0
-	VPBLENDMQ Z1, Z0, K2, Z0
+	VPBLENDMQ Z1, Z0, K3, Z0
+	VMOVDQU64 64(R9)(BX*8), Z1
+	VPBLENDMQ Z3, Z1, K4, Z1
 	VPBLENDMQ (R8)(BX*8), Z0, K1, Z0
+	VPBLENDMQ 64(R8)(BX*8), Z1, K2, Z1
 	VMOVDQU64 Z0, (R8)(BX*8)
+	VMOVDQU64 Z1, 64(R8)(BX*8)
 	KMOVB     K1, (DI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000001, DI
-	ADDQ      $0x00000008, BX
+	KMOVB     K2, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
 	RET
 
 // func avx2SubRoundedBID64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX2
-TEXT ·avx2SubRoundedBID64(SB), $192-32
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2SubRoundedBID64(SB), $1280-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1549,630 +1834,927 @@ TEXT ·avx2SubRoundedBID64(SB), $192-32
 loop:
 	// func (a Decimal64) Neg() Decimal64 { return Decimal64{a.Bits ^ signBit} }
 	VMOVDQU (R11)(BX*8), Y0
-	VPXOR   const4<>+0(SB), Y0, Y0
+	VPXOR   const0<>+0(SB), Y0, Y0
+	VMOVDQU 32(R11)(BX*8), Y1
+	VPXOR   const0<>+0(SB), Y1, Y1
+	VMOVDQU 64(R11)(BX*8), Y2
+	VPXOR   const0<>+0(SB), Y2, Y2
+	VMOVDQU 96(R11)(BX*8), Y3
+	VPXOR   const0<>+0(SB), Y3, Y3
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU (R10)(BX*8), Y1
-	VPAND   const5<>+0(SB), Y1, Y2
-	VPSRLQ  $0x35, Y1, Y3
+	VMOVDQU (R10)(BX*8), Y4
+	VPAND   const1<>+0(SB), Y4, Y5
+	VMOVDQU 32(R10)(BX*8), Y6
+	VPAND   const1<>+0(SB), Y6, Y7
+	VMOVDQU 64(R10)(BX*8), Y8
+	VPAND   const1<>+0(SB), Y8, Y9
+	VMOVDQU 96(R10)(BX*8), Y10
+	VPAND   const1<>+0(SB), Y10, Y11
+	VPSRLQ  $0x35, Y4, Y12
+	VPSRLQ  $0x35, Y6, Y13
+	VPSRLQ  $0x35, Y8, Y14
+	VPSRLQ  $0x35, Y10, Y15
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const0<>+0(SB), Y1, Y4
-	VPCMPEQQ const0<>+0(SB), Y4, Y4
+	VPAND    const2<>+0(SB), Y4, Y4
+	VPAND    const2<>+0(SB), Y6, Y6
+	VPAND    const2<>+0(SB), Y8, Y8
+	VPAND    const2<>+0(SB), Y10, Y10
+	VPCMPEQQ const2<>+0(SB), Y4, Y4
+	VPCMPEQQ const2<>+0(SB), Y6, Y6
+	VPCMPEQQ const2<>+0(SB), Y8, Y8
+	VPCMPEQQ const2<>+0(SB), Y10, Y10
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y1, Y5
-	VPOR      const7<>+0(SB), Y5, Y5
-	VPBLENDVB Y4, Y5, Y2, Y2
-	VPSRLQ    $0x33, Y1, Y5
-	VPBLENDVB Y4, Y5, Y3, Y4
+	VMOVDQU   Y3, (R14)
+	VMOVDQU   (R10)(BX*8), Y3
+	VPAND     const3<>+0(SB), Y3, Y3
+	VMOVDQU   Y2, 32(R14)
+	VMOVDQU   32(R10)(BX*8), Y2
+	VPAND     const3<>+0(SB), Y2, Y2
+	VMOVDQU   Y1, 64(R14)
+	VMOVDQU   64(R10)(BX*8), Y1
+	VPAND     const3<>+0(SB), Y1, Y1
+	VMOVDQU   Y0, 96(R14)
+	VMOVDQU   96(R10)(BX*8), Y0
+	VPAND     const3<>+0(SB), Y0, Y0
+	VPOR      const4<>+0(SB), Y3, Y3
+	VPOR      const4<>+0(SB), Y2, Y2
+	VPOR      const4<>+0(SB), Y1, Y1
+	VPOR      const4<>+0(SB), Y0, Y0
+	VPBLENDVB Y4, Y3, Y5, Y5
+	VPBLENDVB Y6, Y2, Y7, Y7
+	VPBLENDVB Y8, Y1, Y9, Y9
+	VPBLENDVB Y10, Y0, Y11, Y11
+	VMOVDQU   (R10)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y1
+	VMOVDQU   32(R10)(BX*8), Y2
+	VPSRLQ    $0x33, Y2, Y3
+	VMOVDQU   64(R10)(BX*8), Y2
+	VPSRLQ    $0x33, Y2, Y2
+	VMOVDQU   96(R10)(BX*8), Y0
+	VPSRLQ    $0x33, Y0, Y0
+	VPBLENDVB Y4, Y1, Y12, Y4
+	VPBLENDVB Y6, Y3, Y13, Y6
+	VPBLENDVB Y8, Y2, Y14, Y8
+	VPBLENDVB Y10, Y0, Y15, Y10
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y4, Y4
-	VPAND    const1<>+0(SB), Y1, Y3
-	VPCMPEQQ const1<>+0(SB), Y3, Y3
-	VMOVDQU  const2<>+0(SB), Y5
-	VPCMPGTQ Y2, Y5, Y6
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPANDN Y6, Y3, Y3
+	VPAND const5<>+0(SB), Y4, Y4
+	VPAND const5<>+0(SB), Y6, Y6
+	VPAND const5<>+0(SB), Y8, Y8
+	VPAND const5<>+0(SB), Y10, Y10
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPAND  const5<>+0(SB), Y0, Y6
-	VPSRLQ $0x35, Y0, Y7
+	VMOVDQU 96(R14), Y0
+	VPAND   const1<>+0(SB), Y0, Y1
+	VMOVDQU 64(R14), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
+	VMOVDQU 32(R14), Y12
+	VPAND   const1<>+0(SB), Y12, Y13
+	VMOVDQU (R14), Y14
+	VPAND   const1<>+0(SB), Y14, Y15
+	VPSRLQ  $0x35, Y0, Y0
+	VPSRLQ  $0x35, Y2, Y2
+	VPSRLQ  $0x35, Y12, Y12
+	VPSRLQ  $0x35, Y14, Y14
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPAND    const0<>+0(SB), Y0, Y8
-	VPCMPEQQ const0<>+0(SB), Y8, Y8
+	VMOVDQU  Y11, 128(R14)
+	VMOVDQU  96(R14), Y11
+	VPAND    const2<>+0(SB), Y11, Y11
+	VMOVDQU  Y9, 160(R14)
+	VMOVDQU  64(R14), Y9
+	VPAND    const2<>+0(SB), Y9, Y9
+	VMOVDQU  Y7, 192(R14)
+	VMOVDQU  32(R14), Y7
+	VPAND    const2<>+0(SB), Y7, Y7
+	VMOVDQU  Y5, 224(R14)
+	VMOVDQU  (R14), Y5
+	VPAND    const2<>+0(SB), Y5, Y5
+	VPCMPEQQ const2<>+0(SB), Y11, Y11
+	VPCMPEQQ const2<>+0(SB), Y9, Y9
+	VPCMPEQQ const2<>+0(SB), Y7, Y7
+	VPCMPEQQ const2<>+0(SB), Y5, Y5
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND     const6<>+0(SB), Y0, Y9
-	VPOR      const7<>+0(SB), Y9, Y9
-	VPBLENDVB Y8, Y9, Y6, Y6
-	VPSRLQ    $0x33, Y0, Y9
-	VPBLENDVB Y8, Y9, Y7, Y8
+	VMOVDQU   Y10, 256(R14)
+	VMOVDQU   96(R14), Y10
+	VPAND     const3<>+0(SB), Y10, Y10
+	VMOVDQU   Y8, 288(R14)
+	VMOVDQU   64(R14), Y8
+	VPAND     const3<>+0(SB), Y8, Y8
+	VMOVDQU   Y6, 320(R14)
+	VMOVDQU   32(R14), Y6
+	VPAND     const3<>+0(SB), Y6, Y6
+	VMOVDQU   Y4, 352(R14)
+	VMOVDQU   (R14), Y4
+	VPAND     const3<>+0(SB), Y4, Y4
+	VPOR      const4<>+0(SB), Y10, Y10
+	VPOR      const4<>+0(SB), Y8, Y8
+	VPOR      const4<>+0(SB), Y6, Y6
+	VPOR      const4<>+0(SB), Y4, Y4
+	VPBLENDVB Y11, Y10, Y1, Y1
+	VPBLENDVB Y9, Y8, Y3, Y3
+	VPBLENDVB Y7, Y6, Y13, Y13
+	VPBLENDVB Y5, Y4, Y15, Y15
+	VMOVDQU   96(R14), Y4
+	VPSRLQ    $0x33, Y4, Y6
+	VMOVDQU   64(R14), Y8
+	VPSRLQ    $0x33, Y8, Y10
+	VMOVDQU   32(R14), Y8
+	VPSRLQ    $0x33, Y8, Y8
+	VMOVDQU   (R14), Y4
+	VPSRLQ    $0x33, Y4, Y4
+	VPBLENDVB Y11, Y6, Y0, Y11
+	VPBLENDVB Y9, Y10, Y2, Y9
+	VPBLENDVB Y7, Y8, Y12, Y7
+	VPBLENDVB Y5, Y4, Y14, Y5
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND    const8<>+0(SB), Y8, Y8
-	VPAND    const1<>+0(SB), Y0, Y7
-	VPCMPEQQ const1<>+0(SB), Y7, Y7
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPANDN Y3, Y7, Y7
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPCMPGTQ Y6, Y5, Y3
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y3, Y7, Y7
+	VPAND const5<>+0(SB), Y11, Y11
+	VPAND const5<>+0(SB), Y9, Y9
+	VPAND const5<>+0(SB), Y7, Y7
+	VPAND const5<>+0(SB), Y5, Y5
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPGTQ  Y4, Y8, Y3
-	VPBLENDVB Y3, Y6, Y2, Y9
-	VPBLENDVB Y3, Y2, Y6, Y6
+	VMOVDQU   352(R14), Y0
+	VPCMPGTQ  Y0, Y11, Y2
+	VMOVDQU   320(R14), Y4
+	VPCMPGTQ  Y4, Y9, Y6
+	VMOVDQU   288(R14), Y8
+	VPCMPGTQ  Y8, Y7, Y10
+	VMOVDQU   256(R14), Y12
+	VPCMPGTQ  Y12, Y5, Y14
+	VMOVDQU   224(R14), Y12
+	VPBLENDVB Y2, Y1, Y12, Y12
+	VMOVDQU   Y12, 384(R14)
+	VMOVDQU   192(R14), Y12
+	VPBLENDVB Y6, Y3, Y12, Y12
+	VMOVDQU   Y12, 416(R14)
+	VMOVDQU   160(R14), Y12
+	VPBLENDVB Y10, Y13, Y12, Y12
+	VMOVDQU   Y12, 448(R14)
+	VMOVDQU   128(R14), Y12
+	VPBLENDVB Y14, Y15, Y12, Y12
+	VPBLENDVB Y2, 224(R14), Y1, Y1
+	VPBLENDVB Y6, 192(R14), Y3, Y3
+	VPBLENDVB Y10, 160(R14), Y13, Y13
+	VPBLENDVB Y14, 128(R14), Y15, Y15
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDVB Y3, Y0, Y1, Y3
+	VMOVDQU   Y12, 128(R14)
+	VMOVDQU   (R10)(BX*8), Y12
+	VPBLENDVB Y2, 96(R14), Y12, Y2
+	VMOVDQU   Y2, 160(R14)
+	VMOVDQU   32(R10)(BX*8), Y2
+	VPBLENDVB Y6, 64(R14), Y2, Y6
+	VMOVDQU   Y6, 192(R14)
+	VMOVDQU   64(R10)(BX*8), Y6
+	VPBLENDVB Y10, 32(R14), Y6, Y10
+	VMOVDQU   Y10, 224(R14)
+	VMOVDQU   96(R10)(BX*8), Y10
+	VPBLENDVB Y14, (R14), Y10, Y14
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPXOR Y0, Y1, Y1
+	VPMAXSD Y11, Y0, Y0
+	VPMAXSD Y9, Y4, Y4
+	VPMAXSD Y7, Y8, Y8
+	VMOVDQU Y14, 480(R14)
+	VPMAXSD 256(R14), Y5, Y14
+	VPMINSD 352(R14), Y11, Y11
+	VPMINSD 320(R14), Y9, Y9
+	VPMINSD 288(R14), Y7, Y7
+	VPMINSD 256(R14), Y5, Y5
+	VMOVDQU Y11, 256(R14)
+	VPSUBQ  Y11, Y0, Y11
+	VMOVDQU Y9, 288(R14)
+	VPSUBQ  Y9, Y4, Y9
+	VMOVDQU Y7, 320(R14)
+	VPSUBQ  Y7, Y8, Y7
+	VMOVDQU Y5, 352(R14)
+	VPSUBQ  Y5, Y14, Y5
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y5, 512(R14)
+	VMOVDQU  const6<>+0(SB), Y5
+	VPCMPGTQ Y0, Y5, Y5
+	VMOVDQU  const6<>+0(SB), Y0
+	VPCMPGTQ Y4, Y0, Y0
+	VMOVDQU  const6<>+0(SB), Y4
+	VPCMPGTQ Y8, Y4, Y4
+	VMOVDQU  const6<>+0(SB), Y8
+	VPCMPGTQ Y14, Y8, Y8
+
+	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
+	VMOVDQU 96(R14), Y14
+	VPXOR   Y14, Y12, Y12
+	VPXOR   64(R14), Y2, Y2
+	VPXOR   32(R14), Y6, Y6
+	VPXOR   (R14), Y10, Y10
+
+	// sign = a.Bits & b.Bits
+	VPAND   (R10)(BX*8), Y14, Y14
+	VMOVDQU Y14, 96(R14)
+	VMOVDQU 32(R10)(BX*8), Y14
+	VPAND   64(R14), Y14, Y14
+	VMOVDQU Y14, 64(R14)
+	VMOVDQU 64(R10)(BX*8), Y14
+	VPAND   32(R14), Y14, Y14
+	VMOVDQU Y14, 32(R14)
+	VMOVDQU 96(R10)(BX*8), Y14
+	VPAND   (R14), Y14, Y14
+
+	// mask := uint64(int64(sign) >> 63)
+	VMOVDQU  Y14, (R14)
+	VPXOR    X14, X14, X14
+	VPCMPGTQ Y12, Y14, Y14
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y2, Y12, Y12
+	VPXOR    X2, X2, X2
+	VPCMPGTQ Y6, Y2, Y2
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y10, Y6, Y6
+
+	// return x ^ mask - mask
+	VPXOR   Y14, Y1, Y10
+	VMOVDQU Y8, 544(R14)
+	VPXOR   Y12, Y3, Y8
+	VMOVDQU Y4, 576(R14)
+	VPXOR   Y2, Y13, Y4
+	VMOVDQU Y0, 608(R14)
+	VPXOR   Y6, Y15, Y0
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y5, 640(R14)
+	VMOVDQU  const7<>+0(SB), Y5
+	VPCMPGTQ Y1, Y5, Y5
+	VMOVDQU  const7<>+0(SB), Y1
+	VPCMPGTQ Y3, Y1, Y1
+	VMOVDQU  const7<>+0(SB), Y3
+	VPCMPGTQ Y13, Y3, Y3
+	VMOVDQU  const7<>+0(SB), Y13
+	VPCMPGTQ Y15, Y13, Y13
+
+	// return x ^ mask - mask
+	VPSUBQ Y14, Y10, Y10
+	VPSUBQ Y12, Y8, Y8
+	VPSUBQ Y2, Y4, Y4
+	VPSUBQ Y6, Y0, Y0
+
+	// unit := floatUnits[gap&15]
+	VPAND   const8<>+0(SB), Y11, Y2
+	VPAND   const8<>+0(SB), Y9, Y6
+	VPAND   const8<>+0(SB), Y7, Y12
+	VMOVDQU 512(R14), Y14
+	VPAND   const8<>+0(SB), Y14, Y15
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y13, 672(R14)
+	VMOVDQU  const9<>+0(SB), Y13
+	VPCMPGTQ Y11, Y13, Y13
+	VMOVDQU  const9<>+0(SB), Y11
+	VPCMPGTQ Y9, Y11, Y11
+	VMOVDQU  const9<>+0(SB), Y9
+	VPCMPGTQ Y7, Y9, Y9
+	VMOVDQU  const9<>+0(SB), Y7
+	VPCMPGTQ Y14, Y7, Y7
+
+	// unit := floatUnits[gap&15]
+	VMOVDQU     Y2, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X2
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y2, Y2
+	VMOVDQU     Y6, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y6, Y6
+	VMOVDQU     Y12, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X12
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X12, X12
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y12, Y12
+	VMOVDQU     Y15, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	VINSERTI128 $0x01, X14, Y15, Y15
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD  const11<>+0(SB), Y2, Y14
+	VMOVDQU Y6, 512(R14)
+	VADDPD  const11<>+0(SB), Y6, Y6
+	VMOVDQU Y12, 736(R14)
+	VADDPD  const11<>+0(SB), Y12, Y12
+	VMOVDQU Y15, 768(R14)
+	VADDPD  const11<>+0(SB), Y15, Y15
+	VPADDQ  const12<>+0(SB), Y14, Y14
+	VPADDQ  const12<>+0(SB), Y6, Y6
+	VPADDQ  const12<>+0(SB), Y12, Y12
+	VPADDQ  const12<>+0(SB), Y15, Y15
+
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VMOVDQU  Y2, 800(R14)
+	VMOVDQU  384(R14), Y2
+	VPSRLQ   $0x20, Y2, Y2
+	VMOVDQU  Y7, 832(R14)
+	VMOVDQU  416(R14), Y7
+	VPSRLQ   $0x20, Y7, Y7
+	VMOVDQU  Y9, 864(R14)
+	VMOVDQU  448(R14), Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y11, 896(R14)
+	VMOVDQU  128(R14), Y11
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y13, 928(R14)
+	VPMULUDQ Y14, Y2, Y13
+	VMOVDQU  Y3, 960(R14)
+	VPMULUDQ Y6, Y7, Y3
+	VMOVDQU  Y1, 992(R14)
+	VPMULUDQ Y12, Y9, Y1
+	VMOVDQU  Y5, 1024(R14)
+	VPMULUDQ Y15, Y11, Y5
+	VPXOR    const13<>+0(SB), Y2, Y2
+	VPXOR    const13<>+0(SB), Y7, Y7
+	VPXOR    const13<>+0(SB), Y9, Y9
+	VPXOR    const13<>+0(SB), Y11, Y11
+	VSUBPD   const14<>+0(SB), Y2, Y2
+	VSUBPD   const14<>+0(SB), Y7, Y7
+	VSUBPD   const14<>+0(SB), Y9, Y9
+	VSUBPD   const14<>+0(SB), Y11, Y11
+	VMOVDQU  Y11, 1056(R14)
+	VPSRLQ   $0x20, Y14, Y11
+	VMOVDQU  Y9, 1088(R14)
+	VPSRLQ   $0x20, Y6, Y9
+	VMOVDQU  Y7, 1120(R14)
+	VPSRLQ   $0x20, Y12, Y7
+	VMOVDQU  Y2, 1152(R14)
+	VPSRLQ   $0x20, Y15, Y2
+	VPMULUDQ 384(R14), Y14, Y14
+	VPMULUDQ 416(R14), Y6, Y6
+	VPMULUDQ 448(R14), Y12, Y12
+	VPMULUDQ 128(R14), Y15, Y15
+	VPMULUDQ 384(R14), Y11, Y11
+	VPMULUDQ 416(R14), Y9, Y9
+	VPMULUDQ 448(R14), Y7, Y7
+	VPMULUDQ 128(R14), Y2, Y2
+	VPADDQ   Y11, Y13, Y13
+	VPADDQ   Y9, Y3, Y3
+	VPADDQ   Y7, Y1, Y1
+	VPADDQ   Y2, Y5, Y5
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y5, Y5
+	VPADDQ   Y14, Y13, Y13
+	VPADDQ   Y6, Y3, Y3
+	VPADDQ   Y12, Y1, Y1
+	VPADDQ   Y15, Y5, Y5
+	VPADDQ   Y13, Y10, Y13
+	VPADDQ   Y3, Y8, Y3
+	VPADDQ   Y1, Y4, Y1
+	VPADDQ   Y5, Y0, Y5
+	VMOVDQU  384(R14), Y2
+	VPAND    const15<>+0(SB), Y2, Y6
+	VMOVDQU  416(R14), Y7
+	VPAND    const15<>+0(SB), Y7, Y9
+	VMOVDQU  448(R14), Y11
+	VPAND    const15<>+0(SB), Y11, Y12
+	VMOVDQU  128(R14), Y14
+	VPAND    const15<>+0(SB), Y14, Y15
+
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VMOVDQU  Y5, 1184(R14)
+	VMOVDQU  const7<>+0(SB), Y5
+	VPCMPGTQ Y2, Y5, Y5
+	VMOVDQU  const7<>+0(SB), Y2
+	VPCMPGTQ Y7, Y2, Y2
+	VMOVDQU  const7<>+0(SB), Y7
+	VPCMPGTQ Y11, Y7, Y7
+	VMOVDQU  const7<>+0(SB), Y11
+	VPCMPGTQ Y14, Y11, Y11
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPAND 1024(R14), Y5, Y5
+	VPAND 992(R14), Y2, Y2
+	VPAND 960(R14), Y7, Y7
+	VPAND 672(R14), Y11, Y11
+	VPAND 928(R14), Y5, Y5
+	VPAND 896(R14), Y2, Y2
+	VPAND 864(R14), Y7, Y7
+	VPAND 832(R14), Y11, Y11
+	VPAND 640(R14), Y5, Y5
+	VPAND 608(R14), Y2, Y2
+	VPAND 576(R14), Y7, Y7
+	VPAND 544(R14), Y11, Y11
+
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPOR        const16<>+0(SB), Y6, Y6
+	VPOR        const16<>+0(SB), Y9, Y9
+	VPOR        const16<>+0(SB), Y12, Y12
+	VPOR        const16<>+0(SB), Y15, Y15
+	VADDPD      1152(R14), Y6, Y6
+	VADDPD      1120(R14), Y9, Y9
+	VADDPD      1088(R14), Y12, Y12
+	VADDPD      1056(R14), Y15, Y15
+	VPSRLQ      $0x20, Y10, Y14
+	VMOVDQU     Y1, 1056(R14)
+	VPSRLQ      $0x20, Y8, Y1
+	VMOVDQU     Y3, 1088(R14)
+	VPSRLQ      $0x20, Y4, Y3
+	VMOVDQU     Y13, 1120(R14)
+	VPSRLQ      $0x20, Y0, Y13
+	VPAND       const15<>+0(SB), Y10, Y10
+	VPAND       const15<>+0(SB), Y8, Y8
+	VPAND       const15<>+0(SB), Y4, Y4
+	VPAND       const15<>+0(SB), Y0, Y0
+	VPOR        const16<>+0(SB), Y10, Y10
+	VPOR        const16<>+0(SB), Y8, Y8
+	VPOR        const16<>+0(SB), Y4, Y4
+	VPOR        const16<>+0(SB), Y0, Y0
+	VPXOR       const13<>+0(SB), Y14, Y14
+	VPXOR       const13<>+0(SB), Y1, Y1
+	VPXOR       const13<>+0(SB), Y3, Y3
+	VPXOR       const13<>+0(SB), Y13, Y13
+	VSUBPD      const14<>+0(SB), Y14, Y14
+	VSUBPD      const14<>+0(SB), Y1, Y1
+	VSUBPD      const14<>+0(SB), Y3, Y3
+	VSUBPD      const14<>+0(SB), Y13, Y13
+	VADDPD      Y10, Y14, Y14
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y4, Y3, Y3
+	VADDPD      Y0, Y13, Y13
+	VMOVDQU     800(R14), Y0
+	VFMADD213PD Y14, Y0, Y6
+	VMOVDQU     512(R14), Y0
+	VFMADD213PD Y1, Y0, Y9
+	VMOVDQU     736(R14), Y0
+	VFMADD213PD Y3, Y0, Y12
+	VMOVDQU     768(R14), Y0
+	VFMADD213PD Y13, Y0, Y15
+
+	// size := math.Abs(near)
+	VPAND const40<>+0(SB), Y6, Y0
+	VPAND const40<>+0(SB), Y9, Y1
+	VPAND const40<>+0(SB), Y12, Y3
+	VPAND const40<>+0(SB), Y15, Y4
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const41<>+0(SB), Y6, Y6
+	VMULPD const41<>+0(SB), Y9, Y9
+	VMULPD const41<>+0(SB), Y12, Y12
+	VMULPD const41<>+0(SB), Y15, Y15
+
+	// if !(size > 1<<50) {
+	VMAXPD const42<>+0(SB), Y0, Y0
+	VMAXPD const42<>+0(SB), Y1, Y1
+	VMAXPD const42<>+0(SB), Y3, Y3
+	VMAXPD const42<>+0(SB), Y4, Y4
+
+	// dropped := (math.Float64bits(size)>>52*1233 - (1023*1233 + 15<<12)) >> 12 // or one more
+	VPSRLQ   $0x34, Y0, Y8
+	VPSRLQ   $0x34, Y1, Y10
+	VPSRLQ   $0x34, Y3, Y13
+	VPSRLQ   $0x34, Y4, Y14
+	VPMULUDQ const43<>+0(SB), Y8, Y8
+	VPMULUDQ const43<>+0(SB), Y10, Y10
+	VPMULUDQ const43<>+0(SB), Y13, Y13
+	VPMULUDQ const43<>+0(SB), Y14, Y14
+	VPADDQ   const44<>+0(SB), Y8, Y8
+	VPADDQ   const44<>+0(SB), Y10, Y10
+	VPADDQ   const44<>+0(SB), Y13, Y13
+	VPADDQ   const44<>+0(SB), Y14, Y14
+	VPSRLQ   $0x0c, Y8, Y8
+	VPSRLQ   $0x0c, Y10, Y10
+	VPSRLQ   $0x0c, Y13, Y13
+	VPSRLQ   $0x0c, Y14, Y14
+
+	// unit := floatUnits[dropped&15]
+	VMOVDQU     Y15, 768(R14)
+	VPAND       const8<>+0(SB), Y8, Y15
+	VMOVDQU     Y12, 736(R14)
+	VPAND       const8<>+0(SB), Y10, Y12
+	VMOVDQU     Y9, 512(R14)
+	VPAND       const8<>+0(SB), Y13, Y9
+	VMOVDQU     Y6, 800(R14)
+	VPAND       const8<>+0(SB), Y14, Y6
+	VMOVDQU     Y11, 1152(R14)
+	VMOVDQU     Y15, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	VINSERTI128 $0x01, X11, Y15, Y15
+	VMOVDQU     Y12, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X12
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X12, X12
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	VINSERTI128 $0x01, X11, Y12, Y12
+	VMOVDQU     Y9, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X9
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	VINSERTI128 $0x01, X11, Y9, Y9
+	VMOVDQU     Y6, 704(R14)
+	LEAQ        const10<>+0(SB), DX
+	MOVL        704(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        712(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	MOVL        720(R14), AX
+	VMOVQ       (DX)(AX*8), X11
+	MOVL        728(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
+	VINSERTI128 $0x01, X11, Y6, Y6
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD  const45<>+0(SB), Y15, Y11
+	VMOVDQU Y12, 544(R14)
+	VMULPD  const45<>+0(SB), Y12, Y12
+	VMOVDQU Y9, 576(R14)
+	VMULPD  const45<>+0(SB), Y9, Y9
+	VMOVDQU Y6, 608(R14)
+	VMULPD  const45<>+0(SB), Y6, Y6
+
+	// if size >= amount.Product(unit, bidLimit64*(1+0x1p-48)) {
+	VCMPPD $0x02, Y0, Y11, Y11
+	VCMPPD $0x02, Y1, Y12, Y12
+	VCMPPD $0x02, Y3, Y9, Y9
+	VCMPPD $0x02, Y4, Y6, Y6
+
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPADDQ    const22<>+0(SB), Y8, Y0
+	VPADDQ    const22<>+0(SB), Y10, Y1
+	VPADDQ    const22<>+0(SB), Y13, Y3
+	VPADDQ    const22<>+0(SB), Y14, Y4
+	VPBLENDVB Y11, Y0, Y8, Y8
+	VPBLENDVB Y12, Y1, Y10, Y10
+	VPBLENDVB Y9, Y3, Y13, Y13
+	VPBLENDVB Y6, Y4, Y14, Y14
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPADDQ   256(R14), Y8, Y0
+	VPADDQ   288(R14), Y10, Y1
+	VPADDQ   320(R14), Y13, Y3
+	VPADDQ   352(R14), Y14, Y4
+	VMOVDQU  Y6, 352(R14)
+	VMOVDQU  const8<>+0(SB), Y6
+	VPCMPGTQ Y8, Y6, Y6
+	VMOVDQU  const8<>+0(SB), Y8
+	VPCMPGTQ Y10, Y8, Y8
+	VMOVDQU  const8<>+0(SB), Y10
+	VPCMPGTQ Y13, Y10, Y10
+	VMOVDQU  const8<>+0(SB), Y13
+	VPCMPGTQ Y14, Y13, Y13
+	VPAND    Y6, Y5, Y5
+	VPAND    Y8, Y2, Y2
+	VPAND    Y10, Y7, Y7
+	VPAND    1152(R14), Y13, Y13
+
+	// field := exp << bidExpShift64
+	VPSLLQ $0x35, Y0, Y0
+	VPSLLQ $0x35, Y1, Y1
+	VPSLLQ $0x35, Y3, Y3
+	VPSLLQ $0x35, Y4, Y4
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD  const46<>+0(SB), Y15, Y6
+	VMOVDQU 544(R14), Y8
+	VMULPD  const46<>+0(SB), Y8, Y10
+	VMOVDQU 576(R14), Y14
+	VMULPD  const46<>+0(SB), Y14, Y14
+	VMOVDQU Y4, 1152(R14)
+	VMOVDQU 608(R14), Y4
+	VMULPD  const46<>+0(SB), Y4, Y4
+
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPBLENDVB Y11, Y6, Y15, Y11
+	VPBLENDVB Y12, Y10, Y8, Y12
+	VMOVDQU   576(R14), Y6
+	VPBLENDVB Y9, Y14, Y6, Y9
+	VMOVDQU   352(R14), Y6
+	VMOVDQU   608(R14), Y8
+	VPBLENDVB Y6, Y4, Y8, Y6
+
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VMOVDQU 800(R14), Y4
+	VDIVPD  Y11, Y4, Y4
+	VMOVDQU 512(R14), Y8
+	VDIVPD  Y12, Y8, Y8
+	VMOVDQU 736(R14), Y10
+	VDIVPD  Y9, Y10, Y10
+	VMOVDQU 768(R14), Y14
+	VDIVPD  Y6, Y14, Y14
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const11<>+0(SB), Y4, Y4
+	VADDPD const11<>+0(SB), Y8, Y8
+	VADDPD const11<>+0(SB), Y10, Y10
+	VADDPD const11<>+0(SB), Y14, Y14
+	VPADDQ const12<>+0(SB), Y4, Y4
+	VPADDQ const12<>+0(SB), Y8, Y8
+	VPADDQ const12<>+0(SB), Y10, Y10
+	VPADDQ const12<>+0(SB), Y14, Y14
+
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VPSLLQ $0x03, Y4, Y4
+	VPSLLQ $0x03, Y8, Y8
+	VPSLLQ $0x03, Y10, Y10
+	VPSLLQ $0x03, Y14, Y14
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD  const11<>+0(SB), Y11, Y15
+	VMOVDQU Y3, 768(R14)
+	VADDPD  const11<>+0(SB), Y12, Y3
+	VMOVDQU Y1, 736(R14)
+	VADDPD  const11<>+0(SB), Y9, Y1
+	VMOVDQU Y0, 512(R14)
+	VADDPD  const11<>+0(SB), Y6, Y0
+	VPADDQ  const12<>+0(SB), Y15, Y15
+	VPADDQ  const12<>+0(SB), Y3, Y3
+	VPADDQ  const12<>+0(SB), Y1, Y1
+	VPADDQ  const12<>+0(SB), Y0, Y0
+
+	// rest := int64(low) - estimate*amount.Nearest(unit)
+	VMOVDQU  Y13, 800(R14)
+	VPSRLQ   $0x20, Y4, Y13
+	VMOVDQU  Y7, 608(R14)
+	VPSRLQ   $0x20, Y8, Y7
+	VMOVDQU  Y2, 352(R14)
+	VPSRLQ   $0x20, Y10, Y2
+	VMOVDQU  Y5, 576(R14)
+	VPSRLQ   $0x20, Y14, Y5
+	VPMULUDQ Y15, Y13, Y13
+	VPMULUDQ Y3, Y7, Y7
+	VPMULUDQ Y1, Y2, Y2
+	VPMULUDQ Y0, Y5, Y5
+	VMOVDQU  Y6, 544(R14)
+	VPSRLQ   $0x20, Y15, Y6
+	VMOVDQU  Y9, 320(R14)
+	VPSRLQ   $0x20, Y3, Y9
+	VMOVDQU  Y12, 288(R14)
+	VPSRLQ   $0x20, Y1, Y12
+	VMOVDQU  Y11, 256(R14)
+	VPSRLQ   $0x20, Y0, Y11
+	VPMULUDQ Y15, Y4, Y15
+	VPMULUDQ Y3, Y8, Y3
+	VPMULUDQ Y1, Y10, Y1
+	VPMULUDQ Y0, Y14, Y0
+	VPMULUDQ Y6, Y4, Y6
+	VPMULUDQ Y9, Y8, Y9
+	VPMULUDQ Y12, Y10, Y12
+	VPMULUDQ Y11, Y14, Y11
+	VPADDQ   Y6, Y13, Y13
+	VPADDQ   Y9, Y7, Y7
+	VPADDQ   Y12, Y2, Y2
+	VPADDQ   Y11, Y5, Y5
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y5, Y5
+	VPADDQ   Y15, Y13, Y13
+	VPADDQ   Y3, Y7, Y7
+	VPADDQ   Y1, Y2, Y2
+	VPADDQ   Y0, Y5, Y5
+	VMOVDQU  1120(R14), Y0
+	VPSUBQ   Y13, Y0, Y0
+	VMOVDQU  1088(R14), Y1
+	VPSUBQ   Y7, Y1, Y1
+	VMOVDQU  1056(R14), Y3
+	VPSUBQ   Y2, Y3, Y3
+	VMOVDQU  1184(R14), Y2
+	VPSUBQ   Y5, Y2, Y2
+
+	// func toFloat(x uint64) float64 { return math.Float64frombits(x+integerBaseBits) - integerBase }
+	VPADDQ const11<>+0(SB), Y0, Y0
+	VPADDQ const11<>+0(SB), Y1, Y1
+	VPADDQ const11<>+0(SB), Y3, Y3
+	VPADDQ const11<>+0(SB), Y2, Y2
+	VSUBPD const11<>+0(SB), Y0, Y0
+	VSUBPD const11<>+0(SB), Y1, Y1
+	VSUBPD const11<>+0(SB), Y3, Y3
+	VSUBPD const11<>+0(SB), Y2, Y2
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VDIVPD 256(R14), Y0, Y0
+	VDIVPD 288(R14), Y1, Y1
+	VDIVPD 320(R14), Y3, Y3
+	VDIVPD 544(R14), Y2, Y2
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const11<>+0(SB), Y0, Y0
+	VADDPD const11<>+0(SB), Y1, Y1
+	VADDPD const11<>+0(SB), Y3, Y3
+	VADDPD const11<>+0(SB), Y2, Y2
+	VPADDQ const12<>+0(SB), Y0, Y0
+	VPADDQ const12<>+0(SB), Y1, Y1
+	VPADDQ const12<>+0(SB), Y3, Y3
+	VPADDQ const12<>+0(SB), Y2, Y2
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VPADDQ Y0, Y4, Y4
+	VPADDQ Y1, Y8, Y8
+	VPADDQ Y3, Y10, Y10
+	VPADDQ Y2, Y14, Y14
+
+	// if sign ^= signed; signed == 0 {
+	VPXOR    160(R14), Y4, Y0
+	VPXOR    192(R14), Y8, Y1
+	VPXOR    224(R14), Y10, Y2
+	VPXOR    480(R14), Y14, Y3
+	VPCMPEQQ const20<>+0(SB), Y4, Y5
+	VPCMPEQQ const20<>+0(SB), Y8, Y6
+	VPCMPEQQ const20<>+0(SB), Y10, Y7
+	VPCMPEQQ const20<>+0(SB), Y14, Y9
+
+	// sign = a.Bits & b.Bits
+	VPBLENDVB Y5, 96(R14), Y0, Y5
+	VPBLENDVB Y6, 64(R14), Y1, Y6
+	VPBLENDVB Y7, 32(R14), Y2, Y7
+	VPBLENDVB Y9, (R14), Y3, Y9
+
+	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
+	VPAND const0<>+0(SB), Y5, Y5
+	VPAND const0<>+0(SB), Y6, Y6
+	VPAND const0<>+0(SB), Y7, Y7
+	VPAND const0<>+0(SB), Y9, Y9
 
 	// mask := uint64(int64(sign) >> 63)
 	VPXOR    X0, X0, X0
-	VPCMPGTQ Y1, Y0, Y1
+	VPCMPGTQ Y4, Y0, Y1
+	VPCMPGTQ Y8, Y0, Y2
+	VPCMPGTQ Y10, Y0, Y3
+	VPCMPGTQ Y14, Y0, Y0
 
 	// return x ^ mask - mask
-	VPXOR  Y1, Y6, Y6
-	VPSUBQ Y1, Y6, Y6
-
-	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Y8, Y4, Y1
-	VPMINSD Y8, Y4, Y4
-	VPSUBQ  Y4, Y1, Y1
-
-	// unit := wordUnits[gap&15]
-	VPAND const9<>+0(SB), Y1, Y2
-
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VMOVDQU  const10<>+0(SB), Y8
-	VPCMPGTQ Y1, Y8, Y1
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y1, Y7, Y7
-
-	// unit := wordUnits[gap&15]
-	VMOVDQU     Y2, (R14)
-	LEAQ        const11<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X2
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X1
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X1, X1
-	VINSERTI128 $0x01, X1, Y2, Y2
-
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPSRLQ   $0x20, Y9, Y1
-	VPMULUDQ Y2, Y1, Y10
-	VPXOR    const3<>+0(SB), Y1, Y1
-	VSUBPD   const12<>+0(SB), Y1, Y1
-	VPSRLQ   $0x20, Y2, Y11
-	VPMULUDQ Y11, Y9, Y11
-	VPADDQ   Y11, Y10, Y10
-	VPSLLQ   $0x20, Y10, Y10
-	VPMULUDQ Y2, Y9, Y11
-	VPAND    const13<>+0(SB), Y9, Y9
-	VPOR     const14<>+0(SB), Y9, Y9
-	VADDPD   Y9, Y1, Y1
-	VPADDQ   const15<>+0(SB), Y2, Y2
-	VSUBPD   const15<>+0(SB), Y2, Y2
-	VMULPD   Y2, Y1, Y1
-	VPADDQ   Y11, Y10, Y10
-	VPADDQ   Y10, Y6, Y10
-	VPSRLQ   $0x20, Y6, Y2
-	VPAND    const13<>+0(SB), Y6, Y6
-	VPOR     const14<>+0(SB), Y6, Y6
-	VPXOR    const3<>+0(SB), Y2, Y2
-	VSUBPD   const12<>+0(SB), Y2, Y2
-	VADDPD   Y6, Y2, Y2
-	VADDPD   Y2, Y1, Y1
-
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, const16<>+0(SB), Y1, Y2
-
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXOR Y10, Y3, Y6
-
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y2, Y6, Y3, Y3
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPAND const4<>+0(SB), Y3, Y3
-
-	// mask := uint64(int64(sign) >> 63)
-	VPCMPGTQ Y10, Y0, Y6
-
-	// return x ^ mask - mask
-	VPXOR  Y6, Y10, Y9
-	VPSUBQ Y6, Y9, Y9
-
-	// near = float64(int64(low | 1))
-	VPBLENDVB Y2, Y9, Y10, Y10
-	VPOR      const17<>+0(SB), Y9, Y9
-	VPSRLQ    $0x20, Y9, Y6
-	VPAND     const13<>+0(SB), Y9, Y9
-	VPOR      const14<>+0(SB), Y9, Y9
-	VPXOR     const3<>+0(SB), Y6, Y6
-	VSUBPD    const12<>+0(SB), Y6, Y6
-	VADDPD    Y9, Y6, Y6
-	VPBLENDVB Y2, Y6, Y1, Y2
-
-	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Y2, Y1
-	VPADDQ const38<>+0(SB), Y1, Y1
-
-	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ const39<>+0(SB), Y1, Y1
-	VPSRLQ   $0x0c, Y1, Y1
-	VPMAXSD  const9<>+0(SB), Y1, Y1
-	VPADDQ   const40<>+0(SB), Y1, Y6
-
-	// dropped, unit = dropped+1, unit*10
-	VPADDQ const41<>+0(SB), Y1, Y1
-
-	// unit := wordUnits[dropped&31]
-	VPAND       const42<>+0(SB), Y6, Y9
-	VMOVDQU     Y9, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X9
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X9, X9
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X11
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
-	VINSERTI128 $0x01, X11, Y9, Y9
-
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VPSRLQ $0x20, Y9, Y11
-	VPXOR  const3<>+0(SB), Y11, Y12
-
-	// dropped, unit = dropped+1, unit*10
-	VPMULUDQ const44<>+0(SB), Y11, Y11
-	VPSLLQ   $0x20, Y11, Y11
-
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VSUBPD const12<>+0(SB), Y12, Y12
-	VPAND  const13<>+0(SB), Y9, Y13
-	VPOR   const14<>+0(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VMULPD const45<>+0(SB), Y12, Y12
-	VCMPPD $0x02, Y2, Y12, Y12
-
-	// dropped, unit = dropped+1, unit*10
-	VPBLENDVB Y12, Y1, Y6, Y6
-	VPMULUDQ  const44<>+0(SB), Y9, Y1
-	VPADDQ    Y1, Y11, Y11
-	VPBLENDVB Y12, Y11, Y9, Y12
-
-	// divisor := float64(int64(unit))
-	VPSRLQ $0x20, Y12, Y1
-	VPXOR  const3<>+0(SB), Y1, Y9
-	VSUBPD const12<>+0(SB), Y9, Y9
-	VPAND  const13<>+0(SB), Y12, Y11
-	VPOR   const14<>+0(SB), Y11, Y11
-	VADDPD Y11, Y9, Y9
-
-	// coef := uint64(int64(near / divisor))
-	VDIVPD    Y9, Y2, Y2
-	VPADDQ    Y2, Y2, Y11
-	VPSRLQ    $0x35, Y11, Y11
-	VPCMPGTQ  const46<>+0(SB), Y11, Y13
-	VPAND     const47<>+0(SB), Y2, Y14
-	VPCMPGTQ  Y2, Y0, Y2
-	VPOR      const48<>+0(SB), Y14, Y14
-	VPSUBQ    const49<>+0(SB), Y11, Y15
-	VMOVDQU   const49<>+0(SB), Y8
-	VPSUBQ    Y11, Y8, Y8
-	VPSRLVQ   Y8, Y14, Y8
-	VPSLLVQ   Y15, Y14, Y14
-	VPOR      Y8, Y14, Y14
-	VPXOR     Y2, Y14, Y14
-	VPSUBQ    Y2, Y14, Y14
-	VPBLENDVB Y13, const4<>+0(SB), Y14, Y13
-
-	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPMULUDQ  Y13, Y1, Y2
-	VPSRLQ    $0x20, Y13, Y8
-	VPMULUDQ  Y8, Y12, Y8
-	VPADDQ    Y8, Y2, Y2
-	VPSLLQ    $0x20, Y2, Y2
-	VPMULUDQ  Y13, Y12, Y8
-	VPADDQ    Y8, Y2, Y2
-	VPSUBQ    Y2, Y10, Y2
-	VPSRLQ    $0x20, Y2, Y8
-	VPAND     const13<>+0(SB), Y2, Y2
-	VPOR      const14<>+0(SB), Y2, Y2
-	VPXOR     const3<>+0(SB), Y8, Y8
-	VSUBPD    const12<>+0(SB), Y8, Y8
-	VADDPD    Y2, Y8, Y8
-	VDIVPD    Y9, Y8, Y8
-	VROUNDPD  $0x09, Y8, Y8
-	VPADDQ    Y8, Y8, Y2
-	VPSRLQ    $0x35, Y2, Y2
-	VPCMPGTQ  const46<>+0(SB), Y2, Y9
-	VPAND     const47<>+0(SB), Y8, Y11
-	VPCMPGTQ  Y8, Y0, Y8
-	VPOR      const48<>+0(SB), Y11, Y11
-	VPSUBQ    const49<>+0(SB), Y2, Y14
-	VMOVDQU   const49<>+0(SB), Y15
-	VPSUBQ    Y2, Y15, Y15
-	VPSRLVQ   Y15, Y11, Y15
-	VPSLLVQ   Y14, Y11, Y11
-	VPOR      Y15, Y11, Y11
-	VPXOR     Y8, Y11, Y11
-	VPSUBQ    Y8, Y11, Y11
-	VPBLENDVB Y9, const4<>+0(SB), Y11, Y9
-	VPADDQ    Y9, Y13, Y13
-
-	// rest := low - coef*unit
-	VPMULUDQ Y13, Y1, Y1
-	VPSRLQ   $0x20, Y13, Y2
-	VPMULUDQ Y2, Y12, Y2
-	VPADDQ   Y2, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y13, Y12, Y2
-
-	// if 2*rest+coef&1 > unit {
-	VPXOR const4<>+0(SB), Y12, Y12
-
-	// rest := low - coef*unit
-	VPADDQ Y2, Y1, Y1
-	VPSUBQ Y1, Y10, Y10
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR const4<>+0(SB), Y10, Y1
-
-	// if 2*rest+coef&1 > unit {
-	VPSLLQ $0x01, Y10, Y10
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPGTQ Y1, Y12, Y1
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y1, Y7, Y7
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR    const4<>+0(SB), Y13, Y1
-	VMOVDQU  const50<>+0(SB), Y2
-	VPCMPGTQ Y1, Y2, Y1
-	VPXOR    const51<>+0(SB), Y1, Y1
-	VPCMPEQQ Y0, Y6, Y8
-	VPADDQ   Y6, Y4, Y6
-	VMOVDQU  const52<>+0(SB), Y9
-	VPCMPGTQ Y4, Y9, Y4
-	VPOR     Y8, Y1, Y1
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y1, Y7, Y7
-	VPAND Y4, Y7, Y7
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR const4<>+0(SB), Y6, Y1
-
-	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Y6, Y6
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VMOVDQU  const53<>+0(SB), Y4
-	VPCMPGTQ Y1, Y4, Y1
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y1, Y7, Y7
-
-	// if 2*rest+coef&1 > unit {
-	VPAND    const17<>+0(SB), Y13, Y1
-	VPADDQ   Y1, Y10, Y10
-	VPXOR    const4<>+0(SB), Y10, Y10
-	VPCMPGTQ Y12, Y10, Y10
-
-	// coef++
-	VPADDQ    const17<>+0(SB), Y13, Y1
-	VPBLENDVB Y10, Y1, Y13, Y10
+	VPXOR  Y1, Y4, Y4
+	VPXOR  Y2, Y8, Y8
+	VPXOR  Y3, Y10, Y10
+	VPXOR  Y0, Y14, Y14
+	VPSUBQ Y1, Y4, Y4
+	VPSUBQ Y2, Y8, Y8
+	VPSUBQ Y3, Y10, Y10
+	VPSUBQ Y0, Y14, Y14
 
 	// if coef > bidCoefBits64 {
-	VPXOR    const4<>+0(SB), Y10, Y1
-	VPCMPGTQ const54<>+0(SB), Y1, Y1
+	VPXOR    const0<>+0(SB), Y4, Y0
+	VPXOR    const0<>+0(SB), Y8, Y1
+	VPXOR    const0<>+0(SB), Y10, Y2
+	VPXOR    const0<>+0(SB), Y14, Y3
+	VPCMPGTQ const47<>+0(SB), Y0, Y11
+	VPCMPGTQ const47<>+0(SB), Y1, Y12
+	VPCMPGTQ const47<>+0(SB), Y2, Y13
+	VPCMPGTQ const47<>+0(SB), Y3, Y15
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VMOVDQU  Y9, (R14)
+	VMOVDQU  const48<>+0(SB), Y9
+	VPCMPGTQ Y0, Y9, Y9
+	VMOVDQU  const48<>+0(SB), Y0
+	VPCMPGTQ Y1, Y0, Y0
+	VMOVDQU  const48<>+0(SB), Y1
+	VPCMPGTQ Y2, Y1, Y1
+	VMOVDQU  const48<>+0(SB), Y2
+	VPCMPGTQ Y3, Y2, Y2
+	VPAND    576(R14), Y9, Y9
+	VPAND    352(R14), Y0, Y0
+	VPAND    608(R14), Y1, Y1
+	VPAND    800(R14), Y2, Y2
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Y6, Y8
-	VPADDQ    const55<>+0(SB), Y8, Y8
-	VPBLENDVB Y1, Y8, Y6, Y1
+	VMOVDQU   512(R14), Y3
+	VPSRLQ    $0x02, Y3, Y3
+	VMOVDQU   Y2, 800(R14)
+	VMOVDQU   736(R14), Y2
+	VPSRLQ    $0x02, Y2, Y2
+	VMOVDQU   Y1, 608(R14)
+	VMOVDQU   768(R14), Y1
+	VPSRLQ    $0x02, Y1, Y1
+	VMOVDQU   Y0, 352(R14)
+	VMOVDQU   1152(R14), Y0
+	VPSRLQ    $0x02, Y0, Y0
+	VPADDQ    const49<>+0(SB), Y3, Y3
+	VPADDQ    const49<>+0(SB), Y2, Y2
+	VPADDQ    const49<>+0(SB), Y1, Y1
+	VPADDQ    const49<>+0(SB), Y0, Y0
+	VMOVDQU   Y9, 576(R14)
+	VMOVDQU   512(R14), Y9
+	VPBLENDVB Y11, Y3, Y9, Y11
+	VMOVDQU   736(R14), Y3
+	VPBLENDVB Y12, Y2, Y3, Y12
+	VMOVDQU   768(R14), Y2
+	VPBLENDVB Y13, Y1, Y2, Y13
+	VMOVDQU   1152(R14), Y1
+	VPBLENDVB Y15, Y0, Y1, Y15
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Y1, Y10, Y1
-
-	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ   const51<>+0(SB), Y10, Y10
-	VPXOR    const4<>+0(SB), Y10, Y10
-	VMOVDQU  const56<>+0(SB), Y6
-	VPCMPGTQ Y10, Y6, Y10
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	VPAND Y10, Y7, Y7
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPOR Y1, Y3, Y3
+	VPADDQ Y11, Y4, Y4
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y13, Y10, Y10
+	VPADDQ Y15, Y14, Y14
+	VPOR   Y4, Y5, Y5
+	VPOR   Y8, Y6, Y6
+	VPOR   Y10, Y7, Y7
+	VPOR   (R14), Y14, Y14
 
 	// return done
-	VPBROADCASTB (SI), Y1
-	VPAND        const19<>+0(SB), Y1, Y8
-	VPCMPEQQ     const19<>+0(SB), Y8, Y8
+	VPBROADCASTB (SI), Y0
+	VPBROADCASTB 1(SI), Y1
+	VPAND        const18<>+0(SB), Y0, Y2
+	VPAND        const19<>+0(SB), Y0, Y0
+	VPAND        const18<>+0(SB), Y1, Y3
+	VPAND        const19<>+0(SB), Y1, Y1
+	VPCMPEQQ     const18<>+0(SB), Y2, Y2
+	VPCMPEQQ     const19<>+0(SB), Y0, Y0
+	VPCMPEQQ     const18<>+0(SB), Y3, Y3
+	VPCMPEQQ     const19<>+0(SB), Y1, Y1
 
 	// if difference, ok := roundedSum64(a, b.Neg()); ok {
-	VPANDN Y8, Y7, Y7
+	VMOVDQU 576(R14), Y4
+	VPANDN  Y2, Y4, Y4
+	VMOVDQU 352(R14), Y8
+	VPANDN  Y0, Y8, Y8
+	VMOVDQU 608(R14), Y9
+	VPANDN  Y3, Y9, Y9
+	VMOVDQU 800(R14), Y10
+	VPANDN  Y1, Y10, Y10
 
 	// return done
-	VMOVDQU     (R9)(BX*8), Y10
-	VPBLENDVB   Y8, Y3, Y10, Y8
-	VPBLENDVB   Y7, (R8)(BX*8), Y8, Y8
-	VMOVDQU     Y8, (R8)(BX*8)
-	VMOVDQU     32(R11)(BX*8), Y3
-	VPXOR       const4<>+0(SB), Y3, Y3
-	VMOVDQU     32(R10)(BX*8), Y8
-	VPAND       const5<>+0(SB), Y8, Y10
-	VPSRLQ      $0x35, Y8, Y11
-	VPAND       const0<>+0(SB), Y8, Y12
-	VPCMPEQQ    const0<>+0(SB), Y12, Y12
-	VPAND       const6<>+0(SB), Y8, Y13
-	VPOR        const7<>+0(SB), Y13, Y13
-	VPBLENDVB   Y12, Y13, Y10, Y10
-	VPSRLQ      $0x33, Y8, Y13
-	VPBLENDVB   Y12, Y13, Y11, Y12
-	VPAND       const8<>+0(SB), Y12, Y12
-	VPAND       const1<>+0(SB), Y8, Y11
-	VPCMPEQQ    const1<>+0(SB), Y11, Y11
-	VPCMPGTQ    Y10, Y5, Y13
-	VPANDN      Y13, Y11, Y11
-	VPAND       const5<>+0(SB), Y3, Y13
-	VPSRLQ      $0x35, Y3, Y14
-	VPAND       const0<>+0(SB), Y3, Y15
-	VPCMPEQQ    const0<>+0(SB), Y15, Y15
-	VPAND       const6<>+0(SB), Y3, Y6
-	VPOR        const7<>+0(SB), Y6, Y6
-	VPBLENDVB   Y15, Y6, Y13, Y13
-	VPSRLQ      $0x33, Y3, Y6
-	VPBLENDVB   Y15, Y6, Y14, Y15
-	VPAND       const8<>+0(SB), Y15, Y15
-	VPAND       const1<>+0(SB), Y3, Y6
-	VPCMPEQQ    const1<>+0(SB), Y6, Y6
-	VPANDN      Y11, Y6, Y6
-	VPCMPGTQ    Y13, Y5, Y5
-	VPAND       Y5, Y6, Y6
-	VPCMPGTQ    Y12, Y15, Y5
-	VPBLENDVB   Y5, Y13, Y10, Y11
-	VPBLENDVB   Y5, Y10, Y13, Y13
-	VPBLENDVB   Y5, Y3, Y8, Y5
-	VPXOR       Y3, Y8, Y8
-	VPCMPGTQ    Y8, Y0, Y8
-	VPXOR       Y8, Y13, Y13
-	VPSUBQ      Y8, Y13, Y13
-	VPMAXSD     Y15, Y12, Y3
-	VPMINSD     Y15, Y12, Y12
-	VPSUBQ      Y12, Y3, Y3
-	VPAND       const9<>+0(SB), Y3, Y8
-	VMOVDQU     const10<>+0(SB), Y10
-	VPCMPGTQ    Y3, Y10, Y10
-	VPAND       Y10, Y6, Y6
-	VMOVDQU     Y8, (R14)
-	LEAQ        const11<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X8
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X8, X8
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X3
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X3, X3
-	VINSERTI128 $0x01, X3, Y8, Y8
-	VPSRLQ      $0x20, Y11, Y3
-	VPMULUDQ    Y8, Y3, Y10
-	VPXOR       const3<>+0(SB), Y3, Y3
-	VSUBPD      const12<>+0(SB), Y3, Y3
-	VPSRLQ      $0x20, Y8, Y14
-	VPMULUDQ    Y14, Y11, Y14
-	VPADDQ      Y14, Y10, Y10
-	VPSLLQ      $0x20, Y10, Y10
-	VPMULUDQ    Y8, Y11, Y14
-	VPAND       const13<>+0(SB), Y11, Y11
-	VPOR        const14<>+0(SB), Y11, Y11
-	VADDPD      Y11, Y3, Y3
-	VPADDQ      const15<>+0(SB), Y8, Y8
-	VSUBPD      const15<>+0(SB), Y8, Y8
-	VMULPD      Y8, Y3, Y3
-	VPADDQ      Y14, Y10, Y10
-	VPADDQ      Y10, Y13, Y10
-	VPSRLQ      $0x20, Y13, Y8
-	VPAND       const13<>+0(SB), Y13, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VPXOR       const3<>+0(SB), Y8, Y8
-	VSUBPD      const12<>+0(SB), Y8, Y8
-	VADDPD      Y13, Y8, Y8
-	VADDPD      Y8, Y3, Y3
-	VCMPPD      $0x01, const16<>+0(SB), Y3, Y8
-	VPXOR       Y10, Y5, Y11
-	VPBLENDVB   Y8, Y11, Y5, Y5
-	VPAND       const4<>+0(SB), Y5, Y5
-	VPCMPGTQ    Y10, Y0, Y11
-	VPXOR       Y11, Y10, Y13
-	VPSUBQ      Y11, Y13, Y13
-	VPBLENDVB   Y8, Y13, Y10, Y10
-	VPOR        const17<>+0(SB), Y13, Y13
-	VPSRLQ      $0x20, Y13, Y11
-	VPAND       const13<>+0(SB), Y13, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VPXOR       const3<>+0(SB), Y11, Y11
-	VSUBPD      const12<>+0(SB), Y11, Y11
-	VADDPD      Y13, Y11, Y11
-	VPBLENDVB   Y8, Y11, Y3, Y8
-	VPSRLQ      $0x34, Y8, Y3
-	VPADDQ      const38<>+0(SB), Y3, Y3
-	VPMULUDQ    const39<>+0(SB), Y3, Y3
-	VPSRLQ      $0x0c, Y3, Y3
-	VPMAXSD     const9<>+0(SB), Y3, Y3
-	VPADDQ      const40<>+0(SB), Y3, Y11
-	VPADDQ      const41<>+0(SB), Y3, Y3
-	VPAND       const42<>+0(SB), Y11, Y13
-	VMOVDQU     Y13, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X13
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X13, X13
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X14
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
-	VINSERTI128 $0x01, X14, Y13, Y13
-	VPSRLQ      $0x20, Y13, Y14
-	VPXOR       const3<>+0(SB), Y14, Y15
-	VPMULUDQ    const44<>+0(SB), Y14, Y14
-	VPSLLQ      $0x20, Y14, Y14
-	VSUBPD      const12<>+0(SB), Y15, Y15
-	VMOVDQU     Y7, 32(R14)
-	VPAND       const13<>+0(SB), Y13, Y7
-	VPOR        const14<>+0(SB), Y7, Y7
-	VADDPD      Y7, Y15, Y15
-	VMULPD      const45<>+0(SB), Y15, Y15
-	VCMPPD      $0x02, Y8, Y15, Y15
-	VPBLENDVB   Y15, Y3, Y11, Y11
-	VPMULUDQ    const44<>+0(SB), Y13, Y3
-	VPADDQ      Y3, Y14, Y14
-	VPBLENDVB   Y15, Y14, Y13, Y15
-	VPSRLQ      $0x20, Y15, Y3
-	VPXOR       const3<>+0(SB), Y3, Y7
-	VSUBPD      const12<>+0(SB), Y7, Y7
-	VPAND       const13<>+0(SB), Y15, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VADDPD      Y13, Y7, Y7
-	VDIVPD      Y7, Y8, Y8
-	VPADDQ      Y8, Y8, Y13
-	VPSRLQ      $0x35, Y13, Y13
-	VPCMPGTQ    const46<>+0(SB), Y13, Y14
-	VMOVDQU     Y1, 64(R14)
-	VPAND       const47<>+0(SB), Y8, Y1
-	VPCMPGTQ    Y8, Y0, Y0
-	VPOR        const48<>+0(SB), Y1, Y1
-	VPSUBQ      const49<>+0(SB), Y13, Y8
-	VMOVDQU     Y5, 96(R14)
-	VMOVDQU     const49<>+0(SB), Y5
-	VPSUBQ      Y13, Y5, Y5
-	VPSRLVQ     Y5, Y1, Y5
-	VPSLLVQ     Y8, Y1, Y1
-	VPOR        Y5, Y1, Y1
-	VPXOR       Y0, Y1, Y1
-	VPSUBQ      Y0, Y1, Y1
-	VPBLENDVB   Y14, const4<>+0(SB), Y1, Y14
-	VPMULUDQ    Y14, Y3, Y0
-	VPSRLQ      $0x20, Y14, Y1
-	VPMULUDQ    Y1, Y15, Y1
-	VPADDQ      Y1, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y14, Y15, Y1
-	VPADDQ      Y1, Y0, Y0
-	VPSUBQ      Y0, Y10, Y0
-	VPSRLQ      $0x20, Y0, Y1
-	VPAND       const13<>+0(SB), Y0, Y0
-	VPOR        const14<>+0(SB), Y0, Y0
-	VPXOR       const3<>+0(SB), Y1, Y1
-	VSUBPD      const12<>+0(SB), Y1, Y1
-	VADDPD      Y0, Y1, Y1
-	VDIVPD      Y7, Y1, Y1
-	VROUNDPD    $0x09, Y1, Y1
-	VPADDQ      Y1, Y1, Y0
-	VPSRLQ      $0x35, Y0, Y0
-	VPCMPGTQ    const46<>+0(SB), Y0, Y5
-	VPAND       const47<>+0(SB), Y1, Y7
-	VPXOR       X8, X8, X8
-	VPCMPGTQ    Y1, Y8, Y1
-	VPOR        const48<>+0(SB), Y7, Y7
-	VPSUBQ      const49<>+0(SB), Y0, Y13
-	VMOVDQU     const49<>+0(SB), Y4
-	VPSUBQ      Y0, Y4, Y4
-	VPSRLVQ     Y4, Y7, Y4
-	VPSLLVQ     Y13, Y7, Y7
-	VPOR        Y4, Y7, Y7
-	VPXOR       Y1, Y7, Y7
-	VPSUBQ      Y1, Y7, Y7
-	VPBLENDVB   Y5, const4<>+0(SB), Y7, Y5
-	VPADDQ      Y5, Y14, Y14
-	VPMULUDQ    Y14, Y3, Y3
-	VPSRLQ      $0x20, Y14, Y0
-	VPMULUDQ    Y0, Y15, Y0
-	VPADDQ      Y0, Y3, Y3
-	VPSLLQ      $0x20, Y3, Y3
-	VPMULUDQ    Y14, Y15, Y0
-	VPXOR       const4<>+0(SB), Y15, Y15
-	VPADDQ      Y0, Y3, Y3
-	VPSUBQ      Y3, Y10, Y10
-	VPXOR       const4<>+0(SB), Y10, Y0
-	VPSLLQ      $0x01, Y10, Y10
-	VPCMPGTQ    Y0, Y15, Y0
-	VPAND       Y0, Y6, Y6
-	VPXOR       const4<>+0(SB), Y14, Y0
-	VPCMPGTQ    Y0, Y2, Y2
-	VPXOR       const51<>+0(SB), Y2, Y2
-	VPCMPEQQ    Y8, Y11, Y8
-	VPADDQ      Y11, Y12, Y11
-	VPCMPGTQ    Y12, Y9, Y9
-	VPOR        Y8, Y2, Y2
-	VPAND       Y2, Y6, Y6
-	VPAND       Y9, Y6, Y6
-	VPXOR       const4<>+0(SB), Y11, Y0
-	VPSLLQ      $0x35, Y11, Y11
-	VMOVDQU     const53<>+0(SB), Y1
-	VPCMPGTQ    Y0, Y1, Y1
-	VPAND       Y1, Y6, Y6
-	VPAND       const17<>+0(SB), Y14, Y0
-	VPADDQ      Y0, Y10, Y10
-	VPXOR       const4<>+0(SB), Y10, Y10
-	VPCMPGTQ    Y15, Y10, Y10
-	VPADDQ      const17<>+0(SB), Y14, Y0
-	VPBLENDVB   Y10, Y0, Y14, Y10
-	VPXOR       const4<>+0(SB), Y10, Y0
-	VPCMPGTQ    const54<>+0(SB), Y0, Y0
-	VPSRLQ      $0x02, Y11, Y1
-	VPADDQ      const55<>+0(SB), Y1, Y1
-	VPBLENDVB   Y0, Y1, Y11, Y0
-	VPADDQ      Y0, Y10, Y0
-	VPADDQ      const51<>+0(SB), Y10, Y10
-	VPXOR       const4<>+0(SB), Y10, Y10
-	VMOVDQU     const56<>+0(SB), Y1
-	VPCMPGTQ    Y10, Y1, Y1
-	VPAND       Y1, Y6, Y6
-	VPOR        96(R14), Y0, Y0
-	VMOVDQU     64(R14), Y1
-	VPAND       const21<>+0(SB), Y1, Y1
-	VPCMPEQQ    const21<>+0(SB), Y1, Y1
-	VPANDN      Y1, Y6, Y6
-	VMOVDQU     32(R9)(BX*8), Y2
-	VPBLENDVB   Y1, Y0, Y2, Y1
-	VPBLENDVB   Y6, 32(R8)(BX*8), Y1, Y1
-	VMOVDQU     Y1, 32(R8)(BX*8)
-	VMOVDQU     32(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y6, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (DI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   (R9)(BX*8), Y11
+	VPBLENDVB Y2, Y5, Y11, Y2
+	VMOVDQU   32(R9)(BX*8), Y5
+	VPBLENDVB Y0, Y6, Y5, Y0
+	VMOVDQU   64(R9)(BX*8), Y5
+	VPBLENDVB Y3, Y7, Y5, Y3
+	VMOVDQU   96(R9)(BX*8), Y5
+	VPBLENDVB Y1, Y14, Y5, Y1
+	VPBLENDVB Y4, (R8)(BX*8), Y2, Y2
+	VPBLENDVB Y8, 32(R8)(BX*8), Y0, Y0
+	VPBLENDVB Y9, 64(R8)(BX*8), Y3, Y3
+	VPBLENDVB Y10, 96(R8)(BX*8), Y1, Y1
+	VMOVDQU   Y2, (R8)(BX*8)
+	VMOVDQU   Y0, 32(R8)(BX*8)
+	VMOVDQU   Y3, 64(R8)(BX*8)
+	VMOVDQU   Y1, 96(R8)(BX*8)
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y8, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (DI)
+	VMOVMSKPD Y9, AX
+	VMOVMSKPD Y10, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -2190,268 +2772,327 @@ TEXT ·avx512SubRoundedBID64(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
-	VMOVDQU64 const24<>+0(SB), Z31
-	VMOVDQU64 const22<>+0(SB), Z30
-	VMOVDQU64 const23<>+0(SB), Z29
-	VMOVDQU64 const32<>+0(SB), Z28
-	VMOVDQU64 const29<>+0(SB), Z27
-	VMOVDQU64 const30<>+0(SB), Z26
-	VMOVDQU64 const25<>+0(SB), Z25
-	VMOVDQU64 const26<>+0(SB), Z24
-	VMOVDQU64 const27<>+0(SB), Z23
-	VMOVDQU64 const28<>+0(SB), Z22
-	VMOVDQU64 const33<>+0(SB), Z21
-	VMOVDQU64 const34<>+0(SB), Z20
-	VMOVDQU64 const35<>+0(SB), Z19
-	VMOVDQU64 const57<>+0(SB), Z18
-	VMOVDQU64 const31<>+0(SB), Z17
-	VMOVDQU64 const36<>+0(SB), Z16
-	VMOVDQU64 const58<>+0(SB), Z15
-	VMOVDQU64 const59<>+0(SB), Z14
-	VMOVDQU64 const60<>+0(SB), Z13
-	VMOVDQU64 const61<>+0(SB), Z12
-	VMOVDQU64 const62<>+0(SB), Z11
-	VMOVDQU64 const63<>+0(SB), Z10
-	VMOVDQU64 const64<>+0(SB), Z9
+	VMOVDQU64 const25<>+0(SB), Z31
+	VMOVDQU64 const37<>+0(SB), Z30
+	VMOVDQU64 const26<>+0(SB), Z29
+	VMOVDQU64 const24<>+0(SB), Z28
+	VMOVDQU64 const30<>+0(SB), Z27
+	VMOVDQU64 const38<>+0(SB), Z26
+	VMOVDQU64 const27<>+0(SB), Z25
+	VMOVDQU64 const28<>+0(SB), Z24
+	VMOVDQU64 const33<>+0(SB), Z23
+	VMOVDQU64 const31<>+0(SB), Z22
+	VMOVDQU64 const29<>+0(SB), Z21
+	VMOVDQU64 const36<>+0(SB), Z20
 	PCALIGN   $0x20
 
 loop:
 	// func (a Decimal64) Neg() Decimal64 { return Decimal64{a.Bits ^ signBit} }
-	VPXORQ (R11)(BX*8), Z26, Z0
+	VMOVDQU64 (R11)(BX*8), Z0
+	VPXORQ    Z0, Z31, Z1
+	VMOVDQU64 64(R11)(BX*8), Z2
+	VPXORQ    Z2, Z31, Z3
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU64 (R10)(BX*8), Z1
-	VPANDQ    Z1, Z31, Z2
-	VPSRLQ    $0x35, Z1, Z3
+	VMOVDQU64 (R10)(BX*8), Z4
+	VPANDQ    Z4, Z29, Z5
+	VMOVDQU64 64(R10)(BX*8), Z6
+	VPANDQ    Z6, Z29, Z7
+	VPSRLQ    $0x35, Z4, Z8
+	VPSRLQ    $0x35, Z6, Z9
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z1, Z4
-	VPCMPQ $0x00, Z30, Z4, K1
+	VPANDQ Z28, Z4, Z10
+	VPANDQ Z28, Z6, Z11
+	VPCMPQ $0x00, Z28, Z10, K1
+	VPCMPQ $0x00, Z28, Z11, K2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z25, Z1, Z4
-	VPORQ     Z24, Z4, Z4
-	VPBLENDMQ Z4, Z2, K1, Z2
-	VPSRLQ    $0x33, Z1, Z4
-	VPBLENDMQ Z4, Z3, K1, Z3
+	VMOVDQU64  Z4, Z10
+	VPTERNLOGQ $0xec, Z24, Z25, Z10
+	VMOVDQU64  Z6, Z11
+	VPTERNLOGQ $0xec, Z24, Z25, Z11
+	VPBLENDMQ  Z10, Z5, K1, Z5
+	VPBLENDMQ  Z11, Z7, K2, Z7
+	VPSRLQ     $0x33, Z4, Z10
+	VPSRLQ     $0x33, Z6, Z11
+	VPBLENDMQ  Z10, Z8, K1, Z8
+	VPBLENDMQ  Z11, Z9, K2, Z9
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z23, Z3, Z3
-	VPANDQ Z29, Z1, Z4
-	VPCMPQ $0x04, Z29, Z4, K1
-	VPCMPQ $0x01, Z22, Z2, K1, K1
+	VPANDQ Z21, Z8, Z8
+	VPANDQ Z21, Z9, Z9
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPANDQ Z31, Z0, Z4
-	VPSRLQ $0x35, Z0, Z5
+	VMOVDQU64  Z0, Z10
+	VPTERNLOGQ $0x48, Z31, Z29, Z10
+	VMOVDQU64  Z2, Z11
+	VPTERNLOGQ $0x48, Z31, Z29, Z11
+	VPSRLQ     $0x35, Z1, Z12
+	VPSRLQ     $0x35, Z3, Z13
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z0, Z6
-	VPCMPQ $0x00, Z30, Z6, K2
+	VMOVDQU64  Z0, Z14
+	VPTERNLOGQ $0x48, Z31, Z28, Z14
+	VMOVDQU64  Z2, Z15
+	VPTERNLOGQ $0x48, Z31, Z28, Z15
+	VPCMPQ     $0x00, Z28, Z14, K1
+	VPCMPQ     $0x00, Z28, Z15, K2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z25, Z0, Z6
-	VPORQ     Z24, Z6, Z6
-	VPBLENDMQ Z6, Z4, K2, Z4
-	VPSRLQ    $0x33, Z0, Z6
-	VPBLENDMQ Z6, Z5, K2, Z5
+	VMOVDQU64  Z0, Z14
+	VPTERNLOGQ $0x48, Z31, Z24, Z14
+	VMOVDQU64  Z2, Z15
+	VPTERNLOGQ $0x48, Z31, Z24, Z15
+	VPORQ      Z25, Z14, Z14
+	VPORQ      Z25, Z15, Z15
+	VPBLENDMQ  Z14, Z10, K1, Z10
+	VPBLENDMQ  Z15, Z11, K2, Z11
+	VPSRLQ     $0x33, Z1, Z14
+	VPSRLQ     $0x33, Z3, Z15
+	VPBLENDMQ  Z14, Z12, K1, Z12
+	VPBLENDMQ  Z15, Z13, K2, Z13
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z23, Z5, Z5
-	VPANDQ Z29, Z0, Z6
-	VPCMPQ $0x04, Z29, Z6, K2
-	VPCMPQ $0x01, Z22, Z4, K2, K2
+	VPANDQ Z21, Z12, Z12
+	VPANDQ Z21, Z13, Z13
 
 	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
-	VPCMPQ    $0x01, Z5, Z3, K3
-	VPBLENDMQ Z4, Z2, K3, Z6
-	VPBLENDMQ Z2, Z4, K3, Z4
+	VPCMPQ $0x01, Z12, Z8, K1
+	VPCMPQ $0x01, Z13, Z9, K2
 
 	// sign, _ = amount.Ordered(a.Bits, b.Bits, aExp < bExp)
-	VPBLENDMQ Z0, Z1, K3, Z2
+	VPBLENDMQ Z1, Z4, K1, Z1
+	VPBLENDMQ Z3, Z6, K2, Z3
+
+	// x, y := amount.Ordered(aCoef, bCoef, aExp < bExp)
+	VPBLENDMQ Z10, Z5, K1, Z14
+	VPBLENDMQ Z11, Z7, K2, Z15
+	VPBLENDMQ Z5, Z10, K1, Z10
+	VPBLENDMQ Z7, Z11, K2, Z11
 
 	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPXORQ Z0, Z1, Z1
+	VPMAXSD    Z12, Z8, Z5
+	VPMAXSD    Z13, Z9, Z7
+	VPMINSD    Z12, Z8, Z8
+	VPMINSD    Z13, Z9, Z9
+	VPSUBQ     Z8, Z5, Z12
+	VPSUBQ     Z9, Z7, Z13
+	VMOVDQU64  Z0, Z16
+	VPTERNLOGQ $0x96, Z31, Z4, Z16
+	VMOVDQU64  Z2, Z17
+	VPTERNLOGQ $0x96, Z31, Z6, Z17
 
 	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z1, Z1
+	VPSRAQ $0x3f, Z16, Z16
+	VPSRAQ $0x3f, Z17, Z17
 
 	// return x ^ mask - mask
-	VPXORQ Z1, Z4, Z4
-	VPSUBQ Z1, Z4, Z4
+	VPXORQ Z16, Z10, Z18
+	VPXORQ Z17, Z11, Z19
+	VPSUBQ Z16, Z18, Z18
+	VPSUBQ Z17, Z19, Z19
 
-	// gap, term := max(aExp, bExp)-min(aExp, bExp), amount.WithSign(y, a.Bits^b.Bits)
-	VPMAXSD Z5, Z3, Z0
-	VPMINSD Z5, Z3, Z3
-	VPSUBQ  Z3, Z0, Z0
+	// unit := floatUnits[gap&15]
+	VPANDQ Z23, Z12, Z16
+	VPANDQ Z23, Z13, Z17
 
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	VPCMPQ $0x01, Z17, Z0, K2, K2
+	// return sign, low, near, min(aExp, bExp), x < bidLimit64 && y < bidLimit64 && gap < 16 && max(aExp, bExp) < bidExpEnd64-1
+	VPCMPQ $0x01, const34<>+0(SB), Z12, K1
+	VPCMPQ $0x01, const34<>+0(SB), Z13, K2
+	VPCMPQ $0x01, const35<>+0(SB), Z5, K1, K1
+	VPCMPQ $0x01, const35<>+0(SB), Z7, K2, K2
+	VPCMPQ $0x01, Z22, Z10, K1, K1
+	VPCMPQ $0x01, Z22, Z11, K2, K2
+	VPCMPQ $0x01, Z22, Z14, K1, K1
+	VPCMPQ $0x01, Z22, Z15, K2, K2
 
-	// unit := wordUnits[gap&15]
-	VPANDQ Z28, Z0, Z0
+	// unit := floatUnits[gap&15]
+	VPERMI2Q Z20, Z27, Z16
+	VPERMI2Q Z20, Z27, Z17
 
-	// return sign, low, near, min(aExp, bExp), aPlain && bPlain && gap < 16
-	KANDQ K2, K1, K1
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z30, Z16, Z5
+	VADDPD Z30, Z17, Z7
+	VPADDQ Z26, Z5, Z5
+	VPADDQ Z26, Z7, Z7
 
-	// unit := wordUnits[gap&15]
-	VPERMD Z21, Z0, Z1
-	VPERMD Z20, Z0, Z0
-	VPSLLQ $0x20, Z0, Z0
-	VPANDQ Z19, Z1, Z1
-	VPORQ  Z0, Z1, Z1
+	// low, near = x*uint64(amount.Nearest(unit))+term, math.FMA(float64(int64(x)), unit, float64(int64(term)))
+	VPMULLQ     Z5, Z14, Z5
+	VPMULLQ     Z7, Z15, Z7
+	VCVTQQ2PD   Z14, Z14
+	VCVTQQ2PD   Z15, Z15
+	VPADDQ      Z5, Z18, Z5
+	VPADDQ      Z7, Z19, Z7
+	VCVTQQ2PD   Z18, Z18
+	VCVTQQ2PD   Z19, Z19
+	VFMADD213PD Z18, Z16, Z14
+	VFMADD213PD Z19, Z17, Z15
 
-	// low, near = x*unit+term, float64(float64(int64(x))*float64(int64(unit)))+float64(int64(term))
-	VPMULLQ   Z1, Z6, Z0
-	VCVTQQ2PD Z6, Z6
-	VCVTQQ2PD Z1, Z1
-	VMULPD    Z1, Z6, Z6
-	VPADDQ    Z0, Z4, Z0
-	VCVTQQ2PD Z4, Z4
-	VADDPD    Z4, Z6, Z6
+	// size := math.Abs(near)
+	VPANDQ const50<>+0(SB), Z14, Z10
+	VPANDQ const50<>+0(SB), Z15, Z11
 
-	// if near < 1<<62 { // the low word is all of it, and its digits may have cancelled
-	VCMPPD $0x01, Z16, Z6, K2
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const51<>+0(SB), Z14, Z14
+	VMULPD const51<>+0(SB), Z15, Z15
 
-	// sign, low = sign^low, amount.WithSign(low, low)
-	VPXORQ Z0, Z2, Z1
+	// if !(size > 1<<50) {
+	VMAXPD const52<>+0(SB), Z10, Z10
+	VMAXPD const52<>+0(SB), Z11, Z11
 
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z1, Z2, K2, Z2
+	// dropped := (math.Float64bits(size)>>52*1233 - (1023*1233 + 15<<12)) >> 12 // or one more
+	VPSRLQ   $0x34, Z10, Z12
+	VPSRLQ   $0x34, Z11, Z13
+	VPMULUDQ const53<>+0(SB), Z12, Z12
+	VPMULUDQ const53<>+0(SB), Z13, Z13
+	VPADDQ   const54<>+0(SB), Z12, Z12
+	VPADDQ   const54<>+0(SB), Z13, Z13
+	VPSRLQ   $0x0c, Z12, Z12
+	VPSRLQ   $0x0c, Z13, Z13
 
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPANDQ Z26, Z2, Z2
+	// unit := floatUnits[dropped&15]
+	VPANDQ   Z23, Z12, Z16
+	VPANDQ   Z23, Z13, Z17
+	VPERMI2Q Z20, Z27, Z16
+	VPERMI2Q Z20, Z27, Z17
 
-	// mask := uint64(int64(sign) >> 63)
-	VPSRAQ $0x3f, Z0, Z1
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD const55<>+0(SB), Z16, Z18
+	VMULPD const55<>+0(SB), Z17, Z19
 
-	// return x ^ mask - mask
-	VPXORQ Z1, Z0, Z4
-	VPSUBQ Z1, Z4, Z4
+	// if size >= amount.Product(unit, bidLimit64*(1+0x1p-48)) {
+	VCMPPD $0x02, Z10, Z18, K3
+	VCMPPD $0x02, Z11, Z19, K4
 
-	// near = float64(int64(low | 1))
-	VPBLENDMQ Z4, Z0, K2, Z0
-	VPORQ     Z27, Z4, Z4
-	VCVTQQ2PD Z4, Z4
-	VPBLENDMQ Z4, Z6, K2, Z6
+	// dropped, unit = dropped+1, amount.Product(unit, 10)
+	VPADDQ const39<>+0(SB), Z12, K3, Z12
+	VPADDQ const39<>+0(SB), Z13, K4, Z13
+	VMULPD const56<>+0(SB), Z16, K3, Z16
+	VMULPD const56<>+0(SB), Z17, K4, Z17
 
-	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Z6, Z1
-	VPADDQ Z15, Z1, Z1
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VDIVPD Z16, Z14, Z14
+	VDIVPD Z17, Z15, Z15
 
-	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ Z14, Z1, Z1
-	VPSRLQ   $0x0c, Z1, Z1
-	VPMAXSD  Z28, Z1, Z1
-	VPADDQ   Z13, Z1, Z4
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z30, Z14, Z14
+	VADDPD Z30, Z15, Z15
+	VPADDQ Z26, Z14, Z14
+	VPADDQ Z26, Z15, Z15
 
-	// dropped, unit = dropped+1, unit*10
-	VPADDQ Z12, Z1, Z1
+	// estimate := amount.Nearest(amount.Product(near, 0.125)/unit) << 3
+	VPSLLQ $0x03, Z14, Z14
+	VPSLLQ $0x03, Z15, Z15
 
-	// unit := wordUnits[dropped&31]
-	VPANDQ    Z11, Z4, Z5
-	VPCMPQ    $0x01, Z5, Z28, K2
-	VPERMD    Z21, Z5, Z7
-	VPERMD    Z10, Z5, Z8
-	VPBLENDMQ Z8, Z7, K2, Z7
-	VPANDQ    Z19, Z7, Z7
-	VPERMD    Z20, Z5, Z8
-	VPERMD    Z9, Z5, Z5
-	VPBLENDMQ Z5, Z8, K2, Z8
-	VPSLLQ    $0x20, Z8, Z8
-	VPORQ     Z8, Z7, Z7
-
-	// if near >= bidLimit64*float64(int64(unit)) {
-	VCVTQQ2PD Z7, Z5
-	VMULPD    const65<>+0(SB), Z5, Z5
-	VCMPPD    $0x02, Z6, Z5, K2
-
-	// dropped, unit = dropped+1, unit*10
-	VPBLENDMQ Z1, Z4, K2, Z4
-	VPMULLQ   const66<>+0(SB), Z7, Z1
-	VPBLENDMQ Z1, Z7, K2, Z7
-
-	// divisor := float64(int64(unit))
-	VCVTQQ2PD Z7, Z1
-
-	// coef := uint64(int64(near / divisor))
-	VDIVPD     Z1, Z6, Z6
-	VCVTTPD2QQ Z6, Z6
-
-	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPMULLQ     Z6, Z7, Z5
-	VPSUBQ      Z5, Z0, Z5
-	VCVTQQ2PD   Z5, Z5
-	VDIVPD      Z1, Z5, Z5
-	VRNDSCALEPD $0x09, Z5, Z5
-	VCVTTPD2QQ  Z5, Z5
-	VPADDQ      Z5, Z6, Z6
-
-	// rest := low - coef*unit
-	VPMULLQ Z6, Z7, Z1
-	VPSUBQ  Z1, Z0, Z0
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPUQ $0x05, const67<>+0(SB), Z6, K2
-	VPCMPQ  $0x00, const68<>+0(SB), Z4, K3
-	VPADDQ  Z4, Z3, Z4
-	VPCMPQ  $0x01, Z18, Z3, K4
-	VPCMPUQ $0x01, Z18, Z4, K4, K4
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPADDQ Z12, Z8, Z8
+	VPADDQ Z13, Z9, Z9
+	VPCMPQ $0x01, Z23, Z12, K3
+	VPCMPQ $0x01, Z23, Z13, K4
 
 	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Z4, Z4
+	VPSLLQ $0x35, Z8, Z8
+	VPSLLQ $0x35, Z9, Z9
 
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	KORQ    K3, K2, K2
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z30, Z16, Z10
+	VADDPD Z30, Z17, Z11
+	VPADDQ Z26, Z10, Z10
+	VPADDQ Z26, Z11, Z11
+
+	// rest := int64(low) - estimate*amount.Nearest(unit)
+	VPMULLQ Z10, Z14, Z10
+	VPMULLQ Z11, Z15, Z11
+	VPSUBQ  Z10, Z5, Z5
+	VPSUBQ  Z11, Z7, Z7
+
+	// func toFloat(x uint64) float64 { return math.Float64frombits(x+integerBaseBits) - integerBase }
+	VPADDQ Z30, Z5, Z5
+	VPADDQ Z30, Z7, Z7
+	VSUBPD Z30, Z5, Z5
+	VSUBPD Z30, Z7, Z7
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VDIVPD Z16, Z5, Z5
+	VDIVPD Z17, Z7, Z7
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD Z30, Z5, Z5
+	VADDPD Z30, Z7, Z7
+	VPADDQ Z26, Z5, Z5
+	VPADDQ Z26, Z7, Z7
+
+	// signed := uint64(estimate + amount.Nearest(amount.Exactly(rest)/unit))
+	VPADDQ Z5, Z14, Z14
+	VPADDQ Z7, Z15, Z15
+
+	// if sign ^= signed; signed == 0 {
+	VPXORQ Z14, Z1, Z1
+	VPXORQ Z15, Z3, Z3
+	VPCMPQ $0x00, const57<>+0(SB), Z14, K5
+	VPCMPQ $0x00, const57<>+0(SB), Z15, K6
+
+	// sign = a.Bits & b.Bits
+	VPTERNLOGQ $0x48, Z31, Z4, Z0
+	VPTERNLOGQ $0x48, Z31, Z6, Z2
+	VPBLENDMQ  Z0, Z1, K5, Z1
+	VPBLENDMQ  Z2, Z3, K6, Z3
+
+	// mask := uint64(int64(sign) >> 63)
+	VPSRAQ $0x3f, Z14, Z0
+	VPSRAQ $0x3f, Z15, Z2
+
+	// return x ^ mask - mask
+	VPXORQ Z0, Z14, Z14
+	VPXORQ Z2, Z15, Z15
+	VPSUBQ Z0, Z14, Z14
+	VPSUBQ Z2, Z15, Z15
+
+	// return bid64(sign, coef, exp+dropped), ok && dropped < 15 && coef < bidLimit64
+	VPCMPUQ $0x01, Z22, Z14, K3, K3
+	VPCMPUQ $0x01, Z22, Z15, K4, K4
+	KANDQ   K3, K1, K1
 	KANDQ   K4, K2, K2
-	VPCMPUQ $0x01, Z7, Z0, K2, K2
-
-	// if 2*rest+coef&1 > unit {
-	VPSLLQ  $0x01, Z0, Z0
-	VPANDQ  Z27, Z6, Z1
-	VPADDQ  Z1, Z0, Z0
-	VPCMPUQ $0x01, Z0, Z7, K3
-
-	// coef++
-	VPADDQ    Z27, Z6, Z0
-	VPBLENDMQ Z0, Z6, K3, Z6
 
 	// if coef > bidCoefBits64 {
-	VPCMPUQ $0x01, Z6, Z31, K3
+	VPCMPUQ $0x01, Z14, Z29, K3
+	VPCMPUQ $0x01, Z15, Z29, K4
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Z4, Z0
-	VPADDQ    const69<>+0(SB), Z0, Z0
-	VPBLENDMQ Z0, Z4, K3, Z4
+	VPSRLQ $0x02, Z8, Z0
+	VPSRLQ $0x02, Z9, Z2
+	VPADDQ const58<>+0(SB), Z0, K3, Z8
+	VPADDQ const58<>+0(SB), Z2, K4, Z9
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Z4, Z6, Z4
-
-	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ  const70<>+0(SB), Z6, Z6
-	VPCMPUQ $0x01, const71<>+0(SB), Z6, K2, K2
-
-	// sum, ok = rounded64(sign, low, near, exp)
-	KANDQ K2, K1, K1
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPORQ Z4, Z2, Z2
+	VPADDQ     Z8, Z14, Z14
+	VPADDQ     Z9, Z15, Z15
+	VPTERNLOGQ $0xec, Z31, Z14, Z1
+	VPTERNLOGQ $0xec, Z31, Z15, Z3
 
 	// return done
-	KMOVB (SI), K2
+	KMOVB (SI), K3
+	KMOVB 1(SI), K4
 
 	// if difference, ok := roundedSum64(a, b.Neg()); ok {
-	KANDNQ K2, K1, K1
+	KANDNQ K3, K1, K1
+	KANDNQ K4, K2, K2
 
 	// return done
 	VMOVDQU64 (R9)(BX*8), Z0
-	VPBLENDMQ Z2, Z0, K2, Z0
+	VPBLENDMQ Z1, Z0, K3, Z0
+	VMOVDQU64 64(R9)(BX*8), Z1
+	VPBLENDMQ Z3, Z1, K4, Z1
 	VPBLENDMQ (R8)(BX*8), Z0, K1, Z0
+	VPBLENDMQ 64(R8)(BX*8), Z1, K2, Z1
 	VMOVDQU64 Z0, (R8)(BX*8)
+	VMOVDQU64 Z1, 64(R8)(BX*8)
 	KMOVB     K1, (DI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000001, DI
-	ADDQ      $0x00000008, BX
+	KMOVB     K2, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -2459,7 +3100,7 @@ loop:
 
 // func avx2MulRoundedBID64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2MulRoundedBID64(SB), $160-32
+TEXT ·avx2MulRoundedBID64(SB), $1408-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -2478,554 +3119,1158 @@ TEXT ·avx2MulRoundedBID64(SB), $160-32
 loop:
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
 	VMOVDQU  (R10)(BX*8), Y0
-	VPAND    const0<>+0(SB), Y0, Y1
-	VPCMPEQQ const0<>+0(SB), Y1, Y1
+	VPAND    const2<>+0(SB), Y0, Y1
+	VMOVDQU  32(R10)(BX*8), Y2
+	VPAND    const2<>+0(SB), Y2, Y3
+	VMOVDQU  64(R10)(BX*8), Y4
+	VPAND    const2<>+0(SB), Y4, Y5
+	VMOVDQU  96(R10)(BX*8), Y6
+	VPAND    const2<>+0(SB), Y6, Y7
+	VPCMPEQQ const2<>+0(SB), Y1, Y1
+	VPCMPEQQ const2<>+0(SB), Y3, Y3
+	VPCMPEQQ const2<>+0(SB), Y5, Y5
+	VPCMPEQQ const2<>+0(SB), Y7, Y7
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND const6<>+0(SB), Y0, Y2
-	VPOR  const7<>+0(SB), Y2, Y2
+	VPAND const3<>+0(SB), Y0, Y8
+	VPAND const3<>+0(SB), Y2, Y9
+	VPAND const3<>+0(SB), Y4, Y10
+	VPAND const3<>+0(SB), Y6, Y11
+	VPOR  const4<>+0(SB), Y8, Y8
+	VPOR  const4<>+0(SB), Y9, Y9
+	VPOR  const4<>+0(SB), Y10, Y10
+	VPOR  const4<>+0(SB), Y11, Y11
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPAND const5<>+0(SB), Y0, Y3
+	VPAND const1<>+0(SB), Y0, Y12
+	VPAND const1<>+0(SB), Y2, Y13
+	VPAND const1<>+0(SB), Y4, Y14
+	VPAND const1<>+0(SB), Y6, Y15
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPBLENDVB Y1, Y2, Y3, Y3
+	VPBLENDVB Y1, Y8, Y12, Y12
+	VPBLENDVB Y3, Y9, Y13, Y13
+	VPBLENDVB Y5, Y10, Y14, Y14
+	VPBLENDVB Y7, Y11, Y15, Y15
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPSRLQ $0x20, Y3, Y2
-	VPXOR  const3<>+0(SB), Y2, Y4
-	VSUBPD const12<>+0(SB), Y4, Y4
-	VPAND  const13<>+0(SB), Y3, Y5
-	VPOR   const14<>+0(SB), Y5, Y5
-	VADDPD Y5, Y4, Y4
+	VPSRLQ  $0x20, Y12, Y8
+	VPSRLQ  $0x20, Y13, Y9
+	VPSRLQ  $0x20, Y14, Y10
+	VPSRLQ  $0x20, Y15, Y11
+	VPXOR   const13<>+0(SB), Y8, Y6
+	VPXOR   const13<>+0(SB), Y9, Y4
+	VPXOR   const13<>+0(SB), Y10, Y2
+	VPXOR   const13<>+0(SB), Y11, Y0
+	VSUBPD  const14<>+0(SB), Y6, Y6
+	VSUBPD  const14<>+0(SB), Y4, Y4
+	VSUBPD  const14<>+0(SB), Y2, Y2
+	VSUBPD  const14<>+0(SB), Y0, Y0
+	VMOVDQU Y7, (R14)
+	VPAND   const15<>+0(SB), Y12, Y7
+	VMOVDQU Y5, 32(R14)
+	VPAND   const15<>+0(SB), Y13, Y5
+	VMOVDQU Y3, 64(R14)
+	VPAND   const15<>+0(SB), Y14, Y3
+	VMOVDQU Y1, 96(R14)
+	VPAND   const15<>+0(SB), Y15, Y1
+	VPOR    const16<>+0(SB), Y7, Y7
+	VPOR    const16<>+0(SB), Y5, Y5
+	VPOR    const16<>+0(SB), Y3, Y3
+	VPOR    const16<>+0(SB), Y1, Y1
+	VADDPD  Y7, Y6, Y6
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y3, Y2, Y2
+	VADDPD  Y1, Y0, Y0
 
 	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VMOVDQU  (R11)(BX*8), Y5
-	VPAND    const0<>+0(SB), Y5, Y6
-	VPCMPEQQ const0<>+0(SB), Y6, Y6
+	VMOVDQU  (R11)(BX*8), Y1
+	VPAND    const2<>+0(SB), Y1, Y3
+	VMOVDQU  32(R11)(BX*8), Y5
+	VPAND    const2<>+0(SB), Y5, Y7
+	VMOVDQU  Y0, 128(R14)
+	VMOVDQU  64(R11)(BX*8), Y0
+	VPAND    const2<>+0(SB), Y0, Y0
+	VMOVDQU  Y2, 160(R14)
+	VMOVDQU  96(R11)(BX*8), Y2
+	VPAND    const2<>+0(SB), Y2, Y2
+	VPCMPEQQ const2<>+0(SB), Y3, Y3
+	VPCMPEQQ const2<>+0(SB), Y7, Y7
+	VPCMPEQQ const2<>+0(SB), Y0, Y0
+	VPCMPEQQ const2<>+0(SB), Y2, Y2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPAND const6<>+0(SB), Y5, Y7
-	VPOR  const7<>+0(SB), Y7, Y7
+	VPAND   const3<>+0(SB), Y1, Y1
+	VPAND   const3<>+0(SB), Y5, Y5
+	VMOVDQU Y4, 192(R14)
+	VMOVDQU 64(R11)(BX*8), Y4
+	VPAND   const3<>+0(SB), Y4, Y4
+	VMOVDQU Y6, 224(R14)
+	VMOVDQU 96(R11)(BX*8), Y6
+	VPAND   const3<>+0(SB), Y6, Y6
+	VPOR    const4<>+0(SB), Y1, Y1
+	VPOR    const4<>+0(SB), Y5, Y5
+	VPOR    const4<>+0(SB), Y4, Y4
+	VPOR    const4<>+0(SB), Y6, Y6
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPAND const5<>+0(SB), Y5, Y8
+	VMOVDQU Y15, 256(R14)
+	VMOVDQU (R11)(BX*8), Y15
+	VPAND   const1<>+0(SB), Y15, Y15
+	VMOVDQU Y14, 288(R14)
+	VMOVDQU 32(R11)(BX*8), Y14
+	VPAND   const1<>+0(SB), Y14, Y14
+	VMOVDQU Y13, 320(R14)
+	VMOVDQU 64(R11)(BX*8), Y13
+	VPAND   const1<>+0(SB), Y13, Y13
+	VMOVDQU Y12, 352(R14)
+	VMOVDQU 96(R11)(BX*8), Y12
+	VPAND   const1<>+0(SB), Y12, Y12
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPBLENDVB Y6, Y7, Y8, Y8
+	VPBLENDVB Y3, Y1, Y15, Y15
+	VPBLENDVB Y7, Y5, Y14, Y14
+	VPBLENDVB Y0, Y4, Y13, Y13
+	VPBLENDVB Y2, Y6, Y12, Y12
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPMULUDQ Y8, Y2, Y2
-	VPSRLQ   $0x20, Y8, Y7
-	VPXOR    const3<>+0(SB), Y7, Y9
-	VPMULUDQ Y7, Y3, Y7
-	VPADDQ   Y7, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VSUBPD   const12<>+0(SB), Y9, Y9
-	VPAND    const13<>+0(SB), Y8, Y7
-	VPOR     const14<>+0(SB), Y7, Y7
-	VADDPD   Y7, Y9, Y9
-	VMULPD   Y9, Y4, Y4
+	VPMULUDQ Y15, Y8, Y8
+	VPMULUDQ Y14, Y9, Y9
+	VPMULUDQ Y13, Y10, Y10
+	VPMULUDQ Y12, Y11, Y11
+	VPSRLQ   $0x20, Y15, Y1
+	VPSRLQ   $0x20, Y14, Y4
+	VPSRLQ   $0x20, Y13, Y5
+	VPSRLQ   $0x20, Y12, Y6
+	VMOVDQU  Y2, 384(R14)
+	VPXOR    const13<>+0(SB), Y1, Y2
+	VMOVDQU  Y0, 416(R14)
+	VPXOR    const13<>+0(SB), Y4, Y0
+	VMOVDQU  Y7, 448(R14)
+	VPXOR    const13<>+0(SB), Y5, Y7
+	VMOVDQU  Y3, 480(R14)
+	VPXOR    const13<>+0(SB), Y6, Y3
+	VPMULUDQ 352(R14), Y1, Y1
+	VPMULUDQ 320(R14), Y4, Y4
+	VPMULUDQ 288(R14), Y5, Y5
+	VPMULUDQ 256(R14), Y6, Y6
+	VPADDQ   Y1, Y8, Y8
+	VPADDQ   Y4, Y9, Y9
+	VPADDQ   Y5, Y10, Y10
+	VPADDQ   Y6, Y11, Y11
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y11, Y11
+	VSUBPD   const14<>+0(SB), Y2, Y2
+	VSUBPD   const14<>+0(SB), Y0, Y0
+	VSUBPD   const14<>+0(SB), Y7, Y7
+	VSUBPD   const14<>+0(SB), Y3, Y3
+	VPAND    const15<>+0(SB), Y15, Y1
+	VPAND    const15<>+0(SB), Y14, Y4
+	VPAND    const15<>+0(SB), Y13, Y5
+	VPAND    const15<>+0(SB), Y12, Y6
+	VPOR     const16<>+0(SB), Y1, Y1
+	VPOR     const16<>+0(SB), Y4, Y4
+	VPOR     const16<>+0(SB), Y5, Y5
+	VPOR     const16<>+0(SB), Y6, Y6
+	VADDPD   Y1, Y2, Y2
+	VADDPD   Y4, Y0, Y0
+	VADDPD   Y5, Y7, Y7
+	VADDPD   Y6, Y3, Y3
+	VMULPD   224(R14), Y2, Y2
+	VMULPD   192(R14), Y0, Y0
+	VMULPD   160(R14), Y7, Y7
+	VMULPD   128(R14), Y3, Y3
 
 	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Y4, Y7
-	VPADDQ const38<>+0(SB), Y7, Y7
+	VPSRLQ $0x34, Y2, Y1
+	VPSRLQ $0x34, Y0, Y4
+	VPSRLQ $0x34, Y7, Y5
+	VPSRLQ $0x34, Y3, Y6
+	VPADDQ const59<>+0(SB), Y1, Y1
+	VPADDQ const59<>+0(SB), Y4, Y4
+	VPADDQ const59<>+0(SB), Y5, Y5
+	VPADDQ const59<>+0(SB), Y6, Y6
 
 	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ const39<>+0(SB), Y7, Y7
-	VPSRLQ   $0x0c, Y7, Y7
-	VPMAXSD  const9<>+0(SB), Y7, Y7
-	VPADDQ   const40<>+0(SB), Y7, Y9
+	VPMULUDQ const43<>+0(SB), Y1, Y1
+	VPMULUDQ const43<>+0(SB), Y4, Y4
+	VPMULUDQ const43<>+0(SB), Y5, Y5
+	VPMULUDQ const43<>+0(SB), Y6, Y6
+	VPSRLQ   $0x0c, Y1, Y1
+	VPSRLQ   $0x0c, Y4, Y4
+	VPSRLQ   $0x0c, Y5, Y5
+	VPSRLQ   $0x0c, Y6, Y6
+	VPMAXSD  const8<>+0(SB), Y1, Y1
+	VPMAXSD  const8<>+0(SB), Y4, Y4
+	VPMAXSD  const8<>+0(SB), Y5, Y5
+	VPMAXSD  const8<>+0(SB), Y6, Y6
+	VMOVDQU  Y11, 128(R14)
+	VPADDQ   const60<>+0(SB), Y1, Y11
+	VMOVDQU  Y10, 160(R14)
+	VPADDQ   const60<>+0(SB), Y4, Y10
+	VMOVDQU  Y9, 192(R14)
+	VPADDQ   const60<>+0(SB), Y5, Y9
+	VMOVDQU  Y8, 224(R14)
+	VPADDQ   const60<>+0(SB), Y6, Y8
 
 	// dropped, unit = dropped+1, unit*10
-	VPADDQ const41<>+0(SB), Y7, Y7
+	VPADDQ const61<>+0(SB), Y1, Y1
+	VPADDQ const61<>+0(SB), Y4, Y4
+	VPADDQ const61<>+0(SB), Y5, Y5
+	VPADDQ const61<>+0(SB), Y6, Y6
 
 	// unit := wordUnits[dropped&31]
-	VPAND       const42<>+0(SB), Y9, Y10
-	VMOVDQU     Y10, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X10
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X10, X10
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X11
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
-	VINSERTI128 $0x01, X11, Y10, Y10
+	VMOVDQU     Y12, 512(R14)
+	VPAND       const62<>+0(SB), Y11, Y12
+	VMOVDQU     Y13, 544(R14)
+	VPAND       const62<>+0(SB), Y10, Y13
+	VMOVDQU     Y14, 576(R14)
+	VPAND       const62<>+0(SB), Y9, Y14
+	VMOVDQU     Y15, 608(R14)
+	VPAND       const62<>+0(SB), Y8, Y15
+	VMOVDQU     Y6, 640(R14)
+	VMOVDQU     Y12, 672(R14)
+	LEAQ        const63<>+0(SB), DX
+	MOVL        672(R14), AX
+	VMOVQ       (DX)(AX*8), X12
+	MOVL        680(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X12, X12
+	MOVL        688(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        696(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	VINSERTI128 $0x01, X6, Y12, Y12
+	VMOVDQU     Y13, 672(R14)
+	LEAQ        const63<>+0(SB), DX
+	MOVL        672(R14), AX
+	VMOVQ       (DX)(AX*8), X13
+	MOVL        680(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X13, X13
+	MOVL        688(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        696(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	VINSERTI128 $0x01, X6, Y13, Y13
+	VMOVDQU     Y14, 672(R14)
+	LEAQ        const63<>+0(SB), DX
+	MOVL        672(R14), AX
+	VMOVQ       (DX)(AX*8), X14
+	MOVL        680(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X14, X14
+	MOVL        688(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        696(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	VINSERTI128 $0x01, X6, Y14, Y14
+	VMOVDQU     Y15, 672(R14)
+	LEAQ        const63<>+0(SB), DX
+	MOVL        672(R14), AX
+	VMOVQ       (DX)(AX*8), X15
+	MOVL        680(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X15, X15
+	MOVL        688(R14), AX
+	VMOVQ       (DX)(AX*8), X6
+	MOVL        696(R14), AX
+	VPINSRQ     $0x01, (DX)(AX*8), X6, X6
+	VINSERTI128 $0x01, X6, Y15, Y15
 
 	// if near >= bidLimit64*float64(int64(unit)) {
-	VPSRLQ $0x20, Y10, Y11
-	VPXOR  const3<>+0(SB), Y11, Y12
+	VPSRLQ  $0x20, Y12, Y6
+	VMOVDQU Y8, 704(R14)
+	VPSRLQ  $0x20, Y13, Y8
+	VMOVDQU Y5, 736(R14)
+	VPSRLQ  $0x20, Y14, Y5
+	VMOVDQU Y9, 768(R14)
+	VPSRLQ  $0x20, Y15, Y9
+	VMOVDQU Y4, 800(R14)
+	VPXOR   const13<>+0(SB), Y6, Y4
+	VMOVDQU Y10, 832(R14)
+	VPXOR   const13<>+0(SB), Y8, Y10
+	VMOVDQU Y1, 864(R14)
+	VPXOR   const13<>+0(SB), Y5, Y1
+	VMOVDQU Y11, 896(R14)
+	VPXOR   const13<>+0(SB), Y9, Y11
 
 	// dropped, unit = dropped+1, unit*10
-	VPMULUDQ const44<>+0(SB), Y11, Y11
-	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ const64<>+0(SB), Y6, Y6
+	VPMULUDQ const64<>+0(SB), Y8, Y8
+	VPMULUDQ const64<>+0(SB), Y5, Y5
+	VPMULUDQ const64<>+0(SB), Y9, Y9
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y9, Y9
 
 	// if near >= bidLimit64*float64(int64(unit)) {
-	VSUBPD const12<>+0(SB), Y12, Y12
-	VPAND  const13<>+0(SB), Y10, Y13
-	VPOR   const14<>+0(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VMULPD const45<>+0(SB), Y12, Y12
-	VCMPPD $0x02, Y4, Y12, Y12
+	VSUBPD  const14<>+0(SB), Y4, Y4
+	VSUBPD  const14<>+0(SB), Y10, Y10
+	VSUBPD  const14<>+0(SB), Y1, Y1
+	VSUBPD  const14<>+0(SB), Y11, Y11
+	VMOVDQU Y9, 928(R14)
+	VPAND   const15<>+0(SB), Y12, Y9
+	VMOVDQU Y5, 960(R14)
+	VPAND   const15<>+0(SB), Y13, Y5
+	VMOVDQU Y8, 992(R14)
+	VPAND   const15<>+0(SB), Y14, Y8
+	VMOVDQU Y6, 1024(R14)
+	VPAND   const15<>+0(SB), Y15, Y6
+	VPOR    const16<>+0(SB), Y9, Y9
+	VPOR    const16<>+0(SB), Y5, Y5
+	VPOR    const16<>+0(SB), Y8, Y8
+	VPOR    const16<>+0(SB), Y6, Y6
+	VADDPD  Y9, Y4, Y4
+	VADDPD  Y5, Y10, Y10
+	VADDPD  Y8, Y1, Y1
+	VADDPD  Y6, Y11, Y11
+	VMULPD  const65<>+0(SB), Y4, Y4
+	VMULPD  const65<>+0(SB), Y10, Y10
+	VMULPD  const65<>+0(SB), Y1, Y1
+	VMULPD  const65<>+0(SB), Y11, Y11
+	VCMPPD  $0x02, Y2, Y4, Y4
+	VCMPPD  $0x02, Y0, Y10, Y10
+	VCMPPD  $0x02, Y7, Y1, Y1
+	VCMPPD  $0x02, Y3, Y11, Y11
 
 	// dropped, unit = dropped+1, unit*10
-	VPBLENDVB Y12, Y7, Y9, Y9
-	VPMULUDQ  const44<>+0(SB), Y10, Y7
-	VPADDQ    Y7, Y11, Y11
-	VPBLENDVB Y12, Y11, Y10, Y12
+	VMOVDQU   896(R14), Y5
+	VPBLENDVB Y4, 864(R14), Y5, Y5
+	VMOVDQU   832(R14), Y6
+	VPBLENDVB Y10, 800(R14), Y6, Y6
+	VMOVDQU   768(R14), Y8
+	VPBLENDVB Y1, 736(R14), Y8, Y8
+	VMOVDQU   704(R14), Y9
+	VPBLENDVB Y11, 640(R14), Y9, Y9
+	VMOVDQU   Y9, 640(R14)
+	VPMULUDQ  const64<>+0(SB), Y12, Y9
+	VMOVDQU   Y8, 704(R14)
+	VPMULUDQ  const64<>+0(SB), Y13, Y8
+	VMOVDQU   Y6, 736(R14)
+	VPMULUDQ  const64<>+0(SB), Y14, Y6
+	VMOVDQU   Y5, 768(R14)
+	VPMULUDQ  const64<>+0(SB), Y15, Y5
+	VPADDQ    1024(R14), Y9, Y9
+	VPADDQ    992(R14), Y8, Y8
+	VPADDQ    960(R14), Y6, Y6
+	VPADDQ    928(R14), Y5, Y5
+	VPBLENDVB Y4, Y9, Y12, Y4
+	VPBLENDVB Y10, Y8, Y13, Y10
+	VPBLENDVB Y1, Y6, Y14, Y1
+	VPBLENDVB Y11, Y5, Y15, Y11
 
 	// divisor := float64(int64(unit))
-	VPSRLQ $0x20, Y12, Y7
-	VPXOR  const3<>+0(SB), Y7, Y10
-	VSUBPD const12<>+0(SB), Y10, Y10
-	VPAND  const13<>+0(SB), Y12, Y11
-	VPOR   const14<>+0(SB), Y11, Y11
-	VADDPD Y11, Y10, Y10
+	VPSRLQ  $0x20, Y4, Y5
+	VPSRLQ  $0x20, Y10, Y6
+	VPSRLQ  $0x20, Y1, Y8
+	VPSRLQ  $0x20, Y11, Y9
+	VPXOR   const13<>+0(SB), Y5, Y12
+	VPXOR   const13<>+0(SB), Y6, Y13
+	VPXOR   const13<>+0(SB), Y8, Y14
+	VPXOR   const13<>+0(SB), Y9, Y15
+	VSUBPD  const14<>+0(SB), Y12, Y12
+	VSUBPD  const14<>+0(SB), Y13, Y13
+	VSUBPD  const14<>+0(SB), Y14, Y14
+	VSUBPD  const14<>+0(SB), Y15, Y15
+	VMOVDQU Y9, 928(R14)
+	VPAND   const15<>+0(SB), Y4, Y9
+	VMOVDQU Y8, 960(R14)
+	VPAND   const15<>+0(SB), Y10, Y8
+	VMOVDQU Y6, 992(R14)
+	VPAND   const15<>+0(SB), Y1, Y6
+	VMOVDQU Y5, 1024(R14)
+	VPAND   const15<>+0(SB), Y11, Y5
+	VPOR    const16<>+0(SB), Y9, Y9
+	VPOR    const16<>+0(SB), Y8, Y8
+	VPOR    const16<>+0(SB), Y6, Y6
+	VPOR    const16<>+0(SB), Y5, Y5
+	VADDPD  Y9, Y12, Y12
+	VADDPD  Y8, Y13, Y13
+	VADDPD  Y6, Y14, Y14
+	VADDPD  Y5, Y15, Y15
 
 	// coef := uint64(int64(near / divisor))
-	VDIVPD    Y10, Y4, Y4
-	VPADDQ    Y4, Y4, Y11
-	VPSRLQ    $0x35, Y11, Y11
-	VPSUBQ    const49<>+0(SB), Y11, Y13
-	VPAND     const47<>+0(SB), Y4, Y14
-	VPXOR     X15, X15, X15
-	VPCMPGTQ  Y4, Y15, Y15
-	VPOR      const48<>+0(SB), Y14, Y14
-	VPSLLVQ   Y13, Y14, Y13
-	VMOVDQU   const49<>+0(SB), Y4
-	VPSUBQ    Y11, Y4, Y4
-	VPCMPGTQ  const46<>+0(SB), Y11, Y11
-	VPSRLVQ   Y4, Y14, Y14
-	VPOR      Y14, Y13, Y13
-	VPXOR     Y15, Y13, Y13
-	VPSUBQ    Y15, Y13, Y13
-	VPBLENDVB Y11, const4<>+0(SB), Y13, Y11
+	VDIVPD    Y12, Y2, Y2
+	VDIVPD    Y13, Y0, Y0
+	VDIVPD    Y14, Y7, Y7
+	VDIVPD    Y15, Y3, Y3
+	VPADDQ    Y2, Y2, Y5
+	VPADDQ    Y0, Y0, Y6
+	VPADDQ    Y7, Y7, Y8
+	VPADDQ    Y3, Y3, Y9
+	VPSRLQ    $0x35, Y5, Y5
+	VPSRLQ    $0x35, Y6, Y6
+	VPSRLQ    $0x35, Y8, Y8
+	VPSRLQ    $0x35, Y9, Y9
+	VMOVDQU   Y15, 800(R14)
+	VPSUBQ    const66<>+0(SB), Y5, Y15
+	VMOVDQU   Y14, 832(R14)
+	VPSUBQ    const66<>+0(SB), Y6, Y14
+	VMOVDQU   Y13, 864(R14)
+	VPSUBQ    const66<>+0(SB), Y8, Y13
+	VMOVDQU   Y12, 896(R14)
+	VPSUBQ    const66<>+0(SB), Y9, Y12
+	VMOVDQU   Y11, 1056(R14)
+	VPAND     const67<>+0(SB), Y2, Y11
+	VMOVDQU   Y1, 1088(R14)
+	VPAND     const67<>+0(SB), Y0, Y1
+	VMOVDQU   Y10, 1120(R14)
+	VPAND     const67<>+0(SB), Y7, Y10
+	VMOVDQU   Y4, 1152(R14)
+	VPAND     const67<>+0(SB), Y3, Y4
+	VMOVDQU   Y9, 1184(R14)
+	VPXOR     X9, X9, X9
+	VPCMPGTQ  Y2, Y9, Y9
+	VPXOR     X2, X2, X2
+	VPCMPGTQ  Y0, Y2, Y2
+	VPXOR     X0, X0, X0
+	VPCMPGTQ  Y7, Y0, Y0
+	VPXOR     X7, X7, X7
+	VPCMPGTQ  Y3, Y7, Y7
+	VPOR      const68<>+0(SB), Y11, Y11
+	VPOR      const68<>+0(SB), Y1, Y1
+	VPOR      const68<>+0(SB), Y10, Y10
+	VPOR      const68<>+0(SB), Y4, Y4
+	VPSLLVQ   Y15, Y11, Y15
+	VPSLLVQ   Y14, Y1, Y14
+	VPSLLVQ   Y13, Y10, Y13
+	VPSLLVQ   Y12, Y4, Y12
+	VMOVDQU   const66<>+0(SB), Y3
+	VPSUBQ    Y5, Y3, Y3
+	VMOVDQU   Y7, 1216(R14)
+	VMOVDQU   const66<>+0(SB), Y7
+	VPSUBQ    Y6, Y7, Y7
+	VMOVDQU   Y0, 1248(R14)
+	VMOVDQU   const66<>+0(SB), Y0
+	VPSUBQ    Y8, Y0, Y0
+	VMOVDQU   Y2, 1280(R14)
+	VMOVDQU   const66<>+0(SB), Y2
+	VPSUBQ    1184(R14), Y2, Y2
+	VPCMPGTQ  const69<>+0(SB), Y5, Y5
+	VPCMPGTQ  const69<>+0(SB), Y6, Y6
+	VPCMPGTQ  const69<>+0(SB), Y8, Y8
+	VMOVDQU   Y8, 1312(R14)
+	VMOVDQU   1184(R14), Y8
+	VPCMPGTQ  const69<>+0(SB), Y8, Y8
+	VPSRLVQ   Y3, Y11, Y11
+	VPSRLVQ   Y7, Y1, Y1
+	VPSRLVQ   Y0, Y10, Y10
+	VPSRLVQ   Y2, Y4, Y4
+	VPOR      Y11, Y15, Y15
+	VPOR      Y1, Y14, Y14
+	VPOR      Y10, Y13, Y13
+	VPOR      Y4, Y12, Y12
+	VPXOR     Y9, Y15, Y15
+	VMOVDQU   1280(R14), Y0
+	VPXOR     Y0, Y14, Y14
+	VMOVDQU   1248(R14), Y1
+	VPXOR     Y1, Y13, Y13
+	VMOVDQU   1216(R14), Y2
+	VPXOR     Y2, Y12, Y12
+	VPSUBQ    Y9, Y15, Y15
+	VPSUBQ    Y0, Y14, Y14
+	VPSUBQ    Y1, Y13, Y13
+	VPSUBQ    Y2, Y12, Y12
+	VPBLENDVB Y5, const0<>+0(SB), Y15, Y5
+	VPBLENDVB Y6, const0<>+0(SB), Y14, Y6
+	VMOVDQU   1312(R14), Y0
+	VPBLENDVB Y0, const0<>+0(SB), Y13, Y0
+	VPBLENDVB Y8, const0<>+0(SB), Y12, Y8
 
 	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPSRLQ   $0x20, Y11, Y4
-	VPMULUDQ Y4, Y12, Y4
-	VPMULUDQ Y11, Y7, Y13
-	VPADDQ   Y4, Y13, Y13
+	VPSRLQ   $0x20, Y5, Y1
+	VPSRLQ   $0x20, Y6, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPSRLQ   $0x20, Y8, Y4
+	VMOVDQU  1152(R14), Y7
+	VPMULUDQ Y7, Y1, Y1
+	VMOVDQU  1120(R14), Y9
+	VPMULUDQ Y9, Y2, Y2
+	VMOVDQU  1088(R14), Y10
+	VPMULUDQ Y10, Y3, Y3
+	VMOVDQU  1056(R14), Y11
+	VPMULUDQ Y11, Y4, Y4
+	VMOVDQU  1024(R14), Y12
+	VPMULUDQ Y12, Y5, Y13
+	VMOVDQU  992(R14), Y14
+	VPMULUDQ Y14, Y6, Y15
+	VPMULUDQ 960(R14), Y0, Y14
+	VPMULUDQ 928(R14), Y8, Y12
+	VPADDQ   Y1, Y13, Y13
+	VPADDQ   Y2, Y15, Y15
+	VPADDQ   Y3, Y14, Y14
+	VPADDQ   Y4, Y12, Y12
 	VPSLLQ   $0x20, Y13, Y13
-	VPMULUDQ Y11, Y12, Y4
-	VPADDQ   Y4, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y12, Y12
+	VPMULUDQ Y5, Y7, Y1
+	VPMULUDQ Y6, Y9, Y2
+	VPMULUDQ Y0, Y10, Y3
+	VPMULUDQ Y8, Y11, Y4
+	VPADDQ   Y1, Y13, Y13
+	VPADDQ   Y2, Y15, Y15
+	VPADDQ   Y3, Y14, Y14
+	VPADDQ   Y4, Y12, Y12
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPMULUDQ Y8, Y3, Y4
-	VPADDQ   Y4, Y2, Y2
+	VMOVDQU  352(R14), Y1
+	VMOVDQU  608(R14), Y2
+	VPMULUDQ Y2, Y1, Y3
+	VMOVDQU  320(R14), Y4
+	VPMULUDQ 576(R14), Y4, Y4
+	VMOVDQU  288(R14), Y2
+	VPMULUDQ 544(R14), Y2, Y2
+	VMOVDQU  256(R14), Y1
+	VPMULUDQ 512(R14), Y1, Y1
+	VPADDQ   224(R14), Y3, Y3
+	VPADDQ   192(R14), Y4, Y4
+	VPADDQ   160(R14), Y2, Y2
+	VPADDQ   128(R14), Y1, Y1
 
 	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPSUBQ    Y13, Y2, Y13
-	VPSRLQ    $0x20, Y13, Y4
-	VPAND     const13<>+0(SB), Y13, Y13
-	VPOR      const14<>+0(SB), Y13, Y13
-	VPXOR     const3<>+0(SB), Y4, Y4
-	VSUBPD    const12<>+0(SB), Y4, Y4
-	VADDPD    Y13, Y4, Y4
-	VDIVPD    Y10, Y4, Y4
+	VPSUBQ    Y13, Y3, Y13
+	VPSUBQ    Y15, Y4, Y15
+	VPSUBQ    Y14, Y2, Y14
+	VPSUBQ    Y12, Y1, Y12
+	VMOVDQU   Y1, 128(R14)
+	VPSRLQ    $0x20, Y13, Y1
+	VMOVDQU   Y2, 160(R14)
+	VPSRLQ    $0x20, Y15, Y2
+	VMOVDQU   Y4, 192(R14)
+	VPSRLQ    $0x20, Y14, Y4
+	VMOVDQU   Y3, 224(R14)
+	VPSRLQ    $0x20, Y12, Y3
+	VPAND     const15<>+0(SB), Y13, Y13
+	VPAND     const15<>+0(SB), Y15, Y15
+	VPAND     const15<>+0(SB), Y14, Y14
+	VPAND     const15<>+0(SB), Y12, Y12
+	VPOR      const16<>+0(SB), Y13, Y13
+	VPOR      const16<>+0(SB), Y15, Y15
+	VPOR      const16<>+0(SB), Y14, Y14
+	VPOR      const16<>+0(SB), Y12, Y12
+	VPXOR     const13<>+0(SB), Y1, Y1
+	VPXOR     const13<>+0(SB), Y2, Y2
+	VPXOR     const13<>+0(SB), Y4, Y4
+	VPXOR     const13<>+0(SB), Y3, Y3
+	VSUBPD    const14<>+0(SB), Y1, Y1
+	VSUBPD    const14<>+0(SB), Y2, Y2
+	VSUBPD    const14<>+0(SB), Y4, Y4
+	VSUBPD    const14<>+0(SB), Y3, Y3
+	VADDPD    Y13, Y1, Y1
+	VADDPD    Y15, Y2, Y2
+	VADDPD    Y14, Y4, Y4
+	VADDPD    Y12, Y3, Y3
+	VDIVPD    896(R14), Y1, Y1
+	VDIVPD    864(R14), Y2, Y2
+	VDIVPD    832(R14), Y4, Y4
+	VDIVPD    800(R14), Y3, Y3
+	VROUNDPD  $0x09, Y1, Y1
+	VROUNDPD  $0x09, Y2, Y2
 	VROUNDPD  $0x09, Y4, Y4
-	VPADDQ    Y4, Y4, Y10
-	VPSRLQ    $0x35, Y10, Y10
-	VPSUBQ    const49<>+0(SB), Y10, Y13
-	VPAND     const47<>+0(SB), Y4, Y14
+	VROUNDPD  $0x09, Y3, Y3
+	VPADDQ    Y1, Y1, Y12
+	VPADDQ    Y2, Y2, Y13
+	VPADDQ    Y4, Y4, Y14
+	VPADDQ    Y3, Y3, Y15
+	VPSRLQ    $0x35, Y12, Y12
+	VPSRLQ    $0x35, Y13, Y13
+	VPSRLQ    $0x35, Y14, Y14
+	VPSRLQ    $0x35, Y15, Y15
+	VPSUBQ    const66<>+0(SB), Y12, Y11
+	VPSUBQ    const66<>+0(SB), Y13, Y10
+	VPSUBQ    const66<>+0(SB), Y14, Y9
+	VPSUBQ    const66<>+0(SB), Y15, Y7
+	VMOVDQU   Y8, 800(R14)
+	VPAND     const67<>+0(SB), Y1, Y8
+	VMOVDQU   Y0, 832(R14)
+	VPAND     const67<>+0(SB), Y2, Y0
+	VMOVDQU   Y6, 864(R14)
+	VPAND     const67<>+0(SB), Y4, Y6
+	VMOVDQU   Y5, 896(R14)
+	VPAND     const67<>+0(SB), Y3, Y5
+	VMOVDQU   Y15, 1312(R14)
 	VPXOR     X15, X15, X15
-	VPCMPGTQ  Y4, Y15, Y15
-	VPOR      const48<>+0(SB), Y14, Y14
-	VPSLLVQ   Y13, Y14, Y13
-	VMOVDQU   const49<>+0(SB), Y4
-	VPSUBQ    Y10, Y4, Y4
-	VPCMPGTQ  const46<>+0(SB), Y10, Y10
-	VPSRLVQ   Y4, Y14, Y14
-	VPOR      Y14, Y13, Y13
-	VPXOR     Y15, Y13, Y13
-	VPSUBQ    Y15, Y13, Y13
-	VPBLENDVB Y10, const4<>+0(SB), Y13, Y10
-	VPADDQ    Y10, Y11, Y11
+	VPCMPGTQ  Y1, Y15, Y15
+	VPXOR     X1, X1, X1
+	VPCMPGTQ  Y2, Y1, Y1
+	VPXOR     X2, X2, X2
+	VPCMPGTQ  Y4, Y2, Y2
+	VPXOR     X4, X4, X4
+	VPCMPGTQ  Y3, Y4, Y4
+	VPOR      const68<>+0(SB), Y8, Y8
+	VPOR      const68<>+0(SB), Y0, Y0
+	VPOR      const68<>+0(SB), Y6, Y6
+	VPOR      const68<>+0(SB), Y5, Y5
+	VPSLLVQ   Y11, Y8, Y11
+	VPSLLVQ   Y10, Y0, Y10
+	VPSLLVQ   Y9, Y6, Y9
+	VPSLLVQ   Y7, Y5, Y7
+	VMOVDQU   const66<>+0(SB), Y3
+	VPSUBQ    Y12, Y3, Y3
+	VMOVDQU   Y4, 1216(R14)
+	VMOVDQU   const66<>+0(SB), Y4
+	VPSUBQ    Y13, Y4, Y4
+	VMOVDQU   Y2, 1248(R14)
+	VMOVDQU   const66<>+0(SB), Y2
+	VPSUBQ    Y14, Y2, Y2
+	VMOVDQU   Y1, 1280(R14)
+	VMOVDQU   const66<>+0(SB), Y1
+	VPSUBQ    1312(R14), Y1, Y1
+	VPCMPGTQ  const69<>+0(SB), Y12, Y12
+	VPCMPGTQ  const69<>+0(SB), Y13, Y13
+	VPCMPGTQ  const69<>+0(SB), Y14, Y14
+	VMOVDQU   Y14, 1184(R14)
+	VMOVDQU   1312(R14), Y14
+	VPCMPGTQ  const69<>+0(SB), Y14, Y14
+	VPSRLVQ   Y3, Y8, Y8
+	VPSRLVQ   Y4, Y0, Y0
+	VPSRLVQ   Y2, Y6, Y6
+	VPSRLVQ   Y1, Y5, Y5
+	VPOR      Y8, Y11, Y11
+	VPOR      Y0, Y10, Y10
+	VPOR      Y6, Y9, Y9
+	VPOR      Y5, Y7, Y7
+	VPXOR     Y15, Y11, Y11
+	VMOVDQU   1280(R14), Y0
+	VPXOR     Y0, Y10, Y10
+	VMOVDQU   1248(R14), Y1
+	VPXOR     Y1, Y9, Y9
+	VMOVDQU   1216(R14), Y2
+	VPXOR     Y2, Y7, Y7
+	VPSUBQ    Y15, Y11, Y11
+	VPSUBQ    Y0, Y10, Y10
+	VPSUBQ    Y1, Y9, Y9
+	VPSUBQ    Y2, Y7, Y7
+	VPBLENDVB Y12, const0<>+0(SB), Y11, Y12
+	VPBLENDVB Y13, const0<>+0(SB), Y10, Y13
+	VMOVDQU   1184(R14), Y0
+	VPBLENDVB Y0, const0<>+0(SB), Y9, Y0
+	VPBLENDVB Y14, const0<>+0(SB), Y7, Y14
+	VPADDQ    896(R14), Y12, Y12
+	VPADDQ    864(R14), Y13, Y13
+	VPADDQ    832(R14), Y0, Y0
+	VPADDQ    800(R14), Y14, Y14
 
 	// rest := low - coef*unit
+	VPMULUDQ 1024(R14), Y12, Y1
+	VPMULUDQ 992(R14), Y13, Y2
+	VPMULUDQ 960(R14), Y0, Y3
+	VPMULUDQ 928(R14), Y14, Y4
+	VPSRLQ   $0x20, Y12, Y5
+	VPSRLQ   $0x20, Y13, Y6
+	VPSRLQ   $0x20, Y0, Y7
+	VPSRLQ   $0x20, Y14, Y8
+	VMOVDQU  1152(R14), Y9
+	VPMULUDQ Y9, Y5, Y5
+	VMOVDQU  1120(R14), Y10
+	VPMULUDQ Y10, Y6, Y6
+	VMOVDQU  1088(R14), Y11
 	VPMULUDQ Y11, Y7, Y7
-	VPSRLQ   $0x20, Y11, Y4
-	VPMULUDQ Y4, Y12, Y4
-	VPADDQ   Y4, Y7, Y7
-	VPSLLQ   $0x20, Y7, Y7
-	VPMULUDQ Y11, Y12, Y4
+	VMOVDQU  1056(R14), Y15
+	VPMULUDQ Y15, Y8, Y8
+	VPADDQ   Y5, Y1, Y1
+	VPADDQ   Y6, Y2, Y2
+	VPADDQ   Y7, Y3, Y3
+	VPADDQ   Y8, Y4, Y4
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y4, Y4
+	VPMULUDQ Y12, Y9, Y5
+	VPMULUDQ Y13, Y10, Y6
+	VPMULUDQ Y0, Y11, Y7
+	VPMULUDQ Y14, Y15, Y8
 
 	// if 2*rest+coef&1 > unit {
-	VPXOR const4<>+0(SB), Y12, Y12
+	VPXOR const0<>+0(SB), Y9, Y9
+	VPXOR const0<>+0(SB), Y10, Y10
+	VPXOR const0<>+0(SB), Y11, Y11
+	VPXOR const0<>+0(SB), Y15, Y15
 
 	// rest := low - coef*unit
-	VPADDQ Y4, Y7, Y7
-	VPSUBQ Y7, Y2, Y2
+	VPADDQ  Y5, Y1, Y1
+	VPADDQ  Y6, Y2, Y2
+	VPADDQ  Y7, Y3, Y3
+	VPADDQ  Y8, Y4, Y4
+	VMOVDQU 224(R14), Y5
+	VPSUBQ  Y1, Y5, Y5
+	VMOVDQU 192(R14), Y1
+	VPSUBQ  Y2, Y1, Y1
+	VMOVDQU 160(R14), Y2
+	VPSUBQ  Y3, Y2, Y2
+	VMOVDQU 128(R14), Y3
+	VPSUBQ  Y4, Y3, Y3
 
 	// if 2*rest+coef&1 > unit {
-	VPSLLQ $0x01, Y2, Y4
+	VPSLLQ $0x01, Y5, Y4
+	VPSLLQ $0x01, Y1, Y6
+	VPSLLQ $0x01, Y2, Y7
+	VPSLLQ $0x01, Y3, Y8
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR    const4<>+0(SB), Y2, Y2
-	VPCMPGTQ Y2, Y12, Y2
+	VPXOR    const0<>+0(SB), Y5, Y5
+	VPXOR    const0<>+0(SB), Y1, Y1
+	VPXOR    const0<>+0(SB), Y2, Y2
+	VPXOR    const0<>+0(SB), Y3, Y3
+	VPCMPGTQ Y5, Y9, Y5
+	VPCMPGTQ Y1, Y10, Y1
+	VPCMPGTQ Y2, Y11, Y2
+	VPCMPGTQ Y3, Y15, Y3
 
 	// if 2*rest+coef&1 > unit {
-	VPAND    const17<>+0(SB), Y11, Y7
-	VPADDQ   Y7, Y4, Y4
-	VPXOR    const4<>+0(SB), Y4, Y4
-	VPCMPGTQ Y12, Y4, Y4
+	VMOVDQU  Y3, 128(R14)
+	VPAND    const22<>+0(SB), Y12, Y3
+	VMOVDQU  Y2, 160(R14)
+	VPAND    const22<>+0(SB), Y13, Y2
+	VMOVDQU  Y1, 192(R14)
+	VPAND    const22<>+0(SB), Y0, Y1
+	VMOVDQU  Y5, 224(R14)
+	VPAND    const22<>+0(SB), Y14, Y5
+	VPADDQ   Y3, Y4, Y4
+	VPADDQ   Y2, Y6, Y6
+	VPADDQ   Y1, Y7, Y7
+	VPADDQ   Y5, Y8, Y8
+	VPXOR    const0<>+0(SB), Y4, Y4
+	VPXOR    const0<>+0(SB), Y6, Y6
+	VPXOR    const0<>+0(SB), Y7, Y7
+	VPXOR    const0<>+0(SB), Y8, Y8
+	VPCMPGTQ Y9, Y4, Y4
+	VPCMPGTQ Y10, Y6, Y6
+	VPCMPGTQ Y11, Y7, Y7
+	VPCMPGTQ Y15, Y8, Y8
 
 	// coef++
-	VPADDQ    const17<>+0(SB), Y11, Y7
-	VPBLENDVB Y4, Y7, Y11, Y4
+	VPADDQ    const22<>+0(SB), Y12, Y1
+	VPADDQ    const22<>+0(SB), Y13, Y2
+	VPADDQ    const22<>+0(SB), Y0, Y3
+	VPADDQ    const22<>+0(SB), Y14, Y5
+	VPBLENDVB Y4, Y1, Y12, Y4
+	VPBLENDVB Y6, Y2, Y13, Y6
+	VPBLENDVB Y7, Y3, Y0, Y7
+	VPBLENDVB Y8, Y5, Y14, Y8
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR    const4<>+0(SB), Y11, Y11
-	VMOVDQU  const50<>+0(SB), Y7
-	VPCMPGTQ Y11, Y7, Y11
-	VPXOR    const51<>+0(SB), Y11, Y11
+	VPXOR    const0<>+0(SB), Y12, Y12
+	VPXOR    const0<>+0(SB), Y13, Y13
+	VPXOR    const0<>+0(SB), Y0, Y0
+	VPXOR    const0<>+0(SB), Y14, Y14
+	VMOVDQU  const70<>+0(SB), Y1
+	VPCMPGTQ Y12, Y1, Y12
+	VPCMPGTQ Y13, Y1, Y13
+	VPCMPGTQ Y0, Y1, Y0
+	VPCMPGTQ Y14, Y1, Y1
+	VPXOR    const21<>+0(SB), Y12, Y12
+	VPXOR    const21<>+0(SB), Y13, Y13
+	VPXOR    const21<>+0(SB), Y0, Y0
+	VPXOR    const21<>+0(SB), Y1, Y1
 
 	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ   const51<>+0(SB), Y4, Y10
-	VPXOR    const4<>+0(SB), Y10, Y10
-	VMOVDQU  const56<>+0(SB), Y12
-	VPCMPGTQ Y10, Y12, Y10
+	VPADDQ   const21<>+0(SB), Y4, Y2
+	VPADDQ   const21<>+0(SB), Y6, Y3
+	VPADDQ   const21<>+0(SB), Y7, Y5
+	VPADDQ   const21<>+0(SB), Y8, Y9
+	VPXOR    const0<>+0(SB), Y2, Y2
+	VPXOR    const0<>+0(SB), Y3, Y3
+	VPXOR    const0<>+0(SB), Y5, Y5
+	VPXOR    const0<>+0(SB), Y9, Y9
+	VMOVDQU  const71<>+0(SB), Y10
+	VPCMPGTQ Y2, Y10, Y2
+	VPCMPGTQ Y3, Y10, Y3
+	VPCMPGTQ Y5, Y10, Y5
+	VPCMPGTQ Y9, Y10, Y10
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPEQQ const72<>+0(SB), Y9, Y13
-	VPOR     Y13, Y11, Y11
+	VMOVDQU  768(R14), Y9
+	VPCMPEQQ const20<>+0(SB), Y9, Y11
+	VMOVDQU  736(R14), Y14
+	VPCMPEQQ const20<>+0(SB), Y14, Y15
+	VMOVDQU  Y8, 1056(R14)
+	VMOVDQU  704(R14), Y8
+	VPCMPEQQ const20<>+0(SB), Y8, Y8
+	VMOVDQU  Y7, 1088(R14)
+	VMOVDQU  640(R14), Y7
+	VPCMPEQQ const20<>+0(SB), Y7, Y7
+	VPOR     Y11, Y12, Y12
+	VPOR     Y15, Y13, Y13
+	VPOR     Y8, Y0, Y0
+	VPOR     Y7, Y1, Y1
 
 	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPAND Y11, Y2, Y2
+	VPAND 224(R14), Y12, Y12
+	VPAND 192(R14), Y13, Y13
+	VPAND 160(R14), Y0, Y0
+	VPAND 128(R14), Y1, Y1
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPSRLQ $0x35, Y0, Y11
+	VMOVDQU (R10)(BX*8), Y7
+	VPSRLQ  $0x35, Y7, Y8
+	VMOVDQU 32(R10)(BX*8), Y11
+	VPSRLQ  $0x35, Y11, Y15
+	VMOVDQU Y6, 128(R14)
+	VMOVDQU 64(R10)(BX*8), Y6
+	VPSRLQ  $0x35, Y6, Y6
+	VMOVDQU Y4, 160(R14)
+	VMOVDQU 96(R10)(BX*8), Y4
+	VPSRLQ  $0x35, Y4, Y4
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPSRLQ    $0x33, Y0, Y13
-	VPBLENDVB Y1, Y13, Y11, Y1
+	VPSRLQ    $0x33, Y7, Y7
+	VPSRLQ    $0x33, Y11, Y11
+	VMOVDQU   Y10, 192(R14)
+	VMOVDQU   64(R10)(BX*8), Y10
+	VPSRLQ    $0x33, Y10, Y10
+	VMOVDQU   Y5, 224(R14)
+	VMOVDQU   96(R10)(BX*8), Y5
+	VPSRLQ    $0x33, Y5, Y5
+	VMOVDQU   Y3, 1120(R14)
+	VMOVDQU   96(R14), Y3
+	VPBLENDVB Y3, Y7, Y8, Y3
+	VMOVDQU   64(R14), Y7
+	VPBLENDVB Y7, Y11, Y15, Y7
+	VMOVDQU   32(R14), Y8
+	VPBLENDVB Y8, Y10, Y6, Y8
+	VMOVDQU   (R14), Y6
+	VPBLENDVB Y6, Y5, Y4, Y6
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND const8<>+0(SB), Y1, Y1
+	VPAND const5<>+0(SB), Y3, Y3
+	VPAND const5<>+0(SB), Y7, Y7
+	VPAND const5<>+0(SB), Y8, Y8
+	VPAND const5<>+0(SB), Y6, Y6
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VPSRLQ $0x35, Y5, Y11
+	VMOVDQU (R11)(BX*8), Y4
+	VPSRLQ  $0x35, Y4, Y5
+	VMOVDQU 32(R11)(BX*8), Y10
+	VPSRLQ  $0x35, Y10, Y11
+	VMOVDQU 64(R11)(BX*8), Y15
+	VPSRLQ  $0x35, Y15, Y15
+	VMOVDQU Y2, (R14)
+	VMOVDQU 96(R11)(BX*8), Y2
+	VPSRLQ  $0x35, Y2, Y2
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPSRLQ    $0x33, Y5, Y13
-	VPBLENDVB Y6, Y13, Y11, Y6
+	VPSRLQ    $0x33, Y4, Y4
+	VPSRLQ    $0x33, Y10, Y10
+	VMOVDQU   64(R11)(BX*8), Y14
+	VPSRLQ    $0x33, Y14, Y14
+	VMOVDQU   96(R11)(BX*8), Y9
+	VPSRLQ    $0x33, Y9, Y9
+	VMOVDQU   Y1, 32(R14)
+	VMOVDQU   480(R14), Y1
+	VPBLENDVB Y1, Y4, Y5, Y1
+	VMOVDQU   448(R14), Y4
+	VPBLENDVB Y4, Y10, Y11, Y4
+	VMOVDQU   416(R14), Y5
+	VPBLENDVB Y5, Y14, Y15, Y5
+	VMOVDQU   384(R14), Y10
+	VPBLENDVB Y10, Y9, Y2, Y10
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPAND const8<>+0(SB), Y6, Y6
+	VPAND const5<>+0(SB), Y1, Y1
+	VPAND const5<>+0(SB), Y4, Y4
+	VPAND const5<>+0(SB), Y5, Y5
+	VPAND const5<>+0(SB), Y10, Y10
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPADDQ Y6, Y1, Y1
-	VPADDQ const73<>+0(SB), Y1, Y1
+	VPADDQ Y1, Y3, Y3
+	VPADDQ Y4, Y7, Y7
+	VPADDQ Y5, Y8, Y8
+	VPADDQ Y10, Y6, Y6
+	VPADDQ const72<>+0(SB), Y3, Y3
+	VPADDQ const72<>+0(SB), Y7, Y7
+	VPADDQ const72<>+0(SB), Y8, Y8
+	VPADDQ const72<>+0(SB), Y6, Y6
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPADDQ   Y9, Y1, Y9
-	VPXOR    const4<>+0(SB), Y1, Y1
-	VMOVDQU  const53<>+0(SB), Y6
-	VPCMPGTQ Y1, Y6, Y1
+	VPADDQ   768(R14), Y3, Y1
+	VPADDQ   736(R14), Y7, Y2
+	VPADDQ   704(R14), Y8, Y4
+	VPADDQ   640(R14), Y6, Y5
+	VPXOR    const0<>+0(SB), Y3, Y3
+	VPXOR    const0<>+0(SB), Y7, Y7
+	VPXOR    const0<>+0(SB), Y8, Y8
+	VPXOR    const0<>+0(SB), Y6, Y6
+	VMOVDQU  const73<>+0(SB), Y9
+	VPCMPGTQ Y3, Y9, Y3
+	VPCMPGTQ Y7, Y9, Y7
+	VPCMPGTQ Y8, Y9, Y8
+	VPCMPGTQ Y6, Y9, Y6
 
 	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPAND Y1, Y2, Y2
+	VPAND Y3, Y12, Y12
+	VPAND Y7, Y13, Y13
+	VPAND Y8, Y0, Y0
+	VPAND 32(R14), Y6, Y6
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPXOR const4<>+0(SB), Y9, Y1
+	VPXOR const0<>+0(SB), Y1, Y3
+	VPXOR const0<>+0(SB), Y2, Y7
+	VPXOR const0<>+0(SB), Y4, Y8
+	VPXOR const0<>+0(SB), Y5, Y10
 
 	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Y9, Y9
+	VPSLLQ $0x35, Y1, Y1
+	VPSLLQ $0x35, Y2, Y2
+	VPSLLQ $0x35, Y4, Y4
+	VPSLLQ $0x35, Y5, Y5
 
 	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPGTQ Y1, Y6, Y1
+	VPCMPGTQ Y3, Y9, Y3
+	VPCMPGTQ Y7, Y9, Y7
+	VPCMPGTQ Y8, Y9, Y8
+	VPCMPGTQ Y10, Y9, Y9
 
 	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPAND Y1, Y2, Y2
-	VPAND Y10, Y2, Y2
+	VPAND Y3, Y12, Y12
+	VPAND Y7, Y13, Y13
+	VPAND Y8, Y0, Y0
+	VPAND Y9, Y6, Y6
+	VPAND (R14), Y12, Y12
+	VPAND 1120(R14), Y13, Y13
+	VPAND 224(R14), Y0, Y0
+	VPAND 192(R14), Y6, Y6
 
 	// return done
-	VPBROADCASTB (SI), Y1
-	VPAND        const19<>+0(SB), Y1, Y10
-	VPCMPEQQ     const19<>+0(SB), Y10, Y10
+	VPBROADCASTB (SI), Y3
+	VPBROADCASTB 1(SI), Y7
+	VPAND        const18<>+0(SB), Y3, Y8
+	VPAND        const19<>+0(SB), Y3, Y3
+	VPAND        const18<>+0(SB), Y7, Y9
+	VPAND        const19<>+0(SB), Y7, Y7
+	VPCMPEQQ     const18<>+0(SB), Y8, Y8
+	VPCMPEQQ     const19<>+0(SB), Y3, Y3
+	VPCMPEQQ     const18<>+0(SB), Y9, Y9
+	VPCMPEQQ     const19<>+0(SB), Y7, Y7
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPANDN Y10, Y2, Y2
+	VPANDN Y8, Y12, Y12
+	VPANDN Y3, Y13, Y13
+	VPANDN Y9, Y0, Y0
+	VPANDN Y7, Y6, Y6
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VMOVDQU  const2<>+0(SB), Y11
-	VPCMPGTQ Y3, Y11, Y13
-	VPAND    const1<>+0(SB), Y0, Y14
-	VPCMPEQQ const1<>+0(SB), Y14, Y14
-	VPANDN   Y13, Y14, Y14
+	VMOVDQU  const7<>+0(SB), Y10
+	VMOVDQU  352(R14), Y11
+	VPCMPGTQ Y11, Y10, Y14
+	VMOVDQU  320(R14), Y15
+	VPCMPGTQ Y15, Y10, Y10
+	VMOVDQU  Y5, 192(R14)
+	VMOVDQU  const7<>+0(SB), Y5
+	VPCMPGTQ 288(R14), Y5, Y5
+	VMOVDQU  Y4, 224(R14)
+	VMOVDQU  const7<>+0(SB), Y4
+	VPCMPGTQ 256(R14), Y4, Y4
+	VMOVDQU  Y2, 1120(R14)
+	VMOVDQU  (R10)(BX*8), Y2
+	VPAND    const74<>+0(SB), Y2, Y2
+	VMOVDQU  Y1, (R14)
+	VMOVDQU  32(R10)(BX*8), Y1
+	VPAND    const74<>+0(SB), Y1, Y1
+	VMOVDQU  64(R10)(BX*8), Y15
+	VPAND    const74<>+0(SB), Y15, Y15
+	VMOVDQU  96(R10)(BX*8), Y11
+	VPAND    const74<>+0(SB), Y11, Y11
+	VPCMPEQQ const74<>+0(SB), Y2, Y2
+	VPCMPEQQ const74<>+0(SB), Y1, Y1
+	VPCMPEQQ const74<>+0(SB), Y15, Y15
+	VPCMPEQQ const74<>+0(SB), Y11, Y11
+	VPANDN   Y14, Y2, Y2
+	VPANDN   Y10, Y1, Y1
+	VPANDN   Y5, Y15, Y15
+	VPANDN   Y4, Y11, Y11
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPANDN Y10, Y14, Y14
-	VPOR   Y14, Y2, Y2
+	VPANDN Y8, Y2, Y2
+	VPANDN Y3, Y1, Y1
+	VPANDN Y9, Y15, Y15
+	VPANDN Y7, Y11, Y11
+	VPOR   Y2, Y12, Y12
+	VPOR   Y1, Y13, Y13
+	VPOR   Y15, Y0, Y0
+	VPOR   Y11, Y6, Y6
 
 	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPCMPGTQ Y8, Y11, Y13
-	VPAND    const1<>+0(SB), Y5, Y14
-	VPCMPEQQ const1<>+0(SB), Y14, Y14
-	VPANDN   Y13, Y14, Y14
+	VMOVDQU  const7<>+0(SB), Y1
+	VMOVDQU  608(R14), Y2
+	VPCMPGTQ Y2, Y1, Y4
+	VMOVDQU  576(R14), Y5
+	VPCMPGTQ Y5, Y1, Y10
+	VMOVDQU  544(R14), Y11
+	VPCMPGTQ Y11, Y1, Y14
+	VMOVDQU  512(R14), Y15
+	VPCMPGTQ Y15, Y1, Y1
+	VMOVDQU  (R11)(BX*8), Y15
+	VPAND    const74<>+0(SB), Y15, Y15
+	VMOVDQU  32(R11)(BX*8), Y11
+	VPAND    const74<>+0(SB), Y11, Y11
+	VMOVDQU  64(R11)(BX*8), Y5
+	VPAND    const74<>+0(SB), Y5, Y5
+	VMOVDQU  96(R11)(BX*8), Y2
+	VPAND    const74<>+0(SB), Y2, Y2
+	VPCMPEQQ const74<>+0(SB), Y15, Y15
+	VPCMPEQQ const74<>+0(SB), Y11, Y11
+	VPCMPEQQ const74<>+0(SB), Y5, Y5
+	VPCMPEQQ const74<>+0(SB), Y2, Y2
+	VPANDN   Y4, Y15, Y15
+	VPANDN   Y10, Y11, Y11
+	VPANDN   Y14, Y5, Y5
+	VPANDN   Y1, Y2, Y2
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPANDN Y10, Y14, Y14
-	VPOR   Y14, Y2, Y2
+	VPANDN Y8, Y15, Y15
+	VPANDN Y3, Y11, Y11
+	VPANDN Y9, Y5, Y5
+	VPANDN Y7, Y2, Y2
+	VPOR   Y15, Y12, Y12
+	VPOR   Y11, Y13, Y13
+	VPOR   Y5, Y0, Y0
+	VPOR   Y2, Y6, Y6
 
 	// if ok && aPlain && bPlain && min(x, y) != 0 {
-	VPCMPGTQ  Y3, Y8, Y13
-	VPBLENDVB Y13, Y3, Y8, Y13
-	VPCMPEQQ  const72<>+0(SB), Y13, Y13
-	VPAND     Y10, Y13, Y13
-	VPOR      Y13, Y2, Y2
+	VMOVDQU   608(R14), Y1
+	VMOVDQU   352(R14), Y2
+	VPCMPGTQ  Y2, Y1, Y4
+	VMOVDQU   576(R14), Y5
+	VMOVDQU   320(R14), Y10
+	VPCMPGTQ  Y10, Y5, Y11
+	VMOVDQU   544(R14), Y14
+	VMOVDQU   288(R14), Y15
+	VPCMPGTQ  Y15, Y14, Y14
+	VMOVDQU   512(R14), Y15
+	VPCMPGTQ  256(R14), Y15, Y15
+	VPBLENDVB Y4, Y2, Y1, Y4
+	VPBLENDVB Y11, Y10, Y5, Y11
+	VMOVDQU   544(R14), Y1
+	VPBLENDVB Y14, 288(R14), Y1, Y14
+	VMOVDQU   512(R14), Y1
+	VPBLENDVB Y15, 256(R14), Y1, Y15
+	VPCMPEQQ  const20<>+0(SB), Y4, Y4
+	VPCMPEQQ  const20<>+0(SB), Y11, Y11
+	VPCMPEQQ  const20<>+0(SB), Y14, Y14
+	VPCMPEQQ  const20<>+0(SB), Y15, Y15
+	VPAND     Y8, Y4, Y4
+	VPAND     Y3, Y11, Y11
+	VPAND     Y9, Y14, Y14
+	VPAND     Y7, Y15, Y15
+	VPOR      Y4, Y12, Y12
+	VPOR      Y11, Y13, Y13
+	VPOR      Y14, Y0, Y0
+	VPOR      Y15, Y6, Y6
 
 	// if coef > bidCoefBits64 {
-	VPXOR    const4<>+0(SB), Y4, Y3
-	VPCMPGTQ const54<>+0(SB), Y3, Y3
+	VMOVDQU  160(R14), Y1
+	VPXOR    const0<>+0(SB), Y1, Y2
+	VMOVDQU  128(R14), Y4
+	VPXOR    const0<>+0(SB), Y4, Y5
+	VMOVDQU  1088(R14), Y10
+	VPXOR    const0<>+0(SB), Y10, Y11
+	VMOVDQU  1056(R14), Y14
+	VPXOR    const0<>+0(SB), Y14, Y15
+	VPCMPGTQ const47<>+0(SB), Y2, Y2
+	VPCMPGTQ const47<>+0(SB), Y5, Y5
+	VPCMPGTQ const47<>+0(SB), Y11, Y11
+	VPCMPGTQ const47<>+0(SB), Y15, Y15
 
 	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Y9, Y8
-	VPADDQ    const55<>+0(SB), Y8, Y8
-	VPBLENDVB Y3, Y8, Y9, Y3
+	VMOVDQU   Y6, 256(R14)
+	VMOVDQU   (R14), Y6
+	VPSRLQ    $0x02, Y6, Y6
+	VMOVDQU   Y0, 512(R14)
+	VMOVDQU   1120(R14), Y0
+	VPSRLQ    $0x02, Y0, Y0
+	VMOVDQU   Y13, 288(R14)
+	VMOVDQU   224(R14), Y13
+	VPSRLQ    $0x02, Y13, Y13
+	VMOVDQU   Y12, 544(R14)
+	VMOVDQU   192(R14), Y12
+	VPSRLQ    $0x02, Y12, Y12
+	VPADDQ    const49<>+0(SB), Y6, Y6
+	VPADDQ    const49<>+0(SB), Y0, Y0
+	VPADDQ    const49<>+0(SB), Y13, Y13
+	VPADDQ    const49<>+0(SB), Y12, Y12
+	VMOVDQU   Y7, 320(R14)
+	VMOVDQU   (R14), Y7
+	VPBLENDVB Y2, Y6, Y7, Y2
+	VMOVDQU   1120(R14), Y6
+	VPBLENDVB Y5, Y0, Y6, Y5
+	VMOVDQU   224(R14), Y0
+	VPBLENDVB Y11, Y13, Y0, Y11
+	VMOVDQU   192(R14), Y0
+	VPBLENDVB Y15, Y12, Y0, Y15
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Y3, Y4, Y4
+	VPADDQ Y2, Y1, Y1
+	VPADDQ Y5, Y4, Y4
+	VPADDQ Y11, Y10, Y10
+	VPADDQ Y15, Y14, Y14
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPXOR Y5, Y0, Y0
+	VMOVDQU (R10)(BX*8), Y0
+	VPXOR   (R11)(BX*8), Y0, Y0
+	VMOVDQU 32(R10)(BX*8), Y2
+	VPXOR   32(R11)(BX*8), Y2, Y2
+	VMOVDQU 64(R10)(BX*8), Y5
+	VPXOR   64(R11)(BX*8), Y5, Y5
+	VMOVDQU 96(R10)(BX*8), Y6
+	VPXOR   96(R11)(BX*8), Y6, Y6
 
 	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPAND const4<>+0(SB), Y0, Y0
-	VPOR  Y4, Y0, Y0
+	VPAND const0<>+0(SB), Y0, Y0
+	VPAND const0<>+0(SB), Y2, Y2
+	VPAND const0<>+0(SB), Y5, Y5
+	VPAND const0<>+0(SB), Y6, Y6
+	VPOR  Y1, Y0, Y0
+	VPOR  Y4, Y2, Y2
+	VPOR  Y10, Y5, Y5
+	VPOR  Y14, Y6, Y6
 
 	// return done
-	VMOVDQU     (R9)(BX*8), Y3
-	VPBLENDVB   Y10, Y0, Y3, Y10
-	VPBLENDVB   Y2, (R8)(BX*8), Y10, Y10
-	VMOVDQU     Y10, (R8)(BX*8)
-	VMOVDQU     32(R10)(BX*8), Y0
-	VPAND       const0<>+0(SB), Y0, Y3
-	VPCMPEQQ    const0<>+0(SB), Y3, Y3
-	VPAND       const6<>+0(SB), Y0, Y4
-	VPOR        const7<>+0(SB), Y4, Y4
-	VPAND       const5<>+0(SB), Y0, Y5
-	VPBLENDVB   Y3, Y4, Y5, Y5
-	VPSRLQ      $0x20, Y5, Y4
-	VPXOR       const3<>+0(SB), Y4, Y8
-	VSUBPD      const12<>+0(SB), Y8, Y8
-	VPAND       const13<>+0(SB), Y5, Y9
-	VPOR        const14<>+0(SB), Y9, Y9
-	VADDPD      Y9, Y8, Y8
-	VMOVDQU     32(R11)(BX*8), Y9
-	VPAND       const0<>+0(SB), Y9, Y10
-	VPCMPEQQ    const0<>+0(SB), Y10, Y10
-	VPAND       const6<>+0(SB), Y9, Y13
-	VPOR        const7<>+0(SB), Y13, Y13
-	VPAND       const5<>+0(SB), Y9, Y14
-	VPBLENDVB   Y10, Y13, Y14, Y14
-	VPMULUDQ    Y14, Y4, Y4
-	VPSRLQ      $0x20, Y14, Y13
-	VPXOR       const3<>+0(SB), Y13, Y15
-	VPMULUDQ    Y13, Y5, Y13
-	VPADDQ      Y13, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VSUBPD      const12<>+0(SB), Y15, Y15
-	VPAND       const13<>+0(SB), Y14, Y13
-	VPOR        const14<>+0(SB), Y13, Y13
-	VADDPD      Y13, Y15, Y15
-	VMULPD      Y15, Y8, Y8
-	VPSRLQ      $0x34, Y8, Y13
-	VPADDQ      const38<>+0(SB), Y13, Y13
-	VPMULUDQ    const39<>+0(SB), Y13, Y13
-	VPSRLQ      $0x0c, Y13, Y13
-	VPMAXSD     const9<>+0(SB), Y13, Y13
-	VPADDQ      const40<>+0(SB), Y13, Y15
-	VPADDQ      const41<>+0(SB), Y13, Y13
-	VMOVDQU     Y2, 32(R14)
-	VPAND       const42<>+0(SB), Y15, Y2
-	VMOVDQU     Y2, (R14)
-	LEAQ        const43<>+0(SB), DX
-	MOVL        (R14), AX
-	VMOVQ       (DX)(AX*8), X2
-	MOVL        8(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X2, X2
-	MOVL        16(R14), AX
-	VMOVQ       (DX)(AX*8), X11
-	MOVL        24(R14), AX
-	VPINSRQ     $0x01, (DX)(AX*8), X11, X11
-	VINSERTI128 $0x01, X11, Y2, Y2
-	VPSRLQ      $0x20, Y2, Y11
-	VPXOR       const3<>+0(SB), Y11, Y6
-	VPMULUDQ    const44<>+0(SB), Y11, Y11
-	VPSLLQ      $0x20, Y11, Y11
-	VSUBPD      const12<>+0(SB), Y6, Y6
-	VPAND       const13<>+0(SB), Y2, Y9
-	VPOR        const14<>+0(SB), Y9, Y9
-	VADDPD      Y9, Y6, Y6
-	VMULPD      const45<>+0(SB), Y6, Y6
-	VCMPPD      $0x02, Y8, Y6, Y6
-	VPBLENDVB   Y6, Y13, Y15, Y15
-	VPMULUDQ    const44<>+0(SB), Y2, Y9
-	VPADDQ      Y9, Y11, Y11
-	VPBLENDVB   Y6, Y11, Y2, Y6
-	VPSRLQ      $0x20, Y6, Y2
-	VPXOR       const3<>+0(SB), Y2, Y9
-	VSUBPD      const12<>+0(SB), Y9, Y9
-	VPAND       const13<>+0(SB), Y6, Y11
-	VPOR        const14<>+0(SB), Y11, Y11
-	VADDPD      Y11, Y9, Y9
-	VDIVPD      Y9, Y8, Y8
-	VPADDQ      Y8, Y8, Y11
-	VPSRLQ      $0x35, Y11, Y11
-	VPSUBQ      const49<>+0(SB), Y11, Y13
-	VMOVDQU     Y1, 64(R14)
-	VPAND       const47<>+0(SB), Y8, Y1
-	VPXOR       X0, X0, X0
-	VPCMPGTQ    Y8, Y0, Y0
-	VPOR        const48<>+0(SB), Y1, Y1
-	VPSLLVQ     Y13, Y1, Y13
-	VMOVDQU     const49<>+0(SB), Y8
-	VPSUBQ      Y11, Y8, Y8
-	VPCMPGTQ    const46<>+0(SB), Y11, Y11
-	VPSRLVQ     Y8, Y1, Y1
-	VPOR        Y1, Y13, Y13
-	VPXOR       Y0, Y13, Y13
-	VPSUBQ      Y0, Y13, Y13
-	VPBLENDVB   Y11, const4<>+0(SB), Y13, Y11
-	VPSRLQ      $0x20, Y11, Y0
-	VPMULUDQ    Y0, Y6, Y0
-	VPMULUDQ    Y11, Y2, Y1
-	VPADDQ      Y0, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPMULUDQ    Y11, Y6, Y0
-	VPADDQ      Y0, Y1, Y1
-	VPMULUDQ    Y14, Y5, Y0
-	VPADDQ      Y0, Y4, Y4
-	VPSUBQ      Y1, Y4, Y1
-	VPSRLQ      $0x20, Y1, Y0
-	VPAND       const13<>+0(SB), Y1, Y1
-	VPOR        const14<>+0(SB), Y1, Y1
-	VPXOR       const3<>+0(SB), Y0, Y0
-	VSUBPD      const12<>+0(SB), Y0, Y0
-	VADDPD      Y1, Y0, Y0
-	VDIVPD      Y9, Y0, Y0
-	VROUNDPD    $0x09, Y0, Y0
-	VPADDQ      Y0, Y0, Y1
-	VPSRLQ      $0x35, Y1, Y1
-	VPSUBQ      const49<>+0(SB), Y1, Y8
-	VPAND       const47<>+0(SB), Y0, Y9
-	VPXOR       X13, X13, X13
-	VPCMPGTQ    Y0, Y13, Y13
-	VPOR        const48<>+0(SB), Y9, Y9
-	VPSLLVQ     Y8, Y9, Y8
-	VMOVDQU     const49<>+0(SB), Y0
-	VPSUBQ      Y1, Y0, Y0
-	VPCMPGTQ    const46<>+0(SB), Y1, Y1
-	VPSRLVQ     Y0, Y9, Y9
-	VPOR        Y9, Y8, Y8
-	VPXOR       Y13, Y8, Y8
-	VPSUBQ      Y13, Y8, Y8
-	VPBLENDVB   Y1, const4<>+0(SB), Y8, Y1
-	VPADDQ      Y1, Y11, Y11
-	VPMULUDQ    Y11, Y2, Y2
-	VPSRLQ      $0x20, Y11, Y0
-	VPMULUDQ    Y0, Y6, Y0
-	VPADDQ      Y0, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    Y11, Y6, Y0
-	VPXOR       const4<>+0(SB), Y6, Y6
-	VPADDQ      Y0, Y2, Y2
-	VPSUBQ      Y2, Y4, Y4
-	VPSLLQ      $0x01, Y4, Y0
-	VPXOR       const4<>+0(SB), Y4, Y4
-	VPCMPGTQ    Y4, Y6, Y4
-	VPAND       const17<>+0(SB), Y11, Y1
-	VPADDQ      Y1, Y0, Y0
-	VPXOR       const4<>+0(SB), Y0, Y0
-	VPCMPGTQ    Y6, Y0, Y0
-	VPADDQ      const17<>+0(SB), Y11, Y1
-	VPBLENDVB   Y0, Y1, Y11, Y0
-	VPXOR       const4<>+0(SB), Y11, Y11
-	VPCMPGTQ    Y11, Y7, Y7
-	VPXOR       const51<>+0(SB), Y7, Y7
-	VPADDQ      const51<>+0(SB), Y0, Y1
-	VPXOR       const4<>+0(SB), Y1, Y1
-	VPCMPGTQ    Y1, Y12, Y12
-	VPCMPEQQ    const72<>+0(SB), Y15, Y1
-	VPOR        Y1, Y7, Y7
-	VPAND       Y7, Y4, Y4
-	VMOVDQU     32(R10)(BX*8), Y1
-	VPSRLQ      $0x35, Y1, Y2
-	VPSRLQ      $0x33, Y1, Y6
-	VPBLENDVB   Y3, Y6, Y2, Y3
-	VPAND       const8<>+0(SB), Y3, Y3
-	VMOVDQU     32(R11)(BX*8), Y2
-	VPSRLQ      $0x35, Y2, Y6
-	VPSRLQ      $0x33, Y2, Y7
-	VPBLENDVB   Y10, Y7, Y6, Y10
-	VPAND       const8<>+0(SB), Y10, Y10
-	VPADDQ      Y10, Y3, Y3
-	VPADDQ      const73<>+0(SB), Y3, Y3
-	VPADDQ      Y15, Y3, Y15
-	VPXOR       const4<>+0(SB), Y3, Y3
-	VMOVDQU     const53<>+0(SB), Y6
-	VPCMPGTQ    Y3, Y6, Y3
-	VPAND       Y3, Y4, Y4
-	VPXOR       const4<>+0(SB), Y15, Y3
-	VPSLLQ      $0x35, Y15, Y15
-	VPCMPGTQ    Y3, Y6, Y6
-	VPAND       Y6, Y4, Y4
-	VPAND       Y12, Y4, Y4
-	VMOVDQU     64(R14), Y3
-	VPAND       const21<>+0(SB), Y3, Y3
-	VPCMPEQQ    const21<>+0(SB), Y3, Y3
-	VPANDN      Y3, Y4, Y4
-	VMOVDQU     const2<>+0(SB), Y6
-	VPCMPGTQ    Y5, Y6, Y7
-	VPAND       const1<>+0(SB), Y1, Y8
-	VPCMPEQQ    const1<>+0(SB), Y8, Y8
-	VPANDN      Y7, Y8, Y8
-	VPANDN      Y3, Y8, Y8
-	VPOR        Y8, Y4, Y4
-	VPCMPGTQ    Y14, Y6, Y6
-	VPAND       const1<>+0(SB), Y2, Y7
-	VPCMPEQQ    const1<>+0(SB), Y7, Y7
-	VPANDN      Y6, Y7, Y7
-	VPANDN      Y3, Y7, Y7
-	VPOR        Y7, Y4, Y4
-	VPCMPGTQ    Y5, Y14, Y6
-	VPBLENDVB   Y6, Y5, Y14, Y6
-	VPCMPEQQ    const72<>+0(SB), Y6, Y6
-	VPAND       Y3, Y6, Y6
-	VPOR        Y6, Y4, Y4
-	VPXOR       const4<>+0(SB), Y0, Y5
-	VPCMPGTQ    const54<>+0(SB), Y5, Y5
-	VPSRLQ      $0x02, Y15, Y6
-	VPADDQ      const55<>+0(SB), Y6, Y6
-	VPBLENDVB   Y5, Y6, Y15, Y5
-	VPADDQ      Y5, Y0, Y0
-	VPXOR       Y2, Y1, Y1
-	VPAND       const4<>+0(SB), Y1, Y1
-	VPOR        Y0, Y1, Y1
-	VMOVDQU     32(R9)(BX*8), Y0
-	VPBLENDVB   Y3, Y1, Y0, Y3
-	VPBLENDVB   Y4, 32(R8)(BX*8), Y3, Y3
-	VMOVDQU     Y3, 32(R8)(BX*8)
-	VMOVDQU     32(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y4, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (DI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   (R9)(BX*8), Y1
+	VPBLENDVB Y8, Y0, Y1, Y8
+	VMOVDQU   32(R9)(BX*8), Y0
+	VPBLENDVB Y3, Y2, Y0, Y3
+	VMOVDQU   64(R9)(BX*8), Y0
+	VPBLENDVB Y9, Y5, Y0, Y9
+	VMOVDQU   320(R14), Y0
+	VMOVDQU   96(R9)(BX*8), Y1
+	VPBLENDVB Y0, Y6, Y1, Y0
+	VMOVDQU   544(R14), Y1
+	VPBLENDVB Y1, (R8)(BX*8), Y8, Y8
+	VMOVDQU   288(R14), Y2
+	VPBLENDVB Y2, 32(R8)(BX*8), Y3, Y3
+	VMOVDQU   512(R14), Y4
+	VPBLENDVB Y4, 64(R8)(BX*8), Y9, Y9
+	VMOVDQU   256(R14), Y5
+	VPBLENDVB Y5, 96(R8)(BX*8), Y0, Y0
+	VMOVDQU   Y8, (R8)(BX*8)
+	VMOVDQU   Y3, 32(R8)(BX*8)
+	VMOVDQU   Y9, 64(R8)(BX*8)
+	VMOVDQU   Y0, 96(R8)(BX*8)
+	VMOVMSKPD Y1, AX
+	VMOVMSKPD Y2, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (DI)
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y5, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
 // func avx512MulRoundedBID64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512MulRoundedBID64(SB), $0-32
+TEXT ·avx512MulRoundedBID64(SB), $192-32
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), R8
@@ -3038,842 +4283,1067 @@ TEXT ·avx512MulRoundedBID64(SB), $0-32
 	ADDQ      AX, SI
 	MOVQ      slow+24(FP), DI
 	VMOVDQU64 const24<>+0(SB), Z31
-	VMOVDQU64 const22<>+0(SB), Z30
-	VMOVDQU64 const23<>+0(SB), Z29
-	VMOVDQU64 const32<>+0(SB), Z28
-	VMOVDQU64 const25<>+0(SB), Z27
-	VMOVDQU64 const26<>+0(SB), Z26
-	VMOVDQU64 const27<>+0(SB), Z25
-	VMOVDQU64 const28<>+0(SB), Z24
-	VPXORD    X23, X23, X23
-	VMOVDQU64 const57<>+0(SB), Z22
-	VMOVDQU64 const29<>+0(SB), Z21
-	VMOVDQU64 const74<>+0(SB), Z20
-	VMOVDQU64 const30<>+0(SB), Z19
-	VMOVDQU64 const58<>+0(SB), Z18
-	VMOVDQU64 const59<>+0(SB), Z17
-	VMOVDQU64 const60<>+0(SB), Z16
-	VMOVDQU64 const61<>+0(SB), Z15
-	VMOVDQU64 const62<>+0(SB), Z14
-	VMOVDQU64 const33<>+0(SB), Z13
-	VMOVDQU64 const63<>+0(SB), Z12
-	VMOVDQU64 const35<>+0(SB), Z11
-	VMOVDQU64 const34<>+0(SB), Z10
+	VMOVDQU64 const26<>+0(SB), Z30
+	VMOVDQU64 const27<>+0(SB), Z29
+	VMOVDQU64 const75<>+0(SB), Z28
+	VMOVDQU64 const33<>+0(SB), Z27
+	VPXORD    X26, X26, X26
+	VMOVDQU64 const28<>+0(SB), Z25
+	VMOVDQU64 const76<>+0(SB), Z24
 	PCALIGN   $0x20
 
 loop:
-	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
 	VMOVDQU64 (R10)(BX*8), Z0
 	VPANDQ    Z0, Z31, Z1
-	VPSRLQ    $0x35, Z0, Z2
-
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z0, Z3
-	VPCMPQ $0x00, Z30, Z3, K1
-
-	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z27, Z0, Z3
-	VPORQ     Z26, Z3, Z3
-	VPBLENDMQ Z3, Z1, K1, Z1
-	VPSRLQ    $0x33, Z0, Z3
-	VPBLENDMQ Z3, Z2, K1, Z2
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z25, Z2, Z2
-	VPANDQ Z29, Z0, Z3
-	VPCMPQ $0x04, Z29, Z3, K1
-	VPCMPQ $0x01, Z24, Z1, K1, K1
+	VMOVDQU64 64(R10)(BX*8), Z2
+	VPANDQ    Z2, Z31, Z3
+	VPCMPQ    $0x00, Z31, Z1, K1
+	VPCMPQ    $0x00, Z31, Z3, K2
 
 	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
-	VMOVDQU64 (R11)(BX*8), Z3
-	VPANDQ    Z3, Z31, Z4
-	VPSRLQ    $0x35, Z3, Z5
-
-	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
-	VPANDQ Z30, Z3, Z6
-	VPCMPQ $0x00, Z30, Z6, K2
+	VPANDQ Z30, Z0, Z1
+	VPANDQ Z30, Z2, Z3
 
 	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
-	VPANDQ    Z27, Z3, Z6
-	VPORQ     Z26, Z6, Z6
-	VPBLENDMQ Z6, Z4, K2, Z4
-	VPSRLQ    $0x33, Z3, Z6
-	VPBLENDMQ Z6, Z5, K2, Z5
-
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z25, Z5, Z5
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0xec, Z25, Z29, Z4
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0xec, Z25, Z29, Z5
+	VPBLENDMQ  Z4, Z1, K1, Z1
+	VPBLENDMQ  Z5, Z3, K2, Z3
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPADDQ Z5, Z2, Z2
-	VPADDQ Z20, Z2, Z2
+	VCVTQQ2PD Z1, Z4
+	VCVTQQ2PD Z3, Z5
 
-	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
-	VPANDQ Z29, Z3, Z5
-	VPCMPQ $0x04, Z29, Z5, K2
-	VPCMPQ $0x01, Z24, Z4, K2, K2
+	// if a.Bits&bidSecondForm64 == bidSecondForm64 {
+	VMOVDQU64 (R11)(BX*8), Z6
+	VPANDQ    Z6, Z31, Z7
+	VMOVDQU64 64(R11)(BX*8), Z8
+	VPANDQ    Z8, Z31, Z9
+	VPCMPQ    $0x00, Z31, Z7, K3
+	VPCMPQ    $0x00, Z31, Z9, K4
+
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VPANDQ Z30, Z6, Z7
+	VPANDQ Z30, Z8, Z9
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VMOVDQU64  Z6, Z10
+	VPTERNLOGQ $0xec, Z25, Z29, Z10
+	VMOVDQU64  Z8, Z11
+	VPTERNLOGQ $0xec, Z25, Z29, Z11
+	VPBLENDMQ  Z10, Z7, K3, Z7
+	VPBLENDMQ  Z11, Z9, K4, Z9
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPXORQ Z3, Z0, Z0
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPANDQ Z19, Z0, Z0
-
-	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VPMULLQ   Z4, Z1, Z3
-	VCVTQQ2PD Z1, Z5
-
-	// if ok && aPlain && bPlain && min(x, y) != 0 {
-	VPMINSQ Z4, Z1, Z1
-
-	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	VCVTQQ2PD Z4, Z4
-	VMULPD    Z4, Z5, Z5
+	VCVTQQ2PD Z7, Z10
+	VCVTQQ2PD Z9, Z11
+	VMULPD    Z10, Z4, Z4
+	VMULPD    Z11, Z5, Z5
 
 	// binary := math.Float64bits(near)>>52 - 1023
-	VPSRLQ $0x34, Z5, Z4
-	VPADDQ Z18, Z4, Z4
+	VPSRLQ $0x34, Z4, Z10
+	VPSRLQ $0x34, Z5, Z11
+	VPADDQ const77<>+0(SB), Z10, Z10
+	VPADDQ const77<>+0(SB), Z11, Z11
 
 	// dropped := max(uint64(uint32(binary))*1233>>12, 15) - 15 // or one more
-	VPMULUDQ Z17, Z4, Z4
-	VPSRLQ   $0x0c, Z4, Z4
-	VPMAXSD  Z28, Z4, Z4
-	VPADDQ   Z16, Z4, Z6
-
-	// dropped, unit = dropped+1, unit*10
-	VPADDQ Z15, Z4, Z4
+	VPMULUDQ const53<>+0(SB), Z10, Z10
+	VPMULUDQ const53<>+0(SB), Z11, Z11
+	VPSRLQ   $0x0c, Z10, Z10
+	VPSRLQ   $0x0c, Z11, Z11
+	VPMAXSD  Z27, Z10, Z10
+	VPMAXSD  Z27, Z11, Z11
+	VPADDQ   const78<>+0(SB), Z10, Z12
+	VPADDQ   const78<>+0(SB), Z11, Z13
 
 	// unit := wordUnits[dropped&31]
-	VPANDQ    Z14, Z6, Z7
-	VPCMPQ    $0x01, Z7, Z28, K3
-	VPERMD    Z13, Z7, Z8
-	VPERMD    Z12, Z7, Z9
-	VPBLENDMQ Z9, Z8, K3, Z8
-	VPANDQ    Z11, Z8, Z8
-	VPERMD    Z10, Z7, Z9
-	VPERMD    const64<>+0(SB), Z7, Z7
-	VPBLENDMQ Z7, Z9, K3, Z9
-	VPSLLQ    $0x20, Z9, Z9
-	VPORQ     Z9, Z8, Z8
+	VPANDQ    const79<>+0(SB), Z12, Z14
+	VPANDQ    const79<>+0(SB), Z13, Z15
+	VPCMPQ    $0x01, Z14, Z27, K5
+	VPCMPQ    $0x01, Z15, Z27, K6
+	VMOVDQU64 Z14, Z16
+	VPERMI2Q  const80<>+0(SB), Z24, Z16
+	VMOVDQU64 Z15, Z17
+	VPERMI2Q  const80<>+0(SB), Z24, Z17
+	VMOVDQU64 const81<>+0(SB), Z18
+	VPERMI2Q  Z26, Z18, Z14
+	VPERMI2Q  Z26, Z18, Z15
+	VPBLENDMQ Z14, Z16, K5, Z16
+	VPBLENDMQ Z15, Z17, K6, Z17
 
 	// if near >= bidLimit64*float64(int64(unit)) {
-	VCVTQQ2PD Z8, Z7
-	VMULPD    const65<>+0(SB), Z7, Z7
-	VCMPPD    $0x02, Z5, Z7, K3
+	VCVTQQ2PD Z16, Z14
+	VCVTQQ2PD Z17, Z15
+	VMULPD    const82<>+0(SB), Z14, Z14
+	VMULPD    const82<>+0(SB), Z15, Z15
+	VCMPPD    $0x02, Z4, Z14, K5
+	VCMPPD    $0x02, Z5, Z15, K6
 
 	// dropped, unit = dropped+1, unit*10
-	VPBLENDMQ Z4, Z6, K3, Z6
-	VPMULLQ   const66<>+0(SB), Z8, Z4
-	VPBLENDMQ Z4, Z8, K3, Z8
+	VPADDQ    const83<>+0(SB), Z10, K5, Z12
+	VPADDQ    const83<>+0(SB), Z11, K6, Z13
+	VPMULLQ   const84<>+0(SB), Z16, Z10
+	VPMULLQ   const84<>+0(SB), Z17, Z11
+	VPBLENDMQ Z10, Z16, K5, Z16
+	VPBLENDMQ Z11, Z17, K6, Z17
 
 	// divisor := float64(int64(unit))
-	VCVTQQ2PD Z8, Z4
+	VCVTQQ2PD Z16, Z10
+	VCVTQQ2PD Z17, Z11
 
 	// coef := uint64(int64(near / divisor))
-	VDIVPD     Z4, Z5, Z5
+	VDIVPD     Z10, Z4, Z4
+	VDIVPD     Z11, Z5, Z5
+	VCVTTPD2QQ Z4, Z4
 	VCVTTPD2QQ Z5, Z5
 
 	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
-	VPMULLQ     Z5, Z8, Z7
-	VPSUBQ      Z7, Z3, Z7
-	VCVTQQ2PD   Z7, Z7
-	VDIVPD      Z4, Z7, Z7
-	VRNDSCALEPD $0x09, Z7, Z7
-	VCVTTPD2QQ  Z7, Z7
-	VPADDQ      Z7, Z5, Z5
-
-	// rest := low - coef*unit
-	VPMULLQ Z5, Z8, Z4
-	VPSUBQ  Z4, Z3, Z3
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	VPCMPUQ $0x05, const67<>+0(SB), Z5, K3
-	VPCMPQ  $0x00, Z23, Z6, K4
-	VPADDQ  Z6, Z2, Z6
-	VPCMPUQ $0x01, Z22, Z2, K5
-	VPCMPUQ $0x01, Z22, Z6, K5, K5
-
-	// field := exp << bidExpShift64
-	VPSLLQ $0x35, Z6, Z6
-
-	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
-	KORQ    K4, K3, K3
-	KANDQ   K5, K3, K3
-	VPCMPUQ $0x01, Z8, Z3, K3, K3
-
-	// if 2*rest+coef&1 > unit {
-	VPSLLQ  $0x01, Z3, Z3
-	VPANDQ  Z21, Z5, Z2
-	VPADDQ  Z2, Z3, Z3
-	VPCMPUQ $0x01, Z3, Z8, K4
-
-	// coef++
-	VPADDQ    Z21, Z5, Z2
-	VPBLENDMQ Z2, Z5, K4, Z5
-
-	// if coef > bidCoefBits64 {
-	VPCMPUQ $0x01, Z5, Z31, K4
-
-	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
-	VPSRLQ    $0x02, Z6, Z2
-	VPADDQ    const69<>+0(SB), Z2, Z2
-	VPBLENDMQ Z2, Z6, K4, Z6
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPADDQ Z6, Z5, Z6
-
-	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
-	VPADDQ  const70<>+0(SB), Z5, Z5
-	VPCMPUQ $0x01, const71<>+0(SB), Z5, K3, K3
-
-	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
-	VPORQ Z6, Z0, Z0
-
-	// return done
-	KMOVB (SI), K4
+	VPMULLQ Z4, Z16, Z14
+	VPMULLQ Z5, Z17, Z15
 
 	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	KANDNQ K4, K3, K3
-	KANDNQ K4, K1, K1
-	KORQ   K1, K3, K3
-	KANDNQ K4, K2, K2
+	VPMULLQ Z7, Z1, Z18
+	VPMULLQ Z9, Z3, Z19
+
+	// coef += uint64(int64(math.Floor(float64(int64(low-coef*unit)) / divisor)))
+	VPSUBQ      Z14, Z18, Z14
+	VPSUBQ      Z15, Z19, Z15
+	VCVTQQ2PD   Z14, Z14
+	VCVTQQ2PD   Z15, Z15
+	VDIVPD      Z10, Z14, Z14
+	VDIVPD      Z11, Z15, Z15
+	VRNDSCALEPD $0x09, Z14, Z14
+	VRNDSCALEPD $0x09, Z15, Z15
+	VCVTTPD2QQ  Z14, Z14
+	VCVTTPD2QQ  Z15, Z15
+	VPADDQ      Z14, Z4, Z4
+	VPADDQ      Z15, Z5, Z5
+
+	// rest := low - coef*unit
+	VPMULLQ Z4, Z16, Z10
+	VPMULLQ Z5, Z17, Z11
+	VPSUBQ  Z10, Z18, Z18
+	VPSUBQ  Z11, Z19, Z19
+
+	// if 2*rest+coef&1 > unit {
+	VPSLLQ  $0x01, Z18, Z10
+	VPSLLQ  $0x01, Z19, Z11
+	VPANDQ  const39<>+0(SB), Z4, Z14
+	VPANDQ  const39<>+0(SB), Z5, Z15
+	VPADDQ  Z14, Z10, Z10
+	VPADDQ  Z15, Z11, Z11
+	VPCMPUQ $0x01, Z10, Z16, K5
+	VPCMPUQ $0x01, Z11, Z17, K6
+
+	// coef++
+	VMOVDQU64 Z4, Z10
+	VPADDQ    const39<>+0(SB), Z4, K5, Z10
+	VMOVDQU64 Z5, Z11
+	VPADDQ    const39<>+0(SB), Z5, K6, Z11
+
+	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
+	VPCMPUQ $0x05, const85<>+0(SB), Z4, K5
+	VPCMPUQ $0x05, const85<>+0(SB), Z5, K6
+
+	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
+	VPADDQ const86<>+0(SB), Z10, Z4
+	VPADDQ const86<>+0(SB), Z11, Z5
+
+	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x00, Z26, Z12, K4
+	KMOVQ  K3, 64(R14)
+	VPCMPQ $0x00, Z26, Z13, K3
+	KORQ   K4, K5, K5
+	KORQ   K3, K6, K6
+
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VPSRLQ $0x35, Z0, Z14
+	VPSRLQ $0x35, Z2, Z15
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VPSRLQ    $0x33, Z0, Z20
+	VPSRLQ    $0x33, Z2, Z21
+	VPBLENDMQ Z20, Z14, K1, Z14
+	VPBLENDMQ Z21, Z15, K2, Z15
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ const29<>+0(SB), Z14, Z14
+	VPANDQ const29<>+0(SB), Z15, Z15
+
+	// coef, exp = a.Bits&bidCoefBits64, a.Bits>>bidExpShift64
+	VPSRLQ $0x35, Z6, Z20
+	VPSRLQ $0x35, Z8, Z21
+
+	// coef, exp = a.Bits&(bidCoefBits64>>2)|1<<bidExpShift64, a.Bits>>(bidExpShift64-2)
+	VPSRLQ    $0x33, Z6, Z22
+	VPSRLQ    $0x33, Z8, Z23
+	KMOVQ     64(R14), K1
+	VPBLENDMQ Z22, Z20, K1, Z20
+	KMOVQ     (R14), K1
+	VPBLENDMQ Z23, Z21, K1, Z21
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ const29<>+0(SB), Z20, Z20
+	VPANDQ const29<>+0(SB), Z21, Z21
+
+	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
+	VPADDQ Z20, Z14, Z14
+	VPADDQ Z21, Z15, Z15
+	VPADDQ const87<>+0(SB), Z14, Z14
+	VPADDQ const87<>+0(SB), Z15, Z15
+
+	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
+	VPADDQ  Z12, Z14, Z12
+	VPADDQ  Z13, Z15, Z13
+	VPCMPUQ $0x01, const88<>+0(SB), Z14, K1
+	VPCMPUQ $0x01, const88<>+0(SB), Z15, K2
+	VPCMPUQ $0x01, const88<>+0(SB), Z12, K1, K1
+	VPCMPUQ $0x01, const88<>+0(SB), Z13, K2, K2
+
+	// field := exp << bidExpShift64
+	VPSLLQ $0x35, Z12, Z12
+	VPSLLQ $0x35, Z13, Z13
+
+	// ok = rest < unit && (coef >= bidLimit64/10 || dropped == 0) && exp < bidExpEnd64 && exp+dropped < bidExpEnd64
+	KANDQ   K1, K5, K5
+	KANDQ   K2, K6, K6
+	VPCMPUQ $0x01, Z16, Z18, K5, K5
+	VPCMPUQ $0x01, Z17, Z19, K6, K6
+
+	// return bid64(sign, coef, exp+dropped), ok && coef-1 < bidLimit64-1
+	VPCMPUQ $0x01, const89<>+0(SB), Z4, K5, K5
+	VPCMPUQ $0x01, const89<>+0(SB), Z5, K6, K6
+
+	// return done
+	KMOVB (SI), K1
+	KMOVB 1(SI), K2
+
+	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
+	KANDNQ K1, K5, K5
+	KANDNQ K2, K6, K6
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ Z28, Z0, Z4
+	VPANDQ Z28, Z2, Z5
+	VPCMPQ $0x04, Z28, Z4, K3
+	VPCMPQ $0x04, Z28, Z5, K4
+	VPCMPQ $0x01, const31<>+0(SB), Z1, K3, K3
+	VPCMPQ $0x01, const31<>+0(SB), Z3, K4, K4
 
 	// if ok && aPlain && bPlain && min(x, y) != 0 {
-	VPCMPQ $0x00, Z23, Z1, K4, K1
+	VPMINSQ Z7, Z1, Z1
+	VPMINSQ Z9, Z3, Z3
+	KMOVQ   K6, (R14)
+	VPCMPQ  $0x00, Z26, Z1, K1, K6
+	KMOVQ   K6, 64(R14)
+	VPCMPQ  $0x00, Z26, Z3, K2, K6
+
+	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
+	KANDNQ K1, K3, K3
+	KANDNQ K2, K4, K4
+	KORQ   K3, K5, K5
+	KMOVQ  (R14), K3
+	KORQ   K4, K3, K3
+
+	// return coef, exp & 0x3ff, a.Bits&bidSpecial64 != bidSpecial64 && coef < bidLimit64
+	VPANDQ Z28, Z6, Z1
+	VPANDQ Z28, Z8, Z3
+	VPCMPQ $0x04, Z28, Z1, K4
+	KMOVQ  K6, (R14)
+	VPCMPQ $0x04, Z28, Z3, K6
+	VPCMPQ $0x01, const31<>+0(SB), Z7, K4, K4
+	VPCMPQ $0x01, const31<>+0(SB), Z9, K6, K6
+
+	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
+	KANDNQ K1, K4, K4
+	KANDNQ K2, K6, K6
+	KORQ   K4, K5, K5
+	KORQ   K6, K3, K3
+
+	// if ok && aPlain && bPlain && min(x, y) != 0 {
+	KMOVQ 64(R14), K4
+	KORQ  K4, K5, K5
+	KMOVQ (R14), K4
+	KORQ  K4, K3, K3
+
+	// if coef > bidCoefBits64 {
+	VPCMPUQ $0x01, Z10, Z30, K4
+	VPCMPUQ $0x01, Z11, Z30, K6
+
+	// field = field>>2 + (bidSecondForm64 - 1<<bidExpShift64)
+	VPSRLQ $0x02, Z12, Z1
+	VPSRLQ $0x02, Z13, Z3
+	VPADDQ const58<>+0(SB), Z1, K4, Z12
+	VPADDQ const58<>+0(SB), Z3, K6, Z13
+
+	// return decfloat.Decimal64{Bits: sign&bidSign | (field + coef)}
+	VPADDQ     Z12, Z10, Z10
+	VPADDQ     Z13, Z11, Z11
+	VMOVDQU64  const25<>+0(SB), Z1
+	VPTERNLOGQ $0x48, Z6, Z1, Z0
+	VPTERNLOGQ $0x48, Z8, Z1, Z2
+	VPORQ      Z10, Z0, Z0
+	VPORQ      Z11, Z2, Z2
 
 	// return done
 	VMOVDQU64 (R9)(BX*8), Z1
-	VPBLENDMQ Z0, Z1, K4, Z1
-
-	// product, ok := rounded64(a.Bits^b.Bits, x*y, float64(int64(x))*float64(int64(y)), aExp+bExp-bidBias64)
-	KORQ K2, K3, K3
-
-	// if ok && aPlain && bPlain && min(x, y) != 0 {
-	KORQ      K1, K3, K3
-	VPBLENDMQ (R8)(BX*8), Z1, K3, Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVDQU64 64(R9)(BX*8), Z0
+	VPBLENDMQ Z2, Z0, K2, Z0
+	VPBLENDMQ (R8)(BX*8), Z1, K5, Z1
+	VPBLENDMQ 64(R8)(BX*8), Z0, K3, Z0
 	VMOVDQU64 Z1, (R8)(BX*8)
-	KMOVB     K3, (DI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000001, DI
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 Z0, 64(R8)(BX*8)
+	KMOVB     K5, (DI)
+	KMOVB     K3, 1(DI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000002, DI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
 	RET
 
-DATA const0<>+0(SB)/8, $0x6000000000000000
-DATA const0<>+8(SB)/8, $0x6000000000000000
-DATA const0<>+16(SB)/8, $0x6000000000000000
-DATA const0<>+24(SB)/8, $0x6000000000000000
+DATA const0<>+0(SB)/8, $0x8000000000000000
+DATA const0<>+8(SB)/8, $0x8000000000000000
+DATA const0<>+16(SB)/8, $0x8000000000000000
+DATA const0<>+24(SB)/8, $0x8000000000000000
 GLOBL const0<>(SB), RODATA|NOPTR, $32
 
-DATA const1<>+0(SB)/8, $0x7800000000000000
-DATA const1<>+8(SB)/8, $0x7800000000000000
-DATA const1<>+16(SB)/8, $0x7800000000000000
-DATA const1<>+24(SB)/8, $0x7800000000000000
+DATA const1<>+0(SB)/8, $0x001fffffffffffff
+DATA const1<>+8(SB)/8, $0x001fffffffffffff
+DATA const1<>+16(SB)/8, $0x001fffffffffffff
+DATA const1<>+24(SB)/8, $0x001fffffffffffff
 GLOBL const1<>(SB), RODATA|NOPTR, $32
 
-DATA const2<>+0(SB)/8, $0x002386f26fc10000
-DATA const2<>+8(SB)/8, $0x002386f26fc10000
-DATA const2<>+16(SB)/8, $0x002386f26fc10000
-DATA const2<>+24(SB)/8, $0x002386f26fc10000
+DATA const2<>+0(SB)/8, $0x6000000000000000
+DATA const2<>+8(SB)/8, $0x6000000000000000
+DATA const2<>+16(SB)/8, $0x6000000000000000
+DATA const2<>+24(SB)/8, $0x6000000000000000
 GLOBL const2<>(SB), RODATA|NOPTR, $32
 
-DATA const3<>+0(SB)/8, $0x4530000080000000
-DATA const3<>+8(SB)/8, $0x4530000080000000
-DATA const3<>+16(SB)/8, $0x4530000080000000
-DATA const3<>+24(SB)/8, $0x4530000080000000
+DATA const3<>+0(SB)/8, $0x0007ffffffffffff
+DATA const3<>+8(SB)/8, $0x0007ffffffffffff
+DATA const3<>+16(SB)/8, $0x0007ffffffffffff
+DATA const3<>+24(SB)/8, $0x0007ffffffffffff
 GLOBL const3<>(SB), RODATA|NOPTR, $32
 
-DATA const4<>+0(SB)/8, $0x8000000000000000
-DATA const4<>+8(SB)/8, $0x8000000000000000
-DATA const4<>+16(SB)/8, $0x8000000000000000
-DATA const4<>+24(SB)/8, $0x8000000000000000
+DATA const4<>+0(SB)/8, $0x0020000000000000
+DATA const4<>+8(SB)/8, $0x0020000000000000
+DATA const4<>+16(SB)/8, $0x0020000000000000
+DATA const4<>+24(SB)/8, $0x0020000000000000
 GLOBL const4<>(SB), RODATA|NOPTR, $32
 
-DATA const5<>+0(SB)/8, $0x001fffffffffffff
-DATA const5<>+8(SB)/8, $0x001fffffffffffff
-DATA const5<>+16(SB)/8, $0x001fffffffffffff
-DATA const5<>+24(SB)/8, $0x001fffffffffffff
+DATA const5<>+0(SB)/8, $0x00000000000003ff
+DATA const5<>+8(SB)/8, $0x00000000000003ff
+DATA const5<>+16(SB)/8, $0x00000000000003ff
+DATA const5<>+24(SB)/8, $0x00000000000003ff
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0x0007ffffffffffff
-DATA const6<>+8(SB)/8, $0x0007ffffffffffff
-DATA const6<>+16(SB)/8, $0x0007ffffffffffff
-DATA const6<>+24(SB)/8, $0x0007ffffffffffff
+DATA const6<>+0(SB)/8, $0x00000000000002ff
+DATA const6<>+8(SB)/8, $0x00000000000002ff
+DATA const6<>+16(SB)/8, $0x00000000000002ff
+DATA const6<>+24(SB)/8, $0x00000000000002ff
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
-DATA const7<>+0(SB)/8, $0x0020000000000000
-DATA const7<>+8(SB)/8, $0x0020000000000000
-DATA const7<>+16(SB)/8, $0x0020000000000000
-DATA const7<>+24(SB)/8, $0x0020000000000000
+DATA const7<>+0(SB)/8, $0x002386f26fc10000
+DATA const7<>+8(SB)/8, $0x002386f26fc10000
+DATA const7<>+16(SB)/8, $0x002386f26fc10000
+DATA const7<>+24(SB)/8, $0x002386f26fc10000
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x00000000000003ff
-DATA const8<>+8(SB)/8, $0x00000000000003ff
-DATA const8<>+16(SB)/8, $0x00000000000003ff
-DATA const8<>+24(SB)/8, $0x00000000000003ff
+DATA const8<>+0(SB)/8, $0x000000000000000f
+DATA const8<>+8(SB)/8, $0x000000000000000f
+DATA const8<>+16(SB)/8, $0x000000000000000f
+DATA const8<>+24(SB)/8, $0x000000000000000f
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x000000000000000f
-DATA const9<>+8(SB)/8, $0x000000000000000f
-DATA const9<>+16(SB)/8, $0x000000000000000f
-DATA const9<>+24(SB)/8, $0x000000000000000f
+DATA const9<>+0(SB)/8, $0x0000000000000010
+DATA const9<>+8(SB)/8, $0x0000000000000010
+DATA const9<>+16(SB)/8, $0x0000000000000010
+DATA const9<>+24(SB)/8, $0x0000000000000010
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x0000000000000010
-DATA const10<>+8(SB)/8, $0x0000000000000010
-DATA const10<>+16(SB)/8, $0x0000000000000010
-DATA const10<>+24(SB)/8, $0x0000000000000010
-GLOBL const10<>(SB), RODATA|NOPTR, $32
+DATA const10<>+0(SB)/8, $0x3ff0000000000000
+DATA const10<>+8(SB)/8, $0x4024000000000000
+DATA const10<>+16(SB)/8, $0x4059000000000000
+DATA const10<>+24(SB)/8, $0x408f400000000000
+DATA const10<>+32(SB)/8, $0x40c3880000000000
+DATA const10<>+40(SB)/8, $0x40f86a0000000000
+DATA const10<>+48(SB)/8, $0x412e848000000000
+DATA const10<>+56(SB)/8, $0x416312d000000000
+DATA const10<>+64(SB)/8, $0x4197d78400000000
+DATA const10<>+72(SB)/8, $0x41cdcd6500000000
+DATA const10<>+80(SB)/8, $0x4202a05f20000000
+DATA const10<>+88(SB)/8, $0x42374876e8000000
+DATA const10<>+96(SB)/8, $0x426d1a94a2000000
+DATA const10<>+104(SB)/8, $0x42a2309ce5400000
+DATA const10<>+112(SB)/8, $0x42d6bcc41e900000
+DATA const10<>+120(SB)/8, $0x430c6bf526340000
+GLOBL const10<>(SB), RODATA|NOPTR, $128
 
-DATA const11<>+0(SB)/8, $0x0000000000000001
-DATA const11<>+8(SB)/8, $0x000000000000000a
-DATA const11<>+16(SB)/8, $0x0000000000000064
-DATA const11<>+24(SB)/8, $0x00000000000003e8
-DATA const11<>+32(SB)/8, $0x0000000000002710
-DATA const11<>+40(SB)/8, $0x00000000000186a0
-DATA const11<>+48(SB)/8, $0x00000000000f4240
-DATA const11<>+56(SB)/8, $0x0000000000989680
-DATA const11<>+64(SB)/8, $0x0000000005f5e100
-DATA const11<>+72(SB)/8, $0x000000003b9aca00
-DATA const11<>+80(SB)/8, $0x00000002540be400
-DATA const11<>+88(SB)/8, $0x000000174876e800
-DATA const11<>+96(SB)/8, $0x000000e8d4a51000
-DATA const11<>+104(SB)/8, $0x000009184e72a000
-DATA const11<>+112(SB)/8, $0x00005af3107a4000
-DATA const11<>+120(SB)/8, $0x00038d7ea4c68000
-GLOBL const11<>(SB), RODATA|NOPTR, $128
+DATA const11<>+0(SB)/8, $0x4338000000000000
+DATA const11<>+8(SB)/8, $0x4338000000000000
+DATA const11<>+16(SB)/8, $0x4338000000000000
+DATA const11<>+24(SB)/8, $0x4338000000000000
+GLOBL const11<>(SB), RODATA|NOPTR, $32
 
-DATA const12<>+0(SB)/8, $0x4530000080100000
-DATA const12<>+8(SB)/8, $0x4530000080100000
-DATA const12<>+16(SB)/8, $0x4530000080100000
-DATA const12<>+24(SB)/8, $0x4530000080100000
+DATA const12<>+0(SB)/8, $0xbcc8000000000000
+DATA const12<>+8(SB)/8, $0xbcc8000000000000
+DATA const12<>+16(SB)/8, $0xbcc8000000000000
+DATA const12<>+24(SB)/8, $0xbcc8000000000000
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
-DATA const13<>+0(SB)/8, $0x00000000ffffffff
-DATA const13<>+8(SB)/8, $0x00000000ffffffff
-DATA const13<>+16(SB)/8, $0x00000000ffffffff
-DATA const13<>+24(SB)/8, $0x00000000ffffffff
+DATA const13<>+0(SB)/8, $0x4530000080000000
+DATA const13<>+8(SB)/8, $0x4530000080000000
+DATA const13<>+16(SB)/8, $0x4530000080000000
+DATA const13<>+24(SB)/8, $0x4530000080000000
 GLOBL const13<>(SB), RODATA|NOPTR, $32
 
-DATA const14<>+0(SB)/8, $0x4330000000000000
-DATA const14<>+8(SB)/8, $0x4330000000000000
-DATA const14<>+16(SB)/8, $0x4330000000000000
-DATA const14<>+24(SB)/8, $0x4330000000000000
+DATA const14<>+0(SB)/8, $0x4530000080100000
+DATA const14<>+8(SB)/8, $0x4530000080100000
+DATA const14<>+16(SB)/8, $0x4530000080100000
+DATA const14<>+24(SB)/8, $0x4530000080100000
 GLOBL const14<>(SB), RODATA|NOPTR, $32
 
-DATA const15<>+0(SB)/8, $0x4338000000000000
-DATA const15<>+8(SB)/8, $0x4338000000000000
-DATA const15<>+16(SB)/8, $0x4338000000000000
-DATA const15<>+24(SB)/8, $0x4338000000000000
+DATA const15<>+0(SB)/8, $0x00000000ffffffff
+DATA const15<>+8(SB)/8, $0x00000000ffffffff
+DATA const15<>+16(SB)/8, $0x00000000ffffffff
+DATA const15<>+24(SB)/8, $0x00000000ffffffff
 GLOBL const15<>(SB), RODATA|NOPTR, $32
 
-DATA const16<>+0(SB)/8, $0x43d0000000000000
-DATA const16<>+8(SB)/8, $0x43d0000000000000
-DATA const16<>+16(SB)/8, $0x43d0000000000000
-DATA const16<>+24(SB)/8, $0x43d0000000000000
+DATA const16<>+0(SB)/8, $0x4330000000000000
+DATA const16<>+8(SB)/8, $0x4330000000000000
+DATA const16<>+16(SB)/8, $0x4330000000000000
+DATA const16<>+24(SB)/8, $0x4330000000000000
 GLOBL const16<>(SB), RODATA|NOPTR, $32
 
-DATA const17<>+0(SB)/8, $0x0000000000000001
-DATA const17<>+8(SB)/8, $0x0000000000000001
-DATA const17<>+16(SB)/8, $0x0000000000000001
-DATA const17<>+24(SB)/8, $0x0000000000000001
+DATA const17<>+0(SB)/8, $0x43d0000000000000
+DATA const17<>+8(SB)/8, $0x43d0000000000000
+DATA const17<>+16(SB)/8, $0x43d0000000000000
+DATA const17<>+24(SB)/8, $0x43d0000000000000
 GLOBL const17<>(SB), RODATA|NOPTR, $32
 
-DATA const18<>+0(SB)/8, $0x3ff0000000000000
-DATA const18<>+8(SB)/8, $0x3ff0000000000000
-DATA const18<>+16(SB)/8, $0x3ff0000000000000
-DATA const18<>+24(SB)/8, $0x3ff0000000000000
+DATA const18<>+0(SB)/8, $0x0000000000000001
+DATA const18<>+8(SB)/8, $0x0000000000000002
+DATA const18<>+16(SB)/8, $0x0000000000000004
+DATA const18<>+24(SB)/8, $0x0000000000000008
 GLOBL const18<>(SB), RODATA|NOPTR, $32
 
-DATA const19<>+0(SB)/8, $0x0000000000000001
-DATA const19<>+8(SB)/8, $0x0000000000000002
-DATA const19<>+16(SB)/8, $0x0000000000000004
-DATA const19<>+24(SB)/8, $0x0000000000000008
+DATA const19<>+0(SB)/8, $0x0000000000000010
+DATA const19<>+8(SB)/8, $0x0000000000000020
+DATA const19<>+16(SB)/8, $0x0000000000000040
+DATA const19<>+24(SB)/8, $0x0000000000000080
 GLOBL const19<>(SB), RODATA|NOPTR, $32
 
-DATA const20<>+0(SB)/8, $0x8080808080800800
-DATA const20<>+8(SB)/8, $0x8080808080808080
-DATA const20<>+16(SB)/8, $0x8080808008008080
-DATA const20<>+24(SB)/8, $0x8080808080808080
+DATA const20<>+0(SB)/8, $0x0000000000000000
+DATA const20<>+8(SB)/8, $0x0000000000000000
+DATA const20<>+16(SB)/8, $0x0000000000000000
+DATA const20<>+24(SB)/8, $0x0000000000000000
 GLOBL const20<>(SB), RODATA|NOPTR, $32
 
-DATA const21<>+0(SB)/8, $0x0000000000000010
-DATA const21<>+8(SB)/8, $0x0000000000000020
-DATA const21<>+16(SB)/8, $0x0000000000000040
-DATA const21<>+24(SB)/8, $0x0000000000000080
+DATA const21<>+0(SB)/8, $0xffffffffffffffff
+DATA const21<>+8(SB)/8, $0xffffffffffffffff
+DATA const21<>+16(SB)/8, $0xffffffffffffffff
+DATA const21<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const21<>(SB), RODATA|NOPTR, $32
 
-DATA const22<>+0(SB)/8, $0x6000000000000000
-DATA const22<>+8(SB)/8, $0x6000000000000000
-DATA const22<>+16(SB)/8, $0x6000000000000000
-DATA const22<>+24(SB)/8, $0x6000000000000000
-DATA const22<>+32(SB)/8, $0x6000000000000000
-DATA const22<>+40(SB)/8, $0x6000000000000000
-DATA const22<>+48(SB)/8, $0x6000000000000000
-DATA const22<>+56(SB)/8, $0x6000000000000000
-GLOBL const22<>(SB), RODATA|NOPTR, $64
+DATA const22<>+0(SB)/8, $0x0000000000000001
+DATA const22<>+8(SB)/8, $0x0000000000000001
+DATA const22<>+16(SB)/8, $0x0000000000000001
+DATA const22<>+24(SB)/8, $0x0000000000000001
+GLOBL const22<>(SB), RODATA|NOPTR, $32
 
-DATA const23<>+0(SB)/8, $0x7800000000000000
-DATA const23<>+8(SB)/8, $0x7800000000000000
-DATA const23<>+16(SB)/8, $0x7800000000000000
-DATA const23<>+24(SB)/8, $0x7800000000000000
-DATA const23<>+32(SB)/8, $0x7800000000000000
-DATA const23<>+40(SB)/8, $0x7800000000000000
-DATA const23<>+48(SB)/8, $0x7800000000000000
-DATA const23<>+56(SB)/8, $0x7800000000000000
-GLOBL const23<>(SB), RODATA|NOPTR, $64
+DATA const23<>+0(SB)/8, $0x8080808080800800
+DATA const23<>+8(SB)/8, $0x8080808080808080
+DATA const23<>+16(SB)/8, $0x8080808008008080
+DATA const23<>+24(SB)/8, $0x8080808080808080
+GLOBL const23<>(SB), RODATA|NOPTR, $32
 
-DATA const24<>+0(SB)/8, $0x001fffffffffffff
-DATA const24<>+8(SB)/8, $0x001fffffffffffff
-DATA const24<>+16(SB)/8, $0x001fffffffffffff
-DATA const24<>+24(SB)/8, $0x001fffffffffffff
-DATA const24<>+32(SB)/8, $0x001fffffffffffff
-DATA const24<>+40(SB)/8, $0x001fffffffffffff
-DATA const24<>+48(SB)/8, $0x001fffffffffffff
-DATA const24<>+56(SB)/8, $0x001fffffffffffff
+DATA const24<>+0(SB)/8, $0x6000000000000000
+DATA const24<>+8(SB)/8, $0x6000000000000000
+DATA const24<>+16(SB)/8, $0x6000000000000000
+DATA const24<>+24(SB)/8, $0x6000000000000000
+DATA const24<>+32(SB)/8, $0x6000000000000000
+DATA const24<>+40(SB)/8, $0x6000000000000000
+DATA const24<>+48(SB)/8, $0x6000000000000000
+DATA const24<>+56(SB)/8, $0x6000000000000000
 GLOBL const24<>(SB), RODATA|NOPTR, $64
 
-DATA const25<>+0(SB)/8, $0x0007ffffffffffff
-DATA const25<>+8(SB)/8, $0x0007ffffffffffff
-DATA const25<>+16(SB)/8, $0x0007ffffffffffff
-DATA const25<>+24(SB)/8, $0x0007ffffffffffff
-DATA const25<>+32(SB)/8, $0x0007ffffffffffff
-DATA const25<>+40(SB)/8, $0x0007ffffffffffff
-DATA const25<>+48(SB)/8, $0x0007ffffffffffff
-DATA const25<>+56(SB)/8, $0x0007ffffffffffff
+DATA const25<>+0(SB)/8, $0x8000000000000000
+DATA const25<>+8(SB)/8, $0x8000000000000000
+DATA const25<>+16(SB)/8, $0x8000000000000000
+DATA const25<>+24(SB)/8, $0x8000000000000000
+DATA const25<>+32(SB)/8, $0x8000000000000000
+DATA const25<>+40(SB)/8, $0x8000000000000000
+DATA const25<>+48(SB)/8, $0x8000000000000000
+DATA const25<>+56(SB)/8, $0x8000000000000000
 GLOBL const25<>(SB), RODATA|NOPTR, $64
 
-DATA const26<>+0(SB)/8, $0x0020000000000000
-DATA const26<>+8(SB)/8, $0x0020000000000000
-DATA const26<>+16(SB)/8, $0x0020000000000000
-DATA const26<>+24(SB)/8, $0x0020000000000000
-DATA const26<>+32(SB)/8, $0x0020000000000000
-DATA const26<>+40(SB)/8, $0x0020000000000000
-DATA const26<>+48(SB)/8, $0x0020000000000000
-DATA const26<>+56(SB)/8, $0x0020000000000000
+DATA const26<>+0(SB)/8, $0x001fffffffffffff
+DATA const26<>+8(SB)/8, $0x001fffffffffffff
+DATA const26<>+16(SB)/8, $0x001fffffffffffff
+DATA const26<>+24(SB)/8, $0x001fffffffffffff
+DATA const26<>+32(SB)/8, $0x001fffffffffffff
+DATA const26<>+40(SB)/8, $0x001fffffffffffff
+DATA const26<>+48(SB)/8, $0x001fffffffffffff
+DATA const26<>+56(SB)/8, $0x001fffffffffffff
 GLOBL const26<>(SB), RODATA|NOPTR, $64
 
-DATA const27<>+0(SB)/8, $0x00000000000003ff
-DATA const27<>+8(SB)/8, $0x00000000000003ff
-DATA const27<>+16(SB)/8, $0x00000000000003ff
-DATA const27<>+24(SB)/8, $0x00000000000003ff
-DATA const27<>+32(SB)/8, $0x00000000000003ff
-DATA const27<>+40(SB)/8, $0x00000000000003ff
-DATA const27<>+48(SB)/8, $0x00000000000003ff
-DATA const27<>+56(SB)/8, $0x00000000000003ff
+DATA const27<>+0(SB)/8, $0x0020000000000000
+DATA const27<>+8(SB)/8, $0x0020000000000000
+DATA const27<>+16(SB)/8, $0x0020000000000000
+DATA const27<>+24(SB)/8, $0x0020000000000000
+DATA const27<>+32(SB)/8, $0x0020000000000000
+DATA const27<>+40(SB)/8, $0x0020000000000000
+DATA const27<>+48(SB)/8, $0x0020000000000000
+DATA const27<>+56(SB)/8, $0x0020000000000000
 GLOBL const27<>(SB), RODATA|NOPTR, $64
 
-DATA const28<>+0(SB)/8, $0x002386f26fc10000
-DATA const28<>+8(SB)/8, $0x002386f26fc10000
-DATA const28<>+16(SB)/8, $0x002386f26fc10000
-DATA const28<>+24(SB)/8, $0x002386f26fc10000
-DATA const28<>+32(SB)/8, $0x002386f26fc10000
-DATA const28<>+40(SB)/8, $0x002386f26fc10000
-DATA const28<>+48(SB)/8, $0x002386f26fc10000
-DATA const28<>+56(SB)/8, $0x002386f26fc10000
+DATA const28<>+0(SB)/8, $0x0007ffffffffffff
+DATA const28<>+8(SB)/8, $0x0007ffffffffffff
+DATA const28<>+16(SB)/8, $0x0007ffffffffffff
+DATA const28<>+24(SB)/8, $0x0007ffffffffffff
+DATA const28<>+32(SB)/8, $0x0007ffffffffffff
+DATA const28<>+40(SB)/8, $0x0007ffffffffffff
+DATA const28<>+48(SB)/8, $0x0007ffffffffffff
+DATA const28<>+56(SB)/8, $0x0007ffffffffffff
 GLOBL const28<>(SB), RODATA|NOPTR, $64
 
-DATA const29<>+0(SB)/8, $0x0000000000000001
-DATA const29<>+8(SB)/8, $0x0000000000000001
-DATA const29<>+16(SB)/8, $0x0000000000000001
-DATA const29<>+24(SB)/8, $0x0000000000000001
-DATA const29<>+32(SB)/8, $0x0000000000000001
-DATA const29<>+40(SB)/8, $0x0000000000000001
-DATA const29<>+48(SB)/8, $0x0000000000000001
-DATA const29<>+56(SB)/8, $0x0000000000000001
+DATA const29<>+0(SB)/8, $0x00000000000003ff
+DATA const29<>+8(SB)/8, $0x00000000000003ff
+DATA const29<>+16(SB)/8, $0x00000000000003ff
+DATA const29<>+24(SB)/8, $0x00000000000003ff
+DATA const29<>+32(SB)/8, $0x00000000000003ff
+DATA const29<>+40(SB)/8, $0x00000000000003ff
+DATA const29<>+48(SB)/8, $0x00000000000003ff
+DATA const29<>+56(SB)/8, $0x00000000000003ff
 GLOBL const29<>(SB), RODATA|NOPTR, $64
 
-DATA const30<>+0(SB)/8, $0x8000000000000000
-DATA const30<>+8(SB)/8, $0x8000000000000000
-DATA const30<>+16(SB)/8, $0x8000000000000000
-DATA const30<>+24(SB)/8, $0x8000000000000000
-DATA const30<>+32(SB)/8, $0x8000000000000000
-DATA const30<>+40(SB)/8, $0x8000000000000000
-DATA const30<>+48(SB)/8, $0x8000000000000000
-DATA const30<>+56(SB)/8, $0x8000000000000000
+DATA const30<>+0(SB)/8, $0x3ff0000000000000
+DATA const30<>+8(SB)/8, $0x4024000000000000
+DATA const30<>+16(SB)/8, $0x4059000000000000
+DATA const30<>+24(SB)/8, $0x408f400000000000
+DATA const30<>+32(SB)/8, $0x40c3880000000000
+DATA const30<>+40(SB)/8, $0x40f86a0000000000
+DATA const30<>+48(SB)/8, $0x412e848000000000
+DATA const30<>+56(SB)/8, $0x416312d000000000
 GLOBL const30<>(SB), RODATA|NOPTR, $64
 
-DATA const31<>+0(SB)/8, $0x0000000000000010
-DATA const31<>+8(SB)/8, $0x0000000000000010
-DATA const31<>+16(SB)/8, $0x0000000000000010
-DATA const31<>+24(SB)/8, $0x0000000000000010
-DATA const31<>+32(SB)/8, $0x0000000000000010
-DATA const31<>+40(SB)/8, $0x0000000000000010
-DATA const31<>+48(SB)/8, $0x0000000000000010
-DATA const31<>+56(SB)/8, $0x0000000000000010
+DATA const31<>+0(SB)/8, $0x002386f26fc10000
+DATA const31<>+8(SB)/8, $0x002386f26fc10000
+DATA const31<>+16(SB)/8, $0x002386f26fc10000
+DATA const31<>+24(SB)/8, $0x002386f26fc10000
+DATA const31<>+32(SB)/8, $0x002386f26fc10000
+DATA const31<>+40(SB)/8, $0x002386f26fc10000
+DATA const31<>+48(SB)/8, $0x002386f26fc10000
+DATA const31<>+56(SB)/8, $0x002386f26fc10000
 GLOBL const31<>(SB), RODATA|NOPTR, $64
 
-DATA const32<>+0(SB)/8, $0x000000000000000f
-DATA const32<>+8(SB)/8, $0x000000000000000f
-DATA const32<>+16(SB)/8, $0x000000000000000f
-DATA const32<>+24(SB)/8, $0x000000000000000f
-DATA const32<>+32(SB)/8, $0x000000000000000f
-DATA const32<>+40(SB)/8, $0x000000000000000f
-DATA const32<>+48(SB)/8, $0x000000000000000f
-DATA const32<>+56(SB)/8, $0x000000000000000f
+DATA const32<>+0(SB)/8, $0x43d0000000000000
+DATA const32<>+8(SB)/8, $0x43d0000000000000
+DATA const32<>+16(SB)/8, $0x43d0000000000000
+DATA const32<>+24(SB)/8, $0x43d0000000000000
+DATA const32<>+32(SB)/8, $0x43d0000000000000
+DATA const32<>+40(SB)/8, $0x43d0000000000000
+DATA const32<>+48(SB)/8, $0x43d0000000000000
+DATA const32<>+56(SB)/8, $0x43d0000000000000
 GLOBL const32<>(SB), RODATA|NOPTR, $64
 
-DATA const33<>+0(SB)/8, $0x0000000a00000001
-DATA const33<>+8(SB)/8, $0x000003e800000064
-DATA const33<>+16(SB)/8, $0x000186a000002710
-DATA const33<>+24(SB)/8, $0x00989680000f4240
-DATA const33<>+32(SB)/8, $0x3b9aca0005f5e100
-DATA const33<>+40(SB)/8, $0x4876e800540be400
-DATA const33<>+48(SB)/8, $0x4e72a000d4a51000
-DATA const33<>+56(SB)/8, $0xa4c68000107a4000
+DATA const33<>+0(SB)/8, $0x000000000000000f
+DATA const33<>+8(SB)/8, $0x000000000000000f
+DATA const33<>+16(SB)/8, $0x000000000000000f
+DATA const33<>+24(SB)/8, $0x000000000000000f
+DATA const33<>+32(SB)/8, $0x000000000000000f
+DATA const33<>+40(SB)/8, $0x000000000000000f
+DATA const33<>+48(SB)/8, $0x000000000000000f
+DATA const33<>+56(SB)/8, $0x000000000000000f
 GLOBL const33<>(SB), RODATA|NOPTR, $64
 
-DATA const34<>+0(SB)/8, $0x0000000000000000
-DATA const34<>+8(SB)/8, $0x0000000000000000
-DATA const34<>+16(SB)/8, $0x0000000000000000
-DATA const34<>+24(SB)/8, $0x0000000000000000
-DATA const34<>+32(SB)/8, $0x0000000000000000
-DATA const34<>+40(SB)/8, $0x0000001700000002
-DATA const34<>+48(SB)/8, $0x00000918000000e8
-DATA const34<>+56(SB)/8, $0x00038d7e00005af3
+DATA const34<>+0(SB)/8, $0x0000000000000010
+DATA const34<>+8(SB)/8, $0x0000000000000010
+DATA const34<>+16(SB)/8, $0x0000000000000010
+DATA const34<>+24(SB)/8, $0x0000000000000010
+DATA const34<>+32(SB)/8, $0x0000000000000010
+DATA const34<>+40(SB)/8, $0x0000000000000010
+DATA const34<>+48(SB)/8, $0x0000000000000010
+DATA const34<>+56(SB)/8, $0x0000000000000010
 GLOBL const34<>(SB), RODATA|NOPTR, $64
 
-DATA const35<>+0(SB)/8, $0x00000000ffffffff
-DATA const35<>+8(SB)/8, $0x00000000ffffffff
-DATA const35<>+16(SB)/8, $0x00000000ffffffff
-DATA const35<>+24(SB)/8, $0x00000000ffffffff
-DATA const35<>+32(SB)/8, $0x00000000ffffffff
-DATA const35<>+40(SB)/8, $0x00000000ffffffff
-DATA const35<>+48(SB)/8, $0x00000000ffffffff
-DATA const35<>+56(SB)/8, $0x00000000ffffffff
+DATA const35<>+0(SB)/8, $0x00000000000002ff
+DATA const35<>+8(SB)/8, $0x00000000000002ff
+DATA const35<>+16(SB)/8, $0x00000000000002ff
+DATA const35<>+24(SB)/8, $0x00000000000002ff
+DATA const35<>+32(SB)/8, $0x00000000000002ff
+DATA const35<>+40(SB)/8, $0x00000000000002ff
+DATA const35<>+48(SB)/8, $0x00000000000002ff
+DATA const35<>+56(SB)/8, $0x00000000000002ff
 GLOBL const35<>(SB), RODATA|NOPTR, $64
 
-DATA const36<>+0(SB)/8, $0x43d0000000000000
-DATA const36<>+8(SB)/8, $0x43d0000000000000
-DATA const36<>+16(SB)/8, $0x43d0000000000000
-DATA const36<>+24(SB)/8, $0x43d0000000000000
-DATA const36<>+32(SB)/8, $0x43d0000000000000
-DATA const36<>+40(SB)/8, $0x43d0000000000000
-DATA const36<>+48(SB)/8, $0x43d0000000000000
-DATA const36<>+56(SB)/8, $0x43d0000000000000
+DATA const36<>+0(SB)/8, $0x4197d78400000000
+DATA const36<>+8(SB)/8, $0x41cdcd6500000000
+DATA const36<>+16(SB)/8, $0x4202a05f20000000
+DATA const36<>+24(SB)/8, $0x42374876e8000000
+DATA const36<>+32(SB)/8, $0x426d1a94a2000000
+DATA const36<>+40(SB)/8, $0x42a2309ce5400000
+DATA const36<>+48(SB)/8, $0x42d6bcc41e900000
+DATA const36<>+56(SB)/8, $0x430c6bf526340000
 GLOBL const36<>(SB), RODATA|NOPTR, $64
 
-DATA const37<>+0(SB)/8, $0x3ff0000000000000
-DATA const37<>+8(SB)/8, $0x3ff0000000000000
-DATA const37<>+16(SB)/8, $0x3ff0000000000000
-DATA const37<>+24(SB)/8, $0x3ff0000000000000
-DATA const37<>+32(SB)/8, $0x3ff0000000000000
-DATA const37<>+40(SB)/8, $0x3ff0000000000000
-DATA const37<>+48(SB)/8, $0x3ff0000000000000
-DATA const37<>+56(SB)/8, $0x3ff0000000000000
+DATA const37<>+0(SB)/8, $0x4338000000000000
+DATA const37<>+8(SB)/8, $0x4338000000000000
+DATA const37<>+16(SB)/8, $0x4338000000000000
+DATA const37<>+24(SB)/8, $0x4338000000000000
+DATA const37<>+32(SB)/8, $0x4338000000000000
+DATA const37<>+40(SB)/8, $0x4338000000000000
+DATA const37<>+48(SB)/8, $0x4338000000000000
+DATA const37<>+56(SB)/8, $0x4338000000000000
 GLOBL const37<>(SB), RODATA|NOPTR, $64
 
-DATA const38<>+0(SB)/8, $0xfffffffffffffc01
-DATA const38<>+8(SB)/8, $0xfffffffffffffc01
-DATA const38<>+16(SB)/8, $0xfffffffffffffc01
-DATA const38<>+24(SB)/8, $0xfffffffffffffc01
-GLOBL const38<>(SB), RODATA|NOPTR, $32
+DATA const38<>+0(SB)/8, $0xbcc8000000000000
+DATA const38<>+8(SB)/8, $0xbcc8000000000000
+DATA const38<>+16(SB)/8, $0xbcc8000000000000
+DATA const38<>+24(SB)/8, $0xbcc8000000000000
+DATA const38<>+32(SB)/8, $0xbcc8000000000000
+DATA const38<>+40(SB)/8, $0xbcc8000000000000
+DATA const38<>+48(SB)/8, $0xbcc8000000000000
+DATA const38<>+56(SB)/8, $0xbcc8000000000000
+GLOBL const38<>(SB), RODATA|NOPTR, $64
 
-DATA const39<>+0(SB)/8, $0x00000000000004d1
-DATA const39<>+8(SB)/8, $0x00000000000004d1
-DATA const39<>+16(SB)/8, $0x00000000000004d1
-DATA const39<>+24(SB)/8, $0x00000000000004d1
-GLOBL const39<>(SB), RODATA|NOPTR, $32
+DATA const39<>+0(SB)/8, $0x0000000000000001
+DATA const39<>+8(SB)/8, $0x0000000000000001
+DATA const39<>+16(SB)/8, $0x0000000000000001
+DATA const39<>+24(SB)/8, $0x0000000000000001
+DATA const39<>+32(SB)/8, $0x0000000000000001
+DATA const39<>+40(SB)/8, $0x0000000000000001
+DATA const39<>+48(SB)/8, $0x0000000000000001
+DATA const39<>+56(SB)/8, $0x0000000000000001
+GLOBL const39<>(SB), RODATA|NOPTR, $64
 
-DATA const40<>+0(SB)/8, $0xfffffffffffffff1
-DATA const40<>+8(SB)/8, $0xfffffffffffffff1
-DATA const40<>+16(SB)/8, $0xfffffffffffffff1
-DATA const40<>+24(SB)/8, $0xfffffffffffffff1
+DATA const40<>+0(SB)/8, $0x7fffffffffffffff
+DATA const40<>+8(SB)/8, $0x7fffffffffffffff
+DATA const40<>+16(SB)/8, $0x7fffffffffffffff
+DATA const40<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL const40<>(SB), RODATA|NOPTR, $32
 
-DATA const41<>+0(SB)/8, $0xfffffffffffffff2
-DATA const41<>+8(SB)/8, $0xfffffffffffffff2
-DATA const41<>+16(SB)/8, $0xfffffffffffffff2
-DATA const41<>+24(SB)/8, $0xfffffffffffffff2
+DATA const41<>+0(SB)/8, $0x3fc0000000000000
+DATA const41<>+8(SB)/8, $0x3fc0000000000000
+DATA const41<>+16(SB)/8, $0x3fc0000000000000
+DATA const41<>+24(SB)/8, $0x3fc0000000000000
 GLOBL const41<>(SB), RODATA|NOPTR, $32
 
-DATA const42<>+0(SB)/8, $0x000000000000001f
-DATA const42<>+8(SB)/8, $0x000000000000001f
-DATA const42<>+16(SB)/8, $0x000000000000001f
-DATA const42<>+24(SB)/8, $0x000000000000001f
+DATA const42<>+0(SB)/8, $0x4310000000000000
+DATA const42<>+8(SB)/8, $0x4310000000000000
+DATA const42<>+16(SB)/8, $0x4310000000000000
+DATA const42<>+24(SB)/8, $0x4310000000000000
 GLOBL const42<>(SB), RODATA|NOPTR, $32
 
-DATA const43<>+0(SB)/8, $0x0000000000000001
-DATA const43<>+8(SB)/8, $0x000000000000000a
-DATA const43<>+16(SB)/8, $0x0000000000000064
-DATA const43<>+24(SB)/8, $0x00000000000003e8
-DATA const43<>+32(SB)/8, $0x0000000000002710
-DATA const43<>+40(SB)/8, $0x00000000000186a0
-DATA const43<>+48(SB)/8, $0x00000000000f4240
-DATA const43<>+56(SB)/8, $0x0000000000989680
-DATA const43<>+64(SB)/8, $0x0000000005f5e100
-DATA const43<>+72(SB)/8, $0x000000003b9aca00
-DATA const43<>+80(SB)/8, $0x00000002540be400
-DATA const43<>+88(SB)/8, $0x000000174876e800
-DATA const43<>+96(SB)/8, $0x000000e8d4a51000
-DATA const43<>+104(SB)/8, $0x000009184e72a000
-DATA const43<>+112(SB)/8, $0x00005af3107a4000
-DATA const43<>+120(SB)/8, $0x00038d7ea4c68000
-DATA const43<>+128(SB)/8, $0x002386f26fc10000
-DATA const43<>+136(SB)/8, $0x016345785d8a0000
-DATA const43<>+144(SB)/8, $0x0000000000000000
-DATA const43<>+152(SB)/8, $0x0000000000000000
-DATA const43<>+160(SB)/8, $0x0000000000000000
-DATA const43<>+168(SB)/8, $0x0000000000000000
-DATA const43<>+176(SB)/8, $0x0000000000000000
-DATA const43<>+184(SB)/8, $0x0000000000000000
-DATA const43<>+192(SB)/8, $0x0000000000000000
-DATA const43<>+200(SB)/8, $0x0000000000000000
-DATA const43<>+208(SB)/8, $0x0000000000000000
-DATA const43<>+216(SB)/8, $0x0000000000000000
-DATA const43<>+224(SB)/8, $0x0000000000000000
-DATA const43<>+232(SB)/8, $0x0000000000000000
-DATA const43<>+240(SB)/8, $0x0000000000000000
-DATA const43<>+248(SB)/8, $0x0000000000000000
-GLOBL const43<>(SB), RODATA|NOPTR, $256
+DATA const43<>+0(SB)/8, $0x00000000000004d1
+DATA const43<>+8(SB)/8, $0x00000000000004d1
+DATA const43<>+16(SB)/8, $0x00000000000004d1
+DATA const43<>+24(SB)/8, $0x00000000000004d1
+GLOBL const43<>(SB), RODATA|NOPTR, $32
 
-DATA const44<>+0(SB)/8, $0x000000000000000a
-DATA const44<>+8(SB)/8, $0x000000000000000a
-DATA const44<>+16(SB)/8, $0x000000000000000a
-DATA const44<>+24(SB)/8, $0x000000000000000a
+DATA const44<>+0(SB)/8, $0xffffffffffebd0d1
+DATA const44<>+8(SB)/8, $0xffffffffffebd0d1
+DATA const44<>+16(SB)/8, $0xffffffffffebd0d1
+DATA const44<>+24(SB)/8, $0xffffffffffebd0d1
 GLOBL const44<>(SB), RODATA|NOPTR, $32
 
-DATA const45<>+0(SB)/8, $0x4341c37937e08000
-DATA const45<>+8(SB)/8, $0x4341c37937e08000
-DATA const45<>+16(SB)/8, $0x4341c37937e08000
-DATA const45<>+24(SB)/8, $0x4341c37937e08000
+DATA const45<>+0(SB)/8, $0x4341c37937e08012
+DATA const45<>+8(SB)/8, $0x4341c37937e08012
+DATA const45<>+16(SB)/8, $0x4341c37937e08012
+DATA const45<>+24(SB)/8, $0x4341c37937e08012
 GLOBL const45<>(SB), RODATA|NOPTR, $32
 
-DATA const46<>+0(SB)/8, $0x000000000000043d
-DATA const46<>+8(SB)/8, $0x000000000000043d
-DATA const46<>+16(SB)/8, $0x000000000000043d
-DATA const46<>+24(SB)/8, $0x000000000000043d
+DATA const46<>+0(SB)/8, $0x4024000000000000
+DATA const46<>+8(SB)/8, $0x4024000000000000
+DATA const46<>+16(SB)/8, $0x4024000000000000
+DATA const46<>+24(SB)/8, $0x4024000000000000
 GLOBL const46<>(SB), RODATA|NOPTR, $32
 
-DATA const47<>+0(SB)/8, $0x000fffffffffffff
-DATA const47<>+8(SB)/8, $0x000fffffffffffff
-DATA const47<>+16(SB)/8, $0x000fffffffffffff
-DATA const47<>+24(SB)/8, $0x000fffffffffffff
+DATA const47<>+0(SB)/8, $0x801fffffffffffff
+DATA const47<>+8(SB)/8, $0x801fffffffffffff
+DATA const47<>+16(SB)/8, $0x801fffffffffffff
+DATA const47<>+24(SB)/8, $0x801fffffffffffff
 GLOBL const47<>(SB), RODATA|NOPTR, $32
 
-DATA const48<>+0(SB)/8, $0x0010000000000000
-DATA const48<>+8(SB)/8, $0x0010000000000000
-DATA const48<>+16(SB)/8, $0x0010000000000000
-DATA const48<>+24(SB)/8, $0x0010000000000000
+DATA const48<>+0(SB)/8, $0x802386f26fc10000
+DATA const48<>+8(SB)/8, $0x802386f26fc10000
+DATA const48<>+16(SB)/8, $0x802386f26fc10000
+DATA const48<>+24(SB)/8, $0x802386f26fc10000
 GLOBL const48<>(SB), RODATA|NOPTR, $32
 
-DATA const49<>+0(SB)/8, $0x0000000000000433
-DATA const49<>+8(SB)/8, $0x0000000000000433
-DATA const49<>+16(SB)/8, $0x0000000000000433
-DATA const49<>+24(SB)/8, $0x0000000000000433
+DATA const49<>+0(SB)/8, $0x5fe0000000000000
+DATA const49<>+8(SB)/8, $0x5fe0000000000000
+DATA const49<>+16(SB)/8, $0x5fe0000000000000
+DATA const49<>+24(SB)/8, $0x5fe0000000000000
 GLOBL const49<>(SB), RODATA|NOPTR, $32
 
-DATA const50<>+0(SB)/8, $0x80038d7ea4c68000
-DATA const50<>+8(SB)/8, $0x80038d7ea4c68000
-DATA const50<>+16(SB)/8, $0x80038d7ea4c68000
-DATA const50<>+24(SB)/8, $0x80038d7ea4c68000
-GLOBL const50<>(SB), RODATA|NOPTR, $32
+DATA const50<>+0(SB)/8, $0x7fffffffffffffff
+DATA const50<>+8(SB)/8, $0x7fffffffffffffff
+DATA const50<>+16(SB)/8, $0x7fffffffffffffff
+DATA const50<>+24(SB)/8, $0x7fffffffffffffff
+DATA const50<>+32(SB)/8, $0x7fffffffffffffff
+DATA const50<>+40(SB)/8, $0x7fffffffffffffff
+DATA const50<>+48(SB)/8, $0x7fffffffffffffff
+DATA const50<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL const50<>(SB), RODATA|NOPTR, $64
 
-DATA const51<>+0(SB)/8, $0xffffffffffffffff
-DATA const51<>+8(SB)/8, $0xffffffffffffffff
-DATA const51<>+16(SB)/8, $0xffffffffffffffff
-DATA const51<>+24(SB)/8, $0xffffffffffffffff
-GLOBL const51<>(SB), RODATA|NOPTR, $32
+DATA const51<>+0(SB)/8, $0x3fc0000000000000
+DATA const51<>+8(SB)/8, $0x3fc0000000000000
+DATA const51<>+16(SB)/8, $0x3fc0000000000000
+DATA const51<>+24(SB)/8, $0x3fc0000000000000
+DATA const51<>+32(SB)/8, $0x3fc0000000000000
+DATA const51<>+40(SB)/8, $0x3fc0000000000000
+DATA const51<>+48(SB)/8, $0x3fc0000000000000
+DATA const51<>+56(SB)/8, $0x3fc0000000000000
+GLOBL const51<>(SB), RODATA|NOPTR, $64
 
-DATA const52<>+0(SB)/8, $0x0000000000000300
-DATA const52<>+8(SB)/8, $0x0000000000000300
-DATA const52<>+16(SB)/8, $0x0000000000000300
-DATA const52<>+24(SB)/8, $0x0000000000000300
-GLOBL const52<>(SB), RODATA|NOPTR, $32
+DATA const52<>+0(SB)/8, $0x4310000000000000
+DATA const52<>+8(SB)/8, $0x4310000000000000
+DATA const52<>+16(SB)/8, $0x4310000000000000
+DATA const52<>+24(SB)/8, $0x4310000000000000
+DATA const52<>+32(SB)/8, $0x4310000000000000
+DATA const52<>+40(SB)/8, $0x4310000000000000
+DATA const52<>+48(SB)/8, $0x4310000000000000
+DATA const52<>+56(SB)/8, $0x4310000000000000
+GLOBL const52<>(SB), RODATA|NOPTR, $64
 
-DATA const53<>+0(SB)/8, $0x8000000000000300
-DATA const53<>+8(SB)/8, $0x8000000000000300
-DATA const53<>+16(SB)/8, $0x8000000000000300
-DATA const53<>+24(SB)/8, $0x8000000000000300
-GLOBL const53<>(SB), RODATA|NOPTR, $32
+DATA const53<>+0(SB)/8, $0x00000000000004d1
+DATA const53<>+8(SB)/8, $0x00000000000004d1
+DATA const53<>+16(SB)/8, $0x00000000000004d1
+DATA const53<>+24(SB)/8, $0x00000000000004d1
+DATA const53<>+32(SB)/8, $0x00000000000004d1
+DATA const53<>+40(SB)/8, $0x00000000000004d1
+DATA const53<>+48(SB)/8, $0x00000000000004d1
+DATA const53<>+56(SB)/8, $0x00000000000004d1
+GLOBL const53<>(SB), RODATA|NOPTR, $64
 
-DATA const54<>+0(SB)/8, $0x801fffffffffffff
-DATA const54<>+8(SB)/8, $0x801fffffffffffff
-DATA const54<>+16(SB)/8, $0x801fffffffffffff
-DATA const54<>+24(SB)/8, $0x801fffffffffffff
-GLOBL const54<>(SB), RODATA|NOPTR, $32
+DATA const54<>+0(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+8(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+16(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+24(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+32(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+40(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+48(SB)/8, $0xffffffffffebd0d1
+DATA const54<>+56(SB)/8, $0xffffffffffebd0d1
+GLOBL const54<>(SB), RODATA|NOPTR, $64
 
-DATA const55<>+0(SB)/8, $0x5fe0000000000000
-DATA const55<>+8(SB)/8, $0x5fe0000000000000
-DATA const55<>+16(SB)/8, $0x5fe0000000000000
-DATA const55<>+24(SB)/8, $0x5fe0000000000000
-GLOBL const55<>(SB), RODATA|NOPTR, $32
+DATA const55<>+0(SB)/8, $0x4341c37937e08012
+DATA const55<>+8(SB)/8, $0x4341c37937e08012
+DATA const55<>+16(SB)/8, $0x4341c37937e08012
+DATA const55<>+24(SB)/8, $0x4341c37937e08012
+DATA const55<>+32(SB)/8, $0x4341c37937e08012
+DATA const55<>+40(SB)/8, $0x4341c37937e08012
+DATA const55<>+48(SB)/8, $0x4341c37937e08012
+DATA const55<>+56(SB)/8, $0x4341c37937e08012
+GLOBL const55<>(SB), RODATA|NOPTR, $64
 
-DATA const56<>+0(SB)/8, $0x802386f26fc0ffff
-DATA const56<>+8(SB)/8, $0x802386f26fc0ffff
-DATA const56<>+16(SB)/8, $0x802386f26fc0ffff
-DATA const56<>+24(SB)/8, $0x802386f26fc0ffff
-GLOBL const56<>(SB), RODATA|NOPTR, $32
+DATA const56<>+0(SB)/8, $0x4024000000000000
+DATA const56<>+8(SB)/8, $0x4024000000000000
+DATA const56<>+16(SB)/8, $0x4024000000000000
+DATA const56<>+24(SB)/8, $0x4024000000000000
+DATA const56<>+32(SB)/8, $0x4024000000000000
+DATA const56<>+40(SB)/8, $0x4024000000000000
+DATA const56<>+48(SB)/8, $0x4024000000000000
+DATA const56<>+56(SB)/8, $0x4024000000000000
+GLOBL const56<>(SB), RODATA|NOPTR, $64
 
-DATA const57<>+0(SB)/8, $0x0000000000000300
-DATA const57<>+8(SB)/8, $0x0000000000000300
-DATA const57<>+16(SB)/8, $0x0000000000000300
-DATA const57<>+24(SB)/8, $0x0000000000000300
-DATA const57<>+32(SB)/8, $0x0000000000000300
-DATA const57<>+40(SB)/8, $0x0000000000000300
-DATA const57<>+48(SB)/8, $0x0000000000000300
-DATA const57<>+56(SB)/8, $0x0000000000000300
+DATA const57<>+0(SB)/8, $0x0000000000000000
+DATA const57<>+8(SB)/8, $0x0000000000000000
+DATA const57<>+16(SB)/8, $0x0000000000000000
+DATA const57<>+24(SB)/8, $0x0000000000000000
+DATA const57<>+32(SB)/8, $0x0000000000000000
+DATA const57<>+40(SB)/8, $0x0000000000000000
+DATA const57<>+48(SB)/8, $0x0000000000000000
+DATA const57<>+56(SB)/8, $0x0000000000000000
 GLOBL const57<>(SB), RODATA|NOPTR, $64
 
-DATA const58<>+0(SB)/8, $0xfffffffffffffc01
-DATA const58<>+8(SB)/8, $0xfffffffffffffc01
-DATA const58<>+16(SB)/8, $0xfffffffffffffc01
-DATA const58<>+24(SB)/8, $0xfffffffffffffc01
-DATA const58<>+32(SB)/8, $0xfffffffffffffc01
-DATA const58<>+40(SB)/8, $0xfffffffffffffc01
-DATA const58<>+48(SB)/8, $0xfffffffffffffc01
-DATA const58<>+56(SB)/8, $0xfffffffffffffc01
+DATA const58<>+0(SB)/8, $0x5fe0000000000000
+DATA const58<>+8(SB)/8, $0x5fe0000000000000
+DATA const58<>+16(SB)/8, $0x5fe0000000000000
+DATA const58<>+24(SB)/8, $0x5fe0000000000000
+DATA const58<>+32(SB)/8, $0x5fe0000000000000
+DATA const58<>+40(SB)/8, $0x5fe0000000000000
+DATA const58<>+48(SB)/8, $0x5fe0000000000000
+DATA const58<>+56(SB)/8, $0x5fe0000000000000
 GLOBL const58<>(SB), RODATA|NOPTR, $64
 
-DATA const59<>+0(SB)/8, $0x00000000000004d1
-DATA const59<>+8(SB)/8, $0x00000000000004d1
-DATA const59<>+16(SB)/8, $0x00000000000004d1
-DATA const59<>+24(SB)/8, $0x00000000000004d1
-DATA const59<>+32(SB)/8, $0x00000000000004d1
-DATA const59<>+40(SB)/8, $0x00000000000004d1
-DATA const59<>+48(SB)/8, $0x00000000000004d1
-DATA const59<>+56(SB)/8, $0x00000000000004d1
-GLOBL const59<>(SB), RODATA|NOPTR, $64
+DATA const59<>+0(SB)/8, $0xfffffffffffffc01
+DATA const59<>+8(SB)/8, $0xfffffffffffffc01
+DATA const59<>+16(SB)/8, $0xfffffffffffffc01
+DATA const59<>+24(SB)/8, $0xfffffffffffffc01
+GLOBL const59<>(SB), RODATA|NOPTR, $32
 
 DATA const60<>+0(SB)/8, $0xfffffffffffffff1
 DATA const60<>+8(SB)/8, $0xfffffffffffffff1
 DATA const60<>+16(SB)/8, $0xfffffffffffffff1
 DATA const60<>+24(SB)/8, $0xfffffffffffffff1
-DATA const60<>+32(SB)/8, $0xfffffffffffffff1
-DATA const60<>+40(SB)/8, $0xfffffffffffffff1
-DATA const60<>+48(SB)/8, $0xfffffffffffffff1
-DATA const60<>+56(SB)/8, $0xfffffffffffffff1
-GLOBL const60<>(SB), RODATA|NOPTR, $64
+GLOBL const60<>(SB), RODATA|NOPTR, $32
 
 DATA const61<>+0(SB)/8, $0xfffffffffffffff2
 DATA const61<>+8(SB)/8, $0xfffffffffffffff2
 DATA const61<>+16(SB)/8, $0xfffffffffffffff2
 DATA const61<>+24(SB)/8, $0xfffffffffffffff2
-DATA const61<>+32(SB)/8, $0xfffffffffffffff2
-DATA const61<>+40(SB)/8, $0xfffffffffffffff2
-DATA const61<>+48(SB)/8, $0xfffffffffffffff2
-DATA const61<>+56(SB)/8, $0xfffffffffffffff2
-GLOBL const61<>(SB), RODATA|NOPTR, $64
+GLOBL const61<>(SB), RODATA|NOPTR, $32
 
 DATA const62<>+0(SB)/8, $0x000000000000001f
 DATA const62<>+8(SB)/8, $0x000000000000001f
 DATA const62<>+16(SB)/8, $0x000000000000001f
 DATA const62<>+24(SB)/8, $0x000000000000001f
-DATA const62<>+32(SB)/8, $0x000000000000001f
-DATA const62<>+40(SB)/8, $0x000000000000001f
-DATA const62<>+48(SB)/8, $0x000000000000001f
-DATA const62<>+56(SB)/8, $0x000000000000001f
-GLOBL const62<>(SB), RODATA|NOPTR, $64
+GLOBL const62<>(SB), RODATA|NOPTR, $32
 
-DATA const63<>+0(SB)/8, $0x5d8a00006fc10000
-DATA const63<>+8(SB)/8, $0x0000000000000000
-DATA const63<>+16(SB)/8, $0x0000000000000000
-DATA const63<>+24(SB)/8, $0x0000000000000000
-DATA const63<>+32(SB)/8, $0x0000000000000000
-DATA const63<>+40(SB)/8, $0x0000000000000000
-DATA const63<>+48(SB)/8, $0x0000000000000000
-DATA const63<>+56(SB)/8, $0x0000000000000000
-GLOBL const63<>(SB), RODATA|NOPTR, $64
+DATA const63<>+0(SB)/8, $0x0000000000000001
+DATA const63<>+8(SB)/8, $0x000000000000000a
+DATA const63<>+16(SB)/8, $0x0000000000000064
+DATA const63<>+24(SB)/8, $0x00000000000003e8
+DATA const63<>+32(SB)/8, $0x0000000000002710
+DATA const63<>+40(SB)/8, $0x00000000000186a0
+DATA const63<>+48(SB)/8, $0x00000000000f4240
+DATA const63<>+56(SB)/8, $0x0000000000989680
+DATA const63<>+64(SB)/8, $0x0000000005f5e100
+DATA const63<>+72(SB)/8, $0x000000003b9aca00
+DATA const63<>+80(SB)/8, $0x00000002540be400
+DATA const63<>+88(SB)/8, $0x000000174876e800
+DATA const63<>+96(SB)/8, $0x000000e8d4a51000
+DATA const63<>+104(SB)/8, $0x000009184e72a000
+DATA const63<>+112(SB)/8, $0x00005af3107a4000
+DATA const63<>+120(SB)/8, $0x00038d7ea4c68000
+DATA const63<>+128(SB)/8, $0x002386f26fc10000
+DATA const63<>+136(SB)/8, $0x016345785d8a0000
+DATA const63<>+144(SB)/8, $0x0000000000000000
+DATA const63<>+152(SB)/8, $0x0000000000000000
+DATA const63<>+160(SB)/8, $0x0000000000000000
+DATA const63<>+168(SB)/8, $0x0000000000000000
+DATA const63<>+176(SB)/8, $0x0000000000000000
+DATA const63<>+184(SB)/8, $0x0000000000000000
+DATA const63<>+192(SB)/8, $0x0000000000000000
+DATA const63<>+200(SB)/8, $0x0000000000000000
+DATA const63<>+208(SB)/8, $0x0000000000000000
+DATA const63<>+216(SB)/8, $0x0000000000000000
+DATA const63<>+224(SB)/8, $0x0000000000000000
+DATA const63<>+232(SB)/8, $0x0000000000000000
+DATA const63<>+240(SB)/8, $0x0000000000000000
+DATA const63<>+248(SB)/8, $0x0000000000000000
+GLOBL const63<>(SB), RODATA|NOPTR, $256
 
-DATA const64<>+0(SB)/8, $0x01634578002386f2
-DATA const64<>+8(SB)/8, $0x0000000000000000
-DATA const64<>+16(SB)/8, $0x0000000000000000
-DATA const64<>+24(SB)/8, $0x0000000000000000
-DATA const64<>+32(SB)/8, $0x0000000000000000
-DATA const64<>+40(SB)/8, $0x0000000000000000
-DATA const64<>+48(SB)/8, $0x0000000000000000
-DATA const64<>+56(SB)/8, $0x0000000000000000
-GLOBL const64<>(SB), RODATA|NOPTR, $64
+DATA const64<>+0(SB)/8, $0x000000000000000a
+DATA const64<>+8(SB)/8, $0x000000000000000a
+DATA const64<>+16(SB)/8, $0x000000000000000a
+DATA const64<>+24(SB)/8, $0x000000000000000a
+GLOBL const64<>(SB), RODATA|NOPTR, $32
 
 DATA const65<>+0(SB)/8, $0x4341c37937e08000
 DATA const65<>+8(SB)/8, $0x4341c37937e08000
 DATA const65<>+16(SB)/8, $0x4341c37937e08000
 DATA const65<>+24(SB)/8, $0x4341c37937e08000
-DATA const65<>+32(SB)/8, $0x4341c37937e08000
-DATA const65<>+40(SB)/8, $0x4341c37937e08000
-DATA const65<>+48(SB)/8, $0x4341c37937e08000
-DATA const65<>+56(SB)/8, $0x4341c37937e08000
-GLOBL const65<>(SB), RODATA|NOPTR, $64
+GLOBL const65<>(SB), RODATA|NOPTR, $32
 
-DATA const66<>+0(SB)/8, $0x000000000000000a
-DATA const66<>+8(SB)/8, $0x000000000000000a
-DATA const66<>+16(SB)/8, $0x000000000000000a
-DATA const66<>+24(SB)/8, $0x000000000000000a
-DATA const66<>+32(SB)/8, $0x000000000000000a
-DATA const66<>+40(SB)/8, $0x000000000000000a
-DATA const66<>+48(SB)/8, $0x000000000000000a
-DATA const66<>+56(SB)/8, $0x000000000000000a
-GLOBL const66<>(SB), RODATA|NOPTR, $64
+DATA const66<>+0(SB)/8, $0x0000000000000433
+DATA const66<>+8(SB)/8, $0x0000000000000433
+DATA const66<>+16(SB)/8, $0x0000000000000433
+DATA const66<>+24(SB)/8, $0x0000000000000433
+GLOBL const66<>(SB), RODATA|NOPTR, $32
 
-DATA const67<>+0(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+8(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+16(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+24(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+32(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+40(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+48(SB)/8, $0x00038d7ea4c68000
-DATA const67<>+56(SB)/8, $0x00038d7ea4c68000
-GLOBL const67<>(SB), RODATA|NOPTR, $64
+DATA const67<>+0(SB)/8, $0x000fffffffffffff
+DATA const67<>+8(SB)/8, $0x000fffffffffffff
+DATA const67<>+16(SB)/8, $0x000fffffffffffff
+DATA const67<>+24(SB)/8, $0x000fffffffffffff
+GLOBL const67<>(SB), RODATA|NOPTR, $32
 
-DATA const68<>+0(SB)/8, $0x0000000000000000
-DATA const68<>+8(SB)/8, $0x0000000000000000
-DATA const68<>+16(SB)/8, $0x0000000000000000
-DATA const68<>+24(SB)/8, $0x0000000000000000
-DATA const68<>+32(SB)/8, $0x0000000000000000
-DATA const68<>+40(SB)/8, $0x0000000000000000
-DATA const68<>+48(SB)/8, $0x0000000000000000
-DATA const68<>+56(SB)/8, $0x0000000000000000
-GLOBL const68<>(SB), RODATA|NOPTR, $64
+DATA const68<>+0(SB)/8, $0x0010000000000000
+DATA const68<>+8(SB)/8, $0x0010000000000000
+DATA const68<>+16(SB)/8, $0x0010000000000000
+DATA const68<>+24(SB)/8, $0x0010000000000000
+GLOBL const68<>(SB), RODATA|NOPTR, $32
 
-DATA const69<>+0(SB)/8, $0x5fe0000000000000
-DATA const69<>+8(SB)/8, $0x5fe0000000000000
-DATA const69<>+16(SB)/8, $0x5fe0000000000000
-DATA const69<>+24(SB)/8, $0x5fe0000000000000
-DATA const69<>+32(SB)/8, $0x5fe0000000000000
-DATA const69<>+40(SB)/8, $0x5fe0000000000000
-DATA const69<>+48(SB)/8, $0x5fe0000000000000
-DATA const69<>+56(SB)/8, $0x5fe0000000000000
-GLOBL const69<>(SB), RODATA|NOPTR, $64
+DATA const69<>+0(SB)/8, $0x000000000000043d
+DATA const69<>+8(SB)/8, $0x000000000000043d
+DATA const69<>+16(SB)/8, $0x000000000000043d
+DATA const69<>+24(SB)/8, $0x000000000000043d
+GLOBL const69<>(SB), RODATA|NOPTR, $32
 
-DATA const70<>+0(SB)/8, $0xffffffffffffffff
-DATA const70<>+8(SB)/8, $0xffffffffffffffff
-DATA const70<>+16(SB)/8, $0xffffffffffffffff
-DATA const70<>+24(SB)/8, $0xffffffffffffffff
-DATA const70<>+32(SB)/8, $0xffffffffffffffff
-DATA const70<>+40(SB)/8, $0xffffffffffffffff
-DATA const70<>+48(SB)/8, $0xffffffffffffffff
-DATA const70<>+56(SB)/8, $0xffffffffffffffff
-GLOBL const70<>(SB), RODATA|NOPTR, $64
+DATA const70<>+0(SB)/8, $0x80038d7ea4c68000
+DATA const70<>+8(SB)/8, $0x80038d7ea4c68000
+DATA const70<>+16(SB)/8, $0x80038d7ea4c68000
+DATA const70<>+24(SB)/8, $0x80038d7ea4c68000
+GLOBL const70<>(SB), RODATA|NOPTR, $32
 
-DATA const71<>+0(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+8(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+16(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+24(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+32(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+40(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+48(SB)/8, $0x002386f26fc0ffff
-DATA const71<>+56(SB)/8, $0x002386f26fc0ffff
-GLOBL const71<>(SB), RODATA|NOPTR, $64
+DATA const71<>+0(SB)/8, $0x802386f26fc0ffff
+DATA const71<>+8(SB)/8, $0x802386f26fc0ffff
+DATA const71<>+16(SB)/8, $0x802386f26fc0ffff
+DATA const71<>+24(SB)/8, $0x802386f26fc0ffff
+GLOBL const71<>(SB), RODATA|NOPTR, $32
 
-DATA const72<>+0(SB)/8, $0x0000000000000000
-DATA const72<>+8(SB)/8, $0x0000000000000000
-DATA const72<>+16(SB)/8, $0x0000000000000000
-DATA const72<>+24(SB)/8, $0x0000000000000000
+DATA const72<>+0(SB)/8, $0xfffffffffffffe72
+DATA const72<>+8(SB)/8, $0xfffffffffffffe72
+DATA const72<>+16(SB)/8, $0xfffffffffffffe72
+DATA const72<>+24(SB)/8, $0xfffffffffffffe72
 GLOBL const72<>(SB), RODATA|NOPTR, $32
 
-DATA const73<>+0(SB)/8, $0xfffffffffffffe72
-DATA const73<>+8(SB)/8, $0xfffffffffffffe72
-DATA const73<>+16(SB)/8, $0xfffffffffffffe72
-DATA const73<>+24(SB)/8, $0xfffffffffffffe72
+DATA const73<>+0(SB)/8, $0x8000000000000300
+DATA const73<>+8(SB)/8, $0x8000000000000300
+DATA const73<>+16(SB)/8, $0x8000000000000300
+DATA const73<>+24(SB)/8, $0x8000000000000300
 GLOBL const73<>(SB), RODATA|NOPTR, $32
 
-DATA const74<>+0(SB)/8, $0xfffffffffffffe72
-DATA const74<>+8(SB)/8, $0xfffffffffffffe72
-DATA const74<>+16(SB)/8, $0xfffffffffffffe72
-DATA const74<>+24(SB)/8, $0xfffffffffffffe72
-DATA const74<>+32(SB)/8, $0xfffffffffffffe72
-DATA const74<>+40(SB)/8, $0xfffffffffffffe72
-DATA const74<>+48(SB)/8, $0xfffffffffffffe72
-DATA const74<>+56(SB)/8, $0xfffffffffffffe72
-GLOBL const74<>(SB), RODATA|NOPTR, $64
+DATA const74<>+0(SB)/8, $0x7800000000000000
+DATA const74<>+8(SB)/8, $0x7800000000000000
+DATA const74<>+16(SB)/8, $0x7800000000000000
+DATA const74<>+24(SB)/8, $0x7800000000000000
+GLOBL const74<>(SB), RODATA|NOPTR, $32
+
+DATA const75<>+0(SB)/8, $0x7800000000000000
+DATA const75<>+8(SB)/8, $0x7800000000000000
+DATA const75<>+16(SB)/8, $0x7800000000000000
+DATA const75<>+24(SB)/8, $0x7800000000000000
+DATA const75<>+32(SB)/8, $0x7800000000000000
+DATA const75<>+40(SB)/8, $0x7800000000000000
+DATA const75<>+48(SB)/8, $0x7800000000000000
+DATA const75<>+56(SB)/8, $0x7800000000000000
+GLOBL const75<>(SB), RODATA|NOPTR, $64
+
+DATA const76<>+0(SB)/8, $0x0000000000000001
+DATA const76<>+8(SB)/8, $0x000000000000000a
+DATA const76<>+16(SB)/8, $0x0000000000000064
+DATA const76<>+24(SB)/8, $0x00000000000003e8
+DATA const76<>+32(SB)/8, $0x0000000000002710
+DATA const76<>+40(SB)/8, $0x00000000000186a0
+DATA const76<>+48(SB)/8, $0x00000000000f4240
+DATA const76<>+56(SB)/8, $0x0000000000989680
+GLOBL const76<>(SB), RODATA|NOPTR, $64
+
+DATA const77<>+0(SB)/8, $0xfffffffffffffc01
+DATA const77<>+8(SB)/8, $0xfffffffffffffc01
+DATA const77<>+16(SB)/8, $0xfffffffffffffc01
+DATA const77<>+24(SB)/8, $0xfffffffffffffc01
+DATA const77<>+32(SB)/8, $0xfffffffffffffc01
+DATA const77<>+40(SB)/8, $0xfffffffffffffc01
+DATA const77<>+48(SB)/8, $0xfffffffffffffc01
+DATA const77<>+56(SB)/8, $0xfffffffffffffc01
+GLOBL const77<>(SB), RODATA|NOPTR, $64
+
+DATA const78<>+0(SB)/8, $0xfffffffffffffff1
+DATA const78<>+8(SB)/8, $0xfffffffffffffff1
+DATA const78<>+16(SB)/8, $0xfffffffffffffff1
+DATA const78<>+24(SB)/8, $0xfffffffffffffff1
+DATA const78<>+32(SB)/8, $0xfffffffffffffff1
+DATA const78<>+40(SB)/8, $0xfffffffffffffff1
+DATA const78<>+48(SB)/8, $0xfffffffffffffff1
+DATA const78<>+56(SB)/8, $0xfffffffffffffff1
+GLOBL const78<>(SB), RODATA|NOPTR, $64
+
+DATA const79<>+0(SB)/8, $0x000000000000001f
+DATA const79<>+8(SB)/8, $0x000000000000001f
+DATA const79<>+16(SB)/8, $0x000000000000001f
+DATA const79<>+24(SB)/8, $0x000000000000001f
+DATA const79<>+32(SB)/8, $0x000000000000001f
+DATA const79<>+40(SB)/8, $0x000000000000001f
+DATA const79<>+48(SB)/8, $0x000000000000001f
+DATA const79<>+56(SB)/8, $0x000000000000001f
+GLOBL const79<>(SB), RODATA|NOPTR, $64
+
+DATA const80<>+0(SB)/8, $0x0000000005f5e100
+DATA const80<>+8(SB)/8, $0x000000003b9aca00
+DATA const80<>+16(SB)/8, $0x00000002540be400
+DATA const80<>+24(SB)/8, $0x000000174876e800
+DATA const80<>+32(SB)/8, $0x000000e8d4a51000
+DATA const80<>+40(SB)/8, $0x000009184e72a000
+DATA const80<>+48(SB)/8, $0x00005af3107a4000
+DATA const80<>+56(SB)/8, $0x00038d7ea4c68000
+GLOBL const80<>(SB), RODATA|NOPTR, $64
+
+DATA const81<>+0(SB)/8, $0x002386f26fc10000
+DATA const81<>+8(SB)/8, $0x016345785d8a0000
+DATA const81<>+16(SB)/8, $0x0000000000000000
+DATA const81<>+24(SB)/8, $0x0000000000000000
+DATA const81<>+32(SB)/8, $0x0000000000000000
+DATA const81<>+40(SB)/8, $0x0000000000000000
+DATA const81<>+48(SB)/8, $0x0000000000000000
+DATA const81<>+56(SB)/8, $0x0000000000000000
+GLOBL const81<>(SB), RODATA|NOPTR, $64
+
+DATA const82<>+0(SB)/8, $0x4341c37937e08000
+DATA const82<>+8(SB)/8, $0x4341c37937e08000
+DATA const82<>+16(SB)/8, $0x4341c37937e08000
+DATA const82<>+24(SB)/8, $0x4341c37937e08000
+DATA const82<>+32(SB)/8, $0x4341c37937e08000
+DATA const82<>+40(SB)/8, $0x4341c37937e08000
+DATA const82<>+48(SB)/8, $0x4341c37937e08000
+DATA const82<>+56(SB)/8, $0x4341c37937e08000
+GLOBL const82<>(SB), RODATA|NOPTR, $64
+
+DATA const83<>+0(SB)/8, $0xfffffffffffffff2
+DATA const83<>+8(SB)/8, $0xfffffffffffffff2
+DATA const83<>+16(SB)/8, $0xfffffffffffffff2
+DATA const83<>+24(SB)/8, $0xfffffffffffffff2
+DATA const83<>+32(SB)/8, $0xfffffffffffffff2
+DATA const83<>+40(SB)/8, $0xfffffffffffffff2
+DATA const83<>+48(SB)/8, $0xfffffffffffffff2
+DATA const83<>+56(SB)/8, $0xfffffffffffffff2
+GLOBL const83<>(SB), RODATA|NOPTR, $64
+
+DATA const84<>+0(SB)/8, $0x000000000000000a
+DATA const84<>+8(SB)/8, $0x000000000000000a
+DATA const84<>+16(SB)/8, $0x000000000000000a
+DATA const84<>+24(SB)/8, $0x000000000000000a
+DATA const84<>+32(SB)/8, $0x000000000000000a
+DATA const84<>+40(SB)/8, $0x000000000000000a
+DATA const84<>+48(SB)/8, $0x000000000000000a
+DATA const84<>+56(SB)/8, $0x000000000000000a
+GLOBL const84<>(SB), RODATA|NOPTR, $64
+
+DATA const85<>+0(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+8(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+16(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+24(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+32(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+40(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+48(SB)/8, $0x00038d7ea4c68000
+DATA const85<>+56(SB)/8, $0x00038d7ea4c68000
+GLOBL const85<>(SB), RODATA|NOPTR, $64
+
+DATA const86<>+0(SB)/8, $0xffffffffffffffff
+DATA const86<>+8(SB)/8, $0xffffffffffffffff
+DATA const86<>+16(SB)/8, $0xffffffffffffffff
+DATA const86<>+24(SB)/8, $0xffffffffffffffff
+DATA const86<>+32(SB)/8, $0xffffffffffffffff
+DATA const86<>+40(SB)/8, $0xffffffffffffffff
+DATA const86<>+48(SB)/8, $0xffffffffffffffff
+DATA const86<>+56(SB)/8, $0xffffffffffffffff
+GLOBL const86<>(SB), RODATA|NOPTR, $64
+
+DATA const87<>+0(SB)/8, $0xfffffffffffffe72
+DATA const87<>+8(SB)/8, $0xfffffffffffffe72
+DATA const87<>+16(SB)/8, $0xfffffffffffffe72
+DATA const87<>+24(SB)/8, $0xfffffffffffffe72
+DATA const87<>+32(SB)/8, $0xfffffffffffffe72
+DATA const87<>+40(SB)/8, $0xfffffffffffffe72
+DATA const87<>+48(SB)/8, $0xfffffffffffffe72
+DATA const87<>+56(SB)/8, $0xfffffffffffffe72
+GLOBL const87<>(SB), RODATA|NOPTR, $64
+
+DATA const88<>+0(SB)/8, $0x0000000000000300
+DATA const88<>+8(SB)/8, $0x0000000000000300
+DATA const88<>+16(SB)/8, $0x0000000000000300
+DATA const88<>+24(SB)/8, $0x0000000000000300
+DATA const88<>+32(SB)/8, $0x0000000000000300
+DATA const88<>+40(SB)/8, $0x0000000000000300
+DATA const88<>+48(SB)/8, $0x0000000000000300
+DATA const88<>+56(SB)/8, $0x0000000000000300
+GLOBL const88<>(SB), RODATA|NOPTR, $64
+
+DATA const89<>+0(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+8(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+16(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+24(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+32(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+40(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+48(SB)/8, $0x002386f26fc0ffff
+DATA const89<>+56(SB)/8, $0x002386f26fc0ffff
+GLOBL const89<>(SB), RODATA|NOPTR, $64

@@ -643,68 +643,64 @@ TEXT ·avx512AddInt128(SB), $0-32
 
 loop:
 	// lo, carry := bits.Add64(a.Lo, b.Lo, 0)
-	VMOVDQU64   (DI), Z0
-	VMOVDQU64   64(DI), Z1
-	VMOVDQU64   Z0, Z2
-	VPERMT2D    Z1, Z31, Z2
-	VMOVDQU64   128(DI), Z3
-	VMOVDQU64   192(DI), Z4
-	VMOVDQU64   Z3, Z5
-	VPERMT2D    Z4, Z31, Z5
-	VMOVDQU64   256(DI), Z6
-	VMOVDQU64   320(DI), Z7
-	VMOVDQU64   Z6, Z8
-	VPERMT2D    Z7, Z31, Z8
-	VMOVDQU64   384(DI), Z9
-	VMOVDQU64   448(DI), Z10
-	VMOVDQU64   Z9, Z11
-	VPERMT2D    Z10, Z31, Z11
-	VMOVDQU64   (R8), Z12
-	VMOVDQU64   64(R8), Z13
-	VMOVDQU64   Z12, Z14
-	VPERMT2D    Z13, Z31, Z14
-	VMOVDQU64   128(R8), Z15
-	VMOVDQU64   192(R8), Z16
-	VMOVDQU64   Z15, Z17
-	VPERMT2D    Z16, Z31, Z17
-	VMOVDQU64   256(R8), Z18
-	VMOVDQU64   320(R8), Z19
-	VMOVDQU64   Z18, Z20
-	VPERMT2D    Z19, Z31, Z20
-	VMOVDQU64   384(R8), Z21
-	VMOVDQU64   448(R8), Z22
-	VMOVDQU64   Z21, Z23
-	VPERMT2D    Z22, Z31, Z23
-	VPADDQ      Z14, Z2, Z2
-	VPADDQ      Z17, Z5, Z5
-	VPADDQ      Z20, Z8, Z8
-	VPADDQ      Z23, Z11, Z11
-	VPCMPUQ     $0x01, Z14, Z2, K1
-	VPCMPUQ     $0x01, Z17, Z5, K2
-	VPCMPUQ     $0x01, Z20, Z8, K3
-	VPCMPUQ     $0x01, Z23, Z11, K4
-	VMOVDQU64.Z Z27, K1, Z14
-	VMOVDQU64.Z Z27, K2, Z17
-	VMOVDQU64.Z Z27, K3, Z20
-	VMOVDQU64.Z Z27, K4, Z23
-	VPERMT2D    Z1, Z30, Z0
-	VPERMT2D    Z4, Z30, Z3
-	VPERMT2D    Z7, Z30, Z6
-	VPERMT2D    Z10, Z30, Z9
-	VPERMT2D    Z13, Z30, Z12
-	VPERMT2D    Z16, Z30, Z15
-	VPERMT2D    Z19, Z30, Z18
-	VPERMT2D    Z22, Z30, Z21
+	VMOVDQU64 (DI), Z0
+	VMOVDQU64 64(DI), Z1
+	VMOVDQU64 Z0, Z2
+	VPERMT2D  Z1, Z31, Z2
+	VMOVDQU64 128(DI), Z3
+	VMOVDQU64 192(DI), Z4
+	VMOVDQU64 Z3, Z5
+	VPERMT2D  Z4, Z31, Z5
+	VMOVDQU64 256(DI), Z6
+	VMOVDQU64 320(DI), Z7
+	VMOVDQU64 Z6, Z8
+	VPERMT2D  Z7, Z31, Z8
+	VMOVDQU64 384(DI), Z9
+	VMOVDQU64 448(DI), Z10
+	VMOVDQU64 Z9, Z11
+	VPERMT2D  Z10, Z31, Z11
+	VMOVDQU64 (R8), Z12
+	VMOVDQU64 64(R8), Z13
+	VMOVDQU64 Z12, Z14
+	VPERMT2D  Z13, Z31, Z14
+	VMOVDQU64 128(R8), Z15
+	VMOVDQU64 192(R8), Z16
+	VMOVDQU64 Z15, Z17
+	VPERMT2D  Z16, Z31, Z17
+	VMOVDQU64 256(R8), Z18
+	VMOVDQU64 320(R8), Z19
+	VMOVDQU64 Z18, Z20
+	VPERMT2D  Z19, Z31, Z20
+	VMOVDQU64 384(R8), Z21
+	VMOVDQU64 448(R8), Z22
+	VMOVDQU64 Z21, Z23
+	VPERMT2D  Z22, Z31, Z23
+	VPADDQ    Z14, Z2, Z2
+	VPADDQ    Z17, Z5, Z5
+	VPADDQ    Z20, Z8, Z8
+	VPADDQ    Z23, Z11, Z11
+	VPCMPUQ   $0x01, Z14, Z2, K1
+	VPCMPUQ   $0x01, Z17, Z5, K2
+	VPCMPUQ   $0x01, Z20, Z8, K3
+	VPCMPUQ   $0x01, Z23, Z11, K4
+	VPERMT2D  Z1, Z30, Z0
+	VPERMT2D  Z4, Z30, Z3
+	VPERMT2D  Z7, Z30, Z6
+	VPERMT2D  Z10, Z30, Z9
+	VPERMT2D  Z13, Z30, Z12
+	VPERMT2D  Z16, Z30, Z15
+	VPERMT2D  Z19, Z30, Z18
+	VPERMT2D  Z22, Z30, Z21
 
 	// return typesys.Int128{Lo: lo, Hi: a.Hi + b.Hi + int64(carry)}
 	VPADDQ    Z12, Z0, Z0
 	VPADDQ    Z15, Z3, Z3
 	VPADDQ    Z18, Z6, Z6
 	VPADDQ    Z21, Z9, Z9
-	VPADDQ    Z14, Z0, Z0
-	VPADDQ    Z17, Z3, Z3
-	VPADDQ    Z20, Z6, Z6
-	VPADDQ    Z23, Z9, Z9
+	VPADDQ    Z27, Z0, K1, Z0
+	VPADDQ    Z27, Z3, K2, Z3
+	VPADDQ    Z27, Z6, K3, Z6
+	VPADDQ    Z27, Z9, K4, Z9
 	VMOVDQU64 Z2, Z1
 	VPERMT2D  Z0, Z29, Z1
 	VMOVDQU64 Z5, Z4
@@ -1245,40 +1241,26 @@ loop:
 	VPERMT2D Z4, Z29, Z3
 	VPERMT2D Z7, Z29, Z6
 	VPERMT2D Z10, Z29, Z9
+	VPCMPQ   $0x01, Z31, Z0, K1
+	VPCMPQ   $0x01, Z31, Z3, K2
+	VPCMPQ   $0x01, Z31, Z6, K3
+	VPCMPQ   $0x01, Z31, Z9, K4
 
 	// return typesys.Int128{Lo: lo, Hi: a.Hi - b.Hi - int64(borrow)}
 	VPSUBQ Z0, Z31, Z1
 	VPSUBQ Z3, Z31, Z4
 	VPSUBQ Z6, Z31, Z7
 	VPSUBQ Z9, Z31, Z10
-	VPSUBQ Z12, Z1, Z1
-	VPSUBQ Z13, Z4, Z4
-	VPSUBQ Z14, Z7, Z7
-	VPSUBQ Z15, Z10, Z10
-
-	// if a.Hi < 0 {
-	VPCMPQ $0x01, Z31, Z0, K1
-	VPCMPQ $0x01, Z31, Z3, K2
-	VPCMPQ $0x01, Z31, Z6, K3
-	VPCMPQ $0x01, Z31, Z9, K4
 
 	// return a
-	VPBLENDMQ Z1, Z0, K1, Z0
-	VPBLENDMQ Z4, Z3, K2, Z3
-	VPBLENDMQ Z7, Z6, K3, Z6
-	VPBLENDMQ Z10, Z9, K4, Z9
-
-	// lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	VPSUBQ Z2, Z31, Z1
-	VPSUBQ Z5, Z31, Z4
-	VPSUBQ Z8, Z31, Z7
-	VPSUBQ Z11, Z31, Z10
-
-	// return a
-	VPBLENDMQ Z1, Z2, K1, Z2
-	VPBLENDMQ Z4, Z5, K2, Z5
-	VPBLENDMQ Z7, Z8, K3, Z8
-	VPBLENDMQ Z10, Z11, K4, Z11
+	VPSUBQ    Z12, Z1, K1, Z0
+	VPSUBQ    Z13, Z4, K2, Z3
+	VPSUBQ    Z14, Z7, K3, Z6
+	VPSUBQ    Z15, Z10, K4, Z9
+	VPSUBQ    Z2, Z31, K1, Z2
+	VPSUBQ    Z5, Z31, K2, Z5
+	VPSUBQ    Z8, Z31, K3, Z8
+	VPSUBQ    Z11, Z31, K4, Z11
 	VMOVDQU64 Z2, Z1
 	VPERMT2D  Z0, Z28, Z1
 	VMOVDQU64 Z5, Z4
@@ -1949,18 +1931,16 @@ loop:
 	VPCMPQ $0x00, Z11, Z4, K2, K2
 
 	// if largeA || largeB || (unitsX|unitsY|uint64(uint32(unitsX))*uint64(uint32(unitsY)))>>31 != 0 {
-	VPORQ    Z3, Z6, Z0
-	VPORQ    Z9, Z7, Z1
-	VPMULUDQ Z3, Z6, Z6
-	VPMULUDQ Z9, Z7, Z7
-	VPORQ    Z6, Z0, Z0
-	VPORQ    Z7, Z1, Z1
-	VPSRLQ   $0x1f, Z0, Z0
-	VPSRLQ   $0x1f, Z1, Z1
-	VPCMPQ   $0x00, Z26, Z0, K1, K1
-	VPCMPQ   $0x00, Z26, Z1, K2, K2
-	KNOTQ    K1, K3
-	KNOTQ    K2, K4
+	VPMULUDQ   Z3, Z6, Z0
+	VPMULUDQ   Z9, Z7, Z1
+	VPTERNLOGQ $0xfe, Z3, Z0, Z6
+	VPTERNLOGQ $0xfe, Z9, Z1, Z7
+	VPSRLQ     $0x1f, Z6, Z6
+	VPSRLQ     $0x1f, Z7, Z7
+	VPCMPQ     $0x00, Z26, Z6, K1, K1
+	VPCMPQ     $0x00, Z26, Z7, K2, K2
+	KNOTQ      K1, K3
+	KNOTQ      K2, K4
 
 	// func WidenDecimal(x int64) (wide typesys.Int128) { return typesys.Int128{Lo: uint64(x), Hi: x >> 63} }
 	VPSRAQ    $0x3f, Z2, Z0
@@ -2303,8 +2283,6 @@ loop:
 	// return int64(high) - a>>63&b - b>>63&a, lo
 	VPSUBQ    Z6, Z12, Z12
 	VPSUBQ    Z7, Z13, Z13
-	VPSUBQ    Z10, Z12, Z12
-	VPSUBQ    Z11, Z13, Z13
 	VMOVDQU64 (SI), Z0
 	VMOVDQU64 64(SI), Z1
 	VMOVDQU64 Z0, Z3
@@ -2313,8 +2291,8 @@ loop:
 	VMOVDQU64 192(SI), Z6
 	VMOVDQU64 Z4, Z7
 	VPERMT2D  Z6, Z30, Z7
-	VPBLENDMQ Z12, Z3, K1, Z3
-	VPBLENDMQ Z13, Z7, K2, Z7
+	VPSUBQ    Z10, Z12, K1, Z3
+	VPSUBQ    Z11, Z13, K2, Z7
 	VPERMT2D  Z1, Z31, Z0
 	VPERMT2D  Z6, Z31, Z4
 	VPBLENDMQ Z2, Z0, K1, Z0
@@ -2703,194 +2681,192 @@ loop:
 
 // func avx2DivRounded(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivRounded(SB), $160-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), DI
-	MOVQ    8(CX), R8
-	MOVQ    16(CX), R9
-	MOVQ    24(CX), R10
-	MOVQ    slow+24(FP), SI
-	VPXOR   X15, X15, X15
-	VMOVDQU const12<>+0(SB), Y14
-	VMOVDQU const6<>+0(SB), Y13
-	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const13<>+0(SB), Y11
+TEXT ·avx2DivRounded(SB), $256-32
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
+	MOVQ args+0(FP), CX
+	MOVQ from+8(FP), BX
+	MOVQ (CX), DI
+	MOVQ 8(CX), R8
+	MOVQ 16(CX), R9
+	MOVQ 24(CX), R10
+	MOVQ slow+24(FP), SI
 
 	// case bigdec.HalfUp:
 	VPBROADCASTB (R10), Y0
-	VPAND        const14<>+0(SB), Y0, Y0
+	VPAND        const12<>+0(SB), Y0, Y0
 
 	// case bigdec.Floor:
-	VPCMPEQQ const15<>+0(SB), Y0, Y1
-	VMOVDQU  Y1, Y10
+	VPCMPEQQ const13<>+0(SB), Y0, Y1
+	VMOVDQU  Y1, (R14)
 
 	// case bigdec.HalfEven:
 	VPCMPEQQ const6<>+0(SB), Y0, Y1
-	VMOVDQU  Y1, (R14)
-
-	// case bigdec.HalfUp:
-	VPCMPEQQ const16<>+0(SB), Y0, Y1
 	VMOVDQU  Y1, 32(R14)
 
+	// case bigdec.HalfUp:
+	VPCMPEQQ const14<>+0(SB), Y0, Y1
+	VMOVDQU  Y1, 64(R14)
+
 	// case bigdec.Ceiling:
-	VPCMPEQQ const17<>+0(SB), Y0, Y0
-	VMOVDQU  Y0, 64(R14)
+	VPCMPEQQ const15<>+0(SB), Y0, Y0
+	VMOVDQU  Y0, 96(R14)
 	PCALIGN  $0x20
 
 loop:
 	// if b == 0 {
 	VMOVDQU  (R9)(BX*8), Y0
-	VPCMPEQQ Y0, Y15, Y1
+	VPCMPEQQ const14<>+0(SB), Y0, Y1
+	VMOVDQU  32(R9)(BX*8), Y2
+	VPCMPEQQ const14<>+0(SB), Y2, Y3
 
 	// quotient = a / b
-	VPBLENDVB Y1, Y13, Y0, Y2
-	VMOVDQU   (R8)(BX*8), Y3
-	VPADDQ    Y3, Y11, Y4
-	VPSRLQ    $0x33, Y4, Y4
-	VPCMPEQQ  Y15, Y4, Y4
-	VPXOR     Y12, Y4, Y4
-	VPADDQ    Y11, Y2, Y5
-	VPADDQ    Y14, Y2, Y2
-	VSUBPD    Y14, Y2, Y2
-	VPSRLQ    $0x33, Y5, Y5
-	VPCMPEQQ  Y15, Y5, Y5
-	VPXOR     Y12, Y5, Y5
-	VPOR      Y5, Y4, Y4
-	VPADDQ    Y14, Y3, Y5
-	VSUBPD    Y14, Y5, Y5
-	VDIVPD    Y2, Y5, Y5
-	VROUNDPD  $0x0b, Y5, Y5
-	VADDPD    Y14, Y5, Y5
-	VPSUBQ    Y14, Y5, Y5
+	VPBLENDVB Y1, const6<>+0(SB), Y0, Y4
+	VPBLENDVB Y3, const6<>+0(SB), Y2, Y5
+	VMOVDQU   (R8)(BX*8), Y6
+	VPADDQ    const16<>+0(SB), Y6, Y7
+	VMOVDQU   32(R8)(BX*8), Y8
+	VPADDQ    const16<>+0(SB), Y8, Y9
+	VPSRLQ    $0x33, Y7, Y7
+	VPSRLQ    $0x33, Y9, Y9
+	VPCMPEQQ  const14<>+0(SB), Y7, Y7
+	VPCMPEQQ  const14<>+0(SB), Y9, Y9
+	VPXOR     const2<>+0(SB), Y7, Y7
+	VPXOR     const2<>+0(SB), Y9, Y9
+	VPADDQ    const16<>+0(SB), Y4, Y10
+	VPADDQ    const16<>+0(SB), Y5, Y11
+	VPADDQ    const17<>+0(SB), Y4, Y4
+	VPADDQ    const17<>+0(SB), Y5, Y5
+	VSUBPD    const17<>+0(SB), Y4, Y4
+	VSUBPD    const17<>+0(SB), Y5, Y5
+	VPSRLQ    $0x33, Y10, Y10
+	VPSRLQ    $0x33, Y11, Y11
+	VPCMPEQQ  const14<>+0(SB), Y10, Y10
+	VPCMPEQQ  const14<>+0(SB), Y11, Y11
+	VPXOR     const2<>+0(SB), Y10, Y10
+	VPXOR     const2<>+0(SB), Y11, Y11
+	VPOR      Y10, Y7, Y7
+	VPOR      Y11, Y9, Y9
+	VPADDQ    const17<>+0(SB), Y6, Y10
+	VPADDQ    const17<>+0(SB), Y8, Y11
+	VSUBPD    const17<>+0(SB), Y10, Y10
+	VSUBPD    const17<>+0(SB), Y11, Y11
+	VDIVPD    Y4, Y10, Y10
+	VDIVPD    Y5, Y11, Y11
+	VROUNDPD  $0x0b, Y10, Y10
+	VROUNDPD  $0x0b, Y11, Y11
+	VADDPD    const17<>+0(SB), Y10, Y10
+	VADDPD    const17<>+0(SB), Y11, Y11
+	VPSUBQ    const17<>+0(SB), Y10, Y10
+	VPSUBQ    const17<>+0(SB), Y11, Y11
 
 	// rest, sign := a-quotient*b, (a^b)>>63|1
-	VPSRLQ   $0x20, Y0, Y2
-	VPMULUDQ Y5, Y2, Y2
-	VPSRLQ   $0x20, Y5, Y6
-	VPMULUDQ Y6, Y0, Y6
-	VPADDQ   Y6, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y5, Y0, Y6
-	VPADDQ   Y6, Y2, Y2
-	VPSUBQ   Y2, Y3, Y2
-	VPXOR    Y0, Y3, Y3
-	VPCMPGTQ Y3, Y15, Y3
-	VPOR     Y13, Y3, Y3
+	VPSRLQ   $0x20, Y0, Y4
+	VPSRLQ   $0x20, Y2, Y5
+	VPMULUDQ Y10, Y4, Y4
+	VPMULUDQ Y11, Y5, Y5
+	VPSRLQ   $0x20, Y10, Y12
+	VPSRLQ   $0x20, Y11, Y13
+	VPMULUDQ Y12, Y0, Y12
+	VPMULUDQ Y13, Y2, Y13
+	VPADDQ   Y12, Y4, Y4
+	VPADDQ   Y13, Y5, Y5
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y5, Y5
+	VPMULUDQ Y10, Y0, Y12
+	VPMULUDQ Y11, Y2, Y13
+	VPADDQ   Y12, Y4, Y4
+	VPADDQ   Y13, Y5, Y5
+	VPSUBQ   Y4, Y6, Y4
+	VPSUBQ   Y5, Y8, Y5
+	VPXOR    Y0, Y6, Y6
+	VPXOR    Y2, Y8, Y8
+	VPXOR    X12, X12, X12
+	VPCMPGTQ Y6, Y12, Y6
+	VPCMPGTQ Y8, Y12, Y8
+	VPOR     const6<>+0(SB), Y6, Y6
+	VPOR     const6<>+0(SB), Y8, Y8
 
 	// rest, b = max(rest, -rest), max(b, -b)
-	VPSUBQ    Y2, Y15, Y6
-	VPCMPGTQ  Y2, Y6, Y7
-	VPBLENDVB Y7, Y6, Y2, Y7
-	VPSUBQ    Y0, Y15, Y2
-	VPCMPGTQ  Y0, Y2, Y6
-	VPBLENDVB Y6, Y2, Y0, Y6
+	VPSUBQ    Y4, Y12, Y13
+	VPSUBQ    Y5, Y12, Y14
+	VPCMPGTQ  Y4, Y13, Y15
+	VMOVDQU   Y9, 128(R14)
+	VPCMPGTQ  Y5, Y14, Y9
+	VPBLENDVB Y15, Y13, Y4, Y15
+	VPBLENDVB Y9, Y14, Y5, Y9
+	VPSUBQ    Y0, Y12, Y4
+	VPSUBQ    Y2, Y12, Y5
+	VPCMPGTQ  Y0, Y4, Y13
+	VPCMPGTQ  Y2, Y5, Y14
+	VPBLENDVB Y13, Y4, Y0, Y13
+	VPBLENDVB Y14, Y5, Y2, Y14
 
 	// away = rest >= b-rest
-	VPSUBQ   Y7, Y6, Y6
-	VPCMPGTQ Y7, Y6, Y0
-	VPXOR    Y12, Y0, Y0
+	VPSUBQ   Y15, Y13, Y13
+	VPSUBQ   Y9, Y14, Y14
+	VPCMPGTQ Y15, Y13, Y0
+	VPCMPGTQ Y9, Y14, Y2
+	VPXOR    const2<>+0(SB), Y0, Y0
+	VPXOR    const2<>+0(SB), Y2, Y2
 
 	// away = rest+quotient&1 > b-rest
-	VPAND  Y13, Y5, Y2
-	VPADDQ Y2, Y7, Y2
+	VPAND  const6<>+0(SB), Y10, Y4
+	VPAND  const6<>+0(SB), Y11, Y5
+	VPADDQ Y4, Y15, Y4
+	VPADDQ Y5, Y9, Y5
 
 	// away = rest != 0 && sign < 0
-	VPCMPEQQ Y15, Y7, Y7
+	VPCMPEQQ Y12, Y15, Y15
+	VPCMPEQQ Y12, Y9, Y9
 
 	// away = rest+quotient&1 > b-rest
-	VPCMPGTQ Y6, Y2, Y2
+	VPCMPGTQ Y13, Y4, Y4
+	VPCMPGTQ Y14, Y5, Y5
 
 	// away = rest != 0 && sign < 0
-	VPCMPGTQ Y3, Y15, Y6
-	VPANDN   Y6, Y7, Y6
+	VPCMPGTQ Y6, Y12, Y13
+	VPCMPGTQ Y8, Y12, Y14
+	VPANDN   Y13, Y15, Y13
+	VPANDN   Y14, Y9, Y14
 
 	// away = rest != 0 && sign > 0
-	VPANDN   64(R14), Y7, Y7
-	VPCMPGTQ Y15, Y3, Y8
+	VPANDN   96(R14), Y15, Y15
+	VPANDN   96(R14), Y9, Y9
+	VPCMPGTQ Y12, Y6, Y12
+	VMOVDQU  Y7, 160(R14)
+	VPCMPGTQ const14<>+0(SB), Y8, Y7
 
 	// return quotient + sign
-	VPADDQ Y3, Y5, Y3
+	VPADDQ Y6, Y10, Y6
+	VPADDQ Y8, Y11, Y8
 
 	// away = rest != 0 && sign > 0
-	VPAND     Y8, Y7, Y7
-	VPBLENDVB Y10, Y6, Y7, Y7
-	VMOVDQU   (R14), Y6
-	VPBLENDVB Y6, Y2, Y7, Y7
-	VMOVDQU   32(R14), Y2
-	VPBLENDVB Y2, Y0, Y7, Y7
+	VPAND     Y12, Y15, Y15
+	VPAND     Y7, Y9, Y9
+	VMOVDQU   (R14), Y7
+	VPBLENDVB Y7, Y13, Y15, Y15
+	VPBLENDVB Y7, Y14, Y9, Y7
+	VMOVDQU   32(R14), Y9
+	VPBLENDVB Y9, Y4, Y15, Y15
+	VPBLENDVB Y9, Y5, Y7, Y9
+	VMOVDQU   64(R14), Y4
+	VPBLENDVB Y4, Y0, Y15, Y15
+	VPBLENDVB Y4, Y2, Y9, Y4
 
 	// return quotient
-	VPBLENDVB Y7, Y3, Y5, Y7
-	VPANDN    Y7, Y1, Y1
-	VPBLENDVB Y4, (DI)(BX*8), Y1, Y1
+	VPBLENDVB Y15, Y6, Y10, Y15
+	VPBLENDVB Y4, Y8, Y11, Y4
+	VPANDN    Y15, Y1, Y1
+	VPANDN    Y4, Y3, Y3
+	VMOVDQU   160(R14), Y0
+	VPBLENDVB Y0, (DI)(BX*8), Y1, Y1
+	VMOVDQU   128(R14), Y2
+	VPBLENDVB Y2, 32(DI)(BX*8), Y3, Y3
 	VMOVDQU   Y1, (DI)(BX*8)
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPCMPEQQ  Y0, Y15, Y1
-	VPBLENDVB Y1, Y13, Y0, Y3
-	VMOVDQU   32(R8)(BX*8), Y5
-	VPADDQ    Y5, Y11, Y7
-	VPSRLQ    $0x33, Y7, Y7
-	VPCMPEQQ  Y15, Y7, Y7
-	VPXOR     Y12, Y7, Y7
-	VPADDQ    Y11, Y3, Y8
-	VPADDQ    Y14, Y3, Y3
-	VSUBPD    Y14, Y3, Y3
-	VPSRLQ    $0x33, Y8, Y8
-	VPCMPEQQ  Y15, Y8, Y8
-	VPXOR     Y12, Y8, Y8
-	VPOR      Y8, Y7, Y7
-	VPADDQ    Y14, Y5, Y8
-	VSUBPD    Y14, Y8, Y8
-	VDIVPD    Y3, Y8, Y8
-	VROUNDPD  $0x0b, Y8, Y8
-	VADDPD    Y14, Y8, Y8
-	VPSUBQ    Y14, Y8, Y8
-	VPSRLQ    $0x20, Y0, Y3
-	VPMULUDQ  Y8, Y3, Y3
-	VPSRLQ    $0x20, Y8, Y9
-	VPMULUDQ  Y9, Y0, Y0
-	VPADDQ    Y0, Y3, Y3
-	VPSLLQ    $0x20, Y3, Y3
-	VMOVDQU   32(R9)(BX*8), Y0
-	VPMULUDQ  Y0, Y8, Y9
-	VPADDQ    Y9, Y3, Y3
-	VPSUBQ    Y3, Y5, Y3
-	VPXOR     Y0, Y5, Y5
-	VPCMPGTQ  Y5, Y15, Y5
-	VPOR      Y13, Y5, Y5
-	VPSUBQ    Y3, Y15, Y9
-	VPCMPGTQ  Y3, Y9, Y2
-	VPBLENDVB Y2, Y9, Y3, Y2
-	VPSUBQ    Y0, Y15, Y3
-	VPCMPGTQ  Y0, Y3, Y9
-	VPBLENDVB Y9, Y3, Y0, Y9
-	VPSUBQ    Y2, Y9, Y9
-	VPCMPGTQ  Y2, Y9, Y0
-	VPXOR     Y12, Y0, Y0
-	VPAND     Y13, Y8, Y3
-	VPADDQ    Y3, Y2, Y3
-	VPCMPEQQ  Y15, Y2, Y2
-	VPCMPGTQ  Y9, Y3, Y3
-	VPCMPGTQ  Y5, Y15, Y9
-	VPANDN    Y9, Y2, Y9
-	VPANDN    64(R14), Y2, Y2
-	VPCMPGTQ  Y15, Y5, Y6
-	VPADDQ    Y5, Y8, Y5
-	VPAND     Y6, Y2, Y2
-	VPBLENDVB Y10, Y9, Y2, Y2
-	VMOVDQU   (R14), Y6
-	VPBLENDVB Y6, Y3, Y2, Y6
-	VMOVDQU   32(R14), Y2
-	VPBLENDVB Y2, Y0, Y6, Y2
-	VPBLENDVB Y2, Y5, Y8, Y2
-	VPANDN    Y2, Y1, Y1
-	VPBLENDVB Y7, 32(DI)(BX*8), Y1, Y1
-	VMOVDQU   Y1, 32(DI)(BX*8)
-	VMOVMSKPD Y4, AX
-	VMOVMSKPD Y7, CX
+	VMOVDQU   Y3, 32(DI)(BX*8)
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y2, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
@@ -2980,9 +2956,6 @@ loop:
 	// away = rest != 0 && sign < 0
 	VPCMPQ $0x01, Z31, Z4, K3, K3
 
-	// return quotient + sign
-	VPADDQ Z4, Z3, Z4
-
 	// away = rest != 0 && sign > 0
 	VPCMPQ $0x00, Z26, Z29, K3, K3
 	VPCMPQ $0x00, Z25, Z29, K4, K4
@@ -3012,7 +2985,7 @@ loop:
 	KORQ   K3, K5, K5
 
 	// return quotient
-	VPBLENDMQ Z4, Z3, K5, Z3
+	VPADDQ    Z4, Z3, K5, Z3
 	VPBLENDMQ Z31, Z3, K1, Z3
 
 	// quotient = a / b
@@ -3048,7 +3021,6 @@ loop:
 	VPORQ       Z28, Z4, Z4
 	VPCMPQ      $0x01, Z4, Z31, K3, K4
 	VPCMPQ      $0x01, Z31, Z4, K3, K3
-	VPADDQ      Z4, Z3, Z4
 	VPCMPQ      $0x00, Z26, Z29, K3, K3
 	VPCMPQ      $0x00, Z25, Z29, K4, K4
 	KMOVQ       64(R14), K5
@@ -3067,7 +3039,7 @@ loop:
 	KMOVQ       (R14), K3
 	KANDNQ      K4, K3, K3
 	KORQ        K3, K5, K5
-	VPBLENDMQ   Z4, Z3, K5, Z3
+	VPADDQ      Z4, Z3, K5, Z3
 	VPBLENDMQ   Z31, Z3, K1, Z3
 	VPADDQ      Z27, Z1, Z1
 	VPSRLQ      $0x33, Z1, Z1
@@ -3085,34 +3057,31 @@ loop:
 
 // func avx2DivScaled(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivScaled(SB), $320-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    8(CX), DI
-	IMUL3Q  $0x00000001, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    16(CX), R8
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R8
-	MOVQ    24(CX), R9
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, R9
-	MOVQ    32(CX), R11
-	MOVQ    40(CX), R12
-	MOVQ    48(CX), R13
-	MOVQ    slow+24(FP), R10
-	VPXOR   X15, X15, X15
-	VMOVDQU const5<>+0(SB), Y14
-	VMOVDQU const8<>+0(SB), Y13
+TEXT ·avx2DivScaled(SB), $1344-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   24(CX), R9
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
+	MOVQ   32(CX), R11
+	MOVQ   40(CX), R12
+	MOVQ   48(CX), R13
+	MOVQ   slow+24(FP), R10
 
 	// return digits.Mul(wideint.Uint128{Lo: uint64(power)}).Add(signExtended(digit))
 	VPBROADCASTQ (R12), Y0
@@ -3153,578 +3122,1185 @@ loop:
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     128(R8), X2
+	VINSERTI128 $0x01, 160(R8), Y2, Y2
+	VMOVDQU     192(R8), X3
+	VINSERTI128 $0x01, 224(R8), Y3, Y3
+	VMOVDQU     16(R8), X4
+	VINSERTI128 $0x01, 48(R8), Y4, Y4
+	VMOVDQU     80(R8), X5
+	VINSERTI128 $0x01, 112(R8), Y5, Y5
+	VMOVDQU     144(R8), X6
+	VINSERTI128 $0x01, 176(R8), Y6, Y6
+	VMOVDQU     208(R8), X7
+	VINSERTI128 $0x01, 240(R8), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
 
 	// return wideint.Uint128{Lo: x.Lo, Hi: uint64(x.Hi)}.NegateIf(uint64(x.Hi >> 63))
-	VPCMPGTQ Y2, Y15, Y1
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y8, Y4, Y5
+	VPCMPGTQ Y9, Y4, Y6
+	VPCMPGTQ Y10, Y4, Y7
+	VPCMPGTQ Y11, Y4, Y12
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y1, Y0, Y0
-	VPXOR Y1, Y2, Y3
+	VPXOR Y5, Y0, Y0
+	VPXOR Y6, Y1, Y1
+	VPXOR Y7, Y2, Y2
+	VPXOR Y12, Y3, Y3
+	VPXOR Y5, Y8, Y13
+	VPXOR Y6, Y9, Y14
+	VPXOR Y7, Y10, Y15
+	VPXOR Y12, Y11, Y4
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y1, Y3, Y3
+	VPSUBQ Y5, Y13, Y13
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y7, Y15, Y15
+	VPSUBQ Y12, Y4, Y4
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y1, Y0, Y4
-	VPXOR    Y14, Y0, Y0
-	VPXOR    Y14, Y1, Y1
-	VPCMPGTQ Y0, Y1, Y1
-	VPAND    const6<>+0(SB), Y1, Y1
+	VMOVDQU  Y11, 256(R14)
+	VPSUBQ   Y5, Y0, Y11
+	VMOVDQU  Y11, 288(R14)
+	VPSUBQ   Y6, Y1, Y11
+	VMOVDQU  Y11, 320(R14)
+	VPSUBQ   Y7, Y2, Y11
+	VMOVDQU  Y11, 352(R14)
+	VPSUBQ   Y12, Y3, Y11
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y3, Y3
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPCMPGTQ Y0, Y5, Y5
+	VPCMPGTQ Y1, Y6, Y6
+	VPCMPGTQ Y2, Y7, Y7
+	VPCMPGTQ Y3, Y12, Y12
+	VPAND    const6<>+0(SB), Y5, Y5
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y1, Y3, Y3
+	VPSUBQ Y5, Y13, Y13
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y7, Y15, Y15
+	VPSUBQ Y12, Y4, Y4
 
 	// return x ^ mask - mask
 	VMOVDQU     (R9), X0
 	VINSERTI128 $0x01, 32(R9), Y0, Y0
-	VMOVDQU     16(R9), X1
-	VINSERTI128 $0x01, 48(R9), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y5
-	VPUNPCKHQDQ Y1, Y0, Y0
-
-	// return scaledQuotient(wideint.Uint128{Lo: uint64(whole)}, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
-	VPXOR Y0, Y2, Y2
-
-	// q := amount.Append(amount.Append(whole, power1, first), power2, second).NegateIf(uint64(sign >> 63))
-	VPCMPGTQ Y2, Y15, Y2
-
-	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
-	VPCMPGTQ Y5, Y15, Y1
-
-	// return x ^ mask - mask
-	VPXOR Y1, Y5, Y5
-
-	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
-	VPCMPEQQ Y1, Y0, Y0
-
-	// return x ^ mask - mask
-	VPSUBQ Y1, Y5, Y5
-
-	// divisor := max(amount.WithSign(uint64(y), uint64(y)), 1)
-	VPXOR     Y14, Y5, Y1
-	VMOVDQU   const27<>+0(SB), Y6
-	VPCMPGTQ  Y1, Y6, Y1
-	VPBLENDVB Y1, const6<>+0(SB), Y5, Y1
-
-	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
-	VPSRLQ  $0x20, Y1, Y5
-	VPXOR   const24<>+0(SB), Y5, Y7
-	VSUBPD  const25<>+0(SB), Y7, Y7
-	VPAND   Y13, Y1, Y8
-	VPOR    const26<>+0(SB), Y8, Y8
-	VADDPD  Y8, Y7, Y7
-	VMOVDQU const28<>+0(SB), Y8
-	VDIVPD  Y7, Y8, Y7
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y4, Y9
-	VPADDQ Y9, Y3, Y9
-
-	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
-	VPSRLQ $0x3e, Y3, Y3
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x20, Y9, Y10
-	VPAND  Y13, Y9, Y9
-	VPOR   const26<>+0(SB), Y9, Y9
-	VPXOR  const24<>+0(SB), Y10, Y10
-	VSUBPD const25<>+0(SB), Y10, Y10
-	VADDPD Y9, Y10, Y10
-	VMULPD const29<>+0(SB), Y10, Y10
-	VPSRLQ $0x20, Y4, Y9
-	VPXOR  const24<>+0(SB), Y9, Y9
-	VSUBPD const25<>+0(SB), Y9, Y9
-	VPAND  Y13, Y4, Y11
-	VPOR   const26<>+0(SB), Y11, Y11
-	VADDPD Y11, Y9, Y9
-	VADDPD Y9, Y10, Y10
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y10, Y7, Y10
-
-	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
-	VPSRLQ   $0x3d, Y1, Y9
-	VPOR     Y3, Y9, Y9
-	VPCMPEQQ Y15, Y9, Y9
-	VPAND    Y9, Y0, Y0
-	VPXOR    const2<>+0(SB), Y0, Y0
-	VMOVDQU  const30<>+0(SB), Y3
-	VCMPPD   $0x02, Y10, Y3, Y9
-	VPOR     Y9, Y0, Y0
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 160(R14), Y10, Y9
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y10, Y10
-	VPADDQ const31<>+0(SB), Y10, Y10
-
-	// return amount.Product(ratio, amount.Product(float64(power1), float64(power2))) < 9.99e37
-	VCMPPD $0x01, const32<>+0(SB), Y9, Y9
-
-	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
-	VPXOR const2<>+0(SB), Y9, Y9
-	VPOR  Y9, Y0, Y0
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y10, Y5, Y9
-	VPSRLQ   $0x20, Y10, Y11
-	VPMULUDQ Y11, Y1, Y12
-	VPADDQ   Y12, Y9, Y9
-	VPSLLQ   $0x20, Y9, Y9
-	VPMULUDQ Y10, Y1, Y12
-	VPADDQ   Y12, Y9, Y9
-	VPSUBQ   Y9, Y4, Y4
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULUDQ 96(R14), Y4, Y9
-	VPSRLQ   $0x20, Y4, Y12
-	VPMULUDQ 32(R14), Y12, Y3
-	VPXOR    const24<>+0(SB), Y12, Y12
-	VSUBPD   const25<>+0(SB), Y12, Y12
-	VPADDQ   Y3, Y9, Y9
-	VPSLLQ   $0x20, Y9, Y9
-	VPMULUDQ 32(R14), Y4, Y3
-	VPAND    Y13, Y4, Y4
-	VPOR     const26<>+0(SB), Y4, Y4
-	VADDPD   Y4, Y12, Y12
-	VPADDQ   Y3, Y9, Y9
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 192(R14), Y7, Y3
-	VMULPD 224(R14), Y7, Y7
-	VMULPD Y3, Y12, Y12
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y12, Y12
-	VPADDQ const31<>+0(SB), Y12, Y12
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y12, Y5, Y3
-	VPSRLQ   $0x20, Y12, Y4
-	VPMULUDQ Y4, Y1, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPSLLQ   $0x20, Y3, Y3
-	VPMULUDQ Y12, Y1, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPSUBQ   Y3, Y9, Y9
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPMULUDQ 64(R14), Y9, Y3
-	VPSRLQ   $0x20, Y9, Y4
-	VPMULUDQ (R14), Y4, Y8
-	VPXOR    const24<>+0(SB), Y4, Y4
-	VSUBPD   const25<>+0(SB), Y4, Y4
-	VPADDQ   Y8, Y3, Y3
-	VPSLLQ   $0x20, Y3, Y3
-	VPMULUDQ (R14), Y9, Y8
-	VPAND    Y13, Y9, Y9
-	VPOR     const26<>+0(SB), Y9, Y9
-	VADDPD   Y9, Y4, Y4
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y4, Y4
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y4, Y4
-	VPADDQ const31<>+0(SB), Y4, Y4
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPMULUDQ Y4, Y5, Y5
-
-	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
-	VPADDQ Y8, Y3, Y3
-
-	// d.rest = int64(low) - digit*d.divisor
-	VPSRLQ   $0x20, Y4, Y7
-	VPMULUDQ Y7, Y1, Y7
-	VPADDQ   Y7, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y1, Y7
-	VPADDQ   Y7, Y5, Y5
-	VPSUBQ   Y5, Y3, Y3
-
-	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
-	VPSLLQ $0x01, Y3, Y3
-	VPADDQ const6<>+0(SB), Y3, Y5
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y5, Y1, Y5
-
-	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
-	VPSUBQ Y1, Y15, Y1
-
-	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
-	VPSUBQ Y1, Y3, Y3
-	VPSRLQ $0x3f, Y3, Y3
-	VPSRLQ $0x3f, Y5, Y5
-
-	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
-	VPSUBQ Y3, Y5, Y5
-
-	// return scaledQuotient(wideint.Uint128{Lo: uint64(whole)}, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
-	VPADDQ Y5, Y4, Y4
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ 96(R14), Y11, Y1
-	VPMULUDQ 32(R14), Y11, Y11
-	VPMULUDQ 32(R14), Y10, Y3
-	VPMULUDQ 96(R14), Y10, Y10
-	VPSRLQ   $0x20, Y3, Y5
-	VPADDQ   Y5, Y11, Y5
-	VPADDQ   Y10, Y11, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPADDQ   Y3, Y11, Y11
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y11, Y12, Y11
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y5, Y3
-	VPAND  Y13, Y5, Y5
-	VPADDQ Y5, Y10, Y10
-	VPSRLQ $0x20, Y10, Y10
-	VPADDQ Y3, Y1, Y1
-	VPADDQ Y10, Y1, Y1
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y12, Y15, Y3
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR Y14, Y12, Y12
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y1, Y1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR    Y14, Y11, Y3
-	VPCMPGTQ Y3, Y12, Y12
-	VPAND    const6<>+0(SB), Y12, Y12
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y1, Y12, Y12
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y11, Y1
-	VPMULUDQ 64(R14), Y1, Y3
-	VPMULUDQ (R14), Y1, Y1
-	VPMULUDQ (R14), Y11, Y5
-	VPMULUDQ 64(R14), Y11, Y11
-	VPSRLQ   $0x20, Y5, Y7
-	VPADDQ   Y7, Y1, Y7
-	VPADDQ   Y11, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y5, Y1, Y1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y4, Y1, Y1
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y7, Y5
-	VPAND  Y13, Y7, Y7
-	VPADDQ Y7, Y11, Y11
-	VPSRLQ $0x20, Y11, Y11
-	VPADDQ Y5, Y3, Y3
-	VPADDQ Y11, Y3, Y3
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y12, Y5
-	VPMULUDQ (R14), Y5, Y5
-	VPMULUDQ 64(R14), Y12, Y7
-	VPMULUDQ (R14), Y12, Y12
-	VPADDQ   Y7, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPADDQ   Y12, Y5, Y5
-	VPADDQ   Y5, Y3, Y3
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y4, Y15, Y5
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR Y14, Y4, Y4
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y5, Y3, Y3
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR Y14, Y1, Y5
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y2, Y1, Y1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPGTQ Y5, Y4, Y4
-	VPAND    const6<>+0(SB), Y4, Y4
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y4, Y4
-
-	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y2, Y4, Y4
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y2, Y4, Y4
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y2, Y1, Y3
-	VPXOR    Y14, Y1, Y1
-	VPXOR    Y14, Y2, Y2
-	VPCMPGTQ Y1, Y2, Y2
-	VPAND    const6<>+0(SB), Y2, Y2
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ      Y2, Y4, Y4
-	VMOVDQU     (SI), X1
-	VINSERTI128 $0x01, 32(SI), Y1, Y1
-	VMOVDQU     16(SI), X2
-	VINSERTI128 $0x01, 48(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y5
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VPBLENDVB   Y0, Y1, Y3, Y3
-	VPBLENDVB   Y0, Y5, Y4, Y4
-	VPUNPCKLQDQ Y4, Y3, Y1
-	VPUNPCKHQDQ Y4, Y3, Y3
-	VPERM2I128  $0x21, Y3, Y1, Y2
-	VPBLENDD    $0xf0, Y2, Y1, Y1
-	VPBLENDD    $0xf0, Y3, Y2, Y2
-	VMOVDQU     Y1, (SI)
-	VMOVDQU     Y2, 32(SI)
-	VMOVDQU     64(R8), X1
-	VINSERTI128 $0x01, 96(R8), Y1, Y1
-	VMOVDQU     80(R8), X2
-	VINSERTI128 $0x01, 112(R8), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y3
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VPCMPGTQ    Y3, Y15, Y2
-	VPXOR       Y2, Y1, Y1
-	VPXOR       Y2, Y3, Y4
-	VPSUBQ      Y2, Y4, Y4
-	VPSUBQ      Y2, Y1, Y5
-	VPXOR       Y14, Y1, Y1
-	VPXOR       Y14, Y2, Y2
-	VPCMPGTQ    Y1, Y2, Y2
-	VPAND       const6<>+0(SB), Y2, Y2
-	VPSUBQ      Y2, Y4, Y4
 	VMOVDQU     64(R9), X1
 	VINSERTI128 $0x01, 96(R9), Y1, Y1
-	VMOVDQU     80(R9), X2
-	VINSERTI128 $0x01, 112(R9), Y2, Y2
-	VPUNPCKLQDQ Y2, Y1, Y7
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPXOR       Y1, Y3, Y3
-	VPCMPGTQ    Y3, Y15, Y3
-	VPCMPGTQ    Y7, Y15, Y2
-	VPXOR       Y2, Y7, Y7
-	VPCMPEQQ    Y2, Y1, Y1
-	VPSUBQ      Y2, Y7, Y7
-	VPXOR       Y14, Y7, Y2
-	VPCMPGTQ    Y2, Y6, Y6
-	VPBLENDVB   Y6, const6<>+0(SB), Y7, Y6
-	VPSRLQ      $0x20, Y6, Y2
-	VPXOR       const24<>+0(SB), Y2, Y7
-	VSUBPD      const25<>+0(SB), Y7, Y7
-	VPAND       Y13, Y6, Y8
-	VPOR        const26<>+0(SB), Y8, Y8
-	VADDPD      Y8, Y7, Y7
-	VMOVDQU     const28<>+0(SB), Y8
-	VDIVPD      Y7, Y8, Y8
-	VPSRLQ      $0x3f, Y5, Y7
-	VPADDQ      Y7, Y4, Y7
-	VPSRLQ      $0x3e, Y4, Y4
-	VPSRLQ      $0x20, Y7, Y9
-	VPAND       Y13, Y7, Y7
-	VPOR        const26<>+0(SB), Y7, Y7
-	VPXOR       const24<>+0(SB), Y9, Y9
-	VSUBPD      const25<>+0(SB), Y9, Y9
-	VADDPD      Y7, Y9, Y9
-	VMULPD      const29<>+0(SB), Y9, Y9
-	VPSRLQ      $0x20, Y5, Y7
-	VPXOR       const24<>+0(SB), Y7, Y7
-	VSUBPD      const25<>+0(SB), Y7, Y7
-	VPAND       Y13, Y5, Y10
-	VPOR        const26<>+0(SB), Y10, Y10
-	VADDPD      Y10, Y7, Y7
-	VADDPD      Y7, Y9, Y9
-	VMULPD      Y9, Y8, Y9
-	VPSRLQ      $0x3d, Y6, Y7
-	VPOR        Y4, Y7, Y7
-	VPCMPEQQ    Y15, Y7, Y7
-	VPAND       Y7, Y1, Y1
-	VPXOR       const2<>+0(SB), Y1, Y1
-	VMOVDQU     const30<>+0(SB), Y4
-	VCMPPD      $0x02, Y9, Y4, Y4
-	VPOR        Y4, Y1, Y1
-	VMULPD      160(R14), Y9, Y4
-	VADDPD      const12<>+0(SB), Y9, Y9
-	VPADDQ      const31<>+0(SB), Y9, Y9
-	VCMPPD      $0x01, const32<>+0(SB), Y4, Y4
-	VPXOR       const2<>+0(SB), Y4, Y4
-	VPOR        Y4, Y1, Y1
-	VPMULUDQ    Y9, Y2, Y4
-	VPSRLQ      $0x20, Y9, Y7
-	VPMULUDQ    Y7, Y6, Y10
-	VPADDQ      Y10, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    Y9, Y6, Y10
-	VPADDQ      Y10, Y4, Y4
-	VPSUBQ      Y4, Y5, Y5
-	VPMULUDQ    96(R14), Y5, Y4
-	VPSRLQ      $0x20, Y5, Y10
-	VPMULUDQ    32(R14), Y10, Y11
-	VPXOR       const24<>+0(SB), Y10, Y10
-	VSUBPD      const25<>+0(SB), Y10, Y10
-	VPADDQ      Y11, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    32(R14), Y5, Y11
-	VPAND       Y13, Y5, Y5
-	VPOR        const26<>+0(SB), Y5, Y5
-	VADDPD      Y5, Y10, Y10
-	VPADDQ      Y11, Y4, Y4
-	VMULPD      192(R14), Y8, Y5
-	VMULPD      224(R14), Y8, Y8
-	VMULPD      Y5, Y10, Y10
-	VADDPD      const12<>+0(SB), Y10, Y10
-	VPADDQ      const31<>+0(SB), Y10, Y10
-	VPMULUDQ    Y10, Y2, Y5
-	VPSRLQ      $0x20, Y10, Y11
-	VPMULUDQ    Y11, Y6, Y11
-	VPADDQ      Y11, Y5, Y5
-	VPSLLQ      $0x20, Y5, Y5
-	VPMULUDQ    Y10, Y6, Y11
-	VPADDQ      Y11, Y5, Y5
-	VPSUBQ      Y5, Y4, Y4
-	VPMULUDQ    64(R14), Y4, Y5
-	VPSRLQ      $0x20, Y4, Y11
-	VPMULUDQ    (R14), Y11, Y12
-	VPXOR       const24<>+0(SB), Y11, Y11
-	VSUBPD      const25<>+0(SB), Y11, Y11
-	VPADDQ      Y12, Y5, Y5
-	VPSLLQ      $0x20, Y5, Y5
-	VPMULUDQ    (R14), Y4, Y12
-	VPAND       Y13, Y4, Y4
-	VPOR        const26<>+0(SB), Y4, Y4
-	VADDPD      Y4, Y11, Y11
-	VMULPD      Y8, Y11, Y11
-	VADDPD      const12<>+0(SB), Y11, Y11
-	VPADDQ      const31<>+0(SB), Y11, Y11
-	VPMULUDQ    Y11, Y2, Y2
-	VPADDQ      Y12, Y5, Y5
-	VPSRLQ      $0x20, Y11, Y4
-	VPMULUDQ    Y4, Y6, Y4
-	VPADDQ      Y4, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPMULUDQ    Y11, Y6, Y4
-	VPADDQ      Y4, Y2, Y2
-	VPSUBQ      Y2, Y5, Y5
-	VPSLLQ      $0x01, Y5, Y5
-	VPADDQ      const6<>+0(SB), Y5, Y2
-	VPSUBQ      Y2, Y6, Y2
-	VPSUBQ      Y6, Y15, Y6
-	VPSUBQ      Y6, Y5, Y5
-	VPSRLQ      $0x3f, Y5, Y5
-	VPSRLQ      $0x3f, Y2, Y2
-	VPSUBQ      Y5, Y2, Y2
-	VPADDQ      Y2, Y11, Y11
-	VPMULUDQ    96(R14), Y7, Y2
-	VPMULUDQ    32(R14), Y7, Y7
-	VPMULUDQ    32(R14), Y9, Y4
-	VPMULUDQ    96(R14), Y9, Y9
-	VPSRLQ      $0x20, Y4, Y5
-	VPADDQ      Y5, Y7, Y5
-	VPADDQ      Y9, Y7, Y7
-	VPSLLQ      $0x20, Y7, Y7
-	VPADDQ      Y4, Y7, Y7
-	VPADDQ      Y7, Y10, Y7
-	VPSRLQ      $0x20, Y5, Y4
-	VPAND       Y13, Y5, Y5
-	VPADDQ      Y5, Y9, Y9
-	VPSRLQ      $0x20, Y9, Y9
-	VPADDQ      Y4, Y2, Y2
-	VPADDQ      Y9, Y2, Y2
-	VPCMPGTQ    Y10, Y15, Y4
-	VPXOR       Y14, Y10, Y10
-	VPADDQ      Y4, Y2, Y2
-	VPXOR       Y14, Y7, Y4
-	VPCMPGTQ    Y4, Y10, Y10
-	VPAND       const6<>+0(SB), Y10, Y10
-	VPADDQ      Y2, Y10, Y10
-	VPSRLQ      $0x20, Y7, Y2
-	VPMULUDQ    64(R14), Y2, Y4
-	VPMULUDQ    (R14), Y2, Y2
-	VPMULUDQ    (R14), Y7, Y5
-	VPMULUDQ    64(R14), Y7, Y7
-	VPSRLQ      $0x20, Y5, Y6
-	VPADDQ      Y6, Y2, Y6
-	VPADDQ      Y7, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPADDQ      Y5, Y2, Y2
-	VPADDQ      Y11, Y2, Y2
-	VPSRLQ      $0x20, Y6, Y5
-	VPAND       Y13, Y6, Y6
-	VPADDQ      Y6, Y7, Y7
-	VPSRLQ      $0x20, Y7, Y7
-	VPADDQ      Y5, Y4, Y4
-	VPADDQ      Y7, Y4, Y4
-	VPSRLQ      $0x20, Y10, Y5
-	VPMULUDQ    (R14), Y5, Y5
-	VPMULUDQ    64(R14), Y10, Y6
-	VPMULUDQ    (R14), Y10, Y10
-	VPADDQ      Y6, Y5, Y5
-	VPSLLQ      $0x20, Y5, Y5
-	VPADDQ      Y10, Y5, Y5
-	VPADDQ      Y5, Y4, Y4
-	VPCMPGTQ    Y11, Y15, Y5
-	VPXOR       Y14, Y11, Y11
-	VPADDQ      Y5, Y4, Y4
-	VPXOR       Y14, Y2, Y5
-	VPXOR       Y3, Y2, Y2
-	VPCMPGTQ    Y5, Y11, Y11
-	VPAND       const6<>+0(SB), Y11, Y11
-	VPADDQ      Y4, Y11, Y11
-	VPXOR       Y3, Y11, Y11
-	VPSUBQ      Y3, Y11, Y11
-	VPSUBQ      Y3, Y2, Y4
-	VPXOR       Y14, Y2, Y2
-	VPXOR       Y14, Y3, Y3
-	VPCMPGTQ    Y2, Y3, Y3
-	VPAND       const6<>+0(SB), Y3, Y3
-	VPSUBQ      Y3, Y11, Y11
+	VMOVDQU     128(R9), X2
+	VINSERTI128 $0x01, 160(R9), Y2, Y2
+	VMOVDQU     192(R9), X3
+	VINSERTI128 $0x01, 224(R9), Y3, Y3
+	VMOVDQU     16(R9), X5
+	VINSERTI128 $0x01, 48(R9), Y5, Y5
+	VMOVDQU     80(R9), X6
+	VINSERTI128 $0x01, 112(R9), Y6, Y6
+	VMOVDQU     144(R9), X7
+	VINSERTI128 $0x01, 176(R9), Y7, Y7
+	VMOVDQU     208(R9), X12
+	VINSERTI128 $0x01, 240(R9), Y12, Y12
+	VMOVDQU     Y4, 384(R14)
+	VPUNPCKLQDQ Y5, Y0, Y4
+	VMOVDQU     Y15, 416(R14)
+	VPUNPCKLQDQ Y6, Y1, Y15
+	VMOVDQU     Y14, 448(R14)
+	VPUNPCKLQDQ Y7, Y2, Y14
+	VMOVDQU     Y13, 480(R14)
+	VPUNPCKLQDQ Y12, Y3, Y13
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPUNPCKHQDQ Y6, Y1, Y1
+	VPUNPCKHQDQ Y7, Y2, Y2
+	VPUNPCKHQDQ Y12, Y3, Y3
+
+	// return scaledQuotient(wideint.Uint128{Lo: uint64(whole)}, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
+	VPXOR Y0, Y8, Y8
+	VPXOR Y1, Y9, Y9
+	VPXOR Y2, Y10, Y10
+	VPXOR 256(R14), Y3, Y5
+
+	// q := amount.Append(amount.Append(whole, power1, first), power2, second).NegateIf(uint64(sign >> 63))
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y8, Y6, Y8
+	VPCMPGTQ Y9, Y6, Y9
+	VPCMPGTQ Y10, Y6, Y10
+	VPCMPGTQ Y5, Y6, Y5
+
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	VPCMPGTQ Y4, Y6, Y7
+	VPCMPGTQ Y15, Y6, Y12
+	VPCMPGTQ Y14, Y6, Y6
+	VMOVDQU  Y5, 256(R14)
+	VPXOR    X5, X5, X5
+	VPCMPGTQ Y13, Y5, Y5
+
+	// return x ^ mask - mask
+	VPXOR Y7, Y4, Y4
+	VPXOR Y12, Y15, Y15
+	VPXOR Y6, Y14, Y14
+	VPXOR Y5, Y13, Y13
+
+	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
+	VPCMPEQQ Y7, Y0, Y0
+	VPCMPEQQ Y12, Y1, Y1
+	VPCMPEQQ Y6, Y2, Y2
+	VPCMPEQQ Y5, Y3, Y3
+
+	// return x ^ mask - mask
+	VPSUBQ Y7, Y4, Y4
+	VPSUBQ Y12, Y15, Y15
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y5, Y13, Y13
+
+	// divisor := max(amount.WithSign(uint64(y), uint64(y)), 1)
+	VPXOR     const5<>+0(SB), Y4, Y5
+	VPXOR     const5<>+0(SB), Y15, Y6
+	VPXOR     const5<>+0(SB), Y14, Y7
+	VPXOR     const5<>+0(SB), Y13, Y12
+	VMOVDQU   Y10, 512(R14)
+	VMOVDQU   const27<>+0(SB), Y10
+	VPCMPGTQ  Y5, Y10, Y10
+	VMOVDQU   const27<>+0(SB), Y5
+	VPCMPGTQ  Y6, Y5, Y5
+	VMOVDQU   const27<>+0(SB), Y6
+	VPCMPGTQ  Y7, Y6, Y6
+	VMOVDQU   const27<>+0(SB), Y7
+	VPCMPGTQ  Y12, Y7, Y7
+	VPBLENDVB Y10, const6<>+0(SB), Y4, Y10
+	VPBLENDVB Y5, const6<>+0(SB), Y15, Y5
+	VPBLENDVB Y6, const6<>+0(SB), Y14, Y6
+	VPBLENDVB Y7, const6<>+0(SB), Y13, Y7
+
+	// return Division{divisor: int64(divisor), inverse: 1 / float64(int64(divisor))}
+	VPSRLQ  $0x20, Y10, Y4
+	VPSRLQ  $0x20, Y5, Y12
+	VPSRLQ  $0x20, Y6, Y13
+	VPSRLQ  $0x20, Y7, Y14
+	VPXOR   const24<>+0(SB), Y4, Y15
+	VMOVDQU Y9, 544(R14)
+	VPXOR   const24<>+0(SB), Y12, Y9
+	VMOVDQU Y8, 576(R14)
+	VPXOR   const24<>+0(SB), Y13, Y8
+	VMOVDQU Y14, 608(R14)
+	VPXOR   const24<>+0(SB), Y14, Y14
+	VSUBPD  const25<>+0(SB), Y15, Y15
+	VSUBPD  const25<>+0(SB), Y9, Y9
+	VSUBPD  const25<>+0(SB), Y8, Y8
+	VSUBPD  const25<>+0(SB), Y14, Y14
+	VMOVDQU Y13, 640(R14)
+	VPAND   const8<>+0(SB), Y10, Y13
+	VMOVDQU Y12, 672(R14)
+	VPAND   const8<>+0(SB), Y5, Y12
+	VMOVDQU Y4, 704(R14)
+	VPAND   const8<>+0(SB), Y6, Y4
+	VMOVDQU Y3, 736(R14)
+	VPAND   const8<>+0(SB), Y7, Y3
+	VPOR    const26<>+0(SB), Y13, Y13
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y4, Y4
+	VPOR    const26<>+0(SB), Y3, Y3
+	VADDPD  Y13, Y15, Y15
+	VADDPD  Y12, Y9, Y9
+	VADDPD  Y4, Y8, Y8
+	VADDPD  Y3, Y14, Y14
+	VMOVDQU const28<>+0(SB), Y3
+	VDIVPD  Y15, Y3, Y15
+	VDIVPD  Y9, Y3, Y9
+	VDIVPD  Y8, Y3, Y8
+	VDIVPD  Y14, Y3, Y3
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VMOVDQU 288(R14), Y4
+	VPSRLQ  $0x3f, Y4, Y12
+	VMOVDQU 320(R14), Y13
+	VPSRLQ  $0x3f, Y13, Y14
+	VMOVDQU Y2, 768(R14)
+	VMOVDQU 352(R14), Y2
+	VPSRLQ  $0x3f, Y2, Y2
+	VMOVDQU Y1, 800(R14)
+	VPSRLQ  $0x3f, Y11, Y1
+	VPADDQ  480(R14), Y12, Y12
+	VPADDQ  448(R14), Y14, Y14
+	VPADDQ  416(R14), Y2, Y2
+	VPADDQ  384(R14), Y1, Y1
+
+	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
+	VMOVDQU Y0, 832(R14)
+	VMOVDQU 480(R14), Y0
+	VPSRLQ  $0x3e, Y0, Y0
+	VMOVDQU Y0, 480(R14)
+	VMOVDQU 448(R14), Y0
+	VPSRLQ  $0x3e, Y0, Y0
+	VMOVDQU Y0, 448(R14)
+	VMOVDQU 416(R14), Y0
+	VPSRLQ  $0x3e, Y0, Y0
+	VMOVDQU Y0, 416(R14)
+	VMOVDQU 384(R14), Y0
+	VPSRLQ  $0x3e, Y0, Y0
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VMOVDQU Y0, 384(R14)
+	VPSRLQ  $0x20, Y12, Y0
+	VMOVDQU Y7, 864(R14)
+	VPSRLQ  $0x20, Y14, Y7
+	VMOVDQU Y6, 896(R14)
+	VPSRLQ  $0x20, Y2, Y6
+	VMOVDQU Y5, 928(R14)
+	VPSRLQ  $0x20, Y1, Y5
+	VPAND   const8<>+0(SB), Y12, Y12
+	VPAND   const8<>+0(SB), Y14, Y14
+	VPAND   const8<>+0(SB), Y2, Y2
+	VPAND   const8<>+0(SB), Y1, Y1
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y14, Y14
+	VPOR    const26<>+0(SB), Y2, Y2
+	VPOR    const26<>+0(SB), Y1, Y1
+	VPXOR   const24<>+0(SB), Y0, Y0
+	VPXOR   const24<>+0(SB), Y7, Y7
+	VPXOR   const24<>+0(SB), Y6, Y6
+	VPXOR   const24<>+0(SB), Y5, Y5
+	VSUBPD  const25<>+0(SB), Y0, Y0
+	VSUBPD  const25<>+0(SB), Y7, Y7
+	VSUBPD  const25<>+0(SB), Y6, Y6
+	VSUBPD  const25<>+0(SB), Y5, Y5
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y14, Y7, Y7
+	VADDPD  Y2, Y6, Y6
+	VADDPD  Y1, Y5, Y5
+	VMULPD  const29<>+0(SB), Y0, Y0
+	VMULPD  const29<>+0(SB), Y7, Y7
+	VMULPD  const29<>+0(SB), Y6, Y6
+	VMULPD  const29<>+0(SB), Y5, Y5
+	VPSRLQ  $0x20, Y4, Y1
+	VPSRLQ  $0x20, Y13, Y2
+	VMOVDQU 352(R14), Y12
+	VPSRLQ  $0x20, Y12, Y14
+	VMOVDQU Y10, 960(R14)
+	VPSRLQ  $0x20, Y11, Y10
+	VPXOR   const24<>+0(SB), Y1, Y1
+	VPXOR   const24<>+0(SB), Y2, Y2
+	VPXOR   const24<>+0(SB), Y14, Y14
+	VPXOR   const24<>+0(SB), Y10, Y10
+	VSUBPD  const25<>+0(SB), Y1, Y1
+	VSUBPD  const25<>+0(SB), Y2, Y2
+	VSUBPD  const25<>+0(SB), Y14, Y14
+	VSUBPD  const25<>+0(SB), Y10, Y10
+	VPAND   const8<>+0(SB), Y4, Y4
+	VPAND   const8<>+0(SB), Y13, Y13
+	VPAND   const8<>+0(SB), Y12, Y12
+	VMOVDQU Y11, 992(R14)
+	VPAND   const8<>+0(SB), Y11, Y11
+	VPOR    const26<>+0(SB), Y4, Y4
+	VPOR    const26<>+0(SB), Y13, Y13
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y11, Y11
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y13, Y2, Y2
+	VADDPD  Y12, Y14, Y14
+	VADDPD  Y11, Y10, Y10
+	VADDPD  Y1, Y0, Y0
+	VADDPD  Y2, Y7, Y7
+	VADDPD  Y14, Y6, Y6
+	VADDPD  Y10, Y5, Y5
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD Y0, Y15, Y0
+	VMULPD Y7, Y9, Y7
+	VMULPD Y6, Y8, Y6
+	VMULPD Y5, Y3, Y5
+
+	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
+	VMOVDQU  960(R14), Y1
+	VPSRLQ   $0x3d, Y1, Y2
+	VMOVDQU  928(R14), Y4
+	VPSRLQ   $0x3d, Y4, Y10
+	VMOVDQU  896(R14), Y11
+	VPSRLQ   $0x3d, Y11, Y12
+	VMOVDQU  864(R14), Y13
+	VPSRLQ   $0x3d, Y13, Y14
+	VPOR     480(R14), Y2, Y2
+	VPOR     448(R14), Y10, Y10
+	VPOR     416(R14), Y12, Y12
+	VPOR     384(R14), Y14, Y14
+	VPCMPEQQ const14<>+0(SB), Y2, Y2
+	VPCMPEQQ const14<>+0(SB), Y10, Y10
+	VPCMPEQQ const14<>+0(SB), Y12, Y12
+	VPCMPEQQ const14<>+0(SB), Y14, Y14
+	VPAND    832(R14), Y2, Y2
+	VPAND    800(R14), Y10, Y10
+	VPAND    768(R14), Y12, Y12
+	VPAND    736(R14), Y14, Y14
+	VPXOR    const2<>+0(SB), Y2, Y2
+	VPXOR    const2<>+0(SB), Y10, Y10
+	VPXOR    const2<>+0(SB), Y12, Y12
+	VPXOR    const2<>+0(SB), Y14, Y14
+	VMOVDQU  Y3, 736(R14)
+	VMOVDQU  const30<>+0(SB), Y3
+	VCMPPD   $0x02, Y0, Y3, Y3
+	VMOVDQU  Y8, 768(R14)
+	VMOVDQU  const30<>+0(SB), Y8
+	VCMPPD   $0x02, Y7, Y8, Y8
+	VMOVDQU  Y9, 800(R14)
+	VMOVDQU  const30<>+0(SB), Y9
+	VCMPPD   $0x02, Y6, Y9, Y9
+	VMOVDQU  Y15, 832(R14)
+	VMOVDQU  const30<>+0(SB), Y15
+	VCMPPD   $0x02, Y5, Y15, Y15
+	VPOR     Y3, Y2, Y2
+	VPOR     Y8, Y10, Y10
+	VPOR     Y9, Y12, Y12
+	VPOR     Y15, Y14, Y14
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 160(R14), Y0, Y3
+	VMULPD 160(R14), Y7, Y8
+	VMULPD 160(R14), Y6, Y9
+	VMULPD 160(R14), Y5, Y15
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y0, Y0
+	VADDPD const17<>+0(SB), Y7, Y7
+	VADDPD const17<>+0(SB), Y6, Y6
+	VADDPD const17<>+0(SB), Y5, Y5
+	VPADDQ const31<>+0(SB), Y0, Y0
+	VPADDQ const31<>+0(SB), Y7, Y7
+	VPADDQ const31<>+0(SB), Y6, Y6
+	VPADDQ const31<>+0(SB), Y5, Y5
+
+	// return amount.Product(ratio, amount.Product(float64(power1), float64(power2))) < 9.99e37
+	VCMPPD $0x01, const32<>+0(SB), Y3, Y3
+	VCMPPD $0x01, const32<>+0(SB), Y8, Y8
+	VCMPPD $0x01, const32<>+0(SB), Y9, Y9
+	VCMPPD $0x01, const32<>+0(SB), Y15, Y15
+
+	// if large || divisor>>61|x.Hi>>62 != 0 || ratio >= 1<<50 || !fitsDecimal(ratio, power1, power2) {
+	VPXOR const2<>+0(SB), Y3, Y3
+	VPXOR const2<>+0(SB), Y8, Y8
+	VPXOR const2<>+0(SB), Y9, Y9
+	VPXOR const2<>+0(SB), Y15, Y15
+	VPOR  Y3, Y2, Y2
+	VPOR  Y8, Y10, Y10
+	VPOR  Y9, Y12, Y12
+	VPOR  Y15, Y14, Y14
+
+	// d.rest = int64(low) - digit*d.divisor
+	VMOVDQU  704(R14), Y3
+	VPMULUDQ Y3, Y0, Y8
+	VMOVDQU  672(R14), Y9
+	VPMULUDQ Y9, Y7, Y15
+	VMOVDQU  Y14, 384(R14)
+	VPMULUDQ 640(R14), Y6, Y14
+	VMOVDQU  Y12, 416(R14)
+	VPMULUDQ 608(R14), Y5, Y12
+	VMOVDQU  Y10, 448(R14)
+	VPSRLQ   $0x20, Y0, Y10
+	VMOVDQU  Y2, 480(R14)
+	VPSRLQ   $0x20, Y7, Y2
+	VPSRLQ   $0x20, Y6, Y9
+	VPSRLQ   $0x20, Y5, Y3
+	VPMULUDQ Y10, Y1, Y1
+	VPMULUDQ Y2, Y4, Y4
+	VPMULUDQ Y9, Y11, Y11
+	VPMULUDQ Y3, Y13, Y13
+	VPADDQ   Y1, Y8, Y8
+	VPADDQ   Y4, Y15, Y15
+	VPADDQ   Y11, Y14, Y14
+	VPADDQ   Y13, Y12, Y12
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y12, Y12
+	VMOVDQU  960(R14), Y1
+	VPMULUDQ Y1, Y0, Y4
+	VMOVDQU  928(R14), Y11
+	VPMULUDQ Y11, Y7, Y13
+	VMOVDQU  Y6, 1024(R14)
+	VPMULUDQ 896(R14), Y6, Y6
+	VMOVDQU  Y5, 1056(R14)
+	VPMULUDQ 864(R14), Y5, Y5
+	VPADDQ   Y4, Y8, Y8
+	VPADDQ   Y13, Y15, Y15
+	VPADDQ   Y6, Y14, Y14
+	VPADDQ   Y5, Y12, Y12
+	VMOVDQU  288(R14), Y4
+	VPSUBQ   Y8, Y4, Y4
+	VMOVDQU  320(R14), Y5
+	VPSUBQ   Y15, Y5, Y5
+	VMOVDQU  352(R14), Y6
+	VPSUBQ   Y14, Y6, Y6
+	VMOVDQU  992(R14), Y8
+	VPSUBQ   Y12, Y8, Y8
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULUDQ 96(R14), Y4, Y12
+	VPMULUDQ 96(R14), Y5, Y13
+	VPMULUDQ 96(R14), Y6, Y14
+	VPMULUDQ 96(R14), Y8, Y15
+	VMOVDQU  Y7, 992(R14)
+	VPSRLQ   $0x20, Y4, Y7
+	VMOVDQU  Y0, 352(R14)
+	VPSRLQ   $0x20, Y5, Y0
+	VMOVDQU  Y3, 320(R14)
+	VPSRLQ   $0x20, Y6, Y3
+	VMOVDQU  Y9, 288(R14)
+	VPSRLQ   $0x20, Y8, Y9
+	VMOVDQU  Y2, 1088(R14)
+	VPMULUDQ 32(R14), Y7, Y2
+	VMOVDQU  Y10, 1120(R14)
+	VPMULUDQ 32(R14), Y0, Y10
+	VPMULUDQ 32(R14), Y3, Y11
+	VPMULUDQ 32(R14), Y9, Y1
+	VPXOR    const24<>+0(SB), Y7, Y7
+	VPXOR    const24<>+0(SB), Y0, Y0
+	VPXOR    const24<>+0(SB), Y3, Y3
+	VPXOR    const24<>+0(SB), Y9, Y9
+	VSUBPD   const25<>+0(SB), Y7, Y7
+	VSUBPD   const25<>+0(SB), Y0, Y0
+	VSUBPD   const25<>+0(SB), Y3, Y3
+	VSUBPD   const25<>+0(SB), Y9, Y9
+	VPADDQ   Y2, Y12, Y12
+	VPADDQ   Y10, Y13, Y13
+	VPADDQ   Y11, Y14, Y14
+	VPADDQ   Y1, Y15, Y15
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y15, Y15
+	VPMULUDQ 32(R14), Y4, Y1
+	VPMULUDQ 32(R14), Y5, Y2
+	VPMULUDQ 32(R14), Y6, Y10
+	VPMULUDQ 32(R14), Y8, Y11
+	VPAND    const8<>+0(SB), Y4, Y4
+	VPAND    const8<>+0(SB), Y5, Y5
+	VPAND    const8<>+0(SB), Y6, Y6
+	VPAND    const8<>+0(SB), Y8, Y8
+	VPOR     const26<>+0(SB), Y4, Y4
+	VPOR     const26<>+0(SB), Y5, Y5
+	VPOR     const26<>+0(SB), Y6, Y6
+	VPOR     const26<>+0(SB), Y8, Y8
+	VADDPD   Y4, Y7, Y7
+	VADDPD   Y5, Y0, Y0
+	VADDPD   Y6, Y3, Y3
+	VADDPD   Y8, Y9, Y9
+	VPADDQ   Y1, Y12, Y12
+	VPADDQ   Y2, Y13, Y13
+	VPADDQ   Y10, Y14, Y14
+	VPADDQ   Y11, Y15, Y15
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU 832(R14), Y1
+	VMULPD  192(R14), Y1, Y2
+	VMOVDQU 800(R14), Y4
+	VMULPD  192(R14), Y4, Y5
+	VMOVDQU 768(R14), Y6
+	VMULPD  192(R14), Y6, Y8
+	VMOVDQU 736(R14), Y10
+	VMULPD  192(R14), Y10, Y11
+	VMULPD  224(R14), Y1, Y1
+	VMULPD  224(R14), Y4, Y4
+	VMULPD  224(R14), Y6, Y6
+	VMULPD  224(R14), Y10, Y10
+	VMULPD  Y2, Y7, Y7
+	VMULPD  Y5, Y0, Y0
+	VMULPD  Y8, Y3, Y3
+	VMULPD  Y11, Y9, Y9
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y7, Y7
+	VADDPD const17<>+0(SB), Y0, Y0
+	VADDPD const17<>+0(SB), Y3, Y3
+	VADDPD const17<>+0(SB), Y9, Y9
+	VPADDQ const31<>+0(SB), Y7, Y7
+	VPADDQ const31<>+0(SB), Y0, Y0
+	VPADDQ const31<>+0(SB), Y3, Y3
+	VPADDQ const31<>+0(SB), Y9, Y9
+
+	// d.rest = int64(low) - digit*d.divisor
+	VMOVDQU  704(R14), Y2
+	VPMULUDQ Y2, Y7, Y5
+	VMOVDQU  672(R14), Y8
+	VPMULUDQ Y8, Y0, Y11
+	VPMULUDQ 640(R14), Y3, Y8
+	VPMULUDQ 608(R14), Y9, Y2
+	VMOVDQU  Y10, 736(R14)
+	VPSRLQ   $0x20, Y7, Y10
+	VMOVDQU  Y6, 768(R14)
+	VPSRLQ   $0x20, Y0, Y6
+	VMOVDQU  Y4, 800(R14)
+	VPSRLQ   $0x20, Y3, Y4
+	VMOVDQU  Y1, 832(R14)
+	VPSRLQ   $0x20, Y9, Y1
+	VPMULUDQ 960(R14), Y10, Y10
+	VPMULUDQ 928(R14), Y6, Y6
+	VPMULUDQ 896(R14), Y4, Y4
+	VPMULUDQ 864(R14), Y1, Y1
+	VPADDQ   Y10, Y5, Y5
+	VPADDQ   Y6, Y11, Y11
+	VPADDQ   Y4, Y8, Y8
+	VPADDQ   Y1, Y2, Y2
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y2, Y2
+	VMOVDQU  960(R14), Y1
+	VPMULUDQ Y1, Y7, Y4
+	VMOVDQU  928(R14), Y6
+	VPMULUDQ Y6, Y0, Y10
+	VMOVDQU  Y3, 1152(R14)
+	VPMULUDQ 896(R14), Y3, Y3
+	VMOVDQU  Y9, 1184(R14)
+	VPMULUDQ 864(R14), Y9, Y9
+	VPADDQ   Y4, Y5, Y5
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y3, Y8, Y8
+	VPADDQ   Y9, Y2, Y2
+	VPSUBQ   Y5, Y12, Y12
+	VPSUBQ   Y11, Y13, Y13
+	VPSUBQ   Y8, Y14, Y14
+	VPSUBQ   Y2, Y15, Y15
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPMULUDQ 64(R14), Y12, Y2
+	VPMULUDQ 64(R14), Y13, Y3
+	VPMULUDQ 64(R14), Y14, Y4
+	VPMULUDQ 64(R14), Y15, Y5
+	VPSRLQ   $0x20, Y12, Y8
+	VPSRLQ   $0x20, Y13, Y9
+	VPSRLQ   $0x20, Y14, Y10
+	VPSRLQ   $0x20, Y15, Y11
+	VMOVDQU  Y0, 1216(R14)
+	VPMULUDQ (R14), Y8, Y0
+	VMOVDQU  Y7, 1248(R14)
+	VPMULUDQ (R14), Y9, Y7
+	VPMULUDQ (R14), Y10, Y6
+	VPMULUDQ (R14), Y11, Y1
+	VPXOR    const24<>+0(SB), Y8, Y8
+	VPXOR    const24<>+0(SB), Y9, Y9
+	VPXOR    const24<>+0(SB), Y10, Y10
+	VPXOR    const24<>+0(SB), Y11, Y11
+	VSUBPD   const25<>+0(SB), Y8, Y8
+	VSUBPD   const25<>+0(SB), Y9, Y9
+	VSUBPD   const25<>+0(SB), Y10, Y10
+	VSUBPD   const25<>+0(SB), Y11, Y11
+	VPADDQ   Y0, Y2, Y2
+	VPADDQ   Y7, Y3, Y3
+	VPADDQ   Y6, Y4, Y4
+	VPADDQ   Y1, Y5, Y5
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y5, Y5
+	VPMULUDQ (R14), Y12, Y0
+	VPMULUDQ (R14), Y13, Y1
+	VPMULUDQ (R14), Y14, Y6
+	VPMULUDQ (R14), Y15, Y7
+	VPAND    const8<>+0(SB), Y12, Y12
+	VPAND    const8<>+0(SB), Y13, Y13
+	VPAND    const8<>+0(SB), Y14, Y14
+	VPAND    const8<>+0(SB), Y15, Y15
+	VPOR     const26<>+0(SB), Y12, Y12
+	VPOR     const26<>+0(SB), Y13, Y13
+	VPOR     const26<>+0(SB), Y14, Y14
+	VPOR     const26<>+0(SB), Y15, Y15
+	VADDPD   Y12, Y8, Y8
+	VADDPD   Y13, Y9, Y9
+	VADDPD   Y14, Y10, Y10
+	VADDPD   Y15, Y11, Y11
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 832(R14), Y8, Y8
+	VMULPD 800(R14), Y9, Y9
+	VMULPD 768(R14), Y10, Y10
+	VMULPD 736(R14), Y11, Y11
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y8, Y8
+	VADDPD const17<>+0(SB), Y9, Y9
+	VADDPD const17<>+0(SB), Y10, Y10
+	VADDPD const17<>+0(SB), Y11, Y11
+	VPADDQ const31<>+0(SB), Y8, Y8
+	VPADDQ const31<>+0(SB), Y9, Y9
+	VPADDQ const31<>+0(SB), Y10, Y10
+	VPADDQ const31<>+0(SB), Y11, Y11
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPMULUDQ 704(R14), Y8, Y12
+	VPMULUDQ 672(R14), Y9, Y13
+	VPMULUDQ 640(R14), Y10, Y14
+	VPMULUDQ 608(R14), Y11, Y15
+
+	// return d.Start(uint64(d.rest*power), Product(float64(d.rest), d.Ratio(float64(power))))
+	VPADDQ Y0, Y2, Y2
+	VPADDQ Y1, Y3, Y3
+	VPADDQ Y6, Y4, Y4
+	VPADDQ Y7, Y5, Y5
+
+	// d.rest = int64(low) - digit*d.divisor
+	VPSRLQ   $0x20, Y8, Y0
+	VPSRLQ   $0x20, Y9, Y1
+	VPSRLQ   $0x20, Y10, Y6
+	VPSRLQ   $0x20, Y11, Y7
+	VPMULUDQ 960(R14), Y0, Y0
+	VPMULUDQ 928(R14), Y1, Y1
+	VPMULUDQ 896(R14), Y6, Y6
+	VPMULUDQ 864(R14), Y7, Y7
+	VPADDQ   Y0, Y12, Y12
+	VPADDQ   Y1, Y13, Y13
+	VPADDQ   Y6, Y14, Y14
+	VPADDQ   Y7, Y15, Y15
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y15, Y15
+	VMOVDQU  960(R14), Y0
+	VPMULUDQ Y0, Y8, Y1
+	VMOVDQU  928(R14), Y6
+	VPMULUDQ Y6, Y9, Y7
+	VMOVDQU  Y10, 608(R14)
+	VPMULUDQ 896(R14), Y10, Y10
+	VMOVDQU  Y11, 640(R14)
+	VPMULUDQ 864(R14), Y11, Y11
+	VPADDQ   Y1, Y12, Y12
+	VPADDQ   Y7, Y13, Y13
+	VPADDQ   Y10, Y14, Y14
+	VPADDQ   Y11, Y15, Y15
+	VPSUBQ   Y12, Y2, Y2
+	VPSUBQ   Y13, Y3, Y3
+	VPSUBQ   Y14, Y4, Y4
+	VPSUBQ   Y15, Y5, Y5
+
+	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
+	VPSLLQ $0x01, Y2, Y2
+	VPSLLQ $0x01, Y3, Y3
+	VPSLLQ $0x01, Y4, Y4
+	VPSLLQ $0x01, Y5, Y5
+	VPADDQ const6<>+0(SB), Y2, Y1
+	VPADDQ const6<>+0(SB), Y3, Y7
+	VPADDQ const6<>+0(SB), Y4, Y10
+	VPADDQ const6<>+0(SB), Y5, Y11
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  Y7, Y6, Y7
+	VMOVDQU 896(R14), Y12
+	VPSUBQ  Y10, Y12, Y10
+	VMOVDQU 864(R14), Y13
+	VPSUBQ  Y11, Y13, Y11
+
+	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
+	VPXOR  X14, X14, X14
+	VPSUBQ Y0, Y14, Y0
+	VPSUBQ Y6, Y14, Y6
+	VPSUBQ Y12, Y14, Y12
+	VPSUBQ Y13, Y14, Y13
+
+	// func below(x, y int64) int64 { return int64(uint64(x-y) >> 63) }
+	VPSUBQ Y0, Y2, Y2
+	VPSUBQ Y6, Y3, Y3
+	VPSUBQ Y12, Y4, Y4
+	VPSUBQ Y13, Y5, Y5
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y3, Y3
+	VPSRLQ $0x3f, Y4, Y4
+	VPSRLQ $0x3f, Y5, Y5
+	VPSRLQ $0x3f, Y1, Y1
+	VPSRLQ $0x3f, Y7, Y7
+	VPSRLQ $0x3f, Y10, Y10
+	VPSRLQ $0x3f, Y11, Y11
+
+	// func (d Division) HalfUp() int64 { return below(d.divisor, 2*d.rest+1) - below(2*d.rest, -d.divisor) }
+	VPSUBQ Y2, Y1, Y1
+	VPSUBQ Y3, Y7, Y7
+	VPSUBQ Y4, Y10, Y10
+	VPSUBQ Y5, Y11, Y11
+
+	// return scaledQuotient(wideint.Uint128{Lo: uint64(whole)}, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
+	VPADDQ Y1, Y8, Y8
+	VPADDQ Y7, Y9, Y9
+	VPADDQ 608(R14), Y10, Y10
+	VPADDQ 640(R14), Y11, Y11
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU  1120(R14), Y0
+	VPMULUDQ 96(R14), Y0, Y1
+	VMOVDQU  1088(R14), Y2
+	VPMULUDQ 96(R14), Y2, Y3
+	VMOVDQU  288(R14), Y4
+	VPMULUDQ 96(R14), Y4, Y5
+	VMOVDQU  320(R14), Y6
+	VPMULUDQ 96(R14), Y6, Y7
+	VPMULUDQ 32(R14), Y0, Y0
+	VPMULUDQ 32(R14), Y2, Y2
+	VPMULUDQ 32(R14), Y4, Y4
+	VPMULUDQ 32(R14), Y6, Y6
+	VMOVDQU  352(R14), Y12
+	VPMULUDQ 32(R14), Y12, Y13
+	VMOVDQU  992(R14), Y15
+	VPMULUDQ 32(R14), Y15, Y15
+	VMOVDQU  Y11, 320(R14)
+	VMOVDQU  1024(R14), Y11
+	VPMULUDQ 32(R14), Y11, Y11
+	VMOVDQU  Y10, 288(R14)
+	VMOVDQU  1056(R14), Y10
+	VPMULUDQ 32(R14), Y10, Y10
+	VPMULUDQ 96(R14), Y12, Y12
+	VMOVDQU  Y9, 352(R14)
+	VMOVDQU  992(R14), Y9
+	VPMULUDQ 96(R14), Y9, Y9
+	VMOVDQU  Y8, 992(R14)
+	VMOVDQU  1024(R14), Y8
+	VPMULUDQ 96(R14), Y8, Y8
+	VMOVDQU  1056(R14), Y14
+	VPMULUDQ 96(R14), Y14, Y14
+	VMOVDQU  Y7, 1056(R14)
+	VPSRLQ   $0x20, Y13, Y7
+	VMOVDQU  Y5, 1024(R14)
+	VPSRLQ   $0x20, Y15, Y5
+	VMOVDQU  Y3, 1088(R14)
+	VPSRLQ   $0x20, Y11, Y3
+	VMOVDQU  Y1, 1120(R14)
+	VPSRLQ   $0x20, Y10, Y1
+	VPADDQ   Y7, Y0, Y7
+	VPADDQ   Y5, Y2, Y5
+	VPADDQ   Y3, Y4, Y3
+	VPADDQ   Y1, Y6, Y1
+	VPADDQ   Y12, Y0, Y0
+	VPADDQ   Y9, Y2, Y2
+	VPADDQ   Y8, Y4, Y4
+	VPADDQ   Y14, Y6, Y6
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y6, Y6
+	VPADDQ   Y13, Y0, Y0
+	VPADDQ   Y15, Y2, Y2
+	VPADDQ   Y11, Y4, Y4
+	VPADDQ   Y10, Y6, Y6
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 1248(R14), Y10
+	VPADDQ  Y10, Y0, Y0
+	VMOVDQU 1216(R14), Y11
+	VPADDQ  Y11, Y2, Y2
+	VMOVDQU 1152(R14), Y13
+	VPADDQ  Y13, Y4, Y4
+	VMOVDQU 1184(R14), Y15
+	VPADDQ  Y15, Y6, Y6
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ $0x20, Y7, Y15
+	VPSRLQ $0x20, Y5, Y13
+	VPSRLQ $0x20, Y3, Y11
+	VPSRLQ $0x20, Y1, Y10
+	VPAND  const8<>+0(SB), Y7, Y7
+	VPAND  const8<>+0(SB), Y5, Y5
+	VPAND  const8<>+0(SB), Y3, Y3
+	VPAND  const8<>+0(SB), Y1, Y1
+	VPADDQ Y7, Y12, Y12
+	VPADDQ Y5, Y9, Y9
+	VPADDQ Y3, Y8, Y8
+	VPADDQ Y1, Y14, Y14
+	VPSRLQ $0x20, Y12, Y12
+	VPSRLQ $0x20, Y9, Y9
+	VPSRLQ $0x20, Y8, Y8
+	VPSRLQ $0x20, Y14, Y14
+	VPADDQ 1120(R14), Y15, Y15
+	VPADDQ 1088(R14), Y13, Y13
+	VPADDQ 1024(R14), Y11, Y11
+	VPADDQ 1056(R14), Y10, Y10
+	VPADDQ Y12, Y15, Y15
+	VPADDQ Y9, Y13, Y13
+	VPADDQ Y8, Y11, Y11
+	VPADDQ Y14, Y10, Y10
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X1, X1, X1
+	VMOVDQU  1248(R14), Y3
+	VPCMPGTQ Y3, Y1, Y5
+	VMOVDQU  1216(R14), Y7
+	VPCMPGTQ Y7, Y1, Y8
+	VMOVDQU  1152(R14), Y9
+	VPCMPGTQ Y9, Y1, Y12
+	VMOVDQU  1184(R14), Y14
+	VPCMPGTQ Y14, Y1, Y1
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR const5<>+0(SB), Y3, Y3
+	VPXOR const5<>+0(SB), Y7, Y7
+	VPXOR const5<>+0(SB), Y9, Y9
+	VPXOR const5<>+0(SB), Y14, Y14
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y5, Y15, Y15
+	VPADDQ Y8, Y13, Y13
+	VPADDQ Y12, Y11, Y11
+	VPADDQ Y1, Y10, Y10
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR    const5<>+0(SB), Y0, Y1
+	VPXOR    const5<>+0(SB), Y2, Y5
+	VPXOR    const5<>+0(SB), Y4, Y8
+	VPXOR    const5<>+0(SB), Y6, Y12
+	VPCMPGTQ Y1, Y3, Y3
+	VPCMPGTQ Y5, Y7, Y7
+	VPCMPGTQ Y8, Y9, Y9
+	VPCMPGTQ Y12, Y14, Y14
+	VPAND    const6<>+0(SB), Y3, Y3
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y9, Y9
+	VPAND    const6<>+0(SB), Y14, Y14
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y15, Y3, Y3
+	VPADDQ Y13, Y7, Y7
+	VPADDQ Y11, Y9, Y9
+	VPADDQ Y10, Y14, Y14
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Y0, Y1
+	VPSRLQ   $0x20, Y2, Y5
+	VPSRLQ   $0x20, Y4, Y8
+	VPSRLQ   $0x20, Y6, Y10
+	VPMULUDQ 64(R14), Y1, Y11
+	VPMULUDQ 64(R14), Y5, Y12
+	VPMULUDQ 64(R14), Y8, Y13
+	VPMULUDQ 64(R14), Y10, Y15
+	VPMULUDQ (R14), Y1, Y1
+	VPMULUDQ (R14), Y5, Y5
+	VPMULUDQ (R14), Y8, Y8
+	VPMULUDQ (R14), Y10, Y10
+	VMOVDQU  Y14, 1184(R14)
+	VPMULUDQ (R14), Y0, Y14
+	VMOVDQU  Y9, 1152(R14)
+	VPMULUDQ (R14), Y2, Y9
+	VMOVDQU  Y7, 1216(R14)
+	VPMULUDQ (R14), Y4, Y7
+	VMOVDQU  Y3, 1248(R14)
+	VPMULUDQ (R14), Y6, Y3
+	VPMULUDQ 64(R14), Y0, Y0
+	VPMULUDQ 64(R14), Y2, Y2
+	VPMULUDQ 64(R14), Y4, Y4
+	VPMULUDQ 64(R14), Y6, Y6
+	VMOVDQU  Y15, 1056(R14)
+	VPSRLQ   $0x20, Y14, Y15
+	VMOVDQU  Y13, 1024(R14)
+	VPSRLQ   $0x20, Y9, Y13
+	VMOVDQU  Y12, 1088(R14)
+	VPSRLQ   $0x20, Y7, Y12
+	VMOVDQU  Y11, 1120(R14)
+	VPSRLQ   $0x20, Y3, Y11
+	VPADDQ   Y15, Y1, Y15
+	VPADDQ   Y13, Y5, Y13
+	VPADDQ   Y12, Y8, Y12
+	VPADDQ   Y11, Y10, Y11
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y2, Y5, Y5
+	VPADDQ   Y4, Y8, Y8
+	VPADDQ   Y6, Y10, Y10
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y10, Y10
+	VPADDQ   Y14, Y1, Y1
+	VPADDQ   Y9, Y5, Y5
+	VPADDQ   Y7, Y8, Y8
+	VPADDQ   Y3, Y10, Y10
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 992(R14), Y3
+	VPADDQ  Y3, Y1, Y1
+	VMOVDQU 352(R14), Y7
+	VPADDQ  Y7, Y5, Y5
+	VMOVDQU 288(R14), Y9
+	VPADDQ  Y9, Y8, Y8
+	VMOVDQU 320(R14), Y14
+	VPADDQ  Y14, Y10, Y10
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ $0x20, Y15, Y14
+	VPSRLQ $0x20, Y13, Y9
+	VPSRLQ $0x20, Y12, Y7
+	VPSRLQ $0x20, Y11, Y3
+	VPAND  const8<>+0(SB), Y15, Y15
+	VPAND  const8<>+0(SB), Y13, Y13
+	VPAND  const8<>+0(SB), Y12, Y12
+	VPAND  const8<>+0(SB), Y11, Y11
+	VPADDQ Y15, Y0, Y0
+	VPADDQ Y13, Y2, Y2
+	VPADDQ Y12, Y4, Y4
+	VPADDQ Y11, Y6, Y6
+	VPSRLQ $0x20, Y0, Y0
+	VPSRLQ $0x20, Y2, Y2
+	VPSRLQ $0x20, Y4, Y4
+	VPSRLQ $0x20, Y6, Y6
+	VPADDQ 1120(R14), Y14, Y14
+	VPADDQ 1088(R14), Y9, Y9
+	VPADDQ 1024(R14), Y7, Y7
+	VPADDQ 1056(R14), Y3, Y3
+	VPADDQ Y0, Y14, Y14
+	VPADDQ Y2, Y9, Y9
+	VPADDQ Y4, Y7, Y7
+	VPADDQ Y6, Y3, Y3
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1248(R14), Y0
+	VPSRLQ   $0x20, Y0, Y2
+	VMOVDQU  1216(R14), Y4
+	VPSRLQ   $0x20, Y4, Y6
+	VMOVDQU  1152(R14), Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VMOVDQU  1184(R14), Y13
+	VPSRLQ   $0x20, Y13, Y15
+	VPMULUDQ (R14), Y2, Y2
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y15, Y15
+	VPMULUDQ 64(R14), Y0, Y0
+	VPMULUDQ 64(R14), Y4, Y4
+	VPMULUDQ 64(R14), Y11, Y11
+	VPMULUDQ 64(R14), Y13, Y13
+	VMOVDQU  Y10, 1056(R14)
+	VMOVDQU  1248(R14), Y10
+	VPMULUDQ (R14), Y10, Y10
+	VMOVDQU  Y8, 1248(R14)
+	VMOVDQU  1216(R14), Y8
+	VPMULUDQ (R14), Y8, Y8
+	VMOVDQU  Y5, 1216(R14)
+	VMOVDQU  1152(R14), Y5
+	VPMULUDQ (R14), Y5, Y5
+	VMOVDQU  Y1, 1152(R14)
+	VMOVDQU  1184(R14), Y1
+	VPMULUDQ (R14), Y1, Y1
+	VPADDQ   Y0, Y2, Y2
+	VPADDQ   Y4, Y6, Y6
+	VPADDQ   Y11, Y12, Y12
+	VPADDQ   Y13, Y15, Y15
+	VPSLLQ   $0x20, Y2, Y2
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y10, Y2, Y2
+	VPADDQ   Y8, Y6, Y6
+	VPADDQ   Y5, Y12, Y12
+	VPADDQ   Y1, Y15, Y15
+	VPADDQ   Y2, Y14, Y14
+	VPADDQ   Y6, Y9, Y9
+	VPADDQ   Y12, Y7, Y7
+	VPADDQ   Y15, Y3, Y3
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X0, X0, X0
+	VMOVDQU  992(R14), Y1
+	VPCMPGTQ Y1, Y0, Y2
+	VMOVDQU  352(R14), Y4
+	VPCMPGTQ Y4, Y0, Y5
+	VMOVDQU  288(R14), Y6
+	VPCMPGTQ Y6, Y0, Y8
+	VMOVDQU  320(R14), Y10
+	VPCMPGTQ Y10, Y0, Y0
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR const5<>+0(SB), Y1, Y1
+	VPXOR const5<>+0(SB), Y4, Y4
+	VPXOR const5<>+0(SB), Y6, Y6
+	VPXOR const5<>+0(SB), Y10, Y10
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y2, Y14, Y14
+	VPADDQ Y5, Y9, Y9
+	VPADDQ Y8, Y7, Y7
+	VPADDQ Y0, Y3, Y3
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 1152(R14), Y0
+	VPXOR   const5<>+0(SB), Y0, Y2
+	VMOVDQU 1216(R14), Y5
+	VPXOR   const5<>+0(SB), Y5, Y8
+	VMOVDQU 1248(R14), Y11
+	VPXOR   const5<>+0(SB), Y11, Y12
+	VMOVDQU 1056(R14), Y13
+	VPXOR   const5<>+0(SB), Y13, Y15
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VPXOR 576(R14), Y0, Y0
+	VPXOR 544(R14), Y5, Y5
+	VPXOR 512(R14), Y11, Y11
+	VPXOR 256(R14), Y13, Y13
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPCMPGTQ Y2, Y1, Y1
+	VPCMPGTQ Y8, Y4, Y4
+	VPCMPGTQ Y12, Y6, Y6
+	VPCMPGTQ Y15, Y10, Y10
+	VPAND    const6<>+0(SB), Y1, Y1
+	VPAND    const6<>+0(SB), Y4, Y4
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y10, Y10
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y14, Y1, Y1
+	VPADDQ Y9, Y4, Y4
+	VPADDQ Y7, Y6, Y6
+	VPADDQ Y3, Y10, Y10
+
+	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
+	VMOVDQU 576(R14), Y2
+	VPXOR   Y2, Y1, Y1
+	VMOVDQU 544(R14), Y3
+	VPXOR   Y3, Y4, Y4
+	VMOVDQU 512(R14), Y7
+	VPXOR   Y7, Y6, Y6
+	VMOVDQU 256(R14), Y8
+	VPXOR   Y8, Y10, Y10
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y2, Y1, Y1
+	VPSUBQ Y3, Y4, Y4
+	VPSUBQ Y7, Y6, Y6
+	VPSUBQ Y8, Y10, Y10
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPSUBQ   Y2, Y0, Y9
+	VPSUBQ   Y3, Y5, Y12
+	VPSUBQ   Y7, Y11, Y14
+	VPSUBQ   Y8, Y13, Y15
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VPXOR    const5<>+0(SB), Y13, Y13
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y3, Y3
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y8, Y8
+	VPCMPGTQ Y0, Y2, Y2
+	VPCMPGTQ Y5, Y3, Y3
+	VPCMPGTQ Y11, Y7, Y7
+	VPCMPGTQ Y13, Y8, Y8
+	VPAND    const6<>+0(SB), Y2, Y2
+	VPAND    const6<>+0(SB), Y3, Y3
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y8, Y8
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ      Y2, Y1, Y1
+	VPSUBQ      Y3, Y4, Y4
+	VPSUBQ      Y7, Y6, Y6
+	VPSUBQ      Y8, Y10, Y10
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 32(SI), Y0, Y0
 	VMOVDQU     64(SI), X2
 	VINSERTI128 $0x01, 96(SI), Y2, Y2
-	VMOVDQU     80(SI), X3
-	VINSERTI128 $0x01, 112(SI), Y3, Y3
-	VPUNPCKHQDQ Y3, Y2, Y5
-	VPUNPCKLQDQ Y3, Y2, Y2
-	VPBLENDVB   Y1, Y2, Y4, Y4
-	VPBLENDVB   Y1, Y5, Y11, Y11
-	VPUNPCKLQDQ Y11, Y4, Y2
-	VPUNPCKHQDQ Y11, Y4, Y4
-	VPERM2I128  $0x21, Y4, Y2, Y3
-	VPBLENDD    $0xf0, Y3, Y2, Y2
-	VPBLENDD    $0xf0, Y4, Y3, Y3
-	VMOVDQU     Y2, 64(SI)
-	VMOVDQU     Y3, 96(SI)
-	VMOVDQU     128(R14), Y2
-	VMOVMSKPD   Y2, AX
-	VMOVMSKPD   Y2, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (DI)
-	VMOVMSKPD   Y0, AX
+	VMOVDQU     128(SI), X3
+	VINSERTI128 $0x01, 160(SI), Y3, Y3
+	VMOVDQU     192(SI), X5
+	VINSERTI128 $0x01, 224(SI), Y5, Y5
+	VMOVDQU     16(SI), X7
+	VINSERTI128 $0x01, 48(SI), Y7, Y7
+	VMOVDQU     80(SI), X8
+	VINSERTI128 $0x01, 112(SI), Y8, Y8
+	VMOVDQU     144(SI), X11
+	VINSERTI128 $0x01, 176(SI), Y11, Y11
+	VMOVDQU     208(SI), X13
+	VINSERTI128 $0x01, 240(SI), Y13, Y13
+	VMOVDQU     Y10, 256(R14)
+	VPUNPCKHQDQ Y7, Y0, Y10
+	VMOVDQU     Y6, 512(R14)
+	VPUNPCKHQDQ Y8, Y2, Y6
+	VMOVDQU     Y4, 544(R14)
+	VPUNPCKHQDQ Y11, Y3, Y4
+	VMOVDQU     Y4, 576(R14)
+	VPUNPCKHQDQ Y13, Y5, Y4
+	VPUNPCKLQDQ Y7, Y0, Y0
+	VPUNPCKLQDQ Y8, Y2, Y2
+	VPUNPCKLQDQ Y11, Y3, Y3
+	VPUNPCKLQDQ Y13, Y5, Y5
+	VMOVDQU     480(R14), Y7
+	VPBLENDVB   Y7, Y0, Y9, Y9
+	VMOVDQU     448(R14), Y0
+	VPBLENDVB   Y0, Y2, Y12, Y12
+	VMOVDQU     416(R14), Y2
+	VPBLENDVB   Y2, Y3, Y14, Y14
+	VMOVDQU     384(R14), Y3
+	VPBLENDVB   Y3, Y5, Y15, Y15
+	VPBLENDVB   Y7, Y10, Y1, Y1
+	VMOVDQU     544(R14), Y5
+	VPBLENDVB   Y0, Y6, Y5, Y5
+	VMOVDQU     512(R14), Y6
+	VPBLENDVB   Y2, 576(R14), Y6, Y6
+	VMOVDQU     256(R14), Y8
+	VPBLENDVB   Y3, Y4, Y8, Y8
+	VPUNPCKLQDQ Y1, Y9, Y4
+	VPUNPCKLQDQ Y5, Y12, Y10
+	VPUNPCKLQDQ Y6, Y14, Y11
+	VPUNPCKLQDQ Y8, Y15, Y13
+	VPUNPCKHQDQ Y1, Y9, Y9
+	VPUNPCKHQDQ Y5, Y12, Y12
+	VPUNPCKHQDQ Y6, Y14, Y14
+	VPUNPCKHQDQ Y8, Y15, Y15
+	VPERM2I128  $0x21, Y9, Y4, Y1
+	VPERM2I128  $0x21, Y12, Y10, Y5
+	VPERM2I128  $0x21, Y14, Y11, Y6
+	VPERM2I128  $0x21, Y15, Y13, Y8
+	VPBLENDD    $0xf0, Y1, Y4, Y4
+	VPBLENDD    $0xf0, Y5, Y10, Y10
+	VPBLENDD    $0xf0, Y6, Y11, Y11
+	VPBLENDD    $0xf0, Y8, Y13, Y13
+	VPBLENDD    $0xf0, Y9, Y1, Y1
+	VPBLENDD    $0xf0, Y12, Y5, Y5
+	VPBLENDD    $0xf0, Y14, Y6, Y6
+	VPBLENDD    $0xf0, Y15, Y8, Y8
+	VMOVDQU     Y4, (SI)
+	VMOVDQU     Y10, 64(SI)
+	VMOVDQU     Y11, 128(SI)
+	VMOVDQU     Y13, 192(SI)
+	VMOVDQU     Y1, 32(SI)
+	VMOVDQU     Y5, 96(SI)
+	VMOVDQU     Y6, 160(SI)
+	VMOVDQU     Y8, 224(SI)
+	VMOVDQU     128(R14), Y1
+	VMOVMSKPD   Y1, AX
 	VMOVMSKPD   Y1, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
+	MOVB        AL, (DI)
+	VMOVMSKPD   Y7, AX
+	VMOVMSKPD   Y0, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
 	MOVB        AL, (R10)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000080, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000008, BX
+	VMOVMSKPD   Y1, AX
+	VMOVMSKPD   Y1, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(DI)
+	VMOVMSKPD   Y2, AX
+	VMOVMSKPD   Y3, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R10)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
@@ -4061,26 +4637,24 @@ loop:
 	VPSRAQ $0x3f, Z9, Z3
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPUQ     $0x01, Z8, Z7, K3
-	VPCMPUQ     $0x01, Z9, Z10, K4
-	VMOVDQU64.Z Z29, K3, Z8
-	VMOVDQU64.Z Z29, K4, Z9
+	VPCMPUQ $0x01, Z8, Z7, K3
+	VPCMPUQ $0x01, Z9, Z10, K4
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
 	VPADDQ Z0, Z6, Z6
 	VPADDQ Z3, Z11, Z11
-	VPADDQ Z6, Z8, Z8
-	VPADDQ Z11, Z9, Z9
+	VPADDQ Z29, Z6, K3, Z6
+	VPADDQ Z29, Z11, K4, Z11
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z28, Z8, Z8
-	VPMULLQ Z28, Z9, Z9
+	VPMULLQ Z28, Z6, Z6
+	VPMULLQ Z28, Z11, Z11
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
 	VPSRLQ   $0x20, Z7, Z0
 	VPSRLQ   $0x20, Z10, Z3
-	VPMULUDQ Z19, Z0, Z6
-	VPMULUDQ Z19, Z3, Z11
+	VPMULUDQ Z19, Z0, Z8
+	VPMULUDQ Z19, Z3, Z9
 	VPMULUDQ Z28, Z0, Z0
 	VPMULUDQ Z28, Z3, Z3
 	VPMULUDQ Z28, Z7, Z12
@@ -4093,8 +4667,8 @@ loop:
 	VPSRLQ   $0x20, Z3, Z13
 	VPANDQ   Z20, Z0, Z0
 	VPANDQ   Z20, Z3, Z3
-	VPADDQ   Z12, Z6, Z6
-	VPADDQ   Z13, Z11, Z11
+	VPADDQ   Z12, Z8, Z8
+	VPADDQ   Z13, Z9, Z9
 	VPMULUDQ Z19, Z7, Z12
 	VPMULUDQ Z19, Z10, Z13
 	VPMULLQ  Z28, Z7, Z7
@@ -4109,12 +4683,12 @@ loop:
 	VPADDQ Z3, Z13, Z13
 	VPSRLQ $0x20, Z12, Z12
 	VPSRLQ $0x20, Z13, Z13
-	VPADDQ Z12, Z6, Z6
-	VPADDQ Z13, Z11, Z11
+	VPADDQ Z12, Z8, Z8
+	VPADDQ Z13, Z9, Z9
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z8, Z6, Z6
-	VPADDQ Z9, Z11, Z11
+	VPADDQ Z6, Z8, Z8
+	VPADDQ Z11, Z9, Z9
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
 	VPSRAQ $0x3f, Z1, Z0
@@ -4128,59 +4702,55 @@ loop:
 	VPXORQ Z2, Z7, Z7
 	VPXORQ Z5, Z10, Z10
 
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z29, K3, Z1
-	VMOVDQU64.Z Z29, K4, Z4
-
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z0, Z6, Z6
-	VPADDQ Z3, Z11, Z11
-	VPADDQ Z6, Z1, Z1
-	VPADDQ Z11, Z4, Z4
+	VPADDQ Z0, Z8, Z8
+	VPADDQ Z3, Z9, Z9
+	VPADDQ Z29, Z8, K3, Z8
+	VPADDQ Z29, Z9, K4, Z9
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z2, Z1, Z1
-	VPXORQ Z5, Z4, Z4
+	VPXORQ Z2, Z8, Z8
+	VPXORQ Z5, Z9, Z9
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z2, Z1, Z1
-	VPSUBQ Z5, Z4, Z4
+	VPSUBQ Z2, Z8, Z8
+	VPSUBQ Z5, Z9, Z9
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
 	VPSUBQ      Z2, Z7, Z0
-	VPSUBQ      Z5, Z10, Z3
+	VPSUBQ      Z5, Z10, Z1
 	VPCMPUQ     $0x01, Z2, Z7, K3
 	VPCMPUQ     $0x01, Z5, Z10, K4
 	VMOVDQU64.Z Z29, K3, Z2
-	VMOVDQU64.Z Z29, K4, Z5
+	VMOVDQU64.Z Z29, K4, Z3
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ    Z2, Z1, Z1
-	VPSUBQ    Z5, Z4, Z4
+	VPSUBQ    Z2, Z8, Z8
+	VPSUBQ    Z3, Z9, Z9
 	VMOVDQU64 (SI), Z2
-	VMOVDQU64 64(SI), Z5
-	VMOVDQU64 Z2, Z6
-	VPERMT2D  Z5, Z31, Z6
-	VMOVDQU64 128(SI), Z7
-	VMOVDQU64 192(SI), Z8
-	VMOVDQU64 Z7, Z9
-	VPERMT2D  Z8, Z31, Z9
-	VPBLENDMQ Z6, Z1, K1, Z1
-	VPBLENDMQ Z9, Z4, K2, Z4
-	VPERMT2D  Z5, Z30, Z2
-	VPERMT2D  Z8, Z30, Z7
+	VMOVDQU64 64(SI), Z3
+	VMOVDQU64 Z2, Z4
+	VPERMT2D  Z3, Z31, Z4
+	VMOVDQU64 128(SI), Z5
+	VMOVDQU64 192(SI), Z6
+	VMOVDQU64 Z5, Z7
+	VPERMT2D  Z6, Z31, Z7
+	VPBLENDMQ Z4, Z8, K1, Z8
+	VPBLENDMQ Z7, Z9, K2, Z9
+	VPERMT2D  Z3, Z30, Z2
+	VPERMT2D  Z6, Z30, Z5
 	VPBLENDMQ Z2, Z0, K1, Z0
-	VPBLENDMQ Z7, Z3, K2, Z3
+	VPBLENDMQ Z5, Z1, K2, Z1
 	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z18, Z2
-	VMOVDQU64 Z3, Z5
-	VPERMT2D  Z4, Z18, Z5
-	VPERMT2D  Z1, Z17, Z0
-	VPERMT2D  Z4, Z17, Z3
+	VPERMT2D  Z8, Z18, Z2
+	VMOVDQU64 Z1, Z3
+	VPERMT2D  Z9, Z18, Z3
+	VPERMT2D  Z8, Z17, Z0
+	VPERMT2D  Z9, Z17, Z1
 	VMOVDQU64 Z2, (SI)
-	VMOVDQU64 Z5, 128(SI)
+	VMOVDQU64 Z3, 128(SI)
 	VMOVDQU64 Z0, 64(SI)
-	VMOVDQU64 Z3, 192(SI)
+	VMOVDQU64 Z1, 192(SI)
 	KMOVB     K6, (DI)
 	KMOVB     K1, (R10)
 	KMOVB     K6, 1(DI)
@@ -4198,7 +4768,7 @@ loop:
 
 // func avx2DivScaledWide(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DivScaledWide(SB), $480-32
+TEXT ·avx2DivScaledWide(SB), $2368-32
 	LEAQ   63(SP), R14
 	ANDQ   $-64, R14
 	MOVQ   args+0(FP), CX
@@ -4265,1195 +4835,2609 @@ loop:
 	// return wideint.Uint128{Lo: x.Lo, Hi: uint64(x.Hi)}.NegateIf(uint64(x.Hi >> 63))
 	VMOVDQU     (R8), X0
 	VINSERTI128 $0x01, 32(R8), Y0, Y0
-	VMOVDQU     16(R8), X1
-	VINSERTI128 $0x01, 48(R8), Y1, Y1
-	VPUNPCKHQDQ Y1, Y0, Y2
-	VPUNPCKLQDQ Y1, Y0, Y0
-	VPXOR       X1, X1, X1
-	VPCMPGTQ    Y2, Y1, Y3
+	VMOVDQU     64(R8), X1
+	VINSERTI128 $0x01, 96(R8), Y1, Y1
+	VMOVDQU     128(R8), X2
+	VINSERTI128 $0x01, 160(R8), Y2, Y2
+	VMOVDQU     192(R8), X3
+	VINSERTI128 $0x01, 224(R8), Y3, Y3
+	VMOVDQU     16(R8), X4
+	VINSERTI128 $0x01, 48(R8), Y4, Y4
+	VMOVDQU     80(R8), X5
+	VINSERTI128 $0x01, 112(R8), Y5, Y5
+	VMOVDQU     144(R8), X6
+	VINSERTI128 $0x01, 176(R8), Y6, Y6
+	VMOVDQU     208(R8), X7
+	VINSERTI128 $0x01, 240(R8), Y7, Y7
+	VPUNPCKHQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y5, Y1, Y9
+	VPUNPCKHQDQ Y6, Y2, Y10
+	VPUNPCKHQDQ Y7, Y3, Y11
+	VPUNPCKLQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y3
+	VPXOR       X4, X4, X4
+	VPCMPGTQ    Y8, Y4, Y5
+	VPCMPGTQ    Y9, Y4, Y6
+	VPCMPGTQ    Y10, Y4, Y7
+	VPCMPGTQ    Y11, Y4, Y12
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y3, Y0, Y0
-	VPXOR Y3, Y2, Y4
+	VPXOR Y5, Y0, Y0
+	VPXOR Y6, Y1, Y1
+	VPXOR Y7, Y2, Y2
+	VPXOR Y12, Y3, Y3
+	VPXOR Y5, Y8, Y13
+	VPXOR Y6, Y9, Y14
+	VPXOR Y7, Y10, Y15
+	VPXOR Y12, Y11, Y4
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y4, Y4
+	VPSUBQ Y5, Y13, Y13
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y7, Y15, Y15
+	VPSUBQ Y12, Y4, Y4
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y3, Y0, Y5
+	VMOVDQU  Y11, 256(R14)
+	VPSUBQ   Y5, Y0, Y11
+	VMOVDQU  Y11, 288(R14)
+	VPSUBQ   Y6, Y1, Y11
+	VMOVDQU  Y11, 320(R14)
+	VPSUBQ   Y7, Y2, Y11
+	VMOVDQU  Y11, 352(R14)
+	VPSUBQ   Y12, Y3, Y11
 	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y2, Y2
 	VPXOR    const5<>+0(SB), Y3, Y3
-	VPCMPGTQ Y0, Y3, Y3
-	VPAND    const6<>+0(SB), Y3, Y3
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPCMPGTQ Y0, Y5, Y5
+	VPCMPGTQ Y1, Y6, Y6
+	VPCMPGTQ Y2, Y7, Y7
+	VPCMPGTQ Y3, Y12, Y12
+	VPAND    const6<>+0(SB), Y5, Y5
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y12, Y12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y4, Y4
+	VPSUBQ Y5, Y13, Y13
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y7, Y15, Y15
+	VPSUBQ Y12, Y4, Y4
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
 	VMOVDQU     (R9), X0
 	VINSERTI128 $0x01, 32(R9), Y0, Y0
-	VMOVDQU     16(R9), X3
-	VINSERTI128 $0x01, 48(R9), Y3, Y3
-	VPUNPCKHQDQ Y3, Y0, Y6
-	VPUNPCKLQDQ Y3, Y0, Y0
+	VMOVDQU     64(R9), X1
+	VINSERTI128 $0x01, 96(R9), Y1, Y1
+	VMOVDQU     128(R9), X2
+	VINSERTI128 $0x01, 160(R9), Y2, Y2
+	VMOVDQU     192(R9), X3
+	VINSERTI128 $0x01, 224(R9), Y3, Y3
+	VMOVDQU     16(R9), X5
+	VINSERTI128 $0x01, 48(R9), Y5, Y5
+	VMOVDQU     80(R9), X6
+	VINSERTI128 $0x01, 112(R9), Y6, Y6
+	VMOVDQU     144(R9), X7
+	VINSERTI128 $0x01, 176(R9), Y7, Y7
+	VMOVDQU     208(R9), X12
+	VINSERTI128 $0x01, 240(R9), Y12, Y12
+	VMOVDQU     Y4, 384(R14)
+	VPUNPCKHQDQ Y5, Y0, Y4
+	VMOVDQU     Y15, 416(R14)
+	VPUNPCKHQDQ Y6, Y1, Y15
+	VMOVDQU     Y14, 448(R14)
+	VPUNPCKHQDQ Y7, Y2, Y14
+	VMOVDQU     Y13, 480(R14)
+	VPUNPCKHQDQ Y12, Y3, Y13
+	VPUNPCKLQDQ Y5, Y0, Y0
+	VPUNPCKLQDQ Y6, Y1, Y1
+	VPUNPCKLQDQ Y7, Y2, Y2
+	VPUNPCKLQDQ Y12, Y3, Y3
 
 	// return scaledQuotient(whole, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
-	VPXOR Y6, Y2, Y2
+	VPXOR Y4, Y8, Y8
+	VPXOR Y15, Y9, Y9
+	VPXOR Y14, Y10, Y10
+	VPXOR 256(R14), Y13, Y5
 
 	// q := amount.Append(amount.Append(whole, power1, first), power2, second).NegateIf(uint64(sign >> 63))
-	VPCMPGTQ Y2, Y1, Y2
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y8, Y6, Y8
+	VPCMPGTQ Y9, Y6, Y9
+	VPCMPGTQ Y10, Y6, Y10
+	VPCMPGTQ Y5, Y6, Y5
 
 	// return wideint.Uint128{Lo: x.Lo, Hi: uint64(x.Hi)}.NegateIf(uint64(x.Hi >> 63))
-	VPCMPGTQ Y6, Y1, Y3
+	VPCMPGTQ Y4, Y6, Y7
+	VPCMPGTQ Y15, Y6, Y12
+	VPCMPGTQ Y14, Y6, Y6
+	VMOVDQU  Y5, 256(R14)
+	VPXOR    X5, X5, X5
+	VPCMPGTQ Y13, Y5, Y5
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y3, Y6, Y6
+	VPXOR Y7, Y4, Y4
+	VPXOR Y12, Y15, Y15
+	VPXOR Y6, Y14, Y14
+	VPXOR Y5, Y13, Y13
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y6, Y6
+	VPSUBQ Y7, Y4, Y4
+	VPSUBQ Y12, Y15, Y15
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y5, Y13, Y13
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y3, Y0, Y0
+	VPXOR Y7, Y0, Y0
+	VPXOR Y12, Y1, Y1
+	VPXOR Y6, Y2, Y2
+	VPXOR Y5, Y3, Y3
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y3, Y0, Y7
+	VMOVDQU  Y10, 512(R14)
+	VPSUBQ   Y7, Y0, Y10
+	VMOVDQU  Y9, 544(R14)
+	VPSUBQ   Y12, Y1, Y9
+	VMOVDQU  Y8, 576(R14)
+	VPSUBQ   Y6, Y2, Y8
+	VMOVDQU  Y11, 608(R14)
+	VPSUBQ   Y5, Y3, Y11
 	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y2, Y2
 	VPXOR    const5<>+0(SB), Y3, Y3
-	VPCMPGTQ Y0, Y3, Y3
-	VPAND    const6<>+0(SB), Y3, Y3
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VPCMPGTQ Y0, Y7, Y7
+	VPCMPGTQ Y1, Y12, Y12
+	VPCMPGTQ Y2, Y6, Y6
+	VPCMPGTQ Y3, Y5, Y5
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y12, Y12
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y5, Y5
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y3, Y6, Y6
+	VPSUBQ Y7, Y4, Y4
+	VPSUBQ Y12, Y15, Y15
+	VPSUBQ Y6, Y14, Y14
+	VPSUBQ Y5, Y13, Y13
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
-	VPOR     Y6, Y7, Y0
-	VPCMPEQQ Y1, Y0, Y0
+	VPOR     Y4, Y10, Y0
+	VPOR     Y15, Y9, Y1
+	VPOR     Y14, Y8, Y2
+	VPOR     Y13, Y11, Y3
+	VPCMPEQQ const14<>+0(SB), Y0, Y0
+	VPCMPEQQ const14<>+0(SB), Y1, Y1
+	VPCMPEQQ const14<>+0(SB), Y2, Y2
+	VPCMPEQQ const14<>+0(SB), Y3, Y3
 
 	// y.Lo = 1
-	VPBLENDVB Y0, const6<>+0(SB), Y7, Y0
+	VPBLENDVB Y0, const6<>+0(SB), Y10, Y0
+	VPBLENDVB Y1, const6<>+0(SB), Y9, Y1
+	VPBLENDVB Y2, const6<>+0(SB), Y8, Y2
+	VPBLENDVB Y3, const6<>+0(SB), Y11, Y3
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y0, Y3
-	VPADDQ Y3, Y6, Y3
-	VPSRLQ $0x20, Y3, Y7
-	VPAND  const8<>+0(SB), Y3, Y3
-	VPOR   const26<>+0(SB), Y3, Y3
-	VPXOR  const24<>+0(SB), Y7, Y7
-	VSUBPD const25<>+0(SB), Y7, Y7
-	VADDPD Y3, Y7, Y7
-	VMULPD const29<>+0(SB), Y7, Y7
-	VPSRLQ $0x20, Y0, Y3
-	VPXOR  const24<>+0(SB), Y3, Y8
-	VSUBPD const25<>+0(SB), Y8, Y8
-	VPAND  const8<>+0(SB), Y0, Y9
-	VPOR   const26<>+0(SB), Y9, Y9
-	VADDPD Y9, Y8, Y8
-	VADDPD Y8, Y7, Y7
+	VPSRLQ  $0x3f, Y0, Y5
+	VPSRLQ  $0x3f, Y1, Y6
+	VPSRLQ  $0x3f, Y2, Y7
+	VPSRLQ  $0x3f, Y3, Y8
+	VPADDQ  Y5, Y4, Y5
+	VPADDQ  Y6, Y15, Y6
+	VPADDQ  Y7, Y14, Y7
+	VPADDQ  Y8, Y13, Y8
+	VPSRLQ  $0x20, Y5, Y9
+	VPSRLQ  $0x20, Y6, Y10
+	VPSRLQ  $0x20, Y7, Y11
+	VPSRLQ  $0x20, Y8, Y12
+	VPAND   const8<>+0(SB), Y5, Y5
+	VPAND   const8<>+0(SB), Y6, Y6
+	VPAND   const8<>+0(SB), Y7, Y7
+	VPAND   const8<>+0(SB), Y8, Y8
+	VPOR    const26<>+0(SB), Y5, Y5
+	VPOR    const26<>+0(SB), Y6, Y6
+	VPOR    const26<>+0(SB), Y7, Y7
+	VPOR    const26<>+0(SB), Y8, Y8
+	VPXOR   const24<>+0(SB), Y9, Y9
+	VPXOR   const24<>+0(SB), Y10, Y10
+	VPXOR   const24<>+0(SB), Y11, Y11
+	VPXOR   const24<>+0(SB), Y12, Y12
+	VSUBPD  const25<>+0(SB), Y9, Y9
+	VSUBPD  const25<>+0(SB), Y10, Y10
+	VSUBPD  const25<>+0(SB), Y11, Y11
+	VSUBPD  const25<>+0(SB), Y12, Y12
+	VADDPD  Y5, Y9, Y9
+	VADDPD  Y6, Y10, Y10
+	VADDPD  Y7, Y11, Y11
+	VADDPD  Y8, Y12, Y12
+	VMULPD  const29<>+0(SB), Y9, Y9
+	VMULPD  const29<>+0(SB), Y10, Y10
+	VMULPD  const29<>+0(SB), Y11, Y11
+	VMULPD  const29<>+0(SB), Y12, Y12
+	VPSRLQ  $0x20, Y0, Y5
+	VPSRLQ  $0x20, Y1, Y6
+	VPSRLQ  $0x20, Y2, Y7
+	VPSRLQ  $0x20, Y3, Y8
+	VMOVDQU Y5, 640(R14)
+	VPXOR   const24<>+0(SB), Y5, Y5
+	VMOVDQU Y6, 672(R14)
+	VPXOR   const24<>+0(SB), Y6, Y6
+	VMOVDQU Y7, 704(R14)
+	VPXOR   const24<>+0(SB), Y7, Y7
+	VMOVDQU Y8, 736(R14)
+	VPXOR   const24<>+0(SB), Y8, Y8
+	VSUBPD  const25<>+0(SB), Y5, Y5
+	VSUBPD  const25<>+0(SB), Y6, Y6
+	VSUBPD  const25<>+0(SB), Y7, Y7
+	VSUBPD  const25<>+0(SB), Y8, Y8
+	VMOVDQU Y0, 768(R14)
+	VPAND   const8<>+0(SB), Y0, Y0
+	VMOVDQU Y1, 800(R14)
+	VPAND   const8<>+0(SB), Y1, Y1
+	VMOVDQU Y2, 832(R14)
+	VPAND   const8<>+0(SB), Y2, Y2
+	VMOVDQU Y3, 864(R14)
+	VPAND   const8<>+0(SB), Y3, Y3
+	VPOR    const26<>+0(SB), Y0, Y0
+	VPOR    const26<>+0(SB), Y1, Y1
+	VPOR    const26<>+0(SB), Y2, Y2
+	VPOR    const26<>+0(SB), Y3, Y3
+	VADDPD  Y0, Y5, Y5
+	VADDPD  Y1, Y6, Y6
+	VADDPD  Y2, Y7, Y7
+	VADDPD  Y3, Y8, Y8
+	VADDPD  Y5, Y9, Y9
+	VADDPD  Y6, Y10, Y10
+	VADDPD  Y7, Y11, Y11
+	VADDPD  Y8, Y12, Y12
 
 	// return WideDivision{divisor: divisor, inverse: 1 / Near(divisor.Hi, divisor.Lo)}
-	VMOVDQU const28<>+0(SB), Y8
-	VDIVPD  Y7, Y8, Y7
+	VMOVDQU const28<>+0(SB), Y0
+	VDIVPD  Y9, Y0, Y9
+	VDIVPD  Y10, Y0, Y10
+	VDIVPD  Y11, Y0, Y11
+	VDIVPD  Y12, Y0, Y0
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y5, Y9
-	VPADDQ Y9, Y4, Y9
-	VPSRLQ $0x20, Y9, Y10
-	VPAND  const8<>+0(SB), Y9, Y9
-	VPOR   const26<>+0(SB), Y9, Y9
-	VPXOR  const24<>+0(SB), Y10, Y10
-	VSUBPD const25<>+0(SB), Y10, Y10
-	VADDPD Y9, Y10, Y10
-	VMULPD const29<>+0(SB), Y10, Y10
-	VPSRLQ $0x20, Y5, Y9
-	VPXOR  const24<>+0(SB), Y9, Y9
-	VSUBPD const25<>+0(SB), Y9, Y9
-	VPAND  const8<>+0(SB), Y5, Y11
-	VPOR   const26<>+0(SB), Y11, Y11
-	VADDPD Y11, Y9, Y9
-	VADDPD Y9, Y10, Y10
+	VMOVDQU 288(R14), Y1
+	VPSRLQ  $0x3f, Y1, Y2
+	VMOVDQU 320(R14), Y3
+	VPSRLQ  $0x3f, Y3, Y5
+	VMOVDQU 352(R14), Y6
+	VPSRLQ  $0x3f, Y6, Y7
+	VMOVDQU 608(R14), Y8
+	VPSRLQ  $0x3f, Y8, Y12
+	VPADDQ  480(R14), Y2, Y2
+	VPADDQ  448(R14), Y5, Y5
+	VPADDQ  416(R14), Y7, Y7
+	VPADDQ  384(R14), Y12, Y12
+	VMOVDQU Y13, 896(R14)
+	VPSRLQ  $0x20, Y2, Y13
+	VMOVDQU Y14, 928(R14)
+	VPSRLQ  $0x20, Y5, Y14
+	VMOVDQU Y15, 960(R14)
+	VPSRLQ  $0x20, Y7, Y15
+	VMOVDQU Y4, 992(R14)
+	VPSRLQ  $0x20, Y12, Y4
+	VPAND   const8<>+0(SB), Y2, Y2
+	VPAND   const8<>+0(SB), Y5, Y5
+	VPAND   const8<>+0(SB), Y7, Y7
+	VPAND   const8<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y2, Y2
+	VPOR    const26<>+0(SB), Y5, Y5
+	VPOR    const26<>+0(SB), Y7, Y7
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPXOR   const24<>+0(SB), Y13, Y13
+	VPXOR   const24<>+0(SB), Y14, Y14
+	VPXOR   const24<>+0(SB), Y15, Y15
+	VPXOR   const24<>+0(SB), Y4, Y4
+	VSUBPD  const25<>+0(SB), Y13, Y13
+	VSUBPD  const25<>+0(SB), Y14, Y14
+	VSUBPD  const25<>+0(SB), Y15, Y15
+	VSUBPD  const25<>+0(SB), Y4, Y4
+	VADDPD  Y2, Y13, Y13
+	VADDPD  Y5, Y14, Y14
+	VADDPD  Y7, Y15, Y15
+	VADDPD  Y12, Y4, Y4
+	VMULPD  const29<>+0(SB), Y13, Y13
+	VMULPD  const29<>+0(SB), Y14, Y14
+	VMULPD  const29<>+0(SB), Y15, Y15
+	VMULPD  const29<>+0(SB), Y4, Y4
+	VPSRLQ  $0x20, Y1, Y2
+	VPSRLQ  $0x20, Y3, Y5
+	VPSRLQ  $0x20, Y6, Y7
+	VPSRLQ  $0x20, Y8, Y12
+	VPXOR   const24<>+0(SB), Y2, Y2
+	VPXOR   const24<>+0(SB), Y5, Y5
+	VPXOR   const24<>+0(SB), Y7, Y7
+	VPXOR   const24<>+0(SB), Y12, Y12
+	VSUBPD  const25<>+0(SB), Y2, Y2
+	VSUBPD  const25<>+0(SB), Y5, Y5
+	VSUBPD  const25<>+0(SB), Y7, Y7
+	VSUBPD  const25<>+0(SB), Y12, Y12
+	VPAND   const8<>+0(SB), Y1, Y1
+	VPAND   const8<>+0(SB), Y3, Y3
+	VPAND   const8<>+0(SB), Y6, Y6
+	VPAND   const8<>+0(SB), Y8, Y8
+	VPOR    const26<>+0(SB), Y1, Y1
+	VPOR    const26<>+0(SB), Y3, Y3
+	VPOR    const26<>+0(SB), Y6, Y6
+	VPOR    const26<>+0(SB), Y8, Y8
+	VADDPD  Y1, Y2, Y2
+	VADDPD  Y3, Y5, Y5
+	VADDPD  Y6, Y7, Y7
+	VADDPD  Y8, Y12, Y12
+	VADDPD  Y2, Y13, Y13
+	VADDPD  Y5, Y14, Y14
+	VADDPD  Y7, Y15, Y15
+	VADDPD  Y12, Y4, Y4
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y10, Y7, Y10
+	VMULPD Y13, Y9, Y13
+	VMULPD Y14, Y10, Y14
+	VMULPD Y15, Y11, Y15
+	VMULPD Y4, Y0, Y4
 
 	// if y.Hi>>61|x.Hi>>62 != 0 || ratio >= 1<<100 || !fitsDecimal(ratio, power1, power2) {
-	VPSRLQ   $0x3d, Y6, Y9
-	VPSRLQ   $0x3e, Y4, Y11
-	VPOR     Y11, Y9, Y9
-	VPCMPEQQ Y1, Y9, Y9
-	VPXOR    const2<>+0(SB), Y9, Y9
-	VMOVDQU  const38<>+0(SB), Y11
-	VCMPPD   $0x02, Y10, Y11, Y12
-	VPOR     Y12, Y9, Y9
+	VMOVDQU  992(R14), Y1
+	VPSRLQ   $0x3d, Y1, Y2
+	VMOVDQU  960(R14), Y3
+	VPSRLQ   $0x3d, Y3, Y5
+	VMOVDQU  928(R14), Y6
+	VPSRLQ   $0x3d, Y6, Y7
+	VMOVDQU  896(R14), Y8
+	VPSRLQ   $0x3d, Y8, Y12
+	VMOVDQU  Y0, 1024(R14)
+	VMOVDQU  480(R14), Y0
+	VPSRLQ   $0x3e, Y0, Y0
+	VMOVDQU  Y11, 1056(R14)
+	VMOVDQU  448(R14), Y11
+	VPSRLQ   $0x3e, Y11, Y11
+	VMOVDQU  Y10, 1088(R14)
+	VMOVDQU  416(R14), Y10
+	VPSRLQ   $0x3e, Y10, Y10
+	VMOVDQU  Y9, 1120(R14)
+	VMOVDQU  384(R14), Y9
+	VPSRLQ   $0x3e, Y9, Y9
+	VPOR     Y0, Y2, Y2
+	VPOR     Y11, Y5, Y5
+	VPOR     Y10, Y7, Y7
+	VPOR     Y9, Y12, Y12
+	VPCMPEQQ const14<>+0(SB), Y2, Y2
+	VPCMPEQQ const14<>+0(SB), Y5, Y5
+	VPCMPEQQ const14<>+0(SB), Y7, Y7
+	VPCMPEQQ const14<>+0(SB), Y12, Y12
+	VPXOR    const2<>+0(SB), Y2, Y2
+	VPXOR    const2<>+0(SB), Y5, Y5
+	VPXOR    const2<>+0(SB), Y7, Y7
+	VPXOR    const2<>+0(SB), Y12, Y12
+	VMOVDQU  const38<>+0(SB), Y0
+	VCMPPD   $0x02, Y13, Y0, Y9
+	VCMPPD   $0x02, Y14, Y0, Y10
+	VCMPPD   $0x02, Y15, Y0, Y11
+	VCMPPD   $0x02, Y4, Y0, Y0
+	VPOR     Y9, Y2, Y2
+	VPOR     Y10, Y5, Y5
+	VPOR     Y11, Y7, Y7
+	VPOR     Y0, Y12, Y12
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 160(R14), Y10, Y12
-	VMULPD const39<>+0(SB), Y10, Y10
+	VMULPD 160(R14), Y13, Y0
+	VMULPD 160(R14), Y14, Y9
+	VMULPD 160(R14), Y15, Y10
+	VMULPD 160(R14), Y4, Y11
+	VMULPD const39<>+0(SB), Y13, Y13
+	VMULPD const39<>+0(SB), Y14, Y14
+	VMULPD const39<>+0(SB), Y15, Y15
+	VMULPD const39<>+0(SB), Y4, Y4
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y10, Y10
-	VPADDQ const31<>+0(SB), Y10, Y10
+	VADDPD const17<>+0(SB), Y13, Y13
+	VADDPD const17<>+0(SB), Y14, Y14
+	VADDPD const17<>+0(SB), Y15, Y15
+	VADDPD const17<>+0(SB), Y4, Y4
+	VPADDQ const31<>+0(SB), Y13, Y13
+	VPADDQ const31<>+0(SB), Y14, Y14
+	VPADDQ const31<>+0(SB), Y15, Y15
+	VPADDQ const31<>+0(SB), Y4, Y4
 
 	// return amount.Product(ratio, amount.Product(float64(power1), float64(power2))) < 9.99e37
-	VCMPPD $0x01, const32<>+0(SB), Y12, Y12
+	VCMPPD $0x01, const32<>+0(SB), Y0, Y0
+	VCMPPD $0x01, const32<>+0(SB), Y9, Y9
+	VCMPPD $0x01, const32<>+0(SB), Y10, Y10
+	VCMPPD $0x01, const32<>+0(SB), Y11, Y11
 
 	// if y.Hi>>61|x.Hi>>62 != 0 || ratio >= 1<<100 || !fitsDecimal(ratio, power1, power2) {
-	VPXOR const2<>+0(SB), Y12, Y12
-	VPOR  Y12, Y9, Y9
+	VPXOR const2<>+0(SB), Y0, Y0
+	VPXOR const2<>+0(SB), Y9, Y9
+	VPXOR const2<>+0(SB), Y10, Y10
+	VPXOR const2<>+0(SB), Y11, Y11
+	VPOR  Y0, Y2, Y2
+	VPOR  Y9, Y5, Y5
+	VPOR  Y10, Y7, Y7
+	VPOR  Y11, Y12, Y12
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y10, Y12
-	VPMULUDQ Y12, Y3, Y13
-	VPMULUDQ Y10, Y3, Y14
-	VPMULUDQ Y10, Y0, Y15
-	VPSRLQ   $0x20, Y15, Y11
-	VPADDQ   Y11, Y14, Y11
-	VPSRLQ   $0x20, Y11, Y8
-	VPAND    const8<>+0(SB), Y11, Y11
-	VPADDQ   Y8, Y13, Y13
-	VPMULUDQ Y12, Y0, Y8
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y12, Y6, Y12
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Y11, Y8, Y11
-	VPADDQ Y8, Y14, Y14
-	VPSLLQ $0x20, Y14, Y14
-	VPADDQ Y15, Y14, Y14
-	VPSRLQ $0x20, Y11, Y11
-	VPADDQ Y11, Y13, Y13
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y6, Y8
-	VPMULUDQ Y10, Y8, Y11
-	VPADDQ   Y12, Y11, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y6, Y12
-	VPADDQ   Y12, Y11, Y11
-	VPADDQ   Y11, Y13, Y13
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSLLQ $0x32, Y13, Y13
-
-	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x32, Y14, Y11
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x0e, Y14, Y14
-	VPOR   Y14, Y13, Y13
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y13, Y4, Y4
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y11, Y5, Y12
-	VPXOR    const5<>+0(SB), Y5, Y5
-	VPXOR    const5<>+0(SB), Y11, Y11
-	VPCMPGTQ Y5, Y11, Y11
-	VPAND    const6<>+0(SB), Y11, Y11
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y11, Y4, Y4
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y12, Y5
-	VPADDQ Y5, Y4, Y5
-	VPSRLQ $0x20, Y5, Y11
-	VPAND  const8<>+0(SB), Y5, Y5
-	VPOR   const26<>+0(SB), Y5, Y5
-	VPXOR  const24<>+0(SB), Y11, Y11
-	VSUBPD const25<>+0(SB), Y11, Y11
-	VADDPD Y5, Y11, Y11
-	VMULPD const29<>+0(SB), Y11, Y11
-	VPSRLQ $0x20, Y12, Y5
-	VPXOR  const24<>+0(SB), Y5, Y5
-	VSUBPD const25<>+0(SB), Y5, Y5
-	VPAND  const8<>+0(SB), Y12, Y13
-	VPOR   const26<>+0(SB), Y13, Y13
-	VADDPD Y13, Y5, Y5
-	VADDPD Y5, Y11, Y11
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y11, Y7, Y11
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y11, Y11
-	VPADDQ const31<>+0(SB), Y11, Y11
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y11, Y1, Y5
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y11, Y13
-	VPMULUDQ Y13, Y3, Y14
-	VPMULUDQ Y11, Y3, Y15
-	VMOVDQU  Y9, 256(R14)
-	VPMULUDQ Y11, Y0, Y9
-	VMOVDQU  Y2, 288(R14)
-	VPSRLQ   $0x20, Y9, Y2
-	VPADDQ   Y2, Y15, Y2
-	VPSRLQ   $0x20, Y2, Y1
-	VPAND    const8<>+0(SB), Y2, Y2
-	VPADDQ   Y1, Y14, Y14
-	VPMULUDQ Y13, Y0, Y1
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y13, Y6, Y13
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Y2, Y1, Y2
-	VPADDQ Y1, Y15, Y15
-	VPSLLQ $0x20, Y15, Y15
-	VPADDQ Y9, Y15, Y15
-	VPSRLQ $0x20, Y2, Y2
-	VPADDQ Y2, Y14, Y14
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y5, Y3, Y1
-	VPSRLQ   $0x20, Y5, Y2
-	VPMULUDQ Y2, Y0, Y2
-	VPADDQ   Y2, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y5, Y0, Y2
-	VPADDQ   Y2, Y1, Y1
-	VPADDQ   Y1, Y14, Y14
-	VPMULUDQ Y11, Y8, Y1
-	VPADDQ   Y13, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPMULUDQ Y11, Y6, Y2
-	VPADDQ   Y2, Y1, Y1
-	VPADDQ   Y1, Y14, Y14
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y14, Y4, Y4
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y15, Y12, Y1
-	VPXOR    const5<>+0(SB), Y12, Y12
-	VPXOR    const5<>+0(SB), Y15, Y15
-	VPCMPGTQ Y12, Y15, Y15
-	VPAND    const6<>+0(SB), Y15, Y15
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y15, Y4, Y4
-
-	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x32, Y10, Y2
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x0e, Y10, Y10
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y10, Y5, Y5
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ   Y2, Y11, Y2
-	VPXOR    const5<>+0(SB), Y11, Y11
-	VPXOR    const5<>+0(SB), Y2, Y9
-	VPCMPGTQ Y9, Y11, Y11
-	VPAND    const6<>+0(SB), Y11, Y11
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y5, Y11, Y11
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y1, Y5
-	VPADDQ Y5, Y4, Y5
-	VPSRLQ $0x20, Y5, Y9
-	VPAND  const8<>+0(SB), Y5, Y5
-	VPOR   const26<>+0(SB), Y5, Y5
-	VPXOR  const24<>+0(SB), Y9, Y9
-	VSUBPD const25<>+0(SB), Y9, Y9
-	VADDPD Y5, Y9, Y9
-	VMULPD const29<>+0(SB), Y9, Y9
-	VPSRLQ $0x20, Y1, Y5
-	VPXOR  const24<>+0(SB), Y5, Y10
-	VSUBPD const25<>+0(SB), Y10, Y10
-	VPAND  const8<>+0(SB), Y1, Y12
-	VPOR   const26<>+0(SB), Y12, Y12
-	VADDPD Y12, Y10, Y10
-	VADDPD Y10, Y9, Y9
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 192(R14), Y7, Y10
-	VMULPD 224(R14), Y7, Y7
-	VMULPD Y10, Y9, Y9
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y9, Y9
-	VPADDQ const31<>+0(SB), Y9, Y9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ 64(R14), Y5, Y10
-	VPMULUDQ (R14), Y5, Y5
-	VPMULUDQ (R14), Y1, Y12
-	VPMULUDQ 64(R14), Y1, Y1
-	VPSRLQ   $0x20, Y12, Y13
-	VPADDQ   Y13, Y5, Y13
-	VPADDQ   Y1, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPADDQ   Y12, Y5, Y5
-	VPSRLQ   $0x20, Y13, Y12
-	VPAND    const8<>+0(SB), Y13, Y13
-	VPADDQ   Y13, Y1, Y1
-	VPSRLQ   $0x20, Y1, Y1
-	VPADDQ   Y12, Y10, Y10
-	VPADDQ   Y1, Y10, Y10
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y4, Y1
-	VPMULUDQ (R14), Y1, Y1
-	VPMULUDQ 64(R14), Y4, Y12
-	VPMULUDQ (R14), Y4, Y4
-	VPADDQ   Y12, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y4, Y1, Y1
-	VPADDQ   Y1, Y10, Y10
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPXOR    X1, X1, X1
-	VPCMPGTQ Y9, Y1, Y4
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y9, Y12
-	VPMULUDQ Y12, Y3, Y13
-	VPMULUDQ Y9, Y3, Y14
-	VPMULUDQ Y9, Y0, Y15
-	VMOVDQU  Y11, 320(R14)
-	VPSRLQ   $0x20, Y15, Y11
-	VPADDQ   Y11, Y14, Y11
-	VMOVDQU  Y2, 352(R14)
-	VPSRLQ   $0x20, Y11, Y2
-	VPAND    const8<>+0(SB), Y11, Y11
-	VPADDQ   Y2, Y13, Y13
-	VPMULUDQ Y12, Y0, Y2
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y12, Y6, Y12
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Y11, Y2, Y11
-	VPADDQ Y2, Y14, Y14
-	VPSLLQ $0x20, Y14, Y14
-	VPADDQ Y15, Y14, Y14
-	VPSRLQ $0x20, Y11, Y11
-	VPADDQ Y11, Y13, Y13
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y4, Y3, Y2
+	VPSRLQ   $0x20, Y13, Y0
+	VPSRLQ   $0x20, Y14, Y9
+	VPSRLQ   $0x20, Y15, Y10
 	VPSRLQ   $0x20, Y4, Y11
-	VPMULUDQ Y11, Y0, Y11
-	VPADDQ   Y11, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y4, Y0, Y11
-	VPADDQ   Y11, Y2, Y2
-	VPADDQ   Y2, Y13, Y13
-	VPMULUDQ Y9, Y8, Y2
-	VPADDQ   Y12, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y9, Y6, Y11
-	VPADDQ   Y11, Y2, Y2
-	VPADDQ   Y2, Y13, Y13
+	VMOVDQU  Y12, 1152(R14)
+	VPMULUDQ 640(R14), Y0, Y12
+	VMOVDQU  Y7, 1184(R14)
+	VPMULUDQ 672(R14), Y9, Y7
+	VMOVDQU  Y5, 1216(R14)
+	VPMULUDQ 704(R14), Y10, Y5
+	VMOVDQU  Y2, 1248(R14)
+	VPMULUDQ 736(R14), Y11, Y2
+	VPMULUDQ 640(R14), Y13, Y8
+	VPMULUDQ 672(R14), Y14, Y6
+	VPMULUDQ 704(R14), Y15, Y3
+	VPMULUDQ 736(R14), Y4, Y1
+	VMOVDQU  Y13, 1280(R14)
+	VPMULUDQ 768(R14), Y13, Y13
+	VMOVDQU  Y14, 1312(R14)
+	VPMULUDQ 800(R14), Y14, Y14
+	VMOVDQU  Y15, 1344(R14)
+	VPMULUDQ 832(R14), Y15, Y15
+	VMOVDQU  Y4, 1376(R14)
+	VPMULUDQ 864(R14), Y4, Y4
+	VMOVDQU  Y13, 1408(R14)
+	VPSRLQ   $0x20, Y13, Y13
+	VMOVDQU  Y14, 1440(R14)
+	VPSRLQ   $0x20, Y14, Y14
+	VMOVDQU  Y15, 1472(R14)
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y4, 1504(R14)
+	VPSRLQ   $0x20, Y4, Y4
+	VPADDQ   Y13, Y8, Y13
+	VPADDQ   Y14, Y6, Y14
+	VPADDQ   Y15, Y3, Y15
+	VPADDQ   Y4, Y1, Y4
+	VMOVDQU  Y1, 1536(R14)
+	VPSRLQ   $0x20, Y13, Y1
+	VMOVDQU  Y3, 1568(R14)
+	VPSRLQ   $0x20, Y14, Y3
+	VMOVDQU  Y6, 1600(R14)
+	VPSRLQ   $0x20, Y15, Y6
+	VMOVDQU  Y8, 1632(R14)
+	VPSRLQ   $0x20, Y4, Y8
+	VPAND    const8<>+0(SB), Y13, Y13
+	VPAND    const8<>+0(SB), Y14, Y14
+	VPAND    const8<>+0(SB), Y15, Y15
+	VPAND    const8<>+0(SB), Y4, Y4
+	VPADDQ   Y1, Y12, Y12
+	VPADDQ   Y3, Y7, Y7
+	VPADDQ   Y6, Y5, Y5
+	VPADDQ   Y8, Y2, Y2
+	VMOVDQU  768(R14), Y1
+	VPMULUDQ Y1, Y0, Y3
+	VMOVDQU  800(R14), Y6
+	VPMULUDQ Y6, Y9, Y8
+	VPMULUDQ 832(R14), Y10, Y6
+	VPMULUDQ 864(R14), Y11, Y1
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 992(R14), Y0, Y0
+	VPMULUDQ 960(R14), Y9, Y9
+	VPMULUDQ 928(R14), Y10, Y10
+	VPMULUDQ 896(R14), Y11, Y11
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPADDQ Y13, Y3, Y13
+	VPADDQ Y14, Y8, Y14
+	VPADDQ Y15, Y6, Y15
+	VPADDQ Y4, Y1, Y4
+	VPADDQ 1632(R14), Y3, Y3
+	VPADDQ 1600(R14), Y8, Y8
+	VPADDQ 1568(R14), Y6, Y6
+	VPADDQ 1536(R14), Y1, Y1
+	VPSLLQ $0x20, Y3, Y3
+	VPSLLQ $0x20, Y8, Y8
+	VPSLLQ $0x20, Y6, Y6
+	VPSLLQ $0x20, Y1, Y1
+	VPADDQ 1408(R14), Y3, Y3
+	VPADDQ 1440(R14), Y8, Y8
+	VPADDQ 1472(R14), Y6, Y6
+	VPADDQ 1504(R14), Y1, Y1
+	VPSRLQ $0x20, Y13, Y13
+	VPSRLQ $0x20, Y14, Y14
+	VPSRLQ $0x20, Y15, Y15
+	VPSRLQ $0x20, Y4, Y4
+	VPADDQ Y13, Y12, Y12
+	VPADDQ Y14, Y7, Y7
+	VPADDQ Y15, Y5, Y5
+	VPADDQ Y4, Y2, Y2
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  992(R14), Y4
+	VPSRLQ   $0x20, Y4, Y13
+	VMOVDQU  960(R14), Y14
+	VPSRLQ   $0x20, Y14, Y15
+	VMOVDQU  Y1, 1504(R14)
+	VMOVDQU  928(R14), Y1
+	VPSRLQ   $0x20, Y1, Y1
+	VMOVDQU  Y6, 1472(R14)
+	VMOVDQU  896(R14), Y6
+	VPSRLQ   $0x20, Y6, Y6
+	VMOVDQU  Y13, 1440(R14)
+	VPMULUDQ 1280(R14), Y13, Y13
+	VMOVDQU  Y15, 1408(R14)
+	VPMULUDQ 1312(R14), Y15, Y15
+	VMOVDQU  Y1, 1536(R14)
+	VPMULUDQ 1344(R14), Y1, Y1
+	VMOVDQU  Y6, 1568(R14)
+	VPMULUDQ 1376(R14), Y6, Y6
+	VPADDQ   Y0, Y13, Y13
+	VPADDQ   Y9, Y15, Y15
+	VPADDQ   Y10, Y1, Y1
+	VPADDQ   Y11, Y6, Y6
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y6, Y6
+	VMOVDQU  1280(R14), Y0
+	VPMULUDQ Y0, Y4, Y9
+	VMOVDQU  1312(R14), Y10
+	VPMULUDQ Y10, Y14, Y11
+	VMOVDQU  928(R14), Y10
+	VPMULUDQ 1344(R14), Y10, Y10
+	VMOVDQU  896(R14), Y0
+	VPMULUDQ 1376(R14), Y0, Y0
+	VPADDQ   Y9, Y13, Y13
+	VPADDQ   Y11, Y15, Y15
+	VPADDQ   Y10, Y1, Y1
+	VPADDQ   Y0, Y6, Y6
+	VPADDQ   Y13, Y12, Y12
+	VPADDQ   Y15, Y7, Y7
+	VPADDQ   Y1, Y5, Y5
+	VPADDQ   Y6, Y2, Y2
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSLLQ $0x32, Y12, Y12
+	VPSLLQ $0x32, Y7, Y7
+	VPSLLQ $0x32, Y5, Y5
+	VPSLLQ $0x32, Y2, Y2
+
+	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
+	VPSLLQ  $0x32, Y3, Y0
+	VPSLLQ  $0x32, Y8, Y1
+	VMOVDQU 1472(R14), Y6
+	VPSLLQ  $0x32, Y6, Y9
+	VMOVDQU 1504(R14), Y10
+	VPSLLQ  $0x32, Y10, Y11
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSRLQ $0x0e, Y3, Y3
+	VPSRLQ $0x0e, Y8, Y8
+	VPSRLQ $0x0e, Y6, Y6
+	VPSRLQ $0x0e, Y10, Y10
+	VPOR   Y3, Y12, Y12
+	VPOR   Y8, Y7, Y7
+	VPOR   Y6, Y5, Y5
+	VPOR   Y10, Y2, Y2
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y13, Y10, Y10
+	VMOVDQU 480(R14), Y3
+	VPSUBQ  Y12, Y3, Y3
+	VMOVDQU 448(R14), Y6
+	VPSUBQ  Y7, Y6, Y6
+	VMOVDQU 416(R14), Y7
+	VPSUBQ  Y5, Y7, Y7
+	VMOVDQU 384(R14), Y5
+	VPSUBQ  Y2, Y5, Y5
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y14, Y5, Y2
-	VPXOR    const5<>+0(SB), Y5, Y5
+	VMOVDQU  288(R14), Y2
+	VPSUBQ   Y0, Y2, Y8
+	VMOVDQU  320(R14), Y10
+	VPSUBQ   Y1, Y10, Y12
+	VMOVDQU  352(R14), Y13
+	VPSUBQ   Y9, Y13, Y15
+	VMOVDQU  608(R14), Y14
+	VPSUBQ   Y11, Y14, Y14
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y10, Y10
+	VPXOR    const5<>+0(SB), Y13, Y13
+	VMOVDQU  608(R14), Y4
+	VPXOR    const5<>+0(SB), Y4, Y4
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y9, Y9
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VPCMPGTQ Y2, Y0, Y0
+	VPCMPGTQ Y10, Y1, Y1
+	VPCMPGTQ Y13, Y9, Y9
+	VPCMPGTQ Y4, Y11, Y11
+	VPAND    const6<>+0(SB), Y0, Y0
+	VPAND    const6<>+0(SB), Y1, Y1
+	VPAND    const6<>+0(SB), Y9, Y9
+	VPAND    const6<>+0(SB), Y11, Y11
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y0, Y3, Y3
+	VPSUBQ Y1, Y6, Y6
+	VPSUBQ Y9, Y7, Y7
+	VPSUBQ Y11, Y5, Y5
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ  $0x3f, Y8, Y0
+	VPSRLQ  $0x3f, Y12, Y1
+	VPSRLQ  $0x3f, Y15, Y2
+	VPSRLQ  $0x3f, Y14, Y4
+	VPADDQ  Y0, Y3, Y0
+	VPADDQ  Y1, Y6, Y1
+	VPADDQ  Y2, Y7, Y2
+	VPADDQ  Y4, Y5, Y4
+	VPSRLQ  $0x20, Y0, Y9
+	VPSRLQ  $0x20, Y1, Y10
+	VPSRLQ  $0x20, Y2, Y11
+	VPSRLQ  $0x20, Y4, Y13
+	VPAND   const8<>+0(SB), Y0, Y0
+	VPAND   const8<>+0(SB), Y1, Y1
+	VPAND   const8<>+0(SB), Y2, Y2
+	VPAND   const8<>+0(SB), Y4, Y4
+	VPOR    const26<>+0(SB), Y0, Y0
+	VPOR    const26<>+0(SB), Y1, Y1
+	VPOR    const26<>+0(SB), Y2, Y2
+	VPOR    const26<>+0(SB), Y4, Y4
+	VPXOR   const24<>+0(SB), Y9, Y9
+	VPXOR   const24<>+0(SB), Y10, Y10
+	VPXOR   const24<>+0(SB), Y11, Y11
+	VPXOR   const24<>+0(SB), Y13, Y13
+	VSUBPD  const25<>+0(SB), Y9, Y9
+	VSUBPD  const25<>+0(SB), Y10, Y10
+	VSUBPD  const25<>+0(SB), Y11, Y11
+	VSUBPD  const25<>+0(SB), Y13, Y13
+	VADDPD  Y0, Y9, Y9
+	VADDPD  Y1, Y10, Y10
+	VADDPD  Y2, Y11, Y11
+	VADDPD  Y4, Y13, Y13
+	VMULPD  const29<>+0(SB), Y9, Y9
+	VMULPD  const29<>+0(SB), Y10, Y10
+	VMULPD  const29<>+0(SB), Y11, Y11
+	VMULPD  const29<>+0(SB), Y13, Y13
+	VPSRLQ  $0x20, Y8, Y0
+	VPSRLQ  $0x20, Y12, Y1
+	VPSRLQ  $0x20, Y15, Y2
+	VPSRLQ  $0x20, Y14, Y4
+	VPXOR   const24<>+0(SB), Y0, Y0
+	VPXOR   const24<>+0(SB), Y1, Y1
+	VPXOR   const24<>+0(SB), Y2, Y2
+	VPXOR   const24<>+0(SB), Y4, Y4
+	VSUBPD  const25<>+0(SB), Y0, Y0
+	VSUBPD  const25<>+0(SB), Y1, Y1
+	VSUBPD  const25<>+0(SB), Y2, Y2
+	VSUBPD  const25<>+0(SB), Y4, Y4
+	VMOVDQU Y8, 608(R14)
+	VPAND   const8<>+0(SB), Y8, Y8
+	VMOVDQU Y12, 352(R14)
+	VPAND   const8<>+0(SB), Y12, Y12
+	VMOVDQU Y15, 320(R14)
+	VPAND   const8<>+0(SB), Y15, Y15
+	VMOVDQU Y14, 288(R14)
+	VPAND   const8<>+0(SB), Y14, Y14
+	VPOR    const26<>+0(SB), Y8, Y8
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y15, Y15
+	VPOR    const26<>+0(SB), Y14, Y14
+	VADDPD  Y8, Y0, Y0
+	VADDPD  Y12, Y1, Y1
+	VADDPD  Y15, Y2, Y2
+	VADDPD  Y14, Y4, Y4
+	VADDPD  Y0, Y9, Y9
+	VADDPD  Y1, Y10, Y10
+	VADDPD  Y2, Y11, Y11
+	VADDPD  Y4, Y13, Y13
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU 1120(R14), Y0
+	VMULPD  Y0, Y9, Y9
+	VMOVDQU 1088(R14), Y1
+	VMULPD  Y1, Y10, Y10
+	VMOVDQU 1056(R14), Y2
+	VMULPD  Y2, Y11, Y11
+	VMOVDQU 1024(R14), Y4
+	VMULPD  Y4, Y13, Y13
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y9, Y9
+	VADDPD const17<>+0(SB), Y10, Y10
+	VADDPD const17<>+0(SB), Y11, Y11
+	VADDPD const17<>+0(SB), Y13, Y13
+	VPADDQ const31<>+0(SB), Y9, Y9
+	VPADDQ const31<>+0(SB), Y10, Y10
+	VPADDQ const31<>+0(SB), Y11, Y11
+	VPADDQ const31<>+0(SB), Y13, Y13
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X8, X8, X8
+	VPCMPGTQ Y9, Y8, Y12
+	VPCMPGTQ Y10, Y8, Y14
+	VPCMPGTQ Y11, Y8, Y15
+	VPCMPGTQ Y13, Y8, Y8
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Y9, Y4
+	VPSRLQ   $0x20, Y10, Y2
+	VPSRLQ   $0x20, Y11, Y1
+	VPSRLQ   $0x20, Y13, Y0
+	VMOVDQU  Y5, 384(R14)
+	VPMULUDQ 640(R14), Y4, Y5
+	VMOVDQU  Y7, 416(R14)
+	VPMULUDQ 672(R14), Y2, Y7
+	VMOVDQU  Y6, 448(R14)
+	VPMULUDQ 704(R14), Y1, Y6
+	VMOVDQU  Y3, 480(R14)
+	VPMULUDQ 736(R14), Y0, Y3
+	VMOVDQU  Y8, 1504(R14)
+	VPMULUDQ 640(R14), Y9, Y8
+	VMOVDQU  Y15, 1472(R14)
+	VPMULUDQ 672(R14), Y10, Y15
+	VMOVDQU  Y14, 1600(R14)
+	VPMULUDQ 704(R14), Y11, Y14
+	VMOVDQU  Y12, 1632(R14)
+	VPMULUDQ 736(R14), Y13, Y12
+	VMOVDQU  Y9, 1664(R14)
+	VPMULUDQ 768(R14), Y9, Y9
+	VMOVDQU  Y10, 1696(R14)
+	VPMULUDQ 800(R14), Y10, Y10
+	VMOVDQU  Y11, 1728(R14)
+	VPMULUDQ 832(R14), Y11, Y11
+	VMOVDQU  Y13, 1760(R14)
+	VPMULUDQ 864(R14), Y13, Y13
+	VMOVDQU  Y9, 1792(R14)
+	VPSRLQ   $0x20, Y9, Y9
+	VMOVDQU  Y10, 1824(R14)
+	VPSRLQ   $0x20, Y10, Y10
+	VMOVDQU  Y11, 1856(R14)
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y13, 1888(R14)
+	VPSRLQ   $0x20, Y13, Y13
+	VPADDQ   Y9, Y8, Y9
+	VPADDQ   Y10, Y15, Y10
+	VPADDQ   Y11, Y14, Y11
+	VPADDQ   Y13, Y12, Y13
+	VMOVDQU  Y12, 1920(R14)
+	VPSRLQ   $0x20, Y9, Y12
+	VMOVDQU  Y14, 1952(R14)
+	VPSRLQ   $0x20, Y10, Y14
+	VMOVDQU  Y15, 1984(R14)
+	VPSRLQ   $0x20, Y11, Y15
+	VMOVDQU  Y8, 2016(R14)
+	VPSRLQ   $0x20, Y13, Y8
+	VPAND    const8<>+0(SB), Y9, Y9
+	VPAND    const8<>+0(SB), Y10, Y10
+	VPAND    const8<>+0(SB), Y11, Y11
+	VPAND    const8<>+0(SB), Y13, Y13
+	VPADDQ   Y12, Y5, Y5
+	VPADDQ   Y14, Y7, Y7
+	VPADDQ   Y15, Y6, Y6
+	VPADDQ   Y8, Y3, Y3
+	VMOVDQU  768(R14), Y8
+	VPMULUDQ Y8, Y4, Y12
+	VMOVDQU  800(R14), Y14
+	VPMULUDQ Y14, Y2, Y15
+	VPMULUDQ 832(R14), Y1, Y14
+	VPMULUDQ 864(R14), Y0, Y8
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 992(R14), Y4, Y4
+	VPMULUDQ 960(R14), Y2, Y2
+	VPMULUDQ 928(R14), Y1, Y1
+	VPMULUDQ 896(R14), Y0, Y0
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPADDQ Y9, Y12, Y9
+	VPADDQ Y10, Y15, Y10
+	VPADDQ Y11, Y14, Y11
+	VPADDQ Y13, Y8, Y13
+	VPADDQ 2016(R14), Y12, Y12
+	VPADDQ 1984(R14), Y15, Y15
+	VPADDQ 1952(R14), Y14, Y14
+	VPADDQ 1920(R14), Y8, Y8
+	VPSLLQ $0x20, Y12, Y12
+	VPSLLQ $0x20, Y15, Y15
+	VPSLLQ $0x20, Y14, Y14
+	VPSLLQ $0x20, Y8, Y8
+	VPADDQ 1792(R14), Y12, Y12
+	VPADDQ 1824(R14), Y15, Y15
+	VPADDQ 1856(R14), Y14, Y14
+	VPADDQ 1888(R14), Y8, Y8
+	VPSRLQ $0x20, Y9, Y9
+	VPSRLQ $0x20, Y10, Y10
+	VPSRLQ $0x20, Y11, Y11
+	VPSRLQ $0x20, Y13, Y13
+	VPADDQ Y9, Y5, Y5
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPADDQ Y13, Y3, Y3
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  640(R14), Y9
+	VMOVDQU  1632(R14), Y10
+	VPMULUDQ Y10, Y9, Y11
+	VMOVDQU  672(R14), Y13
+	VPMULUDQ 1600(R14), Y13, Y13
+	VMOVDQU  704(R14), Y9
+	VPMULUDQ 1472(R14), Y9, Y9
+	VMOVDQU  Y8, 1888(R14)
+	VMOVDQU  736(R14), Y8
+	VPMULUDQ 1504(R14), Y8, Y8
+	VPSRLQ   $0x20, Y10, Y10
+	VMOVDQU  Y14, 1856(R14)
+	VMOVDQU  1600(R14), Y14
+	VPSRLQ   $0x20, Y14, Y14
+	VMOVDQU  Y15, 1824(R14)
+	VMOVDQU  1472(R14), Y15
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y12, 1792(R14)
+	VMOVDQU  1504(R14), Y12
+	VPSRLQ   $0x20, Y12, Y12
+	VPMULUDQ 768(R14), Y10, Y10
+	VPMULUDQ 800(R14), Y14, Y14
+	VPMULUDQ 832(R14), Y15, Y15
+	VPMULUDQ 864(R14), Y12, Y12
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y14, Y13, Y13
+	VPADDQ   Y15, Y9, Y9
+	VPADDQ   Y12, Y8, Y8
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y8, Y8
+	VMOVDQU  768(R14), Y10
+	VMOVDQU  1632(R14), Y12
+	VPMULUDQ Y12, Y10, Y14
+	VMOVDQU  800(R14), Y15
+	VPMULUDQ 1600(R14), Y15, Y15
+	VMOVDQU  832(R14), Y10
+	VPMULUDQ 1472(R14), Y10, Y10
+	VMOVDQU  864(R14), Y12
+	VPMULUDQ 1504(R14), Y12, Y12
+	VPADDQ   Y14, Y11, Y11
+	VPADDQ   Y15, Y13, Y13
+	VPADDQ   Y10, Y9, Y9
+	VPADDQ   Y12, Y8, Y8
+	VPADDQ   Y11, Y5, Y5
+	VPADDQ   Y13, Y7, Y7
+	VPADDQ   Y9, Y6, Y6
+	VPADDQ   Y8, Y3, Y3
+	VMOVDQU  1440(R14), Y8
+	VMOVDQU  1664(R14), Y9
+	VPMULUDQ Y9, Y8, Y10
+	VMOVDQU  1408(R14), Y11
+	VMOVDQU  1696(R14), Y12
+	VPMULUDQ Y12, Y11, Y13
+	VMOVDQU  1536(R14), Y14
+	VMOVDQU  1728(R14), Y15
+	VPMULUDQ Y15, Y14, Y14
+	VMOVDQU  1568(R14), Y11
+	VPMULUDQ 1760(R14), Y11, Y11
+	VPADDQ   Y4, Y10, Y10
+	VPADDQ   Y2, Y13, Y13
+	VPADDQ   Y1, Y14, Y14
+	VPADDQ   Y0, Y11, Y11
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y11, Y11
+	VMOVDQU  992(R14), Y0
+	VPMULUDQ Y0, Y9, Y1
+	VMOVDQU  960(R14), Y2
+	VPMULUDQ Y2, Y12, Y4
+	VPMULUDQ 928(R14), Y15, Y15
+	VMOVDQU  896(R14), Y8
+	VPMULUDQ 1760(R14), Y8, Y8
+	VPADDQ   Y1, Y10, Y10
+	VPADDQ   Y4, Y13, Y13
+	VPADDQ   Y15, Y14, Y14
+	VPADDQ   Y8, Y11, Y11
+	VPADDQ   Y10, Y5, Y5
+	VPADDQ   Y13, Y7, Y7
+	VPADDQ   Y14, Y6, Y6
+	VPADDQ   Y11, Y3, Y3
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 480(R14), Y1
+	VPSUBQ  Y5, Y1, Y1
+	VMOVDQU 448(R14), Y4
+	VPSUBQ  Y7, Y4, Y4
+	VMOVDQU 416(R14), Y5
+	VPSUBQ  Y6, Y5, Y5
+	VMOVDQU 384(R14), Y6
+	VPSUBQ  Y3, Y6, Y6
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU  608(R14), Y3
+	VMOVDQU  1792(R14), Y7
+	VPSUBQ   Y7, Y3, Y8
+	VMOVDQU  352(R14), Y10
+	VMOVDQU  1824(R14), Y11
+	VPSUBQ   Y11, Y10, Y13
+	VMOVDQU  320(R14), Y14
+	VMOVDQU  1856(R14), Y15
+	VPSUBQ   Y15, Y14, Y14
+	VMOVDQU  288(R14), Y2
+	VPSUBQ   1888(R14), Y2, Y2
+	VPXOR    const5<>+0(SB), Y3, Y3
+	VPXOR    const5<>+0(SB), Y10, Y10
+	VMOVDQU  320(R14), Y0
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VMOVDQU  Y2, 320(R14)
+	VMOVDQU  288(R14), Y2
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VPXOR    const5<>+0(SB), Y15, Y15
+	VMOVDQU  Y14, 1856(R14)
+	VMOVDQU  1888(R14), Y14
 	VPXOR    const5<>+0(SB), Y14, Y14
-	VPCMPGTQ Y5, Y14, Y14
+	VPCMPGTQ Y3, Y7, Y7
+	VPCMPGTQ Y10, Y11, Y11
+	VPCMPGTQ Y0, Y15, Y15
+	VPCMPGTQ Y2, Y14, Y14
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y11, Y11
+	VPAND    const6<>+0(SB), Y15, Y15
 	VPAND    const6<>+0(SB), Y14, Y14
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y14, Y10, Y10
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Y2, Y5
-	VPADDQ Y5, Y10, Y5
-	VPSRLQ $0x20, Y5, Y11
-	VPAND  const8<>+0(SB), Y5, Y5
-	VPOR   const26<>+0(SB), Y5, Y5
-	VPXOR  const24<>+0(SB), Y11, Y11
-	VSUBPD const25<>+0(SB), Y11, Y11
-	VADDPD Y5, Y11, Y11
-	VMULPD const29<>+0(SB), Y11, Y11
-	VPSRLQ $0x20, Y2, Y5
-	VPXOR  const24<>+0(SB), Y5, Y12
-	VSUBPD const25<>+0(SB), Y12, Y12
-	VPAND  const8<>+0(SB), Y2, Y13
-	VPOR   const26<>+0(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VADDPD Y12, Y11, Y11
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Y7, Y11, Y11
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const12<>+0(SB), Y11, Y11
-	VPADDQ const31<>+0(SB), Y11, Y11
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y11, Y8, Y8
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ 96(R14), Y5, Y7
-	VPMULUDQ 32(R14), Y5, Y5
-	VPMULUDQ 32(R14), Y2, Y12
-	VPMULUDQ 96(R14), Y2, Y2
-	VPSRLQ   $0x20, Y12, Y13
-	VPADDQ   Y13, Y5, Y13
-	VPADDQ   Y2, Y5, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPADDQ   Y12, Y5, Y5
-	VPSRLQ   $0x20, Y13, Y12
-	VPAND    const8<>+0(SB), Y13, Y13
-	VPADDQ   Y13, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y2
-	VPADDQ   Y12, Y7, Y7
-	VPADDQ   Y2, Y7, Y7
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y10, Y2
-	VPMULUDQ 32(R14), Y2, Y2
-	VPMULUDQ 96(R14), Y10, Y12
-	VPMULUDQ 32(R14), Y10, Y10
-	VPADDQ   Y12, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPADDQ   Y10, Y2, Y2
-	VPADDQ   Y2, Y7, Y7
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPCMPGTQ Y11, Y1, Y2
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y11, Y10
-	VPMULUDQ Y10, Y3, Y12
-	VPMULUDQ Y11, Y3, Y13
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y2, Y3, Y3
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULUDQ Y11, Y0, Y14
-	VPSRLQ   $0x20, Y14, Y15
-	VPADDQ   Y15, Y13, Y15
-	VPSRLQ   $0x20, Y15, Y1
-	VPAND    const8<>+0(SB), Y15, Y15
-	VPADDQ   Y1, Y12, Y12
-	VPMULUDQ Y10, Y0, Y1
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ Y10, Y6, Y10
-	VPADDQ   Y10, Y8, Y8
-	VPSLLQ   $0x20, Y8, Y8
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Y15, Y1, Y15
-	VPADDQ Y1, Y13, Y13
-	VPSLLQ $0x20, Y13, Y13
-	VPADDQ Y14, Y13, Y13
-	VPSRLQ $0x20, Y15, Y15
-	VPADDQ Y15, Y12, Y12
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPSRLQ   $0x20, Y2, Y1
-	VPMULUDQ Y2, Y0, Y2
-	VPMULUDQ Y1, Y0, Y1
-	VPADDQ   Y1, Y3, Y3
-	VPSLLQ   $0x20, Y3, Y3
-	VPADDQ   Y2, Y3, Y3
-	VPADDQ   Y3, Y12, Y12
-	VPMULUDQ Y11, Y6, Y1
-	VPADDQ   Y1, Y8, Y8
-	VPADDQ   Y8, Y12, Y12
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y12, Y7, Y7
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y13, Y5, Y1
-	VPXOR    const5<>+0(SB), Y5, Y5
-	VPXOR    const5<>+0(SB), Y13, Y13
-	VPCMPGTQ Y5, Y13, Y13
-	VPAND    const6<>+0(SB), Y13, Y13
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y13, Y7, Y7
-
-	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSLLQ $0x01, Y7, Y7
+	VPSUBQ Y7, Y1, Y1
+	VPSUBQ Y11, Y4, Y4
+	VPSUBQ Y15, Y5, Y5
+	VPSUBQ Y14, Y6, Y6
 
 	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x01, Y1, Y2
+	VMOVDQU 1280(R14), Y0
+	VPSLLQ  $0x32, Y0, Y2
+	VMOVDQU 1312(R14), Y3
+	VPSLLQ  $0x32, Y3, Y7
+	VMOVDQU 1344(R14), Y10
+	VPSLLQ  $0x32, Y10, Y11
+	VMOVDQU 1376(R14), Y14
+	VPSLLQ  $0x32, Y14, Y15
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x3f, Y1, Y1
-	VPOR   Y1, Y7, Y7
+	VPSRLQ $0x0e, Y0, Y0
+	VPSRLQ $0x0e, Y3, Y3
+	VPSRLQ $0x0e, Y10, Y10
+	VPSRLQ $0x0e, Y14, Y14
 
-	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
-	VPOR const6<>+0(SB), Y2, Y1
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPXOR const5<>+0(SB), Y1, Y1
-	VPXOR const5<>+0(SB), Y0, Y3
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ 1632(R14), Y0, Y0
+	VPADDQ 1600(R14), Y3, Y3
+	VPADDQ 1472(R14), Y10, Y10
+	VPADDQ 1504(R14), Y14, Y14
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ   Y2, Y0, Y0
+	VPADDQ   Y2, Y9, Y9
+	VPADDQ   Y7, Y12, Y7
+	VMOVDQU  1728(R14), Y2
+	VPADDQ   Y2, Y11, Y11
+	VPADDQ   1760(R14), Y15, Y15
+	VMOVDQU  Y6, 1504(R14)
+	VMOVDQU  1664(R14), Y6
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y12, Y12
 	VPXOR    const5<>+0(SB), Y2, Y2
-	VPXOR    const5<>+0(SB), Y0, Y0
-	VPCMPGTQ Y0, Y2, Y2
+	VMOVDQU  Y5, 1728(R14)
+	VMOVDQU  1760(R14), Y5
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VMOVDQU  Y9, 1760(R14)
+	VPXOR    const5<>+0(SB), Y9, Y9
+	VMOVDQU  Y7, 1696(R14)
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VMOVDQU  Y11, 1664(R14)
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VMOVDQU  Y15, 1472(R14)
+	VPXOR    const5<>+0(SB), Y15, Y15
+	VPCMPGTQ Y9, Y6, Y6
+	VPCMPGTQ Y7, Y12, Y12
+	VPCMPGTQ Y11, Y2, Y2
+	VPCMPGTQ Y15, Y5, Y5
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y12, Y12
 	VPAND    const6<>+0(SB), Y2, Y2
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPGTQ Y3, Y1, Y1
-	VPAND    const6<>+0(SB), Y1, Y1
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y7, Y6, Y0
+	VPAND    const6<>+0(SB), Y5, Y5
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y7, Y6, Y6
-	VPADDQ Y6, Y2, Y2
+	VPADDQ Y0, Y6, Y6
+	VPADDQ Y3, Y12, Y12
+	VPADDQ Y10, Y2, Y2
+	VPADDQ Y14, Y5, Y5
 
-	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Y2, Y2
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ  $0x3f, Y8, Y0
+	VPSRLQ  $0x3f, Y13, Y3
+	VMOVDQU 1856(R14), Y7
+	VPSRLQ  $0x3f, Y7, Y9
+	VMOVDQU 320(R14), Y10
+	VPSRLQ  $0x3f, Y10, Y11
+	VPADDQ  Y0, Y1, Y0
+	VPADDQ  Y3, Y4, Y3
+	VMOVDQU 1728(R14), Y14
+	VPADDQ  Y14, Y9, Y9
+	VMOVDQU 1504(R14), Y15
+	VPADDQ  Y15, Y11, Y11
+	VMOVDQU Y5, 1600(R14)
+	VPSRLQ  $0x20, Y0, Y5
+	VMOVDQU Y2, 1632(R14)
+	VPSRLQ  $0x20, Y3, Y2
+	VMOVDQU Y12, 1376(R14)
+	VPSRLQ  $0x20, Y9, Y12
+	VMOVDQU Y6, 1344(R14)
+	VPSRLQ  $0x20, Y11, Y6
+	VPAND   const8<>+0(SB), Y0, Y0
+	VPAND   const8<>+0(SB), Y3, Y3
+	VPAND   const8<>+0(SB), Y9, Y9
+	VPAND   const8<>+0(SB), Y11, Y11
+	VPOR    const26<>+0(SB), Y0, Y0
+	VPOR    const26<>+0(SB), Y3, Y3
+	VPOR    const26<>+0(SB), Y9, Y9
+	VPOR    const26<>+0(SB), Y11, Y11
+	VPXOR   const24<>+0(SB), Y5, Y5
+	VPXOR   const24<>+0(SB), Y2, Y2
+	VPXOR   const24<>+0(SB), Y12, Y12
+	VPXOR   const24<>+0(SB), Y6, Y6
+	VSUBPD  const25<>+0(SB), Y5, Y5
+	VSUBPD  const25<>+0(SB), Y2, Y2
+	VSUBPD  const25<>+0(SB), Y12, Y12
+	VSUBPD  const25<>+0(SB), Y6, Y6
+	VADDPD  Y0, Y5, Y5
+	VADDPD  Y3, Y2, Y2
+	VADDPD  Y9, Y12, Y12
+	VADDPD  Y11, Y6, Y6
+	VMULPD  const29<>+0(SB), Y5, Y5
+	VMULPD  const29<>+0(SB), Y2, Y2
+	VMULPD  const29<>+0(SB), Y12, Y12
+	VMULPD  const29<>+0(SB), Y6, Y6
+	VPSRLQ  $0x20, Y8, Y0
+	VPSRLQ  $0x20, Y13, Y3
+	VPSRLQ  $0x20, Y7, Y9
+	VPSRLQ  $0x20, Y10, Y11
+	VPXOR   const24<>+0(SB), Y0, Y15
+	VPXOR   const24<>+0(SB), Y3, Y14
+	VMOVDQU Y4, 1312(R14)
+	VPXOR   const24<>+0(SB), Y9, Y4
+	VMOVDQU Y1, 1280(R14)
+	VPXOR   const24<>+0(SB), Y11, Y1
+	VSUBPD  const25<>+0(SB), Y15, Y15
+	VSUBPD  const25<>+0(SB), Y14, Y14
+	VSUBPD  const25<>+0(SB), Y4, Y4
+	VSUBPD  const25<>+0(SB), Y1, Y1
+	VMOVDQU Y8, 1888(R14)
+	VPAND   const8<>+0(SB), Y8, Y8
+	VMOVDQU Y13, 1824(R14)
+	VPAND   const8<>+0(SB), Y13, Y13
+	VPAND   const8<>+0(SB), Y7, Y7
+	VPAND   const8<>+0(SB), Y10, Y10
+	VPOR    const26<>+0(SB), Y8, Y8
+	VPOR    const26<>+0(SB), Y13, Y13
+	VPOR    const26<>+0(SB), Y7, Y7
+	VPOR    const26<>+0(SB), Y10, Y10
+	VADDPD  Y8, Y15, Y15
+	VADDPD  Y13, Y14, Y14
+	VADDPD  Y7, Y4, Y4
+	VADDPD  Y10, Y1, Y1
+	VADDPD  Y15, Y5, Y5
+	VADDPD  Y14, Y2, Y2
+	VADDPD  Y4, Y12, Y12
+	VADDPD  Y1, Y6, Y6
 
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y1, Y0, Y0
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMOVDQU 1120(R14), Y1
+	VMULPD  192(R14), Y1, Y4
+	VMOVDQU 1088(R14), Y7
+	VMULPD  192(R14), Y7, Y8
+	VMOVDQU 1056(R14), Y10
+	VMULPD  192(R14), Y10, Y13
+	VMOVDQU 1024(R14), Y14
+	VMULPD  192(R14), Y14, Y15
+	VMULPD  224(R14), Y1, Y1
+	VMULPD  224(R14), Y7, Y7
+	VMULPD  224(R14), Y10, Y10
+	VMULPD  224(R14), Y14, Y14
+	VMULPD  Y4, Y5, Y5
+	VMULPD  Y8, Y2, Y2
+	VMULPD  Y13, Y12, Y12
+	VMULPD  Y15, Y6, Y6
 
-	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Y0, Y0
-	VPSUBQ Y2, Y0, Y0
-
-	// return scaledQuotient(whole, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
-	VPADDQ Y0, Y11, Y11
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y5, Y5
+	VADDPD const17<>+0(SB), Y2, Y2
+	VADDPD const17<>+0(SB), Y12, Y12
+	VADDPD const17<>+0(SB), Y6, Y6
+	VPADDQ const31<>+0(SB), Y5, Y5
+	VPADDQ const31<>+0(SB), Y2, Y2
+	VPADDQ const31<>+0(SB), Y12, Y12
+	VPADDQ const31<>+0(SB), Y6, Y6
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VMOVDQU  352(R14), Y0
-	VPSRLQ   $0x20, Y0, Y1
-	VPMULUDQ 64(R14), Y1, Y2
-	VPMULUDQ (R14), Y1, Y1
-	VPMULUDQ (R14), Y0, Y3
-	VPMULUDQ 64(R14), Y0, Y0
-	VPSRLQ   $0x20, Y3, Y5
-	VPADDQ   Y5, Y1, Y5
-	VPADDQ   Y0, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y3, Y1, Y1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y1, Y9, Y1
-	VPXOR  const5<>+0(SB), Y9, Y9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y5, Y3
-	VPAND  const8<>+0(SB), Y5, Y5
-	VPADDQ Y5, Y0, Y0
-	VPSRLQ $0x20, Y0, Y0
-	VPADDQ Y3, Y2, Y2
-	VPADDQ Y0, Y2, Y2
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VMOVDQU  320(R14), Y0
-	VPSRLQ   $0x20, Y0, Y3
-	VPMULUDQ (R14), Y3, Y3
-	VPMULUDQ 64(R14), Y0, Y5
+	VPMULUDQ 64(R14), Y0, Y4
+	VPMULUDQ 64(R14), Y3, Y8
+	VPMULUDQ 64(R14), Y9, Y13
+	VPMULUDQ 64(R14), Y11, Y15
 	VPMULUDQ (R14), Y0, Y0
-	VPADDQ   Y5, Y3, Y3
+	VPMULUDQ (R14), Y3, Y3
+	VPMULUDQ (R14), Y9, Y9
+	VPMULUDQ (R14), Y11, Y11
+	VMOVDQU  Y14, 1024(R14)
+	VMOVDQU  1888(R14), Y14
+	VPMULUDQ (R14), Y14, Y14
+	VMOVDQU  Y10, 1056(R14)
+	VMOVDQU  1824(R14), Y10
+	VPMULUDQ (R14), Y10, Y10
+	VMOVDQU  Y7, 1088(R14)
+	VMOVDQU  1856(R14), Y7
+	VPMULUDQ (R14), Y7, Y7
+	VMOVDQU  Y1, 1120(R14)
+	VMOVDQU  320(R14), Y1
+	VPMULUDQ (R14), Y1, Y1
+	VMOVDQU  Y6, 1792(R14)
+	VMOVDQU  1888(R14), Y6
+	VPMULUDQ 64(R14), Y6, Y6
+	VMOVDQU  Y12, 1888(R14)
+	VMOVDQU  1824(R14), Y12
+	VPMULUDQ 64(R14), Y12, Y12
+	VMOVDQU  Y2, 1824(R14)
+	VMOVDQU  1856(R14), Y2
+	VPMULUDQ 64(R14), Y2, Y2
+	VMOVDQU  Y5, 1856(R14)
+	VMOVDQU  320(R14), Y5
+	VPMULUDQ 64(R14), Y5, Y5
+	VMOVDQU  Y15, 320(R14)
+	VPSRLQ   $0x20, Y14, Y15
+	VMOVDQU  Y13, 288(R14)
+	VPSRLQ   $0x20, Y10, Y13
+	VMOVDQU  Y8, 352(R14)
+	VPSRLQ   $0x20, Y7, Y8
+	VMOVDQU  Y4, 608(R14)
+	VPSRLQ   $0x20, Y1, Y4
+	VPADDQ   Y15, Y0, Y15
+	VPADDQ   Y13, Y3, Y13
+	VPADDQ   Y8, Y9, Y8
+	VPADDQ   Y4, Y11, Y4
+	VPADDQ   Y6, Y0, Y0
+	VPADDQ   Y12, Y3, Y3
+	VPADDQ   Y2, Y9, Y9
+	VPADDQ   Y5, Y11, Y11
+	VPSLLQ   $0x20, Y0, Y0
 	VPSLLQ   $0x20, Y3, Y3
-	VPADDQ   Y0, Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y2, Y4, Y4
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR    const5<>+0(SB), Y1, Y0
-	VPCMPGTQ Y0, Y9, Y9
-	VPAND    const6<>+0(SB), Y9, Y9
-
-	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y4, Y9, Y9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Y1, Y0
-	VPMULUDQ 96(R14), Y0, Y2
-	VPMULUDQ 32(R14), Y0, Y0
-	VPMULUDQ 32(R14), Y1, Y3
-	VPMULUDQ 96(R14), Y1, Y1
-	VPSRLQ   $0x20, Y3, Y4
-	VPADDQ   Y4, Y1, Y4
-	VPADDQ   Y0, Y1, Y1
-	VPSLLQ   $0x20, Y1, Y1
-	VPADDQ   Y3, Y1, Y1
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Y11, Y1, Y1
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Y4, Y3
-	VPAND  const8<>+0(SB), Y4, Y4
-	VPADDQ Y4, Y0, Y0
-	VPSRLQ $0x20, Y0, Y0
-	VPADDQ Y3, Y2, Y2
-	VPADDQ Y0, Y2, Y2
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y11, Y11
+	VPADDQ   Y14, Y0, Y0
+	VPADDQ   Y10, Y3, Y3
+	VPADDQ   Y7, Y9, Y9
+	VPADDQ   Y1, Y11, Y11
+	VPSRLQ   $0x20, Y15, Y1
+	VPSRLQ   $0x20, Y13, Y7
+	VPSRLQ   $0x20, Y8, Y10
+	VPSRLQ   $0x20, Y4, Y14
+	VPAND    const8<>+0(SB), Y15, Y15
+	VPAND    const8<>+0(SB), Y13, Y13
+	VPAND    const8<>+0(SB), Y8, Y8
+	VPAND    const8<>+0(SB), Y4, Y4
+	VPADDQ   Y15, Y6, Y6
+	VPADDQ   Y13, Y12, Y12
+	VPADDQ   Y8, Y2, Y2
+	VPADDQ   Y4, Y5, Y5
+	VPSRLQ   $0x20, Y6, Y6
+	VPSRLQ   $0x20, Y12, Y12
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y5, Y5
+	VPADDQ   608(R14), Y1, Y1
+	VPADDQ   352(R14), Y7, Y7
+	VPADDQ   288(R14), Y10, Y10
+	VPADDQ   320(R14), Y14, Y14
+	VPADDQ   Y6, Y1, Y1
+	VPADDQ   Y12, Y7, Y7
+	VPADDQ   Y2, Y10, Y10
+	VPADDQ   Y5, Y14, Y14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULUDQ 96(R14), Y9, Y0
-	VPSRLQ   $0x20, Y9, Y3
-	VPMULUDQ 32(R14), Y9, Y9
-	VPMULUDQ 32(R14), Y3, Y3
-	VPADDQ   Y3, Y0, Y0
-	VPSLLQ   $0x20, Y0, Y0
-	VPADDQ   Y9, Y0, Y0
-	VPADDQ   Y0, Y2, Y2
+	VMOVDQU  1280(R14), Y2
+	VPSRLQ   $0x20, Y2, Y4
+	VMOVDQU  1312(R14), Y5
+	VPSRLQ   $0x20, Y5, Y6
+	VMOVDQU  1728(R14), Y8
+	VPSRLQ   $0x20, Y8, Y12
+	VMOVDQU  1504(R14), Y13
+	VPSRLQ   $0x20, Y13, Y15
+	VPMULUDQ (R14), Y4, Y4
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y12, Y12
+	VPMULUDQ (R14), Y15, Y15
+	VPMULUDQ 64(R14), Y2, Y2
+	VPMULUDQ 64(R14), Y5, Y5
+	VPMULUDQ 64(R14), Y8, Y8
+	VPMULUDQ 64(R14), Y13, Y13
+	VMOVDQU  Y11, 320(R14)
+	VMOVDQU  1280(R14), Y11
+	VPMULUDQ (R14), Y11, Y11
+	VMOVDQU  Y9, 1280(R14)
+	VMOVDQU  1312(R14), Y9
+	VPMULUDQ (R14), Y9, Y9
+	VMOVDQU  Y3, 1312(R14)
+	VMOVDQU  1728(R14), Y3
+	VPMULUDQ (R14), Y3, Y3
+	VMOVDQU  Y0, 1728(R14)
+	VMOVDQU  1504(R14), Y0
+	VPMULUDQ (R14), Y0, Y0
+	VPADDQ   Y2, Y4, Y4
+	VPADDQ   Y5, Y6, Y6
+	VPADDQ   Y8, Y12, Y12
+	VPADDQ   Y13, Y15, Y15
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y11, Y4, Y4
+	VPADDQ   Y9, Y6, Y6
+	VPADDQ   Y3, Y12, Y12
+	VPADDQ   Y0, Y15, Y15
+	VPADDQ   Y4, Y1, Y1
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y12, Y10, Y10
+	VPADDQ   Y15, Y14, Y14
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
 	VPXOR    X0, X0, X0
-	VPCMPGTQ Y11, Y0, Y3
+	VMOVDQU  1856(R14), Y2
+	VPCMPGTQ Y2, Y0, Y3
+	VMOVDQU  1824(R14), Y4
+	VPCMPGTQ Y4, Y0, Y5
+	VMOVDQU  1888(R14), Y6
+	VPCMPGTQ Y6, Y0, Y8
+	VMOVDQU  1792(R14), Y9
+	VPCMPGTQ Y9, Y0, Y11
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Y2, Y12
+	VPSRLQ   $0x20, Y4, Y13
+	VPSRLQ   $0x20, Y6, Y15
+	VPSRLQ   $0x20, Y9, Y9
+	VPMULUDQ 640(R14), Y12, Y0
+	VMOVDQU  Y14, 1504(R14)
+	VPMULUDQ 672(R14), Y13, Y14
+	VMOVDQU  Y10, 288(R14)
+	VPMULUDQ 704(R14), Y15, Y10
+	VMOVDQU  Y7, 352(R14)
+	VPMULUDQ 736(R14), Y9, Y7
+	VPMULUDQ 640(R14), Y2, Y2
+	VPMULUDQ 672(R14), Y4, Y4
+	VPMULUDQ 704(R14), Y6, Y6
+	VMOVDQU  Y1, 608(R14)
+	VMOVDQU  736(R14), Y1
+	VPMULUDQ 1792(R14), Y1, Y1
+	VMOVDQU  Y11, 384(R14)
+	VMOVDQU  768(R14), Y11
+	VPMULUDQ 1856(R14), Y11, Y11
+	VMOVDQU  Y8, 416(R14)
+	VMOVDQU  800(R14), Y8
+	VPMULUDQ 1824(R14), Y8, Y8
+	VMOVDQU  Y5, 448(R14)
+	VMOVDQU  832(R14), Y5
+	VPMULUDQ 1888(R14), Y5, Y5
+	VMOVDQU  Y3, 480(R14)
+	VMOVDQU  864(R14), Y3
+	VPMULUDQ 1792(R14), Y3, Y3
+	VMOVDQU  Y11, 1920(R14)
+	VPSRLQ   $0x20, Y11, Y11
+	VMOVDQU  Y8, 1952(R14)
+	VPSRLQ   $0x20, Y8, Y8
+	VMOVDQU  Y5, 1984(R14)
+	VPSRLQ   $0x20, Y5, Y5
+	VMOVDQU  Y3, 2016(R14)
+	VPSRLQ   $0x20, Y3, Y3
+	VPADDQ   Y11, Y2, Y11
+	VPADDQ   Y8, Y4, Y8
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y3, Y1, Y3
+	VMOVDQU  Y1, 2048(R14)
+	VPSRLQ   $0x20, Y11, Y1
+	VMOVDQU  Y6, 2080(R14)
+	VPSRLQ   $0x20, Y8, Y6
+	VMOVDQU  Y4, 2112(R14)
+	VPSRLQ   $0x20, Y5, Y4
+	VMOVDQU  Y2, 2144(R14)
+	VPSRLQ   $0x20, Y3, Y2
+	VPAND    const8<>+0(SB), Y11, Y11
+	VPAND    const8<>+0(SB), Y8, Y8
+	VPAND    const8<>+0(SB), Y5, Y5
+	VPAND    const8<>+0(SB), Y3, Y3
+	VPADDQ   Y1, Y0, Y0
+	VPADDQ   Y6, Y14, Y14
+	VPADDQ   Y4, Y10, Y10
+	VPADDQ   Y2, Y7, Y7
+	VMOVDQU  768(R14), Y1
+	VPMULUDQ Y1, Y12, Y2
+	VMOVDQU  800(R14), Y4
+	VPMULUDQ Y4, Y13, Y6
+	VPMULUDQ 832(R14), Y15, Y4
+	VPMULUDQ 864(R14), Y9, Y1
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 992(R14), Y12, Y12
+	VPMULUDQ 960(R14), Y13, Y13
+	VPMULUDQ 928(R14), Y15, Y15
+	VPMULUDQ 896(R14), Y9, Y9
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPADDQ Y11, Y2, Y11
+	VPADDQ Y8, Y6, Y8
+	VPADDQ Y5, Y4, Y5
+	VPADDQ Y3, Y1, Y3
+	VPADDQ 2144(R14), Y2, Y2
+	VPADDQ 2112(R14), Y6, Y6
+	VPADDQ 2080(R14), Y4, Y4
+	VPADDQ 2048(R14), Y1, Y1
+	VPSLLQ $0x20, Y2, Y2
+	VPSLLQ $0x20, Y6, Y6
+	VPSLLQ $0x20, Y4, Y4
+	VPSLLQ $0x20, Y1, Y1
+	VPADDQ 1920(R14), Y2, Y2
+	VPADDQ 1952(R14), Y6, Y6
+	VPADDQ 1984(R14), Y4, Y4
+	VPADDQ 2016(R14), Y1, Y1
+	VPSRLQ $0x20, Y11, Y11
+	VPSRLQ $0x20, Y8, Y8
+	VPSRLQ $0x20, Y5, Y5
+	VPSRLQ $0x20, Y3, Y3
+	VPADDQ Y11, Y0, Y0
+	VPADDQ Y8, Y14, Y14
+	VPADDQ Y5, Y10, Y10
+	VPADDQ Y3, Y7, Y7
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  640(R14), Y3
+	VMOVDQU  480(R14), Y5
+	VPMULUDQ Y5, Y3, Y8
+	VMOVDQU  672(R14), Y11
+	VPMULUDQ 448(R14), Y11, Y11
+	VMOVDQU  704(R14), Y3
+	VPMULUDQ 416(R14), Y3, Y3
+	VMOVDQU  Y1, 2016(R14)
+	VMOVDQU  736(R14), Y1
+	VPMULUDQ 384(R14), Y1, Y1
+	VPSRLQ   $0x20, Y5, Y5
+	VMOVDQU  Y4, 1984(R14)
+	VMOVDQU  448(R14), Y4
+	VPSRLQ   $0x20, Y4, Y4
+	VMOVDQU  Y6, 1952(R14)
+	VMOVDQU  416(R14), Y6
+	VPSRLQ   $0x20, Y6, Y6
+	VMOVDQU  Y2, 1920(R14)
+	VMOVDQU  384(R14), Y2
+	VPSRLQ   $0x20, Y2, Y2
+	VPMULUDQ 768(R14), Y5, Y5
+	VPMULUDQ 800(R14), Y4, Y4
+	VPMULUDQ 832(R14), Y6, Y6
+	VPMULUDQ 864(R14), Y2, Y2
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y4, Y11, Y11
+	VPADDQ   Y6, Y3, Y3
+	VPADDQ   Y2, Y1, Y1
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y1, Y1
+	VMOVDQU  768(R14), Y2
+	VMOVDQU  480(R14), Y4
+	VPMULUDQ Y4, Y2, Y5
+	VMOVDQU  800(R14), Y6
+	VPMULUDQ 448(R14), Y6, Y6
+	VMOVDQU  832(R14), Y4
+	VPMULUDQ 416(R14), Y4, Y4
+	VMOVDQU  864(R14), Y2
+	VPMULUDQ 384(R14), Y2, Y2
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y6, Y11, Y11
+	VPADDQ   Y4, Y3, Y3
+	VPADDQ   Y2, Y1, Y1
+	VPADDQ   Y8, Y0, Y0
+	VPADDQ   Y11, Y14, Y14
+	VPADDQ   Y3, Y10, Y10
+	VPADDQ   Y1, Y7, Y7
+	VMOVDQU  1440(R14), Y1
+	VMOVDQU  1856(R14), Y2
+	VPMULUDQ Y2, Y1, Y3
+	VMOVDQU  1408(R14), Y4
+	VMOVDQU  1824(R14), Y5
+	VPMULUDQ Y5, Y4, Y6
+	VMOVDQU  1536(R14), Y8
+	VMOVDQU  1888(R14), Y11
+	VPMULUDQ Y11, Y8, Y8
+	VMOVDQU  1568(R14), Y4
+	VPMULUDQ 1792(R14), Y4, Y4
+	VPADDQ   Y12, Y3, Y3
+	VPADDQ   Y13, Y6, Y6
+	VPADDQ   Y15, Y8, Y8
+	VPADDQ   Y9, Y4, Y4
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y4, Y4
+	VMOVDQU  992(R14), Y9
+	VPMULUDQ Y9, Y2, Y12
+	VMOVDQU  960(R14), Y13
+	VPMULUDQ Y13, Y5, Y15
+	VPMULUDQ 928(R14), Y11, Y11
+	VMOVDQU  896(R14), Y5
+	VPMULUDQ 1792(R14), Y5, Y5
+	VPADDQ   Y12, Y3, Y3
+	VPADDQ   Y15, Y6, Y6
+	VPADDQ   Y11, Y8, Y8
+	VPADDQ   Y5, Y4, Y4
+	VPADDQ   Y3, Y0, Y0
+	VPADDQ   Y6, Y14, Y14
+	VPADDQ   Y8, Y10, Y10
+	VPADDQ   Y4, Y7, Y7
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 608(R14), Y3
+	VPSUBQ  Y0, Y3, Y3
+	VMOVDQU 352(R14), Y0
+	VPSUBQ  Y14, Y0, Y0
+	VMOVDQU 288(R14), Y4
+	VPSUBQ  Y10, Y4, Y4
+	VMOVDQU 1504(R14), Y5
+	VPSUBQ  Y7, Y5, Y5
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU  1728(R14), Y6
+	VMOVDQU  1920(R14), Y7
+	VPSUBQ   Y7, Y6, Y8
+	VMOVDQU  1312(R14), Y10
+	VMOVDQU  1952(R14), Y11
+	VPSUBQ   Y11, Y10, Y12
+	VMOVDQU  1280(R14), Y14
+	VMOVDQU  1984(R14), Y15
+	VPSUBQ   Y15, Y14, Y14
+	VMOVDQU  320(R14), Y2
+	VPSUBQ   2016(R14), Y2, Y2
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y10, Y10
+	VMOVDQU  1280(R14), Y13
+	VPXOR    const5<>+0(SB), Y13, Y13
+	VMOVDQU  320(R14), Y9
+	VPXOR    const5<>+0(SB), Y9, Y9
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VPXOR    const5<>+0(SB), Y15, Y15
+	VMOVDQU  2016(R14), Y1
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPCMPGTQ Y6, Y7, Y7
+	VPCMPGTQ Y10, Y11, Y11
+	VPCMPGTQ Y13, Y15, Y15
+	VPCMPGTQ Y9, Y1, Y1
+	VPAND    const6<>+0(SB), Y7, Y7
+	VPAND    const6<>+0(SB), Y11, Y11
+	VPAND    const6<>+0(SB), Y15, Y15
+	VPAND    const6<>+0(SB), Y1, Y1
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y7, Y3, Y3
+	VPSUBQ Y11, Y0, Y0
+	VPSUBQ Y15, Y4, Y4
+	VPSUBQ Y1, Y5, Y5
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ  $0x3f, Y8, Y1
+	VPSRLQ  $0x3f, Y12, Y6
+	VPSRLQ  $0x3f, Y14, Y7
+	VPSRLQ  $0x3f, Y2, Y9
+	VPADDQ  Y1, Y3, Y1
+	VPADDQ  Y6, Y0, Y6
+	VPADDQ  Y7, Y4, Y7
+	VPADDQ  Y9, Y5, Y9
+	VPSRLQ  $0x20, Y1, Y10
+	VPSRLQ  $0x20, Y6, Y11
+	VPSRLQ  $0x20, Y7, Y13
+	VPSRLQ  $0x20, Y9, Y15
+	VPAND   const8<>+0(SB), Y1, Y1
+	VPAND   const8<>+0(SB), Y6, Y6
+	VPAND   const8<>+0(SB), Y7, Y7
+	VPAND   const8<>+0(SB), Y9, Y9
+	VPOR    const26<>+0(SB), Y1, Y1
+	VPOR    const26<>+0(SB), Y6, Y6
+	VPOR    const26<>+0(SB), Y7, Y7
+	VPOR    const26<>+0(SB), Y9, Y9
+	VPXOR   const24<>+0(SB), Y10, Y10
+	VPXOR   const24<>+0(SB), Y11, Y11
+	VPXOR   const24<>+0(SB), Y13, Y13
+	VPXOR   const24<>+0(SB), Y15, Y15
+	VSUBPD  const25<>+0(SB), Y10, Y10
+	VSUBPD  const25<>+0(SB), Y11, Y11
+	VSUBPD  const25<>+0(SB), Y13, Y13
+	VSUBPD  const25<>+0(SB), Y15, Y15
+	VADDPD  Y1, Y10, Y10
+	VADDPD  Y6, Y11, Y11
+	VADDPD  Y7, Y13, Y13
+	VADDPD  Y9, Y15, Y15
+	VMULPD  const29<>+0(SB), Y10, Y10
+	VMULPD  const29<>+0(SB), Y11, Y11
+	VMULPD  const29<>+0(SB), Y13, Y13
+	VMULPD  const29<>+0(SB), Y15, Y15
+	VPSRLQ  $0x20, Y8, Y1
+	VPSRLQ  $0x20, Y12, Y6
+	VPSRLQ  $0x20, Y14, Y7
+	VPSRLQ  $0x20, Y2, Y9
+	VMOVDQU Y5, 2016(R14)
+	VPXOR   const24<>+0(SB), Y1, Y5
+	VMOVDQU Y4, 1984(R14)
+	VPXOR   const24<>+0(SB), Y6, Y4
+	VMOVDQU Y0, 1952(R14)
+	VPXOR   const24<>+0(SB), Y7, Y0
+	VMOVDQU Y3, 1920(R14)
+	VPXOR   const24<>+0(SB), Y9, Y3
+	VSUBPD  const25<>+0(SB), Y5, Y5
+	VSUBPD  const25<>+0(SB), Y4, Y4
+	VSUBPD  const25<>+0(SB), Y0, Y0
+	VSUBPD  const25<>+0(SB), Y3, Y3
+	VMOVDQU Y8, 320(R14)
+	VPAND   const8<>+0(SB), Y8, Y8
+	VMOVDQU Y12, 1280(R14)
+	VPAND   const8<>+0(SB), Y12, Y12
+	VMOVDQU Y14, 1312(R14)
+	VPAND   const8<>+0(SB), Y14, Y14
+	VMOVDQU Y2, 1728(R14)
+	VPAND   const8<>+0(SB), Y2, Y2
+	VPOR    const26<>+0(SB), Y8, Y8
+	VPOR    const26<>+0(SB), Y12, Y12
+	VPOR    const26<>+0(SB), Y14, Y14
+	VPOR    const26<>+0(SB), Y2, Y2
+	VADDPD  Y8, Y5, Y5
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y14, Y0, Y0
+	VADDPD  Y2, Y3, Y3
+	VADDPD  Y5, Y10, Y10
+	VADDPD  Y4, Y11, Y11
+	VADDPD  Y0, Y13, Y13
+	VADDPD  Y3, Y15, Y15
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 1120(R14), Y10, Y10
+	VMULPD 1088(R14), Y11, Y11
+	VMULPD 1056(R14), Y13, Y13
+	VMULPD 1024(R14), Y15, Y15
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const17<>+0(SB), Y10, Y10
+	VADDPD const17<>+0(SB), Y11, Y11
+	VADDPD const17<>+0(SB), Y13, Y13
+	VADDPD const17<>+0(SB), Y15, Y15
+	VPADDQ const31<>+0(SB), Y10, Y10
+	VPADDQ const31<>+0(SB), Y11, Y11
+	VPADDQ const31<>+0(SB), Y13, Y13
+	VPADDQ const31<>+0(SB), Y15, Y15
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 1440(R14), Y10, Y0
+	VPMULUDQ 1408(R14), Y11, Y2
+	VPMULUDQ 1536(R14), Y13, Y3
+	VPMULUDQ 1568(R14), Y15, Y4
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPMULUDQ 96(R14), Y1, Y5
+	VPMULUDQ 96(R14), Y6, Y8
+	VPMULUDQ 96(R14), Y7, Y12
+	VPMULUDQ 96(R14), Y9, Y14
+	VPMULUDQ 32(R14), Y1, Y1
+	VPMULUDQ 32(R14), Y6, Y6
+	VPMULUDQ 32(R14), Y7, Y7
+	VPMULUDQ 32(R14), Y9, Y9
+	VMOVDQU  Y4, 1568(R14)
+	VMOVDQU  320(R14), Y4
+	VPMULUDQ 32(R14), Y4, Y4
+	VMOVDQU  Y3, 1536(R14)
+	VMOVDQU  1280(R14), Y3
+	VPMULUDQ 32(R14), Y3, Y3
+	VMOVDQU  Y2, 1408(R14)
+	VMOVDQU  1312(R14), Y2
+	VPMULUDQ 32(R14), Y2, Y2
+	VMOVDQU  Y0, 1440(R14)
+	VMOVDQU  1728(R14), Y0
+	VPMULUDQ 32(R14), Y0, Y0
+	VMOVDQU  Y15, 1024(R14)
+	VMOVDQU  320(R14), Y15
+	VPMULUDQ 96(R14), Y15, Y15
+	VMOVDQU  Y13, 320(R14)
+	VMOVDQU  1280(R14), Y13
+	VPMULUDQ 96(R14), Y13, Y13
+	VMOVDQU  Y11, 1280(R14)
+	VMOVDQU  1312(R14), Y11
+	VPMULUDQ 96(R14), Y11, Y11
+	VMOVDQU  Y10, 1312(R14)
+	VMOVDQU  1728(R14), Y10
+	VPMULUDQ 96(R14), Y10, Y10
+	VMOVDQU  Y14, 1728(R14)
+	VPSRLQ   $0x20, Y4, Y14
+	VMOVDQU  Y12, 1056(R14)
+	VPSRLQ   $0x20, Y3, Y12
+	VMOVDQU  Y8, 1088(R14)
+	VPSRLQ   $0x20, Y2, Y8
+	VMOVDQU  Y5, 1120(R14)
+	VPSRLQ   $0x20, Y0, Y5
+	VPADDQ   Y14, Y1, Y14
+	VPADDQ   Y12, Y6, Y12
+	VPADDQ   Y8, Y7, Y8
+	VPADDQ   Y5, Y9, Y5
+	VPADDQ   Y15, Y1, Y1
+	VPADDQ   Y13, Y6, Y6
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y10, Y9, Y9
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y7, Y7
+	VPSLLQ   $0x20, Y9, Y9
+	VPADDQ   Y4, Y1, Y1
+	VPADDQ   Y3, Y6, Y6
+	VPADDQ   Y2, Y7, Y7
+	VPADDQ   Y0, Y9, Y9
+	VPSRLQ   $0x20, Y14, Y0
+	VPSRLQ   $0x20, Y12, Y2
+	VPSRLQ   $0x20, Y8, Y3
+	VPSRLQ   $0x20, Y5, Y4
+	VPAND    const8<>+0(SB), Y14, Y14
+	VPAND    const8<>+0(SB), Y12, Y12
+	VPAND    const8<>+0(SB), Y8, Y8
+	VPAND    const8<>+0(SB), Y5, Y5
+	VPADDQ   Y14, Y15, Y15
+	VPADDQ   Y12, Y13, Y13
+	VPADDQ   Y8, Y11, Y11
+	VPADDQ   Y5, Y10, Y10
+	VPSRLQ   $0x20, Y15, Y15
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y11, Y11
+	VPSRLQ   $0x20, Y10, Y10
+	VPADDQ   1120(R14), Y0, Y0
+	VPADDQ   1088(R14), Y2, Y2
+	VPADDQ   1056(R14), Y3, Y3
+	VPADDQ   1728(R14), Y4, Y4
+	VPADDQ   Y15, Y0, Y0
+	VPADDQ   Y13, Y2, Y2
+	VPADDQ   Y11, Y3, Y3
+	VPADDQ   Y10, Y4, Y4
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1920(R14), Y5
+	VPSRLQ   $0x20, Y5, Y8
+	VMOVDQU  1952(R14), Y10
+	VPSRLQ   $0x20, Y10, Y11
+	VMOVDQU  1984(R14), Y12
+	VPSRLQ   $0x20, Y12, Y13
+	VMOVDQU  2016(R14), Y14
+	VPSRLQ   $0x20, Y14, Y15
+	VPMULUDQ 32(R14), Y8, Y8
+	VPMULUDQ 32(R14), Y11, Y11
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y15, Y15
+	VPMULUDQ 96(R14), Y5, Y5
+	VPMULUDQ 96(R14), Y10, Y10
+	VPMULUDQ 96(R14), Y12, Y12
+	VPMULUDQ 96(R14), Y14, Y14
+	VMOVDQU  Y9, 1728(R14)
+	VMOVDQU  1920(R14), Y9
+	VPMULUDQ 32(R14), Y9, Y9
+	VMOVDQU  Y7, 1920(R14)
+	VMOVDQU  1952(R14), Y7
+	VPMULUDQ 32(R14), Y7, Y7
+	VMOVDQU  Y6, 1952(R14)
+	VMOVDQU  1984(R14), Y6
+	VPMULUDQ 32(R14), Y6, Y6
+	VMOVDQU  Y1, 1984(R14)
+	VMOVDQU  2016(R14), Y1
+	VPMULUDQ 32(R14), Y1, Y1
+	VPADDQ   Y5, Y8, Y8
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y12, Y13, Y13
+	VPADDQ   Y14, Y15, Y15
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y9, Y8, Y8
+	VPADDQ   Y7, Y11, Y11
+	VPADDQ   Y6, Y13, Y13
+	VPADDQ   Y1, Y15, Y15
+	VPADDQ   Y8, Y0, Y0
+	VPADDQ   Y11, Y2, Y2
+	VPADDQ   Y13, Y3, Y3
+	VPADDQ   Y15, Y4, Y4
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X1, X1, X1
+	VMOVDQU  1312(R14), Y5
+	VPCMPGTQ Y5, Y1, Y6
+	VMOVDQU  1280(R14), Y7
+	VPCMPGTQ Y7, Y1, Y8
+	VMOVDQU  320(R14), Y9
+	VPCMPGTQ Y9, Y1, Y10
+	VMOVDQU  1024(R14), Y11
+	VPCMPGTQ Y11, Y1, Y12
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Y5, Y13
+	VPSRLQ   $0x20, Y7, Y14
+	VPSRLQ   $0x20, Y9, Y15
+	VPSRLQ   $0x20, Y11, Y11
+	VPMULUDQ 640(R14), Y13, Y1
+	VMOVDQU  Y4, 2016(R14)
+	VPMULUDQ 672(R14), Y14, Y4
+	VMOVDQU  Y3, 1056(R14)
+	VPMULUDQ 704(R14), Y15, Y3
+	VMOVDQU  Y2, 1088(R14)
+	VPMULUDQ 736(R14), Y11, Y2
+	VPMULUDQ 640(R14), Y5, Y5
+	VPMULUDQ 672(R14), Y7, Y7
+	VPMULUDQ 704(R14), Y9, Y9
+	VMOVDQU  Y0, 1120(R14)
+	VMOVDQU  736(R14), Y0
+	VPMULUDQ 1024(R14), Y0, Y0
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  Y6, 1504(R14)
+	VPMULUDQ 640(R14), Y6, Y6
+	VMOVDQU  Y6, 640(R14)
+	VPMULUDQ 672(R14), Y8, Y6
+	VMOVDQU  Y6, 672(R14)
+	VPMULUDQ 704(R14), Y10, Y6
+	VMOVDQU  Y6, 704(R14)
+	VPMULUDQ 736(R14), Y12, Y6
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU  Y6, 736(R14)
+	VMOVDQU  768(R14), Y6
+	VPMULUDQ 1312(R14), Y6, Y6
+	VMOVDQU  Y12, 288(R14)
+	VMOVDQU  800(R14), Y12
+	VPMULUDQ 1280(R14), Y12, Y12
+	VMOVDQU  Y10, 352(R14)
+	VMOVDQU  832(R14), Y10
+	VPMULUDQ 320(R14), Y10, Y10
+	VMOVDQU  Y8, 608(R14)
+	VMOVDQU  864(R14), Y8
+	VPMULUDQ 1024(R14), Y8, Y8
+	VMOVDQU  Y6, 2048(R14)
+	VPSRLQ   $0x20, Y6, Y6
+	VMOVDQU  Y12, 2080(R14)
+	VPSRLQ   $0x20, Y12, Y12
+	VMOVDQU  Y10, 2112(R14)
+	VPSRLQ   $0x20, Y10, Y10
+	VMOVDQU  Y8, 2144(R14)
+	VPSRLQ   $0x20, Y8, Y8
+	VPADDQ   Y6, Y5, Y6
+	VPADDQ   Y12, Y7, Y12
+	VPADDQ   Y10, Y9, Y10
+	VPADDQ   Y8, Y0, Y8
+	VMOVDQU  Y0, 2176(R14)
+	VPSRLQ   $0x20, Y6, Y0
+	VMOVDQU  Y9, 2208(R14)
+	VPSRLQ   $0x20, Y12, Y9
+	VMOVDQU  Y7, 2240(R14)
+	VPSRLQ   $0x20, Y10, Y7
+	VMOVDQU  Y5, 2272(R14)
+	VPSRLQ   $0x20, Y8, Y5
+	VPAND    const8<>+0(SB), Y6, Y6
+	VPAND    const8<>+0(SB), Y12, Y12
+	VPAND    const8<>+0(SB), Y10, Y10
+	VPAND    const8<>+0(SB), Y8, Y8
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y9, Y4, Y4
+	VPADDQ   Y7, Y3, Y3
+	VPADDQ   Y5, Y2, Y2
+	VMOVDQU  768(R14), Y0
+	VPMULUDQ Y0, Y13, Y5
+	VMOVDQU  800(R14), Y7
+	VPMULUDQ Y7, Y14, Y9
+	VPMULUDQ 832(R14), Y15, Y7
+	VPMULUDQ 864(R14), Y11, Y0
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULUDQ 992(R14), Y13, Y13
+	VPMULUDQ 960(R14), Y14, Y14
+	VPMULUDQ 928(R14), Y15, Y15
+	VPMULUDQ 896(R14), Y11, Y11
+	VPADDQ   1440(R14), Y13, Y13
+	VPADDQ   1408(R14), Y14, Y14
+	VPADDQ   1536(R14), Y15, Y15
+	VPADDQ   1568(R14), Y11, Y11
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y15, Y15
+	VPSLLQ   $0x20, Y11, Y11
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPADDQ Y6, Y5, Y6
+	VPADDQ Y12, Y9, Y12
+	VPADDQ Y10, Y7, Y10
+	VPADDQ Y8, Y0, Y8
+	VPADDQ 2272(R14), Y5, Y5
+	VPADDQ 2240(R14), Y9, Y9
+	VPADDQ 2208(R14), Y7, Y7
+	VPADDQ 2176(R14), Y0, Y0
+	VPSLLQ $0x20, Y5, Y5
+	VPSLLQ $0x20, Y9, Y9
+	VPSLLQ $0x20, Y7, Y7
+	VPSLLQ $0x20, Y0, Y0
+	VPADDQ 2048(R14), Y5, Y5
+	VPADDQ 2080(R14), Y9, Y9
+	VPADDQ 2112(R14), Y7, Y7
+	VPADDQ 2144(R14), Y0, Y0
+	VPSRLQ $0x20, Y6, Y6
+	VPSRLQ $0x20, Y12, Y12
+	VPSRLQ $0x20, Y10, Y10
+	VPSRLQ $0x20, Y8, Y8
+	VPADDQ Y6, Y1, Y1
+	VPADDQ Y12, Y4, Y4
+	VPADDQ Y10, Y3, Y3
+	VPADDQ Y8, Y2, Y2
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1504(R14), Y6
+	VPSRLQ   $0x20, Y6, Y8
+	VMOVDQU  608(R14), Y10
+	VPSRLQ   $0x20, Y10, Y12
+	VMOVDQU  Y0, 2144(R14)
+	VMOVDQU  352(R14), Y0
+	VPSRLQ   $0x20, Y0, Y0
+	VMOVDQU  Y7, 2112(R14)
+	VMOVDQU  288(R14), Y7
+	VPSRLQ   $0x20, Y7, Y7
+	VPMULUDQ 768(R14), Y6, Y6
+	VPMULUDQ 800(R14), Y10, Y10
+	VMOVDQU  Y9, 608(R14)
+	VMOVDQU  832(R14), Y9
+	VPMULUDQ 352(R14), Y9, Y9
+	VMOVDQU  Y5, 352(R14)
+	VMOVDQU  864(R14), Y5
+	VPMULUDQ 288(R14), Y5, Y5
+	VPMULUDQ 768(R14), Y8, Y8
+	VPMULUDQ 800(R14), Y12, Y12
+	VPMULUDQ 832(R14), Y0, Y0
+	VPMULUDQ 864(R14), Y7, Y7
+	VPADDQ   640(R14), Y8, Y8
+	VPADDQ   672(R14), Y12, Y12
+	VPADDQ   704(R14), Y0, Y0
+	VPADDQ   736(R14), Y7, Y7
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y12, Y12
+	VPSLLQ   $0x20, Y0, Y0
+	VPSLLQ   $0x20, Y7, Y7
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y10, Y12, Y12
+	VPADDQ   Y9, Y0, Y0
+	VPADDQ   Y5, Y7, Y7
+	VPADDQ   Y8, Y1, Y1
+	VPADDQ   Y12, Y4, Y4
+	VPADDQ   Y0, Y3, Y3
+	VPADDQ   Y7, Y2, Y2
+	VMOVDQU  992(R14), Y0
+	VMOVDQU  1312(R14), Y5
+	VPMULUDQ Y5, Y0, Y6
+	VMOVDQU  960(R14), Y7
+	VMOVDQU  1280(R14), Y8
+	VPMULUDQ Y8, Y7, Y9
+	VMOVDQU  928(R14), Y10
+	VMOVDQU  320(R14), Y12
+	VPMULUDQ Y12, Y10, Y10
+	VMOVDQU  896(R14), Y12
+	VPMULUDQ 1024(R14), Y12, Y12
+	VPADDQ   Y6, Y13, Y13
+	VPADDQ   Y9, Y14, Y14
+	VPADDQ   Y10, Y15, Y15
+	VPADDQ   Y12, Y11, Y11
+	VPADDQ   Y13, Y1, Y1
+	VPADDQ   Y14, Y4, Y4
+	VPADDQ   Y15, Y3, Y3
+	VPADDQ   Y11, Y2, Y2
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 1120(R14), Y6
+	VPSUBQ  Y1, Y6, Y6
+	VMOVDQU 1088(R14), Y1
+	VPSUBQ  Y4, Y1, Y1
+	VMOVDQU 1056(R14), Y4
+	VPSUBQ  Y3, Y4, Y4
+	VMOVDQU 2016(R14), Y3
+	VPSUBQ  Y2, Y3, Y3
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU  1984(R14), Y2
+	VMOVDQU  352(R14), Y9
+	VPSUBQ   Y9, Y2, Y10
+	VMOVDQU  1952(R14), Y11
+	VMOVDQU  608(R14), Y12
+	VPSUBQ   Y12, Y11, Y13
+	VMOVDQU  1920(R14), Y14
+	VMOVDQU  2112(R14), Y15
+	VPSUBQ   Y15, Y14, Y14
+	VMOVDQU  1728(R14), Y8
+	VPSUBQ   2144(R14), Y8, Y8
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y11, Y11
+	VMOVDQU  1920(R14), Y5
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VMOVDQU  1728(R14), Y7
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y9, Y9
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPXOR    const5<>+0(SB), Y15, Y15
+	VMOVDQU  2144(R14), Y0
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPCMPGTQ Y2, Y9, Y9
+	VPCMPGTQ Y11, Y12, Y12
+	VPCMPGTQ Y5, Y15, Y15
+	VPCMPGTQ Y7, Y0, Y0
+	VPAND    const6<>+0(SB), Y9, Y9
+	VPAND    const6<>+0(SB), Y12, Y12
+	VPAND    const6<>+0(SB), Y15, Y15
+	VPAND    const6<>+0(SB), Y0, Y0
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y9, Y6, Y6
+	VPSUBQ Y12, Y1, Y1
+	VPSUBQ Y15, Y4, Y4
+	VPSUBQ Y0, Y3, Y3
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSLLQ $0x01, Y6, Y6
+	VPSLLQ $0x01, Y1, Y1
+	VPSLLQ $0x01, Y4, Y4
+	VPSLLQ $0x01, Y3, Y3
+
+	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
+	VPSLLQ $0x01, Y10, Y0
+	VPSLLQ $0x01, Y13, Y2
+	VPSLLQ $0x01, Y14, Y5
+	VPSLLQ $0x01, Y8, Y7
+
+	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
+	VPSRLQ $0x3f, Y10, Y10
+	VPSRLQ $0x3f, Y13, Y13
+	VPSRLQ $0x3f, Y14, Y14
+	VPSRLQ $0x3f, Y8, Y8
+	VPOR   Y10, Y6, Y6
+	VPOR   Y13, Y1, Y1
+	VPOR   Y14, Y4, Y4
+	VPOR   Y8, Y3, Y3
+
+	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
+	VPOR const6<>+0(SB), Y0, Y8
+	VPOR const6<>+0(SB), Y2, Y9
+	VPOR const6<>+0(SB), Y5, Y10
+	VPOR const6<>+0(SB), Y7, Y11
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPXOR   const5<>+0(SB), Y8, Y8
+	VPXOR   const5<>+0(SB), Y9, Y9
+	VPXOR   const5<>+0(SB), Y10, Y10
+	VPXOR   const5<>+0(SB), Y11, Y11
+	VMOVDQU 768(R14), Y12
+	VPXOR   const5<>+0(SB), Y12, Y13
+	VMOVDQU 800(R14), Y14
+	VPXOR   const5<>+0(SB), Y14, Y15
+	VMOVDQU Y3, 2144(R14)
+	VMOVDQU 832(R14), Y3
+	VPXOR   const5<>+0(SB), Y3, Y3
+	VMOVDQU Y4, 2112(R14)
+	VMOVDQU 864(R14), Y4
+	VPXOR   const5<>+0(SB), Y4, Y4
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPADDQ   Y0, Y12, Y12
+	VPADDQ   Y2, Y14, Y14
+	VMOVDQU  Y1, 800(R14)
+	VPADDQ   832(R14), Y5, Y1
+	VMOVDQU  Y6, 832(R14)
+	VPADDQ   864(R14), Y7, Y6
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y2, Y2
+	VPXOR    const5<>+0(SB), Y5, Y5
+	VPXOR    const5<>+0(SB), Y7, Y7
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPXOR    const5<>+0(SB), Y14, Y14
+	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPCMPGTQ Y12, Y0, Y0
+	VPCMPGTQ Y14, Y2, Y2
+	VPCMPGTQ Y1, Y5, Y5
+	VPCMPGTQ Y6, Y7, Y7
+	VPAND    const6<>+0(SB), Y0, Y0
+	VPAND    const6<>+0(SB), Y2, Y2
+	VPAND    const6<>+0(SB), Y5, Y5
+	VPAND    const6<>+0(SB), Y7, Y7
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VPCMPGTQ Y13, Y8, Y8
+	VPCMPGTQ Y15, Y9, Y9
+	VPCMPGTQ Y3, Y10, Y10
+	VPCMPGTQ Y4, Y11, Y11
+	VPAND    const6<>+0(SB), Y8, Y8
+	VPAND    const6<>+0(SB), Y9, Y9
+	VPAND    const6<>+0(SB), Y10, Y10
+	VPAND    const6<>+0(SB), Y11, Y11
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU 992(R14), Y1
+	VMOVDQU 832(R14), Y3
+	VPSUBQ  Y3, Y1, Y4
+	VMOVDQU 960(R14), Y6
+	VMOVDQU 800(R14), Y12
+	VPSUBQ  Y12, Y6, Y13
+	VMOVDQU 928(R14), Y14
+	VMOVDQU 2112(R14), Y15
+	VPSUBQ  Y15, Y14, Y14
+	VMOVDQU 896(R14), Y15
+	VPSUBQ  2144(R14), Y15, Y15
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ  Y3, Y1, Y1
+	VPADDQ  Y12, Y6, Y6
+	VMOVDQU 928(R14), Y3
+	VPADDQ  2112(R14), Y3, Y3
+	VMOVDQU 896(R14), Y12
+	VPADDQ  2144(R14), Y12, Y12
+	VPADDQ  Y1, Y0, Y0
+	VPADDQ  Y6, Y2, Y2
+	VPADDQ  Y3, Y5, Y5
+	VPADDQ  Y12, Y7, Y7
+
+	// return int64(above.Hi>>63 - beneath.Hi>>63)
+	VPSRLQ $0x3f, Y0, Y0
+	VPSRLQ $0x3f, Y2, Y2
+	VPSRLQ $0x3f, Y5, Y5
+	VPSRLQ $0x3f, Y7, Y7
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Y8, Y4, Y4
+	VPSUBQ Y9, Y13, Y13
+	VPSUBQ Y10, Y14, Y14
+	VPSUBQ Y11, Y15, Y15
+
+	// return int64(above.Hi>>63 - beneath.Hi>>63)
+	VPSRLQ $0x3f, Y4, Y4
+	VPSRLQ $0x3f, Y13, Y13
+	VPSRLQ $0x3f, Y14, Y14
+	VPSRLQ $0x3f, Y15, Y15
+	VPSUBQ Y0, Y4, Y4
+	VPSUBQ Y2, Y13, Y13
+	VPSUBQ Y5, Y14, Y14
+	VPSUBQ Y7, Y15, Y15
+
+	// return scaledQuotient(whole, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
+	VPADDQ 1312(R14), Y4, Y4
+	VPADDQ 1280(R14), Y13, Y13
+	VPADDQ 320(R14), Y14, Y14
+	VPADDQ 1024(R14), Y15, Y15
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU  1760(R14), Y0
+	VPSRLQ   $0x20, Y0, Y1
+	VMOVDQU  1696(R14), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VMOVDQU  1664(R14), Y5
+	VPSRLQ   $0x20, Y5, Y6
+	VMOVDQU  1472(R14), Y7
+	VPSRLQ   $0x20, Y7, Y8
+	VPMULUDQ 64(R14), Y1, Y9
+	VPMULUDQ 64(R14), Y3, Y10
+	VPMULUDQ 64(R14), Y6, Y11
+	VPMULUDQ 64(R14), Y8, Y12
+	VPMULUDQ (R14), Y1, Y1
+	VPMULUDQ (R14), Y3, Y3
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y8, Y8
+	VPMULUDQ (R14), Y0, Y0
+	VPMULUDQ (R14), Y2, Y2
+	VPMULUDQ (R14), Y5, Y5
+	VPMULUDQ (R14), Y7, Y7
+	VMOVDQU  Y15, 1024(R14)
+	VMOVDQU  1760(R14), Y15
+	VPMULUDQ 64(R14), Y15, Y15
+	VMOVDQU  Y14, 1760(R14)
+	VMOVDQU  1696(R14), Y14
+	VPMULUDQ 64(R14), Y14, Y14
+	VMOVDQU  Y13, 1696(R14)
+	VMOVDQU  1664(R14), Y13
+	VPMULUDQ 64(R14), Y13, Y13
+	VMOVDQU  Y4, 1664(R14)
+	VMOVDQU  1472(R14), Y4
+	VPMULUDQ 64(R14), Y4, Y4
+	VMOVDQU  Y12, 1472(R14)
+	VPSRLQ   $0x20, Y0, Y12
+	VMOVDQU  Y11, 320(R14)
+	VPSRLQ   $0x20, Y2, Y11
+	VMOVDQU  Y10, 1280(R14)
+	VPSRLQ   $0x20, Y5, Y10
+	VMOVDQU  Y9, 1312(R14)
+	VPSRLQ   $0x20, Y7, Y9
+	VPADDQ   Y12, Y1, Y12
+	VPADDQ   Y11, Y3, Y11
+	VPADDQ   Y10, Y6, Y10
+	VPADDQ   Y9, Y8, Y9
+	VPADDQ   Y15, Y1, Y1
+	VPADDQ   Y14, Y3, Y3
+	VPADDQ   Y13, Y6, Y6
+	VPADDQ   Y4, Y8, Y8
+	VPSLLQ   $0x20, Y1, Y1
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y8, Y8
+	VPADDQ   Y0, Y1, Y1
+	VPADDQ   Y2, Y3, Y3
+	VPADDQ   Y5, Y6, Y6
+	VPADDQ   Y7, Y8, Y8
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 1856(R14), Y0
+	VPADDQ  Y0, Y1, Y1
+	VMOVDQU 1824(R14), Y2
+	VPADDQ  Y2, Y3, Y3
+	VMOVDQU 1888(R14), Y5
+	VPADDQ  Y5, Y6, Y6
+	VMOVDQU 1792(R14), Y7
+	VPADDQ  Y7, Y8, Y8
+	VPXOR   const5<>+0(SB), Y0, Y0
+	VPXOR   const5<>+0(SB), Y2, Y2
+	VPXOR   const5<>+0(SB), Y5, Y5
+	VPXOR   const5<>+0(SB), Y7, Y7
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VMOVDQU Y7, 1792(R14)
+	VPSRLQ  $0x20, Y12, Y7
+	VMOVDQU Y5, 1888(R14)
+	VPSRLQ  $0x20, Y11, Y5
+	VMOVDQU Y2, 1824(R14)
+	VPSRLQ  $0x20, Y10, Y2
+	VMOVDQU Y0, 1856(R14)
+	VPSRLQ  $0x20, Y9, Y0
+	VPAND   const8<>+0(SB), Y12, Y12
+	VPAND   const8<>+0(SB), Y11, Y11
+	VPAND   const8<>+0(SB), Y10, Y10
+	VPAND   const8<>+0(SB), Y9, Y9
+	VPADDQ  Y12, Y15, Y15
+	VPADDQ  Y11, Y14, Y14
+	VPADDQ  Y10, Y13, Y13
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y15, Y15
+	VPSRLQ  $0x20, Y14, Y14
+	VPSRLQ  $0x20, Y13, Y13
+	VPSRLQ  $0x20, Y4, Y4
+	VPADDQ  1312(R14), Y7, Y7
+	VPADDQ  1280(R14), Y5, Y5
+	VPADDQ  320(R14), Y2, Y2
+	VPADDQ  1472(R14), Y0, Y0
+	VPADDQ  Y15, Y7, Y7
+	VPADDQ  Y14, Y5, Y5
+	VPADDQ  Y13, Y2, Y2
+	VPADDQ  Y4, Y0, Y0
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  1344(R14), Y4
+	VPSRLQ   $0x20, Y4, Y9
+	VMOVDQU  1376(R14), Y10
+	VPSRLQ   $0x20, Y10, Y11
+	VMOVDQU  1632(R14), Y12
+	VPSRLQ   $0x20, Y12, Y13
+	VMOVDQU  1600(R14), Y14
+	VPSRLQ   $0x20, Y14, Y15
+	VPMULUDQ (R14), Y9, Y9
+	VPMULUDQ (R14), Y11, Y11
+	VPMULUDQ (R14), Y13, Y13
+	VPMULUDQ (R14), Y15, Y15
+	VPMULUDQ 64(R14), Y4, Y4
+	VPMULUDQ 64(R14), Y10, Y10
+	VPMULUDQ 64(R14), Y12, Y12
+	VPMULUDQ 64(R14), Y14, Y14
+	VMOVDQU  Y8, 1472(R14)
+	VMOVDQU  1344(R14), Y8
+	VPMULUDQ (R14), Y8, Y8
+	VMOVDQU  Y6, 1344(R14)
+	VMOVDQU  1376(R14), Y6
+	VPMULUDQ (R14), Y6, Y6
+	VMOVDQU  Y3, 1376(R14)
+	VMOVDQU  1632(R14), Y3
+	VPMULUDQ (R14), Y3, Y3
+	VMOVDQU  Y1, 1632(R14)
+	VMOVDQU  1600(R14), Y1
+	VPMULUDQ (R14), Y1, Y1
+	VPADDQ   Y4, Y9, Y9
+	VPADDQ   Y10, Y11, Y11
+	VPADDQ   Y12, Y13, Y13
+	VPADDQ   Y14, Y15, Y15
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y13, Y13
+	VPSLLQ   $0x20, Y15, Y15
+	VPADDQ   Y8, Y9, Y9
+	VPADDQ   Y6, Y11, Y11
+	VPADDQ   Y3, Y13, Y13
+	VPADDQ   Y1, Y15, Y15
+	VPADDQ   Y9, Y7, Y7
+	VPADDQ   Y11, Y5, Y5
+	VPADDQ   Y13, Y2, Y2
+	VPADDQ   Y15, Y0, Y0
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ 480(R14), Y7, Y7
+	VPADDQ 448(R14), Y5, Y5
+	VPADDQ 416(R14), Y2, Y2
+	VPADDQ 384(R14), Y0, Y0
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU  1632(R14), Y1
+	VPXOR    const5<>+0(SB), Y1, Y3
+	VMOVDQU  1376(R14), Y4
+	VPXOR    const5<>+0(SB), Y4, Y6
+	VMOVDQU  1344(R14), Y8
+	VPXOR    const5<>+0(SB), Y8, Y9
+	VMOVDQU  1472(R14), Y10
+	VPXOR    const5<>+0(SB), Y10, Y11
+	VMOVDQU  1856(R14), Y12
+	VPCMPGTQ Y3, Y12, Y12
+	VMOVDQU  1824(R14), Y3
+	VPCMPGTQ Y6, Y3, Y3
+	VMOVDQU  1888(R14), Y6
+	VPCMPGTQ Y9, Y6, Y6
+	VMOVDQU  1792(R14), Y9
+	VPCMPGTQ Y11, Y9, Y9
+	VPAND    const6<>+0(SB), Y12, Y12
+	VPAND    const6<>+0(SB), Y3, Y3
+	VPAND    const6<>+0(SB), Y6, Y6
+	VPAND    const6<>+0(SB), Y9, Y9
+
+	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
+	VPADDQ Y7, Y12, Y12
+	VPADDQ Y5, Y3, Y3
+	VPADDQ Y2, Y6, Y6
+	VPADDQ Y0, Y9, Y9
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ   $0x20, Y1, Y0
+	VPSRLQ   $0x20, Y4, Y2
+	VPSRLQ   $0x20, Y8, Y5
+	VPSRLQ   $0x20, Y10, Y7
+	VPMULUDQ 96(R14), Y0, Y11
+	VPMULUDQ 96(R14), Y2, Y13
+	VPMULUDQ 96(R14), Y5, Y14
+	VPMULUDQ 96(R14), Y7, Y15
+	VPMULUDQ 32(R14), Y0, Y0
+	VPMULUDQ 32(R14), Y2, Y2
+	VPMULUDQ 32(R14), Y5, Y5
+	VPMULUDQ 32(R14), Y7, Y7
+	VPMULUDQ 32(R14), Y1, Y1
+	VPMULUDQ 32(R14), Y4, Y4
+	VPMULUDQ 32(R14), Y8, Y8
+	VPMULUDQ 32(R14), Y10, Y10
+	VMOVDQU  Y9, 1792(R14)
+	VMOVDQU  96(R14), Y9
+	VPMULUDQ 1632(R14), Y9, Y9
+	VMOVDQU  Y6, 1632(R14)
+	VMOVDQU  96(R14), Y6
+	VPMULUDQ 1376(R14), Y6, Y6
+	VMOVDQU  Y3, 1376(R14)
+	VMOVDQU  96(R14), Y3
+	VPMULUDQ 1344(R14), Y3, Y3
+	VMOVDQU  Y12, 1344(R14)
+	VMOVDQU  96(R14), Y12
+	VPMULUDQ 1472(R14), Y12, Y12
+	VMOVDQU  Y15, 1472(R14)
+	VPSRLQ   $0x20, Y1, Y15
+	VMOVDQU  Y14, 1888(R14)
+	VPSRLQ   $0x20, Y4, Y14
+	VMOVDQU  Y13, 1824(R14)
+	VPSRLQ   $0x20, Y8, Y13
+	VMOVDQU  Y11, 1856(R14)
+	VPSRLQ   $0x20, Y10, Y11
+	VPADDQ   Y15, Y9, Y15
+	VPADDQ   Y14, Y6, Y14
+	VPADDQ   Y13, Y3, Y13
+	VPADDQ   Y11, Y12, Y11
+	VPADDQ   Y0, Y9, Y9
+	VPADDQ   Y2, Y6, Y6
+	VPADDQ   Y5, Y3, Y3
+	VPADDQ   Y7, Y12, Y12
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y6, Y6
+	VPSLLQ   $0x20, Y3, Y3
+	VPSLLQ   $0x20, Y12, Y12
+	VPADDQ   Y1, Y9, Y9
+	VPADDQ   Y4, Y6, Y6
+	VPADDQ   Y8, Y3, Y3
+	VPADDQ   Y10, Y12, Y12
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VMOVDQU 1664(R14), Y1
+	VPADDQ  Y1, Y9, Y9
+	VMOVDQU 1696(R14), Y4
+	VPADDQ  Y4, Y6, Y6
+	VMOVDQU 1760(R14), Y8
+	VPADDQ  Y8, Y3, Y3
+	VMOVDQU 1024(R14), Y10
+	VPADDQ  Y10, Y12, Y12
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ $0x20, Y15, Y10
+	VPSRLQ $0x20, Y14, Y8
+	VPSRLQ $0x20, Y13, Y4
+	VPSRLQ $0x20, Y11, Y1
+	VPAND  const8<>+0(SB), Y15, Y15
+	VPAND  const8<>+0(SB), Y14, Y14
+	VPAND  const8<>+0(SB), Y13, Y13
+	VPAND  const8<>+0(SB), Y11, Y11
+	VPADDQ Y15, Y0, Y0
+	VPADDQ Y14, Y2, Y2
+	VPADDQ Y13, Y5, Y5
+	VPADDQ Y11, Y7, Y7
+	VPSRLQ $0x20, Y0, Y0
+	VPSRLQ $0x20, Y2, Y2
+	VPSRLQ $0x20, Y5, Y5
+	VPSRLQ $0x20, Y7, Y7
+	VPADDQ 1856(R14), Y10, Y10
+	VPADDQ 1824(R14), Y8, Y8
+	VPADDQ 1888(R14), Y4, Y4
+	VPADDQ 1472(R14), Y1, Y1
+	VPADDQ Y0, Y10, Y10
+	VPADDQ Y2, Y8, Y8
+	VPADDQ Y5, Y4, Y4
+	VPADDQ Y7, Y1, Y1
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VMOVDQU  96(R14), Y0
+	VMOVDQU  1344(R14), Y2
+	VPMULUDQ Y2, Y0, Y5
+	VMOVDQU  1376(R14), Y7
+	VPMULUDQ Y7, Y0, Y11
+	VMOVDQU  1632(R14), Y13
+	VPMULUDQ Y13, Y0, Y14
+	VMOVDQU  1792(R14), Y15
+	VPMULUDQ Y15, Y0, Y0
+	VPSRLQ   $0x20, Y2, Y2
+	VPSRLQ   $0x20, Y7, Y7
+	VPSRLQ   $0x20, Y13, Y13
+	VPSRLQ   $0x20, Y15, Y15
+	VMOVDQU  Y12, 1472(R14)
+	VMOVDQU  32(R14), Y12
+	VPMULUDQ 1344(R14), Y12, Y12
+	VMOVDQU  Y3, 1344(R14)
+	VMOVDQU  32(R14), Y3
+	VPMULUDQ 1376(R14), Y3, Y3
+	VMOVDQU  Y6, 1376(R14)
+	VMOVDQU  32(R14), Y6
+	VPMULUDQ 1632(R14), Y6, Y6
+	VMOVDQU  Y9, 1632(R14)
+	VMOVDQU  32(R14), Y9
+	VPMULUDQ 1792(R14), Y9, Y9
+	VPMULUDQ 32(R14), Y2, Y2
+	VPMULUDQ 32(R14), Y7, Y7
+	VPMULUDQ 32(R14), Y13, Y13
+	VPMULUDQ 32(R14), Y15, Y15
+	VPADDQ   Y2, Y5, Y5
+	VPADDQ   Y7, Y11, Y11
+	VPADDQ   Y13, Y14, Y14
+	VPADDQ   Y15, Y0, Y0
+	VPSLLQ   $0x20, Y5, Y5
+	VPSLLQ   $0x20, Y11, Y11
+	VPSLLQ   $0x20, Y14, Y14
+	VPSLLQ   $0x20, Y0, Y0
+	VPADDQ   Y12, Y5, Y5
+	VPADDQ   Y3, Y11, Y11
+	VPADDQ   Y6, Y14, Y14
+	VPADDQ   Y9, Y0, Y0
+	VPADDQ   Y5, Y10, Y10
+	VPADDQ   Y11, Y8, Y8
+	VPADDQ   Y14, Y4, Y4
+	VPADDQ   Y0, Y1, Y1
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPXOR    X0, X0, X0
+	VMOVDQU  1664(R14), Y2
+	VPCMPGTQ Y2, Y0, Y3
+	VMOVDQU  1696(R14), Y5
+	VPCMPGTQ Y5, Y0, Y6
+	VMOVDQU  1760(R14), Y7
+	VPCMPGTQ Y7, Y0, Y9
+	VMOVDQU  1024(R14), Y11
+	VPCMPGTQ Y11, Y0, Y0
+
+	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	VPXOR const5<>+0(SB), Y2, Y2
+	VPXOR const5<>+0(SB), Y5, Y5
+	VPXOR const5<>+0(SB), Y7, Y7
 	VPXOR const5<>+0(SB), Y11, Y11
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y3, Y2, Y2
+	VPADDQ Y3, Y10, Y10
+	VPADDQ Y6, Y8, Y8
+	VPADDQ Y9, Y4, Y4
+	VPADDQ Y0, Y1, Y1
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPXOR const5<>+0(SB), Y1, Y3
+	VMOVDQU 1632(R14), Y0
+	VPXOR   const5<>+0(SB), Y0, Y3
+	VMOVDQU 1376(R14), Y6
+	VPXOR   const5<>+0(SB), Y6, Y9
+	VMOVDQU 1344(R14), Y12
+	VPXOR   const5<>+0(SB), Y12, Y13
+	VMOVDQU 1472(R14), Y14
+	VPXOR   const5<>+0(SB), Y14, Y15
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VMOVDQU 288(R14), Y4
-	VPXOR   Y4, Y1, Y1
+	VPXOR 576(R14), Y0, Y0
+	VPXOR 544(R14), Y6, Y6
+	VPXOR 512(R14), Y12, Y12
+	VPXOR 256(R14), Y14, Y14
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPGTQ Y3, Y11, Y11
+	VPCMPGTQ Y3, Y2, Y2
+	VPCMPGTQ Y9, Y5, Y5
+	VPCMPGTQ Y13, Y7, Y7
+	VPCMPGTQ Y15, Y11, Y11
+	VPAND    const6<>+0(SB), Y2, Y2
+	VPAND    const6<>+0(SB), Y5, Y5
+	VPAND    const6<>+0(SB), Y7, Y7
 	VPAND    const6<>+0(SB), Y11, Y11
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Y2, Y11, Y11
+	VPADDQ Y10, Y2, Y2
+	VPADDQ Y8, Y5, Y5
+	VPADDQ Y4, Y7, Y7
+	VPADDQ Y1, Y11, Y11
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXOR Y4, Y11, Y11
+	VMOVDQU 576(R14), Y1
+	VPXOR   Y1, Y2, Y2
+	VMOVDQU 544(R14), Y3
+	VPXOR   Y3, Y5, Y5
+	VMOVDQU 512(R14), Y4
+	VPXOR   Y4, Y7, Y7
+	VMOVDQU 256(R14), Y8
+	VPXOR   Y8, Y11, Y11
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Y4, Y11, Y11
+	VPSUBQ Y1, Y2, Y2
+	VPSUBQ Y3, Y5, Y5
+	VPSUBQ Y4, Y7, Y7
+	VPSUBQ Y8, Y11, Y11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ   Y4, Y1, Y2
+	VPSUBQ   Y1, Y0, Y9
+	VPSUBQ   Y3, Y6, Y10
+	VPSUBQ   Y4, Y12, Y13
+	VPSUBQ   Y8, Y14, Y15
+	VPXOR    const5<>+0(SB), Y0, Y0
+	VPXOR    const5<>+0(SB), Y6, Y6
+	VPXOR    const5<>+0(SB), Y12, Y12
+	VPXOR    const5<>+0(SB), Y14, Y14
 	VPXOR    const5<>+0(SB), Y1, Y1
+	VPXOR    const5<>+0(SB), Y3, Y3
 	VPXOR    const5<>+0(SB), Y4, Y4
-	VPCMPGTQ Y1, Y4, Y4
+	VPXOR    const5<>+0(SB), Y8, Y8
+	VPCMPGTQ Y0, Y1, Y1
+	VPCMPGTQ Y6, Y3, Y3
+	VPCMPGTQ Y12, Y4, Y4
+	VPCMPGTQ Y14, Y8, Y8
+	VPAND    const6<>+0(SB), Y1, Y1
+	VPAND    const6<>+0(SB), Y3, Y3
 	VPAND    const6<>+0(SB), Y4, Y4
+	VPAND    const6<>+0(SB), Y8, Y8
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ      Y4, Y11, Y11
-	VMOVDQU     (SI), X1
-	VINSERTI128 $0x01, 32(SI), Y1, Y1
-	VMOVDQU     16(SI), X3
-	VINSERTI128 $0x01, 48(SI), Y3, Y3
-	VPUNPCKHQDQ Y3, Y1, Y4
-	VPUNPCKLQDQ Y3, Y1, Y1
-	VMOVDQU     256(R14), Y3
-	VPBLENDVB   Y3, Y1, Y2, Y2
-	VPBLENDVB   Y3, Y4, Y11, Y11
-	VPUNPCKLQDQ Y11, Y2, Y1
-	VPUNPCKHQDQ Y11, Y2, Y2
-	VPERM2I128  $0x21, Y2, Y1, Y4
-	VPBLENDD    $0xf0, Y4, Y1, Y1
-	VPBLENDD    $0xf0, Y2, Y4, Y4
-	VMOVDQU     Y1, (SI)
-	VMOVDQU     Y4, 32(SI)
-	VMOVDQU     64(R8), X1
-	VINSERTI128 $0x01, 96(R8), Y1, Y1
-	VMOVDQU     80(R8), X2
-	VINSERTI128 $0x01, 112(R8), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y4
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VPCMPGTQ    Y4, Y0, Y2
-	VPXOR       Y2, Y1, Y1
-	VPXOR       Y2, Y4, Y5
-	VPSUBQ      Y2, Y5, Y5
-	VPSUBQ      Y2, Y1, Y6
-	VPXOR       const5<>+0(SB), Y1, Y1
-	VPXOR       const5<>+0(SB), Y2, Y2
-	VPCMPGTQ    Y1, Y2, Y2
-	VPAND       const6<>+0(SB), Y2, Y2
-	VPSUBQ      Y2, Y5, Y5
-	VMOVDQU     64(R9), X1
-	VINSERTI128 $0x01, 96(R9), Y1, Y1
-	VMOVDQU     80(R9), X2
-	VINSERTI128 $0x01, 112(R9), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y7
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VPXOR       Y7, Y4, Y4
-	VPCMPGTQ    Y4, Y0, Y4
-	VPCMPGTQ    Y7, Y0, Y2
-	VPXOR       Y2, Y7, Y7
-	VPSUBQ      Y2, Y7, Y7
-	VPXOR       Y2, Y1, Y1
-	VPSUBQ      Y2, Y1, Y8
-	VPXOR       const5<>+0(SB), Y1, Y1
-	VPXOR       const5<>+0(SB), Y2, Y2
-	VPCMPGTQ    Y1, Y2, Y2
-	VPAND       const6<>+0(SB), Y2, Y2
-	VPSUBQ      Y2, Y7, Y7
-	VPOR        Y7, Y8, Y1
-	VPCMPEQQ    Y0, Y1, Y1
-	VPBLENDVB   Y1, const6<>+0(SB), Y8, Y1
-	VPSRLQ      $0x3f, Y1, Y2
-	VPADDQ      Y2, Y7, Y2
-	VPSRLQ      $0x20, Y2, Y8
-	VPAND       const8<>+0(SB), Y2, Y2
-	VPOR        const26<>+0(SB), Y2, Y2
-	VPXOR       const24<>+0(SB), Y8, Y8
-	VSUBPD      const25<>+0(SB), Y8, Y8
-	VADDPD      Y2, Y8, Y8
-	VMULPD      const29<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y1, Y2
-	VPXOR       const24<>+0(SB), Y2, Y9
-	VSUBPD      const25<>+0(SB), Y9, Y9
-	VPAND       const8<>+0(SB), Y1, Y10
-	VPOR        const26<>+0(SB), Y10, Y10
-	VADDPD      Y10, Y9, Y9
-	VADDPD      Y9, Y8, Y8
-	VMOVDQU     const28<>+0(SB), Y9
-	VDIVPD      Y8, Y9, Y9
-	VPSRLQ      $0x3f, Y6, Y8
-	VPADDQ      Y8, Y5, Y8
-	VPSRLQ      $0x20, Y8, Y10
-	VPAND       const8<>+0(SB), Y8, Y8
-	VPOR        const26<>+0(SB), Y8, Y8
-	VPXOR       const24<>+0(SB), Y10, Y10
-	VSUBPD      const25<>+0(SB), Y10, Y10
-	VADDPD      Y8, Y10, Y10
-	VMULPD      const29<>+0(SB), Y10, Y10
-	VPSRLQ      $0x20, Y6, Y8
-	VPXOR       const24<>+0(SB), Y8, Y8
-	VSUBPD      const25<>+0(SB), Y8, Y8
-	VPAND       const8<>+0(SB), Y6, Y11
-	VPOR        const26<>+0(SB), Y11, Y11
-	VADDPD      Y11, Y8, Y8
-	VADDPD      Y8, Y10, Y10
-	VMULPD      Y10, Y9, Y10
-	VPSRLQ      $0x3d, Y7, Y8
-	VPSRLQ      $0x3e, Y5, Y11
-	VPOR        Y11, Y8, Y8
-	VPCMPEQQ    Y0, Y8, Y8
-	VPXOR       const2<>+0(SB), Y8, Y8
-	VMOVDQU     const38<>+0(SB), Y11
-	VCMPPD      $0x02, Y10, Y11, Y11
-	VPOR        Y11, Y8, Y8
-	VMULPD      160(R14), Y10, Y11
-	VMULPD      const39<>+0(SB), Y10, Y10
-	VADDPD      const12<>+0(SB), Y10, Y10
-	VPADDQ      const31<>+0(SB), Y10, Y10
-	VCMPPD      $0x01, const32<>+0(SB), Y11, Y11
-	VPXOR       const2<>+0(SB), Y11, Y11
-	VPOR        Y11, Y8, Y8
-	VPSRLQ      $0x20, Y10, Y11
-	VPMULUDQ    Y11, Y2, Y12
-	VPMULUDQ    Y10, Y2, Y13
-	VPMULUDQ    Y10, Y1, Y14
-	VPSRLQ      $0x20, Y14, Y15
-	VPADDQ      Y15, Y13, Y15
-	VPSRLQ      $0x20, Y15, Y3
-	VPAND       const8<>+0(SB), Y15, Y15
-	VPADDQ      Y3, Y12, Y12
-	VPMULUDQ    Y11, Y1, Y3
-	VPMULUDQ    Y11, Y7, Y11
-	VPADDQ      Y15, Y3, Y15
-	VPADDQ      Y3, Y13, Y13
-	VPSLLQ      $0x20, Y13, Y13
-	VPADDQ      Y14, Y13, Y13
-	VPSRLQ      $0x20, Y15, Y15
-	VPADDQ      Y15, Y12, Y12
-	VPSRLQ      $0x20, Y7, Y3
-	VPMULUDQ    Y10, Y3, Y14
-	VPADDQ      Y11, Y14, Y14
-	VPSLLQ      $0x20, Y14, Y14
-	VPMULUDQ    Y10, Y7, Y11
-	VPADDQ      Y11, Y14, Y14
-	VPADDQ      Y14, Y12, Y12
-	VPSLLQ      $0x32, Y12, Y12
-	VPSLLQ      $0x32, Y13, Y11
-	VPSRLQ      $0x0e, Y13, Y13
-	VPOR        Y13, Y12, Y12
-	VPSUBQ      Y12, Y5, Y5
-	VPSUBQ      Y11, Y6, Y12
-	VPXOR       const5<>+0(SB), Y6, Y6
-	VPXOR       const5<>+0(SB), Y11, Y11
-	VPCMPGTQ    Y6, Y11, Y11
-	VPAND       const6<>+0(SB), Y11, Y11
-	VPSUBQ      Y11, Y5, Y5
-	VPSRLQ      $0x3f, Y12, Y6
-	VPADDQ      Y6, Y5, Y6
-	VPSRLQ      $0x20, Y6, Y11
-	VPAND       const8<>+0(SB), Y6, Y6
-	VPOR        const26<>+0(SB), Y6, Y6
-	VPXOR       const24<>+0(SB), Y11, Y11
-	VSUBPD      const25<>+0(SB), Y11, Y11
-	VADDPD      Y6, Y11, Y11
-	VMULPD      const29<>+0(SB), Y11, Y11
-	VPSRLQ      $0x20, Y12, Y6
-	VPXOR       const24<>+0(SB), Y6, Y6
-	VSUBPD      const25<>+0(SB), Y6, Y6
-	VPAND       const8<>+0(SB), Y12, Y13
-	VPOR        const26<>+0(SB), Y13, Y13
-	VADDPD      Y13, Y6, Y6
-	VADDPD      Y6, Y11, Y11
-	VMULPD      Y11, Y9, Y11
-	VADDPD      const12<>+0(SB), Y11, Y11
-	VPADDQ      const31<>+0(SB), Y11, Y11
-	VPCMPGTQ    Y11, Y0, Y6
-	VPSRLQ      $0x20, Y11, Y13
-	VPMULUDQ    Y13, Y2, Y14
-	VPMULUDQ    Y11, Y2, Y15
-	VMOVDQU     Y8, 288(R14)
-	VPMULUDQ    Y11, Y1, Y8
-	VMOVDQU     Y4, 320(R14)
-	VPSRLQ      $0x20, Y8, Y4
-	VPADDQ      Y4, Y15, Y4
-	VPSRLQ      $0x20, Y4, Y0
-	VPAND       const8<>+0(SB), Y4, Y4
-	VPADDQ      Y0, Y14, Y14
-	VPMULUDQ    Y13, Y1, Y0
-	VPMULUDQ    Y13, Y7, Y13
-	VPADDQ      Y4, Y0, Y4
-	VPADDQ      Y0, Y15, Y15
-	VPSLLQ      $0x20, Y15, Y15
-	VPADDQ      Y8, Y15, Y15
-	VPSRLQ      $0x20, Y4, Y4
-	VPADDQ      Y4, Y14, Y14
-	VPMULUDQ    Y6, Y2, Y0
-	VPSRLQ      $0x20, Y6, Y4
-	VPMULUDQ    Y4, Y1, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y6, Y1, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPADDQ      Y0, Y14, Y14
-	VPMULUDQ    Y11, Y3, Y0
-	VPADDQ      Y13, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPMULUDQ    Y11, Y7, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPADDQ      Y0, Y14, Y14
-	VPSUBQ      Y14, Y5, Y5
-	VPSUBQ      Y15, Y12, Y0
-	VPXOR       const5<>+0(SB), Y12, Y12
-	VPXOR       const5<>+0(SB), Y15, Y15
-	VPCMPGTQ    Y12, Y15, Y15
-	VPAND       const6<>+0(SB), Y15, Y15
-	VPSUBQ      Y15, Y5, Y5
-	VPSLLQ      $0x32, Y10, Y4
-	VPSRLQ      $0x0e, Y10, Y10
-	VPADDQ      Y10, Y6, Y6
-	VPADDQ      Y4, Y11, Y4
-	VPXOR       const5<>+0(SB), Y11, Y11
-	VPXOR       const5<>+0(SB), Y4, Y8
-	VPCMPGTQ    Y8, Y11, Y11
-	VPAND       const6<>+0(SB), Y11, Y11
-	VPADDQ      Y6, Y11, Y11
-	VPSRLQ      $0x3f, Y0, Y6
-	VPADDQ      Y6, Y5, Y6
-	VPSRLQ      $0x20, Y6, Y8
-	VPAND       const8<>+0(SB), Y6, Y6
-	VPOR        const26<>+0(SB), Y6, Y6
-	VPXOR       const24<>+0(SB), Y8, Y8
-	VSUBPD      const25<>+0(SB), Y8, Y8
-	VADDPD      Y6, Y8, Y8
-	VMULPD      const29<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y0, Y6
-	VPXOR       const24<>+0(SB), Y6, Y10
-	VSUBPD      const25<>+0(SB), Y10, Y10
-	VPAND       const8<>+0(SB), Y0, Y12
-	VPOR        const26<>+0(SB), Y12, Y12
-	VADDPD      Y12, Y10, Y10
-	VADDPD      Y10, Y8, Y8
-	VMULPD      192(R14), Y9, Y10
-	VMULPD      224(R14), Y9, Y9
-	VMULPD      Y10, Y8, Y8
-	VADDPD      const12<>+0(SB), Y8, Y8
-	VPADDQ      const31<>+0(SB), Y8, Y8
-	VPMULUDQ    64(R14), Y6, Y10
-	VPMULUDQ    (R14), Y6, Y6
-	VPMULUDQ    (R14), Y0, Y12
-	VPMULUDQ    64(R14), Y0, Y0
-	VPSRLQ      $0x20, Y12, Y13
-	VPADDQ      Y13, Y6, Y13
-	VPADDQ      Y0, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPADDQ      Y12, Y6, Y6
-	VPSRLQ      $0x20, Y13, Y12
-	VPAND       const8<>+0(SB), Y13, Y13
-	VPADDQ      Y13, Y0, Y0
-	VPSRLQ      $0x20, Y0, Y0
-	VPADDQ      Y12, Y10, Y10
-	VPADDQ      Y0, Y10, Y10
-	VPSRLQ      $0x20, Y5, Y0
-	VPMULUDQ    (R14), Y0, Y0
-	VPMULUDQ    64(R14), Y5, Y12
-	VPMULUDQ    (R14), Y5, Y5
-	VPADDQ      Y12, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPADDQ      Y5, Y0, Y0
-	VPADDQ      Y0, Y10, Y10
-	VPXOR       X0, X0, X0
-	VPCMPGTQ    Y8, Y0, Y5
-	VPSRLQ      $0x20, Y8, Y12
-	VPMULUDQ    Y12, Y2, Y13
-	VPMULUDQ    Y8, Y2, Y14
-	VPMULUDQ    Y8, Y1, Y15
-	VMOVDQU     Y11, 352(R14)
-	VPSRLQ      $0x20, Y15, Y11
-	VPADDQ      Y11, Y14, Y11
-	VMOVDQU     Y4, 384(R14)
-	VPSRLQ      $0x20, Y11, Y4
-	VPAND       const8<>+0(SB), Y11, Y11
-	VPADDQ      Y4, Y13, Y13
-	VPMULUDQ    Y12, Y1, Y4
-	VPMULUDQ    Y12, Y7, Y12
-	VPADDQ      Y11, Y4, Y11
-	VPADDQ      Y4, Y14, Y14
-	VPSLLQ      $0x20, Y14, Y14
-	VPADDQ      Y15, Y14, Y14
-	VPSRLQ      $0x20, Y11, Y11
-	VPADDQ      Y11, Y13, Y13
-	VPMULUDQ    Y5, Y2, Y4
-	VPSRLQ      $0x20, Y5, Y11
-	VPMULUDQ    Y11, Y1, Y11
-	VPADDQ      Y11, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    Y5, Y1, Y11
-	VPADDQ      Y11, Y4, Y4
-	VPADDQ      Y4, Y13, Y13
-	VPMULUDQ    Y8, Y3, Y4
-	VPADDQ      Y12, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPMULUDQ    Y8, Y7, Y11
-	VPADDQ      Y11, Y4, Y4
-	VPADDQ      Y4, Y13, Y13
-	VPSUBQ      Y13, Y10, Y10
-	VPSUBQ      Y14, Y6, Y4
-	VPXOR       const5<>+0(SB), Y6, Y6
-	VPXOR       const5<>+0(SB), Y14, Y14
-	VPCMPGTQ    Y6, Y14, Y14
-	VPAND       const6<>+0(SB), Y14, Y14
-	VPSUBQ      Y14, Y10, Y10
-	VPSRLQ      $0x3f, Y4, Y6
-	VPADDQ      Y6, Y10, Y6
-	VPSRLQ      $0x20, Y6, Y11
-	VPAND       const8<>+0(SB), Y6, Y6
-	VPOR        const26<>+0(SB), Y6, Y6
-	VPXOR       const24<>+0(SB), Y11, Y11
-	VSUBPD      const25<>+0(SB), Y11, Y11
-	VADDPD      Y6, Y11, Y11
-	VMULPD      const29<>+0(SB), Y11, Y11
-	VPSRLQ      $0x20, Y4, Y6
-	VPXOR       const24<>+0(SB), Y6, Y12
-	VSUBPD      const25<>+0(SB), Y12, Y12
-	VPAND       const8<>+0(SB), Y4, Y13
-	VPOR        const26<>+0(SB), Y13, Y13
-	VADDPD      Y13, Y12, Y12
-	VADDPD      Y12, Y11, Y11
-	VMULPD      Y9, Y11, Y11
-	VADDPD      const12<>+0(SB), Y11, Y11
-	VPADDQ      const31<>+0(SB), Y11, Y11
-	VPMULUDQ    Y11, Y3, Y3
-	VPMULUDQ    96(R14), Y6, Y9
-	VPMULUDQ    32(R14), Y6, Y6
-	VPMULUDQ    32(R14), Y4, Y12
-	VPMULUDQ    96(R14), Y4, Y4
-	VPSRLQ      $0x20, Y12, Y13
-	VPADDQ      Y13, Y6, Y13
-	VPADDQ      Y4, Y6, Y6
-	VPSLLQ      $0x20, Y6, Y6
-	VPADDQ      Y12, Y6, Y6
-	VPSRLQ      $0x20, Y13, Y12
-	VPAND       const8<>+0(SB), Y13, Y13
-	VPADDQ      Y13, Y4, Y4
-	VPSRLQ      $0x20, Y4, Y4
-	VPADDQ      Y12, Y9, Y9
-	VPADDQ      Y4, Y9, Y9
-	VPSRLQ      $0x20, Y10, Y4
-	VPMULUDQ    32(R14), Y4, Y4
-	VPMULUDQ    96(R14), Y10, Y12
-	VPMULUDQ    32(R14), Y10, Y10
-	VPADDQ      Y12, Y4, Y4
-	VPSLLQ      $0x20, Y4, Y4
-	VPADDQ      Y10, Y4, Y4
-	VPADDQ      Y4, Y9, Y9
-	VPCMPGTQ    Y11, Y0, Y4
-	VPSRLQ      $0x20, Y11, Y10
-	VPMULUDQ    Y10, Y2, Y12
-	VPMULUDQ    Y11, Y2, Y13
-	VPMULUDQ    Y4, Y2, Y2
-	VPMULUDQ    Y11, Y1, Y14
-	VPSRLQ      $0x20, Y14, Y15
-	VPADDQ      Y15, Y13, Y15
-	VPSRLQ      $0x20, Y15, Y0
-	VPAND       const8<>+0(SB), Y15, Y15
-	VPADDQ      Y0, Y12, Y12
-	VPMULUDQ    Y10, Y1, Y0
-	VPMULUDQ    Y10, Y7, Y10
-	VPADDQ      Y10, Y3, Y3
-	VPSLLQ      $0x20, Y3, Y3
-	VPADDQ      Y15, Y0, Y15
-	VPADDQ      Y0, Y13, Y13
-	VPSLLQ      $0x20, Y13, Y13
-	VPADDQ      Y14, Y13, Y13
-	VPSRLQ      $0x20, Y15, Y15
-	VPADDQ      Y15, Y12, Y12
-	VPSRLQ      $0x20, Y4, Y0
-	VPMULUDQ    Y4, Y1, Y4
-	VPMULUDQ    Y0, Y1, Y0
-	VPADDQ      Y0, Y2, Y2
-	VPSLLQ      $0x20, Y2, Y2
-	VPADDQ      Y4, Y2, Y2
-	VPADDQ      Y2, Y12, Y12
-	VPMULUDQ    Y11, Y7, Y0
-	VPADDQ      Y0, Y3, Y3
-	VPADDQ      Y3, Y12, Y12
-	VPSUBQ      Y12, Y9, Y9
-	VPSUBQ      Y13, Y6, Y0
-	VPXOR       const5<>+0(SB), Y6, Y6
-	VPXOR       const5<>+0(SB), Y13, Y13
-	VPCMPGTQ    Y6, Y13, Y13
-	VPAND       const6<>+0(SB), Y13, Y13
-	VPSUBQ      Y13, Y9, Y9
-	VPSLLQ      $0x01, Y9, Y9
-	VPSLLQ      $0x01, Y0, Y2
-	VPSRLQ      $0x3f, Y0, Y0
-	VPOR        Y0, Y9, Y9
-	VPOR        const6<>+0(SB), Y2, Y0
-	VPXOR       const5<>+0(SB), Y0, Y0
-	VPXOR       const5<>+0(SB), Y1, Y3
-	VPADDQ      Y2, Y1, Y1
-	VPXOR       const5<>+0(SB), Y2, Y2
-	VPXOR       const5<>+0(SB), Y1, Y1
-	VPCMPGTQ    Y1, Y2, Y2
-	VPAND       const6<>+0(SB), Y2, Y2
-	VPCMPGTQ    Y3, Y0, Y0
-	VPAND       const6<>+0(SB), Y0, Y0
-	VPSUBQ      Y9, Y7, Y1
-	VPADDQ      Y9, Y7, Y7
-	VPADDQ      Y7, Y2, Y2
-	VPSRLQ      $0x3f, Y2, Y2
-	VPSUBQ      Y0, Y1, Y1
-	VPSRLQ      $0x3f, Y1, Y1
-	VPSUBQ      Y2, Y1, Y1
-	VPADDQ      Y1, Y11, Y11
-	VMOVDQU     384(R14), Y0
-	VPSRLQ      $0x20, Y0, Y1
-	VPMULUDQ    64(R14), Y1, Y2
-	VPMULUDQ    (R14), Y1, Y1
-	VPMULUDQ    (R14), Y0, Y3
-	VPMULUDQ    64(R14), Y0, Y0
-	VPSRLQ      $0x20, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	VPADDQ      Y0, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y3, Y1, Y1
-	VPADDQ      Y1, Y8, Y1
-	VPXOR       const5<>+0(SB), Y8, Y8
-	VPSRLQ      $0x20, Y4, Y3
-	VPAND       const8<>+0(SB), Y4, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPSRLQ      $0x20, Y0, Y0
-	VPADDQ      Y3, Y2, Y2
-	VPADDQ      Y0, Y2, Y2
-	VMOVDQU     352(R14), Y0
-	VPSRLQ      $0x20, Y0, Y3
-	VPMULUDQ    (R14), Y3, Y3
-	VPMULUDQ    64(R14), Y0, Y4
-	VPMULUDQ    (R14), Y0, Y0
-	VPADDQ      Y4, Y3, Y3
-	VPSLLQ      $0x20, Y3, Y3
-	VPADDQ      Y0, Y3, Y3
-	VPADDQ      Y3, Y2, Y2
-	VPADDQ      Y2, Y5, Y5
-	VPXOR       const5<>+0(SB), Y1, Y0
-	VPCMPGTQ    Y0, Y8, Y8
-	VPAND       const6<>+0(SB), Y8, Y8
-	VPADDQ      Y5, Y8, Y8
-	VPSRLQ      $0x20, Y1, Y0
-	VPMULUDQ    96(R14), Y0, Y2
-	VPMULUDQ    32(R14), Y0, Y0
-	VPMULUDQ    32(R14), Y1, Y3
-	VPMULUDQ    96(R14), Y1, Y1
-	VPSRLQ      $0x20, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	VPADDQ      Y0, Y1, Y1
-	VPSLLQ      $0x20, Y1, Y1
-	VPADDQ      Y3, Y1, Y1
-	VPADDQ      Y11, Y1, Y1
-	VPSRLQ      $0x20, Y4, Y3
-	VPAND       const8<>+0(SB), Y4, Y4
-	VPADDQ      Y4, Y0, Y0
-	VPSRLQ      $0x20, Y0, Y0
-	VPADDQ      Y3, Y2, Y2
-	VPADDQ      Y0, Y2, Y2
-	VPMULUDQ    96(R14), Y8, Y0
-	VPSRLQ      $0x20, Y8, Y3
-	VPMULUDQ    32(R14), Y8, Y8
-	VPMULUDQ    32(R14), Y3, Y3
-	VPADDQ      Y3, Y0, Y0
-	VPSLLQ      $0x20, Y0, Y0
-	VPADDQ      Y8, Y0, Y0
-	VPADDQ      Y0, Y2, Y2
-	VPXOR       X0, X0, X0
-	VPCMPGTQ    Y11, Y0, Y0
-	VPXOR       const5<>+0(SB), Y11, Y11
-	VPADDQ      Y0, Y2, Y2
-	VPXOR       const5<>+0(SB), Y1, Y0
-	VMOVDQU     320(R14), Y3
-	VPXOR       Y3, Y1, Y1
-	VPCMPGTQ    Y0, Y11, Y11
-	VPAND       const6<>+0(SB), Y11, Y11
-	VPADDQ      Y2, Y11, Y11
-	VPXOR       Y3, Y11, Y11
-	VPSUBQ      Y3, Y11, Y11
-	VPSUBQ      Y3, Y1, Y0
-	VPXOR       const5<>+0(SB), Y1, Y1
-	VPXOR       const5<>+0(SB), Y3, Y3
-	VPCMPGTQ    Y1, Y3, Y3
-	VPAND       const6<>+0(SB), Y3, Y3
-	VPSUBQ      Y3, Y11, Y11
+	VPSUBQ      Y1, Y2, Y2
+	VPSUBQ      Y3, Y5, Y5
+	VPSUBQ      Y4, Y7, Y7
+	VPSUBQ      Y8, Y11, Y11
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, 32(SI), Y0, Y0
 	VMOVDQU     64(SI), X1
 	VINSERTI128 $0x01, 96(SI), Y1, Y1
-	VMOVDQU     80(SI), X2
-	VINSERTI128 $0x01, 112(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y1, Y3
-	VPUNPCKLQDQ Y2, Y1, Y1
-	VMOVDQU     288(R14), Y2
-	VPBLENDVB   Y2, Y1, Y0, Y0
-	VPBLENDVB   Y2, Y3, Y11, Y11
-	VPUNPCKLQDQ Y11, Y0, Y1
-	VPUNPCKHQDQ Y11, Y0, Y0
-	VPERM2I128  $0x21, Y0, Y1, Y3
-	VPBLENDD    $0xf0, Y3, Y1, Y1
-	VPBLENDD    $0xf0, Y0, Y3, Y3
-	VMOVDQU     Y1, 64(SI)
-	VMOVDQU     Y3, 96(SI)
-	VMOVDQU     128(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (DI)
-	VMOVDQU     256(R14), Y0
-	VMOVMSKPD   Y0, AX
+	VMOVDQU     128(SI), X3
+	VINSERTI128 $0x01, 160(SI), Y3, Y3
+	VMOVDQU     192(SI), X4
+	VINSERTI128 $0x01, 224(SI), Y4, Y4
+	VMOVDQU     16(SI), X6
+	VINSERTI128 $0x01, 48(SI), Y6, Y6
+	VMOVDQU     80(SI), X8
+	VINSERTI128 $0x01, 112(SI), Y8, Y8
+	VMOVDQU     144(SI), X12
+	VINSERTI128 $0x01, 176(SI), Y12, Y12
+	VMOVDQU     208(SI), X14
+	VINSERTI128 $0x01, 240(SI), Y14, Y14
+	VMOVDQU     Y11, 256(R14)
+	VPUNPCKHQDQ Y6, Y0, Y11
+	VMOVDQU     Y7, 512(R14)
+	VPUNPCKHQDQ Y8, Y1, Y7
+	VMOVDQU     Y5, 544(R14)
+	VPUNPCKHQDQ Y12, Y3, Y5
+	VMOVDQU     Y5, 576(R14)
+	VPUNPCKHQDQ Y14, Y4, Y5
+	VPUNPCKLQDQ Y6, Y0, Y0
+	VPUNPCKLQDQ Y8, Y1, Y1
+	VPUNPCKLQDQ Y12, Y3, Y3
+	VPUNPCKLQDQ Y14, Y4, Y4
+	VMOVDQU     1248(R14), Y6
+	VPBLENDVB   Y6, Y0, Y9, Y9
+	VMOVDQU     1216(R14), Y0
+	VPBLENDVB   Y0, Y1, Y10, Y10
+	VMOVDQU     1184(R14), Y1
+	VPBLENDVB   Y1, Y3, Y13, Y13
+	VMOVDQU     1152(R14), Y3
+	VPBLENDVB   Y3, Y4, Y15, Y15
+	VPBLENDVB   Y6, Y11, Y2, Y2
+	VMOVDQU     544(R14), Y4
+	VPBLENDVB   Y0, Y7, Y4, Y4
+	VMOVDQU     512(R14), Y7
+	VPBLENDVB   Y1, 576(R14), Y7, Y7
+	VMOVDQU     256(R14), Y8
+	VPBLENDVB   Y3, Y5, Y8, Y8
+	VPUNPCKLQDQ Y2, Y9, Y5
+	VPUNPCKLQDQ Y4, Y10, Y11
+	VPUNPCKLQDQ Y7, Y13, Y12
+	VPUNPCKLQDQ Y8, Y15, Y14
+	VPUNPCKHQDQ Y2, Y9, Y9
+	VPUNPCKHQDQ Y4, Y10, Y10
+	VPUNPCKHQDQ Y7, Y13, Y13
+	VPUNPCKHQDQ Y8, Y15, Y15
+	VPERM2I128  $0x21, Y9, Y5, Y2
+	VPERM2I128  $0x21, Y10, Y11, Y4
+	VPERM2I128  $0x21, Y13, Y12, Y7
+	VPERM2I128  $0x21, Y15, Y14, Y8
+	VPBLENDD    $0xf0, Y2, Y5, Y5
+	VPBLENDD    $0xf0, Y4, Y11, Y11
+	VPBLENDD    $0xf0, Y7, Y12, Y12
+	VPBLENDD    $0xf0, Y8, Y14, Y14
+	VPBLENDD    $0xf0, Y9, Y2, Y2
+	VPBLENDD    $0xf0, Y10, Y4, Y4
+	VPBLENDD    $0xf0, Y13, Y7, Y7
+	VPBLENDD    $0xf0, Y15, Y8, Y8
+	VMOVDQU     Y5, (SI)
+	VMOVDQU     Y11, 64(SI)
+	VMOVDQU     Y12, 128(SI)
+	VMOVDQU     Y14, 192(SI)
+	VMOVDQU     Y2, 32(SI)
+	VMOVDQU     Y4, 96(SI)
+	VMOVDQU     Y7, 160(SI)
+	VMOVDQU     Y8, 224(SI)
+	VMOVDQU     128(R14), Y2
+	VMOVMSKPD   Y2, AX
 	VMOVMSKPD   Y2, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
+	MOVB        AL, (DI)
+	VMOVMSKPD   Y6, AX
+	VMOVMSKPD   Y0, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
 	MOVB        AL, (R10)
-	ADDQ        $0x00000080, SI
-	ADDQ        $0x00000001, DI
-	ADDQ        $0x00000080, R8
-	ADDQ        $0x00000080, R9
-	ADDQ        $0x00000001, R10
-	ADDQ        $0x00000008, BX
+	VMOVMSKPD   Y2, AX
+	VMOVMSKPD   Y2, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(DI)
+	VMOVMSKPD   Y1, AX
+	VMOVMSKPD   Y3, CX
+	SHLL        $0x04, CX
+	ORL         CX, AX
+	MOVB        AL, 1(R10)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000002, DI
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000002, R10
+	ADDQ        $0x00000010, BX
 	CMPQ        BX, to+16(FP)
 	JLT         loop
 	VZEROUPPER
@@ -5461,33 +7445,31 @@ loop:
 
 // func avx512DivScaledWide(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·avx512DivScaledWide(SB), $576-32
-	LEAQ      63(SP), R14
-	ANDQ      $-64, R14
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, SI
-	MOVQ      8(CX), DI
-	IMUL3Q    $0x00000001, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, DI
-	MOVQ      16(CX), R8
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R8
-	MOVQ      24(CX), R9
-	IMUL3Q    $0x00000080, BX, AX
-	SHRQ      $0x03, AX
-	ADDQ      AX, R9
-	MOVQ      32(CX), R11
-	MOVQ      40(CX), R12
-	MOVQ      48(CX), R13
-	MOVQ      slow+24(FP), R10
-	VMOVDQU64 const7<>+0(SB), Z31
-	VMOVDQU64 const9<>+0(SB), Z30
+TEXT ·avx512DivScaledWide(SB), $2496-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000001, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R8
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R8
+	MOVQ   24(CX), R9
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, R9
+	MOVQ   32(CX), R11
+	MOVQ   40(CX), R12
+	MOVQ   48(CX), R13
+	MOVQ   slow+24(FP), R10
 
 	// return amount.Product(ratio, amount.Product(float64(power1), float64(power2))) < 9.99e37
 	VPBROADCASTQ (R11), Z0
@@ -5527,836 +7509,1570 @@ loop:
 	VMOVDQU64 192(R8), Z5
 	VMOVDQU64 Z4, Z6
 	VPERMT2D  Z5, Z1, Z6
-	VPSRAQ    $0x3f, Z3, Z7
-	VPSRAQ    $0x3f, Z6, Z8
-	VMOVDQU64 const3<>+0(SB), Z9
-	VPERMT2D  Z2, Z9, Z0
-	VPERMT2D  Z5, Z9, Z4
+	VMOVDQU64 256(R8), Z7
+	VMOVDQU64 320(R8), Z8
+	VMOVDQU64 Z7, Z9
+	VPERMT2D  Z8, Z1, Z9
+	VMOVDQU64 384(R8), Z10
+	VMOVDQU64 448(R8), Z11
+	VMOVDQU64 Z10, Z12
+	VPERMT2D  Z11, Z1, Z12
+	VPSRAQ    $0x3f, Z3, Z13
+	VPSRAQ    $0x3f, Z6, Z14
+	VPSRAQ    $0x3f, Z9, Z15
+	VPSRAQ    $0x3f, Z12, Z16
+	VMOVDQU64 const3<>+0(SB), Z17
+	VPERMT2D  Z2, Z17, Z0
+	VPERMT2D  Z5, Z17, Z4
+	VPERMT2D  Z8, Z17, Z7
+	VPERMT2D  Z11, Z17, Z10
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z7, Z0, Z0
-	VPXORQ Z8, Z4, Z4
-	VPXORQ Z7, Z3, Z2
-	VPXORQ Z8, Z6, Z5
+	VPXORQ Z13, Z0, Z0
+	VPXORQ Z14, Z4, Z4
+	VPXORQ Z15, Z7, Z7
+	VPXORQ Z16, Z10, Z10
+	VPXORQ Z13, Z3, Z2
+	VPXORQ Z14, Z6, Z5
+	VPXORQ Z15, Z9, Z8
+	VPXORQ Z16, Z12, Z11
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z7, Z2, Z2
-	VPSUBQ Z8, Z5, Z5
+	VPSUBQ Z13, Z2, Z2
+	VPSUBQ Z14, Z5, Z5
+	VPSUBQ Z15, Z8, Z8
+	VPSUBQ Z16, Z11, Z11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z7, Z0, Z10
-	VPSUBQ      Z8, Z4, Z11
-	VPCMPUQ     $0x01, Z7, Z0, K1
-	VPCMPUQ     $0x01, Z8, Z4, K2
-	VMOVDQU64.Z Z31, K1, Z0
-	VMOVDQU64.Z Z31, K2, Z4
+	VPSUBQ      Z13, Z0, Z18
+	VPSUBQ      Z14, Z4, Z19
+	VPSUBQ      Z15, Z7, Z20
+	VPSUBQ      Z16, Z10, Z21
+	VPCMPUQ     $0x01, Z13, Z0, K1
+	VPCMPUQ     $0x01, Z14, Z4, K2
+	VPCMPUQ     $0x01, Z15, Z7, K3
+	VPCMPUQ     $0x01, Z16, Z10, K4
+	VMOVDQU64.Z const7<>+0(SB), K1, Z0
+	VMOVDQU64.Z const7<>+0(SB), K2, Z4
+	VMOVDQU64.Z const7<>+0(SB), K3, Z7
+	VMOVDQU64.Z const7<>+0(SB), K4, Z10
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
 	VPSUBQ Z0, Z2, Z2
 	VPSUBQ Z4, Z5, Z5
+	VPSUBQ Z7, Z8, Z8
+	VPSUBQ Z10, Z11, Z11
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
 	VMOVDQU64 (R9), Z0
 	VMOVDQU64 64(R9), Z4
 	VMOVDQU64 Z0, Z7
 	VPERMT2D  Z4, Z1, Z7
-	VMOVDQU64 128(R9), Z8
-	VMOVDQU64 192(R9), Z12
-	VMOVDQU64 Z8, Z13
-	VPERMT2D  Z12, Z1, Z13
+	VMOVDQU64 128(R9), Z10
+	VMOVDQU64 192(R9), Z13
+	VMOVDQU64 Z10, Z14
+	VPERMT2D  Z13, Z1, Z14
+	VMOVDQU64 256(R9), Z15
+	VMOVDQU64 320(R9), Z16
+	VMOVDQU64 Z15, Z22
+	VPERMT2D  Z16, Z1, Z22
+	VMOVDQU64 384(R9), Z23
+	VMOVDQU64 448(R9), Z24
+	VMOVDQU64 Z23, Z25
+	VPERMT2D  Z24, Z1, Z25
 
 	// return scaledQuotient(whole, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
 	VPXORQ Z7, Z3, Z3
-	VPXORQ Z13, Z6, Z6
+	VPXORQ Z14, Z6, Z6
+	VPXORQ Z22, Z9, Z9
+	VPXORQ Z25, Z12, Z12
 
 	// q := amount.Append(amount.Append(whole, power1, first), power2, second).NegateIf(uint64(sign >> 63))
 	VPSRAQ $0x3f, Z3, Z3
 	VPSRAQ $0x3f, Z6, Z6
+	VPSRAQ $0x3f, Z9, Z9
+	VPSRAQ $0x3f, Z12, Z12
 
 	// return wideint.Uint128{Lo: x.Lo, Hi: uint64(x.Hi)}.NegateIf(uint64(x.Hi >> 63))
-	VPSRAQ $0x3f, Z7, Z14
-	VPSRAQ $0x3f, Z13, Z15
+	VPSRAQ $0x3f, Z7, Z26
+	VPSRAQ $0x3f, Z14, Z27
+	VPSRAQ $0x3f, Z22, Z28
+	VPSRAQ $0x3f, Z25, Z29
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z14, Z7, Z7
-	VPXORQ Z15, Z13, Z13
+	VPXORQ Z26, Z7, Z7
+	VPXORQ Z27, Z14, Z14
+	VPXORQ Z28, Z22, Z22
+	VPXORQ Z29, Z25, Z25
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z14, Z7, Z7
-	VPSUBQ Z15, Z13, Z13
+	VPSUBQ Z26, Z7, Z7
+	VPSUBQ Z27, Z14, Z14
+	VPSUBQ Z28, Z22, Z22
+	VPSUBQ Z29, Z25, Z25
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPERMT2D Z4, Z9, Z0
-	VPERMT2D Z12, Z9, Z8
-	VPXORQ   Z14, Z0, Z0
-	VPXORQ   Z15, Z8, Z8
+	VPERMT2D Z4, Z17, Z0
+	VPERMT2D Z13, Z17, Z10
+	VPERMT2D Z16, Z17, Z15
+	VPERMT2D Z24, Z17, Z23
+	VPXORQ   Z26, Z0, Z0
+	VPXORQ   Z27, Z10, Z10
+	VPXORQ   Z28, Z15, Z15
+	VPXORQ   Z29, Z23, Z23
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z14, Z0, Z4
-	VPSUBQ      Z15, Z8, Z12
-	VPCMPUQ     $0x01, Z14, Z0, K1
-	VPCMPUQ     $0x01, Z15, Z8, K2
-	VMOVDQU64.Z Z31, K1, Z0
-	VMOVDQU64.Z Z31, K2, Z8
+	VPSUBQ      Z26, Z0, Z4
+	VPSUBQ      Z27, Z10, Z13
+	VPSUBQ      Z28, Z15, Z16
+	VPSUBQ      Z29, Z23, Z24
+	VPCMPUQ     $0x01, Z26, Z0, K1
+	VPCMPUQ     $0x01, Z27, Z10, K2
+	VPCMPUQ     $0x01, Z28, Z15, K3
+	VPCMPUQ     $0x01, Z29, Z23, K4
+	VMOVDQU64.Z const7<>+0(SB), K1, Z0
+	VMOVDQU64.Z const7<>+0(SB), K2, Z10
+	VMOVDQU64.Z const7<>+0(SB), K3, Z15
+	VMOVDQU64.Z const7<>+0(SB), K4, Z23
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
 	VPSUBQ Z0, Z7, Z7
-	VPSUBQ Z8, Z13, Z13
+	VPSUBQ Z10, Z14, Z14
+	VPSUBQ Z15, Z22, Z22
+	VPSUBQ Z23, Z25, Z25
 
 	// func (x Uint128) IsZero() bool { return x.Lo|x.Hi == 0 }
 	VPORQ  Z7, Z4, Z0
-	VPORQ  Z13, Z12, Z8
+	VPORQ  Z14, Z13, Z10
+	VPORQ  Z22, Z16, Z15
+	VPORQ  Z25, Z24, Z23
 	VPCMPQ $0x00, const20<>+0(SB), Z0, K1
-	VPCMPQ $0x00, const20<>+0(SB), Z8, K2
+	VPCMPQ $0x00, const20<>+0(SB), Z10, K2
+	VPCMPQ $0x00, const20<>+0(SB), Z15, K3
+	VPCMPQ $0x00, const20<>+0(SB), Z23, K4
 
 	// y.Lo = 1
-	VPBLENDMQ Z31, Z4, K1, Z4
-	VPBLENDMQ Z31, Z12, K2, Z12
+	VPBLENDMQ const7<>+0(SB), Z4, K1, Z4
+	VPBLENDMQ const7<>+0(SB), Z13, K2, Z13
+	VPBLENDMQ const7<>+0(SB), Z16, K3, Z16
+	VPBLENDMQ const7<>+0(SB), Z24, K4, Z24
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
 	VPSRLQ    $0x3f, Z4, Z0
-	VPSRLQ    $0x3f, Z12, Z8
+	VPSRLQ    $0x3f, Z13, Z10
+	VPSRLQ    $0x3f, Z16, Z15
+	VPSRLQ    $0x3f, Z24, Z23
 	VPADDQ    Z0, Z7, Z0
-	VPADDQ    Z8, Z13, Z8
+	VPADDQ    Z10, Z14, Z10
+	VPADDQ    Z15, Z22, Z15
+	VPADDQ    Z23, Z25, Z23
 	VCVTQQ2PD Z0, Z0
-	VCVTQQ2PD Z8, Z8
+	VCVTQQ2PD Z10, Z10
+	VCVTQQ2PD Z15, Z15
+	VCVTQQ2PD Z23, Z23
 	VMULPD    const36<>+0(SB), Z0, Z0
-	VMULPD    const36<>+0(SB), Z8, Z8
-	VCVTQQ2PD Z4, Z14
-	VCVTQQ2PD Z12, Z15
-	VADDPD    Z14, Z0, Z0
-	VADDPD    Z15, Z8, Z8
+	VMULPD    const36<>+0(SB), Z10, Z10
+	VMULPD    const36<>+0(SB), Z15, Z15
+	VMULPD    const36<>+0(SB), Z23, Z23
+	VCVTQQ2PD Z4, Z26
+	VCVTQQ2PD Z13, Z27
+	VCVTQQ2PD Z16, Z28
+	VCVTQQ2PD Z24, Z29
+	VADDPD    Z26, Z0, Z0
+	VADDPD    Z27, Z10, Z10
+	VADDPD    Z28, Z15, Z15
+	VADDPD    Z29, Z23, Z23
 
 	// return WideDivision{divisor: divisor, inverse: 1 / Near(divisor.Hi, divisor.Lo)}
-	VMOVDQU64 const34<>+0(SB), Z14
-	VDIVPD    Z0, Z14, Z0
-	VDIVPD    Z8, Z14, Z14
+	VMOVDQU64 const34<>+0(SB), Z26
+	VDIVPD    Z0, Z26, Z0
+	VDIVPD    Z10, Z26, Z10
+	VDIVPD    Z15, Z26, Z15
+	VDIVPD    Z23, Z26, Z26
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z10, Z8
-	VPSRLQ    $0x3f, Z11, Z15
-	VPADDQ    Z8, Z2, Z8
-	VPADDQ    Z15, Z5, Z15
-	VCVTQQ2PD Z8, Z8
-	VCVTQQ2PD Z15, Z15
-	VMULPD    const36<>+0(SB), Z8, Z8
-	VMULPD    const36<>+0(SB), Z15, Z15
-	VCVTQQ2PD Z10, Z16
-	VCVTQQ2PD Z11, Z17
-	VADDPD    Z16, Z8, Z8
-	VADDPD    Z17, Z15, Z15
+	VPSRLQ    $0x3f, Z18, Z23
+	VPSRLQ    $0x3f, Z19, Z27
+	VPSRLQ    $0x3f, Z20, Z28
+	VPSRLQ    $0x3f, Z21, Z29
+	VPADDQ    Z23, Z2, Z23
+	VPADDQ    Z27, Z5, Z27
+	VPADDQ    Z28, Z8, Z28
+	VPADDQ    Z29, Z11, Z29
+	VCVTQQ2PD Z23, Z23
+	VCVTQQ2PD Z27, Z27
+	VCVTQQ2PD Z28, Z28
+	VCVTQQ2PD Z29, Z29
+	VMULPD    const36<>+0(SB), Z23, Z23
+	VMULPD    const36<>+0(SB), Z27, Z27
+	VMULPD    const36<>+0(SB), Z28, Z28
+	VMULPD    const36<>+0(SB), Z29, Z29
+	VCVTQQ2PD Z18, Z30
+	VCVTQQ2PD Z19, Z31
+	VCVTQQ2PD Z20, Z17
+	VCVTQQ2PD Z21, Z1
+	VADDPD    Z30, Z23, Z23
+	VADDPD    Z31, Z27, Z27
+	VADDPD    Z17, Z28, Z28
+	VADDPD    Z1, Z29, Z29
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z8, Z0, Z8
-	VMULPD Z15, Z14, Z15
+	VMULPD Z23, Z0, Z23
+	VMULPD Z27, Z10, Z27
+	VMULPD Z28, Z15, Z28
+	VMULPD Z29, Z26, Z29
 
 	// if y.Hi>>61|x.Hi>>62 != 0 || ratio >= 1<<100 || !fitsDecimal(ratio, power1, power2) {
-	VPSRLQ    $0x3d, Z7, Z16
-	VPSRLQ    $0x3d, Z13, Z17
-	VPSRLQ    $0x3e, Z2, Z18
-	VPSRLQ    $0x3e, Z5, Z19
-	VPORQ     Z18, Z16, Z16
-	VPORQ     Z19, Z17, Z17
-	VPCMPQ    $0x04, const20<>+0(SB), Z16, K1
+	VPSRLQ    $0x3d, Z7, Z1
+	VPSRLQ    $0x3d, Z14, Z17
+	VPSRLQ    $0x3d, Z22, Z30
+	VPSRLQ    $0x3d, Z25, Z31
+	VMOVDQU64 Z12, 512(R14)
+	VPSRLQ    $0x3e, Z2, Z12
+	VMOVDQU64 Z9, 576(R14)
+	VPSRLQ    $0x3e, Z5, Z9
+	VMOVDQU64 Z6, 640(R14)
+	VPSRLQ    $0x3e, Z8, Z6
+	VMOVDQU64 Z3, 704(R14)
+	VPSRLQ    $0x3e, Z11, Z3
+	VPORQ     Z12, Z1, Z1
+	VPORQ     Z9, Z17, Z17
+	VPORQ     Z6, Z30, Z30
+	VPORQ     Z3, Z31, Z31
+	VPCMPQ    $0x04, const20<>+0(SB), Z1, K1
 	VPCMPQ    $0x04, const20<>+0(SB), Z17, K2
-	VMOVDQU64 const40<>+0(SB), Z16
-	VCMPPD    $0x02, Z8, Z16, K3
-	VCMPPD    $0x02, Z15, Z16, K4
-	KORQ      K3, K1, K1
-	KORQ      K4, K2, K2
+	VPCMPQ    $0x04, const20<>+0(SB), Z30, K3
+	VPCMPQ    $0x04, const20<>+0(SB), Z31, K4
+	VMOVDQU64 const40<>+0(SB), Z1
+	VCMPPD    $0x02, Z23, Z1, K5
+	VCMPPD    $0x02, Z27, Z1, K6
+	KMOVQ     K4, 768(R14)
+	VCMPPD    $0x02, Z28, Z1, K4
+	KMOVQ     K3, 832(R14)
+	VCMPPD    $0x02, Z29, Z1, K3
+	KORQ      K5, K1, K1
+	KORQ      K6, K2, K2
+	KMOVQ     832(R14), K5
+	KORQ      K4, K5, K5
+	KMOVQ     768(R14), K4
+	KORQ      K3, K4, K4
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 320(R14), Z8, Z16
-	VMULPD 320(R14), Z15, Z17
-	VMULPD const41<>+0(SB), Z8, Z8
-	VMULPD const41<>+0(SB), Z15, Z15
+	VMULPD 320(R14), Z23, Z1
+	VMULPD 320(R14), Z27, Z3
+	VMULPD 320(R14), Z28, Z6
+	VMULPD 320(R14), Z29, Z9
+	VMULPD const41<>+0(SB), Z23, Z23
+	VMULPD const41<>+0(SB), Z27, Z27
+	VMULPD const41<>+0(SB), Z28, Z28
+	VMULPD const41<>+0(SB), Z29, Z29
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const18<>+0(SB), Z8, Z8
-	VADDPD const18<>+0(SB), Z15, Z15
-	VPADDQ const33<>+0(SB), Z8, Z8
-	VPADDQ const33<>+0(SB), Z15, Z15
+	VADDPD const18<>+0(SB), Z23, Z23
+	VADDPD const18<>+0(SB), Z27, Z27
+	VADDPD const18<>+0(SB), Z28, Z28
+	VADDPD const18<>+0(SB), Z29, Z29
+	VPADDQ const33<>+0(SB), Z23, Z23
+	VPADDQ const33<>+0(SB), Z27, Z27
+	VPADDQ const33<>+0(SB), Z28, Z28
+	VPADDQ const33<>+0(SB), Z29, Z29
 
 	// if y.Hi>>61|x.Hi>>62 != 0 || ratio >= 1<<100 || !fitsDecimal(ratio, power1, power2) {
-	VCMPPD $0x05, const37<>+0(SB), Z16, K3
-	VCMPPD $0x05, const37<>+0(SB), Z17, K4
+	VCMPPD $0x05, const37<>+0(SB), Z1, K3
+	VCMPPD $0x05, const37<>+0(SB), Z3, K6
+	KMOVQ  K4, 768(R14)
+	VCMPPD $0x05, const37<>+0(SB), Z6, K4
+	KMOVQ  K4, 832(R14)
+	VCMPPD $0x05, const37<>+0(SB), Z9, K4
 	KORQ   K3, K1, K1
-	KORQ   K4, K2, K2
+	KORQ   K6, K2, K2
+	KMOVQ  832(R14), K3
+	KORQ   K3, K5, K5
+	KMOVQ  768(R14), K3
+	KORQ   K4, K3, K3
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z4, Z16
-	VPSRLQ   $0x20, Z12, Z17
-	VPSRLQ   $0x20, Z8, Z18
-	VPSRLQ   $0x20, Z15, Z19
-	VPMULUDQ Z18, Z16, Z20
-	VPMULUDQ Z19, Z17, Z21
-	VPMULUDQ Z18, Z4, Z18
-	VPMULUDQ Z19, Z12, Z19
-	VPMULUDQ Z8, Z16, Z22
-	VPMULUDQ Z15, Z17, Z23
-	VPMULUDQ Z8, Z4, Z24
-	VPMULUDQ Z15, Z12, Z25
-	VPSRLQ   $0x20, Z24, Z24
-	VPSRLQ   $0x20, Z25, Z25
-	VPADDQ   Z24, Z22, Z22
-	VPADDQ   Z25, Z23, Z23
-	VPSRLQ   $0x20, Z22, Z24
-	VPSRLQ   $0x20, Z23, Z25
-	VPANDQ   Z30, Z22, Z22
-	VPANDQ   Z30, Z23, Z23
-	VPADDQ   Z22, Z18, Z18
-	VPADDQ   Z23, Z19, Z19
-	VPSRLQ   $0x20, Z18, Z18
-	VPSRLQ   $0x20, Z19, Z19
-	VPADDQ   Z24, Z20, Z20
-	VPADDQ   Z25, Z21, Z21
-	VPADDQ   Z18, Z20, Z20
-	VPADDQ   Z19, Z21, Z21
-	VPMULLQ  Z8, Z4, Z18
-	VPMULLQ  Z15, Z12, Z19
+	VPSRLQ    $0x20, Z4, Z1
+	VPSRLQ    $0x20, Z13, Z3
+	VPSRLQ    $0x20, Z16, Z6
+	VPSRLQ    $0x20, Z24, Z9
+	VPSRLQ    $0x20, Z23, Z12
+	VPSRLQ    $0x20, Z27, Z17
+	VPSRLQ    $0x20, Z28, Z30
+	VPSRLQ    $0x20, Z29, Z31
+	VMOVDQU64 Z26, 768(R14)
+	VPMULUDQ  Z12, Z1, Z26
+	VMOVDQU64 Z15, 832(R14)
+	VPMULUDQ  Z17, Z3, Z15
+	VMOVDQU64 Z10, 896(R14)
+	VPMULUDQ  Z30, Z6, Z10
+	VMOVDQU64 Z0, 960(R14)
+	VPMULUDQ  Z31, Z9, Z0
+	VPMULUDQ  Z12, Z4, Z12
+	VPMULUDQ  Z17, Z13, Z17
+	VPMULUDQ  Z30, Z16, Z30
+	VPMULUDQ  Z31, Z24, Z31
+	VMOVDQU64 Z1, 1024(R14)
+	VPMULUDQ  Z23, Z1, Z1
+	VMOVDQU64 Z3, 1088(R14)
+	VPMULUDQ  Z27, Z3, Z3
+	VMOVDQU64 Z6, 1152(R14)
+	VPMULUDQ  Z28, Z6, Z6
+	VMOVDQU64 Z9, 1216(R14)
+	VPMULUDQ  Z29, Z9, Z9
+	VMOVDQU64 Z21, 1280(R14)
+	VPMULUDQ  Z23, Z4, Z21
+	VMOVDQU64 Z20, 1344(R14)
+	VPMULUDQ  Z27, Z13, Z20
+	VMOVDQU64 Z19, 1408(R14)
+	VPMULUDQ  Z28, Z16, Z19
+	VMOVDQU64 Z18, 1472(R14)
+	VPMULUDQ  Z29, Z24, Z18
+	VPSRLQ    $0x20, Z21, Z21
+	VPSRLQ    $0x20, Z20, Z20
+	VPSRLQ    $0x20, Z19, Z19
+	VPSRLQ    $0x20, Z18, Z18
+	VPADDQ    Z21, Z1, Z1
+	VPADDQ    Z20, Z3, Z3
+	VPADDQ    Z19, Z6, Z6
+	VPADDQ    Z18, Z9, Z9
+	VPSRLQ    $0x20, Z1, Z18
+	VPSRLQ    $0x20, Z3, Z19
+	VPSRLQ    $0x20, Z6, Z20
+	VPSRLQ    $0x20, Z9, Z21
+	VPANDQ    const9<>+0(SB), Z1, Z1
+	VPANDQ    const9<>+0(SB), Z3, Z3
+	VPANDQ    const9<>+0(SB), Z6, Z6
+	VPANDQ    const9<>+0(SB), Z9, Z9
+	VPADDQ    Z1, Z12, Z12
+	VPADDQ    Z3, Z17, Z17
+	VPADDQ    Z6, Z30, Z30
+	VPADDQ    Z9, Z31, Z31
+	VPSRLQ    $0x20, Z12, Z12
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z30, Z30
+	VPSRLQ    $0x20, Z31, Z31
+	VPADDQ    Z18, Z26, Z26
+	VPADDQ    Z19, Z15, Z15
+	VPADDQ    Z20, Z10, Z10
+	VPADDQ    Z21, Z0, Z0
+	VPADDQ    Z12, Z26, Z26
+	VPADDQ    Z17, Z15, Z15
+	VPADDQ    Z30, Z10, Z10
+	VPADDQ    Z31, Z0, Z0
+	VPMULLQ   Z23, Z4, Z1
+	VPMULLQ   Z27, Z13, Z3
+	VPMULLQ   Z28, Z16, Z6
+	VPMULLQ   Z29, Z24, Z9
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z8, Z7, Z22
-	VPMULLQ Z15, Z13, Z23
-	VPADDQ  Z22, Z20, Z20
-	VPADDQ  Z23, Z21, Z21
+	VPMULLQ Z23, Z7, Z12
+	VPMULLQ Z27, Z14, Z17
+	VPMULLQ Z28, Z22, Z18
+	VPMULLQ Z29, Z25, Z19
+	VPADDQ  Z12, Z26, Z26
+	VPADDQ  Z17, Z15, Z15
+	VPADDQ  Z18, Z10, Z10
+	VPADDQ  Z19, Z0, Z0
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSLLQ $0x32, Z20, Z20
-	VPSLLQ $0x32, Z21, Z21
+	VPSLLQ $0x32, Z26, Z26
+	VPSLLQ $0x32, Z15, Z15
+	VPSLLQ $0x32, Z10, Z10
+	VPSLLQ $0x32, Z0, Z0
 
 	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x32, Z18, Z22
-	VPSLLQ $0x32, Z19, Z23
+	VPSLLQ $0x32, Z1, Z12
+	VPSLLQ $0x32, Z3, Z17
+	VPSLLQ $0x32, Z6, Z18
+	VPSLLQ $0x32, Z9, Z19
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x0e, Z18, Z18
-	VPSRLQ $0x0e, Z19, Z19
-	VPORQ  Z18, Z20, Z20
-	VPORQ  Z19, Z21, Z21
+	VPSRLQ $0x0e, Z1, Z1
+	VPSRLQ $0x0e, Z3, Z3
+	VPSRLQ $0x0e, Z6, Z6
+	VPSRLQ $0x0e, Z9, Z9
+	VPORQ  Z1, Z26, Z26
+	VPORQ  Z3, Z15, Z15
+	VPORQ  Z6, Z10, Z10
+	VPORQ  Z9, Z0, Z0
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z20, Z2, Z2
-	VPSUBQ Z21, Z5, Z5
+	VPSUBQ Z26, Z2, Z2
+	VPSUBQ Z15, Z5, Z5
+	VPSUBQ Z10, Z8, Z8
+	VPSUBQ Z0, Z11, Z11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z22, Z10, Z18
-	VPSUBQ      Z23, Z11, Z19
-	VPCMPUQ     $0x01, Z22, Z10, K3
-	VPCMPUQ     $0x01, Z23, Z11, K4
-	VMOVDQU64.Z Z31, K3, Z10
-	VMOVDQU64.Z Z31, K4, Z11
+	VMOVDQU64   1472(R14), Z0
+	VPSUBQ      Z12, Z0, Z1
+	VMOVDQU64   1408(R14), Z3
+	VPSUBQ      Z17, Z3, Z6
+	VMOVDQU64   1344(R14), Z9
+	VPSUBQ      Z18, Z9, Z10
+	VMOVDQU64   1280(R14), Z15
+	VPSUBQ      Z19, Z15, Z20
+	VPCMPUQ     $0x01, Z12, Z0, K4
+	VPCMPUQ     $0x01, Z17, Z3, K6
+	KMOVQ       K3, 1408(R14)
+	VPCMPUQ     $0x01, Z18, Z9, K3
+	KMOVQ       K5, 1344(R14)
+	VPCMPUQ     $0x01, Z19, Z15, K5
+	VMOVDQU64.Z const7<>+0(SB), K4, Z0
+	VMOVDQU64.Z const7<>+0(SB), K6, Z3
+	VMOVDQU64.Z const7<>+0(SB), K3, Z9
+	VMOVDQU64.Z const7<>+0(SB), K5, Z12
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z10, Z2, Z2
-	VPSUBQ Z11, Z5, Z5
+	VPSUBQ Z0, Z2, Z2
+	VPSUBQ Z3, Z5, Z5
+	VPSUBQ Z9, Z8, Z8
+	VPSUBQ Z12, Z11, Z11
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ    $0x3f, Z18, Z10
-	VPSRLQ    $0x3f, Z19, Z11
-	VPADDQ    Z10, Z2, Z10
-	VPADDQ    Z11, Z5, Z11
-	VCVTQQ2PD Z10, Z10
-	VCVTQQ2PD Z11, Z11
-	VMULPD    const36<>+0(SB), Z10, Z10
-	VMULPD    const36<>+0(SB), Z11, Z11
-	VCVTQQ2PD Z18, Z20
-	VCVTQQ2PD Z19, Z21
-	VADDPD    Z20, Z10, Z10
-	VADDPD    Z21, Z11, Z11
+	VPSRLQ    $0x3f, Z1, Z0
+	VPSRLQ    $0x3f, Z6, Z3
+	VPSRLQ    $0x3f, Z10, Z9
+	VPSRLQ    $0x3f, Z20, Z12
+	VPADDQ    Z0, Z2, Z0
+	VPADDQ    Z3, Z5, Z3
+	VPADDQ    Z9, Z8, Z9
+	VPADDQ    Z12, Z11, Z12
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z9, Z9
+	VCVTQQ2PD Z12, Z12
+	VMULPD    const36<>+0(SB), Z0, Z0
+	VMULPD    const36<>+0(SB), Z3, Z3
+	VMULPD    const36<>+0(SB), Z9, Z9
+	VMULPD    const36<>+0(SB), Z12, Z12
+	VCVTQQ2PD Z1, Z15
+	VCVTQQ2PD Z6, Z17
+	VCVTQQ2PD Z10, Z18
+	VCVTQQ2PD Z20, Z19
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z17, Z3, Z3
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z19, Z12, Z12
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z10, Z0, Z10
-	VMULPD Z11, Z14, Z11
+	VMOVDQU64 960(R14), Z15
+	VMULPD    Z15, Z0, Z0
+	VMOVDQU64 896(R14), Z17
+	VMULPD    Z17, Z3, Z3
+	VMOVDQU64 832(R14), Z18
+	VMULPD    Z18, Z9, Z9
+	VMOVDQU64 768(R14), Z19
+	VMULPD    Z19, Z12, Z12
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const18<>+0(SB), Z10, Z10
-	VADDPD const18<>+0(SB), Z11, Z11
-	VPADDQ const33<>+0(SB), Z10, Z10
-	VPADDQ const33<>+0(SB), Z11, Z11
+	VADDPD const18<>+0(SB), Z0, Z0
+	VADDPD const18<>+0(SB), Z3, Z3
+	VADDPD const18<>+0(SB), Z9, Z9
+	VADDPD const18<>+0(SB), Z12, Z12
+	VPADDQ const33<>+0(SB), Z0, Z0
+	VPADDQ const33<>+0(SB), Z3, Z3
+	VPADDQ const33<>+0(SB), Z9, Z9
+	VPADDQ const33<>+0(SB), Z12, Z12
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z10, Z20
-	VPSRAQ $0x3f, Z11, Z21
+	VPSRAQ $0x3f, Z0, Z21
+	VPSRAQ $0x3f, Z3, Z26
+	VPSRAQ $0x3f, Z9, Z30
+	VPSRAQ $0x3f, Z12, Z31
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z10, Z22
-	VPSRLQ   $0x20, Z11, Z23
-	VPMULUDQ Z22, Z16, Z24
-	VPMULUDQ Z23, Z17, Z25
-	VPMULUDQ Z22, Z4, Z22
-	VPMULUDQ Z23, Z12, Z23
-	VPMULUDQ Z10, Z16, Z26
-	VPMULUDQ Z11, Z17, Z27
-	VPMULUDQ Z10, Z4, Z28
-	VPMULUDQ Z11, Z12, Z29
-	VPSRLQ   $0x20, Z28, Z28
-	VPSRLQ   $0x20, Z29, Z29
-	VPADDQ   Z28, Z26, Z26
-	VPADDQ   Z29, Z27, Z27
-	VPSRLQ   $0x20, Z26, Z28
-	VPSRLQ   $0x20, Z27, Z29
-	VPANDQ   Z30, Z26, Z26
-	VPANDQ   Z30, Z27, Z27
-	VPADDQ   Z26, Z22, Z22
-	VPADDQ   Z27, Z23, Z23
-	VPSRLQ   $0x20, Z22, Z22
-	VPSRLQ   $0x20, Z23, Z23
-	VPADDQ   Z28, Z24, Z24
-	VPADDQ   Z29, Z25, Z25
-	VPADDQ   Z22, Z24, Z24
-	VPADDQ   Z23, Z25, Z25
-	VPMULLQ  Z10, Z4, Z22
-	VPMULLQ  Z11, Z12, Z23
+	VPSRLQ    $0x20, Z0, Z19
+	VPSRLQ    $0x20, Z3, Z18
+	VPSRLQ    $0x20, Z9, Z17
+	VPSRLQ    $0x20, Z12, Z15
+	VMOVDQU64 Z29, 1280(R14)
+	VPMULUDQ  1024(R14), Z19, Z29
+	VMOVDQU64 Z28, 1472(R14)
+	VPMULUDQ  1088(R14), Z18, Z28
+	VMOVDQU64 Z27, 1536(R14)
+	VPMULUDQ  1152(R14), Z17, Z27
+	VMOVDQU64 Z23, 1600(R14)
+	VPMULUDQ  1216(R14), Z15, Z23
+	VPMULUDQ  Z19, Z4, Z19
+	VPMULUDQ  Z18, Z13, Z18
+	VPMULUDQ  Z17, Z16, Z17
+	VPMULUDQ  Z15, Z24, Z15
+	VMOVDQU64 Z20, 1664(R14)
+	VPMULUDQ  1024(R14), Z0, Z20
+	VMOVDQU64 Z10, 1728(R14)
+	VPMULUDQ  1088(R14), Z3, Z10
+	VMOVDQU64 Z6, 1792(R14)
+	VPMULUDQ  1152(R14), Z9, Z6
+	VMOVDQU64 Z1, 1856(R14)
+	VPMULUDQ  1216(R14), Z12, Z1
+	VMOVDQU64 Z11, 1920(R14)
+	VPMULUDQ  Z0, Z4, Z11
+	VMOVDQU64 Z8, 1984(R14)
+	VPMULUDQ  Z3, Z13, Z8
+	VMOVDQU64 Z5, 2048(R14)
+	VPMULUDQ  Z9, Z16, Z5
+	VMOVDQU64 Z2, 2112(R14)
+	VPMULUDQ  Z12, Z24, Z2
+	VPSRLQ    $0x20, Z11, Z11
+	VPSRLQ    $0x20, Z8, Z8
+	VPSRLQ    $0x20, Z5, Z5
+	VPSRLQ    $0x20, Z2, Z2
+	VPADDQ    Z11, Z20, Z20
+	VPADDQ    Z8, Z10, Z10
+	VPADDQ    Z5, Z6, Z6
+	VPADDQ    Z2, Z1, Z1
+	VPSRLQ    $0x20, Z20, Z2
+	VPSRLQ    $0x20, Z10, Z5
+	VPSRLQ    $0x20, Z6, Z8
+	VPSRLQ    $0x20, Z1, Z11
+	VPANDQ    const9<>+0(SB), Z20, Z20
+	VPANDQ    const9<>+0(SB), Z10, Z10
+	VPANDQ    const9<>+0(SB), Z6, Z6
+	VPANDQ    const9<>+0(SB), Z1, Z1
+	VPADDQ    Z20, Z19, Z19
+	VPADDQ    Z10, Z18, Z18
+	VPADDQ    Z6, Z17, Z17
+	VPADDQ    Z1, Z15, Z15
+	VPSRLQ    $0x20, Z19, Z19
+	VPSRLQ    $0x20, Z18, Z18
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z15, Z15
+	VPADDQ    Z2, Z29, Z29
+	VPADDQ    Z5, Z28, Z28
+	VPADDQ    Z8, Z27, Z27
+	VPADDQ    Z11, Z23, Z23
+	VPADDQ    Z19, Z29, Z29
+	VPADDQ    Z18, Z28, Z28
+	VPADDQ    Z17, Z27, Z27
+	VPADDQ    Z15, Z23, Z23
+	VPMULLQ   Z0, Z4, Z1
+	VPMULLQ   Z3, Z13, Z2
+	VPMULLQ   Z9, Z16, Z5
+	VPMULLQ   Z12, Z24, Z6
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z20, Z4, Z26
-	VPMULLQ Z21, Z12, Z27
-	VPADDQ  Z26, Z24, Z24
-	VPADDQ  Z27, Z25, Z25
-	VPMULLQ Z10, Z7, Z26
-	VPMULLQ Z11, Z13, Z27
-	VPADDQ  Z26, Z24, Z24
-	VPADDQ  Z27, Z25, Z25
+	VPMULLQ Z21, Z4, Z8
+	VPMULLQ Z26, Z13, Z10
+	VPMULLQ Z30, Z16, Z11
+	VPMULLQ Z31, Z24, Z15
+	VPADDQ  Z8, Z29, Z29
+	VPADDQ  Z10, Z28, Z28
+	VPADDQ  Z11, Z27, Z27
+	VPADDQ  Z15, Z23, Z23
+	VPMULLQ Z0, Z7, Z8
+	VPMULLQ Z3, Z14, Z10
+	VPMULLQ Z9, Z22, Z11
+	VPMULLQ Z12, Z25, Z15
+	VPADDQ  Z8, Z29, Z29
+	VPADDQ  Z10, Z28, Z28
+	VPADDQ  Z11, Z27, Z27
+	VPADDQ  Z15, Z23, Z23
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z24, Z2, Z2
-	VPSUBQ Z25, Z5, Z5
+	VMOVDQU64 2112(R14), Z8
+	VPSUBQ    Z29, Z8, Z8
+	VMOVDQU64 2048(R14), Z10
+	VPSUBQ    Z28, Z10, Z10
+	VMOVDQU64 1984(R14), Z11
+	VPSUBQ    Z27, Z11, Z11
+	VMOVDQU64 1920(R14), Z15
+	VPSUBQ    Z23, Z15, Z15
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z22, Z18, Z24
-	VPSUBQ      Z23, Z19, Z25
-	VPCMPUQ     $0x01, Z22, Z18, K3
-	VPCMPUQ     $0x01, Z23, Z19, K4
-	VMOVDQU64.Z Z31, K3, Z18
-	VMOVDQU64.Z Z31, K4, Z19
+	VMOVDQU64   1856(R14), Z17
+	VPSUBQ      Z1, Z17, Z18
+	VMOVDQU64   1792(R14), Z19
+	VPSUBQ      Z2, Z19, Z20
+	VMOVDQU64   1728(R14), Z23
+	VPSUBQ      Z5, Z23, Z27
+	VMOVDQU64   1664(R14), Z28
+	VPSUBQ      Z6, Z28, Z29
+	VPCMPUQ     $0x01, Z1, Z17, K3
+	VPCMPUQ     $0x01, Z2, Z19, K4
+	VPCMPUQ     $0x01, Z5, Z23, K5
+	VPCMPUQ     $0x01, Z6, Z28, K6
+	VMOVDQU64.Z const7<>+0(SB), K3, Z1
+	VMOVDQU64.Z const7<>+0(SB), K4, Z2
+	VMOVDQU64.Z const7<>+0(SB), K5, Z5
+	VMOVDQU64.Z const7<>+0(SB), K6, Z6
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z18, Z2, Z2
-	VPSUBQ Z19, Z5, Z5
+	VPSUBQ Z1, Z8, Z8
+	VPSUBQ Z2, Z10, Z10
+	VPSUBQ Z5, Z11, Z11
+	VPSUBQ Z6, Z15, Z15
 
 	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x32, Z8, Z18
-	VPSLLQ $0x32, Z15, Z19
+	VMOVDQU64 1600(R14), Z1
+	VPSLLQ    $0x32, Z1, Z2
+	VMOVDQU64 1536(R14), Z5
+	VPSLLQ    $0x32, Z5, Z6
+	VMOVDQU64 1472(R14), Z17
+	VPSLLQ    $0x32, Z17, Z19
+	VMOVDQU64 1280(R14), Z23
+	VPSLLQ    $0x32, Z23, Z28
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x0e, Z8, Z8
-	VPSRLQ $0x0e, Z15, Z15
+	VPSRLQ $0x0e, Z1, Z1
+	VPSRLQ $0x0e, Z5, Z5
+	VPSRLQ $0x0e, Z17, Z17
+	VPSRLQ $0x0e, Z23, Z23
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z8, Z20, Z20
-	VPADDQ Z15, Z21, Z21
+	VPADDQ Z1, Z21, Z21
+	VPADDQ Z5, Z26, Z26
+	VPADDQ Z17, Z30, Z30
+	VPADDQ Z23, Z31, Z31
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ      Z18, Z10, Z18
-	VPADDQ      Z19, Z11, Z19
-	VPCMPUQ     $0x01, Z10, Z18, K3
-	VPCMPUQ     $0x01, Z11, Z19, K4
-	VMOVDQU64.Z Z31, K3, Z8
-	VMOVDQU64.Z Z31, K4, Z10
+	VPADDQ  Z2, Z0, Z2
+	VPADDQ  Z6, Z3, Z6
+	VPADDQ  Z19, Z9, Z19
+	VPADDQ  Z28, Z12, Z28
+	VPCMPUQ $0x01, Z0, Z2, K3
+	VPCMPUQ $0x01, Z3, Z6, K4
+	VPCMPUQ $0x01, Z9, Z19, K5
+	VPCMPUQ $0x01, Z12, Z28, K6
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z20, Z8, Z8
-	VPADDQ Z21, Z10, Z10
+	VPADDQ const7<>+0(SB), Z21, K3, Z21
+	VPADDQ const7<>+0(SB), Z26, K4, Z26
+	VPADDQ const7<>+0(SB), Z30, K5, Z30
+	VPADDQ const7<>+0(SB), Z31, K6, Z31
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ (R14), Z21, Z21
+	VPMULLQ (R14), Z26, Z26
+	VPMULLQ (R14), Z30, Z30
+	VPMULLQ (R14), Z31, Z31
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ $0x3f, Z18, Z0
+	VPSRLQ $0x3f, Z20, Z1
+	VPSRLQ $0x3f, Z27, Z3
+	VPSRLQ $0x3f, Z29, Z5
+	VPADDQ Z0, Z8, Z0
+	VPADDQ Z1, Z10, Z1
+	VPADDQ Z3, Z11, Z3
+	VPADDQ Z5, Z15, Z5
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
 	VPMULLQ (R14), Z8, Z8
 	VPMULLQ (R14), Z10, Z10
+	VPMULLQ (R14), Z11, Z11
+	VPMULLQ (R14), Z15, Z15
 
 	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z24, Z11
-	VPSRLQ $0x3f, Z25, Z15
-	VPADDQ Z11, Z2, Z11
-	VPADDQ Z15, Z5, Z15
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ (R14), Z2, Z2
-	VPMULLQ (R14), Z5, Z5
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VCVTQQ2PD Z11, Z11
-	VCVTQQ2PD Z15, Z15
-	VMULPD    const36<>+0(SB), Z11, Z11
-	VMULPD    const36<>+0(SB), Z15, Z15
-	VCVTQQ2PD Z24, Z20
-	VCVTQQ2PD Z25, Z21
-	VADDPD    Z20, Z11, Z11
-	VADDPD    Z21, Z15, Z15
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z3, Z3
+	VCVTQQ2PD Z5, Z5
+	VMULPD    const36<>+0(SB), Z0, Z0
+	VMULPD    const36<>+0(SB), Z1, Z1
+	VMULPD    const36<>+0(SB), Z3, Z3
+	VMULPD    const36<>+0(SB), Z5, Z5
+	VCVTQQ2PD Z18, Z9
+	VCVTQQ2PD Z20, Z12
+	VCVTQQ2PD Z27, Z17
+	VCVTQQ2PD Z29, Z23
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z17, Z3, Z3
+	VADDPD    Z23, Z5, Z5
 
 	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD 384(R14), Z0, Z20
-	VMULPD 384(R14), Z14, Z21
-	VMULPD 448(R14), Z0, Z0
-	VMULPD 448(R14), Z14, Z14
-	VMULPD Z20, Z11, Z11
-	VMULPD Z21, Z15, Z15
+	VMOVDQU64 960(R14), Z9
+	VMULPD    384(R14), Z9, Z12
+	VMOVDQU64 896(R14), Z17
+	VMULPD    384(R14), Z17, Z23
+	VMOVDQU64 Z31, 1280(R14)
+	VMOVDQU64 832(R14), Z31
+	VMULPD    384(R14), Z31, Z31
+	VMOVDQU64 Z30, 1472(R14)
+	VMOVDQU64 768(R14), Z30
+	VMULPD    384(R14), Z30, Z30
+	VMULPD    448(R14), Z9, Z9
+	VMULPD    448(R14), Z17, Z17
+	VMOVDQU64 Z26, 896(R14)
+	VMOVDQU64 832(R14), Z26
+	VMULPD    448(R14), Z26, Z26
+	VMOVDQU64 Z21, 832(R14)
+	VMOVDQU64 768(R14), Z21
+	VMULPD    448(R14), Z21, Z21
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z23, Z1, Z1
+	VMULPD    Z31, Z3, Z3
+	VMULPD    Z30, Z5, Z5
 
 	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const18<>+0(SB), Z11, Z11
+	VADDPD const18<>+0(SB), Z0, Z0
+	VADDPD const18<>+0(SB), Z1, Z1
+	VADDPD const18<>+0(SB), Z3, Z3
+	VADDPD const18<>+0(SB), Z5, Z5
+	VPADDQ const33<>+0(SB), Z0, Z0
+	VPADDQ const33<>+0(SB), Z1, Z1
+	VPADDQ const33<>+0(SB), Z3, Z3
+	VPADDQ const33<>+0(SB), Z5, Z5
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ    $0x20, Z18, Z12
+	VPSRLQ    $0x20, Z20, Z23
+	VPSRLQ    $0x20, Z27, Z30
+	VPSRLQ    $0x20, Z29, Z31
+	VMOVDQU64 Z28, 768(R14)
+	VPMULUDQ  128(R14), Z12, Z28
+	VMOVDQU64 Z19, 960(R14)
+	VPMULUDQ  128(R14), Z23, Z19
+	VMOVDQU64 Z6, 1536(R14)
+	VPMULUDQ  128(R14), Z30, Z6
+	VMOVDQU64 Z2, 1600(R14)
+	VPMULUDQ  128(R14), Z31, Z2
+	VPMULUDQ  (R14), Z12, Z12
+	VPMULUDQ  (R14), Z23, Z23
+	VPMULUDQ  (R14), Z30, Z30
+	VPMULUDQ  (R14), Z31, Z31
+	VMOVDQU64 Z21, 1664(R14)
+	VPMULUDQ  (R14), Z18, Z21
+	VMOVDQU64 Z26, 1728(R14)
+	VPMULUDQ  (R14), Z20, Z26
+	VMOVDQU64 Z17, 1792(R14)
+	VPMULUDQ  (R14), Z27, Z17
+	VMOVDQU64 Z9, 1856(R14)
+	VPMULUDQ  (R14), Z29, Z9
+	VPSRLQ    $0x20, Z21, Z21
+	VPSRLQ    $0x20, Z26, Z26
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z9, Z9
+	VPADDQ    Z21, Z12, Z12
+	VPADDQ    Z26, Z23, Z23
+	VPADDQ    Z17, Z30, Z30
+	VPADDQ    Z9, Z31, Z31
+	VPSRLQ    $0x20, Z12, Z9
+	VPSRLQ    $0x20, Z23, Z17
+	VPSRLQ    $0x20, Z30, Z21
+	VPSRLQ    $0x20, Z31, Z26
+	VPANDQ    const9<>+0(SB), Z12, Z12
+	VPANDQ    const9<>+0(SB), Z23, Z23
+	VPANDQ    const9<>+0(SB), Z30, Z30
+	VPANDQ    const9<>+0(SB), Z31, Z31
+	VPADDQ    Z9, Z28, Z28
+	VPADDQ    Z17, Z19, Z19
+	VPADDQ    Z21, Z6, Z6
+	VPADDQ    Z26, Z2, Z2
+	VPMULUDQ  128(R14), Z18, Z9
+	VPMULUDQ  128(R14), Z20, Z17
+	VPMULUDQ  128(R14), Z27, Z21
+	VPMULUDQ  128(R14), Z29, Z26
+	VPMULLQ   (R14), Z18, Z18
+	VPMULLQ   (R14), Z20, Z20
+	VPMULLQ   (R14), Z27, Z27
+	VPMULLQ   (R14), Z29, Z29
+	VPADDQ    Z12, Z9, Z9
+	VPADDQ    Z23, Z17, Z17
+	VPADDQ    Z30, Z21, Z21
+	VPADDQ    Z31, Z26, Z26
+	VPSRLQ    $0x20, Z9, Z9
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z21, Z21
+	VPSRLQ    $0x20, Z26, Z26
+	VPADDQ    Z9, Z28, Z28
+	VPADDQ    Z17, Z19, Z19
+	VPADDQ    Z21, Z6, Z6
+	VPADDQ    Z26, Z2, Z2
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPADDQ Z8, Z28, Z28
+	VPADDQ Z10, Z19, Z19
+	VPADDQ Z11, Z6, Z6
+	VPADDQ Z15, Z2, Z2
+
+	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
+	VPSRAQ $0x3f, Z0, Z8
+	VPSRAQ $0x3f, Z1, Z9
+	VPSRAQ $0x3f, Z3, Z10
+	VPSRAQ $0x3f, Z5, Z11
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ    $0x20, Z0, Z12
+	VPSRLQ    $0x20, Z1, Z15
+	VPSRLQ    $0x20, Z3, Z17
+	VPSRLQ    $0x20, Z5, Z21
+	VMOVDQU64 1024(R14), Z23
+	VPMULUDQ  Z23, Z12, Z26
+	VMOVDQU64 1088(R14), Z30
+	VPMULUDQ  Z30, Z15, Z31
+	VMOVDQU64 Z29, 1920(R14)
+	VPMULUDQ  1152(R14), Z17, Z29
+	VMOVDQU64 Z27, 1984(R14)
+	VPMULUDQ  1216(R14), Z21, Z27
+	VPMULUDQ  Z12, Z4, Z12
+	VPMULUDQ  Z15, Z13, Z15
+	VPMULUDQ  Z17, Z16, Z17
+	VPMULUDQ  Z21, Z24, Z21
+	VPMULUDQ  Z0, Z23, Z23
+	VPMULUDQ  Z1, Z30, Z30
+	VMOVDQU64 Z20, 2048(R14)
+	VPMULUDQ  1152(R14), Z3, Z20
+	VMOVDQU64 Z18, 2112(R14)
+	VPMULUDQ  1216(R14), Z5, Z18
+	VMOVDQU64 Z2, 2176(R14)
+	VPMULUDQ  Z0, Z4, Z2
+	VMOVDQU64 Z6, 2240(R14)
+	VPMULUDQ  Z1, Z13, Z6
+	VMOVDQU64 Z19, 2304(R14)
+	VPMULUDQ  Z3, Z16, Z19
+	VMOVDQU64 Z28, 2368(R14)
+	VPMULUDQ  Z5, Z24, Z28
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z6, Z6
+	VPSRLQ    $0x20, Z19, Z19
+	VPSRLQ    $0x20, Z28, Z28
+	VPADDQ    Z2, Z23, Z23
+	VPADDQ    Z6, Z30, Z30
+	VPADDQ    Z19, Z20, Z20
+	VPADDQ    Z28, Z18, Z18
+	VPSRLQ    $0x20, Z23, Z2
+	VPSRLQ    $0x20, Z30, Z6
+	VPSRLQ    $0x20, Z20, Z19
+	VPSRLQ    $0x20, Z18, Z28
+	VPANDQ    const9<>+0(SB), Z23, Z23
+	VPANDQ    const9<>+0(SB), Z30, Z30
+	VPANDQ    const9<>+0(SB), Z20, Z20
+	VPANDQ    const9<>+0(SB), Z18, Z18
+	VPADDQ    Z23, Z12, Z12
+	VPADDQ    Z30, Z15, Z15
+	VPADDQ    Z20, Z17, Z17
+	VPADDQ    Z18, Z21, Z21
+	VPSRLQ    $0x20, Z12, Z12
+	VPSRLQ    $0x20, Z15, Z15
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z21, Z21
+	VPADDQ    Z2, Z26, Z26
+	VPADDQ    Z6, Z31, Z31
+	VPADDQ    Z19, Z29, Z29
+	VPADDQ    Z28, Z27, Z27
+	VPADDQ    Z12, Z26, Z26
+	VPADDQ    Z15, Z31, Z31
+	VPADDQ    Z17, Z29, Z29
+	VPADDQ    Z21, Z27, Z27
+	VPMULLQ   Z0, Z4, Z2
+	VPMULLQ   Z1, Z13, Z6
+	VPMULLQ   Z3, Z16, Z12
+	VPMULLQ   Z5, Z24, Z15
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ Z8, Z4, Z17
+	VPMULLQ Z9, Z13, Z18
+	VPMULLQ Z10, Z16, Z19
+	VPMULLQ Z11, Z24, Z20
+	VPADDQ  Z17, Z26, Z26
+	VPADDQ  Z18, Z31, Z31
+	VPADDQ  Z19, Z29, Z29
+	VPADDQ  Z20, Z27, Z27
+	VPMULLQ Z0, Z7, Z17
+	VPMULLQ Z1, Z14, Z18
+	VPMULLQ Z3, Z22, Z19
+	VPMULLQ Z5, Z25, Z20
+	VPADDQ  Z17, Z26, Z26
+	VPADDQ  Z18, Z31, Z31
+	VPADDQ  Z19, Z29, Z29
+	VPADDQ  Z20, Z27, Z27
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VMOVDQU64 2368(R14), Z17
+	VPSUBQ    Z26, Z17, Z17
+	VMOVDQU64 2304(R14), Z18
+	VPSUBQ    Z31, Z18, Z18
+	VMOVDQU64 2240(R14), Z19
+	VPSUBQ    Z29, Z19, Z19
+	VMOVDQU64 2176(R14), Z20
+	VPSUBQ    Z27, Z20, Z20
+
+	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+	VMOVDQU64   2112(R14), Z21
+	VPSUBQ      Z2, Z21, Z23
+	VMOVDQU64   2048(R14), Z26
+	VPSUBQ      Z6, Z26, Z27
+	VMOVDQU64   1984(R14), Z28
+	VPSUBQ      Z12, Z28, Z29
+	VMOVDQU64   1920(R14), Z30
+	VPSUBQ      Z15, Z30, Z31
+	VPCMPUQ     $0x01, Z2, Z21, K3
+	VPCMPUQ     $0x01, Z6, Z26, K4
+	VPCMPUQ     $0x01, Z12, Z28, K5
+	VPCMPUQ     $0x01, Z15, Z30, K6
+	VMOVDQU64.Z const7<>+0(SB), K3, Z2
+	VMOVDQU64.Z const7<>+0(SB), K4, Z6
+	VMOVDQU64.Z const7<>+0(SB), K5, Z12
+	VMOVDQU64.Z const7<>+0(SB), K6, Z15
+
+	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
+	VPSUBQ Z2, Z17, Z17
+	VPSUBQ Z6, Z18, Z18
+	VPSUBQ Z12, Z19, Z19
+	VPSUBQ Z15, Z20, Z20
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VPSRLQ $0x3f, Z23, Z2
+	VPSRLQ $0x3f, Z27, Z6
+	VPSRLQ $0x3f, Z29, Z12
+	VPSRLQ $0x3f, Z31, Z15
+	VPADDQ Z2, Z17, Z2
+	VPADDQ Z6, Z18, Z6
+	VPADDQ Z12, Z19, Z12
+	VPADDQ Z15, Z20, Z15
+
+	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ 64(R14), Z17, Z17
+	VPMULLQ 64(R14), Z18, Z18
+	VPMULLQ 64(R14), Z19, Z19
+	VPMULLQ 64(R14), Z20, Z20
+
+	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z6, Z6
+	VCVTQQ2PD Z12, Z12
+	VCVTQQ2PD Z15, Z15
+	VMULPD    const36<>+0(SB), Z2, Z2
+	VMULPD    const36<>+0(SB), Z6, Z6
+	VMULPD    const36<>+0(SB), Z12, Z12
+	VMULPD    const36<>+0(SB), Z15, Z15
+	VCVTQQ2PD Z23, Z21
+	VCVTQQ2PD Z27, Z26
+	VCVTQQ2PD Z29, Z28
+	VCVTQQ2PD Z31, Z30
+	VADDPD    Z21, Z2, Z2
+	VADDPD    Z26, Z6, Z6
+	VADDPD    Z28, Z12, Z12
+	VADDPD    Z30, Z15, Z15
+
+	// func Product(x, y float64) float64 { return float64(x * y) }
+	VMULPD 1856(R14), Z2, Z2
+	VMULPD 1792(R14), Z6, Z6
+	VMULPD 1728(R14), Z12, Z12
+	VMULPD 1664(R14), Z15, Z15
+
+	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
+	VADDPD const18<>+0(SB), Z2, Z2
+	VADDPD const18<>+0(SB), Z6, Z6
+	VADDPD const18<>+0(SB), Z12, Z12
 	VADDPD const18<>+0(SB), Z15, Z15
-	VPADDQ const33<>+0(SB), Z11, Z11
+	VPADDQ const33<>+0(SB), Z2, Z2
+	VPADDQ const33<>+0(SB), Z6, Z6
+	VPADDQ const33<>+0(SB), Z12, Z12
 	VPADDQ const33<>+0(SB), Z15, Z15
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z24, Z20
-	VPSRLQ   $0x20, Z25, Z21
-	VPMULUDQ 128(R14), Z20, Z22
-	VPMULUDQ 128(R14), Z21, Z23
-	VPMULUDQ (R14), Z20, Z20
-	VPMULUDQ (R14), Z21, Z21
-	VPMULUDQ (R14), Z24, Z26
-	VPMULUDQ (R14), Z25, Z27
-	VPSRLQ   $0x20, Z26, Z26
-	VPSRLQ   $0x20, Z27, Z27
-	VPADDQ   Z26, Z20, Z20
-	VPADDQ   Z27, Z21, Z21
-	VPSRLQ   $0x20, Z20, Z26
-	VPSRLQ   $0x20, Z21, Z27
-	VPANDQ   Z30, Z20, Z20
-	VPANDQ   Z30, Z21, Z21
-	VPADDQ   Z26, Z22, Z22
-	VPADDQ   Z27, Z23, Z23
-	VPMULUDQ 128(R14), Z24, Z26
-	VPMULUDQ 128(R14), Z25, Z27
-	VPMULLQ  (R14), Z24, Z24
-	VPMULLQ  (R14), Z25, Z25
-	VPADDQ   Z20, Z26, Z26
-	VPADDQ   Z21, Z27, Z27
-	VPSRLQ   $0x20, Z26, Z26
-	VPSRLQ   $0x20, Z27, Z27
-	VPADDQ   Z26, Z22, Z22
-	VPADDQ   Z27, Z23, Z23
+	VPSRLQ    $0x20, Z23, Z21
+	VPSRLQ    $0x20, Z27, Z26
+	VPSRLQ    $0x20, Z29, Z28
+	VPSRLQ    $0x20, Z31, Z30
+	VMOVDQU64 Z11, 1664(R14)
+	VPMULUDQ  192(R14), Z21, Z11
+	VMOVDQU64 Z10, 1728(R14)
+	VPMULUDQ  192(R14), Z26, Z10
+	VMOVDQU64 Z9, 1792(R14)
+	VPMULUDQ  192(R14), Z28, Z9
+	VMOVDQU64 Z8, 1856(R14)
+	VPMULUDQ  192(R14), Z30, Z8
+	VPMULUDQ  64(R14), Z21, Z21
+	VPMULUDQ  64(R14), Z26, Z26
+	VPMULUDQ  64(R14), Z28, Z28
+	VPMULUDQ  64(R14), Z30, Z30
+	VMOVDQU64 Z5, 1920(R14)
+	VPMULUDQ  64(R14), Z23, Z5
+	VMOVDQU64 Z3, 1984(R14)
+	VPMULUDQ  64(R14), Z27, Z3
+	VMOVDQU64 Z1, 2048(R14)
+	VPMULUDQ  64(R14), Z29, Z1
+	VMOVDQU64 Z0, 2112(R14)
+	VPMULUDQ  64(R14), Z31, Z0
+	VPSRLQ    $0x20, Z5, Z5
+	VPSRLQ    $0x20, Z3, Z3
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z0, Z0
+	VPADDQ    Z5, Z21, Z21
+	VPADDQ    Z3, Z26, Z26
+	VPADDQ    Z1, Z28, Z28
+	VPADDQ    Z0, Z30, Z30
+	VPSRLQ    $0x20, Z21, Z0
+	VPSRLQ    $0x20, Z26, Z1
+	VPSRLQ    $0x20, Z28, Z3
+	VPSRLQ    $0x20, Z30, Z5
+	VPANDQ    const9<>+0(SB), Z21, Z21
+	VPANDQ    const9<>+0(SB), Z26, Z26
+	VPANDQ    const9<>+0(SB), Z28, Z28
+	VPANDQ    const9<>+0(SB), Z30, Z30
+	VPADDQ    Z0, Z11, Z11
+	VPADDQ    Z1, Z10, Z10
+	VPADDQ    Z3, Z9, Z9
+	VPADDQ    Z5, Z8, Z8
+	VPMULUDQ  192(R14), Z23, Z0
+	VPMULUDQ  192(R14), Z27, Z1
+	VPMULUDQ  192(R14), Z29, Z3
+	VPMULUDQ  192(R14), Z31, Z5
+	VPMULLQ   64(R14), Z23, Z23
+	VPMULLQ   64(R14), Z27, Z27
+	VPMULLQ   64(R14), Z29, Z29
+	VPMULLQ   64(R14), Z31, Z31
+	VPADDQ    Z21, Z0, Z0
+	VPADDQ    Z26, Z1, Z1
+	VPADDQ    Z28, Z3, Z3
+	VPADDQ    Z30, Z5, Z5
+	VPSRLQ    $0x20, Z0, Z0
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z3, Z3
+	VPSRLQ    $0x20, Z5, Z5
+	VPADDQ    Z0, Z11, Z11
+	VPADDQ    Z1, Z10, Z10
+	VPADDQ    Z3, Z9, Z9
+	VPADDQ    Z5, Z8, Z8
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z2, Z22, Z22
-	VPADDQ Z5, Z23, Z23
+	VPADDQ Z17, Z11, Z11
+	VPADDQ Z18, Z10, Z10
+	VPADDQ Z19, Z9, Z9
+	VPADDQ Z20, Z8, Z8
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z11, Z2
+	VPSRAQ $0x3f, Z2, Z0
+	VPSRAQ $0x3f, Z6, Z1
+	VPSRAQ $0x3f, Z12, Z3
 	VPSRAQ $0x3f, Z15, Z5
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z11, Z20
-	VPSRLQ   $0x20, Z15, Z21
-	VPMULUDQ Z20, Z16, Z26
-	VPMULUDQ Z21, Z17, Z27
-	VPMULUDQ Z20, Z4, Z20
-	VPMULUDQ Z21, Z12, Z21
-	VPMULUDQ Z11, Z16, Z28
-	VPMULUDQ Z15, Z17, Z29
-	VPMULUDQ Z11, Z4, Z9
-	VPMULUDQ Z15, Z12, Z1
-	VPSRLQ   $0x20, Z9, Z9
-	VPSRLQ   $0x20, Z1, Z1
-	VPADDQ   Z9, Z28, Z28
-	VPADDQ   Z1, Z29, Z29
-	VPSRLQ   $0x20, Z28, Z1
-	VPSRLQ   $0x20, Z29, Z9
-	VPANDQ   Z30, Z28, Z28
-	VPANDQ   Z30, Z29, Z29
-	VPADDQ   Z28, Z20, Z20
-	VPADDQ   Z29, Z21, Z21
-	VPSRLQ   $0x20, Z20, Z20
-	VPSRLQ   $0x20, Z21, Z21
-	VPADDQ   Z1, Z26, Z26
-	VPADDQ   Z9, Z27, Z27
-	VPADDQ   Z20, Z26, Z26
-	VPADDQ   Z21, Z27, Z27
-	VPMULLQ  Z11, Z4, Z1
-	VPMULLQ  Z15, Z12, Z9
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z2, Z4, Z20
-	VPMULLQ Z5, Z12, Z21
-	VPADDQ  Z20, Z26, Z26
-	VPADDQ  Z21, Z27, Z27
-	VPMULLQ Z11, Z7, Z20
-	VPMULLQ Z15, Z13, Z21
-	VPADDQ  Z20, Z26, Z26
-	VPADDQ  Z21, Z27, Z27
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z26, Z22, Z22
-	VPSUBQ Z27, Z23, Z23
-
-	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z1, Z24, Z20
-	VPSUBQ      Z9, Z25, Z21
-	VPCMPUQ     $0x01, Z1, Z24, K3
-	VPCMPUQ     $0x01, Z9, Z25, K4
-	VMOVDQU64.Z Z31, K3, Z1
-	VMOVDQU64.Z Z31, K4, Z9
-
-	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z1, Z22, Z22
-	VPSUBQ Z9, Z23, Z23
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VPSRLQ $0x3f, Z20, Z1
-	VPSRLQ $0x3f, Z21, Z9
-	VPADDQ Z1, Z22, Z1
-	VPADDQ Z9, Z23, Z9
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ 64(R14), Z22, Z22
-	VPMULLQ 64(R14), Z23, Z23
-
-	// return float64(float64(int64(hi+lo>>63))*(1<<64)) + float64(int64(lo))
-	VCVTQQ2PD Z1, Z1
-	VCVTQQ2PD Z9, Z9
-	VMULPD    const36<>+0(SB), Z1, Z1
-	VMULPD    const36<>+0(SB), Z9, Z9
-	VCVTQQ2PD Z20, Z24
-	VCVTQQ2PD Z21, Z25
-	VADDPD    Z24, Z1, Z1
-	VADDPD    Z25, Z9, Z9
-
-	// func Product(x, y float64) float64 { return float64(x * y) }
-	VMULPD Z0, Z1, Z1
-	VMULPD Z14, Z9, Z9
-
-	// return int64(math.Float64bits(x+shifter) - math.Float64bits(shifter))
-	VADDPD const18<>+0(SB), Z1, Z1
-	VADDPD const18<>+0(SB), Z9, Z9
-	VPADDQ const33<>+0(SB), Z1, Z1
-	VPADDQ const33<>+0(SB), Z9, Z9
-
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z20, Z0
-	VPSRLQ   $0x20, Z21, Z14
-	VPMULUDQ 192(R14), Z0, Z24
-	VPMULUDQ 192(R14), Z14, Z25
-	VPMULUDQ 64(R14), Z0, Z0
-	VPMULUDQ 64(R14), Z14, Z14
-	VPMULUDQ 64(R14), Z20, Z26
-	VPMULUDQ 64(R14), Z21, Z27
-	VPSRLQ   $0x20, Z26, Z26
-	VPSRLQ   $0x20, Z27, Z27
-	VPADDQ   Z26, Z0, Z0
-	VPADDQ   Z27, Z14, Z14
-	VPSRLQ   $0x20, Z0, Z26
-	VPSRLQ   $0x20, Z14, Z27
-	VPANDQ   Z30, Z0, Z0
-	VPANDQ   Z30, Z14, Z14
-	VPADDQ   Z26, Z24, Z24
-	VPADDQ   Z27, Z25, Z25
-	VPMULUDQ 192(R14), Z20, Z26
-	VPMULUDQ 192(R14), Z21, Z27
-	VPMULLQ  64(R14), Z20, Z20
-	VPMULLQ  64(R14), Z21, Z21
-	VPADDQ   Z0, Z26, Z26
-	VPADDQ   Z14, Z27, Z27
-	VPSRLQ   $0x20, Z26, Z26
-	VPSRLQ   $0x20, Z27, Z27
-	VPADDQ   Z26, Z24, Z24
-	VPADDQ   Z27, Z25, Z25
-
-	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z22, Z24, Z24
-	VPADDQ Z23, Z25, Z25
-
-	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z1, Z0
-	VPSRAQ $0x3f, Z9, Z14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
 	VPMULLQ Z0, Z4, Z0
-	VPMULLQ Z14, Z12, Z14
+	VPMULLQ Z1, Z13, Z1
+	VPMULLQ Z3, Z16, Z3
+	VPMULLQ Z5, Z24, Z5
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z1, Z22
-	VPSRLQ   $0x20, Z9, Z23
-	VPMULUDQ Z22, Z16, Z26
-	VPMULUDQ Z23, Z17, Z27
-	VPMULUDQ Z1, Z16, Z16
-	VPMULUDQ Z9, Z17, Z17
-	VPMULUDQ Z22, Z4, Z22
-	VPMULUDQ Z23, Z12, Z23
-	VPMULUDQ Z1, Z4, Z28
-	VPMULUDQ Z9, Z12, Z29
-	VPSRLQ   $0x20, Z28, Z28
-	VPSRLQ   $0x20, Z29, Z29
-	VPADDQ   Z28, Z16, Z16
-	VPADDQ   Z29, Z17, Z17
-	VPSRLQ   $0x20, Z16, Z28
-	VPSRLQ   $0x20, Z17, Z29
-	VPANDQ   Z30, Z16, Z16
-	VPANDQ   Z30, Z17, Z17
-	VPADDQ   Z16, Z22, Z22
-	VPADDQ   Z17, Z23, Z23
-	VPSRLQ   $0x20, Z22, Z22
-	VPSRLQ   $0x20, Z23, Z23
-	VPADDQ   Z28, Z26, Z26
-	VPADDQ   Z29, Z27, Z27
-	VPADDQ   Z22, Z26, Z26
-	VPADDQ   Z23, Z27, Z27
+	VPSRLQ    $0x20, Z2, Z17
+	VPSRLQ    $0x20, Z6, Z18
+	VPSRLQ    $0x20, Z12, Z19
+	VPSRLQ    $0x20, Z15, Z20
+	VMOVDQU64 1024(R14), Z21
+	VPMULUDQ  Z21, Z17, Z26
+	VMOVDQU64 1088(R14), Z28
+	VPMULUDQ  Z28, Z18, Z30
+	VMOVDQU64 Z31, 2176(R14)
+	VPMULUDQ  1152(R14), Z19, Z31
+	VMOVDQU64 Z29, 2240(R14)
+	VPMULUDQ  1216(R14), Z20, Z29
+	VPMULUDQ  Z2, Z21, Z21
+	VPMULUDQ  Z6, Z28, Z28
+	VMOVDQU64 Z27, 1088(R14)
+	VPMULUDQ  1152(R14), Z12, Z27
+	VMOVDQU64 Z23, 1152(R14)
+	VPMULUDQ  1216(R14), Z15, Z23
+	VPMULUDQ  Z17, Z4, Z17
+	VPMULUDQ  Z18, Z13, Z18
+	VPMULUDQ  Z19, Z16, Z19
+	VPMULUDQ  Z20, Z24, Z20
+	VMOVDQU64 Z8, 1216(R14)
+	VPMULUDQ  Z2, Z4, Z8
+	VMOVDQU64 Z9, 1024(R14)
+	VPMULUDQ  Z6, Z13, Z9
+	VMOVDQU64 Z10, 2304(R14)
+	VPMULUDQ  Z12, Z16, Z10
+	VMOVDQU64 Z11, 2368(R14)
+	VPMULUDQ  Z15, Z24, Z11
+	VPSRLQ    $0x20, Z8, Z8
+	VPSRLQ    $0x20, Z9, Z9
+	VPSRLQ    $0x20, Z10, Z10
+	VPSRLQ    $0x20, Z11, Z11
+	VPADDQ    Z8, Z21, Z21
+	VPADDQ    Z9, Z28, Z28
+	VPADDQ    Z10, Z27, Z27
+	VPADDQ    Z11, Z23, Z23
+	VPSRLQ    $0x20, Z21, Z8
+	VPSRLQ    $0x20, Z28, Z9
+	VPSRLQ    $0x20, Z27, Z10
+	VPSRLQ    $0x20, Z23, Z11
+	VPANDQ    const9<>+0(SB), Z21, Z21
+	VPANDQ    const9<>+0(SB), Z28, Z28
+	VPANDQ    const9<>+0(SB), Z27, Z27
+	VPANDQ    const9<>+0(SB), Z23, Z23
+	VPADDQ    Z21, Z17, Z17
+	VPADDQ    Z28, Z18, Z18
+	VPADDQ    Z27, Z19, Z19
+	VPADDQ    Z23, Z20, Z20
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z18, Z18
+	VPSRLQ    $0x20, Z19, Z19
+	VPSRLQ    $0x20, Z20, Z20
+	VPADDQ    Z8, Z26, Z26
+	VPADDQ    Z9, Z30, Z30
+	VPADDQ    Z10, Z31, Z31
+	VPADDQ    Z11, Z29, Z29
+	VPADDQ    Z17, Z26, Z26
+	VPADDQ    Z18, Z30, Z30
+	VPADDQ    Z19, Z31, Z31
+	VPADDQ    Z20, Z29, Z29
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
 	VPADDQ Z0, Z26, Z26
-	VPADDQ Z14, Z27, Z27
+	VPADDQ Z1, Z30, Z30
+	VPADDQ Z3, Z31, Z31
+	VPADDQ Z5, Z29, Z29
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPMULLQ Z1, Z4, Z0
-	VPMULLQ Z9, Z12, Z14
+	VPMULLQ Z2, Z4, Z0
+	VPMULLQ Z6, Z13, Z1
+	VPMULLQ Z12, Z16, Z3
+	VPMULLQ Z15, Z24, Z5
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPMULLQ Z1, Z7, Z16
-	VPMULLQ Z9, Z13, Z17
-	VPADDQ  Z16, Z26, Z26
-	VPADDQ  Z17, Z27, Z27
+	VPMULLQ Z2, Z7, Z8
+	VPMULLQ Z6, Z14, Z9
+	VPMULLQ Z12, Z22, Z10
+	VPMULLQ Z15, Z25, Z11
+	VPADDQ  Z8, Z26, Z26
+	VPADDQ  Z9, Z30, Z30
+	VPADDQ  Z10, Z31, Z31
+	VPADDQ  Z11, Z29, Z29
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z26, Z24, Z24
-	VPSUBQ Z27, Z25, Z25
+	VMOVDQU64 2368(R14), Z8
+	VPSUBQ    Z26, Z8, Z8
+	VMOVDQU64 2304(R14), Z9
+	VPSUBQ    Z30, Z9, Z9
+	VMOVDQU64 1024(R14), Z10
+	VPSUBQ    Z31, Z10, Z10
+	VMOVDQU64 1216(R14), Z11
+	VPSUBQ    Z29, Z11, Z11
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z0, Z20, Z16
-	VPSUBQ      Z14, Z21, Z17
-	VPCMPUQ     $0x01, Z0, Z20, K3
-	VPCMPUQ     $0x01, Z14, Z21, K4
-	VMOVDQU64.Z Z31, K3, Z0
-	VMOVDQU64.Z Z31, K4, Z14
+	VMOVDQU64   1152(R14), Z17
+	VPSUBQ      Z0, Z17, Z18
+	VMOVDQU64   1088(R14), Z19
+	VPSUBQ      Z1, Z19, Z20
+	VMOVDQU64   2240(R14), Z21
+	VPSUBQ      Z3, Z21, Z23
+	VMOVDQU64   2176(R14), Z26
+	VPSUBQ      Z5, Z26, Z27
+	VPCMPUQ     $0x01, Z0, Z17, K3
+	VPCMPUQ     $0x01, Z1, Z19, K4
+	VPCMPUQ     $0x01, Z3, Z21, K5
+	VPCMPUQ     $0x01, Z5, Z26, K6
+	VMOVDQU64.Z const7<>+0(SB), K3, Z0
+	VMOVDQU64.Z const7<>+0(SB), K4, Z1
+	VMOVDQU64.Z const7<>+0(SB), K5, Z3
+	VMOVDQU64.Z const7<>+0(SB), K6, Z5
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z0, Z24, Z24
-	VPSUBQ Z14, Z25, Z25
+	VPSUBQ Z0, Z8, Z8
+	VPSUBQ Z1, Z9, Z9
+	VPSUBQ Z3, Z10, Z10
+	VPSUBQ Z5, Z11, Z11
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSLLQ $0x01, Z24, Z24
-	VPSLLQ $0x01, Z25, Z25
+	VPSLLQ $0x01, Z8, Z8
+	VPSLLQ $0x01, Z9, Z9
+	VPSLLQ $0x01, Z10, Z10
+	VPSLLQ $0x01, Z11, Z11
 
 	// return Uint128{x.Lo << (n & 63), Funnel(x.Hi, x.Lo, n)}
-	VPSLLQ $0x01, Z16, Z0
-	VPSLLQ $0x01, Z17, Z14
+	VPSLLQ $0x01, Z18, Z0
+	VPSLLQ $0x01, Z20, Z1
+	VPSLLQ $0x01, Z23, Z3
+	VPSLLQ $0x01, Z27, Z5
 
 	// func Funnel(hi, lo uint64, n uint) uint64 { return hi<<(n&63) | lo>>1>>(^n&63) }
-	VPSRLQ $0x3f, Z16, Z16
-	VPSRLQ $0x3f, Z17, Z17
-	VPORQ  Z16, Z24, Z24
-	VPORQ  Z17, Z25, Z25
+	VPSRLQ $0x3f, Z18, Z18
+	VPSRLQ $0x3f, Z20, Z20
+	VPSRLQ $0x3f, Z23, Z23
+	VPSRLQ $0x3f, Z27, Z27
+	VPORQ  Z18, Z8, Z8
+	VPORQ  Z20, Z9, Z9
+	VPORQ  Z23, Z10, Z10
+	VPORQ  Z27, Z11, Z11
 
 	// above := d.divisor.Sub(wideint.Uint128{Lo: twice.Lo | up, Hi: twice.Hi})
-	VPORQ Z31, Z0, Z16
-	VPORQ Z31, Z14, Z17
+	VPORQ const7<>+0(SB), Z0, Z17
+	VPORQ const7<>+0(SB), Z1, Z18
+	VPORQ const7<>+0(SB), Z3, Z19
+	VPORQ const7<>+0(SB), Z5, Z20
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPCMPUQ $0x01, Z16, Z4, K3
-	VPCMPUQ $0x01, Z17, Z12, K4
+	VPCMPUQ $0x01, Z17, Z4, K3
+	VPCMPUQ $0x01, Z18, Z13, K4
+	VPCMPUQ $0x01, Z19, Z16, K5
+	VPCMPUQ $0x01, Z20, Z24, K6
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ      Z0, Z4, Z4
-	VPADDQ      Z14, Z12, Z12
-	VPCMPUQ     $0x01, Z0, Z4, K5
-	VPCMPUQ     $0x01, Z14, Z12, K6
-	VMOVDQU64.Z Z31, K5, Z0
-	VMOVDQU64.Z Z31, K6, Z4
+	VPADDQ  Z0, Z4, Z4
+	VPADDQ  Z1, Z13, Z13
+	VPADDQ  Z3, Z16, Z16
+	VPADDQ  Z5, Z24, Z24
+	KMOVQ   K2, 2176(R14)
+	VPCMPUQ $0x01, Z0, Z4, K2
+	KMOVQ   K1, 2240(R14)
+	VPCMPUQ $0x01, Z1, Z13, K1
+	KMOVQ   K1, 1088(R14)
+	VPCMPUQ $0x01, Z3, Z16, K1
+	KMOVQ   K1, 1152(R14)
+	VPCMPUQ $0x01, Z5, Z24, K1
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z31, K3, Z12
-	VMOVDQU64.Z Z31, K4, Z14
+	VMOVDQU64.Z const7<>+0(SB), K3, Z0
+	VMOVDQU64.Z const7<>+0(SB), K4, Z1
+	VMOVDQU64.Z const7<>+0(SB), K5, Z3
+	VMOVDQU64.Z const7<>+0(SB), K6, Z4
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z24, Z7, Z16
-	VPSUBQ Z25, Z13, Z17
+	VPSUBQ Z8, Z7, Z5
+	VPSUBQ Z9, Z14, Z13
+	VPSUBQ Z10, Z22, Z16
+	VPSUBQ Z11, Z25, Z17
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z24, Z7, Z7
-	VPADDQ Z25, Z13, Z13
-	VPADDQ Z7, Z0, Z0
-	VPADDQ Z13, Z4, Z4
+	VPADDQ Z8, Z7, Z7
+	VPADDQ Z9, Z14, Z14
+	VPADDQ Z10, Z22, Z22
+	VPADDQ Z11, Z25, Z25
+	VPADDQ const7<>+0(SB), Z7, K2, Z7
+	KMOVQ  1088(R14), K2
+	VPADDQ const7<>+0(SB), Z14, K2, Z14
+	KMOVQ  1152(R14), K2
+	VPADDQ const7<>+0(SB), Z22, K2, Z22
+	VPADDQ const7<>+0(SB), Z25, K1, Z25
 
 	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Z0, Z0
-	VPSRLQ $0x3f, Z4, Z4
+	VPSRLQ $0x3f, Z7, Z7
+	VPSRLQ $0x3f, Z14, Z14
+	VPSRLQ $0x3f, Z22, Z22
+	VPSRLQ $0x3f, Z25, Z25
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z12, Z16, Z16
-	VPSUBQ Z14, Z17, Z17
-
-	// return int64(above.Hi>>63 - beneath.Hi>>63)
-	VPSRLQ $0x3f, Z16, Z16
-	VPSRLQ $0x3f, Z17, Z17
-	VPSUBQ Z0, Z16, Z16
+	VPSUBQ Z0, Z5, Z5
+	VPSUBQ Z1, Z13, Z13
+	VPSUBQ Z3, Z16, Z16
 	VPSUBQ Z4, Z17, Z17
 
+	// return int64(above.Hi>>63 - beneath.Hi>>63)
+	VPSRLQ $0x3f, Z5, Z5
+	VPSRLQ $0x3f, Z13, Z13
+	VPSRLQ $0x3f, Z16, Z16
+	VPSRLQ $0x3f, Z17, Z17
+	VPSUBQ Z7, Z5, Z5
+	VPSUBQ Z14, Z13, Z13
+	VPSUBQ Z22, Z16, Z16
+	VPSUBQ Z25, Z17, Z17
+
 	// return scaledQuotient(whole, power1, first, power2, second+d.HalfUp(), a.Hi^b.Hi), false
-	VPADDQ Z16, Z1, Z1
-	VPADDQ Z17, Z9, Z9
+	VPADDQ Z5, Z2, Z2
+	VPADDQ Z13, Z6, Z6
+	VPADDQ Z16, Z12, Z12
+	VPADDQ Z17, Z15, Z15
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z18, Z0
-	VPSRLQ   $0x20, Z19, Z4
-	VPMULUDQ 128(R14), Z0, Z7
-	VPMULUDQ 128(R14), Z4, Z12
-	VPMULUDQ (R14), Z0, Z0
-	VPMULUDQ (R14), Z4, Z4
-	VPMULUDQ (R14), Z18, Z13
-	VPMULUDQ (R14), Z19, Z14
-	VPSRLQ   $0x20, Z13, Z13
-	VPSRLQ   $0x20, Z14, Z14
-	VPADDQ   Z13, Z0, Z0
-	VPADDQ   Z14, Z4, Z4
-	VPSRLQ   $0x20, Z0, Z13
-	VPSRLQ   $0x20, Z4, Z14
-	VPANDQ   Z30, Z0, Z0
-	VPANDQ   Z30, Z4, Z4
-	VPADDQ   Z13, Z7, Z7
-	VPADDQ   Z14, Z12, Z12
-	VPMULUDQ 128(R14), Z18, Z13
-	VPMULUDQ 128(R14), Z19, Z14
-	VPMULLQ  (R14), Z18, Z18
-	VPMULLQ  (R14), Z19, Z19
+	VMOVDQU64 1600(R14), Z0
+	VPSRLQ    $0x20, Z0, Z1
+	VMOVDQU64 1536(R14), Z3
+	VPSRLQ    $0x20, Z3, Z4
+	VMOVDQU64 960(R14), Z5
+	VPSRLQ    $0x20, Z5, Z7
+	VMOVDQU64 768(R14), Z8
+	VPSRLQ    $0x20, Z8, Z9
+	VPMULUDQ  128(R14), Z1, Z10
+	VPMULUDQ  128(R14), Z4, Z11
+	VPMULUDQ  128(R14), Z7, Z13
+	VPMULUDQ  128(R14), Z9, Z14
+	VPMULUDQ  (R14), Z1, Z1
+	VPMULUDQ  (R14), Z4, Z4
+	VPMULUDQ  (R14), Z7, Z7
+	VPMULUDQ  (R14), Z9, Z9
+	VPMULUDQ  (R14), Z0, Z16
+	VPMULUDQ  (R14), Z3, Z17
+	VPMULUDQ  (R14), Z5, Z18
+	VPMULUDQ  (R14), Z8, Z19
+	VPSRLQ    $0x20, Z16, Z16
+	VPSRLQ    $0x20, Z17, Z17
+	VPSRLQ    $0x20, Z18, Z18
+	VPSRLQ    $0x20, Z19, Z19
+	VPADDQ    Z16, Z1, Z1
+	VPADDQ    Z17, Z4, Z4
+	VPADDQ    Z18, Z7, Z7
+	VPADDQ    Z19, Z9, Z9
+	VPSRLQ    $0x20, Z1, Z16
+	VPSRLQ    $0x20, Z4, Z17
+	VPSRLQ    $0x20, Z7, Z18
+	VPSRLQ    $0x20, Z9, Z19
+	VPANDQ    const9<>+0(SB), Z1, Z1
+	VPANDQ    const9<>+0(SB), Z4, Z4
+	VPANDQ    const9<>+0(SB), Z7, Z7
+	VPANDQ    const9<>+0(SB), Z9, Z9
+	VPADDQ    Z16, Z10, Z10
+	VPADDQ    Z17, Z11, Z11
+	VPADDQ    Z18, Z13, Z13
+	VPADDQ    Z19, Z14, Z14
+	VPMULUDQ  128(R14), Z0, Z16
+	VPMULUDQ  128(R14), Z3, Z17
+	VPMULUDQ  128(R14), Z5, Z18
+	VPMULUDQ  128(R14), Z8, Z19
+	VPMULLQ   (R14), Z0, Z0
+	VPMULLQ   (R14), Z3, Z3
+	VPMULLQ   (R14), Z5, Z5
+	VPMULLQ   (R14), Z8, Z8
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ      Z18, Z11, Z18
-	VPADDQ      Z19, Z15, Z19
-	VPCMPUQ     $0x01, Z11, Z18, K3
-	VPCMPUQ     $0x01, Z15, Z19, K4
-	VMOVDQU64.Z Z31, K3, Z11
-	VMOVDQU64.Z Z31, K4, Z15
+	VMOVDQU64 2112(R14), Z20
+	VPADDQ    Z20, Z0, Z0
+	VMOVDQU64 2048(R14), Z21
+	VPADDQ    Z21, Z3, Z3
+	VMOVDQU64 1984(R14), Z22
+	VPADDQ    Z22, Z5, Z5
+	VMOVDQU64 1920(R14), Z23
+	VPADDQ    Z23, Z8, Z8
+	VPCMPUQ   $0x01, Z20, Z0, K1
+	VPCMPUQ   $0x01, Z21, Z3, K2
+	VPCMPUQ   $0x01, Z22, Z5, K3
+	VPCMPUQ   $0x01, Z23, Z8, K4
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPADDQ Z0, Z13, Z13
-	VPADDQ Z4, Z14, Z14
-	VPSRLQ $0x20, Z13, Z13
-	VPSRLQ $0x20, Z14, Z14
-	VPADDQ Z13, Z7, Z7
-	VPADDQ Z14, Z12, Z12
+	VPADDQ Z1, Z16, Z16
+	VPADDQ Z4, Z17, Z17
+	VPADDQ Z7, Z18, Z18
+	VPADDQ Z9, Z19, Z19
+	VPSRLQ $0x20, Z16, Z16
+	VPSRLQ $0x20, Z17, Z17
+	VPSRLQ $0x20, Z18, Z18
+	VPSRLQ $0x20, Z19, Z19
+	VPADDQ Z16, Z10, Z10
+	VPADDQ Z17, Z11, Z11
+	VPADDQ Z18, Z13, Z13
+	VPADDQ Z19, Z14, Z14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z8, Z7, Z7
-	VPADDQ Z10, Z12, Z12
+	VPADDQ 832(R14), Z10, Z10
+	VPADDQ 896(R14), Z11, Z11
+	VPADDQ 1472(R14), Z13, Z13
+	VPADDQ 1280(R14), Z14, Z14
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z7, Z2, Z2
-	VPADDQ Z12, Z5, Z5
-	VPADDQ Z2, Z11, Z11
-	VPADDQ Z5, Z15, Z15
+	VPADDQ 1856(R14), Z10, Z10
+	VPADDQ 1792(R14), Z11, Z11
+	VPADDQ 1728(R14), Z13, Z13
+	VPADDQ 1664(R14), Z14, Z14
+	VPADDQ const7<>+0(SB), Z10, K1, Z10
+	VPADDQ const7<>+0(SB), Z11, K2, Z11
+	VPADDQ const7<>+0(SB), Z13, K3, Z13
+	VPADDQ const7<>+0(SB), Z14, K4, Z14
 
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
+	VPMULLQ 64(R14), Z10, Z10
 	VPMULLQ 64(R14), Z11, Z11
-	VPMULLQ 64(R14), Z15, Z15
+	VPMULLQ 64(R14), Z13, Z13
+	VPMULLQ 64(R14), Z14, Z14
 
 	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ   $0x20, Z18, Z0
-	VPSRLQ   $0x20, Z19, Z2
-	VPMULUDQ 192(R14), Z0, Z4
-	VPMULUDQ 192(R14), Z2, Z5
-	VPMULUDQ 64(R14), Z0, Z0
-	VPMULUDQ 64(R14), Z2, Z2
-	VPMULUDQ 192(R14), Z18, Z7
-	VPMULUDQ 192(R14), Z19, Z8
-	VPMULUDQ 64(R14), Z18, Z10
-	VPMULUDQ 64(R14), Z19, Z12
-	VPMULLQ  64(R14), Z18, Z18
-	VPMULLQ  64(R14), Z19, Z19
+	VPSRLQ   $0x20, Z0, Z1
+	VPSRLQ   $0x20, Z3, Z4
+	VPSRLQ   $0x20, Z5, Z7
+	VPSRLQ   $0x20, Z8, Z9
+	VPMULUDQ 192(R14), Z1, Z16
+	VPMULUDQ 192(R14), Z4, Z17
+	VPMULUDQ 192(R14), Z7, Z18
+	VPMULUDQ 192(R14), Z9, Z19
+	VPMULUDQ 64(R14), Z1, Z1
+	VPMULUDQ 64(R14), Z4, Z4
+	VPMULUDQ 64(R14), Z7, Z7
+	VPMULUDQ 64(R14), Z9, Z9
+	VPMULUDQ 192(R14), Z0, Z20
+	VPMULUDQ 192(R14), Z3, Z21
+	VPMULUDQ 192(R14), Z5, Z22
+	VPMULUDQ 192(R14), Z8, Z23
+	VPMULUDQ 64(R14), Z0, Z24
+	VPMULUDQ 64(R14), Z3, Z25
+	VPMULUDQ 64(R14), Z5, Z26
+	VPMULUDQ 64(R14), Z8, Z27
+	VPMULLQ  64(R14), Z0, Z0
+	VPMULLQ  64(R14), Z3, Z3
+	VPMULLQ  64(R14), Z5, Z5
+	VPMULLQ  64(R14), Z8, Z8
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPADDQ Z1, Z18, Z18
+	VPADDQ Z2, Z0, Z0
+	VPADDQ Z6, Z3, Z3
+	VPADDQ Z12, Z5, Z5
+	VPADDQ Z15, Z8, Z8
+
+	// hi, lo := bits.Mul64(x.Lo, y.Lo)
+	VPSRLQ $0x20, Z24, Z24
+	VPSRLQ $0x20, Z25, Z25
+	VPSRLQ $0x20, Z26, Z26
+	VPSRLQ $0x20, Z27, Z27
+	VPADDQ Z24, Z20, Z20
+	VPADDQ Z25, Z21, Z21
+	VPADDQ Z26, Z22, Z22
+	VPADDQ Z27, Z23, Z23
+	VPSRLQ $0x20, Z20, Z24
+	VPSRLQ $0x20, Z21, Z25
+	VPSRLQ $0x20, Z22, Z26
+	VPSRLQ $0x20, Z23, Z27
+	VPANDQ const9<>+0(SB), Z20, Z20
+	VPANDQ const9<>+0(SB), Z21, Z21
+	VPANDQ const9<>+0(SB), Z22, Z22
+	VPANDQ const9<>+0(SB), Z23, Z23
+	VPADDQ Z20, Z1, Z1
+	VPADDQ Z21, Z4, Z4
+	VPADDQ Z22, Z7, Z7
+	VPADDQ Z23, Z9, Z9
+	VPSRLQ $0x20, Z1, Z1
+	VPSRLQ $0x20, Z4, Z4
+	VPSRLQ $0x20, Z7, Z7
+	VPSRLQ $0x20, Z9, Z9
+	VPADDQ Z24, Z16, Z16
+	VPADDQ Z25, Z17, Z17
+	VPADDQ Z26, Z18, Z18
+	VPADDQ Z27, Z19, Z19
+	VPADDQ Z1, Z16, Z16
+	VPADDQ Z4, Z17, Z17
+	VPADDQ Z7, Z18, Z18
 	VPADDQ Z9, Z19, Z19
 
-	// hi, lo := bits.Mul64(x.Lo, y.Lo)
-	VPSRLQ $0x20, Z10, Z10
-	VPSRLQ $0x20, Z12, Z12
-	VPADDQ Z10, Z7, Z7
-	VPADDQ Z12, Z8, Z8
-	VPSRLQ $0x20, Z7, Z10
-	VPSRLQ $0x20, Z8, Z12
-	VPANDQ Z30, Z7, Z7
-	VPANDQ Z30, Z8, Z8
-	VPADDQ Z7, Z0, Z0
-	VPADDQ Z8, Z2, Z2
-	VPSRLQ $0x20, Z0, Z0
-	VPSRLQ $0x20, Z2, Z2
-	VPADDQ Z10, Z4, Z4
-	VPADDQ Z12, Z5, Z5
-	VPADDQ Z0, Z4, Z4
-	VPADDQ Z2, Z5, Z5
-
 	// return Uint128{lo, hi + x.Lo*y.Hi + x.Hi*y.Lo}
-	VPADDQ Z11, Z4, Z4
-	VPADDQ Z15, Z5, Z5
+	VPADDQ Z10, Z16, Z16
+	VPADDQ Z11, Z17, Z17
+	VPADDQ Z13, Z18, Z18
+	VPADDQ Z14, Z19, Z19
 
 	// return wideint.Uint128{Lo: uint64(x), Hi: uint64(x >> 63)}
-	VPSRAQ $0x3f, Z1, Z0
-	VPSRAQ $0x3f, Z9, Z2
+	VPSRAQ $0x3f, Z2, Z1
+	VPSRAQ $0x3f, Z6, Z4
+	VPSRAQ $0x3f, Z12, Z7
+	VPSRAQ $0x3f, Z15, Z9
 
 	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VPCMPUQ $0x01, Z1, Z18, K3
-	VPCMPUQ $0x01, Z9, Z19, K4
+	VPCMPUQ $0x01, Z2, Z0, K1
+	VPCMPUQ $0x01, Z6, Z3, K2
+	VPCMPUQ $0x01, Z12, Z5, K3
+	VPCMPUQ $0x01, Z15, Z8, K4
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z3, Z18, Z18
-	VPXORQ Z6, Z19, Z19
-
-	// lo, carry := bits.Add64(x.Lo, y.Lo, 0)
-	VMOVDQU64.Z Z31, K3, Z1
-	VMOVDQU64.Z Z31, K4, Z7
+	VMOVDQU64 704(R14), Z2
+	VPXORQ    Z2, Z0, Z0
+	VMOVDQU64 640(R14), Z6
+	VPXORQ    Z6, Z3, Z3
+	VMOVDQU64 576(R14), Z10
+	VPXORQ    Z10, Z5, Z5
+	VMOVDQU64 512(R14), Z11
+	VPXORQ    Z11, Z8, Z8
 
 	// hi, _ := bits.Add64(x.Hi, y.Hi, carry)
-	VPADDQ Z0, Z4, Z4
-	VPADDQ Z2, Z5, Z5
-	VPADDQ Z4, Z1, Z1
-	VPADDQ Z5, Z7, Z7
+	VPADDQ Z1, Z16, Z16
+	VPADDQ Z4, Z17, Z17
+	VPADDQ Z7, Z18, Z18
+	VPADDQ Z9, Z19, Z19
+	VPADDQ const7<>+0(SB), Z16, K1, Z16
+	VPADDQ const7<>+0(SB), Z17, K2, Z17
+	VPADDQ const7<>+0(SB), Z18, K3, Z18
+	VPADDQ const7<>+0(SB), Z19, K4, Z19
 
 	// return Uint128{x.Lo ^ mask, x.Hi ^ mask}.Sub(Uint128{mask, mask})
-	VPXORQ Z3, Z1, Z1
-	VPXORQ Z6, Z7, Z7
+	VPXORQ Z2, Z16, Z16
+	VPXORQ Z6, Z17, Z17
+	VPXORQ Z10, Z18, Z18
+	VPXORQ Z11, Z19, Z19
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ Z3, Z1, Z1
-	VPSUBQ Z6, Z7, Z7
+	VPSUBQ Z2, Z16, Z16
+	VPSUBQ Z6, Z17, Z17
+	VPSUBQ Z10, Z18, Z18
+	VPSUBQ Z11, Z19, Z19
 
 	// lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-	VPSUBQ      Z3, Z18, Z0
-	VPSUBQ      Z6, Z19, Z2
-	VPCMPUQ     $0x01, Z3, Z18, K3
-	VPCMPUQ     $0x01, Z6, Z19, K4
-	VMOVDQU64.Z Z31, K3, Z3
-	VMOVDQU64.Z Z31, K4, Z4
+	VPSUBQ      Z2, Z0, Z1
+	VPSUBQ      Z6, Z3, Z4
+	VPSUBQ      Z10, Z5, Z7
+	VPSUBQ      Z11, Z8, Z9
+	VPCMPUQ     $0x01, Z2, Z0, K1
+	VPCMPUQ     $0x01, Z6, Z3, K2
+	VPCMPUQ     $0x01, Z10, Z5, K3
+	VPCMPUQ     $0x01, Z11, Z8, K4
+	VMOVDQU64.Z const7<>+0(SB), K1, Z0
+	VMOVDQU64.Z const7<>+0(SB), K2, Z2
+	VMOVDQU64.Z const7<>+0(SB), K3, Z3
+	VMOVDQU64.Z const7<>+0(SB), K4, Z5
 
 	// hi, _ := bits.Sub64(x.Hi, y.Hi, borrow)
-	VPSUBQ    Z3, Z1, Z1
-	VPSUBQ    Z4, Z7, Z7
-	VMOVDQU64 (SI), Z3
-	VMOVDQU64 const4<>+0(SB), Z4
-	VMOVDQU64 64(SI), Z5
-	VMOVDQU64 Z3, Z6
-	VPERMT2D  Z5, Z4, Z6
-	VMOVDQU64 128(SI), Z8
-	VMOVDQU64 192(SI), Z9
-	VMOVDQU64 Z8, Z10
-	VPERMT2D  Z9, Z4, Z10
-	VPBLENDMQ Z6, Z1, K1, Z1
-	VPBLENDMQ Z10, Z7, K2, Z7
-	VMOVDQU64 const3<>+0(SB), Z4
-	VPERMT2D  Z5, Z4, Z3
-	VPERMT2D  Z9, Z4, Z8
-	VPBLENDMQ Z3, Z0, K1, Z0
-	VPBLENDMQ Z8, Z2, K2, Z2
-	VMOVDQU64 const0<>+0(SB), Z3
-	VMOVDQU64 Z0, Z4
-	VPERMT2D  Z1, Z3, Z4
-	VMOVDQU64 Z2, Z5
-	VPERMT2D  Z7, Z3, Z5
-	VMOVDQU64 const1<>+0(SB), Z3
-	VPERMT2D  Z1, Z3, Z0
-	VPERMT2D  Z7, Z3, Z2
-	VMOVDQU64 Z4, (SI)
-	VMOVDQU64 Z5, 128(SI)
-	VMOVDQU64 Z0, 64(SI)
-	VMOVDQU64 Z2, 192(SI)
-	KMOVQ     256(R14), K3
-	KMOVB     K3, (DI)
+	VPSUBQ    Z0, Z16, Z16
+	VPSUBQ    Z2, Z17, Z17
+	VPSUBQ    Z3, Z18, Z18
+	VPSUBQ    Z5, Z19, Z19
+	VMOVDQU64 (SI), Z0
+	VMOVDQU64 const4<>+0(SB), Z2
+	VMOVDQU64 64(SI), Z3
+	VMOVDQU64 Z0, Z5
+	VPERMT2D  Z3, Z2, Z5
+	VMOVDQU64 128(SI), Z6
+	VMOVDQU64 192(SI), Z8
+	VMOVDQU64 Z6, Z10
+	VPERMT2D  Z8, Z2, Z10
+	VMOVDQU64 256(SI), Z11
+	VMOVDQU64 320(SI), Z12
+	VMOVDQU64 Z11, Z13
+	VPERMT2D  Z12, Z2, Z13
+	VMOVDQU64 384(SI), Z14
+	VMOVDQU64 448(SI), Z15
+	VMOVDQU64 Z14, Z20
+	VPERMT2D  Z15, Z2, Z20
+	KMOVQ     2240(R14), K1
+	VPBLENDMQ Z5, Z16, K1, Z16
+	KMOVQ     2176(R14), K2
+	VPBLENDMQ Z10, Z17, K2, Z17
+	KMOVQ     1344(R14), K3
+	VPBLENDMQ Z13, Z18, K3, Z18
+	KMOVQ     1408(R14), K4
+	VPBLENDMQ Z20, Z19, K4, Z19
+	VMOVDQU64 const3<>+0(SB), Z2
+	VPERMT2D  Z3, Z2, Z0
+	VPERMT2D  Z8, Z2, Z6
+	VPERMT2D  Z12, Z2, Z11
+	VPERMT2D  Z15, Z2, Z14
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VPBLENDMQ Z6, Z4, K2, Z4
+	VPBLENDMQ Z11, Z7, K3, Z7
+	VPBLENDMQ Z14, Z9, K4, Z9
+	VMOVDQU64 const0<>+0(SB), Z0
+	VMOVDQU64 Z1, Z2
+	VPERMT2D  Z16, Z0, Z2
+	VMOVDQU64 Z4, Z3
+	VPERMT2D  Z17, Z0, Z3
+	VMOVDQU64 Z7, Z5
+	VPERMT2D  Z18, Z0, Z5
+	VMOVDQU64 Z9, Z6
+	VPERMT2D  Z19, Z0, Z6
+	VMOVDQU64 const1<>+0(SB), Z0
+	VPERMT2D  Z16, Z0, Z1
+	VPERMT2D  Z17, Z0, Z4
+	VPERMT2D  Z18, Z0, Z7
+	VPERMT2D  Z19, Z0, Z9
+	VMOVDQU64 Z2, (SI)
+	VMOVDQU64 Z3, 128(SI)
+	VMOVDQU64 Z5, 256(SI)
+	VMOVDQU64 Z6, 384(SI)
+	VMOVDQU64 Z1, 64(SI)
+	VMOVDQU64 Z4, 192(SI)
+	VMOVDQU64 Z7, 320(SI)
+	VMOVDQU64 Z9, 448(SI)
+	KMOVQ     256(R14), K5
+	KMOVB     K5, (DI)
 	KMOVB     K1, (R10)
-	KMOVB     K3, 1(DI)
+	KMOVB     K5, 1(DI)
 	KMOVB     K2, 1(R10)
-	ADDQ      $0x00000100, SI
-	ADDQ      $0x00000002, DI
-	ADDQ      $0x00000100, R8
-	ADDQ      $0x00000100, R9
-	ADDQ      $0x00000002, R10
-	ADDQ      $0x00000010, BX
+	KMOVB     K5, 2(DI)
+	KMOVB     K3, 2(R10)
+	KMOVB     K5, 3(DI)
+	KMOVB     K4, 3(R10)
+	ADDQ      $0x00000200, SI
+	ADDQ      $0x00000004, DI
+	ADDQ      $0x00000200, R8
+	ADDQ      $0x00000200, R9
+	ADDQ      $0x00000004, R10
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -6364,274 +9080,271 @@ loop:
 
 // func avx2DropDigits(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2DropDigits(SB), $320-32
-	LEAQ    63(SP), R14
-	ANDQ    $-64, R14
-	MOVQ    args+0(FP), CX
-	MOVQ    from+8(FP), BX
-	MOVQ    (CX), SI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, SI
-	MOVQ    8(CX), DI
-	IMUL3Q  $0x00000080, BX, AX
-	SHRQ    $0x03, AX
-	ADDQ    AX, DI
-	MOVQ    16(CX), R9
-	MOVQ    24(CX), R10
-	MOVQ    32(CX), R11
-	MOVQ    slow+24(FP), R8
-	VPXOR   X15, X15, X15
-	VMOVDQU const12<>+0(SB), Y14
+TEXT ·avx2DropDigits(SB), $384-32
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   args+0(FP), CX
+	MOVQ   from+8(FP), BX
+	MOVQ   (CX), SI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, SI
+	MOVQ   8(CX), DI
+	IMUL3Q $0x00000080, BX, AX
+	SHRQ   $0x03, AX
+	ADDQ   AX, DI
+	MOVQ   16(CX), R9
+	MOVQ   24(CX), R10
+	MOVQ   32(CX), R11
+	MOVQ   slow+24(FP), R8
 
 	// if b == 0 {
 	VPBROADCASTQ (R9), Y0
-	VMOVDQU      Y0, Y13
-	VMOVDQU      const2<>+0(SB), Y12
-	VMOVDQU      const6<>+0(SB), Y11
+	VMOVDQU      Y0, (R14)
 
 	// case bigdec.HalfUp:
 	VPBROADCASTB (R11), Y1
-	VPAND        const14<>+0(SB), Y1, Y1
+	VPAND        const12<>+0(SB), Y1, Y1
 
 	// case bigdec.Floor:
-	VPCMPEQQ const15<>+0(SB), Y1, Y2
-	VMOVDQU  Y2, Y10
+	VPCMPEQQ const13<>+0(SB), Y1, Y2
+	VMOVDQU  Y2, 32(R14)
 
 	// rest, b = max(rest, -rest), max(b, -b)
 	VPXOR     X2, X2, X2
 	VPSUBQ    Y0, Y2, Y3
 	VPCMPGTQ  Y0, Y3, Y4
 	VPBLENDVB Y4, Y3, Y0, Y4
-	VMOVDQU   Y4, Y9
+	VMOVDQU   Y4, 64(R14)
 
 	// case bigdec.HalfEven:
 	VPCMPEQQ const6<>+0(SB), Y1, Y3
-	VMOVDQU  Y3, (R14)
+	VMOVDQU  Y3, 96(R14)
 
 	// case bigdec.HalfUp:
 	VPCMPEQQ Y2, Y1, Y3
-	VMOVDQU  Y3, 32(R14)
+	VMOVDQU  Y3, 128(R14)
 
 	// if b == 0 {
 	VPCMPEQQ Y2, Y0, Y3
-	VMOVDQU  Y3, 64(R14)
+	VMOVDQU  Y3, 160(R14)
 
 	// quotient = a / b
 	VPBLENDVB Y3, const6<>+0(SB), Y0, Y3
-	VPADDQ    const12<>+0(SB), Y3, Y4
-	VSUBPD    const12<>+0(SB), Y4, Y4
-	VMOVDQU   Y4, 96(R14)
+	VPADDQ    const17<>+0(SB), Y3, Y4
+	VSUBPD    const17<>+0(SB), Y4, Y4
+	VMOVDQU   Y4, 192(R14)
 
 	// rest, sign := a-quotient*b, (a^b)>>63|1
 	VPSRLQ  $0x20, Y0, Y0
-	VMOVDQU Y0, 128(R14)
+	VMOVDQU Y0, 224(R14)
 
 	// case bigdec.Ceiling:
-	VPCMPEQQ const17<>+0(SB), Y1, Y1
-	VMOVDQU  Y1, 160(R14)
+	VPCMPEQQ const15<>+0(SB), Y1, Y1
+	VMOVDQU  Y1, 256(R14)
 
 	// quotient = a / b
-	VPADDQ   const13<>+0(SB), Y3, Y3
+	VPADDQ   const16<>+0(SB), Y3, Y3
 	VPSRLQ   $0x33, Y3, Y3
 	VPCMPEQQ Y2, Y3, Y3
 	VPXOR    const2<>+0(SB), Y3, Y3
-	VMOVDQU  Y3, 192(R14)
+	VMOVDQU  Y3, 288(R14)
 	PCALIGN  $0x20
 
 loop:
 	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
 	VMOVDQU     (DI), X0
 	VINSERTI128 $0x01, 32(DI), Y0, Y0
-	VMOVDQU     16(DI), X1
-	VINSERTI128 $0x01, 48(DI), Y1, Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     64(DI), X1
+	VINSERTI128 $0x01, 96(DI), Y1, Y1
+	VMOVDQU     16(DI), X2
+	VINSERTI128 $0x01, 48(DI), Y2, Y2
+	VMOVDQU     80(DI), X3
+	VINSERTI128 $0x01, 112(DI), Y3, Y3
+	VPUNPCKLQDQ Y2, Y0, Y4
+	VPUNPCKLQDQ Y3, Y1, Y5
+	VPUNPCKHQDQ Y2, Y0, Y0
+	VPUNPCKHQDQ Y3, Y1, Y1
 
 	// quotient = a / b
-	VPADDQ   Y14, Y2, Y1
-	VSUBPD   Y14, Y1, Y1
-	VDIVPD   96(R14), Y1, Y1
-	VROUNDPD $0x0b, Y1, Y1
-	VADDPD   Y14, Y1, Y1
-	VPSUBQ   Y14, Y1, Y1
+	VPADDQ   const17<>+0(SB), Y4, Y2
+	VPADDQ   const17<>+0(SB), Y5, Y3
+	VSUBPD   const17<>+0(SB), Y2, Y2
+	VSUBPD   const17<>+0(SB), Y3, Y3
+	VDIVPD   192(R14), Y2, Y2
+	VDIVPD   192(R14), Y3, Y3
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y3, Y3
+	VADDPD   const17<>+0(SB), Y2, Y2
+	VADDPD   const17<>+0(SB), Y3, Y3
+	VPSUBQ   const17<>+0(SB), Y2, Y2
+	VPSUBQ   const17<>+0(SB), Y3, Y3
 
 	// rest, sign := a-quotient*b, (a^b)>>63|1
-	VPSRLQ   $0x20, Y1, Y3
-	VPMULUDQ Y3, Y13, Y3
-	VPMULUDQ 128(R14), Y1, Y4
-	VPADDQ   Y3, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPMULUDQ Y1, Y13, Y3
-	VPADDQ   Y3, Y4, Y4
-	VPSUBQ   Y4, Y2, Y4
+	VPSRLQ   $0x20, Y2, Y6
+	VPSRLQ   $0x20, Y3, Y7
+	VPMULUDQ (R14), Y6, Y6
+	VPMULUDQ (R14), Y7, Y7
+	VPMULUDQ 224(R14), Y2, Y8
+	VPMULUDQ 224(R14), Y3, Y9
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y7, Y9, Y9
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPMULUDQ (R14), Y2, Y6
+	VPMULUDQ (R14), Y3, Y7
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y7, Y9, Y9
+	VPSUBQ   Y8, Y4, Y8
+	VPSUBQ   Y9, Y5, Y9
 
 	// rest, b = max(rest, -rest), max(b, -b)
-	VPSUBQ    Y4, Y15, Y3
-	VPCMPGTQ  Y4, Y3, Y5
-	VPBLENDVB Y5, Y3, Y4, Y5
+	VPXOR     X6, X6, X6
+	VPSUBQ    Y8, Y6, Y7
+	VPSUBQ    Y9, Y6, Y10
+	VPCMPGTQ  Y8, Y7, Y11
+	VPCMPGTQ  Y9, Y10, Y12
+	VPBLENDVB Y11, Y7, Y8, Y11
+	VPBLENDVB Y12, Y10, Y9, Y12
 
 	// away = rest != 0 && sign < 0
-	VPCMPEQQ Y15, Y5, Y3
+	VPCMPEQQ Y6, Y11, Y7
+	VPCMPEQQ Y6, Y12, Y8
 
 	// away = rest != 0 && sign > 0
-	VPANDN 160(R14), Y3, Y4
+	VPANDN 256(R14), Y7, Y9
+	VPANDN 256(R14), Y8, Y10
 
 	// rest, sign := a-quotient*b, (a^b)>>63|1
-	VPXOR    Y2, Y13, Y6
-	VPCMPGTQ Y6, Y15, Y6
-	VPOR     Y11, Y6, Y6
+	VPXOR    (R14), Y4, Y13
+	VPXOR    (R14), Y5, Y14
+	VPCMPGTQ Y13, Y6, Y13
+	VPCMPGTQ Y14, Y6, Y14
+	VPOR     const6<>+0(SB), Y13, Y13
+	VPOR     const6<>+0(SB), Y14, Y14
 
 	// away = rest != 0 && sign > 0
-	VPCMPGTQ Y15, Y6, Y7
-	VPAND    Y7, Y4, Y4
+	VPCMPGTQ Y6, Y13, Y15
+	VPCMPGTQ Y6, Y14, Y6
+	VPAND    Y15, Y9, Y9
+	VPAND    Y6, Y10, Y10
 
 	// away = rest != 0 && sign < 0
-	VPCMPGTQ Y6, Y15, Y7
+	VPXOR    X6, X6, X6
+	VPCMPGTQ Y13, Y6, Y15
+	VPCMPGTQ Y14, Y6, Y6
 
 	// return quotient + sign
-	VPADDQ Y6, Y1, Y6
+	VPADDQ Y13, Y2, Y13
+	VPADDQ Y14, Y3, Y14
 
 	// away = rest != 0 && sign < 0
-	VPANDN Y7, Y3, Y3
+	VPANDN Y15, Y7, Y7
+	VPANDN Y6, Y8, Y8
 
 	// away = rest != 0 && sign > 0
-	VPBLENDVB Y10, Y3, Y4, Y4
+	VMOVDQU   32(R14), Y6
+	VPBLENDVB Y6, Y7, Y9, Y9
+	VPBLENDVB Y6, Y8, Y10, Y6
 
 	// away = rest+quotient&1 > b-rest
-	VPAND  Y11, Y1, Y3
-	VPADDQ Y3, Y5, Y3
+	VPAND  const6<>+0(SB), Y2, Y7
+	VPAND  const6<>+0(SB), Y3, Y8
+	VPADDQ Y7, Y11, Y7
+	VPADDQ Y8, Y12, Y8
 
 	// away = rest >= b-rest
-	VPSUBQ   Y5, Y9, Y7
-	VPCMPGTQ Y5, Y7, Y5
+	VMOVDQU  64(R14), Y10
+	VPSUBQ   Y11, Y10, Y15
+	VPSUBQ   Y12, Y10, Y10
+	VPCMPGTQ Y11, Y15, Y11
+	VPCMPGTQ Y12, Y10, Y12
 
 	// away = rest+quotient&1 > b-rest
-	VPCMPGTQ Y7, Y3, Y3
+	VPCMPGTQ Y15, Y7, Y7
+	VPCMPGTQ Y10, Y8, Y8
 
 	// away = rest != 0 && sign > 0
-	VMOVDQU   (R14), Y7
-	VPBLENDVB Y7, Y3, Y4, Y4
+	VMOVDQU   96(R14), Y10
+	VPBLENDVB Y10, Y7, Y9, Y9
+	VPBLENDVB Y10, Y8, Y6, Y10
 
 	// away = rest >= b-rest
-	VPXOR Y12, Y5, Y5
+	VPXOR const2<>+0(SB), Y11, Y11
+	VPXOR const2<>+0(SB), Y12, Y12
 
 	// away = rest != 0 && sign > 0
-	VMOVDQU   32(R14), Y3
-	VPBLENDVB Y3, Y5, Y4, Y4
+	VMOVDQU   128(R14), Y6
+	VPBLENDVB Y6, Y11, Y9, Y9
+	VPBLENDVB Y6, Y12, Y10, Y6
 
 	// return quotient
-	VPBLENDVB Y4, Y6, Y1, Y4
-	VMOVDQU   64(R14), Y1
-	VPANDN    Y4, Y1, Y4
+	VPBLENDVB Y9, Y13, Y2, Y9
+	VPBLENDVB Y6, Y14, Y3, Y6
+	VMOVDQU   160(R14), Y2
+	VPANDN    Y9, Y2, Y9
+	VPANDN    Y6, Y2, Y2
 
 	// func WidenDecimal(x int64) (wide typesys.Int128) { return typesys.Int128{Lo: uint64(x), Hi: x >> 63} }
-	VPCMPGTQ Y4, Y15, Y5
+	VPXOR    X3, X3, X3
+	VPCMPGTQ Y9, Y3, Y6
+	VPCMPGTQ Y2, Y3, Y7
 
 	// quotient = a / b
-	VPADDQ const13<>+0(SB), Y2, Y6
+	VPADDQ const16<>+0(SB), Y4, Y8
+	VPADDQ const16<>+0(SB), Y5, Y10
 
 	// return int64(x.Lo), x.Hi != int64(x.Lo)>>63
-	VPCMPGTQ Y2, Y15, Y2
-	VPCMPEQQ Y2, Y0, Y0
-	VPXOR    Y12, Y0, Y0
+	VPCMPGTQ Y4, Y3, Y4
+	VPCMPGTQ Y5, Y3, Y5
+	VPCMPEQQ Y4, Y0, Y0
+	VPCMPEQQ Y5, Y1, Y1
+	VPXOR    const2<>+0(SB), Y0, Y0
+	VPXOR    const2<>+0(SB), Y1, Y1
 
 	// quotient = a / b
-	VPSRLQ      $0x33, Y6, Y6
-	VPCMPEQQ    Y15, Y6, Y6
-	VPXOR       Y12, Y6, Y6
-	VPOR        192(R14), Y6, Y6
-	VPOR        Y0, Y6, Y6
+	VPSRLQ      $0x33, Y8, Y8
+	VPSRLQ      $0x33, Y10, Y10
+	VPCMPEQQ    Y3, Y8, Y8
+	VPCMPEQQ    Y3, Y10, Y10
+	VPXOR       const2<>+0(SB), Y8, Y8
+	VPXOR       const2<>+0(SB), Y10, Y10
+	VPOR        288(R14), Y8, Y8
+	VPOR        288(R14), Y10, Y10
+	VPOR        Y0, Y8, Y8
+	VPOR        Y1, Y10, Y10
 	VMOVDQU     (SI), X0
 	VINSERTI128 $0x01, 32(SI), Y0, Y0
-	VMOVDQU     16(SI), X2
-	VINSERTI128 $0x01, 48(SI), Y2, Y2
-	VPUNPCKHQDQ Y2, Y0, Y8
-	VPUNPCKLQDQ Y2, Y0, Y0
-	VPBLENDVB   Y6, Y0, Y4, Y4
-	VPBLENDVB   Y6, Y8, Y5, Y5
-	VPUNPCKLQDQ Y5, Y4, Y0
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPERM2I128  $0x21, Y4, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y4, Y2, Y2
-	VMOVDQU     Y0, (SI)
-	VMOVDQU     Y2, 32(SI)
-	VMOVDQU     64(DI), X0
-	VINSERTI128 $0x01, 96(DI), Y0, Y0
-	VMOVDQU     80(DI), X2
-	VINSERTI128 $0x01, 112(DI), Y2, Y2
-	VPUNPCKLQDQ Y2, Y0, Y4
-	VPUNPCKHQDQ Y2, Y0, Y0
-	VPADDQ      Y14, Y4, Y2
-	VSUBPD      Y14, Y2, Y2
-	VDIVPD      96(R14), Y2, Y2
-	VROUNDPD    $0x0b, Y2, Y2
-	VADDPD      Y14, Y2, Y2
-	VPSUBQ      Y14, Y2, Y2
-	VPSRLQ      $0x20, Y2, Y5
-	VPMULUDQ    Y5, Y13, Y5
-	VPMULUDQ    128(R14), Y2, Y8
-	VPADDQ      Y5, Y8, Y8
-	VPSLLQ      $0x20, Y8, Y8
-	VPMULUDQ    Y2, Y13, Y5
-	VPADDQ      Y5, Y8, Y8
-	VPSUBQ      Y8, Y4, Y8
-	VPSUBQ      Y8, Y15, Y5
-	VMOVDQU     Y6, 224(R14)
-	VPCMPGTQ    Y8, Y5, Y6
-	VPBLENDVB   Y6, Y5, Y8, Y6
-	VPCMPEQQ    Y15, Y6, Y5
-	VPANDN      160(R14), Y5, Y8
-	VPXOR       Y4, Y13, Y1
-	VPCMPGTQ    Y1, Y15, Y1
-	VPOR        Y11, Y1, Y1
-	VPCMPGTQ    Y15, Y1, Y3
-	VPAND       Y3, Y8, Y8
-	VPCMPGTQ    Y1, Y15, Y3
-	VPADDQ      Y1, Y2, Y1
-	VPANDN      Y3, Y5, Y5
-	VPBLENDVB   Y10, Y5, Y8, Y8
-	VPAND       Y11, Y2, Y3
-	VPADDQ      Y3, Y6, Y3
-	VPSUBQ      Y6, Y9, Y5
-	VPCMPGTQ    Y6, Y5, Y6
-	VPCMPGTQ    Y5, Y3, Y3
-	VPBLENDVB   Y7, Y3, Y8, Y7
-	VPXOR       Y12, Y6, Y6
-	VMOVDQU     32(R14), Y3
-	VPBLENDVB   Y3, Y6, Y7, Y3
-	VPBLENDVB   Y3, Y1, Y2, Y3
-	VMOVDQU     64(R14), Y1
-	VPANDN      Y3, Y1, Y1
-	VPCMPGTQ    Y1, Y15, Y2
-	VPADDQ      const13<>+0(SB), Y4, Y3
-	VPCMPGTQ    Y4, Y15, Y4
-	VPCMPEQQ    Y4, Y0, Y0
-	VPXOR       Y12, Y0, Y0
-	VPSRLQ      $0x33, Y3, Y3
-	VPCMPEQQ    Y15, Y3, Y3
-	VPXOR       Y12, Y3, Y3
-	VPOR        192(R14), Y3, Y3
-	VPOR        Y0, Y3, Y3
-	VMOVDQU     64(SI), X0
-	VINSERTI128 $0x01, 96(SI), Y0, Y0
+	VMOVDQU     64(SI), X1
+	VINSERTI128 $0x01, 96(SI), Y1, Y1
+	VMOVDQU     16(SI), X3
+	VINSERTI128 $0x01, 48(SI), Y3, Y3
 	VMOVDQU     80(SI), X4
 	VINSERTI128 $0x01, 112(SI), Y4, Y4
-	VPUNPCKHQDQ Y4, Y0, Y5
-	VPUNPCKLQDQ Y4, Y0, Y0
-	VPBLENDVB   Y3, Y0, Y1, Y1
-	VPBLENDVB   Y3, Y5, Y2, Y2
-	VPUNPCKLQDQ Y2, Y1, Y0
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPERM2I128  $0x21, Y1, Y0, Y2
-	VPBLENDD    $0xf0, Y2, Y0, Y0
-	VPBLENDD    $0xf0, Y1, Y2, Y2
-	VMOVDQU     Y0, 64(SI)
-	VMOVDQU     Y2, 96(SI)
-	VMOVDQU     224(R14), Y0
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y3, CX
+	VPUNPCKHQDQ Y3, Y0, Y5
+	VPUNPCKHQDQ Y4, Y1, Y11
+	VPUNPCKLQDQ Y3, Y0, Y0
+	VPUNPCKLQDQ Y4, Y1, Y1
+	VPBLENDVB   Y8, Y0, Y9, Y9
+	VPBLENDVB   Y10, Y1, Y2, Y2
+	VPBLENDVB   Y8, Y5, Y6, Y6
+	VPBLENDVB   Y10, Y11, Y7, Y7
+	VPUNPCKLQDQ Y6, Y9, Y0
+	VPUNPCKLQDQ Y7, Y2, Y1
+	VPUNPCKHQDQ Y6, Y9, Y9
+	VPUNPCKHQDQ Y7, Y2, Y2
+	VPERM2I128  $0x21, Y9, Y0, Y3
+	VPERM2I128  $0x21, Y2, Y1, Y4
+	VPBLENDD    $0xf0, Y3, Y0, Y0
+	VPBLENDD    $0xf0, Y4, Y1, Y1
+	VPBLENDD    $0xf0, Y9, Y3, Y3
+	VPBLENDD    $0xf0, Y2, Y4, Y4
+	VMOVDQU     Y0, (SI)
+	VMOVDQU     Y1, 64(SI)
+	VMOVDQU     Y3, 32(SI)
+	VMOVDQU     Y4, 96(SI)
+	VMOVMSKPD   Y8, AX
+	VMOVMSKPD   Y10, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R8)
@@ -6773,10 +9486,6 @@ loop:
 	VPCMPQ $0x01, Z31, Z10, K1, K1
 	VPCMPQ $0x01, Z31, Z11, K2, K2
 
-	// return quotient + sign
-	VPADDQ Z10, Z6, Z10
-	VPADDQ Z11, Z7, Z11
-
 	// away = rest != 0 && sign > 0
 	VPCMPQ $0x00, Z20, Z28, K1, K1
 	VPCMPQ $0x00, Z20, Z28, K2, K2
@@ -6817,8 +9526,8 @@ loop:
 	KORQ   K1, K6, K6
 
 	// return quotient
-	VPBLENDMQ Z10, Z6, K5, Z6
-	VPBLENDMQ Z11, Z7, K6, Z7
+	VPADDQ    Z10, Z6, K5, Z6
+	VPADDQ    Z11, Z7, K6, Z7
 	KMOVQ     192(R14), K1
 	VPBLENDMQ Z31, Z6, K1, Z6
 	VPBLENDMQ Z31, Z7, K1, Z7
@@ -6907,7 +9616,7 @@ TEXT ·avx2DecimalToFloat64(SB), $0-32
 	VPBROADCASTQ (R9), Y0
 
 	// if large || uint64(narrow+1<<51)>>52 != 0 || power == 0 {
-	VCMPPD  $0x00, const16<>+0(SB), Y0, Y1
+	VCMPPD  $0x00, const14<>+0(SB), Y0, Y1
 	VMOVDQU Y1, Y12
 	VMOVDQU const8<>+0(SB), Y11
 	VMOVDQU const26<>+0(SB), Y10
@@ -7186,40 +9895,40 @@ DATA const11<>+48(SB)/8, $0x0000000080000000
 DATA const11<>+56(SB)/8, $0x0000000080000000
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0x4338000000000000
-DATA const12<>+8(SB)/8, $0x4338000000000000
-DATA const12<>+16(SB)/8, $0x4338000000000000
-DATA const12<>+24(SB)/8, $0x4338000000000000
+DATA const12<>+0(SB)/8, $0x00000000000000ff
+DATA const12<>+8(SB)/8, $0x00000000000000ff
+DATA const12<>+16(SB)/8, $0x00000000000000ff
+DATA const12<>+24(SB)/8, $0x00000000000000ff
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
-DATA const13<>+0(SB)/8, $0x0004000000000000
-DATA const13<>+8(SB)/8, $0x0004000000000000
-DATA const13<>+16(SB)/8, $0x0004000000000000
-DATA const13<>+24(SB)/8, $0x0004000000000000
+DATA const13<>+0(SB)/8, $0x0000000000000002
+DATA const13<>+8(SB)/8, $0x0000000000000002
+DATA const13<>+16(SB)/8, $0x0000000000000002
+DATA const13<>+24(SB)/8, $0x0000000000000002
 GLOBL const13<>(SB), RODATA|NOPTR, $32
 
-DATA const14<>+0(SB)/8, $0x00000000000000ff
-DATA const14<>+8(SB)/8, $0x00000000000000ff
-DATA const14<>+16(SB)/8, $0x00000000000000ff
-DATA const14<>+24(SB)/8, $0x00000000000000ff
+DATA const14<>+0(SB)/8, $0x0000000000000000
+DATA const14<>+8(SB)/8, $0x0000000000000000
+DATA const14<>+16(SB)/8, $0x0000000000000000
+DATA const14<>+24(SB)/8, $0x0000000000000000
 GLOBL const14<>(SB), RODATA|NOPTR, $32
 
-DATA const15<>+0(SB)/8, $0x0000000000000002
-DATA const15<>+8(SB)/8, $0x0000000000000002
-DATA const15<>+16(SB)/8, $0x0000000000000002
-DATA const15<>+24(SB)/8, $0x0000000000000002
+DATA const15<>+0(SB)/8, $0x0000000000000003
+DATA const15<>+8(SB)/8, $0x0000000000000003
+DATA const15<>+16(SB)/8, $0x0000000000000003
+DATA const15<>+24(SB)/8, $0x0000000000000003
 GLOBL const15<>(SB), RODATA|NOPTR, $32
 
-DATA const16<>+0(SB)/8, $0x0000000000000000
-DATA const16<>+8(SB)/8, $0x0000000000000000
-DATA const16<>+16(SB)/8, $0x0000000000000000
-DATA const16<>+24(SB)/8, $0x0000000000000000
+DATA const16<>+0(SB)/8, $0x0004000000000000
+DATA const16<>+8(SB)/8, $0x0004000000000000
+DATA const16<>+16(SB)/8, $0x0004000000000000
+DATA const16<>+24(SB)/8, $0x0004000000000000
 GLOBL const16<>(SB), RODATA|NOPTR, $32
 
-DATA const17<>+0(SB)/8, $0x0000000000000003
-DATA const17<>+8(SB)/8, $0x0000000000000003
-DATA const17<>+16(SB)/8, $0x0000000000000003
-DATA const17<>+24(SB)/8, $0x0000000000000003
+DATA const17<>+0(SB)/8, $0x4338000000000000
+DATA const17<>+8(SB)/8, $0x4338000000000000
+DATA const17<>+16(SB)/8, $0x4338000000000000
+DATA const17<>+24(SB)/8, $0x4338000000000000
 GLOBL const17<>(SB), RODATA|NOPTR, $32
 
 DATA const18<>+0(SB)/8, $0x4338000000000000

@@ -874,186 +874,182 @@ TEXT ·avx2Expm1Float64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const102<>+0(SB), Y15
-	VMOVDQU const103<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const104<>+0(SB), Y10
-	VMOVDQU const105<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// return x
-	VMOVDQU (DI)(BX*8), Y0
-	VMAXPD  Y0, Y14, Y1
+	VMOVDQU const102<>+0(SB), Y0
+	VMOVDQU (DI)(BX*8), Y1
+	VMAXPD  Y1, Y0, Y2
+	VMOVDQU 32(DI)(BX*8), Y3
+	VMAXPD  Y3, Y0, Y0
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     Y1, Y2
-	VFMADD213PD Y12, Y13, Y2
+	VMOVDQU     const2<>+0(SB), Y4
+	VMOVDQU     Y2, Y5
+	VFMADD213PD const3<>+0(SB), Y4, Y5
+	VFMADD213PD const3<>+0(SB), Y0, Y4
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Y12, Y2, Y3
+	VSUBPD const3<>+0(SB), Y5, Y6
+	VSUBPD const3<>+0(SB), Y4, Y7
 
 	// power := (k - 1).power()
-	VSUBPD const16<>+0(SB), Y2, Y2
+	VSUBPD const16<>+0(SB), Y5, Y5
+	VSUBPD const16<>+0(SB), Y4, Y4
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y2, Y2
-	VPSLLQ $0x34, Y2, Y2
+	VPADDQ const103<>+0(SB), Y5, Y5
+	VPADDQ const103<>+0(SB), Y4, Y4
+	VPSLLQ $0x34, Y5, Y5
+	VPSLLQ $0x34, Y4, Y4
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     Y3, Y4
-	VFMADD213PD Y1, Y11, Y4
-	VMULPD      const5<>+0(SB), Y3, Y3
+	VMOVDQU     const4<>+0(SB), Y8
+	VMOVDQU     Y6, Y9
+	VFMADD213PD Y2, Y8, Y9
+	VFMADD213PD Y0, Y7, Y8
+	VMULPD      const5<>+0(SB), Y6, Y6
+	VMULPD      const5<>+0(SB), Y7, Y7
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y4, Y4, Y1
+	VMULPD Y9, Y9, Y0
+	VMULPD Y8, Y8, Y2
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU     Y10, Y5
-	VFMADD213PD const107<>+0(SB), Y1, Y5
-	VFMADD213PD const108<>+0(SB), Y1, Y5
-	VFMADD213PD const109<>+0(SB), Y1, Y5
+	VMOVDQU     const104<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const105<>+0(SB), Y0, Y11
+	VFMADD213PD const105<>+0(SB), Y2, Y10
+	VFMADD213PD const106<>+0(SB), Y0, Y11
+	VFMADD213PD const106<>+0(SB), Y2, Y10
+	VFMADD213PD const107<>+0(SB), Y0, Y11
+	VFMADD213PD const107<>+0(SB), Y2, Y10
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU     Y9, Y6
-	VFMADD213PD const110<>+0(SB), Y1, Y6
-	VFMADD213PD const111<>+0(SB), Y1, Y6
-	VFMADD213PD const112<>+0(SB), Y1, Y6
+	VMOVDQU     const108<>+0(SB), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD const109<>+0(SB), Y0, Y13
+	VFMADD213PD const109<>+0(SB), Y2, Y12
+	VFMADD213PD const110<>+0(SB), Y0, Y13
+	VFMADD213PD const110<>+0(SB), Y2, Y12
+	VFMADD213PD const111<>+0(SB), Y0, Y13
+	VFMADD213PD const111<>+0(SB), Y2, Y12
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y1, Y4, Y1
+	VMULPD Y0, Y9, Y0
+	VMULPD Y2, Y8, Y2
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Y6, Y4, Y5
-	VFMADD213PD const113<>+0(SB), Y4, Y5
-	VFMADD213PD const114<>+0(SB), Y4, Y5
+	VFMADD213PD Y13, Y9, Y11
+	VFMADD213PD Y12, Y8, Y10
+	VFMADD213PD const112<>+0(SB), Y9, Y11
+	VFMADD213PD const112<>+0(SB), Y8, Y10
+	VFMADD213PD const113<>+0(SB), Y9, Y11
+	VFMADD213PD const113<>+0(SB), Y8, Y10
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD const115<>+0(SB), Y4, Y6
+	VMULPD const114<>+0(SB), Y9, Y12
+	VMULPD const114<>+0(SB), Y8, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y7
-	VFMADD213PD Y4, Y4, Y7
+	VMOVDQU     Y12, Y14
+	VFMADD213PD Y9, Y9, Y14
+	VMOVDQU     Y13, Y15
+	VFMADD213PD Y8, Y8, Y15
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y7, Y4, Y8
-	VFMADD213PD Y8, Y4, Y6
+	VSUBPD      Y14, Y9, Y3
+	VSUBPD      Y15, Y8, Y1
+	VFMADD213PD Y3, Y9, Y12
+	VFMADD213PD Y1, Y8, Y13
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Y6, Y5, Y1
+	VFMADD213PD Y12, Y11, Y0
+	VFMADD213PD Y13, Y10, Y2
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Y1, Y7, Y4
-	VFMADD213PD Y3, Y4, Y3
-	VADDPD      Y3, Y1, Y1
+	VADDPD      Y0, Y14, Y1
+	VADDPD      Y2, Y15, Y3
+	VFMADD213PD Y6, Y1, Y6
+	VFMADD213PD Y7, Y3, Y7
+	VADDPD      Y6, Y0, Y0
+	VADDPD      Y7, Y2, Y2
 
 	// hi := a + b
-	VADDPD Y15, Y2, Y3
+	VADDPD const115<>+0(SB), Y5, Y1
+	VADDPD const115<>+0(SB), Y4, Y3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y3, Y2, Y4
-	VADDPD Y15, Y4, Y4
-	VSUBPD Y3, Y15, Y5
-	VADDPD Y5, Y2, Y5
+	VSUBPD  Y1, Y5, Y6
+	VSUBPD  Y3, Y4, Y7
+	VADDPD  const115<>+0(SB), Y6, Y6
+	VADDPD  const115<>+0(SB), Y7, Y7
+	VMOVDQU const115<>+0(SB), Y8
+	VSUBPD  Y1, Y8, Y9
+	VSUBPD  Y3, Y8, Y8
+	VADDPD  Y9, Y5, Y9
+	VADDPD  Y8, Y4, Y8
 
 	// if power < 0.5 {
-	VCMPPD $0x01, const115<>+0(SB), Y2, Y6
+	VCMPPD $0x01, const114<>+0(SB), Y5, Y10
+	VCMPPD $0x01, const114<>+0(SB), Y4, Y11
 
 	// base = exactSum(-0.5, power)
-	VPBLENDVB Y6, Y5, Y4, Y6
+	VPBLENDVB Y10, Y9, Y6, Y10
+	VPBLENDVB Y11, Y8, Y7, Y11
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y2, Y4
-	VFMADD213PD Y3, Y7, Y4
+	VMOVDQU     Y5, Y6
+	VFMADD213PD Y1, Y14, Y6
+	VMOVDQU     Y4, Y7
+	VFMADD213PD Y3, Y15, Y7
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y4, Y3, Y3
-	VFMADD213PD Y3, Y2, Y7
+	VSUBPD      Y6, Y1, Y1
+	VSUBPD      Y7, Y3, Y3
+	VFMADD213PD Y1, Y5, Y14
+	VFMADD213PD Y3, Y4, Y15
 
 	// return pair{sum.hi, math.FMA(power, e.lo, sum.lo+base.lo)}
-	VADDPD      Y7, Y6, Y6
-	VFMADD213PD Y6, Y1, Y2
+	VADDPD      Y14, Y10, Y10
+	VADDPD      Y15, Y11, Y11
+	VFMADD213PD Y10, Y0, Y5
+	VFMADD213PD Y11, Y2, Y4
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y2, Y4, Y4
+	VADDPD Y5, Y6, Y6
+	VADDPD Y4, Y7, Y7
 
 	// return float64(2 * halfExpm1(atLeast(x, -40)).rounded())
-	VMULPD const116<>+0(SB), Y4, Y4
+	VMULPD const116<>+0(SB), Y6, Y6
+	VMULPD const116<>+0(SB), Y7, Y7
 
 	// if x > 0x1.62e42fefa39efp+9 { // 1024 ln 2
-	VMOVDQU const117<>+0(SB), Y1
-	VCMPPD  $0x01, Y0, Y1, Y2
+	VMOVDQU const117<>+0(SB), Y0
+	VMOVDQU (DI)(BX*8), Y1
+	VCMPPD  $0x01, Y1, Y0, Y2
+	VMOVDQU 32(DI)(BX*8), Y3
+	VCMPPD  $0x01, Y3, Y0, Y0
 
 	// return float64(2 * halfExpm1(atLeast(x, -40)).rounded())
-	VPBLENDVB Y2, const118<>+0(SB), Y4, Y2
+	VPBLENDVB Y2, const118<>+0(SB), Y6, Y2
+	VPBLENDVB Y0, const118<>+0(SB), Y7, Y0
 
 	// if math.Abs(x) < 0x1p-54 {
-	VPAND  const119<>+0(SB), Y0, Y3
-	VCMPPD $0x01, const120<>+0(SB), Y3, Y3
+	VPAND  const119<>+0(SB), Y1, Y4
+	VPAND  const119<>+0(SB), Y3, Y5
+	VCMPPD $0x01, const120<>+0(SB), Y4, Y4
+	VCMPPD $0x01, const120<>+0(SB), Y5, Y5
 
 	// return float64(2 * halfExpm1(atLeast(x, -40)).rounded())
-	VPBLENDVB   Y3, Y0, Y2, Y3
-	VMOVDQU     Y3, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VMAXPD      Y0, Y14, Y2
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y12, Y13, Y3
-	VSUBPD      Y12, Y3, Y4
-	VSUBPD      const16<>+0(SB), Y3, Y3
-	VPADDQ      const106<>+0(SB), Y3, Y3
-	VPSLLQ      $0x34, Y3, Y3
-	VMOVDQU     Y4, Y5
-	VFMADD213PD Y2, Y11, Y5
-	VMULPD      const5<>+0(SB), Y4, Y4
-	VMULPD      Y5, Y5, Y2
-	VMOVDQU     Y10, Y6
-	VFMADD213PD const107<>+0(SB), Y2, Y6
-	VFMADD213PD const108<>+0(SB), Y2, Y6
-	VFMADD213PD const109<>+0(SB), Y2, Y6
-	VMOVDQU     Y9, Y7
-	VFMADD213PD const110<>+0(SB), Y2, Y7
-	VFMADD213PD const111<>+0(SB), Y2, Y7
-	VFMADD213PD const112<>+0(SB), Y2, Y7
-	VMULPD      Y2, Y5, Y2
-	VFMADD213PD Y7, Y5, Y6
-	VFMADD213PD const113<>+0(SB), Y5, Y6
-	VFMADD213PD const114<>+0(SB), Y5, Y6
-	VMULPD      const115<>+0(SB), Y5, Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD Y5, Y5, Y8
-	VSUBPD      Y8, Y5, Y0
-	VFMADD213PD Y0, Y5, Y7
-	VFMADD213PD Y7, Y6, Y2
-	VADDPD      Y2, Y8, Y0
-	VFMADD213PD Y4, Y0, Y4
-	VADDPD      Y4, Y2, Y2
-	VADDPD      Y15, Y3, Y0
-	VSUBPD      Y0, Y3, Y4
-	VADDPD      Y15, Y4, Y4
-	VSUBPD      Y0, Y15, Y5
-	VADDPD      Y5, Y3, Y5
-	VCMPPD      $0x01, const115<>+0(SB), Y3, Y6
-	VPBLENDVB   Y6, Y5, Y4, Y6
-	VMOVDQU     Y3, Y4
-	VFMADD213PD Y0, Y8, Y4
-	VSUBPD      Y4, Y0, Y0
-	VFMADD213PD Y0, Y3, Y8
-	VADDPD      Y8, Y6, Y6
-	VFMADD213PD Y6, Y2, Y3
-	VADDPD      Y3, Y4, Y4
-	VMULPD      const116<>+0(SB), Y4, Y4
-	VMOVDQU     32(DI)(BX*8), Y0
-	VCMPPD      $0x01, Y0, Y1, Y1
-	VPBLENDVB   Y1, const118<>+0(SB), Y4, Y1
-	VPAND       const119<>+0(SB), Y0, Y2
-	VCMPPD      $0x01, const120<>+0(SB), Y2, Y2
-	VPBLENDVB   Y2, Y0, Y1, Y2
-	VMOVDQU     Y2, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y4, Y1, Y2, Y4
+	VPBLENDVB Y5, Y3, Y0, Y5
+	VMOVDQU   Y4, (SI)(BX*8)
+	VMOVDQU   Y5, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -1190,16 +1186,14 @@ loop:
 	VADDPD Z31, Z8, Z8
 	VSUBPD Z1, Z31, Z10
 	VSUBPD Z6, Z31, Z11
-	VADDPD Z10, Z4, Z10
-	VADDPD Z11, Z5, Z11
 
 	// if power < 0.5 {
 	VCMPPD $0x01, Z24, Z4, K1
 	VCMPPD $0x01, Z24, Z5, K2
 
 	// base = exactSum(-0.5, power)
-	VPBLENDMQ Z10, Z7, K1, Z7
-	VPBLENDMQ Z11, Z8, K2, Z8
+	VADDPD Z10, Z4, K1, Z7
+	VADDPD Z11, Z5, K2, Z8
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z4, Z10
@@ -1266,7 +1260,7 @@ TEXT ·avx2Expm1Float32(SB), $0-32
 	VMOVDQU const3<>+0(SB), Y11
 	VMOVDQU const4<>+0(SB), Y10
 	VMOVDQU const142<>+0(SB), Y9
-	VMOVDQU const106<>+0(SB), Y8
+	VMOVDQU const103<>+0(SB), Y8
 	VMOVDQU const143<>+0(SB), Y7
 	PCALIGN $0x20
 
@@ -1435,165 +1429,158 @@ TEXT ·avx2LogFloat64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const156<>+0(SB), Y15
-	VMOVDQU const157<>+0(SB), Y14
-	VMOVDQU const158<>+0(SB), Y13
-	VPXOR   X12, X12, X12
-	VMOVDQU const159<>+0(SB), Y11
-	VMOVDQU const160<>+0(SB), Y10
-	VMOVDQU const161<>+0(SB), Y9
-	VMOVDQU const162<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (DI)(BX*8), Y0
-	VCMPPD  $0x01, Y11, Y0, Y1
+	VCMPPD  $0x01, const156<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VCMPPD  $0x01, const156<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Y10, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, Y9, Y15, Y1
+	VMULPD    const157<>+0(SB), Y0, Y4
+	VMULPD    const157<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const158<>+0(SB), Y6
+	VPBLENDVB Y1, const159<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const159<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ Y8, Y2, Y2
+	VPADDQ const160<>+0(SB), Y4, Y4
+	VPADDQ const160<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const163<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const164<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const165<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const161<>+0(SB), Y4, Y6
+	VPAND  const161<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const162<>+0(SB), Y4, Y4
+	VPOR   const162<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const163<>+0(SB), Y6, Y6
+	VPADDQ const163<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const116<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const116<>+0(SB), Y6, Y1
+	VADDPD const116<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y14, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
+	VMOVDQU     const164<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const165<>+0(SB), Y8, Y11
+	VFMADD213PD const165<>+0(SB), Y9, Y10
+	VFMADD213PD const166<>+0(SB), Y8, Y11
+	VFMADD213PD const166<>+0(SB), Y9, Y10
+	VFMADD213PD const167<>+0(SB), Y8, Y11
+	VFMADD213PD const167<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
+	VFMADD213PD const168<>+0(SB), Y8, Y11
+	VFMADD213PD const168<>+0(SB), Y9, Y10
+	VFMADD213PD const169<>+0(SB), Y8, Y11
+	VFMADD213PD const169<>+0(SB), Y9, Y10
+	VFMADD213PD const170<>+0(SB), Y8, Y11
+	VFMADD213PD const170<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const115<>+0(SB), Y3, Y6
+	VMULPD const114<>+0(SB), Y6, Y12
+	VMULPD const114<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const147<>+0(SB), Y6, Y6
+	VPXOR const147<>+0(SB), Y12, Y12
+	VPXOR const147<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y1, Y13, Y3
+	VMOVDQU     const171<>+0(SB), Y6
+	VMOVDQU     Y4, Y7
+	VFMADD213PD Y1, Y6, Y7
+	VFMADD213PD Y3, Y5, Y6
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const172<>+0(SB), Y2, Y2
+	VMULPD const172<>+0(SB), Y4, Y4
+	VMULPD const172<>+0(SB), Y5, Y5
 
 	// hi := a + b
-	VADDPD Y2, Y5, Y1
+	VADDPD Y4, Y10, Y1
+	VADDPD Y5, Y11, Y3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y1, Y2, Y2
-	VADDPD Y2, Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VADDPD Y4, Y10, Y10
+	VADDPD Y5, Y11, Y11
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y3, Y5, Y5
+	VADDPD Y7, Y10, Y10
+	VADDPD Y6, Y11, Y11
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y5, Y1, Y1
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y3, Y3
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const173<>+0(SB), Y0, Y2
+	VCMPPD $0x02, const173<>+0(SB), Y0, Y4
+	VCMPPD $0x02, const173<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, Y1, Y0, Y2
+	VPBLENDVB Y4, Y1, Y0, Y4
+	VPBLENDVB Y5, Y3, Y2, Y5
 
 	// case x < 0:
-	VCMPPD $0x01, Y12, Y0, Y1
+	VCMPPD $0x01, const174<>+0(SB), Y0, Y1
+	VCMPPD $0x01, const174<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, const174<>+0(SB), Y2, Y1
+	VPBLENDVB Y1, const175<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const175<>+0(SB), Y5, Y3
 
 	// case x == 0:
-	VCMPPD $0x00, Y12, Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y2, Y2
 
 	// return x
-	VPBLENDVB   Y0, const175<>+0(SB), Y1, Y0
-	VMOVDQU     Y0, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VCMPPD      $0x01, Y11, Y0, Y1
-	VMULPD      Y10, Y0, Y2
-	VPBLENDVB   Y1, Y2, Y0, Y2
-	VPBLENDVB   Y1, Y9, Y15, Y1
-	VPADDQ      Y8, Y2, Y2
-	VPAND       const163<>+0(SB), Y2, Y3
-	VPSRLQ      $0x34, Y2, Y2
-	VPOR        const164<>+0(SB), Y2, Y2
-	VSUBPD      Y1, Y2, Y2
-	VPADDQ      const165<>+0(SB), Y3, Y3
-	VSUBPD      const16<>+0(SB), Y3, Y3
-	VADDPD      const116<>+0(SB), Y3, Y1
-	VDIVPD      Y1, Y3, Y1
-	VMULPD      Y1, Y1, Y4
-	VMOVDQU     Y14, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
-	VMULPD      const115<>+0(SB), Y3, Y6
-	VMULPD      Y6, Y3, Y7
-	VPXOR       const147<>+0(SB), Y6, Y6
-	VFMADD213PD Y7, Y5, Y4
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
-	VFMADD213PD Y6, Y4, Y1
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y1, Y13, Y3
-	VMULPD      const172<>+0(SB), Y2, Y2
-	VADDPD      Y2, Y5, Y1
-	VSUBPD      Y1, Y2, Y2
-	VADDPD      Y2, Y5, Y5
-	VADDPD      Y3, Y5, Y5
-	VADDPD      Y5, Y1, Y1
-	VCMPPD      $0x02, const173<>+0(SB), Y0, Y2
-	VPBLENDVB   Y2, Y1, Y0, Y2
-	VCMPPD      $0x01, Y12, Y0, Y1
-	VPBLENDVB   Y1, const174<>+0(SB), Y2, Y1
-	VCMPPD      $0x00, Y12, Y0, Y0
-	VPBLENDVB   Y0, const175<>+0(SB), Y1, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y0, const176<>+0(SB), Y1, Y0
+	VPBLENDVB Y2, const176<>+0(SB), Y3, Y2
+	VMOVDQU   Y0, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -1604,22 +1591,22 @@ TEXT ·avx512LogFloat64(SB), $0-32
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
-	VMOVDQU64 const176<>+0(SB), Z31
-	VMOVDQU64 const177<>+0(SB), Z30
-	VMOVDQU64 const178<>+0(SB), Z29
+	VMOVDQU64 const177<>+0(SB), Z31
+	VMOVDQU64 const178<>+0(SB), Z30
+	VMOVDQU64 const179<>+0(SB), Z29
 	VPXORD    X28, X28, X28
-	VMOVDQU64 const179<>+0(SB), Z27
-	VMOVDQU64 const180<>+0(SB), Z26
-	VMOVDQU64 const181<>+0(SB), Z25
-	VMOVDQU64 const182<>+0(SB), Z24
-	VMOVDQU64 const183<>+0(SB), Z23
-	VMOVDQU64 const184<>+0(SB), Z22
-	VMOVDQU64 const185<>+0(SB), Z21
+	VMOVDQU64 const180<>+0(SB), Z27
+	VMOVDQU64 const181<>+0(SB), Z26
+	VMOVDQU64 const182<>+0(SB), Z25
+	VMOVDQU64 const183<>+0(SB), Z24
+	VMOVDQU64 const184<>+0(SB), Z23
+	VMOVDQU64 const185<>+0(SB), Z22
+	VMOVDQU64 const186<>+0(SB), Z21
 	VMOVDQU64 const25<>+0(SB), Z20
 	VMOVDQU64 const136<>+0(SB), Z19
-	VMOVDQU64 const186<>+0(SB), Z18
-	VMOVDQU64 const187<>+0(SB), Z17
-	VMOVDQU64 const188<>+0(SB), Z16
+	VMOVDQU64 const187<>+0(SB), Z18
+	VMOVDQU64 const188<>+0(SB), Z17
+	VMOVDQU64 const189<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -1630,10 +1617,10 @@ loop:
 	VCMPPD    $0x01, Z27, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z26, Z0, Z2
-	VMULPD    Z26, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z26, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z26, Z1, K2, Z3
 	VPBLENDMQ Z25, Z31, K1, Z4
 	VPBLENDMQ Z25, Z31, K2, Z5
 
@@ -1676,12 +1663,12 @@ loop:
 	VFMADD213PD Z16, Z9, Z11
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const189<>+0(SB), Z8, Z10
-	VFMADD213PD const189<>+0(SB), Z9, Z11
 	VFMADD213PD const190<>+0(SB), Z8, Z10
 	VFMADD213PD const190<>+0(SB), Z9, Z11
 	VFMADD213PD const191<>+0(SB), Z8, Z10
 	VFMADD213PD const191<>+0(SB), Z9, Z11
+	VFMADD213PD const192<>+0(SB), Z8, Z10
+	VFMADD213PD const192<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
 	VMULPD const125<>+0(SB), Z6, Z12
@@ -1722,8 +1709,8 @@ loop:
 	VFMADD213PD Z5, Z29, Z4
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const192<>+0(SB), Z2, Z2
-	VMULPD const192<>+0(SB), Z3, Z3
+	VMULPD const193<>+0(SB), Z2, Z2
+	VMULPD const193<>+0(SB), Z3, Z3
 
 	// hi := a + b
 	VADDPD Z2, Z10, Z5
@@ -1739,35 +1726,33 @@ loop:
 	VADDPD Z6, Z10, Z10
 	VADDPD Z4, Z11, Z11
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z10, Z5, Z5
-	VADDPD Z11, Z7, Z7
-
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z0, K1
-	VCMPPD $0x02, const193<>+0(SB), Z1, K2
+	VCMPPD $0x02, const194<>+0(SB), Z0, K1
+	VCMPPD $0x02, const194<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z5, Z0, K1, Z5
-	VPBLENDMQ Z7, Z1, K2, Z7
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z10, Z5, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z11, Z7, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z28, Z0, K1
 	VCMPPD $0x01, Z28, Z1, K2
 
 	// return x
-	VPBLENDMQ const194<>+0(SB), Z5, K1, Z5
-	VPBLENDMQ const194<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const195<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const195<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z28, Z0, K1
 	VCMPPD $0x00, Z28, Z1, K2
 
 	// return x
-	VPBLENDMQ const195<>+0(SB), Z5, K1, Z5
-	VPBLENDMQ const195<>+0(SB), Z7, K2, Z7
-	VMOVDQU64 Z5, (SI)(BX*8)
-	VMOVDQU64 Z7, 64(SI)(BX*8)
+	VPBLENDMQ const196<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const196<>+0(SB), Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*8)
+	VMOVDQU64 Z3, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -1782,9 +1767,9 @@ TEXT ·avx2LogFloat32(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	VPXOR   X15, X15, X15
-	VMOVDQU const196<>+0(SB), Y14
-	VMOVDQU const197<>+0(SB), Y13
-	VMOVDQU const198<>+0(SB), Y12
+	VMOVDQU const197<>+0(SB), Y14
+	VMOVDQU const198<>+0(SB), Y13
+	VMOVDQU const199<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -1803,12 +1788,12 @@ loop:
 	VPAND     Y12, Y3, Y3
 
 	// shifted := math.Float32bits(x) - sqrtHalfBits
-	VPADDD const199<>+0(SB), Y4, Y4
-	VPADDD const199<>+0(SB), Y5, Y5
+	VPADDD const200<>+0(SB), Y4, Y4
+	VPADDD const200<>+0(SB), Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPAND  const200<>+0(SB), Y4, Y6
-	VPAND  const200<>+0(SB), Y5, Y7
+	VPAND  const201<>+0(SB), Y4, Y6
+	VPAND  const201<>+0(SB), Y5, Y7
 	VPSRAD $0x17, Y4, Y4
 	VPSRAD $0x17, Y5, Y5
 
@@ -1819,14 +1804,14 @@ loop:
 	VCVTDQ2PS Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPADDD const201<>+0(SB), Y6, Y6
-	VPADDD const201<>+0(SB), Y7, Y7
+	VPADDD const202<>+0(SB), Y6, Y6
+	VPADDD const202<>+0(SB), Y7, Y7
 	VSUBPS const45<>+0(SB), Y6, Y6
 	VSUBPS const45<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPS const202<>+0(SB), Y6, Y1
-	VADDPS const202<>+0(SB), Y7, Y3
+	VADDPS const203<>+0(SB), Y6, Y1
+	VADDPS const203<>+0(SB), Y7, Y3
 	VDIVPS Y1, Y6, Y1
 	VDIVPS Y3, Y7, Y3
 
@@ -1835,14 +1820,14 @@ loop:
 	VMULPS Y3, Y3, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const203<>+0(SB), Y8, Y10
-	VMULPS const203<>+0(SB), Y9, Y11
-	VADDPS const204<>+0(SB), Y10, Y10
-	VADDPS const204<>+0(SB), Y11, Y11
-	VMULPS Y10, Y8, Y10
-	VMULPS Y11, Y9, Y11
+	VMULPS const204<>+0(SB), Y8, Y10
+	VMULPS const204<>+0(SB), Y9, Y11
 	VADDPS const205<>+0(SB), Y10, Y10
 	VADDPS const205<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const206<>+0(SB), Y10, Y10
+	VADDPS const206<>+0(SB), Y11, Y11
 	VMULPS Y10, Y8, Y8
 	VMULPS Y11, Y9, Y9
 
@@ -1861,12 +1846,12 @@ loop:
 	VMULPS Y9, Y3, Y3
 
 	// return logOrSpecial32(x, logOfParts32(f, k, float32(k*ln2Lo32)))
-	VMULPS const206<>+0(SB), Y4, Y8
-	VMULPS const206<>+0(SB), Y5, Y9
+	VMULPS const207<>+0(SB), Y4, Y8
+	VMULPS const207<>+0(SB), Y5, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const207<>+0(SB), Y4, Y4
-	VMULPS const207<>+0(SB), Y5, Y5
+	VMULPS const208<>+0(SB), Y4, Y4
+	VMULPS const208<>+0(SB), Y5, Y5
 
 	// return mulAdd32(k, ln2Hi32, f-(halfSquare-(tail+correction)))
 	VADDPS Y1, Y8, Y8
@@ -1881,8 +1866,8 @@ loop:
 	VADDPS Y5, Y7, Y7
 
 	// case x <= math.MaxFloat32:
-	VCMPPS $0x02, const208<>+0(SB), Y0, Y1
-	VCMPPS $0x02, const208<>+0(SB), Y2, Y3
+	VCMPPS $0x02, const209<>+0(SB), Y0, Y1
+	VCMPPS $0x02, const209<>+0(SB), Y2, Y3
 
 	// return x
 	VPBLENDVB Y1, Y6, Y0, Y1
@@ -1893,16 +1878,16 @@ loop:
 	VCMPPS $0x01, Y15, Y2, Y5
 
 	// return x
-	VPBLENDVB Y4, const209<>+0(SB), Y1, Y4
-	VPBLENDVB Y5, const209<>+0(SB), Y3, Y5
+	VPBLENDVB Y4, const210<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const210<>+0(SB), Y3, Y5
 
 	// case x == 0:
 	VCMPPS $0x00, Y15, Y0, Y0
 	VCMPPS $0x00, Y15, Y2, Y2
 
 	// return x
-	VPBLENDVB Y0, const210<>+0(SB), Y4, Y0
-	VPBLENDVB Y2, const210<>+0(SB), Y5, Y2
+	VPBLENDVB Y0, const211<>+0(SB), Y4, Y0
+	VPBLENDVB Y2, const211<>+0(SB), Y5, Y2
 	VMOVDQU   Y0, (SI)(BX*4)
 	VMOVDQU   Y2, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
@@ -1919,23 +1904,23 @@ TEXT ·avx512LogFloat32(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
 	VPXORD    X31, X31, X31
-	VMOVDQU64 const211<>+0(SB), Z30
-	VMOVDQU64 const212<>+0(SB), Z29
-	VMOVDQU64 const213<>+0(SB), Z28
-	VMOVDQU64 const214<>+0(SB), Z27
-	VMOVDQU64 const215<>+0(SB), Z26
-	VMOVDQU64 const216<>+0(SB), Z25
+	VMOVDQU64 const212<>+0(SB), Z30
+	VMOVDQU64 const213<>+0(SB), Z29
+	VMOVDQU64 const214<>+0(SB), Z28
+	VMOVDQU64 const215<>+0(SB), Z27
+	VMOVDQU64 const216<>+0(SB), Z26
+	VMOVDQU64 const217<>+0(SB), Z25
 	VMOVDQU64 const57<>+0(SB), Z24
-	VMOVDQU64 const217<>+0(SB), Z23
-	VMOVDQU64 const218<>+0(SB), Z22
-	VMOVDQU64 const219<>+0(SB), Z21
-	VMOVDQU64 const220<>+0(SB), Z20
+	VMOVDQU64 const218<>+0(SB), Z23
+	VMOVDQU64 const219<>+0(SB), Z22
+	VMOVDQU64 const220<>+0(SB), Z21
+	VMOVDQU64 const221<>+0(SB), Z20
 	VMOVDQU64 const101<>+0(SB), Z19
-	VMOVDQU64 const221<>+0(SB), Z18
-	VMOVDQU64 const222<>+0(SB), Z17
-	VMOVDQU64 const223<>+0(SB), Z16
-	VMOVDQU64 const224<>+0(SB), Z15
-	VMOVDQU64 const225<>+0(SB), Z14
+	VMOVDQU64 const222<>+0(SB), Z18
+	VMOVDQU64 const223<>+0(SB), Z17
+	VMOVDQU64 const224<>+0(SB), Z16
+	VMOVDQU64 const225<>+0(SB), Z15
+	VMOVDQU64 const226<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -1946,10 +1931,10 @@ loop:
 	VCMPPS    $0x01, Z30, Z1, K2
 
 	// x = float32(x * 0x1p25)
-	VMULPS      Z29, Z0, Z2
-	VMULPS      Z29, Z1, Z3
-	VPBLENDMD   Z2, Z0, K1, Z2
-	VPBLENDMD   Z3, Z1, K2, Z3
+	VMOVDQU64   Z0, Z2
+	VMULPS      Z29, Z0, K1, Z2
+	VMOVDQU64   Z1, Z3
+	VMULPS      Z29, Z1, K2, Z3
 	VMOVDQU32.Z Z28, K1, Z4
 	VMOVDQU32.Z Z28, K2, Z5
 
@@ -2027,35 +2012,33 @@ loop:
 	VSUBPS Z10, Z6, Z6
 	VSUBPS Z11, Z7, Z7
 
-	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Z2, Z6, Z6
-	VADDPS Z3, Z7, Z7
-
 	// case x <= math.MaxFloat32:
 	VCMPPS $0x02, Z16, Z0, K1
 	VCMPPS $0x02, Z16, Z1, K2
 
 	// return x
-	VPBLENDMD Z6, Z0, K1, Z6
-	VPBLENDMD Z7, Z1, K2, Z7
+	VMOVDQU64 Z0, Z4
+	VADDPS    Z2, Z6, K1, Z4
+	VMOVDQU64 Z1, Z2
+	VADDPS    Z3, Z7, K2, Z2
 
 	// case x < 0:
 	VCMPPS $0x01, Z31, Z0, K1
 	VCMPPS $0x01, Z31, Z1, K2
 
 	// return x
-	VPBLENDMD Z15, Z6, K1, Z6
-	VPBLENDMD Z15, Z7, K2, Z7
+	VPBLENDMD Z15, Z4, K1, Z4
+	VPBLENDMD Z15, Z2, K2, Z2
 
 	// case x == 0:
 	VCMPPS $0x00, Z31, Z0, K1
 	VCMPPS $0x00, Z31, Z1, K2
 
 	// return x
-	VPBLENDMD Z14, Z6, K1, Z6
-	VPBLENDMD Z14, Z7, K2, Z7
-	VMOVDQU64 Z6, (SI)(BX*4)
-	VMOVDQU64 Z7, 64(SI)(BX*4)
+	VPBLENDMD Z14, Z4, K1, Z4
+	VPBLENDMD Z14, Z2, K2, Z2
+	VMOVDQU64 Z4, (SI)(BX*4)
+	VMOVDQU64 Z2, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -2069,161 +2052,156 @@ TEXT ·avx2Log2Float64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const2<>+0(SB), Y15
-	VMOVDQU const156<>+0(SB), Y14
-	VMOVDQU const157<>+0(SB), Y13
-	VMOVDQU const226<>+0(SB), Y12
-	VPXOR   X11, X11, X11
-	VMOVDQU const159<>+0(SB), Y10
-	VMOVDQU const160<>+0(SB), Y9
-	VMOVDQU const161<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (DI)(BX*8), Y0
-	VCMPPD  $0x01, Y10, Y0, Y1
+	VCMPPD  $0x01, const156<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VCMPPD  $0x01, const156<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Y9, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, Y8, Y14, Y1
+	VMULPD    const157<>+0(SB), Y0, Y4
+	VMULPD    const157<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const158<>+0(SB), Y6
+	VPBLENDVB Y1, const159<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const159<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const162<>+0(SB), Y2, Y2
+	VPADDQ const160<>+0(SB), Y4, Y4
+	VPADDQ const160<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const163<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const164<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const165<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const161<>+0(SB), Y4, Y6
+	VPAND  const161<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const162<>+0(SB), Y4, Y4
+	VPOR   const162<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const163<>+0(SB), Y6, Y6
+	VPADDQ const163<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const116<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const116<>+0(SB), Y6, Y1
+	VADDPD const116<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y13, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
+	VMOVDQU     const164<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const165<>+0(SB), Y8, Y11
+	VFMADD213PD const165<>+0(SB), Y9, Y10
+	VFMADD213PD const166<>+0(SB), Y8, Y11
+	VFMADD213PD const166<>+0(SB), Y9, Y10
+	VFMADD213PD const167<>+0(SB), Y8, Y11
+	VFMADD213PD const167<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
+	VFMADD213PD const168<>+0(SB), Y8, Y11
+	VFMADD213PD const168<>+0(SB), Y9, Y10
+	VFMADD213PD const169<>+0(SB), Y8, Y11
+	VFMADD213PD const169<>+0(SB), Y9, Y10
+	VFMADD213PD const170<>+0(SB), Y8, Y11
+	VFMADD213PD const170<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const115<>+0(SB), Y3, Y6
+	VMULPD const114<>+0(SB), Y6, Y12
+	VMULPD const114<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const147<>+0(SB), Y6, Y6
+	VPXOR const147<>+0(SB), Y12, Y12
+	VPXOR const147<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y5, Y3
-	VFMADD213PD Y2, Y15, Y3
+	VMOVDQU     const2<>+0(SB), Y6
+	VMOVDQU     Y10, Y7
+	VFMADD213PD Y4, Y6, Y7
+	VMOVDQU     Y11, Y8
+	VFMADD213PD Y5, Y6, Y8
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y3, Y2, Y2
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y2, Y15, Y4
+	VSUBPD      Y7, Y4, Y4
+	VSUBPD      Y8, Y5, Y5
+	VMOVDQU     Y10, Y9
+	VFMADD213PD Y4, Y6, Y9
+	VMOVDQU     Y11, Y4
+	VFMADD213PD Y5, Y6, Y4
 
 	// tail := math.FMA(ln.hi, math.Log2E-log2eHi, sum.lo)
-	VFMADD213PD Y4, Y12, Y5
+	VMOVDQU     const227<>+0(SB), Y5
+	VFMADD213PD Y9, Y5, Y10
+	VFMADD213PD Y4, Y5, Y11
 
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log2eHi, tail))
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y3, Y3
+	VFMADD213PD Y10, Y6, Y1
+	VFMADD213PD Y11, Y6, Y3
+	VADDPD      Y1, Y7, Y7
+	VADDPD      Y3, Y8, Y8
 
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const173<>+0(SB), Y0, Y1
+	VCMPPD $0x02, const173<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, Y3, Y0, Y1
+	VPBLENDVB Y1, Y7, Y0, Y1
+	VPBLENDVB Y3, Y8, Y2, Y3
 
 	// case x < 0:
-	VCMPPD $0x01, Y11, Y0, Y2
+	VCMPPD $0x01, const174<>+0(SB), Y0, Y4
+	VCMPPD $0x01, const174<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, const174<>+0(SB), Y1, Y2
+	VPBLENDVB Y4, const175<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const175<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPD $0x00, Y11, Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y2, Y2
 
 	// return x
-	VPBLENDVB   Y0, const175<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VCMPPD      $0x01, Y10, Y0, Y1
-	VMULPD      Y9, Y0, Y2
-	VPBLENDVB   Y1, Y2, Y0, Y2
-	VPBLENDVB   Y1, Y8, Y14, Y1
-	VPADDQ      const162<>+0(SB), Y2, Y2
-	VPAND       const163<>+0(SB), Y2, Y3
-	VPSRLQ      $0x34, Y2, Y2
-	VPOR        const164<>+0(SB), Y2, Y2
-	VSUBPD      Y1, Y2, Y2
-	VPADDQ      const165<>+0(SB), Y3, Y3
-	VSUBPD      const16<>+0(SB), Y3, Y3
-	VADDPD      const116<>+0(SB), Y3, Y1
-	VDIVPD      Y1, Y3, Y1
-	VMULPD      Y1, Y1, Y4
-	VMOVDQU     Y13, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
-	VMULPD      const115<>+0(SB), Y3, Y6
-	VMULPD      Y6, Y3, Y7
-	VPXOR       const147<>+0(SB), Y6, Y6
-	VFMADD213PD Y7, Y5, Y4
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
-	VFMADD213PD Y6, Y4, Y1
-	VMOVDQU     Y5, Y3
-	VFMADD213PD Y2, Y15, Y3
-	VSUBPD      Y3, Y2, Y2
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y2, Y15, Y4
-	VFMADD213PD Y4, Y12, Y5
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y3, Y3
-	VCMPPD      $0x02, const173<>+0(SB), Y0, Y1
-	VPBLENDVB   Y1, Y3, Y0, Y1
-	VCMPPD      $0x01, Y11, Y0, Y2
-	VPBLENDVB   Y2, const174<>+0(SB), Y1, Y2
-	VCMPPD      $0x00, Y11, Y0, Y0
-	VPBLENDVB   Y0, const175<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y0, const176<>+0(SB), Y4, Y0
+	VPBLENDVB Y2, const176<>+0(SB), Y5, Y2
+	VMOVDQU   Y0, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -2235,21 +2213,21 @@ TEXT ·avx512Log2Float64(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
 	VMOVDQU64 const19<>+0(SB), Z31
-	VMOVDQU64 const176<>+0(SB), Z30
-	VMOVDQU64 const177<>+0(SB), Z29
-	VMOVDQU64 const227<>+0(SB), Z28
+	VMOVDQU64 const177<>+0(SB), Z30
+	VMOVDQU64 const178<>+0(SB), Z29
+	VMOVDQU64 const228<>+0(SB), Z28
 	VPXORD    X27, X27, X27
-	VMOVDQU64 const179<>+0(SB), Z26
-	VMOVDQU64 const180<>+0(SB), Z25
-	VMOVDQU64 const181<>+0(SB), Z24
-	VMOVDQU64 const182<>+0(SB), Z23
-	VMOVDQU64 const183<>+0(SB), Z22
-	VMOVDQU64 const184<>+0(SB), Z21
-	VMOVDQU64 const185<>+0(SB), Z20
+	VMOVDQU64 const180<>+0(SB), Z26
+	VMOVDQU64 const181<>+0(SB), Z25
+	VMOVDQU64 const182<>+0(SB), Z24
+	VMOVDQU64 const183<>+0(SB), Z23
+	VMOVDQU64 const184<>+0(SB), Z22
+	VMOVDQU64 const185<>+0(SB), Z21
+	VMOVDQU64 const186<>+0(SB), Z20
 	VMOVDQU64 const25<>+0(SB), Z19
 	VMOVDQU64 const136<>+0(SB), Z18
-	VMOVDQU64 const186<>+0(SB), Z17
-	VMOVDQU64 const187<>+0(SB), Z16
+	VMOVDQU64 const187<>+0(SB), Z17
+	VMOVDQU64 const188<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -2260,10 +2238,10 @@ loop:
 	VCMPPD    $0x01, Z26, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z25, Z0, Z2
-	VMULPD    Z25, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z25, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z25, Z1, K2, Z3
 	VPBLENDMQ Z24, Z30, K1, Z4
 	VPBLENDMQ Z24, Z30, K2, Z5
 
@@ -2302,16 +2280,16 @@ loop:
 	VFMADD213PD Z17, Z9, Z11
 	VFMADD213PD Z16, Z8, Z10
 	VFMADD213PD Z16, Z9, Z11
-	VFMADD213PD const188<>+0(SB), Z8, Z10
-	VFMADD213PD const188<>+0(SB), Z9, Z11
-
-	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const189<>+0(SB), Z8, Z10
 	VFMADD213PD const189<>+0(SB), Z9, Z11
+
+	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const190<>+0(SB), Z8, Z10
 	VFMADD213PD const190<>+0(SB), Z9, Z11
 	VFMADD213PD const191<>+0(SB), Z8, Z10
 	VFMADD213PD const191<>+0(SB), Z9, Z11
+	VFMADD213PD const192<>+0(SB), Z8, Z10
+	VFMADD213PD const192<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
 	VMULPD const125<>+0(SB), Z6, Z12
@@ -2366,34 +2344,34 @@ loop:
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log2eHi, tail))
 	VFMADD213PD Z10, Z31, Z4
 	VFMADD213PD Z11, Z31, Z5
-	VADDPD      Z4, Z6, Z6
-	VADDPD      Z5, Z7, Z7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z0, K1
-	VCMPPD $0x02, const193<>+0(SB), Z1, K2
+	VCMPPD $0x02, const194<>+0(SB), Z0, K1
+	VCMPPD $0x02, const194<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z6, Z0, K1, Z6
-	VPBLENDMQ Z7, Z1, K2, Z7
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z4, Z6, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z5, Z7, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z27, Z0, K1
 	VCMPPD $0x01, Z27, Z1, K2
 
 	// return x
-	VPBLENDMQ const194<>+0(SB), Z6, K1, Z6
-	VPBLENDMQ const194<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const195<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const195<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z27, Z0, K1
 	VCMPPD $0x00, Z27, Z1, K2
 
 	// return x
-	VPBLENDMQ const195<>+0(SB), Z6, K1, Z6
-	VPBLENDMQ const195<>+0(SB), Z7, K2, Z7
-	VMOVDQU64 Z6, (SI)(BX*8)
-	VMOVDQU64 Z7, 64(SI)(BX*8)
+	VPBLENDMQ const196<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const196<>+0(SB), Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*8)
+	VMOVDQU64 Z3, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -2414,25 +2392,25 @@ TEXT ·avx2Log2Float32(SB), $0-32
 loop:
 	// if x < 0x1p-126 {
 	VMOVDQU (DI)(BX*4), Y0
-	VCMPPS  $0x01, const196<>+0(SB), Y0, Y1
+	VCMPPS  $0x01, const197<>+0(SB), Y0, Y1
 	VMOVDQU 32(DI)(BX*4), Y2
-	VCMPPS  $0x01, const196<>+0(SB), Y2, Y3
+	VCMPPS  $0x01, const197<>+0(SB), Y2, Y3
 
 	// x = float32(x * 0x1p25)
-	VMULPS    const197<>+0(SB), Y0, Y4
-	VMULPS    const197<>+0(SB), Y2, Y5
+	VMULPS    const198<>+0(SB), Y0, Y4
+	VMULPS    const198<>+0(SB), Y2, Y5
 	VPBLENDVB Y1, Y4, Y0, Y4
 	VPBLENDVB Y3, Y5, Y2, Y5
-	VPAND     const198<>+0(SB), Y1, Y1
-	VPAND     const198<>+0(SB), Y3, Y3
+	VPAND     const199<>+0(SB), Y1, Y1
+	VPAND     const199<>+0(SB), Y3, Y3
 
 	// shifted := math.Float32bits(x) - sqrtHalfBits
-	VPADDD const199<>+0(SB), Y4, Y4
-	VPADDD const199<>+0(SB), Y5, Y5
+	VPADDD const200<>+0(SB), Y4, Y4
+	VPADDD const200<>+0(SB), Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPAND  const200<>+0(SB), Y4, Y6
-	VPAND  const200<>+0(SB), Y5, Y7
+	VPAND  const201<>+0(SB), Y4, Y6
+	VPAND  const201<>+0(SB), Y5, Y7
 	VPSRAD $0x17, Y4, Y4
 	VPSRAD $0x17, Y5, Y5
 
@@ -2443,14 +2421,14 @@ loop:
 	VCVTDQ2PS Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPADDD const201<>+0(SB), Y6, Y6
-	VPADDD const201<>+0(SB), Y7, Y7
+	VPADDD const202<>+0(SB), Y6, Y6
+	VPADDD const202<>+0(SB), Y7, Y7
 	VSUBPS Y14, Y6, Y6
 	VSUBPS Y14, Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPS const202<>+0(SB), Y6, Y1
-	VADDPS const202<>+0(SB), Y7, Y3
+	VADDPS const203<>+0(SB), Y6, Y1
+	VADDPS const203<>+0(SB), Y7, Y3
 	VDIVPS Y1, Y6, Y1
 	VDIVPS Y3, Y7, Y3
 
@@ -2459,14 +2437,14 @@ loop:
 	VMULPS Y3, Y3, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const203<>+0(SB), Y8, Y10
-	VMULPS const203<>+0(SB), Y9, Y11
-	VADDPS const204<>+0(SB), Y10, Y10
-	VADDPS const204<>+0(SB), Y11, Y11
-	VMULPS Y10, Y8, Y10
-	VMULPS Y11, Y9, Y11
+	VMULPS const204<>+0(SB), Y8, Y10
+	VMULPS const204<>+0(SB), Y9, Y11
 	VADDPS const205<>+0(SB), Y10, Y10
 	VADDPS const205<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const206<>+0(SB), Y10, Y10
+	VADDPS const206<>+0(SB), Y11, Y11
 	VMULPS Y10, Y8, Y8
 	VMULPS Y11, Y9, Y9
 
@@ -2489,8 +2467,8 @@ loop:
 	VSUBPS Y11, Y7, Y9
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPAND const228<>+0(SB), Y8, Y8
-	VPAND const228<>+0(SB), Y9, Y9
+	VPAND const229<>+0(SB), Y8, Y8
+	VPAND const229<>+0(SB), Y9, Y9
 
 	// lo := f - hi - halfSquare + tail
 	VSUBPS Y8, Y6, Y6
@@ -2505,14 +2483,14 @@ loop:
 	VADDPS Y3, Y9, Y7
 
 	// sum := exactSum32(float32(k*perTwo.hi), float32(hi*perE.hi))
-	VMULPS const229<>+0(SB), Y8, Y8
-	VMULPS const229<>+0(SB), Y9, Y9
+	VMULPS const230<>+0(SB), Y8, Y8
+	VMULPS const230<>+0(SB), Y9, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const229<>+0(SB), Y1, Y1
-	VMULPS const229<>+0(SB), Y3, Y3
-	VMULPS const230<>+0(SB), Y6, Y6
-	VMULPS const230<>+0(SB), Y7, Y7
+	VMULPS const230<>+0(SB), Y1, Y1
+	VMULPS const230<>+0(SB), Y3, Y3
+	VMULPS const231<>+0(SB), Y6, Y6
+	VMULPS const231<>+0(SB), Y7, Y7
 
 	// sum := exactSum32(float32(k*perTwo.hi), float32(hi*perE.hi))
 	VMULPS Y14, Y4, Y10
@@ -2545,8 +2523,8 @@ loop:
 	VADDPS Y9, Y13, Y13
 
 	// case x <= math.MaxFloat32:
-	VCMPPS $0x02, const208<>+0(SB), Y0, Y1
-	VCMPPS $0x02, const208<>+0(SB), Y2, Y3
+	VCMPPS $0x02, const209<>+0(SB), Y0, Y1
+	VCMPPS $0x02, const209<>+0(SB), Y2, Y3
 
 	// return x
 	VPBLENDVB Y1, Y12, Y0, Y1
@@ -2557,16 +2535,16 @@ loop:
 	VCMPPS $0x01, Y15, Y2, Y5
 
 	// return x
-	VPBLENDVB Y4, const209<>+0(SB), Y1, Y4
-	VPBLENDVB Y5, const209<>+0(SB), Y3, Y5
+	VPBLENDVB Y4, const210<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const210<>+0(SB), Y3, Y5
 
 	// case x == 0:
 	VCMPPS $0x00, Y15, Y0, Y0
 	VCMPPS $0x00, Y15, Y2, Y2
 
 	// return x
-	VPBLENDVB Y0, const210<>+0(SB), Y4, Y0
-	VPBLENDVB Y2, const210<>+0(SB), Y5, Y2
+	VPBLENDVB Y0, const211<>+0(SB), Y4, Y0
+	VPBLENDVB Y2, const211<>+0(SB), Y5, Y2
 	VMOVDQU   Y0, (SI)(BX*4)
 	VMOVDQU   Y2, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
@@ -2584,22 +2562,22 @@ TEXT ·avx512Log2Float32(SB), $0-32
 	MOVQ      8(CX), DI
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const57<>+0(SB), Z30
-	VMOVDQU64 const231<>+0(SB), Z29
-	VMOVDQU64 const211<>+0(SB), Z28
-	VMOVDQU64 const212<>+0(SB), Z27
-	VMOVDQU64 const213<>+0(SB), Z26
-	VMOVDQU64 const214<>+0(SB), Z25
-	VMOVDQU64 const215<>+0(SB), Z24
-	VMOVDQU64 const216<>+0(SB), Z23
-	VMOVDQU64 const217<>+0(SB), Z22
-	VMOVDQU64 const218<>+0(SB), Z21
-	VMOVDQU64 const219<>+0(SB), Z20
-	VMOVDQU64 const220<>+0(SB), Z19
+	VMOVDQU64 const232<>+0(SB), Z29
+	VMOVDQU64 const212<>+0(SB), Z28
+	VMOVDQU64 const213<>+0(SB), Z27
+	VMOVDQU64 const214<>+0(SB), Z26
+	VMOVDQU64 const215<>+0(SB), Z25
+	VMOVDQU64 const216<>+0(SB), Z24
+	VMOVDQU64 const217<>+0(SB), Z23
+	VMOVDQU64 const218<>+0(SB), Z22
+	VMOVDQU64 const219<>+0(SB), Z21
+	VMOVDQU64 const220<>+0(SB), Z20
+	VMOVDQU64 const221<>+0(SB), Z19
 	VMOVDQU64 const101<>+0(SB), Z18
-	VMOVDQU64 const232<>+0(SB), Z17
-	VMOVDQU64 const233<>+0(SB), Z16
-	VMOVDQU64 const223<>+0(SB), Z15
-	VMOVDQU64 const224<>+0(SB), Z14
+	VMOVDQU64 const233<>+0(SB), Z17
+	VMOVDQU64 const234<>+0(SB), Z16
+	VMOVDQU64 const224<>+0(SB), Z15
+	VMOVDQU64 const225<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -2610,10 +2588,10 @@ loop:
 	VCMPPS    $0x01, Z28, Z1, K2
 
 	// x = float32(x * 0x1p25)
-	VMULPS      Z27, Z0, Z2
-	VMULPS      Z27, Z1, Z3
-	VPBLENDMD   Z2, Z0, K1, Z2
-	VPBLENDMD   Z3, Z1, K2, Z3
+	VMOVDQU64   Z0, Z2
+	VMULPS      Z27, Z0, K1, Z2
+	VMOVDQU64   Z1, Z3
+	VMULPS      Z27, Z1, K2, Z3
 	VMOVDQU32.Z Z26, K1, Z4
 	VMOVDQU32.Z Z26, K2, Z5
 
@@ -2731,35 +2709,33 @@ loop:
 	VADDPS Z4, Z8, Z8
 	VADDPS Z5, Z9, Z9
 
-	// return sum.hi + mulAdd32(lo, perE.hi, small)
-	VADDPS Z8, Z12, Z12
-	VADDPS Z9, Z13, Z13
-
 	// case x <= math.MaxFloat32:
 	VCMPPS $0x02, Z15, Z0, K1
 	VCMPPS $0x02, Z15, Z1, K2
 
 	// return x
-	VPBLENDMD Z12, Z0, K1, Z12
-	VPBLENDMD Z13, Z1, K2, Z13
+	VMOVDQU64 Z0, Z2
+	VADDPS    Z8, Z12, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPS    Z9, Z13, K2, Z3
 
 	// case x < 0:
 	VCMPPS $0x01, Z31, Z0, K1
 	VCMPPS $0x01, Z31, Z1, K2
 
 	// return x
-	VPBLENDMD Z14, Z12, K1, Z12
-	VPBLENDMD Z14, Z13, K2, Z13
+	VPBLENDMD Z14, Z2, K1, Z2
+	VPBLENDMD Z14, Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPS $0x00, Z31, Z0, K1
 	VCMPPS $0x00, Z31, Z1, K2
 
 	// return x
-	VPBLENDMD const225<>+0(SB), Z12, K1, Z12
-	VPBLENDMD const225<>+0(SB), Z13, K2, Z13
-	VMOVDQU64 Z12, (SI)(BX*4)
-	VMOVDQU64 Z13, 64(SI)(BX*4)
+	VPBLENDMD const226<>+0(SB), Z2, K1, Z2
+	VPBLENDMD const226<>+0(SB), Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*4)
+	VMOVDQU64 Z3, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -2773,169 +2749,165 @@ TEXT ·avx2Log10Float64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const234<>+0(SB), Y15
-	VMOVDQU const156<>+0(SB), Y14
-	VMOVDQU const157<>+0(SB), Y13
-	VMOVDQU const235<>+0(SB), Y12
-	VMOVDQU const236<>+0(SB), Y11
-	VPXOR   X10, X10, X10
-	VMOVDQU const159<>+0(SB), Y9
-	VMOVDQU const160<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (DI)(BX*8), Y0
-	VCMPPD  $0x01, Y9, Y0, Y1
+	VCMPPD  $0x01, const156<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VCMPPD  $0x01, const156<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Y8, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, const161<>+0(SB), Y14, Y1
+	VMULPD    const157<>+0(SB), Y0, Y4
+	VMULPD    const157<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const158<>+0(SB), Y6
+	VPBLENDVB Y1, const159<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const159<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const162<>+0(SB), Y2, Y2
+	VPADDQ const160<>+0(SB), Y4, Y4
+	VPADDQ const160<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const163<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const164<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const165<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const161<>+0(SB), Y4, Y6
+	VPAND  const161<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const162<>+0(SB), Y4, Y4
+	VPOR   const162<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const163<>+0(SB), Y6, Y6
+	VPADDQ const163<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const116<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const116<>+0(SB), Y6, Y1
+	VADDPD const116<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y13, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
+	VMOVDQU     const164<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const165<>+0(SB), Y8, Y11
+	VFMADD213PD const165<>+0(SB), Y9, Y10
+	VFMADD213PD const166<>+0(SB), Y8, Y11
+	VFMADD213PD const166<>+0(SB), Y9, Y10
+	VFMADD213PD const167<>+0(SB), Y8, Y11
+	VFMADD213PD const167<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
+	VFMADD213PD const168<>+0(SB), Y8, Y11
+	VFMADD213PD const168<>+0(SB), Y9, Y10
+	VFMADD213PD const169<>+0(SB), Y8, Y11
+	VFMADD213PD const169<>+0(SB), Y9, Y10
+	VFMADD213PD const170<>+0(SB), Y8, Y11
+	VFMADD213PD const170<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const115<>+0(SB), Y3, Y6
+	VMULPD const114<>+0(SB), Y6, Y12
+	VMULPD const114<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const147<>+0(SB), Y6, Y6
+	VPXOR const147<>+0(SB), Y12, Y12
+	VPXOR const147<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// sum := productPlus(ln.hi, log10eHi, float64(k*log10Of2Hi))
-	VMULPD const237<>+0(SB), Y2, Y3
+	VMULPD const235<>+0(SB), Y4, Y6
+	VMULPD const235<>+0(SB), Y5, Y7
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y3, Y15, Y4
+	VMOVDQU     const236<>+0(SB), Y8
+	VMOVDQU     Y10, Y9
+	VFMADD213PD Y6, Y8, Y9
+	VMOVDQU     Y11, Y12
+	VFMADD213PD Y7, Y8, Y12
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     Y5, Y6
-	VFMADD213PD Y3, Y15, Y6
+	VSUBPD      Y9, Y6, Y6
+	VSUBPD      Y12, Y7, Y7
+	VMOVDQU     Y10, Y13
+	VFMADD213PD Y6, Y8, Y13
+	VMOVDQU     Y11, Y6
+	VFMADD213PD Y7, Y8, Y6
 
 	// tail := math.FMA(k, math.Ln2/math.Ln10-log10Of2Hi, sum.lo)
-	VFMADD213PD Y6, Y12, Y2
+	VMOVDQU     const237<>+0(SB), Y7
+	VFMADD213PD Y13, Y7, Y4
+	VFMADD213PD Y6, Y7, Y5
 
 	// tail = math.FMA(ln.hi, math.Log10E-log10eHi, tail)
-	VFMADD213PD Y2, Y11, Y5
+	VMOVDQU     const238<>+0(SB), Y6
+	VFMADD213PD Y4, Y6, Y10
+	VFMADD213PD Y5, Y6, Y11
 
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log10eHi, tail))
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y4, Y4
+	VFMADD213PD Y10, Y8, Y1
+	VFMADD213PD Y11, Y8, Y3
+	VADDPD      Y1, Y9, Y9
+	VADDPD      Y3, Y12, Y12
 
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const173<>+0(SB), Y0, Y1
+	VCMPPD $0x02, const173<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, Y4, Y0, Y1
+	VPBLENDVB Y1, Y9, Y0, Y1
+	VPBLENDVB Y3, Y12, Y2, Y3
 
 	// case x < 0:
-	VCMPPD $0x01, Y10, Y0, Y2
+	VCMPPD $0x01, const174<>+0(SB), Y0, Y4
+	VCMPPD $0x01, const174<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, const174<>+0(SB), Y1, Y2
+	VPBLENDVB Y4, const175<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const175<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPD $0x00, Y10, Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y0, Y0
+	VCMPPD $0x00, const174<>+0(SB), Y2, Y2
 
 	// return x
-	VPBLENDVB   Y0, const175<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VCMPPD      $0x01, Y9, Y0, Y1
-	VMULPD      Y8, Y0, Y2
-	VPBLENDVB   Y1, Y2, Y0, Y2
-	VPBLENDVB   Y1, const161<>+0(SB), Y14, Y1
-	VPADDQ      const162<>+0(SB), Y2, Y2
-	VPAND       const163<>+0(SB), Y2, Y3
-	VPSRLQ      $0x34, Y2, Y2
-	VPOR        const164<>+0(SB), Y2, Y2
-	VSUBPD      Y1, Y2, Y2
-	VPADDQ      const165<>+0(SB), Y3, Y3
-	VSUBPD      const16<>+0(SB), Y3, Y3
-	VADDPD      const116<>+0(SB), Y3, Y1
-	VDIVPD      Y1, Y3, Y1
-	VMULPD      Y1, Y1, Y4
-	VMOVDQU     Y13, Y5
-	VFMADD213PD const166<>+0(SB), Y4, Y5
-	VFMADD213PD const167<>+0(SB), Y4, Y5
-	VFMADD213PD const168<>+0(SB), Y4, Y5
-	VFMADD213PD const169<>+0(SB), Y4, Y5
-	VFMADD213PD const170<>+0(SB), Y4, Y5
-	VFMADD213PD const171<>+0(SB), Y4, Y5
-	VMULPD      const115<>+0(SB), Y3, Y6
-	VMULPD      Y6, Y3, Y7
-	VPXOR       const147<>+0(SB), Y6, Y6
-	VFMADD213PD Y7, Y5, Y4
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
-	VFMADD213PD Y6, Y4, Y1
-	VMULPD      const237<>+0(SB), Y2, Y3
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y3, Y15, Y4
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     Y5, Y6
-	VFMADD213PD Y3, Y15, Y6
-	VFMADD213PD Y6, Y12, Y2
-	VFMADD213PD Y2, Y11, Y5
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y4, Y4
-	VCMPPD      $0x02, const173<>+0(SB), Y0, Y1
-	VPBLENDVB   Y1, Y4, Y0, Y1
-	VCMPPD      $0x01, Y10, Y0, Y2
-	VPBLENDVB   Y2, const174<>+0(SB), Y1, Y2
-	VCMPPD      $0x00, Y10, Y0, Y0
-	VPBLENDVB   Y0, const175<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y0, const176<>+0(SB), Y4, Y0
+	VPBLENDVB Y2, const176<>+0(SB), Y5, Y2
+	VMOVDQU   Y0, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -2946,22 +2918,22 @@ TEXT ·avx512Log10Float64(SB), $0-32
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
-	VMOVDQU64 const238<>+0(SB), Z31
-	VMOVDQU64 const176<>+0(SB), Z30
-	VMOVDQU64 const177<>+0(SB), Z29
-	VMOVDQU64 const239<>+0(SB), Z28
-	VMOVDQU64 const240<>+0(SB), Z27
+	VMOVDQU64 const239<>+0(SB), Z31
+	VMOVDQU64 const177<>+0(SB), Z30
+	VMOVDQU64 const178<>+0(SB), Z29
+	VMOVDQU64 const240<>+0(SB), Z28
+	VMOVDQU64 const241<>+0(SB), Z27
 	VPXORD    X26, X26, X26
-	VMOVDQU64 const179<>+0(SB), Z25
-	VMOVDQU64 const180<>+0(SB), Z24
-	VMOVDQU64 const181<>+0(SB), Z23
-	VMOVDQU64 const182<>+0(SB), Z22
-	VMOVDQU64 const183<>+0(SB), Z21
-	VMOVDQU64 const184<>+0(SB), Z20
-	VMOVDQU64 const185<>+0(SB), Z19
+	VMOVDQU64 const180<>+0(SB), Z25
+	VMOVDQU64 const181<>+0(SB), Z24
+	VMOVDQU64 const182<>+0(SB), Z23
+	VMOVDQU64 const183<>+0(SB), Z22
+	VMOVDQU64 const184<>+0(SB), Z21
+	VMOVDQU64 const185<>+0(SB), Z20
+	VMOVDQU64 const186<>+0(SB), Z19
 	VMOVDQU64 const25<>+0(SB), Z18
 	VMOVDQU64 const136<>+0(SB), Z17
-	VMOVDQU64 const186<>+0(SB), Z16
+	VMOVDQU64 const187<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -2972,10 +2944,10 @@ loop:
 	VCMPPD    $0x01, Z25, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z24, Z0, Z2
-	VMULPD    Z24, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z24, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z24, Z1, K2, Z3
 	VPBLENDMQ Z23, Z30, K1, Z4
 	VPBLENDMQ Z23, Z30, K2, Z5
 
@@ -3012,18 +2984,18 @@ loop:
 	VFMADD213PD Z16, Z8, Z10
 	VMOVDQU64   Z29, Z11
 	VFMADD213PD Z16, Z9, Z11
-	VFMADD213PD const187<>+0(SB), Z8, Z10
-	VFMADD213PD const187<>+0(SB), Z9, Z11
 	VFMADD213PD const188<>+0(SB), Z8, Z10
 	VFMADD213PD const188<>+0(SB), Z9, Z11
-
-	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const189<>+0(SB), Z8, Z10
 	VFMADD213PD const189<>+0(SB), Z9, Z11
+
+	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const190<>+0(SB), Z8, Z10
 	VFMADD213PD const190<>+0(SB), Z9, Z11
 	VFMADD213PD const191<>+0(SB), Z8, Z10
 	VFMADD213PD const191<>+0(SB), Z9, Z11
+	VFMADD213PD const192<>+0(SB), Z8, Z10
+	VFMADD213PD const192<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
 	VMULPD const125<>+0(SB), Z6, Z12
@@ -3058,8 +3030,8 @@ loop:
 	VFMADD213PD Z13, Z9, Z5
 
 	// sum := productPlus(ln.hi, log10eHi, float64(k*log10Of2Hi))
-	VMULPD const241<>+0(SB), Z2, Z6
-	VMULPD const241<>+0(SB), Z3, Z7
+	VMULPD const242<>+0(SB), Z2, Z6
+	VMULPD const242<>+0(SB), Z3, Z7
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z10, Z8
@@ -3086,34 +3058,34 @@ loop:
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log10eHi, tail))
 	VFMADD213PD Z10, Z31, Z4
 	VFMADD213PD Z11, Z31, Z5
-	VADDPD      Z4, Z8, Z8
-	VADDPD      Z5, Z9, Z9
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z0, K1
-	VCMPPD $0x02, const193<>+0(SB), Z1, K2
+	VCMPPD $0x02, const194<>+0(SB), Z0, K1
+	VCMPPD $0x02, const194<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z8, Z0, K1, Z8
-	VPBLENDMQ Z9, Z1, K2, Z9
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z4, Z8, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z5, Z9, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z26, Z0, K1
 	VCMPPD $0x01, Z26, Z1, K2
 
 	// return x
-	VPBLENDMQ const194<>+0(SB), Z8, K1, Z8
-	VPBLENDMQ const194<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ const195<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const195<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z26, Z0, K1
 	VCMPPD $0x00, Z26, Z1, K2
 
 	// return x
-	VPBLENDMQ const195<>+0(SB), Z8, K1, Z8
-	VPBLENDMQ const195<>+0(SB), Z9, K2, Z9
-	VMOVDQU64 Z8, (SI)(BX*8)
-	VMOVDQU64 Z9, 64(SI)(BX*8)
+	VPBLENDMQ const196<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const196<>+0(SB), Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*8)
+	VMOVDQU64 Z3, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -3127,32 +3099,32 @@ TEXT ·avx2Log10Float32(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const242<>+0(SB), Y15
+	VMOVDQU const243<>+0(SB), Y15
 	VPXOR   X14, X14, X14
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-126 {
 	VMOVDQU (DI)(BX*4), Y0
-	VCMPPS  $0x01, const196<>+0(SB), Y0, Y1
+	VCMPPS  $0x01, const197<>+0(SB), Y0, Y1
 	VMOVDQU 32(DI)(BX*4), Y2
-	VCMPPS  $0x01, const196<>+0(SB), Y2, Y3
+	VCMPPS  $0x01, const197<>+0(SB), Y2, Y3
 
 	// x = float32(x * 0x1p25)
-	VMULPS    const197<>+0(SB), Y0, Y4
-	VMULPS    const197<>+0(SB), Y2, Y5
+	VMULPS    const198<>+0(SB), Y0, Y4
+	VMULPS    const198<>+0(SB), Y2, Y5
 	VPBLENDVB Y1, Y4, Y0, Y4
 	VPBLENDVB Y3, Y5, Y2, Y5
-	VPAND     const198<>+0(SB), Y1, Y1
-	VPAND     const198<>+0(SB), Y3, Y3
+	VPAND     const199<>+0(SB), Y1, Y1
+	VPAND     const199<>+0(SB), Y3, Y3
 
 	// shifted := math.Float32bits(x) - sqrtHalfBits
-	VPADDD const199<>+0(SB), Y4, Y4
-	VPADDD const199<>+0(SB), Y5, Y5
+	VPADDD const200<>+0(SB), Y4, Y4
+	VPADDD const200<>+0(SB), Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPAND  const200<>+0(SB), Y4, Y6
-	VPAND  const200<>+0(SB), Y5, Y7
+	VPAND  const201<>+0(SB), Y4, Y6
+	VPAND  const201<>+0(SB), Y5, Y7
 	VPSRAD $0x17, Y4, Y4
 	VPSRAD $0x17, Y5, Y5
 
@@ -3163,14 +3135,14 @@ loop:
 	VCVTDQ2PS Y5, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPADDD const201<>+0(SB), Y6, Y6
-	VPADDD const201<>+0(SB), Y7, Y7
+	VPADDD const202<>+0(SB), Y6, Y6
+	VPADDD const202<>+0(SB), Y7, Y7
 	VSUBPS const45<>+0(SB), Y6, Y6
 	VSUBPS const45<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPS const202<>+0(SB), Y6, Y1
-	VADDPS const202<>+0(SB), Y7, Y3
+	VADDPS const203<>+0(SB), Y6, Y1
+	VADDPS const203<>+0(SB), Y7, Y3
 	VDIVPS Y1, Y6, Y1
 	VDIVPS Y3, Y7, Y3
 
@@ -3179,14 +3151,14 @@ loop:
 	VMULPS Y3, Y3, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const203<>+0(SB), Y8, Y10
-	VMULPS const203<>+0(SB), Y9, Y11
-	VADDPS const204<>+0(SB), Y10, Y10
-	VADDPS const204<>+0(SB), Y11, Y11
-	VMULPS Y10, Y8, Y10
-	VMULPS Y11, Y9, Y11
+	VMULPS const204<>+0(SB), Y8, Y10
+	VMULPS const204<>+0(SB), Y9, Y11
 	VADDPS const205<>+0(SB), Y10, Y10
 	VADDPS const205<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const206<>+0(SB), Y10, Y10
+	VADDPS const206<>+0(SB), Y11, Y11
 	VMULPS Y10, Y8, Y8
 	VMULPS Y11, Y9, Y9
 
@@ -3209,8 +3181,8 @@ loop:
 	VSUBPS Y11, Y7, Y9
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPAND const228<>+0(SB), Y8, Y8
-	VPAND const228<>+0(SB), Y9, Y9
+	VPAND const229<>+0(SB), Y8, Y8
+	VPAND const229<>+0(SB), Y9, Y9
 
 	// lo := f - hi - halfSquare + tail
 	VSUBPS Y8, Y6, Y6
@@ -3231,16 +3203,16 @@ loop:
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VMULPS Y15, Y1, Y1
 	VMULPS Y15, Y3, Y3
-	VMULPS const243<>+0(SB), Y6, Y6
-	VMULPS const243<>+0(SB), Y7, Y7
+	VMULPS const244<>+0(SB), Y6, Y6
+	VMULPS const244<>+0(SB), Y7, Y7
 
 	// sum := exactSum32(float32(k*perTwo.hi), float32(hi*perE.hi))
-	VMULPS const244<>+0(SB), Y4, Y10
-	VMULPS const244<>+0(SB), Y5, Y11
+	VMULPS const245<>+0(SB), Y4, Y10
+	VMULPS const245<>+0(SB), Y5, Y11
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const245<>+0(SB), Y4, Y4
-	VMULPS const245<>+0(SB), Y5, Y5
+	VMULPS const246<>+0(SB), Y4, Y4
+	VMULPS const246<>+0(SB), Y5, Y5
 
 	// hi := a + b
 	VADDPS Y8, Y10, Y12
@@ -3265,8 +3237,8 @@ loop:
 	VADDPS Y9, Y13, Y13
 
 	// case x <= math.MaxFloat32:
-	VCMPPS $0x02, const208<>+0(SB), Y0, Y1
-	VCMPPS $0x02, const208<>+0(SB), Y2, Y3
+	VCMPPS $0x02, const209<>+0(SB), Y0, Y1
+	VCMPPS $0x02, const209<>+0(SB), Y2, Y3
 
 	// return x
 	VPBLENDVB Y1, Y12, Y0, Y1
@@ -3277,16 +3249,16 @@ loop:
 	VCMPPS $0x01, Y14, Y2, Y5
 
 	// return x
-	VPBLENDVB Y4, const209<>+0(SB), Y1, Y4
-	VPBLENDVB Y5, const209<>+0(SB), Y3, Y5
+	VPBLENDVB Y4, const210<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const210<>+0(SB), Y3, Y5
 
 	// case x == 0:
 	VCMPPS $0x00, Y14, Y0, Y0
 	VCMPPS $0x00, Y14, Y2, Y2
 
 	// return x
-	VPBLENDVB Y0, const210<>+0(SB), Y4, Y0
-	VPBLENDVB Y2, const210<>+0(SB), Y5, Y2
+	VPBLENDVB Y0, const211<>+0(SB), Y4, Y0
+	VPBLENDVB Y2, const211<>+0(SB), Y5, Y2
 	VMOVDQU   Y0, (SI)(BX*4)
 	VMOVDQU   Y2, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
@@ -3302,24 +3274,24 @@ TEXT ·avx512Log10Float32(SB), $0-32
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
-	VMOVDQU64 const246<>+0(SB), Z31
+	VMOVDQU64 const247<>+0(SB), Z31
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const211<>+0(SB), Z29
-	VMOVDQU64 const212<>+0(SB), Z28
-	VMOVDQU64 const213<>+0(SB), Z27
-	VMOVDQU64 const214<>+0(SB), Z26
-	VMOVDQU64 const215<>+0(SB), Z25
-	VMOVDQU64 const216<>+0(SB), Z24
+	VMOVDQU64 const212<>+0(SB), Z29
+	VMOVDQU64 const213<>+0(SB), Z28
+	VMOVDQU64 const214<>+0(SB), Z27
+	VMOVDQU64 const215<>+0(SB), Z26
+	VMOVDQU64 const216<>+0(SB), Z25
+	VMOVDQU64 const217<>+0(SB), Z24
 	VMOVDQU64 const57<>+0(SB), Z23
-	VMOVDQU64 const217<>+0(SB), Z22
-	VMOVDQU64 const218<>+0(SB), Z21
-	VMOVDQU64 const219<>+0(SB), Z20
-	VMOVDQU64 const220<>+0(SB), Z19
+	VMOVDQU64 const218<>+0(SB), Z22
+	VMOVDQU64 const219<>+0(SB), Z21
+	VMOVDQU64 const220<>+0(SB), Z20
+	VMOVDQU64 const221<>+0(SB), Z19
 	VMOVDQU64 const101<>+0(SB), Z18
-	VMOVDQU64 const232<>+0(SB), Z17
-	VMOVDQU64 const247<>+0(SB), Z16
-	VMOVDQU64 const248<>+0(SB), Z15
-	VMOVDQU64 const249<>+0(SB), Z14
+	VMOVDQU64 const233<>+0(SB), Z17
+	VMOVDQU64 const248<>+0(SB), Z16
+	VMOVDQU64 const249<>+0(SB), Z15
+	VMOVDQU64 const250<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -3330,10 +3302,10 @@ loop:
 	VCMPPS    $0x01, Z29, Z1, K2
 
 	// x = float32(x * 0x1p25)
-	VMULPS      Z28, Z0, Z2
-	VMULPS      Z28, Z1, Z3
-	VPBLENDMD   Z2, Z0, K1, Z2
-	VPBLENDMD   Z3, Z1, K2, Z3
+	VMOVDQU64   Z0, Z2
+	VMULPS      Z28, Z0, K1, Z2
+	VMOVDQU64   Z1, Z3
+	VMULPS      Z28, Z1, K2, Z3
 	VMOVDQU32.Z Z27, K1, Z4
 	VMOVDQU32.Z Z27, K2, Z5
 
@@ -3451,35 +3423,33 @@ loop:
 	VADDPS Z4, Z8, Z8
 	VADDPS Z5, Z9, Z9
 
-	// return sum.hi + mulAdd32(lo, perE.hi, small)
-	VADDPS Z8, Z12, Z12
-	VADDPS Z9, Z13, Z13
-
 	// case x <= math.MaxFloat32:
-	VCMPPS $0x02, const223<>+0(SB), Z0, K1
-	VCMPPS $0x02, const223<>+0(SB), Z1, K2
+	VCMPPS $0x02, const224<>+0(SB), Z0, K1
+	VCMPPS $0x02, const224<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMD Z12, Z0, K1, Z12
-	VPBLENDMD Z13, Z1, K2, Z13
+	VMOVDQU64 Z0, Z2
+	VADDPS    Z8, Z12, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPS    Z9, Z13, K2, Z3
 
 	// case x < 0:
 	VCMPPS $0x01, Z30, Z0, K1
 	VCMPPS $0x01, Z30, Z1, K2
 
 	// return x
-	VPBLENDMD const224<>+0(SB), Z12, K1, Z12
-	VPBLENDMD const224<>+0(SB), Z13, K2, Z13
+	VPBLENDMD const225<>+0(SB), Z2, K1, Z2
+	VPBLENDMD const225<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPS $0x00, Z30, Z0, K1
 	VCMPPS $0x00, Z30, Z1, K2
 
 	// return x
-	VPBLENDMD const225<>+0(SB), Z12, K1, Z12
-	VPBLENDMD const225<>+0(SB), Z13, K2, Z13
-	VMOVDQU64 Z12, (SI)(BX*4)
-	VMOVDQU64 Z13, 64(SI)(BX*4)
+	VPBLENDMD const226<>+0(SB), Z2, K1, Z2
+	VPBLENDMD const226<>+0(SB), Z3, K2, Z3
+	VMOVDQU64 Z2, (SI)(BX*4)
+	VMOVDQU64 Z3, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -3488,200 +3458,204 @@ loop:
 
 // func avx2Log1pFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Log1pFloat64(SB), $0-32
+TEXT ·avx2Log1pFloat64(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const157<>+0(SB), Y13
-	VMOVDQU const250<>+0(SB), Y12
-	VMOVDQU const251<>+0(SB), Y11
-	VMOVDQU const158<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// sum := 1 + x
 	VMOVDQU (DI)(BX*8), Y0
-	VADDPD  Y0, Y15, Y1
+	VADDPD  const16<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VADDPD  const16<>+0(SB), Y2, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const162<>+0(SB), Y1, Y2
+	VPADDQ const160<>+0(SB), Y1, Y4
+	VPADDQ const160<>+0(SB), Y3, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPSRLQ $0x34, Y2, Y3
-	VPAND  const163<>+0(SB), Y2, Y2
-	VPADDQ const165<>+0(SB), Y2, Y2
-	VSUBPD Y15, Y2, Y2
-	VPOR   const164<>+0(SB), Y3, Y3
-	VSUBPD const156<>+0(SB), Y3, Y3
+	VPSRLQ $0x34, Y4, Y6
+	VPSRLQ $0x34, Y5, Y7
+	VPAND  const161<>+0(SB), Y4, Y4
+	VPAND  const161<>+0(SB), Y5, Y5
+	VPADDQ const163<>+0(SB), Y4, Y4
+	VPADDQ const163<>+0(SB), Y5, Y5
+	VSUBPD const16<>+0(SB), Y4, Y4
+	VSUBPD const16<>+0(SB), Y5, Y5
+	VPOR   const162<>+0(SB), Y6, Y6
+	VPOR   const162<>+0(SB), Y7, Y7
+	VSUBPD const158<>+0(SB), Y6, Y6
+	VSUBPD const158<>+0(SB), Y7, Y7
 
 	// if k == 0 {
-	VCMPPD    $0x00, Y14, Y3, Y4
-	VPBLENDVB Y4, Y0, Y2, Y2
+	VCMPPD    $0x00, const174<>+0(SB), Y6, Y8
+	VCMPPD    $0x00, const174<>+0(SB), Y7, Y9
+	VPBLENDVB Y8, Y0, Y4, Y4
+	VPBLENDVB Y9, Y2, Y5, Y5
 
 	// s := f / (2 + f)
-	VADDPD const116<>+0(SB), Y2, Y5
-	VDIVPD Y5, Y2, Y5
+	VADDPD const116<>+0(SB), Y4, Y10
+	VADDPD const116<>+0(SB), Y5, Y11
+	VDIVPD Y10, Y4, Y10
+	VDIVPD Y11, Y5, Y11
 
 	// square := float64(s * s)
-	VMULPD Y5, Y5, Y6
+	VMULPD Y10, Y10, Y12
+	VMULPD Y11, Y11, Y13
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y13, Y7
-	VFMADD213PD const166<>+0(SB), Y6, Y7
-	VFMADD213PD const167<>+0(SB), Y6, Y7
-	VFMADD213PD const168<>+0(SB), Y6, Y7
+	VMOVDQU     const164<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const165<>+0(SB), Y12, Y15
+	VFMADD213PD const165<>+0(SB), Y13, Y14
+	VFMADD213PD const166<>+0(SB), Y12, Y15
+	VFMADD213PD const166<>+0(SB), Y13, Y14
+	VFMADD213PD const167<>+0(SB), Y12, Y15
+	VFMADD213PD const167<>+0(SB), Y13, Y14
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const169<>+0(SB), Y6, Y7
-	VFMADD213PD const170<>+0(SB), Y6, Y7
-	VFMADD213PD const171<>+0(SB), Y6, Y7
+	VFMADD213PD const168<>+0(SB), Y12, Y15
+	VFMADD213PD const168<>+0(SB), Y13, Y14
+	VFMADD213PD const169<>+0(SB), Y12, Y15
+	VFMADD213PD const169<>+0(SB), Y13, Y14
+	VFMADD213PD const170<>+0(SB), Y12, Y15
+	VFMADD213PD const170<>+0(SB), Y13, Y14
 
 	// half := float64(0.5 * f)
-	VMULPD const115<>+0(SB), Y2, Y8
+	VMULPD const114<>+0(SB), Y4, Y2
+	VMULPD const114<>+0(SB), Y5, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y8, Y2, Y9
+	VMOVDQU Y7, (R14)
+	VMULPD  Y2, Y4, Y7
+	VMOVDQU Y6, 32(R14)
+	VMULPD  Y0, Y5, Y6
 
 	// head := productPlus(-half, f, f)
-	VPXOR const147<>+0(SB), Y8, Y8
+	VPXOR const147<>+0(SB), Y2, Y2
+	VPXOR const147<>+0(SB), Y0, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y9, Y7, Y6
+	VFMADD213PD Y7, Y15, Y12
+	VFMADD213PD Y6, Y14, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y8, Y7
-	VFMADD213PD Y2, Y2, Y7
+	VMOVDQU     Y2, Y6
+	VFMADD213PD Y4, Y4, Y6
+	VMOVDQU     Y0, Y7
+	VFMADD213PD Y5, Y5, Y7
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y7, Y2, Y9
-	VFMADD213PD Y9, Y2, Y8
+	VSUBPD      Y6, Y4, Y14
+	VSUBPD      Y7, Y5, Y15
+	VFMADD213PD Y14, Y4, Y2
+	VFMADD213PD Y15, Y5, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y8, Y6, Y5
+	VFMADD213PD Y2, Y12, Y10
+	VFMADD213PD Y0, Y13, Y11
 
 	// correction := float64((x - (sum - 1)) * roughInverse(atMost(sum, 0x1p60)))
-	VSUBPD Y15, Y1, Y2
-	VSUBPD Y2, Y0, Y2
+	VSUBPD  const16<>+0(SB), Y1, Y0
+	VSUBPD  const16<>+0(SB), Y3, Y2
+	VMOVDQU (DI)(BX*8), Y4
+	VSUBPD  Y0, Y4, Y0
+	VMOVDQU 32(DI)(BX*8), Y5
+	VSUBPD  Y2, Y5, Y2
 
 	// return x
-	VMINPD Y1, Y12, Y6
+	VMOVDQU const251<>+0(SB), Y12
+	VMINPD  Y1, Y12, Y13
+	VMINPD  Y3, Y12, Y12
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VPSUBQ Y6, Y11, Y6
+	VMOVDQU const252<>+0(SB), Y14
+	VPSUBQ  Y13, Y14, Y13
+	VPSUBQ  Y12, Y14, Y14
 
 	// correction := float64((x - (sum - 1)) * roughInverse(atMost(sum, 0x1p60)))
-	VMULPD Y6, Y2, Y2
+	VMULPD Y13, Y0, Y0
+	VMULPD Y14, Y2, Y2
 
 	// if k == 0 {
-	VPANDN Y2, Y4, Y4
+	VPANDN Y0, Y8, Y8
+	VPANDN Y2, Y9, Y9
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VADDPD Y5, Y4, Y4
+	VADDPD Y10, Y8, Y8
+	VADDPD Y11, Y9, Y9
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     Y3, Y2
-	VFMADD213PD Y4, Y10, Y2
+	VMOVDQU     32(R14), Y0
+	VMOVDQU     const171<>+0(SB), Y2
+	VMOVDQU     Y0, Y10
+	VFMADD213PD Y8, Y2, Y10
+	VMOVDQU     (R14), Y8
+	VFMADD213PD Y9, Y8, Y2
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const172<>+0(SB), Y3, Y3
+	VMULPD const172<>+0(SB), Y0, Y0
+	VMULPD const172<>+0(SB), Y8, Y8
 
 	// hi := a + b
-	VADDPD Y3, Y7, Y4
+	VADDPD Y0, Y6, Y9
+	VADDPD Y8, Y7, Y11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y4, Y3, Y3
-	VADDPD Y3, Y7, Y7
+	VSUBPD Y9, Y0, Y0
+	VSUBPD Y11, Y8, Y8
+	VADDPD Y0, Y6, Y6
+	VADDPD Y8, Y7, Y7
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
+	VADDPD Y10, Y6, Y6
 	VADDPD Y2, Y7, Y7
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y7, Y4, Y4
+	VADDPD Y6, Y9, Y9
+	VADDPD Y7, Y11, Y11
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const173<>+0(SB), Y1, Y2
+	VCMPPD $0x02, const173<>+0(SB), Y1, Y0
+	VCMPPD $0x02, const173<>+0(SB), Y3, Y2
 
 	// return x
-	VPBLENDVB Y2, Y4, Y1, Y2
+	VPBLENDVB Y0, Y9, Y1, Y0
+	VPBLENDVB Y2, Y11, Y3, Y2
 
 	// case x < 0:
-	VCMPPD $0x01, Y14, Y1, Y3
+	VCMPPD $0x01, const174<>+0(SB), Y1, Y6
+	VCMPPD $0x01, const174<>+0(SB), Y3, Y7
 
 	// case x == 0:
-	VCMPPD $0x00, Y14, Y1, Y1
+	VCMPPD $0x00, const174<>+0(SB), Y1, Y1
+	VCMPPD $0x00, const174<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y3, const174<>+0(SB), Y2, Y3
-	VPBLENDVB Y1, const175<>+0(SB), Y3, Y1
+	VPBLENDVB Y6, const175<>+0(SB), Y0, Y6
+	VPBLENDVB Y7, const175<>+0(SB), Y2, Y7
+	VPBLENDVB Y1, const176<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const176<>+0(SB), Y7, Y3
 
 	// if math.Abs(x) < 0x1p-54 {
-	VPAND  const119<>+0(SB), Y0, Y2
+	VPAND  const119<>+0(SB), Y4, Y0
+	VPAND  const119<>+0(SB), Y5, Y2
+	VCMPPD $0x01, const120<>+0(SB), Y0, Y0
 	VCMPPD $0x01, const120<>+0(SB), Y2, Y2
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VPBLENDVB   Y2, Y0, Y1, Y2
-	VMOVDQU     Y2, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VADDPD      Y0, Y15, Y1
-	VPADDQ      const162<>+0(SB), Y1, Y2
-	VPSRLQ      $0x34, Y2, Y3
-	VPAND       const163<>+0(SB), Y2, Y2
-	VPADDQ      const165<>+0(SB), Y2, Y2
-	VSUBPD      Y15, Y2, Y2
-	VPOR        const164<>+0(SB), Y3, Y3
-	VSUBPD      const156<>+0(SB), Y3, Y3
-	VCMPPD      $0x00, Y14, Y3, Y4
-	VPBLENDVB   Y4, Y0, Y2, Y2
-	VADDPD      const116<>+0(SB), Y2, Y5
-	VDIVPD      Y5, Y2, Y5
-	VMULPD      Y5, Y5, Y6
-	VMOVDQU     Y13, Y7
-	VFMADD213PD const166<>+0(SB), Y6, Y7
-	VFMADD213PD const167<>+0(SB), Y6, Y7
-	VFMADD213PD const168<>+0(SB), Y6, Y7
-	VFMADD213PD const169<>+0(SB), Y6, Y7
-	VFMADD213PD const170<>+0(SB), Y6, Y7
-	VFMADD213PD const171<>+0(SB), Y6, Y7
-	VMULPD      const115<>+0(SB), Y2, Y8
-	VMULPD      Y8, Y2, Y9
-	VPXOR       const147<>+0(SB), Y8, Y8
-	VFMADD213PD Y9, Y7, Y6
-	VMOVDQU     Y8, Y7
-	VFMADD213PD Y2, Y2, Y7
-	VSUBPD      Y7, Y2, Y9
-	VFMADD213PD Y9, Y2, Y8
-	VFMADD213PD Y8, Y6, Y5
-	VSUBPD      Y15, Y1, Y2
-	VSUBPD      Y2, Y0, Y2
-	VMINPD      Y1, Y12, Y6
-	VPSUBQ      Y6, Y11, Y6
-	VMULPD      Y6, Y2, Y2
-	VPANDN      Y2, Y4, Y4
-	VADDPD      Y5, Y4, Y4
-	VMOVDQU     Y3, Y2
-	VFMADD213PD Y4, Y10, Y2
-	VMULPD      const172<>+0(SB), Y3, Y3
-	VADDPD      Y3, Y7, Y4
-	VSUBPD      Y4, Y3, Y3
-	VADDPD      Y3, Y7, Y7
-	VADDPD      Y2, Y7, Y7
-	VADDPD      Y7, Y4, Y4
-	VCMPPD      $0x02, const173<>+0(SB), Y1, Y2
-	VPBLENDVB   Y2, Y4, Y1, Y2
-	VCMPPD      $0x01, Y14, Y1, Y3
-	VCMPPD      $0x00, Y14, Y1, Y1
-	VPBLENDVB   Y3, const174<>+0(SB), Y2, Y3
-	VPBLENDVB   Y1, const175<>+0(SB), Y3, Y1
-	VPAND       const119<>+0(SB), Y0, Y2
-	VCMPPD      $0x01, const120<>+0(SB), Y2, Y2
-	VPBLENDVB   Y2, Y0, Y1, Y2
-	VMOVDQU     Y2, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y0, Y4, Y1, Y0
+	VPBLENDVB Y2, Y5, Y3, Y2
+	VMOVDQU   Y0, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -3694,18 +3668,18 @@ TEXT ·avx512Log1pFloat64(SB), $0-32
 	MOVQ      8(CX), DI
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const25<>+0(SB), Z30
-	VMOVDQU64 const177<>+0(SB), Z29
-	VMOVDQU64 const252<>+0(SB), Z28
-	VMOVDQU64 const253<>+0(SB), Z27
-	VMOVDQU64 const178<>+0(SB), Z26
-	VMOVDQU64 const182<>+0(SB), Z25
-	VMOVDQU64 const183<>+0(SB), Z24
-	VMOVDQU64 const185<>+0(SB), Z23
-	VMOVDQU64 const184<>+0(SB), Z22
-	VMOVDQU64 const176<>+0(SB), Z21
+	VMOVDQU64 const178<>+0(SB), Z29
+	VMOVDQU64 const253<>+0(SB), Z28
+	VMOVDQU64 const254<>+0(SB), Z27
+	VMOVDQU64 const179<>+0(SB), Z26
+	VMOVDQU64 const183<>+0(SB), Z25
+	VMOVDQU64 const184<>+0(SB), Z24
+	VMOVDQU64 const186<>+0(SB), Z23
+	VMOVDQU64 const185<>+0(SB), Z22
+	VMOVDQU64 const177<>+0(SB), Z21
 	VMOVDQU64 const136<>+0(SB), Z20
-	VMOVDQU64 const186<>+0(SB), Z19
-	VMOVDQU64 const187<>+0(SB), Z18
+	VMOVDQU64 const187<>+0(SB), Z19
+	VMOVDQU64 const188<>+0(SB), Z18
 	PCALIGN   $0x20
 
 loop:
@@ -3756,16 +3730,16 @@ loop:
 	VFMADD213PD Z19, Z11, Z13
 	VFMADD213PD Z18, Z10, Z12
 	VFMADD213PD Z18, Z11, Z13
-	VFMADD213PD const188<>+0(SB), Z10, Z12
-	VFMADD213PD const188<>+0(SB), Z11, Z13
-
-	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const189<>+0(SB), Z10, Z12
 	VFMADD213PD const189<>+0(SB), Z11, Z13
+
+	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const190<>+0(SB), Z10, Z12
 	VFMADD213PD const190<>+0(SB), Z11, Z13
 	VFMADD213PD const191<>+0(SB), Z10, Z12
 	VFMADD213PD const191<>+0(SB), Z11, Z13
+	VFMADD213PD const192<>+0(SB), Z10, Z12
+	VFMADD213PD const192<>+0(SB), Z11, Z13
 
 	// half := float64(0.5 * f)
 	VMULPD const125<>+0(SB), Z4, Z14
@@ -3832,8 +3806,8 @@ loop:
 	VFMADD213PD Z5, Z26, Z4
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const192<>+0(SB), Z6, Z6
-	VMULPD const192<>+0(SB), Z7, Z7
+	VMULPD const193<>+0(SB), Z6, Z6
+	VMULPD const193<>+0(SB), Z7, Z7
 
 	// hi := a + b
 	VADDPD Z6, Z12, Z5
@@ -3849,17 +3823,15 @@ loop:
 	VADDPD Z8, Z12, Z12
 	VADDPD Z4, Z13, Z13
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z12, Z5, Z5
-	VADDPD Z13, Z9, Z9
-
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z1, K1
-	VCMPPD $0x02, const193<>+0(SB), Z3, K2
+	VCMPPD $0x02, const194<>+0(SB), Z1, K1
+	VCMPPD $0x02, const194<>+0(SB), Z3, K2
 
 	// return x
-	VPBLENDMQ Z5, Z1, K1, Z5
-	VPBLENDMQ Z9, Z3, K2, Z9
+	VMOVDQU64 Z1, Z4
+	VADDPD    Z12, Z5, K1, Z4
+	VMOVDQU64 Z3, Z5
+	VADDPD    Z13, Z9, K2, Z5
 
 	// case x < 0:
 	VCMPPD $0x01, Z31, Z1, K1
@@ -3870,10 +3842,10 @@ loop:
 	VCMPPD $0x00, Z31, Z3, K4
 
 	// return x
-	VPBLENDMQ const194<>+0(SB), Z5, K1, Z5
-	VPBLENDMQ const194<>+0(SB), Z9, K2, Z9
-	VPBLENDMQ const195<>+0(SB), Z5, K3, Z5
-	VPBLENDMQ const195<>+0(SB), Z9, K4, Z9
+	VPBLENDMQ const195<>+0(SB), Z4, K1, Z4
+	VPBLENDMQ const195<>+0(SB), Z5, K2, Z5
+	VPBLENDMQ const196<>+0(SB), Z4, K3, Z4
+	VPBLENDMQ const196<>+0(SB), Z5, K4, Z5
 
 	// if math.Abs(x) < 0x1p-54 {
 	VPANDQ const138<>+0(SB), Z0, Z1
@@ -3882,10 +3854,10 @@ loop:
 	VCMPPD $0x01, const139<>+0(SB), Z3, K2
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VPBLENDMQ Z0, Z5, K1, Z5
-	VPBLENDMQ Z2, Z9, K2, Z9
-	VMOVDQU64 Z5, (SI)(BX*8)
-	VMOVDQU64 Z9, 64(SI)(BX*8)
+	VPBLENDMQ Z0, Z4, K1, Z4
+	VPBLENDMQ Z2, Z5, K2, Z5
+	VMOVDQU64 Z4, (SI)(BX*8)
+	VMOVDQU64 Z5, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -3894,160 +3866,158 @@ loop:
 
 // func avx2Log1pFloat32(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2Log1pFloat32(SB), $0-32
+TEXT ·avx2Log1pFloat32(SB), $96-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const45<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const199<>+0(SB), Y13
-	VMOVDQU const200<>+0(SB), Y12
-	VMOVDQU const201<>+0(SB), Y11
-	VMOVDQU const202<>+0(SB), Y10
-	VMOVDQU const203<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// sum := 1 + x
 	VMOVDQU (DI)(BX*4), Y0
-	VADDPS  Y0, Y15, Y1
+	VADDPS  const45<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*4), Y2
+	VADDPS  const45<>+0(SB), Y2, Y3
 
 	// shifted := math.Float32bits(x) - sqrtHalfBits
-	VPADDD Y13, Y1, Y2
+	VPADDD const200<>+0(SB), Y1, Y4
+	VPADDD const200<>+0(SB), Y3, Y5
 
 	// return math.Float32frombits(shifted&fractionBits+sqrtHalfBits) - 1, int32(shifted) >> 23
-	VPAND  Y12, Y2, Y3
-	VPSRAD $0x17, Y2, Y2
-	VPADDD Y11, Y3, Y3
-	VSUBPS Y15, Y3, Y3
+	VPAND  const201<>+0(SB), Y4, Y6
+	VPAND  const201<>+0(SB), Y5, Y7
+	VPSRAD $0x17, Y4, Y4
+	VPSRAD $0x17, Y5, Y5
+	VPADDD const202<>+0(SB), Y6, Y6
+	VPADDD const202<>+0(SB), Y7, Y7
+	VSUBPS const45<>+0(SB), Y6, Y6
+	VSUBPS const45<>+0(SB), Y7, Y7
 
 	// if k == 0 {
-	VPCMPEQD Y14, Y2, Y4
+	VPCMPEQD const174<>+0(SB), Y4, Y8
+	VPCMPEQD const174<>+0(SB), Y5, Y9
 
 	// correction := mulAdd32(float32(k), ln2Lo32, (x-(sum-1))/sum)
-	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VCVTDQ2PS Y5, Y5
 
 	// if k == 0 {
-	VPBLENDVB Y4, Y0, Y3, Y3
+	VPBLENDVB Y8, Y0, Y6, Y6
+	VPBLENDVB Y9, Y2, Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPS Y10, Y3, Y5
-	VDIVPS Y5, Y3, Y5
+	VADDPS const203<>+0(SB), Y6, Y10
+	VADDPS const203<>+0(SB), Y7, Y11
+	VDIVPS Y10, Y6, Y10
+	VDIVPS Y11, Y7, Y11
 
 	// square := float32(s * s)
-	VMULPS Y5, Y5, Y6
+	VMULPS Y10, Y10, Y12
+	VMULPS Y11, Y11, Y13
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y9, Y6, Y7
-	VADDPS const204<>+0(SB), Y7, Y7
-	VMULPS Y7, Y6, Y7
-	VADDPS const205<>+0(SB), Y7, Y7
-	VMULPS Y7, Y6, Y6
+	VMULPS const204<>+0(SB), Y12, Y14
+	VMULPS const204<>+0(SB), Y13, Y15
+	VADDPS const205<>+0(SB), Y14, Y14
+	VADDPS const205<>+0(SB), Y15, Y15
+	VMULPS Y14, Y12, Y14
+	VMULPS Y15, Y13, Y15
+	VADDPS const206<>+0(SB), Y14, Y14
+	VADDPS const206<>+0(SB), Y15, Y15
+	VMULPS Y14, Y12, Y12
+	VMULPS Y15, Y13, Y13
 
 	// halfSquare = float32(float32(0.5*f) * f)
-	VMULPS const92<>+0(SB), Y3, Y7
-	VMULPS Y7, Y3, Y7
+	VMULPS const92<>+0(SB), Y6, Y14
+	VMULPS const92<>+0(SB), Y7, Y15
+	VMULPS Y14, Y6, Y14
+	VMULPS Y15, Y7, Y15
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y6, Y7, Y6
+	VADDPS Y12, Y14, Y12
+	VADDPS Y13, Y15, Y13
 
 	// return halfSquare, float32(s * mulAdd32(square, logPoly32(square), halfSquare))
-	VMULPS Y6, Y5, Y5
+	VMULPS Y12, Y10, Y10
+	VMULPS Y13, Y11, Y11
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const206<>+0(SB), Y2, Y6
-	VMULPS const207<>+0(SB), Y2, Y2
+	VMULPS const207<>+0(SB), Y4, Y12
+	VMULPS const207<>+0(SB), Y5, Y13
+	VMULPS const208<>+0(SB), Y4, Y4
+	VMULPS const208<>+0(SB), Y5, Y5
 
 	// correction := mulAdd32(float32(k), ln2Lo32, (x-(sum-1))/sum)
-	VSUBPS Y15, Y1, Y8
-	VSUBPS Y8, Y0, Y0
-	VDIVPS Y1, Y0, Y0
+	VSUBPS  const45<>+0(SB), Y1, Y2
+	VSUBPS  const45<>+0(SB), Y3, Y0
+	VMOVDQU Y5, (R14)
+	VMOVDQU (DI)(BX*4), Y5
+	VSUBPS  Y2, Y5, Y5
+	VMOVDQU 32(DI)(BX*4), Y2
+	VSUBPS  Y0, Y2, Y2
+	VDIVPS  Y1, Y5, Y5
+	VDIVPS  Y3, Y2, Y2
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y6, Y0, Y0
+	VADDPS Y12, Y5, Y5
+	VADDPS Y13, Y2, Y2
 
 	// if k == 0 {
-	VPANDN Y0, Y4, Y4
+	VPANDN Y5, Y8, Y8
+	VPANDN Y2, Y9, Y9
 
 	// return mulAdd32(k, ln2Hi32, f-(halfSquare-(tail+correction)))
-	VADDPS Y5, Y4, Y4
-	VSUBPS Y4, Y7, Y7
-	VSUBPS Y7, Y3, Y3
+	VADDPS Y10, Y8, Y8
+	VADDPS Y11, Y9, Y9
+	VSUBPS Y8, Y14, Y14
+	VSUBPS Y9, Y15, Y15
+	VSUBPS Y14, Y6, Y6
+	VSUBPS Y15, Y7, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y2, Y3, Y3
+	VADDPS Y4, Y6, Y6
+	VADDPS (R14), Y7, Y7
 
 	// case x <= math.MaxFloat32:
-	VCMPPS $0x02, const208<>+0(SB), Y1, Y0
+	VCMPPS $0x02, const209<>+0(SB), Y1, Y0
+	VCMPPS $0x02, const209<>+0(SB), Y3, Y2
 
 	// return x
-	VPBLENDVB Y0, Y3, Y1, Y0
+	VPBLENDVB Y0, Y6, Y1, Y0
+	VPBLENDVB Y2, Y7, Y3, Y2
 
 	// case x < 0:
-	VCMPPS $0x01, Y14, Y1, Y2
+	VCMPPS $0x01, const174<>+0(SB), Y1, Y4
+	VCMPPS $0x01, const174<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPS $0x00, Y14, Y1, Y1
+	VCMPPS $0x00, const174<>+0(SB), Y1, Y1
+	VCMPPS $0x00, const174<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y2, const209<>+0(SB), Y0, Y2
-	VPBLENDVB Y1, const210<>+0(SB), Y2, Y1
+	VPBLENDVB Y4, const210<>+0(SB), Y0, Y4
+	VPBLENDVB Y5, const210<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, const211<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const211<>+0(SB), Y5, Y3
 
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
 	VMOVDQU (DI)(BX*4), Y0
-	VPAND   const254<>+0(SB), Y0, Y2
+	VPAND   const255<>+0(SB), Y0, Y2
+	VMOVDQU 32(DI)(BX*4), Y4
+	VPAND   const255<>+0(SB), Y4, Y5
 
 	// if abs32(x) < 0x1p-25 {
-	VCMPPS $0x01, const255<>+0(SB), Y2, Y2
+	VCMPPS $0x01, const256<>+0(SB), Y2, Y2
+	VCMPPS $0x01, const256<>+0(SB), Y5, Y5
 
 	// return logOrSpecial32(sum, logOfParts32(f, float32(k), correction))
 	VPBLENDVB Y2, Y0, Y1, Y2
+	VPBLENDVB Y5, Y4, Y3, Y5
 	VMOVDQU   Y2, (SI)(BX*4)
-	VMOVDQU   32(DI)(BX*4), Y0
-	VADDPS    Y0, Y15, Y1
-	VPADDD    Y13, Y1, Y2
-	VPAND     Y12, Y2, Y3
-	VPSRAD    $0x17, Y2, Y2
-	VPADDD    Y11, Y3, Y3
-	VSUBPS    Y15, Y3, Y3
-	VPCMPEQD  Y14, Y2, Y4
-	VCVTDQ2PS Y2, Y2
-	VPBLENDVB Y4, Y0, Y3, Y3
-	VADDPS    Y10, Y3, Y5
-	VDIVPS    Y5, Y3, Y5
-	VMULPS    Y5, Y5, Y6
-	VMULPS    Y9, Y6, Y7
-	VADDPS    const204<>+0(SB), Y7, Y7
-	VMULPS    Y7, Y6, Y7
-	VADDPS    const205<>+0(SB), Y7, Y7
-	VMULPS    Y7, Y6, Y6
-	VMULPS    const92<>+0(SB), Y3, Y7
-	VMULPS    Y7, Y3, Y7
-	VADDPS    Y6, Y7, Y6
-	VMULPS    Y6, Y5, Y5
-	VMULPS    const206<>+0(SB), Y2, Y6
-	VMULPS    const207<>+0(SB), Y2, Y2
-	VSUBPS    Y15, Y1, Y8
-	VSUBPS    Y8, Y0, Y0
-	VDIVPS    Y1, Y0, Y0
-	VADDPS    Y6, Y0, Y0
-	VPANDN    Y0, Y4, Y4
-	VADDPS    Y5, Y4, Y4
-	VSUBPS    Y4, Y7, Y7
-	VSUBPS    Y7, Y3, Y3
-	VADDPS    Y2, Y3, Y3
-	VCMPPS    $0x02, const208<>+0(SB), Y1, Y0
-	VPBLENDVB Y0, Y3, Y1, Y0
-	VCMPPS    $0x01, Y14, Y1, Y2
-	VCMPPS    $0x00, Y14, Y1, Y1
-	VPBLENDVB Y2, const209<>+0(SB), Y0, Y2
-	VPBLENDVB Y1, const210<>+0(SB), Y2, Y1
-	VMOVDQU   32(DI)(BX*4), Y0
-	VPAND     const254<>+0(SB), Y0, Y2
-	VCMPPS    $0x01, const255<>+0(SB), Y2, Y2
-	VPBLENDVB Y2, Y0, Y1, Y2
-	VMOVDQU   Y2, 32(SI)(BX*4)
+	VMOVDQU   Y5, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -4063,20 +4033,20 @@ TEXT ·avx512Log1pFloat32(SB), $0-32
 	MOVQ      8(CX), DI
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const57<>+0(SB), Z30
-	VMOVDQU64 const214<>+0(SB), Z29
-	VMOVDQU64 const215<>+0(SB), Z28
-	VMOVDQU64 const216<>+0(SB), Z27
-	VMOVDQU64 const217<>+0(SB), Z26
-	VMOVDQU64 const218<>+0(SB), Z25
-	VMOVDQU64 const219<>+0(SB), Z24
-	VMOVDQU64 const220<>+0(SB), Z23
+	VMOVDQU64 const215<>+0(SB), Z29
+	VMOVDQU64 const216<>+0(SB), Z28
+	VMOVDQU64 const217<>+0(SB), Z27
+	VMOVDQU64 const218<>+0(SB), Z26
+	VMOVDQU64 const219<>+0(SB), Z25
+	VMOVDQU64 const220<>+0(SB), Z24
+	VMOVDQU64 const221<>+0(SB), Z23
 	VMOVDQU64 const101<>+0(SB), Z22
-	VMOVDQU64 const221<>+0(SB), Z21
-	VMOVDQU64 const222<>+0(SB), Z20
-	VMOVDQU64 const223<>+0(SB), Z19
-	VMOVDQU64 const224<>+0(SB), Z18
-	VMOVDQU64 const225<>+0(SB), Z17
-	VMOVDQU64 const256<>+0(SB), Z16
+	VMOVDQU64 const222<>+0(SB), Z21
+	VMOVDQU64 const223<>+0(SB), Z20
+	VMOVDQU64 const224<>+0(SB), Z19
+	VMOVDQU64 const225<>+0(SB), Z18
+	VMOVDQU64 const226<>+0(SB), Z17
+	VMOVDQU64 const257<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -4178,17 +4148,15 @@ loop:
 	VSUBPS Z12, Z6, Z6
 	VSUBPS Z13, Z7, Z7
 
-	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Z4, Z6, Z6
-	VADDPS Z5, Z7, Z7
-
 	// case x <= math.MaxFloat32:
 	VCMPPS $0x02, Z19, Z1, K1
 	VCMPPS $0x02, Z19, Z3, K2
 
 	// return x
-	VPBLENDMD Z6, Z1, K1, Z6
-	VPBLENDMD Z7, Z3, K2, Z7
+	VMOVDQU64 Z1, Z0
+	VADDPS    Z4, Z6, K1, Z0
+	VMOVDQU64 Z3, Z4
+	VADDPS    Z5, Z7, K2, Z4
 
 	// case x < 0:
 	VCMPPS $0x01, Z31, Z1, K1
@@ -4199,25 +4167,25 @@ loop:
 	VCMPPS $0x00, Z31, Z3, K4
 
 	// return x
-	VPBLENDMD Z18, Z6, K1, Z6
-	VPBLENDMD Z18, Z7, K2, Z7
-	VPBLENDMD Z17, Z6, K3, Z6
-	VPBLENDMD Z17, Z7, K4, Z7
+	VPBLENDMD Z18, Z0, K1, Z0
+	VPBLENDMD Z18, Z4, K2, Z4
+	VPBLENDMD Z17, Z0, K3, Z0
+	VPBLENDMD Z17, Z4, K4, Z4
 
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VMOVDQU64 (DI)(BX*4), Z0
-	VPANDQ    Z0, Z16, Z1
-	VPANDQ    Z16, Z2, Z3
+	VMOVDQU64 (DI)(BX*4), Z1
+	VPANDQ    Z1, Z16, Z3
+	VPANDQ    Z16, Z2, Z5
 
 	// if abs32(x) < 0x1p-25 {
-	VCMPPS $0x01, const257<>+0(SB), Z1, K1
-	VCMPPS $0x01, const257<>+0(SB), Z3, K2
+	VCMPPS $0x01, const258<>+0(SB), Z3, K1
+	VCMPPS $0x01, const258<>+0(SB), Z5, K2
 
 	// return logOrSpecial32(sum, logOfParts32(f, float32(k), correction))
-	VPBLENDMD Z0, Z6, K1, Z6
-	VPBLENDMD Z2, Z7, K2, Z7
-	VMOVDQU64 Z6, (SI)(BX*4)
-	VMOVDQU64 Z7, 64(SI)(BX*4)
+	VPBLENDMD Z1, Z0, K1, Z0
+	VPBLENDMD Z2, Z4, K2, Z4
+	VMOVDQU64 Z0, (SI)(BX*4)
+	VMOVDQU64 Z4, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -4226,792 +4194,1812 @@ loop:
 
 // func avx2PowFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2PowFloat64(SB), $0-32
+TEXT ·avx2PowFloat64(SB), $1088-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	MOVQ    16(CX), R8
-	VMOVDQU const16<>+0(SB), Y15
-	VPXOR   X14, X14, X14
 	PCALIGN $0x20
 
 loop:
 	// magnitude, finiteY := math.Abs(x), clamp(y, -hugePower, hugePower)
 	VMOVDQU (DI)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
+	VMOVDQU 64(DI)(BX*8), Y4
+	VPAND   const119<>+0(SB), Y4, Y5
+	VMOVDQU 96(DI)(BX*8), Y6
+	VPAND   const119<>+0(SB), Y6, Y7
 
 	// return x
-	VMOVDQU const258<>+0(SB), Y2
-	VMOVDQU (R8)(BX*8), Y3
-	VMINPD  Y3, Y2, Y4
-	VMOVDQU const259<>+0(SB), Y5
-	VMAXPD  Y4, Y5, Y4
+	VMOVDQU const259<>+0(SB), Y8
+	VMOVDQU (R8)(BX*8), Y9
+	VMINPD  Y9, Y8, Y10
+	VMOVDQU 32(R8)(BX*8), Y11
+	VMINPD  Y11, Y8, Y12
+	VMOVDQU 64(R8)(BX*8), Y13
+	VMINPD  Y13, Y8, Y14
+	VMOVDQU 96(R8)(BX*8), Y15
+	VMINPD  Y15, Y8, Y8
+	VMOVDQU const260<>+0(SB), Y6
+	VMAXPD  Y10, Y6, Y6
+	VMOVDQU const260<>+0(SB), Y10
+	VMAXPD  Y12, Y10, Y10
+	VMOVDQU const260<>+0(SB), Y12
+	VMAXPD  Y14, Y12, Y12
+	VMOVDQU const260<>+0(SB), Y14
+	VMAXPD  Y8, Y14, Y14
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const159<>+0(SB), Y1, Y6
+	VCMPPD $0x01, const156<>+0(SB), Y1, Y8
+	VCMPPD $0x01, const156<>+0(SB), Y3, Y4
+	VCMPPD $0x01, const156<>+0(SB), Y5, Y2
+	VCMPPD $0x01, const156<>+0(SB), Y7, Y0
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const160<>+0(SB), Y1, Y7
-	VPBLENDVB Y6, Y7, Y1, Y7
-	VMOVDQU   const156<>+0(SB), Y8
-	VPBLENDVB Y6, const161<>+0(SB), Y8, Y6
+	VMULPD    const157<>+0(SB), Y1, Y15
+	VMULPD    const157<>+0(SB), Y3, Y13
+	VMULPD    const157<>+0(SB), Y5, Y11
+	VMULPD    const157<>+0(SB), Y7, Y9
+	VPBLENDVB Y8, Y15, Y1, Y15
+	VPBLENDVB Y4, Y13, Y3, Y13
+	VPBLENDVB Y2, Y11, Y5, Y11
+	VPBLENDVB Y0, Y9, Y7, Y9
+	VMOVDQU   Y14, (R14)
+	VMOVDQU   const158<>+0(SB), Y14
+	VPBLENDVB Y8, const159<>+0(SB), Y14, Y8
+	VPBLENDVB Y4, const159<>+0(SB), Y14, Y4
+	VPBLENDVB Y2, const159<>+0(SB), Y14, Y2
+	VPBLENDVB Y0, const159<>+0(SB), Y14, Y0
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const162<>+0(SB), Y7, Y7
+	VPADDQ const160<>+0(SB), Y15, Y15
+	VPADDQ const160<>+0(SB), Y13, Y13
+	VPADDQ const160<>+0(SB), Y11, Y11
+	VPADDQ const160<>+0(SB), Y9, Y9
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const163<>+0(SB), Y7, Y9
-	VPSRLQ $0x34, Y7, Y7
-	VPOR   const164<>+0(SB), Y7, Y7
-	VSUBPD Y6, Y7, Y7
-	VPADDQ const165<>+0(SB), Y9, Y9
-	VSUBPD Y15, Y9, Y9
+	VPAND   const161<>+0(SB), Y15, Y14
+	VMOVDQU Y12, 32(R14)
+	VPAND   const161<>+0(SB), Y13, Y12
+	VMOVDQU Y10, 64(R14)
+	VPAND   const161<>+0(SB), Y11, Y10
+	VMOVDQU Y6, 96(R14)
+	VPAND   const161<>+0(SB), Y9, Y6
+	VPSRLQ  $0x34, Y15, Y15
+	VPSRLQ  $0x34, Y13, Y13
+	VPSRLQ  $0x34, Y11, Y11
+	VPSRLQ  $0x34, Y9, Y9
+	VPOR    const162<>+0(SB), Y15, Y15
+	VPOR    const162<>+0(SB), Y13, Y13
+	VPOR    const162<>+0(SB), Y11, Y11
+	VPOR    const162<>+0(SB), Y9, Y9
+	VSUBPD  Y8, Y15, Y15
+	VSUBPD  Y4, Y13, Y13
+	VSUBPD  Y2, Y11, Y11
+	VSUBPD  Y0, Y9, Y9
+	VPADDQ  const163<>+0(SB), Y14, Y14
+	VPADDQ  const163<>+0(SB), Y12, Y12
+	VPADDQ  const163<>+0(SB), Y10, Y10
+	VPADDQ  const163<>+0(SB), Y6, Y6
+	VSUBPD  const16<>+0(SB), Y14, Y14
+	VSUBPD  const16<>+0(SB), Y12, Y12
+	VSUBPD  const16<>+0(SB), Y10, Y10
+	VSUBPD  const16<>+0(SB), Y6, Y6
 
 	// inverse := 1 / (2 + f)
-	VADDPD const116<>+0(SB), Y9, Y6
-	VDIVPD Y6, Y15, Y6
+	VADDPD  const116<>+0(SB), Y14, Y0
+	VADDPD  const116<>+0(SB), Y12, Y2
+	VADDPD  const116<>+0(SB), Y10, Y4
+	VADDPD  const116<>+0(SB), Y6, Y8
+	VMOVDQU Y7, 128(R14)
+	VMOVDQU const16<>+0(SB), Y7
+	VDIVPD  Y0, Y7, Y7
+	VMOVDQU const16<>+0(SB), Y0
+	VDIVPD  Y2, Y0, Y0
+	VMOVDQU const16<>+0(SB), Y2
+	VDIVPD  Y4, Y2, Y2
+	VMOVDQU const16<>+0(SB), Y4
+	VDIVPD  Y8, Y4, Y4
 
 	// s := float64(f * inverse)
-	VMULPD Y6, Y9, Y10
+	VMULPD  Y7, Y14, Y8
+	VMOVDQU Y5, 160(R14)
+	VMULPD  Y0, Y12, Y5
+	VMOVDQU Y3, 192(R14)
+	VMULPD  Y2, Y10, Y3
+	VMOVDQU Y1, 224(R14)
+	VMULPD  Y4, Y6, Y1
 
 	// twice := s + s
-	VADDPD Y10, Y10, Y11
+	VMOVDQU Y9, 256(R14)
+	VADDPD  Y8, Y8, Y9
+	VMOVDQU Y11, 288(R14)
+	VADDPD  Y5, Y5, Y11
+	VMOVDQU Y13, 320(R14)
+	VADDPD  Y3, Y3, Y13
+	VMOVDQU Y15, 352(R14)
+	VADDPD  Y1, Y1, Y15
 
 	// sError := float64(math.FMA(-s, f, f-twice) * inverse)
-	VPXOR       const147<>+0(SB), Y10, Y12
-	VSUBPD      Y11, Y9, Y13
-	VFMADD213PD Y13, Y9, Y12
-	VMULPD      Y12, Y6, Y6
+	VMOVDQU     Y8, 384(R14)
+	VPXOR       const147<>+0(SB), Y8, Y8
+	VMOVDQU     Y5, 416(R14)
+	VPXOR       const147<>+0(SB), Y5, Y5
+	VMOVDQU     Y3, 448(R14)
+	VPXOR       const147<>+0(SB), Y3, Y3
+	VMOVDQU     Y1, 480(R14)
+	VPXOR       const147<>+0(SB), Y1, Y1
+	VMOVDQU     Y9, 512(R14)
+	VSUBPD      Y9, Y14, Y9
+	VMOVDQU     Y11, 544(R14)
+	VSUBPD      Y11, Y12, Y11
+	VMOVDQU     Y13, 576(R14)
+	VSUBPD      Y13, Y10, Y13
+	VMOVDQU     Y15, 608(R14)
+	VSUBPD      Y15, Y6, Y15
+	VFMADD213PD Y9, Y14, Y8
+	VFMADD213PD Y11, Y12, Y5
+	VFMADD213PD Y13, Y10, Y3
+	VFMADD213PD Y15, Y6, Y1
+	VMULPD      Y8, Y7, Y7
+	VMULPD      Y5, Y0, Y0
+	VMULPD      Y3, Y2, Y2
+	VMULPD      Y1, Y4, Y4
 
 	// hi := float64(a * b)
-	VMULPD Y10, Y10, Y9
+	VMOVDQU 384(R14), Y1
+	VMULPD  Y1, Y1, Y3
+	VMOVDQU 416(R14), Y5
+	VMULPD  Y5, Y5, Y6
+	VMOVDQU 448(R14), Y8
+	VMULPD  Y8, Y8, Y9
+	VMOVDQU 480(R14), Y10
+	VMULPD  Y10, Y10, Y11
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const147<>+0(SB), Y9, Y12
-	VMOVDQU     Y10, Y13
-	VFMADD213PD Y12, Y10, Y13
+	VPXOR       const147<>+0(SB), Y3, Y12
+	VPXOR       const147<>+0(SB), Y6, Y13
+	VPXOR       const147<>+0(SB), Y9, Y14
+	VPXOR       const147<>+0(SB), Y11, Y15
+	VMOVDQU     Y4, 640(R14)
+	VMOVDQU     Y1, Y4
+	VFMADD213PD Y12, Y1, Y4
+	VMOVDQU     Y5, Y12
+	VFMADD213PD Y13, Y5, Y12
+	VMOVDQU     Y8, Y13
+	VFMADD213PD Y14, Y8, Y13
+	VMOVDQU     Y10, Y14
+	VFMADD213PD Y15, Y10, Y14
 
 	// hi := float64(a * b)
-	VMULPD Y9, Y10, Y12
+	VMULPD Y3, Y1, Y15
+	VMULPD Y6, Y5, Y5
+	VMULPD Y9, Y8, Y8
+	VMULPD Y11, Y10, Y10
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const147<>+0(SB), Y12, Y8
-	VMOVDQU     Y9, Y5
-	VFMADD213PD Y8, Y10, Y5
+	VMOVDQU     Y2, 672(R14)
+	VPXOR       const147<>+0(SB), Y15, Y2
+	VMOVDQU     Y0, 704(R14)
+	VPXOR       const147<>+0(SB), Y5, Y0
+	VMOVDQU     Y7, 736(R14)
+	VPXOR       const147<>+0(SB), Y8, Y7
+	VMOVDQU     Y10, 768(R14)
+	VPXOR       const147<>+0(SB), Y10, Y10
+	VMOVDQU     Y8, 800(R14)
+	VMOVDQU     Y3, Y8
+	VFMADD213PD Y2, Y1, Y8
+	VMOVDQU     416(R14), Y2
+	VMOVDQU     Y5, 832(R14)
+	VMOVDQU     Y6, Y5
+	VFMADD213PD Y0, Y2, Y5
+	VMOVDQU     448(R14), Y0
+	VMOVDQU     Y15, 864(R14)
+	VMOVDQU     Y9, Y15
+	VFMADD213PD Y7, Y0, Y15
+	VMOVDQU     480(R14), Y7
+	VMOVDQU     Y11, Y0
+	VFMADD213PD Y10, Y7, Y0
 
 	// cube.lo = math.FMA(square.lo, s, cube.lo)
-	VFMADD213PD Y5, Y13, Y10
+	VFMADD213PD Y8, Y4, Y1
+	VFMADD213PD Y5, Y12, Y2
+	VMOVDQU     448(R14), Y5
+	VFMADD213PD Y15, Y13, Y5
+	VFMADD213PD Y0, Y14, Y7
 
 	// p := math.FMA(math.FMA(math.FMA(0.13196278941701345, x, 0.13256822388512904), x, 0.15386757162644563), x, 0.1818178437010152)
-	VMOVDQU     const260<>+0(SB), Y5
-	VMOVDQU     Y5, Y8
-	VFMADD213PD const261<>+0(SB), Y9, Y8
-	VFMADD213PD const262<>+0(SB), Y9, Y8
-	VFMADD213PD const263<>+0(SB), Y9, Y8
+	VMOVDQU     const261<>+0(SB), Y0
+	VMOVDQU     Y0, Y8
+	VFMADD213PD const262<>+0(SB), Y3, Y8
+	VMOVDQU     Y0, Y10
+	VFMADD213PD const262<>+0(SB), Y6, Y10
+	VMOVDQU     Y0, Y15
+	VFMADD213PD const262<>+0(SB), Y9, Y15
+	VFMADD213PD const262<>+0(SB), Y11, Y0
+	VFMADD213PD const263<>+0(SB), Y3, Y8
+	VFMADD213PD const263<>+0(SB), Y6, Y10
+	VFMADD213PD const263<>+0(SB), Y9, Y15
+	VFMADD213PD const263<>+0(SB), Y11, Y0
+	VFMADD213PD const264<>+0(SB), Y3, Y8
+	VFMADD213PD const264<>+0(SB), Y6, Y10
+	VFMADD213PD const264<>+0(SB), Y9, Y15
+	VFMADD213PD const264<>+0(SB), Y11, Y0
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.22222222519897186), x, 0.28571428570099666), x, 0.40000000000002256)
-	VFMADD213PD const264<>+0(SB), Y9, Y8
-	VFMADD213PD const265<>+0(SB), Y9, Y8
-	VFMADD213PD const266<>+0(SB), Y9, Y8
+	VFMADD213PD const265<>+0(SB), Y3, Y8
+	VFMADD213PD const265<>+0(SB), Y6, Y10
+	VFMADD213PD const265<>+0(SB), Y9, Y15
+	VFMADD213PD const265<>+0(SB), Y11, Y0
+	VFMADD213PD const266<>+0(SB), Y3, Y8
+	VFMADD213PD const266<>+0(SB), Y6, Y10
+	VFMADD213PD const266<>+0(SB), Y9, Y15
+	VFMADD213PD const266<>+0(SB), Y11, Y0
+	VFMADD213PD const267<>+0(SB), Y3, Y8
+	VFMADD213PD const267<>+0(SB), Y6, Y10
+	VFMADD213PD const267<>+0(SB), Y9, Y15
+	VFMADD213PD const267<>+0(SB), Y11, Y0
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VFMADD213PD const267<>+0(SB), Y8, Y13
+	VFMADD213PD const268<>+0(SB), Y8, Y4
+	VFMADD213PD const268<>+0(SB), Y10, Y12
+	VFMADD213PD const268<>+0(SB), Y15, Y13
+	VFMADD213PD const268<>+0(SB), Y0, Y14
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y9, Y5
-	VFMADD213PD const268<>+0(SB), Y8, Y5
+	VMOVDQU     Y7, 480(R14)
+	VMOVDQU     Y3, Y7
+	VFMADD213PD const269<>+0(SB), Y8, Y7
+	VMOVDQU     Y5, 448(R14)
+	VMOVDQU     Y6, Y5
+	VFMADD213PD const269<>+0(SB), Y10, Y5
+	VMOVDQU     Y2, 416(R14)
+	VMOVDQU     Y9, Y2
+	VFMADD213PD const269<>+0(SB), Y15, Y2
+	VMOVDQU     Y1, 384(R14)
+	VMOVDQU     Y11, Y1
+	VFMADD213PD const269<>+0(SB), Y0, Y1
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VMOVDQU     const268<>+0(SB), Y2
-	VSUBPD      Y5, Y2, Y2
-	VFMADD213PD Y2, Y9, Y8
+	VMOVDQU     Y14, 896(R14)
+	VMOVDQU     const269<>+0(SB), Y14
+	VSUBPD      Y7, Y14, Y14
+	VMOVDQU     Y7, 928(R14)
+	VMOVDQU     const269<>+0(SB), Y7
+	VSUBPD      Y5, Y7, Y7
+	VMOVDQU     Y5, 960(R14)
+	VMOVDQU     const269<>+0(SB), Y5
+	VSUBPD      Y2, Y5, Y5
+	VMOVDQU     Y2, 992(R14)
+	VMOVDQU     const269<>+0(SB), Y2
+	VSUBPD      Y1, Y2, Y2
+	VFMADD213PD Y14, Y3, Y8
+	VFMADD213PD Y7, Y6, Y10
+	VFMADD213PD Y5, Y9, Y15
+	VFMADD213PD Y2, Y11, Y0
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VADDPD Y13, Y8, Y8
+	VADDPD Y4, Y8, Y8
+	VADDPD Y12, Y10, Y10
+	VADDPD Y13, Y15, Y15
+	VADDPD 896(R14), Y0, Y0
 
 	// hi := math.FMA(a, b, c)
+	VMOVDQU     864(R14), Y2
+	VMOVDQU     928(R14), Y4
+	VMOVDQU     512(R14), Y5
+	VMOVDQU     Y2, Y7
+	VFMADD213PD Y5, Y4, Y7
+	VMOVDQU     832(R14), Y12
+	VMOVDQU     960(R14), Y13
+	VMOVDQU     544(R14), Y14
 	VMOVDQU     Y12, Y2
-	VFMADD213PD Y11, Y5, Y2
+	VFMADD213PD Y14, Y13, Y2
+	VMOVDQU     800(R14), Y12
+	VMOVDQU     992(R14), Y13
+	VMOVDQU     Y12, Y4
+	VFMADD213PD 576(R14), Y13, Y4
+	VMOVDQU     768(R14), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD 608(R14), Y1, Y13
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y2, Y11, Y11
-	VMOVDQU     Y12, Y13
-	VFMADD213PD Y11, Y5, Y13
+	VSUBPD      Y7, Y5, Y5
+	VSUBPD      Y2, Y14, Y14
+	VMOVDQU     Y2, 544(R14)
+	VMOVDQU     576(R14), Y2
+	VSUBPD      Y4, Y2, Y2
+	VMOVDQU     Y4, 576(R14)
+	VMOVDQU     608(R14), Y4
+	VSUBPD      Y13, Y4, Y4
+	VMOVDQU     Y13, 608(R14)
+	VMOVDQU     864(R14), Y13
+	VMOVDQU     Y7, 512(R14)
+	VMOVDQU     928(R14), Y7
+	VMOVDQU     Y13, Y12
+	VFMADD213PD Y5, Y7, Y12
+	VMOVDQU     832(R14), Y5
+	VMOVDQU     960(R14), Y13
+	VMOVDQU     Y5, Y7
+	VFMADD213PD Y14, Y13, Y7
+	VMOVDQU     800(R14), Y14
+	VMOVDQU     992(R14), Y5
+	VMOVDQU     Y14, Y13
+	VFMADD213PD Y2, Y5, Y13
+	VMOVDQU     768(R14), Y2
+	VMOVDQU     Y2, Y14
+	VFMADD213PD Y4, Y1, Y14
 
 	// ln.lo = math.FMA(cube.hi, series.lo, math.FMA(cube.lo, series.hi, ln.lo))
-	VFMADD213PD Y13, Y5, Y10
-	VFMADD213PD Y10, Y8, Y12
+	VMOVDQU     384(R14), Y4
+	VMOVDQU     928(R14), Y2
+	VFMADD213PD Y12, Y2, Y4
+	VMOVDQU     416(R14), Y2
+	VMOVDQU     960(R14), Y12
+	VFMADD213PD Y7, Y12, Y2
+	VMOVDQU     448(R14), Y7
+	VFMADD213PD Y13, Y5, Y7
+	VMOVDQU     480(R14), Y5
+	VFMADD213PD Y14, Y1, Y5
+	VMOVDQU     864(R14), Y1
+	VFMADD213PD Y4, Y8, Y1
+	VMOVDQU     832(R14), Y4
+	VFMADD213PD Y2, Y10, Y4
+	VMOVDQU     800(R14), Y2
+	VFMADD213PD Y7, Y15, Y2
+	VMOVDQU     768(R14), Y7
+	VFMADD213PD Y5, Y0, Y7
 
 	// derivative := math.FMA(math.FMA(square.hi, 2, 2), square.hi, 2)
-	VMOVDQU     const116<>+0(SB), Y5
-	VMOVDQU     Y9, Y8
-	VFMADD213PD Y5, Y5, Y8
-	VFMADD213PD Y5, Y9, Y8
+	VMOVDQU     const116<>+0(SB), Y0
+	VMOVDQU     Y3, Y5
+	VFMADD213PD Y0, Y0, Y5
+	VMOVDQU     Y6, Y8
+	VFMADD213PD Y0, Y0, Y8
+	VMOVDQU     Y9, Y10
+	VFMADD213PD Y0, Y0, Y10
+	VMOVDQU     Y11, Y12
+	VFMADD213PD Y0, Y0, Y12
+	VFMADD213PD Y0, Y3, Y5
+	VFMADD213PD Y0, Y6, Y8
+	VFMADD213PD Y0, Y9, Y10
+	VFMADD213PD Y0, Y11, Y12
 
 	// ln.lo = math.FMA(sError, derivative, ln.lo)
-	VFMADD213PD Y12, Y8, Y6
+	VMOVDQU     736(R14), Y0
+	VFMADD213PD Y1, Y5, Y0
+	VMOVDQU     704(R14), Y1
+	VFMADD213PD Y4, Y8, Y1
+	VMOVDQU     672(R14), Y3
+	VFMADD213PD Y2, Y10, Y3
+	VMOVDQU     640(R14), Y2
+	VFMADD213PD Y7, Y12, Y2
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     const158<>+0(SB), Y8
-	VMOVDQU     Y7, Y9
-	VFMADD213PD Y6, Y8, Y9
+	VMOVDQU     352(R14), Y4
+	VMOVDQU     const171<>+0(SB), Y5
+	VMOVDQU     Y4, Y6
+	VFMADD213PD Y0, Y5, Y6
+	VMOVDQU     320(R14), Y0
+	VMOVDQU     Y0, Y7
+	VFMADD213PD Y1, Y5, Y7
+	VMOVDQU     288(R14), Y1
+	VMOVDQU     Y1, Y8
+	VFMADD213PD Y3, Y5, Y8
+	VMOVDQU     256(R14), Y3
+	VFMADD213PD Y2, Y3, Y5
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const172<>+0(SB), Y7, Y7
+	VMULPD const172<>+0(SB), Y4, Y4
+	VMULPD const172<>+0(SB), Y0, Y0
+	VMULPD const172<>+0(SB), Y1, Y1
+	VMULPD const172<>+0(SB), Y3, Y3
 
 	// hi := a + b
-	VADDPD Y7, Y2, Y6
+	VMOVDQU 512(R14), Y2
+	VADDPD  Y2, Y4, Y9
+	VMOVDQU 544(R14), Y10
+	VADDPD  Y10, Y0, Y11
+	VMOVDQU 576(R14), Y12
+	VADDPD  Y12, Y1, Y13
+	VMOVDQU 608(R14), Y14
+	VADDPD  Y14, Y3, Y15
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y6, Y7, Y7
-	VADDPD Y7, Y2, Y2
+	VSUBPD Y9, Y4, Y4
+	VSUBPD Y11, Y0, Y0
+	VSUBPD Y13, Y1, Y1
+	VSUBPD Y15, Y3, Y3
+	VADDPD Y4, Y2, Y2
+	VADDPD Y0, Y10, Y10
+	VADDPD Y1, Y12, Y12
+	VADDPD Y3, Y14, Y14
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y9, Y2, Y2
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y10, Y10
+	VADDPD Y8, Y12, Y12
+	VADDPD Y5, Y14, Y14
 
 	// case x == 0:
-	VCMPPD $0x00, Y14, Y1, Y7
+	VMOVDQU 224(R14), Y0
+	VCMPPD  $0x00, const174<>+0(SB), Y0, Y1
+	VMOVDQU 192(R14), Y3
+	VCMPPD  $0x00, const174<>+0(SB), Y3, Y4
+	VMOVDQU 160(R14), Y5
+	VCMPPD  $0x00, const174<>+0(SB), Y5, Y6
+	VMOVDQU 128(R14), Y7
+	VCMPPD  $0x00, const174<>+0(SB), Y7, Y8
 
 	// case x < 0:
-	VCMPPD $0x01, Y14, Y1, Y9
+	VCMPPD $0x01, const174<>+0(SB), Y0, Y0
+	VCMPPD $0x01, const174<>+0(SB), Y3, Y3
+	VCMPPD $0x01, const174<>+0(SB), Y5, Y5
+	VCMPPD $0x01, const174<>+0(SB), Y7, Y7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const173<>+0(SB), Y1, Y10
+	VMOVDQU Y14, 608(R14)
+	VMOVDQU 224(R14), Y14
+	VCMPPD  $0x02, const173<>+0(SB), Y14, Y14
+	VMOVDQU Y12, 576(R14)
+	VMOVDQU 192(R14), Y12
+	VCMPPD  $0x02, const173<>+0(SB), Y12, Y12
+	VMOVDQU Y10, 544(R14)
+	VMOVDQU 160(R14), Y10
+	VCMPPD  $0x02, const173<>+0(SB), Y10, Y10
+	VMOVDQU Y2, 512(R14)
+	VMOVDQU 128(R14), Y2
+	VCMPPD  $0x02, const173<>+0(SB), Y2, Y2
 
 	// return x
-	VPBLENDVB Y10, Y6, Y1, Y10
-	VPBLENDVB Y9, const174<>+0(SB), Y10, Y9
-	VPBLENDVB Y7, const175<>+0(SB), Y9, Y7
+	VMOVDQU   Y8, 256(R14)
+	VMOVDQU   224(R14), Y8
+	VPBLENDVB Y14, Y9, Y8, Y14
+	VMOVDQU   192(R14), Y8
+	VPBLENDVB Y12, Y11, Y8, Y12
+	VMOVDQU   160(R14), Y8
+	VPBLENDVB Y10, Y13, Y8, Y10
+	VMOVDQU   128(R14), Y8
+	VPBLENDVB Y2, Y15, Y8, Y2
+	VPBLENDVB Y0, const175<>+0(SB), Y14, Y0
+	VPBLENDVB Y3, const175<>+0(SB), Y12, Y3
+	VPBLENDVB Y5, const175<>+0(SB), Y10, Y5
+	VPBLENDVB Y7, const175<>+0(SB), Y2, Y7
+	VPBLENDVB Y1, const176<>+0(SB), Y0, Y1
+	VPBLENDVB Y4, const176<>+0(SB), Y3, Y4
+	VPBLENDVB Y6, const176<>+0(SB), Y5, Y6
+	VMOVDQU   256(R14), Y0
+	VPBLENDVB Y0, const176<>+0(SB), Y7, Y0
 
 	// hi := float64(a * b)
-	VMULPD Y7, Y4, Y1
+	VMOVDQU 96(R14), Y2
+	VMULPD  Y2, Y1, Y3
+	VMOVDQU 64(R14), Y5
+	VMULPD  Y5, Y4, Y7
+	VMOVDQU 32(R14), Y8
+	VMULPD  Y8, Y6, Y9
+	VMOVDQU (R14), Y10
+	VMULPD  Y10, Y0, Y11
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const147<>+0(SB), Y1, Y6
-	VFMADD213PD Y6, Y4, Y7
+	VPXOR       const147<>+0(SB), Y3, Y12
+	VPXOR       const147<>+0(SB), Y7, Y13
+	VPXOR       const147<>+0(SB), Y9, Y14
+	VPXOR       const147<>+0(SB), Y11, Y15
+	VFMADD213PD Y12, Y2, Y1
+	VFMADD213PD Y13, Y5, Y4
+	VFMADD213PD Y14, Y8, Y6
+	VFMADD213PD Y15, Y10, Y0
 
 	// product.lo = math.FMA(ln.lo, finiteY, product.lo)
-	VFMADD213PD Y7, Y4, Y2
+	VMOVDQU     512(R14), Y12
+	VFMADD213PD Y1, Y2, Y12
+	VMOVDQU     544(R14), Y1
+	VFMADD213PD Y4, Y5, Y1
+	VMOVDQU     576(R14), Y2
+	VFMADD213PD Y6, Y8, Y2
+	VMOVDQU     608(R14), Y4
+	VFMADD213PD Y0, Y10, Y4
 
 	// if math.Abs(product.hi) > 750 {
-	VPAND   const119<>+0(SB), Y1, Y4
-	VMOVDQU const269<>+0(SB), Y6
-	VCMPPD  $0x01, Y4, Y6, Y4
+	VPAND   const119<>+0(SB), Y3, Y0
+	VPAND   const119<>+0(SB), Y7, Y5
+	VPAND   const119<>+0(SB), Y9, Y6
+	VPAND   const119<>+0(SB), Y11, Y8
+	VMOVDQU const270<>+0(SB), Y10
+	VCMPPD  $0x01, Y0, Y10, Y0
+	VCMPPD  $0x01, Y5, Y10, Y5
+	VCMPPD  $0x01, Y6, Y10, Y6
+	VCMPPD  $0x01, Y8, Y10, Y8
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPANDN Y2, Y4, Y2
+	VPANDN Y12, Y0, Y12
+	VPANDN Y1, Y5, Y1
+	VPANDN Y2, Y6, Y2
+	VPANDN Y4, Y8, Y4
 
 	// return x
-	VMINPD  Y1, Y6, Y7
-	VMOVDQU const270<>+0(SB), Y9
-	VMAXPD  Y7, Y9, Y7
+	VMINPD  Y3, Y10, Y13
+	VMINPD  Y7, Y10, Y14
+	VMINPD  Y9, Y10, Y15
+	VMINPD  Y11, Y10, Y10
+	VMOVDQU Y4, (R14)
+	VMOVDQU const271<>+0(SB), Y4
+	VMAXPD  Y13, Y4, Y4
+	VMOVDQU const271<>+0(SB), Y13
+	VMAXPD  Y14, Y13, Y13
+	VMOVDQU const271<>+0(SB), Y14
+	VMAXPD  Y15, Y14, Y14
+	VMOVDQU const271<>+0(SB), Y15
+	VMAXPD  Y10, Y15, Y15
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDVB Y4, Y7, Y1, Y4
+	VPBLENDVB Y0, Y4, Y3, Y0
+	VPBLENDVB Y5, Y13, Y7, Y5
+	VPBLENDVB Y6, Y14, Y9, Y6
+	VPBLENDVB Y8, Y15, Y11, Y8
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     const2<>+0(SB), Y1
-	VMOVDQU     Y4, Y7
-	VFMADD213PD const3<>+0(SB), Y1, Y7
+	VMOVDQU     const2<>+0(SB), Y3
+	VMOVDQU     Y0, Y4
+	VFMADD213PD const3<>+0(SB), Y3, Y4
+	VMOVDQU     Y5, Y7
+	VFMADD213PD const3<>+0(SB), Y3, Y7
+	VMOVDQU     Y6, Y9
+	VFMADD213PD const3<>+0(SB), Y3, Y9
+	VFMADD213PD const3<>+0(SB), Y8, Y3
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD const3<>+0(SB), Y7, Y10
+	VSUBPD const3<>+0(SB), Y4, Y10
+	VSUBPD const3<>+0(SB), Y7, Y11
+	VSUBPD const3<>+0(SB), Y9, Y13
+	VSUBPD const3<>+0(SB), Y3, Y14
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     const4<>+0(SB), Y11
-	VMOVDQU     Y10, Y12
-	VFMADD213PD Y4, Y11, Y12
+	VMOVDQU     const4<>+0(SB), Y15
+	VMOVDQU     Y3, 608(R14)
+	VMOVDQU     Y10, Y3
+	VFMADD213PD Y0, Y15, Y3
+	VMOVDQU     Y11, Y0
+	VFMADD213PD Y5, Y15, Y0
+	VMOVDQU     Y13, Y5
+	VFMADD213PD Y6, Y15, Y5
+	VFMADD213PD Y8, Y14, Y15
 	VMULPD      const5<>+0(SB), Y10, Y10
+	VMULPD      const5<>+0(SB), Y11, Y11
+	VMULPD      const5<>+0(SB), Y13, Y13
+	VMULPD      const5<>+0(SB), Y14, Y14
 
 	// e := expm1Reduced(pair{r.hi, r.lo + x.lo})
-	VADDPD Y10, Y2, Y2
+	VADDPD Y10, Y12, Y12
+	VADDPD Y11, Y1, Y1
+	VADDPD Y13, Y2, Y2
+	VADDPD (R14), Y14, Y14
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD const115<>+0(SB), Y12, Y4
+	VMULPD const114<>+0(SB), Y3, Y6
+	VMULPD const114<>+0(SB), Y0, Y8
+	VMULPD const114<>+0(SB), Y5, Y10
+	VMULPD const114<>+0(SB), Y15, Y11
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y4, Y10
-	VFMADD213PD Y12, Y12, Y10
+	VMOVDQU     Y6, Y13
+	VFMADD213PD Y3, Y3, Y13
+	VMOVDQU     Y9, (R14)
+	VMOVDQU     Y8, Y9
+	VFMADD213PD Y0, Y0, Y9
+	VMOVDQU     Y7, 32(R14)
+	VMOVDQU     Y10, Y7
+	VFMADD213PD Y5, Y5, Y7
+	VMOVDQU     Y4, 576(R14)
+	VMOVDQU     Y11, Y4
+	VFMADD213PD Y15, Y15, Y4
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y10, Y12, Y13
-	VFMADD213PD Y13, Y12, Y4
+	VMOVDQU     Y14, 64(R14)
+	VSUBPD      Y13, Y3, Y14
+	VMOVDQU     Y2, 544(R14)
+	VSUBPD      Y9, Y0, Y2
+	VMOVDQU     Y1, 96(R14)
+	VSUBPD      Y7, Y5, Y1
+	VMOVDQU     Y12, 512(R14)
+	VSUBPD      Y4, Y15, Y12
+	VFMADD213PD Y14, Y3, Y6
+	VFMADD213PD Y2, Y0, Y8
+	VFMADD213PD Y1, Y5, Y10
+	VFMADD213PD Y12, Y15, Y11
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y12, Y12, Y13
-	VMULPD Y13, Y12, Y11
+	VMULPD  Y3, Y3, Y1
+	VMULPD  Y0, Y0, Y2
+	VMULPD  Y5, Y5, Y12
+	VMULPD  Y15, Y15, Y14
+	VMOVDQU Y4, 256(R14)
+	VMULPD  Y1, Y3, Y4
+	VMOVDQU Y7, 128(R14)
+	VMULPD  Y2, Y0, Y7
+	VMOVDQU Y9, 160(R14)
+	VMULPD  Y12, Y5, Y9
+	VMOVDQU Y13, 192(R14)
+	VMULPD  Y14, Y15, Y13
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU     const105<>+0(SB), Y1
-	VMOVDQU     Y1, Y9
-	VFMADD213PD const110<>+0(SB), Y13, Y9
-	VFMADD213PD const111<>+0(SB), Y13, Y9
-	VFMADD213PD const112<>+0(SB), Y13, Y9
+	VMOVDQU     Y11, 224(R14)
+	VMOVDQU     const108<>+0(SB), Y11
+	VMOVDQU     Y13, 288(R14)
+	VMOVDQU     Y11, Y13
+	VFMADD213PD const109<>+0(SB), Y1, Y13
+	VMOVDQU     Y9, 320(R14)
+	VMOVDQU     Y11, Y9
+	VFMADD213PD const109<>+0(SB), Y2, Y9
+	VMOVDQU     Y10, 352(R14)
+	VMOVDQU     Y11, Y10
+	VFMADD213PD const109<>+0(SB), Y12, Y10
+	VFMADD213PD const109<>+0(SB), Y14, Y11
+	VFMADD213PD const110<>+0(SB), Y1, Y13
+	VFMADD213PD const110<>+0(SB), Y2, Y9
+	VFMADD213PD const110<>+0(SB), Y12, Y10
+	VFMADD213PD const110<>+0(SB), Y14, Y11
+	VFMADD213PD const111<>+0(SB), Y1, Y13
+	VFMADD213PD const111<>+0(SB), Y2, Y9
+	VFMADD213PD const111<>+0(SB), Y12, Y10
+	VFMADD213PD const111<>+0(SB), Y14, Y11
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU     const104<>+0(SB), Y1
-	VMOVDQU     Y1, Y6
-	VFMADD213PD const107<>+0(SB), Y13, Y6
-	VFMADD213PD const108<>+0(SB), Y13, Y6
-	VFMADD213PD const109<>+0(SB), Y13, Y6
+	VMOVDQU     Y7, 640(R14)
+	VMOVDQU     const104<>+0(SB), Y7
+	VMOVDQU     Y8, 672(R14)
+	VMOVDQU     Y7, Y8
+	VFMADD213PD const105<>+0(SB), Y1, Y8
+	VMOVDQU     Y4, 704(R14)
+	VMOVDQU     Y7, Y4
+	VFMADD213PD const105<>+0(SB), Y2, Y4
+	VMOVDQU     Y6, 736(R14)
+	VMOVDQU     Y7, Y6
+	VFMADD213PD const105<>+0(SB), Y12, Y6
+	VFMADD213PD const105<>+0(SB), Y14, Y7
+	VFMADD213PD const106<>+0(SB), Y1, Y8
+	VFMADD213PD const106<>+0(SB), Y2, Y4
+	VFMADD213PD const106<>+0(SB), Y12, Y6
+	VFMADD213PD const106<>+0(SB), Y14, Y7
+	VFMADD213PD const107<>+0(SB), Y1, Y8
+	VFMADD213PD const107<>+0(SB), Y2, Y4
+	VFMADD213PD const107<>+0(SB), Y12, Y6
+	VFMADD213PD const107<>+0(SB), Y14, Y7
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Y9, Y12, Y6
-	VFMADD213PD const113<>+0(SB), Y12, Y6
-	VFMADD213PD const114<>+0(SB), Y12, Y6
+	VFMADD213PD Y13, Y3, Y8
+	VFMADD213PD Y9, Y0, Y4
+	VFMADD213PD Y10, Y5, Y6
+	VFMADD213PD Y11, Y15, Y7
+	VFMADD213PD const112<>+0(SB), Y3, Y8
+	VFMADD213PD const112<>+0(SB), Y0, Y4
+	VFMADD213PD const112<>+0(SB), Y5, Y6
+	VFMADD213PD const112<>+0(SB), Y15, Y7
+	VFMADD213PD const113<>+0(SB), Y3, Y8
+	VFMADD213PD const113<>+0(SB), Y0, Y4
+	VFMADD213PD const113<>+0(SB), Y5, Y6
+	VFMADD213PD const113<>+0(SB), Y15, Y7
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Y4, Y6, Y11
+	VMOVDQU     704(R14), Y0
+	VFMADD213PD 736(R14), Y8, Y0
+	VMOVDQU     640(R14), Y1
+	VFMADD213PD 672(R14), Y4, Y1
+	VMOVDQU     320(R14), Y2
+	VFMADD213PD 352(R14), Y6, Y2
+	VMOVDQU     288(R14), Y3
+	VFMADD213PD 224(R14), Y7, Y3
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Y11, Y10, Y4
-	VFMADD213PD Y2, Y4, Y2
-	VADDPD      Y2, Y11, Y11
+	VMOVDQU     192(R14), Y4
+	VADDPD      Y4, Y0, Y5
+	VMOVDQU     160(R14), Y6
+	VADDPD      Y6, Y1, Y7
+	VMOVDQU     128(R14), Y8
+	VADDPD      Y8, Y2, Y9
+	VMOVDQU     256(R14), Y10
+	VADDPD      Y10, Y3, Y11
+	VMOVDQU     512(R14), Y12
+	VFMADD213PD Y12, Y5, Y12
+	VMOVDQU     96(R14), Y5
+	VFMADD213PD Y5, Y7, Y5
+	VMOVDQU     544(R14), Y7
+	VFMADD213PD Y7, Y9, Y7
+	VMOVDQU     64(R14), Y9
+	VFMADD213PD Y9, Y11, Y9
+	VADDPD      Y12, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y7, Y2, Y2
+	VADDPD      Y9, Y3, Y3
 
 	// hi := a + b
-	VADDPD Y15, Y10, Y2
+	VADDPD const16<>+0(SB), Y4, Y5
+	VADDPD const16<>+0(SB), Y6, Y7
+	VADDPD const16<>+0(SB), Y8, Y9
+	VADDPD const16<>+0(SB), Y10, Y11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y2, Y15, Y4
-	VADDPD Y4, Y10, Y10
+	VMOVDQU const16<>+0(SB), Y12
+	VSUBPD  Y5, Y12, Y13
+	VSUBPD  Y7, Y12, Y14
+	VSUBPD  Y9, Y12, Y15
+	VSUBPD  Y11, Y12, Y12
+	VADDPD  Y13, Y4, Y4
+	VADDPD  Y14, Y6, Y6
+	VADDPD  Y15, Y8, Y8
+	VADDPD  Y12, Y10, Y10
 
 	// return pair{m.hi, m.lo + e.lo}, k
-	VADDPD Y10, Y11, Y11
+	VADDPD Y4, Y0, Y0
+	VADDPD Y6, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y10, Y3, Y3
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y11, Y2, Y2
+	VADDPD Y0, Y5, Y5
+	VADDPD Y1, Y7, Y7
+	VADDPD Y2, Y9, Y9
+	VADDPD Y3, Y11, Y11
 
 	// half := fields >> 1
-	VPSRLQ $0x01, Y7, Y4
+	VMOVDQU 576(R14), Y0
+	VPSRLQ  $0x01, Y0, Y1
+	VMOVDQU 32(R14), Y2
+	VPSRLQ  $0x01, Y2, Y3
+	VMOVDQU (R14), Y4
+	VPSRLQ  $0x01, Y4, Y6
+	VMOVDQU 608(R14), Y8
+	VPSRLQ  $0x01, Y8, Y10
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Y4, Y7, Y7
+	VPSUBQ Y1, Y0, Y0
+	VPSUBQ Y3, Y2, Y2
+	VPSUBQ Y6, Y4, Y4
+	VPSUBQ Y10, Y8, Y8
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Y4, Y4
-	VMULPD Y4, Y2, Y2
+	VPSLLQ $0x34, Y1, Y1
+	VPSLLQ $0x34, Y3, Y3
+	VPSLLQ $0x34, Y6, Y6
+	VPSLLQ $0x34, Y10, Y10
+	VMULPD Y1, Y5, Y5
+	VMULPD Y3, Y7, Y7
+	VMULPD Y6, Y9, Y9
+	VMULPD Y10, Y11, Y11
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Y7, Y7
-	VMULPD Y7, Y2, Y2
+	VPSLLQ $0x34, Y0, Y0
+	VPSLLQ $0x34, Y2, Y2
+	VPSLLQ $0x34, Y4, Y4
+	VPSLLQ $0x34, Y8, Y8
+	VMULPD Y0, Y5, Y5
+	VMULPD Y2, Y7, Y7
+	VMULPD Y4, Y9, Y9
+	VMULPD Y8, Y11, Y11
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, Y14, Y3, Y4
-	VCMPPD $0x00, Y15, Y0, Y6
-	VPOR   Y6, Y4, Y4
+	VMOVDQU (R8)(BX*8), Y0
+	VCMPPD  $0x00, const174<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x00, const174<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*8), Y4
+	VCMPPD  $0x00, const174<>+0(SB), Y4, Y6
+	VMOVDQU 96(R8)(BX*8), Y8
+	VCMPPD  $0x00, const174<>+0(SB), Y8, Y10
+	VMOVDQU (DI)(BX*8), Y12
+	VCMPPD  $0x00, const16<>+0(SB), Y12, Y13
+	VMOVDQU 32(DI)(BX*8), Y14
+	VCMPPD  $0x00, const16<>+0(SB), Y14, Y15
+	VMOVDQU Y11, 608(R14)
+	VMOVDQU 64(DI)(BX*8), Y11
+	VCMPPD  $0x00, const16<>+0(SB), Y11, Y11
+	VMOVDQU Y9, (R14)
+	VMOVDQU 96(DI)(BX*8), Y9
+	VCMPPD  $0x00, const16<>+0(SB), Y9, Y9
+	VPOR    Y13, Y1, Y1
+	VPOR    Y15, Y3, Y3
+	VPOR    Y11, Y6, Y6
+	VPOR    Y9, Y10, Y10
 
 	// if !math.Signbit(x) {
-	VPCMPGTQ Y0, Y14, Y6
+	VPXOR    X9, X9, X9
+	VPCMPGTQ Y12, Y9, Y11
+	VPCMPGTQ Y14, Y9, Y13
+	VMOVDQU  64(DI)(BX*8), Y15
+	VPCMPGTQ Y15, Y9, Y9
+	VMOVDQU  Y10, 32(R14)
+	VPXOR    X10, X10, X10
+	VPCMPGTQ 96(DI)(BX*8), Y10, Y10
 
 	// whole := y == math.Trunc(y)
-	VROUNDPD $0x0b, Y3, Y7
-	VCMPPD   $0x00, Y7, Y3, Y7
+	VROUNDPD $0x0b, Y0, Y0
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y4, Y4
+	VROUNDPD $0x0b, Y8, Y8
+	VMOVDQU  Y6, 576(R14)
+	VMOVDQU  (R8)(BX*8), Y6
+	VCMPPD   $0x00, Y0, Y6, Y6
+	VMOVDQU  32(R8)(BX*8), Y0
+	VCMPPD   $0x00, Y2, Y0, Y0
+	VMOVDQU  64(R8)(BX*8), Y2
+	VCMPPD   $0x00, Y4, Y2, Y2
+	VMOVDQU  96(R8)(BX*8), Y4
+	VCMPPD   $0x00, Y8, Y4, Y4
 
 	// half := float64(0.5 * y)
-	VMULPD const115<>+0(SB), Y3, Y3
-	VPXOR  const271<>+0(SB), Y7, Y9
+	VMOVDQU (R8)(BX*8), Y8
+	VMULPD  const114<>+0(SB), Y8, Y8
+	VMOVDQU Y3, 256(R14)
+	VMOVDQU 32(R8)(BX*8), Y3
+	VMULPD  const114<>+0(SB), Y3, Y3
+	VMOVDQU Y1, 128(R14)
+	VMOVDQU 64(R8)(BX*8), Y1
+	VMULPD  const114<>+0(SB), Y1, Y1
+	VMOVDQU Y10, 160(R14)
+	VMOVDQU 96(R8)(BX*8), Y10
+	VMULPD  const114<>+0(SB), Y10, Y10
+	VMOVDQU Y9, 192(R14)
+	VPXOR   const272<>+0(SB), Y6, Y9
+	VMOVDQU Y13, 64(R14)
+	VPXOR   const272<>+0(SB), Y0, Y13
+	VMOVDQU Y11, 544(R14)
+	VPXOR   const272<>+0(SB), Y2, Y11
+	VPXOR   const272<>+0(SB), Y4, Y15
 
 	// case whole && half != math.Trunc(half):
-	VROUNDPD $0x0b, Y3, Y10
-	VCMPPD   $0x00, Y10, Y3, Y3
+	VROUNDPD $0x0b, Y8, Y14
+	VROUNDPD $0x0b, Y3, Y12
+	VMOVDQU  Y4, 96(R14)
+	VROUNDPD $0x0b, Y1, Y4
+	VMOVDQU  Y2, 512(R14)
+	VROUNDPD $0x0b, Y10, Y2
+	VCMPPD   $0x00, Y14, Y8, Y8
+	VCMPPD   $0x00, Y12, Y3, Y3
+	VCMPPD   $0x00, Y4, Y1, Y1
+	VCMPPD   $0x00, Y2, Y10, Y10
 
 	// return -power
-	VPOR  Y3, Y9, Y9
-	VPXOR const147<>+0(SB), Y2, Y3
+	VPOR    Y8, Y9, Y9
+	VPOR    Y3, Y13, Y13
+	VPOR    Y1, Y11, Y11
+	VPOR    Y10, Y15, Y15
+	VPXOR   const147<>+0(SB), Y5, Y1
+	VPXOR   const147<>+0(SB), Y7, Y2
+	VMOVDQU (R14), Y3
+	VPXOR   const147<>+0(SB), Y3, Y4
+	VMOVDQU 608(R14), Y8
+	VPXOR   const147<>+0(SB), Y8, Y10
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
-	VCMPPD  $0x01, Y14, Y0, Y10
-	VMOVDQU const272<>+0(SB), Y11
-	VCMPPD  $0x02, Y0, Y11, Y0
+	VMOVDQU (DI)(BX*8), Y12
+	VCMPPD  $0x01, const174<>+0(SB), Y12, Y14
+	VMOVDQU 32(DI)(BX*8), Y8
+	VCMPPD  $0x01, const174<>+0(SB), Y8, Y8
+	VMOVDQU 64(DI)(BX*8), Y3
+	VCMPPD  $0x01, const174<>+0(SB), Y3, Y3
+	VMOVDQU Y10, 224(R14)
+	VMOVDQU 96(DI)(BX*8), Y10
+	VCMPPD  $0x01, const174<>+0(SB), Y10, Y10
+	VMOVDQU Y15, 288(R14)
+	VMOVDQU const273<>+0(SB), Y15
+	VCMPPD  $0x02, Y12, Y15, Y15
+	VMOVDQU const273<>+0(SB), Y12
+	VCMPPD  $0x02, 32(DI)(BX*8), Y12, Y12
+	VMOVDQU Y4, 352(R14)
+	VMOVDQU const273<>+0(SB), Y4
+	VCMPPD  $0x02, 64(DI)(BX*8), Y4, Y4
+	VMOVDQU Y11, 320(R14)
+	VMOVDQU const273<>+0(SB), Y11
+	VCMPPD  $0x02, 96(DI)(BX*8), Y11, Y11
 
 	// return math.NaN()
-	VPAND Y0, Y10, Y10
-	VPOR  Y10, Y7, Y10
-	VPXOR const271<>+0(SB), Y10, Y10
-	VPOR  Y10, Y7, Y7
+	VPAND   Y15, Y14, Y14
+	VPAND   Y12, Y8, Y8
+	VPAND   Y4, Y3, Y3
+	VPAND   Y11, Y10, Y10
+	VPOR    Y14, Y6, Y14
+	VPOR    Y8, Y0, Y8
+	VMOVDQU 512(R14), Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU 96(R14), Y11
+	VPOR    Y11, Y10, Y10
+	VPXOR   const272<>+0(SB), Y14, Y14
+	VPXOR   const272<>+0(SB), Y8, Y8
+	VPXOR   const272<>+0(SB), Y3, Y3
+	VPXOR   const272<>+0(SB), Y10, Y10
+	VPOR    Y14, Y6, Y6
+	VPOR    Y8, Y0, Y0
+	VPOR    Y3, Y4, Y4
+	VPOR    Y10, Y11, Y11
 
 	// return power
-	VMOVDQU     const174<>+0(SB), Y0
-	VPBLENDVB   Y7, Y2, Y0, Y7
-	VPBLENDVB   Y9, Y7, Y3, Y9
-	VPBLENDVB   Y6, Y9, Y2, Y6
-	VPBLENDVB   Y4, Y15, Y6, Y4
-	VMOVDQU     Y4, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y2
-	VPAND       const119<>+0(SB), Y2, Y3
-	VMOVDQU     const258<>+0(SB), Y4
-	VMOVDQU     32(R8)(BX*8), Y6
-	VMINPD      Y6, Y4, Y4
-	VMOVDQU     const259<>+0(SB), Y7
-	VMAXPD      Y4, Y7, Y7
-	VCMPPD      $0x01, const159<>+0(SB), Y3, Y4
-	VMULPD      const160<>+0(SB), Y3, Y9
-	VPBLENDVB   Y4, Y9, Y3, Y9
-	VMOVDQU     const156<>+0(SB), Y10
-	VPBLENDVB   Y4, const161<>+0(SB), Y10, Y4
-	VPADDQ      const162<>+0(SB), Y9, Y9
-	VPAND       const163<>+0(SB), Y9, Y10
-	VPSRLQ      $0x34, Y9, Y9
-	VPOR        const164<>+0(SB), Y9, Y9
-	VSUBPD      Y4, Y9, Y9
-	VPADDQ      const165<>+0(SB), Y10, Y10
-	VSUBPD      Y15, Y10, Y10
-	VADDPD      Y5, Y10, Y4
-	VDIVPD      Y4, Y15, Y4
-	VMULPD      Y4, Y10, Y12
-	VADDPD      Y12, Y12, Y13
-	VPXOR       const147<>+0(SB), Y12, Y11
-	VSUBPD      Y13, Y10, Y2
-	VFMADD213PD Y2, Y10, Y11
-	VMULPD      Y11, Y4, Y4
-	VMULPD      Y12, Y12, Y2
-	VPXOR       const147<>+0(SB), Y2, Y10
-	VMOVDQU     Y12, Y11
-	VFMADD213PD Y10, Y12, Y11
-	VMULPD      Y2, Y12, Y10
-	VPXOR       const147<>+0(SB), Y10, Y6
-	VMOVDQU     Y2, Y1
-	VFMADD213PD Y6, Y12, Y1
-	VFMADD213PD Y1, Y11, Y12
-	VMOVDQU     const260<>+0(SB), Y1
-	VFMADD213PD const261<>+0(SB), Y2, Y1
-	VFMADD213PD const262<>+0(SB), Y2, Y1
-	VFMADD213PD const263<>+0(SB), Y2, Y1
-	VFMADD213PD const264<>+0(SB), Y2, Y1
-	VFMADD213PD const265<>+0(SB), Y2, Y1
-	VFMADD213PD const266<>+0(SB), Y2, Y1
-	VFMADD213PD const267<>+0(SB), Y1, Y11
-	VMOVDQU     Y2, Y6
-	VFMADD213PD const268<>+0(SB), Y1, Y6
-	VMOVDQU     const268<>+0(SB), Y0
-	VSUBPD      Y6, Y0, Y0
-	VFMADD213PD Y0, Y2, Y1
-	VADDPD      Y11, Y1, Y1
-	VMOVDQU     Y10, Y0
-	VFMADD213PD Y13, Y6, Y0
-	VSUBPD      Y0, Y13, Y13
-	VMOVDQU     Y10, Y11
-	VFMADD213PD Y13, Y6, Y11
-	VFMADD213PD Y11, Y6, Y12
-	VFMADD213PD Y12, Y1, Y10
-	VMOVDQU     Y2, Y1
-	VFMADD213PD Y5, Y5, Y1
-	VFMADD213PD Y5, Y2, Y1
-	VFMADD213PD Y10, Y1, Y4
-	VFMADD213PD Y4, Y9, Y8
-	VMULPD      const172<>+0(SB), Y9, Y9
-	VADDPD      Y9, Y0, Y1
-	VSUBPD      Y1, Y9, Y9
-	VADDPD      Y9, Y0, Y0
-	VADDPD      Y8, Y0, Y0
-	VCMPPD      $0x00, Y14, Y3, Y2
-	VCMPPD      $0x01, Y14, Y3, Y4
-	VCMPPD      $0x02, const173<>+0(SB), Y3, Y5
-	VPBLENDVB   Y5, Y1, Y3, Y5
-	VPBLENDVB   Y4, const174<>+0(SB), Y5, Y4
-	VPBLENDVB   Y2, const175<>+0(SB), Y4, Y2
-	VMULPD      Y2, Y7, Y1
-	VPXOR       const147<>+0(SB), Y1, Y3
-	VFMADD213PD Y3, Y7, Y2
-	VFMADD213PD Y2, Y7, Y0
-	VPAND       const119<>+0(SB), Y1, Y2
-	VMOVDQU     const269<>+0(SB), Y3
-	VCMPPD      $0x01, Y2, Y3, Y2
-	VPANDN      Y0, Y2, Y0
-	VMINPD      Y1, Y3, Y3
-	VMOVDQU     const270<>+0(SB), Y4
-	VMAXPD      Y3, Y4, Y4
-	VPBLENDVB   Y2, Y4, Y1, Y2
-	VMOVDQU     const2<>+0(SB), Y1
-	VFMADD213PD const3<>+0(SB), Y2, Y1
-	VSUBPD      const3<>+0(SB), Y1, Y3
-	VMOVDQU     const4<>+0(SB), Y4
-	VFMADD213PD Y2, Y3, Y4
-	VMULPD      const5<>+0(SB), Y3, Y3
-	VADDPD      Y3, Y0, Y0
-	VMULPD      const115<>+0(SB), Y4, Y2
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y4, Y4, Y3
-	VSUBPD      Y3, Y4, Y5
-	VFMADD213PD Y5, Y4, Y2
-	VMULPD      Y4, Y4, Y5
-	VMULPD      Y5, Y4, Y6
-	VMOVDQU     const105<>+0(SB), Y7
-	VFMADD213PD const110<>+0(SB), Y5, Y7
-	VFMADD213PD const111<>+0(SB), Y5, Y7
-	VFMADD213PD const112<>+0(SB), Y5, Y7
-	VMOVDQU     const104<>+0(SB), Y8
-	VFMADD213PD const107<>+0(SB), Y5, Y8
-	VFMADD213PD const108<>+0(SB), Y5, Y8
-	VFMADD213PD const109<>+0(SB), Y5, Y8
-	VFMADD213PD Y7, Y4, Y8
-	VFMADD213PD const113<>+0(SB), Y4, Y8
-	VFMADD213PD const114<>+0(SB), Y4, Y8
-	VFMADD213PD Y2, Y8, Y6
-	VADDPD      Y6, Y3, Y2
-	VFMADD213PD Y0, Y2, Y0
-	VADDPD      Y0, Y6, Y6
-	VADDPD      Y15, Y3, Y0
-	VSUBPD      Y0, Y15, Y2
-	VADDPD      Y2, Y3, Y3
-	VADDPD      Y3, Y6, Y6
-	VADDPD      Y6, Y0, Y0
-	VPSRLQ      $0x01, Y1, Y2
-	VPSUBQ      Y2, Y1, Y1
-	VPSLLQ      $0x34, Y2, Y2
-	VMULPD      Y2, Y0, Y0
-	VPSLLQ      $0x34, Y1, Y1
-	VMULPD      Y1, Y0, Y0
-	VMOVDQU     32(R8)(BX*8), Y1
-	VCMPPD      $0x00, Y14, Y1, Y2
-	VMOVDQU     32(DI)(BX*8), Y3
-	VCMPPD      $0x00, Y15, Y3, Y4
-	VPOR        Y4, Y2, Y2
-	VPCMPGTQ    Y3, Y14, Y4
-	VROUNDPD    $0x0b, Y1, Y5
-	VCMPPD      $0x00, Y5, Y1, Y5
-	VMULPD      const115<>+0(SB), Y1, Y1
-	VPXOR       const271<>+0(SB), Y5, Y6
-	VROUNDPD    $0x0b, Y1, Y7
-	VCMPPD      $0x00, Y7, Y1, Y1
-	VPOR        Y1, Y6, Y6
-	VPXOR       const147<>+0(SB), Y0, Y1
-	VCMPPD      $0x01, Y14, Y3, Y7
-	VMOVDQU     const272<>+0(SB), Y8
-	VCMPPD      $0x02, Y3, Y8, Y8
-	VPAND       Y8, Y7, Y7
-	VPOR        Y7, Y5, Y7
-	VPXOR       const271<>+0(SB), Y7, Y7
-	VPOR        Y7, Y5, Y5
-	VMOVDQU     const174<>+0(SB), Y3
-	VPBLENDVB   Y5, Y0, Y3, Y5
-	VPBLENDVB   Y6, Y5, Y1, Y6
-	VPBLENDVB   Y4, Y6, Y0, Y4
-	VPBLENDVB   Y2, Y15, Y4, Y2
-	VMOVDQU     Y2, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   const175<>+0(SB), Y3
+	VPBLENDVB Y6, Y5, Y3, Y6
+	VPBLENDVB Y0, Y7, Y3, Y0
+	VMOVDQU   (R14), Y8
+	VPBLENDVB Y4, Y8, Y3, Y4
+	VMOVDQU   608(R14), Y10
+	VPBLENDVB Y11, Y10, Y3, Y11
+	VPBLENDVB Y9, Y6, Y1, Y9
+	VPBLENDVB Y13, Y0, Y2, Y13
+	VMOVDQU   320(R14), Y0
+	VMOVDQU   352(R14), Y1
+	VPBLENDVB Y0, Y4, Y1, Y0
+	VMOVDQU   288(R14), Y1
+	VMOVDQU   224(R14), Y2
+	VPBLENDVB Y1, Y11, Y2, Y1
+	VMOVDQU   544(R14), Y2
+	VPBLENDVB Y2, Y9, Y5, Y2
+	VMOVDQU   64(R14), Y3
+	VPBLENDVB Y3, Y13, Y7, Y3
+	VMOVDQU   192(R14), Y4
+	VPBLENDVB Y4, Y0, Y8, Y4
+	VMOVDQU   160(R14), Y0
+	VPBLENDVB Y0, Y1, Y10, Y0
+	VMOVDQU   128(R14), Y1
+	VPBLENDVB Y1, const16<>+0(SB), Y2, Y1
+	VMOVDQU   256(R14), Y2
+	VPBLENDVB Y2, const16<>+0(SB), Y3, Y2
+	VMOVDQU   576(R14), Y3
+	VPBLENDVB Y3, const16<>+0(SB), Y4, Y3
+	VMOVDQU   32(R14), Y4
+	VPBLENDVB Y4, const16<>+0(SB), Y0, Y4
+	VMOVDQU   Y1, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	VMOVDQU   Y3, 64(SI)(BX*8)
+	VMOVDQU   Y4, 96(SI)(BX*8)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
 // func avx512PowFloat64(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL
-TEXT ·avx512PowFloat64(SB), $0-32
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	MOVQ      8(CX), DI
-	MOVQ      16(CX), R8
-	VMOVDQU64 const25<>+0(SB), Z31
-	VPXORD    X30, X30, X30
-	VMOVDQU64 const136<>+0(SB), Z29
-	VMOVDQU64 const155<>+0(SB), Z28
-	VMOVDQU64 const273<>+0(SB), Z27
-	VMOVDQU64 const274<>+0(SB), Z26
-	VMOVDQU64 const194<>+0(SB), Z25
-	VMOVDQU64 const138<>+0(SB), Z24
-	VMOVDQU64 const275<>+0(SB), Z23
-	VMOVDQU64 const276<>+0(SB), Z22
-	VMOVDQU64 const176<>+0(SB), Z21
-	VMOVDQU64 const277<>+0(SB), Z20
-	VMOVDQU64 const178<>+0(SB), Z19
-	VMOVDQU64 const278<>+0(SB), Z18
-	VMOVDQU64 const19<>+0(SB), Z17
-	VMOVDQU64 const20<>+0(SB), Z16
-	VMOVDQU64 const21<>+0(SB), Z15
-	VMOVDQU64 const125<>+0(SB), Z14
-	PCALIGN   $0x20
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·avx512PowFloat64(SB), $1088-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	MOVQ    8(CX), DI
+	MOVQ    16(CX), R8
+	PCALIGN $0x20
 
 loop:
 	// magnitude, finiteY := math.Abs(x), clamp(y, -hugePower, hugePower)
 	VMOVDQU64 (DI)(BX*8), Z0
-	VPANDQ    Z0, Z24, Z1
+	VPANDQ    const138<>+0(SB), Z0, Z1
+	VMOVDQU64 64(DI)(BX*8), Z2
+	VPANDQ    const138<>+0(SB), Z2, Z3
+	VMOVDQU64 128(DI)(BX*8), Z4
+	VPANDQ    const138<>+0(SB), Z4, Z5
+	VMOVDQU64 192(DI)(BX*8), Z6
+	VPANDQ    const138<>+0(SB), Z6, Z7
 
 	// return x
-	VMOVDQU64 (R8)(BX*8), Z2
-	VMINPD    Z2, Z23, Z3
-	VMAXPD    Z3, Z22, Z3
+	VMOVDQU64 const274<>+0(SB), Z8
+	VMOVDQU64 (R8)(BX*8), Z9
+	VMINPD    Z9, Z8, Z10
+	VMOVDQU64 64(R8)(BX*8), Z11
+	VMINPD    Z11, Z8, Z12
+	VMOVDQU64 128(R8)(BX*8), Z13
+	VMINPD    Z13, Z8, Z14
+	VMOVDQU64 192(R8)(BX*8), Z15
+	VMINPD    Z15, Z8, Z8
+	VMOVDQU64 const275<>+0(SB), Z16
+	VMAXPD    Z10, Z16, Z10
+	VMAXPD    Z12, Z16, Z12
+	VMAXPD    Z14, Z16, Z14
+	VMAXPD    Z8, Z16, Z16
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const179<>+0(SB), Z1, K1
+	VCMPPD $0x01, const180<>+0(SB), Z1, K1
+	VCMPPD $0x01, const180<>+0(SB), Z3, K2
+	VCMPPD $0x01, const180<>+0(SB), Z5, K3
+	VCMPPD $0x01, const180<>+0(SB), Z7, K4
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const180<>+0(SB), Z1, Z4
-	VPBLENDMQ Z4, Z1, K1, Z4
-	VPBLENDMQ const181<>+0(SB), Z21, K1, Z5
+	VMOVDQU64 Z1, Z8
+	VMULPD    const181<>+0(SB), Z1, K1, Z8
+	VMOVDQU64 Z3, Z17
+	VMULPD    const181<>+0(SB), Z3, K2, Z17
+	VMOVDQU64 Z5, Z18
+	VMULPD    const181<>+0(SB), Z5, K3, Z18
+	VMOVDQU64 Z7, Z19
+	VMULPD    const181<>+0(SB), Z7, K4, Z19
+	VMOVDQU64 const177<>+0(SB), Z20
+	VPBLENDMQ const182<>+0(SB), Z20, K1, Z21
+	VPBLENDMQ const182<>+0(SB), Z20, K2, Z22
+	VPBLENDMQ const182<>+0(SB), Z20, K3, Z23
+	VPBLENDMQ const182<>+0(SB), Z20, K4, Z20
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const182<>+0(SB), Z4, Z4
+	VPADDQ const183<>+0(SB), Z8, Z8
+	VPADDQ const183<>+0(SB), Z17, Z17
+	VPADDQ const183<>+0(SB), Z18, Z18
+	VPADDQ const183<>+0(SB), Z19, Z19
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPANDQ const183<>+0(SB), Z4, Z6
-	VPSRLQ $0x34, Z4, Z4
-	VPORQ  const184<>+0(SB), Z4, Z4
-	VSUBPD Z5, Z4, Z4
-	VPADDQ const185<>+0(SB), Z6, Z6
-	VSUBPD Z31, Z6, Z6
+	VPANDQ const184<>+0(SB), Z8, Z24
+	VPANDQ const184<>+0(SB), Z17, Z25
+	VPANDQ const184<>+0(SB), Z18, Z26
+	VPANDQ const184<>+0(SB), Z19, Z27
+	VPSRLQ $0x34, Z8, Z8
+	VPSRLQ $0x34, Z17, Z17
+	VPSRLQ $0x34, Z18, Z18
+	VPSRLQ $0x34, Z19, Z19
+	VPORQ  const185<>+0(SB), Z8, Z8
+	VPORQ  const185<>+0(SB), Z17, Z17
+	VPORQ  const185<>+0(SB), Z18, Z18
+	VPORQ  const185<>+0(SB), Z19, Z19
+	VSUBPD Z21, Z8, Z8
+	VSUBPD Z22, Z17, Z17
+	VSUBPD Z23, Z18, Z18
+	VSUBPD Z20, Z19, Z19
+	VPADDQ const186<>+0(SB), Z24, Z24
+	VPADDQ const186<>+0(SB), Z25, Z25
+	VPADDQ const186<>+0(SB), Z26, Z26
+	VPADDQ const186<>+0(SB), Z27, Z27
+	VSUBPD const25<>+0(SB), Z24, Z24
+	VSUBPD const25<>+0(SB), Z25, Z25
+	VSUBPD const25<>+0(SB), Z26, Z26
+	VSUBPD const25<>+0(SB), Z27, Z27
 
 	// inverse := 1 / (2 + f)
-	VADDPD Z29, Z6, Z5
-	VDIVPD Z5, Z31, Z5
+	VADDPD    const136<>+0(SB), Z24, Z20
+	VADDPD    const136<>+0(SB), Z25, Z21
+	VADDPD    const136<>+0(SB), Z26, Z22
+	VADDPD    const136<>+0(SB), Z27, Z23
+	VMOVDQU64 const25<>+0(SB), Z28
+	VDIVPD    Z20, Z28, Z20
+	VDIVPD    Z21, Z28, Z21
+	VDIVPD    Z22, Z28, Z22
+	VDIVPD    Z23, Z28, Z23
 
 	// s := float64(f * inverse)
-	VMULPD Z5, Z6, Z7
+	VMULPD Z20, Z24, Z29
+	VMULPD Z21, Z25, Z30
+	VMULPD Z22, Z26, Z31
+	VMULPD Z23, Z27, Z6
 
 	// twice := s + s
-	VADDPD Z7, Z7, Z8
+	VADDPD Z29, Z29, Z4
+	VADDPD Z30, Z30, Z2
+	VADDPD Z31, Z31, Z0
+	VADDPD Z6, Z6, Z15
 
 	// sError := float64(math.FMA(-s, f, f-twice) * inverse)
-	VPXORQ      Z28, Z7, Z9
-	VSUBPD      Z8, Z6, Z10
-	VFMADD213PD Z10, Z6, Z9
-	VMULPD      Z9, Z5, Z5
+	VPXORQ      const155<>+0(SB), Z29, Z13
+	VPXORQ      const155<>+0(SB), Z30, Z11
+	VPXORQ      const155<>+0(SB), Z31, Z9
+	VPXORQ      const155<>+0(SB), Z6, Z28
+	VMOVDQU64   Z16, (R14)
+	VSUBPD      Z4, Z24, Z16
+	VMOVDQU64   Z14, 64(R14)
+	VSUBPD      Z2, Z25, Z14
+	VMOVDQU64   Z12, 128(R14)
+	VSUBPD      Z0, Z26, Z12
+	VMOVDQU64   Z10, 192(R14)
+	VSUBPD      Z15, Z27, Z10
+	VFMADD213PD Z16, Z24, Z13
+	VFMADD213PD Z14, Z25, Z11
+	VFMADD213PD Z12, Z26, Z9
+	VFMADD213PD Z10, Z27, Z28
+	VMULPD      Z13, Z20, Z20
+	VMULPD      Z11, Z21, Z21
+	VMULPD      Z9, Z22, Z22
+	VMULPD      Z28, Z23, Z23
 
 	// hi := float64(a * b)
-	VMULPD Z7, Z7, Z6
+	VMULPD Z29, Z29, Z9
+	VMULPD Z30, Z30, Z10
+	VMULPD Z31, Z31, Z11
+	VMULPD Z6, Z6, Z12
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z6, Z9
-	VMOVDQU64   Z7, Z10
-	VFMADD213PD Z9, Z7, Z10
+	VPXORQ      const155<>+0(SB), Z9, Z13
+	VPXORQ      const155<>+0(SB), Z10, Z14
+	VPXORQ      const155<>+0(SB), Z11, Z16
+	VPXORQ      const155<>+0(SB), Z12, Z24
+	VMOVDQU64   Z29, Z25
+	VFMADD213PD Z13, Z29, Z25
+	VMOVDQU64   Z30, Z13
+	VFMADD213PD Z14, Z30, Z13
+	VMOVDQU64   Z31, Z14
+	VFMADD213PD Z16, Z31, Z14
+	VMOVDQU64   Z6, Z16
+	VFMADD213PD Z24, Z6, Z16
 
 	// hi := float64(a * b)
-	VMULPD Z6, Z7, Z9
+	VMULPD Z9, Z29, Z24
+	VMULPD Z10, Z30, Z26
+	VMULPD Z11, Z31, Z27
+	VMULPD Z12, Z6, Z28
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z9, Z11
-	VMOVDQU64   Z6, Z12
-	VFMADD213PD Z11, Z7, Z12
+	VMOVDQU64   Z7, 256(R14)
+	VPXORQ      const155<>+0(SB), Z24, Z7
+	VMOVDQU64   Z5, 320(R14)
+	VPXORQ      const155<>+0(SB), Z26, Z5
+	VMOVDQU64   Z3, 384(R14)
+	VPXORQ      const155<>+0(SB), Z27, Z3
+	VMOVDQU64   Z1, 448(R14)
+	VPXORQ      const155<>+0(SB), Z28, Z1
+	VMOVDQU64   Z19, 512(R14)
+	VMOVDQU64   Z9, Z19
+	VFMADD213PD Z7, Z29, Z19
+	VMOVDQU64   Z10, Z7
+	VFMADD213PD Z5, Z30, Z7
+	VMOVDQU64   Z11, Z5
+	VFMADD213PD Z3, Z31, Z5
+	VMOVDQU64   Z12, Z3
+	VFMADD213PD Z1, Z6, Z3
 
 	// cube.lo = math.FMA(square.lo, s, cube.lo)
-	VFMADD213PD Z12, Z10, Z7
+	VFMADD213PD Z19, Z25, Z29
+	VFMADD213PD Z7, Z13, Z30
+	VFMADD213PD Z5, Z14, Z31
+	VFMADD213PD Z3, Z16, Z6
 
 	// p := math.FMA(math.FMA(math.FMA(0.13196278941701345, x, 0.13256822388512904), x, 0.15386757162644563), x, 0.1818178437010152)
-	VMOVDQU64   Z20, Z11
-	VFMADD213PD const279<>+0(SB), Z6, Z11
-	VFMADD213PD const280<>+0(SB), Z6, Z11
-	VFMADD213PD const281<>+0(SB), Z6, Z11
+	VMOVDQU64   const276<>+0(SB), Z1
+	VMOVDQU64   Z1, Z3
+	VFMADD213PD const277<>+0(SB), Z9, Z3
+	VMOVDQU64   Z1, Z5
+	VFMADD213PD const277<>+0(SB), Z10, Z5
+	VMOVDQU64   Z1, Z7
+	VFMADD213PD const277<>+0(SB), Z11, Z7
+	VFMADD213PD const277<>+0(SB), Z12, Z1
+	VFMADD213PD const278<>+0(SB), Z9, Z3
+	VFMADD213PD const278<>+0(SB), Z10, Z5
+	VFMADD213PD const278<>+0(SB), Z11, Z7
+	VFMADD213PD const278<>+0(SB), Z12, Z1
+	VFMADD213PD const279<>+0(SB), Z9, Z3
+	VFMADD213PD const279<>+0(SB), Z10, Z5
+	VFMADD213PD const279<>+0(SB), Z11, Z7
+	VFMADD213PD const279<>+0(SB), Z12, Z1
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.22222222519897186), x, 0.28571428570099666), x, 0.40000000000002256)
-	VFMADD213PD const282<>+0(SB), Z6, Z11
-	VFMADD213PD const283<>+0(SB), Z6, Z11
-	VFMADD213PD const284<>+0(SB), Z6, Z11
+	VFMADD213PD const280<>+0(SB), Z9, Z3
+	VFMADD213PD const280<>+0(SB), Z10, Z5
+	VFMADD213PD const280<>+0(SB), Z11, Z7
+	VFMADD213PD const280<>+0(SB), Z12, Z1
+	VFMADD213PD const281<>+0(SB), Z9, Z3
+	VFMADD213PD const281<>+0(SB), Z10, Z5
+	VFMADD213PD const281<>+0(SB), Z11, Z7
+	VFMADD213PD const281<>+0(SB), Z12, Z1
+	VFMADD213PD const282<>+0(SB), Z9, Z3
+	VFMADD213PD const282<>+0(SB), Z10, Z5
+	VFMADD213PD const282<>+0(SB), Z11, Z7
+	VFMADD213PD const282<>+0(SB), Z12, Z1
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VFMADD213PD const285<>+0(SB), Z11, Z10
+	VFMADD213PD const283<>+0(SB), Z3, Z25
+	VFMADD213PD const283<>+0(SB), Z5, Z13
+	VFMADD213PD const283<>+0(SB), Z7, Z14
+	VFMADD213PD const283<>+0(SB), Z1, Z16
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z6, Z12
-	VFMADD213PD Z26, Z11, Z12
+	VMOVDQU64   Z9, Z19
+	VFMADD213PD const284<>+0(SB), Z3, Z19
+	VMOVDQU64   Z18, 576(R14)
+	VMOVDQU64   Z10, Z18
+	VFMADD213PD const284<>+0(SB), Z5, Z18
+	VMOVDQU64   Z17, 640(R14)
+	VMOVDQU64   Z11, Z17
+	VFMADD213PD const284<>+0(SB), Z7, Z17
+	VMOVDQU64   Z8, 704(R14)
+	VMOVDQU64   Z12, Z8
+	VFMADD213PD const284<>+0(SB), Z1, Z8
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z12, Z26, Z13
-	VFMADD213PD Z13, Z6, Z11
+	VMOVDQU64   Z23, 768(R14)
+	VMOVDQU64   const284<>+0(SB), Z23
+	VSUBPD      Z19, Z23, Z23
+	VMOVDQU64   Z22, 832(R14)
+	VMOVDQU64   const284<>+0(SB), Z22
+	VSUBPD      Z18, Z22, Z22
+	VMOVDQU64   Z21, 896(R14)
+	VMOVDQU64   const284<>+0(SB), Z21
+	VSUBPD      Z17, Z21, Z21
+	VMOVDQU64   Z20, 960(R14)
+	VMOVDQU64   const284<>+0(SB), Z20
+	VSUBPD      Z8, Z20, Z20
+	VFMADD213PD Z23, Z9, Z3
+	VFMADD213PD Z22, Z10, Z5
+	VFMADD213PD Z21, Z11, Z7
+	VFMADD213PD Z20, Z12, Z1
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VADDPD Z10, Z11, Z11
+	VADDPD Z25, Z3, Z3
+	VADDPD Z13, Z5, Z5
+	VADDPD Z14, Z7, Z7
+	VADDPD Z16, Z1, Z1
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z9, Z10
-	VFMADD213PD Z8, Z12, Z10
+	VMOVDQU64   Z24, Z13
+	VFMADD213PD Z4, Z19, Z13
+	VMOVDQU64   Z26, Z14
+	VFMADD213PD Z2, Z18, Z14
+	VMOVDQU64   Z27, Z16
+	VFMADD213PD Z0, Z17, Z16
+	VMOVDQU64   Z28, Z20
+	VFMADD213PD Z15, Z8, Z20
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z10, Z8, Z8
-	VMOVDQU64   Z9, Z13
-	VFMADD213PD Z8, Z12, Z13
+	VSUBPD      Z13, Z4, Z4
+	VSUBPD      Z14, Z2, Z2
+	VSUBPD      Z16, Z0, Z0
+	VSUBPD      Z20, Z15, Z15
+	VMOVDQU64   Z24, Z21
+	VFMADD213PD Z4, Z19, Z21
+	VMOVDQU64   Z26, Z4
+	VFMADD213PD Z2, Z18, Z4
+	VMOVDQU64   Z27, Z2
+	VFMADD213PD Z0, Z17, Z2
+	VMOVDQU64   Z28, Z0
+	VFMADD213PD Z15, Z8, Z0
 
 	// ln.lo = math.FMA(cube.hi, series.lo, math.FMA(cube.lo, series.hi, ln.lo))
-	VFMADD213PD Z13, Z12, Z7
-	VFMADD213PD Z7, Z11, Z9
+	VFMADD213PD Z21, Z19, Z29
+	VFMADD213PD Z4, Z18, Z30
+	VFMADD213PD Z2, Z17, Z31
+	VFMADD213PD Z0, Z8, Z6
+	VFMADD213PD Z29, Z3, Z24
+	VFMADD213PD Z30, Z5, Z26
+	VFMADD213PD Z31, Z7, Z27
+	VFMADD213PD Z6, Z1, Z28
 
 	// derivative := math.FMA(math.FMA(square.hi, 2, 2), square.hi, 2)
-	VMOVDQU64   Z6, Z7
-	VFMADD213PD Z29, Z29, Z7
-	VFMADD213PD Z29, Z6, Z7
+	VMOVDQU64   const136<>+0(SB), Z0
+	VMOVDQU64   Z9, Z1
+	VFMADD213PD Z0, Z0, Z1
+	VMOVDQU64   Z10, Z2
+	VFMADD213PD Z0, Z0, Z2
+	VMOVDQU64   Z11, Z3
+	VFMADD213PD Z0, Z0, Z3
+	VMOVDQU64   Z12, Z4
+	VFMADD213PD Z0, Z0, Z4
+	VFMADD213PD Z0, Z9, Z1
+	VFMADD213PD Z0, Z10, Z2
+	VFMADD213PD Z0, Z11, Z3
+	VFMADD213PD Z0, Z12, Z4
 
 	// ln.lo = math.FMA(sError, derivative, ln.lo)
-	VFMADD213PD Z9, Z7, Z5
+	VMOVDQU64   960(R14), Z0
+	VFMADD213PD Z24, Z1, Z0
+	VMOVDQU64   896(R14), Z1
+	VFMADD213PD Z26, Z2, Z1
+	VMOVDQU64   832(R14), Z2
+	VFMADD213PD Z27, Z3, Z2
+	VMOVDQU64   768(R14), Z3
+	VFMADD213PD Z28, Z4, Z3
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
+	VMOVDQU64   704(R14), Z4
+	VMOVDQU64   const179<>+0(SB), Z5
 	VMOVDQU64   Z4, Z6
-	VFMADD213PD Z5, Z19, Z6
+	VFMADD213PD Z0, Z5, Z6
+	VMOVDQU64   640(R14), Z0
+	VMOVDQU64   Z0, Z7
+	VFMADD213PD Z1, Z5, Z7
+	VMOVDQU64   576(R14), Z1
+	VMOVDQU64   Z1, Z8
+	VFMADD213PD Z2, Z5, Z8
+	VMOVDQU64   512(R14), Z2
+	VFMADD213PD Z3, Z2, Z5
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const192<>+0(SB), Z4, Z4
+	VMULPD const193<>+0(SB), Z4, Z4
+	VMULPD const193<>+0(SB), Z0, Z0
+	VMULPD const193<>+0(SB), Z1, Z1
+	VMULPD const193<>+0(SB), Z2, Z2
 
 	// hi := a + b
-	VADDPD Z4, Z10, Z5
+	VADDPD Z4, Z13, Z3
+	VADDPD Z0, Z14, Z9
+	VADDPD Z1, Z16, Z10
+	VADDPD Z2, Z20, Z11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z5, Z4, Z4
-	VADDPD Z4, Z10, Z10
+	VSUBPD Z3, Z4, Z3
+	VSUBPD Z9, Z0, Z9
+	VSUBPD Z10, Z1, Z10
+	VSUBPD Z11, Z2, Z11
+	VADDPD Z3, Z13, Z3
+	VADDPD Z9, Z14, Z9
+	VADDPD Z10, Z16, Z10
+	VADDPD Z11, Z20, Z11
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Z6, Z10, Z10
+	VADDPD Z6, Z3, Z3
+	VADDPD Z7, Z9, Z9
+	VADDPD Z8, Z10, Z10
+	VADDPD Z5, Z11, Z11
 
 	// case x == 0:
-	VCMPPD $0x00, Z30, Z1, K1
+	VMOVDQU64 448(R14), Z5
+	VCMPPD    $0x00, const285<>+0(SB), Z5, K1
+	VMOVDQU64 384(R14), Z6
+	VCMPPD    $0x00, const285<>+0(SB), Z6, K2
+	VMOVDQU64 320(R14), Z7
+	VCMPPD    $0x00, const285<>+0(SB), Z7, K3
+	VMOVDQU64 256(R14), Z8
+	VCMPPD    $0x00, const285<>+0(SB), Z8, K4
 
 	// case x < 0:
-	VCMPPD $0x01, Z30, Z1, K2
+	VCMPPD $0x01, const285<>+0(SB), Z5, K5
+	VCMPPD $0x01, const285<>+0(SB), Z6, K6
+	KMOVQ  K4, 512(R14)
+	VCMPPD $0x01, const285<>+0(SB), Z7, K4
+	KMOVQ  K3, 576(R14)
+	VCMPPD $0x01, const285<>+0(SB), Z8, K3
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z1, K3
+	KMOVQ  K2, 640(R14)
+	VCMPPD $0x02, const194<>+0(SB), Z5, K2
+	KMOVQ  K1, 704(R14)
+	VCMPPD $0x02, const194<>+0(SB), Z6, K1
+	KMOVQ  K3, 768(R14)
+	VCMPPD $0x02, const194<>+0(SB), Z7, K3
+	KMOVQ  K4, 832(R14)
+	VCMPPD $0x02, const194<>+0(SB), Z8, K4
 
 	// return x
-	VPBLENDMQ Z5, Z1, K3, Z1
-	VPBLENDMQ Z25, Z1, K2, Z1
-	VPBLENDMQ const195<>+0(SB), Z1, K1, Z1
+	VADDPD    Z4, Z13, K2, Z5
+	VADDPD    Z0, Z14, K1, Z6
+	VADDPD    Z1, Z16, K3, Z7
+	VADDPD    Z2, Z20, K4, Z8
+	VPBLENDMQ const195<>+0(SB), Z5, K5, Z5
+	VPBLENDMQ const195<>+0(SB), Z6, K6, Z6
+	KMOVQ     832(R14), K1
+	VPBLENDMQ const195<>+0(SB), Z7, K1, Z7
+	KMOVQ     768(R14), K1
+	VPBLENDMQ const195<>+0(SB), Z8, K1, Z8
+	KMOVQ     704(R14), K1
+	VPBLENDMQ const196<>+0(SB), Z5, K1, Z5
+	KMOVQ     640(R14), K1
+	VPBLENDMQ const196<>+0(SB), Z6, K1, Z6
+	KMOVQ     576(R14), K1
+	VPBLENDMQ const196<>+0(SB), Z7, K1, Z7
+	KMOVQ     512(R14), K1
+	VPBLENDMQ const196<>+0(SB), Z8, K1, Z8
 
 	// hi := float64(a * b)
-	VMULPD Z1, Z3, Z4
+	VMOVDQU64 192(R14), Z0
+	VMULPD    Z0, Z5, Z1
+	VMOVDQU64 128(R14), Z2
+	VMULPD    Z2, Z6, Z4
+	VMOVDQU64 64(R14), Z12
+	VMULPD    Z12, Z7, Z13
+	VMOVDQU64 (R14), Z14
+	VMULPD    Z14, Z8, Z15
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z4, Z5
-	VFMADD213PD Z5, Z3, Z1
+	VPXORQ      const155<>+0(SB), Z1, Z16
+	VPXORQ      const155<>+0(SB), Z4, Z17
+	VPXORQ      const155<>+0(SB), Z13, Z18
+	VPXORQ      const155<>+0(SB), Z15, Z19
+	VFMADD213PD Z16, Z0, Z5
+	VFMADD213PD Z17, Z2, Z6
+	VFMADD213PD Z18, Z12, Z7
+	VFMADD213PD Z19, Z14, Z8
 
 	// product.lo = math.FMA(ln.lo, finiteY, product.lo)
-	VFMADD213PD Z1, Z3, Z10
+	VFMADD213PD Z5, Z0, Z3
+	VFMADD213PD Z6, Z2, Z9
+	VFMADD213PD Z7, Z12, Z10
+	VFMADD213PD Z8, Z14, Z11
 
 	// if math.Abs(product.hi) > 750 {
-	VPANDQ Z24, Z4, Z1
-	VCMPPD $0x01, Z1, Z27, K1
+	VPANDQ    const138<>+0(SB), Z1, Z0
+	VPANDQ    const138<>+0(SB), Z4, Z2
+	VPANDQ    const138<>+0(SB), Z13, Z5
+	VPANDQ    const138<>+0(SB), Z15, Z6
+	VMOVDQU64 const286<>+0(SB), Z7
+	VCMPPD    $0x01, Z0, Z7, K1
+	VCMPPD    $0x01, Z2, Z7, K2
+	VCMPPD    $0x01, Z5, Z7, K3
+	VCMPPD    $0x01, Z6, Z7, K4
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDMQ Z30, Z10, K1, Z10
+	VPBLENDMQ const285<>+0(SB), Z3, K1, Z3
+	VPBLENDMQ const285<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ const285<>+0(SB), Z10, K3, Z10
+	VPBLENDMQ const285<>+0(SB), Z11, K4, Z11
 
 	// return x
-	VMINPD Z4, Z27, Z1
-	VMAXPD Z1, Z18, Z1
+	VMINPD Z1, Z7, Z0
+	VMINPD Z4, Z7, Z2
+	VMINPD Z13, Z7, Z5
+	VMINPD Z15, Z7, Z7
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDMQ Z1, Z4, K1, Z4
+	VMOVDQU64 const287<>+0(SB), Z6
+	VMAXPD    Z0, Z6, K1, Z1
+	VMAXPD    Z2, Z6, K2, Z4
+	VMAXPD    Z5, Z6, K3, Z13
+	VMAXPD    Z7, Z6, K4, Z15
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU64   Z4, Z1
-	VFMADD213PD Z16, Z17, Z1
+	VMOVDQU64   const19<>+0(SB), Z0
+	VMOVDQU64   Z1, Z2
+	VFMADD213PD const20<>+0(SB), Z0, Z2
+	VMOVDQU64   Z4, Z5
+	VFMADD213PD const20<>+0(SB), Z0, Z5
+	VMOVDQU64   Z13, Z6
+	VFMADD213PD const20<>+0(SB), Z0, Z6
+	VFMADD213PD const20<>+0(SB), Z15, Z0
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Z16, Z1, Z3
+	VSUBPD const20<>+0(SB), Z2, Z7
+	VSUBPD const20<>+0(SB), Z5, Z8
+	VSUBPD const20<>+0(SB), Z6, Z12
+	VSUBPD const20<>+0(SB), Z0, Z14
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU64   Z3, Z5
-	VFMADD213PD Z4, Z15, Z5
-	VMULPD      const22<>+0(SB), Z3, Z3
+	VMOVDQU64   const21<>+0(SB), Z16
+	VMOVDQU64   Z7, Z17
+	VFMADD213PD Z1, Z16, Z17
+	VMOVDQU64   Z8, Z1
+	VFMADD213PD Z4, Z16, Z1
+	VMOVDQU64   Z12, Z4
+	VFMADD213PD Z13, Z16, Z4
+	VFMADD213PD Z15, Z14, Z16
+	VMULPD      const22<>+0(SB), Z7, Z7
+	VMULPD      const22<>+0(SB), Z8, Z8
+	VMULPD      const22<>+0(SB), Z12, Z12
+	VMULPD      const22<>+0(SB), Z14, Z14
 
 	// e := expm1Reduced(pair{r.hi, r.lo + x.lo})
-	VADDPD Z3, Z10, Z10
+	VADDPD Z7, Z3, Z3
+	VADDPD Z8, Z9, Z9
+	VADDPD Z12, Z10, Z10
+	VADDPD Z14, Z11, Z11
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD Z14, Z5, Z3
+	VMULPD const125<>+0(SB), Z17, Z7
+	VMULPD const125<>+0(SB), Z1, Z8
+	VMULPD const125<>+0(SB), Z4, Z12
+	VMULPD const125<>+0(SB), Z16, Z13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z3, Z4
-	VFMADD213PD Z5, Z5, Z4
+	VMOVDQU64   Z7, Z14
+	VFMADD213PD Z17, Z17, Z14
+	VMOVDQU64   Z8, Z15
+	VFMADD213PD Z1, Z1, Z15
+	VMOVDQU64   Z12, Z18
+	VFMADD213PD Z4, Z4, Z18
+	VMOVDQU64   Z13, Z19
+	VFMADD213PD Z16, Z16, Z19
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z4, Z5, Z6
-	VFMADD213PD Z6, Z5, Z3
+	VSUBPD      Z14, Z17, Z20
+	VSUBPD      Z15, Z1, Z21
+	VSUBPD      Z18, Z4, Z22
+	VSUBPD      Z19, Z16, Z23
+	VFMADD213PD Z20, Z17, Z7
+	VFMADD213PD Z21, Z1, Z8
+	VFMADD213PD Z22, Z4, Z12
+	VFMADD213PD Z23, Z16, Z13
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Z5, Z5, Z6
-	VMULPD Z6, Z5, Z7
+	VMULPD Z17, Z17, Z20
+	VMULPD Z1, Z1, Z21
+	VMULPD Z4, Z4, Z22
+	VMULPD Z16, Z16, Z23
+	VMULPD Z20, Z17, Z24
+	VMULPD Z21, Z1, Z25
+	VMULPD Z22, Z4, Z26
+	VMULPD Z23, Z16, Z27
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU64   const124<>+0(SB), Z8
-	VFMADD213PD const131<>+0(SB), Z6, Z8
-	VFMADD213PD const132<>+0(SB), Z6, Z8
-	VFMADD213PD const133<>+0(SB), Z6, Z8
+	VMOVDQU64   const124<>+0(SB), Z28
+	VMOVDQU64   Z28, Z29
+	VFMADD213PD const131<>+0(SB), Z20, Z29
+	VMOVDQU64   Z28, Z30
+	VFMADD213PD const131<>+0(SB), Z21, Z30
+	VMOVDQU64   Z28, Z31
+	VFMADD213PD const131<>+0(SB), Z22, Z31
+	VFMADD213PD const131<>+0(SB), Z23, Z28
+	VFMADD213PD const132<>+0(SB), Z20, Z29
+	VFMADD213PD const132<>+0(SB), Z21, Z30
+	VFMADD213PD const132<>+0(SB), Z22, Z31
+	VFMADD213PD const132<>+0(SB), Z23, Z28
+	VFMADD213PD const133<>+0(SB), Z20, Z29
+	VFMADD213PD const133<>+0(SB), Z21, Z30
+	VFMADD213PD const133<>+0(SB), Z22, Z31
+	VFMADD213PD const133<>+0(SB), Z23, Z28
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU64   const123<>+0(SB), Z9
-	VFMADD213PD const128<>+0(SB), Z6, Z9
-	VFMADD213PD const129<>+0(SB), Z6, Z9
-	VFMADD213PD const130<>+0(SB), Z6, Z9
+	VMOVDQU64   Z0, (R14)
+	VMOVDQU64   const123<>+0(SB), Z0
+	VMOVDQU64   Z6, 64(R14)
+	VMOVDQU64   Z0, Z6
+	VFMADD213PD const128<>+0(SB), Z20, Z6
+	VMOVDQU64   Z5, 128(R14)
+	VMOVDQU64   Z0, Z5
+	VFMADD213PD const128<>+0(SB), Z21, Z5
+	VMOVDQU64   Z2, 192(R14)
+	VMOVDQU64   Z0, Z2
+	VFMADD213PD const128<>+0(SB), Z22, Z2
+	VFMADD213PD const128<>+0(SB), Z23, Z0
+	VFMADD213PD const129<>+0(SB), Z20, Z6
+	VFMADD213PD const129<>+0(SB), Z21, Z5
+	VFMADD213PD const129<>+0(SB), Z22, Z2
+	VFMADD213PD const129<>+0(SB), Z23, Z0
+	VFMADD213PD const130<>+0(SB), Z20, Z6
+	VFMADD213PD const130<>+0(SB), Z21, Z5
+	VFMADD213PD const130<>+0(SB), Z22, Z2
+	VFMADD213PD const130<>+0(SB), Z23, Z0
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Z8, Z5, Z9
-	VFMADD213PD const134<>+0(SB), Z5, Z9
-	VFMADD213PD const135<>+0(SB), Z5, Z9
+	VFMADD213PD Z29, Z17, Z6
+	VFMADD213PD Z30, Z1, Z5
+	VFMADD213PD Z31, Z4, Z2
+	VFMADD213PD Z28, Z16, Z0
+	VFMADD213PD const134<>+0(SB), Z17, Z6
+	VFMADD213PD const134<>+0(SB), Z1, Z5
+	VFMADD213PD const134<>+0(SB), Z4, Z2
+	VFMADD213PD const134<>+0(SB), Z16, Z0
+	VFMADD213PD const135<>+0(SB), Z17, Z6
+	VFMADD213PD const135<>+0(SB), Z1, Z5
+	VFMADD213PD const135<>+0(SB), Z4, Z2
+	VFMADD213PD const135<>+0(SB), Z16, Z0
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Z3, Z9, Z7
+	VFMADD213PD Z7, Z6, Z24
+	VFMADD213PD Z8, Z5, Z25
+	VFMADD213PD Z12, Z2, Z26
+	VFMADD213PD Z13, Z0, Z27
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Z7, Z4, Z3
-	VFMADD213PD Z10, Z3, Z10
-	VADDPD      Z10, Z7, Z7
+	VADDPD      Z24, Z14, Z0
+	VADDPD      Z25, Z15, Z1
+	VADDPD      Z26, Z18, Z2
+	VADDPD      Z27, Z19, Z4
+	VFMADD213PD Z3, Z0, Z3
+	VFMADD213PD Z9, Z1, Z9
+	VFMADD213PD Z10, Z2, Z10
+	VFMADD213PD Z11, Z4, Z11
+	VADDPD      Z3, Z24, Z24
+	VADDPD      Z9, Z25, Z25
+	VADDPD      Z10, Z26, Z26
+	VADDPD      Z11, Z27, Z27
 
 	// hi := a + b
-	VADDPD Z31, Z4, Z3
+	VADDPD const25<>+0(SB), Z14, Z0
+	VADDPD const25<>+0(SB), Z15, Z1
+	VADDPD const25<>+0(SB), Z18, Z2
+	VADDPD const25<>+0(SB), Z19, Z3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z3, Z31, Z5
-	VADDPD Z5, Z4, Z4
+	VMOVDQU64 const25<>+0(SB), Z4
+	VSUBPD    Z0, Z4, Z5
+	VSUBPD    Z1, Z4, Z6
+	VSUBPD    Z2, Z4, Z7
+	VSUBPD    Z3, Z4, Z8
+	VADDPD    Z5, Z14, Z14
+	VADDPD    Z6, Z15, Z15
+	VADDPD    Z7, Z18, Z18
+	VADDPD    Z8, Z19, Z19
 
 	// return pair{m.hi, m.lo + e.lo}, k
-	VADDPD Z4, Z7, Z7
+	VADDPD Z14, Z24, Z24
+	VADDPD Z15, Z25, Z25
+	VADDPD Z18, Z26, Z26
+	VADDPD Z19, Z27, Z27
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z7, Z3, Z3
+	VADDPD Z24, Z0, Z0
+	VADDPD Z25, Z1, Z1
+	VADDPD Z26, Z2, Z2
+	VADDPD Z27, Z3, Z3
 
 	// half := fields >> 1
-	VPSRLQ $0x01, Z1, Z4
+	VMOVDQU64 192(R14), Z5
+	VPSRLQ    $0x01, Z5, Z6
+	VMOVDQU64 128(R14), Z7
+	VPSRLQ    $0x01, Z7, Z8
+	VMOVDQU64 64(R14), Z9
+	VPSRLQ    $0x01, Z9, Z10
+	VMOVDQU64 (R14), Z11
+	VPSRLQ    $0x01, Z11, Z12
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Z4, Z1, Z1
+	VPSUBQ Z6, Z5, Z5
+	VPSUBQ Z8, Z7, Z7
+	VPSUBQ Z10, Z9, Z9
+	VPSUBQ Z12, Z11, Z11
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Z4, Z4
-	VMULPD Z4, Z3, Z3
+	VPSLLQ $0x34, Z6, Z6
+	VPSLLQ $0x34, Z8, Z8
+	VPSLLQ $0x34, Z10, Z10
+	VPSLLQ $0x34, Z12, Z12
+	VMULPD Z6, Z0, Z0
+	VMULPD Z8, Z1, Z1
+	VMULPD Z10, Z2, Z2
+	VMULPD Z12, Z3, Z3
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Z1, Z1
-	VMULPD Z1, Z3, Z3
+	VPSLLQ $0x34, Z5, Z5
+	VPSLLQ $0x34, Z7, Z7
+	VPSLLQ $0x34, Z9, Z9
+	VPSLLQ $0x34, Z11, Z11
+	VMULPD Z5, Z0, Z6
+	VMULPD Z7, Z1, Z8
+	VMULPD Z9, Z2, Z10
+	VMULPD Z11, Z3, Z12
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, Z30, Z2, K1
-	VCMPPD $0x00, Z31, Z0, K2
-	KORQ   K2, K1, K1
+	VMOVDQU64 (R8)(BX*8), Z13
+	VCMPPD    $0x00, const285<>+0(SB), Z13, K1
+	VMOVDQU64 64(R8)(BX*8), Z14
+	VCMPPD    $0x00, const285<>+0(SB), Z14, K2
+	VMOVDQU64 128(R8)(BX*8), Z15
+	VCMPPD    $0x00, const285<>+0(SB), Z15, K3
+	VMOVDQU64 192(R8)(BX*8), Z16
+	VCMPPD    $0x00, const285<>+0(SB), Z16, K4
+	VMOVDQU64 (DI)(BX*8), Z17
+	VCMPPD    $0x00, Z4, Z17, K5
+	VMOVDQU64 64(DI)(BX*8), Z18
+	VCMPPD    $0x00, Z4, Z18, K6
+	VMOVDQU64 128(DI)(BX*8), Z19
+	KMOVQ     K4, (R14)
+	VCMPPD    $0x00, Z4, Z19, K4
+	VMOVDQU64 192(DI)(BX*8), Z20
+	KMOVQ     K3, 64(R14)
+	VCMPPD    $0x00, Z4, Z20, K3
+	KORQ      K5, K1, K1
+	KORQ      K6, K2, K2
+	KMOVQ     64(R14), K5
+	KORQ      K4, K5, K5
+	KMOVQ     (R14), K4
+	KORQ      K3, K4, K4
 
 	// if !math.Signbit(x) {
-	VPCMPQ $0x01, Z30, Z0, K2
+	VPCMPQ $0x01, const285<>+0(SB), Z17, K3
+	VPCMPQ $0x01, const285<>+0(SB), Z18, K6
+	KMOVQ  K4, (R14)
+	VPCMPQ $0x01, const285<>+0(SB), Z19, K4
+	KMOVQ  K5, 64(R14)
+	VPCMPQ $0x01, const285<>+0(SB), Z20, K5
 
 	// whole := y == math.Trunc(y)
-	VRNDSCALEPD $0x0b, Z2, Z1
-	VCMPPD      $0x00, Z1, Z2, K3
+	VRNDSCALEPD $0x0b, Z13, Z21
+	VRNDSCALEPD $0x0b, Z14, Z22
+	VRNDSCALEPD $0x0b, Z15, Z23
+	VRNDSCALEPD $0x0b, Z16, Z24
+	KMOVQ       K2, 128(R14)
+	VCMPPD      $0x00, Z21, Z13, K2
+	KMOVQ       K1, 192(R14)
+	VCMPPD      $0x00, Z22, Z14, K1
+	KMOVQ       K5, 512(R14)
+	VCMPPD      $0x00, Z23, Z15, K5
+	KMOVQ       K4, 576(R14)
+	VCMPPD      $0x00, Z24, Z16, K4
 
 	// half := float64(0.5 * y)
-	VCMPPD $0x04, Z1, Z2, K4
-	VMULPD Z14, Z2, Z2
+	KMOVQ  K6, 640(R14)
+	VCMPPD $0x04, Z21, Z13, K6
+	KMOVQ  K3, 704(R14)
+	VCMPPD $0x04, Z22, Z14, K3
+	KMOVQ  K4, 768(R14)
+	VCMPPD $0x04, Z23, Z15, K4
+	KMOVQ  K5, 832(R14)
+	VCMPPD $0x04, Z24, Z16, K5
+	VMULPD const125<>+0(SB), Z13, Z13
+	VMULPD const125<>+0(SB), Z14, Z14
+	VMULPD const125<>+0(SB), Z15, Z15
+	VMULPD const125<>+0(SB), Z16, Z16
 
 	// case whole && half != math.Trunc(half):
-	VRNDSCALEPD $0x0b, Z2, Z1
-	VCMPPD      $0x00, Z1, Z2, K5
+	VRNDSCALEPD $0x0b, Z13, Z21
+	VRNDSCALEPD $0x0b, Z14, Z22
+	VRNDSCALEPD $0x0b, Z15, Z23
+	VRNDSCALEPD $0x0b, Z16, Z24
+	KMOVQ       K1, 256(R14)
+	VCMPPD      $0x00, Z21, Z13, K1
+	KMOVQ       K2, 320(R14)
+	VCMPPD      $0x00, Z22, Z14, K2
+	KMOVQ       K5, 384(R14)
+	VCMPPD      $0x00, Z23, Z15, K5
+	KMOVQ       K4, 448(R14)
+	VCMPPD      $0x00, Z24, Z16, K4
 
 	// return -power
-	KORQ   K5, K4, K4
-	VPXORQ Z28, Z3, Z1
+	KORQ   K1, K6, K6
+	KORQ   K2, K3, K3
+	KMOVQ  448(R14), K1
+	KORQ   K5, K1, K1
+	KMOVQ  384(R14), K2
+	KORQ   K4, K2, K2
+	VPXORQ const155<>+0(SB), Z6, Z13
+	VPXORQ const155<>+0(SB), Z8, Z14
+	VPXORQ const155<>+0(SB), Z10, Z15
+	VPXORQ const155<>+0(SB), Z12, Z16
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
-	VCMPPD $0x01, Z30, Z0, K5
+	VCMPPD $0x01, const285<>+0(SB), Z17, K4
+	VCMPPD $0x01, const285<>+0(SB), Z18, K5
+	KMOVQ  K2, 384(R14)
+	VCMPPD $0x01, const285<>+0(SB), Z19, K2
+	KMOVQ  K1, 448(R14)
+	VCMPPD $0x01, const285<>+0(SB), Z20, K1
 
 	// return math.NaN()
-	VMOVDQU64 const286<>+0(SB), Z2
-	VCMPPD    $0x02, Z0, Z2, K5, K5
-	KORQ      K5, K3, K5
+	VMOVDQU64 const288<>+0(SB), Z21
+	VCMPPD    $0x02, Z17, Z21, K4, K4
+	VCMPPD    $0x02, Z18, Z21, K5, K5
+	VCMPPD    $0x02, Z19, Z21, K2, K2
+	VCMPPD    $0x02, Z20, Z21, K1, K1
+	KMOVQ     K3, 896(R14)
+	KMOVQ     320(R14), K3
+	KORQ      K4, K3, K3
+	KMOVQ     256(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     832(R14), K5
+	KORQ      K2, K5, K5
+	KMOVQ     768(R14), K2
+	KORQ      K1, K2, K2
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
 	KNOTQ     K5, K5
-	KORQ      K5, K3, K3
+	KNOTQ     K2, K2
+	KMOVQ     320(R14), K1
+	KORQ      K3, K1, K1
+	KMOVQ     256(R14), K3
+	KORQ      K4, K3, K3
+	KMOVQ     832(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     768(R14), K5
+	KORQ      K2, K5, K5
 
 	// return power
-	VPBLENDMQ Z3, Z25, K3, Z0
-	VPBLENDMQ Z0, Z1, K4, Z1
-	VPBLENDMQ Z1, Z3, K2, Z3
-	VPBLENDMQ Z31, Z3, K1, Z3
-	VMOVDQU64 Z3, (SI)(BX*8)
-	ADDQ      $0x00000008, BX
+	VMOVDQU64 const195<>+0(SB), Z17
+	VMOVDQU64 Z17, Z18
+	VMULPD    Z5, Z0, K1, Z18
+	VMOVDQU64 Z17, Z0
+	VMULPD    Z7, Z1, K3, Z0
+	VMOVDQU64 Z17, Z1
+	VMULPD    Z9, Z2, K4, Z1
+	VMULPD    Z11, Z3, K5, Z17
+	VPBLENDMQ Z18, Z13, K6, Z13
+	KMOVQ     896(R14), K1
+	VPBLENDMQ Z0, Z14, K1, Z14
+	KMOVQ     448(R14), K1
+	VPBLENDMQ Z1, Z15, K1, Z15
+	KMOVQ     384(R14), K1
+	VPBLENDMQ Z17, Z16, K1, Z16
+	KMOVQ     704(R14), K1
+	VPBLENDMQ Z13, Z6, K1, Z6
+	KMOVQ     640(R14), K1
+	VPBLENDMQ Z14, Z8, K1, Z8
+	KMOVQ     576(R14), K1
+	VPBLENDMQ Z15, Z10, K1, Z10
+	KMOVQ     512(R14), K1
+	VPBLENDMQ Z16, Z12, K1, Z12
+	KMOVQ     192(R14), K1
+	VPBLENDMQ Z4, Z6, K1, Z6
+	KMOVQ     128(R14), K1
+	VPBLENDMQ Z4, Z8, K1, Z8
+	KMOVQ     64(R14), K1
+	VPBLENDMQ Z4, Z10, K1, Z10
+	KMOVQ     (R14), K1
+	VPBLENDMQ Z4, Z12, K1, Z12
+	VMOVDQU64 Z6, (SI)(BX*8)
+	VMOVDQU64 Z8, 64(SI)(BX*8)
+	VMOVDQU64 Z10, 128(SI)(BX*8)
+	VMOVDQU64 Z12, 192(SI)(BX*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -5025,238 +6013,232 @@ TEXT ·avx2PowFloat32(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	MOVQ    16(CX), R8
-	VPXOR   X15, X15, X15
-	VMOVDQU const16<>+0(SB), Y14
-	VMOVDQU const174<>+0(SB), Y13
-	VMOVDQU const116<>+0(SB), Y12
-	VMOVDQU const287<>+0(SB), Y11
-	VMOVDQU const258<>+0(SB), Y10
-	VMOVDQU const259<>+0(SB), Y9
-	VMOVDQU const288<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// magnitude := math.Abs(float64(x))
 	VCVTPS2PD (DI)(BX*4), Y0
-	VPAND     const119<>+0(SB), Y0, Y1
+	VCVTPS2PD 16(DI)(BX*4), Y1
+	VPAND     const119<>+0(SB), Y0, Y2
+	VPAND     const119<>+0(SB), Y1, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const162<>+0(SB), Y1, Y2
+	VPADDQ const160<>+0(SB), Y2, Y4
+	VPADDQ const160<>+0(SB), Y3, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const163<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const164<>+0(SB), Y2, Y2
-	VSUBPD const156<>+0(SB), Y2, Y2
-	VPADDQ const165<>+0(SB), Y3, Y3
-	VSUBPD Y14, Y3, Y3
+	VPAND  const161<>+0(SB), Y4, Y6
+	VPAND  const161<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const162<>+0(SB), Y4, Y4
+	VPOR   const162<>+0(SB), Y5, Y5
+	VSUBPD const158<>+0(SB), Y4, Y4
+	VSUBPD const158<>+0(SB), Y5, Y5
+	VPADDQ const163<>+0(SB), Y6, Y6
+	VPADDQ const163<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD Y12, Y3, Y4
-	VDIVPD Y4, Y3, Y3
+	VADDPD const116<>+0(SB), Y6, Y8
+	VADDPD const116<>+0(SB), Y7, Y9
+	VDIVPD Y8, Y6, Y6
+	VDIVPD Y9, Y7, Y7
 
 	// square := float64(s * s)
-	VMULPD Y3, Y3, Y4
+	VMULPD Y6, Y6, Y8
+	VMULPD Y7, Y7, Y9
 
 	// log2 := math.FMA(float64(s*math.Log2E), math.FMA(square, logPolyShort(square), 2), k)
-	VMULPD const2<>+0(SB), Y3, Y3
+	VMULPD const2<>+0(SB), Y6, Y6
+	VMULPD const2<>+0(SB), Y7, Y7
 
 	// p := math.FMA(math.FMA(math.FMA(0.23582271143900857, x, 0.2853730259442151), x, 0.4000033527763058), x, 0.6666666564511879)
-	VMOVDQU     Y11, Y5
-	VFMADD213PD const289<>+0(SB), Y4, Y5
-	VFMADD213PD const290<>+0(SB), Y4, Y5
-	VFMADD213PD const291<>+0(SB), Y4, Y5
+	VMOVDQU     const289<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const290<>+0(SB), Y8, Y11
+	VFMADD213PD const290<>+0(SB), Y9, Y10
+	VFMADD213PD const291<>+0(SB), Y8, Y11
+	VFMADD213PD const291<>+0(SB), Y9, Y10
+	VFMADD213PD const292<>+0(SB), Y8, Y11
+	VFMADD213PD const292<>+0(SB), Y9, Y10
 
 	// log2 := math.FMA(float64(s*math.Log2E), math.FMA(square, logPolyShort(square), 2), k)
-	VFMADD213PD Y12, Y5, Y4
-	VFMADD213PD Y2, Y4, Y3
+	VFMADD213PD const116<>+0(SB), Y11, Y8
+	VFMADD213PD const116<>+0(SB), Y10, Y9
+	VFMADD213PD Y4, Y8, Y6
+	VFMADD213PD Y5, Y9, Y7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const173<>+0(SB), Y1, Y2
+	VCMPPD $0x02, const173<>+0(SB), Y2, Y4
+	VCMPPD $0x02, const173<>+0(SB), Y3, Y5
 
 	// return x
-	VPBLENDVB Y2, Y3, Y1, Y2
+	VPBLENDVB Y4, Y6, Y2, Y4
+	VPBLENDVB Y5, Y7, Y3, Y5
 
 	// case x < 0:
-	VCMPPD $0x01, Y15, Y1, Y3
+	VCMPPD $0x01, const174<>+0(SB), Y2, Y6
+	VCMPPD $0x01, const174<>+0(SB), Y3, Y7
 
 	// case x == 0:
-	VCMPPD $0x00, Y15, Y1, Y1
+	VCMPPD $0x00, const174<>+0(SB), Y2, Y2
+	VCMPPD $0x00, const174<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y3, Y13, Y2, Y3
-	VPBLENDVB Y1, const175<>+0(SB), Y3, Y1
+	VPBLENDVB Y6, const175<>+0(SB), Y4, Y6
+	VPBLENDVB Y7, const175<>+0(SB), Y5, Y7
+	VPBLENDVB Y2, const176<>+0(SB), Y6, Y2
+	VPBLENDVB Y3, const176<>+0(SB), Y7, Y3
 
 	// product := float64(logOrSpecial(magnitude, log2) * clamp(float64(y), -hugePower, hugePower))
-	VCVTPS2PD (R8)(BX*4), Y2
+	VCVTPS2PD (R8)(BX*4), Y4
+	VCVTPS2PD 16(R8)(BX*4), Y5
 
 	// return x
-	VMINPD Y2, Y10, Y3
-	VMAXPD Y3, Y9, Y3
+	VMOVDQU const259<>+0(SB), Y6
+	VMINPD  Y4, Y6, Y7
+	VMINPD  Y5, Y6, Y6
+	VMOVDQU const260<>+0(SB), Y8
+	VMAXPD  Y7, Y8, Y7
+	VMAXPD  Y6, Y8, Y8
 
 	// product := float64(logOrSpecial(magnitude, log2) * clamp(float64(y), -hugePower, hugePower))
-	VMULPD Y3, Y1, Y1
+	VMULPD Y7, Y2, Y2
+	VMULPD Y8, Y3, Y3
 
 	// return x
-	VMINPD  Y1, Y8, Y1
-	VMOVDQU const292<>+0(SB), Y3
-	VMAXPD  Y1, Y3, Y1
+	VMOVDQU const293<>+0(SB), Y6
+	VMINPD  Y2, Y6, Y2
+	VMINPD  Y3, Y6, Y6
+	VMOVDQU const294<>+0(SB), Y3
+	VMAXPD  Y2, Y3, Y2
+	VMAXPD  Y6, Y3, Y3
 
 	// k := exponent(x + exponentRounder)
-	VADDPD const3<>+0(SB), Y1, Y4
+	VADDPD const3<>+0(SB), Y2, Y6
+	VADDPD const3<>+0(SB), Y3, Y7
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD const3<>+0(SB), Y4, Y5
+	VSUBPD const3<>+0(SB), Y6, Y8
+	VSUBPD const3<>+0(SB), Y7, Y9
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y4, Y4
-	VPSLLQ $0x34, Y4, Y4
+	VPADDQ const103<>+0(SB), Y6, Y6
+	VPADDQ const103<>+0(SB), Y7, Y7
+	VPSLLQ $0x34, Y6, Y6
+	VPSLLQ $0x34, Y7, Y7
 
 	// r := x - k.value()
-	VSUBPD Y5, Y1, Y1
+	VSUBPD Y8, Y2, Y2
+	VSUBPD Y9, Y3, Y3
 
 	// p := math.FMA(math.FMA(math.FMA(0.0001535343998124051, x, 0.0013398873565763636), x, 0.009618437099579323), x, 0.055503324742206706)
-	VMOVDQU     const293<>+0(SB), Y5
-	VMOVDQU     Y5, Y6
-	VFMADD213PD const294<>+0(SB), Y1, Y6
-	VFMADD213PD const295<>+0(SB), Y1, Y6
-	VFMADD213PD const296<>+0(SB), Y1, Y6
+	VMOVDQU     const295<>+0(SB), Y8
+	VMOVDQU     Y8, Y9
+	VFMADD213PD const296<>+0(SB), Y2, Y9
+	VFMADD213PD const296<>+0(SB), Y3, Y8
+	VFMADD213PD const297<>+0(SB), Y2, Y9
+	VFMADD213PD const297<>+0(SB), Y3, Y8
+	VFMADD213PD const298<>+0(SB), Y2, Y9
+	VFMADD213PD const298<>+0(SB), Y3, Y8
 
 	// p = math.FMA(math.FMA(p, x, 0.24022647915200013), x, 0.6931472028522302)
-	VFMADD213PD const297<>+0(SB), Y1, Y6
-	VFMADD213PD const298<>+0(SB), Y1, Y6
+	VFMADD213PD const299<>+0(SB), Y2, Y9
+	VFMADD213PD const299<>+0(SB), Y3, Y8
+	VFMADD213PD const300<>+0(SB), Y2, Y9
+	VFMADD213PD const300<>+0(SB), Y3, Y8
 
 	// return float64(math.FMA(exp2PolyShort(r), r, 1) * k.power())
-	VFMADD213PD Y14, Y1, Y6
-	VMULPD      Y4, Y6, Y6
+	VFMADD213PD const16<>+0(SB), Y2, Y9
+	VFMADD213PD const16<>+0(SB), Y3, Y8
+	VMULPD      Y6, Y9, Y9
+	VMULPD      Y7, Y8, Y8
 
 	// return -power
-	VPXOR const147<>+0(SB), Y6, Y1
+	VPXOR const147<>+0(SB), Y9, Y2
+	VPXOR const147<>+0(SB), Y8, Y3
 
 	// whole := y == math.Trunc(y)
-	VROUNDPD $0x0b, Y2, Y4
-	VCMPPD   $0x00, Y4, Y2, Y4
+	VROUNDPD $0x0b, Y4, Y6
+	VROUNDPD $0x0b, Y5, Y7
+	VCMPPD   $0x00, Y6, Y4, Y6
+	VCMPPD   $0x00, Y7, Y5, Y7
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
-	VCMPPD  $0x01, Y15, Y0, Y7
-	VMOVDQU const272<>+0(SB), Y5
-	VCMPPD  $0x02, Y0, Y5, Y5
+	VCMPPD  $0x01, const174<>+0(SB), Y0, Y10
+	VCMPPD  $0x01, const174<>+0(SB), Y1, Y11
+	VMOVDQU const273<>+0(SB), Y12
+	VCMPPD  $0x02, Y0, Y12, Y13
+	VCMPPD  $0x02, Y1, Y12, Y12
 
 	// return math.NaN()
-	VPAND Y5, Y7, Y7
-	VPOR  Y7, Y4, Y7
-	VPXOR const271<>+0(SB), Y7, Y7
-	VPOR  Y7, Y4, Y7
+	VPAND Y13, Y10, Y10
+	VPAND Y12, Y11, Y11
+	VPOR  Y10, Y6, Y10
+	VPOR  Y11, Y7, Y11
+	VPXOR const272<>+0(SB), Y10, Y10
+	VPXOR const272<>+0(SB), Y11, Y11
+	VPOR  Y10, Y6, Y10
+	VPOR  Y11, Y7, Y11
 
 	// half := float64(0.5 * y)
-	VPXOR const271<>+0(SB), Y4, Y4
+	VPXOR const272<>+0(SB), Y6, Y6
+	VPXOR const272<>+0(SB), Y7, Y7
 
 	// return power
-	VPBLENDVB Y7, Y6, Y13, Y7
+	VMOVDQU   const175<>+0(SB), Y12
+	VPBLENDVB Y10, Y9, Y12, Y10
+	VPBLENDVB Y11, Y8, Y12, Y11
 
 	// half := float64(0.5 * y)
-	VMULPD const115<>+0(SB), Y2, Y5
+	VMULPD const114<>+0(SB), Y4, Y12
+	VMULPD const114<>+0(SB), Y5, Y13
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, Y15, Y2, Y2
+	VCMPPD $0x00, const174<>+0(SB), Y4, Y4
+	VCMPPD $0x00, const174<>+0(SB), Y5, Y5
 
 	// case whole && half != math.Trunc(half):
-	VROUNDPD $0x0b, Y5, Y3
-	VCMPPD   $0x00, Y3, Y5, Y5
+	VROUNDPD $0x0b, Y12, Y14
+	VROUNDPD $0x0b, Y13, Y15
+	VCMPPD   $0x00, Y14, Y12, Y12
+	VCMPPD   $0x00, Y15, Y13, Y13
 
 	// return -power
-	VPOR Y5, Y4, Y4
+	VPOR Y12, Y6, Y6
+	VPOR Y13, Y7, Y7
 
 	// return power
-	VPBLENDVB Y4, Y7, Y1, Y4
+	VPBLENDVB Y6, Y10, Y2, Y6
+	VPBLENDVB Y7, Y11, Y3, Y7
 
 	// if !math.Signbit(x) {
-	VPCMPGTQ Y0, Y15, Y1
+	VPXOR    X2, X2, X2
+	VPCMPGTQ Y0, Y2, Y3
+	VPCMPGTQ Y1, Y2, Y2
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, Y14, Y0, Y0
-	VPOR   Y0, Y2, Y2
+	VCMPPD $0x00, const16<>+0(SB), Y0, Y0
+	VCMPPD $0x00, const16<>+0(SB), Y1, Y1
+	VPOR   Y0, Y4, Y4
+	VPOR   Y1, Y5, Y5
 
 	// return power
-	VPBLENDVB Y1, Y4, Y6, Y1
-	VPBLENDVB Y2, Y14, Y1, Y2
+	VPBLENDVB Y3, Y6, Y9, Y3
+	VPBLENDVB Y2, Y7, Y8, Y2
+	VPBLENDVB Y4, const16<>+0(SB), Y3, Y4
+	VPBLENDVB Y5, const16<>+0(SB), Y2, Y5
 
 	// return float32(signedPower(float64(x), float64(y), exp2Short(clamp(product, -200, 200))))
-	VCVTPD2PSY  Y2, X2
-	VMOVDQU     X2, (SI)(BX*4)
-	VCVTPS2PD   16(DI)(BX*4), Y0
-	VPAND       const119<>+0(SB), Y0, Y1
-	VPADDQ      const162<>+0(SB), Y1, Y2
-	VPAND       const163<>+0(SB), Y2, Y3
-	VPSRLQ      $0x34, Y2, Y2
-	VPOR        const164<>+0(SB), Y2, Y2
-	VSUBPD      const156<>+0(SB), Y2, Y2
-	VPADDQ      const165<>+0(SB), Y3, Y3
-	VSUBPD      Y14, Y3, Y3
-	VADDPD      Y12, Y3, Y4
-	VDIVPD      Y4, Y3, Y3
-	VMULPD      Y3, Y3, Y4
-	VMULPD      const2<>+0(SB), Y3, Y3
-	VMOVDQU     Y11, Y5
-	VFMADD213PD const289<>+0(SB), Y4, Y5
-	VFMADD213PD const290<>+0(SB), Y4, Y5
-	VFMADD213PD const291<>+0(SB), Y4, Y5
-	VFMADD213PD Y12, Y5, Y4
-	VFMADD213PD Y2, Y4, Y3
-	VCMPPD      $0x02, const173<>+0(SB), Y1, Y2
-	VPBLENDVB   Y2, Y3, Y1, Y2
-	VCMPPD      $0x01, Y15, Y1, Y3
-	VCMPPD      $0x00, Y15, Y1, Y1
-	VPBLENDVB   Y3, Y13, Y2, Y3
-	VPBLENDVB   Y1, const175<>+0(SB), Y3, Y1
-	VCVTPS2PD   16(R8)(BX*4), Y2
-	VMINPD      Y2, Y10, Y3
-	VMAXPD      Y3, Y9, Y3
-	VMULPD      Y3, Y1, Y1
-	VMINPD      Y1, Y8, Y1
-	VMOVDQU     const292<>+0(SB), Y3
-	VMAXPD      Y1, Y3, Y3
-	VADDPD      const3<>+0(SB), Y3, Y1
-	VSUBPD      const3<>+0(SB), Y1, Y4
-	VPADDQ      const106<>+0(SB), Y1, Y1
-	VPSLLQ      $0x34, Y1, Y1
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     const293<>+0(SB), Y4
-	VFMADD213PD const294<>+0(SB), Y3, Y4
-	VFMADD213PD const295<>+0(SB), Y3, Y4
-	VFMADD213PD const296<>+0(SB), Y3, Y4
-	VFMADD213PD const297<>+0(SB), Y3, Y4
-	VFMADD213PD const298<>+0(SB), Y3, Y4
-	VFMADD213PD Y14, Y3, Y4
-	VMULPD      Y1, Y4, Y4
-	VPXOR       const147<>+0(SB), Y4, Y1
-	VROUNDPD    $0x0b, Y2, Y3
-	VCMPPD      $0x00, Y3, Y2, Y3
-	VCMPPD      $0x01, Y15, Y0, Y5
-	VMOVDQU     const272<>+0(SB), Y6
-	VCMPPD      $0x02, Y0, Y6, Y6
-	VPAND       Y6, Y5, Y5
-	VPOR        Y5, Y3, Y5
-	VPXOR       const271<>+0(SB), Y5, Y5
-	VPOR        Y5, Y3, Y5
-	VPXOR       const271<>+0(SB), Y3, Y3
-	VPBLENDVB   Y5, Y4, Y13, Y5
-	VMULPD      const115<>+0(SB), Y2, Y6
-	VCMPPD      $0x00, Y15, Y2, Y2
-	VROUNDPD    $0x0b, Y6, Y7
-	VCMPPD      $0x00, Y7, Y6, Y6
-	VPOR        Y6, Y3, Y3
-	VPBLENDVB   Y3, Y5, Y1, Y3
-	VPCMPGTQ    Y0, Y15, Y1
-	VCMPPD      $0x00, Y14, Y0, Y0
-	VPOR        Y0, Y2, Y2
-	VPBLENDVB   Y1, Y3, Y4, Y1
-	VPBLENDVB   Y2, Y14, Y1, Y2
-	VCVTPD2PSY  Y2, X2
-	VMOVDQU     X2, 16(SI)(BX*4)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VCVTPD2PSY Y4, X4
+	VCVTPD2PSY Y5, X5
+	VMOVDQU    X4, (SI)(BX*4)
+	VMOVDQU    X5, 16(SI)(BX*4)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -5270,24 +6252,22 @@ TEXT ·avx512PowFloat32(SB), $0-32
 	MOVQ      16(CX), R8
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const25<>+0(SB), Z30
-	VMOVDQU64 const194<>+0(SB), Z29
+	VMOVDQU64 const195<>+0(SB), Z29
 	VMOVDQU64 const136<>+0(SB), Z28
-	VMOVDQU64 const299<>+0(SB), Z27
-	VMOVDQU64 const275<>+0(SB), Z26
-	VMOVDQU64 const276<>+0(SB), Z25
-	VMOVDQU64 const300<>+0(SB), Z24
-	VMOVDQU64 const301<>+0(SB), Z23
+	VMOVDQU64 const301<>+0(SB), Z27
+	VMOVDQU64 const274<>+0(SB), Z26
+	VMOVDQU64 const275<>+0(SB), Z25
+	VMOVDQU64 const302<>+0(SB), Z24
+	VMOVDQU64 const303<>+0(SB), Z23
 	VMOVDQU64 const20<>+0(SB), Z22
-	VMOVDQU64 const302<>+0(SB), Z21
-	VMOVDQU64 const286<>+0(SB), Z20
+	VMOVDQU64 const304<>+0(SB), Z21
+	VMOVDQU64 const288<>+0(SB), Z20
 	VMOVDQU64 const138<>+0(SB), Z19
-	VMOVDQU64 const182<>+0(SB), Z18
-	VMOVDQU64 const183<>+0(SB), Z17
-	VMOVDQU64 const184<>+0(SB), Z16
-	VMOVDQU64 const176<>+0(SB), Z15
-	VMOVDQU64 const185<>+0(SB), Z14
-	VMOVDQU64 const19<>+0(SB), Z13
-	VMOVDQU64 const303<>+0(SB), Z12
+	VMOVDQU64 const183<>+0(SB), Z18
+	VMOVDQU64 const184<>+0(SB), Z17
+	VMOVDQU64 const185<>+0(SB), Z16
+	VMOVDQU64 const177<>+0(SB), Z15
+	VMOVDQU64 const186<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
@@ -5326,18 +6306,18 @@ loop:
 	VMULPD Z7, Z7, Z9
 
 	// log2 := math.FMA(float64(s*math.Log2E), math.FMA(square, logPolyShort(square), 2), k)
-	VMULPD Z13, Z6, Z6
-	VMULPD Z13, Z7, Z7
+	VMULPD const19<>+0(SB), Z6, Z6
+	VMULPD const19<>+0(SB), Z7, Z7
 
 	// p := math.FMA(math.FMA(math.FMA(0.23582271143900857, x, 0.2853730259442151), x, 0.4000033527763058), x, 0.6666666564511879)
 	VMOVDQU64   Z27, Z10
-	VFMADD213PD Z12, Z8, Z10
-	VMOVDQU64   Z27, Z11
-	VFMADD213PD Z12, Z9, Z11
-	VFMADD213PD const304<>+0(SB), Z8, Z10
-	VFMADD213PD const304<>+0(SB), Z9, Z11
 	VFMADD213PD const305<>+0(SB), Z8, Z10
+	VMOVDQU64   Z27, Z11
 	VFMADD213PD const305<>+0(SB), Z9, Z11
+	VFMADD213PD const306<>+0(SB), Z8, Z10
+	VFMADD213PD const306<>+0(SB), Z9, Z11
+	VFMADD213PD const307<>+0(SB), Z8, Z10
+	VFMADD213PD const307<>+0(SB), Z9, Z11
 
 	// log2 := math.FMA(float64(s*math.Log2E), math.FMA(square, logPolyShort(square), 2), k)
 	VFMADD213PD Z28, Z10, Z8
@@ -5346,8 +6326,8 @@ loop:
 	VFMADD213PD Z5, Z9, Z7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const193<>+0(SB), Z2, K1
-	VCMPPD $0x02, const193<>+0(SB), Z3, K2
+	VCMPPD $0x02, const194<>+0(SB), Z2, K1
+	VCMPPD $0x02, const194<>+0(SB), Z3, K2
 
 	// return x
 	VPBLENDMQ Z6, Z2, K1, Z6
@@ -5364,8 +6344,8 @@ loop:
 	// return x
 	VPBLENDMQ Z29, Z6, K1, Z6
 	VPBLENDMQ Z29, Z7, K2, Z7
-	VPBLENDMQ const195<>+0(SB), Z6, K3, Z6
-	VPBLENDMQ const195<>+0(SB), Z7, K4, Z7
+	VPBLENDMQ const196<>+0(SB), Z6, K3, Z6
+	VPBLENDMQ const196<>+0(SB), Z7, K4, Z7
 
 	// product := float64(logOrSpecial(magnitude, log2) * clamp(float64(y), -hugePower, hugePower))
 	VCVTPS2PD (R8)(BX*4), Z2
@@ -5407,39 +6387,39 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(0.0001535343998124051, x, 0.0013398873565763636), x, 0.009618437099579323), x, 0.055503324742206706)
 	VMOVDQU64   Z21, Z8
-	VFMADD213PD const306<>+0(SB), Z6, Z8
-	VMOVDQU64   Z21, Z9
-	VFMADD213PD const306<>+0(SB), Z7, Z9
-	VFMADD213PD const307<>+0(SB), Z6, Z8
-	VFMADD213PD const307<>+0(SB), Z7, Z9
 	VFMADD213PD const308<>+0(SB), Z6, Z8
+	VMOVDQU64   Z21, Z9
 	VFMADD213PD const308<>+0(SB), Z7, Z9
-
-	// p = math.FMA(math.FMA(p, x, 0.24022647915200013), x, 0.6931472028522302)
 	VFMADD213PD const309<>+0(SB), Z6, Z8
 	VFMADD213PD const309<>+0(SB), Z7, Z9
 	VFMADD213PD const310<>+0(SB), Z6, Z8
 	VFMADD213PD const310<>+0(SB), Z7, Z9
 
+	// p = math.FMA(math.FMA(p, x, 0.24022647915200013), x, 0.6931472028522302)
+	VFMADD213PD const311<>+0(SB), Z6, Z8
+	VFMADD213PD const311<>+0(SB), Z7, Z9
+	VFMADD213PD const312<>+0(SB), Z6, Z8
+	VFMADD213PD const312<>+0(SB), Z7, Z9
+
 	// return float64(math.FMA(exp2PolyShort(r), r, 1) * k.power())
 	VFMADD213PD Z30, Z6, Z8
 	VFMADD213PD Z30, Z7, Z9
-	VMULPD      Z4, Z8, Z8
-	VMULPD      Z5, Z9, Z9
+	VMULPD      Z4, Z8, Z6
+	VMULPD      Z5, Z9, Z7
 
 	// return -power
-	VPXORQ const155<>+0(SB), Z8, Z4
-	VPXORQ const155<>+0(SB), Z9, Z5
+	VPXORQ const155<>+0(SB), Z6, Z10
+	VPXORQ const155<>+0(SB), Z7, Z11
 
 	// whole := y == math.Trunc(y)
-	VRNDSCALEPD $0x0b, Z2, Z6
-	VRNDSCALEPD $0x0b, Z3, Z7
-	VCMPPD      $0x00, Z6, Z2, K1
-	VCMPPD      $0x00, Z7, Z3, K2
+	VRNDSCALEPD $0x0b, Z2, Z12
+	VRNDSCALEPD $0x0b, Z3, Z13
+	VCMPPD      $0x00, Z12, Z2, K1
+	VCMPPD      $0x00, Z13, Z3, K2
 
 	// half := float64(0.5 * y)
-	VCMPPD $0x04, Z6, Z2, K3
-	VCMPPD $0x04, Z7, Z3, K4
+	VCMPPD $0x04, Z12, Z2, K3
+	VCMPPD $0x04, Z13, Z3, K4
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
 	VCMPPD $0x01, Z31, Z0, K5
@@ -5456,30 +6436,32 @@ loop:
 	KORQ   K6, K2, K2
 
 	// return power
-	VPBLENDMQ Z8, Z29, K1, Z6
-	VPBLENDMQ Z9, Z29, K2, Z7
+	VMOVDQU64 Z29, Z12
+	VMULPD    Z4, Z8, K1, Z12
+	VMOVDQU64 Z29, Z4
+	VMULPD    Z5, Z9, K2, Z4
 
 	// half := float64(0.5 * y)
-	VMULPD const125<>+0(SB), Z2, Z10
-	VMULPD const125<>+0(SB), Z3, Z11
+	VMULPD const125<>+0(SB), Z2, Z5
+	VMULPD const125<>+0(SB), Z3, Z8
 
 	// if y == 0 || x == 1 {
 	VCMPPD $0x00, Z31, Z2, K1
 	VCMPPD $0x00, Z31, Z3, K2
 
 	// case whole && half != math.Trunc(half):
-	VRNDSCALEPD $0x0b, Z10, Z2
-	VRNDSCALEPD $0x0b, Z11, Z3
-	VCMPPD      $0x00, Z2, Z10, K5
-	VCMPPD      $0x00, Z3, Z11, K6
+	VRNDSCALEPD $0x0b, Z5, Z2
+	VRNDSCALEPD $0x0b, Z8, Z3
+	VCMPPD      $0x00, Z2, Z5, K5
+	VCMPPD      $0x00, Z3, Z8, K6
 
 	// return -power
 	KORQ K5, K3, K3
 	KORQ K6, K4, K4
 
 	// return power
-	VPBLENDMQ Z6, Z4, K3, Z4
-	VPBLENDMQ Z7, Z5, K4, Z5
+	VPBLENDMQ Z12, Z10, K3, Z10
+	VPBLENDMQ Z4, Z11, K4, Z11
 
 	// if !math.Signbit(x) {
 	VPCMPQ $0x01, Z31, Z0, K3
@@ -5492,16 +6474,16 @@ loop:
 	KORQ   K6, K2, K2
 
 	// return power
-	VPBLENDMQ Z4, Z8, K3, Z8
-	VPBLENDMQ Z5, Z9, K4, Z9
-	VPBLENDMQ Z30, Z8, K1, Z8
-	VPBLENDMQ Z30, Z9, K2, Z9
+	VPBLENDMQ Z10, Z6, K3, Z6
+	VPBLENDMQ Z11, Z7, K4, Z7
+	VPBLENDMQ Z30, Z6, K1, Z6
+	VPBLENDMQ Z30, Z7, K2, Z7
 
 	// return float32(signedPower(float64(x), float64(y), exp2Short(clamp(product, -200, 200))))
-	VCVTPD2PS Z8, Y8
-	VCVTPD2PS Z9, Y9
-	VMOVDQU64 Y8, (SI)(BX*4)
-	VMOVDQU64 Y9, 32(SI)(BX*4)
+	VCVTPD2PS Z6, Y6
+	VCVTPD2PS Z7, Y7
+	VMOVDQU64 Y6, (SI)(BX*4)
+	VMOVDQU64 Y7, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -5515,127 +6497,122 @@ TEXT ·avx2CbrtFloat64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const311<>+0(SB), Y15
-	VMOVDQU const258<>+0(SB), Y14
-	VMOVDQU const312<>+0(SB), Y13
-	VMOVDQU const313<>+0(SB), Y12
-	VPXOR   X11, X11, X11
-	VMOVDQU const119<>+0(SB), Y10
-	VMOVDQU const16<>+0(SB), Y9
-	VMOVDQU const314<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// magnitude := math.Abs(x)
 	VMOVDQU (DI)(BX*8), Y0
-	VPAND   Y0, Y10, Y1
+	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// if magnitude < 1 {
-	VCMPPD    $0x01, Y9, Y1, Y2
-	VPBLENDVB Y2, Y8, Y15, Y3
-	VPBLENDVB Y2, const315<>+0(SB), Y14, Y2
+	VCMPPD    $0x01, const16<>+0(SB), Y1, Y4
+	VCMPPD    $0x01, const16<>+0(SB), Y3, Y5
+	VMOVDQU   const313<>+0(SB), Y6
+	VPBLENDVB Y4, const314<>+0(SB), Y6, Y7
+	VPBLENDVB Y5, const314<>+0(SB), Y6, Y6
+	VMOVDQU   const259<>+0(SB), Y8
+	VPBLENDVB Y4, const315<>+0(SB), Y8, Y4
+	VPBLENDVB Y5, const315<>+0(SB), Y8, Y5
 
 	// magnitude = float64(magnitude * scale)
-	VMULPD Y3, Y1, Y3
+	VMULPD Y7, Y1, Y7
+	VMULPD Y6, Y3, Y6
 
 	// guess := math.Float64frombits((math.Float64bits(magnitude)>>32*third + bias) &^ dropped)
-	VPSRLQ   $0x20, Y3, Y4
-	VPMULUDQ const316<>+0(SB), Y4, Y4
-	VPADDQ   const317<>+0(SB), Y4, Y4
-	VPAND    const318<>+0(SB), Y4, Y4
+	VPSRLQ   $0x20, Y7, Y8
+	VPSRLQ   $0x20, Y6, Y9
+	VPMULUDQ const316<>+0(SB), Y8, Y8
+	VPMULUDQ const316<>+0(SB), Y9, Y9
+	VPADDQ   const317<>+0(SB), Y8, Y8
+	VPADDQ   const317<>+0(SB), Y9, Y9
+	VPAND    const318<>+0(SB), Y8, Y8
+	VPAND    const318<>+0(SB), Y9, Y9
 
 	// cube := float64(float64(guess*guess) * guess)
-	VMULPD Y4, Y4, Y5
-	VMULPD Y5, Y4, Y5
+	VMULPD Y8, Y8, Y10
+	VMULPD Y9, Y9, Y11
+	VMULPD Y10, Y8, Y10
+	VMULPD Y11, Y9, Y11
 
 	// excess := (magnitude - cube) / cube
-	VSUBPD Y5, Y3, Y3
-	VDIVPD Y5, Y3, Y3
+	VSUBPD Y10, Y7, Y7
+	VSUBPD Y11, Y6, Y6
+	VDIVPD Y10, Y7, Y7
+	VDIVPD Y11, Y6, Y6
 
 	// square := float64(x * x)
-	VMULPD Y3, Y3, Y5
+	VMULPD Y7, Y7, Y10
+	VMULPD Y6, Y6, Y11
 
 	// even := math.FMA(math.FMA(math.FMA(0.009891563924750471, square, 0.013499712290252142), square, 0.01900107127890477), square, 0.030178326819421984)
-	VMOVDQU     Y13, Y6
-	VFMADD213PD const319<>+0(SB), Y5, Y6
-	VFMADD213PD const320<>+0(SB), Y5, Y6
-	VFMADD213PD const321<>+0(SB), Y5, Y6
+	VMOVDQU     const319<>+0(SB), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD const320<>+0(SB), Y10, Y13
+	VFMADD213PD const320<>+0(SB), Y11, Y12
+	VFMADD213PD const321<>+0(SB), Y10, Y13
+	VFMADD213PD const321<>+0(SB), Y11, Y12
+	VFMADD213PD const322<>+0(SB), Y10, Y13
+	VFMADD213PD const322<>+0(SB), Y11, Y12
 
 	// even = math.FMA(even, square, 0.061728395061262445)
-	VFMADD213PD const322<>+0(SB), Y5, Y6
+	VFMADD213PD const323<>+0(SB), Y10, Y13
+	VFMADD213PD const323<>+0(SB), Y11, Y12
 
 	// odd := math.FMA(math.FMA(math.FMA(-0.011925777411645475, square, -0.01583203568480116), square, -0.023472041751566124), square, -0.041152263354801585)
-	VMOVDQU     Y12, Y7
-	VFMADD213PD const323<>+0(SB), Y5, Y7
-	VFMADD213PD const324<>+0(SB), Y5, Y7
-	VFMADD213PD const325<>+0(SB), Y5, Y7
+	VMOVDQU     const324<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const325<>+0(SB), Y10, Y15
+	VFMADD213PD const325<>+0(SB), Y11, Y14
+	VFMADD213PD const326<>+0(SB), Y10, Y15
+	VFMADD213PD const326<>+0(SB), Y11, Y14
+	VFMADD213PD const327<>+0(SB), Y10, Y15
+	VFMADD213PD const327<>+0(SB), Y11, Y14
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, -0.11111111111112383), x, 0.3333333333333335)
-	VFMADD213PD Y6, Y3, Y7
-	VFMADD213PD const326<>+0(SB), Y3, Y7
-	VFMADD213PD const327<>+0(SB), Y3, Y7
+	VFMADD213PD Y13, Y7, Y15
+	VFMADD213PD Y12, Y6, Y14
+	VFMADD213PD const328<>+0(SB), Y7, Y15
+	VFMADD213PD const328<>+0(SB), Y6, Y14
+	VFMADD213PD const329<>+0(SB), Y7, Y15
+	VFMADD213PD const329<>+0(SB), Y6, Y14
 
 	// root := math.FMA(float64(guess*excess), cbrtPoly(excess), guess)
-	VMULPD      Y3, Y4, Y3
-	VFMADD213PD Y4, Y7, Y3
+	VMULPD      Y7, Y8, Y7
+	VMULPD      Y6, Y9, Y6
+	VFMADD213PD Y8, Y15, Y7
+	VFMADD213PD Y9, Y14, Y6
 
 	// return flipSign(float64(root*unscale), math.Float64bits(x))
-	VMULPD Y3, Y2, Y2
+	VMULPD Y7, Y4, Y4
+	VMULPD Y6, Y5, Y5
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPAND const147<>+0(SB), Y0, Y3
-	VPXOR Y3, Y2, Y2
+	VPAND const147<>+0(SB), Y0, Y6
+	VPAND const147<>+0(SB), Y2, Y7
+	VPXOR Y6, Y4, Y4
+	VPXOR Y7, Y5, Y5
 
 	// if !(magnitude > 0 && magnitude <= math.MaxFloat64) {
-	VCMPPD $0x01, Y1, Y11, Y3
+	VPXOR  X6, X6, X6
+	VCMPPD $0x01, Y1, Y6, Y7
+	VCMPPD $0x01, Y3, Y6, Y6
 	VCMPPD $0x02, const173<>+0(SB), Y1, Y1
+	VCMPPD $0x02, const173<>+0(SB), Y3, Y3
 
 	// return flipSign(float64(root*unscale), math.Float64bits(x))
-	VPAND Y1, Y3, Y3
+	VPAND Y1, Y7, Y7
+	VPAND Y3, Y6, Y6
 
 	// return x
-	VPBLENDVB   Y3, Y2, Y0, Y3
-	VMOVDQU     Y3, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       Y0, Y10, Y1
-	VCMPPD      $0x01, Y9, Y1, Y2
-	VPBLENDVB   Y2, Y8, Y15, Y3
-	VPBLENDVB   Y2, const315<>+0(SB), Y14, Y2
-	VMULPD      Y3, Y1, Y3
-	VPSRLQ      $0x20, Y3, Y4
-	VPMULUDQ    const316<>+0(SB), Y4, Y4
-	VPADDQ      const317<>+0(SB), Y4, Y4
-	VPAND       const318<>+0(SB), Y4, Y4
-	VMULPD      Y4, Y4, Y5
-	VMULPD      Y5, Y4, Y5
-	VSUBPD      Y5, Y3, Y3
-	VDIVPD      Y5, Y3, Y3
-	VMULPD      Y3, Y3, Y5
-	VMOVDQU     Y13, Y6
-	VFMADD213PD const319<>+0(SB), Y5, Y6
-	VFMADD213PD const320<>+0(SB), Y5, Y6
-	VFMADD213PD const321<>+0(SB), Y5, Y6
-	VFMADD213PD const322<>+0(SB), Y5, Y6
-	VMOVDQU     Y12, Y7
-	VFMADD213PD const323<>+0(SB), Y5, Y7
-	VFMADD213PD const324<>+0(SB), Y5, Y7
-	VFMADD213PD const325<>+0(SB), Y5, Y7
-	VFMADD213PD Y6, Y3, Y7
-	VFMADD213PD const326<>+0(SB), Y3, Y7
-	VFMADD213PD const327<>+0(SB), Y3, Y7
-	VMULPD      Y3, Y4, Y3
-	VFMADD213PD Y4, Y7, Y3
-	VMULPD      Y3, Y2, Y2
-	VPAND       const147<>+0(SB), Y0, Y3
-	VPXOR       Y3, Y2, Y2
-	VCMPPD      $0x01, Y1, Y11, Y3
-	VCMPPD      $0x02, const173<>+0(SB), Y1, Y1
-	VPAND       Y1, Y3, Y3
-	VPBLENDVB   Y3, Y2, Y0, Y3
-	VMOVDQU     Y3, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y7, Y4, Y0, Y7
+	VPBLENDVB Y6, Y5, Y2, Y6
+	VMOVDQU   Y7, (SI)(BX*8)
+	VMOVDQU   Y6, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -5646,22 +6623,22 @@ TEXT ·avx512CbrtFloat64(SB), $0-32
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
-	VMOVDQU64 const328<>+0(SB), Z31
-	VMOVDQU64 const275<>+0(SB), Z30
-	VMOVDQU64 const329<>+0(SB), Z29
-	VMOVDQU64 const330<>+0(SB), Z28
+	VMOVDQU64 const330<>+0(SB), Z31
+	VMOVDQU64 const274<>+0(SB), Z30
+	VMOVDQU64 const331<>+0(SB), Z29
+	VMOVDQU64 const332<>+0(SB), Z28
 	VPXORD    X27, X27, X27
 	VMOVDQU64 const138<>+0(SB), Z26
 	VMOVDQU64 const25<>+0(SB), Z25
-	VMOVDQU64 const331<>+0(SB), Z24
-	VMOVDQU64 const332<>+0(SB), Z23
-	VMOVDQU64 const333<>+0(SB), Z22
-	VMOVDQU64 const334<>+0(SB), Z21
-	VMOVDQU64 const335<>+0(SB), Z20
-	VMOVDQU64 const336<>+0(SB), Z19
-	VMOVDQU64 const337<>+0(SB), Z18
-	VMOVDQU64 const338<>+0(SB), Z17
-	VMOVDQU64 const339<>+0(SB), Z16
+	VMOVDQU64 const333<>+0(SB), Z24
+	VMOVDQU64 const334<>+0(SB), Z23
+	VMOVDQU64 const335<>+0(SB), Z22
+	VMOVDQU64 const336<>+0(SB), Z21
+	VMOVDQU64 const337<>+0(SB), Z20
+	VMOVDQU64 const338<>+0(SB), Z19
+	VMOVDQU64 const339<>+0(SB), Z18
+	VMOVDQU64 const340<>+0(SB), Z17
+	VMOVDQU64 const341<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -5725,21 +6702,21 @@ loop:
 
 	// odd := math.FMA(math.FMA(math.FMA(-0.011925777411645475, square, -0.01583203568480116), square, -0.023472041751566124), square, -0.041152263354801585)
 	VMOVDQU64   Z28, Z14
-	VFMADD213PD const340<>+0(SB), Z10, Z14
-	VMOVDQU64   Z28, Z15
-	VFMADD213PD const340<>+0(SB), Z11, Z15
-	VFMADD213PD const341<>+0(SB), Z10, Z14
-	VFMADD213PD const341<>+0(SB), Z11, Z15
 	VFMADD213PD const342<>+0(SB), Z10, Z14
+	VMOVDQU64   Z28, Z15
 	VFMADD213PD const342<>+0(SB), Z11, Z15
+	VFMADD213PD const343<>+0(SB), Z10, Z14
+	VFMADD213PD const343<>+0(SB), Z11, Z15
+	VFMADD213PD const344<>+0(SB), Z10, Z14
+	VFMADD213PD const344<>+0(SB), Z11, Z15
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, -0.11111111111112383), x, 0.3333333333333335)
 	VFMADD213PD Z12, Z4, Z14
 	VFMADD213PD Z13, Z5, Z15
-	VFMADD213PD const343<>+0(SB), Z4, Z14
-	VFMADD213PD const343<>+0(SB), Z5, Z15
-	VFMADD213PD const344<>+0(SB), Z4, Z14
-	VFMADD213PD const344<>+0(SB), Z5, Z15
+	VFMADD213PD const345<>+0(SB), Z4, Z14
+	VFMADD213PD const345<>+0(SB), Z5, Z15
+	VFMADD213PD const346<>+0(SB), Z4, Z14
+	VFMADD213PD const346<>+0(SB), Z5, Z15
 
 	// root := math.FMA(float64(guess*excess), cbrtPoly(excess), guess)
 	VMULPD      Z4, Z8, Z4
@@ -5752,22 +6729,22 @@ loop:
 	VMULPD Z5, Z7, Z7
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ const155<>+0(SB), Z0, Z4
-	VPANDQ const155<>+0(SB), Z2, Z5
-	VPXORQ Z4, Z6, Z6
-	VPXORQ Z5, Z7, Z7
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0x6c, const155<>+0(SB), Z6, Z4
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0x6c, const155<>+0(SB), Z7, Z5
 
 	// if !(magnitude > 0 && magnitude <= math.MaxFloat64) {
 	VCMPPD $0x01, Z1, Z27, K1
 	VCMPPD $0x01, Z3, Z27, K2
 
 	// return flipSign(float64(root*unscale), math.Float64bits(x))
-	VCMPPD $0x02, const193<>+0(SB), Z1, K1, K1
-	VCMPPD $0x02, const193<>+0(SB), Z3, K2, K2
+	VCMPPD $0x02, const194<>+0(SB), Z1, K1, K1
+	VCMPPD $0x02, const194<>+0(SB), Z3, K2, K2
 
 	// return x
-	VPBLENDMQ Z6, Z0, K1, Z0
-	VPBLENDMQ Z7, Z2, K2, Z2
+	VPBLENDMQ Z4, Z0, K1, Z0
+	VPBLENDMQ Z5, Z2, K2, Z2
 	VMOVDQU64 Z0, (SI)(BX*8)
 	VMOVDQU64 Z2, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
@@ -5783,10 +6760,10 @@ TEXT ·avx2CbrtFloat32(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const345<>+0(SB), Y15
-	VMOVDQU const346<>+0(SB), Y14
+	VMOVDQU const347<>+0(SB), Y15
+	VMOVDQU const348<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const254<>+0(SB), Y12
+	VMOVDQU const255<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -5799,10 +6776,10 @@ loop:
 	// if magnitude < 1 {
 	VCMPPS    $0x01, const45<>+0(SB), Y1, Y4
 	VCMPPS    $0x01, const45<>+0(SB), Y3, Y5
-	VPBLENDVB Y4, const347<>+0(SB), Y15, Y6
-	VPBLENDVB Y5, const347<>+0(SB), Y15, Y7
-	VPBLENDVB Y4, const348<>+0(SB), Y14, Y4
-	VPBLENDVB Y5, const348<>+0(SB), Y14, Y5
+	VPBLENDVB Y4, const349<>+0(SB), Y15, Y6
+	VPBLENDVB Y5, const349<>+0(SB), Y15, Y7
+	VPBLENDVB Y4, const350<>+0(SB), Y14, Y4
+	VPBLENDVB Y5, const350<>+0(SB), Y14, Y5
 
 	// magnitude = float32(magnitude * scale)
 	VMULPS Y6, Y1, Y6
@@ -5811,14 +6788,14 @@ loop:
 	// guess := keepBits32(math.Float32frombits(math.Float32bits(magnitude)>>16*third+bias), 8)
 	VPSRLD  $0x10, Y6, Y8
 	VPSRLD  $0x10, Y7, Y9
-	VPMULLD const349<>+0(SB), Y8, Y8
-	VPMULLD const349<>+0(SB), Y9, Y9
-	VPADDD  const350<>+0(SB), Y8, Y8
-	VPADDD  const350<>+0(SB), Y9, Y9
+	VPMULLD const351<>+0(SB), Y8, Y8
+	VPMULLD const351<>+0(SB), Y9, Y9
+	VPADDD  const352<>+0(SB), Y8, Y8
+	VPADDD  const352<>+0(SB), Y9, Y9
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPAND const351<>+0(SB), Y8, Y8
-	VPAND const351<>+0(SB), Y9, Y9
+	VPAND const353<>+0(SB), Y8, Y8
+	VPAND const353<>+0(SB), Y9, Y9
 
 	// cube := float32(float32(guess*guess) * guess)
 	VMULPS Y8, Y8, Y10
@@ -5833,18 +6810,18 @@ loop:
 	VDIVPS Y11, Y7, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const352<>+0(SB), Y6, Y10
-	VMULPS const352<>+0(SB), Y7, Y11
-	VADDPS const353<>+0(SB), Y10, Y10
-	VADDPS const353<>+0(SB), Y11, Y11
-	VMULPS Y10, Y6, Y10
-	VMULPS Y11, Y7, Y11
-	VADDPS const354<>+0(SB), Y10, Y10
-	VADDPS const354<>+0(SB), Y11, Y11
-	VMULPS Y10, Y6, Y10
-	VMULPS Y11, Y7, Y11
+	VMULPS const354<>+0(SB), Y6, Y10
+	VMULPS const354<>+0(SB), Y7, Y11
 	VADDPS const355<>+0(SB), Y10, Y10
 	VADDPS const355<>+0(SB), Y11, Y11
+	VMULPS Y10, Y6, Y10
+	VMULPS Y11, Y7, Y11
+	VADDPS const356<>+0(SB), Y10, Y10
+	VADDPS const356<>+0(SB), Y11, Y11
+	VMULPS Y10, Y6, Y10
+	VMULPS Y11, Y7, Y11
+	VADDPS const357<>+0(SB), Y10, Y10
+	VADDPS const357<>+0(SB), Y11, Y11
 	VMULPS Y10, Y6, Y10
 	VMULPS Y11, Y7, Y11
 
@@ -5853,8 +6830,8 @@ loop:
 	VMULPS Y7, Y9, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS const356<>+0(SB), Y10, Y10
-	VADDPS const356<>+0(SB), Y11, Y11
+	VADDPS const358<>+0(SB), Y10, Y10
+	VADDPS const358<>+0(SB), Y11, Y11
 	VMULPS Y10, Y6, Y6
 	VMULPS Y11, Y7, Y7
 	VADDPS Y6, Y8, Y8
@@ -5865,16 +6842,16 @@ loop:
 	VMULPS Y9, Y5, Y5
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND const357<>+0(SB), Y0, Y6
-	VPAND const357<>+0(SB), Y2, Y7
+	VPAND const359<>+0(SB), Y0, Y6
+	VPAND const359<>+0(SB), Y2, Y7
 	VPXOR Y6, Y4, Y4
 	VPXOR Y7, Y5, Y5
 
 	// if !(magnitude > 0 && magnitude <= math.MaxFloat32) {
 	VCMPPS $0x01, Y1, Y13, Y6
 	VCMPPS $0x01, Y3, Y13, Y7
-	VCMPPS $0x02, const208<>+0(SB), Y1, Y1
-	VCMPPS $0x02, const208<>+0(SB), Y3, Y3
+	VCMPPS $0x02, const209<>+0(SB), Y1, Y1
+	VCMPPS $0x02, const209<>+0(SB), Y3, Y3
 
 	// return flipSign32(float32(root*unscale), math.Float32bits(x))
 	VPAND Y1, Y6, Y6
@@ -5898,23 +6875,23 @@ TEXT ·avx512CbrtFloat32(SB), $0-32
 	MOVQ      from+8(FP), BX
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
-	VMOVDQU64 const358<>+0(SB), Z31
-	VMOVDQU64 const359<>+0(SB), Z30
+	VMOVDQU64 const360<>+0(SB), Z31
+	VMOVDQU64 const361<>+0(SB), Z30
 	VPXORD    X29, X29, X29
-	VMOVDQU64 const256<>+0(SB), Z28
+	VMOVDQU64 const257<>+0(SB), Z28
 	VMOVDQU64 const57<>+0(SB), Z27
-	VMOVDQU64 const360<>+0(SB), Z26
-	VMOVDQU64 const361<>+0(SB), Z25
-	VMOVDQU64 const362<>+0(SB), Z24
-	VMOVDQU64 const363<>+0(SB), Z23
-	VMOVDQU64 const364<>+0(SB), Z22
-	VMOVDQU64 const365<>+0(SB), Z21
-	VMOVDQU64 const366<>+0(SB), Z20
-	VMOVDQU64 const367<>+0(SB), Z19
-	VMOVDQU64 const368<>+0(SB), Z18
-	VMOVDQU64 const369<>+0(SB), Z17
-	VMOVDQU64 const370<>+0(SB), Z16
-	VMOVDQU64 const223<>+0(SB), Z15
+	VMOVDQU64 const362<>+0(SB), Z26
+	VMOVDQU64 const363<>+0(SB), Z25
+	VMOVDQU64 const364<>+0(SB), Z24
+	VMOVDQU64 const365<>+0(SB), Z23
+	VMOVDQU64 const366<>+0(SB), Z22
+	VMOVDQU64 const367<>+0(SB), Z21
+	VMOVDQU64 const368<>+0(SB), Z20
+	VMOVDQU64 const369<>+0(SB), Z19
+	VMOVDQU64 const370<>+0(SB), Z18
+	VMOVDQU64 const371<>+0(SB), Z17
+	VMOVDQU64 const372<>+0(SB), Z16
+	VMOVDQU64 const224<>+0(SB), Z15
 	PCALIGN   $0x20
 
 loop:
@@ -5993,10 +6970,10 @@ loop:
 	VMULPS Z9, Z7, Z7
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z16, Z0, Z4
-	VPANDQ Z16, Z2, Z5
-	VPXORQ Z4, Z6, Z6
-	VPXORQ Z5, Z7, Z7
+	VMOVDQU64  Z0, Z4
+	VPTERNLOGQ $0x6c, Z16, Z6, Z4
+	VMOVDQU64  Z2, Z5
+	VPTERNLOGQ $0x6c, Z16, Z7, Z5
 
 	// if !(magnitude > 0 && magnitude <= math.MaxFloat32) {
 	VCMPPS $0x01, Z1, Z29, K1
@@ -6007,8 +6984,8 @@ loop:
 	VCMPPS $0x02, Z15, Z3, K2, K2
 
 	// return x
-	VPBLENDMD Z6, Z0, K1, Z0
-	VPBLENDMD Z7, Z2, K2, Z2
+	VPBLENDMD Z4, Z0, K1, Z0
+	VPBLENDMD Z5, Z2, K2, Z2
 	VMOVDQU64 Z0, (SI)(BX*4)
 	VMOVDQU64 Z2, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
@@ -6028,7 +7005,7 @@ TEXT ·avx2HypotFloat64(SB), $0-32
 	VMOVDQU const16<>+0(SB), Y15
 	VMOVDQU const173<>+0(SB), Y14
 	VMOVDQU const119<>+0(SB), Y13
-	VMOVDQU const371<>+0(SB), Y12
+	VMOVDQU const373<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -6045,20 +7022,20 @@ loop:
 	VCMPPD $0x01, Y5, Y12, Y7
 
 	// if p+q < 0x1p-400 {
-	VCMPPD $0x01, const372<>+0(SB), Y4, Y4
-	VCMPPD $0x01, const372<>+0(SB), Y5, Y5
+	VCMPPD $0x01, const374<>+0(SB), Y4, Y4
+	VCMPPD $0x01, const374<>+0(SB), Y5, Y5
 
 	// if p+q > 0x1p400 {
-	VPBLENDVB Y6, const373<>+0(SB), Y15, Y8
-	VPBLENDVB Y7, const373<>+0(SB), Y15, Y9
-	VPBLENDVB Y6, const374<>+0(SB), Y15, Y6
-	VPBLENDVB Y7, const374<>+0(SB), Y15, Y7
+	VPBLENDVB Y6, const375<>+0(SB), Y15, Y8
+	VPBLENDVB Y7, const375<>+0(SB), Y15, Y9
+	VPBLENDVB Y6, const376<>+0(SB), Y15, Y6
+	VPBLENDVB Y7, const376<>+0(SB), Y15, Y7
 
 	// if p+q < 0x1p-400 {
-	VPBLENDVB Y4, const373<>+0(SB), Y6, Y6
-	VPBLENDVB Y5, const373<>+0(SB), Y7, Y7
-	VPBLENDVB Y4, const374<>+0(SB), Y8, Y4
-	VPBLENDVB Y5, const374<>+0(SB), Y9, Y5
+	VPBLENDVB Y4, const375<>+0(SB), Y6, Y6
+	VPBLENDVB Y5, const375<>+0(SB), Y7, Y7
+	VPBLENDVB Y4, const376<>+0(SB), Y8, Y4
+	VPBLENDVB Y5, const376<>+0(SB), Y9, Y5
 
 	// p, q = float64(p*scale), float64(q*scale)
 	VMULPD Y4, Y2, Y8
@@ -6109,7 +7086,7 @@ loop:
 	VADDPD Y3, Y3, Y5
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VMOVDQU const251<>+0(SB), Y10
+	VMOVDQU const252<>+0(SB), Y10
 	VPSUBQ  Y4, Y10, Y4
 	VPSUBQ  Y5, Y10, Y10
 
@@ -6137,14 +7114,14 @@ TEXT ·avx512HypotFloat64(SB), $0-32
 	MOVQ      8(CX), DI
 	MOVQ      16(CX), R8
 	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const193<>+0(SB), Z30
+	VMOVDQU64 const194<>+0(SB), Z30
 	VMOVDQU64 const138<>+0(SB), Z29
-	VMOVDQU64 const375<>+0(SB), Z28
-	VMOVDQU64 const376<>+0(SB), Z27
-	VMOVDQU64 const377<>+0(SB), Z26
+	VMOVDQU64 const377<>+0(SB), Z28
+	VMOVDQU64 const378<>+0(SB), Z27
+	VMOVDQU64 const379<>+0(SB), Z26
 	VMOVDQU64 const155<>+0(SB), Z25
-	VMOVDQU64 const253<>+0(SB), Z24
-	VMOVDQU64 const378<>+0(SB), Z23
+	VMOVDQU64 const254<>+0(SB), Z24
+	VMOVDQU64 const380<>+0(SB), Z23
 	VMOVDQU64 const137<>+0(SB), Z22
 	PCALIGN   $0x20
 
@@ -6252,10 +7229,10 @@ TEXT ·avx2HypotFloat32(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	MOVQ    16(CX), R8
-	VMOVDQU const379<>+0(SB), Y15
+	VMOVDQU const381<>+0(SB), Y15
 	VMOVDQU const119<>+0(SB), Y14
-	VMOVDQU const380<>+0(SB), Y13
-	VMOVDQU const381<>+0(SB), Y12
+	VMOVDQU const382<>+0(SB), Y13
+	VMOVDQU const383<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -6350,9 +7327,9 @@ TEXT ·avx512HypotFloat32(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
 	MOVQ      16(CX), R8
-	VMOVDQU64 const382<>+0(SB), Z31
+	VMOVDQU64 const384<>+0(SB), Z31
 	VMOVDQU64 const138<>+0(SB), Z30
-	VMOVDQU64 const383<>+0(SB), Z29
+	VMOVDQU64 const385<>+0(SB), Z29
 	PCALIGN   $0x20
 
 loop:
@@ -6447,11 +7424,11 @@ TEXT ·avx2SinFloat64(SB), $0-32
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const384<>+0(SB), Y15
+	VMOVDQU const386<>+0(SB), Y15
 	VMOVDQU const16<>+0(SB), Y14
-	VMOVDQU const385<>+0(SB), Y13
-	VMOVDQU const386<>+0(SB), Y12
-	VMOVDQU const164<>+0(SB), Y11
+	VMOVDQU const387<>+0(SB), Y13
+	VMOVDQU const388<>+0(SB), Y12
+	VMOVDQU const162<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
@@ -6472,7 +7449,7 @@ loop:
 	VSUBPD Y11, Y3, Y4
 
 	// r = productPlus(k, -middle, math.FMA(k, -halfPiHi, x))
-	VMOVDQU     const387<>+0(SB), Y5
+	VMOVDQU     const389<>+0(SB), Y5
 	VMOVDQU     Y4, Y6
 	VFMADD213PD Y1, Y5, Y6
 
@@ -6486,11 +7463,11 @@ loop:
 	VFMADD213PD Y6, Y15, Y7
 
 	// return math.Float64bits(shifted), pair{r.hi, math.FMA(k, middle-halfPiLo, r.lo)}
-	VMOVDQU     const388<>+0(SB), Y6
+	VMOVDQU     const390<>+0(SB), Y6
 	VFMADD213PD Y7, Y6, Y4
 
 	// if quadrant&1 == 0 {
-	VPAND const389<>+0(SB), Y3, Y7
+	VPAND const391<>+0(SB), Y3, Y7
 
 	// return flipSign(y.rounded(), quadrant<<62^math.Float64bits(x))
 	VPSLLQ $0x3e, Y3, Y3
@@ -6500,31 +7477,31 @@ loop:
 	VPAND const147<>+0(SB), Y3, Y3
 
 	// if quadrant&1 == 0 {
-	VPCMPEQQ const390<>+0(SB), Y7, Y7
+	VPCMPEQQ const174<>+0(SB), Y7, Y7
 
 	// square := float64(r.hi * r.hi)
 	VMULPD Y1, Y1, Y0
 
 	// p := math.FMA(math.FMA(math.FMA(1.5895433567406814e-10, x, -2.505073439236182e-08), x, 2.755731353852387e-06), x, -0.00019841269829358533)
-	VMOVDQU     const391<>+0(SB), Y8
+	VMOVDQU     const392<>+0(SB), Y8
 	VMOVDQU     Y8, Y9
-	VFMADD213PD const392<>+0(SB), Y0, Y9
 	VFMADD213PD const393<>+0(SB), Y0, Y9
 	VFMADD213PD const394<>+0(SB), Y0, Y9
+	VFMADD213PD const395<>+0(SB), Y0, Y9
 
 	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
-	VFMADD213PD const395<>+0(SB), Y0, Y9
 	VFMADD213PD const396<>+0(SB), Y0, Y9
+	VFMADD213PD const397<>+0(SB), Y0, Y9
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
-	VMULPD      const102<>+0(SB), Y4, Y10
+	VMULPD      const115<>+0(SB), Y4, Y10
 	VFMADD213PD Y10, Y1, Y9
 
 	// return pair{r.hi, math.FMA(square, slope, r.lo)}
 	VFMADD213PD Y4, Y0, Y9
 
 	// head := productPlus(float64(-0.5*r.hi), r.hi, 1)
-	VMULPD const102<>+0(SB), Y1, Y10
+	VMULPD const115<>+0(SB), Y1, Y10
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU     Y10, Y8
@@ -6545,15 +7522,15 @@ loop:
 	VMULPD      Y0, Y0, Y4
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
-	VMOVDQU     const397<>+0(SB), Y6
+	VMOVDQU     const398<>+0(SB), Y6
 	VMOVDQU     Y6, Y10
-	VFMADD213PD const398<>+0(SB), Y0, Y10
 	VFMADD213PD const399<>+0(SB), Y0, Y10
 	VFMADD213PD const400<>+0(SB), Y0, Y10
+	VFMADD213PD const401<>+0(SB), Y0, Y10
 
 	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
-	VFMADD213PD const401<>+0(SB), Y0, Y10
 	VFMADD213PD const402<>+0(SB), Y0, Y10
+	VFMADD213PD const403<>+0(SB), Y0, Y10
 
 	// return pair{head.hi, math.FMA(float64(square*square), cosPoly(square), math.FMA(-r.hi, r.lo, head.lo))}
 	VFMADD213PD Y1, Y10, Y4
@@ -6582,24 +7559,24 @@ loop:
 	VSUBPD      Y1, Y5, Y5
 	VMOVDQU     Y7, Y8
 	VFMADD213PD Y5, Y15, Y8
-	VMOVDQU     const388<>+0(SB), Y5
+	VMOVDQU     const390<>+0(SB), Y5
 	VFMADD213PD Y8, Y5, Y7
-	VPAND       const389<>+0(SB), Y4, Y5
+	VPAND       const391<>+0(SB), Y4, Y5
 	VPSLLQ      $0x3e, Y4, Y4
 	VPXOR       Y0, Y4, Y4
 	VPAND       const147<>+0(SB), Y4, Y4
-	VPCMPEQQ    const390<>+0(SB), Y5, Y5
+	VPCMPEQQ    const174<>+0(SB), Y5, Y5
 	VMULPD      Y1, Y1, Y0
-	VMOVDQU     const391<>+0(SB), Y8
-	VFMADD213PD const392<>+0(SB), Y0, Y8
+	VMOVDQU     const392<>+0(SB), Y8
 	VFMADD213PD const393<>+0(SB), Y0, Y8
 	VFMADD213PD const394<>+0(SB), Y0, Y8
 	VFMADD213PD const395<>+0(SB), Y0, Y8
 	VFMADD213PD const396<>+0(SB), Y0, Y8
-	VMULPD      const102<>+0(SB), Y7, Y9
+	VFMADD213PD const397<>+0(SB), Y0, Y8
+	VMULPD      const115<>+0(SB), Y7, Y9
 	VFMADD213PD Y9, Y1, Y8
 	VFMADD213PD Y7, Y0, Y8
-	VMULPD      const102<>+0(SB), Y1, Y9
+	VMULPD      const115<>+0(SB), Y1, Y9
 	VMOVDQU     Y9, Y10
 	VFMADD213PD Y14, Y1, Y10
 	VSUBPD      Y10, Y14, Y6
@@ -6608,12 +7585,12 @@ loop:
 	VPXOR       const147<>+0(SB), Y1, Y1
 	VFMADD213PD Y9, Y7, Y1
 	VMULPD      Y0, Y0, Y6
-	VMOVDQU     const397<>+0(SB), Y7
-	VFMADD213PD const398<>+0(SB), Y0, Y7
+	VMOVDQU     const398<>+0(SB), Y7
 	VFMADD213PD const399<>+0(SB), Y0, Y7
 	VFMADD213PD const400<>+0(SB), Y0, Y7
 	VFMADD213PD const401<>+0(SB), Y0, Y7
 	VFMADD213PD const402<>+0(SB), Y0, Y7
+	VFMADD213PD const403<>+0(SB), Y0, Y7
 	VFMADD213PD Y1, Y7, Y6
 	VPBLENDVB   Y5, Y8, Y6, Y5
 	VADDPD      Y5, Y10, Y10
@@ -6640,22 +7617,22 @@ TEXT ·avx512SinFloat64(SB), $0-32
 	MOVQ      (CX), DI
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
-	VMOVDQU64 const403<>+0(SB), Z31
-	VMOVDQU64 const25<>+0(SB), Z30
-	VMOVDQU64 const404<>+0(SB), Z29
+	VMOVDQU64 const404<>+0(SB), Z31
+	VMOVDQU64 const155<>+0(SB), Z30
+	VMOVDQU64 const25<>+0(SB), Z29
 	VMOVDQU64 const405<>+0(SB), Z28
-	VMOVDQU64 const184<>+0(SB), Z27
-	VMOVDQU64 const406<>+0(SB), Z26
+	VMOVDQU64 const406<>+0(SB), Z27
+	VMOVDQU64 const185<>+0(SB), Z26
 	VMOVDQU64 const407<>+0(SB), Z25
-	VMOVDQU64 const155<>+0(SB), Z24
-	VMOVDQU64 const408<>+0(SB), Z23
+	VMOVDQU64 const408<>+0(SB), Z24
+	VMOVDQU64 const409<>+0(SB), Z23
 	VMOVDQU64 const121<>+0(SB), Z22
-	VMOVDQU64 const409<>+0(SB), Z21
+	VMOVDQU64 const410<>+0(SB), Z21
 	VMOVDQU64 const138<>+0(SB), Z20
-	VMOVDQU64 const193<>+0(SB), Z19
-	VMOVDQU64 const410<>+0(SB), Z18
+	VMOVDQU64 const194<>+0(SB), Z19
+	VMOVDQU64 const411<>+0(SB), Z18
 	VPXORD    X17, X17, X17
-	VMOVDQU64 const411<>+0(SB), Z16
+	VMOVDQU64 const412<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -6666,26 +7643,26 @@ loop:
 	VPANDQ    Z2, Z20, Z3
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
-	VCMPPD $0x01, Z1, Z29, K1
-	VCMPPD $0x01, Z3, Z29, K2
+	VCMPPD $0x01, Z1, Z28, K1
+	VCMPPD $0x01, Z3, Z28, K2
 	VCMPPD $0x02, Z19, Z1, K1, K1
 	VCMPPD $0x02, Z19, Z3, K2, K2
 
 	// shifted := math.FMA(x, 2/math.Pi, rounder)
 	VMOVDQU64   Z1, Z4
-	VFMADD213PD Z27, Z28, Z4
+	VFMADD213PD Z26, Z27, Z4
 	VMOVDQU64   Z3, Z5
-	VFMADD213PD Z27, Z28, Z5
+	VFMADD213PD Z26, Z27, Z5
 
 	// k := shifted - rounder
-	VSUBPD Z27, Z4, Z6
-	VSUBPD Z27, Z5, Z7
+	VSUBPD Z26, Z4, Z6
+	VSUBPD Z26, Z5, Z7
 
 	// r = productPlus(k, -middle, math.FMA(k, -halfPiHi, x))
 	VMOVDQU64   Z6, Z8
-	VFMADD213PD Z1, Z26, Z8
+	VFMADD213PD Z1, Z25, Z8
 	VMOVDQU64   Z7, Z1
-	VFMADD213PD Z3, Z26, Z1
+	VFMADD213PD Z3, Z25, Z1
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z6, Z3
@@ -6702,8 +7679,8 @@ loop:
 	VFMADD213PD Z1, Z31, Z8
 
 	// return math.Float64bits(shifted), pair{r.hi, math.FMA(k, middle-halfPiLo, r.lo)}
-	VFMADD213PD Z10, Z25, Z6
-	VFMADD213PD Z8, Z25, Z7
+	VFMADD213PD Z10, Z24, Z6
+	VFMADD213PD Z8, Z24, Z7
 
 	// if quadrant&1 == 0 {
 	VPANDQ Z18, Z4, Z1
@@ -6712,12 +7689,10 @@ loop:
 	// return flipSign(y.rounded(), quadrant<<62^math.Float64bits(x))
 	VPSLLQ $0x3e, Z4, Z4
 	VPSLLQ $0x3e, Z5, Z5
-	VPXORQ Z0, Z4, Z4
-	VPXORQ Z2, Z5, Z5
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z24, Z4, Z4
-	VPANDQ Z24, Z5, Z5
+	VPTERNLOGQ $0x48, Z0, Z30, Z4
+	VPTERNLOGQ $0x48, Z2, Z30, Z5
 
 	// if quadrant&1 == 0 {
 	VPCMPQ $0x00, Z17, Z1, K3
@@ -6732,16 +7707,16 @@ loop:
 	VFMADD213PD Z16, Z0, Z2
 	VMOVDQU64   Z23, Z8
 	VFMADD213PD Z16, Z1, Z8
-	VFMADD213PD const412<>+0(SB), Z0, Z2
-	VFMADD213PD const412<>+0(SB), Z1, Z8
 	VFMADD213PD const413<>+0(SB), Z0, Z2
 	VFMADD213PD const413<>+0(SB), Z1, Z8
-
-	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const414<>+0(SB), Z0, Z2
 	VFMADD213PD const414<>+0(SB), Z1, Z8
+
+	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const415<>+0(SB), Z0, Z2
 	VFMADD213PD const415<>+0(SB), Z1, Z8
+	VFMADD213PD const416<>+0(SB), Z0, Z2
+	VFMADD213PD const416<>+0(SB), Z1, Z8
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
 	VMULPD      Z22, Z6, Z10
@@ -6759,13 +7734,13 @@ loop:
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z10, Z12
-	VFMADD213PD Z30, Z3, Z12
+	VFMADD213PD Z29, Z3, Z12
 	VMOVDQU64   Z11, Z13
-	VFMADD213PD Z30, Z9, Z13
+	VFMADD213PD Z29, Z9, Z13
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD Z12, Z30, Z14
-	VSUBPD Z13, Z30, Z15
+	VSUBPD Z12, Z29, Z14
+	VSUBPD Z13, Z29, Z15
 
 	// y = cosReduced(r)
 	VPBLENDMQ Z3, Z12, K3, Z12
@@ -6776,8 +7751,8 @@ loop:
 	VFMADD213PD Z15, Z9, Z11
 
 	// return pair{head.hi, math.FMA(float64(square*square), cosPoly(square), math.FMA(-r.hi, r.lo, head.lo))}
-	VPXORQ      Z24, Z3, Z3
-	VPXORQ      Z24, Z9, Z9
+	VPXORQ      Z30, Z3, Z3
+	VPXORQ      Z30, Z9, Z9
 	VFMADD213PD Z10, Z6, Z3
 	VFMADD213PD Z11, Z7, Z9
 	VMULPD      Z0, Z0, Z6
@@ -6785,19 +7760,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
 	VMOVDQU64   Z21, Z10
-	VFMADD213PD const416<>+0(SB), Z0, Z10
-	VMOVDQU64   Z21, Z11
-	VFMADD213PD const416<>+0(SB), Z1, Z11
 	VFMADD213PD const417<>+0(SB), Z0, Z10
+	VMOVDQU64   Z21, Z11
 	VFMADD213PD const417<>+0(SB), Z1, Z11
 	VFMADD213PD const418<>+0(SB), Z0, Z10
 	VFMADD213PD const418<>+0(SB), Z1, Z11
-
-	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const419<>+0(SB), Z0, Z10
 	VFMADD213PD const419<>+0(SB), Z1, Z11
+
+	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const420<>+0(SB), Z0, Z10
 	VFMADD213PD const420<>+0(SB), Z1, Z11
+	VFMADD213PD const421<>+0(SB), Z0, Z10
+	VFMADD213PD const421<>+0(SB), Z1, Z11
 
 	// return pair{head.hi, math.FMA(float64(square*square), cosPoly(square), math.FMA(-r.hi, r.lo, head.lo))}
 	VFMADD213PD Z3, Z10, Z6
@@ -6835,131 +7810,181 @@ TEXT ·avx2SinFloat32(SB), $0-32
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const45<>+0(SB), Y15
-	VMOVDQU const421<>+0(SB), Y14
-	VMOVDQU const422<>+0(SB), Y13
-	VMOVDQU const423<>+0(SB), Y12
-	VMOVDQU const254<>+0(SB), Y11
-	VMOVDQU const424<>+0(SB), Y10
-	VMOVDQU const425<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
 	VMOVDQU (R8)(BX*4), Y0
-	VPAND   Y0, Y11, Y1
+	VPAND   const255<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*4), Y2
+	VPAND   const255<>+0(SB), Y2, Y3
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y10, Y1, Y2
-	VADDPS Y14, Y2, Y2
+	VMULPS const422<>+0(SB), Y1, Y4
+	VMULPS const422<>+0(SB), Y3, Y5
+	VADDPS const423<>+0(SB), Y4, Y4
+	VADDPS const423<>+0(SB), Y5, Y5
 
 	// k := shifted - rounder32
-	VSUBPS Y14, Y2, Y3
+	VSUBPS const423<>+0(SB), Y4, Y6
+	VSUBPS const423<>+0(SB), Y5, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y9, Y3, Y4
-	VADDPS Y4, Y1, Y4
-	VMULPS const426<>+0(SB), Y3, Y5
-	VADDPS Y5, Y4, Y4
+	VMULPS const424<>+0(SB), Y6, Y8
+	VMULPS const424<>+0(SB), Y7, Y9
+	VADDPS Y8, Y1, Y8
+	VADDPS Y9, Y3, Y9
+	VMULPS const425<>+0(SB), Y6, Y10
+	VMULPS const425<>+0(SB), Y7, Y11
+	VADDPS Y10, Y8, Y8
+	VADDPS Y11, Y9, Y9
 
 	// r = exactSum32(mulAdd32(k, -second, mulAdd32(k, -first, x)), float32(k*-third))
-	VMULPS const427<>+0(SB), Y3, Y5
+	VMULPS const426<>+0(SB), Y6, Y10
+	VMULPS const426<>+0(SB), Y7, Y11
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const428<>+0(SB), Y3, Y3
+	VMULPS const427<>+0(SB), Y6, Y6
+	VMULPS const427<>+0(SB), Y7, Y7
 
 	// hi := a + b
-	VADDPS Y5, Y4, Y6
+	VADDPS Y10, Y8, Y12
+	VADDPS Y11, Y9, Y13
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Y6, Y4, Y4
-	VADDPS Y4, Y5, Y5
+	VSUBPS Y12, Y8, Y8
+	VSUBPS Y13, Y9, Y9
+	VADDPS Y8, Y10, Y10
+	VADDPS Y9, Y11, Y11
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y3, Y5, Y5
+	VADDPS Y6, Y10, Y10
+	VADDPS Y7, Y11, Y11
 
 	// square := float32(r.hi * r.hi)
-	VMULPS Y6, Y6, Y3
+	VMULPS Y12, Y12, Y6
+	VMULPS Y13, Y13, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const429<>+0(SB), Y3, Y4
-	VADDPS const430<>+0(SB), Y4, Y4
-	VMULPS Y4, Y3, Y4
-	VADDPS const431<>+0(SB), Y4, Y4
-	VMULPS Y4, Y6, Y4
+	VMULPS const428<>+0(SB), Y6, Y8
+	VMULPS const428<>+0(SB), Y7, Y9
+	VADDPS const429<>+0(SB), Y8, Y8
+	VADDPS const429<>+0(SB), Y9, Y9
+	VMULPS Y8, Y6, Y8
+	VMULPS Y9, Y7, Y9
+	VADDPS const430<>+0(SB), Y8, Y8
+	VADDPS const430<>+0(SB), Y9, Y9
+	VMULPS Y8, Y12, Y8
+	VMULPS Y9, Y13, Y9
 
 	// slope := mulAdd32(r.hi, sinPoly32(square), float32(-0.5*r.lo))
-	VMULPS Y13, Y5, Y7
+	VMULPS const431<>+0(SB), Y10, Y14
+	VMULPS const431<>+0(SB), Y11, Y15
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y4, Y7, Y7
-	VMULPS Y7, Y3, Y7
-	VADDPS Y7, Y5, Y7
+	VADDPS Y8, Y14, Y14
+	VADDPS Y9, Y15, Y15
+	VMULPS Y14, Y6, Y14
+	VMULPS Y15, Y7, Y15
+	VADDPS Y14, Y10, Y14
+	VADDPS Y15, Y11, Y15
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VMULPS Y5, Y6, Y5
+	VMULPS Y10, Y12, Y10
+	VMULPS Y11, Y13, Y11
 
 	// return r.hi + mulAdd32(square, slope, r.lo)
-	VADDPS Y7, Y6, Y6
+	VADDPS Y14, Y12, Y12
+	VADDPS Y15, Y13, Y13
 
 	// head := exactSum32(1, float32(-0.5*square))
-	VMULPS Y13, Y3, Y4
+	VMULPS const431<>+0(SB), Y6, Y8
+	VMULPS const431<>+0(SB), Y7, Y9
 
 	// hi := a + b
-	VADDPS Y15, Y4, Y7
+	VADDPS const45<>+0(SB), Y8, Y14
+	VADDPS const45<>+0(SB), Y9, Y15
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Y7, Y15, Y8
-	VADDPS Y8, Y4, Y4
+	VMOVDQU const45<>+0(SB), Y2
+	VSUBPS  Y14, Y2, Y2
+	VMOVDQU const45<>+0(SB), Y0
+	VSUBPS  Y15, Y0, Y0
+	VADDPS  Y2, Y8, Y8
+	VADDPS  Y0, Y9, Y9
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VSUBPS Y5, Y4, Y4
+	VSUBPS Y10, Y8, Y8
+	VSUBPS Y11, Y9, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const432<>+0(SB), Y3, Y5
-	VADDPS const433<>+0(SB), Y5, Y5
-	VMULPS Y5, Y3, Y5
-	VADDPS const434<>+0(SB), Y5, Y5
+	VMULPS const432<>+0(SB), Y6, Y0
+	VMULPS const432<>+0(SB), Y7, Y2
+	VADDPS const433<>+0(SB), Y0, Y0
+	VADDPS const433<>+0(SB), Y2, Y2
+	VMULPS Y0, Y6, Y0
+	VMULPS Y2, Y7, Y2
+	VADDPS const434<>+0(SB), Y0, Y0
+	VADDPS const434<>+0(SB), Y2, Y2
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VMULPS Y3, Y3, Y3
+	VMULPS Y6, Y6, Y6
+	VMULPS Y7, Y7, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y5, Y3, Y3
-	VADDPS Y3, Y4, Y4
+	VMULPS Y0, Y6, Y6
+	VMULPS Y2, Y7, Y7
+	VADDPS Y6, Y8, Y8
+	VADDPS Y7, Y9, Y9
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VADDPS Y4, Y7, Y7
+	VADDPS Y8, Y14, Y14
+	VADDPS Y9, Y15, Y15
 
 	// if quadrant&1 == 0 {
-	VPAND const435<>+0(SB), Y2, Y3
+	VPAND const435<>+0(SB), Y4, Y0
+	VPAND const435<>+0(SB), Y5, Y2
 
 	// return flipSign32(sinOfParts32(quadrant, r), quadrant<<30^math.Float32bits(x))
-	VPSLLD $0x1e, Y2, Y2
-	VPXOR  Y2, Y0, Y0
+	VPSLLD $0x1e, Y4, Y4
+	VPSLLD $0x1e, Y5, Y5
+	VPXOR  (R8)(BX*4), Y4, Y4
+	VPXOR  32(R8)(BX*4), Y5, Y5
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND const357<>+0(SB), Y0, Y0
+	VPAND const359<>+0(SB), Y4, Y4
+	VPAND const359<>+0(SB), Y5, Y5
 
 	// if quadrant&1 == 0 {
-	VPCMPEQD const390<>+0(SB), Y3, Y3
+	VPCMPEQD const174<>+0(SB), Y0, Y0
+	VPCMPEQD const174<>+0(SB), Y2, Y2
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VPBLENDVB Y3, Y6, Y7, Y3
+	VPBLENDVB Y0, Y12, Y14, Y0
+	VPBLENDVB Y2, Y13, Y15, Y2
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXOR Y0, Y3, Y3
+	VPXOR Y4, Y0, Y0
+	VPXOR Y5, Y2, Y2
 
 	// if x > hugeAngle32 && x <= math.MaxFloat32 {
-	VCMPPS    $0x01, Y1, Y12, Y0
-	VCMPPS    $0x02, const208<>+0(SB), Y1, Y1
-	VPAND     Y1, Y0, Y0
-	VPBLENDVB Y0, (DI)(BX*4), Y3, Y3
-	VMOVDQU   Y3, (DI)(BX*4)
-	VMOVMSKPS Y0, AX
+	VMOVDQU   const436<>+0(SB), Y4
+	VCMPPS    $0x01, Y1, Y4, Y5
+	VCMPPS    $0x01, Y3, Y4, Y4
+	VCMPPS    $0x02, const209<>+0(SB), Y1, Y1
+	VCMPPS    $0x02, const209<>+0(SB), Y3, Y3
+	VPAND     Y1, Y5, Y5
+	VPAND     Y3, Y4, Y4
+	VPBLENDVB Y5, (DI)(BX*4), Y0, Y0
+	VPBLENDVB Y4, 32(DI)(BX*4), Y2, Y2
+	VMOVDQU   Y0, (DI)(BX*4)
+	VMOVDQU   Y2, 32(DI)(BX*4)
+	VMOVMSKPS Y5, AX
 	MOVB      AL, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
+	VMOVMSKPS Y4, AX
+	MOVB      AL, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -6974,41 +7999,39 @@ TEXT ·avx512SinFloat32(SB), $0-32
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
 	VMOVDQU64 const57<>+0(SB), Z31
-	VMOVDQU64 const436<>+0(SB), Z30
-	VMOVDQU64 const437<>+0(SB), Z29
-	VMOVDQU64 const438<>+0(SB), Z28
-	VMOVDQU64 const256<>+0(SB), Z27
-	VMOVDQU64 const223<>+0(SB), Z26
-	VMOVDQU64 const439<>+0(SB), Z25
+	VMOVDQU64 const437<>+0(SB), Z30
+	VMOVDQU64 const438<>+0(SB), Z29
+	VMOVDQU64 const372<>+0(SB), Z28
+	VMOVDQU64 const439<>+0(SB), Z27
+	VMOVDQU64 const257<>+0(SB), Z26
+	VMOVDQU64 const224<>+0(SB), Z25
 	VMOVDQU64 const440<>+0(SB), Z24
 	VMOVDQU64 const441<>+0(SB), Z23
 	VMOVDQU64 const442<>+0(SB), Z22
 	VMOVDQU64 const443<>+0(SB), Z21
 	VMOVDQU64 const444<>+0(SB), Z20
-	VMOVDQU64 const370<>+0(SB), Z19
+	VMOVDQU64 const445<>+0(SB), Z19
 	VPXORD    X18, X18, X18
-	VMOVDQU64 const445<>+0(SB), Z17
-	VMOVDQU64 const446<>+0(SB), Z16
-	VMOVDQU64 const447<>+0(SB), Z15
-	VMOVDQU64 const448<>+0(SB), Z14
+	VMOVDQU64 const446<>+0(SB), Z17
+	VMOVDQU64 const447<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
 	VMOVDQU64 (R8)(BX*4), Z0
-	VPANDQ    Z0, Z27, Z1
+	VPANDQ    Z0, Z26, Z1
 	VMOVDQU64 64(R8)(BX*4), Z2
-	VPANDQ    Z2, Z27, Z3
+	VPANDQ    Z2, Z26, Z3
 
 	// if x > hugeAngle32 && x <= math.MaxFloat32 {
 	VCMPPS $0x01, Z1, Z30, K1
 	VCMPPS $0x01, Z3, Z30, K2
-	VCMPPS $0x02, Z26, Z1, K1, K1
-	VCMPPS $0x02, Z26, Z3, K2, K2
+	VCMPPS $0x02, Z25, Z1, K1, K1
+	VCMPPS $0x02, Z25, Z3, K2, K2
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z25, Z1, Z4
-	VMULPS Z25, Z3, Z5
+	VMULPS Z24, Z1, Z4
+	VMULPS Z24, Z3, Z5
 	VADDPS Z29, Z4, Z4
 	VADDPS Z29, Z5, Z5
 
@@ -7017,22 +8040,22 @@ loop:
 	VSUBPS Z29, Z5, Z7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z24, Z6, Z8
-	VMULPS Z24, Z7, Z9
-	VADDPS Z8, Z1, Z1
-	VADDPS Z9, Z3, Z3
 	VMULPS Z23, Z6, Z8
 	VMULPS Z23, Z7, Z9
 	VADDPS Z8, Z1, Z1
 	VADDPS Z9, Z3, Z3
-
-	// r = exactSum32(mulAdd32(k, -second, mulAdd32(k, -first, x)), float32(k*-third))
 	VMULPS Z22, Z6, Z8
 	VMULPS Z22, Z7, Z9
+	VADDPS Z8, Z1, Z1
+	VADDPS Z9, Z3, Z3
+
+	// r = exactSum32(mulAdd32(k, -second, mulAdd32(k, -first, x)), float32(k*-third))
+	VMULPS Z21, Z6, Z8
+	VMULPS Z21, Z7, Z9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z21, Z6, Z6
-	VMULPS Z21, Z7, Z7
+	VMULPS Z20, Z6, Z6
+	VMULPS Z20, Z7, Z7
 
 	// hi := a + b
 	VADDPS Z8, Z1, Z10
@@ -7053,18 +8076,16 @@ loop:
 	VMULPS Z11, Z11, Z3
 
 	// if quadrant&1 == 0 {
-	VPANDQ Z20, Z4, Z6
-	VPANDQ Z20, Z5, Z7
+	VPANDQ Z19, Z4, Z6
+	VPANDQ Z19, Z5, Z7
 
 	// return flipSign32(sinOfParts32(quadrant, r), quadrant<<30^math.Float32bits(x))
 	VPSLLD $0x1e, Z4, Z4
 	VPSLLD $0x1e, Z5, Z5
-	VPXORQ Z4, Z0, Z0
-	VPXORQ Z5, Z2, Z2
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z19, Z0, Z0
-	VPANDQ Z19, Z2, Z2
+	VPTERNLOGQ $0x48, Z4, Z28, Z0
+	VPTERNLOGQ $0x48, Z5, Z28, Z2
 
 	// if quadrant&1 == 0 {
 	VPCMPD $0x00, Z18, Z6, K3
@@ -7077,14 +8098,14 @@ loop:
 	VADDPS Z16, Z5, Z5
 	VMULPS Z4, Z1, Z4
 	VMULPS Z5, Z3, Z5
-	VADDPS Z15, Z4, Z4
-	VADDPS Z15, Z5, Z5
+	VADDPS const448<>+0(SB), Z4, Z4
+	VADDPS const448<>+0(SB), Z5, Z5
 	VMULPS Z4, Z10, Z4
 	VMULPS Z5, Z11, Z5
 
 	// slope := mulAdd32(r.hi, sinPoly32(square), float32(-0.5*r.lo))
-	VMULPS Z28, Z8, Z6
-	VMULPS Z28, Z9, Z7
+	VMULPS Z27, Z8, Z6
+	VMULPS Z27, Z9, Z7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VADDPS Z4, Z6, Z6
@@ -7098,23 +8119,19 @@ loop:
 	VMULPS Z8, Z10, Z8
 	VMULPS Z9, Z11, Z9
 
-	// return r.hi + mulAdd32(square, slope, r.lo)
-	VADDPS Z6, Z10, Z10
-	VADDPS Z7, Z11, Z11
-
 	// head := exactSum32(1, float32(-0.5*square))
-	VMULPS Z28, Z1, Z4
-	VMULPS Z28, Z3, Z5
+	VMULPS Z27, Z1, Z4
+	VMULPS Z27, Z3, Z5
 
 	// hi := a + b
-	VADDPS Z31, Z4, Z6
-	VADDPS Z31, Z5, Z7
+	VADDPS Z31, Z4, Z12
+	VADDPS Z31, Z5, Z13
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Z6, Z31, Z12
-	VSUBPS Z7, Z31, Z13
-	VADDPS Z12, Z4, Z4
-	VADDPS Z13, Z5, Z5
+	VSUBPS Z12, Z31, Z14
+	VSUBPS Z13, Z31, Z15
+	VADDPS Z14, Z4, Z4
+	VADDPS Z15, Z5, Z5
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
 	VSUBPS Z8, Z4, Z4
@@ -7123,32 +8140,32 @@ loop:
 	VMULPS Z3, Z3, Z9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z14, Z1, Z12
-	VMULPS Z14, Z3, Z13
-	VADDPS const449<>+0(SB), Z12, Z12
-	VADDPS const449<>+0(SB), Z13, Z13
-	VMULPS Z12, Z1, Z1
-	VMULPS Z13, Z3, Z3
-	VADDPS const450<>+0(SB), Z1, Z1
-	VADDPS const450<>+0(SB), Z3, Z3
+	VMULPS const449<>+0(SB), Z1, Z14
+	VMULPS const449<>+0(SB), Z3, Z15
+	VADDPS const450<>+0(SB), Z14, Z14
+	VADDPS const450<>+0(SB), Z15, Z15
+	VMULPS Z14, Z1, Z1
+	VMULPS Z15, Z3, Z3
+	VADDPS const451<>+0(SB), Z1, Z1
+	VADDPS const451<>+0(SB), Z3, Z3
 	VMULPS Z1, Z8, Z8
 	VMULPS Z3, Z9, Z9
 	VADDPS Z8, Z4, Z4
 	VADDPS Z9, Z5, Z5
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VADDPS    Z4, Z6, Z6
-	VADDPS    Z5, Z7, Z7
-	VPBLENDMD Z10, Z6, K3, Z6
-	VPBLENDMD Z11, Z7, K4, Z7
+	VADDPS Z4, Z12, Z12
+	VADDPS Z5, Z13, Z13
+	VADDPS Z6, Z10, K3, Z12
+	VADDPS Z7, Z11, K4, Z13
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXORQ    Z0, Z6, Z6
-	VPXORQ    Z2, Z7, Z7
-	VPBLENDMD (DI)(BX*4), Z6, K1, Z6
-	VPBLENDMD 64(DI)(BX*4), Z7, K2, Z7
-	VMOVDQU64 Z6, (DI)(BX*4)
-	VMOVDQU64 Z7, 64(DI)(BX*4)
+	VPXORQ    Z0, Z12, Z12
+	VPXORQ    Z2, Z13, Z13
+	VPBLENDMD (DI)(BX*4), Z12, K1, Z12
+	VPBLENDMD 64(DI)(BX*4), Z13, K2, Z13
+	VMOVDQU64 Z12, (DI)(BX*4)
+	VMOVDQU64 Z13, 64(DI)(BX*4)
 	KMOVW     K1, (SI)
 	KMOVW     K2, 2(SI)
 	ADDQ      $0x00000004, SI
@@ -7166,11 +8183,11 @@ TEXT ·avx2CosFloat64(SB), $0-32
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const384<>+0(SB), Y15
+	VMOVDQU const386<>+0(SB), Y15
 	VMOVDQU const16<>+0(SB), Y14
-	VMOVDQU const386<>+0(SB), Y13
-	VMOVDQU const164<>+0(SB), Y12
-	VMOVDQU const387<>+0(SB), Y11
+	VMOVDQU const388<>+0(SB), Y13
+	VMOVDQU const162<>+0(SB), Y12
+	VMOVDQU const389<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
@@ -7199,43 +8216,43 @@ loop:
 	VFMADD213PD Y3, Y15, Y5
 
 	// return math.Float64bits(shifted), pair{r.hi, math.FMA(k, middle-halfPiLo, r.lo)}
-	VMOVDQU     const388<>+0(SB), Y3
+	VMOVDQU     const390<>+0(SB), Y3
 	VFMADD213PD Y5, Y3, Y2
 
 	// square := float64(r.hi * r.hi)
 	VMULPD Y4, Y4, Y5
 
 	// p := math.FMA(math.FMA(math.FMA(1.5895433567406814e-10, x, -2.505073439236182e-08), x, 2.755731353852387e-06), x, -0.00019841269829358533)
-	VMOVDQU     const391<>+0(SB), Y6
+	VMOVDQU     const392<>+0(SB), Y6
 	VMOVDQU     Y6, Y7
-	VFMADD213PD const392<>+0(SB), Y5, Y7
 	VFMADD213PD const393<>+0(SB), Y5, Y7
 	VFMADD213PD const394<>+0(SB), Y5, Y7
+	VFMADD213PD const395<>+0(SB), Y5, Y7
 
 	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
-	VFMADD213PD const395<>+0(SB), Y5, Y7
 	VFMADD213PD const396<>+0(SB), Y5, Y7
+	VFMADD213PD const397<>+0(SB), Y5, Y7
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
-	VMULPD      const102<>+0(SB), Y2, Y8
+	VMULPD      const115<>+0(SB), Y2, Y8
 	VFMADD213PD Y8, Y4, Y7
 
 	// return pair{r.hi, math.FMA(square, slope, r.lo)}
 	VFMADD213PD Y2, Y5, Y7
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
-	VMOVDQU     const397<>+0(SB), Y8
+	VMOVDQU     const398<>+0(SB), Y8
 	VMOVDQU     Y8, Y9
-	VFMADD213PD const398<>+0(SB), Y5, Y9
 	VFMADD213PD const399<>+0(SB), Y5, Y9
 	VFMADD213PD const400<>+0(SB), Y5, Y9
+	VFMADD213PD const401<>+0(SB), Y5, Y9
 
 	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
-	VFMADD213PD const401<>+0(SB), Y5, Y9
 	VFMADD213PD const402<>+0(SB), Y5, Y9
+	VFMADD213PD const403<>+0(SB), Y5, Y9
 
 	// head := productPlus(float64(-0.5*r.hi), r.hi, 1)
-	VMULPD const102<>+0(SB), Y4, Y10
+	VMULPD const115<>+0(SB), Y4, Y10
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU     Y10, Y8
@@ -7252,17 +8269,17 @@ loop:
 	VFMADD213PD Y6, Y9, Y5
 
 	// if quadrant&1 == 0 {
-	VPAND const389<>+0(SB), Y1, Y2
+	VPAND const391<>+0(SB), Y1, Y2
 
 	// return flipSign(y.rounded(), (quadrant+1)<<62)
-	VPADDQ const389<>+0(SB), Y1, Y1
+	VPADDQ const391<>+0(SB), Y1, Y1
 	VPSLLQ $0x3e, Y1, Y1
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
 	VPAND const147<>+0(SB), Y1, Y1
 
 	// if quadrant&1 == 0 {
-	VPCMPEQQ const390<>+0(SB), Y2, Y2
+	VPCMPEQQ const174<>+0(SB), Y2, Y2
 
 	// y = sinReduced(r)
 	VPBLENDVB Y2, Y8, Y4, Y4
@@ -7275,7 +8292,7 @@ loop:
 	VPXOR Y1, Y4, Y4
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
-	VMOVDQU     const385<>+0(SB), Y1
+	VMOVDQU     const387<>+0(SB), Y1
 	VCMPPD      $0x01, Y0, Y1, Y2
 	VCMPPD      $0x02, const173<>+0(SB), Y0, Y0
 	VPAND       Y0, Y2, Y2
@@ -7295,22 +8312,22 @@ loop:
 	VFMADD213PD Y6, Y15, Y8
 	VFMADD213PD Y8, Y3, Y5
 	VMULPD      Y7, Y7, Y3
-	VMOVDQU     const391<>+0(SB), Y6
-	VFMADD213PD const392<>+0(SB), Y3, Y6
+	VMOVDQU     const392<>+0(SB), Y6
 	VFMADD213PD const393<>+0(SB), Y3, Y6
 	VFMADD213PD const394<>+0(SB), Y3, Y6
 	VFMADD213PD const395<>+0(SB), Y3, Y6
 	VFMADD213PD const396<>+0(SB), Y3, Y6
-	VMULPD      const102<>+0(SB), Y5, Y8
+	VFMADD213PD const397<>+0(SB), Y3, Y6
+	VMULPD      const115<>+0(SB), Y5, Y8
 	VFMADD213PD Y8, Y7, Y6
 	VFMADD213PD Y5, Y3, Y6
-	VMOVDQU     const397<>+0(SB), Y8
-	VFMADD213PD const398<>+0(SB), Y3, Y8
+	VMOVDQU     const398<>+0(SB), Y8
 	VFMADD213PD const399<>+0(SB), Y3, Y8
 	VFMADD213PD const400<>+0(SB), Y3, Y8
 	VFMADD213PD const401<>+0(SB), Y3, Y8
 	VFMADD213PD const402<>+0(SB), Y3, Y8
-	VMULPD      const102<>+0(SB), Y7, Y9
+	VFMADD213PD const403<>+0(SB), Y3, Y8
+	VMULPD      const115<>+0(SB), Y7, Y9
 	VMOVDQU     Y9, Y10
 	VFMADD213PD Y14, Y7, Y10
 	VSUBPD      Y10, Y14, Y1
@@ -7319,16 +8336,16 @@ loop:
 	VFMADD213PD Y9, Y5, Y1
 	VMULPD      Y3, Y3, Y3
 	VFMADD213PD Y1, Y8, Y3
-	VPAND       const389<>+0(SB), Y4, Y1
-	VPADDQ      const389<>+0(SB), Y4, Y4
+	VPAND       const391<>+0(SB), Y4, Y1
+	VPADDQ      const391<>+0(SB), Y4, Y4
 	VPSLLQ      $0x3e, Y4, Y4
 	VPAND       const147<>+0(SB), Y4, Y4
-	VPCMPEQQ    const390<>+0(SB), Y1, Y1
+	VPCMPEQQ    const174<>+0(SB), Y1, Y1
 	VPBLENDVB   Y1, Y10, Y7, Y7
 	VPBLENDVB   Y1, Y3, Y6, Y1
 	VADDPD      Y1, Y7, Y7
 	VPXOR       Y4, Y7, Y7
-	VMOVDQU     const385<>+0(SB), Y1
+	VMOVDQU     const387<>+0(SB), Y1
 	VCMPPD      $0x01, Y0, Y1, Y1
 	VCMPPD      $0x02, const173<>+0(SB), Y0, Y0
 	VPAND       Y0, Y1, Y1
@@ -7354,18 +8371,18 @@ TEXT ·avx512CosFloat64(SB), $0-32
 	MOVQ      (CX), DI
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
-	VMOVDQU64 const403<>+0(SB), Z31
+	VMOVDQU64 const404<>+0(SB), Z31
 	VMOVDQU64 const25<>+0(SB), Z30
-	VMOVDQU64 const405<>+0(SB), Z29
-	VMOVDQU64 const184<>+0(SB), Z28
-	VMOVDQU64 const406<>+0(SB), Z27
-	VMOVDQU64 const407<>+0(SB), Z26
-	VMOVDQU64 const408<>+0(SB), Z25
+	VMOVDQU64 const406<>+0(SB), Z29
+	VMOVDQU64 const185<>+0(SB), Z28
+	VMOVDQU64 const407<>+0(SB), Z27
+	VMOVDQU64 const408<>+0(SB), Z26
+	VMOVDQU64 const409<>+0(SB), Z25
 	VMOVDQU64 const121<>+0(SB), Z24
-	VMOVDQU64 const409<>+0(SB), Z23
+	VMOVDQU64 const410<>+0(SB), Z23
 	VMOVDQU64 const155<>+0(SB), Z22
-	VMOVDQU64 const410<>+0(SB), Z21
-	VMOVDQU64 const404<>+0(SB), Z20
+	VMOVDQU64 const411<>+0(SB), Z21
+	VMOVDQU64 const405<>+0(SB), Z20
 	PCALIGN   $0x20
 
 loop:
@@ -7415,19 +8432,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(1.5895433567406814e-10, x, -2.505073439236182e-08), x, 2.755731353852387e-06), x, -0.00019841269829358533)
 	VMOVDQU64   Z25, Z10
-	VFMADD213PD const411<>+0(SB), Z6, Z10
-	VMOVDQU64   Z25, Z11
-	VFMADD213PD const411<>+0(SB), Z7, Z11
 	VFMADD213PD const412<>+0(SB), Z6, Z10
+	VMOVDQU64   Z25, Z11
 	VFMADD213PD const412<>+0(SB), Z7, Z11
 	VFMADD213PD const413<>+0(SB), Z6, Z10
 	VFMADD213PD const413<>+0(SB), Z7, Z11
-
-	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const414<>+0(SB), Z6, Z10
 	VFMADD213PD const414<>+0(SB), Z7, Z11
+
+	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const415<>+0(SB), Z6, Z10
 	VFMADD213PD const415<>+0(SB), Z7, Z11
+	VFMADD213PD const416<>+0(SB), Z6, Z10
+	VFMADD213PD const416<>+0(SB), Z7, Z11
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
 	VMULPD      Z24, Z4, Z12
@@ -7441,19 +8458,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
 	VMOVDQU64   Z23, Z12
-	VFMADD213PD const416<>+0(SB), Z6, Z12
-	VMOVDQU64   Z23, Z13
-	VFMADD213PD const416<>+0(SB), Z7, Z13
 	VFMADD213PD const417<>+0(SB), Z6, Z12
+	VMOVDQU64   Z23, Z13
 	VFMADD213PD const417<>+0(SB), Z7, Z13
 	VFMADD213PD const418<>+0(SB), Z6, Z12
 	VFMADD213PD const418<>+0(SB), Z7, Z13
-
-	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const419<>+0(SB), Z6, Z12
 	VFMADD213PD const419<>+0(SB), Z7, Z13
+
+	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const420<>+0(SB), Z6, Z12
 	VFMADD213PD const420<>+0(SB), Z7, Z13
+	VFMADD213PD const421<>+0(SB), Z6, Z12
+	VFMADD213PD const421<>+0(SB), Z7, Z13
 
 	// head := productPlus(float64(-0.5*r.hi), r.hi, 1)
 	VMULPD Z24, Z8, Z14
@@ -7491,13 +8508,9 @@ loop:
 	VPSLLQ $0x3e, Z2, Z2
 	VPSLLQ $0x3e, Z3, Z3
 
-	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z22, Z2, Z2
-	VPANDQ Z22, Z3, Z3
-
 	// if quadrant&1 == 0 {
-	VPCMPQ $0x00, const451<>+0(SB), Z4, K1
-	VPCMPQ $0x00, const451<>+0(SB), Z5, K2
+	VPCMPQ $0x00, const285<>+0(SB), Z4, K1
+	VPCMPQ $0x00, const285<>+0(SB), Z5, K2
 
 	// y = sinReduced(r)
 	VPBLENDMQ Z16, Z8, K1, Z8
@@ -7510,18 +8523,18 @@ loop:
 	VADDPD Z11, Z9, Z9
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPXORQ Z2, Z8, Z8
-	VPXORQ Z3, Z9, Z9
+	VPTERNLOGQ $0x6c, Z22, Z8, Z2
+	VPTERNLOGQ $0x6c, Z22, Z9, Z3
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
 	VCMPPD    $0x01, Z0, Z20, K1
 	VCMPPD    $0x01, Z1, Z20, K2
-	VCMPPD    $0x02, const193<>+0(SB), Z0, K1, K1
-	VCMPPD    $0x02, const193<>+0(SB), Z1, K2, K2
-	VPBLENDMQ (DI)(BX*8), Z8, K1, Z8
-	VPBLENDMQ 64(DI)(BX*8), Z9, K2, Z9
-	VMOVDQU64 Z8, (DI)(BX*8)
-	VMOVDQU64 Z9, 64(DI)(BX*8)
+	VCMPPD    $0x02, const194<>+0(SB), Z0, K1, K1
+	VCMPPD    $0x02, const194<>+0(SB), Z1, K2, K2
+	VPBLENDMQ (DI)(BX*8), Z2, K1, Z2
+	VPBLENDMQ 64(DI)(BX*8), Z3, K2, Z3
+	VMOVDQU64 Z2, (DI)(BX*8)
+	VMOVDQU64 Z3, 64(DI)(BX*8)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -7539,133 +8552,182 @@ TEXT ·avx2CosFloat32(SB), $0-32
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const45<>+0(SB), Y15
-	VMOVDQU const421<>+0(SB), Y14
-	VMOVDQU const435<>+0(SB), Y13
-	VMOVDQU const422<>+0(SB), Y12
-	VMOVDQU const423<>+0(SB), Y11
-	VMOVDQU const254<>+0(SB), Y10
-	VMOVDQU const424<>+0(SB), Y9
-	VMOVDQU const425<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPAND (R8)(BX*4), Y10, Y0
+	VMOVDQU (R8)(BX*4), Y0
+	VPAND   const255<>+0(SB), Y0, Y0
+	VMOVDQU 32(R8)(BX*4), Y1
+	VPAND   const255<>+0(SB), Y1, Y1
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y9, Y0, Y1
-	VADDPS Y14, Y1, Y1
+	VMULPS const422<>+0(SB), Y0, Y2
+	VMULPS const422<>+0(SB), Y1, Y3
+	VADDPS const423<>+0(SB), Y2, Y2
+	VADDPS const423<>+0(SB), Y3, Y3
 
 	// k := shifted - rounder32
-	VSUBPS Y14, Y1, Y2
+	VSUBPS const423<>+0(SB), Y2, Y4
+	VSUBPS const423<>+0(SB), Y3, Y5
 
 	// return flipSign32(sinOfParts32(quadrant+1, r), (quadrant+1)<<30)
-	VPADDD Y13, Y1, Y1
+	VPADDD const435<>+0(SB), Y2, Y2
+	VPADDD const435<>+0(SB), Y3, Y3
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y8, Y2, Y3
-	VADDPS Y3, Y0, Y3
-	VMULPS const426<>+0(SB), Y2, Y4
-	VADDPS Y4, Y3, Y3
+	VMULPS const424<>+0(SB), Y4, Y6
+	VMULPS const424<>+0(SB), Y5, Y7
+	VADDPS Y6, Y0, Y6
+	VADDPS Y7, Y1, Y7
+	VMULPS const425<>+0(SB), Y4, Y8
+	VMULPS const425<>+0(SB), Y5, Y9
+	VADDPS Y8, Y6, Y6
+	VADDPS Y9, Y7, Y7
 
 	// r = exactSum32(mulAdd32(k, -second, mulAdd32(k, -first, x)), float32(k*-third))
-	VMULPS const427<>+0(SB), Y2, Y4
+	VMULPS const426<>+0(SB), Y4, Y8
+	VMULPS const426<>+0(SB), Y5, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const428<>+0(SB), Y2, Y2
+	VMULPS const427<>+0(SB), Y4, Y4
+	VMULPS const427<>+0(SB), Y5, Y5
 
 	// hi := a + b
-	VADDPS Y4, Y3, Y5
+	VADDPS Y8, Y6, Y10
+	VADDPS Y9, Y7, Y11
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Y5, Y3, Y3
-	VADDPS Y3, Y4, Y4
+	VSUBPS Y10, Y6, Y6
+	VSUBPS Y11, Y7, Y7
+	VADDPS Y6, Y8, Y8
+	VADDPS Y7, Y9, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y2, Y4, Y4
+	VADDPS Y4, Y8, Y8
+	VADDPS Y5, Y9, Y9
 
 	// square := float32(r.hi * r.hi)
-	VMULPS Y5, Y5, Y2
+	VMULPS Y10, Y10, Y4
+	VMULPS Y11, Y11, Y5
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const429<>+0(SB), Y2, Y3
-	VADDPS const430<>+0(SB), Y3, Y3
-	VMULPS Y3, Y2, Y3
-	VADDPS const431<>+0(SB), Y3, Y3
-	VMULPS Y3, Y5, Y3
+	VMULPS const428<>+0(SB), Y4, Y6
+	VMULPS const428<>+0(SB), Y5, Y7
+	VADDPS const429<>+0(SB), Y6, Y6
+	VADDPS const429<>+0(SB), Y7, Y7
+	VMULPS Y6, Y4, Y6
+	VMULPS Y7, Y5, Y7
+	VADDPS const430<>+0(SB), Y6, Y6
+	VADDPS const430<>+0(SB), Y7, Y7
+	VMULPS Y6, Y10, Y6
+	VMULPS Y7, Y11, Y7
 
 	// slope := mulAdd32(r.hi, sinPoly32(square), float32(-0.5*r.lo))
-	VMULPS Y12, Y4, Y6
+	VMULPS const431<>+0(SB), Y8, Y12
+	VMULPS const431<>+0(SB), Y9, Y13
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y3, Y6, Y6
-	VMULPS Y6, Y2, Y6
-	VADDPS Y6, Y4, Y6
+	VADDPS Y6, Y12, Y12
+	VADDPS Y7, Y13, Y13
+	VMULPS Y12, Y4, Y12
+	VMULPS Y13, Y5, Y13
+	VADDPS Y12, Y8, Y12
+	VADDPS Y13, Y9, Y13
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VMULPS Y4, Y5, Y4
+	VMULPS Y8, Y10, Y8
+	VMULPS Y9, Y11, Y9
 
 	// return r.hi + mulAdd32(square, slope, r.lo)
-	VADDPS Y6, Y5, Y5
+	VADDPS Y12, Y10, Y10
+	VADDPS Y13, Y11, Y11
 
 	// head := exactSum32(1, float32(-0.5*square))
-	VMULPS Y12, Y2, Y3
+	VMULPS const431<>+0(SB), Y4, Y6
+	VMULPS const431<>+0(SB), Y5, Y7
 
 	// hi := a + b
-	VADDPS Y15, Y3, Y6
+	VADDPS const45<>+0(SB), Y6, Y12
+	VADDPS const45<>+0(SB), Y7, Y13
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Y6, Y15, Y7
-	VADDPS Y7, Y3, Y3
+	VMOVDQU const45<>+0(SB), Y14
+	VSUBPS  Y12, Y14, Y15
+	VSUBPS  Y13, Y14, Y14
+	VADDPS  Y15, Y6, Y6
+	VADDPS  Y14, Y7, Y7
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VSUBPS Y4, Y3, Y3
+	VSUBPS Y8, Y6, Y6
+	VSUBPS Y9, Y7, Y7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS const432<>+0(SB), Y2, Y4
-	VADDPS const433<>+0(SB), Y4, Y4
-	VMULPS Y4, Y2, Y4
-	VADDPS const434<>+0(SB), Y4, Y4
+	VMULPS const432<>+0(SB), Y4, Y8
+	VMULPS const432<>+0(SB), Y5, Y9
+	VADDPS const433<>+0(SB), Y8, Y8
+	VADDPS const433<>+0(SB), Y9, Y9
+	VMULPS Y8, Y4, Y8
+	VMULPS Y9, Y5, Y9
+	VADDPS const434<>+0(SB), Y8, Y8
+	VADDPS const434<>+0(SB), Y9, Y9
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VMULPS Y2, Y2, Y2
+	VMULPS Y4, Y4, Y4
+	VMULPS Y5, Y5, Y5
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y4, Y2, Y2
-	VADDPS Y2, Y3, Y3
+	VMULPS Y8, Y4, Y4
+	VMULPS Y9, Y5, Y5
+	VADDPS Y4, Y6, Y6
+	VADDPS Y5, Y7, Y7
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VADDPS Y3, Y6, Y6
+	VADDPS Y6, Y12, Y12
+	VADDPS Y7, Y13, Y13
 
 	// if quadrant&1 == 0 {
-	VPAND Y13, Y1, Y2
+	VPAND const435<>+0(SB), Y2, Y4
+	VPAND const435<>+0(SB), Y3, Y5
 
 	// return flipSign32(sinOfParts32(quadrant+1, r), (quadrant+1)<<30)
-	VPSLLD $0x1e, Y1, Y1
+	VPSLLD $0x1e, Y2, Y2
+	VPSLLD $0x1e, Y3, Y3
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND const357<>+0(SB), Y1, Y1
+	VPAND const359<>+0(SB), Y2, Y2
+	VPAND const359<>+0(SB), Y3, Y3
 
 	// if quadrant&1 == 0 {
-	VPCMPEQD const390<>+0(SB), Y2, Y2
+	VPCMPEQD const174<>+0(SB), Y4, Y4
+	VPCMPEQD const174<>+0(SB), Y5, Y5
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VPBLENDVB Y2, Y5, Y6, Y2
+	VPBLENDVB Y4, Y10, Y12, Y4
+	VPBLENDVB Y5, Y11, Y13, Y5
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXOR Y1, Y2, Y2
+	VPXOR Y2, Y4, Y4
+	VPXOR Y3, Y5, Y5
 
 	// if x > hugeAngle32 && x <= math.MaxFloat32 {
-	VCMPPS    $0x01, Y0, Y11, Y1
-	VCMPPS    $0x02, const208<>+0(SB), Y0, Y0
-	VPAND     Y0, Y1, Y1
-	VPBLENDVB Y1, (DI)(BX*4), Y2, Y2
-	VMOVDQU   Y2, (DI)(BX*4)
-	VMOVMSKPS Y1, AX
+	VMOVDQU   const436<>+0(SB), Y2
+	VCMPPS    $0x01, Y0, Y2, Y3
+	VCMPPS    $0x01, Y1, Y2, Y2
+	VCMPPS    $0x02, const209<>+0(SB), Y0, Y0
+	VCMPPS    $0x02, const209<>+0(SB), Y1, Y1
+	VPAND     Y0, Y3, Y3
+	VPAND     Y1, Y2, Y2
+	VPBLENDVB Y3, (DI)(BX*4), Y4, Y4
+	VPBLENDVB Y2, 32(DI)(BX*4), Y5, Y5
+	VMOVDQU   Y4, (DI)(BX*4)
+	VMOVDQU   Y5, 32(DI)(BX*4)
+	VMOVMSKPS Y3, AX
 	MOVB      AL, (SI)
-	ADDQ      $0x00000001, SI
-	ADDQ      $0x00000008, BX
+	VMOVMSKPS Y2, AX
+	MOVB      AL, 1(SI)
+	ADDQ      $0x00000002, SI
+	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -7680,21 +8742,19 @@ TEXT ·avx512CosFloat32(SB), $0-32
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
 	VMOVDQU64 const57<>+0(SB), Z31
-	VMOVDQU64 const437<>+0(SB), Z30
-	VMOVDQU64 const444<>+0(SB), Z29
-	VMOVDQU64 const438<>+0(SB), Z28
-	VMOVDQU64 const436<>+0(SB), Z27
-	VMOVDQU64 const256<>+0(SB), Z26
-	VMOVDQU64 const439<>+0(SB), Z25
-	VMOVDQU64 const440<>+0(SB), Z24
-	VMOVDQU64 const441<>+0(SB), Z23
-	VMOVDQU64 const442<>+0(SB), Z22
-	VMOVDQU64 const443<>+0(SB), Z21
-	VMOVDQU64 const445<>+0(SB), Z20
-	VMOVDQU64 const446<>+0(SB), Z19
-	VMOVDQU64 const447<>+0(SB), Z18
-	VMOVDQU64 const448<>+0(SB), Z17
-	VMOVDQU64 const449<>+0(SB), Z16
+	VMOVDQU64 const438<>+0(SB), Z30
+	VMOVDQU64 const445<>+0(SB), Z29
+	VMOVDQU64 const439<>+0(SB), Z28
+	VMOVDQU64 const437<>+0(SB), Z27
+	VMOVDQU64 const257<>+0(SB), Z26
+	VMOVDQU64 const440<>+0(SB), Z25
+	VMOVDQU64 const441<>+0(SB), Z24
+	VMOVDQU64 const442<>+0(SB), Z23
+	VMOVDQU64 const443<>+0(SB), Z22
+	VMOVDQU64 const444<>+0(SB), Z21
+	VMOVDQU64 const446<>+0(SB), Z20
+	VMOVDQU64 const447<>+0(SB), Z19
+	VMOVDQU64 const448<>+0(SB), Z18
 	PCALIGN   $0x20
 
 loop:
@@ -7780,37 +8840,33 @@ loop:
 	VMULPS Z8, Z10, Z8
 	VMULPS Z9, Z11, Z9
 
-	// return r.hi + mulAdd32(square, slope, r.lo)
-	VADDPS Z12, Z10, Z10
-	VADDPS Z13, Z11, Z11
-
 	// head := exactSum32(1, float32(-0.5*square))
 	VMULPS Z28, Z4, Z6
 	VMULPS Z28, Z5, Z7
 
 	// hi := a + b
-	VADDPS Z31, Z6, Z12
-	VADDPS Z31, Z7, Z13
+	VADDPS Z31, Z6, Z14
+	VADDPS Z31, Z7, Z15
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Z12, Z31, Z14
-	VSUBPS Z13, Z31, Z15
-	VADDPS Z14, Z6, Z6
-	VADDPS Z15, Z7, Z7
+	VSUBPS Z14, Z31, Z16
+	VSUBPS Z15, Z31, Z17
+	VADDPS Z16, Z6, Z6
+	VADDPS Z17, Z7, Z7
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
 	VSUBPS Z8, Z6, Z6
 	VSUBPS Z9, Z7, Z7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z17, Z4, Z8
-	VMULPS Z17, Z5, Z9
-	VADDPS Z16, Z8, Z8
-	VADDPS Z16, Z9, Z9
-	VMULPS Z8, Z4, Z8
-	VMULPS Z9, Z5, Z9
+	VMULPS const449<>+0(SB), Z4, Z8
+	VMULPS const449<>+0(SB), Z5, Z9
 	VADDPS const450<>+0(SB), Z8, Z8
 	VADDPS const450<>+0(SB), Z9, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
+	VADDPS const451<>+0(SB), Z8, Z8
+	VADDPS const451<>+0(SB), Z9, Z9
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
 	VMULPS Z4, Z4, Z4
@@ -7823,8 +8879,8 @@ loop:
 	VADDPS Z5, Z7, Z7
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VADDPS Z6, Z12, Z12
-	VADDPS Z7, Z13, Z13
+	VADDPS Z6, Z14, Z14
+	VADDPS Z7, Z15, Z15
 
 	// if quadrant&1 == 0 {
 	VPANDQ Z29, Z2, Z4
@@ -7834,31 +8890,27 @@ loop:
 	VPSLLD $0x1e, Z2, Z2
 	VPSLLD $0x1e, Z3, Z3
 
-	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ const370<>+0(SB), Z2, Z2
-	VPANDQ const370<>+0(SB), Z3, Z3
-
 	// if quadrant&1 == 0 {
-	VPCMPD $0x00, const451<>+0(SB), Z4, K1
-	VPCMPD $0x00, const451<>+0(SB), Z5, K2
+	VPCMPD $0x00, const285<>+0(SB), Z4, K1
+	VPCMPD $0x00, const285<>+0(SB), Z5, K2
 
 	// return head.hi + mulAdd32(float32(square*square), cosPoly32(square), head.lo-float32(r.hi*r.lo))
-	VPBLENDMD Z10, Z12, K1, Z12
-	VPBLENDMD Z11, Z13, K2, Z13
+	VADDPS Z12, Z10, K1, Z14
+	VADDPS Z13, Z11, K2, Z15
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXORQ Z2, Z12, Z12
-	VPXORQ Z3, Z13, Z13
+	VPTERNLOGQ $0x6c, const372<>+0(SB), Z14, Z2
+	VPTERNLOGQ $0x6c, const372<>+0(SB), Z15, Z3
 
 	// if x > hugeAngle32 && x <= math.MaxFloat32 {
 	VCMPPS    $0x01, Z0, Z27, K1
 	VCMPPS    $0x01, Z1, Z27, K2
-	VCMPPS    $0x02, const223<>+0(SB), Z0, K1, K1
-	VCMPPS    $0x02, const223<>+0(SB), Z1, K2, K2
-	VPBLENDMD (DI)(BX*4), Z12, K1, Z12
-	VPBLENDMD 64(DI)(BX*4), Z13, K2, Z13
-	VMOVDQU64 Z12, (DI)(BX*4)
-	VMOVDQU64 Z13, 64(DI)(BX*4)
+	VCMPPS    $0x02, const224<>+0(SB), Z0, K1, K1
+	VCMPPS    $0x02, const224<>+0(SB), Z1, K2, K2
+	VPBLENDMD (DI)(BX*4), Z2, K1, Z2
+	VPBLENDMD 64(DI)(BX*4), Z3, K2, Z3
+	VMOVDQU64 Z2, (DI)(BX*4)
+	VMOVDQU64 Z3, 64(DI)(BX*4)
 	KMOVW     K1, (SI)
 	KMOVW     K2, 2(SI)
 	ADDQ      $0x00000004, SI
@@ -7870,229 +8922,234 @@ loop:
 
 // func avx2TanFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2TanFloat64(SB), $0-32
+TEXT ·avx2TanFloat64(SB), $192-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const384<>+0(SB), Y14
-	VMOVDQU const147<>+0(SB), Y13
-	VMOVDQU const386<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
 	// quadrant, r := reduceAngle(math.Abs(x))
 	VMOVDQU (R8)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// shifted := math.FMA(x, 2/math.Pi, rounder)
-	VMOVDQU     Y1, Y2
-	VFMADD213PD const164<>+0(SB), Y12, Y2
+	VMOVDQU     const388<>+0(SB), Y4
+	VMOVDQU     Y1, Y5
+	VFMADD213PD const162<>+0(SB), Y4, Y5
+	VFMADD213PD const162<>+0(SB), Y3, Y4
 
 	// k := shifted - rounder
-	VSUBPD const164<>+0(SB), Y2, Y3
+	VSUBPD const162<>+0(SB), Y5, Y6
+	VSUBPD const162<>+0(SB), Y4, Y7
 
 	// r = productPlus(k, -middle, math.FMA(k, -halfPiHi, x))
-	VMOVDQU     const387<>+0(SB), Y4
-	VMOVDQU     Y3, Y5
-	VFMADD213PD Y1, Y4, Y5
+	VMOVDQU     const389<>+0(SB), Y8
+	VMOVDQU     Y6, Y9
+	VFMADD213PD Y1, Y8, Y9
+	VFMADD213PD Y3, Y7, Y8
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y3, Y6
-	VFMADD213PD Y5, Y14, Y6
+	VMOVDQU     const386<>+0(SB), Y10
+	VMOVDQU     Y6, Y11
+	VFMADD213PD Y9, Y10, Y11
+	VMOVDQU     Y7, Y12
+	VFMADD213PD Y8, Y10, Y12
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y6, Y5, Y5
-	VMOVDQU     Y3, Y7
-	VFMADD213PD Y5, Y14, Y7
+	VSUBPD      Y11, Y9, Y9
+	VSUBPD      Y12, Y8, Y8
+	VMOVDQU     Y6, Y13
+	VFMADD213PD Y9, Y10, Y13
+	VFMADD213PD Y8, Y7, Y10
 
 	// return math.Float64bits(shifted), pair{r.hi, math.FMA(k, middle-halfPiLo, r.lo)}
-	VMOVDQU     const388<>+0(SB), Y5
-	VFMADD213PD Y7, Y5, Y3
+	VMOVDQU     const390<>+0(SB), Y8
+	VFMADD213PD Y13, Y8, Y6
+	VFMADD213PD Y10, Y8, Y7
 
 	// square := float64(r.hi * r.hi)
-	VMULPD Y6, Y6, Y7
+	VMULPD Y11, Y11, Y8
+	VMULPD Y12, Y12, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(1.5895433567406814e-10, x, -2.505073439236182e-08), x, 2.755731353852387e-06), x, -0.00019841269829358533)
-	VMOVDQU     const391<>+0(SB), Y8
-	VMOVDQU     Y8, Y9
-	VFMADD213PD const392<>+0(SB), Y7, Y9
-	VFMADD213PD const393<>+0(SB), Y7, Y9
-	VFMADD213PD const394<>+0(SB), Y7, Y9
+	VMOVDQU     const392<>+0(SB), Y10
+	VMOVDQU     Y10, Y13
+	VFMADD213PD const393<>+0(SB), Y8, Y13
+	VFMADD213PD const393<>+0(SB), Y9, Y10
+	VFMADD213PD const394<>+0(SB), Y8, Y13
+	VFMADD213PD const394<>+0(SB), Y9, Y10
+	VFMADD213PD const395<>+0(SB), Y8, Y13
+	VFMADD213PD const395<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
-	VFMADD213PD const395<>+0(SB), Y7, Y9
-	VFMADD213PD const396<>+0(SB), Y7, Y9
+	VFMADD213PD const396<>+0(SB), Y8, Y13
+	VFMADD213PD const396<>+0(SB), Y9, Y10
+	VFMADD213PD const397<>+0(SB), Y8, Y13
+	VFMADD213PD const397<>+0(SB), Y9, Y10
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
-	VMULPD      const102<>+0(SB), Y3, Y10
-	VFMADD213PD Y10, Y6, Y9
+	VMULPD      const115<>+0(SB), Y6, Y14
+	VMULPD      const115<>+0(SB), Y7, Y15
+	VFMADD213PD Y14, Y11, Y13
+	VFMADD213PD Y15, Y12, Y10
 
 	// return pair{r.hi, math.FMA(square, slope, r.lo)}
-	VFMADD213PD Y3, Y7, Y9
+	VFMADD213PD Y6, Y8, Y13
+	VFMADD213PD Y7, Y9, Y10
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
-	VMOVDQU     const397<>+0(SB), Y10
-	VMOVDQU     Y10, Y11
-	VFMADD213PD const398<>+0(SB), Y7, Y11
-	VFMADD213PD const399<>+0(SB), Y7, Y11
-	VFMADD213PD const400<>+0(SB), Y7, Y11
+	VMOVDQU     const398<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const399<>+0(SB), Y8, Y15
+	VFMADD213PD const399<>+0(SB), Y9, Y14
+	VFMADD213PD const400<>+0(SB), Y8, Y15
+	VFMADD213PD const400<>+0(SB), Y9, Y14
+	VFMADD213PD const401<>+0(SB), Y8, Y15
+	VFMADD213PD const401<>+0(SB), Y9, Y14
 
 	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
-	VFMADD213PD const401<>+0(SB), Y7, Y11
-	VFMADD213PD const402<>+0(SB), Y7, Y11
+	VFMADD213PD const402<>+0(SB), Y8, Y15
+	VFMADD213PD const402<>+0(SB), Y9, Y14
+	VFMADD213PD const403<>+0(SB), Y8, Y15
+	VFMADD213PD const403<>+0(SB), Y9, Y14
 
 	// head := productPlus(float64(-0.5*r.hi), r.hi, 1)
-	VMULPD const102<>+0(SB), Y6, Y10
+	VMOVDQU Y3, (R14)
+	VMULPD  const115<>+0(SB), Y11, Y3
+	VMOVDQU Y1, 32(R14)
+	VMULPD  const115<>+0(SB), Y12, Y1
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y10, Y8
-	VFMADD213PD Y15, Y6, Y8
+	VMOVDQU     Y3, Y2
+	VFMADD213PD const16<>+0(SB), Y11, Y2
+	VMOVDQU     Y1, Y0
+	VFMADD213PD const16<>+0(SB), Y12, Y0
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y8, Y15, Y5
-	VFMADD213PD Y5, Y6, Y10
+	VMOVDQU     Y10, 64(R14)
+	VMOVDQU     const16<>+0(SB), Y10
+	VSUBPD      Y2, Y10, Y10
+	VMOVDQU     Y2, 96(R14)
+	VMOVDQU     const16<>+0(SB), Y2
+	VSUBPD      Y0, Y2, Y2
+	VFMADD213PD Y10, Y11, Y3
+	VFMADD213PD Y2, Y12, Y1
 
 	// return pair{head.hi, math.FMA(float64(square*square), cosPoly(square), math.FMA(-r.hi, r.lo, head.lo))}
-	VPXOR       Y13, Y6, Y5
-	VFMADD213PD Y10, Y3, Y5
-	VMULPD      Y7, Y7, Y7
-	VFMADD213PD Y5, Y11, Y7
+	VPXOR       const147<>+0(SB), Y11, Y2
+	VPXOR       const147<>+0(SB), Y12, Y10
+	VFMADD213PD Y3, Y6, Y2
+	VFMADD213PD Y1, Y7, Y10
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VFMADD213PD Y2, Y15, Y8
+	VFMADD213PD Y10, Y14, Y9
 
 	// if quadrant&1 != 0 {
-	VPAND const389<>+0(SB), Y2, Y3
+	VPAND const391<>+0(SB), Y5, Y1
+	VPAND const391<>+0(SB), Y4, Y2
 
 	// return flipSign(quotient(n.normalized(), d.normalized()), quadrant<<63^math.Float64bits(x))
-	VPSLLQ $0x3f, Y2, Y2
-	VPXOR  Y0, Y2, Y2
+	VPSLLQ $0x3f, Y5, Y5
+	VPSLLQ $0x3f, Y4, Y4
+	VPXOR  (R8)(BX*8), Y5, Y5
+	VPXOR  32(R8)(BX*8), Y4, Y4
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPAND Y13, Y2, Y2
+	VPAND const147<>+0(SB), Y5, Y5
+	VPAND const147<>+0(SB), Y4, Y4
 
 	// if quadrant&1 != 0 {
-	VPCMPEQQ  const390<>+0(SB), Y3, Y3
-	VPBLENDVB Y3, Y7, Y9, Y0
-	VPBLENDVB Y3, Y9, Y7, Y7
-	VPBLENDVB Y3, Y8, Y6, Y5
-	VPBLENDVB Y3, Y6, Y8, Y3
+	VPCMPEQQ  const174<>+0(SB), Y1, Y1
+	VPCMPEQQ  const174<>+0(SB), Y2, Y2
+	VPBLENDVB Y1, Y8, Y13, Y3
+	VMOVDQU   64(R14), Y6
+	VPBLENDVB Y2, Y9, Y6, Y7
+	VPBLENDVB Y1, Y13, Y8, Y8
+	VPBLENDVB Y2, Y6, Y9, Y9
+	VMOVDQU   96(R14), Y6
+	VPBLENDVB Y1, Y6, Y11, Y10
+	VPBLENDVB Y2, Y0, Y12, Y13
+	VPBLENDVB Y1, Y11, Y6, Y1
+	VPBLENDVB Y2, Y12, Y0, Y2
 
 	// hi := a + b
-	VADDPD Y0, Y5, Y6
+	VADDPD Y3, Y10, Y0
+	VADDPD Y7, Y13, Y6
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y6, Y5, Y5
-	VADDPD Y5, Y0, Y0
+	VSUBPD Y0, Y10, Y10
+	VSUBPD Y6, Y13, Y13
+	VADDPD Y10, Y3, Y3
+	VADDPD Y13, Y7, Y7
 
 	// inverse := 1 / d.hi
-	VDIVPD Y6, Y15, Y5
+	VMOVDQU const16<>+0(SB), Y10
+	VDIVPD  Y0, Y10, Y11
+	VDIVPD  Y6, Y10, Y10
 
 	// hi := a + b
-	VADDPD Y7, Y3, Y8
+	VADDPD Y8, Y1, Y12
+	VADDPD Y9, Y2, Y13
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y8, Y3, Y3
-	VADDPD Y3, Y7, Y7
+	VSUBPD Y12, Y1, Y1
+	VSUBPD Y13, Y2, Y2
+	VADDPD Y1, Y8, Y8
+	VADDPD Y2, Y9, Y9
 
 	// q := float64(n.hi * inverse)
-	VMULPD Y5, Y8, Y3
+	VMULPD Y11, Y12, Y1
+	VMULPD Y10, Y13, Y2
 
 	// remainder := math.FMA(-q, d.hi, n.hi) + math.FMA(-q, d.lo, n.lo)
-	VPXOR       Y13, Y3, Y9
-	VFMADD213PD Y8, Y9, Y6
-	VFMADD213PD Y7, Y0, Y9
-	VADDPD      Y9, Y6, Y6
+	VPXOR       const147<>+0(SB), Y1, Y14
+	VPXOR       const147<>+0(SB), Y2, Y15
+	VFMADD213PD Y12, Y14, Y0
+	VFMADD213PD Y13, Y15, Y6
+	VFMADD213PD Y8, Y3, Y14
+	VFMADD213PD Y9, Y7, Y15
+	VADDPD      Y14, Y0, Y0
+	VADDPD      Y15, Y6, Y6
 
 	// return math.FMA(remainder, inverse, q)
-	VFMADD213PD Y3, Y5, Y6
+	VFMADD213PD Y1, Y11, Y0
+	VFMADD213PD Y2, Y10, Y6
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPXOR Y2, Y6, Y6
+	VPXOR Y5, Y0, Y0
+	VPXOR Y4, Y6, Y6
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
-	VMOVDQU     const385<>+0(SB), Y0
-	VCMPPD      $0x01, Y1, Y0, Y2
-	VCMPPD      $0x02, const173<>+0(SB), Y1, Y1
-	VPAND       Y1, Y2, Y2
-	VPBLENDVB   Y2, (DI)(BX*8), Y6, Y6
-	VMOVDQU     Y6, (DI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y1
-	VPAND       const119<>+0(SB), Y1, Y3
-	VMOVDQU     Y3, Y5
-	VFMADD213PD const164<>+0(SB), Y12, Y5
-	VSUBPD      const164<>+0(SB), Y5, Y6
-	VFMADD213PD Y3, Y6, Y4
-	VMOVDQU     Y6, Y7
-	VFMADD213PD Y4, Y14, Y7
-	VSUBPD      Y7, Y4, Y4
-	VMOVDQU     Y6, Y8
-	VFMADD213PD Y4, Y14, Y8
-	VMOVDQU     const388<>+0(SB), Y4
-	VFMADD213PD Y8, Y4, Y6
-	VMULPD      Y7, Y7, Y4
-	VMOVDQU     const391<>+0(SB), Y8
-	VFMADD213PD const392<>+0(SB), Y4, Y8
-	VFMADD213PD const393<>+0(SB), Y4, Y8
-	VFMADD213PD const394<>+0(SB), Y4, Y8
-	VFMADD213PD const395<>+0(SB), Y4, Y8
-	VFMADD213PD const396<>+0(SB), Y4, Y8
-	VMULPD      const102<>+0(SB), Y6, Y9
-	VFMADD213PD Y9, Y7, Y8
-	VFMADD213PD Y6, Y4, Y8
-	VMOVDQU     const397<>+0(SB), Y9
-	VFMADD213PD const398<>+0(SB), Y4, Y9
-	VFMADD213PD const399<>+0(SB), Y4, Y9
-	VFMADD213PD const400<>+0(SB), Y4, Y9
-	VFMADD213PD const401<>+0(SB), Y4, Y9
-	VFMADD213PD const402<>+0(SB), Y4, Y9
-	VMULPD      const102<>+0(SB), Y7, Y10
-	VMOVDQU     Y10, Y11
-	VFMADD213PD Y15, Y7, Y11
-	VSUBPD      Y11, Y15, Y0
-	VFMADD213PD Y0, Y7, Y10
-	VPXOR       Y13, Y7, Y0
-	VFMADD213PD Y10, Y6, Y0
-	VMULPD      Y4, Y4, Y4
-	VFMADD213PD Y0, Y9, Y4
-	VPAND       const389<>+0(SB), Y5, Y0
-	VPSLLQ      $0x3f, Y5, Y5
-	VPXOR       Y1, Y5, Y5
-	VPAND       Y13, Y5, Y5
-	VPCMPEQQ    const390<>+0(SB), Y0, Y0
-	VPBLENDVB   Y0, Y4, Y8, Y1
-	VPBLENDVB   Y0, Y8, Y4, Y4
-	VPBLENDVB   Y0, Y11, Y7, Y6
-	VPBLENDVB   Y0, Y7, Y11, Y0
-	VADDPD      Y1, Y6, Y7
-	VSUBPD      Y7, Y6, Y6
-	VADDPD      Y6, Y1, Y1
-	VDIVPD      Y7, Y15, Y6
-	VADDPD      Y4, Y0, Y8
-	VSUBPD      Y8, Y0, Y0
-	VADDPD      Y0, Y4, Y4
-	VMULPD      Y6, Y8, Y0
-	VPXOR       Y13, Y0, Y9
-	VFMADD213PD Y8, Y9, Y7
-	VFMADD213PD Y4, Y1, Y9
-	VADDPD      Y9, Y7, Y7
-	VFMADD213PD Y0, Y6, Y7
-	VPXOR       Y5, Y7, Y7
-	VMOVDQU     const385<>+0(SB), Y0
-	VCMPPD      $0x01, Y3, Y0, Y0
-	VCMPPD      $0x02, const173<>+0(SB), Y3, Y3
-	VPAND       Y3, Y0, Y0
-	VPBLENDVB   Y0, 32(DI)(BX*8), Y7, Y7
-	VMOVDQU     Y7, 32(DI)(BX*8)
-	VMOVMSKPD   Y2, AX
-	VMOVMSKPD   Y0, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   const387<>+0(SB), Y1
+	VMOVDQU   32(R14), Y2
+	VCMPPD    $0x01, Y2, Y1, Y3
+	VMOVDQU   (R14), Y4
+	VCMPPD    $0x01, Y4, Y1, Y1
+	VCMPPD    $0x02, const173<>+0(SB), Y2, Y2
+	VCMPPD    $0x02, const173<>+0(SB), Y4, Y4
+	VPAND     Y2, Y3, Y3
+	VPAND     Y4, Y1, Y1
+	VPBLENDVB Y3, (DI)(BX*8), Y0, Y0
+	VPBLENDVB Y1, 32(DI)(BX*8), Y6, Y6
+	VMOVDQU   Y0, (DI)(BX*8)
+	VMOVDQU   Y6, 32(DI)(BX*8)
+	VMOVMSKPD Y3, AX
+	VMOVMSKPD Y1, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -8105,15 +9162,15 @@ TEXT ·avx512TanFloat64(SB), $0-32
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
 	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const403<>+0(SB), Z30
+	VMOVDQU64 const404<>+0(SB), Z30
 	VMOVDQU64 const155<>+0(SB), Z29
-	VMOVDQU64 const405<>+0(SB), Z28
-	VMOVDQU64 const184<>+0(SB), Z27
-	VMOVDQU64 const406<>+0(SB), Z26
-	VMOVDQU64 const407<>+0(SB), Z25
-	VMOVDQU64 const408<>+0(SB), Z24
+	VMOVDQU64 const406<>+0(SB), Z28
+	VMOVDQU64 const185<>+0(SB), Z27
+	VMOVDQU64 const407<>+0(SB), Z26
+	VMOVDQU64 const408<>+0(SB), Z25
+	VMOVDQU64 const409<>+0(SB), Z24
 	VMOVDQU64 const121<>+0(SB), Z23
-	VMOVDQU64 const409<>+0(SB), Z22
+	VMOVDQU64 const410<>+0(SB), Z22
 	PCALIGN   $0x20
 
 loop:
@@ -8163,19 +9220,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(1.5895433567406814e-10, x, -2.505073439236182e-08), x, 2.755731353852387e-06), x, -0.00019841269829358533)
 	VMOVDQU64   Z24, Z12
-	VFMADD213PD const411<>+0(SB), Z8, Z12
-	VMOVDQU64   Z24, Z13
-	VFMADD213PD const411<>+0(SB), Z9, Z13
 	VFMADD213PD const412<>+0(SB), Z8, Z12
+	VMOVDQU64   Z24, Z13
 	VFMADD213PD const412<>+0(SB), Z9, Z13
 	VFMADD213PD const413<>+0(SB), Z8, Z12
 	VFMADD213PD const413<>+0(SB), Z9, Z13
-
-	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const414<>+0(SB), Z8, Z12
 	VFMADD213PD const414<>+0(SB), Z9, Z13
+
+	// p = math.FMA(math.FMA(p, x, 0.00833333333332184), x, -0.1666666666666663)
 	VFMADD213PD const415<>+0(SB), Z8, Z12
 	VFMADD213PD const415<>+0(SB), Z9, Z13
+	VFMADD213PD const416<>+0(SB), Z8, Z12
+	VFMADD213PD const416<>+0(SB), Z9, Z13
 
 	// slope := math.FMA(r.hi, sinPoly(square), float64(-0.5*r.lo))
 	VMULPD      Z23, Z6, Z14
@@ -8189,19 +9246,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(-1.1358743388227343e-11, x, 2.0875705346946873e-09), x, -2.7557314217091726e-07), x, 2.480158728900327e-05)
 	VMOVDQU64   Z22, Z14
-	VFMADD213PD const416<>+0(SB), Z8, Z14
-	VMOVDQU64   Z22, Z15
-	VFMADD213PD const416<>+0(SB), Z9, Z15
 	VFMADD213PD const417<>+0(SB), Z8, Z14
+	VMOVDQU64   Z22, Z15
 	VFMADD213PD const417<>+0(SB), Z9, Z15
 	VFMADD213PD const418<>+0(SB), Z8, Z14
 	VFMADD213PD const418<>+0(SB), Z9, Z15
-
-	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const419<>+0(SB), Z8, Z14
 	VFMADD213PD const419<>+0(SB), Z9, Z15
+
+	// p = math.FMA(math.FMA(p, x, -0.0013888888888873344), x, 0.041666666666666595)
 	VFMADD213PD const420<>+0(SB), Z8, Z14
 	VFMADD213PD const420<>+0(SB), Z9, Z15
+	VFMADD213PD const421<>+0(SB), Z8, Z14
+	VFMADD213PD const421<>+0(SB), Z9, Z15
 
 	// head := productPlus(float64(-0.5*r.hi), r.hi, 1)
 	VMULPD Z23, Z10, Z16
@@ -8230,22 +9287,20 @@ loop:
 	VFMADD213PD Z21, Z15, Z9
 
 	// if quadrant&1 != 0 {
-	VPANDQ const410<>+0(SB), Z4, Z6
-	VPANDQ const410<>+0(SB), Z5, Z7
+	VPANDQ const411<>+0(SB), Z4, Z6
+	VPANDQ const411<>+0(SB), Z5, Z7
 
 	// return flipSign(quotient(n.normalized(), d.normalized()), quadrant<<63^math.Float64bits(x))
 	VPSLLQ $0x3f, Z4, Z4
 	VPSLLQ $0x3f, Z5, Z5
-	VPXORQ Z0, Z4, Z4
-	VPXORQ Z2, Z5, Z5
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z29, Z4, Z4
-	VPANDQ Z29, Z5, Z5
+	VPTERNLOGQ $0x48, Z0, Z29, Z4
+	VPTERNLOGQ $0x48, Z2, Z29, Z5
 
 	// if quadrant&1 != 0 {
-	VPCMPQ    $0x00, const451<>+0(SB), Z6, K1
-	VPCMPQ    $0x00, const451<>+0(SB), Z7, K2
+	VPCMPQ    $0x00, const285<>+0(SB), Z6, K1
+	VPCMPQ    $0x00, const285<>+0(SB), Z7, K2
 	VPBLENDMQ Z8, Z12, K1, Z0
 	VPBLENDMQ Z9, Z13, K2, Z2
 	VPBLENDMQ Z12, Z8, K1, Z8
@@ -8302,11 +9357,11 @@ loop:
 	VPXORQ Z5, Z11, Z11
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
-	VMOVDQU64 const404<>+0(SB), Z0
+	VMOVDQU64 const405<>+0(SB), Z0
 	VCMPPD    $0x01, Z1, Z0, K1
 	VCMPPD    $0x01, Z3, Z0, K2
-	VCMPPD    $0x02, const193<>+0(SB), Z1, K1, K1
-	VCMPPD    $0x02, const193<>+0(SB), Z3, K2, K2
+	VCMPPD    $0x02, const194<>+0(SB), Z1, K1, K1
+	VCMPPD    $0x02, const194<>+0(SB), Z3, K2, K2
 	VPBLENDMQ (DI)(BX*8), Z10, K1, Z10
 	VPBLENDMQ 64(DI)(BX*8), Z11, K2, Z11
 	VMOVDQU64 Z10, (DI)(BX*8)
@@ -8328,10 +9383,10 @@ TEXT ·avx2TanFloat32(SB), $0-32
 	MOVQ    (CX), DI
 	MOVQ    8(CX), R8
 	MOVQ    slow+24(FP), SI
-	VMOVDQU const380<>+0(SB), Y15
+	VMOVDQU const382<>+0(SB), Y15
 	VMOVDQU const452<>+0(SB), Y14
-	VMOVDQU const386<>+0(SB), Y13
-	VMOVDQU const164<>+0(SB), Y12
+	VMOVDQU const388<>+0(SB), Y13
+	VMOVDQU const162<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
@@ -8366,19 +9421,19 @@ loop:
 	VSUBPD Y12, Y5, Y7
 
 	// if quadrant&1 != 0 {
-	VPAND    const389<>+0(SB), Y4, Y4
-	VPAND    const389<>+0(SB), Y5, Y5
-	VPCMPEQQ const390<>+0(SB), Y4, Y4
-	VPCMPEQQ const390<>+0(SB), Y5, Y5
+	VPAND    const391<>+0(SB), Y4, Y4
+	VPAND    const391<>+0(SB), Y5, Y5
+	VPCMPEQQ const174<>+0(SB), Y4, Y4
+	VPCMPEQQ const174<>+0(SB), Y5, Y5
 
 	// r = productPlus(k, -middle, math.FMA(k, -halfPiHi, x))
-	VMOVDQU     const387<>+0(SB), Y8
+	VMOVDQU     const389<>+0(SB), Y8
 	VMOVDQU     Y6, Y9
 	VFMADD213PD Y2, Y8, Y9
 	VFMADD213PD Y3, Y7, Y8
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     const384<>+0(SB), Y10
+	VMOVDQU     const386<>+0(SB), Y10
 	VFMADD213PD Y9, Y10, Y6
 	VFMADD213PD Y8, Y10, Y7
 
@@ -8428,7 +9483,7 @@ loop:
 	VPAND Y14, Y5, Y5
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
-	VMOVDQU   const385<>+0(SB), Y0
+	VMOVDQU   const387<>+0(SB), Y0
 	VCMPPD    $0x01, Y2, Y0, Y1
 	VCMPPD    $0x01, Y3, Y0, Y0
 	VCMPPD    $0x02, const173<>+0(SB), Y2, Y2
@@ -8464,39 +9519,33 @@ TEXT ·avx512TanFloat32(SB), $0-32
 	MOVQ      8(CX), R8
 	MOVQ      slow+24(FP), SI
 	VMOVDQU64 const462<>+0(SB), Z31
-	VMOVDQU64 const405<>+0(SB), Z30
-	VMOVDQU64 const184<>+0(SB), Z29
-	VMOVDQU64 const406<>+0(SB), Z28
-	VMOVDQU64 const403<>+0(SB), Z27
+	VMOVDQU64 const406<>+0(SB), Z30
+	VMOVDQU64 const185<>+0(SB), Z29
+	VMOVDQU64 const407<>+0(SB), Z28
+	VMOVDQU64 const404<>+0(SB), Z27
 	VMOVDQU64 const463<>+0(SB), Z26
 	VMOVDQU64 const464<>+0(SB), Z25
-	VMOVDQU64 const404<>+0(SB), Z24
+	VMOVDQU64 const405<>+0(SB), Z24
 	VMOVDQU64 const465<>+0(SB), Z23
-	VMOVDQU64 const466<>+0(SB), Z22
-	VMOVDQU64 const410<>+0(SB), Z21
-	VPXORD    X20, X20, X20
+	VMOVDQU64 const411<>+0(SB), Z22
+	VPXORD    X21, X21, X21
+	VMOVDQU64 const466<>+0(SB), Z20
 	VMOVDQU64 const467<>+0(SB), Z19
 	VMOVDQU64 const468<>+0(SB), Z18
 	VMOVDQU64 const469<>+0(SB), Z17
 	VMOVDQU64 const470<>+0(SB), Z16
 	VMOVDQU64 const471<>+0(SB), Z15
-	VMOVDQU64 const193<>+0(SB), Z14
+	VMOVDQU64 const194<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPMOVZXDQ (R8)(BX*4), Z0
-	VPMOVZXDQ 32(R8)(BX*4), Z1
-	VPANDQ    Z23, Z0, Z2
-	VPANDQ    Z23, Z1, Z3
-
-	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z22, Z0, Z0
-	VPANDQ Z22, Z1, Z1
-
-	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPANDQ Z31, Z2, Z2
-	VPANDQ Z31, Z3, Z3
+	VPMOVZXDQ  (R8)(BX*4), Z0
+	VPMOVZXDQ  32(R8)(BX*4), Z1
+	VMOVDQU64  Z0, Z2
+	VPTERNLOGQ $0x80, Z23, Z31, Z2
+	VMOVDQU64  Z1, Z3
+	VPTERNLOGQ $0x80, Z23, Z31, Z3
 
 	// quadrant, r := reduceAngle(float64(abs32(x)))
 	VPMOVQD   Z2, Y2
@@ -8515,10 +9564,10 @@ loop:
 	VSUBPD Z29, Z5, Z7
 
 	// if quadrant&1 != 0 {
-	VPANDQ Z21, Z4, Z4
-	VPANDQ Z21, Z5, Z5
-	VPCMPQ $0x00, Z20, Z4, K1
-	VPCMPQ $0x00, Z20, Z5, K2
+	VPANDQ Z22, Z4, Z4
+	VPANDQ Z22, Z5, Z5
+	VPCMPQ $0x00, Z21, Z4, K1
+	VPCMPQ $0x00, Z21, Z5, K2
 
 	// r = productPlus(k, -middle, math.FMA(k, -halfPiHi, x))
 	VMOVDQU64   Z6, Z4
@@ -8536,19 +9585,19 @@ loop:
 
 	// p := math.FMA(math.FMA(math.FMA(0.009388060417742474, x, 0.0031155224048732637), x, 0.024432810442288205), x, 0.053410555067121265)
 	VMOVDQU64   Z26, Z8
-	VFMADD213PD Z19, Z4, Z8
+	VFMADD213PD Z20, Z4, Z8
 	VMOVDQU64   Z26, Z9
+	VFMADD213PD Z20, Z5, Z9
+	VFMADD213PD Z19, Z4, Z8
 	VFMADD213PD Z19, Z5, Z9
 	VFMADD213PD Z18, Z4, Z8
 	VFMADD213PD Z18, Z5, Z9
-	VFMADD213PD Z17, Z4, Z8
-	VFMADD213PD Z17, Z5, Z9
 
 	// p = math.FMA(math.FMA(p, x, 0.1333880778793978), x, 0.33333156548653586)
+	VFMADD213PD Z17, Z4, Z8
+	VFMADD213PD Z17, Z5, Z9
 	VFMADD213PD Z16, Z4, Z8
 	VFMADD213PD Z16, Z5, Z9
-	VFMADD213PD Z15, Z4, Z8
-	VFMADD213PD Z15, Z5, Z9
 
 	// y := math.FMA(float64(r.hi*square), tanPolyShort(square), r.hi)
 	VMULPD      Z4, Z6, Z4
@@ -8569,24 +9618,24 @@ loop:
 	VPMOVZXDQ Y7, Z7
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXORQ Z0, Z6, Z6
-	VPXORQ Z1, Z7, Z7
-	VPANDQ Z31, Z6, Z6
-	VPANDQ Z31, Z7, Z7
+	VPTERNLOGQ $0x6c, Z15, Z6, Z0
+	VPTERNLOGQ $0x6c, Z15, Z7, Z1
+	VPANDQ     Z31, Z0, Z0
+	VPANDQ     Z31, Z1, Z1
 
 	// if x > hugeAngle && x <= math.MaxFloat64 {
 	VCMPPD    $0x01, Z2, Z24, K1
 	VCMPPD    $0x01, Z3, Z24, K2
 	VCMPPD    $0x02, Z14, Z2, K1, K1
 	VCMPPD    $0x02, Z14, Z3, K2, K2
-	VPMOVZXDQ (DI)(BX*4), Z0
-	VPMOVZXDQ 32(DI)(BX*4), Z1
-	VPBLENDMQ Z0, Z6, K1, Z6
-	VPBLENDMQ Z1, Z7, K2, Z7
-	VPMOVQD   Z6, Y6
-	VPMOVQD   Z7, Y7
-	VMOVDQU64 Y6, (DI)(BX*4)
-	VMOVDQU64 Y7, 32(DI)(BX*4)
+	VPMOVZXDQ (DI)(BX*4), Z2
+	VPMOVZXDQ 32(DI)(BX*4), Z3
+	VPBLENDMQ Z2, Z0, K1, Z0
+	VPBLENDMQ Z3, Z1, K2, Z1
+	VPMOVQD   Z0, Y0
+	VPMOVQD   Z1, Y1
+	VMOVDQU64 Y0, (DI)(BX*4)
+	VMOVDQU64 Y1, 32(DI)(BX*4)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -8604,13 +9653,13 @@ TEXT ·avx2AsinFloat64(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	VMOVDQU const472<>+0(SB), Y15
-	VMOVDQU const115<>+0(SB), Y14
+	VMOVDQU const114<>+0(SB), Y14
 	VMOVDQU const473<>+0(SB), Y13
-	VMOVDQU const102<>+0(SB), Y12
+	VMOVDQU const115<>+0(SB), Y12
 	VMOVDQU const474<>+0(SB), Y11
 	VMOVDQU const475<>+0(SB), Y10
 	VMOVDQU const147<>+0(SB), Y9
-	VMOVDQU const251<>+0(SB), Y8
+	VMOVDQU const252<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
@@ -8775,7 +9824,7 @@ TEXT ·avx512AsinFloat64(SB), $0-32
 	VMOVDQU64 const490<>+0(SB), Z27
 	VMOVDQU64 const491<>+0(SB), Z26
 	VMOVDQU64 const155<>+0(SB), Z25
-	VMOVDQU64 const253<>+0(SB), Z24
+	VMOVDQU64 const254<>+0(SB), Z24
 	VMOVDQU64 const25<>+0(SB), Z23
 	VMOVDQU64 const492<>+0(SB), Z22
 	VMOVDQU64 const138<>+0(SB), Z21
@@ -8889,48 +9938,42 @@ loop:
 	VFMADD213PD Z10, Z12, Z4
 	VFMADD213PD Z11, Z13, Z5
 
+	// func (p pair) rounded() float64 { return p.hi + p.lo }
+	VADDPD Z4, Z1, Z6
+	VADDPD Z5, Z3, Z7
+
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z31, Z6
-	VFMADD213PD Z29, Z1, Z6
-	VMOVDQU64   Z31, Z7
-	VFMADD213PD Z29, Z3, Z7
+	VMOVDQU64   Z31, Z8
+	VFMADD213PD Z29, Z1, Z8
+	VMOVDQU64   Z31, Z9
+	VFMADD213PD Z29, Z3, Z9
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z6, Z29, Z8
-	VSUBPD      Z7, Z29, Z9
-	VMOVDQU64   Z31, Z10
-	VFMADD213PD Z8, Z1, Z10
-	VMOVDQU64   Z31, Z8
-	VFMADD213PD Z9, Z3, Z8
-
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z4, Z1, Z1
-	VADDPD Z5, Z3, Z3
+	VSUBPD      Z8, Z29, Z10
+	VSUBPD      Z9, Z29, Z11
+	VFMADD213PD Z10, Z31, Z1
+	VFMADD213PD Z11, Z31, Z3
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
-	VMOVDQU64   Z23, Z9
-	VFMADD213PD Z10, Z22, Z9
 	VMOVDQU64   Z23, Z10
-	VFMADD213PD Z8, Z22, Z10
-	VFMADD213PD Z9, Z31, Z4
-	VFMADD213PD Z10, Z31, Z5
-	VADDPD      Z4, Z6, Z6
-	VADDPD      Z5, Z7, Z7
+	VFMADD213PD Z1, Z22, Z10
+	VMOVDQU64   Z23, Z1
+	VFMADD213PD Z3, Z22, Z1
+	VFMADD213PD Z10, Z31, Z4
+	VFMADD213PD Z1, Z31, Z5
 
 	// y = rightAnglesPlus(1, -2, angle)
-	VPBLENDMQ Z6, Z1, K1, Z1
-	VPBLENDMQ Z7, Z3, K2, Z3
+	VADDPD Z4, Z8, K1, Z6
+	VADDPD Z5, Z9, K2, Z7
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ    Z25, Z0, Z0
-	VPANDQ    Z25, Z2, Z2
-	VPXORQ    Z0, Z1, Z1
-	VPXORQ    Z2, Z3, Z3
-	VMOVDQU64 Z1, (SI)(BX*8)
-	VMOVDQU64 Z3, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z25, Z6, Z0
+	VPTERNLOGQ $0x6c, Z25, Z7, Z2
+	VMOVDQU64  Z0, (SI)(BX*8)
+	VMOVDQU64  Z2, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -8941,147 +9984,142 @@ TEXT ·avx2AsinFloat32(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const92<>+0(SB), Y15
-	VMOVDQU const504<>+0(SB), Y14
-	VMOVDQU const505<>+0(SB), Y13
-	VMOVDQU const506<>+0(SB), Y12
-	VMOVDQU const254<>+0(SB), Y11
-	VMOVDQU const422<>+0(SB), Y10
-	VMOVDQU const507<>+0(SB), Y9
-	VMOVDQU const508<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
 	VMOVDQU (DI)(BX*4), Y0
-	VPAND   Y0, Y11, Y1
+	VPAND   const255<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*4), Y2
+	VPAND   const255<>+0(SB), Y2, Y3
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y10, Y1, Y2
-	VADDPS Y15, Y2, Y2
+	VMULPS const431<>+0(SB), Y1, Y4
+	VMULPS const431<>+0(SB), Y3, Y5
+	VADDPS const92<>+0(SB), Y4, Y4
+	VADDPS const92<>+0(SB), Y5, Y5
 
 	// if x > 0.5 {
-	VCMPPS $0x01, Y1, Y15, Y3
+	VMOVDQU const92<>+0(SB), Y6
+	VCMPPS  $0x01, Y1, Y6, Y7
+	VCMPPS  $0x01, Y3, Y6, Y6
 
 	// s, square := x, float32(x*x)
-	VMULPS Y1, Y1, Y4
+	VMULPS Y1, Y1, Y8
+	VMULPS Y3, Y3, Y9
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDVB Y3, Y2, Y4, Y4
+	VPBLENDVB Y7, Y4, Y8, Y8
+	VPBLENDVB Y6, Y5, Y9, Y9
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y9, Y4, Y5
-	VADDPS Y8, Y5, Y5
-	VMULPS Y5, Y4, Y5
-	VADDPS const509<>+0(SB), Y5, Y5
-	VMULPS Y5, Y4, Y5
-	VADDPS const510<>+0(SB), Y5, Y5
-	VMULPS Y5, Y4, Y5
-	VADDPS const511<>+0(SB), Y5, Y5
+	VMULPS const504<>+0(SB), Y8, Y10
+	VMULPS const504<>+0(SB), Y9, Y11
+	VADDPS const505<>+0(SB), Y10, Y10
+	VADDPS const505<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const506<>+0(SB), Y10, Y10
+	VADDPS const506<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const507<>+0(SB), Y10, Y10
+	VADDPS const507<>+0(SB), Y11, Y11
+	VMULPS Y10, Y8, Y10
+	VMULPS Y11, Y9, Y11
+	VADDPS const508<>+0(SB), Y10, Y10
+	VADDPS const508<>+0(SB), Y11, Y11
 
 	// s = float32(math.Sqrt(float64(square)))
-	VSQRTPS Y2, Y6
+	VSQRTPS Y4, Y12
+	VSQRTPS Y5, Y13
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDVB Y3, Y6, Y1, Y7
+	VPBLENDVB Y7, Y12, Y1, Y14
+	VPBLENDVB Y6, Y13, Y3, Y15
 
 	// return pair32{reduced.hi, mulAdd32(float32(s*square), asinPoly32(square), reduced.lo)}
-	VMULPS Y4, Y7, Y7
+	VMULPS Y8, Y14, Y14
+	VMULPS Y9, Y15, Y15
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Y5, Y7, Y7
+	VMULPS Y10, Y14, Y14
+	VMULPS Y11, Y15, Y15
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPAND const228<>+0(SB), Y6, Y4
+	VPAND const229<>+0(SB), Y12, Y8
+	VPAND const229<>+0(SB), Y13, Y9
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VADDPS Y4, Y6, Y6
+	VADDPS Y8, Y12, Y12
+	VADDPS Y9, Y13, Y13
 
 	// return x
-	VMAXPS Y6, Y13, Y6
+	VMOVDQU const509<>+0(SB), Y10
+	VMAXPS  Y12, Y10, Y12
+	VMAXPS  Y13, Y10, Y10
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDVB Y3, Y4, Y1, Y1
-	VMULPS    Y4, Y4, Y4
-	VSUBPS    Y4, Y2, Y2
-	VDIVPS    Y6, Y2, Y2
-	VPAND     Y2, Y3, Y2
+	VPBLENDVB Y7, Y8, Y1, Y1
+	VPBLENDVB Y6, Y9, Y3, Y3
+	VMULPS    Y8, Y8, Y8
+	VMULPS    Y9, Y9, Y9
+	VSUBPS    Y8, Y4, Y4
+	VSUBPS    Y9, Y5, Y5
+	VDIVPS    Y12, Y4, Y4
+	VDIVPS    Y10, Y5, Y5
+	VPAND     Y4, Y7, Y4
+	VPAND     Y5, Y6, Y5
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Y7, Y2, Y2
-	VMULPS Y12, Y2, Y4
+	VADDPS Y14, Y4, Y4
+	VADDPS Y15, Y5, Y5
+	VMULPS const510<>+0(SB), Y4, Y8
+	VMULPS const510<>+0(SB), Y5, Y9
 
 	// y := angle.hi + angle.lo
-	VADDPS Y2, Y1, Y2
+	VADDPS Y4, Y1, Y4
+	VADDPS Y5, Y3, Y5
 
 	// sum := exactSum32(float32(n*hi), float32(factor*angle.hi))
-	VMULPS Y12, Y1, Y1
+	VMULPS const510<>+0(SB), Y1, Y1
+	VMULPS const510<>+0(SB), Y3, Y3
 
 	// hi := a + b
-	VADDPS Y14, Y1, Y5
+	VADDPS const511<>+0(SB), Y1, Y10
+	VADDPS const511<>+0(SB), Y3, Y11
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Y5, Y14, Y6
-	VADDPS Y6, Y1, Y1
+	VMOVDQU const511<>+0(SB), Y12
+	VSUBPS  Y10, Y12, Y13
+	VSUBPS  Y11, Y12, Y12
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y3, Y3
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VADDPS const512<>+0(SB), Y1, Y1
-	VADDPS Y4, Y1, Y1
+	VADDPS const512<>+0(SB), Y3, Y3
+	VADDPS Y8, Y1, Y1
+	VADDPS Y9, Y3, Y3
 
 	// return sum.hi + mulAdd32(factor, angle.lo, mulAdd32(n, math.Pi/2-hi, sum.lo))
-	VADDPS Y1, Y5, Y5
+	VADDPS Y1, Y10, Y10
+	VADDPS Y3, Y11, Y11
 
 	// y = rightAnglesPlus32(1, -2, angle)
-	VPBLENDVB Y3, Y5, Y2, Y3
+	VPBLENDVB Y7, Y10, Y4, Y7
+	VPBLENDVB Y6, Y11, Y5, Y6
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND     const357<>+0(SB), Y0, Y0
-	VPXOR     Y0, Y3, Y3
-	VMOVDQU   Y3, (SI)(BX*4)
-	VMOVDQU   32(DI)(BX*4), Y0
-	VPAND     Y0, Y11, Y1
-	VMULPS    Y10, Y1, Y2
-	VADDPS    Y15, Y2, Y2
-	VCMPPS    $0x01, Y1, Y15, Y3
-	VMULPS    Y1, Y1, Y4
-	VPBLENDVB Y3, Y2, Y4, Y4
-	VMULPS    Y9, Y4, Y5
-	VADDPS    Y8, Y5, Y5
-	VMULPS    Y5, Y4, Y5
-	VADDPS    const509<>+0(SB), Y5, Y5
-	VMULPS    Y5, Y4, Y5
-	VADDPS    const510<>+0(SB), Y5, Y5
-	VMULPS    Y5, Y4, Y5
-	VADDPS    const511<>+0(SB), Y5, Y5
-	VSQRTPS   Y2, Y6
-	VPBLENDVB Y3, Y6, Y1, Y7
-	VMULPS    Y4, Y7, Y7
-	VMULPS    Y5, Y7, Y7
-	VPAND     const228<>+0(SB), Y6, Y4
-	VADDPS    Y4, Y6, Y6
-	VMAXPS    Y6, Y13, Y6
-	VPBLENDVB Y3, Y4, Y1, Y1
-	VMULPS    Y4, Y4, Y4
-	VSUBPS    Y4, Y2, Y2
-	VDIVPS    Y6, Y2, Y2
-	VPAND     Y2, Y3, Y2
-	VADDPS    Y7, Y2, Y2
-	VMULPS    Y12, Y2, Y4
-	VADDPS    Y2, Y1, Y2
-	VMULPS    Y12, Y1, Y1
-	VADDPS    Y14, Y1, Y5
-	VSUBPS    Y5, Y14, Y6
-	VADDPS    Y6, Y1, Y1
-	VADDPS    const512<>+0(SB), Y1, Y1
-	VADDPS    Y4, Y1, Y1
-	VADDPS    Y1, Y5, Y5
-	VPBLENDVB Y3, Y5, Y2, Y3
-	VPAND     const357<>+0(SB), Y0, Y0
-	VPXOR     Y0, Y3, Y3
-	VMOVDQU   Y3, 32(SI)(BX*4)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPAND   const359<>+0(SB), Y0, Y0
+	VPAND   const359<>+0(SB), Y2, Y2
+	VPXOR   Y0, Y7, Y7
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU Y7, (SI)(BX*4)
+	VMOVDQU Y6, 32(SI)(BX*4)
+	ADDQ    $0x00000010, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -9096,16 +10134,16 @@ TEXT ·avx512AsinFloat32(SB), $0-32
 	VMOVDQU64 const513<>+0(SB), Z30
 	VMOVDQU64 const514<>+0(SB), Z29
 	VMOVDQU64 const515<>+0(SB), Z28
-	VMOVDQU64 const256<>+0(SB), Z27
-	VMOVDQU64 const438<>+0(SB), Z26
+	VMOVDQU64 const257<>+0(SB), Z27
+	VMOVDQU64 const439<>+0(SB), Z26
 	VMOVDQU64 const516<>+0(SB), Z25
 	VMOVDQU64 const517<>+0(SB), Z24
 	VMOVDQU64 const518<>+0(SB), Z23
 	VMOVDQU64 const519<>+0(SB), Z22
 	VMOVDQU64 const520<>+0(SB), Z21
-	VMOVDQU64 const232<>+0(SB), Z20
+	VMOVDQU64 const233<>+0(SB), Z20
 	VMOVDQU64 const521<>+0(SB), Z19
-	VMOVDQU64 const370<>+0(SB), Z18
+	VMOVDQU64 const372<>+0(SB), Z18
 	PCALIGN   $0x20
 
 loop:
@@ -9115,91 +10153,91 @@ loop:
 	VMOVDQU64 64(DI)(BX*4), Z2
 	VPANDQ    Z2, Z27, Z3
 
-	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z26, Z1, Z4
-	VMULPS Z26, Z3, Z5
-	VADDPS Z31, Z4, Z4
-	VADDPS Z31, Z5, Z5
+	// s, square := x, float32(x*x)
+	VMULPS Z1, Z1, Z4
+	VMULPS Z3, Z3, Z5
 
 	// if x > 0.5 {
 	VCMPPS $0x01, Z1, Z31, K1
 	VCMPPS $0x01, Z3, Z31, K2
 
-	// s, square := x, float32(x*x)
-	VMULPS Z1, Z1, Z6
-	VMULPS Z3, Z3, Z7
+	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
+	VMULPS Z26, Z1, Z6
+	VMULPS Z26, Z3, Z7
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDMD Z4, Z6, K1, Z6
-	VPBLENDMD Z5, Z7, K2, Z7
+	VADDPS Z31, Z6, K1, Z4
+	VADDPS Z31, Z7, K2, Z5
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z25, Z6, Z8
-	VMULPS Z25, Z7, Z9
+	VADDPS Z31, Z6, Z6
+	VADDPS Z31, Z7, Z7
+	VMULPS Z25, Z4, Z8
+	VMULPS Z25, Z5, Z9
 	VADDPS Z24, Z8, Z8
 	VADDPS Z24, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
 	VADDPS Z23, Z8, Z8
 	VADDPS Z23, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
 	VADDPS Z22, Z8, Z8
 	VADDPS Z22, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
 	VADDPS Z21, Z8, Z8
 	VADDPS Z21, Z9, Z9
 
 	// s = float32(math.Sqrt(float64(square)))
-	VSQRTPS Z4, Z10
-	VSQRTPS Z5, Z11
+	VSQRTPS Z6, Z10
+	VSQRTPS Z7, Z11
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
 	VPBLENDMD Z10, Z1, K1, Z12
 	VPBLENDMD Z11, Z3, K2, Z13
 
 	// return pair32{reduced.hi, mulAdd32(float32(s*square), asinPoly32(square), reduced.lo)}
-	VMULPS Z6, Z12, Z12
-	VMULPS Z7, Z13, Z13
+	VMULPS Z4, Z12, Z12
+	VMULPS Z5, Z13, Z13
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VMULPS Z8, Z12, Z12
 	VMULPS Z9, Z13, Z13
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPANDQ Z20, Z10, Z6
-	VPANDQ Z20, Z11, Z7
+	VPANDQ Z20, Z10, Z4
+	VPANDQ Z20, Z11, Z5
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VADDPS Z6, Z10, Z10
-	VADDPS Z7, Z11, Z11
+	VADDPS Z4, Z10, Z10
+	VADDPS Z5, Z11, Z11
 
 	// return x
 	VMAXPS Z10, Z29, Z10
 	VMAXPS Z11, Z29, Z11
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDMD   Z6, Z1, K1, Z1
-	VPBLENDMD   Z7, Z3, K2, Z3
-	VMULPS      Z6, Z6, Z6
-	VMULPS      Z7, Z7, Z7
-	VSUBPS      Z6, Z4, Z4
-	VSUBPS      Z7, Z5, Z5
-	VDIVPS      Z10, Z4, Z4
-	VDIVPS      Z11, Z5, Z5
-	VMOVDQU32.Z Z4, K1, Z4
-	VMOVDQU32.Z Z5, K2, Z5
+	VPBLENDMD   Z4, Z1, K1, Z1
+	VPBLENDMD   Z5, Z3, K2, Z3
+	VMULPS      Z4, Z4, Z4
+	VMULPS      Z5, Z5, Z5
+	VSUBPS      Z4, Z6, Z6
+	VSUBPS      Z5, Z7, Z7
+	VDIVPS      Z10, Z6, Z6
+	VDIVPS      Z11, Z7, Z7
+	VMOVDQU32.Z Z6, K1, Z6
+	VMOVDQU32.Z Z7, K2, Z7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Z12, Z4, Z4
-	VADDPS Z13, Z5, Z5
-	VMULPS Z28, Z4, Z6
-	VMULPS Z28, Z5, Z7
+	VADDPS Z12, Z6, Z6
+	VADDPS Z13, Z7, Z7
+	VMULPS Z28, Z6, Z4
+	VMULPS Z28, Z7, Z5
 
 	// y := angle.hi + angle.lo
-	VADDPS Z4, Z1, Z4
-	VADDPS Z5, Z3, Z5
+	VADDPS Z6, Z1, Z6
+	VADDPS Z7, Z3, Z7
 
 	// sum := exactSum32(float32(n*hi), float32(factor*angle.hi))
 	VMULPS Z28, Z1, Z1
@@ -9218,27 +10256,21 @@ loop:
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VADDPS Z19, Z1, Z1
 	VADDPS Z19, Z3, Z3
-	VADDPS Z6, Z1, Z1
-	VADDPS Z7, Z3, Z3
-
-	// return sum.hi + mulAdd32(factor, angle.lo, mulAdd32(n, math.Pi/2-hi, sum.lo))
-	VADDPS Z1, Z8, Z8
-	VADDPS Z3, Z9, Z9
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z3, Z3
 
 	// y = rightAnglesPlus32(1, -2, angle)
-	VPBLENDMD Z8, Z4, K1, Z4
-	VPBLENDMD Z9, Z5, K2, Z5
+	VADDPS Z1, Z8, K1, Z6
+	VADDPS Z3, Z9, K2, Z7
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ    Z18, Z0, Z0
-	VPANDQ    Z18, Z2, Z2
-	VPXORQ    Z0, Z4, Z4
-	VPXORQ    Z2, Z5, Z5
-	VMOVDQU64 Z4, (SI)(BX*4)
-	VMOVDQU64 Z5, 64(SI)(BX*4)
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z18, Z6, Z0
+	VPTERNLOGQ $0x6c, Z18, Z7, Z2
+	VMOVDQU64  Z0, (SI)(BX*4)
+	VMOVDQU64  Z2, 64(SI)(BX*4)
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -9249,13 +10281,13 @@ TEXT ·avx2AcosFloat64(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const115<>+0(SB), Y15
+	VMOVDQU const114<>+0(SB), Y15
 	VMOVDQU const16<>+0(SB), Y14
-	VMOVDQU const102<>+0(SB), Y13
+	VMOVDQU const115<>+0(SB), Y13
 	VMOVDQU const474<>+0(SB), Y12
 	VMOVDQU const475<>+0(SB), Y11
 	VMOVDQU const147<>+0(SB), Y10
-	VMOVDQU const251<>+0(SB), Y9
+	VMOVDQU const252<>+0(SB), Y9
 	VMOVDQU const487<>+0(SB), Y8
 	PCALIGN $0x20
 
@@ -9422,26 +10454,26 @@ TEXT ·avx512AcosFloat64(SB), $0-32
 	VMOVDQU64 const490<>+0(SB), Z28
 	VMOVDQU64 const491<>+0(SB), Z27
 	VMOVDQU64 const155<>+0(SB), Z26
-	VMOVDQU64 const253<>+0(SB), Z25
-	VMOVDQU64 const492<>+0(SB), Z24
-	VMOVDQU64 const138<>+0(SB), Z23
-	VMOVDQU64 const493<>+0(SB), Z22
-	VMOVDQU64 const494<>+0(SB), Z21
-	VMOVDQU64 const495<>+0(SB), Z20
-	VMOVDQU64 const496<>+0(SB), Z19
-	VMOVDQU64 const497<>+0(SB), Z18
-	VMOVDQU64 const498<>+0(SB), Z17
-	VMOVDQU64 const499<>+0(SB), Z16
-	VMOVDQU64 const500<>+0(SB), Z15
-	VMOVDQU64 const501<>+0(SB), Z14
+	VMOVDQU64 const254<>+0(SB), Z25
+	VMOVDQU64 const464<>+0(SB), Z24
+	VMOVDQU64 const492<>+0(SB), Z23
+	VMOVDQU64 const138<>+0(SB), Z22
+	VMOVDQU64 const493<>+0(SB), Z21
+	VMOVDQU64 const494<>+0(SB), Z20
+	VMOVDQU64 const495<>+0(SB), Z19
+	VMOVDQU64 const496<>+0(SB), Z18
+	VMOVDQU64 const497<>+0(SB), Z17
+	VMOVDQU64 const498<>+0(SB), Z16
+	VMOVDQU64 const499<>+0(SB), Z15
+	VMOVDQU64 const500<>+0(SB), Z14
 	PCALIGN   $0x20
 
 loop:
 	// magnitude := math.Abs(x)
 	VMOVDQU64 (DI)(BX*8), Z0
-	VPANDQ    Z0, Z23, Z1
+	VPANDQ    Z0, Z22, Z1
 	VMOVDQU64 64(DI)(BX*8), Z2
-	VPANDQ    Z2, Z23, Z3
+	VPANDQ    Z2, Z22, Z3
 
 	// if magnitude > 0.5 {
 	VCMPPD $0x01, Z1, Z31, K1
@@ -9467,33 +10499,33 @@ loop:
 
 	// even := math.FMA(math.FMA(math.FMA(0.03262672966824237, square, 0.02170504656600419), square, 0.01077995194474229), square, 0.013980812701965517)
 	VMOVDQU64   Z28, Z10
-	VFMADD213PD Z22, Z8, Z10
-	VMOVDQU64   Z28, Z11
-	VFMADD213PD Z22, Z9, Z11
 	VFMADD213PD Z21, Z8, Z10
+	VMOVDQU64   Z28, Z11
 	VFMADD213PD Z21, Z9, Z11
 	VFMADD213PD Z20, Z8, Z10
 	VFMADD213PD Z20, Z9, Z11
-
-	// even = math.FMA(math.FMA(even, square, 0.022372214941384805), square, 0.04464285717456348)
 	VFMADD213PD Z19, Z8, Z10
 	VFMADD213PD Z19, Z9, Z11
+
+	// even = math.FMA(math.FMA(even, square, 0.022372214941384805), square, 0.04464285717456348)
 	VFMADD213PD Z18, Z8, Z10
 	VFMADD213PD Z18, Z9, Z11
+	VFMADD213PD Z17, Z8, Z10
+	VFMADD213PD Z17, Z9, Z11
 
 	// odd := math.FMA(math.FMA(math.FMA(-0.020995863770001667, square, 0.0037074634648885147), square, 0.011398970590865263), square, 0.01735161274401617)
 	VMOVDQU64   Z27, Z12
-	VFMADD213PD Z17, Z8, Z12
-	VMOVDQU64   Z27, Z13
-	VFMADD213PD Z17, Z9, Z13
 	VFMADD213PD Z16, Z8, Z12
+	VMOVDQU64   Z27, Z13
 	VFMADD213PD Z16, Z9, Z13
 	VFMADD213PD Z15, Z8, Z12
 	VFMADD213PD Z15, Z9, Z13
-
-	// odd = math.FMA(odd, square, 0.03038194270970093)
 	VFMADD213PD Z14, Z8, Z12
 	VFMADD213PD Z14, Z9, Z13
+
+	// odd = math.FMA(odd, square, 0.03038194270970093)
+	VFMADD213PD const501<>+0(SB), Z8, Z12
+	VFMADD213PD const501<>+0(SB), Z9, Z13
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.07499999999970865), x, 0.1666666666666676)
 	VFMADD213PD Z10, Z4, Z12
@@ -9538,26 +10570,20 @@ loop:
 	VFMADD213PD Z11, Z13, Z5
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z26, Z0, Z0
-	VPANDQ Z26, Z2, Z2
-	VPXORQ const464<>+0(SB), Z0, Z0
-	VPXORQ const464<>+0(SB), Z2, Z2
+	VPTERNLOGQ $0x6c, Z26, Z24, Z0
+	VPTERNLOGQ $0x6c, Z26, Z24, Z2
 
 	// n, factor = 1+factor, float64(-2*factor)
-	VADDPD    Z30, Z0, Z6
-	VADDPD    Z30, Z2, Z7
-	VPBLENDMQ Z6, Z30, K1, Z6
-	VPBLENDMQ Z7, Z30, K2, Z7
+	VMOVDQU64 Z30, Z6
+	VADDPD    Z30, Z0, K1, Z6
+	VMOVDQU64 Z30, Z7
+	VADDPD    Z30, Z2, K2, Z7
+	VMULPD    const488<>+0(SB), Z0, K1, Z0
+	VMULPD    const488<>+0(SB), Z2, K2, Z2
 
 	// sum := productPlus(factor, angle.hi, float64(n*halfPiHi))
 	VMULPD const489<>+0(SB), Z6, Z8
 	VMULPD const489<>+0(SB), Z7, Z9
-
-	// n, factor = 1+factor, float64(-2*factor)
-	VMULPD    const488<>+0(SB), Z0, Z10
-	VMULPD    const488<>+0(SB), Z2, Z11
-	VPBLENDMQ Z10, Z0, K1, Z0
-	VPBLENDMQ Z11, Z2, K2, Z2
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z0, Z10
@@ -9572,8 +10598,8 @@ loop:
 	VFMADD213PD Z9, Z2, Z3
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
-	VFMADD213PD Z1, Z24, Z6
-	VFMADD213PD Z3, Z24, Z7
+	VFMADD213PD Z1, Z23, Z6
+	VFMADD213PD Z3, Z23, Z7
 	VFMADD213PD Z6, Z4, Z0
 	VFMADD213PD Z7, Z5, Z2
 	VADDPD      Z0, Z10, Z10
@@ -9595,12 +10621,12 @@ TEXT ·avx2AcosFloat32(SB), $0-32
 	MOVQ    8(CX), DI
 	VMOVDQU const92<>+0(SB), Y15
 	VMOVDQU const45<>+0(SB), Y14
-	VMOVDQU const505<>+0(SB), Y13
-	VMOVDQU const254<>+0(SB), Y12
-	VMOVDQU const422<>+0(SB), Y11
-	VMOVDQU const507<>+0(SB), Y10
-	VMOVDQU const508<>+0(SB), Y9
-	VMOVDQU const509<>+0(SB), Y8
+	VMOVDQU const509<>+0(SB), Y13
+	VMOVDQU const255<>+0(SB), Y12
+	VMOVDQU const431<>+0(SB), Y11
+	VMOVDQU const504<>+0(SB), Y10
+	VMOVDQU const505<>+0(SB), Y9
+	VMOVDQU const506<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
@@ -9627,9 +10653,9 @@ loop:
 	VMULPS Y5, Y4, Y5
 	VADDPS Y8, Y5, Y5
 	VMULPS Y5, Y4, Y5
-	VADDPS const510<>+0(SB), Y5, Y5
+	VADDPS const507<>+0(SB), Y5, Y5
 	VMULPS Y5, Y4, Y5
-	VADDPS const511<>+0(SB), Y5, Y5
+	VADDPS const508<>+0(SB), Y5, Y5
 
 	// s = float32(math.Sqrt(float64(square)))
 	VSQRTPS Y2, Y6
@@ -9644,7 +10670,7 @@ loop:
 	VMULPS Y5, Y7, Y7
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPAND const228<>+0(SB), Y6, Y4
+	VPAND const229<>+0(SB), Y6, Y4
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
 	VADDPS Y4, Y6, Y6
@@ -9663,11 +10689,11 @@ loop:
 	VADDPS Y7, Y2, Y2
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND const357<>+0(SB), Y0, Y0
+	VPAND const359<>+0(SB), Y0, Y0
 	VPXOR const522<>+0(SB), Y0, Y0
 
 	// n, factor = 1+factor, float32(-2*factor)
-	VMULPS    const506<>+0(SB), Y0, Y4
+	VMULPS    const510<>+0(SB), Y0, Y4
 	VPBLENDVB Y3, Y4, Y0, Y4
 	VADDPS    Y14, Y0, Y0
 	VPBLENDVB Y3, Y0, Y14, Y3
@@ -9679,7 +10705,7 @@ loop:
 	VMULPS Y2, Y4, Y4
 
 	// sum := exactSum32(float32(n*hi), float32(factor*angle.hi))
-	VMULPS const504<>+0(SB), Y3, Y0
+	VMULPS const511<>+0(SB), Y3, Y0
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VMULPS const512<>+0(SB), Y3, Y3
@@ -9710,14 +10736,14 @@ loop:
 	VMULPS    Y5, Y4, Y5
 	VADDPS    Y8, Y5, Y5
 	VMULPS    Y5, Y4, Y5
-	VADDPS    const510<>+0(SB), Y5, Y5
+	VADDPS    const507<>+0(SB), Y5, Y5
 	VMULPS    Y5, Y4, Y5
-	VADDPS    const511<>+0(SB), Y5, Y5
+	VADDPS    const508<>+0(SB), Y5, Y5
 	VSQRTPS   Y2, Y6
 	VPBLENDVB Y3, Y6, Y1, Y7
 	VMULPS    Y4, Y7, Y7
 	VMULPS    Y5, Y7, Y7
-	VPAND     const228<>+0(SB), Y6, Y4
+	VPAND     const229<>+0(SB), Y6, Y4
 	VADDPS    Y4, Y6, Y6
 	VMAXPS    Y6, Y13, Y6
 	VPBLENDVB Y3, Y4, Y1, Y1
@@ -9726,15 +10752,15 @@ loop:
 	VDIVPS    Y6, Y2, Y2
 	VPAND     Y2, Y3, Y2
 	VADDPS    Y7, Y2, Y2
-	VPAND     const357<>+0(SB), Y0, Y0
+	VPAND     const359<>+0(SB), Y0, Y0
 	VPXOR     const522<>+0(SB), Y0, Y0
-	VMULPS    const506<>+0(SB), Y0, Y4
+	VMULPS    const510<>+0(SB), Y0, Y4
 	VPBLENDVB Y3, Y4, Y0, Y4
 	VADDPS    Y14, Y0, Y0
 	VPBLENDVB Y3, Y0, Y14, Y3
 	VMULPS    Y1, Y4, Y1
 	VMULPS    Y2, Y4, Y4
-	VMULPS    const504<>+0(SB), Y3, Y0
+	VMULPS    const511<>+0(SB), Y3, Y0
 	VMULPS    const512<>+0(SB), Y3, Y3
 	VADDPS    Y1, Y0, Y2
 	VSUBPS    Y2, Y0, Y0
@@ -9759,16 +10785,16 @@ TEXT ·avx512AcosFloat32(SB), $0-32
 	VMOVDQU64 const101<>+0(SB), Z31
 	VMOVDQU64 const57<>+0(SB), Z30
 	VMOVDQU64 const514<>+0(SB), Z29
-	VMOVDQU64 const256<>+0(SB), Z28
-	VMOVDQU64 const438<>+0(SB), Z27
-	VMOVDQU64 const516<>+0(SB), Z26
-	VMOVDQU64 const517<>+0(SB), Z25
-	VMOVDQU64 const518<>+0(SB), Z24
-	VMOVDQU64 const519<>+0(SB), Z23
-	VMOVDQU64 const520<>+0(SB), Z22
-	VMOVDQU64 const232<>+0(SB), Z21
-	VMOVDQU64 const370<>+0(SB), Z20
-	VMOVDQU64 const523<>+0(SB), Z19
+	VMOVDQU64 const523<>+0(SB), Z28
+	VMOVDQU64 const257<>+0(SB), Z27
+	VMOVDQU64 const439<>+0(SB), Z26
+	VMOVDQU64 const516<>+0(SB), Z25
+	VMOVDQU64 const517<>+0(SB), Z24
+	VMOVDQU64 const518<>+0(SB), Z23
+	VMOVDQU64 const519<>+0(SB), Z22
+	VMOVDQU64 const520<>+0(SB), Z21
+	VMOVDQU64 const233<>+0(SB), Z20
+	VMOVDQU64 const372<>+0(SB), Z19
 	VMOVDQU64 const515<>+0(SB), Z18
 	VMOVDQU64 const513<>+0(SB), Z17
 	VMOVDQU64 const521<>+0(SB), Z16
@@ -9777,142 +10803,140 @@ TEXT ·avx512AcosFloat32(SB), $0-32
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
 	VMOVDQU64 (DI)(BX*4), Z0
-	VPANDQ    Z0, Z28, Z1
+	VPANDQ    Z0, Z27, Z1
 	VMOVDQU64 64(DI)(BX*4), Z2
-	VPANDQ    Z2, Z28, Z3
+	VPANDQ    Z2, Z27, Z3
 
-	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z27, Z1, Z4
-	VMULPS Z27, Z3, Z5
-	VADDPS Z31, Z4, Z4
-	VADDPS Z31, Z5, Z5
+	// s, square := x, float32(x*x)
+	VMULPS Z1, Z1, Z4
+	VMULPS Z3, Z3, Z5
 
 	// if magnitude > 0.5 {
 	VCMPPS $0x01, Z1, Z31, K1
 	VCMPPS $0x01, Z3, Z31, K2
 
-	// s, square := x, float32(x*x)
-	VMULPS Z1, Z1, Z6
-	VMULPS Z3, Z3, Z7
+	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
+	VMULPS Z26, Z1, Z6
+	VMULPS Z26, Z3, Z7
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDMD Z4, Z6, K1, Z6
-	VPBLENDMD Z5, Z7, K2, Z7
+	VADDPS Z31, Z6, K1, Z4
+	VADDPS Z31, Z7, K2, Z5
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z26, Z6, Z8
-	VMULPS Z26, Z7, Z9
-	VADDPS Z25, Z8, Z8
-	VADDPS Z25, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VADDPS Z31, Z6, Z6
+	VADDPS Z31, Z7, Z7
+	VMULPS Z25, Z4, Z8
+	VMULPS Z25, Z5, Z9
 	VADDPS Z24, Z8, Z8
 	VADDPS Z24, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
 	VADDPS Z23, Z8, Z8
 	VADDPS Z23, Z9, Z9
-	VMULPS Z8, Z6, Z8
-	VMULPS Z9, Z7, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
 	VADDPS Z22, Z8, Z8
 	VADDPS Z22, Z9, Z9
+	VMULPS Z8, Z4, Z8
+	VMULPS Z9, Z5, Z9
+	VADDPS Z21, Z8, Z8
+	VADDPS Z21, Z9, Z9
 
 	// s = float32(math.Sqrt(float64(square)))
-	VSQRTPS Z4, Z10
-	VSQRTPS Z5, Z11
+	VSQRTPS Z6, Z10
+	VSQRTPS Z7, Z11
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
 	VPBLENDMD Z10, Z1, K1, Z12
 	VPBLENDMD Z11, Z3, K2, Z13
 
 	// return pair32{reduced.hi, mulAdd32(float32(s*square), asinPoly32(square), reduced.lo)}
-	VMULPS Z6, Z12, Z12
-	VMULPS Z7, Z13, Z13
+	VMULPS Z4, Z12, Z12
+	VMULPS Z5, Z13, Z13
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
 	VMULPS Z8, Z12, Z12
 	VMULPS Z9, Z13, Z13
 
 	// return math.Float32frombits(math.Float32bits(x) &^ (1<<(24-n) - 1))
-	VPANDQ Z21, Z10, Z6
-	VPANDQ Z21, Z11, Z7
+	VPANDQ Z20, Z10, Z4
+	VPANDQ Z20, Z11, Z5
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VADDPS Z6, Z10, Z10
-	VADDPS Z7, Z11, Z11
+	VADDPS Z4, Z10, Z10
+	VADDPS Z5, Z11, Z11
 
 	// return x
 	VMAXPS Z10, Z29, Z10
 	VMAXPS Z11, Z29, Z11
 
 	// reduced = pair32{hi, (square - float32(hi*hi)) / atLeast(s+hi, 0x1p-100)}
-	VPBLENDMD   Z6, Z1, K1, Z1
-	VPBLENDMD   Z7, Z3, K2, Z3
-	VMULPS      Z6, Z6, Z6
-	VMULPS      Z7, Z7, Z7
-	VSUBPS      Z6, Z4, Z4
-	VSUBPS      Z7, Z5, Z5
-	VDIVPS      Z10, Z4, Z4
-	VDIVPS      Z11, Z5, Z5
-	VMOVDQU32.Z Z4, K1, Z4
-	VMOVDQU32.Z Z5, K2, Z5
+	VPBLENDMD   Z4, Z1, K1, Z1
+	VPBLENDMD   Z5, Z3, K2, Z3
+	VMULPS      Z4, Z4, Z4
+	VMULPS      Z5, Z5, Z5
+	VSUBPS      Z4, Z6, Z6
+	VSUBPS      Z5, Z7, Z7
+	VDIVPS      Z10, Z6, Z6
+	VDIVPS      Z11, Z7, Z7
+	VMOVDQU32.Z Z6, K1, Z6
+	VMOVDQU32.Z Z7, K2, Z7
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Z12, Z4, Z4
-	VADDPS Z13, Z5, Z5
+	VADDPS Z12, Z6, Z6
+	VADDPS Z13, Z7, Z7
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z20, Z0, Z0
-	VPANDQ Z20, Z2, Z2
-	VPXORQ Z19, Z0, Z0
-	VPXORQ Z19, Z2, Z2
+	VPTERNLOGQ $0x6c, Z19, Z28, Z0
+	VPTERNLOGQ $0x6c, Z19, Z28, Z2
 
 	// n, factor = 1+factor, float32(-2*factor)
-	VMULPS    Z18, Z0, Z6
-	VMULPS    Z18, Z2, Z7
-	VPBLENDMD Z6, Z0, K1, Z6
-	VPBLENDMD Z7, Z2, K2, Z7
-	VADDPS    Z30, Z0, Z0
-	VADDPS    Z30, Z2, Z2
-	VPBLENDMD Z0, Z30, K1, Z0
-	VPBLENDMD Z2, Z30, K2, Z2
+	VMOVDQU64 Z0, Z4
+	VMULPS    Z18, Z0, K1, Z4
+	VMOVDQU64 Z2, Z5
+	VMULPS    Z18, Z2, K2, Z5
+	VMOVDQU64 Z30, Z8
+	VADDPS    Z30, Z0, K1, Z8
+	VMOVDQU64 Z30, Z0
+	VADDPS    Z30, Z2, K2, Z0
 
 	// sum := exactSum32(float32(n*hi), float32(factor*angle.hi))
-	VMULPS Z1, Z6, Z1
-	VMULPS Z3, Z7, Z3
+	VMULPS Z1, Z4, Z1
+	VMULPS Z3, Z5, Z3
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VMULPS Z4, Z6, Z6
-	VMULPS Z5, Z7, Z7
+	VMULPS Z6, Z4, Z4
+	VMULPS Z7, Z5, Z5
 
 	// sum := exactSum32(float32(n*hi), float32(factor*angle.hi))
-	VMULPS Z17, Z0, Z4
-	VMULPS Z17, Z2, Z5
+	VMULPS Z17, Z8, Z2
+	VMULPS Z17, Z0, Z6
 
 	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
+	VMULPS Z16, Z8, Z8
 	VMULPS Z16, Z0, Z0
-	VMULPS Z16, Z2, Z2
 
 	// hi := a + b
-	VADDPS Z1, Z4, Z8
-	VADDPS Z3, Z5, Z9
+	VADDPS Z1, Z2, Z7
+	VADDPS Z3, Z6, Z9
 
 	// return pair32{hi, a - hi + b}
-	VSUBPS Z8, Z4, Z4
-	VSUBPS Z9, Z5, Z5
+	VSUBPS Z7, Z2, Z2
+	VSUBPS Z9, Z6, Z6
+	VADDPS Z2, Z1, Z1
+	VADDPS Z6, Z3, Z3
+
+	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
+	VADDPS Z8, Z1, Z1
+	VADDPS Z0, Z3, Z3
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z3, Z3
 
-	// func mulAdd32(a, b, c float32) float32 { return float32(a*b) + c }
-	VADDPS Z0, Z1, Z1
-	VADDPS Z2, Z3, Z3
-	VADDPS Z6, Z1, Z1
-	VADDPS Z7, Z3, Z3
-
 	// return sum.hi + mulAdd32(factor, angle.lo, mulAdd32(n, math.Pi/2-hi, sum.lo))
-	VADDPS    Z1, Z8, Z8
+	VADDPS    Z1, Z7, Z7
 	VADDPS    Z3, Z9, Z9
-	VMOVDQU64 Z8, (SI)(BX*4)
+	VMOVDQU64 Z7, (SI)(BX*4)
 	VMOVDQU64 Z9, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
@@ -9922,195 +10946,201 @@ loop:
 
 // func avx2AtanFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2AtanFloat64(SB), $0-32
+TEXT ·avx2AtanFloat64(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const258<>+0(SB), Y14
-	VMOVDQU const147<>+0(SB), Y13
-	VMOVDQU const251<>+0(SB), Y12
-	VMOVDQU const524<>+0(SB), Y11
-	VMOVDQU const525<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// magnitude := atMost(math.Abs(x), 0x1p100)
 	VMOVDQU (DI)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// return x
-	VMINPD Y1, Y14, Y1
+	VMOVDQU const259<>+0(SB), Y4
+	VMINPD  Y1, Y4, Y1
+	VMINPD  Y3, Y4, Y4
 
 	// if limit < x {
-	VCMPPD $0x01, Y1, Y15, Y2
+	VMOVDQU const16<>+0(SB), Y3
+	VCMPPD  $0x01, Y1, Y3, Y5
+	VCMPPD  $0x01, Y4, Y3, Y6
 
 	// return x
-	VMINPD Y1, Y15, Y3
-	VMAXPD Y1, Y15, Y1
+	VMINPD Y1, Y3, Y7
+	VMINPD Y4, Y3, Y8
+	VMAXPD Y1, Y3, Y1
+	VMAXPD Y4, Y3, Y4
 
 	// if small+small > large { // atan t = pi/4 + atan((t-1) / (t+1)), and the difference is exact
-	VADDPD Y3, Y3, Y4
-	VCMPPD $0x01, Y4, Y1, Y4
+	VADDPD Y7, Y7, Y9
+	VADDPD Y8, Y8, Y10
+	VCMPPD $0x01, Y9, Y1, Y9
+	VCMPPD $0x01, Y10, Y4, Y10
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VSUBPD    Y1, Y3, Y5
-	VPBLENDVB Y4, Y5, Y3, Y5
+	VSUBPD    Y1, Y7, Y11
+	VSUBPD    Y4, Y8, Y12
+	VPBLENDVB Y9, Y11, Y7, Y11
+	VPBLENDVB Y10, Y12, Y8, Y12
 
 	// hi := a + b
-	VADDPD Y1, Y3, Y6
+	VADDPD Y1, Y7, Y13
+	VADDPD Y4, Y8, Y14
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y6, Y1, Y7
+	VSUBPD Y13, Y1, Y15
+	VSUBPD Y14, Y4, Y2
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPBLENDVB Y4, Y6, Y1, Y1
+	VPBLENDVB Y9, Y13, Y1, Y1
+	VPBLENDVB Y10, Y14, Y4, Y4
 
 	// return pair{hi, a - hi + b}
-	VADDPD Y7, Y3, Y3
+	VADDPD Y15, Y7, Y7
+	VADDPD Y2, Y8, Y8
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPAND Y3, Y4, Y3
-	VPAND const115<>+0(SB), Y4, Y4
+	VPAND Y7, Y9, Y7
+	VPAND Y8, Y10, Y8
+	VPAND const114<>+0(SB), Y9, Y9
+	VPAND const114<>+0(SB), Y10, Y10
 
 	// t := numerator / denominator.hi
-	VDIVPD Y1, Y5, Y6
+	VDIVPD Y1, Y11, Y2
+	VDIVPD Y4, Y12, Y13
 
 	// remainder := math.FMA(-t, denominator.lo, math.FMA(-t, denominator.hi, numerator))
-	VPXOR       Y13, Y6, Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD Y5, Y1, Y8
-	VFMADD213PD Y8, Y3, Y7
+	VPXOR       const147<>+0(SB), Y2, Y14
+	VPXOR       const147<>+0(SB), Y13, Y15
+	VMOVDQU     Y14, Y0
+	VFMADD213PD Y11, Y1, Y0
+	VMOVDQU     Y15, Y3
+	VFMADD213PD Y12, Y4, Y3
+	VFMADD213PD Y0, Y7, Y14
+	VFMADD213PD Y3, Y8, Y15
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VFMADD213PD Y1, Y6, Y5
+	VFMADD213PD Y1, Y2, Y11
+	VFMADD213PD Y4, Y13, Y12
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VPSUBQ Y5, Y12, Y5
+	VMOVDQU const252<>+0(SB), Y0
+	VPSUBQ  Y11, Y0, Y11
+	VPSUBQ  Y12, Y0, Y0
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VMULPD Y5, Y7, Y7
+	VMULPD Y11, Y14, Y14
+	VMULPD Y0, Y15, Y15
 
 	// square := float64(t * t)
-	VMULPD Y6, Y6, Y1
+	VMULPD Y2, Y2, Y0
+	VMULPD Y13, Y13, Y1
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VMULPD Y1, Y6, Y3
+	VMULPD Y0, Y2, Y3
+	VMULPD Y1, Y13, Y4
 
 	// square := float64(x * x)
-	VMULPD Y1, Y1, Y5
+	VMULPD Y0, Y0, Y7
+	VMULPD Y1, Y1, Y8
 
 	// even := math.FMA(math.FMA(math.FMA(-0.027434197711550624, square, -0.05121989653579497), square, -0.0666381013289466), square, -0.09090896242319806)
-	VMOVDQU     Y11, Y8
-	VFMADD213PD const526<>+0(SB), Y5, Y8
-	VFMADD213PD const527<>+0(SB), Y5, Y8
-	VFMADD213PD const528<>+0(SB), Y5, Y8
+	VMOVDQU     const524<>+0(SB), Y11
+	VMOVDQU     Y11, Y12
+	VFMADD213PD const525<>+0(SB), Y7, Y12
+	VFMADD213PD const525<>+0(SB), Y8, Y11
+	VFMADD213PD const526<>+0(SB), Y7, Y12
+	VFMADD213PD const526<>+0(SB), Y8, Y11
+	VFMADD213PD const527<>+0(SB), Y7, Y12
+	VFMADD213PD const527<>+0(SB), Y8, Y11
 
 	// even = math.FMA(even, square, -0.14285714276384537)
-	VFMADD213PD const529<>+0(SB), Y5, Y8
+	VFMADD213PD const528<>+0(SB), Y7, Y12
+	VFMADD213PD const528<>+0(SB), Y8, Y11
 
 	// odd := math.FMA(math.FMA(math.FMA(0.01011632155870069, square, 0.04186457956821228), square, 0.05858295429523197), square, 0.07692073869312767)
-	VMOVDQU     Y10, Y9
-	VFMADD213PD const530<>+0(SB), Y5, Y9
-	VFMADD213PD const531<>+0(SB), Y5, Y9
-	VFMADD213PD const532<>+0(SB), Y5, Y9
+	VMOVDQU     Y13, (R14)
+	VMOVDQU     const529<>+0(SB), Y13
+	VMOVDQU     Y2, 32(R14)
+	VMOVDQU     Y13, Y2
+	VFMADD213PD const530<>+0(SB), Y7, Y2
+	VFMADD213PD const530<>+0(SB), Y8, Y13
+	VFMADD213PD const531<>+0(SB), Y7, Y2
+	VFMADD213PD const531<>+0(SB), Y8, Y13
+	VFMADD213PD const532<>+0(SB), Y7, Y2
+	VFMADD213PD const532<>+0(SB), Y8, Y13
 
 	// odd = math.FMA(odd, square, 0.11111110659557095)
-	VFMADD213PD const533<>+0(SB), Y5, Y9
+	VFMADD213PD const533<>+0(SB), Y7, Y2
+	VFMADD213PD const533<>+0(SB), Y8, Y13
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.199999999999031), x, -0.3333333333333298)
-	VFMADD213PD Y8, Y1, Y9
-	VFMADD213PD const534<>+0(SB), Y1, Y9
-	VFMADD213PD const535<>+0(SB), Y1, Y9
+	VFMADD213PD Y12, Y0, Y2
+	VFMADD213PD Y11, Y1, Y13
+	VFMADD213PD const534<>+0(SB), Y0, Y2
+	VFMADD213PD const534<>+0(SB), Y1, Y13
+	VFMADD213PD const535<>+0(SB), Y0, Y2
+	VFMADD213PD const535<>+0(SB), Y1, Y13
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VFMADD213PD Y7, Y9, Y3
+	VFMADD213PD Y14, Y2, Y3
+	VFMADD213PD Y15, Y13, Y4
 
 	// n, factor = 1-n, -1
-	VSUBPD    Y4, Y15, Y1
-	VPBLENDVB Y2, Y1, Y4, Y4
-	VPBLENDVB Y2, const461<>+0(SB), Y15, Y2
+	VMOVDQU   const16<>+0(SB), Y0
+	VSUBPD    Y9, Y0, Y1
+	VSUBPD    Y10, Y0, Y2
+	VPBLENDVB Y5, Y1, Y9, Y9
+	VPBLENDVB Y6, Y2, Y10, Y10
+	VPBLENDVB Y5, const461<>+0(SB), Y0, Y5
+	VPBLENDVB Y6, const461<>+0(SB), Y0, Y6
 
 	// sum := productPlus(factor, angle.hi, float64(n*halfPiHi))
-	VMULPD const473<>+0(SB), Y4, Y1
+	VMULPD const473<>+0(SB), Y9, Y0
+	VMULPD const473<>+0(SB), Y10, Y1
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y2, Y5
-	VFMADD213PD Y1, Y6, Y5
+	VMOVDQU     32(R14), Y2
+	VMOVDQU     Y5, Y7
+	VFMADD213PD Y0, Y2, Y7
+	VMOVDQU     (R14), Y8
+	VMOVDQU     Y6, Y11
+	VFMADD213PD Y1, Y8, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y1, Y1
-	VFMADD213PD Y1, Y2, Y6
+	VSUBPD      Y7, Y0, Y0
+	VSUBPD      Y11, Y1, Y1
+	VFMADD213PD Y0, Y5, Y2
+	VFMADD213PD Y1, Y6, Y8
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
-	VMOVDQU     const487<>+0(SB), Y1
-	VFMADD213PD Y6, Y1, Y4
-	VFMADD213PD Y4, Y3, Y2
-	VADDPD      Y2, Y5, Y5
+	VMOVDQU     const487<>+0(SB), Y0
+	VFMADD213PD Y2, Y0, Y9
+	VFMADD213PD Y8, Y0, Y10
+	VFMADD213PD Y9, Y3, Y5
+	VFMADD213PD Y10, Y4, Y6
+	VADDPD      Y5, Y7, Y7
+	VADDPD      Y6, Y11, Y11
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPAND       Y13, Y0, Y0
-	VPXOR       Y0, Y5, Y5
-	VMOVDQU     Y5, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       const119<>+0(SB), Y0, Y2
-	VMINPD      Y2, Y14, Y2
-	VCMPPD      $0x01, Y2, Y15, Y3
-	VMINPD      Y2, Y15, Y4
-	VMAXPD      Y2, Y15, Y2
-	VADDPD      Y4, Y4, Y5
-	VCMPPD      $0x01, Y5, Y2, Y5
-	VSUBPD      Y2, Y4, Y6
-	VPBLENDVB   Y5, Y6, Y4, Y6
-	VADDPD      Y2, Y4, Y7
-	VSUBPD      Y7, Y2, Y8
-	VPBLENDVB   Y5, Y7, Y2, Y2
-	VADDPD      Y8, Y4, Y4
-	VPAND       Y4, Y5, Y4
-	VPAND       const115<>+0(SB), Y5, Y5
-	VDIVPD      Y2, Y6, Y7
-	VPXOR       Y13, Y7, Y8
-	VMOVDQU     Y8, Y9
-	VFMADD213PD Y6, Y2, Y9
-	VFMADD213PD Y9, Y4, Y8
-	VFMADD213PD Y2, Y7, Y6
-	VPSUBQ      Y6, Y12, Y6
-	VMULPD      Y6, Y8, Y8
-	VMULPD      Y7, Y7, Y2
-	VMULPD      Y2, Y7, Y4
-	VMULPD      Y2, Y2, Y6
-	VMOVDQU     Y11, Y9
-	VFMADD213PD const526<>+0(SB), Y6, Y9
-	VFMADD213PD const527<>+0(SB), Y6, Y9
-	VFMADD213PD const528<>+0(SB), Y6, Y9
-	VFMADD213PD const529<>+0(SB), Y6, Y9
-	VMOVDQU     Y10, Y0
-	VFMADD213PD const530<>+0(SB), Y6, Y0
-	VFMADD213PD const531<>+0(SB), Y6, Y0
-	VFMADD213PD const532<>+0(SB), Y6, Y0
-	VFMADD213PD const533<>+0(SB), Y6, Y0
-	VFMADD213PD Y9, Y2, Y0
-	VFMADD213PD const534<>+0(SB), Y2, Y0
-	VFMADD213PD const535<>+0(SB), Y2, Y0
-	VFMADD213PD Y8, Y0, Y4
-	VSUBPD      Y5, Y15, Y0
-	VPBLENDVB   Y3, Y0, Y5, Y5
-	VPBLENDVB   Y3, const461<>+0(SB), Y15, Y3
-	VMULPD      const473<>+0(SB), Y5, Y0
-	VMOVDQU     Y3, Y2
-	VFMADD213PD Y0, Y7, Y2
-	VSUBPD      Y2, Y0, Y0
-	VFMADD213PD Y0, Y3, Y7
-	VFMADD213PD Y7, Y1, Y5
-	VFMADD213PD Y5, Y4, Y3
-	VADDPD      Y3, Y2, Y2
-	VPAND       32(DI)(BX*8), Y13, Y0
-	VPXOR       Y0, Y2, Y2
-	VMOVDQU     Y2, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU (DI)(BX*8), Y0
+	VPAND   const147<>+0(SB), Y0, Y0
+	VMOVDQU 32(DI)(BX*8), Y1
+	VPAND   const147<>+0(SB), Y1, Y1
+	VPXOR   Y0, Y7, Y7
+	VPXOR   Y1, Y11, Y11
+	VMOVDQU Y7, (SI)(BX*8)
+	VMOVDQU Y11, 32(SI)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -10122,9 +11152,9 @@ TEXT ·avx512AtanFloat64(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
 	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const275<>+0(SB), Z30
+	VMOVDQU64 const274<>+0(SB), Z30
 	VMOVDQU64 const155<>+0(SB), Z29
-	VMOVDQU64 const253<>+0(SB), Z28
+	VMOVDQU64 const254<>+0(SB), Z28
 	VMOVDQU64 const536<>+0(SB), Z27
 	VMOVDQU64 const537<>+0(SB), Z26
 	VMOVDQU64 const492<>+0(SB), Z25
@@ -10164,99 +11194,93 @@ loop:
 	VCMPPD $0x01, Z6, Z1, K3
 	VCMPPD $0x01, Z7, Z3, K4
 
-	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VSUBPD    Z1, Z4, Z6
-	VSUBPD    Z3, Z5, Z7
-	VPBLENDMQ Z6, Z4, K3, Z6
-	VPBLENDMQ Z7, Z5, K4, Z7
-
 	// hi := a + b
-	VADDPD Z1, Z4, Z8
-	VADDPD Z3, Z5, Z9
+	VADDPD Z1, Z4, Z6
+	VADDPD Z3, Z5, Z7
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z8, Z1, Z10
-	VSUBPD Z9, Z3, Z11
+	VSUBPD Z6, Z1, Z6
+	VSUBPD Z7, Z3, Z7
+	VADDPD Z6, Z4, Z6
+	VADDPD Z7, Z5, Z7
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPBLENDMQ Z8, Z1, K3, Z1
-	VPBLENDMQ Z9, Z3, K4, Z3
-
-	// return pair{hi, a - hi + b}
-	VADDPD Z10, Z4, Z4
-	VADDPD Z11, Z5, Z5
-
-	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VMOVDQU64.Z Z4, K3, Z4
-	VMOVDQU64.Z Z5, K4, Z5
+	VMOVDQU64.Z Z6, K3, Z6
+	VMOVDQU64.Z Z7, K4, Z7
 	VMOVDQU64.Z Z23, K3, Z8
 	VMOVDQU64.Z Z23, K4, Z9
+	VMOVDQU64   Z4, Z10
+	VSUBPD      Z1, Z4, K3, Z10
+	VMOVDQU64   Z5, Z11
+	VSUBPD      Z3, Z5, K4, Z11
+	VADDPD      Z1, Z4, K3, Z1
+	VADDPD      Z3, Z5, K4, Z3
 
 	// t := numerator / denominator.hi
-	VDIVPD Z1, Z6, Z10
-	VDIVPD Z3, Z7, Z11
+	VDIVPD Z1, Z10, Z4
+	VDIVPD Z3, Z11, Z5
 
 	// remainder := math.FMA(-t, denominator.lo, math.FMA(-t, denominator.hi, numerator))
-	VPXORQ      Z29, Z10, Z12
-	VPXORQ      Z29, Z11, Z13
+	VPXORQ      Z29, Z4, Z12
+	VPXORQ      Z29, Z5, Z13
 	VMOVDQU64   Z12, Z14
-	VFMADD213PD Z6, Z1, Z14
+	VFMADD213PD Z10, Z1, Z14
 	VMOVDQU64   Z13, Z15
-	VFMADD213PD Z7, Z3, Z15
-	VFMADD213PD Z14, Z4, Z12
-	VFMADD213PD Z15, Z5, Z13
+	VFMADD213PD Z11, Z3, Z15
+	VFMADD213PD Z14, Z6, Z12
+	VFMADD213PD Z15, Z7, Z13
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VFMADD213PD Z1, Z10, Z6
-	VFMADD213PD Z3, Z11, Z7
+	VFMADD213PD Z1, Z4, Z10
+	VFMADD213PD Z3, Z5, Z11
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VPSUBQ Z6, Z28, Z6
-	VPSUBQ Z7, Z28, Z7
+	VPSUBQ Z10, Z28, Z10
+	VPSUBQ Z11, Z28, Z11
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VMULPD Z6, Z12, Z12
-	VMULPD Z7, Z13, Z13
+	VMULPD Z10, Z12, Z12
+	VMULPD Z11, Z13, Z13
 
 	// square := float64(t * t)
-	VMULPD Z10, Z10, Z1
-	VMULPD Z11, Z11, Z3
+	VMULPD Z4, Z4, Z1
+	VMULPD Z5, Z5, Z3
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VMULPD Z1, Z10, Z4
-	VMULPD Z3, Z11, Z5
+	VMULPD Z1, Z4, Z6
+	VMULPD Z3, Z5, Z7
 
 	// square := float64(x * x)
-	VMULPD Z1, Z1, Z6
-	VMULPD Z3, Z3, Z7
+	VMULPD Z1, Z1, Z10
+	VMULPD Z3, Z3, Z11
 
 	// even := math.FMA(math.FMA(math.FMA(-0.027434197711550624, square, -0.05121989653579497), square, -0.0666381013289466), square, -0.09090896242319806)
 	VMOVDQU64   Z27, Z14
-	VFMADD213PD Z22, Z6, Z14
+	VFMADD213PD Z22, Z10, Z14
 	VMOVDQU64   Z27, Z15
-	VFMADD213PD Z22, Z7, Z15
-	VFMADD213PD Z21, Z6, Z14
-	VFMADD213PD Z21, Z7, Z15
-	VFMADD213PD Z20, Z6, Z14
-	VFMADD213PD Z20, Z7, Z15
+	VFMADD213PD Z22, Z11, Z15
+	VFMADD213PD Z21, Z10, Z14
+	VFMADD213PD Z21, Z11, Z15
+	VFMADD213PD Z20, Z10, Z14
+	VFMADD213PD Z20, Z11, Z15
 
 	// even = math.FMA(even, square, -0.14285714276384537)
-	VFMADD213PD Z19, Z6, Z14
-	VFMADD213PD Z19, Z7, Z15
+	VFMADD213PD Z19, Z10, Z14
+	VFMADD213PD Z19, Z11, Z15
 
 	// odd := math.FMA(math.FMA(math.FMA(0.01011632155870069, square, 0.04186457956821228), square, 0.05858295429523197), square, 0.07692073869312767)
 	VMOVDQU64   Z26, Z16
-	VFMADD213PD Z18, Z6, Z16
+	VFMADD213PD Z18, Z10, Z16
 	VMOVDQU64   Z26, Z17
-	VFMADD213PD Z18, Z7, Z17
-	VFMADD213PD const543<>+0(SB), Z6, Z16
-	VFMADD213PD const543<>+0(SB), Z7, Z17
-	VFMADD213PD const544<>+0(SB), Z6, Z16
-	VFMADD213PD const544<>+0(SB), Z7, Z17
+	VFMADD213PD Z18, Z11, Z17
+	VFMADD213PD const543<>+0(SB), Z10, Z16
+	VFMADD213PD const543<>+0(SB), Z11, Z17
+	VFMADD213PD const544<>+0(SB), Z10, Z16
+	VFMADD213PD const544<>+0(SB), Z11, Z17
 
 	// odd = math.FMA(odd, square, 0.11111110659557095)
-	VFMADD213PD const545<>+0(SB), Z6, Z16
-	VFMADD213PD const545<>+0(SB), Z7, Z17
+	VFMADD213PD const545<>+0(SB), Z10, Z16
+	VFMADD213PD const545<>+0(SB), Z11, Z17
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.199999999999031), x, -0.3333333333333298)
 	VFMADD213PD Z14, Z1, Z16
@@ -10267,51 +11291,47 @@ loop:
 	VFMADD213PD const547<>+0(SB), Z3, Z17
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VFMADD213PD Z12, Z16, Z4
-	VFMADD213PD Z13, Z17, Z5
+	VFMADD213PD Z12, Z16, Z6
+	VFMADD213PD Z13, Z17, Z7
 
 	// n, factor = 1-n, -1
-	VSUBPD    Z8, Z31, Z1
-	VSUBPD    Z9, Z31, Z3
-	VPBLENDMQ Z1, Z8, K1, Z8
-	VPBLENDMQ Z3, Z9, K2, Z9
 	VPBLENDMQ const464<>+0(SB), Z31, K1, Z1
 	VPBLENDMQ const464<>+0(SB), Z31, K2, Z3
+	VSUBPD    Z8, Z31, K1, Z8
+	VSUBPD    Z9, Z31, K2, Z9
 
 	// sum := productPlus(factor, angle.hi, float64(n*halfPiHi))
-	VMULPD const489<>+0(SB), Z8, Z6
-	VMULPD const489<>+0(SB), Z9, Z7
+	VMULPD const489<>+0(SB), Z8, Z10
+	VMULPD const489<>+0(SB), Z9, Z11
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z1, Z12
-	VFMADD213PD Z6, Z10, Z12
+	VFMADD213PD Z10, Z4, Z12
 	VMOVDQU64   Z3, Z13
-	VFMADD213PD Z7, Z11, Z13
+	VFMADD213PD Z11, Z5, Z13
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z12, Z6, Z6
-	VSUBPD      Z13, Z7, Z7
-	VFMADD213PD Z6, Z1, Z10
-	VFMADD213PD Z7, Z3, Z11
+	VSUBPD      Z12, Z10, Z10
+	VSUBPD      Z13, Z11, Z11
+	VFMADD213PD Z10, Z1, Z4
+	VFMADD213PD Z11, Z3, Z5
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
-	VFMADD213PD Z10, Z25, Z8
-	VFMADD213PD Z11, Z25, Z9
-	VFMADD213PD Z8, Z4, Z1
-	VFMADD213PD Z9, Z5, Z3
+	VFMADD213PD Z4, Z25, Z8
+	VFMADD213PD Z5, Z25, Z9
+	VFMADD213PD Z8, Z6, Z1
+	VFMADD213PD Z9, Z7, Z3
 	VADDPD      Z1, Z12, Z12
 	VADDPD      Z3, Z13, Z13
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ    Z29, Z0, Z0
-	VPANDQ    Z29, Z2, Z2
-	VPXORQ    Z0, Z12, Z12
-	VPXORQ    Z2, Z13, Z13
-	VMOVDQU64 Z12, (SI)(BX*8)
-	VMOVDQU64 Z13, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z29, Z12, Z0
+	VPTERNLOGQ $0x6c, Z29, Z13, Z2
+	VMOVDQU64  Z0, (SI)(BX*8)
+	VMOVDQU64  Z2, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -10322,7 +11342,7 @@ TEXT ·avx2AtanFloat32(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const380<>+0(SB), Y15
+	VMOVDQU const382<>+0(SB), Y15
 	VMOVDQU const16<>+0(SB), Y14
 	PCALIGN $0x20
 
@@ -10438,29 +11458,23 @@ TEXT ·avx512AtanFloat32(SB), $0-32
 	VMOVDQU64 const557<>+0(SB), Z28
 	VMOVDQU64 const489<>+0(SB), Z27
 	VMOVDQU64 const465<>+0(SB), Z26
-	VMOVDQU64 const466<>+0(SB), Z25
-	VMOVDQU64 const558<>+0(SB), Z24
-	VMOVDQU64 const559<>+0(SB), Z23
-	VMOVDQU64 const560<>+0(SB), Z22
-	VMOVDQU64 const561<>+0(SB), Z21
-	VMOVDQU64 const562<>+0(SB), Z20
-	VMOVDQU64 const563<>+0(SB), Z19
+	VMOVDQU64 const558<>+0(SB), Z25
+	VMOVDQU64 const559<>+0(SB), Z24
+	VMOVDQU64 const560<>+0(SB), Z23
+	VMOVDQU64 const561<>+0(SB), Z22
+	VMOVDQU64 const562<>+0(SB), Z21
+	VMOVDQU64 const563<>+0(SB), Z20
+	VMOVDQU64 const471<>+0(SB), Z19
 	PCALIGN   $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPMOVZXDQ (DI)(BX*4), Z0
-	VPMOVZXDQ 32(DI)(BX*4), Z1
-	VPANDQ    Z26, Z0, Z2
-	VPANDQ    Z26, Z1, Z3
-
-	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z25, Z0, Z0
-	VPANDQ Z25, Z1, Z1
-
-	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPANDQ Z30, Z2, Z2
-	VPANDQ Z30, Z3, Z3
+	VPMOVZXDQ  (DI)(BX*4), Z0
+	VPMOVZXDQ  32(DI)(BX*4), Z1
+	VMOVDQU64  Z0, Z2
+	VPTERNLOGQ $0x80, Z26, Z30, Z2
+	VMOVDQU64  Z1, Z3
+	VPTERNLOGQ $0x80, Z26, Z30, Z3
 
 	// t := float64(abs32(x))
 	VPMOVQD   Z2, Y2
@@ -10488,27 +11502,27 @@ loop:
 
 	// odd := math.FMA(math.FMA(0.002920614420597263, square, 0.04321175136290619), square, 0.10666018799814189)
 	VMOVDQU64   Z29, Z8
-	VFMADD213PD Z24, Z6, Z8
+	VFMADD213PD Z25, Z6, Z8
 	VMOVDQU64   Z29, Z9
+	VFMADD213PD Z25, Z7, Z9
+	VFMADD213PD Z24, Z6, Z8
 	VFMADD213PD Z24, Z7, Z9
-	VFMADD213PD Z23, Z6, Z8
-	VFMADD213PD Z23, Z7, Z9
 
 	// even := math.FMA(math.FMA(-0.016367731414657024, square, -0.07552224431370361), square, -0.1421106111927184)
 	VMOVDQU64   Z28, Z10
-	VFMADD213PD Z22, Z6, Z10
+	VFMADD213PD Z23, Z6, Z10
 	VMOVDQU64   Z28, Z11
+	VFMADD213PD Z23, Z7, Z11
+	VFMADD213PD Z22, Z6, Z10
 	VFMADD213PD Z22, Z7, Z11
-	VFMADD213PD Z21, Z6, Z10
-	VFMADD213PD Z21, Z7, Z11
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.19993773744445084), x, -0.33333152778958985)
 	VFMADD213PD Z10, Z4, Z8
 	VFMADD213PD Z11, Z5, Z9
+	VFMADD213PD Z21, Z4, Z8
+	VFMADD213PD Z21, Z5, Z9
 	VFMADD213PD Z20, Z4, Z8
 	VFMADD213PD Z20, Z5, Z9
-	VFMADD213PD Z19, Z4, Z8
-	VFMADD213PD Z19, Z5, Z9
 
 	// angle := math.FMA(float64(t*square), atanPolyShort(square), t)
 	VMULPD      Z4, Z2, Z4
@@ -10516,13 +11530,9 @@ loop:
 	VFMADD213PD Z2, Z8, Z4
 	VFMADD213PD Z3, Z9, Z5
 
-	// return math.Pi/2 - angle
-	VSUBPD Z4, Z27, Z2
-	VSUBPD Z5, Z27, Z3
-
 	// return angle
-	VPBLENDMQ Z2, Z4, K1, Z4
-	VPBLENDMQ Z3, Z5, K2, Z5
+	VSUBPD Z4, Z27, K1, Z4
+	VSUBPD Z5, Z27, K2, Z5
 
 	// return flipSign32(float32(atanShort(t, steep)), math.Float32bits(x))
 	VCVTPD2PS Z4, Y4
@@ -10531,270 +11541,273 @@ loop:
 	VPMOVZXDQ Y5, Z5
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXORQ    Z0, Z4, Z4
-	VPXORQ    Z1, Z5, Z5
-	VPANDQ    Z30, Z4, Z4
-	VPANDQ    Z30, Z5, Z5
-	VPMOVQD   Z4, Y4
-	VPMOVQD   Z5, Y5
-	VMOVDQU64 Y4, (SI)(BX*4)
-	VMOVDQU64 Y5, 32(SI)(BX*4)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z19, Z4, Z0
+	VPTERNLOGQ $0x6c, Z19, Z5, Z1
+	VPANDQ     Z30, Z0, Z0
+	VPANDQ     Z30, Z1, Z1
+	VPMOVQD    Z0, Y0
+	VPMOVQD    Z1, Y1
+	VMOVDQU64  Y0, (SI)(BX*4)
+	VMOVDQU64  Y1, 32(SI)(BX*4)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
 // func avx2Atan2Float64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Atan2Float64(SB), $0-32
+TEXT ·avx2Atan2Float64(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	MOVQ    16(CX), R8
-	VMOVDQU const16<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const173<>+0(SB), Y13
-	VMOVDQU const147<>+0(SB), Y12
-	VMOVDQU const119<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
 	// small, large = math.Abs(y), math.Abs(x)
 	VMOVDQU (DI)(BX*8), Y0
-	VPAND   Y0, Y11, Y1
-	VMOVDQU (R8)(BX*8), Y2
-	VPAND   Y2, Y11, Y3
+	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
+	VMOVDQU (R8)(BX*8), Y4
+	VPAND   const119<>+0(SB), Y4, Y5
+	VMOVDQU 32(R8)(BX*8), Y6
+	VPAND   const119<>+0(SB), Y6, Y7
 
 	// steep = small > large
-	VCMPPD $0x01, Y1, Y3, Y4
-	VMINPD Y1, Y3, Y5
-	VMAXPD Y3, Y1, Y1
+	VCMPPD $0x01, Y1, Y5, Y8
+	VCMPPD $0x01, Y3, Y7, Y9
+	VMINPD Y1, Y5, Y10
+	VMINPD Y3, Y7, Y11
+	VMAXPD Y5, Y1, Y1
+	VMAXPD Y7, Y3, Y3
 
 	// if large > math.MaxFloat64 {
-	VCMPPD $0x01, Y1, Y13, Y3
+	VMOVDQU const173<>+0(SB), Y5
+	VCMPPD  $0x01, Y1, Y5, Y7
+	VCMPPD  $0x01, Y3, Y5, Y12
 
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
-	VPBLENDVB Y3, Y15, Y1, Y1
-	VSUBPD    Y13, Y5, Y6
+	VPBLENDVB Y7, const16<>+0(SB), Y1, Y1
+	VPBLENDVB Y12, const16<>+0(SB), Y3, Y3
+	VSUBPD    Y5, Y10, Y13
+	VSUBPD    Y5, Y11, Y5
 
 	// return x
-	VMINPD Y6, Y15, Y6
-	VMAXPD Y6, Y14, Y6
+	VMOVDQU const16<>+0(SB), Y14
+	VMINPD  Y13, Y14, Y13
+	VMINPD  Y5, Y14, Y5
+	VPXOR   X15, X15, X15
+	VMAXPD  Y13, Y15, Y15
+	VPXOR   X13, X13, X13
+	VMAXPD  Y5, Y13, Y13
 
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
-	VPBLENDVB Y3, Y6, Y5, Y3
+	VPBLENDVB Y7, Y15, Y10, Y7
+	VPBLENDVB Y12, Y13, Y11, Y12
 
 	// if large > 0x1p500 {
 	VMOVDQU   const564<>+0(SB), Y5
-	VCMPPD    $0x01, Y1, Y5, Y6
-	VMOVDQU   const371<>+0(SB), Y7
-	VPBLENDVB Y6, const315<>+0(SB), Y7, Y6
+	VCMPPD    $0x01, Y1, Y5, Y10
+	VCMPPD    $0x01, Y3, Y5, Y5
+	VMOVDQU   const373<>+0(SB), Y11
+	VPBLENDVB Y10, const315<>+0(SB), Y11, Y10
+	VPBLENDVB Y5, const315<>+0(SB), Y11, Y5
 
 	// n, angle := atanOfRatio(float64(small*scale), atLeast(float64(large*scale), 0x1p-1000))
-	VMULPD Y6, Y1, Y1
-	VMULPD Y6, Y3, Y3
+	VMULPD Y10, Y1, Y1
+	VMULPD Y5, Y3, Y3
+	VMULPD Y10, Y7, Y7
+	VMULPD Y5, Y12, Y12
 
 	// return x
-	VMOVDQU const565<>+0(SB), Y6
-	VMAXPD  Y1, Y6, Y1
+	VMOVDQU const565<>+0(SB), Y5
+	VMAXPD  Y1, Y5, Y1
+	VMAXPD  Y3, Y5, Y5
 
 	// if small+small > large { // atan t = pi/4 + atan((t-1) / (t+1)), and the difference is exact
-	VADDPD Y3, Y3, Y8
-	VCMPPD $0x01, Y8, Y1, Y8
+	VADDPD Y7, Y7, Y3
+	VADDPD Y12, Y12, Y10
+	VCMPPD $0x01, Y3, Y1, Y3
+	VCMPPD $0x01, Y10, Y5, Y10
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VSUBPD    Y1, Y3, Y9
-	VPBLENDVB Y8, Y9, Y3, Y9
+	VSUBPD    Y1, Y7, Y11
+	VSUBPD    Y5, Y12, Y13
+	VPBLENDVB Y3, Y11, Y7, Y11
+	VPBLENDVB Y10, Y13, Y12, Y13
 
 	// hi := a + b
-	VADDPD Y1, Y3, Y10
+	VADDPD Y1, Y7, Y15
+	VADDPD Y5, Y12, Y2
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y10, Y1, Y6
+	VSUBPD Y15, Y1, Y0
+	VSUBPD Y2, Y5, Y6
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPBLENDVB Y8, Y10, Y1, Y1
+	VPBLENDVB Y3, Y15, Y1, Y1
+	VPBLENDVB Y10, Y2, Y5, Y5
 
 	// return pair{hi, a - hi + b}
-	VADDPD Y6, Y3, Y3
+	VADDPD Y0, Y7, Y7
+	VADDPD Y6, Y12, Y12
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPAND Y3, Y8, Y3
-	VPAND const115<>+0(SB), Y8, Y8
+	VPAND Y7, Y3, Y7
+	VPAND Y12, Y10, Y12
+	VPAND const114<>+0(SB), Y3, Y3
+	VPAND const114<>+0(SB), Y10, Y10
 
 	// t := numerator / denominator.hi
-	VDIVPD Y1, Y9, Y6
+	VDIVPD Y1, Y11, Y0
+	VDIVPD Y5, Y13, Y2
 
 	// remainder := math.FMA(-t, denominator.lo, math.FMA(-t, denominator.hi, numerator))
-	VPXOR       Y12, Y6, Y10
-	VMOVDQU     Y10, Y7
-	VFMADD213PD Y9, Y1, Y7
-	VFMADD213PD Y7, Y3, Y10
+	VPXOR       const147<>+0(SB), Y0, Y6
+	VPXOR       const147<>+0(SB), Y2, Y15
+	VMOVDQU     Y6, Y4
+	VFMADD213PD Y11, Y1, Y4
+	VMOVDQU     Y15, Y14
+	VFMADD213PD Y13, Y5, Y14
+	VFMADD213PD Y4, Y7, Y6
+	VFMADD213PD Y14, Y12, Y15
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VFMADD213PD Y1, Y6, Y9
+	VFMADD213PD Y1, Y0, Y11
+	VFMADD213PD Y5, Y2, Y13
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VMOVDQU const251<>+0(SB), Y1
-	VPSUBQ  Y9, Y1, Y9
+	VMOVDQU const252<>+0(SB), Y1
+	VPSUBQ  Y11, Y1, Y11
+	VPSUBQ  Y13, Y1, Y1
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VMULPD Y9, Y10, Y10
+	VMULPD Y11, Y6, Y6
+	VMULPD Y1, Y15, Y15
 
 	// square := float64(t * t)
-	VMULPD Y6, Y6, Y3
+	VMULPD Y0, Y0, Y1
+	VMULPD Y2, Y2, Y4
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VMULPD Y3, Y6, Y7
+	VMULPD Y1, Y0, Y5
+	VMULPD Y4, Y2, Y7
 
 	// square := float64(x * x)
-	VMULPD Y3, Y3, Y9
+	VMULPD Y1, Y1, Y11
+	VMULPD Y4, Y4, Y12
 
 	// even := math.FMA(math.FMA(math.FMA(-0.027434197711550624, square, -0.05121989653579497), square, -0.0666381013289466), square, -0.09090896242319806)
-	VMOVDQU     const524<>+0(SB), Y1
-	VMOVDQU     Y1, Y5
-	VFMADD213PD const526<>+0(SB), Y9, Y5
-	VFMADD213PD const527<>+0(SB), Y9, Y5
-	VFMADD213PD const528<>+0(SB), Y9, Y5
+	VMOVDQU     const524<>+0(SB), Y13
+	VMOVDQU     Y13, Y14
+	VFMADD213PD const525<>+0(SB), Y11, Y14
+	VFMADD213PD const525<>+0(SB), Y12, Y13
+	VFMADD213PD const526<>+0(SB), Y11, Y14
+	VFMADD213PD const526<>+0(SB), Y12, Y13
+	VFMADD213PD const527<>+0(SB), Y11, Y14
+	VFMADD213PD const527<>+0(SB), Y12, Y13
 
 	// even = math.FMA(even, square, -0.14285714276384537)
-	VFMADD213PD const529<>+0(SB), Y9, Y5
+	VFMADD213PD const528<>+0(SB), Y11, Y14
+	VFMADD213PD const528<>+0(SB), Y12, Y13
 
 	// odd := math.FMA(math.FMA(math.FMA(0.01011632155870069, square, 0.04186457956821228), square, 0.05858295429523197), square, 0.07692073869312767)
-	VMOVDQU     const525<>+0(SB), Y1
-	VMOVDQU     Y1, Y0
-	VFMADD213PD const530<>+0(SB), Y9, Y0
-	VFMADD213PD const531<>+0(SB), Y9, Y0
-	VFMADD213PD const532<>+0(SB), Y9, Y0
+	VMOVDQU     Y2, (R14)
+	VMOVDQU     const529<>+0(SB), Y2
+	VMOVDQU     Y0, 32(R14)
+	VMOVDQU     Y2, Y0
+	VFMADD213PD const530<>+0(SB), Y11, Y0
+	VFMADD213PD const530<>+0(SB), Y12, Y2
+	VFMADD213PD const531<>+0(SB), Y11, Y0
+	VFMADD213PD const531<>+0(SB), Y12, Y2
+	VFMADD213PD const532<>+0(SB), Y11, Y0
+	VFMADD213PD const532<>+0(SB), Y12, Y2
 
 	// odd = math.FMA(odd, square, 0.11111110659557095)
-	VFMADD213PD const533<>+0(SB), Y9, Y0
+	VFMADD213PD const533<>+0(SB), Y11, Y0
+	VFMADD213PD const533<>+0(SB), Y12, Y2
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.199999999999031), x, -0.3333333333333298)
-	VFMADD213PD Y5, Y3, Y0
-	VFMADD213PD const534<>+0(SB), Y3, Y0
-	VFMADD213PD const535<>+0(SB), Y3, Y0
+	VFMADD213PD Y14, Y1, Y0
+	VFMADD213PD Y13, Y4, Y2
+	VFMADD213PD const534<>+0(SB), Y1, Y0
+	VFMADD213PD const534<>+0(SB), Y4, Y2
+	VFMADD213PD const535<>+0(SB), Y1, Y0
+	VFMADD213PD const535<>+0(SB), Y4, Y2
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VFMADD213PD Y10, Y0, Y7
+	VFMADD213PD Y6, Y0, Y5
+	VFMADD213PD Y15, Y2, Y7
 
 	// n, factor = 1-n, -1
-	VSUBPD    Y8, Y15, Y0
-	VPBLENDVB Y4, Y0, Y8, Y8
-	VPBLENDVB Y4, const461<>+0(SB), Y15, Y4
+	VMOVDQU   const16<>+0(SB), Y0
+	VSUBPD    Y3, Y0, Y1
+	VSUBPD    Y10, Y0, Y2
+	VPBLENDVB Y8, Y1, Y3, Y3
+	VPBLENDVB Y9, Y2, Y10, Y10
+	VPBLENDVB Y8, const461<>+0(SB), Y0, Y8
+	VPBLENDVB Y9, const461<>+0(SB), Y0, Y9
 
 	// if math.Signbit(x) {
-	VPCMPGTQ Y2, Y14, Y2
+	VPXOR    X0, X0, X0
+	VPCMPGTQ (R8)(BX*8), Y0, Y1
+	VPCMPGTQ 32(R8)(BX*8), Y0, Y0
 
 	// n, factor = 2-n, -factor
-	VMOVDQU   const116<>+0(SB), Y0
-	VSUBPD    Y8, Y0, Y3
-	VPBLENDVB Y2, Y3, Y8, Y8
-	VPXOR     Y12, Y4, Y3
-	VPBLENDVB Y2, Y3, Y4, Y2
+	VMOVDQU   const116<>+0(SB), Y2
+	VSUBPD    Y3, Y2, Y4
+	VSUBPD    Y10, Y2, Y2
+	VPBLENDVB Y1, Y4, Y3, Y3
+	VPBLENDVB Y0, Y2, Y10, Y10
+	VPXOR     const147<>+0(SB), Y8, Y2
+	VPXOR     const147<>+0(SB), Y9, Y4
+	VPBLENDVB Y1, Y2, Y8, Y1
+	VPBLENDVB Y0, Y4, Y9, Y0
 
 	// sum := productPlus(factor, angle.hi, float64(n*halfPiHi))
-	VMULPD const473<>+0(SB), Y8, Y3
+	VMULPD const473<>+0(SB), Y3, Y2
+	VMULPD const473<>+0(SB), Y10, Y4
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y2, Y4
-	VFMADD213PD Y3, Y6, Y4
+	VMOVDQU     32(R14), Y6
+	VMOVDQU     Y1, Y8
+	VFMADD213PD Y2, Y6, Y8
+	VMOVDQU     (R14), Y9
+	VMOVDQU     Y0, Y11
+	VFMADD213PD Y4, Y9, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y4, Y3, Y3
-	VFMADD213PD Y3, Y2, Y6
+	VSUBPD      Y8, Y2, Y2
+	VSUBPD      Y11, Y4, Y4
+	VFMADD213PD Y2, Y1, Y6
+	VFMADD213PD Y4, Y0, Y9
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
-	VMOVDQU     const487<>+0(SB), Y3
-	VFMADD213PD Y6, Y3, Y8
-	VFMADD213PD Y8, Y7, Y2
-	VADDPD      Y2, Y4, Y4
+	VMOVDQU     const487<>+0(SB), Y2
+	VFMADD213PD Y6, Y2, Y3
+	VFMADD213PD Y9, Y2, Y10
+	VFMADD213PD Y3, Y5, Y1
+	VFMADD213PD Y10, Y7, Y0
+	VADDPD      Y1, Y8, Y8
+	VADDPD      Y0, Y11, Y11
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPAND       (DI)(BX*8), Y12, Y2
-	VPXOR       Y2, Y4, Y4
-	VMOVDQU     Y4, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y2
-	VPAND       Y2, Y11, Y4
-	VMOVDQU     32(R8)(BX*8), Y5
-	VPAND       Y5, Y11, Y6
-	VCMPPD      $0x01, Y4, Y6, Y7
-	VMINPD      Y4, Y6, Y8
-	VMAXPD      Y6, Y4, Y4
-	VCMPPD      $0x01, Y4, Y13, Y6
-	VPBLENDVB   Y6, Y15, Y4, Y4
-	VSUBPD      Y13, Y8, Y9
-	VMINPD      Y9, Y15, Y9
-	VMAXPD      Y9, Y14, Y9
-	VPBLENDVB   Y6, Y9, Y8, Y6
-	VMOVDQU     const564<>+0(SB), Y8
-	VCMPPD      $0x01, Y4, Y8, Y8
-	VMOVDQU     const371<>+0(SB), Y9
-	VPBLENDVB   Y8, const315<>+0(SB), Y9, Y8
-	VMULPD      Y8, Y4, Y4
-	VMULPD      Y8, Y6, Y6
-	VMOVDQU     const565<>+0(SB), Y8
-	VMAXPD      Y4, Y8, Y8
-	VADDPD      Y6, Y6, Y4
-	VCMPPD      $0x01, Y4, Y8, Y4
-	VSUBPD      Y8, Y6, Y9
-	VPBLENDVB   Y4, Y9, Y6, Y9
-	VADDPD      Y8, Y6, Y10
-	VSUBPD      Y10, Y8, Y2
-	VPBLENDVB   Y4, Y10, Y8, Y8
-	VADDPD      Y2, Y6, Y6
-	VPAND       Y6, Y4, Y6
-	VPAND       const115<>+0(SB), Y4, Y4
-	VDIVPD      Y8, Y9, Y2
-	VPXOR       Y12, Y2, Y10
-	VMOVDQU     Y10, Y3
-	VFMADD213PD Y9, Y8, Y3
-	VFMADD213PD Y3, Y6, Y10
-	VFMADD213PD Y8, Y2, Y9
-	VMOVDQU     const251<>+0(SB), Y3
-	VPSUBQ      Y9, Y3, Y3
-	VMULPD      Y3, Y10, Y10
-	VMULPD      Y2, Y2, Y3
-	VMULPD      Y3, Y2, Y6
-	VMULPD      Y3, Y3, Y8
-	VMOVDQU     const524<>+0(SB), Y9
-	VFMADD213PD const526<>+0(SB), Y8, Y9
-	VFMADD213PD const527<>+0(SB), Y8, Y9
-	VFMADD213PD const528<>+0(SB), Y8, Y9
-	VFMADD213PD const529<>+0(SB), Y8, Y9
-	VFMADD213PD const530<>+0(SB), Y8, Y1
-	VFMADD213PD const531<>+0(SB), Y8, Y1
-	VFMADD213PD const532<>+0(SB), Y8, Y1
-	VFMADD213PD const533<>+0(SB), Y8, Y1
-	VFMADD213PD Y9, Y3, Y1
-	VFMADD213PD const534<>+0(SB), Y3, Y1
-	VFMADD213PD const535<>+0(SB), Y3, Y1
-	VFMADD213PD Y10, Y1, Y6
-	VSUBPD      Y4, Y15, Y1
-	VPBLENDVB   Y7, Y1, Y4, Y4
-	VPBLENDVB   Y7, const461<>+0(SB), Y15, Y7
-	VPCMPGTQ    Y5, Y14, Y5
-	VSUBPD      Y4, Y0, Y0
-	VPBLENDVB   Y5, Y0, Y4, Y4
-	VPXOR       Y12, Y7, Y0
-	VPBLENDVB   Y5, Y0, Y7, Y5
-	VMULPD      const473<>+0(SB), Y4, Y0
-	VMOVDQU     Y5, Y1
-	VFMADD213PD Y0, Y2, Y1
-	VSUBPD      Y1, Y0, Y0
-	VFMADD213PD Y0, Y5, Y2
-	VMOVDQU     const487<>+0(SB), Y0
-	VFMADD213PD Y2, Y0, Y4
-	VFMADD213PD Y4, Y6, Y5
-	VADDPD      Y5, Y1, Y1
-	VPAND       32(DI)(BX*8), Y12, Y0
-	VPXOR       Y0, Y1, Y1
-	VMOVDQU     Y1, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU (DI)(BX*8), Y0
+	VPAND   const147<>+0(SB), Y0, Y0
+	VMOVDQU 32(DI)(BX*8), Y1
+	VPAND   const147<>+0(SB), Y1, Y1
+	VPXOR   Y0, Y8, Y8
+	VPXOR   Y1, Y11, Y11
+	VMOVDQU Y8, (SI)(BX*8)
+	VMOVDQU Y11, 32(SI)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -10807,14 +11820,14 @@ TEXT ·avx512Atan2Float64(SB), $0-32
 	MOVQ      8(CX), DI
 	MOVQ      16(CX), R8
 	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const193<>+0(SB), Z30
+	VMOVDQU64 const194<>+0(SB), Z30
 	VPXORD    X29, X29, X29
 	VMOVDQU64 const155<>+0(SB), Z28
 	VMOVDQU64 const138<>+0(SB), Z27
 	VMOVDQU64 const566<>+0(SB), Z26
-	VMOVDQU64 const375<>+0(SB), Z25
+	VMOVDQU64 const377<>+0(SB), Z25
 	VMOVDQU64 const567<>+0(SB), Z24
-	VMOVDQU64 const253<>+0(SB), Z23
+	VMOVDQU64 const254<>+0(SB), Z23
 	VMOVDQU64 const536<>+0(SB), Z22
 	VMOVDQU64 const537<>+0(SB), Z21
 	VMOVDQU64 const136<>+0(SB), Z20
@@ -10852,24 +11865,22 @@ loop:
 	// return x
 	VMINPD Z5, Z31, Z5
 	VMINPD Z7, Z31, Z7
-	VMAXPD Z5, Z29, Z5
-	VMAXPD Z7, Z29, Z7
 
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
-	VPBLENDMQ Z5, Z8, K3, Z8
-	VPBLENDMQ Z7, Z9, K4, Z9
+	VMAXPD Z5, Z29, K3, Z8
+	VMAXPD Z7, Z29, K4, Z9
 
 	// if large > 0x1p500 {
 	VCMPPD    $0x01, Z1, Z26, K3
 	VCMPPD    $0x01, Z3, Z26, K4
-	VPBLENDMQ const332<>+0(SB), Z25, K3, Z5
-	VPBLENDMQ const332<>+0(SB), Z25, K4, Z7
+	VPBLENDMQ const334<>+0(SB), Z25, K3, Z5
+	VPBLENDMQ const334<>+0(SB), Z25, K4, Z7
 
 	// n, angle := atanOfRatio(float64(small*scale), atLeast(float64(large*scale), 0x1p-1000))
-	VMULPD Z5, Z1, Z1
-	VMULPD Z7, Z3, Z3
 	VMULPD Z5, Z8, Z8
 	VMULPD Z7, Z9, Z9
+	VMULPD Z5, Z1, Z1
+	VMULPD Z7, Z3, Z3
 
 	// return x
 	VMAXPD Z1, Z24, Z1
@@ -10881,99 +11892,93 @@ loop:
 	VCMPPD $0x01, Z5, Z1, K3
 	VCMPPD $0x01, Z7, Z3, K4
 
-	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VSUBPD    Z1, Z8, Z5
-	VSUBPD    Z3, Z9, Z7
-	VPBLENDMQ Z5, Z8, K3, Z5
-	VPBLENDMQ Z7, Z9, K4, Z7
-
 	// hi := a + b
-	VADDPD Z1, Z8, Z10
-	VADDPD Z3, Z9, Z11
+	VADDPD Z1, Z8, Z5
+	VADDPD Z3, Z9, Z7
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z10, Z1, Z12
-	VSUBPD Z11, Z3, Z13
+	VSUBPD Z5, Z1, Z5
+	VSUBPD Z7, Z3, Z7
+	VADDPD Z5, Z8, Z5
+	VADDPD Z7, Z9, Z7
 
 	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VPBLENDMQ Z10, Z1, K3, Z1
-	VPBLENDMQ Z11, Z3, K4, Z3
-
-	// return pair{hi, a - hi + b}
-	VADDPD Z12, Z8, Z8
-	VADDPD Z13, Z9, Z9
-
-	// n, numerator, denominator = 0.5, small-large, exactSum(large, small)
-	VMOVDQU64.Z Z8, K3, Z8
-	VMOVDQU64.Z Z9, K4, Z9
+	VMOVDQU64.Z Z5, K3, Z5
+	VMOVDQU64.Z Z7, K4, Z7
 	VMOVDQU64.Z const125<>+0(SB), K3, Z10
 	VMOVDQU64.Z const125<>+0(SB), K4, Z11
+	VMOVDQU64   Z8, Z12
+	VSUBPD      Z1, Z8, K3, Z12
+	VMOVDQU64   Z9, Z13
+	VSUBPD      Z3, Z9, K4, Z13
+	VADDPD      Z1, Z8, K3, Z1
+	VADDPD      Z3, Z9, K4, Z3
 
 	// t := numerator / denominator.hi
-	VDIVPD Z1, Z5, Z12
-	VDIVPD Z3, Z7, Z13
+	VDIVPD Z1, Z12, Z8
+	VDIVPD Z3, Z13, Z9
 
 	// remainder := math.FMA(-t, denominator.lo, math.FMA(-t, denominator.hi, numerator))
-	VPXORQ      Z28, Z12, Z14
-	VPXORQ      Z28, Z13, Z15
+	VPXORQ      Z28, Z8, Z14
+	VPXORQ      Z28, Z9, Z15
 	VMOVDQU64   Z14, Z16
-	VFMADD213PD Z5, Z1, Z16
+	VFMADD213PD Z12, Z1, Z16
 	VMOVDQU64   Z15, Z17
-	VFMADD213PD Z7, Z3, Z17
-	VFMADD213PD Z16, Z8, Z14
-	VFMADD213PD Z17, Z9, Z15
+	VFMADD213PD Z13, Z3, Z17
+	VFMADD213PD Z16, Z5, Z14
+	VFMADD213PD Z17, Z7, Z15
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VFMADD213PD Z1, Z12, Z5
-	VFMADD213PD Z3, Z13, Z7
+	VFMADD213PD Z1, Z8, Z12
+	VFMADD213PD Z3, Z9, Z13
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
-	VPSUBQ Z5, Z23, Z5
-	VPSUBQ Z7, Z23, Z7
+	VPSUBQ Z12, Z23, Z12
+	VPSUBQ Z13, Z23, Z13
 
 	// tail := float64(remainder * roughInverse(math.FMA(t, numerator, denominator.hi)))
-	VMULPD Z5, Z14, Z14
-	VMULPD Z7, Z15, Z15
+	VMULPD Z12, Z14, Z14
+	VMULPD Z13, Z15, Z15
 
 	// square := float64(t * t)
-	VMULPD Z12, Z12, Z1
-	VMULPD Z13, Z13, Z3
+	VMULPD Z8, Z8, Z1
+	VMULPD Z9, Z9, Z3
 
 	// return n, pair{t, math.FMA(float64(t*square), atanPoly(square), tail)}
-	VMULPD Z1, Z12, Z5
-	VMULPD Z3, Z13, Z7
+	VMULPD Z1, Z8, Z5
+	VMULPD Z3, Z9, Z7
 
 	// square := float64(x * x)
-	VMULPD Z1, Z1, Z8
-	VMULPD Z3, Z3, Z9
+	VMULPD Z1, Z1, Z12
+	VMULPD Z3, Z3, Z13
 
 	// even := math.FMA(math.FMA(math.FMA(-0.027434197711550624, square, -0.05121989653579497), square, -0.0666381013289466), square, -0.09090896242319806)
 	VMOVDQU64   Z22, Z16
-	VFMADD213PD const538<>+0(SB), Z8, Z16
+	VFMADD213PD const538<>+0(SB), Z12, Z16
 	VMOVDQU64   Z22, Z17
-	VFMADD213PD const538<>+0(SB), Z9, Z17
-	VFMADD213PD const539<>+0(SB), Z8, Z16
-	VFMADD213PD const539<>+0(SB), Z9, Z17
-	VFMADD213PD const540<>+0(SB), Z8, Z16
-	VFMADD213PD const540<>+0(SB), Z9, Z17
+	VFMADD213PD const538<>+0(SB), Z13, Z17
+	VFMADD213PD const539<>+0(SB), Z12, Z16
+	VFMADD213PD const539<>+0(SB), Z13, Z17
+	VFMADD213PD const540<>+0(SB), Z12, Z16
+	VFMADD213PD const540<>+0(SB), Z13, Z17
 
 	// even = math.FMA(even, square, -0.14285714276384537)
-	VFMADD213PD const541<>+0(SB), Z8, Z16
-	VFMADD213PD const541<>+0(SB), Z9, Z17
+	VFMADD213PD const541<>+0(SB), Z12, Z16
+	VFMADD213PD const541<>+0(SB), Z13, Z17
 
 	// odd := math.FMA(math.FMA(math.FMA(0.01011632155870069, square, 0.04186457956821228), square, 0.05858295429523197), square, 0.07692073869312767)
 	VMOVDQU64   Z21, Z18
-	VFMADD213PD const542<>+0(SB), Z8, Z18
+	VFMADD213PD const542<>+0(SB), Z12, Z18
 	VMOVDQU64   Z21, Z19
-	VFMADD213PD const542<>+0(SB), Z9, Z19
-	VFMADD213PD const543<>+0(SB), Z8, Z18
-	VFMADD213PD const543<>+0(SB), Z9, Z19
-	VFMADD213PD const544<>+0(SB), Z8, Z18
-	VFMADD213PD const544<>+0(SB), Z9, Z19
+	VFMADD213PD const542<>+0(SB), Z13, Z19
+	VFMADD213PD const543<>+0(SB), Z12, Z18
+	VFMADD213PD const543<>+0(SB), Z13, Z19
+	VFMADD213PD const544<>+0(SB), Z12, Z18
+	VFMADD213PD const544<>+0(SB), Z13, Z19
 
 	// odd = math.FMA(odd, square, 0.11111110659557095)
-	VFMADD213PD const545<>+0(SB), Z8, Z18
-	VFMADD213PD const545<>+0(SB), Z9, Z19
+	VFMADD213PD const545<>+0(SB), Z12, Z18
+	VFMADD213PD const545<>+0(SB), Z13, Z19
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.199999999999031), x, -0.3333333333333298)
 	VFMADD213PD Z16, Z1, Z18
@@ -10988,10 +11993,8 @@ loop:
 	VFMADD213PD Z15, Z19, Z7
 
 	// n, factor = 1-n, -1
-	VSUBPD    Z10, Z31, Z1
-	VSUBPD    Z11, Z31, Z3
-	VPBLENDMQ Z1, Z10, K1, Z10
-	VPBLENDMQ Z3, Z11, K2, Z11
+	VSUBPD    Z10, Z31, K1, Z10
+	VSUBPD    Z11, Z31, K2, Z11
 	VPBLENDMQ const464<>+0(SB), Z31, K1, Z1
 	VPBLENDMQ const464<>+0(SB), Z31, K2, Z3
 
@@ -11000,50 +12003,46 @@ loop:
 	VPCMPQ $0x01, Z29, Z6, K2
 
 	// n, factor = 2-n, -factor
-	VSUBPD    Z10, Z20, Z4
-	VSUBPD    Z11, Z20, Z6
-	VPBLENDMQ Z4, Z10, K1, Z10
-	VPBLENDMQ Z6, Z11, K2, Z11
 	VPXORQ    Z28, Z1, Z4
 	VPXORQ    Z28, Z3, Z6
 	VPBLENDMQ Z4, Z1, K1, Z1
 	VPBLENDMQ Z6, Z3, K2, Z3
+	VSUBPD    Z10, Z20, K1, Z10
+	VSUBPD    Z11, Z20, K2, Z11
 
 	// sum := productPlus(factor, angle.hi, float64(n*halfPiHi))
 	VMULPD const489<>+0(SB), Z10, Z4
 	VMULPD const489<>+0(SB), Z11, Z6
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z1, Z8
-	VFMADD213PD Z4, Z12, Z8
-	VMOVDQU64   Z3, Z9
-	VFMADD213PD Z6, Z13, Z9
+	VMOVDQU64   Z1, Z12
+	VFMADD213PD Z4, Z8, Z12
+	VMOVDQU64   Z3, Z13
+	VFMADD213PD Z6, Z9, Z13
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z8, Z4, Z4
-	VSUBPD      Z9, Z6, Z6
-	VFMADD213PD Z4, Z1, Z12
-	VFMADD213PD Z6, Z3, Z13
+	VSUBPD      Z12, Z4, Z4
+	VSUBPD      Z13, Z6, Z6
+	VFMADD213PD Z4, Z1, Z8
+	VFMADD213PD Z6, Z3, Z9
 
 	// return sum.hi + math.FMA(factor, angle.lo, math.FMA(n, halfPiLo, sum.lo))
 	VMOVDQU64   const492<>+0(SB), Z4
-	VFMADD213PD Z12, Z4, Z10
-	VFMADD213PD Z13, Z4, Z11
+	VFMADD213PD Z8, Z4, Z10
+	VFMADD213PD Z9, Z4, Z11
 	VFMADD213PD Z10, Z5, Z1
 	VFMADD213PD Z11, Z7, Z3
-	VADDPD      Z1, Z8, Z8
-	VADDPD      Z3, Z9, Z9
+	VADDPD      Z1, Z12, Z12
+	VADDPD      Z3, Z13, Z13
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ    Z28, Z0, Z0
-	VPANDQ    Z28, Z2, Z2
-	VPXORQ    Z0, Z8, Z8
-	VPXORQ    Z2, Z9, Z9
-	VMOVDQU64 Z8, (SI)(BX*8)
-	VMOVDQU64 Z9, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z28, Z12, Z0
+	VPTERNLOGQ $0x6c, Z28, Z13, Z2
+	VMOVDQU64  Z0, (SI)(BX*8)
+	VMOVDQU64  Z2, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -11055,145 +12054,141 @@ TEXT ·avx2Atan2Float32(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	MOVQ    16(CX), R8
-	VPXOR   X15, X15, X15
-	VMOVDQU const173<>+0(SB), Y14
-	VMOVDQU const16<>+0(SB), Y13
-	VMOVDQU const119<>+0(SB), Y12
-	VMOVDQU const565<>+0(SB), Y11
-	VMOVDQU const548<>+0(SB), Y10
-	VMOVDQU const551<>+0(SB), Y9
-	VMOVDQU const473<>+0(SB), Y8
 	PCALIGN $0x20
 
 loop:
 	// small, large, steep := legs(float64(y), float64(x))
 	VCVTPS2PD (R8)(BX*4), Y0
+	VCVTPS2PD 16(R8)(BX*4), Y1
 
 	// small, large = math.Abs(y), math.Abs(x)
-	VPAND Y12, Y0, Y1
+	VPAND const119<>+0(SB), Y0, Y2
+	VPAND const119<>+0(SB), Y1, Y3
 
 	// if math.Signbit(float64(x)) {
-	VPCMPGTQ Y0, Y15, Y0
+	VPXOR    X4, X4, X4
+	VPCMPGTQ Y0, Y4, Y0
+	VPCMPGTQ Y1, Y4, Y1
 
 	// small, large, steep := legs(float64(y), float64(x))
-	VCVTPS2PD (DI)(BX*4), Y2
+	VCVTPS2PD (DI)(BX*4), Y5
+	VCVTPS2PD 16(DI)(BX*4), Y6
 
 	// small, large = math.Abs(y), math.Abs(x)
-	VPAND Y12, Y2, Y3
+	VPAND const119<>+0(SB), Y5, Y7
+	VPAND const119<>+0(SB), Y6, Y8
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPAND const147<>+0(SB), Y2, Y2
+	VPAND const147<>+0(SB), Y5, Y5
+	VPAND const147<>+0(SB), Y6, Y6
 
 	// steep = small > large
-	VMINPD Y3, Y1, Y4
+	VMINPD Y7, Y2, Y9
+	VMINPD Y8, Y3, Y10
 
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
-	VSUBPD Y14, Y4, Y5
+	VSUBPD const173<>+0(SB), Y9, Y11
+	VSUBPD const173<>+0(SB), Y10, Y12
 
 	// return x
-	VMINPD Y5, Y13, Y5
-	VMAXPD Y5, Y15, Y5
+	VMOVDQU const16<>+0(SB), Y13
+	VMINPD  Y11, Y13, Y11
+	VMINPD  Y12, Y13, Y12
+	VMAXPD  Y11, Y4, Y11
+	VMAXPD  Y12, Y4, Y4
 
 	// steep = small > large
-	VMAXPD Y1, Y3, Y6
-	VCMPPD $0x01, Y3, Y1, Y1
+	VMAXPD Y2, Y7, Y12
+	VMAXPD Y3, Y8, Y14
+	VCMPPD $0x01, Y7, Y2, Y2
+	VCMPPD $0x01, Y8, Y3, Y3
 
 	// if large > math.MaxFloat64 {
-	VCMPPD $0x01, Y6, Y14, Y3
+	VMOVDQU const173<>+0(SB), Y7
+	VCMPPD  $0x01, Y12, Y7, Y8
+	VCMPPD  $0x01, Y14, Y7, Y7
 
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
-	VPBLENDVB Y3, Y13, Y6, Y6
-	VPBLENDVB Y3, Y5, Y4, Y3
+	VPBLENDVB Y8, Y13, Y12, Y12
+	VPBLENDVB Y7, Y13, Y14, Y14
+	VPBLENDVB Y8, Y11, Y9, Y8
+	VPBLENDVB Y7, Y4, Y10, Y7
 
 	// return x
-	VMAXPD Y6, Y11, Y6
+	VMOVDQU const565<>+0(SB), Y4
+	VMAXPD  Y12, Y4, Y12
+	VMAXPD  Y14, Y4, Y4
 
 	// angle := atanShort(small/atLeast(large, 0x1p-1000), steep)
-	VDIVPD Y6, Y3, Y3
+	VDIVPD Y12, Y8, Y8
+	VDIVPD Y4, Y7, Y7
 
 	// square := float64(t * t)
-	VMULPD Y3, Y3, Y4
+	VMULPD Y8, Y8, Y4
+	VMULPD Y7, Y7, Y9
 
 	// square := float64(x * x)
-	VMULPD Y4, Y4, Y5
+	VMULPD Y4, Y4, Y10
+	VMULPD Y9, Y9, Y11
 
 	// odd := math.FMA(math.FMA(0.002920614420597263, square, 0.04321175136290619), square, 0.10666018799814189)
-	VMOVDQU     Y10, Y6
-	VFMADD213PD const549<>+0(SB), Y5, Y6
-	VFMADD213PD const550<>+0(SB), Y5, Y6
+	VMOVDQU     const548<>+0(SB), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD const549<>+0(SB), Y10, Y13
+	VFMADD213PD const549<>+0(SB), Y11, Y12
+	VFMADD213PD const550<>+0(SB), Y10, Y13
+	VFMADD213PD const550<>+0(SB), Y11, Y12
 
 	// even := math.FMA(math.FMA(-0.016367731414657024, square, -0.07552224431370361), square, -0.1421106111927184)
-	VMOVDQU     Y9, Y7
-	VFMADD213PD const552<>+0(SB), Y5, Y7
-	VFMADD213PD const553<>+0(SB), Y5, Y7
+	VMOVDQU     const551<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const552<>+0(SB), Y10, Y15
+	VFMADD213PD const552<>+0(SB), Y11, Y14
+	VFMADD213PD const553<>+0(SB), Y10, Y15
+	VFMADD213PD const553<>+0(SB), Y11, Y14
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.19993773744445084), x, -0.33333152778958985)
-	VFMADD213PD Y7, Y4, Y6
-	VFMADD213PD const554<>+0(SB), Y4, Y6
-	VFMADD213PD const555<>+0(SB), Y4, Y6
+	VFMADD213PD Y15, Y4, Y13
+	VFMADD213PD Y14, Y9, Y12
+	VFMADD213PD const554<>+0(SB), Y4, Y13
+	VFMADD213PD const554<>+0(SB), Y9, Y12
+	VFMADD213PD const555<>+0(SB), Y4, Y13
+	VFMADD213PD const555<>+0(SB), Y9, Y12
 
 	// angle := math.FMA(float64(t*square), atanPolyShort(square), t)
-	VMULPD      Y4, Y3, Y4
-	VFMADD213PD Y3, Y6, Y4
+	VMULPD      Y4, Y8, Y4
+	VMULPD      Y9, Y7, Y9
+	VFMADD213PD Y8, Y13, Y4
+	VFMADD213PD Y7, Y12, Y9
 
 	// return math.Pi/2 - angle
-	VSUBPD Y4, Y8, Y3
+	VMOVDQU const473<>+0(SB), Y7
+	VSUBPD  Y4, Y7, Y8
+	VSUBPD  Y9, Y7, Y7
 
 	// return angle
-	VPBLENDVB Y1, Y3, Y4, Y1
+	VPBLENDVB Y2, Y8, Y4, Y2
+	VPBLENDVB Y3, Y7, Y9, Y3
 
 	// angle = math.Pi - angle
-	VMOVDQU   const568<>+0(SB), Y3
-	VSUBPD    Y1, Y3, Y4
-	VPBLENDVB Y0, Y4, Y1, Y0
+	VMOVDQU   const568<>+0(SB), Y4
+	VSUBPD    Y2, Y4, Y7
+	VSUBPD    Y3, Y4, Y4
+	VPBLENDVB Y0, Y7, Y2, Y0
+	VPBLENDVB Y1, Y4, Y3, Y1
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPXOR Y2, Y0, Y0
+	VPXOR Y5, Y0, Y0
+	VPXOR Y6, Y1, Y1
 
 	// return float32(flipSign(angle, math.Float64bits(float64(y))))
-	VCVTPD2PSY  Y0, X0
-	VMOVDQU     X0, (SI)(BX*4)
-	VCVTPS2PD   16(R8)(BX*4), Y0
-	VPAND       Y12, Y0, Y1
-	VPCMPGTQ    Y0, Y15, Y0
-	VCVTPS2PD   16(DI)(BX*4), Y2
-	VPAND       Y12, Y2, Y4
-	VPAND       const147<>+0(SB), Y2, Y2
-	VMINPD      Y4, Y1, Y5
-	VSUBPD      Y14, Y5, Y6
-	VMINPD      Y6, Y13, Y6
-	VMAXPD      Y6, Y15, Y6
-	VMAXPD      Y1, Y4, Y7
-	VCMPPD      $0x01, Y4, Y1, Y1
-	VCMPPD      $0x01, Y7, Y14, Y4
-	VPBLENDVB   Y4, Y13, Y7, Y7
-	VPBLENDVB   Y4, Y6, Y5, Y4
-	VMAXPD      Y7, Y11, Y7
-	VDIVPD      Y7, Y4, Y4
-	VMULPD      Y4, Y4, Y5
-	VMULPD      Y5, Y5, Y6
-	VMOVDQU     Y10, Y7
-	VFMADD213PD const549<>+0(SB), Y6, Y7
-	VFMADD213PD const550<>+0(SB), Y6, Y7
-	VMOVDQU     Y9, Y3
-	VFMADD213PD const552<>+0(SB), Y6, Y3
-	VFMADD213PD const553<>+0(SB), Y6, Y3
-	VFMADD213PD Y3, Y5, Y7
-	VFMADD213PD const554<>+0(SB), Y5, Y7
-	VFMADD213PD const555<>+0(SB), Y5, Y7
-	VMULPD      Y5, Y4, Y5
-	VFMADD213PD Y4, Y7, Y5
-	VSUBPD      Y5, Y8, Y3
-	VPBLENDVB   Y1, Y3, Y5, Y1
-	VMOVDQU     const568<>+0(SB), Y3
-	VSUBPD      Y1, Y3, Y3
-	VPBLENDVB   Y0, Y3, Y1, Y0
-	VPXOR       Y2, Y0, Y0
-	VCVTPD2PSY  Y0, X0
-	VMOVDQU     X0, 16(SI)(BX*4)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VCVTPD2PSY Y0, X0
+	VCVTPD2PSY Y1, X1
+	VMOVDQU    X0, (SI)(BX*4)
+	VMOVDQU    X1, 16(SI)(BX*4)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -11206,7 +12201,7 @@ TEXT ·avx512Atan2Float32(SB), $0-32
 	MOVQ      8(CX), DI
 	MOVQ      16(CX), R8
 	VPXORD    X31, X31, X31
-	VMOVDQU64 const193<>+0(SB), Z30
+	VMOVDQU64 const194<>+0(SB), Z30
 	VMOVDQU64 const25<>+0(SB), Z29
 	VMOVDQU64 const138<>+0(SB), Z28
 	VMOVDQU64 const567<>+0(SB), Z27
@@ -11214,13 +12209,13 @@ TEXT ·avx512Atan2Float32(SB), $0-32
 	VMOVDQU64 const557<>+0(SB), Z25
 	VMOVDQU64 const489<>+0(SB), Z24
 	VMOVDQU64 const569<>+0(SB), Z23
-	VMOVDQU64 const155<>+0(SB), Z22
-	VMOVDQU64 const558<>+0(SB), Z21
-	VMOVDQU64 const559<>+0(SB), Z20
-	VMOVDQU64 const560<>+0(SB), Z19
-	VMOVDQU64 const561<>+0(SB), Z18
-	VMOVDQU64 const562<>+0(SB), Z17
-	VMOVDQU64 const563<>+0(SB), Z16
+	VMOVDQU64 const558<>+0(SB), Z22
+	VMOVDQU64 const559<>+0(SB), Z21
+	VMOVDQU64 const560<>+0(SB), Z20
+	VMOVDQU64 const561<>+0(SB), Z19
+	VMOVDQU64 const562<>+0(SB), Z18
+	VMOVDQU64 const563<>+0(SB), Z17
+	VMOVDQU64 const155<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -11244,10 +12239,6 @@ loop:
 	VPANDQ Z28, Z0, Z4
 	VPANDQ Z28, Z1, Z5
 
-	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z22, Z0, Z0
-	VPANDQ Z22, Z1, Z1
-
 	// steep = small > large
 	VMINPD Z4, Z2, Z6
 	VMINPD Z5, Z3, Z7
@@ -11259,8 +12250,6 @@ loop:
 	// return x
 	VMINPD Z8, Z29, Z8
 	VMINPD Z9, Z29, Z9
-	VMAXPD Z8, Z31, Z8
-	VMAXPD Z9, Z31, Z9
 
 	// steep = small > large
 	VMAXPD Z2, Z4, Z10
@@ -11275,8 +12264,8 @@ loop:
 	// small, large = clamp(small-math.MaxFloat64, 0, 1), 1
 	VPBLENDMQ Z29, Z10, K5, Z10
 	VPBLENDMQ Z29, Z11, K6, Z11
-	VPBLENDMQ Z8, Z6, K5, Z6
-	VPBLENDMQ Z9, Z7, K6, Z7
+	VMAXPD    Z8, Z31, K5, Z6
+	VMAXPD    Z9, Z31, K6, Z7
 
 	// return x
 	VMAXPD Z10, Z27, Z10
@@ -11296,27 +12285,27 @@ loop:
 
 	// odd := math.FMA(math.FMA(0.002920614420597263, square, 0.04321175136290619), square, 0.10666018799814189)
 	VMOVDQU64   Z26, Z8
-	VFMADD213PD Z21, Z4, Z8
+	VFMADD213PD Z22, Z4, Z8
 	VMOVDQU64   Z26, Z9
+	VFMADD213PD Z22, Z5, Z9
+	VFMADD213PD Z21, Z4, Z8
 	VFMADD213PD Z21, Z5, Z9
-	VFMADD213PD Z20, Z4, Z8
-	VFMADD213PD Z20, Z5, Z9
 
 	// even := math.FMA(math.FMA(-0.016367731414657024, square, -0.07552224431370361), square, -0.1421106111927184)
 	VMOVDQU64   Z25, Z10
-	VFMADD213PD Z19, Z4, Z10
+	VFMADD213PD Z20, Z4, Z10
 	VMOVDQU64   Z25, Z11
+	VFMADD213PD Z20, Z5, Z11
+	VFMADD213PD Z19, Z4, Z10
 	VFMADD213PD Z19, Z5, Z11
-	VFMADD213PD Z18, Z4, Z10
-	VFMADD213PD Z18, Z5, Z11
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.19993773744445084), x, -0.33333152778958985)
 	VFMADD213PD Z10, Z2, Z8
 	VFMADD213PD Z11, Z3, Z9
+	VFMADD213PD Z18, Z2, Z8
+	VFMADD213PD Z18, Z3, Z9
 	VFMADD213PD Z17, Z2, Z8
 	VFMADD213PD Z17, Z3, Z9
-	VFMADD213PD Z16, Z2, Z8
-	VFMADD213PD Z16, Z3, Z9
 
 	// angle := math.FMA(float64(t*square), atanPolyShort(square), t)
 	VMULPD      Z2, Z6, Z2
@@ -11324,29 +12313,23 @@ loop:
 	VFMADD213PD Z6, Z8, Z2
 	VFMADD213PD Z7, Z9, Z3
 
-	// return math.Pi/2 - angle
-	VSUBPD Z2, Z24, Z4
-	VSUBPD Z3, Z24, Z5
-
 	// return angle
-	VPBLENDMQ Z4, Z2, K3, Z2
-	VPBLENDMQ Z5, Z3, K4, Z3
+	VSUBPD Z2, Z24, K3, Z2
+	VSUBPD Z3, Z24, K4, Z3
 
 	// angle = math.Pi - angle
-	VSUBPD    Z2, Z23, Z4
-	VSUBPD    Z3, Z23, Z5
-	VPBLENDMQ Z4, Z2, K1, Z2
-	VPBLENDMQ Z5, Z3, K2, Z3
+	VSUBPD Z2, Z23, K1, Z2
+	VSUBPD Z3, Z23, K2, Z3
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPXORQ Z0, Z2, Z2
-	VPXORQ Z1, Z3, Z3
+	VPTERNLOGQ $0x6c, Z16, Z2, Z0
+	VPTERNLOGQ $0x6c, Z16, Z3, Z1
 
 	// return float32(flipSign(angle, math.Float64bits(float64(y))))
-	VCVTPD2PS Z2, Y2
-	VCVTPD2PS Z3, Y3
-	VMOVDQU64 Y2, (SI)(BX*4)
-	VMOVDQU64 Y3, 32(SI)(BX*4)
+	VCVTPD2PS Z0, Y0
+	VCVTPD2PS Z1, Y1
+	VMOVDQU64 Y0, (SI)(BX*4)
+	VMOVDQU64 Y1, 32(SI)(BX*4)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -11355,199 +12338,200 @@ loop:
 
 // func avx2SinhFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2SinhFloat64(SB), $0-32
+TEXT ·avx2SinhFloat64(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const570<>+0(SB), Y13
-	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const571<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// return flipSign(halfSumOfExps(math.Abs(x), -1), math.Float64bits(x))
 	VMOVDQU (DI)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// return x
-	VMINPD Y1, Y13, Y1
+	VMOVDQU const570<>+0(SB), Y4
+	VMINPD  Y1, Y4, Y1
+	VMINPD  Y3, Y4, Y4
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     Y1, Y2
-	VFMADD213PD Y14, Y12, Y2
+	VMOVDQU     const2<>+0(SB), Y3
+	VMOVDQU     Y1, Y5
+	VFMADD213PD const3<>+0(SB), Y3, Y5
+	VFMADD213PD const3<>+0(SB), Y4, Y3
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Y14, Y2, Y3
+	VSUBPD const3<>+0(SB), Y5, Y6
+	VSUBPD const3<>+0(SB), Y3, Y7
 
 	// return (k - 1).scale(head.hi + tail)
-	VSUBPD Y15, Y2, Y2
+	VSUBPD const16<>+0(SB), Y5, Y5
+	VSUBPD const16<>+0(SB), Y3, Y3
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     Y3, Y4
-	VFMADD213PD Y1, Y11, Y4
+	VMOVDQU     const4<>+0(SB), Y8
+	VMOVDQU     Y6, Y9
+	VFMADD213PD Y1, Y8, Y9
+	VFMADD213PD Y4, Y7, Y8
 
 	// return x
-	VMINPD Y3, Y10, Y1
+	VMOVDQU const571<>+0(SB), Y1
+	VMINPD  Y6, Y1, Y4
+	VMINPD  Y7, Y1, Y1
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMULPD const5<>+0(SB), Y3, Y3
+	VMULPD const5<>+0(SB), Y6, Y6
+	VMULPD const5<>+0(SB), Y7, Y7
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     const472<>+0(SB), Y5
-	VFMADD213PD Y14, Y5, Y1
+	VMOVDQU     const472<>+0(SB), Y10
+	VFMADD213PD const3<>+0(SB), Y10, Y4
+	VFMADD213PD const3<>+0(SB), Y10, Y1
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y1, Y1
+	VPADDQ const103<>+0(SB), Y4, Y4
+	VPADDQ const103<>+0(SB), Y1, Y1
+	VPSLLQ $0x34, Y4, Y4
 	VPSLLQ $0x34, Y1, Y1
 
 	// w := float64(sign * nearestExponent(atMost(k.value(), 60), -2).power())
+	VMULPD const461<>+0(SB), Y4, Y4
 	VMULPD const461<>+0(SB), Y1, Y1
 
 	// coshWeight, sinhWeight := exactSum(1, w), 1-w
-	VSUBPD Y1, Y15, Y6
+	VMOVDQU const16<>+0(SB), Y10
+	VSUBPD  Y4, Y10, Y11
+	VSUBPD  Y1, Y10, Y12
 
 	// hi := a + b
-	VADDPD Y15, Y1, Y7
+	VADDPD Y10, Y4, Y13
+	VADDPD Y10, Y1, Y14
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y8
-	VFMADD213PD Y7, Y4, Y8
+	VMOVDQU     Y11, Y15
+	VFMADD213PD Y13, Y9, Y15
+	VMOVDQU     Y12, Y2
+	VFMADD213PD Y14, Y8, Y2
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y8, Y7, Y9
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y9, Y4, Y5
+	VSUBPD      Y15, Y13, Y0
+	VMOVDQU     Y3, (R14)
+	VSUBPD      Y2, Y14, Y3
+	VMOVDQU     Y5, 32(R14)
+	VMOVDQU     Y11, Y5
+	VFMADD213PD Y0, Y9, Y5
+	VMOVDQU     Y12, Y0
+	VFMADD213PD Y3, Y8, Y0
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y3, Y4, Y4
-
-	// return pair{hi, a - hi + b}
-	VSUBPD Y7, Y15, Y9
-	VADDPD Y9, Y1, Y1
-
-	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
-	VADDPD Y5, Y1, Y1
-
-	// square := float64(rounded * rounded)
-	VMULPD Y4, Y4, Y5
-
-	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
-	VMULPD Y5, Y4, Y4
-
-	// p := math.FMA(math.FMA(math.FMA(2.5109319685301422e-08, x, 2.7557243454121974e-06), x, 0.00019841269886814982), x, 0.008333333333321386)
-	VMOVDQU     const572<>+0(SB), Y9
-	VMOVDQU     Y9, Y0
-	VFMADD213PD const573<>+0(SB), Y5, Y0
-	VFMADD213PD const574<>+0(SB), Y5, Y0
-	VFMADD213PD const575<>+0(SB), Y5, Y0
-
-	// p = math.FMA(p, x, 0.16666666666666677)
-	VFMADD213PD const114<>+0(SB), Y5, Y0
-
-	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
-	VFMADD213PD Y3, Y0, Y4
-
-	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
-	VFMADD213PD Y1, Y4, Y6
-
-	// p := math.FMA(math.FMA(math.FMA(2.763180812924703e-07, x, 2.480148850663895e-05), x, 0.0013888888948358246), x, 0.04166666666651046)
-	VMOVDQU     const576<>+0(SB), Y0
-	VMOVDQU     Y0, Y1
-	VFMADD213PD const577<>+0(SB), Y5, Y1
-	VFMADD213PD const578<>+0(SB), Y5, Y1
-	VFMADD213PD const579<>+0(SB), Y5, Y1
-
-	// p = math.FMA(p, x, 0.5000000000000013)
-	VFMADD213PD const580<>+0(SB), Y5, Y1
-
-	// coshTail := float64(square * coshPoly(square))
-	VMULPD Y1, Y5, Y5
-
-	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
-	VFMADD213PD Y6, Y5, Y7
-
-	// return (k - 1).scale(head.hi + tail)
+	VADDPD Y6, Y9, Y9
 	VADDPD Y7, Y8, Y8
 
+	// return pair{hi, a - hi + b}
+	VSUBPD Y13, Y10, Y3
+	VSUBPD Y14, Y10, Y10
+	VADDPD Y3, Y4, Y4
+	VADDPD Y10, Y1, Y1
+
+	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
+	VADDPD Y5, Y4, Y4
+	VADDPD Y0, Y1, Y1
+
+	// square := float64(rounded * rounded)
+	VMULPD Y9, Y9, Y0
+	VMULPD Y8, Y8, Y3
+
+	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
+	VMULPD Y0, Y9, Y9
+	VMULPD Y3, Y8, Y8
+
+	// p := math.FMA(math.FMA(math.FMA(2.5109319685301422e-08, x, 2.7557243454121974e-06), x, 0.00019841269886814982), x, 0.008333333333321386)
+	VMOVDQU     const572<>+0(SB), Y5
+	VMOVDQU     Y5, Y10
+	VFMADD213PD const573<>+0(SB), Y0, Y10
+	VFMADD213PD const573<>+0(SB), Y3, Y5
+	VFMADD213PD const574<>+0(SB), Y0, Y10
+	VFMADD213PD const574<>+0(SB), Y3, Y5
+	VFMADD213PD const575<>+0(SB), Y0, Y10
+	VFMADD213PD const575<>+0(SB), Y3, Y5
+
+	// p = math.FMA(p, x, 0.16666666666666677)
+	VFMADD213PD const113<>+0(SB), Y0, Y10
+	VFMADD213PD const113<>+0(SB), Y3, Y5
+
+	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
+	VFMADD213PD Y6, Y10, Y9
+	VFMADD213PD Y7, Y5, Y8
+
+	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
+	VFMADD213PD Y4, Y9, Y11
+	VFMADD213PD Y1, Y8, Y12
+
+	// p := math.FMA(math.FMA(math.FMA(2.763180812924703e-07, x, 2.480148850663895e-05), x, 0.0013888888948358246), x, 0.04166666666651046)
+	VMOVDQU     const576<>+0(SB), Y1
+	VMOVDQU     Y1, Y4
+	VFMADD213PD const577<>+0(SB), Y0, Y4
+	VFMADD213PD const577<>+0(SB), Y3, Y1
+	VFMADD213PD const578<>+0(SB), Y0, Y4
+	VFMADD213PD const578<>+0(SB), Y3, Y1
+	VFMADD213PD const579<>+0(SB), Y0, Y4
+	VFMADD213PD const579<>+0(SB), Y3, Y1
+
+	// p = math.FMA(p, x, 0.5000000000000013)
+	VFMADD213PD const580<>+0(SB), Y0, Y4
+	VFMADD213PD const580<>+0(SB), Y3, Y1
+
+	// coshTail := float64(square * coshPoly(square))
+	VMULPD Y4, Y0, Y0
+	VMULPD Y1, Y3, Y3
+
+	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
+	VFMADD213PD Y11, Y0, Y13
+	VFMADD213PD Y12, Y3, Y14
+
+	// return (k - 1).scale(head.hi + tail)
+	VADDPD Y13, Y15, Y15
+	VADDPD Y14, Y2, Y2
+
 	// half := fields >> 1
-	VPSRLQ $0x01, Y2, Y1
+	VMOVDQU 32(R14), Y0
+	VPSRLQ  $0x01, Y0, Y1
+	VMOVDQU (R14), Y3
+	VPSRLQ  $0x01, Y3, Y4
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Y1, Y2, Y2
+	VPSUBQ Y1, Y0, Y0
+	VPSUBQ Y4, Y3, Y3
 
 	// x = float64(x * math.Float64frombits(half<<52))
 	VPSLLQ $0x34, Y1, Y1
-	VMULPD Y1, Y8, Y8
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y1, Y15, Y15
+	VMULPD Y4, Y2, Y2
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Y2, Y2
-	VMULPD Y2, Y8, Y8
+	VPSLLQ $0x34, Y0, Y0
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y0, Y15, Y15
+	VMULPD Y3, Y2, Y2
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VMOVDQU     (DI)(BX*8), Y1
-	VPAND       const147<>+0(SB), Y1, Y1
-	VPXOR       Y1, Y8, Y8
-	VMOVDQU     Y8, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y1
-	VPAND       const119<>+0(SB), Y1, Y2
-	VMINPD      Y2, Y13, Y2
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y14, Y12, Y3
-	VSUBPD      Y14, Y3, Y4
-	VSUBPD      Y15, Y3, Y3
-	VMOVDQU     Y4, Y5
-	VFMADD213PD Y2, Y11, Y5
-	VMINPD      Y4, Y10, Y2
-	VMULPD      const5<>+0(SB), Y4, Y4
-	VMOVDQU     const472<>+0(SB), Y6
-	VFMADD213PD Y14, Y6, Y2
-	VPADDQ      const106<>+0(SB), Y2, Y2
-	VPSLLQ      $0x34, Y2, Y2
-	VMULPD      const461<>+0(SB), Y2, Y2
-	VSUBPD      Y2, Y15, Y6
-	VADDPD      Y15, Y2, Y7
-	VMOVDQU     Y6, Y8
-	VFMADD213PD Y7, Y5, Y8
-	VSUBPD      Y8, Y7, Y1
-	VMOVDQU     Y6, Y0
-	VFMADD213PD Y1, Y5, Y0
-	VADDPD      Y4, Y5, Y5
-	VSUBPD      Y7, Y15, Y1
-	VADDPD      Y1, Y2, Y2
-	VADDPD      Y0, Y2, Y2
-	VMULPD      Y5, Y5, Y0
-	VMULPD      Y0, Y5, Y5
-	VFMADD213PD const573<>+0(SB), Y0, Y9
-	VFMADD213PD const574<>+0(SB), Y0, Y9
-	VFMADD213PD const575<>+0(SB), Y0, Y9
-	VFMADD213PD const114<>+0(SB), Y0, Y9
-	VFMADD213PD Y4, Y9, Y5
-	VFMADD213PD Y2, Y5, Y6
-	VMOVDQU     const576<>+0(SB), Y1
-	VFMADD213PD const577<>+0(SB), Y0, Y1
-	VFMADD213PD const578<>+0(SB), Y0, Y1
-	VFMADD213PD const579<>+0(SB), Y0, Y1
-	VFMADD213PD const580<>+0(SB), Y0, Y1
-	VMULPD      Y1, Y0, Y0
-	VFMADD213PD Y6, Y0, Y7
-	VADDPD      Y7, Y8, Y8
-	VPSRLQ      $0x01, Y3, Y0
-	VPSUBQ      Y0, Y3, Y3
-	VPSLLQ      $0x34, Y0, Y0
-	VMULPD      Y0, Y8, Y8
-	VPSLLQ      $0x34, Y3, Y3
-	VMULPD      Y3, Y8, Y8
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       const147<>+0(SB), Y0, Y0
-	VPXOR       Y0, Y8, Y8
-	VMOVDQU     Y8, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU (DI)(BX*8), Y0
+	VPAND   const147<>+0(SB), Y0, Y0
+	VMOVDQU 32(DI)(BX*8), Y1
+	VPAND   const147<>+0(SB), Y1, Y1
+	VPXOR   Y0, Y15, Y15
+	VPXOR   Y1, Y2, Y2
+	VMOVDQU Y15, (SI)(BX*8)
+	VMOVDQU Y2, 32(SI)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -11738,15 +12722,13 @@ loop:
 	VMULPD Z5, Z15, Z15
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ    const155<>+0(SB), Z0, Z0
-	VPANDQ    const155<>+0(SB), Z2, Z2
-	VPXORQ    Z0, Z14, Z14
-	VPXORQ    Z2, Z15, Z15
-	VMOVDQU64 Z14, (SI)(BX*8)
-	VMOVDQU64 Z15, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, const155<>+0(SB), Z14, Z0
+	VPTERNLOGQ $0x6c, const155<>+0(SB), Z15, Z2
+	VMOVDQU64  Z0, (SI)(BX*8)
+	VMOVDQU64  Z2, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -11757,7 +12739,7 @@ TEXT ·avx2SinhFloat32(SB), $0-32
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const380<>+0(SB), Y15
+	VMOVDQU const382<>+0(SB), Y15
 	VMOVDQU const452<>+0(SB), Y14
 	PCALIGN $0x20
 
@@ -11802,8 +12784,8 @@ loop:
 	VSUBPD const16<>+0(SB), Y3, Y3
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y5, Y5
-	VPADDQ const106<>+0(SB), Y3, Y3
+	VPADDQ const103<>+0(SB), Y5, Y5
+	VPADDQ const103<>+0(SB), Y3, Y3
 	VPSLLQ $0x34, Y5, Y5
 	VPSLLQ $0x34, Y3, Y3
 
@@ -11819,8 +12801,8 @@ loop:
 	VSUBPD  Y7, Y2, Y2
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y6, Y6
-	VPADDQ const106<>+0(SB), Y2, Y2
+	VPADDQ const103<>+0(SB), Y6, Y6
+	VPADDQ const103<>+0(SB), Y2, Y2
 	VPSLLQ $0x34, Y6, Y6
 	VPSLLQ $0x34, Y2, Y2
 
@@ -11911,27 +12893,21 @@ TEXT ·avx512SinhFloat32(SB), $0-32
 	VMOVDQU64 const601<>+0(SB), Z23
 	VMOVDQU64 const602<>+0(SB), Z22
 	VMOVDQU64 const465<>+0(SB), Z21
-	VMOVDQU64 const466<>+0(SB), Z20
-	VMOVDQU64 const464<>+0(SB), Z19
-	VMOVDQU64 const603<>+0(SB), Z18
-	VMOVDQU64 const604<>+0(SB), Z17
-	VMOVDQU64 const605<>+0(SB), Z16
+	VMOVDQU64 const464<>+0(SB), Z20
+	VMOVDQU64 const603<>+0(SB), Z19
+	VMOVDQU64 const604<>+0(SB), Z18
+	VMOVDQU64 const605<>+0(SB), Z17
+	VMOVDQU64 const471<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPMOVZXDQ (DI)(BX*4), Z0
-	VPMOVZXDQ 32(DI)(BX*4), Z1
-	VPANDQ    Z21, Z0, Z2
-	VPANDQ    Z21, Z1, Z3
-
-	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ Z20, Z0, Z0
-	VPANDQ Z20, Z1, Z1
-
-	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPANDQ Z31, Z2, Z2
-	VPANDQ Z31, Z3, Z3
+	VPMOVZXDQ  (DI)(BX*4), Z0
+	VPMOVZXDQ  32(DI)(BX*4), Z1
+	VMOVDQU64  Z0, Z2
+	VPTERNLOGQ $0x80, Z21, Z31, Z2
+	VMOVDQU64  Z1, Z3
+	VPTERNLOGQ $0x80, Z21, Z31, Z3
 
 	// return flipSign32(float32(halfSumOfExpsShort(float64(abs32(x)), -1)), math.Float32bits(x))
 	VPMOVQD   Z2, Y2
@@ -11980,8 +12956,8 @@ loop:
 	VPSLLQ $0x34, Z7, Z7
 
 	// down := float64(sign * exponent(exponentRounder-1-k.value()).power())
-	VMULPD Z19, Z6, Z6
-	VMULPD Z19, Z7, Z7
+	VMULPD Z20, Z6, Z6
+	VMULPD Z20, Z7, Z7
 
 	// return math.FMA(up+down, cosh, float64((up-down)*sinh))
 	VSUBPD Z6, Z4, Z3
@@ -11999,9 +12975,9 @@ loop:
 
 	// p := math.FMA(0.008366603807335815, x, 0.1666654284467909)
 	VMOVDQU64   Z23, Z12
-	VFMADD213PD Z18, Z6, Z12
+	VFMADD213PD Z19, Z6, Z12
 	VMOVDQU64   Z23, Z13
-	VFMADD213PD Z18, Z7, Z13
+	VFMADD213PD Z19, Z7, Z13
 
 	// sinh := math.FMA(float64(square*r), sinhPolyShort(square), r)
 	VFMADD213PD Z8, Z12, Z10
@@ -12013,11 +12989,11 @@ loop:
 
 	// p := math.FMA(math.FMA(0.001394624816765866, x, 0.041666266796662355), x, 0.5000000079264313)
 	VMOVDQU64   Z22, Z2
-	VFMADD213PD Z17, Z6, Z2
+	VFMADD213PD Z18, Z6, Z2
 	VMOVDQU64   Z22, Z3
+	VFMADD213PD Z18, Z7, Z3
+	VFMADD213PD Z17, Z6, Z2
 	VFMADD213PD Z17, Z7, Z3
-	VFMADD213PD Z16, Z6, Z2
-	VFMADD213PD Z16, Z7, Z3
 
 	// cosh := math.FMA(square, coshPolyShort(square), 1)
 	VFMADD213PD Z27, Z2, Z6
@@ -12034,211 +13010,208 @@ loop:
 	VPMOVZXDQ Y5, Z5
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPXORQ    Z0, Z4, Z4
-	VPXORQ    Z1, Z5, Z5
-	VPANDQ    Z31, Z4, Z4
-	VPANDQ    Z31, Z5, Z5
-	VPMOVQD   Z4, Y4
-	VPMOVQD   Z5, Y5
-	VMOVDQU64 Y4, (SI)(BX*4)
-	VMOVDQU64 Y5, 32(SI)(BX*4)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z16, Z4, Z0
+	VPTERNLOGQ $0x6c, Z16, Z5, Z1
+	VPANDQ     Z31, Z0, Z0
+	VPANDQ     Z31, Z1, Z1
+	VPMOVQD    Z0, Y0
+	VPMOVQD    Z1, Y1
+	VMOVDQU64  Y0, (SI)(BX*4)
+	VMOVDQU64  Y1, 32(SI)(BX*4)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
 // func avx2CoshFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2CoshFloat64(SB), $96-32
+TEXT ·avx2CoshFloat64(SB), $128-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const3<>+0(SB), Y14
-	VMOVDQU const570<>+0(SB), Y13
-	VMOVDQU const2<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const571<>+0(SB), Y10
-	VMOVDQU const472<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// func Cosh(x float64) float64 { return halfSumOfExps(math.Abs(x), 1) }
 	VMOVDQU (DI)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y0
+	VMOVDQU 32(DI)(BX*8), Y1
+	VPAND   const119<>+0(SB), Y1, Y1
 
 	// return x
-	VMINPD Y0, Y13, Y0
+	VMOVDQU const570<>+0(SB), Y2
+	VMINPD  Y0, Y2, Y0
+	VMINPD  Y1, Y2, Y2
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     Y0, Y1
-	VFMADD213PD Y14, Y12, Y1
+	VMOVDQU     const2<>+0(SB), Y1
+	VMOVDQU     Y0, Y3
+	VFMADD213PD const3<>+0(SB), Y1, Y3
+	VFMADD213PD const3<>+0(SB), Y2, Y1
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Y14, Y1, Y2
+	VSUBPD const3<>+0(SB), Y3, Y4
+	VSUBPD const3<>+0(SB), Y1, Y5
 
 	// return (k - 1).scale(head.hi + tail)
-	VSUBPD Y15, Y1, Y1
+	VSUBPD const16<>+0(SB), Y3, Y3
+	VSUBPD const16<>+0(SB), Y1, Y1
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y0, Y11, Y3
+	VMOVDQU     const4<>+0(SB), Y6
+	VMOVDQU     Y4, Y7
+	VFMADD213PD Y0, Y6, Y7
+	VFMADD213PD Y2, Y5, Y6
 
 	// return x
-	VMINPD Y2, Y10, Y0
+	VMOVDQU const571<>+0(SB), Y0
+	VMINPD  Y4, Y0, Y2
+	VMINPD  Y5, Y0, Y0
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMULPD const5<>+0(SB), Y2, Y2
+	VMULPD const5<>+0(SB), Y4, Y4
+	VMULPD const5<>+0(SB), Y5, Y5
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VFMADD213PD Y14, Y9, Y0
+	VMOVDQU     const472<>+0(SB), Y8
+	VFMADD213PD const3<>+0(SB), Y8, Y2
+	VFMADD213PD const3<>+0(SB), Y8, Y0
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y0, Y0
+	VPADDQ const103<>+0(SB), Y2, Y2
+	VPADDQ const103<>+0(SB), Y0, Y0
+	VPSLLQ $0x34, Y2, Y2
 	VPSLLQ $0x34, Y0, Y0
 
 	// w := float64(sign * nearestExponent(atMost(k.value(), 60), -2).power())
-	VMULPD Y15, Y0, Y0
+	VMULPD const16<>+0(SB), Y2, Y2
+	VMULPD const16<>+0(SB), Y0, Y0
 
 	// coshWeight, sinhWeight := exactSum(1, w), 1-w
-	VSUBPD Y0, Y15, Y4
+	VMOVDQU const16<>+0(SB), Y8
+	VSUBPD  Y2, Y8, Y9
+	VSUBPD  Y0, Y8, Y10
 
 	// hi := a + b
-	VADDPD Y15, Y0, Y5
+	VADDPD Y8, Y2, Y11
+	VADDPD Y8, Y0, Y12
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y4, Y6
-	VFMADD213PD Y5, Y3, Y6
+	VMOVDQU     Y9, Y13
+	VFMADD213PD Y11, Y7, Y13
+	VMOVDQU     Y10, Y14
+	VFMADD213PD Y12, Y6, Y14
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y6, Y5, Y7
-	VMOVDQU     Y4, Y8
-	VFMADD213PD Y7, Y3, Y8
+	VSUBPD      Y13, Y11, Y15
+	VMOVDQU     Y1, (R14)
+	VSUBPD      Y14, Y12, Y1
+	VMOVDQU     Y3, 32(R14)
+	VMOVDQU     Y9, Y3
+	VFMADD213PD Y15, Y7, Y3
+	VMOVDQU     Y10, Y15
+	VFMADD213PD Y1, Y6, Y15
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y2, Y3, Y3
+	VADDPD Y4, Y7, Y7
+	VADDPD Y5, Y6, Y6
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y5, Y15, Y7
-	VADDPD Y7, Y0, Y0
-
-	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
+	VSUBPD Y11, Y8, Y1
+	VSUBPD Y12, Y8, Y8
+	VADDPD Y1, Y2, Y2
 	VADDPD Y8, Y0, Y0
 
+	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
+	VADDPD Y3, Y2, Y2
+	VADDPD Y15, Y0, Y0
+
 	// square := float64(rounded * rounded)
-	VMULPD Y3, Y3, Y7
+	VMULPD Y7, Y7, Y1
+	VMULPD Y6, Y6, Y3
 
 	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
-	VMULPD Y7, Y3, Y3
+	VMULPD Y1, Y7, Y7
+	VMULPD Y3, Y6, Y6
 
 	// p := math.FMA(math.FMA(math.FMA(2.5109319685301422e-08, x, 2.7557243454121974e-06), x, 0.00019841269886814982), x, 0.008333333333321386)
 	VMOVDQU     const572<>+0(SB), Y8
-	VMOVDQU     Y1, (R14)
-	VMOVDQU     Y8, Y1
-	VFMADD213PD const573<>+0(SB), Y7, Y1
-	VFMADD213PD const574<>+0(SB), Y7, Y1
-	VFMADD213PD const575<>+0(SB), Y7, Y1
+	VMOVDQU     Y8, Y15
+	VFMADD213PD const573<>+0(SB), Y1, Y15
+	VFMADD213PD const573<>+0(SB), Y3, Y8
+	VFMADD213PD const574<>+0(SB), Y1, Y15
+	VFMADD213PD const574<>+0(SB), Y3, Y8
+	VFMADD213PD const575<>+0(SB), Y1, Y15
+	VFMADD213PD const575<>+0(SB), Y3, Y8
 
 	// p = math.FMA(p, x, 0.16666666666666677)
-	VFMADD213PD const114<>+0(SB), Y7, Y1
+	VFMADD213PD const113<>+0(SB), Y1, Y15
+	VFMADD213PD const113<>+0(SB), Y3, Y8
 
 	// sinhTail := math.FMA(float64(square*rounded), sinhPoly(square), r.lo)
-	VFMADD213PD Y2, Y1, Y3
+	VFMADD213PD Y4, Y15, Y7
+	VFMADD213PD Y5, Y8, Y6
 
 	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
-	VFMADD213PD Y0, Y3, Y4
+	VFMADD213PD Y2, Y7, Y9
+	VFMADD213PD Y0, Y6, Y10
 
 	// p := math.FMA(math.FMA(math.FMA(2.763180812924703e-07, x, 2.480148850663895e-05), x, 0.0013888888948358246), x, 0.04166666666651046)
 	VMOVDQU     const576<>+0(SB), Y0
-	VMOVDQU     Y0, Y1
-	VFMADD213PD const577<>+0(SB), Y7, Y1
-	VFMADD213PD const578<>+0(SB), Y7, Y1
-	VFMADD213PD const579<>+0(SB), Y7, Y1
+	VMOVDQU     Y0, Y2
+	VFMADD213PD const577<>+0(SB), Y1, Y2
+	VFMADD213PD const577<>+0(SB), Y3, Y0
+	VFMADD213PD const578<>+0(SB), Y1, Y2
+	VFMADD213PD const578<>+0(SB), Y3, Y0
+	VFMADD213PD const579<>+0(SB), Y1, Y2
+	VFMADD213PD const579<>+0(SB), Y3, Y0
 
 	// p = math.FMA(p, x, 0.5000000000000013)
-	VFMADD213PD const580<>+0(SB), Y7, Y1
+	VFMADD213PD const580<>+0(SB), Y1, Y2
+	VFMADD213PD const580<>+0(SB), Y3, Y0
 
 	// coshTail := float64(square * coshPoly(square))
-	VMULPD Y1, Y7, Y7
+	VMULPD Y2, Y1, Y1
+	VMULPD Y0, Y3, Y3
 
 	// tail := math.FMA(coshWeight.hi, coshTail, math.FMA(sinhWeight, sinhTail, head.lo+coshWeight.lo))
-	VFMADD213PD Y4, Y7, Y5
+	VFMADD213PD Y9, Y1, Y11
+	VFMADD213PD Y10, Y3, Y12
 
 	// return (k - 1).scale(head.hi + tail)
-	VADDPD Y5, Y6, Y6
+	VADDPD Y11, Y13, Y13
+	VADDPD Y12, Y14, Y14
 
 	// half := fields >> 1
-	VMOVDQU (R14), Y1
-	VPSRLQ  $0x01, Y1, Y2
+	VMOVDQU 32(R14), Y0
+	VPSRLQ  $0x01, Y0, Y1
+	VMOVDQU (R14), Y2
+	VPSRLQ  $0x01, Y2, Y3
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Y2, Y1, Y1
+	VPSUBQ Y1, Y0, Y0
+	VPSUBQ Y3, Y2, Y2
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Y2, Y2
-	VMULPD Y2, Y6, Y6
+	VPSLLQ $0x34, Y1, Y1
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y1, Y13, Y13
+	VMULPD Y3, Y14, Y14
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ      $0x34, Y1, Y1
-	VMULPD      Y1, Y6, Y6
-	VMOVDQU     Y6, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y1
-	VPAND       const119<>+0(SB), Y1, Y1
-	VMINPD      Y1, Y13, Y1
-	VMOVDQU     Y1, Y2
-	VFMADD213PD Y14, Y12, Y2
-	VSUBPD      Y14, Y2, Y3
-	VSUBPD      Y15, Y2, Y2
-	VMOVDQU     Y3, Y4
-	VFMADD213PD Y1, Y11, Y4
-	VMINPD      Y3, Y10, Y1
-	VMULPD      const5<>+0(SB), Y3, Y3
-	VFMADD213PD Y14, Y9, Y1
-	VPADDQ      const106<>+0(SB), Y1, Y1
-	VPSLLQ      $0x34, Y1, Y1
-	VMULPD      Y15, Y1, Y1
-	VSUBPD      Y1, Y15, Y5
-	VADDPD      Y15, Y1, Y6
-	VMOVDQU     Y5, Y7
-	VFMADD213PD Y6, Y4, Y7
-	VSUBPD      Y7, Y6, Y0
-	VMOVDQU     Y5, Y8
-	VFMADD213PD Y0, Y4, Y8
-	VADDPD      Y3, Y4, Y4
-	VSUBPD      Y6, Y15, Y0
-	VADDPD      Y0, Y1, Y1
-	VADDPD      Y8, Y1, Y1
-	VMULPD      Y4, Y4, Y0
-	VMULPD      Y0, Y4, Y4
-	VMOVDQU     const572<>+0(SB), Y8
-	VFMADD213PD const573<>+0(SB), Y0, Y8
-	VFMADD213PD const574<>+0(SB), Y0, Y8
-	VFMADD213PD const575<>+0(SB), Y0, Y8
-	VFMADD213PD const114<>+0(SB), Y0, Y8
-	VFMADD213PD Y3, Y8, Y4
-	VFMADD213PD Y1, Y4, Y5
-	VMOVDQU     const576<>+0(SB), Y1
-	VFMADD213PD const577<>+0(SB), Y0, Y1
-	VFMADD213PD const578<>+0(SB), Y0, Y1
-	VFMADD213PD const579<>+0(SB), Y0, Y1
-	VFMADD213PD const580<>+0(SB), Y0, Y1
-	VMULPD      Y1, Y0, Y0
-	VFMADD213PD Y5, Y0, Y6
-	VADDPD      Y6, Y7, Y7
-	VPSRLQ      $0x01, Y2, Y0
-	VPSUBQ      Y0, Y2, Y2
-	VPSLLQ      $0x34, Y0, Y0
-	VMULPD      Y0, Y7, Y7
-	VPSLLQ      $0x34, Y2, Y2
-	VMULPD      Y2, Y7, Y7
-	VMOVDQU     Y7, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPSLLQ  $0x34, Y0, Y0
+	VPSLLQ  $0x34, Y2, Y2
+	VMULPD  Y0, Y13, Y13
+	VMULPD  Y2, Y14, Y14
+	VMOVDQU Y13, (SI)(BX*8)
+	VMOVDQU Y14, 32(SI)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -12443,7 +13416,7 @@ TEXT ·avx2CoshFloat32(SB), $0-32
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
 	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const380<>+0(SB), Y14
+	VMOVDQU const382<>+0(SB), Y14
 	VMOVDQU const592<>+0(SB), Y13
 	VMOVDQU const2<>+0(SB), Y12
 	PCALIGN $0x20
@@ -12482,8 +13455,8 @@ loop:
 	VSUBPD Y15, Y3, Y3
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y2, Y2
-	VPADDQ const106<>+0(SB), Y3, Y3
+	VPADDQ const103<>+0(SB), Y2, Y2
+	VPADDQ const103<>+0(SB), Y3, Y3
 	VPSLLQ $0x34, Y2, Y2
 	VPSLLQ $0x34, Y3, Y3
 
@@ -12499,8 +13472,8 @@ loop:
 	VSUBPD  Y5, Y0, Y0
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y4, Y4
-	VPADDQ const106<>+0(SB), Y0, Y0
+	VPADDQ const103<>+0(SB), Y4, Y4
+	VPADDQ const103<>+0(SB), Y0, Y0
 	VPSLLQ $0x34, Y4, Y4
 	VPSLLQ $0x34, Y0, Y0
 
@@ -12571,16 +13544,16 @@ TEXT ·avx512CoshFloat32(SB), $0-32
 	MOVQ      (CX), SI
 	MOVQ      8(CX), DI
 	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const599<>+0(SB), Z30
-	VMOVDQU64 const19<>+0(SB), Z29
-	VMOVDQU64 const20<>+0(SB), Z28
-	VMOVDQU64 const127<>+0(SB), Z27
-	VMOVDQU64 const21<>+0(SB), Z26
-	VMOVDQU64 const600<>+0(SB), Z25
-	VMOVDQU64 const601<>+0(SB), Z24
-	VMOVDQU64 const602<>+0(SB), Z23
-	VMOVDQU64 const465<>+0(SB), Z22
-	VMOVDQU64 const462<>+0(SB), Z21
+	VMOVDQU64 const462<>+0(SB), Z30
+	VMOVDQU64 const599<>+0(SB), Z29
+	VMOVDQU64 const19<>+0(SB), Z28
+	VMOVDQU64 const20<>+0(SB), Z27
+	VMOVDQU64 const127<>+0(SB), Z26
+	VMOVDQU64 const21<>+0(SB), Z25
+	VMOVDQU64 const600<>+0(SB), Z24
+	VMOVDQU64 const601<>+0(SB), Z23
+	VMOVDQU64 const602<>+0(SB), Z22
+	VMOVDQU64 const465<>+0(SB), Z21
 	VMOVDQU64 const603<>+0(SB), Z20
 	VMOVDQU64 const604<>+0(SB), Z19
 	VMOVDQU64 const605<>+0(SB), Z18
@@ -12588,12 +13561,10 @@ TEXT ·avx512CoshFloat32(SB), $0-32
 
 loop:
 	// func abs32(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ signBit32) }
-	VPMOVZXDQ (DI)(BX*4), Z0
-	VPMOVZXDQ 32(DI)(BX*4), Z1
-	VPANDQ    Z22, Z0, Z0
-	VPANDQ    Z22, Z1, Z1
-	VPANDQ    Z21, Z0, Z0
-	VPANDQ    Z21, Z1, Z1
+	VPMOVZXDQ  (DI)(BX*4), Z0
+	VPMOVZXDQ  32(DI)(BX*4), Z1
+	VPTERNLOGQ $0x80, Z21, Z30, Z0
+	VPTERNLOGQ $0x80, Z21, Z30, Z1
 
 	// func Cosh32(x float32) float32 { return float32(halfSumOfExpsShort(float64(abs32(x)), 1)) }
 	VPMOVQD   Z0, Y0
@@ -12602,42 +13573,42 @@ loop:
 	VCVTPS2PD Y1, Z1
 
 	// return x
-	VMINPD Z0, Z30, Z0
-	VMINPD Z1, Z30, Z1
+	VMINPD Z0, Z29, Z0
+	VMINPD Z1, Z29, Z1
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
 	VMOVDQU64   Z0, Z2
-	VFMADD213PD Z28, Z29, Z2
+	VFMADD213PD Z27, Z28, Z2
 	VMOVDQU64   Z1, Z3
-	VFMADD213PD Z28, Z29, Z3
+	VFMADD213PD Z27, Z28, Z3
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Z28, Z2, Z4
-	VSUBPD Z28, Z3, Z5
+	VSUBPD Z27, Z2, Z4
+	VSUBPD Z27, Z3, Z5
 
 	// up := (k - 1).power()
 	VSUBPD Z31, Z2, Z2
 	VSUBPD Z31, Z3, Z3
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ Z27, Z2, Z2
-	VPADDQ Z27, Z3, Z3
+	VPADDQ Z26, Z2, Z2
+	VPADDQ Z26, Z3, Z3
 	VPSLLQ $0x34, Z2, Z2
 	VPSLLQ $0x34, Z3, Z3
 
 	// return k, math.FMA(k.value(), -ln2Hi, x)
 	VMOVDQU64   Z4, Z6
-	VFMADD213PD Z0, Z26, Z6
+	VFMADD213PD Z0, Z25, Z6
 	VMOVDQU64   Z5, Z0
-	VFMADD213PD Z1, Z26, Z0
+	VFMADD213PD Z1, Z25, Z0
 
 	// down := float64(sign * exponent(exponentRounder-1-k.value()).power())
-	VSUBPD Z4, Z25, Z4
-	VSUBPD Z5, Z25, Z5
+	VSUBPD Z4, Z24, Z4
+	VSUBPD Z5, Z24, Z5
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ Z27, Z4, Z4
-	VPADDQ Z27, Z5, Z5
+	VPADDQ Z26, Z4, Z4
+	VPADDQ Z26, Z5, Z5
 	VPSLLQ $0x34, Z4, Z4
 	VPSLLQ $0x34, Z5, Z5
 
@@ -12660,9 +13631,9 @@ loop:
 	VMULPD Z5, Z0, Z9
 
 	// p := math.FMA(0.008366603807335815, x, 0.1666654284467909)
-	VMOVDQU64   Z24, Z10
+	VMOVDQU64   Z23, Z10
 	VFMADD213PD Z20, Z4, Z10
-	VMOVDQU64   Z24, Z11
+	VMOVDQU64   Z23, Z11
 	VFMADD213PD Z20, Z5, Z11
 
 	// sinh := math.FMA(float64(square*r), sinhPolyShort(square), r)
@@ -12674,9 +13645,9 @@ loop:
 	VMULPD Z7, Z9, Z9
 
 	// p := math.FMA(math.FMA(0.001394624816765866, x, 0.041666266796662355), x, 0.5000000079264313)
-	VMOVDQU64   Z23, Z0
+	VMOVDQU64   Z22, Z0
 	VFMADD213PD Z19, Z4, Z0
-	VMOVDQU64   Z23, Z1
+	VMOVDQU64   Z22, Z1
 	VFMADD213PD Z19, Z5, Z1
 	VFMADD213PD Z18, Z4, Z0
 	VFMADD213PD Z18, Z5, Z1
@@ -12702,237 +13673,239 @@ loop:
 
 // func avx2TanhFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2TanhFloat64(SB), $0-32
+TEXT ·avx2TanhFloat64(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const102<>+0(SB), Y14
-	VMOVDQU const119<>+0(SB), Y13
-	VMOVDQU const606<>+0(SB), Y12
-	VMOVDQU const2<>+0(SB), Y11
-	VMOVDQU const3<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// magnitude := math.Abs(x)
 	VMOVDQU (DI)(BX*8), Y0
-	VPAND   Y0, Y13, Y1
+	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// return x
-	VMINPD Y1, Y12, Y2
+	VMOVDQU const606<>+0(SB), Y4
+	VMINPD  Y1, Y4, Y5
+	VMINPD  Y3, Y4, Y4
 
 	// if magnitude < 0x1p-27 {
 	VCMPPD $0x01, const607<>+0(SB), Y1, Y1
+	VCMPPD $0x01, const607<>+0(SB), Y3, Y3
 
 	// h := halfExpm1(float64(-2 * atMost(magnitude, 20))).normalized()
-	VMULPD const472<>+0(SB), Y2, Y2
+	VMULPD const472<>+0(SB), Y5, Y5
+	VMULPD const472<>+0(SB), Y4, Y4
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y10, Y11, Y3
+	VMOVDQU     const2<>+0(SB), Y6
+	VMOVDQU     Y5, Y7
+	VFMADD213PD const3<>+0(SB), Y6, Y7
+	VFMADD213PD const3<>+0(SB), Y4, Y6
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Y10, Y3, Y4
+	VSUBPD const3<>+0(SB), Y7, Y8
+	VSUBPD const3<>+0(SB), Y6, Y9
 
 	// power := (k - 1).power()
-	VSUBPD Y15, Y3, Y3
+	VSUBPD const16<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y3, Y3
-	VPSLLQ $0x34, Y3, Y3
+	VPADDQ const103<>+0(SB), Y7, Y7
+	VPADDQ const103<>+0(SB), Y6, Y6
+	VPSLLQ $0x34, Y7, Y7
+	VPSLLQ $0x34, Y6, Y6
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     const4<>+0(SB), Y5
-	VMOVDQU     Y4, Y6
-	VFMADD213PD Y2, Y5, Y6
-	VMULPD      const5<>+0(SB), Y4, Y4
+	VMOVDQU     const4<>+0(SB), Y10
+	VMOVDQU     Y8, Y11
+	VFMADD213PD Y5, Y10, Y11
+	VFMADD213PD Y4, Y9, Y10
+	VMULPD      const5<>+0(SB), Y8, Y8
+	VMULPD      const5<>+0(SB), Y9, Y9
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y6, Y6, Y2
+	VMULPD Y11, Y11, Y4
+	VMULPD Y10, Y10, Y5
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU     const104<>+0(SB), Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD const107<>+0(SB), Y2, Y8
-	VFMADD213PD const108<>+0(SB), Y2, Y8
-	VFMADD213PD const109<>+0(SB), Y2, Y8
+	VMOVDQU     const104<>+0(SB), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD const105<>+0(SB), Y4, Y13
+	VFMADD213PD const105<>+0(SB), Y5, Y12
+	VFMADD213PD const106<>+0(SB), Y4, Y13
+	VFMADD213PD const106<>+0(SB), Y5, Y12
+	VFMADD213PD const107<>+0(SB), Y4, Y13
+	VFMADD213PD const107<>+0(SB), Y5, Y12
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU     const105<>+0(SB), Y9
-	VMOVDQU     Y9, Y7
-	VFMADD213PD const110<>+0(SB), Y2, Y7
-	VFMADD213PD const111<>+0(SB), Y2, Y7
-	VFMADD213PD const112<>+0(SB), Y2, Y7
+	VMOVDQU     const108<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const109<>+0(SB), Y4, Y15
+	VFMADD213PD const109<>+0(SB), Y5, Y14
+	VFMADD213PD const110<>+0(SB), Y4, Y15
+	VFMADD213PD const110<>+0(SB), Y5, Y14
+	VFMADD213PD const111<>+0(SB), Y4, Y15
+	VFMADD213PD const111<>+0(SB), Y5, Y14
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y2, Y6, Y2
+	VMULPD Y4, Y11, Y4
+	VMULPD Y5, Y10, Y5
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Y7, Y6, Y8
-	VFMADD213PD const113<>+0(SB), Y6, Y8
-	VFMADD213PD const114<>+0(SB), Y6, Y8
+	VFMADD213PD Y15, Y11, Y13
+	VFMADD213PD Y14, Y10, Y12
+	VFMADD213PD const112<>+0(SB), Y11, Y13
+	VFMADD213PD const112<>+0(SB), Y10, Y12
+	VFMADD213PD const113<>+0(SB), Y11, Y13
+	VFMADD213PD const113<>+0(SB), Y10, Y12
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD const115<>+0(SB), Y6, Y7
+	VMULPD const114<>+0(SB), Y11, Y14
+	VMULPD const114<>+0(SB), Y10, Y15
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y7, Y9
-	VFMADD213PD Y6, Y6, Y9
+	VMOVDQU     Y14, Y2
+	VFMADD213PD Y11, Y11, Y2
+	VMOVDQU     Y15, Y0
+	VFMADD213PD Y10, Y10, Y0
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y9, Y6, Y5
-	VFMADD213PD Y5, Y6, Y7
+	VMOVDQU     Y3, (R14)
+	VSUBPD      Y2, Y11, Y3
+	VMOVDQU     Y1, 32(R14)
+	VSUBPD      Y0, Y10, Y1
+	VFMADD213PD Y3, Y11, Y14
+	VFMADD213PD Y1, Y10, Y15
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Y7, Y8, Y2
+	VFMADD213PD Y14, Y13, Y4
+	VFMADD213PD Y15, Y12, Y5
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Y2, Y9, Y5
-	VFMADD213PD Y4, Y5, Y4
-	VADDPD      Y4, Y2, Y2
+	VADDPD      Y4, Y2, Y1
+	VADDPD      Y5, Y0, Y3
+	VFMADD213PD Y8, Y1, Y8
+	VFMADD213PD Y9, Y3, Y9
+	VADDPD      Y8, Y4, Y4
+	VADDPD      Y9, Y5, Y5
 
 	// hi := a + b
-	VADDPD Y14, Y3, Y4
+	VADDPD const115<>+0(SB), Y7, Y1
+	VADDPD const115<>+0(SB), Y6, Y3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y4, Y3, Y5
-	VADDPD Y14, Y5, Y5
-	VSUBPD Y4, Y14, Y6
-	VADDPD Y6, Y3, Y6
+	VSUBPD  Y1, Y7, Y8
+	VSUBPD  Y3, Y6, Y9
+	VADDPD  const115<>+0(SB), Y8, Y8
+	VADDPD  const115<>+0(SB), Y9, Y9
+	VMOVDQU const115<>+0(SB), Y10
+	VSUBPD  Y1, Y10, Y11
+	VSUBPD  Y3, Y10, Y10
+	VADDPD  Y11, Y7, Y11
+	VADDPD  Y10, Y6, Y10
 
 	// if power < 0.5 {
-	VCMPPD $0x01, const115<>+0(SB), Y3, Y7
+	VCMPPD $0x01, const114<>+0(SB), Y7, Y12
+	VCMPPD $0x01, const114<>+0(SB), Y6, Y13
 
 	// base = exactSum(-0.5, power)
-	VPBLENDVB Y7, Y6, Y5, Y7
+	VPBLENDVB Y12, Y11, Y8, Y12
+	VPBLENDVB Y13, Y10, Y9, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y3, Y5
-	VFMADD213PD Y4, Y9, Y5
+	VMOVDQU     Y7, Y8
+	VFMADD213PD Y1, Y2, Y8
+	VMOVDQU     Y6, Y9
+	VFMADD213PD Y3, Y0, Y9
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y4, Y4
-	VFMADD213PD Y4, Y3, Y9
+	VSUBPD      Y8, Y1, Y1
+	VSUBPD      Y9, Y3, Y3
+	VFMADD213PD Y1, Y7, Y2
+	VFMADD213PD Y3, Y6, Y0
 
 	// return pair{sum.hi, math.FMA(power, e.lo, sum.lo+base.lo)}
-	VADDPD      Y9, Y7, Y7
-	VFMADD213PD Y7, Y2, Y3
+	VADDPD      Y2, Y12, Y12
+	VADDPD      Y0, Y13, Y13
+	VFMADD213PD Y12, Y4, Y7
+	VFMADD213PD Y13, Y5, Y6
 
 	// hi := a + b
-	VADDPD Y3, Y5, Y2
+	VADDPD Y7, Y8, Y0
+	VADDPD Y6, Y9, Y1
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y2, Y5, Y5
-	VADDPD Y5, Y3, Y3
+	VSUBPD Y0, Y8, Y8
+	VSUBPD Y1, Y9, Y9
+	VADDPD Y8, Y7, Y7
+	VADDPD Y9, Y6, Y6
 
 	// hi := a + b
-	VADDPD Y15, Y2, Y4
+	VADDPD const16<>+0(SB), Y0, Y2
+	VADDPD const16<>+0(SB), Y1, Y3
 
 	// inverse := 1 / d.hi
-	VDIVPD Y4, Y15, Y5
+	VMOVDQU const16<>+0(SB), Y4
+	VDIVPD  Y2, Y4, Y5
+	VDIVPD  Y3, Y4, Y8
 
 	// q := float64(n.hi * inverse)
-	VMULPD Y5, Y2, Y6
+	VMULPD Y5, Y0, Y9
+	VMULPD Y8, Y1, Y10
 
 	// remainder := math.FMA(-q, d.hi, n.hi) + math.FMA(-q, d.lo, n.lo)
-	VPXOR       const147<>+0(SB), Y6, Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD Y2, Y4, Y8
+	VPXOR       const147<>+0(SB), Y9, Y11
+	VPXOR       const147<>+0(SB), Y10, Y12
+	VMOVDQU     Y11, Y13
+	VFMADD213PD Y0, Y2, Y13
+	VMOVDQU     Y12, Y14
+	VFMADD213PD Y1, Y3, Y14
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y4, Y15, Y4
-	VADDPD Y4, Y2, Y2
+	VSUBPD Y2, Y4, Y2
+	VSUBPD Y3, Y4, Y4
+	VADDPD Y2, Y0, Y0
+	VADDPD Y4, Y1, Y1
 
 	// return math.Copysign(quotient(h, pair{sum.hi, sum.lo + h.lo}), x)
-	VADDPD Y2, Y3, Y2
+	VADDPD Y0, Y7, Y0
+	VADDPD Y1, Y6, Y1
 
 	// remainder := math.FMA(-q, d.hi, n.hi) + math.FMA(-q, d.lo, n.lo)
-	VFMADD213PD Y3, Y2, Y7
-	VADDPD      Y7, Y8, Y8
+	VFMADD213PD Y7, Y0, Y11
+	VFMADD213PD Y6, Y1, Y12
+	VADDPD      Y11, Y13, Y13
+	VADDPD      Y12, Y14, Y14
 
 	// return math.FMA(remainder, inverse, q)
-	VFMADD213PD Y6, Y5, Y8
+	VFMADD213PD Y9, Y5, Y13
+	VFMADD213PD Y10, Y8, Y14
 
 	// return math.Copysign(quotient(h, pair{sum.hi, sum.lo + h.lo}), x)
-	VPAND       Y13, Y8, Y8
-	VPAND       const147<>+0(SB), Y0, Y2
-	VPOR        Y2, Y8, Y8
-	VPBLENDVB   Y1, Y0, Y8, Y1
-	VMOVDQU     Y1, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       Y0, Y13, Y1
-	VMINPD      Y1, Y12, Y2
-	VCMPPD      $0x01, const607<>+0(SB), Y1, Y1
-	VMULPD      const472<>+0(SB), Y2, Y2
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y10, Y11, Y3
-	VSUBPD      Y10, Y3, Y4
-	VSUBPD      Y15, Y3, Y3
-	VPADDQ      const106<>+0(SB), Y3, Y3
-	VPSLLQ      $0x34, Y3, Y3
-	VMOVDQU     const4<>+0(SB), Y5
-	VFMADD213PD Y2, Y4, Y5
-	VMULPD      const5<>+0(SB), Y4, Y4
-	VMULPD      Y5, Y5, Y2
-	VMOVDQU     const104<>+0(SB), Y6
-	VFMADD213PD const107<>+0(SB), Y2, Y6
-	VFMADD213PD const108<>+0(SB), Y2, Y6
-	VFMADD213PD const109<>+0(SB), Y2, Y6
-	VMOVDQU     const105<>+0(SB), Y7
-	VFMADD213PD const110<>+0(SB), Y2, Y7
-	VFMADD213PD const111<>+0(SB), Y2, Y7
-	VFMADD213PD const112<>+0(SB), Y2, Y7
-	VMULPD      Y2, Y5, Y2
-	VFMADD213PD Y7, Y5, Y6
-	VFMADD213PD const113<>+0(SB), Y5, Y6
-	VFMADD213PD const114<>+0(SB), Y5, Y6
-	VMULPD      const115<>+0(SB), Y5, Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD Y5, Y5, Y8
-	VSUBPD      Y8, Y5, Y9
-	VFMADD213PD Y9, Y5, Y7
-	VFMADD213PD Y7, Y6, Y2
-	VADDPD      Y2, Y8, Y5
-	VFMADD213PD Y4, Y5, Y4
-	VADDPD      Y4, Y2, Y2
-	VADDPD      Y14, Y3, Y4
-	VSUBPD      Y4, Y3, Y5
-	VADDPD      Y14, Y5, Y5
-	VSUBPD      Y4, Y14, Y6
-	VADDPD      Y6, Y3, Y6
-	VCMPPD      $0x01, const115<>+0(SB), Y3, Y7
-	VPBLENDVB   Y7, Y6, Y5, Y7
-	VMOVDQU     Y3, Y5
-	VFMADD213PD Y4, Y8, Y5
-	VSUBPD      Y5, Y4, Y4
-	VFMADD213PD Y4, Y3, Y8
-	VADDPD      Y8, Y7, Y7
-	VFMADD213PD Y7, Y2, Y3
-	VADDPD      Y3, Y5, Y2
-	VSUBPD      Y2, Y5, Y5
-	VADDPD      Y5, Y3, Y3
-	VADDPD      Y15, Y2, Y4
-	VDIVPD      Y4, Y15, Y5
-	VMULPD      Y5, Y2, Y6
-	VPXOR       const147<>+0(SB), Y6, Y7
-	VMOVDQU     Y7, Y8
-	VFMADD213PD Y2, Y4, Y8
-	VSUBPD      Y4, Y15, Y4
-	VADDPD      Y4, Y2, Y2
-	VADDPD      Y2, Y3, Y2
-	VFMADD213PD Y3, Y2, Y7
-	VADDPD      Y7, Y8, Y8
-	VFMADD213PD Y6, Y5, Y8
-	VPAND       Y13, Y8, Y8
-	VPAND       const147<>+0(SB), Y0, Y2
-	VPOR        Y2, Y8, Y8
-	VPBLENDVB   Y1, Y0, Y8, Y1
-	VMOVDQU     Y1, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPAND     const119<>+0(SB), Y13, Y13
+	VPAND     const119<>+0(SB), Y14, Y14
+	VMOVDQU   (DI)(BX*8), Y0
+	VPAND     const147<>+0(SB), Y0, Y1
+	VMOVDQU   32(DI)(BX*8), Y2
+	VPAND     const147<>+0(SB), Y2, Y3
+	VPOR      Y1, Y13, Y13
+	VPOR      Y3, Y14, Y14
+	VMOVDQU   32(R14), Y1
+	VPBLENDVB Y1, Y0, Y13, Y1
+	VMOVDQU   (R14), Y0
+	VPBLENDVB Y0, Y2, Y14, Y0
+	VMOVDQU   Y1, (SI)(BX*8)
+	VMOVDQU   Y0, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -13081,16 +14054,14 @@ loop:
 	VADDPD Z30, Z8, Z8
 	VSUBPD Z4, Z30, Z10
 	VSUBPD Z6, Z30, Z11
-	VADDPD Z10, Z1, Z10
-	VADDPD Z11, Z3, Z11
 
 	// if power < 0.5 {
 	VCMPPD $0x01, Z22, Z1, K3
 	VCMPPD $0x01, Z22, Z3, K4
 
 	// base = exactSum(-0.5, power)
-	VPBLENDMQ Z10, Z7, K3, Z7
-	VPBLENDMQ Z11, Z8, K4, Z8
+	VADDPD Z10, Z1, K3, Z7
+	VADDPD Z11, Z3, K4, Z8
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z1, Z10
@@ -13161,19 +14132,17 @@ loop:
 	VFMADD213PD Z11, Z9, Z15
 
 	// return math.Copysign(quotient(h, pair{sum.hi, sum.lo + h.lo}), x)
-	VPANDQ    Z29, Z14, Z14
-	VPANDQ    Z29, Z15, Z15
-	VPANDQ    Z21, Z0, Z1
-	VPANDQ    Z21, Z2, Z3
-	VPORQ     Z1, Z14, Z14
-	VPORQ     Z3, Z15, Z15
-	VPBLENDMQ Z0, Z14, K1, Z14
-	VPBLENDMQ Z2, Z15, K2, Z15
-	VMOVDQU64 Z14, (SI)(BX*8)
-	VMOVDQU64 Z15, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPANDQ     Z21, Z0, Z1
+	VPANDQ     Z21, Z2, Z3
+	VPTERNLOGQ $0xec, Z29, Z1, Z14
+	VPTERNLOGQ $0xec, Z29, Z3, Z15
+	VPBLENDMQ  Z0, Z14, K1, Z14
+	VPBLENDMQ  Z2, Z15, K2, Z15
+	VMOVDQU64  Z14, (SI)(BX*8)
+	VMOVDQU64  Z15, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -13186,7 +14155,7 @@ TEXT ·avx2TanhFloat32(SB), $0-32
 	MOVQ    8(CX), DI
 	VMOVDQU const610<>+0(SB), Y15
 	VMOVDQU const92<>+0(SB), Y14
-	VMOVDQU const254<>+0(SB), Y13
+	VMOVDQU const255<>+0(SB), Y13
 	VMOVDQU const45<>+0(SB), Y12
 	PCALIGN $0x20
 
@@ -13310,8 +14279,8 @@ loop:
 	VADDPS Y7, Y3, Y3
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND   const357<>+0(SB), Y0, Y0
-	VPAND   const357<>+0(SB), Y2, Y2
+	VPAND   const359<>+0(SB), Y0, Y0
+	VPAND   const359<>+0(SB), Y2, Y2
 	VPXOR   Y0, Y1, Y1
 	VPXOR   Y2, Y3, Y3
 	VMOVDQU Y1, (SI)(BX*4)
@@ -13331,7 +14300,7 @@ TEXT ·avx512TanhFloat32(SB), $0-32
 	MOVQ      8(CX), DI
 	VMOVDQU64 const623<>+0(SB), Z31
 	VMOVDQU64 const101<>+0(SB), Z30
-	VMOVDQU64 const256<>+0(SB), Z29
+	VMOVDQU64 const257<>+0(SB), Z29
 	VMOVDQU64 const57<>+0(SB), Z28
 	VMOVDQU64 const624<>+0(SB), Z27
 	VMOVDQU64 const625<>+0(SB), Z26
@@ -13345,7 +14314,7 @@ TEXT ·avx512TanhFloat32(SB), $0-32
 	VMOVDQU64 const633<>+0(SB), Z18
 	VMOVDQU64 const634<>+0(SB), Z17
 	VMOVDQU64 const635<>+0(SB), Z16
-	VMOVDQU64 const370<>+0(SB), Z15
+	VMOVDQU64 const372<>+0(SB), Z15
 	PCALIGN   $0x20
 
 loop:
@@ -13468,15 +14437,13 @@ loop:
 	VADDPS Z7, Z3, Z3
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ    Z15, Z0, Z0
-	VPANDQ    Z15, Z2, Z2
-	VPXORQ    Z0, Z1, Z1
-	VPXORQ    Z2, Z3, Z3
-	VMOVDQU64 Z1, (SI)(BX*4)
-	VMOVDQU64 Z3, 64(SI)(BX*4)
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z15, Z1, Z0
+	VPTERNLOGQ $0x6c, Z15, Z3, Z2
+	VMOVDQU64  Z0, (SI)(BX*4)
+	VMOVDQU64  Z2, 64(SI)(BX*4)
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -13577,8 +14544,8 @@ loop:
 	VSUBPD const3<>+0(SB), Y7, Y11
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y6, Y6
-	VPADDQ const106<>+0(SB), Y7, Y7
+	VPADDQ const103<>+0(SB), Y6, Y6
+	VPADDQ const103<>+0(SB), Y7, Y7
 	VPSLLQ $0x34, Y6, Y6
 	VPSLLQ $0x34, Y7, Y7
 
@@ -13872,64 +14839,64 @@ loop:
 	VFMADD213PD Z23, Z3, Z11
 
 	// return math.Float64frombits(math.Float64bits(x) ^ sign&signBit)
-	VPANDQ Z26, Z0, Z1
-	VPANDQ Z26, Z2, Z3
-	VPXORQ Z1, Z10, Z10
-	VPXORQ Z3, Z11, Z11
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0x6c, Z26, Z10, Z1
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x6c, Z26, Z11, Z3
 
 	// return math.FMA(x, erfPoly(float64(x*x)), x)
-	VMULPD Z0, Z0, Z1
-	VMULPD Z2, Z2, Z3
+	VMULPD Z0, Z0, Z4
+	VMULPD Z2, Z2, Z5
 
 	// square := float64(x * x)
-	VMULPD Z1, Z1, Z4
-	VMULPD Z3, Z3, Z5
+	VMULPD Z4, Z4, Z6
+	VMULPD Z5, Z5, Z7
 
 	// odd := math.FMA(math.FMA(math.FMA(-1.3014073443669014e-09, square, -1.6626696895064332e-07), square, -1.4927637027511897e-05), square, -0.0008548329324811129)
-	VMOVDQU64   Z22, Z6
-	VFMADD213PD const692<>+0(SB), Z4, Z6
-	VMOVDQU64   Z22, Z7
-	VFMADD213PD const692<>+0(SB), Z5, Z7
-	VFMADD213PD const693<>+0(SB), Z4, Z6
-	VFMADD213PD const693<>+0(SB), Z5, Z7
-	VFMADD213PD const694<>+0(SB), Z4, Z6
-	VFMADD213PD const694<>+0(SB), Z5, Z7
+	VMOVDQU64   Z22, Z8
+	VFMADD213PD const692<>+0(SB), Z6, Z8
+	VMOVDQU64   Z22, Z9
+	VFMADD213PD const692<>+0(SB), Z7, Z9
+	VFMADD213PD const693<>+0(SB), Z6, Z8
+	VFMADD213PD const693<>+0(SB), Z7, Z9
+	VFMADD213PD const694<>+0(SB), Z6, Z8
+	VFMADD213PD const694<>+0(SB), Z7, Z9
 
 	// odd = math.FMA(odd, square, -0.026866170648946218)
-	VFMADD213PD const695<>+0(SB), Z4, Z6
-	VFMADD213PD const695<>+0(SB), Z5, Z7
+	VFMADD213PD const695<>+0(SB), Z6, Z8
+	VFMADD213PD const695<>+0(SB), Z7, Z9
 
 	// even := math.FMA(math.FMA(math.FMA(1.5965425266011638e-08, square, 1.6491558616551612e-06), square, 0.00012055417694460835), square, 0.005223977664266006)
-	VMOVDQU64   Z21, Z8
-	VFMADD213PD const696<>+0(SB), Z4, Z8
-	VMOVDQU64   Z21, Z9
-	VFMADD213PD const696<>+0(SB), Z5, Z9
-	VFMADD213PD const697<>+0(SB), Z4, Z8
-	VFMADD213PD const697<>+0(SB), Z5, Z9
-	VFMADD213PD const698<>+0(SB), Z4, Z8
-	VFMADD213PD const698<>+0(SB), Z5, Z9
+	VMOVDQU64   Z21, Z10
+	VFMADD213PD const696<>+0(SB), Z6, Z10
+	VMOVDQU64   Z21, Z11
+	VFMADD213PD const696<>+0(SB), Z7, Z11
+	VFMADD213PD const697<>+0(SB), Z6, Z10
+	VFMADD213PD const697<>+0(SB), Z7, Z11
+	VFMADD213PD const698<>+0(SB), Z6, Z10
+	VFMADD213PD const698<>+0(SB), Z7, Z11
 
 	// even = math.FMA(even, square, 0.11283791670974355)
-	VFMADD213PD const699<>+0(SB), Z4, Z8
-	VFMADD213PD const699<>+0(SB), Z5, Z9
+	VFMADD213PD const699<>+0(SB), Z6, Z10
+	VFMADD213PD const699<>+0(SB), Z7, Z11
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, -0.3761263890318413), x, 0.1283791670955126)
-	VFMADD213PD Z8, Z1, Z6
-	VFMADD213PD Z9, Z3, Z7
-	VFMADD213PD const700<>+0(SB), Z1, Z6
-	VFMADD213PD const700<>+0(SB), Z3, Z7
-	VFMADD213PD const701<>+0(SB), Z1, Z6
-	VFMADD213PD const701<>+0(SB), Z3, Z7
+	VFMADD213PD Z10, Z4, Z8
+	VFMADD213PD Z11, Z5, Z9
+	VFMADD213PD const700<>+0(SB), Z4, Z8
+	VFMADD213PD const700<>+0(SB), Z5, Z9
+	VFMADD213PD const701<>+0(SB), Z4, Z8
+	VFMADD213PD const701<>+0(SB), Z5, Z9
 
 	// return math.FMA(x, erfPoly(float64(x*x)), x)
-	VFMADD213PD Z0, Z6, Z0
-	VFMADD213PD Z2, Z7, Z2
+	VFMADD213PD Z0, Z8, Z0
+	VFMADD213PD Z2, Z9, Z2
 
 	// return flipSign(y, math.Float64bits(x))
-	VPBLENDMQ Z0, Z10, K1, Z10
-	VPBLENDMQ Z2, Z11, K2, Z11
-	VMOVDQU64 Z10, (SI)(BX*8)
-	VMOVDQU64 Z11, 64(SI)(BX*8)
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VPBLENDMQ Z2, Z3, K2, Z3
+	VMOVDQU64 Z1, (SI)(BX*8)
+	VMOVDQU64 Z3, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -13945,7 +14912,7 @@ TEXT ·avx2ErfFloat32(SB), $0-32
 	MOVQ    8(CX), DI
 	VMOVDQU const702<>+0(SB), Y15
 	VMOVDQU const92<>+0(SB), Y14
-	VMOVDQU const254<>+0(SB), Y13
+	VMOVDQU const255<>+0(SB), Y13
 	VMOVDQU const703<>+0(SB), Y12
 	PCALIGN $0x20
 
@@ -14067,8 +15034,8 @@ loop:
 	VADDPS Y7, Y3, Y3
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPAND   const357<>+0(SB), Y0, Y0
-	VPAND   const357<>+0(SB), Y2, Y2
+	VPAND   const359<>+0(SB), Y0, Y0
+	VPAND   const359<>+0(SB), Y2, Y2
 	VPXOR   Y0, Y1, Y1
 	VPXOR   Y2, Y3, Y3
 	VMOVDQU Y1, (SI)(BX*4)
@@ -14088,7 +15055,7 @@ TEXT ·avx512ErfFloat32(SB), $0-32
 	MOVQ      8(CX), DI
 	VMOVDQU64 const714<>+0(SB), Z31
 	VMOVDQU64 const101<>+0(SB), Z30
-	VMOVDQU64 const256<>+0(SB), Z29
+	VMOVDQU64 const257<>+0(SB), Z29
 	VMOVDQU64 const715<>+0(SB), Z28
 	VMOVDQU64 const625<>+0(SB), Z27
 	VMOVDQU64 const716<>+0(SB), Z26
@@ -14101,7 +15068,7 @@ TEXT ·avx512ErfFloat32(SB), $0-32
 	VMOVDQU64 const723<>+0(SB), Z19
 	VMOVDQU64 const724<>+0(SB), Z18
 	VMOVDQU64 const725<>+0(SB), Z17
-	VMOVDQU64 const370<>+0(SB), Z16
+	VMOVDQU64 const372<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -14222,425 +15189,426 @@ loop:
 	VADDPS Z7, Z3, Z3
 
 	// return math.Float32frombits(math.Float32bits(x) ^ sign&signBit32)
-	VPANDQ    Z16, Z0, Z0
-	VPANDQ    Z16, Z2, Z2
-	VPXORQ    Z0, Z1, Z1
-	VPXORQ    Z2, Z3, Z3
-	VMOVDQU64 Z1, (SI)(BX*4)
-	VMOVDQU64 Z3, 64(SI)(BX*4)
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VPTERNLOGQ $0x6c, Z16, Z1, Z0
+	VPTERNLOGQ $0x6c, Z16, Z3, Z2
+	VMOVDQU64  Z0, (SI)(BX*4)
+	VMOVDQU64  Z2, 64(SI)(BX*4)
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
 // func avx2ErfcFloat64(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2ErfcFloat64(SB), $96-32
+TEXT ·avx2ErfcFloat64(SB), $256-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const16<>+0(SB), Y15
-	VMOVDQU const147<>+0(SB), Y14
-	VMOVDQU const115<>+0(SB), Y13
-	VMOVDQU const726<>+0(SB), Y12
 	PCALIGN $0x20
 
 loop:
 	// if math.Abs(x) < 0.5 {
 	VMOVDQU (DI)(BX*8), Y0
 	VPAND   const119<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const119<>+0(SB), Y2, Y3
 
 	// return x
-	VMOVDQU const727<>+0(SB), Y2
-	VMINPD  Y1, Y2, Y3
+	VMOVDQU const726<>+0(SB), Y4
+	VMINPD  Y1, Y4, Y5
+	VMINPD  Y3, Y4, Y4
 
 	// if math.Abs(x) < 0.5 {
-	VCMPPD $0x01, Y13, Y1, Y1
+	VCMPPD $0x01, const114<>+0(SB), Y1, Y1
+	VCMPPD $0x01, const114<>+0(SB), Y3, Y3
 
 	// m, k := expOfPair(exactProduct(-s, s))
-	VPXOR Y14, Y3, Y4
+	VPXOR const147<>+0(SB), Y5, Y6
+	VPXOR const147<>+0(SB), Y4, Y7
 
 	// hi := float64(a * b)
-	VMULPD Y4, Y3, Y5
+	VMULPD Y6, Y5, Y8
+	VMULPD Y7, Y4, Y9
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     const2<>+0(SB), Y6
-	VMOVDQU     Y5, Y7
-	VFMADD213PD const3<>+0(SB), Y6, Y7
+	VMOVDQU     const2<>+0(SB), Y10
+	VMOVDQU     Y8, Y11
+	VFMADD213PD const3<>+0(SB), Y10, Y11
+	VFMADD213PD const3<>+0(SB), Y9, Y10
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD const3<>+0(SB), Y7, Y8
+	VSUBPD const3<>+0(SB), Y11, Y12
+	VSUBPD const3<>+0(SB), Y10, Y13
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     const4<>+0(SB), Y9
-	VMOVDQU     Y8, Y10
-	VFMADD213PD Y5, Y9, Y10
-	VMULPD      const5<>+0(SB), Y8, Y8
+	VMOVDQU     const4<>+0(SB), Y14
+	VMOVDQU     Y12, Y15
+	VFMADD213PD Y8, Y14, Y15
+	VFMADD213PD Y9, Y13, Y14
+	VMULPD      const5<>+0(SB), Y12, Y12
+	VMULPD      const5<>+0(SB), Y13, Y13
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       Y14, Y5, Y5
-	VFMADD213PD Y5, Y3, Y4
+	VPXOR       const147<>+0(SB), Y8, Y8
+	VPXOR       const147<>+0(SB), Y9, Y9
+	VFMADD213PD Y8, Y5, Y6
+	VFMADD213PD Y9, Y4, Y7
 
 	// e := expm1Reduced(pair{r.hi, r.lo + x.lo})
-	VADDPD Y8, Y4, Y4
+	VADDPD Y12, Y6, Y6
+	VADDPD Y13, Y7, Y7
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y10, Y10, Y5
+	VMULPD Y15, Y15, Y8
+	VMULPD Y14, Y14, Y9
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU     const104<>+0(SB), Y8
-	VMOVDQU     Y8, Y11
-	VFMADD213PD const107<>+0(SB), Y5, Y11
-	VFMADD213PD const108<>+0(SB), Y5, Y11
-	VFMADD213PD const109<>+0(SB), Y5, Y11
+	VMOVDQU     const104<>+0(SB), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD const105<>+0(SB), Y8, Y13
+	VFMADD213PD const105<>+0(SB), Y9, Y12
+	VFMADD213PD const106<>+0(SB), Y8, Y13
+	VFMADD213PD const106<>+0(SB), Y9, Y12
+	VFMADD213PD const107<>+0(SB), Y8, Y13
+	VFMADD213PD const107<>+0(SB), Y9, Y12
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU     const105<>+0(SB), Y8
-	VMOVDQU     Y8, Y9
-	VFMADD213PD const110<>+0(SB), Y5, Y9
-	VFMADD213PD const111<>+0(SB), Y5, Y9
-	VFMADD213PD const112<>+0(SB), Y5, Y9
+	VMOVDQU     Y3, (R14)
+	VMOVDQU     const108<>+0(SB), Y3
+	VMOVDQU     Y1, 32(R14)
+	VMOVDQU     Y3, Y1
+	VFMADD213PD const109<>+0(SB), Y8, Y1
+	VFMADD213PD const109<>+0(SB), Y9, Y3
+	VFMADD213PD const110<>+0(SB), Y8, Y1
+	VFMADD213PD const110<>+0(SB), Y9, Y3
+	VFMADD213PD const111<>+0(SB), Y8, Y1
+	VFMADD213PD const111<>+0(SB), Y9, Y3
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y5, Y10, Y5
+	VMULPD Y8, Y15, Y8
+	VMULPD Y9, Y14, Y9
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Y9, Y10, Y11
-	VFMADD213PD const113<>+0(SB), Y10, Y11
-	VFMADD213PD const114<>+0(SB), Y10, Y11
+	VFMADD213PD Y1, Y15, Y13
+	VFMADD213PD Y3, Y14, Y12
+	VFMADD213PD const112<>+0(SB), Y15, Y13
+	VFMADD213PD const112<>+0(SB), Y14, Y12
+	VFMADD213PD const113<>+0(SB), Y15, Y13
+	VFMADD213PD const113<>+0(SB), Y14, Y12
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD Y13, Y10, Y9
+	VMULPD const114<>+0(SB), Y15, Y1
+	VMULPD const114<>+0(SB), Y14, Y3
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y9, Y8
-	VFMADD213PD Y10, Y10, Y8
+	VMOVDQU     Y1, Y2
+	VFMADD213PD Y15, Y15, Y2
+	VMOVDQU     Y3, Y0
+	VFMADD213PD Y14, Y14, Y0
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y8, Y10, Y6
-	VFMADD213PD Y6, Y10, Y9
+	VMOVDQU     Y10, 64(R14)
+	VSUBPD      Y2, Y15, Y10
+	VMOVDQU     Y11, 96(R14)
+	VSUBPD      Y0, Y14, Y11
+	VFMADD213PD Y10, Y15, Y1
+	VFMADD213PD Y11, Y14, Y3
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Y9, Y11, Y5
+	VFMADD213PD Y1, Y13, Y8
+	VFMADD213PD Y3, Y12, Y9
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Y5, Y8, Y6
-	VFMADD213PD Y4, Y6, Y4
-	VADDPD      Y4, Y5, Y5
+	VADDPD      Y8, Y2, Y1
+	VADDPD      Y9, Y0, Y3
+	VFMADD213PD Y6, Y1, Y6
+	VFMADD213PD Y7, Y3, Y7
+	VADDPD      Y6, Y8, Y8
+	VADDPD      Y7, Y9, Y9
 
 	// hi := a + b
-	VADDPD Y15, Y8, Y4
+	VADDPD const16<>+0(SB), Y2, Y1
+	VADDPD const16<>+0(SB), Y0, Y3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y4, Y15, Y6
-	VADDPD Y6, Y8, Y8
+	VMOVDQU const16<>+0(SB), Y6
+	VSUBPD  Y1, Y6, Y7
+	VSUBPD  Y3, Y6, Y10
+	VADDPD  Y7, Y2, Y2
+	VADDPD  Y10, Y0, Y0
 
 	// return pair{m.hi, m.lo + e.lo}, k
-	VADDPD Y8, Y5, Y5
+	VADDPD Y2, Y8, Y8
+	VADDPD Y0, Y9, Y9
 
 	// hi := a + b
-	VADDPD Y5, Y4, Y6
+	VADDPD Y8, Y1, Y0
+	VADDPD Y9, Y3, Y2
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y6, Y4, Y4
-	VADDPD Y4, Y5, Y5
+	VSUBPD Y0, Y1, Y1
+	VSUBPD Y2, Y3, Y3
+	VADDPD Y1, Y8, Y8
+	VADDPD Y3, Y9, Y9
 
 	// t := (s - 3) / (s + 3)
-	VSUBPD const728<>+0(SB), Y3, Y4
-	VADDPD const728<>+0(SB), Y3, Y8
-	VDIVPD Y8, Y4, Y4
+	VSUBPD const727<>+0(SB), Y5, Y1
+	VSUBPD const727<>+0(SB), Y4, Y3
+	VADDPD const727<>+0(SB), Y5, Y7
+	VADDPD const727<>+0(SB), Y4, Y10
+	VDIVPD Y7, Y1, Y1
+	VDIVPD Y10, Y3, Y3
 
 	// square := float64(x * x)
-	VMULPD Y4, Y4, Y8
+	VMULPD Y1, Y1, Y7
+	VMULPD Y3, Y3, Y10
 
 	// even := math.FMA(math.FMA(math.FMA(-7.355973954751875e-09, square, 5.4922912559307125e-08), square, -3.138013800967884e-07), square, 1.7400585885734741e-06)
-	VMOVDQU     const729<>+0(SB), Y9
-	VMOVDQU     Y9, Y10
-	VFMADD213PD const730<>+0(SB), Y8, Y10
-	VFMADD213PD const731<>+0(SB), Y8, Y10
-	VFMADD213PD const732<>+0(SB), Y8, Y10
+	VMOVDQU     const728<>+0(SB), Y11
+	VMOVDQU     Y11, Y12
+	VFMADD213PD const729<>+0(SB), Y7, Y12
+	VFMADD213PD const729<>+0(SB), Y10, Y11
+	VFMADD213PD const730<>+0(SB), Y7, Y12
+	VFMADD213PD const730<>+0(SB), Y10, Y11
+	VFMADD213PD const731<>+0(SB), Y7, Y12
+	VFMADD213PD const731<>+0(SB), Y10, Y11
 
 	// even = math.FMA(math.FMA(math.FMA(even, square, -1.0051894896854449e-05), square, 6.255009583546329e-05), square, -0.0003899162040551415)
-	VFMADD213PD const733<>+0(SB), Y8, Y10
-	VFMADD213PD const734<>+0(SB), Y8, Y10
-	VFMADD213PD const735<>+0(SB), Y8, Y10
+	VFMADD213PD const732<>+0(SB), Y7, Y12
+	VFMADD213PD const732<>+0(SB), Y10, Y11
+	VFMADD213PD const733<>+0(SB), Y7, Y12
+	VFMADD213PD const733<>+0(SB), Y10, Y11
+	VFMADD213PD const734<>+0(SB), Y7, Y12
+	VFMADD213PD const734<>+0(SB), Y10, Y11
 
 	// even = math.FMA(math.FMA(math.FMA(even, square, 0.001264695914618199), square, 0.034154013671641476), square, 0.06482257935138858)
-	VFMADD213PD const736<>+0(SB), Y8, Y10
-	VFMADD213PD const737<>+0(SB), Y8, Y10
-	VFMADD213PD const738<>+0(SB), Y8, Y10
+	VFMADD213PD const735<>+0(SB), Y7, Y12
+	VFMADD213PD const735<>+0(SB), Y10, Y11
+	VFMADD213PD const736<>+0(SB), Y7, Y12
+	VFMADD213PD const736<>+0(SB), Y10, Y11
+	VFMADD213PD const737<>+0(SB), Y7, Y12
+	VFMADD213PD const737<>+0(SB), Y10, Y11
 
 	// odd := math.FMA(math.FMA(math.FMA(1.1210128765366603e-08, square, -6.019237201145042e-08), square, 1.7169264787118487e-07), square, -3.6309262428809273e-07)
-	VMOVDQU     const739<>+0(SB), Y11
-	VMOVDQU     Y11, Y9
-	VFMADD213PD const740<>+0(SB), Y8, Y9
-	VFMADD213PD const741<>+0(SB), Y8, Y9
-	VFMADD213PD const742<>+0(SB), Y8, Y9
+	VMOVDQU     const738<>+0(SB), Y13
+	VMOVDQU     Y13, Y14
+	VFMADD213PD const739<>+0(SB), Y7, Y14
+	VFMADD213PD const739<>+0(SB), Y10, Y13
+	VFMADD213PD const740<>+0(SB), Y7, Y14
+	VFMADD213PD const740<>+0(SB), Y10, Y13
+	VFMADD213PD const741<>+0(SB), Y7, Y14
+	VFMADD213PD const741<>+0(SB), Y10, Y13
 
 	// odd = math.FMA(math.FMA(math.FMA(odd, square, 2.4740669971795064e-06), square, -5.2579790350743774e-05), square, 0.000944345168505679)
-	VFMADD213PD const743<>+0(SB), Y8, Y9
-	VFMADD213PD const744<>+0(SB), Y8, Y9
-	VFMADD213PD const745<>+0(SB), Y8, Y9
+	VFMADD213PD const742<>+0(SB), Y7, Y14
+	VFMADD213PD const742<>+0(SB), Y10, Y13
+	VFMADD213PD const743<>+0(SB), Y7, Y14
+	VFMADD213PD const743<>+0(SB), Y10, Y13
+	VFMADD213PD const744<>+0(SB), Y7, Y14
+	VFMADD213PD const744<>+0(SB), Y10, Y13
 
 	// odd = math.FMA(math.FMA(odd, square, -0.011885257458660458), square, -0.05963683170767469)
-	VFMADD213PD const746<>+0(SB), Y8, Y9
-	VFMADD213PD const747<>+0(SB), Y8, Y9
+	VFMADD213PD const745<>+0(SB), Y7, Y14
+	VFMADD213PD const745<>+0(SB), Y10, Y13
+	VFMADD213PD const746<>+0(SB), Y7, Y14
+	VFMADD213PD const746<>+0(SB), Y10, Y13
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, -0.023781147176725165), x, -0.06781055306229064)
-	VFMADD213PD Y10, Y4, Y9
-	VFMADD213PD const748<>+0(SB), Y4, Y9
-	VFMADD213PD const749<>+0(SB), Y4, Y9
+	VFMADD213PD Y12, Y1, Y14
+	VFMADD213PD Y11, Y3, Y13
+	VFMADD213PD const747<>+0(SB), Y1, Y14
+	VFMADD213PD const747<>+0(SB), Y3, Y13
+	VFMADD213PD const748<>+0(SB), Y1, Y14
+	VFMADD213PD const748<>+0(SB), Y3, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y4, Y8
-	VFMADD213PD Y12, Y9, Y8
+	VMOVDQU     Y1, Y7
+	VFMADD213PD const749<>+0(SB), Y14, Y7
+	VMOVDQU     Y3, Y10
+	VFMADD213PD const749<>+0(SB), Y13, Y10
 
 	// hi := float64(a * b)
-	VMULPD Y6, Y8, Y10
+	VMULPD Y0, Y7, Y11
+	VMULPD Y2, Y10, Y12
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       Y14, Y10, Y11
-	VMOVDQU     Y8, Y2
-	VFMADD213PD Y11, Y6, Y2
+	VPXOR       const147<>+0(SB), Y11, Y15
+	VPXOR       const147<>+0(SB), Y12, Y6
+	VMOVDQU     Y12, 128(R14)
+	VMOVDQU     Y7, Y12
+	VFMADD213PD Y15, Y0, Y12
+	VMOVDQU     Y10, Y15
+	VFMADD213PD Y6, Y2, Y15
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y8, Y12, Y11
-	VFMADD213PD Y11, Y9, Y4
+	VMOVDQU     const749<>+0(SB), Y6
+	VSUBPD      Y7, Y6, Y6
+	VMOVDQU     Y11, 160(R14)
+	VMOVDQU     const749<>+0(SB), Y11
+	VSUBPD      Y10, Y11, Y11
+	VFMADD213PD Y6, Y14, Y1
+	VFMADD213PD Y11, Y13, Y3
 
 	// scaled.lo += scaledErfcAt3 - scaledErfcAt3Hi
-	VADDPD const750<>+0(SB), Y4, Y4
+	VADDPD const750<>+0(SB), Y1, Y1
+	VADDPD const750<>+0(SB), Y3, Y3
 
 	// product.lo = math.FMA(scaled.hi, m.lo, math.FMA(scaled.lo, m.hi, product.lo))
-	VFMADD213PD Y2, Y6, Y4
-	VFMADD213PD Y4, Y5, Y8
+	VFMADD213PD Y12, Y0, Y1
+	VFMADD213PD Y15, Y2, Y3
+	VFMADD213PD Y1, Y8, Y7
+	VFMADD213PD Y3, Y9, Y10
 
 	// hi := a + b
-	VADDPD Y13, Y3, Y2
+	VADDPD const114<>+0(SB), Y5, Y0
+	VADDPD const114<>+0(SB), Y4, Y1
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y2, Y3, Y3
-	VADDPD Y13, Y3, Y3
+	VSUBPD Y0, Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VADDPD const114<>+0(SB), Y5, Y5
+	VADDPD const114<>+0(SB), Y4, Y4
 
 	// inverse := 1 / d.hi
-	VDIVPD Y2, Y15, Y4
+	VMOVDQU const16<>+0(SB), Y2
+	VDIVPD  Y0, Y2, Y3
+	VDIVPD  Y1, Y2, Y6
 
 	// q := float64(n.hi * inverse)
-	VMULPD Y4, Y10, Y5
+	VMOVDQU 160(R14), Y8
+	VMULPD  Y8, Y3, Y9
+	VMOVDQU 128(R14), Y11
+	VMULPD  Y11, Y6, Y12
 
 	// remainder := math.FMA(-q, d.hi, n.hi) + math.FMA(-q, d.lo, n.lo)
-	VPXOR       Y14, Y5, Y6
-	VFMADD213PD Y10, Y6, Y2
-	VFMADD213PD Y8, Y3, Y6
-	VADDPD      Y6, Y2, Y2
+	VPXOR       const147<>+0(SB), Y9, Y13
+	VPXOR       const147<>+0(SB), Y12, Y14
+	VFMADD213PD Y8, Y13, Y0
+	VFMADD213PD Y11, Y14, Y1
+	VFMADD213PD Y7, Y5, Y13
+	VFMADD213PD Y10, Y4, Y14
+	VADDPD      Y13, Y0, Y0
+	VADDPD      Y14, Y1, Y1
 
 	// return math.FMA(remainder, inverse, q)
-	VFMADD213PD Y5, Y4, Y2
+	VFMADD213PD Y9, Y3, Y0
+	VFMADD213PD Y12, Y6, Y1
 
 	// half := fields >> 1
-	VPSRLQ $0x01, Y7, Y3
+	VMOVDQU 96(R14), Y3
+	VPSRLQ  $0x01, Y3, Y4
+	VMOVDQU 64(R14), Y5
+	VPSRLQ  $0x01, Y5, Y6
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Y3, Y7, Y7
+	VPSUBQ Y4, Y3, Y3
+	VPSUBQ Y6, Y5, Y5
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Y3, Y3
-	VMULPD Y3, Y2, Y2
+	VPSLLQ $0x34, Y4, Y4
+	VPSLLQ $0x34, Y6, Y6
+	VMULPD Y4, Y0, Y0
+	VMULPD Y6, Y1, Y1
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Y7, Y7
-	VMULPD Y7, Y2, Y2
+	VPSLLQ $0x34, Y3, Y3
+	VPSLLQ $0x34, Y5, Y5
+	VMULPD Y3, Y0, Y0
+	VMULPD Y5, Y1, Y1
 
 	// return 2 - y
 	VMOVDQU const116<>+0(SB), Y3
-	VSUBPD  Y2, Y3, Y4
+	VSUBPD  Y0, Y3, Y4
+	VSUBPD  Y1, Y3, Y3
 
 	// if x < 0 {
-	VCMPPD $0x01, const390<>+0(SB), Y0, Y5
+	VMOVDQU (DI)(BX*8), Y5
+	VCMPPD  $0x01, const174<>+0(SB), Y5, Y6
+	VMOVDQU 32(DI)(BX*8), Y7
+	VCMPPD  $0x01, const174<>+0(SB), Y7, Y8
 
 	// return y
-	VPBLENDVB Y5, Y4, Y2, Y5
+	VPBLENDVB Y6, Y4, Y0, Y6
+	VPBLENDVB Y8, Y3, Y1, Y8
 
 	// return head.hi + math.FMA(-x, erfPoly(float64(x*x)), head.lo)
-	VMULPD Y0, Y0, Y2
+	VMULPD Y5, Y5, Y0
+	VMULPD Y7, Y7, Y1
 
 	// square := float64(x * x)
-	VMULPD Y2, Y2, Y4
+	VMULPD Y0, Y0, Y3
+	VMULPD Y1, Y1, Y4
 
 	// odd := math.FMA(math.FMA(math.FMA(-1.3014073443669014e-09, square, -1.6626696895064332e-07), square, -1.4927637027511897e-05), square, -0.0008548329324811129)
-	VMOVDQU     const657<>+0(SB), Y6
-	VMOVDQU     Y6, Y7
-	VFMADD213PD const658<>+0(SB), Y4, Y7
-	VFMADD213PD const659<>+0(SB), Y4, Y7
-	VFMADD213PD const660<>+0(SB), Y4, Y7
+	VMOVDQU     const657<>+0(SB), Y9
+	VMOVDQU     Y9, Y10
+	VFMADD213PD const658<>+0(SB), Y3, Y10
+	VFMADD213PD const658<>+0(SB), Y4, Y9
+	VFMADD213PD const659<>+0(SB), Y3, Y10
+	VFMADD213PD const659<>+0(SB), Y4, Y9
+	VFMADD213PD const660<>+0(SB), Y3, Y10
+	VFMADD213PD const660<>+0(SB), Y4, Y9
 
 	// odd = math.FMA(odd, square, -0.026866170648946218)
-	VFMADD213PD const661<>+0(SB), Y4, Y7
+	VFMADD213PD const661<>+0(SB), Y3, Y10
+	VFMADD213PD const661<>+0(SB), Y4, Y9
 
 	// even := math.FMA(math.FMA(math.FMA(1.5965425266011638e-08, square, 1.6491558616551612e-06), square, 0.00012055417694460835), square, 0.005223977664266006)
-	VMOVDQU     const662<>+0(SB), Y8
-	VMOVDQU     Y8, Y9
-	VFMADD213PD const663<>+0(SB), Y4, Y9
-	VFMADD213PD const664<>+0(SB), Y4, Y9
-	VFMADD213PD const665<>+0(SB), Y4, Y9
+	VMOVDQU     const662<>+0(SB), Y11
+	VMOVDQU     Y11, Y12
+	VFMADD213PD const663<>+0(SB), Y3, Y12
+	VFMADD213PD const663<>+0(SB), Y4, Y11
+	VFMADD213PD const664<>+0(SB), Y3, Y12
+	VFMADD213PD const664<>+0(SB), Y4, Y11
+	VFMADD213PD const665<>+0(SB), Y3, Y12
+	VFMADD213PD const665<>+0(SB), Y4, Y11
 
 	// even = math.FMA(even, square, 0.11283791670974355)
-	VFMADD213PD const666<>+0(SB), Y4, Y9
+	VFMADD213PD const666<>+0(SB), Y3, Y12
+	VFMADD213PD const666<>+0(SB), Y4, Y11
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, -0.3761263890318413), x, 0.1283791670955126)
-	VFMADD213PD Y9, Y2, Y7
-	VFMADD213PD const667<>+0(SB), Y2, Y7
-	VFMADD213PD const668<>+0(SB), Y2, Y7
+	VFMADD213PD Y12, Y0, Y10
+	VFMADD213PD Y11, Y1, Y9
+	VFMADD213PD const667<>+0(SB), Y0, Y10
+	VFMADD213PD const667<>+0(SB), Y1, Y9
+	VFMADD213PD const668<>+0(SB), Y0, Y10
+	VFMADD213PD const668<>+0(SB), Y1, Y9
 
 	// head := exactSum(1, -x)
-	VPXOR Y14, Y0, Y0
+	VPXOR const147<>+0(SB), Y5, Y5
+	VPXOR const147<>+0(SB), Y7, Y7
 
 	// hi := a + b
-	VADDPD Y15, Y0, Y2
+	VADDPD Y2, Y5, Y0
+	VADDPD Y2, Y7, Y1
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y2, Y15, Y4
-	VADDPD Y4, Y0, Y4
+	VSUBPD Y0, Y2, Y3
+	VSUBPD Y1, Y2, Y2
+	VADDPD Y3, Y5, Y3
+	VADDPD Y2, Y7, Y2
 
 	// return head.hi + math.FMA(-x, erfPoly(float64(x*x)), head.lo)
-	VFMADD213PD Y4, Y7, Y0
-	VADDPD      Y0, Y2, Y2
+	VFMADD213PD Y3, Y10, Y5
+	VFMADD213PD Y2, Y9, Y7
+	VADDPD      Y5, Y0, Y0
+	VADDPD      Y7, Y1, Y1
 
 	// return y
-	VPBLENDVB   Y1, Y2, Y5, Y1
-	VMOVDQU     Y1, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       const119<>+0(SB), Y0, Y1
-	VMOVDQU     const727<>+0(SB), Y2
-	VMINPD      Y1, Y2, Y2
-	VCMPPD      $0x01, Y13, Y1, Y1
-	VPXOR       Y14, Y2, Y4
-	VMULPD      Y4, Y2, Y5
-	VMOVDQU     const2<>+0(SB), Y7
-	VFMADD213PD const3<>+0(SB), Y5, Y7
-	VSUBPD      const3<>+0(SB), Y7, Y9
-	VMOVDQU     const4<>+0(SB), Y10
-	VFMADD213PD Y5, Y9, Y10
-	VMULPD      const5<>+0(SB), Y9, Y9
-	VPXOR       Y14, Y5, Y5
-	VFMADD213PD Y5, Y2, Y4
-	VADDPD      Y9, Y4, Y4
-	VMULPD      Y10, Y10, Y5
-	VMOVDQU     const104<>+0(SB), Y9
-	VFMADD213PD const107<>+0(SB), Y5, Y9
-	VFMADD213PD const108<>+0(SB), Y5, Y9
-	VFMADD213PD const109<>+0(SB), Y5, Y9
-	VMOVDQU     const105<>+0(SB), Y11
-	VFMADD213PD const110<>+0(SB), Y5, Y11
-	VFMADD213PD const111<>+0(SB), Y5, Y11
-	VFMADD213PD const112<>+0(SB), Y5, Y11
-	VMULPD      Y5, Y10, Y5
-	VFMADD213PD Y11, Y10, Y9
-	VFMADD213PD const113<>+0(SB), Y10, Y9
-	VFMADD213PD const114<>+0(SB), Y10, Y9
-	VMULPD      Y13, Y10, Y11
-	VMOVDQU     Y11, Y8
-	VFMADD213PD Y10, Y10, Y8
-	VMOVDQU     Y1, (R14)
-	VSUBPD      Y8, Y10, Y1
-	VFMADD213PD Y1, Y10, Y11
-	VFMADD213PD Y11, Y9, Y5
-	VADDPD      Y5, Y8, Y1
-	VFMADD213PD Y4, Y1, Y4
-	VADDPD      Y4, Y5, Y5
-	VADDPD      Y15, Y8, Y1
-	VSUBPD      Y1, Y15, Y4
-	VADDPD      Y4, Y8, Y8
-	VADDPD      Y8, Y5, Y5
-	VADDPD      Y5, Y1, Y4
-	VSUBPD      Y4, Y1, Y1
-	VADDPD      Y1, Y5, Y5
-	VSUBPD      const728<>+0(SB), Y2, Y1
-	VADDPD      const728<>+0(SB), Y2, Y8
-	VDIVPD      Y8, Y1, Y1
-	VMULPD      Y1, Y1, Y8
-	VMOVDQU     const729<>+0(SB), Y9
-	VFMADD213PD const730<>+0(SB), Y8, Y9
-	VFMADD213PD const731<>+0(SB), Y8, Y9
-	VFMADD213PD const732<>+0(SB), Y8, Y9
-	VFMADD213PD const733<>+0(SB), Y8, Y9
-	VFMADD213PD const734<>+0(SB), Y8, Y9
-	VFMADD213PD const735<>+0(SB), Y8, Y9
-	VFMADD213PD const736<>+0(SB), Y8, Y9
-	VFMADD213PD const737<>+0(SB), Y8, Y9
-	VFMADD213PD const738<>+0(SB), Y8, Y9
-	VMOVDQU     const739<>+0(SB), Y10
-	VFMADD213PD const740<>+0(SB), Y8, Y10
-	VFMADD213PD const741<>+0(SB), Y8, Y10
-	VFMADD213PD const742<>+0(SB), Y8, Y10
-	VFMADD213PD const743<>+0(SB), Y8, Y10
-	VFMADD213PD const744<>+0(SB), Y8, Y10
-	VFMADD213PD const745<>+0(SB), Y8, Y10
-	VFMADD213PD const746<>+0(SB), Y8, Y10
-	VFMADD213PD const747<>+0(SB), Y8, Y10
-	VFMADD213PD Y9, Y1, Y10
-	VFMADD213PD const748<>+0(SB), Y1, Y10
-	VFMADD213PD const749<>+0(SB), Y1, Y10
-	VMOVDQU     Y1, Y8
-	VFMADD213PD Y12, Y10, Y8
-	VMULPD      Y4, Y8, Y9
-	VPXOR       Y14, Y9, Y11
-	VMOVDQU     Y8, Y6
-	VFMADD213PD Y11, Y4, Y6
-	VSUBPD      Y8, Y12, Y11
-	VFMADD213PD Y11, Y10, Y1
-	VADDPD      const750<>+0(SB), Y1, Y1
-	VFMADD213PD Y6, Y4, Y1
-	VFMADD213PD Y1, Y5, Y8
-	VADDPD      Y13, Y2, Y1
-	VSUBPD      Y1, Y2, Y2
-	VADDPD      Y13, Y2, Y2
-	VDIVPD      Y1, Y15, Y4
-	VMULPD      Y4, Y9, Y5
-	VPXOR       Y14, Y5, Y6
-	VFMADD213PD Y9, Y6, Y1
-	VFMADD213PD Y8, Y2, Y6
-	VADDPD      Y6, Y1, Y1
-	VFMADD213PD Y5, Y4, Y1
-	VPSRLQ      $0x01, Y7, Y2
-	VPSUBQ      Y2, Y7, Y7
-	VPSLLQ      $0x34, Y2, Y2
-	VMULPD      Y2, Y1, Y1
-	VPSLLQ      $0x34, Y7, Y7
-	VMULPD      Y7, Y1, Y1
-	VSUBPD      Y1, Y3, Y3
-	VCMPPD      $0x01, const390<>+0(SB), Y0, Y2
-	VPBLENDVB   Y2, Y3, Y1, Y2
-	VMULPD      Y0, Y0, Y1
-	VMULPD      Y1, Y1, Y3
-	VMOVDQU     const657<>+0(SB), Y4
-	VFMADD213PD const658<>+0(SB), Y3, Y4
-	VFMADD213PD const659<>+0(SB), Y3, Y4
-	VFMADD213PD const660<>+0(SB), Y3, Y4
-	VFMADD213PD const661<>+0(SB), Y3, Y4
-	VMOVDQU     const662<>+0(SB), Y5
-	VFMADD213PD const663<>+0(SB), Y3, Y5
-	VFMADD213PD const664<>+0(SB), Y3, Y5
-	VFMADD213PD const665<>+0(SB), Y3, Y5
-	VFMADD213PD const666<>+0(SB), Y3, Y5
-	VFMADD213PD Y5, Y1, Y4
-	VFMADD213PD const667<>+0(SB), Y1, Y4
-	VFMADD213PD const668<>+0(SB), Y1, Y4
-	VPXOR       Y14, Y0, Y0
-	VADDPD      Y15, Y0, Y1
-	VSUBPD      Y1, Y15, Y3
-	VADDPD      Y3, Y0, Y3
-	VFMADD213PD Y3, Y4, Y0
-	VADDPD      Y0, Y1, Y1
-	VMOVDQU     (R14), Y0
-	VPBLENDVB   Y0, Y1, Y2, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   32(R14), Y2
+	VPBLENDVB Y2, Y0, Y6, Y2
+	VMOVDQU   (R14), Y0
+	VPBLENDVB Y0, Y1, Y8, Y0
+	VMOVDQU   Y2, (SI)(BX*8)
+	VMOVDQU   Y0, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -14958,18 +15926,14 @@ loop:
 	VMULPD Z8, Z1, Z1
 	VMULPD Z9, Z3, Z3
 
-	// return 2 - y
-	VMOVDQU64 const136<>+0(SB), Z4
-	VSUBPD    Z1, Z4, Z5
-	VSUBPD    Z3, Z4, Z4
-
 	// if x < 0 {
-	VCMPPD $0x01, const451<>+0(SB), Z0, K3
-	VCMPPD $0x01, const451<>+0(SB), Z2, K4
+	VCMPPD $0x01, const285<>+0(SB), Z0, K3
+	VCMPPD $0x01, const285<>+0(SB), Z2, K4
 
 	// return y
-	VPBLENDMQ Z5, Z1, K3, Z1
-	VPBLENDMQ Z4, Z3, K4, Z3
+	VMOVDQU64 const136<>+0(SB), Z4
+	VSUBPD    Z1, Z4, K3, Z1
+	VSUBPD    Z3, Z4, K4, Z3
 
 	// return head.hi + math.FMA(-x, erfPoly(float64(x*x)), head.lo)
 	VMULPD Z0, Z0, Z4
@@ -15032,12 +15996,10 @@ loop:
 	// return head.hi + math.FMA(-x, erfPoly(float64(x*x)), head.lo)
 	VFMADD213PD Z6, Z9, Z0
 	VFMADD213PD Z7, Z8, Z2
-	VADDPD      Z0, Z4, Z4
-	VADDPD      Z2, Z5, Z5
 
 	// return y
-	VPBLENDMQ Z4, Z1, K1, Z1
-	VPBLENDMQ Z5, Z3, K2, Z3
+	VADDPD    Z0, Z4, K1, Z1
+	VADDPD    Z2, Z5, K2, Z3
 	VMOVDQU64 Z1, (SI)(BX*8)
 	VMOVDQU64 Z3, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
@@ -15067,8 +16029,8 @@ loop:
 	VPAND const119<>+0(SB), Y1, Y3
 
 	// if wide < 0 {
-	VCMPPD $0x01, const390<>+0(SB), Y0, Y0
-	VCMPPD $0x01, const390<>+0(SB), Y1, Y1
+	VCMPPD $0x01, const174<>+0(SB), Y0, Y0
+	VCMPPD $0x01, const174<>+0(SB), Y1, Y1
 
 	// return x
 	VMINPD Y2, Y14, Y2
@@ -15079,8 +16041,8 @@ loop:
 	VMULPD Y3, Y3, Y5
 
 	// inverse := 1 / (s + 3)
-	VADDPD const728<>+0(SB), Y2, Y2
-	VADDPD const728<>+0(SB), Y3, Y3
+	VADDPD const727<>+0(SB), Y2, Y2
+	VADDPD const727<>+0(SB), Y3, Y3
 	VDIVPD Y2, Y15, Y2
 	VDIVPD Y3, Y15, Y3
 
@@ -15097,8 +16059,8 @@ loop:
 	VSUBPD const3<>+0(SB), Y7, Y9
 
 	// return math.Float64frombits((math.Float64bits(float64(k)) - 1023) << 52)
-	VPADDQ const106<>+0(SB), Y6, Y6
-	VPADDQ const106<>+0(SB), Y7, Y7
+	VPADDQ const103<>+0(SB), Y6, Y6
+	VPADDQ const103<>+0(SB), Y7, Y7
 	VPSLLQ $0x34, Y6, Y6
 	VPSLLQ $0x34, Y7, Y7
 
@@ -15107,20 +16069,20 @@ loop:
 	VSUBPD Y9, Y5, Y5
 
 	// p := math.FMA(math.FMA(math.FMA(0.0001535343998124051, x, 0.0013398873565763636), x, 0.009618437099579323), x, 0.055503324742206706)
-	VMOVDQU     const293<>+0(SB), Y8
+	VMOVDQU     const295<>+0(SB), Y8
 	VMOVDQU     Y8, Y9
-	VFMADD213PD const294<>+0(SB), Y4, Y9
-	VFMADD213PD const294<>+0(SB), Y5, Y8
-	VFMADD213PD const295<>+0(SB), Y4, Y9
-	VFMADD213PD const295<>+0(SB), Y5, Y8
 	VFMADD213PD const296<>+0(SB), Y4, Y9
 	VFMADD213PD const296<>+0(SB), Y5, Y8
-
-	// p = math.FMA(math.FMA(p, x, 0.24022647915200013), x, 0.6931472028522302)
 	VFMADD213PD const297<>+0(SB), Y4, Y9
 	VFMADD213PD const297<>+0(SB), Y5, Y8
 	VFMADD213PD const298<>+0(SB), Y4, Y9
 	VFMADD213PD const298<>+0(SB), Y5, Y8
+
+	// p = math.FMA(math.FMA(p, x, 0.24022647915200013), x, 0.6931472028522302)
+	VFMADD213PD const299<>+0(SB), Y4, Y9
+	VFMADD213PD const299<>+0(SB), Y5, Y8
+	VFMADD213PD const300<>+0(SB), Y4, Y9
+	VFMADD213PD const300<>+0(SB), Y5, Y8
 
 	// return float64(math.FMA(exp2PolyShort(r), r, 1) * k.power())
 	VFMADD213PD Y15, Y4, Y9
@@ -15202,7 +16164,7 @@ TEXT ·avx512ErfcFloat32(SB), $0-32
 	VMOVDQU64 const25<>+0(SB), Z31
 	VMOVDQU64 const789<>+0(SB), Z30
 	VMOVDQU64 const20<>+0(SB), Z29
-	VMOVDQU64 const302<>+0(SB), Z28
+	VMOVDQU64 const304<>+0(SB), Z28
 	VMOVDQU64 const790<>+0(SB), Z27
 	VMOVDQU64 const791<>+0(SB), Z26
 	VMOVDQU64 const792<>+0(SB), Z25
@@ -15212,11 +16174,11 @@ TEXT ·avx512ErfcFloat32(SB), $0-32
 	VMOVDQU64 const753<>+0(SB), Z21
 	VMOVDQU64 const793<>+0(SB), Z20
 	VMOVDQU64 const127<>+0(SB), Z19
-	VMOVDQU64 const306<>+0(SB), Z18
-	VMOVDQU64 const307<>+0(SB), Z17
-	VMOVDQU64 const308<>+0(SB), Z16
-	VMOVDQU64 const309<>+0(SB), Z15
-	VMOVDQU64 const310<>+0(SB), Z14
+	VMOVDQU64 const308<>+0(SB), Z18
+	VMOVDQU64 const309<>+0(SB), Z17
+	VMOVDQU64 const310<>+0(SB), Z16
+	VMOVDQU64 const311<>+0(SB), Z15
+	VMOVDQU64 const312<>+0(SB), Z14
 	VMOVDQU64 const794<>+0(SB), Z13
 	VMOVDQU64 const795<>+0(SB), Z12
 	PCALIGN   $0x20
@@ -15339,10 +16301,8 @@ loop:
 	VMULPD Z7, Z3, Z3
 
 	// y = 2 - y
-	VSUBPD    Z2, Z24, Z0
-	VSUBPD    Z3, Z24, Z1
-	VPBLENDMQ Z0, Z2, K1, Z2
-	VPBLENDMQ Z1, Z3, K2, Z3
+	VSUBPD Z2, Z24, K1, Z2
+	VSUBPD Z3, Z24, K2, Z3
 
 	// return float32(y)
 	VCVTPD2PS Z2, Y2
@@ -16171,16 +17131,16 @@ DATA const101<>+48(SB)/8, $0x3f0000003f000000
 DATA const101<>+56(SB)/8, $0x3f0000003f000000
 GLOBL const101<>(SB), RODATA|NOPTR, $64
 
-DATA const102<>+0(SB)/8, $0xbfe0000000000000
-DATA const102<>+8(SB)/8, $0xbfe0000000000000
-DATA const102<>+16(SB)/8, $0xbfe0000000000000
-DATA const102<>+24(SB)/8, $0xbfe0000000000000
+DATA const102<>+0(SB)/8, $0xc044000000000000
+DATA const102<>+8(SB)/8, $0xc044000000000000
+DATA const102<>+16(SB)/8, $0xc044000000000000
+DATA const102<>+24(SB)/8, $0xc044000000000000
 GLOBL const102<>(SB), RODATA|NOPTR, $32
 
-DATA const103<>+0(SB)/8, $0xc044000000000000
-DATA const103<>+8(SB)/8, $0xc044000000000000
-DATA const103<>+16(SB)/8, $0xc044000000000000
-DATA const103<>+24(SB)/8, $0xc044000000000000
+DATA const103<>+0(SB)/8, $0xfffffffffffffc01
+DATA const103<>+8(SB)/8, $0xfffffffffffffc01
+DATA const103<>+16(SB)/8, $0xfffffffffffffc01
+DATA const103<>+24(SB)/8, $0xfffffffffffffc01
 GLOBL const103<>(SB), RODATA|NOPTR, $32
 
 DATA const104<>+0(SB)/8, $0x3e21f38fe05ab1cb
@@ -16189,70 +17149,70 @@ DATA const104<>+16(SB)/8, $0x3e21f38fe05ab1cb
 DATA const104<>+24(SB)/8, $0x3e21f38fe05ab1cb
 GLOBL const104<>(SB), RODATA|NOPTR, $32
 
-DATA const105<>+0(SB)/8, $0x3e5af5d7e179dacc
-DATA const105<>+8(SB)/8, $0x3e5af5d7e179dacc
-DATA const105<>+16(SB)/8, $0x3e5af5d7e179dacc
-DATA const105<>+24(SB)/8, $0x3e5af5d7e179dacc
+DATA const105<>+0(SB)/8, $0x3e927e4fa7faeb1d
+DATA const105<>+8(SB)/8, $0x3e927e4fa7faeb1d
+DATA const105<>+16(SB)/8, $0x3e927e4fa7faeb1d
+DATA const105<>+24(SB)/8, $0x3e927e4fa7faeb1d
 GLOBL const105<>(SB), RODATA|NOPTR, $32
 
-DATA const106<>+0(SB)/8, $0xfffffffffffffc01
-DATA const106<>+8(SB)/8, $0xfffffffffffffc01
-DATA const106<>+16(SB)/8, $0xfffffffffffffc01
-DATA const106<>+24(SB)/8, $0xfffffffffffffc01
+DATA const106<>+0(SB)/8, $0x3efa01a019c9a8a6
+DATA const106<>+8(SB)/8, $0x3efa01a019c9a8a6
+DATA const106<>+16(SB)/8, $0x3efa01a019c9a8a6
+DATA const106<>+24(SB)/8, $0x3efa01a019c9a8a6
 GLOBL const106<>(SB), RODATA|NOPTR, $32
 
-DATA const107<>+0(SB)/8, $0x3e927e4fa7faeb1d
-DATA const107<>+8(SB)/8, $0x3e927e4fa7faeb1d
-DATA const107<>+16(SB)/8, $0x3e927e4fa7faeb1d
-DATA const107<>+24(SB)/8, $0x3e927e4fa7faeb1d
+DATA const107<>+0(SB)/8, $0x3f56c16c16c16fb6
+DATA const107<>+8(SB)/8, $0x3f56c16c16c16fb6
+DATA const107<>+16(SB)/8, $0x3f56c16c16c16fb6
+DATA const107<>+24(SB)/8, $0x3f56c16c16c16fb6
 GLOBL const107<>(SB), RODATA|NOPTR, $32
 
-DATA const108<>+0(SB)/8, $0x3efa01a019c9a8a6
-DATA const108<>+8(SB)/8, $0x3efa01a019c9a8a6
-DATA const108<>+16(SB)/8, $0x3efa01a019c9a8a6
-DATA const108<>+24(SB)/8, $0x3efa01a019c9a8a6
+DATA const108<>+0(SB)/8, $0x3e5af5d7e179dacc
+DATA const108<>+8(SB)/8, $0x3e5af5d7e179dacc
+DATA const108<>+16(SB)/8, $0x3e5af5d7e179dacc
+DATA const108<>+24(SB)/8, $0x3e5af5d7e179dacc
 GLOBL const108<>(SB), RODATA|NOPTR, $32
 
-DATA const109<>+0(SB)/8, $0x3f56c16c16c16fb6
-DATA const109<>+8(SB)/8, $0x3f56c16c16c16fb6
-DATA const109<>+16(SB)/8, $0x3f56c16c16c16fb6
-DATA const109<>+24(SB)/8, $0x3f56c16c16c16fb6
+DATA const109<>+0(SB)/8, $0x3ec71ddf900d28f0
+DATA const109<>+8(SB)/8, $0x3ec71ddf900d28f0
+DATA const109<>+16(SB)/8, $0x3ec71ddf900d28f0
+DATA const109<>+24(SB)/8, $0x3ec71ddf900d28f0
 GLOBL const109<>(SB), RODATA|NOPTR, $32
 
-DATA const110<>+0(SB)/8, $0x3ec71ddf900d28f0
-DATA const110<>+8(SB)/8, $0x3ec71ddf900d28f0
-DATA const110<>+16(SB)/8, $0x3ec71ddf900d28f0
-DATA const110<>+24(SB)/8, $0x3ec71ddf900d28f0
+DATA const110<>+0(SB)/8, $0x3f2a01a01afab6b7
+DATA const110<>+8(SB)/8, $0x3f2a01a01afab6b7
+DATA const110<>+16(SB)/8, $0x3f2a01a01afab6b7
+DATA const110<>+24(SB)/8, $0x3f2a01a01afab6b7
 GLOBL const110<>(SB), RODATA|NOPTR, $32
 
-DATA const111<>+0(SB)/8, $0x3f2a01a01afab6b7
-DATA const111<>+8(SB)/8, $0x3f2a01a01afab6b7
-DATA const111<>+16(SB)/8, $0x3f2a01a01afab6b7
-DATA const111<>+24(SB)/8, $0x3f2a01a01afab6b7
+DATA const111<>+0(SB)/8, $0x3f8111111110f6fb
+DATA const111<>+8(SB)/8, $0x3f8111111110f6fb
+DATA const111<>+16(SB)/8, $0x3f8111111110f6fb
+DATA const111<>+24(SB)/8, $0x3f8111111110f6fb
 GLOBL const111<>(SB), RODATA|NOPTR, $32
 
-DATA const112<>+0(SB)/8, $0x3f8111111110f6fb
-DATA const112<>+8(SB)/8, $0x3f8111111110f6fb
-DATA const112<>+16(SB)/8, $0x3f8111111110f6fb
-DATA const112<>+24(SB)/8, $0x3f8111111110f6fb
+DATA const112<>+0(SB)/8, $0x3fa5555555555558
+DATA const112<>+8(SB)/8, $0x3fa5555555555558
+DATA const112<>+16(SB)/8, $0x3fa5555555555558
+DATA const112<>+24(SB)/8, $0x3fa5555555555558
 GLOBL const112<>(SB), RODATA|NOPTR, $32
 
-DATA const113<>+0(SB)/8, $0x3fa5555555555558
-DATA const113<>+8(SB)/8, $0x3fa5555555555558
-DATA const113<>+16(SB)/8, $0x3fa5555555555558
-DATA const113<>+24(SB)/8, $0x3fa5555555555558
+DATA const113<>+0(SB)/8, $0x3fc5555555555559
+DATA const113<>+8(SB)/8, $0x3fc5555555555559
+DATA const113<>+16(SB)/8, $0x3fc5555555555559
+DATA const113<>+24(SB)/8, $0x3fc5555555555559
 GLOBL const113<>(SB), RODATA|NOPTR, $32
 
-DATA const114<>+0(SB)/8, $0x3fc5555555555559
-DATA const114<>+8(SB)/8, $0x3fc5555555555559
-DATA const114<>+16(SB)/8, $0x3fc5555555555559
-DATA const114<>+24(SB)/8, $0x3fc5555555555559
+DATA const114<>+0(SB)/8, $0x3fe0000000000000
+DATA const114<>+8(SB)/8, $0x3fe0000000000000
+DATA const114<>+16(SB)/8, $0x3fe0000000000000
+DATA const114<>+24(SB)/8, $0x3fe0000000000000
 GLOBL const114<>(SB), RODATA|NOPTR, $32
 
-DATA const115<>+0(SB)/8, $0x3fe0000000000000
-DATA const115<>+8(SB)/8, $0x3fe0000000000000
-DATA const115<>+16(SB)/8, $0x3fe0000000000000
-DATA const115<>+24(SB)/8, $0x3fe0000000000000
+DATA const115<>+0(SB)/8, $0xbfe0000000000000
+DATA const115<>+8(SB)/8, $0xbfe0000000000000
+DATA const115<>+16(SB)/8, $0xbfe0000000000000
+DATA const115<>+24(SB)/8, $0xbfe0000000000000
 GLOBL const115<>(SB), RODATA|NOPTR, $32
 
 DATA const116<>+0(SB)/8, $0x4000000000000000
@@ -16603,100 +17563,100 @@ DATA const155<>+48(SB)/8, $0x8000000000000000
 DATA const155<>+56(SB)/8, $0x8000000000000000
 GLOBL const155<>(SB), RODATA|NOPTR, $64
 
-DATA const156<>+0(SB)/8, $0x43380000000003ff
-DATA const156<>+8(SB)/8, $0x43380000000003ff
-DATA const156<>+16(SB)/8, $0x43380000000003ff
-DATA const156<>+24(SB)/8, $0x43380000000003ff
+DATA const156<>+0(SB)/8, $0x0010000000000000
+DATA const156<>+8(SB)/8, $0x0010000000000000
+DATA const156<>+16(SB)/8, $0x0010000000000000
+DATA const156<>+24(SB)/8, $0x0010000000000000
 GLOBL const156<>(SB), RODATA|NOPTR, $32
 
-DATA const157<>+0(SB)/8, $0x3fc2f044c1f9cac4
-DATA const157<>+8(SB)/8, $0x3fc2f044c1f9cac4
-DATA const157<>+16(SB)/8, $0x3fc2f044c1f9cac4
-DATA const157<>+24(SB)/8, $0x3fc2f044c1f9cac4
+DATA const157<>+0(SB)/8, $0x4350000000000000
+DATA const157<>+8(SB)/8, $0x4350000000000000
+DATA const157<>+16(SB)/8, $0x4350000000000000
+DATA const157<>+24(SB)/8, $0x4350000000000000
 GLOBL const157<>(SB), RODATA|NOPTR, $32
 
-DATA const158<>+0(SB)/8, $0x3d2ef35793c76730
-DATA const158<>+8(SB)/8, $0x3d2ef35793c76730
-DATA const158<>+16(SB)/8, $0x3d2ef35793c76730
-DATA const158<>+24(SB)/8, $0x3d2ef35793c76730
+DATA const158<>+0(SB)/8, $0x43380000000003ff
+DATA const158<>+8(SB)/8, $0x43380000000003ff
+DATA const158<>+16(SB)/8, $0x43380000000003ff
+DATA const158<>+24(SB)/8, $0x43380000000003ff
 GLOBL const158<>(SB), RODATA|NOPTR, $32
 
-DATA const159<>+0(SB)/8, $0x0010000000000000
-DATA const159<>+8(SB)/8, $0x0010000000000000
-DATA const159<>+16(SB)/8, $0x0010000000000000
-DATA const159<>+24(SB)/8, $0x0010000000000000
+DATA const159<>+0(SB)/8, $0x4338000000000435
+DATA const159<>+8(SB)/8, $0x4338000000000435
+DATA const159<>+16(SB)/8, $0x4338000000000435
+DATA const159<>+24(SB)/8, $0x4338000000000435
 GLOBL const159<>(SB), RODATA|NOPTR, $32
 
-DATA const160<>+0(SB)/8, $0x4350000000000000
-DATA const160<>+8(SB)/8, $0x4350000000000000
-DATA const160<>+16(SB)/8, $0x4350000000000000
-DATA const160<>+24(SB)/8, $0x4350000000000000
+DATA const160<>+0(SB)/8, $0x00095f619980c433
+DATA const160<>+8(SB)/8, $0x00095f619980c433
+DATA const160<>+16(SB)/8, $0x00095f619980c433
+DATA const160<>+24(SB)/8, $0x00095f619980c433
 GLOBL const160<>(SB), RODATA|NOPTR, $32
 
-DATA const161<>+0(SB)/8, $0x4338000000000435
-DATA const161<>+8(SB)/8, $0x4338000000000435
-DATA const161<>+16(SB)/8, $0x4338000000000435
-DATA const161<>+24(SB)/8, $0x4338000000000435
+DATA const161<>+0(SB)/8, $0x000fffffffffffff
+DATA const161<>+8(SB)/8, $0x000fffffffffffff
+DATA const161<>+16(SB)/8, $0x000fffffffffffff
+DATA const161<>+24(SB)/8, $0x000fffffffffffff
 GLOBL const161<>(SB), RODATA|NOPTR, $32
 
-DATA const162<>+0(SB)/8, $0x00095f619980c433
-DATA const162<>+8(SB)/8, $0x00095f619980c433
-DATA const162<>+16(SB)/8, $0x00095f619980c433
-DATA const162<>+24(SB)/8, $0x00095f619980c433
+DATA const162<>+0(SB)/8, $0x4338000000000000
+DATA const162<>+8(SB)/8, $0x4338000000000000
+DATA const162<>+16(SB)/8, $0x4338000000000000
+DATA const162<>+24(SB)/8, $0x4338000000000000
 GLOBL const162<>(SB), RODATA|NOPTR, $32
 
-DATA const163<>+0(SB)/8, $0x000fffffffffffff
-DATA const163<>+8(SB)/8, $0x000fffffffffffff
-DATA const163<>+16(SB)/8, $0x000fffffffffffff
-DATA const163<>+24(SB)/8, $0x000fffffffffffff
+DATA const163<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA const163<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA const163<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA const163<>+24(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL const163<>(SB), RODATA|NOPTR, $32
 
-DATA const164<>+0(SB)/8, $0x4338000000000000
-DATA const164<>+8(SB)/8, $0x4338000000000000
-DATA const164<>+16(SB)/8, $0x4338000000000000
-DATA const164<>+24(SB)/8, $0x4338000000000000
+DATA const164<>+0(SB)/8, $0x3fc2f044c1f9cac4
+DATA const164<>+8(SB)/8, $0x3fc2f044c1f9cac4
+DATA const164<>+16(SB)/8, $0x3fc2f044c1f9cac4
+DATA const164<>+24(SB)/8, $0x3fc2f044c1f9cac4
 GLOBL const164<>(SB), RODATA|NOPTR, $32
 
-DATA const165<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA const165<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA const165<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA const165<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA const165<>+0(SB)/8, $0x3fc39a1db7e864a7
+DATA const165<>+8(SB)/8, $0x3fc39a1db7e864a7
+DATA const165<>+16(SB)/8, $0x3fc39a1db7e864a7
+DATA const165<>+24(SB)/8, $0x3fc39a1db7e864a7
 GLOBL const165<>(SB), RODATA|NOPTR, $32
 
-DATA const166<>+0(SB)/8, $0x3fc39a1db7e864a7
-DATA const166<>+8(SB)/8, $0x3fc39a1db7e864a7
-DATA const166<>+16(SB)/8, $0x3fc39a1db7e864a7
-DATA const166<>+24(SB)/8, $0x3fc39a1db7e864a7
+DATA const166<>+0(SB)/8, $0x3fc74663d6349451
+DATA const166<>+8(SB)/8, $0x3fc74663d6349451
+DATA const166<>+16(SB)/8, $0x3fc74663d6349451
+DATA const166<>+24(SB)/8, $0x3fc74663d6349451
 GLOBL const166<>(SB), RODATA|NOPTR, $32
 
-DATA const167<>+0(SB)/8, $0x3fc74663d6349451
-DATA const167<>+8(SB)/8, $0x3fc74663d6349451
-DATA const167<>+16(SB)/8, $0x3fc74663d6349451
-DATA const167<>+24(SB)/8, $0x3fc74663d6349451
+DATA const167<>+0(SB)/8, $0x3fcc71c521265781
+DATA const167<>+8(SB)/8, $0x3fcc71c521265781
+DATA const167<>+16(SB)/8, $0x3fcc71c521265781
+DATA const167<>+24(SB)/8, $0x3fcc71c521265781
 GLOBL const167<>(SB), RODATA|NOPTR, $32
 
-DATA const168<>+0(SB)/8, $0x3fcc71c521265781
-DATA const168<>+8(SB)/8, $0x3fcc71c521265781
-DATA const168<>+16(SB)/8, $0x3fcc71c521265781
-DATA const168<>+24(SB)/8, $0x3fcc71c521265781
+DATA const168<>+0(SB)/8, $0x3fd24924941e3315
+DATA const168<>+8(SB)/8, $0x3fd24924941e3315
+DATA const168<>+16(SB)/8, $0x3fd24924941e3315
+DATA const168<>+24(SB)/8, $0x3fd24924941e3315
 GLOBL const168<>(SB), RODATA|NOPTR, $32
 
-DATA const169<>+0(SB)/8, $0x3fd24924941e3315
-DATA const169<>+8(SB)/8, $0x3fd24924941e3315
-DATA const169<>+16(SB)/8, $0x3fd24924941e3315
-DATA const169<>+24(SB)/8, $0x3fd24924941e3315
+DATA const169<>+0(SB)/8, $0x3fd999999997ff04
+DATA const169<>+8(SB)/8, $0x3fd999999997ff04
+DATA const169<>+16(SB)/8, $0x3fd999999997ff04
+DATA const169<>+24(SB)/8, $0x3fd999999997ff04
 GLOBL const169<>(SB), RODATA|NOPTR, $32
 
-DATA const170<>+0(SB)/8, $0x3fd999999997ff04
-DATA const170<>+8(SB)/8, $0x3fd999999997ff04
-DATA const170<>+16(SB)/8, $0x3fd999999997ff04
-DATA const170<>+24(SB)/8, $0x3fd999999997ff04
+DATA const170<>+0(SB)/8, $0x3fe5555555555592
+DATA const170<>+8(SB)/8, $0x3fe5555555555592
+DATA const170<>+16(SB)/8, $0x3fe5555555555592
+DATA const170<>+24(SB)/8, $0x3fe5555555555592
 GLOBL const170<>(SB), RODATA|NOPTR, $32
 
-DATA const171<>+0(SB)/8, $0x3fe5555555555592
-DATA const171<>+8(SB)/8, $0x3fe5555555555592
-DATA const171<>+16(SB)/8, $0x3fe5555555555592
-DATA const171<>+24(SB)/8, $0x3fe5555555555592
+DATA const171<>+0(SB)/8, $0x3d2ef35793c76730
+DATA const171<>+8(SB)/8, $0x3d2ef35793c76730
+DATA const171<>+16(SB)/8, $0x3d2ef35793c76730
+DATA const171<>+24(SB)/8, $0x3d2ef35793c76730
 GLOBL const171<>(SB), RODATA|NOPTR, $32
 
 DATA const172<>+0(SB)/8, $0x3fe62e42fefa3800
@@ -16711,1152 +17671,1156 @@ DATA const173<>+16(SB)/8, $0x7fefffffffffffff
 DATA const173<>+24(SB)/8, $0x7fefffffffffffff
 GLOBL const173<>(SB), RODATA|NOPTR, $32
 
-DATA const174<>+0(SB)/8, $0x7ff8000000000001
-DATA const174<>+8(SB)/8, $0x7ff8000000000001
-DATA const174<>+16(SB)/8, $0x7ff8000000000001
-DATA const174<>+24(SB)/8, $0x7ff8000000000001
+DATA const174<>+0(SB)/8, $0x0000000000000000
+DATA const174<>+8(SB)/8, $0x0000000000000000
+DATA const174<>+16(SB)/8, $0x0000000000000000
+DATA const174<>+24(SB)/8, $0x0000000000000000
 GLOBL const174<>(SB), RODATA|NOPTR, $32
 
-DATA const175<>+0(SB)/8, $0xfff0000000000000
-DATA const175<>+8(SB)/8, $0xfff0000000000000
-DATA const175<>+16(SB)/8, $0xfff0000000000000
-DATA const175<>+24(SB)/8, $0xfff0000000000000
+DATA const175<>+0(SB)/8, $0x7ff8000000000001
+DATA const175<>+8(SB)/8, $0x7ff8000000000001
+DATA const175<>+16(SB)/8, $0x7ff8000000000001
+DATA const175<>+24(SB)/8, $0x7ff8000000000001
 GLOBL const175<>(SB), RODATA|NOPTR, $32
 
-DATA const176<>+0(SB)/8, $0x43380000000003ff
-DATA const176<>+8(SB)/8, $0x43380000000003ff
-DATA const176<>+16(SB)/8, $0x43380000000003ff
-DATA const176<>+24(SB)/8, $0x43380000000003ff
-DATA const176<>+32(SB)/8, $0x43380000000003ff
-DATA const176<>+40(SB)/8, $0x43380000000003ff
-DATA const176<>+48(SB)/8, $0x43380000000003ff
-DATA const176<>+56(SB)/8, $0x43380000000003ff
-GLOBL const176<>(SB), RODATA|NOPTR, $64
+DATA const176<>+0(SB)/8, $0xfff0000000000000
+DATA const176<>+8(SB)/8, $0xfff0000000000000
+DATA const176<>+16(SB)/8, $0xfff0000000000000
+DATA const176<>+24(SB)/8, $0xfff0000000000000
+GLOBL const176<>(SB), RODATA|NOPTR, $32
 
-DATA const177<>+0(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+8(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+16(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+24(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+32(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+40(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+48(SB)/8, $0x3fc2f044c1f9cac4
-DATA const177<>+56(SB)/8, $0x3fc2f044c1f9cac4
+DATA const177<>+0(SB)/8, $0x43380000000003ff
+DATA const177<>+8(SB)/8, $0x43380000000003ff
+DATA const177<>+16(SB)/8, $0x43380000000003ff
+DATA const177<>+24(SB)/8, $0x43380000000003ff
+DATA const177<>+32(SB)/8, $0x43380000000003ff
+DATA const177<>+40(SB)/8, $0x43380000000003ff
+DATA const177<>+48(SB)/8, $0x43380000000003ff
+DATA const177<>+56(SB)/8, $0x43380000000003ff
 GLOBL const177<>(SB), RODATA|NOPTR, $64
 
-DATA const178<>+0(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+8(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+16(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+24(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+32(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+40(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+48(SB)/8, $0x3d2ef35793c76730
-DATA const178<>+56(SB)/8, $0x3d2ef35793c76730
+DATA const178<>+0(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+8(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+16(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+24(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+32(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+40(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+48(SB)/8, $0x3fc2f044c1f9cac4
+DATA const178<>+56(SB)/8, $0x3fc2f044c1f9cac4
 GLOBL const178<>(SB), RODATA|NOPTR, $64
 
-DATA const179<>+0(SB)/8, $0x0010000000000000
-DATA const179<>+8(SB)/8, $0x0010000000000000
-DATA const179<>+16(SB)/8, $0x0010000000000000
-DATA const179<>+24(SB)/8, $0x0010000000000000
-DATA const179<>+32(SB)/8, $0x0010000000000000
-DATA const179<>+40(SB)/8, $0x0010000000000000
-DATA const179<>+48(SB)/8, $0x0010000000000000
-DATA const179<>+56(SB)/8, $0x0010000000000000
+DATA const179<>+0(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+8(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+16(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+24(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+32(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+40(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+48(SB)/8, $0x3d2ef35793c76730
+DATA const179<>+56(SB)/8, $0x3d2ef35793c76730
 GLOBL const179<>(SB), RODATA|NOPTR, $64
 
-DATA const180<>+0(SB)/8, $0x4350000000000000
-DATA const180<>+8(SB)/8, $0x4350000000000000
-DATA const180<>+16(SB)/8, $0x4350000000000000
-DATA const180<>+24(SB)/8, $0x4350000000000000
-DATA const180<>+32(SB)/8, $0x4350000000000000
-DATA const180<>+40(SB)/8, $0x4350000000000000
-DATA const180<>+48(SB)/8, $0x4350000000000000
-DATA const180<>+56(SB)/8, $0x4350000000000000
+DATA const180<>+0(SB)/8, $0x0010000000000000
+DATA const180<>+8(SB)/8, $0x0010000000000000
+DATA const180<>+16(SB)/8, $0x0010000000000000
+DATA const180<>+24(SB)/8, $0x0010000000000000
+DATA const180<>+32(SB)/8, $0x0010000000000000
+DATA const180<>+40(SB)/8, $0x0010000000000000
+DATA const180<>+48(SB)/8, $0x0010000000000000
+DATA const180<>+56(SB)/8, $0x0010000000000000
 GLOBL const180<>(SB), RODATA|NOPTR, $64
 
-DATA const181<>+0(SB)/8, $0x4338000000000435
-DATA const181<>+8(SB)/8, $0x4338000000000435
-DATA const181<>+16(SB)/8, $0x4338000000000435
-DATA const181<>+24(SB)/8, $0x4338000000000435
-DATA const181<>+32(SB)/8, $0x4338000000000435
-DATA const181<>+40(SB)/8, $0x4338000000000435
-DATA const181<>+48(SB)/8, $0x4338000000000435
-DATA const181<>+56(SB)/8, $0x4338000000000435
+DATA const181<>+0(SB)/8, $0x4350000000000000
+DATA const181<>+8(SB)/8, $0x4350000000000000
+DATA const181<>+16(SB)/8, $0x4350000000000000
+DATA const181<>+24(SB)/8, $0x4350000000000000
+DATA const181<>+32(SB)/8, $0x4350000000000000
+DATA const181<>+40(SB)/8, $0x4350000000000000
+DATA const181<>+48(SB)/8, $0x4350000000000000
+DATA const181<>+56(SB)/8, $0x4350000000000000
 GLOBL const181<>(SB), RODATA|NOPTR, $64
 
-DATA const182<>+0(SB)/8, $0x00095f619980c433
-DATA const182<>+8(SB)/8, $0x00095f619980c433
-DATA const182<>+16(SB)/8, $0x00095f619980c433
-DATA const182<>+24(SB)/8, $0x00095f619980c433
-DATA const182<>+32(SB)/8, $0x00095f619980c433
-DATA const182<>+40(SB)/8, $0x00095f619980c433
-DATA const182<>+48(SB)/8, $0x00095f619980c433
-DATA const182<>+56(SB)/8, $0x00095f619980c433
+DATA const182<>+0(SB)/8, $0x4338000000000435
+DATA const182<>+8(SB)/8, $0x4338000000000435
+DATA const182<>+16(SB)/8, $0x4338000000000435
+DATA const182<>+24(SB)/8, $0x4338000000000435
+DATA const182<>+32(SB)/8, $0x4338000000000435
+DATA const182<>+40(SB)/8, $0x4338000000000435
+DATA const182<>+48(SB)/8, $0x4338000000000435
+DATA const182<>+56(SB)/8, $0x4338000000000435
 GLOBL const182<>(SB), RODATA|NOPTR, $64
 
-DATA const183<>+0(SB)/8, $0x000fffffffffffff
-DATA const183<>+8(SB)/8, $0x000fffffffffffff
-DATA const183<>+16(SB)/8, $0x000fffffffffffff
-DATA const183<>+24(SB)/8, $0x000fffffffffffff
-DATA const183<>+32(SB)/8, $0x000fffffffffffff
-DATA const183<>+40(SB)/8, $0x000fffffffffffff
-DATA const183<>+48(SB)/8, $0x000fffffffffffff
-DATA const183<>+56(SB)/8, $0x000fffffffffffff
+DATA const183<>+0(SB)/8, $0x00095f619980c433
+DATA const183<>+8(SB)/8, $0x00095f619980c433
+DATA const183<>+16(SB)/8, $0x00095f619980c433
+DATA const183<>+24(SB)/8, $0x00095f619980c433
+DATA const183<>+32(SB)/8, $0x00095f619980c433
+DATA const183<>+40(SB)/8, $0x00095f619980c433
+DATA const183<>+48(SB)/8, $0x00095f619980c433
+DATA const183<>+56(SB)/8, $0x00095f619980c433
 GLOBL const183<>(SB), RODATA|NOPTR, $64
 
-DATA const184<>+0(SB)/8, $0x4338000000000000
-DATA const184<>+8(SB)/8, $0x4338000000000000
-DATA const184<>+16(SB)/8, $0x4338000000000000
-DATA const184<>+24(SB)/8, $0x4338000000000000
-DATA const184<>+32(SB)/8, $0x4338000000000000
-DATA const184<>+40(SB)/8, $0x4338000000000000
-DATA const184<>+48(SB)/8, $0x4338000000000000
-DATA const184<>+56(SB)/8, $0x4338000000000000
+DATA const184<>+0(SB)/8, $0x000fffffffffffff
+DATA const184<>+8(SB)/8, $0x000fffffffffffff
+DATA const184<>+16(SB)/8, $0x000fffffffffffff
+DATA const184<>+24(SB)/8, $0x000fffffffffffff
+DATA const184<>+32(SB)/8, $0x000fffffffffffff
+DATA const184<>+40(SB)/8, $0x000fffffffffffff
+DATA const184<>+48(SB)/8, $0x000fffffffffffff
+DATA const184<>+56(SB)/8, $0x000fffffffffffff
 GLOBL const184<>(SB), RODATA|NOPTR, $64
 
-DATA const185<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA const185<>+56(SB)/8, $0x3fe6a09e667f3bcd
+DATA const185<>+0(SB)/8, $0x4338000000000000
+DATA const185<>+8(SB)/8, $0x4338000000000000
+DATA const185<>+16(SB)/8, $0x4338000000000000
+DATA const185<>+24(SB)/8, $0x4338000000000000
+DATA const185<>+32(SB)/8, $0x4338000000000000
+DATA const185<>+40(SB)/8, $0x4338000000000000
+DATA const185<>+48(SB)/8, $0x4338000000000000
+DATA const185<>+56(SB)/8, $0x4338000000000000
 GLOBL const185<>(SB), RODATA|NOPTR, $64
 
-DATA const186<>+0(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+8(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+16(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+24(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+32(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+40(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+48(SB)/8, $0x3fc39a1db7e864a7
-DATA const186<>+56(SB)/8, $0x3fc39a1db7e864a7
+DATA const186<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA const186<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL const186<>(SB), RODATA|NOPTR, $64
 
-DATA const187<>+0(SB)/8, $0x3fc74663d6349451
-DATA const187<>+8(SB)/8, $0x3fc74663d6349451
-DATA const187<>+16(SB)/8, $0x3fc74663d6349451
-DATA const187<>+24(SB)/8, $0x3fc74663d6349451
-DATA const187<>+32(SB)/8, $0x3fc74663d6349451
-DATA const187<>+40(SB)/8, $0x3fc74663d6349451
-DATA const187<>+48(SB)/8, $0x3fc74663d6349451
-DATA const187<>+56(SB)/8, $0x3fc74663d6349451
+DATA const187<>+0(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+8(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+16(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+24(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+32(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+40(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+48(SB)/8, $0x3fc39a1db7e864a7
+DATA const187<>+56(SB)/8, $0x3fc39a1db7e864a7
 GLOBL const187<>(SB), RODATA|NOPTR, $64
 
-DATA const188<>+0(SB)/8, $0x3fcc71c521265781
-DATA const188<>+8(SB)/8, $0x3fcc71c521265781
-DATA const188<>+16(SB)/8, $0x3fcc71c521265781
-DATA const188<>+24(SB)/8, $0x3fcc71c521265781
-DATA const188<>+32(SB)/8, $0x3fcc71c521265781
-DATA const188<>+40(SB)/8, $0x3fcc71c521265781
-DATA const188<>+48(SB)/8, $0x3fcc71c521265781
-DATA const188<>+56(SB)/8, $0x3fcc71c521265781
+DATA const188<>+0(SB)/8, $0x3fc74663d6349451
+DATA const188<>+8(SB)/8, $0x3fc74663d6349451
+DATA const188<>+16(SB)/8, $0x3fc74663d6349451
+DATA const188<>+24(SB)/8, $0x3fc74663d6349451
+DATA const188<>+32(SB)/8, $0x3fc74663d6349451
+DATA const188<>+40(SB)/8, $0x3fc74663d6349451
+DATA const188<>+48(SB)/8, $0x3fc74663d6349451
+DATA const188<>+56(SB)/8, $0x3fc74663d6349451
 GLOBL const188<>(SB), RODATA|NOPTR, $64
 
-DATA const189<>+0(SB)/8, $0x3fd24924941e3315
-DATA const189<>+8(SB)/8, $0x3fd24924941e3315
-DATA const189<>+16(SB)/8, $0x3fd24924941e3315
-DATA const189<>+24(SB)/8, $0x3fd24924941e3315
-DATA const189<>+32(SB)/8, $0x3fd24924941e3315
-DATA const189<>+40(SB)/8, $0x3fd24924941e3315
-DATA const189<>+48(SB)/8, $0x3fd24924941e3315
-DATA const189<>+56(SB)/8, $0x3fd24924941e3315
+DATA const189<>+0(SB)/8, $0x3fcc71c521265781
+DATA const189<>+8(SB)/8, $0x3fcc71c521265781
+DATA const189<>+16(SB)/8, $0x3fcc71c521265781
+DATA const189<>+24(SB)/8, $0x3fcc71c521265781
+DATA const189<>+32(SB)/8, $0x3fcc71c521265781
+DATA const189<>+40(SB)/8, $0x3fcc71c521265781
+DATA const189<>+48(SB)/8, $0x3fcc71c521265781
+DATA const189<>+56(SB)/8, $0x3fcc71c521265781
 GLOBL const189<>(SB), RODATA|NOPTR, $64
 
-DATA const190<>+0(SB)/8, $0x3fd999999997ff04
-DATA const190<>+8(SB)/8, $0x3fd999999997ff04
-DATA const190<>+16(SB)/8, $0x3fd999999997ff04
-DATA const190<>+24(SB)/8, $0x3fd999999997ff04
-DATA const190<>+32(SB)/8, $0x3fd999999997ff04
-DATA const190<>+40(SB)/8, $0x3fd999999997ff04
-DATA const190<>+48(SB)/8, $0x3fd999999997ff04
-DATA const190<>+56(SB)/8, $0x3fd999999997ff04
+DATA const190<>+0(SB)/8, $0x3fd24924941e3315
+DATA const190<>+8(SB)/8, $0x3fd24924941e3315
+DATA const190<>+16(SB)/8, $0x3fd24924941e3315
+DATA const190<>+24(SB)/8, $0x3fd24924941e3315
+DATA const190<>+32(SB)/8, $0x3fd24924941e3315
+DATA const190<>+40(SB)/8, $0x3fd24924941e3315
+DATA const190<>+48(SB)/8, $0x3fd24924941e3315
+DATA const190<>+56(SB)/8, $0x3fd24924941e3315
 GLOBL const190<>(SB), RODATA|NOPTR, $64
 
-DATA const191<>+0(SB)/8, $0x3fe5555555555592
-DATA const191<>+8(SB)/8, $0x3fe5555555555592
-DATA const191<>+16(SB)/8, $0x3fe5555555555592
-DATA const191<>+24(SB)/8, $0x3fe5555555555592
-DATA const191<>+32(SB)/8, $0x3fe5555555555592
-DATA const191<>+40(SB)/8, $0x3fe5555555555592
-DATA const191<>+48(SB)/8, $0x3fe5555555555592
-DATA const191<>+56(SB)/8, $0x3fe5555555555592
+DATA const191<>+0(SB)/8, $0x3fd999999997ff04
+DATA const191<>+8(SB)/8, $0x3fd999999997ff04
+DATA const191<>+16(SB)/8, $0x3fd999999997ff04
+DATA const191<>+24(SB)/8, $0x3fd999999997ff04
+DATA const191<>+32(SB)/8, $0x3fd999999997ff04
+DATA const191<>+40(SB)/8, $0x3fd999999997ff04
+DATA const191<>+48(SB)/8, $0x3fd999999997ff04
+DATA const191<>+56(SB)/8, $0x3fd999999997ff04
 GLOBL const191<>(SB), RODATA|NOPTR, $64
 
-DATA const192<>+0(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+8(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+16(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+24(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+32(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+40(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+48(SB)/8, $0x3fe62e42fefa3800
-DATA const192<>+56(SB)/8, $0x3fe62e42fefa3800
+DATA const192<>+0(SB)/8, $0x3fe5555555555592
+DATA const192<>+8(SB)/8, $0x3fe5555555555592
+DATA const192<>+16(SB)/8, $0x3fe5555555555592
+DATA const192<>+24(SB)/8, $0x3fe5555555555592
+DATA const192<>+32(SB)/8, $0x3fe5555555555592
+DATA const192<>+40(SB)/8, $0x3fe5555555555592
+DATA const192<>+48(SB)/8, $0x3fe5555555555592
+DATA const192<>+56(SB)/8, $0x3fe5555555555592
 GLOBL const192<>(SB), RODATA|NOPTR, $64
 
-DATA const193<>+0(SB)/8, $0x7fefffffffffffff
-DATA const193<>+8(SB)/8, $0x7fefffffffffffff
-DATA const193<>+16(SB)/8, $0x7fefffffffffffff
-DATA const193<>+24(SB)/8, $0x7fefffffffffffff
-DATA const193<>+32(SB)/8, $0x7fefffffffffffff
-DATA const193<>+40(SB)/8, $0x7fefffffffffffff
-DATA const193<>+48(SB)/8, $0x7fefffffffffffff
-DATA const193<>+56(SB)/8, $0x7fefffffffffffff
+DATA const193<>+0(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+8(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+16(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+24(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+32(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+40(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+48(SB)/8, $0x3fe62e42fefa3800
+DATA const193<>+56(SB)/8, $0x3fe62e42fefa3800
 GLOBL const193<>(SB), RODATA|NOPTR, $64
 
-DATA const194<>+0(SB)/8, $0x7ff8000000000001
-DATA const194<>+8(SB)/8, $0x7ff8000000000001
-DATA const194<>+16(SB)/8, $0x7ff8000000000001
-DATA const194<>+24(SB)/8, $0x7ff8000000000001
-DATA const194<>+32(SB)/8, $0x7ff8000000000001
-DATA const194<>+40(SB)/8, $0x7ff8000000000001
-DATA const194<>+48(SB)/8, $0x7ff8000000000001
-DATA const194<>+56(SB)/8, $0x7ff8000000000001
+DATA const194<>+0(SB)/8, $0x7fefffffffffffff
+DATA const194<>+8(SB)/8, $0x7fefffffffffffff
+DATA const194<>+16(SB)/8, $0x7fefffffffffffff
+DATA const194<>+24(SB)/8, $0x7fefffffffffffff
+DATA const194<>+32(SB)/8, $0x7fefffffffffffff
+DATA const194<>+40(SB)/8, $0x7fefffffffffffff
+DATA const194<>+48(SB)/8, $0x7fefffffffffffff
+DATA const194<>+56(SB)/8, $0x7fefffffffffffff
 GLOBL const194<>(SB), RODATA|NOPTR, $64
 
-DATA const195<>+0(SB)/8, $0xfff0000000000000
-DATA const195<>+8(SB)/8, $0xfff0000000000000
-DATA const195<>+16(SB)/8, $0xfff0000000000000
-DATA const195<>+24(SB)/8, $0xfff0000000000000
-DATA const195<>+32(SB)/8, $0xfff0000000000000
-DATA const195<>+40(SB)/8, $0xfff0000000000000
-DATA const195<>+48(SB)/8, $0xfff0000000000000
-DATA const195<>+56(SB)/8, $0xfff0000000000000
+DATA const195<>+0(SB)/8, $0x7ff8000000000001
+DATA const195<>+8(SB)/8, $0x7ff8000000000001
+DATA const195<>+16(SB)/8, $0x7ff8000000000001
+DATA const195<>+24(SB)/8, $0x7ff8000000000001
+DATA const195<>+32(SB)/8, $0x7ff8000000000001
+DATA const195<>+40(SB)/8, $0x7ff8000000000001
+DATA const195<>+48(SB)/8, $0x7ff8000000000001
+DATA const195<>+56(SB)/8, $0x7ff8000000000001
 GLOBL const195<>(SB), RODATA|NOPTR, $64
 
-DATA const196<>+0(SB)/8, $0x0080000000800000
-DATA const196<>+8(SB)/8, $0x0080000000800000
-DATA const196<>+16(SB)/8, $0x0080000000800000
-DATA const196<>+24(SB)/8, $0x0080000000800000
-GLOBL const196<>(SB), RODATA|NOPTR, $32
+DATA const196<>+0(SB)/8, $0xfff0000000000000
+DATA const196<>+8(SB)/8, $0xfff0000000000000
+DATA const196<>+16(SB)/8, $0xfff0000000000000
+DATA const196<>+24(SB)/8, $0xfff0000000000000
+DATA const196<>+32(SB)/8, $0xfff0000000000000
+DATA const196<>+40(SB)/8, $0xfff0000000000000
+DATA const196<>+48(SB)/8, $0xfff0000000000000
+DATA const196<>+56(SB)/8, $0xfff0000000000000
+GLOBL const196<>(SB), RODATA|NOPTR, $64
 
-DATA const197<>+0(SB)/8, $0x4c0000004c000000
-DATA const197<>+8(SB)/8, $0x4c0000004c000000
-DATA const197<>+16(SB)/8, $0x4c0000004c000000
-DATA const197<>+24(SB)/8, $0x4c0000004c000000
+DATA const197<>+0(SB)/8, $0x0080000000800000
+DATA const197<>+8(SB)/8, $0x0080000000800000
+DATA const197<>+16(SB)/8, $0x0080000000800000
+DATA const197<>+24(SB)/8, $0x0080000000800000
 GLOBL const197<>(SB), RODATA|NOPTR, $32
 
-DATA const198<>+0(SB)/8, $0x0000001900000019
-DATA const198<>+8(SB)/8, $0x0000001900000019
-DATA const198<>+16(SB)/8, $0x0000001900000019
-DATA const198<>+24(SB)/8, $0x0000001900000019
+DATA const198<>+0(SB)/8, $0x4c0000004c000000
+DATA const198<>+8(SB)/8, $0x4c0000004c000000
+DATA const198<>+16(SB)/8, $0x4c0000004c000000
+DATA const198<>+24(SB)/8, $0x4c0000004c000000
 GLOBL const198<>(SB), RODATA|NOPTR, $32
 
-DATA const199<>+0(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const199<>+8(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const199<>+16(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const199<>+24(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const199<>+0(SB)/8, $0x0000001900000019
+DATA const199<>+8(SB)/8, $0x0000001900000019
+DATA const199<>+16(SB)/8, $0x0000001900000019
+DATA const199<>+24(SB)/8, $0x0000001900000019
 GLOBL const199<>(SB), RODATA|NOPTR, $32
 
-DATA const200<>+0(SB)/8, $0x007fffff007fffff
-DATA const200<>+8(SB)/8, $0x007fffff007fffff
-DATA const200<>+16(SB)/8, $0x007fffff007fffff
-DATA const200<>+24(SB)/8, $0x007fffff007fffff
+DATA const200<>+0(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const200<>+8(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const200<>+16(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const200<>+24(SB)/8, $0xc0cafb0dc0cafb0d
 GLOBL const200<>(SB), RODATA|NOPTR, $32
 
-DATA const201<>+0(SB)/8, $0x3f3504f33f3504f3
-DATA const201<>+8(SB)/8, $0x3f3504f33f3504f3
-DATA const201<>+16(SB)/8, $0x3f3504f33f3504f3
-DATA const201<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA const201<>+0(SB)/8, $0x007fffff007fffff
+DATA const201<>+8(SB)/8, $0x007fffff007fffff
+DATA const201<>+16(SB)/8, $0x007fffff007fffff
+DATA const201<>+24(SB)/8, $0x007fffff007fffff
 GLOBL const201<>(SB), RODATA|NOPTR, $32
 
-DATA const202<>+0(SB)/8, $0x4000000040000000
-DATA const202<>+8(SB)/8, $0x4000000040000000
-DATA const202<>+16(SB)/8, $0x4000000040000000
-DATA const202<>+24(SB)/8, $0x4000000040000000
+DATA const202<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA const202<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA const202<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA const202<>+24(SB)/8, $0x3f3504f33f3504f3
 GLOBL const202<>(SB), RODATA|NOPTR, $32
 
-DATA const203<>+0(SB)/8, $0x3e98f05b3e98f05b
-DATA const203<>+8(SB)/8, $0x3e98f05b3e98f05b
-DATA const203<>+16(SB)/8, $0x3e98f05b3e98f05b
-DATA const203<>+24(SB)/8, $0x3e98f05b3e98f05b
+DATA const203<>+0(SB)/8, $0x4000000040000000
+DATA const203<>+8(SB)/8, $0x4000000040000000
+DATA const203<>+16(SB)/8, $0x4000000040000000
+DATA const203<>+24(SB)/8, $0x4000000040000000
 GLOBL const203<>(SB), RODATA|NOPTR, $32
 
-DATA const204<>+0(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const204<>+8(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const204<>+16(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const204<>+24(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const204<>+0(SB)/8, $0x3e98f05b3e98f05b
+DATA const204<>+8(SB)/8, $0x3e98f05b3e98f05b
+DATA const204<>+16(SB)/8, $0x3e98f05b3e98f05b
+DATA const204<>+24(SB)/8, $0x3e98f05b3e98f05b
 GLOBL const204<>(SB), RODATA|NOPTR, $32
 
-DATA const205<>+0(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const205<>+8(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const205<>+16(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const205<>+24(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const205<>+0(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const205<>+8(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const205<>+16(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const205<>+24(SB)/8, $0x3eccaf6b3eccaf6b
 GLOBL const205<>(SB), RODATA|NOPTR, $32
 
-DATA const206<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const206<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const206<>+16(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const206<>+24(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const206<>+0(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const206<>+8(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const206<>+16(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const206<>+24(SB)/8, $0x3f2aaabd3f2aaabd
 GLOBL const206<>(SB), RODATA|NOPTR, $32
 
-DATA const207<>+0(SB)/8, $0x3f3172003f317200
-DATA const207<>+8(SB)/8, $0x3f3172003f317200
-DATA const207<>+16(SB)/8, $0x3f3172003f317200
-DATA const207<>+24(SB)/8, $0x3f3172003f317200
+DATA const207<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const207<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const207<>+16(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const207<>+24(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL const207<>(SB), RODATA|NOPTR, $32
 
-DATA const208<>+0(SB)/8, $0x7f7fffff7f7fffff
-DATA const208<>+8(SB)/8, $0x7f7fffff7f7fffff
-DATA const208<>+16(SB)/8, $0x7f7fffff7f7fffff
-DATA const208<>+24(SB)/8, $0x7f7fffff7f7fffff
+DATA const208<>+0(SB)/8, $0x3f3172003f317200
+DATA const208<>+8(SB)/8, $0x3f3172003f317200
+DATA const208<>+16(SB)/8, $0x3f3172003f317200
+DATA const208<>+24(SB)/8, $0x3f3172003f317200
 GLOBL const208<>(SB), RODATA|NOPTR, $32
 
-DATA const209<>+0(SB)/8, $0x7fc000007fc00000
-DATA const209<>+8(SB)/8, $0x7fc000007fc00000
-DATA const209<>+16(SB)/8, $0x7fc000007fc00000
-DATA const209<>+24(SB)/8, $0x7fc000007fc00000
+DATA const209<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA const209<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA const209<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA const209<>+24(SB)/8, $0x7f7fffff7f7fffff
 GLOBL const209<>(SB), RODATA|NOPTR, $32
 
-DATA const210<>+0(SB)/8, $0xff800000ff800000
-DATA const210<>+8(SB)/8, $0xff800000ff800000
-DATA const210<>+16(SB)/8, $0xff800000ff800000
-DATA const210<>+24(SB)/8, $0xff800000ff800000
+DATA const210<>+0(SB)/8, $0x7fc000007fc00000
+DATA const210<>+8(SB)/8, $0x7fc000007fc00000
+DATA const210<>+16(SB)/8, $0x7fc000007fc00000
+DATA const210<>+24(SB)/8, $0x7fc000007fc00000
 GLOBL const210<>(SB), RODATA|NOPTR, $32
 
-DATA const211<>+0(SB)/8, $0x0080000000800000
-DATA const211<>+8(SB)/8, $0x0080000000800000
-DATA const211<>+16(SB)/8, $0x0080000000800000
-DATA const211<>+24(SB)/8, $0x0080000000800000
-DATA const211<>+32(SB)/8, $0x0080000000800000
-DATA const211<>+40(SB)/8, $0x0080000000800000
-DATA const211<>+48(SB)/8, $0x0080000000800000
-DATA const211<>+56(SB)/8, $0x0080000000800000
-GLOBL const211<>(SB), RODATA|NOPTR, $64
+DATA const211<>+0(SB)/8, $0xff800000ff800000
+DATA const211<>+8(SB)/8, $0xff800000ff800000
+DATA const211<>+16(SB)/8, $0xff800000ff800000
+DATA const211<>+24(SB)/8, $0xff800000ff800000
+GLOBL const211<>(SB), RODATA|NOPTR, $32
 
-DATA const212<>+0(SB)/8, $0x4c0000004c000000
-DATA const212<>+8(SB)/8, $0x4c0000004c000000
-DATA const212<>+16(SB)/8, $0x4c0000004c000000
-DATA const212<>+24(SB)/8, $0x4c0000004c000000
-DATA const212<>+32(SB)/8, $0x4c0000004c000000
-DATA const212<>+40(SB)/8, $0x4c0000004c000000
-DATA const212<>+48(SB)/8, $0x4c0000004c000000
-DATA const212<>+56(SB)/8, $0x4c0000004c000000
+DATA const212<>+0(SB)/8, $0x0080000000800000
+DATA const212<>+8(SB)/8, $0x0080000000800000
+DATA const212<>+16(SB)/8, $0x0080000000800000
+DATA const212<>+24(SB)/8, $0x0080000000800000
+DATA const212<>+32(SB)/8, $0x0080000000800000
+DATA const212<>+40(SB)/8, $0x0080000000800000
+DATA const212<>+48(SB)/8, $0x0080000000800000
+DATA const212<>+56(SB)/8, $0x0080000000800000
 GLOBL const212<>(SB), RODATA|NOPTR, $64
 
-DATA const213<>+0(SB)/8, $0x0000001900000019
-DATA const213<>+8(SB)/8, $0x0000001900000019
-DATA const213<>+16(SB)/8, $0x0000001900000019
-DATA const213<>+24(SB)/8, $0x0000001900000019
-DATA const213<>+32(SB)/8, $0x0000001900000019
-DATA const213<>+40(SB)/8, $0x0000001900000019
-DATA const213<>+48(SB)/8, $0x0000001900000019
-DATA const213<>+56(SB)/8, $0x0000001900000019
+DATA const213<>+0(SB)/8, $0x4c0000004c000000
+DATA const213<>+8(SB)/8, $0x4c0000004c000000
+DATA const213<>+16(SB)/8, $0x4c0000004c000000
+DATA const213<>+24(SB)/8, $0x4c0000004c000000
+DATA const213<>+32(SB)/8, $0x4c0000004c000000
+DATA const213<>+40(SB)/8, $0x4c0000004c000000
+DATA const213<>+48(SB)/8, $0x4c0000004c000000
+DATA const213<>+56(SB)/8, $0x4c0000004c000000
 GLOBL const213<>(SB), RODATA|NOPTR, $64
 
-DATA const214<>+0(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+8(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+16(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+24(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+32(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+40(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+48(SB)/8, $0xc0cafb0dc0cafb0d
-DATA const214<>+56(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const214<>+0(SB)/8, $0x0000001900000019
+DATA const214<>+8(SB)/8, $0x0000001900000019
+DATA const214<>+16(SB)/8, $0x0000001900000019
+DATA const214<>+24(SB)/8, $0x0000001900000019
+DATA const214<>+32(SB)/8, $0x0000001900000019
+DATA const214<>+40(SB)/8, $0x0000001900000019
+DATA const214<>+48(SB)/8, $0x0000001900000019
+DATA const214<>+56(SB)/8, $0x0000001900000019
 GLOBL const214<>(SB), RODATA|NOPTR, $64
 
-DATA const215<>+0(SB)/8, $0x007fffff007fffff
-DATA const215<>+8(SB)/8, $0x007fffff007fffff
-DATA const215<>+16(SB)/8, $0x007fffff007fffff
-DATA const215<>+24(SB)/8, $0x007fffff007fffff
-DATA const215<>+32(SB)/8, $0x007fffff007fffff
-DATA const215<>+40(SB)/8, $0x007fffff007fffff
-DATA const215<>+48(SB)/8, $0x007fffff007fffff
-DATA const215<>+56(SB)/8, $0x007fffff007fffff
+DATA const215<>+0(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+8(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+16(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+24(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+32(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+40(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+48(SB)/8, $0xc0cafb0dc0cafb0d
+DATA const215<>+56(SB)/8, $0xc0cafb0dc0cafb0d
 GLOBL const215<>(SB), RODATA|NOPTR, $64
 
-DATA const216<>+0(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+8(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+16(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+24(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+32(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+40(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+48(SB)/8, $0x3f3504f33f3504f3
-DATA const216<>+56(SB)/8, $0x3f3504f33f3504f3
+DATA const216<>+0(SB)/8, $0x007fffff007fffff
+DATA const216<>+8(SB)/8, $0x007fffff007fffff
+DATA const216<>+16(SB)/8, $0x007fffff007fffff
+DATA const216<>+24(SB)/8, $0x007fffff007fffff
+DATA const216<>+32(SB)/8, $0x007fffff007fffff
+DATA const216<>+40(SB)/8, $0x007fffff007fffff
+DATA const216<>+48(SB)/8, $0x007fffff007fffff
+DATA const216<>+56(SB)/8, $0x007fffff007fffff
 GLOBL const216<>(SB), RODATA|NOPTR, $64
 
-DATA const217<>+0(SB)/8, $0x4000000040000000
-DATA const217<>+8(SB)/8, $0x4000000040000000
-DATA const217<>+16(SB)/8, $0x4000000040000000
-DATA const217<>+24(SB)/8, $0x4000000040000000
-DATA const217<>+32(SB)/8, $0x4000000040000000
-DATA const217<>+40(SB)/8, $0x4000000040000000
-DATA const217<>+48(SB)/8, $0x4000000040000000
-DATA const217<>+56(SB)/8, $0x4000000040000000
+DATA const217<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA const217<>+56(SB)/8, $0x3f3504f33f3504f3
 GLOBL const217<>(SB), RODATA|NOPTR, $64
 
-DATA const218<>+0(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+8(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+16(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+24(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+32(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+40(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+48(SB)/8, $0x3e98f05b3e98f05b
-DATA const218<>+56(SB)/8, $0x3e98f05b3e98f05b
+DATA const218<>+0(SB)/8, $0x4000000040000000
+DATA const218<>+8(SB)/8, $0x4000000040000000
+DATA const218<>+16(SB)/8, $0x4000000040000000
+DATA const218<>+24(SB)/8, $0x4000000040000000
+DATA const218<>+32(SB)/8, $0x4000000040000000
+DATA const218<>+40(SB)/8, $0x4000000040000000
+DATA const218<>+48(SB)/8, $0x4000000040000000
+DATA const218<>+56(SB)/8, $0x4000000040000000
 GLOBL const218<>(SB), RODATA|NOPTR, $64
 
-DATA const219<>+0(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+8(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+16(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+24(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+32(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+40(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+48(SB)/8, $0x3eccaf6b3eccaf6b
-DATA const219<>+56(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const219<>+0(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+8(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+16(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+24(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+32(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+40(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+48(SB)/8, $0x3e98f05b3e98f05b
+DATA const219<>+56(SB)/8, $0x3e98f05b3e98f05b
 GLOBL const219<>(SB), RODATA|NOPTR, $64
 
-DATA const220<>+0(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+8(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+16(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+24(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+32(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+40(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+48(SB)/8, $0x3f2aaabd3f2aaabd
-DATA const220<>+56(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const220<>+0(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+8(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+16(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+24(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+32(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+40(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+48(SB)/8, $0x3eccaf6b3eccaf6b
+DATA const220<>+56(SB)/8, $0x3eccaf6b3eccaf6b
 GLOBL const220<>(SB), RODATA|NOPTR, $64
 
-DATA const221<>+0(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+8(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+16(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+24(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+32(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+40(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+48(SB)/8, $0x35bfbe8e35bfbe8e
-DATA const221<>+56(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const221<>+0(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+8(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+16(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+24(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+32(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+40(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+48(SB)/8, $0x3f2aaabd3f2aaabd
+DATA const221<>+56(SB)/8, $0x3f2aaabd3f2aaabd
 GLOBL const221<>(SB), RODATA|NOPTR, $64
 
-DATA const222<>+0(SB)/8, $0x3f3172003f317200
-DATA const222<>+8(SB)/8, $0x3f3172003f317200
-DATA const222<>+16(SB)/8, $0x3f3172003f317200
-DATA const222<>+24(SB)/8, $0x3f3172003f317200
-DATA const222<>+32(SB)/8, $0x3f3172003f317200
-DATA const222<>+40(SB)/8, $0x3f3172003f317200
-DATA const222<>+48(SB)/8, $0x3f3172003f317200
-DATA const222<>+56(SB)/8, $0x3f3172003f317200
+DATA const222<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+16(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+24(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+32(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+40(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+48(SB)/8, $0x35bfbe8e35bfbe8e
+DATA const222<>+56(SB)/8, $0x35bfbe8e35bfbe8e
 GLOBL const222<>(SB), RODATA|NOPTR, $64
 
-DATA const223<>+0(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+8(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+16(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+24(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+32(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+40(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+48(SB)/8, $0x7f7fffff7f7fffff
-DATA const223<>+56(SB)/8, $0x7f7fffff7f7fffff
+DATA const223<>+0(SB)/8, $0x3f3172003f317200
+DATA const223<>+8(SB)/8, $0x3f3172003f317200
+DATA const223<>+16(SB)/8, $0x3f3172003f317200
+DATA const223<>+24(SB)/8, $0x3f3172003f317200
+DATA const223<>+32(SB)/8, $0x3f3172003f317200
+DATA const223<>+40(SB)/8, $0x3f3172003f317200
+DATA const223<>+48(SB)/8, $0x3f3172003f317200
+DATA const223<>+56(SB)/8, $0x3f3172003f317200
 GLOBL const223<>(SB), RODATA|NOPTR, $64
 
-DATA const224<>+0(SB)/8, $0x7fc000007fc00000
-DATA const224<>+8(SB)/8, $0x7fc000007fc00000
-DATA const224<>+16(SB)/8, $0x7fc000007fc00000
-DATA const224<>+24(SB)/8, $0x7fc000007fc00000
-DATA const224<>+32(SB)/8, $0x7fc000007fc00000
-DATA const224<>+40(SB)/8, $0x7fc000007fc00000
-DATA const224<>+48(SB)/8, $0x7fc000007fc00000
-DATA const224<>+56(SB)/8, $0x7fc000007fc00000
+DATA const224<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+24(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+32(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+40(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+48(SB)/8, $0x7f7fffff7f7fffff
+DATA const224<>+56(SB)/8, $0x7f7fffff7f7fffff
 GLOBL const224<>(SB), RODATA|NOPTR, $64
 
-DATA const225<>+0(SB)/8, $0xff800000ff800000
-DATA const225<>+8(SB)/8, $0xff800000ff800000
-DATA const225<>+16(SB)/8, $0xff800000ff800000
-DATA const225<>+24(SB)/8, $0xff800000ff800000
-DATA const225<>+32(SB)/8, $0xff800000ff800000
-DATA const225<>+40(SB)/8, $0xff800000ff800000
-DATA const225<>+48(SB)/8, $0xff800000ff800000
-DATA const225<>+56(SB)/8, $0xff800000ff800000
+DATA const225<>+0(SB)/8, $0x7fc000007fc00000
+DATA const225<>+8(SB)/8, $0x7fc000007fc00000
+DATA const225<>+16(SB)/8, $0x7fc000007fc00000
+DATA const225<>+24(SB)/8, $0x7fc000007fc00000
+DATA const225<>+32(SB)/8, $0x7fc000007fc00000
+DATA const225<>+40(SB)/8, $0x7fc000007fc00000
+DATA const225<>+48(SB)/8, $0x7fc000007fc00000
+DATA const225<>+56(SB)/8, $0x7fc000007fc00000
 GLOBL const225<>(SB), RODATA|NOPTR, $64
 
-DATA const226<>+0(SB)/8, $0x3c7777d0ffda0d24
-DATA const226<>+8(SB)/8, $0x3c7777d0ffda0d24
-DATA const226<>+16(SB)/8, $0x3c7777d0ffda0d24
-DATA const226<>+24(SB)/8, $0x3c7777d0ffda0d24
-GLOBL const226<>(SB), RODATA|NOPTR, $32
+DATA const226<>+0(SB)/8, $0xff800000ff800000
+DATA const226<>+8(SB)/8, $0xff800000ff800000
+DATA const226<>+16(SB)/8, $0xff800000ff800000
+DATA const226<>+24(SB)/8, $0xff800000ff800000
+DATA const226<>+32(SB)/8, $0xff800000ff800000
+DATA const226<>+40(SB)/8, $0xff800000ff800000
+DATA const226<>+48(SB)/8, $0xff800000ff800000
+DATA const226<>+56(SB)/8, $0xff800000ff800000
+GLOBL const226<>(SB), RODATA|NOPTR, $64
 
 DATA const227<>+0(SB)/8, $0x3c7777d0ffda0d24
 DATA const227<>+8(SB)/8, $0x3c7777d0ffda0d24
 DATA const227<>+16(SB)/8, $0x3c7777d0ffda0d24
 DATA const227<>+24(SB)/8, $0x3c7777d0ffda0d24
-DATA const227<>+32(SB)/8, $0x3c7777d0ffda0d24
-DATA const227<>+40(SB)/8, $0x3c7777d0ffda0d24
-DATA const227<>+48(SB)/8, $0x3c7777d0ffda0d24
-DATA const227<>+56(SB)/8, $0x3c7777d0ffda0d24
-GLOBL const227<>(SB), RODATA|NOPTR, $64
+GLOBL const227<>(SB), RODATA|NOPTR, $32
 
-DATA const228<>+0(SB)/8, $0xfffff000fffff000
-DATA const228<>+8(SB)/8, $0xfffff000fffff000
-DATA const228<>+16(SB)/8, $0xfffff000fffff000
-DATA const228<>+24(SB)/8, $0xfffff000fffff000
-GLOBL const228<>(SB), RODATA|NOPTR, $32
+DATA const228<>+0(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+8(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+16(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+24(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+32(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+40(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+48(SB)/8, $0x3c7777d0ffda0d24
+DATA const228<>+56(SB)/8, $0x3c7777d0ffda0d24
+GLOBL const228<>(SB), RODATA|NOPTR, $64
 
-DATA const229<>+0(SB)/8, $0x3fb8b0003fb8b000
-DATA const229<>+8(SB)/8, $0x3fb8b0003fb8b000
-DATA const229<>+16(SB)/8, $0x3fb8b0003fb8b000
-DATA const229<>+24(SB)/8, $0x3fb8b0003fb8b000
+DATA const229<>+0(SB)/8, $0xfffff000fffff000
+DATA const229<>+8(SB)/8, $0xfffff000fffff000
+DATA const229<>+16(SB)/8, $0xfffff000fffff000
+DATA const229<>+24(SB)/8, $0xfffff000fffff000
 GLOBL const229<>(SB), RODATA|NOPTR, $32
 
-DATA const230<>+0(SB)/8, $0xb9389ad4b9389ad4
-DATA const230<>+8(SB)/8, $0xb9389ad4b9389ad4
-DATA const230<>+16(SB)/8, $0xb9389ad4b9389ad4
-DATA const230<>+24(SB)/8, $0xb9389ad4b9389ad4
+DATA const230<>+0(SB)/8, $0x3fb8b0003fb8b000
+DATA const230<>+8(SB)/8, $0x3fb8b0003fb8b000
+DATA const230<>+16(SB)/8, $0x3fb8b0003fb8b000
+DATA const230<>+24(SB)/8, $0x3fb8b0003fb8b000
 GLOBL const230<>(SB), RODATA|NOPTR, $32
 
-DATA const231<>+0(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+8(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+16(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+24(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+32(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+40(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+48(SB)/8, $0x3fb8b0003fb8b000
-DATA const231<>+56(SB)/8, $0x3fb8b0003fb8b000
-GLOBL const231<>(SB), RODATA|NOPTR, $64
+DATA const231<>+0(SB)/8, $0xb9389ad4b9389ad4
+DATA const231<>+8(SB)/8, $0xb9389ad4b9389ad4
+DATA const231<>+16(SB)/8, $0xb9389ad4b9389ad4
+DATA const231<>+24(SB)/8, $0xb9389ad4b9389ad4
+GLOBL const231<>(SB), RODATA|NOPTR, $32
 
-DATA const232<>+0(SB)/8, $0xfffff000fffff000
-DATA const232<>+8(SB)/8, $0xfffff000fffff000
-DATA const232<>+16(SB)/8, $0xfffff000fffff000
-DATA const232<>+24(SB)/8, $0xfffff000fffff000
-DATA const232<>+32(SB)/8, $0xfffff000fffff000
-DATA const232<>+40(SB)/8, $0xfffff000fffff000
-DATA const232<>+48(SB)/8, $0xfffff000fffff000
-DATA const232<>+56(SB)/8, $0xfffff000fffff000
+DATA const232<>+0(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+8(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+16(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+24(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+32(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+40(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+48(SB)/8, $0x3fb8b0003fb8b000
+DATA const232<>+56(SB)/8, $0x3fb8b0003fb8b000
 GLOBL const232<>(SB), RODATA|NOPTR, $64
 
-DATA const233<>+0(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+8(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+16(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+24(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+32(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+40(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+48(SB)/8, $0xb9389ad4b9389ad4
-DATA const233<>+56(SB)/8, $0xb9389ad4b9389ad4
+DATA const233<>+0(SB)/8, $0xfffff000fffff000
+DATA const233<>+8(SB)/8, $0xfffff000fffff000
+DATA const233<>+16(SB)/8, $0xfffff000fffff000
+DATA const233<>+24(SB)/8, $0xfffff000fffff000
+DATA const233<>+32(SB)/8, $0xfffff000fffff000
+DATA const233<>+40(SB)/8, $0xfffff000fffff000
+DATA const233<>+48(SB)/8, $0xfffff000fffff000
+DATA const233<>+56(SB)/8, $0xfffff000fffff000
 GLOBL const233<>(SB), RODATA|NOPTR, $64
 
-DATA const234<>+0(SB)/8, $0x3fdbcb7b1526e50e
-DATA const234<>+8(SB)/8, $0x3fdbcb7b1526e50e
-DATA const234<>+16(SB)/8, $0x3fdbcb7b1526e50e
-DATA const234<>+24(SB)/8, $0x3fdbcb7b1526e50e
-GLOBL const234<>(SB), RODATA|NOPTR, $32
+DATA const234<>+0(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+8(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+16(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+24(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+32(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+40(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+48(SB)/8, $0xb9389ad4b9389ad4
+DATA const234<>+56(SB)/8, $0xb9389ad4b9389ad4
+GLOBL const234<>(SB), RODATA|NOPTR, $64
 
-DATA const235<>+0(SB)/8, $0xbd380433b83b532a
-DATA const235<>+8(SB)/8, $0xbd380433b83b532a
-DATA const235<>+16(SB)/8, $0xbd380433b83b532a
-DATA const235<>+24(SB)/8, $0xbd380433b83b532a
+DATA const235<>+0(SB)/8, $0x3fd34413509f8000
+DATA const235<>+8(SB)/8, $0x3fd34413509f8000
+DATA const235<>+16(SB)/8, $0x3fd34413509f8000
+DATA const235<>+24(SB)/8, $0x3fd34413509f8000
 GLOBL const235<>(SB), RODATA|NOPTR, $32
 
-DATA const236<>+0(SB)/8, $0x3c695355baaafad3
-DATA const236<>+8(SB)/8, $0x3c695355baaafad3
-DATA const236<>+16(SB)/8, $0x3c695355baaafad3
-DATA const236<>+24(SB)/8, $0x3c695355baaafad3
+DATA const236<>+0(SB)/8, $0x3fdbcb7b1526e50e
+DATA const236<>+8(SB)/8, $0x3fdbcb7b1526e50e
+DATA const236<>+16(SB)/8, $0x3fdbcb7b1526e50e
+DATA const236<>+24(SB)/8, $0x3fdbcb7b1526e50e
 GLOBL const236<>(SB), RODATA|NOPTR, $32
 
-DATA const237<>+0(SB)/8, $0x3fd34413509f8000
-DATA const237<>+8(SB)/8, $0x3fd34413509f8000
-DATA const237<>+16(SB)/8, $0x3fd34413509f8000
-DATA const237<>+24(SB)/8, $0x3fd34413509f8000
+DATA const237<>+0(SB)/8, $0xbd380433b83b532a
+DATA const237<>+8(SB)/8, $0xbd380433b83b532a
+DATA const237<>+16(SB)/8, $0xbd380433b83b532a
+DATA const237<>+24(SB)/8, $0xbd380433b83b532a
 GLOBL const237<>(SB), RODATA|NOPTR, $32
 
-DATA const238<>+0(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+8(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+16(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+24(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+32(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+40(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+48(SB)/8, $0x3fdbcb7b1526e50e
-DATA const238<>+56(SB)/8, $0x3fdbcb7b1526e50e
-GLOBL const238<>(SB), RODATA|NOPTR, $64
+DATA const238<>+0(SB)/8, $0x3c695355baaafad3
+DATA const238<>+8(SB)/8, $0x3c695355baaafad3
+DATA const238<>+16(SB)/8, $0x3c695355baaafad3
+DATA const238<>+24(SB)/8, $0x3c695355baaafad3
+GLOBL const238<>(SB), RODATA|NOPTR, $32
 
-DATA const239<>+0(SB)/8, $0xbd380433b83b532a
-DATA const239<>+8(SB)/8, $0xbd380433b83b532a
-DATA const239<>+16(SB)/8, $0xbd380433b83b532a
-DATA const239<>+24(SB)/8, $0xbd380433b83b532a
-DATA const239<>+32(SB)/8, $0xbd380433b83b532a
-DATA const239<>+40(SB)/8, $0xbd380433b83b532a
-DATA const239<>+48(SB)/8, $0xbd380433b83b532a
-DATA const239<>+56(SB)/8, $0xbd380433b83b532a
+DATA const239<>+0(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+8(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+16(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+24(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+32(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+40(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+48(SB)/8, $0x3fdbcb7b1526e50e
+DATA const239<>+56(SB)/8, $0x3fdbcb7b1526e50e
 GLOBL const239<>(SB), RODATA|NOPTR, $64
 
-DATA const240<>+0(SB)/8, $0x3c695355baaafad3
-DATA const240<>+8(SB)/8, $0x3c695355baaafad3
-DATA const240<>+16(SB)/8, $0x3c695355baaafad3
-DATA const240<>+24(SB)/8, $0x3c695355baaafad3
-DATA const240<>+32(SB)/8, $0x3c695355baaafad3
-DATA const240<>+40(SB)/8, $0x3c695355baaafad3
-DATA const240<>+48(SB)/8, $0x3c695355baaafad3
-DATA const240<>+56(SB)/8, $0x3c695355baaafad3
+DATA const240<>+0(SB)/8, $0xbd380433b83b532a
+DATA const240<>+8(SB)/8, $0xbd380433b83b532a
+DATA const240<>+16(SB)/8, $0xbd380433b83b532a
+DATA const240<>+24(SB)/8, $0xbd380433b83b532a
+DATA const240<>+32(SB)/8, $0xbd380433b83b532a
+DATA const240<>+40(SB)/8, $0xbd380433b83b532a
+DATA const240<>+48(SB)/8, $0xbd380433b83b532a
+DATA const240<>+56(SB)/8, $0xbd380433b83b532a
 GLOBL const240<>(SB), RODATA|NOPTR, $64
 
-DATA const241<>+0(SB)/8, $0x3fd34413509f8000
-DATA const241<>+8(SB)/8, $0x3fd34413509f8000
-DATA const241<>+16(SB)/8, $0x3fd34413509f8000
-DATA const241<>+24(SB)/8, $0x3fd34413509f8000
-DATA const241<>+32(SB)/8, $0x3fd34413509f8000
-DATA const241<>+40(SB)/8, $0x3fd34413509f8000
-DATA const241<>+48(SB)/8, $0x3fd34413509f8000
-DATA const241<>+56(SB)/8, $0x3fd34413509f8000
+DATA const241<>+0(SB)/8, $0x3c695355baaafad3
+DATA const241<>+8(SB)/8, $0x3c695355baaafad3
+DATA const241<>+16(SB)/8, $0x3c695355baaafad3
+DATA const241<>+24(SB)/8, $0x3c695355baaafad3
+DATA const241<>+32(SB)/8, $0x3c695355baaafad3
+DATA const241<>+40(SB)/8, $0x3c695355baaafad3
+DATA const241<>+48(SB)/8, $0x3c695355baaafad3
+DATA const241<>+56(SB)/8, $0x3c695355baaafad3
 GLOBL const241<>(SB), RODATA|NOPTR, $64
 
-DATA const242<>+0(SB)/8, $0x3ede60003ede6000
-DATA const242<>+8(SB)/8, $0x3ede60003ede6000
-DATA const242<>+16(SB)/8, $0x3ede60003ede6000
-DATA const242<>+24(SB)/8, $0x3ede60003ede6000
-GLOBL const242<>(SB), RODATA|NOPTR, $32
+DATA const242<>+0(SB)/8, $0x3fd34413509f8000
+DATA const242<>+8(SB)/8, $0x3fd34413509f8000
+DATA const242<>+16(SB)/8, $0x3fd34413509f8000
+DATA const242<>+24(SB)/8, $0x3fd34413509f8000
+DATA const242<>+32(SB)/8, $0x3fd34413509f8000
+DATA const242<>+40(SB)/8, $0x3fd34413509f8000
+DATA const242<>+48(SB)/8, $0x3fd34413509f8000
+DATA const242<>+56(SB)/8, $0x3fd34413509f8000
+GLOBL const242<>(SB), RODATA|NOPTR, $64
 
-DATA const243<>+0(SB)/8, $0xb804ead9b804ead9
-DATA const243<>+8(SB)/8, $0xb804ead9b804ead9
-DATA const243<>+16(SB)/8, $0xb804ead9b804ead9
-DATA const243<>+24(SB)/8, $0xb804ead9b804ead9
+DATA const243<>+0(SB)/8, $0x3ede60003ede6000
+DATA const243<>+8(SB)/8, $0x3ede60003ede6000
+DATA const243<>+16(SB)/8, $0x3ede60003ede6000
+DATA const243<>+24(SB)/8, $0x3ede60003ede6000
 GLOBL const243<>(SB), RODATA|NOPTR, $32
 
-DATA const244<>+0(SB)/8, $0x3e9a20003e9a2000
-DATA const244<>+8(SB)/8, $0x3e9a20003e9a2000
-DATA const244<>+16(SB)/8, $0x3e9a20003e9a2000
-DATA const244<>+24(SB)/8, $0x3e9a20003e9a2000
+DATA const244<>+0(SB)/8, $0xb804ead9b804ead9
+DATA const244<>+8(SB)/8, $0xb804ead9b804ead9
+DATA const244<>+16(SB)/8, $0xb804ead9b804ead9
+DATA const244<>+24(SB)/8, $0xb804ead9b804ead9
 GLOBL const244<>(SB), RODATA|NOPTR, $32
 
-DATA const245<>+0(SB)/8, $0x369a84fc369a84fc
-DATA const245<>+8(SB)/8, $0x369a84fc369a84fc
-DATA const245<>+16(SB)/8, $0x369a84fc369a84fc
-DATA const245<>+24(SB)/8, $0x369a84fc369a84fc
+DATA const245<>+0(SB)/8, $0x3e9a20003e9a2000
+DATA const245<>+8(SB)/8, $0x3e9a20003e9a2000
+DATA const245<>+16(SB)/8, $0x3e9a20003e9a2000
+DATA const245<>+24(SB)/8, $0x3e9a20003e9a2000
 GLOBL const245<>(SB), RODATA|NOPTR, $32
 
-DATA const246<>+0(SB)/8, $0x3ede60003ede6000
-DATA const246<>+8(SB)/8, $0x3ede60003ede6000
-DATA const246<>+16(SB)/8, $0x3ede60003ede6000
-DATA const246<>+24(SB)/8, $0x3ede60003ede6000
-DATA const246<>+32(SB)/8, $0x3ede60003ede6000
-DATA const246<>+40(SB)/8, $0x3ede60003ede6000
-DATA const246<>+48(SB)/8, $0x3ede60003ede6000
-DATA const246<>+56(SB)/8, $0x3ede60003ede6000
-GLOBL const246<>(SB), RODATA|NOPTR, $64
+DATA const246<>+0(SB)/8, $0x369a84fc369a84fc
+DATA const246<>+8(SB)/8, $0x369a84fc369a84fc
+DATA const246<>+16(SB)/8, $0x369a84fc369a84fc
+DATA const246<>+24(SB)/8, $0x369a84fc369a84fc
+GLOBL const246<>(SB), RODATA|NOPTR, $32
 
-DATA const247<>+0(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+8(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+16(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+24(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+32(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+40(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+48(SB)/8, $0xb804ead9b804ead9
-DATA const247<>+56(SB)/8, $0xb804ead9b804ead9
+DATA const247<>+0(SB)/8, $0x3ede60003ede6000
+DATA const247<>+8(SB)/8, $0x3ede60003ede6000
+DATA const247<>+16(SB)/8, $0x3ede60003ede6000
+DATA const247<>+24(SB)/8, $0x3ede60003ede6000
+DATA const247<>+32(SB)/8, $0x3ede60003ede6000
+DATA const247<>+40(SB)/8, $0x3ede60003ede6000
+DATA const247<>+48(SB)/8, $0x3ede60003ede6000
+DATA const247<>+56(SB)/8, $0x3ede60003ede6000
 GLOBL const247<>(SB), RODATA|NOPTR, $64
 
-DATA const248<>+0(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+8(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+16(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+24(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+32(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+40(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+48(SB)/8, $0x3e9a20003e9a2000
-DATA const248<>+56(SB)/8, $0x3e9a20003e9a2000
+DATA const248<>+0(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+8(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+16(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+24(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+32(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+40(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+48(SB)/8, $0xb804ead9b804ead9
+DATA const248<>+56(SB)/8, $0xb804ead9b804ead9
 GLOBL const248<>(SB), RODATA|NOPTR, $64
 
-DATA const249<>+0(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+8(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+16(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+24(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+32(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+40(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+48(SB)/8, $0x369a84fc369a84fc
-DATA const249<>+56(SB)/8, $0x369a84fc369a84fc
+DATA const249<>+0(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+8(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+16(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+24(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+32(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+40(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+48(SB)/8, $0x3e9a20003e9a2000
+DATA const249<>+56(SB)/8, $0x3e9a20003e9a2000
 GLOBL const249<>(SB), RODATA|NOPTR, $64
 
-DATA const250<>+0(SB)/8, $0x43b0000000000000
-DATA const250<>+8(SB)/8, $0x43b0000000000000
-DATA const250<>+16(SB)/8, $0x43b0000000000000
-DATA const250<>+24(SB)/8, $0x43b0000000000000
-GLOBL const250<>(SB), RODATA|NOPTR, $32
+DATA const250<>+0(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+8(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+16(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+24(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+32(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+40(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+48(SB)/8, $0x369a84fc369a84fc
+DATA const250<>+56(SB)/8, $0x369a84fc369a84fc
+GLOBL const250<>(SB), RODATA|NOPTR, $64
 
-DATA const251<>+0(SB)/8, $0x7fde600000000000
-DATA const251<>+8(SB)/8, $0x7fde600000000000
-DATA const251<>+16(SB)/8, $0x7fde600000000000
-DATA const251<>+24(SB)/8, $0x7fde600000000000
+DATA const251<>+0(SB)/8, $0x43b0000000000000
+DATA const251<>+8(SB)/8, $0x43b0000000000000
+DATA const251<>+16(SB)/8, $0x43b0000000000000
+DATA const251<>+24(SB)/8, $0x43b0000000000000
 GLOBL const251<>(SB), RODATA|NOPTR, $32
 
-DATA const252<>+0(SB)/8, $0x43b0000000000000
-DATA const252<>+8(SB)/8, $0x43b0000000000000
-DATA const252<>+16(SB)/8, $0x43b0000000000000
-DATA const252<>+24(SB)/8, $0x43b0000000000000
-DATA const252<>+32(SB)/8, $0x43b0000000000000
-DATA const252<>+40(SB)/8, $0x43b0000000000000
-DATA const252<>+48(SB)/8, $0x43b0000000000000
-DATA const252<>+56(SB)/8, $0x43b0000000000000
-GLOBL const252<>(SB), RODATA|NOPTR, $64
+DATA const252<>+0(SB)/8, $0x7fde600000000000
+DATA const252<>+8(SB)/8, $0x7fde600000000000
+DATA const252<>+16(SB)/8, $0x7fde600000000000
+DATA const252<>+24(SB)/8, $0x7fde600000000000
+GLOBL const252<>(SB), RODATA|NOPTR, $32
 
-DATA const253<>+0(SB)/8, $0x7fde600000000000
-DATA const253<>+8(SB)/8, $0x7fde600000000000
-DATA const253<>+16(SB)/8, $0x7fde600000000000
-DATA const253<>+24(SB)/8, $0x7fde600000000000
-DATA const253<>+32(SB)/8, $0x7fde600000000000
-DATA const253<>+40(SB)/8, $0x7fde600000000000
-DATA const253<>+48(SB)/8, $0x7fde600000000000
-DATA const253<>+56(SB)/8, $0x7fde600000000000
+DATA const253<>+0(SB)/8, $0x43b0000000000000
+DATA const253<>+8(SB)/8, $0x43b0000000000000
+DATA const253<>+16(SB)/8, $0x43b0000000000000
+DATA const253<>+24(SB)/8, $0x43b0000000000000
+DATA const253<>+32(SB)/8, $0x43b0000000000000
+DATA const253<>+40(SB)/8, $0x43b0000000000000
+DATA const253<>+48(SB)/8, $0x43b0000000000000
+DATA const253<>+56(SB)/8, $0x43b0000000000000
 GLOBL const253<>(SB), RODATA|NOPTR, $64
 
-DATA const254<>+0(SB)/8, $0x7fffffff7fffffff
-DATA const254<>+8(SB)/8, $0x7fffffff7fffffff
-DATA const254<>+16(SB)/8, $0x7fffffff7fffffff
-DATA const254<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL const254<>(SB), RODATA|NOPTR, $32
+DATA const254<>+0(SB)/8, $0x7fde600000000000
+DATA const254<>+8(SB)/8, $0x7fde600000000000
+DATA const254<>+16(SB)/8, $0x7fde600000000000
+DATA const254<>+24(SB)/8, $0x7fde600000000000
+DATA const254<>+32(SB)/8, $0x7fde600000000000
+DATA const254<>+40(SB)/8, $0x7fde600000000000
+DATA const254<>+48(SB)/8, $0x7fde600000000000
+DATA const254<>+56(SB)/8, $0x7fde600000000000
+GLOBL const254<>(SB), RODATA|NOPTR, $64
 
-DATA const255<>+0(SB)/8, $0x3300000033000000
-DATA const255<>+8(SB)/8, $0x3300000033000000
-DATA const255<>+16(SB)/8, $0x3300000033000000
-DATA const255<>+24(SB)/8, $0x3300000033000000
+DATA const255<>+0(SB)/8, $0x7fffffff7fffffff
+DATA const255<>+8(SB)/8, $0x7fffffff7fffffff
+DATA const255<>+16(SB)/8, $0x7fffffff7fffffff
+DATA const255<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL const255<>(SB), RODATA|NOPTR, $32
 
-DATA const256<>+0(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+8(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+16(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+24(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+32(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+40(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+48(SB)/8, $0x7fffffff7fffffff
-DATA const256<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL const256<>(SB), RODATA|NOPTR, $64
+DATA const256<>+0(SB)/8, $0x3300000033000000
+DATA const256<>+8(SB)/8, $0x3300000033000000
+DATA const256<>+16(SB)/8, $0x3300000033000000
+DATA const256<>+24(SB)/8, $0x3300000033000000
+GLOBL const256<>(SB), RODATA|NOPTR, $32
 
-DATA const257<>+0(SB)/8, $0x3300000033000000
-DATA const257<>+8(SB)/8, $0x3300000033000000
-DATA const257<>+16(SB)/8, $0x3300000033000000
-DATA const257<>+24(SB)/8, $0x3300000033000000
-DATA const257<>+32(SB)/8, $0x3300000033000000
-DATA const257<>+40(SB)/8, $0x3300000033000000
-DATA const257<>+48(SB)/8, $0x3300000033000000
-DATA const257<>+56(SB)/8, $0x3300000033000000
+DATA const257<>+0(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+8(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+16(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+24(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+32(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+40(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+48(SB)/8, $0x7fffffff7fffffff
+DATA const257<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL const257<>(SB), RODATA|NOPTR, $64
 
-DATA const258<>+0(SB)/8, $0x4630000000000000
-DATA const258<>+8(SB)/8, $0x4630000000000000
-DATA const258<>+16(SB)/8, $0x4630000000000000
-DATA const258<>+24(SB)/8, $0x4630000000000000
-GLOBL const258<>(SB), RODATA|NOPTR, $32
+DATA const258<>+0(SB)/8, $0x3300000033000000
+DATA const258<>+8(SB)/8, $0x3300000033000000
+DATA const258<>+16(SB)/8, $0x3300000033000000
+DATA const258<>+24(SB)/8, $0x3300000033000000
+DATA const258<>+32(SB)/8, $0x3300000033000000
+DATA const258<>+40(SB)/8, $0x3300000033000000
+DATA const258<>+48(SB)/8, $0x3300000033000000
+DATA const258<>+56(SB)/8, $0x3300000033000000
+GLOBL const258<>(SB), RODATA|NOPTR, $64
 
-DATA const259<>+0(SB)/8, $0xc630000000000000
-DATA const259<>+8(SB)/8, $0xc630000000000000
-DATA const259<>+16(SB)/8, $0xc630000000000000
-DATA const259<>+24(SB)/8, $0xc630000000000000
+DATA const259<>+0(SB)/8, $0x4630000000000000
+DATA const259<>+8(SB)/8, $0x4630000000000000
+DATA const259<>+16(SB)/8, $0x4630000000000000
+DATA const259<>+24(SB)/8, $0x4630000000000000
 GLOBL const259<>(SB), RODATA|NOPTR, $32
 
-DATA const260<>+0(SB)/8, $0x3fc0e4281c6ae188
-DATA const260<>+8(SB)/8, $0x3fc0e4281c6ae188
-DATA const260<>+16(SB)/8, $0x3fc0e4281c6ae188
-DATA const260<>+24(SB)/8, $0x3fc0e4281c6ae188
+DATA const260<>+0(SB)/8, $0xc630000000000000
+DATA const260<>+8(SB)/8, $0xc630000000000000
+DATA const260<>+16(SB)/8, $0xc630000000000000
+DATA const260<>+24(SB)/8, $0xc630000000000000
 GLOBL const260<>(SB), RODATA|NOPTR, $32
 
-DATA const261<>+0(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const261<>+8(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const261<>+16(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const261<>+24(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const261<>+0(SB)/8, $0x3fc0e4281c6ae188
+DATA const261<>+8(SB)/8, $0x3fc0e4281c6ae188
+DATA const261<>+16(SB)/8, $0x3fc0e4281c6ae188
+DATA const261<>+24(SB)/8, $0x3fc0e4281c6ae188
 GLOBL const261<>(SB), RODATA|NOPTR, $32
 
-DATA const262<>+0(SB)/8, $0x3fc3b1eebe06777d
-DATA const262<>+8(SB)/8, $0x3fc3b1eebe06777d
-DATA const262<>+16(SB)/8, $0x3fc3b1eebe06777d
-DATA const262<>+24(SB)/8, $0x3fc3b1eebe06777d
+DATA const262<>+0(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const262<>+8(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const262<>+16(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const262<>+24(SB)/8, $0x3fc0f7fedd09a7dd
 GLOBL const262<>(SB), RODATA|NOPTR, $32
 
-DATA const263<>+0(SB)/8, $0x3fc745ce9e433679
-DATA const263<>+8(SB)/8, $0x3fc745ce9e433679
-DATA const263<>+16(SB)/8, $0x3fc745ce9e433679
-DATA const263<>+24(SB)/8, $0x3fc745ce9e433679
+DATA const263<>+0(SB)/8, $0x3fc3b1eebe06777d
+DATA const263<>+8(SB)/8, $0x3fc3b1eebe06777d
+DATA const263<>+16(SB)/8, $0x3fc3b1eebe06777d
+DATA const263<>+24(SB)/8, $0x3fc3b1eebe06777d
 GLOBL const263<>(SB), RODATA|NOPTR, $32
 
-DATA const264<>+0(SB)/8, $0x3fcc71c722d64361
-DATA const264<>+8(SB)/8, $0x3fcc71c722d64361
-DATA const264<>+16(SB)/8, $0x3fcc71c722d64361
-DATA const264<>+24(SB)/8, $0x3fcc71c722d64361
+DATA const264<>+0(SB)/8, $0x3fc745ce9e433679
+DATA const264<>+8(SB)/8, $0x3fc745ce9e433679
+DATA const264<>+16(SB)/8, $0x3fc745ce9e433679
+DATA const264<>+24(SB)/8, $0x3fc745ce9e433679
 GLOBL const264<>(SB), RODATA|NOPTR, $32
 
-DATA const265<>+0(SB)/8, $0x3fd2492492457d70
-DATA const265<>+8(SB)/8, $0x3fd2492492457d70
-DATA const265<>+16(SB)/8, $0x3fd2492492457d70
-DATA const265<>+24(SB)/8, $0x3fd2492492457d70
+DATA const265<>+0(SB)/8, $0x3fcc71c722d64361
+DATA const265<>+8(SB)/8, $0x3fcc71c722d64361
+DATA const265<>+16(SB)/8, $0x3fcc71c722d64361
+DATA const265<>+24(SB)/8, $0x3fcc71c722d64361
 GLOBL const265<>(SB), RODATA|NOPTR, $32
 
-DATA const266<>+0(SB)/8, $0x3fd9999999999b30
-DATA const266<>+8(SB)/8, $0x3fd9999999999b30
-DATA const266<>+16(SB)/8, $0x3fd9999999999b30
-DATA const266<>+24(SB)/8, $0x3fd9999999999b30
+DATA const266<>+0(SB)/8, $0x3fd2492492457d70
+DATA const266<>+8(SB)/8, $0x3fd2492492457d70
+DATA const266<>+16(SB)/8, $0x3fd2492492457d70
+DATA const266<>+24(SB)/8, $0x3fd2492492457d70
 GLOBL const266<>(SB), RODATA|NOPTR, $32
 
-DATA const267<>+0(SB)/8, $0x3c85555555555555
-DATA const267<>+8(SB)/8, $0x3c85555555555555
-DATA const267<>+16(SB)/8, $0x3c85555555555555
-DATA const267<>+24(SB)/8, $0x3c85555555555555
+DATA const267<>+0(SB)/8, $0x3fd9999999999b30
+DATA const267<>+8(SB)/8, $0x3fd9999999999b30
+DATA const267<>+16(SB)/8, $0x3fd9999999999b30
+DATA const267<>+24(SB)/8, $0x3fd9999999999b30
 GLOBL const267<>(SB), RODATA|NOPTR, $32
 
-DATA const268<>+0(SB)/8, $0x3fe5555555555555
-DATA const268<>+8(SB)/8, $0x3fe5555555555555
-DATA const268<>+16(SB)/8, $0x3fe5555555555555
-DATA const268<>+24(SB)/8, $0x3fe5555555555555
+DATA const268<>+0(SB)/8, $0x3c85555555555555
+DATA const268<>+8(SB)/8, $0x3c85555555555555
+DATA const268<>+16(SB)/8, $0x3c85555555555555
+DATA const268<>+24(SB)/8, $0x3c85555555555555
 GLOBL const268<>(SB), RODATA|NOPTR, $32
 
-DATA const269<>+0(SB)/8, $0x4087700000000000
-DATA const269<>+8(SB)/8, $0x4087700000000000
-DATA const269<>+16(SB)/8, $0x4087700000000000
-DATA const269<>+24(SB)/8, $0x4087700000000000
+DATA const269<>+0(SB)/8, $0x3fe5555555555555
+DATA const269<>+8(SB)/8, $0x3fe5555555555555
+DATA const269<>+16(SB)/8, $0x3fe5555555555555
+DATA const269<>+24(SB)/8, $0x3fe5555555555555
 GLOBL const269<>(SB), RODATA|NOPTR, $32
 
-DATA const270<>+0(SB)/8, $0xc087700000000000
-DATA const270<>+8(SB)/8, $0xc087700000000000
-DATA const270<>+16(SB)/8, $0xc087700000000000
-DATA const270<>+24(SB)/8, $0xc087700000000000
+DATA const270<>+0(SB)/8, $0x4087700000000000
+DATA const270<>+8(SB)/8, $0x4087700000000000
+DATA const270<>+16(SB)/8, $0x4087700000000000
+DATA const270<>+24(SB)/8, $0x4087700000000000
 GLOBL const270<>(SB), RODATA|NOPTR, $32
 
-DATA const271<>+0(SB)/8, $0xffffffffffffffff
-DATA const271<>+8(SB)/8, $0xffffffffffffffff
-DATA const271<>+16(SB)/8, $0xffffffffffffffff
-DATA const271<>+24(SB)/8, $0xffffffffffffffff
+DATA const271<>+0(SB)/8, $0xc087700000000000
+DATA const271<>+8(SB)/8, $0xc087700000000000
+DATA const271<>+16(SB)/8, $0xc087700000000000
+DATA const271<>+24(SB)/8, $0xc087700000000000
 GLOBL const271<>(SB), RODATA|NOPTR, $32
 
-DATA const272<>+0(SB)/8, $0xffefffffffffffff
-DATA const272<>+8(SB)/8, $0xffefffffffffffff
-DATA const272<>+16(SB)/8, $0xffefffffffffffff
-DATA const272<>+24(SB)/8, $0xffefffffffffffff
+DATA const272<>+0(SB)/8, $0xffffffffffffffff
+DATA const272<>+8(SB)/8, $0xffffffffffffffff
+DATA const272<>+16(SB)/8, $0xffffffffffffffff
+DATA const272<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const272<>(SB), RODATA|NOPTR, $32
 
-DATA const273<>+0(SB)/8, $0x4087700000000000
-DATA const273<>+8(SB)/8, $0x4087700000000000
-DATA const273<>+16(SB)/8, $0x4087700000000000
-DATA const273<>+24(SB)/8, $0x4087700000000000
-DATA const273<>+32(SB)/8, $0x4087700000000000
-DATA const273<>+40(SB)/8, $0x4087700000000000
-DATA const273<>+48(SB)/8, $0x4087700000000000
-DATA const273<>+56(SB)/8, $0x4087700000000000
-GLOBL const273<>(SB), RODATA|NOPTR, $64
+DATA const273<>+0(SB)/8, $0xffefffffffffffff
+DATA const273<>+8(SB)/8, $0xffefffffffffffff
+DATA const273<>+16(SB)/8, $0xffefffffffffffff
+DATA const273<>+24(SB)/8, $0xffefffffffffffff
+GLOBL const273<>(SB), RODATA|NOPTR, $32
 
-DATA const274<>+0(SB)/8, $0x3fe5555555555555
-DATA const274<>+8(SB)/8, $0x3fe5555555555555
-DATA const274<>+16(SB)/8, $0x3fe5555555555555
-DATA const274<>+24(SB)/8, $0x3fe5555555555555
-DATA const274<>+32(SB)/8, $0x3fe5555555555555
-DATA const274<>+40(SB)/8, $0x3fe5555555555555
-DATA const274<>+48(SB)/8, $0x3fe5555555555555
-DATA const274<>+56(SB)/8, $0x3fe5555555555555
+DATA const274<>+0(SB)/8, $0x4630000000000000
+DATA const274<>+8(SB)/8, $0x4630000000000000
+DATA const274<>+16(SB)/8, $0x4630000000000000
+DATA const274<>+24(SB)/8, $0x4630000000000000
+DATA const274<>+32(SB)/8, $0x4630000000000000
+DATA const274<>+40(SB)/8, $0x4630000000000000
+DATA const274<>+48(SB)/8, $0x4630000000000000
+DATA const274<>+56(SB)/8, $0x4630000000000000
 GLOBL const274<>(SB), RODATA|NOPTR, $64
 
-DATA const275<>+0(SB)/8, $0x4630000000000000
-DATA const275<>+8(SB)/8, $0x4630000000000000
-DATA const275<>+16(SB)/8, $0x4630000000000000
-DATA const275<>+24(SB)/8, $0x4630000000000000
-DATA const275<>+32(SB)/8, $0x4630000000000000
-DATA const275<>+40(SB)/8, $0x4630000000000000
-DATA const275<>+48(SB)/8, $0x4630000000000000
-DATA const275<>+56(SB)/8, $0x4630000000000000
+DATA const275<>+0(SB)/8, $0xc630000000000000
+DATA const275<>+8(SB)/8, $0xc630000000000000
+DATA const275<>+16(SB)/8, $0xc630000000000000
+DATA const275<>+24(SB)/8, $0xc630000000000000
+DATA const275<>+32(SB)/8, $0xc630000000000000
+DATA const275<>+40(SB)/8, $0xc630000000000000
+DATA const275<>+48(SB)/8, $0xc630000000000000
+DATA const275<>+56(SB)/8, $0xc630000000000000
 GLOBL const275<>(SB), RODATA|NOPTR, $64
 
-DATA const276<>+0(SB)/8, $0xc630000000000000
-DATA const276<>+8(SB)/8, $0xc630000000000000
-DATA const276<>+16(SB)/8, $0xc630000000000000
-DATA const276<>+24(SB)/8, $0xc630000000000000
-DATA const276<>+32(SB)/8, $0xc630000000000000
-DATA const276<>+40(SB)/8, $0xc630000000000000
-DATA const276<>+48(SB)/8, $0xc630000000000000
-DATA const276<>+56(SB)/8, $0xc630000000000000
+DATA const276<>+0(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+8(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+16(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+24(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+32(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+40(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+48(SB)/8, $0x3fc0e4281c6ae188
+DATA const276<>+56(SB)/8, $0x3fc0e4281c6ae188
 GLOBL const276<>(SB), RODATA|NOPTR, $64
 
-DATA const277<>+0(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+8(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+16(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+24(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+32(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+40(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+48(SB)/8, $0x3fc0e4281c6ae188
-DATA const277<>+56(SB)/8, $0x3fc0e4281c6ae188
+DATA const277<>+0(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+8(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+16(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+24(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+32(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+40(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+48(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const277<>+56(SB)/8, $0x3fc0f7fedd09a7dd
 GLOBL const277<>(SB), RODATA|NOPTR, $64
 
-DATA const278<>+0(SB)/8, $0xc087700000000000
-DATA const278<>+8(SB)/8, $0xc087700000000000
-DATA const278<>+16(SB)/8, $0xc087700000000000
-DATA const278<>+24(SB)/8, $0xc087700000000000
-DATA const278<>+32(SB)/8, $0xc087700000000000
-DATA const278<>+40(SB)/8, $0xc087700000000000
-DATA const278<>+48(SB)/8, $0xc087700000000000
-DATA const278<>+56(SB)/8, $0xc087700000000000
+DATA const278<>+0(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+8(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+16(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+24(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+32(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+40(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+48(SB)/8, $0x3fc3b1eebe06777d
+DATA const278<>+56(SB)/8, $0x3fc3b1eebe06777d
 GLOBL const278<>(SB), RODATA|NOPTR, $64
 
-DATA const279<>+0(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+8(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+16(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+24(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+32(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+40(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+48(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const279<>+56(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const279<>+0(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+8(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+16(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+24(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+32(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+40(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+48(SB)/8, $0x3fc745ce9e433679
+DATA const279<>+56(SB)/8, $0x3fc745ce9e433679
 GLOBL const279<>(SB), RODATA|NOPTR, $64
 
-DATA const280<>+0(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+8(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+16(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+24(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+32(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+40(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+48(SB)/8, $0x3fc3b1eebe06777d
-DATA const280<>+56(SB)/8, $0x3fc3b1eebe06777d
+DATA const280<>+0(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+8(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+16(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+24(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+32(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+40(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+48(SB)/8, $0x3fcc71c722d64361
+DATA const280<>+56(SB)/8, $0x3fcc71c722d64361
 GLOBL const280<>(SB), RODATA|NOPTR, $64
 
-DATA const281<>+0(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+8(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+16(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+24(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+32(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+40(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+48(SB)/8, $0x3fc745ce9e433679
-DATA const281<>+56(SB)/8, $0x3fc745ce9e433679
+DATA const281<>+0(SB)/8, $0x3fd2492492457d70
+DATA const281<>+8(SB)/8, $0x3fd2492492457d70
+DATA const281<>+16(SB)/8, $0x3fd2492492457d70
+DATA const281<>+24(SB)/8, $0x3fd2492492457d70
+DATA const281<>+32(SB)/8, $0x3fd2492492457d70
+DATA const281<>+40(SB)/8, $0x3fd2492492457d70
+DATA const281<>+48(SB)/8, $0x3fd2492492457d70
+DATA const281<>+56(SB)/8, $0x3fd2492492457d70
 GLOBL const281<>(SB), RODATA|NOPTR, $64
 
-DATA const282<>+0(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+8(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+16(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+24(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+32(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+40(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+48(SB)/8, $0x3fcc71c722d64361
-DATA const282<>+56(SB)/8, $0x3fcc71c722d64361
+DATA const282<>+0(SB)/8, $0x3fd9999999999b30
+DATA const282<>+8(SB)/8, $0x3fd9999999999b30
+DATA const282<>+16(SB)/8, $0x3fd9999999999b30
+DATA const282<>+24(SB)/8, $0x3fd9999999999b30
+DATA const282<>+32(SB)/8, $0x3fd9999999999b30
+DATA const282<>+40(SB)/8, $0x3fd9999999999b30
+DATA const282<>+48(SB)/8, $0x3fd9999999999b30
+DATA const282<>+56(SB)/8, $0x3fd9999999999b30
 GLOBL const282<>(SB), RODATA|NOPTR, $64
 
-DATA const283<>+0(SB)/8, $0x3fd2492492457d70
-DATA const283<>+8(SB)/8, $0x3fd2492492457d70
-DATA const283<>+16(SB)/8, $0x3fd2492492457d70
-DATA const283<>+24(SB)/8, $0x3fd2492492457d70
-DATA const283<>+32(SB)/8, $0x3fd2492492457d70
-DATA const283<>+40(SB)/8, $0x3fd2492492457d70
-DATA const283<>+48(SB)/8, $0x3fd2492492457d70
-DATA const283<>+56(SB)/8, $0x3fd2492492457d70
+DATA const283<>+0(SB)/8, $0x3c85555555555555
+DATA const283<>+8(SB)/8, $0x3c85555555555555
+DATA const283<>+16(SB)/8, $0x3c85555555555555
+DATA const283<>+24(SB)/8, $0x3c85555555555555
+DATA const283<>+32(SB)/8, $0x3c85555555555555
+DATA const283<>+40(SB)/8, $0x3c85555555555555
+DATA const283<>+48(SB)/8, $0x3c85555555555555
+DATA const283<>+56(SB)/8, $0x3c85555555555555
 GLOBL const283<>(SB), RODATA|NOPTR, $64
 
-DATA const284<>+0(SB)/8, $0x3fd9999999999b30
-DATA const284<>+8(SB)/8, $0x3fd9999999999b30
-DATA const284<>+16(SB)/8, $0x3fd9999999999b30
-DATA const284<>+24(SB)/8, $0x3fd9999999999b30
-DATA const284<>+32(SB)/8, $0x3fd9999999999b30
-DATA const284<>+40(SB)/8, $0x3fd9999999999b30
-DATA const284<>+48(SB)/8, $0x3fd9999999999b30
-DATA const284<>+56(SB)/8, $0x3fd9999999999b30
+DATA const284<>+0(SB)/8, $0x3fe5555555555555
+DATA const284<>+8(SB)/8, $0x3fe5555555555555
+DATA const284<>+16(SB)/8, $0x3fe5555555555555
+DATA const284<>+24(SB)/8, $0x3fe5555555555555
+DATA const284<>+32(SB)/8, $0x3fe5555555555555
+DATA const284<>+40(SB)/8, $0x3fe5555555555555
+DATA const284<>+48(SB)/8, $0x3fe5555555555555
+DATA const284<>+56(SB)/8, $0x3fe5555555555555
 GLOBL const284<>(SB), RODATA|NOPTR, $64
 
-DATA const285<>+0(SB)/8, $0x3c85555555555555
-DATA const285<>+8(SB)/8, $0x3c85555555555555
-DATA const285<>+16(SB)/8, $0x3c85555555555555
-DATA const285<>+24(SB)/8, $0x3c85555555555555
-DATA const285<>+32(SB)/8, $0x3c85555555555555
-DATA const285<>+40(SB)/8, $0x3c85555555555555
-DATA const285<>+48(SB)/8, $0x3c85555555555555
-DATA const285<>+56(SB)/8, $0x3c85555555555555
+DATA const285<>+0(SB)/8, $0x0000000000000000
+DATA const285<>+8(SB)/8, $0x0000000000000000
+DATA const285<>+16(SB)/8, $0x0000000000000000
+DATA const285<>+24(SB)/8, $0x0000000000000000
+DATA const285<>+32(SB)/8, $0x0000000000000000
+DATA const285<>+40(SB)/8, $0x0000000000000000
+DATA const285<>+48(SB)/8, $0x0000000000000000
+DATA const285<>+56(SB)/8, $0x0000000000000000
 GLOBL const285<>(SB), RODATA|NOPTR, $64
 
-DATA const286<>+0(SB)/8, $0xffefffffffffffff
-DATA const286<>+8(SB)/8, $0xffefffffffffffff
-DATA const286<>+16(SB)/8, $0xffefffffffffffff
-DATA const286<>+24(SB)/8, $0xffefffffffffffff
-DATA const286<>+32(SB)/8, $0xffefffffffffffff
-DATA const286<>+40(SB)/8, $0xffefffffffffffff
-DATA const286<>+48(SB)/8, $0xffefffffffffffff
-DATA const286<>+56(SB)/8, $0xffefffffffffffff
+DATA const286<>+0(SB)/8, $0x4087700000000000
+DATA const286<>+8(SB)/8, $0x4087700000000000
+DATA const286<>+16(SB)/8, $0x4087700000000000
+DATA const286<>+24(SB)/8, $0x4087700000000000
+DATA const286<>+32(SB)/8, $0x4087700000000000
+DATA const286<>+40(SB)/8, $0x4087700000000000
+DATA const286<>+48(SB)/8, $0x4087700000000000
+DATA const286<>+56(SB)/8, $0x4087700000000000
 GLOBL const286<>(SB), RODATA|NOPTR, $64
 
-DATA const287<>+0(SB)/8, $0x3fce2f7048a46d58
-DATA const287<>+8(SB)/8, $0x3fce2f7048a46d58
-DATA const287<>+16(SB)/8, $0x3fce2f7048a46d58
-DATA const287<>+24(SB)/8, $0x3fce2f7048a46d58
-GLOBL const287<>(SB), RODATA|NOPTR, $32
+DATA const287<>+0(SB)/8, $0xc087700000000000
+DATA const287<>+8(SB)/8, $0xc087700000000000
+DATA const287<>+16(SB)/8, $0xc087700000000000
+DATA const287<>+24(SB)/8, $0xc087700000000000
+DATA const287<>+32(SB)/8, $0xc087700000000000
+DATA const287<>+40(SB)/8, $0xc087700000000000
+DATA const287<>+48(SB)/8, $0xc087700000000000
+DATA const287<>+56(SB)/8, $0xc087700000000000
+GLOBL const287<>(SB), RODATA|NOPTR, $64
 
-DATA const288<>+0(SB)/8, $0x4069000000000000
-DATA const288<>+8(SB)/8, $0x4069000000000000
-DATA const288<>+16(SB)/8, $0x4069000000000000
-DATA const288<>+24(SB)/8, $0x4069000000000000
-GLOBL const288<>(SB), RODATA|NOPTR, $32
+DATA const288<>+0(SB)/8, $0xffefffffffffffff
+DATA const288<>+8(SB)/8, $0xffefffffffffffff
+DATA const288<>+16(SB)/8, $0xffefffffffffffff
+DATA const288<>+24(SB)/8, $0xffefffffffffffff
+DATA const288<>+32(SB)/8, $0xffefffffffffffff
+DATA const288<>+40(SB)/8, $0xffefffffffffffff
+DATA const288<>+48(SB)/8, $0xffefffffffffffff
+DATA const288<>+56(SB)/8, $0xffefffffffffffff
+GLOBL const288<>(SB), RODATA|NOPTR, $64
 
-DATA const289<>+0(SB)/8, $0x3fd2438d3965d258
-DATA const289<>+8(SB)/8, $0x3fd2438d3965d258
-DATA const289<>+16(SB)/8, $0x3fd2438d3965d258
-DATA const289<>+24(SB)/8, $0x3fd2438d3965d258
+DATA const289<>+0(SB)/8, $0x3fce2f7048a46d58
+DATA const289<>+8(SB)/8, $0x3fce2f7048a46d58
+DATA const289<>+16(SB)/8, $0x3fce2f7048a46d58
+DATA const289<>+24(SB)/8, $0x3fce2f7048a46d58
 GLOBL const289<>(SB), RODATA|NOPTR, $32
 
-DATA const290<>+0(SB)/8, $0x3fd999a7a99dbbbf
-DATA const290<>+8(SB)/8, $0x3fd999a7a99dbbbf
-DATA const290<>+16(SB)/8, $0x3fd999a7a99dbbbf
-DATA const290<>+24(SB)/8, $0x3fd999a7a99dbbbf
+DATA const290<>+0(SB)/8, $0x3fd2438d3965d258
+DATA const290<>+8(SB)/8, $0x3fd2438d3965d258
+DATA const290<>+16(SB)/8, $0x3fd2438d3965d258
+DATA const290<>+24(SB)/8, $0x3fd2438d3965d258
 GLOBL const290<>(SB), RODATA|NOPTR, $32
 
-DATA const291<>+0(SB)/8, $0x3fe555554fd95421
-DATA const291<>+8(SB)/8, $0x3fe555554fd95421
-DATA const291<>+16(SB)/8, $0x3fe555554fd95421
-DATA const291<>+24(SB)/8, $0x3fe555554fd95421
+DATA const291<>+0(SB)/8, $0x3fd999a7a99dbbbf
+DATA const291<>+8(SB)/8, $0x3fd999a7a99dbbbf
+DATA const291<>+16(SB)/8, $0x3fd999a7a99dbbbf
+DATA const291<>+24(SB)/8, $0x3fd999a7a99dbbbf
 GLOBL const291<>(SB), RODATA|NOPTR, $32
 
-DATA const292<>+0(SB)/8, $0xc069000000000000
-DATA const292<>+8(SB)/8, $0xc069000000000000
-DATA const292<>+16(SB)/8, $0xc069000000000000
-DATA const292<>+24(SB)/8, $0xc069000000000000
+DATA const292<>+0(SB)/8, $0x3fe555554fd95421
+DATA const292<>+8(SB)/8, $0x3fe555554fd95421
+DATA const292<>+16(SB)/8, $0x3fe555554fd95421
+DATA const292<>+24(SB)/8, $0x3fe555554fd95421
 GLOBL const292<>(SB), RODATA|NOPTR, $32
 
-DATA const293<>+0(SB)/8, $0x3f241fc273b6f669
-DATA const293<>+8(SB)/8, $0x3f241fc273b6f669
-DATA const293<>+16(SB)/8, $0x3f241fc273b6f669
-DATA const293<>+24(SB)/8, $0x3f241fc273b6f669
+DATA const293<>+0(SB)/8, $0x4069000000000000
+DATA const293<>+8(SB)/8, $0x4069000000000000
+DATA const293<>+16(SB)/8, $0x4069000000000000
+DATA const293<>+24(SB)/8, $0x4069000000000000
 GLOBL const293<>(SB), RODATA|NOPTR, $32
 
-DATA const294<>+0(SB)/8, $0x3f55f3e5181dcf00
-DATA const294<>+8(SB)/8, $0x3f55f3e5181dcf00
-DATA const294<>+16(SB)/8, $0x3f55f3e5181dcf00
-DATA const294<>+24(SB)/8, $0x3f55f3e5181dcf00
+DATA const294<>+0(SB)/8, $0xc069000000000000
+DATA const294<>+8(SB)/8, $0xc069000000000000
+DATA const294<>+16(SB)/8, $0xc069000000000000
+DATA const294<>+24(SB)/8, $0xc069000000000000
 GLOBL const294<>(SB), RODATA|NOPTR, $32
 
-DATA const295<>+0(SB)/8, $0x3f83b2d4c64027ff
-DATA const295<>+8(SB)/8, $0x3f83b2d4c64027ff
-DATA const295<>+16(SB)/8, $0x3f83b2d4c64027ff
-DATA const295<>+24(SB)/8, $0x3f83b2d4c64027ff
+DATA const295<>+0(SB)/8, $0x3f241fc273b6f669
+DATA const295<>+8(SB)/8, $0x3f241fc273b6f669
+DATA const295<>+16(SB)/8, $0x3f241fc273b6f669
+DATA const295<>+24(SB)/8, $0x3f241fc273b6f669
 GLOBL const295<>(SB), RODATA|NOPTR, $32
 
-DATA const296<>+0(SB)/8, $0x3fac6aee892c9138
-DATA const296<>+8(SB)/8, $0x3fac6aee892c9138
-DATA const296<>+16(SB)/8, $0x3fac6aee892c9138
-DATA const296<>+24(SB)/8, $0x3fac6aee892c9138
+DATA const296<>+0(SB)/8, $0x3f55f3e5181dcf00
+DATA const296<>+8(SB)/8, $0x3f55f3e5181dcf00
+DATA const296<>+16(SB)/8, $0x3f55f3e5181dcf00
+DATA const296<>+24(SB)/8, $0x3f55f3e5181dcf00
 GLOBL const296<>(SB), RODATA|NOPTR, $32
 
-DATA const297<>+0(SB)/8, $0x3fcebfbdc3cba810
-DATA const297<>+8(SB)/8, $0x3fcebfbdc3cba810
-DATA const297<>+16(SB)/8, $0x3fcebfbdc3cba810
-DATA const297<>+24(SB)/8, $0x3fcebfbdc3cba810
+DATA const297<>+0(SB)/8, $0x3f83b2d4c64027ff
+DATA const297<>+8(SB)/8, $0x3f83b2d4c64027ff
+DATA const297<>+16(SB)/8, $0x3f83b2d4c64027ff
+DATA const297<>+24(SB)/8, $0x3f83b2d4c64027ff
 GLOBL const297<>(SB), RODATA|NOPTR, $32
 
-DATA const298<>+0(SB)/8, $0x3fe62e430af20dfb
-DATA const298<>+8(SB)/8, $0x3fe62e430af20dfb
-DATA const298<>+16(SB)/8, $0x3fe62e430af20dfb
-DATA const298<>+24(SB)/8, $0x3fe62e430af20dfb
+DATA const298<>+0(SB)/8, $0x3fac6aee892c9138
+DATA const298<>+8(SB)/8, $0x3fac6aee892c9138
+DATA const298<>+16(SB)/8, $0x3fac6aee892c9138
+DATA const298<>+24(SB)/8, $0x3fac6aee892c9138
 GLOBL const298<>(SB), RODATA|NOPTR, $32
 
-DATA const299<>+0(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+8(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+16(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+24(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+32(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+40(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+48(SB)/8, $0x3fce2f7048a46d58
-DATA const299<>+56(SB)/8, $0x3fce2f7048a46d58
-GLOBL const299<>(SB), RODATA|NOPTR, $64
+DATA const299<>+0(SB)/8, $0x3fcebfbdc3cba810
+DATA const299<>+8(SB)/8, $0x3fcebfbdc3cba810
+DATA const299<>+16(SB)/8, $0x3fcebfbdc3cba810
+DATA const299<>+24(SB)/8, $0x3fcebfbdc3cba810
+GLOBL const299<>(SB), RODATA|NOPTR, $32
 
-DATA const300<>+0(SB)/8, $0x4069000000000000
-DATA const300<>+8(SB)/8, $0x4069000000000000
-DATA const300<>+16(SB)/8, $0x4069000000000000
-DATA const300<>+24(SB)/8, $0x4069000000000000
-DATA const300<>+32(SB)/8, $0x4069000000000000
-DATA const300<>+40(SB)/8, $0x4069000000000000
-DATA const300<>+48(SB)/8, $0x4069000000000000
-DATA const300<>+56(SB)/8, $0x4069000000000000
-GLOBL const300<>(SB), RODATA|NOPTR, $64
+DATA const300<>+0(SB)/8, $0x3fe62e430af20dfb
+DATA const300<>+8(SB)/8, $0x3fe62e430af20dfb
+DATA const300<>+16(SB)/8, $0x3fe62e430af20dfb
+DATA const300<>+24(SB)/8, $0x3fe62e430af20dfb
+GLOBL const300<>(SB), RODATA|NOPTR, $32
 
-DATA const301<>+0(SB)/8, $0xc069000000000000
-DATA const301<>+8(SB)/8, $0xc069000000000000
-DATA const301<>+16(SB)/8, $0xc069000000000000
-DATA const301<>+24(SB)/8, $0xc069000000000000
-DATA const301<>+32(SB)/8, $0xc069000000000000
-DATA const301<>+40(SB)/8, $0xc069000000000000
-DATA const301<>+48(SB)/8, $0xc069000000000000
-DATA const301<>+56(SB)/8, $0xc069000000000000
+DATA const301<>+0(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+8(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+16(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+24(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+32(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+40(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+48(SB)/8, $0x3fce2f7048a46d58
+DATA const301<>+56(SB)/8, $0x3fce2f7048a46d58
 GLOBL const301<>(SB), RODATA|NOPTR, $64
 
-DATA const302<>+0(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+8(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+16(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+24(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+32(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+40(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+48(SB)/8, $0x3f241fc273b6f669
-DATA const302<>+56(SB)/8, $0x3f241fc273b6f669
+DATA const302<>+0(SB)/8, $0x4069000000000000
+DATA const302<>+8(SB)/8, $0x4069000000000000
+DATA const302<>+16(SB)/8, $0x4069000000000000
+DATA const302<>+24(SB)/8, $0x4069000000000000
+DATA const302<>+32(SB)/8, $0x4069000000000000
+DATA const302<>+40(SB)/8, $0x4069000000000000
+DATA const302<>+48(SB)/8, $0x4069000000000000
+DATA const302<>+56(SB)/8, $0x4069000000000000
 GLOBL const302<>(SB), RODATA|NOPTR, $64
 
-DATA const303<>+0(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+8(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+16(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+24(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+32(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+40(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+48(SB)/8, $0x3fd2438d3965d258
-DATA const303<>+56(SB)/8, $0x3fd2438d3965d258
+DATA const303<>+0(SB)/8, $0xc069000000000000
+DATA const303<>+8(SB)/8, $0xc069000000000000
+DATA const303<>+16(SB)/8, $0xc069000000000000
+DATA const303<>+24(SB)/8, $0xc069000000000000
+DATA const303<>+32(SB)/8, $0xc069000000000000
+DATA const303<>+40(SB)/8, $0xc069000000000000
+DATA const303<>+48(SB)/8, $0xc069000000000000
+DATA const303<>+56(SB)/8, $0xc069000000000000
 GLOBL const303<>(SB), RODATA|NOPTR, $64
 
-DATA const304<>+0(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+8(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+16(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+24(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+32(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+40(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+48(SB)/8, $0x3fd999a7a99dbbbf
-DATA const304<>+56(SB)/8, $0x3fd999a7a99dbbbf
+DATA const304<>+0(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+8(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+16(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+24(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+32(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+40(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+48(SB)/8, $0x3f241fc273b6f669
+DATA const304<>+56(SB)/8, $0x3f241fc273b6f669
 GLOBL const304<>(SB), RODATA|NOPTR, $64
 
-DATA const305<>+0(SB)/8, $0x3fe555554fd95421
-DATA const305<>+8(SB)/8, $0x3fe555554fd95421
-DATA const305<>+16(SB)/8, $0x3fe555554fd95421
-DATA const305<>+24(SB)/8, $0x3fe555554fd95421
-DATA const305<>+32(SB)/8, $0x3fe555554fd95421
-DATA const305<>+40(SB)/8, $0x3fe555554fd95421
-DATA const305<>+48(SB)/8, $0x3fe555554fd95421
-DATA const305<>+56(SB)/8, $0x3fe555554fd95421
+DATA const305<>+0(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+8(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+16(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+24(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+32(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+40(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+48(SB)/8, $0x3fd2438d3965d258
+DATA const305<>+56(SB)/8, $0x3fd2438d3965d258
 GLOBL const305<>(SB), RODATA|NOPTR, $64
 
-DATA const306<>+0(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+8(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+16(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+24(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+32(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+40(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+48(SB)/8, $0x3f55f3e5181dcf00
-DATA const306<>+56(SB)/8, $0x3f55f3e5181dcf00
+DATA const306<>+0(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+8(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+16(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+24(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+32(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+40(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+48(SB)/8, $0x3fd999a7a99dbbbf
+DATA const306<>+56(SB)/8, $0x3fd999a7a99dbbbf
 GLOBL const306<>(SB), RODATA|NOPTR, $64
 
-DATA const307<>+0(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+8(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+16(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+24(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+32(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+40(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+48(SB)/8, $0x3f83b2d4c64027ff
-DATA const307<>+56(SB)/8, $0x3f83b2d4c64027ff
+DATA const307<>+0(SB)/8, $0x3fe555554fd95421
+DATA const307<>+8(SB)/8, $0x3fe555554fd95421
+DATA const307<>+16(SB)/8, $0x3fe555554fd95421
+DATA const307<>+24(SB)/8, $0x3fe555554fd95421
+DATA const307<>+32(SB)/8, $0x3fe555554fd95421
+DATA const307<>+40(SB)/8, $0x3fe555554fd95421
+DATA const307<>+48(SB)/8, $0x3fe555554fd95421
+DATA const307<>+56(SB)/8, $0x3fe555554fd95421
 GLOBL const307<>(SB), RODATA|NOPTR, $64
 
-DATA const308<>+0(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+8(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+16(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+24(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+32(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+40(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+48(SB)/8, $0x3fac6aee892c9138
-DATA const308<>+56(SB)/8, $0x3fac6aee892c9138
+DATA const308<>+0(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+8(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+16(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+24(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+32(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+40(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+48(SB)/8, $0x3f55f3e5181dcf00
+DATA const308<>+56(SB)/8, $0x3f55f3e5181dcf00
 GLOBL const308<>(SB), RODATA|NOPTR, $64
 
-DATA const309<>+0(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+8(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+16(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+24(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+32(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+40(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+48(SB)/8, $0x3fcebfbdc3cba810
-DATA const309<>+56(SB)/8, $0x3fcebfbdc3cba810
+DATA const309<>+0(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+8(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+16(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+24(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+32(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+40(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+48(SB)/8, $0x3f83b2d4c64027ff
+DATA const309<>+56(SB)/8, $0x3f83b2d4c64027ff
 GLOBL const309<>(SB), RODATA|NOPTR, $64
 
-DATA const310<>+0(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+8(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+16(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+24(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+32(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+40(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+48(SB)/8, $0x3fe62e430af20dfb
-DATA const310<>+56(SB)/8, $0x3fe62e430af20dfb
+DATA const310<>+0(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+8(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+16(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+24(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+32(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+40(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+48(SB)/8, $0x3fac6aee892c9138
+DATA const310<>+56(SB)/8, $0x3fac6aee892c9138
 GLOBL const310<>(SB), RODATA|NOPTR, $64
 
-DATA const311<>+0(SB)/8, $0x2d30000000000000
-DATA const311<>+8(SB)/8, $0x2d30000000000000
-DATA const311<>+16(SB)/8, $0x2d30000000000000
-DATA const311<>+24(SB)/8, $0x2d30000000000000
-GLOBL const311<>(SB), RODATA|NOPTR, $32
+DATA const311<>+0(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+8(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+16(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+24(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+32(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+40(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+48(SB)/8, $0x3fcebfbdc3cba810
+DATA const311<>+56(SB)/8, $0x3fcebfbdc3cba810
+GLOBL const311<>(SB), RODATA|NOPTR, $64
 
-DATA const312<>+0(SB)/8, $0x3f8442073c8138d5
-DATA const312<>+8(SB)/8, $0x3f8442073c8138d5
-DATA const312<>+16(SB)/8, $0x3f8442073c8138d5
-DATA const312<>+24(SB)/8, $0x3f8442073c8138d5
-GLOBL const312<>(SB), RODATA|NOPTR, $32
+DATA const312<>+0(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+8(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+16(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+24(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+32(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+40(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+48(SB)/8, $0x3fe62e430af20dfb
+DATA const312<>+56(SB)/8, $0x3fe62e430af20dfb
+GLOBL const312<>(SB), RODATA|NOPTR, $64
 
-DATA const313<>+0(SB)/8, $0xbf886c8abfb2fb05
-DATA const313<>+8(SB)/8, $0xbf886c8abfb2fb05
-DATA const313<>+16(SB)/8, $0xbf886c8abfb2fb05
-DATA const313<>+24(SB)/8, $0xbf886c8abfb2fb05
+DATA const313<>+0(SB)/8, $0x2d30000000000000
+DATA const313<>+8(SB)/8, $0x2d30000000000000
+DATA const313<>+16(SB)/8, $0x2d30000000000000
+DATA const313<>+24(SB)/8, $0x2d30000000000000
 GLOBL const313<>(SB), RODATA|NOPTR, $32
 
 DATA const314<>+0(SB)/8, $0x52b0000000000000
@@ -17889,898 +18853,898 @@ DATA const318<>+16(SB)/8, $0xfffffff000000000
 DATA const318<>+24(SB)/8, $0xfffffff000000000
 GLOBL const318<>(SB), RODATA|NOPTR, $32
 
-DATA const319<>+0(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const319<>+8(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const319<>+16(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const319<>+24(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const319<>+0(SB)/8, $0x3f8442073c8138d5
+DATA const319<>+8(SB)/8, $0x3f8442073c8138d5
+DATA const319<>+16(SB)/8, $0x3f8442073c8138d5
+DATA const319<>+24(SB)/8, $0x3f8442073c8138d5
 GLOBL const319<>(SB), RODATA|NOPTR, $32
 
-DATA const320<>+0(SB)/8, $0x3f9375044eed6cf0
-DATA const320<>+8(SB)/8, $0x3f9375044eed6cf0
-DATA const320<>+16(SB)/8, $0x3f9375044eed6cf0
-DATA const320<>+24(SB)/8, $0x3f9375044eed6cf0
+DATA const320<>+0(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const320<>+8(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const320<>+16(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const320<>+24(SB)/8, $0x3f8ba5bcb6561a3a
 GLOBL const320<>(SB), RODATA|NOPTR, $32
 
-DATA const321<>+0(SB)/8, $0x3f9ee7113af31d79
-DATA const321<>+8(SB)/8, $0x3f9ee7113af31d79
-DATA const321<>+16(SB)/8, $0x3f9ee7113af31d79
-DATA const321<>+24(SB)/8, $0x3f9ee7113af31d79
+DATA const321<>+0(SB)/8, $0x3f9375044eed6cf0
+DATA const321<>+8(SB)/8, $0x3f9375044eed6cf0
+DATA const321<>+16(SB)/8, $0x3f9375044eed6cf0
+DATA const321<>+24(SB)/8, $0x3f9375044eed6cf0
 GLOBL const321<>(SB), RODATA|NOPTR, $32
 
-DATA const322<>+0(SB)/8, $0x3faf9add3c0b9e0a
-DATA const322<>+8(SB)/8, $0x3faf9add3c0b9e0a
-DATA const322<>+16(SB)/8, $0x3faf9add3c0b9e0a
-DATA const322<>+24(SB)/8, $0x3faf9add3c0b9e0a
+DATA const322<>+0(SB)/8, $0x3f9ee7113af31d79
+DATA const322<>+8(SB)/8, $0x3f9ee7113af31d79
+DATA const322<>+16(SB)/8, $0x3f9ee7113af31d79
+DATA const322<>+24(SB)/8, $0x3f9ee7113af31d79
 GLOBL const322<>(SB), RODATA|NOPTR, $32
 
-DATA const323<>+0(SB)/8, $0xbf903645edfb36ba
-DATA const323<>+8(SB)/8, $0xbf903645edfb36ba
-DATA const323<>+16(SB)/8, $0xbf903645edfb36ba
-DATA const323<>+24(SB)/8, $0xbf903645edfb36ba
+DATA const323<>+0(SB)/8, $0x3faf9add3c0b9e0a
+DATA const323<>+8(SB)/8, $0x3faf9add3c0b9e0a
+DATA const323<>+16(SB)/8, $0x3faf9add3c0b9e0a
+DATA const323<>+24(SB)/8, $0x3faf9add3c0b9e0a
 GLOBL const323<>(SB), RODATA|NOPTR, $32
 
-DATA const324<>+0(SB)/8, $0xbf98090e0ec5f67b
-DATA const324<>+8(SB)/8, $0xbf98090e0ec5f67b
-DATA const324<>+16(SB)/8, $0xbf98090e0ec5f67b
-DATA const324<>+24(SB)/8, $0xbf98090e0ec5f67b
+DATA const324<>+0(SB)/8, $0xbf886c8abfb2fb05
+DATA const324<>+8(SB)/8, $0xbf886c8abfb2fb05
+DATA const324<>+16(SB)/8, $0xbf886c8abfb2fb05
+DATA const324<>+24(SB)/8, $0xbf886c8abfb2fb05
 GLOBL const324<>(SB), RODATA|NOPTR, $32
 
-DATA const325<>+0(SB)/8, $0xbfa511e8d287cf1e
-DATA const325<>+8(SB)/8, $0xbfa511e8d287cf1e
-DATA const325<>+16(SB)/8, $0xbfa511e8d287cf1e
-DATA const325<>+24(SB)/8, $0xbfa511e8d287cf1e
+DATA const325<>+0(SB)/8, $0xbf903645edfb36ba
+DATA const325<>+8(SB)/8, $0xbf903645edfb36ba
+DATA const325<>+16(SB)/8, $0xbf903645edfb36ba
+DATA const325<>+24(SB)/8, $0xbf903645edfb36ba
 GLOBL const325<>(SB), RODATA|NOPTR, $32
 
-DATA const326<>+0(SB)/8, $0xbfbc71c71c71cab1
-DATA const326<>+8(SB)/8, $0xbfbc71c71c71cab1
-DATA const326<>+16(SB)/8, $0xbfbc71c71c71cab1
-DATA const326<>+24(SB)/8, $0xbfbc71c71c71cab1
+DATA const326<>+0(SB)/8, $0xbf98090e0ec5f67b
+DATA const326<>+8(SB)/8, $0xbf98090e0ec5f67b
+DATA const326<>+16(SB)/8, $0xbf98090e0ec5f67b
+DATA const326<>+24(SB)/8, $0xbf98090e0ec5f67b
 GLOBL const326<>(SB), RODATA|NOPTR, $32
 
-DATA const327<>+0(SB)/8, $0x3fd5555555555558
-DATA const327<>+8(SB)/8, $0x3fd5555555555558
-DATA const327<>+16(SB)/8, $0x3fd5555555555558
-DATA const327<>+24(SB)/8, $0x3fd5555555555558
+DATA const327<>+0(SB)/8, $0xbfa511e8d287cf1e
+DATA const327<>+8(SB)/8, $0xbfa511e8d287cf1e
+DATA const327<>+16(SB)/8, $0xbfa511e8d287cf1e
+DATA const327<>+24(SB)/8, $0xbfa511e8d287cf1e
 GLOBL const327<>(SB), RODATA|NOPTR, $32
 
-DATA const328<>+0(SB)/8, $0x2d30000000000000
-DATA const328<>+8(SB)/8, $0x2d30000000000000
-DATA const328<>+16(SB)/8, $0x2d30000000000000
-DATA const328<>+24(SB)/8, $0x2d30000000000000
-DATA const328<>+32(SB)/8, $0x2d30000000000000
-DATA const328<>+40(SB)/8, $0x2d30000000000000
-DATA const328<>+48(SB)/8, $0x2d30000000000000
-DATA const328<>+56(SB)/8, $0x2d30000000000000
-GLOBL const328<>(SB), RODATA|NOPTR, $64
+DATA const328<>+0(SB)/8, $0xbfbc71c71c71cab1
+DATA const328<>+8(SB)/8, $0xbfbc71c71c71cab1
+DATA const328<>+16(SB)/8, $0xbfbc71c71c71cab1
+DATA const328<>+24(SB)/8, $0xbfbc71c71c71cab1
+GLOBL const328<>(SB), RODATA|NOPTR, $32
 
-DATA const329<>+0(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+8(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+16(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+24(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+32(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+40(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+48(SB)/8, $0x3f8442073c8138d5
-DATA const329<>+56(SB)/8, $0x3f8442073c8138d5
-GLOBL const329<>(SB), RODATA|NOPTR, $64
+DATA const329<>+0(SB)/8, $0x3fd5555555555558
+DATA const329<>+8(SB)/8, $0x3fd5555555555558
+DATA const329<>+16(SB)/8, $0x3fd5555555555558
+DATA const329<>+24(SB)/8, $0x3fd5555555555558
+GLOBL const329<>(SB), RODATA|NOPTR, $32
 
-DATA const330<>+0(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+8(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+16(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+24(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+32(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+40(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+48(SB)/8, $0xbf886c8abfb2fb05
-DATA const330<>+56(SB)/8, $0xbf886c8abfb2fb05
+DATA const330<>+0(SB)/8, $0x2d30000000000000
+DATA const330<>+8(SB)/8, $0x2d30000000000000
+DATA const330<>+16(SB)/8, $0x2d30000000000000
+DATA const330<>+24(SB)/8, $0x2d30000000000000
+DATA const330<>+32(SB)/8, $0x2d30000000000000
+DATA const330<>+40(SB)/8, $0x2d30000000000000
+DATA const330<>+48(SB)/8, $0x2d30000000000000
+DATA const330<>+56(SB)/8, $0x2d30000000000000
 GLOBL const330<>(SB), RODATA|NOPTR, $64
 
-DATA const331<>+0(SB)/8, $0x52b0000000000000
-DATA const331<>+8(SB)/8, $0x52b0000000000000
-DATA const331<>+16(SB)/8, $0x52b0000000000000
-DATA const331<>+24(SB)/8, $0x52b0000000000000
-DATA const331<>+32(SB)/8, $0x52b0000000000000
-DATA const331<>+40(SB)/8, $0x52b0000000000000
-DATA const331<>+48(SB)/8, $0x52b0000000000000
-DATA const331<>+56(SB)/8, $0x52b0000000000000
+DATA const331<>+0(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+8(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+16(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+24(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+32(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+40(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+48(SB)/8, $0x3f8442073c8138d5
+DATA const331<>+56(SB)/8, $0x3f8442073c8138d5
 GLOBL const331<>(SB), RODATA|NOPTR, $64
 
-DATA const332<>+0(SB)/8, $0x39b0000000000000
-DATA const332<>+8(SB)/8, $0x39b0000000000000
-DATA const332<>+16(SB)/8, $0x39b0000000000000
-DATA const332<>+24(SB)/8, $0x39b0000000000000
-DATA const332<>+32(SB)/8, $0x39b0000000000000
-DATA const332<>+40(SB)/8, $0x39b0000000000000
-DATA const332<>+48(SB)/8, $0x39b0000000000000
-DATA const332<>+56(SB)/8, $0x39b0000000000000
+DATA const332<>+0(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+8(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+16(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+24(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+32(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+40(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+48(SB)/8, $0xbf886c8abfb2fb05
+DATA const332<>+56(SB)/8, $0xbf886c8abfb2fb05
 GLOBL const332<>(SB), RODATA|NOPTR, $64
 
-DATA const333<>+0(SB)/8, $0x0000000055555555
-DATA const333<>+8(SB)/8, $0x0000000055555555
-DATA const333<>+16(SB)/8, $0x0000000055555555
-DATA const333<>+24(SB)/8, $0x0000000055555555
-DATA const333<>+32(SB)/8, $0x0000000055555555
-DATA const333<>+40(SB)/8, $0x0000000055555555
-DATA const333<>+48(SB)/8, $0x0000000055555555
-DATA const333<>+56(SB)/8, $0x0000000055555555
+DATA const333<>+0(SB)/8, $0x52b0000000000000
+DATA const333<>+8(SB)/8, $0x52b0000000000000
+DATA const333<>+16(SB)/8, $0x52b0000000000000
+DATA const333<>+24(SB)/8, $0x52b0000000000000
+DATA const333<>+32(SB)/8, $0x52b0000000000000
+DATA const333<>+40(SB)/8, $0x52b0000000000000
+DATA const333<>+48(SB)/8, $0x52b0000000000000
+DATA const333<>+56(SB)/8, $0x52b0000000000000
 GLOBL const333<>(SB), RODATA|NOPTR, $64
 
-DATA const334<>+0(SB)/8, $0x2a9f760000000000
-DATA const334<>+8(SB)/8, $0x2a9f760000000000
-DATA const334<>+16(SB)/8, $0x2a9f760000000000
-DATA const334<>+24(SB)/8, $0x2a9f760000000000
-DATA const334<>+32(SB)/8, $0x2a9f760000000000
-DATA const334<>+40(SB)/8, $0x2a9f760000000000
-DATA const334<>+48(SB)/8, $0x2a9f760000000000
-DATA const334<>+56(SB)/8, $0x2a9f760000000000
+DATA const334<>+0(SB)/8, $0x39b0000000000000
+DATA const334<>+8(SB)/8, $0x39b0000000000000
+DATA const334<>+16(SB)/8, $0x39b0000000000000
+DATA const334<>+24(SB)/8, $0x39b0000000000000
+DATA const334<>+32(SB)/8, $0x39b0000000000000
+DATA const334<>+40(SB)/8, $0x39b0000000000000
+DATA const334<>+48(SB)/8, $0x39b0000000000000
+DATA const334<>+56(SB)/8, $0x39b0000000000000
 GLOBL const334<>(SB), RODATA|NOPTR, $64
 
-DATA const335<>+0(SB)/8, $0xfffffff000000000
-DATA const335<>+8(SB)/8, $0xfffffff000000000
-DATA const335<>+16(SB)/8, $0xfffffff000000000
-DATA const335<>+24(SB)/8, $0xfffffff000000000
-DATA const335<>+32(SB)/8, $0xfffffff000000000
-DATA const335<>+40(SB)/8, $0xfffffff000000000
-DATA const335<>+48(SB)/8, $0xfffffff000000000
-DATA const335<>+56(SB)/8, $0xfffffff000000000
+DATA const335<>+0(SB)/8, $0x0000000055555555
+DATA const335<>+8(SB)/8, $0x0000000055555555
+DATA const335<>+16(SB)/8, $0x0000000055555555
+DATA const335<>+24(SB)/8, $0x0000000055555555
+DATA const335<>+32(SB)/8, $0x0000000055555555
+DATA const335<>+40(SB)/8, $0x0000000055555555
+DATA const335<>+48(SB)/8, $0x0000000055555555
+DATA const335<>+56(SB)/8, $0x0000000055555555
 GLOBL const335<>(SB), RODATA|NOPTR, $64
 
-DATA const336<>+0(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+8(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+16(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+24(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+32(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+40(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+48(SB)/8, $0x3f8ba5bcb6561a3a
-DATA const336<>+56(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const336<>+0(SB)/8, $0x2a9f760000000000
+DATA const336<>+8(SB)/8, $0x2a9f760000000000
+DATA const336<>+16(SB)/8, $0x2a9f760000000000
+DATA const336<>+24(SB)/8, $0x2a9f760000000000
+DATA const336<>+32(SB)/8, $0x2a9f760000000000
+DATA const336<>+40(SB)/8, $0x2a9f760000000000
+DATA const336<>+48(SB)/8, $0x2a9f760000000000
+DATA const336<>+56(SB)/8, $0x2a9f760000000000
 GLOBL const336<>(SB), RODATA|NOPTR, $64
 
-DATA const337<>+0(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+8(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+16(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+24(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+32(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+40(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+48(SB)/8, $0x3f9375044eed6cf0
-DATA const337<>+56(SB)/8, $0x3f9375044eed6cf0
+DATA const337<>+0(SB)/8, $0xfffffff000000000
+DATA const337<>+8(SB)/8, $0xfffffff000000000
+DATA const337<>+16(SB)/8, $0xfffffff000000000
+DATA const337<>+24(SB)/8, $0xfffffff000000000
+DATA const337<>+32(SB)/8, $0xfffffff000000000
+DATA const337<>+40(SB)/8, $0xfffffff000000000
+DATA const337<>+48(SB)/8, $0xfffffff000000000
+DATA const337<>+56(SB)/8, $0xfffffff000000000
 GLOBL const337<>(SB), RODATA|NOPTR, $64
 
-DATA const338<>+0(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+8(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+16(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+24(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+32(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+40(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+48(SB)/8, $0x3f9ee7113af31d79
-DATA const338<>+56(SB)/8, $0x3f9ee7113af31d79
+DATA const338<>+0(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+8(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+16(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+24(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+32(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+40(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+48(SB)/8, $0x3f8ba5bcb6561a3a
+DATA const338<>+56(SB)/8, $0x3f8ba5bcb6561a3a
 GLOBL const338<>(SB), RODATA|NOPTR, $64
 
-DATA const339<>+0(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+8(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+16(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+24(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+32(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+40(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+48(SB)/8, $0x3faf9add3c0b9e0a
-DATA const339<>+56(SB)/8, $0x3faf9add3c0b9e0a
+DATA const339<>+0(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+8(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+16(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+24(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+32(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+40(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+48(SB)/8, $0x3f9375044eed6cf0
+DATA const339<>+56(SB)/8, $0x3f9375044eed6cf0
 GLOBL const339<>(SB), RODATA|NOPTR, $64
 
-DATA const340<>+0(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+8(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+16(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+24(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+32(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+40(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+48(SB)/8, $0xbf903645edfb36ba
-DATA const340<>+56(SB)/8, $0xbf903645edfb36ba
+DATA const340<>+0(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+8(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+16(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+24(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+32(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+40(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+48(SB)/8, $0x3f9ee7113af31d79
+DATA const340<>+56(SB)/8, $0x3f9ee7113af31d79
 GLOBL const340<>(SB), RODATA|NOPTR, $64
 
-DATA const341<>+0(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+8(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+16(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+24(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+32(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+40(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+48(SB)/8, $0xbf98090e0ec5f67b
-DATA const341<>+56(SB)/8, $0xbf98090e0ec5f67b
+DATA const341<>+0(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+8(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+16(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+24(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+32(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+40(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+48(SB)/8, $0x3faf9add3c0b9e0a
+DATA const341<>+56(SB)/8, $0x3faf9add3c0b9e0a
 GLOBL const341<>(SB), RODATA|NOPTR, $64
 
-DATA const342<>+0(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+8(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+16(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+24(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+32(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+40(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+48(SB)/8, $0xbfa511e8d287cf1e
-DATA const342<>+56(SB)/8, $0xbfa511e8d287cf1e
+DATA const342<>+0(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+8(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+16(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+24(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+32(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+40(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+48(SB)/8, $0xbf903645edfb36ba
+DATA const342<>+56(SB)/8, $0xbf903645edfb36ba
 GLOBL const342<>(SB), RODATA|NOPTR, $64
 
-DATA const343<>+0(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+8(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+16(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+24(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+32(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+40(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+48(SB)/8, $0xbfbc71c71c71cab1
-DATA const343<>+56(SB)/8, $0xbfbc71c71c71cab1
+DATA const343<>+0(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+8(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+16(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+24(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+32(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+40(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+48(SB)/8, $0xbf98090e0ec5f67b
+DATA const343<>+56(SB)/8, $0xbf98090e0ec5f67b
 GLOBL const343<>(SB), RODATA|NOPTR, $64
 
-DATA const344<>+0(SB)/8, $0x3fd5555555555558
-DATA const344<>+8(SB)/8, $0x3fd5555555555558
-DATA const344<>+16(SB)/8, $0x3fd5555555555558
-DATA const344<>+24(SB)/8, $0x3fd5555555555558
-DATA const344<>+32(SB)/8, $0x3fd5555555555558
-DATA const344<>+40(SB)/8, $0x3fd5555555555558
-DATA const344<>+48(SB)/8, $0x3fd5555555555558
-DATA const344<>+56(SB)/8, $0x3fd5555555555558
+DATA const344<>+0(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+8(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+16(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+24(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+32(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+40(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+48(SB)/8, $0xbfa511e8d287cf1e
+DATA const344<>+56(SB)/8, $0xbfa511e8d287cf1e
 GLOBL const344<>(SB), RODATA|NOPTR, $64
 
-DATA const345<>+0(SB)/8, $0x3080000030800000
-DATA const345<>+8(SB)/8, $0x3080000030800000
-DATA const345<>+16(SB)/8, $0x3080000030800000
-DATA const345<>+24(SB)/8, $0x3080000030800000
-GLOBL const345<>(SB), RODATA|NOPTR, $32
+DATA const345<>+0(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+8(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+16(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+24(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+32(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+40(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+48(SB)/8, $0xbfbc71c71c71cab1
+DATA const345<>+56(SB)/8, $0xbfbc71c71c71cab1
+GLOBL const345<>(SB), RODATA|NOPTR, $64
 
-DATA const346<>+0(SB)/8, $0x4480000044800000
-DATA const346<>+8(SB)/8, $0x4480000044800000
-DATA const346<>+16(SB)/8, $0x4480000044800000
-DATA const346<>+24(SB)/8, $0x4480000044800000
-GLOBL const346<>(SB), RODATA|NOPTR, $32
+DATA const346<>+0(SB)/8, $0x3fd5555555555558
+DATA const346<>+8(SB)/8, $0x3fd5555555555558
+DATA const346<>+16(SB)/8, $0x3fd5555555555558
+DATA const346<>+24(SB)/8, $0x3fd5555555555558
+DATA const346<>+32(SB)/8, $0x3fd5555555555558
+DATA const346<>+40(SB)/8, $0x3fd5555555555558
+DATA const346<>+48(SB)/8, $0x3fd5555555555558
+DATA const346<>+56(SB)/8, $0x3fd5555555555558
+GLOBL const346<>(SB), RODATA|NOPTR, $64
 
-DATA const347<>+0(SB)/8, $0x4e8000004e800000
-DATA const347<>+8(SB)/8, $0x4e8000004e800000
-DATA const347<>+16(SB)/8, $0x4e8000004e800000
-DATA const347<>+24(SB)/8, $0x4e8000004e800000
+DATA const347<>+0(SB)/8, $0x3080000030800000
+DATA const347<>+8(SB)/8, $0x3080000030800000
+DATA const347<>+16(SB)/8, $0x3080000030800000
+DATA const347<>+24(SB)/8, $0x3080000030800000
 GLOBL const347<>(SB), RODATA|NOPTR, $32
 
-DATA const348<>+0(SB)/8, $0x3a8000003a800000
-DATA const348<>+8(SB)/8, $0x3a8000003a800000
-DATA const348<>+16(SB)/8, $0x3a8000003a800000
-DATA const348<>+24(SB)/8, $0x3a8000003a800000
+DATA const348<>+0(SB)/8, $0x4480000044800000
+DATA const348<>+8(SB)/8, $0x4480000044800000
+DATA const348<>+16(SB)/8, $0x4480000044800000
+DATA const348<>+24(SB)/8, $0x4480000044800000
 GLOBL const348<>(SB), RODATA|NOPTR, $32
 
-DATA const349<>+0(SB)/8, $0x0000555500005555
-DATA const349<>+8(SB)/8, $0x0000555500005555
-DATA const349<>+16(SB)/8, $0x0000555500005555
-DATA const349<>+24(SB)/8, $0x0000555500005555
+DATA const349<>+0(SB)/8, $0x4e8000004e800000
+DATA const349<>+8(SB)/8, $0x4e8000004e800000
+DATA const349<>+16(SB)/8, $0x4e8000004e800000
+DATA const349<>+24(SB)/8, $0x4e8000004e800000
 GLOBL const349<>(SB), RODATA|NOPTR, $32
 
-DATA const350<>+0(SB)/8, $0x2a5200002a520000
-DATA const350<>+8(SB)/8, $0x2a5200002a520000
-DATA const350<>+16(SB)/8, $0x2a5200002a520000
-DATA const350<>+24(SB)/8, $0x2a5200002a520000
+DATA const350<>+0(SB)/8, $0x3a8000003a800000
+DATA const350<>+8(SB)/8, $0x3a8000003a800000
+DATA const350<>+16(SB)/8, $0x3a8000003a800000
+DATA const350<>+24(SB)/8, $0x3a8000003a800000
 GLOBL const350<>(SB), RODATA|NOPTR, $32
 
-DATA const351<>+0(SB)/8, $0xffff0000ffff0000
-DATA const351<>+8(SB)/8, $0xffff0000ffff0000
-DATA const351<>+16(SB)/8, $0xffff0000ffff0000
-DATA const351<>+24(SB)/8, $0xffff0000ffff0000
+DATA const351<>+0(SB)/8, $0x0000555500005555
+DATA const351<>+8(SB)/8, $0x0000555500005555
+DATA const351<>+16(SB)/8, $0x0000555500005555
+DATA const351<>+24(SB)/8, $0x0000555500005555
 GLOBL const351<>(SB), RODATA|NOPTR, $32
 
-DATA const352<>+0(SB)/8, $0x3ce316cb3ce316cb
-DATA const352<>+8(SB)/8, $0x3ce316cb3ce316cb
-DATA const352<>+16(SB)/8, $0x3ce316cb3ce316cb
-DATA const352<>+24(SB)/8, $0x3ce316cb3ce316cb
+DATA const352<>+0(SB)/8, $0x2a5200002a520000
+DATA const352<>+8(SB)/8, $0x2a5200002a520000
+DATA const352<>+16(SB)/8, $0x2a5200002a520000
+DATA const352<>+24(SB)/8, $0x2a5200002a520000
 GLOBL const352<>(SB), RODATA|NOPTR, $32
 
-DATA const353<>+0(SB)/8, $0xbd29ad87bd29ad87
-DATA const353<>+8(SB)/8, $0xbd29ad87bd29ad87
-DATA const353<>+16(SB)/8, $0xbd29ad87bd29ad87
-DATA const353<>+24(SB)/8, $0xbd29ad87bd29ad87
+DATA const353<>+0(SB)/8, $0xffff0000ffff0000
+DATA const353<>+8(SB)/8, $0xffff0000ffff0000
+DATA const353<>+16(SB)/8, $0xffff0000ffff0000
+DATA const353<>+24(SB)/8, $0xffff0000ffff0000
 GLOBL const353<>(SB), RODATA|NOPTR, $32
 
-DATA const354<>+0(SB)/8, $0x3d7cf3573d7cf357
-DATA const354<>+8(SB)/8, $0x3d7cf3573d7cf357
-DATA const354<>+16(SB)/8, $0x3d7cf3573d7cf357
-DATA const354<>+24(SB)/8, $0x3d7cf3573d7cf357
+DATA const354<>+0(SB)/8, $0x3ce316cb3ce316cb
+DATA const354<>+8(SB)/8, $0x3ce316cb3ce316cb
+DATA const354<>+16(SB)/8, $0x3ce316cb3ce316cb
+DATA const354<>+24(SB)/8, $0x3ce316cb3ce316cb
 GLOBL const354<>(SB), RODATA|NOPTR, $32
 
-DATA const355<>+0(SB)/8, $0xbde38dcfbde38dcf
-DATA const355<>+8(SB)/8, $0xbde38dcfbde38dcf
-DATA const355<>+16(SB)/8, $0xbde38dcfbde38dcf
-DATA const355<>+24(SB)/8, $0xbde38dcfbde38dcf
+DATA const355<>+0(SB)/8, $0xbd29ad87bd29ad87
+DATA const355<>+8(SB)/8, $0xbd29ad87bd29ad87
+DATA const355<>+16(SB)/8, $0xbd29ad87bd29ad87
+DATA const355<>+24(SB)/8, $0xbd29ad87bd29ad87
 GLOBL const355<>(SB), RODATA|NOPTR, $32
 
-DATA const356<>+0(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const356<>+8(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const356<>+16(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const356<>+24(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const356<>+0(SB)/8, $0x3d7cf3573d7cf357
+DATA const356<>+8(SB)/8, $0x3d7cf3573d7cf357
+DATA const356<>+16(SB)/8, $0x3d7cf3573d7cf357
+DATA const356<>+24(SB)/8, $0x3d7cf3573d7cf357
 GLOBL const356<>(SB), RODATA|NOPTR, $32
 
-DATA const357<>+0(SB)/8, $0x8000000080000000
-DATA const357<>+8(SB)/8, $0x8000000080000000
-DATA const357<>+16(SB)/8, $0x8000000080000000
-DATA const357<>+24(SB)/8, $0x8000000080000000
+DATA const357<>+0(SB)/8, $0xbde38dcfbde38dcf
+DATA const357<>+8(SB)/8, $0xbde38dcfbde38dcf
+DATA const357<>+16(SB)/8, $0xbde38dcfbde38dcf
+DATA const357<>+24(SB)/8, $0xbde38dcfbde38dcf
 GLOBL const357<>(SB), RODATA|NOPTR, $32
 
-DATA const358<>+0(SB)/8, $0x3080000030800000
-DATA const358<>+8(SB)/8, $0x3080000030800000
-DATA const358<>+16(SB)/8, $0x3080000030800000
-DATA const358<>+24(SB)/8, $0x3080000030800000
-DATA const358<>+32(SB)/8, $0x3080000030800000
-DATA const358<>+40(SB)/8, $0x3080000030800000
-DATA const358<>+48(SB)/8, $0x3080000030800000
-DATA const358<>+56(SB)/8, $0x3080000030800000
-GLOBL const358<>(SB), RODATA|NOPTR, $64
+DATA const358<>+0(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const358<>+8(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const358<>+16(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const358<>+24(SB)/8, $0x3eaaaaa93eaaaaa9
+GLOBL const358<>(SB), RODATA|NOPTR, $32
 
-DATA const359<>+0(SB)/8, $0x4480000044800000
-DATA const359<>+8(SB)/8, $0x4480000044800000
-DATA const359<>+16(SB)/8, $0x4480000044800000
-DATA const359<>+24(SB)/8, $0x4480000044800000
-DATA const359<>+32(SB)/8, $0x4480000044800000
-DATA const359<>+40(SB)/8, $0x4480000044800000
-DATA const359<>+48(SB)/8, $0x4480000044800000
-DATA const359<>+56(SB)/8, $0x4480000044800000
-GLOBL const359<>(SB), RODATA|NOPTR, $64
+DATA const359<>+0(SB)/8, $0x8000000080000000
+DATA const359<>+8(SB)/8, $0x8000000080000000
+DATA const359<>+16(SB)/8, $0x8000000080000000
+DATA const359<>+24(SB)/8, $0x8000000080000000
+GLOBL const359<>(SB), RODATA|NOPTR, $32
 
-DATA const360<>+0(SB)/8, $0x4e8000004e800000
-DATA const360<>+8(SB)/8, $0x4e8000004e800000
-DATA const360<>+16(SB)/8, $0x4e8000004e800000
-DATA const360<>+24(SB)/8, $0x4e8000004e800000
-DATA const360<>+32(SB)/8, $0x4e8000004e800000
-DATA const360<>+40(SB)/8, $0x4e8000004e800000
-DATA const360<>+48(SB)/8, $0x4e8000004e800000
-DATA const360<>+56(SB)/8, $0x4e8000004e800000
+DATA const360<>+0(SB)/8, $0x3080000030800000
+DATA const360<>+8(SB)/8, $0x3080000030800000
+DATA const360<>+16(SB)/8, $0x3080000030800000
+DATA const360<>+24(SB)/8, $0x3080000030800000
+DATA const360<>+32(SB)/8, $0x3080000030800000
+DATA const360<>+40(SB)/8, $0x3080000030800000
+DATA const360<>+48(SB)/8, $0x3080000030800000
+DATA const360<>+56(SB)/8, $0x3080000030800000
 GLOBL const360<>(SB), RODATA|NOPTR, $64
 
-DATA const361<>+0(SB)/8, $0x3a8000003a800000
-DATA const361<>+8(SB)/8, $0x3a8000003a800000
-DATA const361<>+16(SB)/8, $0x3a8000003a800000
-DATA const361<>+24(SB)/8, $0x3a8000003a800000
-DATA const361<>+32(SB)/8, $0x3a8000003a800000
-DATA const361<>+40(SB)/8, $0x3a8000003a800000
-DATA const361<>+48(SB)/8, $0x3a8000003a800000
-DATA const361<>+56(SB)/8, $0x3a8000003a800000
+DATA const361<>+0(SB)/8, $0x4480000044800000
+DATA const361<>+8(SB)/8, $0x4480000044800000
+DATA const361<>+16(SB)/8, $0x4480000044800000
+DATA const361<>+24(SB)/8, $0x4480000044800000
+DATA const361<>+32(SB)/8, $0x4480000044800000
+DATA const361<>+40(SB)/8, $0x4480000044800000
+DATA const361<>+48(SB)/8, $0x4480000044800000
+DATA const361<>+56(SB)/8, $0x4480000044800000
 GLOBL const361<>(SB), RODATA|NOPTR, $64
 
-DATA const362<>+0(SB)/8, $0x0000555500005555
-DATA const362<>+8(SB)/8, $0x0000555500005555
-DATA const362<>+16(SB)/8, $0x0000555500005555
-DATA const362<>+24(SB)/8, $0x0000555500005555
-DATA const362<>+32(SB)/8, $0x0000555500005555
-DATA const362<>+40(SB)/8, $0x0000555500005555
-DATA const362<>+48(SB)/8, $0x0000555500005555
-DATA const362<>+56(SB)/8, $0x0000555500005555
+DATA const362<>+0(SB)/8, $0x4e8000004e800000
+DATA const362<>+8(SB)/8, $0x4e8000004e800000
+DATA const362<>+16(SB)/8, $0x4e8000004e800000
+DATA const362<>+24(SB)/8, $0x4e8000004e800000
+DATA const362<>+32(SB)/8, $0x4e8000004e800000
+DATA const362<>+40(SB)/8, $0x4e8000004e800000
+DATA const362<>+48(SB)/8, $0x4e8000004e800000
+DATA const362<>+56(SB)/8, $0x4e8000004e800000
 GLOBL const362<>(SB), RODATA|NOPTR, $64
 
-DATA const363<>+0(SB)/8, $0x2a5200002a520000
-DATA const363<>+8(SB)/8, $0x2a5200002a520000
-DATA const363<>+16(SB)/8, $0x2a5200002a520000
-DATA const363<>+24(SB)/8, $0x2a5200002a520000
-DATA const363<>+32(SB)/8, $0x2a5200002a520000
-DATA const363<>+40(SB)/8, $0x2a5200002a520000
-DATA const363<>+48(SB)/8, $0x2a5200002a520000
-DATA const363<>+56(SB)/8, $0x2a5200002a520000
+DATA const363<>+0(SB)/8, $0x3a8000003a800000
+DATA const363<>+8(SB)/8, $0x3a8000003a800000
+DATA const363<>+16(SB)/8, $0x3a8000003a800000
+DATA const363<>+24(SB)/8, $0x3a8000003a800000
+DATA const363<>+32(SB)/8, $0x3a8000003a800000
+DATA const363<>+40(SB)/8, $0x3a8000003a800000
+DATA const363<>+48(SB)/8, $0x3a8000003a800000
+DATA const363<>+56(SB)/8, $0x3a8000003a800000
 GLOBL const363<>(SB), RODATA|NOPTR, $64
 
-DATA const364<>+0(SB)/8, $0xffff0000ffff0000
-DATA const364<>+8(SB)/8, $0xffff0000ffff0000
-DATA const364<>+16(SB)/8, $0xffff0000ffff0000
-DATA const364<>+24(SB)/8, $0xffff0000ffff0000
-DATA const364<>+32(SB)/8, $0xffff0000ffff0000
-DATA const364<>+40(SB)/8, $0xffff0000ffff0000
-DATA const364<>+48(SB)/8, $0xffff0000ffff0000
-DATA const364<>+56(SB)/8, $0xffff0000ffff0000
+DATA const364<>+0(SB)/8, $0x0000555500005555
+DATA const364<>+8(SB)/8, $0x0000555500005555
+DATA const364<>+16(SB)/8, $0x0000555500005555
+DATA const364<>+24(SB)/8, $0x0000555500005555
+DATA const364<>+32(SB)/8, $0x0000555500005555
+DATA const364<>+40(SB)/8, $0x0000555500005555
+DATA const364<>+48(SB)/8, $0x0000555500005555
+DATA const364<>+56(SB)/8, $0x0000555500005555
 GLOBL const364<>(SB), RODATA|NOPTR, $64
 
-DATA const365<>+0(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+8(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+16(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+24(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+32(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+40(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+48(SB)/8, $0x3ce316cb3ce316cb
-DATA const365<>+56(SB)/8, $0x3ce316cb3ce316cb
+DATA const365<>+0(SB)/8, $0x2a5200002a520000
+DATA const365<>+8(SB)/8, $0x2a5200002a520000
+DATA const365<>+16(SB)/8, $0x2a5200002a520000
+DATA const365<>+24(SB)/8, $0x2a5200002a520000
+DATA const365<>+32(SB)/8, $0x2a5200002a520000
+DATA const365<>+40(SB)/8, $0x2a5200002a520000
+DATA const365<>+48(SB)/8, $0x2a5200002a520000
+DATA const365<>+56(SB)/8, $0x2a5200002a520000
 GLOBL const365<>(SB), RODATA|NOPTR, $64
 
-DATA const366<>+0(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+8(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+16(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+24(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+32(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+40(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+48(SB)/8, $0xbd29ad87bd29ad87
-DATA const366<>+56(SB)/8, $0xbd29ad87bd29ad87
+DATA const366<>+0(SB)/8, $0xffff0000ffff0000
+DATA const366<>+8(SB)/8, $0xffff0000ffff0000
+DATA const366<>+16(SB)/8, $0xffff0000ffff0000
+DATA const366<>+24(SB)/8, $0xffff0000ffff0000
+DATA const366<>+32(SB)/8, $0xffff0000ffff0000
+DATA const366<>+40(SB)/8, $0xffff0000ffff0000
+DATA const366<>+48(SB)/8, $0xffff0000ffff0000
+DATA const366<>+56(SB)/8, $0xffff0000ffff0000
 GLOBL const366<>(SB), RODATA|NOPTR, $64
 
-DATA const367<>+0(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+8(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+16(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+24(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+32(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+40(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+48(SB)/8, $0x3d7cf3573d7cf357
-DATA const367<>+56(SB)/8, $0x3d7cf3573d7cf357
+DATA const367<>+0(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+8(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+16(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+24(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+32(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+40(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+48(SB)/8, $0x3ce316cb3ce316cb
+DATA const367<>+56(SB)/8, $0x3ce316cb3ce316cb
 GLOBL const367<>(SB), RODATA|NOPTR, $64
 
-DATA const368<>+0(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+8(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+16(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+24(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+32(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+40(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+48(SB)/8, $0xbde38dcfbde38dcf
-DATA const368<>+56(SB)/8, $0xbde38dcfbde38dcf
+DATA const368<>+0(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+8(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+16(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+24(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+32(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+40(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+48(SB)/8, $0xbd29ad87bd29ad87
+DATA const368<>+56(SB)/8, $0xbd29ad87bd29ad87
 GLOBL const368<>(SB), RODATA|NOPTR, $64
 
-DATA const369<>+0(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+8(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+16(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+24(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+32(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+40(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+48(SB)/8, $0x3eaaaaa93eaaaaa9
-DATA const369<>+56(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const369<>+0(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+8(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+16(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+24(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+32(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+40(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+48(SB)/8, $0x3d7cf3573d7cf357
+DATA const369<>+56(SB)/8, $0x3d7cf3573d7cf357
 GLOBL const369<>(SB), RODATA|NOPTR, $64
 
-DATA const370<>+0(SB)/8, $0x8000000080000000
-DATA const370<>+8(SB)/8, $0x8000000080000000
-DATA const370<>+16(SB)/8, $0x8000000080000000
-DATA const370<>+24(SB)/8, $0x8000000080000000
-DATA const370<>+32(SB)/8, $0x8000000080000000
-DATA const370<>+40(SB)/8, $0x8000000080000000
-DATA const370<>+48(SB)/8, $0x8000000080000000
-DATA const370<>+56(SB)/8, $0x8000000080000000
+DATA const370<>+0(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+8(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+16(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+24(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+32(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+40(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+48(SB)/8, $0xbde38dcfbde38dcf
+DATA const370<>+56(SB)/8, $0xbde38dcfbde38dcf
 GLOBL const370<>(SB), RODATA|NOPTR, $64
 
-DATA const371<>+0(SB)/8, $0x58f0000000000000
-DATA const371<>+8(SB)/8, $0x58f0000000000000
-DATA const371<>+16(SB)/8, $0x58f0000000000000
-DATA const371<>+24(SB)/8, $0x58f0000000000000
-GLOBL const371<>(SB), RODATA|NOPTR, $32
+DATA const371<>+0(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+8(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+16(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+24(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+32(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+40(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+48(SB)/8, $0x3eaaaaa93eaaaaa9
+DATA const371<>+56(SB)/8, $0x3eaaaaa93eaaaaa9
+GLOBL const371<>(SB), RODATA|NOPTR, $64
 
-DATA const372<>+0(SB)/8, $0x26f0000000000000
-DATA const372<>+8(SB)/8, $0x26f0000000000000
-DATA const372<>+16(SB)/8, $0x26f0000000000000
-DATA const372<>+24(SB)/8, $0x26f0000000000000
-GLOBL const372<>(SB), RODATA|NOPTR, $32
+DATA const372<>+0(SB)/8, $0x8000000080000000
+DATA const372<>+8(SB)/8, $0x8000000080000000
+DATA const372<>+16(SB)/8, $0x8000000080000000
+DATA const372<>+24(SB)/8, $0x8000000080000000
+DATA const372<>+32(SB)/8, $0x8000000080000000
+DATA const372<>+40(SB)/8, $0x8000000080000000
+DATA const372<>+48(SB)/8, $0x8000000080000000
+DATA const372<>+56(SB)/8, $0x8000000080000000
+GLOBL const372<>(SB), RODATA|NOPTR, $64
 
-DATA const373<>+0(SB)/8, $0x1a70000000000000
-DATA const373<>+8(SB)/8, $0x1a70000000000000
-DATA const373<>+16(SB)/8, $0x1a70000000000000
-DATA const373<>+24(SB)/8, $0x1a70000000000000
+DATA const373<>+0(SB)/8, $0x58f0000000000000
+DATA const373<>+8(SB)/8, $0x58f0000000000000
+DATA const373<>+16(SB)/8, $0x58f0000000000000
+DATA const373<>+24(SB)/8, $0x58f0000000000000
 GLOBL const373<>(SB), RODATA|NOPTR, $32
 
-DATA const374<>+0(SB)/8, $0x6570000000000000
-DATA const374<>+8(SB)/8, $0x6570000000000000
-DATA const374<>+16(SB)/8, $0x6570000000000000
-DATA const374<>+24(SB)/8, $0x6570000000000000
+DATA const374<>+0(SB)/8, $0x26f0000000000000
+DATA const374<>+8(SB)/8, $0x26f0000000000000
+DATA const374<>+16(SB)/8, $0x26f0000000000000
+DATA const374<>+24(SB)/8, $0x26f0000000000000
 GLOBL const374<>(SB), RODATA|NOPTR, $32
 
-DATA const375<>+0(SB)/8, $0x58f0000000000000
-DATA const375<>+8(SB)/8, $0x58f0000000000000
-DATA const375<>+16(SB)/8, $0x58f0000000000000
-DATA const375<>+24(SB)/8, $0x58f0000000000000
-DATA const375<>+32(SB)/8, $0x58f0000000000000
-DATA const375<>+40(SB)/8, $0x58f0000000000000
-DATA const375<>+48(SB)/8, $0x58f0000000000000
-DATA const375<>+56(SB)/8, $0x58f0000000000000
-GLOBL const375<>(SB), RODATA|NOPTR, $64
+DATA const375<>+0(SB)/8, $0x1a70000000000000
+DATA const375<>+8(SB)/8, $0x1a70000000000000
+DATA const375<>+16(SB)/8, $0x1a70000000000000
+DATA const375<>+24(SB)/8, $0x1a70000000000000
+GLOBL const375<>(SB), RODATA|NOPTR, $32
 
-DATA const376<>+0(SB)/8, $0x1a70000000000000
-DATA const376<>+8(SB)/8, $0x1a70000000000000
-DATA const376<>+16(SB)/8, $0x1a70000000000000
-DATA const376<>+24(SB)/8, $0x1a70000000000000
-DATA const376<>+32(SB)/8, $0x1a70000000000000
-DATA const376<>+40(SB)/8, $0x1a70000000000000
-DATA const376<>+48(SB)/8, $0x1a70000000000000
-DATA const376<>+56(SB)/8, $0x1a70000000000000
-GLOBL const376<>(SB), RODATA|NOPTR, $64
+DATA const376<>+0(SB)/8, $0x6570000000000000
+DATA const376<>+8(SB)/8, $0x6570000000000000
+DATA const376<>+16(SB)/8, $0x6570000000000000
+DATA const376<>+24(SB)/8, $0x6570000000000000
+GLOBL const376<>(SB), RODATA|NOPTR, $32
 
-DATA const377<>+0(SB)/8, $0x6570000000000000
-DATA const377<>+8(SB)/8, $0x6570000000000000
-DATA const377<>+16(SB)/8, $0x6570000000000000
-DATA const377<>+24(SB)/8, $0x6570000000000000
-DATA const377<>+32(SB)/8, $0x6570000000000000
-DATA const377<>+40(SB)/8, $0x6570000000000000
-DATA const377<>+48(SB)/8, $0x6570000000000000
-DATA const377<>+56(SB)/8, $0x6570000000000000
+DATA const377<>+0(SB)/8, $0x58f0000000000000
+DATA const377<>+8(SB)/8, $0x58f0000000000000
+DATA const377<>+16(SB)/8, $0x58f0000000000000
+DATA const377<>+24(SB)/8, $0x58f0000000000000
+DATA const377<>+32(SB)/8, $0x58f0000000000000
+DATA const377<>+40(SB)/8, $0x58f0000000000000
+DATA const377<>+48(SB)/8, $0x58f0000000000000
+DATA const377<>+56(SB)/8, $0x58f0000000000000
 GLOBL const377<>(SB), RODATA|NOPTR, $64
 
-DATA const378<>+0(SB)/8, $0x26f0000000000000
-DATA const378<>+8(SB)/8, $0x26f0000000000000
-DATA const378<>+16(SB)/8, $0x26f0000000000000
-DATA const378<>+24(SB)/8, $0x26f0000000000000
-DATA const378<>+32(SB)/8, $0x26f0000000000000
-DATA const378<>+40(SB)/8, $0x26f0000000000000
-DATA const378<>+48(SB)/8, $0x26f0000000000000
-DATA const378<>+56(SB)/8, $0x26f0000000000000
+DATA const378<>+0(SB)/8, $0x1a70000000000000
+DATA const378<>+8(SB)/8, $0x1a70000000000000
+DATA const378<>+16(SB)/8, $0x1a70000000000000
+DATA const378<>+24(SB)/8, $0x1a70000000000000
+DATA const378<>+32(SB)/8, $0x1a70000000000000
+DATA const378<>+40(SB)/8, $0x1a70000000000000
+DATA const378<>+48(SB)/8, $0x1a70000000000000
+DATA const378<>+56(SB)/8, $0x1a70000000000000
 GLOBL const378<>(SB), RODATA|NOPTR, $64
 
-DATA const379<>+0(SB)/8, $0x47efffffe0000000
-DATA const379<>+8(SB)/8, $0x47efffffe0000000
-DATA const379<>+16(SB)/8, $0x47efffffe0000000
-DATA const379<>+24(SB)/8, $0x47efffffe0000000
-GLOBL const379<>(SB), RODATA|NOPTR, $32
+DATA const379<>+0(SB)/8, $0x6570000000000000
+DATA const379<>+8(SB)/8, $0x6570000000000000
+DATA const379<>+16(SB)/8, $0x6570000000000000
+DATA const379<>+24(SB)/8, $0x6570000000000000
+DATA const379<>+32(SB)/8, $0x6570000000000000
+DATA const379<>+40(SB)/8, $0x6570000000000000
+DATA const379<>+48(SB)/8, $0x6570000000000000
+DATA const379<>+56(SB)/8, $0x6570000000000000
+GLOBL const379<>(SB), RODATA|NOPTR, $64
 
-DATA const380<>+0(SB)/8, $0x0000000200000000
-DATA const380<>+8(SB)/8, $0x0000000600000004
-DATA const380<>+16(SB)/8, $0x0000000200000000
-DATA const380<>+24(SB)/8, $0x0000000600000004
-GLOBL const380<>(SB), RODATA|NOPTR, $32
+DATA const380<>+0(SB)/8, $0x26f0000000000000
+DATA const380<>+8(SB)/8, $0x26f0000000000000
+DATA const380<>+16(SB)/8, $0x26f0000000000000
+DATA const380<>+24(SB)/8, $0x26f0000000000000
+DATA const380<>+32(SB)/8, $0x26f0000000000000
+DATA const380<>+40(SB)/8, $0x26f0000000000000
+DATA const380<>+48(SB)/8, $0x26f0000000000000
+DATA const380<>+56(SB)/8, $0x26f0000000000000
+GLOBL const380<>(SB), RODATA|NOPTR, $64
 
-DATA const381<>+0(SB)/8, $0x000000007f800000
-DATA const381<>+8(SB)/8, $0x000000007f800000
-DATA const381<>+16(SB)/8, $0x000000007f800000
-DATA const381<>+24(SB)/8, $0x000000007f800000
+DATA const381<>+0(SB)/8, $0x47efffffe0000000
+DATA const381<>+8(SB)/8, $0x47efffffe0000000
+DATA const381<>+16(SB)/8, $0x47efffffe0000000
+DATA const381<>+24(SB)/8, $0x47efffffe0000000
 GLOBL const381<>(SB), RODATA|NOPTR, $32
 
-DATA const382<>+0(SB)/8, $0x47efffffe0000000
-DATA const382<>+8(SB)/8, $0x47efffffe0000000
-DATA const382<>+16(SB)/8, $0x47efffffe0000000
-DATA const382<>+24(SB)/8, $0x47efffffe0000000
-DATA const382<>+32(SB)/8, $0x47efffffe0000000
-DATA const382<>+40(SB)/8, $0x47efffffe0000000
-DATA const382<>+48(SB)/8, $0x47efffffe0000000
-DATA const382<>+56(SB)/8, $0x47efffffe0000000
-GLOBL const382<>(SB), RODATA|NOPTR, $64
+DATA const382<>+0(SB)/8, $0x0000000200000000
+DATA const382<>+8(SB)/8, $0x0000000600000004
+DATA const382<>+16(SB)/8, $0x0000000200000000
+DATA const382<>+24(SB)/8, $0x0000000600000004
+GLOBL const382<>(SB), RODATA|NOPTR, $32
 
 DATA const383<>+0(SB)/8, $0x000000007f800000
 DATA const383<>+8(SB)/8, $0x000000007f800000
 DATA const383<>+16(SB)/8, $0x000000007f800000
 DATA const383<>+24(SB)/8, $0x000000007f800000
-DATA const383<>+32(SB)/8, $0x000000007f800000
-DATA const383<>+40(SB)/8, $0x000000007f800000
-DATA const383<>+48(SB)/8, $0x000000007f800000
-DATA const383<>+56(SB)/8, $0x000000007f800000
-GLOBL const383<>(SB), RODATA|NOPTR, $64
+GLOBL const383<>(SB), RODATA|NOPTR, $32
 
-DATA const384<>+0(SB)/8, $0xbc91a62633000000
-DATA const384<>+8(SB)/8, $0xbc91a62633000000
-DATA const384<>+16(SB)/8, $0xbc91a62633000000
-DATA const384<>+24(SB)/8, $0xbc91a62633000000
-GLOBL const384<>(SB), RODATA|NOPTR, $32
+DATA const384<>+0(SB)/8, $0x47efffffe0000000
+DATA const384<>+8(SB)/8, $0x47efffffe0000000
+DATA const384<>+16(SB)/8, $0x47efffffe0000000
+DATA const384<>+24(SB)/8, $0x47efffffe0000000
+DATA const384<>+32(SB)/8, $0x47efffffe0000000
+DATA const384<>+40(SB)/8, $0x47efffffe0000000
+DATA const384<>+48(SB)/8, $0x47efffffe0000000
+DATA const384<>+56(SB)/8, $0x47efffffe0000000
+GLOBL const384<>(SB), RODATA|NOPTR, $64
 
-DATA const385<>+0(SB)/8, $0x4160000000000000
-DATA const385<>+8(SB)/8, $0x4160000000000000
-DATA const385<>+16(SB)/8, $0x4160000000000000
-DATA const385<>+24(SB)/8, $0x4160000000000000
-GLOBL const385<>(SB), RODATA|NOPTR, $32
+DATA const385<>+0(SB)/8, $0x000000007f800000
+DATA const385<>+8(SB)/8, $0x000000007f800000
+DATA const385<>+16(SB)/8, $0x000000007f800000
+DATA const385<>+24(SB)/8, $0x000000007f800000
+DATA const385<>+32(SB)/8, $0x000000007f800000
+DATA const385<>+40(SB)/8, $0x000000007f800000
+DATA const385<>+48(SB)/8, $0x000000007f800000
+DATA const385<>+56(SB)/8, $0x000000007f800000
+GLOBL const385<>(SB), RODATA|NOPTR, $64
 
-DATA const386<>+0(SB)/8, $0x3fe45f306dc9c883
-DATA const386<>+8(SB)/8, $0x3fe45f306dc9c883
-DATA const386<>+16(SB)/8, $0x3fe45f306dc9c883
-DATA const386<>+24(SB)/8, $0x3fe45f306dc9c883
+DATA const386<>+0(SB)/8, $0xbc91a62633000000
+DATA const386<>+8(SB)/8, $0xbc91a62633000000
+DATA const386<>+16(SB)/8, $0xbc91a62633000000
+DATA const386<>+24(SB)/8, $0xbc91a62633000000
 GLOBL const386<>(SB), RODATA|NOPTR, $32
 
-DATA const387<>+0(SB)/8, $0xbff921fb54442d18
-DATA const387<>+8(SB)/8, $0xbff921fb54442d18
-DATA const387<>+16(SB)/8, $0xbff921fb54442d18
-DATA const387<>+24(SB)/8, $0xbff921fb54442d18
+DATA const387<>+0(SB)/8, $0x4160000000000000
+DATA const387<>+8(SB)/8, $0x4160000000000000
+DATA const387<>+16(SB)/8, $0x4160000000000000
+DATA const387<>+24(SB)/8, $0x4160000000000000
 GLOBL const387<>(SB), RODATA|NOPTR, $32
 
-DATA const388<>+0(SB)/8, $0xba945c06e0e68948
-DATA const388<>+8(SB)/8, $0xba945c06e0e68948
-DATA const388<>+16(SB)/8, $0xba945c06e0e68948
-DATA const388<>+24(SB)/8, $0xba945c06e0e68948
+DATA const388<>+0(SB)/8, $0x3fe45f306dc9c883
+DATA const388<>+8(SB)/8, $0x3fe45f306dc9c883
+DATA const388<>+16(SB)/8, $0x3fe45f306dc9c883
+DATA const388<>+24(SB)/8, $0x3fe45f306dc9c883
 GLOBL const388<>(SB), RODATA|NOPTR, $32
 
-DATA const389<>+0(SB)/8, $0x0000000000000001
-DATA const389<>+8(SB)/8, $0x0000000000000001
-DATA const389<>+16(SB)/8, $0x0000000000000001
-DATA const389<>+24(SB)/8, $0x0000000000000001
+DATA const389<>+0(SB)/8, $0xbff921fb54442d18
+DATA const389<>+8(SB)/8, $0xbff921fb54442d18
+DATA const389<>+16(SB)/8, $0xbff921fb54442d18
+DATA const389<>+24(SB)/8, $0xbff921fb54442d18
 GLOBL const389<>(SB), RODATA|NOPTR, $32
 
-DATA const390<>+0(SB)/8, $0x0000000000000000
-DATA const390<>+8(SB)/8, $0x0000000000000000
-DATA const390<>+16(SB)/8, $0x0000000000000000
-DATA const390<>+24(SB)/8, $0x0000000000000000
+DATA const390<>+0(SB)/8, $0xba945c06e0e68948
+DATA const390<>+8(SB)/8, $0xba945c06e0e68948
+DATA const390<>+16(SB)/8, $0xba945c06e0e68948
+DATA const390<>+24(SB)/8, $0xba945c06e0e68948
 GLOBL const390<>(SB), RODATA|NOPTR, $32
 
-DATA const391<>+0(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const391<>+8(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const391<>+16(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const391<>+24(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const391<>+0(SB)/8, $0x0000000000000001
+DATA const391<>+8(SB)/8, $0x0000000000000001
+DATA const391<>+16(SB)/8, $0x0000000000000001
+DATA const391<>+24(SB)/8, $0x0000000000000001
 GLOBL const391<>(SB), RODATA|NOPTR, $32
 
-DATA const392<>+0(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const392<>+8(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const392<>+16(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const392<>+24(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const392<>+0(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const392<>+8(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const392<>+16(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const392<>+24(SB)/8, $0x3de5d8b55fb2c0f7
 GLOBL const392<>(SB), RODATA|NOPTR, $32
 
-DATA const393<>+0(SB)/8, $0x3ec71de35552be0f
-DATA const393<>+8(SB)/8, $0x3ec71de35552be0f
-DATA const393<>+16(SB)/8, $0x3ec71de35552be0f
-DATA const393<>+24(SB)/8, $0x3ec71de35552be0f
+DATA const393<>+0(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const393<>+8(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const393<>+16(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const393<>+24(SB)/8, $0xbe5ae5e4b84c97d6
 GLOBL const393<>(SB), RODATA|NOPTR, $32
 
-DATA const394<>+0(SB)/8, $0xbf2a01a019be9219
-DATA const394<>+8(SB)/8, $0xbf2a01a019be9219
-DATA const394<>+16(SB)/8, $0xbf2a01a019be9219
-DATA const394<>+24(SB)/8, $0xbf2a01a019be9219
+DATA const394<>+0(SB)/8, $0x3ec71de35552be0f
+DATA const394<>+8(SB)/8, $0x3ec71de35552be0f
+DATA const394<>+16(SB)/8, $0x3ec71de35552be0f
+DATA const394<>+24(SB)/8, $0x3ec71de35552be0f
 GLOBL const394<>(SB), RODATA|NOPTR, $32
 
-DATA const395<>+0(SB)/8, $0x3f8111111110f730
-DATA const395<>+8(SB)/8, $0x3f8111111110f730
-DATA const395<>+16(SB)/8, $0x3f8111111110f730
-DATA const395<>+24(SB)/8, $0x3f8111111110f730
+DATA const395<>+0(SB)/8, $0xbf2a01a019be9219
+DATA const395<>+8(SB)/8, $0xbf2a01a019be9219
+DATA const395<>+16(SB)/8, $0xbf2a01a019be9219
+DATA const395<>+24(SB)/8, $0xbf2a01a019be9219
 GLOBL const395<>(SB), RODATA|NOPTR, $32
 
-DATA const396<>+0(SB)/8, $0xbfc5555555555548
-DATA const396<>+8(SB)/8, $0xbfc5555555555548
-DATA const396<>+16(SB)/8, $0xbfc5555555555548
-DATA const396<>+24(SB)/8, $0xbfc5555555555548
+DATA const396<>+0(SB)/8, $0x3f8111111110f730
+DATA const396<>+8(SB)/8, $0x3f8111111110f730
+DATA const396<>+16(SB)/8, $0x3f8111111110f730
+DATA const396<>+24(SB)/8, $0x3f8111111110f730
 GLOBL const396<>(SB), RODATA|NOPTR, $32
 
-DATA const397<>+0(SB)/8, $0xbda8fa67709029fb
-DATA const397<>+8(SB)/8, $0xbda8fa67709029fb
-DATA const397<>+16(SB)/8, $0xbda8fa67709029fb
-DATA const397<>+24(SB)/8, $0xbda8fa67709029fb
+DATA const397<>+0(SB)/8, $0xbfc5555555555548
+DATA const397<>+8(SB)/8, $0xbfc5555555555548
+DATA const397<>+16(SB)/8, $0xbfc5555555555548
+DATA const397<>+24(SB)/8, $0xbfc5555555555548
 GLOBL const397<>(SB), RODATA|NOPTR, $32
 
-DATA const398<>+0(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const398<>+8(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const398<>+16(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const398<>+24(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const398<>+0(SB)/8, $0xbda8fa67709029fb
+DATA const398<>+8(SB)/8, $0xbda8fa67709029fb
+DATA const398<>+16(SB)/8, $0xbda8fa67709029fb
+DATA const398<>+24(SB)/8, $0xbda8fa67709029fb
 GLOBL const398<>(SB), RODATA|NOPTR, $32
 
-DATA const399<>+0(SB)/8, $0xbe927e4f7f193b8d
-DATA const399<>+8(SB)/8, $0xbe927e4f7f193b8d
-DATA const399<>+16(SB)/8, $0xbe927e4f7f193b8d
-DATA const399<>+24(SB)/8, $0xbe927e4f7f193b8d
+DATA const399<>+0(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const399<>+8(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const399<>+16(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const399<>+24(SB)/8, $0x3e21ee9dbc3aa8e9
 GLOBL const399<>(SB), RODATA|NOPTR, $32
 
-DATA const400<>+0(SB)/8, $0x3efa01a019c8f3b3
-DATA const400<>+8(SB)/8, $0x3efa01a019c8f3b3
-DATA const400<>+16(SB)/8, $0x3efa01a019c8f3b3
-DATA const400<>+24(SB)/8, $0x3efa01a019c8f3b3
+DATA const400<>+0(SB)/8, $0xbe927e4f7f193b8d
+DATA const400<>+8(SB)/8, $0xbe927e4f7f193b8d
+DATA const400<>+16(SB)/8, $0xbe927e4f7f193b8d
+DATA const400<>+24(SB)/8, $0xbe927e4f7f193b8d
 GLOBL const400<>(SB), RODATA|NOPTR, $32
 
-DATA const401<>+0(SB)/8, $0xbf56c16c16c15016
-DATA const401<>+8(SB)/8, $0xbf56c16c16c15016
-DATA const401<>+16(SB)/8, $0xbf56c16c16c15016
-DATA const401<>+24(SB)/8, $0xbf56c16c16c15016
+DATA const401<>+0(SB)/8, $0x3efa01a019c8f3b3
+DATA const401<>+8(SB)/8, $0x3efa01a019c8f3b3
+DATA const401<>+16(SB)/8, $0x3efa01a019c8f3b3
+DATA const401<>+24(SB)/8, $0x3efa01a019c8f3b3
 GLOBL const401<>(SB), RODATA|NOPTR, $32
 
-DATA const402<>+0(SB)/8, $0x3fa555555555554b
-DATA const402<>+8(SB)/8, $0x3fa555555555554b
-DATA const402<>+16(SB)/8, $0x3fa555555555554b
-DATA const402<>+24(SB)/8, $0x3fa555555555554b
+DATA const402<>+0(SB)/8, $0xbf56c16c16c15016
+DATA const402<>+8(SB)/8, $0xbf56c16c16c15016
+DATA const402<>+16(SB)/8, $0xbf56c16c16c15016
+DATA const402<>+24(SB)/8, $0xbf56c16c16c15016
 GLOBL const402<>(SB), RODATA|NOPTR, $32
 
-DATA const403<>+0(SB)/8, $0xbc91a62633000000
-DATA const403<>+8(SB)/8, $0xbc91a62633000000
-DATA const403<>+16(SB)/8, $0xbc91a62633000000
-DATA const403<>+24(SB)/8, $0xbc91a62633000000
-DATA const403<>+32(SB)/8, $0xbc91a62633000000
-DATA const403<>+40(SB)/8, $0xbc91a62633000000
-DATA const403<>+48(SB)/8, $0xbc91a62633000000
-DATA const403<>+56(SB)/8, $0xbc91a62633000000
-GLOBL const403<>(SB), RODATA|NOPTR, $64
+DATA const403<>+0(SB)/8, $0x3fa555555555554b
+DATA const403<>+8(SB)/8, $0x3fa555555555554b
+DATA const403<>+16(SB)/8, $0x3fa555555555554b
+DATA const403<>+24(SB)/8, $0x3fa555555555554b
+GLOBL const403<>(SB), RODATA|NOPTR, $32
 
-DATA const404<>+0(SB)/8, $0x4160000000000000
-DATA const404<>+8(SB)/8, $0x4160000000000000
-DATA const404<>+16(SB)/8, $0x4160000000000000
-DATA const404<>+24(SB)/8, $0x4160000000000000
-DATA const404<>+32(SB)/8, $0x4160000000000000
-DATA const404<>+40(SB)/8, $0x4160000000000000
-DATA const404<>+48(SB)/8, $0x4160000000000000
-DATA const404<>+56(SB)/8, $0x4160000000000000
+DATA const404<>+0(SB)/8, $0xbc91a62633000000
+DATA const404<>+8(SB)/8, $0xbc91a62633000000
+DATA const404<>+16(SB)/8, $0xbc91a62633000000
+DATA const404<>+24(SB)/8, $0xbc91a62633000000
+DATA const404<>+32(SB)/8, $0xbc91a62633000000
+DATA const404<>+40(SB)/8, $0xbc91a62633000000
+DATA const404<>+48(SB)/8, $0xbc91a62633000000
+DATA const404<>+56(SB)/8, $0xbc91a62633000000
 GLOBL const404<>(SB), RODATA|NOPTR, $64
 
-DATA const405<>+0(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+8(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+16(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+24(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+32(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+40(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+48(SB)/8, $0x3fe45f306dc9c883
-DATA const405<>+56(SB)/8, $0x3fe45f306dc9c883
+DATA const405<>+0(SB)/8, $0x4160000000000000
+DATA const405<>+8(SB)/8, $0x4160000000000000
+DATA const405<>+16(SB)/8, $0x4160000000000000
+DATA const405<>+24(SB)/8, $0x4160000000000000
+DATA const405<>+32(SB)/8, $0x4160000000000000
+DATA const405<>+40(SB)/8, $0x4160000000000000
+DATA const405<>+48(SB)/8, $0x4160000000000000
+DATA const405<>+56(SB)/8, $0x4160000000000000
 GLOBL const405<>(SB), RODATA|NOPTR, $64
 
-DATA const406<>+0(SB)/8, $0xbff921fb54442d18
-DATA const406<>+8(SB)/8, $0xbff921fb54442d18
-DATA const406<>+16(SB)/8, $0xbff921fb54442d18
-DATA const406<>+24(SB)/8, $0xbff921fb54442d18
-DATA const406<>+32(SB)/8, $0xbff921fb54442d18
-DATA const406<>+40(SB)/8, $0xbff921fb54442d18
-DATA const406<>+48(SB)/8, $0xbff921fb54442d18
-DATA const406<>+56(SB)/8, $0xbff921fb54442d18
+DATA const406<>+0(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+8(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+16(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+24(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+32(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+40(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+48(SB)/8, $0x3fe45f306dc9c883
+DATA const406<>+56(SB)/8, $0x3fe45f306dc9c883
 GLOBL const406<>(SB), RODATA|NOPTR, $64
 
-DATA const407<>+0(SB)/8, $0xba945c06e0e68948
-DATA const407<>+8(SB)/8, $0xba945c06e0e68948
-DATA const407<>+16(SB)/8, $0xba945c06e0e68948
-DATA const407<>+24(SB)/8, $0xba945c06e0e68948
-DATA const407<>+32(SB)/8, $0xba945c06e0e68948
-DATA const407<>+40(SB)/8, $0xba945c06e0e68948
-DATA const407<>+48(SB)/8, $0xba945c06e0e68948
-DATA const407<>+56(SB)/8, $0xba945c06e0e68948
+DATA const407<>+0(SB)/8, $0xbff921fb54442d18
+DATA const407<>+8(SB)/8, $0xbff921fb54442d18
+DATA const407<>+16(SB)/8, $0xbff921fb54442d18
+DATA const407<>+24(SB)/8, $0xbff921fb54442d18
+DATA const407<>+32(SB)/8, $0xbff921fb54442d18
+DATA const407<>+40(SB)/8, $0xbff921fb54442d18
+DATA const407<>+48(SB)/8, $0xbff921fb54442d18
+DATA const407<>+56(SB)/8, $0xbff921fb54442d18
 GLOBL const407<>(SB), RODATA|NOPTR, $64
 
-DATA const408<>+0(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+8(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+16(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+24(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+32(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+40(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+48(SB)/8, $0x3de5d8b55fb2c0f7
-DATA const408<>+56(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const408<>+0(SB)/8, $0xba945c06e0e68948
+DATA const408<>+8(SB)/8, $0xba945c06e0e68948
+DATA const408<>+16(SB)/8, $0xba945c06e0e68948
+DATA const408<>+24(SB)/8, $0xba945c06e0e68948
+DATA const408<>+32(SB)/8, $0xba945c06e0e68948
+DATA const408<>+40(SB)/8, $0xba945c06e0e68948
+DATA const408<>+48(SB)/8, $0xba945c06e0e68948
+DATA const408<>+56(SB)/8, $0xba945c06e0e68948
 GLOBL const408<>(SB), RODATA|NOPTR, $64
 
-DATA const409<>+0(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+8(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+16(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+24(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+32(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+40(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+48(SB)/8, $0xbda8fa67709029fb
-DATA const409<>+56(SB)/8, $0xbda8fa67709029fb
+DATA const409<>+0(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+8(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+16(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+24(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+32(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+40(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+48(SB)/8, $0x3de5d8b55fb2c0f7
+DATA const409<>+56(SB)/8, $0x3de5d8b55fb2c0f7
 GLOBL const409<>(SB), RODATA|NOPTR, $64
 
-DATA const410<>+0(SB)/8, $0x0000000000000001
-DATA const410<>+8(SB)/8, $0x0000000000000001
-DATA const410<>+16(SB)/8, $0x0000000000000001
-DATA const410<>+24(SB)/8, $0x0000000000000001
-DATA const410<>+32(SB)/8, $0x0000000000000001
-DATA const410<>+40(SB)/8, $0x0000000000000001
-DATA const410<>+48(SB)/8, $0x0000000000000001
-DATA const410<>+56(SB)/8, $0x0000000000000001
+DATA const410<>+0(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+8(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+16(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+24(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+32(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+40(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+48(SB)/8, $0xbda8fa67709029fb
+DATA const410<>+56(SB)/8, $0xbda8fa67709029fb
 GLOBL const410<>(SB), RODATA|NOPTR, $64
 
-DATA const411<>+0(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+8(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+16(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+24(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+32(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+40(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+48(SB)/8, $0xbe5ae5e4b84c97d6
-DATA const411<>+56(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const411<>+0(SB)/8, $0x0000000000000001
+DATA const411<>+8(SB)/8, $0x0000000000000001
+DATA const411<>+16(SB)/8, $0x0000000000000001
+DATA const411<>+24(SB)/8, $0x0000000000000001
+DATA const411<>+32(SB)/8, $0x0000000000000001
+DATA const411<>+40(SB)/8, $0x0000000000000001
+DATA const411<>+48(SB)/8, $0x0000000000000001
+DATA const411<>+56(SB)/8, $0x0000000000000001
 GLOBL const411<>(SB), RODATA|NOPTR, $64
 
-DATA const412<>+0(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+8(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+16(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+24(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+32(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+40(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+48(SB)/8, $0x3ec71de35552be0f
-DATA const412<>+56(SB)/8, $0x3ec71de35552be0f
+DATA const412<>+0(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+8(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+16(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+24(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+32(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+40(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+48(SB)/8, $0xbe5ae5e4b84c97d6
+DATA const412<>+56(SB)/8, $0xbe5ae5e4b84c97d6
 GLOBL const412<>(SB), RODATA|NOPTR, $64
 
-DATA const413<>+0(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+8(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+16(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+24(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+32(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+40(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+48(SB)/8, $0xbf2a01a019be9219
-DATA const413<>+56(SB)/8, $0xbf2a01a019be9219
+DATA const413<>+0(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+8(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+16(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+24(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+32(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+40(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+48(SB)/8, $0x3ec71de35552be0f
+DATA const413<>+56(SB)/8, $0x3ec71de35552be0f
 GLOBL const413<>(SB), RODATA|NOPTR, $64
 
-DATA const414<>+0(SB)/8, $0x3f8111111110f730
-DATA const414<>+8(SB)/8, $0x3f8111111110f730
-DATA const414<>+16(SB)/8, $0x3f8111111110f730
-DATA const414<>+24(SB)/8, $0x3f8111111110f730
-DATA const414<>+32(SB)/8, $0x3f8111111110f730
-DATA const414<>+40(SB)/8, $0x3f8111111110f730
-DATA const414<>+48(SB)/8, $0x3f8111111110f730
-DATA const414<>+56(SB)/8, $0x3f8111111110f730
+DATA const414<>+0(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+8(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+16(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+24(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+32(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+40(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+48(SB)/8, $0xbf2a01a019be9219
+DATA const414<>+56(SB)/8, $0xbf2a01a019be9219
 GLOBL const414<>(SB), RODATA|NOPTR, $64
 
-DATA const415<>+0(SB)/8, $0xbfc5555555555548
-DATA const415<>+8(SB)/8, $0xbfc5555555555548
-DATA const415<>+16(SB)/8, $0xbfc5555555555548
-DATA const415<>+24(SB)/8, $0xbfc5555555555548
-DATA const415<>+32(SB)/8, $0xbfc5555555555548
-DATA const415<>+40(SB)/8, $0xbfc5555555555548
-DATA const415<>+48(SB)/8, $0xbfc5555555555548
-DATA const415<>+56(SB)/8, $0xbfc5555555555548
+DATA const415<>+0(SB)/8, $0x3f8111111110f730
+DATA const415<>+8(SB)/8, $0x3f8111111110f730
+DATA const415<>+16(SB)/8, $0x3f8111111110f730
+DATA const415<>+24(SB)/8, $0x3f8111111110f730
+DATA const415<>+32(SB)/8, $0x3f8111111110f730
+DATA const415<>+40(SB)/8, $0x3f8111111110f730
+DATA const415<>+48(SB)/8, $0x3f8111111110f730
+DATA const415<>+56(SB)/8, $0x3f8111111110f730
 GLOBL const415<>(SB), RODATA|NOPTR, $64
 
-DATA const416<>+0(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+8(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+16(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+24(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+32(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+40(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+48(SB)/8, $0x3e21ee9dbc3aa8e9
-DATA const416<>+56(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const416<>+0(SB)/8, $0xbfc5555555555548
+DATA const416<>+8(SB)/8, $0xbfc5555555555548
+DATA const416<>+16(SB)/8, $0xbfc5555555555548
+DATA const416<>+24(SB)/8, $0xbfc5555555555548
+DATA const416<>+32(SB)/8, $0xbfc5555555555548
+DATA const416<>+40(SB)/8, $0xbfc5555555555548
+DATA const416<>+48(SB)/8, $0xbfc5555555555548
+DATA const416<>+56(SB)/8, $0xbfc5555555555548
 GLOBL const416<>(SB), RODATA|NOPTR, $64
 
-DATA const417<>+0(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+8(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+16(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+24(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+32(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+40(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+48(SB)/8, $0xbe927e4f7f193b8d
-DATA const417<>+56(SB)/8, $0xbe927e4f7f193b8d
+DATA const417<>+0(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+8(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+16(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+24(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+32(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+40(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+48(SB)/8, $0x3e21ee9dbc3aa8e9
+DATA const417<>+56(SB)/8, $0x3e21ee9dbc3aa8e9
 GLOBL const417<>(SB), RODATA|NOPTR, $64
 
-DATA const418<>+0(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+8(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+16(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+24(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+32(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+40(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+48(SB)/8, $0x3efa01a019c8f3b3
-DATA const418<>+56(SB)/8, $0x3efa01a019c8f3b3
+DATA const418<>+0(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+8(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+16(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+24(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+32(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+40(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+48(SB)/8, $0xbe927e4f7f193b8d
+DATA const418<>+56(SB)/8, $0xbe927e4f7f193b8d
 GLOBL const418<>(SB), RODATA|NOPTR, $64
 
-DATA const419<>+0(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+8(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+16(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+24(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+32(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+40(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+48(SB)/8, $0xbf56c16c16c15016
-DATA const419<>+56(SB)/8, $0xbf56c16c16c15016
+DATA const419<>+0(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+8(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+16(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+24(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+32(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+40(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+48(SB)/8, $0x3efa01a019c8f3b3
+DATA const419<>+56(SB)/8, $0x3efa01a019c8f3b3
 GLOBL const419<>(SB), RODATA|NOPTR, $64
 
-DATA const420<>+0(SB)/8, $0x3fa555555555554b
-DATA const420<>+8(SB)/8, $0x3fa555555555554b
-DATA const420<>+16(SB)/8, $0x3fa555555555554b
-DATA const420<>+24(SB)/8, $0x3fa555555555554b
-DATA const420<>+32(SB)/8, $0x3fa555555555554b
-DATA const420<>+40(SB)/8, $0x3fa555555555554b
-DATA const420<>+48(SB)/8, $0x3fa555555555554b
-DATA const420<>+56(SB)/8, $0x3fa555555555554b
+DATA const420<>+0(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+8(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+16(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+24(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+32(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+40(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+48(SB)/8, $0xbf56c16c16c15016
+DATA const420<>+56(SB)/8, $0xbf56c16c16c15016
 GLOBL const420<>(SB), RODATA|NOPTR, $64
 
-DATA const421<>+0(SB)/8, $0x4b4000004b400000
-DATA const421<>+8(SB)/8, $0x4b4000004b400000
-DATA const421<>+16(SB)/8, $0x4b4000004b400000
-DATA const421<>+24(SB)/8, $0x4b4000004b400000
-GLOBL const421<>(SB), RODATA|NOPTR, $32
+DATA const421<>+0(SB)/8, $0x3fa555555555554b
+DATA const421<>+8(SB)/8, $0x3fa555555555554b
+DATA const421<>+16(SB)/8, $0x3fa555555555554b
+DATA const421<>+24(SB)/8, $0x3fa555555555554b
+DATA const421<>+32(SB)/8, $0x3fa555555555554b
+DATA const421<>+40(SB)/8, $0x3fa555555555554b
+DATA const421<>+48(SB)/8, $0x3fa555555555554b
+DATA const421<>+56(SB)/8, $0x3fa555555555554b
+GLOBL const421<>(SB), RODATA|NOPTR, $64
 
-DATA const422<>+0(SB)/8, $0xbf000000bf000000
-DATA const422<>+8(SB)/8, $0xbf000000bf000000
-DATA const422<>+16(SB)/8, $0xbf000000bf000000
-DATA const422<>+24(SB)/8, $0xbf000000bf000000
+DATA const422<>+0(SB)/8, $0x3f22f9833f22f983
+DATA const422<>+8(SB)/8, $0x3f22f9833f22f983
+DATA const422<>+16(SB)/8, $0x3f22f9833f22f983
+DATA const422<>+24(SB)/8, $0x3f22f9833f22f983
 GLOBL const422<>(SB), RODATA|NOPTR, $32
 
-DATA const423<>+0(SB)/8, $0x4600000046000000
-DATA const423<>+8(SB)/8, $0x4600000046000000
-DATA const423<>+16(SB)/8, $0x4600000046000000
-DATA const423<>+24(SB)/8, $0x4600000046000000
+DATA const423<>+0(SB)/8, $0x4b4000004b400000
+DATA const423<>+8(SB)/8, $0x4b4000004b400000
+DATA const423<>+16(SB)/8, $0x4b4000004b400000
+DATA const423<>+24(SB)/8, $0x4b4000004b400000
 GLOBL const423<>(SB), RODATA|NOPTR, $32
 
-DATA const424<>+0(SB)/8, $0x3f22f9833f22f983
-DATA const424<>+8(SB)/8, $0x3f22f9833f22f983
-DATA const424<>+16(SB)/8, $0x3f22f9833f22f983
-DATA const424<>+24(SB)/8, $0x3f22f9833f22f983
+DATA const424<>+0(SB)/8, $0xbfc90000bfc90000
+DATA const424<>+8(SB)/8, $0xbfc90000bfc90000
+DATA const424<>+16(SB)/8, $0xbfc90000bfc90000
+DATA const424<>+24(SB)/8, $0xbfc90000bfc90000
 GLOBL const424<>(SB), RODATA|NOPTR, $32
 
-DATA const425<>+0(SB)/8, $0xbfc90000bfc90000
-DATA const425<>+8(SB)/8, $0xbfc90000bfc90000
-DATA const425<>+16(SB)/8, $0xbfc90000bfc90000
-DATA const425<>+24(SB)/8, $0xbfc90000bfc90000
+DATA const425<>+0(SB)/8, $0xb9fda000b9fda000
+DATA const425<>+8(SB)/8, $0xb9fda000b9fda000
+DATA const425<>+16(SB)/8, $0xb9fda000b9fda000
+DATA const425<>+24(SB)/8, $0xb9fda000b9fda000
 GLOBL const425<>(SB), RODATA|NOPTR, $32
 
-DATA const426<>+0(SB)/8, $0xb9fda000b9fda000
-DATA const426<>+8(SB)/8, $0xb9fda000b9fda000
-DATA const426<>+16(SB)/8, $0xb9fda000b9fda000
-DATA const426<>+24(SB)/8, $0xb9fda000b9fda000
+DATA const426<>+0(SB)/8, $0xb3a22000b3a22000
+DATA const426<>+8(SB)/8, $0xb3a22000b3a22000
+DATA const426<>+16(SB)/8, $0xb3a22000b3a22000
+DATA const426<>+24(SB)/8, $0xb3a22000b3a22000
 GLOBL const426<>(SB), RODATA|NOPTR, $32
 
-DATA const427<>+0(SB)/8, $0xb3a22000b3a22000
-DATA const427<>+8(SB)/8, $0xb3a22000b3a22000
-DATA const427<>+16(SB)/8, $0xb3a22000b3a22000
-DATA const427<>+24(SB)/8, $0xb3a22000b3a22000
+DATA const427<>+0(SB)/8, $0xac34611aac34611a
+DATA const427<>+8(SB)/8, $0xac34611aac34611a
+DATA const427<>+16(SB)/8, $0xac34611aac34611a
+DATA const427<>+24(SB)/8, $0xac34611aac34611a
 GLOBL const427<>(SB), RODATA|NOPTR, $32
 
-DATA const428<>+0(SB)/8, $0xac34611aac34611a
-DATA const428<>+8(SB)/8, $0xac34611aac34611a
-DATA const428<>+16(SB)/8, $0xac34611aac34611a
-DATA const428<>+24(SB)/8, $0xac34611aac34611a
+DATA const428<>+0(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const428<>+8(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const428<>+16(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const428<>+24(SB)/8, $0xb94ca8f4b94ca8f4
 GLOBL const428<>(SB), RODATA|NOPTR, $32
 
-DATA const429<>+0(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const429<>+8(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const429<>+16(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const429<>+24(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const429<>+0(SB)/8, $0x3c0883ba3c0883ba
+DATA const429<>+8(SB)/8, $0x3c0883ba3c0883ba
+DATA const429<>+16(SB)/8, $0x3c0883ba3c0883ba
+DATA const429<>+24(SB)/8, $0x3c0883ba3c0883ba
 GLOBL const429<>(SB), RODATA|NOPTR, $32
 
-DATA const430<>+0(SB)/8, $0x3c0883ba3c0883ba
-DATA const430<>+8(SB)/8, $0x3c0883ba3c0883ba
-DATA const430<>+16(SB)/8, $0x3c0883ba3c0883ba
-DATA const430<>+24(SB)/8, $0x3c0883ba3c0883ba
+DATA const430<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const430<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const430<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const430<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL const430<>(SB), RODATA|NOPTR, $32
 
-DATA const431<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const431<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const431<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const431<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const431<>+0(SB)/8, $0xbf000000bf000000
+DATA const431<>+8(SB)/8, $0xbf000000bf000000
+DATA const431<>+16(SB)/8, $0xbf000000bf000000
+DATA const431<>+24(SB)/8, $0xbf000000bf000000
 GLOBL const431<>(SB), RODATA|NOPTR, $32
 
 DATA const432<>+0(SB)/8, $0x37ccf40437ccf404
@@ -18811,160 +19775,156 @@ DATA const436<>+0(SB)/8, $0x4600000046000000
 DATA const436<>+8(SB)/8, $0x4600000046000000
 DATA const436<>+16(SB)/8, $0x4600000046000000
 DATA const436<>+24(SB)/8, $0x4600000046000000
-DATA const436<>+32(SB)/8, $0x4600000046000000
-DATA const436<>+40(SB)/8, $0x4600000046000000
-DATA const436<>+48(SB)/8, $0x4600000046000000
-DATA const436<>+56(SB)/8, $0x4600000046000000
-GLOBL const436<>(SB), RODATA|NOPTR, $64
+GLOBL const436<>(SB), RODATA|NOPTR, $32
 
-DATA const437<>+0(SB)/8, $0x4b4000004b400000
-DATA const437<>+8(SB)/8, $0x4b4000004b400000
-DATA const437<>+16(SB)/8, $0x4b4000004b400000
-DATA const437<>+24(SB)/8, $0x4b4000004b400000
-DATA const437<>+32(SB)/8, $0x4b4000004b400000
-DATA const437<>+40(SB)/8, $0x4b4000004b400000
-DATA const437<>+48(SB)/8, $0x4b4000004b400000
-DATA const437<>+56(SB)/8, $0x4b4000004b400000
+DATA const437<>+0(SB)/8, $0x4600000046000000
+DATA const437<>+8(SB)/8, $0x4600000046000000
+DATA const437<>+16(SB)/8, $0x4600000046000000
+DATA const437<>+24(SB)/8, $0x4600000046000000
+DATA const437<>+32(SB)/8, $0x4600000046000000
+DATA const437<>+40(SB)/8, $0x4600000046000000
+DATA const437<>+48(SB)/8, $0x4600000046000000
+DATA const437<>+56(SB)/8, $0x4600000046000000
 GLOBL const437<>(SB), RODATA|NOPTR, $64
 
-DATA const438<>+0(SB)/8, $0xbf000000bf000000
-DATA const438<>+8(SB)/8, $0xbf000000bf000000
-DATA const438<>+16(SB)/8, $0xbf000000bf000000
-DATA const438<>+24(SB)/8, $0xbf000000bf000000
-DATA const438<>+32(SB)/8, $0xbf000000bf000000
-DATA const438<>+40(SB)/8, $0xbf000000bf000000
-DATA const438<>+48(SB)/8, $0xbf000000bf000000
-DATA const438<>+56(SB)/8, $0xbf000000bf000000
+DATA const438<>+0(SB)/8, $0x4b4000004b400000
+DATA const438<>+8(SB)/8, $0x4b4000004b400000
+DATA const438<>+16(SB)/8, $0x4b4000004b400000
+DATA const438<>+24(SB)/8, $0x4b4000004b400000
+DATA const438<>+32(SB)/8, $0x4b4000004b400000
+DATA const438<>+40(SB)/8, $0x4b4000004b400000
+DATA const438<>+48(SB)/8, $0x4b4000004b400000
+DATA const438<>+56(SB)/8, $0x4b4000004b400000
 GLOBL const438<>(SB), RODATA|NOPTR, $64
 
-DATA const439<>+0(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+8(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+16(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+24(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+32(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+40(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+48(SB)/8, $0x3f22f9833f22f983
-DATA const439<>+56(SB)/8, $0x3f22f9833f22f983
+DATA const439<>+0(SB)/8, $0xbf000000bf000000
+DATA const439<>+8(SB)/8, $0xbf000000bf000000
+DATA const439<>+16(SB)/8, $0xbf000000bf000000
+DATA const439<>+24(SB)/8, $0xbf000000bf000000
+DATA const439<>+32(SB)/8, $0xbf000000bf000000
+DATA const439<>+40(SB)/8, $0xbf000000bf000000
+DATA const439<>+48(SB)/8, $0xbf000000bf000000
+DATA const439<>+56(SB)/8, $0xbf000000bf000000
 GLOBL const439<>(SB), RODATA|NOPTR, $64
 
-DATA const440<>+0(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+8(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+16(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+24(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+32(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+40(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+48(SB)/8, $0xbfc90000bfc90000
-DATA const440<>+56(SB)/8, $0xbfc90000bfc90000
+DATA const440<>+0(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+8(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+16(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+24(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+32(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+40(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+48(SB)/8, $0x3f22f9833f22f983
+DATA const440<>+56(SB)/8, $0x3f22f9833f22f983
 GLOBL const440<>(SB), RODATA|NOPTR, $64
 
-DATA const441<>+0(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+8(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+16(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+24(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+32(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+40(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+48(SB)/8, $0xb9fda000b9fda000
-DATA const441<>+56(SB)/8, $0xb9fda000b9fda000
+DATA const441<>+0(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+8(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+16(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+24(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+32(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+40(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+48(SB)/8, $0xbfc90000bfc90000
+DATA const441<>+56(SB)/8, $0xbfc90000bfc90000
 GLOBL const441<>(SB), RODATA|NOPTR, $64
 
-DATA const442<>+0(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+8(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+16(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+24(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+32(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+40(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+48(SB)/8, $0xb3a22000b3a22000
-DATA const442<>+56(SB)/8, $0xb3a22000b3a22000
+DATA const442<>+0(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+8(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+16(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+24(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+32(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+40(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+48(SB)/8, $0xb9fda000b9fda000
+DATA const442<>+56(SB)/8, $0xb9fda000b9fda000
 GLOBL const442<>(SB), RODATA|NOPTR, $64
 
-DATA const443<>+0(SB)/8, $0xac34611aac34611a
-DATA const443<>+8(SB)/8, $0xac34611aac34611a
-DATA const443<>+16(SB)/8, $0xac34611aac34611a
-DATA const443<>+24(SB)/8, $0xac34611aac34611a
-DATA const443<>+32(SB)/8, $0xac34611aac34611a
-DATA const443<>+40(SB)/8, $0xac34611aac34611a
-DATA const443<>+48(SB)/8, $0xac34611aac34611a
-DATA const443<>+56(SB)/8, $0xac34611aac34611a
+DATA const443<>+0(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+8(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+16(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+24(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+32(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+40(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+48(SB)/8, $0xb3a22000b3a22000
+DATA const443<>+56(SB)/8, $0xb3a22000b3a22000
 GLOBL const443<>(SB), RODATA|NOPTR, $64
 
-DATA const444<>+0(SB)/8, $0x0000000100000001
-DATA const444<>+8(SB)/8, $0x0000000100000001
-DATA const444<>+16(SB)/8, $0x0000000100000001
-DATA const444<>+24(SB)/8, $0x0000000100000001
-DATA const444<>+32(SB)/8, $0x0000000100000001
-DATA const444<>+40(SB)/8, $0x0000000100000001
-DATA const444<>+48(SB)/8, $0x0000000100000001
-DATA const444<>+56(SB)/8, $0x0000000100000001
+DATA const444<>+0(SB)/8, $0xac34611aac34611a
+DATA const444<>+8(SB)/8, $0xac34611aac34611a
+DATA const444<>+16(SB)/8, $0xac34611aac34611a
+DATA const444<>+24(SB)/8, $0xac34611aac34611a
+DATA const444<>+32(SB)/8, $0xac34611aac34611a
+DATA const444<>+40(SB)/8, $0xac34611aac34611a
+DATA const444<>+48(SB)/8, $0xac34611aac34611a
+DATA const444<>+56(SB)/8, $0xac34611aac34611a
 GLOBL const444<>(SB), RODATA|NOPTR, $64
 
-DATA const445<>+0(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+8(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+16(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+24(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+32(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+40(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+48(SB)/8, $0xb94ca8f4b94ca8f4
-DATA const445<>+56(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const445<>+0(SB)/8, $0x0000000100000001
+DATA const445<>+8(SB)/8, $0x0000000100000001
+DATA const445<>+16(SB)/8, $0x0000000100000001
+DATA const445<>+24(SB)/8, $0x0000000100000001
+DATA const445<>+32(SB)/8, $0x0000000100000001
+DATA const445<>+40(SB)/8, $0x0000000100000001
+DATA const445<>+48(SB)/8, $0x0000000100000001
+DATA const445<>+56(SB)/8, $0x0000000100000001
 GLOBL const445<>(SB), RODATA|NOPTR, $64
 
-DATA const446<>+0(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+8(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+16(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+24(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+32(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+40(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+48(SB)/8, $0x3c0883ba3c0883ba
-DATA const446<>+56(SB)/8, $0x3c0883ba3c0883ba
+DATA const446<>+0(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+8(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+16(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+24(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+32(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+40(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+48(SB)/8, $0xb94ca8f4b94ca8f4
+DATA const446<>+56(SB)/8, $0xb94ca8f4b94ca8f4
 GLOBL const446<>(SB), RODATA|NOPTR, $64
 
-DATA const447<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+32(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+40(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+48(SB)/8, $0xbe2aaaa3be2aaaa3
-DATA const447<>+56(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const447<>+0(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+8(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+16(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+24(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+32(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+40(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+48(SB)/8, $0x3c0883ba3c0883ba
+DATA const447<>+56(SB)/8, $0x3c0883ba3c0883ba
 GLOBL const447<>(SB), RODATA|NOPTR, $64
 
-DATA const448<>+0(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+8(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+16(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+24(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+32(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+40(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+48(SB)/8, $0x37ccf40437ccf404
-DATA const448<>+56(SB)/8, $0x37ccf40437ccf404
+DATA const448<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+32(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+40(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+48(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA const448<>+56(SB)/8, $0xbe2aaaa3be2aaaa3
 GLOBL const448<>(SB), RODATA|NOPTR, $64
 
-DATA const449<>+0(SB)/8, $0xbab60614bab60614
-DATA const449<>+8(SB)/8, $0xbab60614bab60614
-DATA const449<>+16(SB)/8, $0xbab60614bab60614
-DATA const449<>+24(SB)/8, $0xbab60614bab60614
-DATA const449<>+32(SB)/8, $0xbab60614bab60614
-DATA const449<>+40(SB)/8, $0xbab60614bab60614
-DATA const449<>+48(SB)/8, $0xbab60614bab60614
-DATA const449<>+56(SB)/8, $0xbab60614bab60614
+DATA const449<>+0(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+8(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+16(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+24(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+32(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+40(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+48(SB)/8, $0x37ccf40437ccf404
+DATA const449<>+56(SB)/8, $0x37ccf40437ccf404
 GLOBL const449<>(SB), RODATA|NOPTR, $64
 
-DATA const450<>+0(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+8(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+16(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+24(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+32(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+40(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+48(SB)/8, $0x3d2aaaa53d2aaaa5
-DATA const450<>+56(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const450<>+0(SB)/8, $0xbab60614bab60614
+DATA const450<>+8(SB)/8, $0xbab60614bab60614
+DATA const450<>+16(SB)/8, $0xbab60614bab60614
+DATA const450<>+24(SB)/8, $0xbab60614bab60614
+DATA const450<>+32(SB)/8, $0xbab60614bab60614
+DATA const450<>+40(SB)/8, $0xbab60614bab60614
+DATA const450<>+48(SB)/8, $0xbab60614bab60614
+DATA const450<>+56(SB)/8, $0xbab60614bab60614
 GLOBL const450<>(SB), RODATA|NOPTR, $64
 
-DATA const451<>+0(SB)/8, $0x0000000000000000
-DATA const451<>+8(SB)/8, $0x0000000000000000
-DATA const451<>+16(SB)/8, $0x0000000000000000
-DATA const451<>+24(SB)/8, $0x0000000000000000
-DATA const451<>+32(SB)/8, $0x0000000000000000
-DATA const451<>+40(SB)/8, $0x0000000000000000
-DATA const451<>+48(SB)/8, $0x0000000000000000
-DATA const451<>+56(SB)/8, $0x0000000000000000
+DATA const451<>+0(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+8(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+16(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+24(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+32(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+40(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+48(SB)/8, $0x3d2aaaa53d2aaaa5
+DATA const451<>+56(SB)/8, $0x3d2aaaa53d2aaaa5
 GLOBL const451<>(SB), RODATA|NOPTR, $64
 
 DATA const452<>+0(SB)/8, $0x00000000ffffffff
@@ -19067,64 +20027,64 @@ DATA const465<>+48(SB)/8, $0x000000007fffffff
 DATA const465<>+56(SB)/8, $0x000000007fffffff
 GLOBL const465<>(SB), RODATA|NOPTR, $64
 
-DATA const466<>+0(SB)/8, $0x0000000080000000
-DATA const466<>+8(SB)/8, $0x0000000080000000
-DATA const466<>+16(SB)/8, $0x0000000080000000
-DATA const466<>+24(SB)/8, $0x0000000080000000
-DATA const466<>+32(SB)/8, $0x0000000080000000
-DATA const466<>+40(SB)/8, $0x0000000080000000
-DATA const466<>+48(SB)/8, $0x0000000080000000
-DATA const466<>+56(SB)/8, $0x0000000080000000
+DATA const466<>+0(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+8(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+16(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+24(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+32(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+40(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+48(SB)/8, $0x3f6985b95ad82753
+DATA const466<>+56(SB)/8, $0x3f6985b95ad82753
 GLOBL const466<>(SB), RODATA|NOPTR, $64
 
-DATA const467<>+0(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+8(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+16(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+24(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+32(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+40(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+48(SB)/8, $0x3f6985b95ad82753
-DATA const467<>+56(SB)/8, $0x3f6985b95ad82753
+DATA const467<>+0(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+8(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+16(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+24(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+32(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+40(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+48(SB)/8, $0x3f9904ea27322bc8
+DATA const467<>+56(SB)/8, $0x3f9904ea27322bc8
 GLOBL const467<>(SB), RODATA|NOPTR, $64
 
-DATA const468<>+0(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+8(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+16(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+24(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+32(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+40(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+48(SB)/8, $0x3f9904ea27322bc8
-DATA const468<>+56(SB)/8, $0x3f9904ea27322bc8
+DATA const468<>+0(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+8(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+16(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+24(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+32(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+40(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+48(SB)/8, $0x3fab58a0d68c8a56
+DATA const468<>+56(SB)/8, $0x3fab58a0d68c8a56
 GLOBL const468<>(SB), RODATA|NOPTR, $64
 
-DATA const469<>+0(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+8(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+16(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+24(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+32(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+40(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+48(SB)/8, $0x3fab58a0d68c8a56
-DATA const469<>+56(SB)/8, $0x3fab58a0d68c8a56
+DATA const469<>+0(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+8(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+16(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+24(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+32(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+40(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+48(SB)/8, $0x3fc112dc4c158b55
+DATA const469<>+56(SB)/8, $0x3fc112dc4c158b55
 GLOBL const469<>(SB), RODATA|NOPTR, $64
 
-DATA const470<>+0(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+8(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+16(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+24(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+32(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+40(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+48(SB)/8, $0x3fc112dc4c158b55
-DATA const470<>+56(SB)/8, $0x3fc112dc4c158b55
+DATA const470<>+0(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+8(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+16(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+24(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+32(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+40(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+48(SB)/8, $0x3fd5554deb1f4e4c
+DATA const470<>+56(SB)/8, $0x3fd5554deb1f4e4c
 GLOBL const470<>(SB), RODATA|NOPTR, $64
 
-DATA const471<>+0(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+8(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+16(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+24(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+32(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+40(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+48(SB)/8, $0x3fd5554deb1f4e4c
-DATA const471<>+56(SB)/8, $0x3fd5554deb1f4e4c
+DATA const471<>+0(SB)/8, $0x0000000080000000
+DATA const471<>+8(SB)/8, $0x0000000080000000
+DATA const471<>+16(SB)/8, $0x0000000080000000
+DATA const471<>+24(SB)/8, $0x0000000080000000
+DATA const471<>+32(SB)/8, $0x0000000080000000
+DATA const471<>+40(SB)/8, $0x0000000080000000
+DATA const471<>+48(SB)/8, $0x0000000080000000
+DATA const471<>+56(SB)/8, $0x0000000080000000
 GLOBL const471<>(SB), RODATA|NOPTR, $64
 
 DATA const472<>+0(SB)/8, $0xc000000000000000
@@ -19383,52 +20343,52 @@ DATA const503<>+48(SB)/8, $0x3fc5555555555577
 DATA const503<>+56(SB)/8, $0x3fc5555555555577
 GLOBL const503<>(SB), RODATA|NOPTR, $64
 
-DATA const504<>+0(SB)/8, $0x3fc90fdb3fc90fdb
-DATA const504<>+8(SB)/8, $0x3fc90fdb3fc90fdb
-DATA const504<>+16(SB)/8, $0x3fc90fdb3fc90fdb
-DATA const504<>+24(SB)/8, $0x3fc90fdb3fc90fdb
+DATA const504<>+0(SB)/8, $0x3d2cae663d2cae66
+DATA const504<>+8(SB)/8, $0x3d2cae663d2cae66
+DATA const504<>+16(SB)/8, $0x3d2cae663d2cae66
+DATA const504<>+24(SB)/8, $0x3d2cae663d2cae66
 GLOBL const504<>(SB), RODATA|NOPTR, $32
 
-DATA const505<>+0(SB)/8, $0x0d8000000d800000
-DATA const505<>+8(SB)/8, $0x0d8000000d800000
-DATA const505<>+16(SB)/8, $0x0d8000000d800000
-DATA const505<>+24(SB)/8, $0x0d8000000d800000
+DATA const505<>+0(SB)/8, $0x3cc61eec3cc61eec
+DATA const505<>+8(SB)/8, $0x3cc61eec3cc61eec
+DATA const505<>+16(SB)/8, $0x3cc61eec3cc61eec
+DATA const505<>+24(SB)/8, $0x3cc61eec3cc61eec
 GLOBL const505<>(SB), RODATA|NOPTR, $32
 
-DATA const506<>+0(SB)/8, $0xc0000000c0000000
-DATA const506<>+8(SB)/8, $0xc0000000c0000000
-DATA const506<>+16(SB)/8, $0xc0000000c0000000
-DATA const506<>+24(SB)/8, $0xc0000000c0000000
+DATA const506<>+0(SB)/8, $0x3d3a3de03d3a3de0
+DATA const506<>+8(SB)/8, $0x3d3a3de03d3a3de0
+DATA const506<>+16(SB)/8, $0x3d3a3de03d3a3de0
+DATA const506<>+24(SB)/8, $0x3d3a3de03d3a3de0
 GLOBL const506<>(SB), RODATA|NOPTR, $32
 
-DATA const507<>+0(SB)/8, $0x3d2cae663d2cae66
-DATA const507<>+8(SB)/8, $0x3d2cae663d2cae66
-DATA const507<>+16(SB)/8, $0x3d2cae663d2cae66
-DATA const507<>+24(SB)/8, $0x3d2cae663d2cae66
+DATA const507<>+0(SB)/8, $0x3d9981023d998102
+DATA const507<>+8(SB)/8, $0x3d9981023d998102
+DATA const507<>+16(SB)/8, $0x3d9981023d998102
+DATA const507<>+24(SB)/8, $0x3d9981023d998102
 GLOBL const507<>(SB), RODATA|NOPTR, $32
 
-DATA const508<>+0(SB)/8, $0x3cc61eec3cc61eec
-DATA const508<>+8(SB)/8, $0x3cc61eec3cc61eec
-DATA const508<>+16(SB)/8, $0x3cc61eec3cc61eec
-DATA const508<>+24(SB)/8, $0x3cc61eec3cc61eec
+DATA const508<>+0(SB)/8, $0x3e2aaae43e2aaae4
+DATA const508<>+8(SB)/8, $0x3e2aaae43e2aaae4
+DATA const508<>+16(SB)/8, $0x3e2aaae43e2aaae4
+DATA const508<>+24(SB)/8, $0x3e2aaae43e2aaae4
 GLOBL const508<>(SB), RODATA|NOPTR, $32
 
-DATA const509<>+0(SB)/8, $0x3d3a3de03d3a3de0
-DATA const509<>+8(SB)/8, $0x3d3a3de03d3a3de0
-DATA const509<>+16(SB)/8, $0x3d3a3de03d3a3de0
-DATA const509<>+24(SB)/8, $0x3d3a3de03d3a3de0
+DATA const509<>+0(SB)/8, $0x0d8000000d800000
+DATA const509<>+8(SB)/8, $0x0d8000000d800000
+DATA const509<>+16(SB)/8, $0x0d8000000d800000
+DATA const509<>+24(SB)/8, $0x0d8000000d800000
 GLOBL const509<>(SB), RODATA|NOPTR, $32
 
-DATA const510<>+0(SB)/8, $0x3d9981023d998102
-DATA const510<>+8(SB)/8, $0x3d9981023d998102
-DATA const510<>+16(SB)/8, $0x3d9981023d998102
-DATA const510<>+24(SB)/8, $0x3d9981023d998102
+DATA const510<>+0(SB)/8, $0xc0000000c0000000
+DATA const510<>+8(SB)/8, $0xc0000000c0000000
+DATA const510<>+16(SB)/8, $0xc0000000c0000000
+DATA const510<>+24(SB)/8, $0xc0000000c0000000
 GLOBL const510<>(SB), RODATA|NOPTR, $32
 
-DATA const511<>+0(SB)/8, $0x3e2aaae43e2aaae4
-DATA const511<>+8(SB)/8, $0x3e2aaae43e2aaae4
-DATA const511<>+16(SB)/8, $0x3e2aaae43e2aaae4
-DATA const511<>+24(SB)/8, $0x3e2aaae43e2aaae4
+DATA const511<>+0(SB)/8, $0x3fc90fdb3fc90fdb
+DATA const511<>+8(SB)/8, $0x3fc90fdb3fc90fdb
+DATA const511<>+16(SB)/8, $0x3fc90fdb3fc90fdb
+DATA const511<>+24(SB)/8, $0x3fc90fdb3fc90fdb
 GLOBL const511<>(SB), RODATA|NOPTR, $32
 
 DATA const512<>+0(SB)/8, $0xb33bbd2eb33bbd2e
@@ -19549,34 +20509,34 @@ DATA const524<>+16(SB)/8, $0xbf9c17b5d7da38fa
 DATA const524<>+24(SB)/8, $0xbf9c17b5d7da38fa
 GLOBL const524<>(SB), RODATA|NOPTR, $32
 
-DATA const525<>+0(SB)/8, $0x3f84b7ddb200e645
-DATA const525<>+8(SB)/8, $0x3f84b7ddb200e645
-DATA const525<>+16(SB)/8, $0x3f84b7ddb200e645
-DATA const525<>+24(SB)/8, $0x3f84b7ddb200e645
+DATA const525<>+0(SB)/8, $0xbfaa397e890d2e33
+DATA const525<>+8(SB)/8, $0xbfaa397e890d2e33
+DATA const525<>+16(SB)/8, $0xbfaa397e890d2e33
+DATA const525<>+24(SB)/8, $0xbfaa397e890d2e33
 GLOBL const525<>(SB), RODATA|NOPTR, $32
 
-DATA const526<>+0(SB)/8, $0xbfaa397e890d2e33
-DATA const526<>+8(SB)/8, $0xbfaa397e890d2e33
-DATA const526<>+16(SB)/8, $0xbfaa397e890d2e33
-DATA const526<>+24(SB)/8, $0xbfaa397e890d2e33
+DATA const526<>+0(SB)/8, $0xbfb10f31d1e01794
+DATA const526<>+8(SB)/8, $0xbfb10f31d1e01794
+DATA const526<>+16(SB)/8, $0xbfb10f31d1e01794
+DATA const526<>+24(SB)/8, $0xbfb10f31d1e01794
 GLOBL const526<>(SB), RODATA|NOPTR, $32
 
-DATA const527<>+0(SB)/8, $0xbfb10f31d1e01794
-DATA const527<>+8(SB)/8, $0xbfb10f31d1e01794
-DATA const527<>+16(SB)/8, $0xbfb10f31d1e01794
-DATA const527<>+24(SB)/8, $0xbfb10f31d1e01794
+DATA const527<>+0(SB)/8, $0xbfb745cf4c855b93
+DATA const527<>+8(SB)/8, $0xbfb745cf4c855b93
+DATA const527<>+16(SB)/8, $0xbfb745cf4c855b93
+DATA const527<>+24(SB)/8, $0xbfb745cf4c855b93
 GLOBL const527<>(SB), RODATA|NOPTR, $32
 
-DATA const528<>+0(SB)/8, $0xbfb745cf4c855b93
-DATA const528<>+8(SB)/8, $0xbfb745cf4c855b93
-DATA const528<>+16(SB)/8, $0xbfb745cf4c855b93
-DATA const528<>+24(SB)/8, $0xbfb745cf4c855b93
+DATA const528<>+0(SB)/8, $0xbfc249249215da1e
+DATA const528<>+8(SB)/8, $0xbfc249249215da1e
+DATA const528<>+16(SB)/8, $0xbfc249249215da1e
+DATA const528<>+24(SB)/8, $0xbfc249249215da1e
 GLOBL const528<>(SB), RODATA|NOPTR, $32
 
-DATA const529<>+0(SB)/8, $0xbfc249249215da1e
-DATA const529<>+8(SB)/8, $0xbfc249249215da1e
-DATA const529<>+16(SB)/8, $0xbfc249249215da1e
-DATA const529<>+24(SB)/8, $0xbfc249249215da1e
+DATA const529<>+0(SB)/8, $0x3f84b7ddb200e645
+DATA const529<>+8(SB)/8, $0x3f84b7ddb200e645
+DATA const529<>+16(SB)/8, $0x3f84b7ddb200e645
+DATA const529<>+24(SB)/8, $0x3f84b7ddb200e645
 GLOBL const529<>(SB), RODATA|NOPTR, $32
 
 DATA const530<>+0(SB)/8, $0x3fa56f46303667ea
@@ -21159,148 +22119,148 @@ DATA const725<>+48(SB)/8, $0x3f7ffffc3f7ffffc
 DATA const725<>+56(SB)/8, $0x3f7ffffc3f7ffffc
 GLOBL const725<>(SB), RODATA|NOPTR, $64
 
-DATA const726<>+0(SB)/8, $0x3fe40c522d7e4987
-DATA const726<>+8(SB)/8, $0x3fe40c522d7e4987
-DATA const726<>+16(SB)/8, $0x3fe40c522d7e4987
-DATA const726<>+24(SB)/8, $0x3fe40c522d7e4987
+DATA const726<>+0(SB)/8, $0x403b4ccccccccccd
+DATA const726<>+8(SB)/8, $0x403b4ccccccccccd
+DATA const726<>+16(SB)/8, $0x403b4ccccccccccd
+DATA const726<>+24(SB)/8, $0x403b4ccccccccccd
 GLOBL const726<>(SB), RODATA|NOPTR, $32
 
-DATA const727<>+0(SB)/8, $0x403b4ccccccccccd
-DATA const727<>+8(SB)/8, $0x403b4ccccccccccd
-DATA const727<>+16(SB)/8, $0x403b4ccccccccccd
-DATA const727<>+24(SB)/8, $0x403b4ccccccccccd
+DATA const727<>+0(SB)/8, $0x4008000000000000
+DATA const727<>+8(SB)/8, $0x4008000000000000
+DATA const727<>+16(SB)/8, $0x4008000000000000
+DATA const727<>+24(SB)/8, $0x4008000000000000
 GLOBL const727<>(SB), RODATA|NOPTR, $32
 
-DATA const728<>+0(SB)/8, $0x4008000000000000
-DATA const728<>+8(SB)/8, $0x4008000000000000
-DATA const728<>+16(SB)/8, $0x4008000000000000
-DATA const728<>+24(SB)/8, $0x4008000000000000
+DATA const728<>+0(SB)/8, $0xbe3f97fa98fc2e54
+DATA const728<>+8(SB)/8, $0xbe3f97fa98fc2e54
+DATA const728<>+16(SB)/8, $0xbe3f97fa98fc2e54
+DATA const728<>+24(SB)/8, $0xbe3f97fa98fc2e54
 GLOBL const728<>(SB), RODATA|NOPTR, $32
 
-DATA const729<>+0(SB)/8, $0xbe3f97fa98fc2e54
-DATA const729<>+8(SB)/8, $0xbe3f97fa98fc2e54
-DATA const729<>+16(SB)/8, $0xbe3f97fa98fc2e54
-DATA const729<>+24(SB)/8, $0xbe3f97fa98fc2e54
+DATA const729<>+0(SB)/8, $0x3e6d7c8c31128888
+DATA const729<>+8(SB)/8, $0x3e6d7c8c31128888
+DATA const729<>+16(SB)/8, $0x3e6d7c8c31128888
+DATA const729<>+24(SB)/8, $0x3e6d7c8c31128888
 GLOBL const729<>(SB), RODATA|NOPTR, $32
 
-DATA const730<>+0(SB)/8, $0x3e6d7c8c31128888
-DATA const730<>+8(SB)/8, $0x3e6d7c8c31128888
-DATA const730<>+16(SB)/8, $0x3e6d7c8c31128888
-DATA const730<>+24(SB)/8, $0x3e6d7c8c31128888
+DATA const730<>+0(SB)/8, $0xbe950f11109e393d
+DATA const730<>+8(SB)/8, $0xbe950f11109e393d
+DATA const730<>+16(SB)/8, $0xbe950f11109e393d
+DATA const730<>+24(SB)/8, $0xbe950f11109e393d
 GLOBL const730<>(SB), RODATA|NOPTR, $32
 
-DATA const731<>+0(SB)/8, $0xbe950f11109e393d
-DATA const731<>+8(SB)/8, $0xbe950f11109e393d
-DATA const731<>+16(SB)/8, $0xbe950f11109e393d
-DATA const731<>+24(SB)/8, $0xbe950f11109e393d
+DATA const731<>+0(SB)/8, $0x3ebd317ea6b1a324
+DATA const731<>+8(SB)/8, $0x3ebd317ea6b1a324
+DATA const731<>+16(SB)/8, $0x3ebd317ea6b1a324
+DATA const731<>+24(SB)/8, $0x3ebd317ea6b1a324
 GLOBL const731<>(SB), RODATA|NOPTR, $32
 
-DATA const732<>+0(SB)/8, $0x3ebd317ea6b1a324
-DATA const732<>+8(SB)/8, $0x3ebd317ea6b1a324
-DATA const732<>+16(SB)/8, $0x3ebd317ea6b1a324
-DATA const732<>+24(SB)/8, $0x3ebd317ea6b1a324
+DATA const732<>+0(SB)/8, $0xbee51491ea3faea3
+DATA const732<>+8(SB)/8, $0xbee51491ea3faea3
+DATA const732<>+16(SB)/8, $0xbee51491ea3faea3
+DATA const732<>+24(SB)/8, $0xbee51491ea3faea3
 GLOBL const732<>(SB), RODATA|NOPTR, $32
 
-DATA const733<>+0(SB)/8, $0xbee51491ea3faea3
-DATA const733<>+8(SB)/8, $0xbee51491ea3faea3
-DATA const733<>+16(SB)/8, $0xbee51491ea3faea3
-DATA const733<>+24(SB)/8, $0xbee51491ea3faea3
+DATA const733<>+0(SB)/8, $0x3f1065aa76c22534
+DATA const733<>+8(SB)/8, $0x3f1065aa76c22534
+DATA const733<>+16(SB)/8, $0x3f1065aa76c22534
+DATA const733<>+24(SB)/8, $0x3f1065aa76c22534
 GLOBL const733<>(SB), RODATA|NOPTR, $32
 
-DATA const734<>+0(SB)/8, $0x3f1065aa76c22534
-DATA const734<>+8(SB)/8, $0x3f1065aa76c22534
-DATA const734<>+16(SB)/8, $0x3f1065aa76c22534
-DATA const734<>+24(SB)/8, $0x3f1065aa76c22534
+DATA const734<>+0(SB)/8, $0xbf398db558378742
+DATA const734<>+8(SB)/8, $0xbf398db558378742
+DATA const734<>+16(SB)/8, $0xbf398db558378742
+DATA const734<>+24(SB)/8, $0xbf398db558378742
 GLOBL const734<>(SB), RODATA|NOPTR, $32
 
-DATA const735<>+0(SB)/8, $0xbf398db558378742
-DATA const735<>+8(SB)/8, $0xbf398db558378742
-DATA const735<>+16(SB)/8, $0xbf398db558378742
-DATA const735<>+24(SB)/8, $0xbf398db558378742
+DATA const735<>+0(SB)/8, $0x3f54b884e5ee4e0a
+DATA const735<>+8(SB)/8, $0x3f54b884e5ee4e0a
+DATA const735<>+16(SB)/8, $0x3f54b884e5ee4e0a
+DATA const735<>+24(SB)/8, $0x3f54b884e5ee4e0a
 GLOBL const735<>(SB), RODATA|NOPTR, $32
 
-DATA const736<>+0(SB)/8, $0x3f54b884e5ee4e0a
-DATA const736<>+8(SB)/8, $0x3f54b884e5ee4e0a
-DATA const736<>+16(SB)/8, $0x3f54b884e5ee4e0a
-DATA const736<>+24(SB)/8, $0x3f54b884e5ee4e0a
+DATA const736<>+0(SB)/8, $0x3fa17ca2877e616c
+DATA const736<>+8(SB)/8, $0x3fa17ca2877e616c
+DATA const736<>+16(SB)/8, $0x3fa17ca2877e616c
+DATA const736<>+24(SB)/8, $0x3fa17ca2877e616c
 GLOBL const736<>(SB), RODATA|NOPTR, $32
 
-DATA const737<>+0(SB)/8, $0x3fa17ca2877e616c
-DATA const737<>+8(SB)/8, $0x3fa17ca2877e616c
-DATA const737<>+16(SB)/8, $0x3fa17ca2877e616c
-DATA const737<>+24(SB)/8, $0x3fa17ca2877e616c
+DATA const737<>+0(SB)/8, $0x3fb098366a5b48c0
+DATA const737<>+8(SB)/8, $0x3fb098366a5b48c0
+DATA const737<>+16(SB)/8, $0x3fb098366a5b48c0
+DATA const737<>+24(SB)/8, $0x3fb098366a5b48c0
 GLOBL const737<>(SB), RODATA|NOPTR, $32
 
-DATA const738<>+0(SB)/8, $0x3fb098366a5b48c0
-DATA const738<>+8(SB)/8, $0x3fb098366a5b48c0
-DATA const738<>+16(SB)/8, $0x3fb098366a5b48c0
-DATA const738<>+24(SB)/8, $0x3fb098366a5b48c0
+DATA const738<>+0(SB)/8, $0x3e4812d55dd80610
+DATA const738<>+8(SB)/8, $0x3e4812d55dd80610
+DATA const738<>+16(SB)/8, $0x3e4812d55dd80610
+DATA const738<>+24(SB)/8, $0x3e4812d55dd80610
 GLOBL const738<>(SB), RODATA|NOPTR, $32
 
-DATA const739<>+0(SB)/8, $0x3e4812d55dd80610
-DATA const739<>+8(SB)/8, $0x3e4812d55dd80610
-DATA const739<>+16(SB)/8, $0x3e4812d55dd80610
-DATA const739<>+24(SB)/8, $0x3e4812d55dd80610
+DATA const739<>+0(SB)/8, $0xbe70286368294be6
+DATA const739<>+8(SB)/8, $0xbe70286368294be6
+DATA const739<>+16(SB)/8, $0xbe70286368294be6
+DATA const739<>+24(SB)/8, $0xbe70286368294be6
 GLOBL const739<>(SB), RODATA|NOPTR, $32
 
-DATA const740<>+0(SB)/8, $0xbe70286368294be6
-DATA const740<>+8(SB)/8, $0xbe70286368294be6
-DATA const740<>+16(SB)/8, $0xbe70286368294be6
-DATA const740<>+24(SB)/8, $0xbe70286368294be6
+DATA const740<>+0(SB)/8, $0x3e870b50807cca3e
+DATA const740<>+8(SB)/8, $0x3e870b50807cca3e
+DATA const740<>+16(SB)/8, $0x3e870b50807cca3e
+DATA const740<>+24(SB)/8, $0x3e870b50807cca3e
 GLOBL const740<>(SB), RODATA|NOPTR, $32
 
-DATA const741<>+0(SB)/8, $0x3e870b50807cca3e
-DATA const741<>+8(SB)/8, $0x3e870b50807cca3e
-DATA const741<>+16(SB)/8, $0x3e870b50807cca3e
-DATA const741<>+24(SB)/8, $0x3e870b50807cca3e
+DATA const741<>+0(SB)/8, $0xbe985de23fdc7818
+DATA const741<>+8(SB)/8, $0xbe985de23fdc7818
+DATA const741<>+16(SB)/8, $0xbe985de23fdc7818
+DATA const741<>+24(SB)/8, $0xbe985de23fdc7818
 GLOBL const741<>(SB), RODATA|NOPTR, $32
 
-DATA const742<>+0(SB)/8, $0xbe985de23fdc7818
-DATA const742<>+8(SB)/8, $0xbe985de23fdc7818
-DATA const742<>+16(SB)/8, $0xbe985de23fdc7818
-DATA const742<>+24(SB)/8, $0xbe985de23fdc7818
+DATA const742<>+0(SB)/8, $0x3ec4c104b734b2b9
+DATA const742<>+8(SB)/8, $0x3ec4c104b734b2b9
+DATA const742<>+16(SB)/8, $0x3ec4c104b734b2b9
+DATA const742<>+24(SB)/8, $0x3ec4c104b734b2b9
 GLOBL const742<>(SB), RODATA|NOPTR, $32
 
-DATA const743<>+0(SB)/8, $0x3ec4c104b734b2b9
-DATA const743<>+8(SB)/8, $0x3ec4c104b734b2b9
-DATA const743<>+16(SB)/8, $0x3ec4c104b734b2b9
-DATA const743<>+24(SB)/8, $0x3ec4c104b734b2b9
+DATA const743<>+0(SB)/8, $0xbf0b9123d7036a0b
+DATA const743<>+8(SB)/8, $0xbf0b9123d7036a0b
+DATA const743<>+16(SB)/8, $0xbf0b9123d7036a0b
+DATA const743<>+24(SB)/8, $0xbf0b9123d7036a0b
 GLOBL const743<>(SB), RODATA|NOPTR, $32
 
-DATA const744<>+0(SB)/8, $0xbf0b9123d7036a0b
-DATA const744<>+8(SB)/8, $0xbf0b9123d7036a0b
-DATA const744<>+16(SB)/8, $0xbf0b9123d7036a0b
-DATA const744<>+24(SB)/8, $0xbf0b9123d7036a0b
+DATA const744<>+0(SB)/8, $0x3f4ef1bdceb3fa6f
+DATA const744<>+8(SB)/8, $0x3f4ef1bdceb3fa6f
+DATA const744<>+16(SB)/8, $0x3f4ef1bdceb3fa6f
+DATA const744<>+24(SB)/8, $0x3f4ef1bdceb3fa6f
 GLOBL const744<>(SB), RODATA|NOPTR, $32
 
-DATA const745<>+0(SB)/8, $0x3f4ef1bdceb3fa6f
-DATA const745<>+8(SB)/8, $0x3f4ef1bdceb3fa6f
-DATA const745<>+16(SB)/8, $0x3f4ef1bdceb3fa6f
-DATA const745<>+24(SB)/8, $0x3f4ef1bdceb3fa6f
+DATA const745<>+0(SB)/8, $0xbf88574c40b744d3
+DATA const745<>+8(SB)/8, $0xbf88574c40b744d3
+DATA const745<>+16(SB)/8, $0xbf88574c40b744d3
+DATA const745<>+24(SB)/8, $0xbf88574c40b744d3
 GLOBL const745<>(SB), RODATA|NOPTR, $32
 
-DATA const746<>+0(SB)/8, $0xbf88574c40b744d3
-DATA const746<>+8(SB)/8, $0xbf88574c40b744d3
-DATA const746<>+16(SB)/8, $0xbf88574c40b744d3
-DATA const746<>+24(SB)/8, $0xbf88574c40b744d3
+DATA const746<>+0(SB)/8, $0xbfae88b803a49e17
+DATA const746<>+8(SB)/8, $0xbfae88b803a49e17
+DATA const746<>+16(SB)/8, $0xbfae88b803a49e17
+DATA const746<>+24(SB)/8, $0xbfae88b803a49e17
 GLOBL const746<>(SB), RODATA|NOPTR, $32
 
-DATA const747<>+0(SB)/8, $0xbfae88b803a49e17
-DATA const747<>+8(SB)/8, $0xbfae88b803a49e17
-DATA const747<>+16(SB)/8, $0xbfae88b803a49e17
-DATA const747<>+24(SB)/8, $0xbfae88b803a49e17
+DATA const747<>+0(SB)/8, $0xbf985a15c58aa598
+DATA const747<>+8(SB)/8, $0xbf985a15c58aa598
+DATA const747<>+16(SB)/8, $0xbf985a15c58aa598
+DATA const747<>+24(SB)/8, $0xbf985a15c58aa598
 GLOBL const747<>(SB), RODATA|NOPTR, $32
 
-DATA const748<>+0(SB)/8, $0xbf985a15c58aa598
-DATA const748<>+8(SB)/8, $0xbf985a15c58aa598
-DATA const748<>+16(SB)/8, $0xbf985a15c58aa598
-DATA const748<>+24(SB)/8, $0xbf985a15c58aa598
+DATA const748<>+0(SB)/8, $0xbfb15c084bb9e8f6
+DATA const748<>+8(SB)/8, $0xbfb15c084bb9e8f6
+DATA const748<>+16(SB)/8, $0xbfb15c084bb9e8f6
+DATA const748<>+24(SB)/8, $0xbfb15c084bb9e8f6
 GLOBL const748<>(SB), RODATA|NOPTR, $32
 
-DATA const749<>+0(SB)/8, $0xbfb15c084bb9e8f6
-DATA const749<>+8(SB)/8, $0xbfb15c084bb9e8f6
-DATA const749<>+16(SB)/8, $0xbfb15c084bb9e8f6
-DATA const749<>+24(SB)/8, $0xbfb15c084bb9e8f6
+DATA const749<>+0(SB)/8, $0x3fe40c522d7e4987
+DATA const749<>+8(SB)/8, $0x3fe40c522d7e4987
+DATA const749<>+16(SB)/8, $0x3fe40c522d7e4987
+DATA const749<>+24(SB)/8, $0x3fe40c522d7e4987
 GLOBL const749<>(SB), RODATA|NOPTR, $32
 
 DATA const750<>+0(SB)/8, $0x3c7a19969d5cf11f

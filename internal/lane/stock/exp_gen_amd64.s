@@ -240,174 +240,168 @@ TEXT ·avx2Ln(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, SI
 	MOVQ    16(CX), R8
-	VPXOR   X15, X15, X15
-	VMOVDQU const34<>+0(SB), Y14
-	VMOVDQU const35<>+0(SB), Y13
-	VMOVDQU const36<>+0(SB), Y12
-	VMOVDQU const37<>+0(SB), Y11
-	VMOVDQU const38<>+0(SB), Y10
-	VMOVDQU const39<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (R8)(BX*8), Y0
-	VCMPPD  $0x01, Y11, Y0, Y1
+	VCMPPD  $0x01, const34<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x01, const34<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Y10, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, Y9, Y14, Y1
+	VMULPD    const35<>+0(SB), Y0, Y4
+	VMULPD    const35<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const36<>+0(SB), Y6
+	VPBLENDVB Y1, const37<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const37<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const40<>+0(SB), Y2, Y2
+	VPADDQ const38<>+0(SB), Y4, Y4
+	VPADDQ const38<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const41<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const42<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const43<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const39<>+0(SB), Y4, Y6
+	VPAND  const39<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const40<>+0(SB), Y4, Y4
+	VPOR   const40<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const41<>+0(SB), Y6, Y6
+	VPADDQ const41<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const44<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const42<>+0(SB), Y6, Y1
+	VADDPD const42<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y13, Y5
-	VFMADD213PD const45<>+0(SB), Y4, Y5
-	VFMADD213PD const46<>+0(SB), Y4, Y5
-	VFMADD213PD const47<>+0(SB), Y4, Y5
+	VMOVDQU     const43<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const44<>+0(SB), Y8, Y11
+	VFMADD213PD const44<>+0(SB), Y9, Y10
+	VFMADD213PD const45<>+0(SB), Y8, Y11
+	VFMADD213PD const45<>+0(SB), Y9, Y10
+	VFMADD213PD const46<>+0(SB), Y8, Y11
+	VFMADD213PD const46<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const48<>+0(SB), Y4, Y5
-	VFMADD213PD const49<>+0(SB), Y4, Y5
-	VFMADD213PD const50<>+0(SB), Y4, Y5
+	VFMADD213PD const47<>+0(SB), Y8, Y11
+	VFMADD213PD const47<>+0(SB), Y9, Y10
+	VFMADD213PD const48<>+0(SB), Y8, Y11
+	VFMADD213PD const48<>+0(SB), Y9, Y10
+	VFMADD213PD const49<>+0(SB), Y8, Y11
+	VFMADD213PD const49<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const51<>+0(SB), Y3, Y6
+	VMULPD const50<>+0(SB), Y6, Y12
+	VMULPD const50<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const52<>+0(SB), Y6, Y6
+	VPXOR const51<>+0(SB), Y12, Y12
+	VPXOR const51<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     Y2, Y3
-	VFMADD213PD Y1, Y12, Y3
+	VMOVDQU     const52<>+0(SB), Y6
+	VMOVDQU     Y4, Y7
+	VFMADD213PD Y1, Y6, Y7
+	VFMADD213PD Y3, Y5, Y6
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const53<>+0(SB), Y2, Y2
+	VMULPD const53<>+0(SB), Y4, Y4
+	VMULPD const53<>+0(SB), Y5, Y5
 
 	// hi := a + b
-	VADDPD Y2, Y5, Y1
+	VADDPD Y4, Y10, Y1
+	VADDPD Y5, Y11, Y3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y1, Y2, Y2
-	VADDPD Y2, Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VADDPD Y4, Y10, Y10
+	VADDPD Y5, Y11, Y11
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y3, Y5, Y5
+	VADDPD Y7, Y10, Y10
+	VADDPD Y6, Y11, Y11
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y5, Y1, Y1
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y3, Y3
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const54<>+0(SB), Y0, Y2
+	VCMPPD $0x02, const54<>+0(SB), Y0, Y4
+	VCMPPD $0x02, const54<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, Y1, Y0, Y2
+	VPBLENDVB Y4, Y1, Y0, Y4
+	VPBLENDVB Y5, Y3, Y2, Y5
 
 	// case x < 0:
-	VCMPPD $0x01, Y15, Y0, Y1
+	VCMPPD $0x01, const55<>+0(SB), Y0, Y1
+	VCMPPD $0x01, const55<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, const55<>+0(SB), Y2, Y1
+	VPBLENDVB Y1, const56<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const56<>+0(SB), Y5, Y3
 
 	// case x == 0:
-	VCMPPD $0x00, Y15, Y0, Y2
+	VCMPPD $0x00, const55<>+0(SB), Y0, Y4
+	VCMPPD $0x00, const55<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, const56<>+0(SB), Y1, Y2
+	VPBLENDVB Y4, const57<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const57<>+0(SB), Y3, Y5
 
 	// func Ln(x float64) (dst float64, undefined bool) { return lanemath.Log(x), x <= 0 }
-	VCMPPD      $0x02, Y15, Y0, Y0
-	VMOVDQU     Y2, (DI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y1
-	VCMPPD      $0x01, Y11, Y1, Y2
-	VMULPD      Y10, Y1, Y3
-	VPBLENDVB   Y2, Y3, Y1, Y3
-	VPBLENDVB   Y2, Y9, Y14, Y2
-	VPADDQ      const40<>+0(SB), Y3, Y3
-	VPAND       const41<>+0(SB), Y3, Y4
-	VPSRLQ      $0x34, Y3, Y3
-	VPOR        const42<>+0(SB), Y3, Y3
-	VSUBPD      Y2, Y3, Y3
-	VPADDQ      const43<>+0(SB), Y4, Y4
-	VSUBPD      const16<>+0(SB), Y4, Y4
-	VADDPD      const44<>+0(SB), Y4, Y2
-	VDIVPD      Y2, Y4, Y2
-	VMULPD      Y2, Y2, Y5
-	VMOVDQU     Y13, Y6
-	VFMADD213PD const45<>+0(SB), Y5, Y6
-	VFMADD213PD const46<>+0(SB), Y5, Y6
-	VFMADD213PD const47<>+0(SB), Y5, Y6
-	VFMADD213PD const48<>+0(SB), Y5, Y6
-	VFMADD213PD const49<>+0(SB), Y5, Y6
-	VFMADD213PD const50<>+0(SB), Y5, Y6
-	VMULPD      const51<>+0(SB), Y4, Y7
-	VMULPD      Y7, Y4, Y8
-	VPXOR       const52<>+0(SB), Y7, Y7
-	VFMADD213PD Y8, Y6, Y5
-	VMOVDQU     Y7, Y6
-	VFMADD213PD Y4, Y4, Y6
-	VSUBPD      Y6, Y4, Y8
-	VFMADD213PD Y8, Y4, Y7
-	VFMADD213PD Y7, Y5, Y2
-	VMOVDQU     Y3, Y4
-	VFMADD213PD Y2, Y12, Y4
-	VMULPD      const53<>+0(SB), Y3, Y3
-	VADDPD      Y3, Y6, Y2
-	VSUBPD      Y2, Y3, Y3
-	VADDPD      Y3, Y6, Y6
-	VADDPD      Y4, Y6, Y6
-	VADDPD      Y6, Y2, Y2
-	VCMPPD      $0x02, const54<>+0(SB), Y1, Y3
-	VPBLENDVB   Y3, Y2, Y1, Y3
-	VCMPPD      $0x01, Y15, Y1, Y2
-	VPBLENDVB   Y2, const55<>+0(SB), Y3, Y2
-	VCMPPD      $0x00, Y15, Y1, Y3
-	VPBLENDVB   Y3, const56<>+0(SB), Y2, Y3
-	VCMPPD      $0x02, Y15, Y1, Y1
-	VMOVDQU     Y3, 32(DI)(BX*8)
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y1, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VCMPPD    $0x02, const55<>+0(SB), Y0, Y0
+	VCMPPD    $0x02, const55<>+0(SB), Y2, Y2
+	VMOVDQU   Y4, (DI)(BX*8)
+	VMOVDQU   Y5, 32(DI)(BX*8)
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y2, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -423,21 +417,21 @@ TEXT ·avx512Ln(SB), $0-32
 	ADDQ      AX, SI
 	MOVQ      16(CX), R8
 	VPXORD    X31, X31, X31
-	VMOVDQU64 const57<>+0(SB), Z30
-	VMOVDQU64 const58<>+0(SB), Z29
-	VMOVDQU64 const59<>+0(SB), Z28
-	VMOVDQU64 const60<>+0(SB), Z27
-	VMOVDQU64 const61<>+0(SB), Z26
-	VMOVDQU64 const62<>+0(SB), Z25
-	VMOVDQU64 const63<>+0(SB), Z24
-	VMOVDQU64 const64<>+0(SB), Z23
-	VMOVDQU64 const65<>+0(SB), Z22
-	VMOVDQU64 const66<>+0(SB), Z21
+	VMOVDQU64 const58<>+0(SB), Z30
+	VMOVDQU64 const59<>+0(SB), Z29
+	VMOVDQU64 const60<>+0(SB), Z28
+	VMOVDQU64 const61<>+0(SB), Z27
+	VMOVDQU64 const62<>+0(SB), Z26
+	VMOVDQU64 const63<>+0(SB), Z25
+	VMOVDQU64 const64<>+0(SB), Z24
+	VMOVDQU64 const65<>+0(SB), Z23
+	VMOVDQU64 const66<>+0(SB), Z22
+	VMOVDQU64 const67<>+0(SB), Z21
 	VMOVDQU64 const25<>+0(SB), Z20
-	VMOVDQU64 const67<>+0(SB), Z19
-	VMOVDQU64 const68<>+0(SB), Z18
-	VMOVDQU64 const69<>+0(SB), Z17
-	VMOVDQU64 const70<>+0(SB), Z16
+	VMOVDQU64 const68<>+0(SB), Z19
+	VMOVDQU64 const69<>+0(SB), Z18
+	VMOVDQU64 const70<>+0(SB), Z17
+	VMOVDQU64 const71<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -448,10 +442,10 @@ loop:
 	VCMPPD    $0x01, Z27, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z26, Z0, Z2
-	VMULPD    Z26, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z26, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z26, Z1, K2, Z3
 	VPBLENDMQ Z25, Z30, K1, Z4
 	VPBLENDMQ Z25, Z30, K2, Z5
 
@@ -494,24 +488,24 @@ loop:
 	VFMADD213PD Z16, Z9, Z11
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const71<>+0(SB), Z8, Z10
-	VFMADD213PD const71<>+0(SB), Z9, Z11
 	VFMADD213PD const72<>+0(SB), Z8, Z10
 	VFMADD213PD const72<>+0(SB), Z9, Z11
 	VFMADD213PD const73<>+0(SB), Z8, Z10
 	VFMADD213PD const73<>+0(SB), Z9, Z11
+	VFMADD213PD const74<>+0(SB), Z8, Z10
+	VFMADD213PD const74<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
-	VMULPD const74<>+0(SB), Z6, Z12
-	VMULPD const74<>+0(SB), Z7, Z13
+	VMULPD const75<>+0(SB), Z6, Z12
+	VMULPD const75<>+0(SB), Z7, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VMULPD Z12, Z6, Z14
 	VMULPD Z13, Z7, Z15
 
 	// head := productPlus(-half, f, f)
-	VPXORQ const75<>+0(SB), Z12, Z12
-	VPXORQ const75<>+0(SB), Z13, Z13
+	VPXORQ const76<>+0(SB), Z12, Z12
+	VPXORQ const76<>+0(SB), Z13, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VFMADD213PD Z14, Z10, Z8
@@ -540,8 +534,8 @@ loop:
 	VFMADD213PD Z5, Z28, Z4
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const76<>+0(SB), Z2, Z2
-	VMULPD const76<>+0(SB), Z3, Z3
+	VMULPD const77<>+0(SB), Z2, Z2
+	VMULPD const77<>+0(SB), Z3, Z3
 
 	// hi := a + b
 	VADDPD Z2, Z10, Z5
@@ -557,39 +551,37 @@ loop:
 	VADDPD Z6, Z10, Z10
 	VADDPD Z4, Z11, Z11
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z10, Z5, Z5
-	VADDPD Z11, Z7, Z7
-
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const77<>+0(SB), Z0, K1
-	VCMPPD $0x02, const77<>+0(SB), Z1, K2
+	VCMPPD $0x02, const78<>+0(SB), Z0, K1
+	VCMPPD $0x02, const78<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z5, Z0, K1, Z5
-	VPBLENDMQ Z7, Z1, K2, Z7
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z10, Z5, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z11, Z7, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z31, Z0, K1
 	VCMPPD $0x01, Z31, Z1, K2
 
 	// return x
-	VPBLENDMQ const78<>+0(SB), Z5, K1, Z5
-	VPBLENDMQ const78<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const79<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const79<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z31, Z0, K1
 	VCMPPD $0x00, Z31, Z1, K2
 
 	// return x
-	VPBLENDMQ const79<>+0(SB), Z5, K1, Z5
-	VPBLENDMQ const79<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const80<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const80<>+0(SB), Z3, K2, Z3
 
 	// func Ln(x float64) (dst float64, undefined bool) { return lanemath.Log(x), x <= 0 }
 	VCMPPD    $0x02, Z31, Z0, K1
 	VCMPPD    $0x02, Z31, Z1, K2
-	VMOVDQU64 Z5, (DI)(BX*8)
-	VMOVDQU64 Z7, 64(DI)(BX*8)
+	VMOVDQU64 Z2, (DI)(BX*8)
+	VMOVDQU64 Z3, 64(DI)(BX*8)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -610,170 +602,166 @@ TEXT ·avx2Log2(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, SI
 	MOVQ    16(CX), R8
-	VMOVDQU const2<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const34<>+0(SB), Y13
-	VMOVDQU const35<>+0(SB), Y12
-	VMOVDQU const80<>+0(SB), Y11
-	VMOVDQU const37<>+0(SB), Y10
-	VMOVDQU const38<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (R8)(BX*8), Y0
-	VCMPPD  $0x01, Y10, Y0, Y1
+	VCMPPD  $0x01, const34<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x01, const34<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Y9, Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, const39<>+0(SB), Y13, Y1
+	VMULPD    const35<>+0(SB), Y0, Y4
+	VMULPD    const35<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const36<>+0(SB), Y6
+	VPBLENDVB Y1, const37<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const37<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const40<>+0(SB), Y2, Y2
+	VPADDQ const38<>+0(SB), Y4, Y4
+	VPADDQ const38<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const41<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const42<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const43<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const39<>+0(SB), Y4, Y6
+	VPAND  const39<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const40<>+0(SB), Y4, Y4
+	VPOR   const40<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const41<>+0(SB), Y6, Y6
+	VPADDQ const41<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const44<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const42<>+0(SB), Y6, Y1
+	VADDPD const42<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y12, Y5
-	VFMADD213PD const45<>+0(SB), Y4, Y5
-	VFMADD213PD const46<>+0(SB), Y4, Y5
-	VFMADD213PD const47<>+0(SB), Y4, Y5
+	VMOVDQU     const43<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const44<>+0(SB), Y8, Y11
+	VFMADD213PD const44<>+0(SB), Y9, Y10
+	VFMADD213PD const45<>+0(SB), Y8, Y11
+	VFMADD213PD const45<>+0(SB), Y9, Y10
+	VFMADD213PD const46<>+0(SB), Y8, Y11
+	VFMADD213PD const46<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const48<>+0(SB), Y4, Y5
-	VFMADD213PD const49<>+0(SB), Y4, Y5
-	VFMADD213PD const50<>+0(SB), Y4, Y5
+	VFMADD213PD const47<>+0(SB), Y8, Y11
+	VFMADD213PD const47<>+0(SB), Y9, Y10
+	VFMADD213PD const48<>+0(SB), Y8, Y11
+	VFMADD213PD const48<>+0(SB), Y9, Y10
+	VFMADD213PD const49<>+0(SB), Y8, Y11
+	VFMADD213PD const49<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const51<>+0(SB), Y3, Y6
+	VMULPD const50<>+0(SB), Y6, Y12
+	VMULPD const50<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const52<>+0(SB), Y6, Y6
+	VPXOR const51<>+0(SB), Y12, Y12
+	VPXOR const51<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y5, Y3
-	VFMADD213PD Y2, Y15, Y3
+	VMOVDQU     const2<>+0(SB), Y6
+	VMOVDQU     Y10, Y7
+	VFMADD213PD Y4, Y6, Y7
+	VMOVDQU     Y11, Y8
+	VFMADD213PD Y5, Y6, Y8
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y3, Y2, Y2
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y2, Y15, Y4
+	VSUBPD      Y7, Y4, Y4
+	VSUBPD      Y8, Y5, Y5
+	VMOVDQU     Y10, Y9
+	VFMADD213PD Y4, Y6, Y9
+	VMOVDQU     Y11, Y4
+	VFMADD213PD Y5, Y6, Y4
 
 	// tail := math.FMA(ln.hi, math.Log2E-log2eHi, sum.lo)
-	VFMADD213PD Y4, Y11, Y5
+	VMOVDQU     const81<>+0(SB), Y5
+	VFMADD213PD Y9, Y5, Y10
+	VFMADD213PD Y4, Y5, Y11
 
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log2eHi, tail))
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y3, Y3
+	VFMADD213PD Y10, Y6, Y1
+	VFMADD213PD Y11, Y6, Y3
+	VADDPD      Y1, Y7, Y7
+	VADDPD      Y3, Y8, Y8
 
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const54<>+0(SB), Y0, Y1
+	VCMPPD $0x02, const54<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, Y3, Y0, Y1
+	VPBLENDVB Y1, Y7, Y0, Y1
+	VPBLENDVB Y3, Y8, Y2, Y3
 
 	// case x < 0:
-	VCMPPD $0x01, Y14, Y0, Y2
+	VCMPPD $0x01, const55<>+0(SB), Y0, Y4
+	VCMPPD $0x01, const55<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, const55<>+0(SB), Y1, Y2
+	VPBLENDVB Y4, const56<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const56<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPD $0x00, Y14, Y0, Y1
+	VCMPPD $0x00, const55<>+0(SB), Y0, Y1
+	VCMPPD $0x00, const55<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, const56<>+0(SB), Y2, Y1
+	VPBLENDVB Y1, const57<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const57<>+0(SB), Y5, Y3
 
 	// func Log2(x float64) (dst float64, undefined bool) { return lanemath.Log2(x), x <= 0 }
-	VCMPPD      $0x02, Y14, Y0, Y0
-	VMOVDQU     Y1, (DI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y1
-	VCMPPD      $0x01, Y10, Y1, Y2
-	VMULPD      Y9, Y1, Y3
-	VPBLENDVB   Y2, Y3, Y1, Y3
-	VPBLENDVB   Y2, const39<>+0(SB), Y13, Y2
-	VPADDQ      const40<>+0(SB), Y3, Y3
-	VPAND       const41<>+0(SB), Y3, Y4
-	VPSRLQ      $0x34, Y3, Y3
-	VPOR        const42<>+0(SB), Y3, Y3
-	VSUBPD      Y2, Y3, Y3
-	VPADDQ      const43<>+0(SB), Y4, Y4
-	VSUBPD      const16<>+0(SB), Y4, Y4
-	VADDPD      const44<>+0(SB), Y4, Y2
-	VDIVPD      Y2, Y4, Y2
-	VMULPD      Y2, Y2, Y5
-	VMOVDQU     Y12, Y6
-	VFMADD213PD const45<>+0(SB), Y5, Y6
-	VFMADD213PD const46<>+0(SB), Y5, Y6
-	VFMADD213PD const47<>+0(SB), Y5, Y6
-	VFMADD213PD const48<>+0(SB), Y5, Y6
-	VFMADD213PD const49<>+0(SB), Y5, Y6
-	VFMADD213PD const50<>+0(SB), Y5, Y6
-	VMULPD      const51<>+0(SB), Y4, Y7
-	VMULPD      Y7, Y4, Y8
-	VPXOR       const52<>+0(SB), Y7, Y7
-	VFMADD213PD Y8, Y6, Y5
-	VMOVDQU     Y7, Y6
-	VFMADD213PD Y4, Y4, Y6
-	VSUBPD      Y6, Y4, Y8
-	VFMADD213PD Y8, Y4, Y7
-	VFMADD213PD Y7, Y5, Y2
-	VMOVDQU     Y6, Y4
-	VFMADD213PD Y3, Y15, Y4
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y15, Y5
-	VFMADD213PD Y5, Y11, Y6
-	VFMADD213PD Y6, Y15, Y2
-	VADDPD      Y2, Y4, Y4
-	VCMPPD      $0x02, const54<>+0(SB), Y1, Y2
-	VPBLENDVB   Y2, Y4, Y1, Y2
-	VCMPPD      $0x01, Y14, Y1, Y3
-	VPBLENDVB   Y3, const55<>+0(SB), Y2, Y3
-	VCMPPD      $0x00, Y14, Y1, Y2
-	VPBLENDVB   Y2, const56<>+0(SB), Y3, Y2
-	VCMPPD      $0x02, Y14, Y1, Y1
-	VMOVDQU     Y2, 32(DI)(BX*8)
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y1, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VCMPPD    $0x02, const55<>+0(SB), Y0, Y0
+	VCMPPD    $0x02, const55<>+0(SB), Y2, Y2
+	VMOVDQU   Y1, (DI)(BX*8)
+	VMOVDQU   Y3, 32(DI)(BX*8)
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y2, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -790,20 +778,20 @@ TEXT ·avx512Log2(SB), $0-32
 	MOVQ      16(CX), R8
 	VMOVDQU64 const19<>+0(SB), Z31
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const57<>+0(SB), Z29
-	VMOVDQU64 const58<>+0(SB), Z28
-	VMOVDQU64 const81<>+0(SB), Z27
-	VMOVDQU64 const60<>+0(SB), Z26
-	VMOVDQU64 const61<>+0(SB), Z25
-	VMOVDQU64 const62<>+0(SB), Z24
-	VMOVDQU64 const63<>+0(SB), Z23
-	VMOVDQU64 const64<>+0(SB), Z22
-	VMOVDQU64 const65<>+0(SB), Z21
-	VMOVDQU64 const66<>+0(SB), Z20
+	VMOVDQU64 const58<>+0(SB), Z29
+	VMOVDQU64 const59<>+0(SB), Z28
+	VMOVDQU64 const82<>+0(SB), Z27
+	VMOVDQU64 const61<>+0(SB), Z26
+	VMOVDQU64 const62<>+0(SB), Z25
+	VMOVDQU64 const63<>+0(SB), Z24
+	VMOVDQU64 const64<>+0(SB), Z23
+	VMOVDQU64 const65<>+0(SB), Z22
+	VMOVDQU64 const66<>+0(SB), Z21
+	VMOVDQU64 const67<>+0(SB), Z20
 	VMOVDQU64 const25<>+0(SB), Z19
-	VMOVDQU64 const67<>+0(SB), Z18
-	VMOVDQU64 const68<>+0(SB), Z17
-	VMOVDQU64 const69<>+0(SB), Z16
+	VMOVDQU64 const68<>+0(SB), Z18
+	VMOVDQU64 const69<>+0(SB), Z17
+	VMOVDQU64 const70<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -814,10 +802,10 @@ loop:
 	VCMPPD    $0x01, Z26, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z25, Z0, Z2
-	VMULPD    Z25, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z25, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z25, Z1, K2, Z3
 	VPBLENDMQ Z24, Z29, K1, Z4
 	VPBLENDMQ Z24, Z29, K2, Z5
 
@@ -856,28 +844,28 @@ loop:
 	VFMADD213PD Z17, Z9, Z11
 	VFMADD213PD Z16, Z8, Z10
 	VFMADD213PD Z16, Z9, Z11
-	VFMADD213PD const70<>+0(SB), Z8, Z10
-	VFMADD213PD const70<>+0(SB), Z9, Z11
-
-	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const71<>+0(SB), Z8, Z10
 	VFMADD213PD const71<>+0(SB), Z9, Z11
+
+	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const72<>+0(SB), Z8, Z10
 	VFMADD213PD const72<>+0(SB), Z9, Z11
 	VFMADD213PD const73<>+0(SB), Z8, Z10
 	VFMADD213PD const73<>+0(SB), Z9, Z11
+	VFMADD213PD const74<>+0(SB), Z8, Z10
+	VFMADD213PD const74<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
-	VMULPD const74<>+0(SB), Z6, Z12
-	VMULPD const74<>+0(SB), Z7, Z13
+	VMULPD const75<>+0(SB), Z6, Z12
+	VMULPD const75<>+0(SB), Z7, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VMULPD Z12, Z6, Z14
 	VMULPD Z13, Z7, Z15
 
 	// head := productPlus(-half, f, f)
-	VPXORQ const75<>+0(SB), Z12, Z12
-	VPXORQ const75<>+0(SB), Z13, Z13
+	VPXORQ const76<>+0(SB), Z12, Z12
+	VPXORQ const76<>+0(SB), Z13, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VFMADD213PD Z14, Z10, Z8
@@ -920,38 +908,38 @@ loop:
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log2eHi, tail))
 	VFMADD213PD Z10, Z31, Z4
 	VFMADD213PD Z11, Z31, Z5
-	VADDPD      Z4, Z6, Z6
-	VADDPD      Z5, Z7, Z7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const77<>+0(SB), Z0, K1
-	VCMPPD $0x02, const77<>+0(SB), Z1, K2
+	VCMPPD $0x02, const78<>+0(SB), Z0, K1
+	VCMPPD $0x02, const78<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z6, Z0, K1, Z6
-	VPBLENDMQ Z7, Z1, K2, Z7
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z4, Z6, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z5, Z7, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z30, Z0, K1
 	VCMPPD $0x01, Z30, Z1, K2
 
 	// return x
-	VPBLENDMQ const78<>+0(SB), Z6, K1, Z6
-	VPBLENDMQ const78<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const79<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const79<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z30, Z0, K1
 	VCMPPD $0x00, Z30, Z1, K2
 
 	// return x
-	VPBLENDMQ const79<>+0(SB), Z6, K1, Z6
-	VPBLENDMQ const79<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const80<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const80<>+0(SB), Z3, K2, Z3
 
 	// func Log2(x float64) (dst float64, undefined bool) { return lanemath.Log2(x), x <= 0 }
 	VCMPPD    $0x02, Z30, Z0, K1
 	VCMPPD    $0x02, Z30, Z1, K2
-	VMOVDQU64 Z6, (DI)(BX*8)
-	VMOVDQU64 Z7, 64(DI)(BX*8)
+	VMOVDQU64 Z2, (DI)(BX*8)
+	VMOVDQU64 Z3, 64(DI)(BX*8)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -972,178 +960,175 @@ TEXT ·avx2Log10(SB), $0-32
 	SHRQ    $0x03, AX
 	ADDQ    AX, SI
 	MOVQ    16(CX), R8
-	VMOVDQU const82<>+0(SB), Y15
-	VPXOR   X14, X14, X14
-	VMOVDQU const34<>+0(SB), Y13
-	VMOVDQU const35<>+0(SB), Y12
-	VMOVDQU const83<>+0(SB), Y11
-	VMOVDQU const84<>+0(SB), Y10
-	VMOVDQU const37<>+0(SB), Y9
 	PCALIGN $0x20
 
 loop:
 	// if x < 0x1p-1022 {
 	VMOVDQU (R8)(BX*8), Y0
-	VCMPPD  $0x01, Y9, Y0, Y1
+	VCMPPD  $0x01, const34<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x01, const34<>+0(SB), Y2, Y3
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const38<>+0(SB), Y0, Y2
-	VPBLENDVB Y1, Y2, Y0, Y2
-	VPBLENDVB Y1, const39<>+0(SB), Y13, Y1
+	VMULPD    const35<>+0(SB), Y0, Y4
+	VMULPD    const35<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, Y4, Y0, Y4
+	VPBLENDVB Y3, Y5, Y2, Y5
+	VMOVDQU   const36<>+0(SB), Y6
+	VPBLENDVB Y1, const37<>+0(SB), Y6, Y1
+	VPBLENDVB Y3, const37<>+0(SB), Y6, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const40<>+0(SB), Y2, Y2
+	VPADDQ const38<>+0(SB), Y4, Y4
+	VPADDQ const38<>+0(SB), Y5, Y5
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const41<>+0(SB), Y2, Y3
-	VPSRLQ $0x34, Y2, Y2
-	VPOR   const42<>+0(SB), Y2, Y2
-	VSUBPD Y1, Y2, Y2
-	VPADDQ const43<>+0(SB), Y3, Y3
-	VSUBPD const16<>+0(SB), Y3, Y3
+	VPAND  const39<>+0(SB), Y4, Y6
+	VPAND  const39<>+0(SB), Y5, Y7
+	VPSRLQ $0x34, Y4, Y4
+	VPSRLQ $0x34, Y5, Y5
+	VPOR   const40<>+0(SB), Y4, Y4
+	VPOR   const40<>+0(SB), Y5, Y5
+	VSUBPD Y1, Y4, Y4
+	VSUBPD Y3, Y5, Y5
+	VPADDQ const41<>+0(SB), Y6, Y6
+	VPADDQ const41<>+0(SB), Y7, Y7
+	VSUBPD const16<>+0(SB), Y6, Y6
+	VSUBPD const16<>+0(SB), Y7, Y7
 
 	// s := f / (2 + f)
-	VADDPD const44<>+0(SB), Y3, Y1
-	VDIVPD Y1, Y3, Y1
+	VADDPD const42<>+0(SB), Y6, Y1
+	VADDPD const42<>+0(SB), Y7, Y3
+	VDIVPD Y1, Y6, Y1
+	VDIVPD Y3, Y7, Y3
 
 	// square := float64(s * s)
-	VMULPD Y1, Y1, Y4
+	VMULPD Y1, Y1, Y8
+	VMULPD Y3, Y3, Y9
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y12, Y5
-	VFMADD213PD const45<>+0(SB), Y4, Y5
-	VFMADD213PD const46<>+0(SB), Y4, Y5
-	VFMADD213PD const47<>+0(SB), Y4, Y5
+	VMOVDQU     const43<>+0(SB), Y10
+	VMOVDQU     Y10, Y11
+	VFMADD213PD const44<>+0(SB), Y8, Y11
+	VFMADD213PD const44<>+0(SB), Y9, Y10
+	VFMADD213PD const45<>+0(SB), Y8, Y11
+	VFMADD213PD const45<>+0(SB), Y9, Y10
+	VFMADD213PD const46<>+0(SB), Y8, Y11
+	VFMADD213PD const46<>+0(SB), Y9, Y10
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const48<>+0(SB), Y4, Y5
-	VFMADD213PD const49<>+0(SB), Y4, Y5
-	VFMADD213PD const50<>+0(SB), Y4, Y5
+	VFMADD213PD const47<>+0(SB), Y8, Y11
+	VFMADD213PD const47<>+0(SB), Y9, Y10
+	VFMADD213PD const48<>+0(SB), Y8, Y11
+	VFMADD213PD const48<>+0(SB), Y9, Y10
+	VFMADD213PD const49<>+0(SB), Y8, Y11
+	VFMADD213PD const49<>+0(SB), Y9, Y10
 
 	// half := float64(0.5 * f)
-	VMULPD const51<>+0(SB), Y3, Y6
+	VMULPD const50<>+0(SB), Y6, Y12
+	VMULPD const50<>+0(SB), Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y6, Y3, Y7
+	VMULPD Y12, Y6, Y14
+	VMULPD Y13, Y7, Y15
 
 	// head := productPlus(-half, f, f)
-	VPXOR const52<>+0(SB), Y6, Y6
+	VPXOR const51<>+0(SB), Y12, Y12
+	VPXOR const51<>+0(SB), Y13, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y7, Y5, Y4
+	VFMADD213PD Y14, Y11, Y8
+	VFMADD213PD Y15, Y10, Y9
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y3, Y3, Y5
+	VMOVDQU     Y12, Y10
+	VFMADD213PD Y6, Y6, Y10
+	VMOVDQU     Y13, Y11
+	VFMADD213PD Y7, Y7, Y11
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y5, Y3, Y7
-	VFMADD213PD Y7, Y3, Y6
+	VSUBPD      Y10, Y6, Y14
+	VSUBPD      Y11, Y7, Y15
+	VFMADD213PD Y14, Y6, Y12
+	VFMADD213PD Y15, Y7, Y13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y6, Y4, Y1
+	VFMADD213PD Y12, Y8, Y1
+	VFMADD213PD Y13, Y9, Y3
 
 	// sum := productPlus(ln.hi, log10eHi, float64(k*log10Of2Hi))
-	VMULPD const85<>+0(SB), Y2, Y3
+	VMULPD const83<>+0(SB), Y4, Y6
+	VMULPD const83<>+0(SB), Y5, Y7
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y5, Y4
-	VFMADD213PD Y3, Y15, Y4
+	VMOVDQU     const84<>+0(SB), Y8
+	VMOVDQU     Y10, Y9
+	VFMADD213PD Y6, Y8, Y9
+	VMOVDQU     Y11, Y12
+	VFMADD213PD Y7, Y8, Y12
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     Y5, Y6
-	VFMADD213PD Y3, Y15, Y6
+	VSUBPD      Y9, Y6, Y6
+	VSUBPD      Y12, Y7, Y7
+	VMOVDQU     Y10, Y13
+	VFMADD213PD Y6, Y8, Y13
+	VMOVDQU     Y11, Y6
+	VFMADD213PD Y7, Y8, Y6
 
 	// tail := math.FMA(k, math.Ln2/math.Ln10-log10Of2Hi, sum.lo)
-	VFMADD213PD Y6, Y11, Y2
+	VMOVDQU     const85<>+0(SB), Y7
+	VFMADD213PD Y13, Y7, Y4
+	VFMADD213PD Y6, Y7, Y5
 
 	// tail = math.FMA(ln.hi, math.Log10E-log10eHi, tail)
-	VFMADD213PD Y2, Y10, Y5
+	VMOVDQU     const86<>+0(SB), Y6
+	VFMADD213PD Y4, Y6, Y10
+	VFMADD213PD Y5, Y6, Y11
 
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log10eHi, tail))
-	VFMADD213PD Y5, Y15, Y1
-	VADDPD      Y1, Y4, Y4
+	VFMADD213PD Y10, Y8, Y1
+	VFMADD213PD Y11, Y8, Y3
+	VADDPD      Y1, Y9, Y9
+	VADDPD      Y3, Y12, Y12
 
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const54<>+0(SB), Y0, Y1
+	VCMPPD $0x02, const54<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, Y4, Y0, Y1
+	VPBLENDVB Y1, Y9, Y0, Y1
+	VPBLENDVB Y3, Y12, Y2, Y3
 
 	// case x < 0:
-	VCMPPD $0x01, Y14, Y0, Y2
+	VCMPPD $0x01, const55<>+0(SB), Y0, Y4
+	VCMPPD $0x01, const55<>+0(SB), Y2, Y5
 
 	// return x
-	VPBLENDVB Y2, const55<>+0(SB), Y1, Y2
+	VPBLENDVB Y4, const56<>+0(SB), Y1, Y4
+	VPBLENDVB Y5, const56<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPD $0x00, Y14, Y0, Y1
+	VCMPPD $0x00, const55<>+0(SB), Y0, Y1
+	VCMPPD $0x00, const55<>+0(SB), Y2, Y3
 
 	// return x
-	VPBLENDVB Y1, const56<>+0(SB), Y2, Y1
+	VPBLENDVB Y1, const57<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const57<>+0(SB), Y5, Y3
 
 	// func Log10(x float64) (dst float64, undefined bool) { return lanemath.Log10(x), x <= 0 }
-	VCMPPD      $0x02, Y14, Y0, Y0
-	VMOVDQU     Y1, (DI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y1
-	VCMPPD      $0x01, Y9, Y1, Y2
-	VMULPD      const38<>+0(SB), Y1, Y3
-	VPBLENDVB   Y2, Y3, Y1, Y3
-	VPBLENDVB   Y2, const39<>+0(SB), Y13, Y2
-	VPADDQ      const40<>+0(SB), Y3, Y3
-	VPAND       const41<>+0(SB), Y3, Y4
-	VPSRLQ      $0x34, Y3, Y3
-	VPOR        const42<>+0(SB), Y3, Y3
-	VSUBPD      Y2, Y3, Y3
-	VPADDQ      const43<>+0(SB), Y4, Y4
-	VSUBPD      const16<>+0(SB), Y4, Y4
-	VADDPD      const44<>+0(SB), Y4, Y2
-	VDIVPD      Y2, Y4, Y2
-	VMULPD      Y2, Y2, Y5
-	VMOVDQU     Y12, Y6
-	VFMADD213PD const45<>+0(SB), Y5, Y6
-	VFMADD213PD const46<>+0(SB), Y5, Y6
-	VFMADD213PD const47<>+0(SB), Y5, Y6
-	VFMADD213PD const48<>+0(SB), Y5, Y6
-	VFMADD213PD const49<>+0(SB), Y5, Y6
-	VFMADD213PD const50<>+0(SB), Y5, Y6
-	VMULPD      const51<>+0(SB), Y4, Y7
-	VMULPD      Y7, Y4, Y8
-	VPXOR       const52<>+0(SB), Y7, Y7
-	VFMADD213PD Y8, Y6, Y5
-	VMOVDQU     Y7, Y6
-	VFMADD213PD Y4, Y4, Y6
-	VSUBPD      Y6, Y4, Y8
-	VFMADD213PD Y8, Y4, Y7
-	VFMADD213PD Y7, Y5, Y2
-	VMULPD      const85<>+0(SB), Y3, Y4
-	VMOVDQU     Y6, Y5
-	VFMADD213PD Y4, Y15, Y5
-	VSUBPD      Y5, Y4, Y4
-	VMOVDQU     Y6, Y7
-	VFMADD213PD Y4, Y15, Y7
-	VFMADD213PD Y7, Y11, Y3
-	VFMADD213PD Y3, Y10, Y6
-	VFMADD213PD Y6, Y15, Y2
-	VADDPD      Y2, Y5, Y5
-	VCMPPD      $0x02, const54<>+0(SB), Y1, Y2
-	VPBLENDVB   Y2, Y5, Y1, Y2
-	VCMPPD      $0x01, Y14, Y1, Y3
-	VPBLENDVB   Y3, const55<>+0(SB), Y2, Y3
-	VCMPPD      $0x00, Y14, Y1, Y2
-	VPBLENDVB   Y2, const56<>+0(SB), Y3, Y2
-	VCMPPD      $0x02, Y14, Y1, Y1
-	VMOVDQU     Y2, 32(DI)(BX*8)
-	VMOVMSKPD   Y0, AX
-	VMOVMSKPD   Y1, CX
-	SHLL        $0x04, CX
-	ORL         CX, AX
-	MOVB        AL, (SI)
-	ADDQ        $0x00000001, SI
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VCMPPD    $0x02, const55<>+0(SB), Y0, Y0
+	VCMPPD    $0x02, const55<>+0(SB), Y2, Y2
+	VMOVDQU   Y1, (DI)(BX*8)
+	VMOVDQU   Y3, 32(DI)(BX*8)
+	VMOVMSKPD Y0, AX
+	VMOVMSKPD Y2, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -1158,22 +1143,22 @@ TEXT ·avx512Log10(SB), $0-32
 	SHRQ      $0x03, AX
 	ADDQ      AX, SI
 	MOVQ      16(CX), R8
-	VMOVDQU64 const86<>+0(SB), Z31
+	VMOVDQU64 const87<>+0(SB), Z31
 	VPXORD    X30, X30, X30
-	VMOVDQU64 const57<>+0(SB), Z29
-	VMOVDQU64 const58<>+0(SB), Z28
-	VMOVDQU64 const87<>+0(SB), Z27
-	VMOVDQU64 const88<>+0(SB), Z26
-	VMOVDQU64 const60<>+0(SB), Z25
-	VMOVDQU64 const61<>+0(SB), Z24
-	VMOVDQU64 const62<>+0(SB), Z23
-	VMOVDQU64 const63<>+0(SB), Z22
-	VMOVDQU64 const64<>+0(SB), Z21
-	VMOVDQU64 const65<>+0(SB), Z20
-	VMOVDQU64 const66<>+0(SB), Z19
+	VMOVDQU64 const58<>+0(SB), Z29
+	VMOVDQU64 const59<>+0(SB), Z28
+	VMOVDQU64 const88<>+0(SB), Z27
+	VMOVDQU64 const89<>+0(SB), Z26
+	VMOVDQU64 const61<>+0(SB), Z25
+	VMOVDQU64 const62<>+0(SB), Z24
+	VMOVDQU64 const63<>+0(SB), Z23
+	VMOVDQU64 const64<>+0(SB), Z22
+	VMOVDQU64 const65<>+0(SB), Z21
+	VMOVDQU64 const66<>+0(SB), Z20
+	VMOVDQU64 const67<>+0(SB), Z19
 	VMOVDQU64 const25<>+0(SB), Z18
-	VMOVDQU64 const67<>+0(SB), Z17
-	VMOVDQU64 const68<>+0(SB), Z16
+	VMOVDQU64 const68<>+0(SB), Z17
+	VMOVDQU64 const69<>+0(SB), Z16
 	PCALIGN   $0x20
 
 loop:
@@ -1184,10 +1169,10 @@ loop:
 	VCMPPD    $0x01, Z25, Z1, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z24, Z0, Z2
-	VMULPD    Z24, Z1, Z3
-	VPBLENDMQ Z2, Z0, K1, Z2
-	VPBLENDMQ Z3, Z1, K2, Z3
+	VMOVDQU64 Z0, Z2
+	VMULPD    Z24, Z0, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VMULPD    Z24, Z1, K2, Z3
 	VPBLENDMQ Z23, Z29, K1, Z4
 	VPBLENDMQ Z23, Z29, K2, Z5
 
@@ -1224,30 +1209,30 @@ loop:
 	VFMADD213PD Z16, Z8, Z10
 	VMOVDQU64   Z28, Z11
 	VFMADD213PD Z16, Z9, Z11
-	VFMADD213PD const69<>+0(SB), Z8, Z10
-	VFMADD213PD const69<>+0(SB), Z9, Z11
 	VFMADD213PD const70<>+0(SB), Z8, Z10
 	VFMADD213PD const70<>+0(SB), Z9, Z11
-
-	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const71<>+0(SB), Z8, Z10
 	VFMADD213PD const71<>+0(SB), Z9, Z11
+
+	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
 	VFMADD213PD const72<>+0(SB), Z8, Z10
 	VFMADD213PD const72<>+0(SB), Z9, Z11
 	VFMADD213PD const73<>+0(SB), Z8, Z10
 	VFMADD213PD const73<>+0(SB), Z9, Z11
+	VFMADD213PD const74<>+0(SB), Z8, Z10
+	VFMADD213PD const74<>+0(SB), Z9, Z11
 
 	// half := float64(0.5 * f)
-	VMULPD const74<>+0(SB), Z6, Z12
-	VMULPD const74<>+0(SB), Z7, Z13
+	VMULPD const75<>+0(SB), Z6, Z12
+	VMULPD const75<>+0(SB), Z7, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VMULPD Z12, Z6, Z14
 	VMULPD Z13, Z7, Z15
 
 	// head := productPlus(-half, f, f)
-	VPXORQ const75<>+0(SB), Z12, Z12
-	VPXORQ const75<>+0(SB), Z13, Z13
+	VPXORQ const76<>+0(SB), Z12, Z12
+	VPXORQ const76<>+0(SB), Z13, Z13
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
 	VFMADD213PD Z14, Z10, Z8
@@ -1270,8 +1255,8 @@ loop:
 	VFMADD213PD Z13, Z9, Z5
 
 	// sum := productPlus(ln.hi, log10eHi, float64(k*log10Of2Hi))
-	VMULPD const89<>+0(SB), Z2, Z6
-	VMULPD const89<>+0(SB), Z3, Z7
+	VMULPD const90<>+0(SB), Z2, Z6
+	VMULPD const90<>+0(SB), Z3, Z7
 
 	// hi := math.FMA(a, b, c)
 	VMOVDQU64   Z10, Z8
@@ -1298,38 +1283,38 @@ loop:
 	// return logOrSpecial(x, sum.hi+math.FMA(ln.lo, log10eHi, tail))
 	VFMADD213PD Z10, Z31, Z4
 	VFMADD213PD Z11, Z31, Z5
-	VADDPD      Z4, Z8, Z8
-	VADDPD      Z5, Z9, Z9
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const77<>+0(SB), Z0, K1
-	VCMPPD $0x02, const77<>+0(SB), Z1, K2
+	VCMPPD $0x02, const78<>+0(SB), Z0, K1
+	VCMPPD $0x02, const78<>+0(SB), Z1, K2
 
 	// return x
-	VPBLENDMQ Z8, Z0, K1, Z8
-	VPBLENDMQ Z9, Z1, K2, Z9
+	VMOVDQU64 Z0, Z2
+	VADDPD    Z4, Z8, K1, Z2
+	VMOVDQU64 Z1, Z3
+	VADDPD    Z5, Z9, K2, Z3
 
 	// case x < 0:
 	VCMPPD $0x01, Z30, Z0, K1
 	VCMPPD $0x01, Z30, Z1, K2
 
 	// return x
-	VPBLENDMQ const78<>+0(SB), Z8, K1, Z8
-	VPBLENDMQ const78<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ const79<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const79<>+0(SB), Z3, K2, Z3
 
 	// case x == 0:
 	VCMPPD $0x00, Z30, Z0, K1
 	VCMPPD $0x00, Z30, Z1, K2
 
 	// return x
-	VPBLENDMQ const79<>+0(SB), Z8, K1, Z8
-	VPBLENDMQ const79<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ const80<>+0(SB), Z2, K1, Z2
+	VPBLENDMQ const80<>+0(SB), Z3, K2, Z3
 
 	// func Log10(x float64) (dst float64, undefined bool) { return lanemath.Log10(x), x <= 0 }
 	VCMPPD    $0x02, Z30, Z0, K1
 	VCMPPD    $0x02, Z30, Z1, K2
-	VMOVDQU64 Z8, (DI)(BX*8)
-	VMOVDQU64 Z9, 64(DI)(BX*8)
+	VMOVDQU64 Z2, (DI)(BX*8)
+	VMOVDQU64 Z3, 64(DI)(BX*8)
 	KMOVB     K1, (SI)
 	KMOVB     K2, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -1341,7 +1326,7 @@ loop:
 
 // func avx2Pow(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Pow(SB), $160-32
+TEXT ·avx2Pow(SB), $1472-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1354,834 +1339,1922 @@ TEXT ·avx2Pow(SB), $160-32
 loop:
 	// case y == 2: // the commonest power, and exactly rounded this way
 	VMOVDQU (R8)(BX*8), Y0
-	VCMPPD  $0x00, const44<>+0(SB), Y0, Y1
+	VCMPPD  $0x00, const42<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x00, const42<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*8), Y4
+	VCMPPD  $0x00, const42<>+0(SB), Y4, Y5
+	VMOVDQU 96(R8)(BX*8), Y6
+	VCMPPD  $0x00, const42<>+0(SB), Y6, Y7
 
 	// return x * x
-	VMOVDQU (DI)(BX*8), Y2
-	VMULPD  Y2, Y2, Y3
+	VMOVDQU (DI)(BX*8), Y8
+	VMULPD  Y8, Y8, Y9
+	VMOVDQU 32(DI)(BX*8), Y10
+	VMULPD  Y10, Y10, Y11
+	VMOVDQU 64(DI)(BX*8), Y12
+	VMULPD  Y12, Y12, Y13
+	VMOVDQU 96(DI)(BX*8), Y14
+	VMULPD  Y14, Y14, Y15
 
 	// case math.Abs(x) == 1 && !(math.Abs(y) <= math.MaxFloat64):
-	VPAND  const90<>+0(SB), Y2, Y4
-	VCMPPD $0x00, const16<>+0(SB), Y4, Y5
-	VPXOR  const91<>+0(SB), Y5, Y5
-	VPAND  const90<>+0(SB), Y0, Y6
-	VCMPPD $0x02, const54<>+0(SB), Y6, Y6
+	VPAND   const91<>+0(SB), Y8, Y8
+	VPAND   const91<>+0(SB), Y10, Y10
+	VPAND   const91<>+0(SB), Y12, Y12
+	VPAND   const91<>+0(SB), Y14, Y14
+	VMOVDQU Y7, (R14)
+	VCMPPD  $0x00, const16<>+0(SB), Y8, Y7
+	VMOVDQU Y15, 32(R14)
+	VCMPPD  $0x00, const16<>+0(SB), Y10, Y15
+	VMOVDQU Y5, 64(R14)
+	VCMPPD  $0x00, const16<>+0(SB), Y12, Y5
+	VMOVDQU Y13, 96(R14)
+	VCMPPD  $0x00, const16<>+0(SB), Y14, Y13
+	VPXOR   const92<>+0(SB), Y7, Y7
+	VPXOR   const92<>+0(SB), Y15, Y15
+	VPXOR   const92<>+0(SB), Y5, Y5
+	VPXOR   const92<>+0(SB), Y13, Y13
+	VPAND   const91<>+0(SB), Y0, Y0
+	VPAND   const91<>+0(SB), Y2, Y2
+	VPAND   const91<>+0(SB), Y4, Y4
+	VPAND   const91<>+0(SB), Y6, Y6
+	VCMPPD  $0x02, const54<>+0(SB), Y0, Y0
+	VCMPPD  $0x02, const54<>+0(SB), Y2, Y2
+	VCMPPD  $0x02, const54<>+0(SB), Y4, Y4
+	VCMPPD  $0x02, const54<>+0(SB), Y6, Y6
 
 	// return math.NaN()
-	VPOR Y6, Y5, Y5
+	VPOR Y0, Y7, Y7
+	VPOR Y2, Y15, Y15
+	VPOR Y4, Y5, Y5
+	VPOR Y6, Y13, Y13
 
 	// return x
-	VMOVDQU const92<>+0(SB), Y6
-	VMINPD  Y0, Y6, Y7
-	VMOVDQU const93<>+0(SB), Y8
-	VMAXPD  Y7, Y8, Y7
+	VMOVDQU const93<>+0(SB), Y0
+	VMOVDQU (R8)(BX*8), Y2
+	VMINPD  Y2, Y0, Y4
+	VMOVDQU 32(R8)(BX*8), Y6
+	VMINPD  Y6, Y0, Y0
+	VMOVDQU Y3, 128(R14)
+	VMOVDQU const93<>+0(SB), Y3
+	VMINPD  64(R8)(BX*8), Y3, Y3
+	VMOVDQU Y11, 160(R14)
+	VMOVDQU const93<>+0(SB), Y11
+	VMINPD  96(R8)(BX*8), Y11, Y11
+	VMOVDQU Y1, 192(R14)
+	VMOVDQU const94<>+0(SB), Y1
+	VMAXPD  Y4, Y1, Y1
+	VMOVDQU const94<>+0(SB), Y4
+	VMAXPD  Y0, Y4, Y4
+	VMOVDQU const94<>+0(SB), Y0
+	VMAXPD  Y3, Y0, Y0
+	VMOVDQU const94<>+0(SB), Y3
+	VMAXPD  Y11, Y3, Y3
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const37<>+0(SB), Y4, Y9
+	VCMPPD  $0x01, const34<>+0(SB), Y8, Y11
+	VMOVDQU Y9, 224(R14)
+	VCMPPD  $0x01, const34<>+0(SB), Y10, Y9
+	VMOVDQU Y13, 256(R14)
+	VCMPPD  $0x01, const34<>+0(SB), Y12, Y13
+	VMOVDQU Y5, 288(R14)
+	VCMPPD  $0x01, const34<>+0(SB), Y14, Y5
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const38<>+0(SB), Y4, Y10
-	VPBLENDVB Y9, Y10, Y4, Y10
-	VMOVDQU   const34<>+0(SB), Y11
-	VPBLENDVB Y9, const39<>+0(SB), Y11, Y9
+	VMOVDQU   Y15, 320(R14)
+	VMULPD    const35<>+0(SB), Y8, Y15
+	VMOVDQU   Y7, 352(R14)
+	VMULPD    const35<>+0(SB), Y10, Y7
+	VMULPD    const35<>+0(SB), Y12, Y6
+	VMULPD    const35<>+0(SB), Y14, Y2
+	VPBLENDVB Y11, Y15, Y8, Y15
+	VPBLENDVB Y9, Y7, Y10, Y7
+	VPBLENDVB Y13, Y6, Y12, Y6
+	VPBLENDVB Y5, Y2, Y14, Y2
+	VMOVDQU   Y3, 384(R14)
+	VMOVDQU   const36<>+0(SB), Y3
+	VPBLENDVB Y11, const37<>+0(SB), Y3, Y11
+	VPBLENDVB Y9, const37<>+0(SB), Y3, Y9
+	VPBLENDVB Y13, const37<>+0(SB), Y3, Y13
+	VPBLENDVB Y5, const37<>+0(SB), Y3, Y5
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const40<>+0(SB), Y10, Y10
+	VPADDQ const38<>+0(SB), Y15, Y15
+	VPADDQ const38<>+0(SB), Y7, Y7
+	VPADDQ const38<>+0(SB), Y6, Y6
+	VPADDQ const38<>+0(SB), Y2, Y2
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const41<>+0(SB), Y10, Y12
-	VPSRLQ $0x34, Y10, Y10
-	VPOR   const42<>+0(SB), Y10, Y10
-	VSUBPD Y9, Y10, Y10
-	VPADDQ const43<>+0(SB), Y12, Y12
-	VSUBPD const16<>+0(SB), Y12, Y12
+	VPAND   const39<>+0(SB), Y15, Y3
+	VMOVDQU Y0, 416(R14)
+	VPAND   const39<>+0(SB), Y7, Y0
+	VMOVDQU Y4, 448(R14)
+	VPAND   const39<>+0(SB), Y6, Y4
+	VMOVDQU Y1, 480(R14)
+	VPAND   const39<>+0(SB), Y2, Y1
+	VPSRLQ  $0x34, Y15, Y15
+	VPSRLQ  $0x34, Y7, Y7
+	VPSRLQ  $0x34, Y6, Y6
+	VPSRLQ  $0x34, Y2, Y2
+	VPOR    const40<>+0(SB), Y15, Y15
+	VPOR    const40<>+0(SB), Y7, Y7
+	VPOR    const40<>+0(SB), Y6, Y6
+	VPOR    const40<>+0(SB), Y2, Y2
+	VSUBPD  Y11, Y15, Y15
+	VSUBPD  Y9, Y7, Y7
+	VSUBPD  Y13, Y6, Y6
+	VSUBPD  Y5, Y2, Y2
+	VPADDQ  const41<>+0(SB), Y3, Y3
+	VPADDQ  const41<>+0(SB), Y0, Y0
+	VPADDQ  const41<>+0(SB), Y4, Y4
+	VPADDQ  const41<>+0(SB), Y1, Y1
+	VSUBPD  const16<>+0(SB), Y3, Y3
+	VSUBPD  const16<>+0(SB), Y0, Y0
+	VSUBPD  const16<>+0(SB), Y4, Y4
+	VSUBPD  const16<>+0(SB), Y1, Y1
 
 	// inverse := 1 / (2 + f)
-	VADDPD  const44<>+0(SB), Y12, Y9
-	VMOVDQU const16<>+0(SB), Y13
-	VDIVPD  Y9, Y13, Y9
+	VADDPD  const42<>+0(SB), Y3, Y5
+	VADDPD  const42<>+0(SB), Y0, Y9
+	VADDPD  const42<>+0(SB), Y4, Y11
+	VADDPD  const42<>+0(SB), Y1, Y13
+	VMOVDQU Y14, 512(R14)
+	VMOVDQU const16<>+0(SB), Y14
+	VDIVPD  Y5, Y14, Y14
+	VMOVDQU const16<>+0(SB), Y5
+	VDIVPD  Y9, Y5, Y5
+	VMOVDQU const16<>+0(SB), Y9
+	VDIVPD  Y11, Y9, Y9
+	VMOVDQU const16<>+0(SB), Y11
+	VDIVPD  Y13, Y11, Y11
 
 	// s := float64(f * inverse)
-	VMULPD Y9, Y12, Y14
+	VMULPD  Y14, Y3, Y13
+	VMOVDQU Y12, 544(R14)
+	VMULPD  Y5, Y0, Y12
+	VMOVDQU Y10, 576(R14)
+	VMULPD  Y9, Y4, Y10
+	VMOVDQU Y8, 608(R14)
+	VMULPD  Y11, Y1, Y8
 
 	// twice := s + s
-	VADDPD Y14, Y14, Y15
+	VMOVDQU Y2, 640(R14)
+	VADDPD  Y13, Y13, Y2
+	VMOVDQU Y6, 672(R14)
+	VADDPD  Y12, Y12, Y6
+	VMOVDQU Y7, 704(R14)
+	VADDPD  Y10, Y10, Y7
+	VMOVDQU Y15, 736(R14)
+	VADDPD  Y8, Y8, Y15
 
 	// sError := float64(math.FMA(-s, f, f-twice) * inverse)
-	VPXOR       const52<>+0(SB), Y14, Y11
-	VSUBPD      Y15, Y12, Y8
-	VFMADD213PD Y8, Y12, Y11
-	VMULPD      Y11, Y9, Y9
+	VMOVDQU     Y13, 768(R14)
+	VPXOR       const51<>+0(SB), Y13, Y13
+	VMOVDQU     Y12, 800(R14)
+	VPXOR       const51<>+0(SB), Y12, Y12
+	VMOVDQU     Y10, 832(R14)
+	VPXOR       const51<>+0(SB), Y10, Y10
+	VMOVDQU     Y8, 864(R14)
+	VPXOR       const51<>+0(SB), Y8, Y8
+	VMOVDQU     Y2, 896(R14)
+	VSUBPD      Y2, Y3, Y2
+	VMOVDQU     Y6, 928(R14)
+	VSUBPD      Y6, Y0, Y6
+	VMOVDQU     Y7, 960(R14)
+	VSUBPD      Y7, Y4, Y7
+	VMOVDQU     Y15, 992(R14)
+	VSUBPD      Y15, Y1, Y15
+	VFMADD213PD Y2, Y3, Y13
+	VFMADD213PD Y6, Y0, Y12
+	VFMADD213PD Y7, Y4, Y10
+	VFMADD213PD Y15, Y1, Y8
+	VMULPD      Y13, Y14, Y14
+	VMULPD      Y12, Y5, Y5
+	VMULPD      Y10, Y9, Y9
+	VMULPD      Y8, Y11, Y11
 
 	// hi := float64(a * b)
-	VMULPD Y14, Y14, Y8
+	VMOVDQU 768(R14), Y0
+	VMULPD  Y0, Y0, Y1
+	VMOVDQU 800(R14), Y2
+	VMULPD  Y2, Y2, Y3
+	VMOVDQU 832(R14), Y4
+	VMULPD  Y4, Y4, Y6
+	VMOVDQU 864(R14), Y7
+	VMULPD  Y7, Y7, Y8
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const52<>+0(SB), Y8, Y11
-	VMOVDQU     Y14, Y12
-	VFMADD213PD Y11, Y14, Y12
+	VPXOR       const51<>+0(SB), Y1, Y10
+	VPXOR       const51<>+0(SB), Y3, Y12
+	VPXOR       const51<>+0(SB), Y6, Y13
+	VPXOR       const51<>+0(SB), Y8, Y15
+	VMOVDQU     Y11, 1024(R14)
+	VMOVDQU     Y0, Y11
+	VFMADD213PD Y10, Y0, Y11
+	VMOVDQU     Y2, Y10
+	VFMADD213PD Y12, Y2, Y10
+	VMOVDQU     Y4, Y12
+	VFMADD213PD Y13, Y4, Y12
+	VMOVDQU     Y7, Y13
+	VFMADD213PD Y15, Y7, Y13
 
 	// hi := float64(a * b)
-	VMULPD Y8, Y14, Y11
+	VMULPD Y1, Y0, Y15
+	VMULPD Y3, Y2, Y2
+	VMULPD Y6, Y4, Y4
+	VMULPD Y8, Y7, Y7
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const52<>+0(SB), Y11, Y6
-	VMOVDQU     Y1, (R14)
-	VMOVDQU     Y8, Y1
-	VFMADD213PD Y6, Y14, Y1
+	VMOVDQU     Y9, 1056(R14)
+	VPXOR       const51<>+0(SB), Y15, Y9
+	VMOVDQU     Y5, 1088(R14)
+	VPXOR       const51<>+0(SB), Y2, Y5
+	VMOVDQU     Y14, 1120(R14)
+	VPXOR       const51<>+0(SB), Y4, Y14
+	VMOVDQU     Y7, 1152(R14)
+	VPXOR       const51<>+0(SB), Y7, Y7
+	VMOVDQU     Y4, 1184(R14)
+	VMOVDQU     Y1, Y4
+	VFMADD213PD Y9, Y0, Y4
+	VMOVDQU     800(R14), Y9
+	VMOVDQU     Y2, 1216(R14)
+	VMOVDQU     Y3, Y2
+	VFMADD213PD Y5, Y9, Y2
+	VMOVDQU     832(R14), Y5
+	VMOVDQU     Y15, 1248(R14)
+	VMOVDQU     Y6, Y15
+	VFMADD213PD Y14, Y5, Y15
+	VMOVDQU     864(R14), Y14
+	VMOVDQU     Y8, Y5
+	VFMADD213PD Y7, Y14, Y5
 
 	// cube.lo = math.FMA(square.lo, s, cube.lo)
-	VFMADD213PD Y1, Y12, Y14
+	VFMADD213PD Y4, Y11, Y0
+	VFMADD213PD Y2, Y10, Y9
+	VMOVDQU     832(R14), Y2
+	VFMADD213PD Y15, Y12, Y2
+	VFMADD213PD Y5, Y13, Y14
 
 	// p := math.FMA(math.FMA(math.FMA(0.13196278941701345, x, 0.13256822388512904), x, 0.15386757162644563), x, 0.1818178437010152)
-	VMOVDQU     const94<>+0(SB), Y1
-	VMOVDQU     Y1, Y6
-	VFMADD213PD const95<>+0(SB), Y8, Y6
-	VFMADD213PD const96<>+0(SB), Y8, Y6
-	VFMADD213PD const97<>+0(SB), Y8, Y6
+	VMOVDQU     const95<>+0(SB), Y4
+	VMOVDQU     Y4, Y5
+	VFMADD213PD const96<>+0(SB), Y1, Y5
+	VMOVDQU     Y4, Y7
+	VFMADD213PD const96<>+0(SB), Y3, Y7
+	VMOVDQU     Y4, Y15
+	VFMADD213PD const96<>+0(SB), Y6, Y15
+	VFMADD213PD const96<>+0(SB), Y8, Y4
+	VFMADD213PD const97<>+0(SB), Y1, Y5
+	VFMADD213PD const97<>+0(SB), Y3, Y7
+	VFMADD213PD const97<>+0(SB), Y6, Y15
+	VFMADD213PD const97<>+0(SB), Y8, Y4
+	VFMADD213PD const98<>+0(SB), Y1, Y5
+	VFMADD213PD const98<>+0(SB), Y3, Y7
+	VFMADD213PD const98<>+0(SB), Y6, Y15
+	VFMADD213PD const98<>+0(SB), Y8, Y4
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.22222222519897186), x, 0.28571428570099666), x, 0.40000000000002256)
-	VFMADD213PD const98<>+0(SB), Y8, Y6
-	VFMADD213PD const99<>+0(SB), Y8, Y6
-	VFMADD213PD const100<>+0(SB), Y8, Y6
+	VFMADD213PD const99<>+0(SB), Y1, Y5
+	VFMADD213PD const99<>+0(SB), Y3, Y7
+	VFMADD213PD const99<>+0(SB), Y6, Y15
+	VFMADD213PD const99<>+0(SB), Y8, Y4
+	VFMADD213PD const100<>+0(SB), Y1, Y5
+	VFMADD213PD const100<>+0(SB), Y3, Y7
+	VFMADD213PD const100<>+0(SB), Y6, Y15
+	VFMADD213PD const100<>+0(SB), Y8, Y4
+	VFMADD213PD const101<>+0(SB), Y1, Y5
+	VFMADD213PD const101<>+0(SB), Y3, Y7
+	VFMADD213PD const101<>+0(SB), Y6, Y15
+	VFMADD213PD const101<>+0(SB), Y8, Y4
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VFMADD213PD const101<>+0(SB), Y6, Y12
+	VFMADD213PD const102<>+0(SB), Y5, Y11
+	VFMADD213PD const102<>+0(SB), Y7, Y10
+	VFMADD213PD const102<>+0(SB), Y15, Y12
+	VFMADD213PD const102<>+0(SB), Y4, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y8, Y1
-	VFMADD213PD const102<>+0(SB), Y6, Y1
+	VMOVDQU     Y14, 864(R14)
+	VMOVDQU     Y1, Y14
+	VFMADD213PD const103<>+0(SB), Y5, Y14
+	VMOVDQU     Y2, 832(R14)
+	VMOVDQU     Y3, Y2
+	VFMADD213PD const103<>+0(SB), Y7, Y2
+	VMOVDQU     Y9, 800(R14)
+	VMOVDQU     Y6, Y9
+	VFMADD213PD const103<>+0(SB), Y15, Y9
+	VMOVDQU     Y0, 768(R14)
+	VMOVDQU     Y8, Y0
+	VFMADD213PD const103<>+0(SB), Y4, Y0
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VMOVDQU     Y3, 32(R14)
-	VMOVDQU     const102<>+0(SB), Y3
-	VSUBPD      Y1, Y3, Y3
-	VFMADD213PD Y3, Y8, Y6
+	VMOVDQU     Y13, 1280(R14)
+	VMOVDQU     const103<>+0(SB), Y13
+	VSUBPD      Y14, Y13, Y13
+	VMOVDQU     Y14, 1312(R14)
+	VMOVDQU     const103<>+0(SB), Y14
+	VSUBPD      Y2, Y14, Y14
+	VMOVDQU     Y2, 1344(R14)
+	VMOVDQU     const103<>+0(SB), Y2
+	VSUBPD      Y9, Y2, Y2
+	VMOVDQU     Y9, 1376(R14)
+	VMOVDQU     const103<>+0(SB), Y9
+	VSUBPD      Y0, Y9, Y9
+	VFMADD213PD Y13, Y1, Y5
+	VFMADD213PD Y14, Y3, Y7
+	VFMADD213PD Y2, Y6, Y15
+	VFMADD213PD Y9, Y8, Y4
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VADDPD Y12, Y6, Y6
+	VADDPD Y11, Y5, Y5
+	VADDPD Y10, Y7, Y7
+	VADDPD Y12, Y15, Y15
+	VADDPD 1280(R14), Y4, Y4
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y11, Y3
-	VFMADD213PD Y15, Y1, Y3
+	VMOVDQU     1248(R14), Y2
+	VMOVDQU     1312(R14), Y9
+	VMOVDQU     896(R14), Y10
+	VMOVDQU     Y2, Y11
+	VFMADD213PD Y10, Y9, Y11
+	VMOVDQU     1216(R14), Y12
+	VMOVDQU     1344(R14), Y13
+	VMOVDQU     928(R14), Y14
+	VMOVDQU     Y12, Y2
+	VFMADD213PD Y14, Y13, Y2
+	VMOVDQU     1184(R14), Y12
+	VMOVDQU     1376(R14), Y13
+	VMOVDQU     Y12, Y9
+	VFMADD213PD 960(R14), Y13, Y9
+	VMOVDQU     1152(R14), Y12
+	VMOVDQU     Y12, Y13
+	VFMADD213PD 992(R14), Y0, Y13
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y3, Y15, Y15
-	VMOVDQU     Y11, Y12
-	VFMADD213PD Y15, Y1, Y12
+	VSUBPD      Y11, Y10, Y10
+	VSUBPD      Y2, Y14, Y14
+	VMOVDQU     Y2, 928(R14)
+	VMOVDQU     960(R14), Y2
+	VSUBPD      Y9, Y2, Y2
+	VMOVDQU     Y9, 960(R14)
+	VMOVDQU     992(R14), Y9
+	VSUBPD      Y13, Y9, Y9
+	VMOVDQU     Y13, 992(R14)
+	VMOVDQU     1248(R14), Y13
+	VMOVDQU     Y11, 896(R14)
+	VMOVDQU     1312(R14), Y11
+	VMOVDQU     Y13, Y12
+	VFMADD213PD Y10, Y11, Y12
+	VMOVDQU     1216(R14), Y10
+	VMOVDQU     1344(R14), Y13
+	VMOVDQU     Y10, Y11
+	VFMADD213PD Y14, Y13, Y11
+	VMOVDQU     1184(R14), Y14
+	VMOVDQU     1376(R14), Y10
+	VMOVDQU     Y14, Y13
+	VFMADD213PD Y2, Y10, Y13
+	VMOVDQU     1152(R14), Y2
+	VMOVDQU     Y2, Y14
+	VFMADD213PD Y9, Y0, Y14
 
 	// ln.lo = math.FMA(cube.hi, series.lo, math.FMA(cube.lo, series.hi, ln.lo))
-	VFMADD213PD Y12, Y1, Y14
-	VFMADD213PD Y14, Y6, Y11
+	VMOVDQU     768(R14), Y9
+	VMOVDQU     1312(R14), Y2
+	VFMADD213PD Y12, Y2, Y9
+	VMOVDQU     800(R14), Y2
+	VMOVDQU     1344(R14), Y12
+	VFMADD213PD Y11, Y12, Y2
+	VMOVDQU     832(R14), Y11
+	VFMADD213PD Y13, Y10, Y11
+	VMOVDQU     864(R14), Y10
+	VFMADD213PD Y14, Y0, Y10
+	VMOVDQU     1248(R14), Y0
+	VFMADD213PD Y9, Y5, Y0
+	VMOVDQU     1216(R14), Y5
+	VFMADD213PD Y2, Y7, Y5
+	VMOVDQU     1184(R14), Y2
+	VFMADD213PD Y11, Y15, Y2
+	VMOVDQU     1152(R14), Y7
+	VFMADD213PD Y10, Y4, Y7
 
 	// derivative := math.FMA(math.FMA(square.hi, 2, 2), square.hi, 2)
-	VMOVDQU     const44<>+0(SB), Y1
-	VMOVDQU     Y8, Y6
-	VFMADD213PD Y1, Y1, Y6
-	VFMADD213PD Y1, Y8, Y6
+	VMOVDQU     const42<>+0(SB), Y4
+	VMOVDQU     Y1, Y9
+	VFMADD213PD Y4, Y4, Y9
+	VMOVDQU     Y3, Y10
+	VFMADD213PD Y4, Y4, Y10
+	VMOVDQU     Y6, Y11
+	VFMADD213PD Y4, Y4, Y11
+	VMOVDQU     Y8, Y12
+	VFMADD213PD Y4, Y4, Y12
+	VFMADD213PD Y4, Y1, Y9
+	VFMADD213PD Y4, Y3, Y10
+	VFMADD213PD Y4, Y6, Y11
+	VFMADD213PD Y4, Y8, Y12
 
 	// ln.lo = math.FMA(sError, derivative, ln.lo)
-	VFMADD213PD Y11, Y6, Y9
+	VMOVDQU     1120(R14), Y1
+	VFMADD213PD Y0, Y9, Y1
+	VMOVDQU     1088(R14), Y0
+	VFMADD213PD Y5, Y10, Y0
+	VMOVDQU     1056(R14), Y3
+	VFMADD213PD Y2, Y11, Y3
+	VMOVDQU     1024(R14), Y2
+	VFMADD213PD Y7, Y12, Y2
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     const36<>+0(SB), Y6
-	VMOVDQU     Y10, Y8
-	VFMADD213PD Y9, Y6, Y8
+	VMOVDQU     736(R14), Y4
+	VMOVDQU     const52<>+0(SB), Y5
+	VMOVDQU     Y4, Y6
+	VFMADD213PD Y1, Y5, Y6
+	VMOVDQU     704(R14), Y1
+	VMOVDQU     Y1, Y7
+	VFMADD213PD Y0, Y5, Y7
+	VMOVDQU     672(R14), Y0
+	VMOVDQU     Y0, Y8
+	VFMADD213PD Y3, Y5, Y8
+	VMOVDQU     640(R14), Y3
+	VFMADD213PD Y2, Y3, Y5
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const53<>+0(SB), Y10, Y10
+	VMULPD const53<>+0(SB), Y4, Y4
+	VMULPD const53<>+0(SB), Y1, Y1
+	VMULPD const53<>+0(SB), Y0, Y0
+	VMULPD const53<>+0(SB), Y3, Y3
 
 	// hi := a + b
-	VADDPD Y10, Y3, Y9
+	VMOVDQU 896(R14), Y2
+	VADDPD  Y2, Y4, Y9
+	VMOVDQU 928(R14), Y10
+	VADDPD  Y10, Y1, Y11
+	VMOVDQU 960(R14), Y12
+	VADDPD  Y12, Y0, Y13
+	VMOVDQU 992(R14), Y14
+	VADDPD  Y14, Y3, Y15
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y9, Y10, Y10
-	VADDPD Y10, Y3, Y3
+	VSUBPD Y9, Y4, Y4
+	VSUBPD Y11, Y1, Y1
+	VSUBPD Y13, Y0, Y0
+	VSUBPD Y15, Y3, Y3
+	VADDPD Y4, Y2, Y2
+	VADDPD Y1, Y10, Y10
+	VADDPD Y0, Y12, Y12
+	VADDPD Y3, Y14, Y14
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y8, Y3, Y3
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y10, Y10
+	VADDPD Y8, Y12, Y12
+	VADDPD Y5, Y14, Y14
 
 	// case x == 0:
-	VCMPPD $0x00, const103<>+0(SB), Y4, Y8
+	VMOVDQU 608(R14), Y0
+	VCMPPD  $0x00, const55<>+0(SB), Y0, Y1
+	VMOVDQU 576(R14), Y3
+	VCMPPD  $0x00, const55<>+0(SB), Y3, Y4
+	VMOVDQU 544(R14), Y5
+	VCMPPD  $0x00, const55<>+0(SB), Y5, Y6
+	VMOVDQU 512(R14), Y7
+	VCMPPD  $0x00, const55<>+0(SB), Y7, Y8
 
 	// case x < 0:
-	VCMPPD $0x01, const103<>+0(SB), Y4, Y10
+	VCMPPD $0x01, const55<>+0(SB), Y0, Y0
+	VCMPPD $0x01, const55<>+0(SB), Y3, Y3
+	VCMPPD $0x01, const55<>+0(SB), Y5, Y5
+	VCMPPD $0x01, const55<>+0(SB), Y7, Y7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const54<>+0(SB), Y4, Y11
+	VMOVDQU Y14, 992(R14)
+	VMOVDQU 608(R14), Y14
+	VCMPPD  $0x02, const54<>+0(SB), Y14, Y14
+	VMOVDQU Y12, 960(R14)
+	VMOVDQU 576(R14), Y12
+	VCMPPD  $0x02, const54<>+0(SB), Y12, Y12
+	VMOVDQU Y10, 928(R14)
+	VMOVDQU 544(R14), Y10
+	VCMPPD  $0x02, const54<>+0(SB), Y10, Y10
+	VMOVDQU Y2, 896(R14)
+	VMOVDQU 512(R14), Y2
+	VCMPPD  $0x02, const54<>+0(SB), Y2, Y2
 
 	// return x
-	VPBLENDVB Y11, Y9, Y4, Y11
-	VPBLENDVB Y10, const55<>+0(SB), Y11, Y10
-	VPBLENDVB Y8, const56<>+0(SB), Y10, Y8
+	VMOVDQU   Y8, 640(R14)
+	VMOVDQU   608(R14), Y8
+	VPBLENDVB Y14, Y9, Y8, Y14
+	VMOVDQU   576(R14), Y8
+	VPBLENDVB Y12, Y11, Y8, Y12
+	VMOVDQU   544(R14), Y8
+	VPBLENDVB Y10, Y13, Y8, Y10
+	VMOVDQU   512(R14), Y8
+	VPBLENDVB Y2, Y15, Y8, Y2
+	VPBLENDVB Y0, const56<>+0(SB), Y14, Y0
+	VPBLENDVB Y3, const56<>+0(SB), Y12, Y3
+	VPBLENDVB Y5, const56<>+0(SB), Y10, Y5
+	VPBLENDVB Y7, const56<>+0(SB), Y2, Y7
+	VPBLENDVB Y1, const57<>+0(SB), Y0, Y1
+	VPBLENDVB Y4, const57<>+0(SB), Y3, Y4
+	VPBLENDVB Y6, const57<>+0(SB), Y5, Y6
+	VMOVDQU   640(R14), Y0
+	VPBLENDVB Y0, const57<>+0(SB), Y7, Y0
 
 	// hi := float64(a * b)
-	VMULPD Y8, Y7, Y4
+	VMOVDQU 480(R14), Y2
+	VMULPD  Y2, Y1, Y3
+	VMOVDQU 448(R14), Y5
+	VMULPD  Y5, Y4, Y7
+	VMOVDQU 416(R14), Y8
+	VMULPD  Y8, Y6, Y9
+	VMOVDQU 384(R14), Y10
+	VMULPD  Y10, Y0, Y11
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXOR       const52<>+0(SB), Y4, Y9
-	VFMADD213PD Y9, Y7, Y8
+	VPXOR       const51<>+0(SB), Y3, Y12
+	VPXOR       const51<>+0(SB), Y7, Y13
+	VPXOR       const51<>+0(SB), Y9, Y14
+	VPXOR       const51<>+0(SB), Y11, Y15
+	VFMADD213PD Y12, Y2, Y1
+	VFMADD213PD Y13, Y5, Y4
+	VFMADD213PD Y14, Y8, Y6
+	VFMADD213PD Y15, Y10, Y0
 
 	// product.lo = math.FMA(ln.lo, finiteY, product.lo)
-	VFMADD213PD Y8, Y7, Y3
+	VMOVDQU     896(R14), Y12
+	VFMADD213PD Y1, Y2, Y12
+	VMOVDQU     928(R14), Y1
+	VFMADD213PD Y4, Y5, Y1
+	VMOVDQU     960(R14), Y2
+	VFMADD213PD Y6, Y8, Y2
+	VMOVDQU     992(R14), Y4
+	VFMADD213PD Y0, Y10, Y4
 
 	// if math.Abs(product.hi) > 750 {
-	VPAND   const90<>+0(SB), Y4, Y7
-	VMOVDQU const104<>+0(SB), Y8
-	VCMPPD  $0x01, Y7, Y8, Y7
+	VPAND   const91<>+0(SB), Y3, Y0
+	VPAND   const91<>+0(SB), Y7, Y5
+	VPAND   const91<>+0(SB), Y9, Y6
+	VPAND   const91<>+0(SB), Y11, Y8
+	VMOVDQU const104<>+0(SB), Y10
+	VCMPPD  $0x01, Y0, Y10, Y0
+	VCMPPD  $0x01, Y5, Y10, Y5
+	VCMPPD  $0x01, Y6, Y10, Y6
+	VCMPPD  $0x01, Y8, Y10, Y8
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPANDN Y3, Y7, Y3
+	VPANDN Y12, Y0, Y12
+	VPANDN Y1, Y5, Y1
+	VPANDN Y2, Y6, Y2
+	VPANDN Y4, Y8, Y4
 
 	// return x
-	VMINPD  Y4, Y8, Y9
-	VMOVDQU const105<>+0(SB), Y10
-	VMAXPD  Y9, Y10, Y9
+	VMINPD  Y3, Y10, Y13
+	VMINPD  Y7, Y10, Y14
+	VMINPD  Y9, Y10, Y15
+	VMINPD  Y11, Y10, Y10
+	VMOVDQU Y4, 384(R14)
+	VMOVDQU const105<>+0(SB), Y4
+	VMAXPD  Y13, Y4, Y4
+	VMOVDQU const105<>+0(SB), Y13
+	VMAXPD  Y14, Y13, Y13
+	VMOVDQU const105<>+0(SB), Y14
+	VMAXPD  Y15, Y14, Y14
+	VMOVDQU const105<>+0(SB), Y15
+	VMAXPD  Y10, Y15, Y15
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDVB Y7, Y9, Y4, Y7
+	VPBLENDVB Y0, Y4, Y3, Y0
+	VPBLENDVB Y5, Y13, Y7, Y5
+	VPBLENDVB Y6, Y14, Y9, Y6
+	VPBLENDVB Y8, Y15, Y11, Y8
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU     const2<>+0(SB), Y4
-	VMOVDQU     Y7, Y9
-	VFMADD213PD const3<>+0(SB), Y4, Y9
+	VMOVDQU     const2<>+0(SB), Y3
+	VMOVDQU     Y0, Y4
+	VFMADD213PD const3<>+0(SB), Y3, Y4
+	VMOVDQU     Y5, Y7
+	VFMADD213PD const3<>+0(SB), Y3, Y7
+	VMOVDQU     Y6, Y9
+	VFMADD213PD const3<>+0(SB), Y3, Y9
+	VFMADD213PD const3<>+0(SB), Y8, Y3
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD const3<>+0(SB), Y9, Y11
+	VSUBPD const3<>+0(SB), Y4, Y10
+	VSUBPD const3<>+0(SB), Y7, Y11
+	VSUBPD const3<>+0(SB), Y9, Y13
+	VSUBPD const3<>+0(SB), Y3, Y14
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU     const4<>+0(SB), Y12
-	VMOVDQU     Y11, Y14
-	VFMADD213PD Y7, Y12, Y14
+	VMOVDQU     const4<>+0(SB), Y15
+	VMOVDQU     Y3, 992(R14)
+	VMOVDQU     Y10, Y3
+	VFMADD213PD Y0, Y15, Y3
+	VMOVDQU     Y11, Y0
+	VFMADD213PD Y5, Y15, Y0
+	VMOVDQU     Y13, Y5
+	VFMADD213PD Y6, Y15, Y5
+	VFMADD213PD Y8, Y14, Y15
+	VMULPD      const5<>+0(SB), Y10, Y10
 	VMULPD      const5<>+0(SB), Y11, Y11
+	VMULPD      const5<>+0(SB), Y13, Y13
+	VMULPD      const5<>+0(SB), Y14, Y14
 
 	// e := expm1Reduced(pair{r.hi, r.lo + x.lo})
-	VADDPD Y11, Y3, Y3
+	VADDPD Y10, Y12, Y12
+	VADDPD Y11, Y1, Y1
+	VADDPD Y13, Y2, Y2
+	VADDPD 384(R14), Y14, Y14
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD const51<>+0(SB), Y14, Y7
+	VMULPD const50<>+0(SB), Y3, Y6
+	VMULPD const50<>+0(SB), Y0, Y8
+	VMULPD const50<>+0(SB), Y5, Y10
+	VMULPD const50<>+0(SB), Y15, Y11
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y7, Y11
-	VFMADD213PD Y14, Y14, Y11
+	VMOVDQU     Y6, Y13
+	VFMADD213PD Y3, Y3, Y13
+	VMOVDQU     Y9, 384(R14)
+	VMOVDQU     Y8, Y9
+	VFMADD213PD Y0, Y0, Y9
+	VMOVDQU     Y7, 416(R14)
+	VMOVDQU     Y10, Y7
+	VFMADD213PD Y5, Y5, Y7
+	VMOVDQU     Y4, 960(R14)
+	VMOVDQU     Y11, Y4
+	VFMADD213PD Y15, Y15, Y4
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y11, Y14, Y15
-	VFMADD213PD Y15, Y14, Y7
+	VMOVDQU     Y14, 448(R14)
+	VSUBPD      Y13, Y3, Y14
+	VMOVDQU     Y2, 928(R14)
+	VSUBPD      Y9, Y0, Y2
+	VMOVDQU     Y1, 480(R14)
+	VSUBPD      Y7, Y5, Y1
+	VMOVDQU     Y12, 896(R14)
+	VSUBPD      Y4, Y15, Y12
+	VFMADD213PD Y14, Y3, Y6
+	VFMADD213PD Y2, Y0, Y8
+	VFMADD213PD Y1, Y5, Y10
+	VFMADD213PD Y12, Y15, Y11
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Y14, Y14, Y15
-	VMULPD Y15, Y14, Y12
+	VMULPD  Y3, Y3, Y1
+	VMULPD  Y0, Y0, Y2
+	VMULPD  Y5, Y5, Y12
+	VMULPD  Y15, Y15, Y14
+	VMOVDQU Y4, 640(R14)
+	VMULPD  Y1, Y3, Y4
+	VMOVDQU Y7, 512(R14)
+	VMULPD  Y2, Y0, Y7
+	VMOVDQU Y9, 544(R14)
+	VMULPD  Y12, Y5, Y9
+	VMOVDQU Y13, 576(R14)
+	VMULPD  Y14, Y15, Y13
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU     const106<>+0(SB), Y4
-	VMOVDQU     Y4, Y10
-	VFMADD213PD const107<>+0(SB), Y15, Y10
-	VFMADD213PD const108<>+0(SB), Y15, Y10
-	VFMADD213PD const109<>+0(SB), Y15, Y10
+	VMOVDQU     Y11, 608(R14)
+	VMOVDQU     const106<>+0(SB), Y11
+	VMOVDQU     Y13, 672(R14)
+	VMOVDQU     Y11, Y13
+	VFMADD213PD const107<>+0(SB), Y1, Y13
+	VMOVDQU     Y9, 704(R14)
+	VMOVDQU     Y11, Y9
+	VFMADD213PD const107<>+0(SB), Y2, Y9
+	VMOVDQU     Y10, 736(R14)
+	VMOVDQU     Y11, Y10
+	VFMADD213PD const107<>+0(SB), Y12, Y10
+	VFMADD213PD const107<>+0(SB), Y14, Y11
+	VFMADD213PD const108<>+0(SB), Y1, Y13
+	VFMADD213PD const108<>+0(SB), Y2, Y9
+	VFMADD213PD const108<>+0(SB), Y12, Y10
+	VFMADD213PD const108<>+0(SB), Y14, Y11
+	VFMADD213PD const109<>+0(SB), Y1, Y13
+	VFMADD213PD const109<>+0(SB), Y2, Y9
+	VFMADD213PD const109<>+0(SB), Y12, Y10
+	VFMADD213PD const109<>+0(SB), Y14, Y11
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU     const110<>+0(SB), Y4
-	VMOVDQU     Y4, Y8
-	VFMADD213PD const111<>+0(SB), Y15, Y8
-	VFMADD213PD const112<>+0(SB), Y15, Y8
-	VFMADD213PD const113<>+0(SB), Y15, Y8
+	VMOVDQU     Y7, 1024(R14)
+	VMOVDQU     const110<>+0(SB), Y7
+	VMOVDQU     Y8, 1056(R14)
+	VMOVDQU     Y7, Y8
+	VFMADD213PD const111<>+0(SB), Y1, Y8
+	VMOVDQU     Y4, 1088(R14)
+	VMOVDQU     Y7, Y4
+	VFMADD213PD const111<>+0(SB), Y2, Y4
+	VMOVDQU     Y6, 1120(R14)
+	VMOVDQU     Y7, Y6
+	VFMADD213PD const111<>+0(SB), Y12, Y6
+	VFMADD213PD const111<>+0(SB), Y14, Y7
+	VFMADD213PD const112<>+0(SB), Y1, Y8
+	VFMADD213PD const112<>+0(SB), Y2, Y4
+	VFMADD213PD const112<>+0(SB), Y12, Y6
+	VFMADD213PD const112<>+0(SB), Y14, Y7
+	VFMADD213PD const113<>+0(SB), Y1, Y8
+	VFMADD213PD const113<>+0(SB), Y2, Y4
+	VFMADD213PD const113<>+0(SB), Y12, Y6
+	VFMADD213PD const113<>+0(SB), Y14, Y7
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Y10, Y14, Y8
-	VFMADD213PD const114<>+0(SB), Y14, Y8
-	VFMADD213PD const115<>+0(SB), Y14, Y8
+	VFMADD213PD Y13, Y3, Y8
+	VFMADD213PD Y9, Y0, Y4
+	VFMADD213PD Y10, Y5, Y6
+	VFMADD213PD Y11, Y15, Y7
+	VFMADD213PD const114<>+0(SB), Y3, Y8
+	VFMADD213PD const114<>+0(SB), Y0, Y4
+	VFMADD213PD const114<>+0(SB), Y5, Y6
+	VFMADD213PD const114<>+0(SB), Y15, Y7
+	VFMADD213PD const115<>+0(SB), Y3, Y8
+	VFMADD213PD const115<>+0(SB), Y0, Y4
+	VFMADD213PD const115<>+0(SB), Y5, Y6
+	VFMADD213PD const115<>+0(SB), Y15, Y7
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Y7, Y8, Y12
+	VMOVDQU     1088(R14), Y0
+	VFMADD213PD 1120(R14), Y8, Y0
+	VMOVDQU     1024(R14), Y1
+	VFMADD213PD 1056(R14), Y4, Y1
+	VMOVDQU     704(R14), Y2
+	VFMADD213PD 736(R14), Y6, Y2
+	VMOVDQU     672(R14), Y3
+	VFMADD213PD 608(R14), Y7, Y3
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Y12, Y11, Y7
-	VFMADD213PD Y3, Y7, Y3
-	VADDPD      Y3, Y12, Y12
+	VMOVDQU     576(R14), Y4
+	VADDPD      Y4, Y0, Y5
+	VMOVDQU     544(R14), Y6
+	VADDPD      Y6, Y1, Y7
+	VMOVDQU     512(R14), Y8
+	VADDPD      Y8, Y2, Y9
+	VMOVDQU     640(R14), Y10
+	VADDPD      Y10, Y3, Y11
+	VMOVDQU     896(R14), Y12
+	VFMADD213PD Y12, Y5, Y12
+	VMOVDQU     480(R14), Y5
+	VFMADD213PD Y5, Y7, Y5
+	VMOVDQU     928(R14), Y7
+	VFMADD213PD Y7, Y9, Y7
+	VMOVDQU     448(R14), Y9
+	VFMADD213PD Y9, Y11, Y9
+	VADDPD      Y12, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y7, Y2, Y2
+	VADDPD      Y9, Y3, Y3
 
 	// hi := a + b
-	VADDPD Y13, Y11, Y3
+	VADDPD const16<>+0(SB), Y4, Y5
+	VADDPD const16<>+0(SB), Y6, Y7
+	VADDPD const16<>+0(SB), Y8, Y9
+	VADDPD const16<>+0(SB), Y10, Y11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y3, Y13, Y7
-	VADDPD Y7, Y11, Y11
+	VMOVDQU const16<>+0(SB), Y12
+	VSUBPD  Y5, Y12, Y13
+	VSUBPD  Y7, Y12, Y14
+	VSUBPD  Y9, Y12, Y15
+	VSUBPD  Y11, Y12, Y12
+	VADDPD  Y13, Y4, Y4
+	VADDPD  Y14, Y6, Y6
+	VADDPD  Y15, Y8, Y8
+	VADDPD  Y12, Y10, Y10
 
 	// return pair{m.hi, m.lo + e.lo}, k
-	VADDPD Y11, Y12, Y12
+	VADDPD Y4, Y0, Y0
+	VADDPD Y6, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y10, Y3, Y3
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y12, Y3, Y3
+	VADDPD Y0, Y5, Y5
+	VADDPD Y1, Y7, Y7
+	VADDPD Y2, Y9, Y9
+	VADDPD Y3, Y11, Y11
 
 	// half := fields >> 1
-	VPSRLQ $0x01, Y9, Y7
+	VMOVDQU 960(R14), Y0
+	VPSRLQ  $0x01, Y0, Y1
+	VMOVDQU 416(R14), Y2
+	VPSRLQ  $0x01, Y2, Y3
+	VMOVDQU 384(R14), Y4
+	VPSRLQ  $0x01, Y4, Y6
+	VMOVDQU 992(R14), Y8
+	VPSRLQ  $0x01, Y8, Y10
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Y7, Y9, Y9
+	VPSUBQ Y1, Y0, Y0
+	VPSUBQ Y3, Y2, Y2
+	VPSUBQ Y6, Y4, Y4
+	VPSUBQ Y10, Y8, Y8
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Y7, Y7
-	VMULPD Y7, Y3, Y3
+	VPSLLQ $0x34, Y1, Y1
+	VPSLLQ $0x34, Y3, Y3
+	VPSLLQ $0x34, Y6, Y6
+	VPSLLQ $0x34, Y10, Y10
+	VMULPD Y1, Y5, Y5
+	VMULPD Y3, Y7, Y7
+	VMULPD Y6, Y9, Y9
+	VMULPD Y10, Y11, Y11
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Y9, Y9
-	VMULPD Y9, Y3, Y3
+	VPSLLQ $0x34, Y0, Y0
+	VPSLLQ $0x34, Y2, Y2
+	VPSLLQ $0x34, Y4, Y4
+	VPSLLQ $0x34, Y8, Y8
+	VMULPD Y0, Y5, Y5
+	VMULPD Y2, Y7, Y7
+	VMULPD Y4, Y9, Y9
+	VMULPD Y8, Y11, Y11
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, const103<>+0(SB), Y0, Y7
-	VCMPPD $0x00, Y13, Y2, Y8
-	VPOR   Y8, Y7, Y7
+	VMOVDQU (R8)(BX*8), Y0
+	VCMPPD  $0x00, const55<>+0(SB), Y0, Y1
+	VMOVDQU 32(R8)(BX*8), Y2
+	VCMPPD  $0x00, const55<>+0(SB), Y2, Y3
+	VMOVDQU 64(R8)(BX*8), Y4
+	VCMPPD  $0x00, const55<>+0(SB), Y4, Y6
+	VMOVDQU 96(R8)(BX*8), Y8
+	VCMPPD  $0x00, const55<>+0(SB), Y8, Y10
+	VMOVDQU (DI)(BX*8), Y12
+	VCMPPD  $0x00, const16<>+0(SB), Y12, Y13
+	VMOVDQU 32(DI)(BX*8), Y14
+	VCMPPD  $0x00, const16<>+0(SB), Y14, Y15
+	VMOVDQU Y11, 992(R14)
+	VMOVDQU 64(DI)(BX*8), Y11
+	VCMPPD  $0x00, const16<>+0(SB), Y11, Y11
+	VMOVDQU Y9, 384(R14)
+	VMOVDQU 96(DI)(BX*8), Y9
+	VCMPPD  $0x00, const16<>+0(SB), Y9, Y9
+	VPOR    Y13, Y1, Y1
+	VPOR    Y15, Y3, Y3
+	VPOR    Y11, Y6, Y6
+	VPOR    Y9, Y10, Y10
 
 	// if !math.Signbit(x) {
-	VPXOR    X8, X8, X8
-	VPCMPGTQ Y2, Y8, Y9
+	VPXOR    X9, X9, X9
+	VPCMPGTQ Y12, Y9, Y11
+	VPCMPGTQ Y14, Y9, Y13
+	VMOVDQU  64(DI)(BX*8), Y15
+	VPCMPGTQ Y15, Y9, Y9
+	VMOVDQU  Y10, 416(R14)
+	VPXOR    X10, X10, X10
+	VPCMPGTQ 96(DI)(BX*8), Y10, Y10
 
 	// whole := y == math.Trunc(y)
-	VROUNDPD $0x0b, Y0, Y10
-	VCMPPD   $0x00, Y10, Y0, Y10
+	VROUNDPD $0x0b, Y0, Y0
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y4, Y4
+	VROUNDPD $0x0b, Y8, Y8
+	VMOVDQU  Y6, 960(R14)
+	VMOVDQU  (R8)(BX*8), Y6
+	VCMPPD   $0x00, Y0, Y6, Y6
+	VMOVDQU  32(R8)(BX*8), Y0
+	VCMPPD   $0x00, Y2, Y0, Y0
+	VMOVDQU  64(R8)(BX*8), Y2
+	VCMPPD   $0x00, Y4, Y2, Y2
+	VMOVDQU  96(R8)(BX*8), Y4
+	VCMPPD   $0x00, Y8, Y4, Y4
 
 	// half := float64(0.5 * y)
-	VMULPD const51<>+0(SB), Y0, Y0
-	VPXOR  const91<>+0(SB), Y10, Y11
+	VMOVDQU (R8)(BX*8), Y8
+	VMULPD  const50<>+0(SB), Y8, Y8
+	VMOVDQU Y3, 640(R14)
+	VMOVDQU 32(R8)(BX*8), Y3
+	VMULPD  const50<>+0(SB), Y3, Y3
+	VMOVDQU Y1, 512(R14)
+	VMOVDQU 64(R8)(BX*8), Y1
+	VMULPD  const50<>+0(SB), Y1, Y1
+	VMOVDQU Y10, 544(R14)
+	VMOVDQU 96(R8)(BX*8), Y10
+	VMULPD  const50<>+0(SB), Y10, Y10
+	VMOVDQU Y9, 576(R14)
+	VPXOR   const92<>+0(SB), Y6, Y9
+	VMOVDQU Y13, 448(R14)
+	VPXOR   const92<>+0(SB), Y0, Y13
+	VMOVDQU Y11, 928(R14)
+	VPXOR   const92<>+0(SB), Y2, Y11
+	VPXOR   const92<>+0(SB), Y4, Y15
 
 	// case whole && half != math.Trunc(half):
-	VROUNDPD $0x0b, Y0, Y12
-	VCMPPD   $0x00, Y12, Y0, Y0
+	VROUNDPD $0x0b, Y8, Y14
+	VROUNDPD $0x0b, Y3, Y12
+	VMOVDQU  Y4, 480(R14)
+	VROUNDPD $0x0b, Y1, Y4
+	VMOVDQU  Y2, 896(R14)
+	VROUNDPD $0x0b, Y10, Y2
+	VCMPPD   $0x00, Y14, Y8, Y8
+	VCMPPD   $0x00, Y12, Y3, Y3
+	VCMPPD   $0x00, Y4, Y1, Y1
+	VCMPPD   $0x00, Y2, Y10, Y10
 
 	// return -power
-	VPOR  Y0, Y11, Y11
-	VPXOR const52<>+0(SB), Y3, Y0
+	VPOR    Y8, Y9, Y9
+	VPOR    Y3, Y13, Y13
+	VPOR    Y1, Y11, Y11
+	VPOR    Y10, Y15, Y15
+	VPXOR   const51<>+0(SB), Y5, Y1
+	VPXOR   const51<>+0(SB), Y7, Y2
+	VMOVDQU 384(R14), Y3
+	VPXOR   const51<>+0(SB), Y3, Y4
+	VMOVDQU 992(R14), Y8
+	VPXOR   const51<>+0(SB), Y8, Y10
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
-	VCMPPD  $0x01, Y8, Y2, Y12
-	VMOVDQU const116<>+0(SB), Y14
-	VCMPPD  $0x02, Y2, Y14, Y2
+	VMOVDQU (DI)(BX*8), Y12
+	VCMPPD  $0x01, const55<>+0(SB), Y12, Y14
+	VMOVDQU 32(DI)(BX*8), Y8
+	VCMPPD  $0x01, const55<>+0(SB), Y8, Y8
+	VMOVDQU 64(DI)(BX*8), Y3
+	VCMPPD  $0x01, const55<>+0(SB), Y3, Y3
+	VMOVDQU Y10, 608(R14)
+	VMOVDQU 96(DI)(BX*8), Y10
+	VCMPPD  $0x01, const55<>+0(SB), Y10, Y10
+	VMOVDQU Y15, 672(R14)
+	VMOVDQU const116<>+0(SB), Y15
+	VCMPPD  $0x02, Y12, Y15, Y15
+	VMOVDQU const116<>+0(SB), Y12
+	VCMPPD  $0x02, 32(DI)(BX*8), Y12, Y12
+	VMOVDQU Y4, 736(R14)
+	VMOVDQU const116<>+0(SB), Y4
+	VCMPPD  $0x02, 64(DI)(BX*8), Y4, Y4
+	VMOVDQU Y11, 704(R14)
+	VMOVDQU const116<>+0(SB), Y11
+	VCMPPD  $0x02, 96(DI)(BX*8), Y11, Y11
 
 	// return math.NaN()
-	VPAND Y2, Y12, Y12
-	VPOR  Y12, Y10, Y12
-	VPXOR const91<>+0(SB), Y12, Y12
-	VPOR  Y12, Y10, Y10
+	VPAND   Y15, Y14, Y14
+	VPAND   Y12, Y8, Y8
+	VPAND   Y4, Y3, Y3
+	VPAND   Y11, Y10, Y10
+	VPOR    Y14, Y6, Y14
+	VPOR    Y8, Y0, Y8
+	VMOVDQU 896(R14), Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU 480(R14), Y11
+	VPOR    Y11, Y10, Y10
+	VPXOR   const92<>+0(SB), Y14, Y14
+	VPXOR   const92<>+0(SB), Y8, Y8
+	VPXOR   const92<>+0(SB), Y3, Y3
+	VPXOR   const92<>+0(SB), Y10, Y10
+	VPOR    Y14, Y6, Y6
+	VPOR    Y8, Y0, Y0
+	VPOR    Y3, Y4, Y4
+	VPOR    Y10, Y11, Y11
 
 	// return power
-	VMOVDQU   const55<>+0(SB), Y2
-	VPBLENDVB Y10, Y3, Y2, Y10
-	VPBLENDVB Y11, Y10, Y0, Y11
-	VPBLENDVB Y9, Y11, Y3, Y9
-	VPBLENDVB Y7, Y13, Y9, Y7
+	VMOVDQU   const56<>+0(SB), Y3
+	VPBLENDVB Y6, Y5, Y3, Y6
+	VPBLENDVB Y0, Y7, Y3, Y0
+	VMOVDQU   384(R14), Y8
+	VPBLENDVB Y4, Y8, Y3, Y4
+	VMOVDQU   992(R14), Y10
+	VPBLENDVB Y11, Y10, Y3, Y11
+	VPBLENDVB Y9, Y6, Y1, Y9
+	VPBLENDVB Y13, Y0, Y2, Y13
+	VMOVDQU   704(R14), Y0
+	VMOVDQU   736(R14), Y1
+	VPBLENDVB Y0, Y4, Y1, Y0
+	VMOVDQU   672(R14), Y1
+	VMOVDQU   608(R14), Y2
+	VPBLENDVB Y1, Y11, Y2, Y1
+	VMOVDQU   928(R14), Y2
+	VPBLENDVB Y2, Y9, Y5, Y2
+	VMOVDQU   448(R14), Y4
+	VPBLENDVB Y4, Y13, Y7, Y4
+	VMOVDQU   576(R14), Y5
+	VPBLENDVB Y5, Y0, Y8, Y5
+	VMOVDQU   544(R14), Y0
+	VPBLENDVB Y0, Y1, Y10, Y0
+	VMOVDQU   512(R14), Y1
+	VPBLENDVB Y1, const16<>+0(SB), Y2, Y1
+	VMOVDQU   640(R14), Y2
+	VPBLENDVB Y2, const16<>+0(SB), Y4, Y2
+	VMOVDQU   960(R14), Y4
+	VPBLENDVB Y4, const16<>+0(SB), Y5, Y4
+	VMOVDQU   416(R14), Y5
+	VPBLENDVB Y5, const16<>+0(SB), Y0, Y5
 
 	// return lanemath.Pow(x, y)
-	VPBLENDVB   Y5, Y7, Y2, Y5
-	VMOVDQU     (R14), Y0
-	VPBLENDVB   Y0, 32(R14), Y5, Y0
-	VMOVDQU     Y0, (SI)(BX*8)
-	VMOVDQU     32(R8)(BX*8), Y0
-	VCMPPD      $0x00, Y1, Y0, Y3
-	VMOVDQU     32(DI)(BX*8), Y5
-	VMULPD      Y5, Y5, Y7
-	VPAND       const90<>+0(SB), Y5, Y9
-	VCMPPD      $0x00, Y13, Y9, Y10
-	VPXOR       const91<>+0(SB), Y10, Y10
-	VPAND       const90<>+0(SB), Y0, Y11
-	VCMPPD      $0x02, const54<>+0(SB), Y11, Y11
-	VPOR        Y11, Y10, Y10
-	VMOVDQU     const92<>+0(SB), Y11
-	VMINPD      Y0, Y11, Y11
-	VMOVDQU     const93<>+0(SB), Y12
-	VMAXPD      Y11, Y12, Y12
-	VCMPPD      $0x01, const37<>+0(SB), Y9, Y11
-	VMULPD      const38<>+0(SB), Y9, Y15
-	VPBLENDVB   Y11, Y15, Y9, Y15
-	VMOVDQU     const34<>+0(SB), Y14
-	VPBLENDVB   Y11, const39<>+0(SB), Y14, Y11
-	VPADDQ      const40<>+0(SB), Y15, Y15
-	VPAND       const41<>+0(SB), Y15, Y14
-	VPSRLQ      $0x34, Y15, Y15
-	VPOR        const42<>+0(SB), Y15, Y15
-	VSUBPD      Y11, Y15, Y15
-	VPADDQ      const43<>+0(SB), Y14, Y14
-	VSUBPD      Y13, Y14, Y14
-	VADDPD      Y1, Y14, Y11
-	VDIVPD      Y11, Y13, Y13
-	VMULPD      Y13, Y14, Y11
-	VMOVDQU     Y3, 32(R14)
-	VADDPD      Y11, Y11, Y3
-	VMOVDQU     Y7, (R14)
-	VPXOR       const52<>+0(SB), Y11, Y7
-	VMOVDQU     Y10, 64(R14)
-	VSUBPD      Y3, Y14, Y10
-	VFMADD213PD Y10, Y14, Y7
-	VMULPD      Y7, Y13, Y13
-	VMULPD      Y11, Y11, Y7
-	VPXOR       const52<>+0(SB), Y7, Y10
-	VMOVDQU     Y11, Y14
-	VFMADD213PD Y10, Y11, Y14
-	VMULPD      Y7, Y11, Y10
-	VPXOR       const52<>+0(SB), Y10, Y5
-	VMOVDQU     Y7, Y0
-	VFMADD213PD Y5, Y11, Y0
-	VFMADD213PD Y0, Y14, Y11
-	VMOVDQU     const94<>+0(SB), Y0
-	VFMADD213PD const95<>+0(SB), Y7, Y0
-	VFMADD213PD const96<>+0(SB), Y7, Y0
-	VFMADD213PD const97<>+0(SB), Y7, Y0
-	VFMADD213PD const98<>+0(SB), Y7, Y0
-	VFMADD213PD const99<>+0(SB), Y7, Y0
-	VFMADD213PD const100<>+0(SB), Y7, Y0
-	VFMADD213PD const101<>+0(SB), Y0, Y14
-	VMOVDQU     Y7, Y5
-	VFMADD213PD const102<>+0(SB), Y0, Y5
-	VMOVDQU     const102<>+0(SB), Y4
-	VSUBPD      Y5, Y4, Y4
-	VFMADD213PD Y4, Y7, Y0
-	VADDPD      Y14, Y0, Y0
-	VMOVDQU     Y10, Y4
-	VFMADD213PD Y3, Y5, Y4
-	VSUBPD      Y4, Y3, Y3
-	VMOVDQU     Y10, Y14
-	VFMADD213PD Y3, Y5, Y14
-	VFMADD213PD Y14, Y5, Y11
-	VFMADD213PD Y11, Y0, Y10
-	VMOVDQU     Y7, Y0
-	VFMADD213PD Y1, Y1, Y0
-	VFMADD213PD Y1, Y7, Y0
-	VFMADD213PD Y10, Y0, Y13
-	VFMADD213PD Y13, Y15, Y6
-	VMULPD      const53<>+0(SB), Y15, Y15
-	VADDPD      Y15, Y4, Y0
-	VSUBPD      Y0, Y15, Y15
-	VADDPD      Y15, Y4, Y4
-	VADDPD      Y6, Y4, Y4
-	VCMPPD      $0x00, Y8, Y9, Y1
-	VCMPPD      $0x01, Y8, Y9, Y3
-	VCMPPD      $0x02, const54<>+0(SB), Y9, Y5
-	VPBLENDVB   Y5, Y0, Y9, Y5
-	VPBLENDVB   Y3, Y2, Y5, Y3
-	VPBLENDVB   Y1, const56<>+0(SB), Y3, Y1
-	VMULPD      Y1, Y12, Y0
-	VPXOR       const52<>+0(SB), Y0, Y3
-	VFMADD213PD Y3, Y12, Y1
-	VFMADD213PD Y1, Y12, Y4
-	VPAND       const90<>+0(SB), Y0, Y1
-	VMOVDQU     const104<>+0(SB), Y3
-	VCMPPD      $0x01, Y1, Y3, Y1
-	VPANDN      Y4, Y1, Y4
-	VMINPD      Y0, Y3, Y3
-	VMOVDQU     const105<>+0(SB), Y5
-	VMAXPD      Y3, Y5, Y5
-	VPBLENDVB   Y1, Y5, Y0, Y1
-	VMOVDQU     const2<>+0(SB), Y0
-	VFMADD213PD const3<>+0(SB), Y1, Y0
-	VSUBPD      const3<>+0(SB), Y0, Y3
-	VMOVDQU     const4<>+0(SB), Y5
-	VFMADD213PD Y1, Y3, Y5
-	VMULPD      const5<>+0(SB), Y3, Y3
-	VADDPD      Y3, Y4, Y4
-	VMULPD      const51<>+0(SB), Y5, Y1
-	VMOVDQU     Y1, Y3
-	VFMADD213PD Y5, Y5, Y3
-	VSUBPD      Y3, Y5, Y6
-	VFMADD213PD Y6, Y5, Y1
-	VMULPD      Y5, Y5, Y6
-	VMULPD      Y6, Y5, Y7
-	VMOVDQU     const106<>+0(SB), Y9
-	VFMADD213PD const107<>+0(SB), Y6, Y9
-	VFMADD213PD const108<>+0(SB), Y6, Y9
-	VFMADD213PD const109<>+0(SB), Y6, Y9
-	VMOVDQU     const110<>+0(SB), Y10
-	VFMADD213PD const111<>+0(SB), Y6, Y10
-	VFMADD213PD const112<>+0(SB), Y6, Y10
-	VFMADD213PD const113<>+0(SB), Y6, Y10
-	VFMADD213PD Y9, Y5, Y10
-	VFMADD213PD const114<>+0(SB), Y5, Y10
-	VFMADD213PD const115<>+0(SB), Y5, Y10
-	VFMADD213PD Y1, Y10, Y7
-	VADDPD      Y7, Y3, Y1
-	VFMADD213PD Y4, Y1, Y4
-	VADDPD      Y4, Y7, Y7
-	VADDPD      const16<>+0(SB), Y3, Y1
-	VMOVDQU     const16<>+0(SB), Y4
-	VSUBPD      Y1, Y4, Y5
-	VADDPD      Y5, Y3, Y3
-	VADDPD      Y3, Y7, Y7
-	VADDPD      Y7, Y1, Y1
-	VPSRLQ      $0x01, Y0, Y3
-	VPSUBQ      Y3, Y0, Y0
-	VPSLLQ      $0x34, Y3, Y3
-	VMULPD      Y3, Y1, Y1
-	VPSLLQ      $0x34, Y0, Y0
-	VMULPD      Y0, Y1, Y1
-	VMOVDQU     32(R8)(BX*8), Y0
-	VCMPPD      $0x00, Y8, Y0, Y3
-	VMOVDQU     32(DI)(BX*8), Y5
-	VCMPPD      $0x00, Y4, Y5, Y6
-	VPOR        Y6, Y3, Y3
-	VPCMPGTQ    Y5, Y8, Y6
-	VROUNDPD    $0x0b, Y0, Y7
-	VCMPPD      $0x00, Y7, Y0, Y7
-	VMULPD      const51<>+0(SB), Y0, Y0
-	VPXOR       const91<>+0(SB), Y7, Y9
-	VROUNDPD    $0x0b, Y0, Y10
-	VCMPPD      $0x00, Y10, Y0, Y0
-	VPOR        Y0, Y9, Y9
-	VPXOR       const52<>+0(SB), Y1, Y0
-	VCMPPD      $0x01, Y8, Y5, Y8
-	VMOVDQU     const116<>+0(SB), Y10
-	VCMPPD      $0x02, Y5, Y10, Y10
-	VPAND       Y10, Y8, Y8
-	VPOR        Y8, Y7, Y8
-	VPXOR       const91<>+0(SB), Y8, Y8
-	VPOR        Y8, Y7, Y7
-	VPBLENDVB   Y7, Y1, Y2, Y7
-	VPBLENDVB   Y9, Y7, Y0, Y9
-	VPBLENDVB   Y6, Y9, Y1, Y6
-	VPBLENDVB   Y3, Y4, Y6, Y3
-	VMOVDQU     64(R14), Y0
-	VPBLENDVB   Y0, Y3, Y2, Y0
-	VMOVDQU     32(R14), Y1
-	VPBLENDVB   Y1, (R14), Y0, Y1
-	VMOVDQU     Y1, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   352(R14), Y0
+	VPBLENDVB Y0, Y1, Y3, Y0
+	VMOVDQU   320(R14), Y1
+	VPBLENDVB Y1, Y2, Y3, Y1
+	VMOVDQU   288(R14), Y2
+	VPBLENDVB Y2, Y4, Y3, Y2
+	VMOVDQU   256(R14), Y4
+	VPBLENDVB Y4, Y5, Y3, Y4
+	VMOVDQU   192(R14), Y3
+	VPBLENDVB Y3, 224(R14), Y0, Y3
+	VMOVDQU   128(R14), Y0
+	VPBLENDVB Y0, 160(R14), Y1, Y0
+	VMOVDQU   64(R14), Y1
+	VPBLENDVB Y1, 96(R14), Y2, Y1
+	VMOVDQU   (R14), Y2
+	VPBLENDVB Y2, 32(R14), Y4, Y2
+	VMOVDQU   Y3, (SI)(BX*8)
+	VMOVDQU   Y0, 32(SI)(BX*8)
+	VMOVDQU   Y1, 64(SI)(BX*8)
+	VMOVDQU   Y2, 96(SI)(BX*8)
+	ADDQ      $0x00000010, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
 // func avx512Pow(args *uintptr, from int, to int, slow *uint64)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL
-TEXT ·avx512Pow(SB), $128-32
-	LEAQ      63(SP), R14
-	ANDQ      $-64, R14
-	MOVQ      args+0(FP), CX
-	MOVQ      from+8(FP), BX
-	MOVQ      (CX), SI
-	MOVQ      8(CX), DI
-	MOVQ      16(CX), R8
-	VMOVDQU64 const25<>+0(SB), Z31
-	VMOVDQU64 const67<>+0(SB), Z30
-	VPXORD    X29, X29, X29
-	VMOVDQU64 const75<>+0(SB), Z28
-	VMOVDQU64 const78<>+0(SB), Z27
-	VMOVDQU64 const117<>+0(SB), Z26
-	VMOVDQU64 const118<>+0(SB), Z25
-	VMOVDQU64 const119<>+0(SB), Z24
-	VMOVDQU64 const77<>+0(SB), Z23
-	VMOVDQU64 const120<>+0(SB), Z22
-	VMOVDQU64 const121<>+0(SB), Z21
-	VMOVDQU64 const57<>+0(SB), Z20
-	VMOVDQU64 const122<>+0(SB), Z19
-	VMOVDQU64 const59<>+0(SB), Z18
-	VMOVDQU64 const123<>+0(SB), Z17
-	VMOVDQU64 const19<>+0(SB), Z16
-	VMOVDQU64 const20<>+0(SB), Z15
-	PCALIGN   $0x20
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·avx512Pow(SB), $1536-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), SI
+	MOVQ    8(CX), DI
+	MOVQ    16(CX), R8
+	PCALIGN $0x20
 
 loop:
 	// case y == 2: // the commonest power, and exactly rounded this way
 	VMOVDQU64 (R8)(BX*8), Z0
-	VCMPPD    $0x00, Z30, Z0, K1
-
-	// return x * x
-	VMOVDQU64 (DI)(BX*8), Z1
-	VMULPD    Z1, Z1, Z2
+	VCMPPD    $0x00, const68<>+0(SB), Z0, K1
+	VMOVDQU64 64(R8)(BX*8), Z1
+	VCMPPD    $0x00, const68<>+0(SB), Z1, K2
+	VMOVDQU64 128(R8)(BX*8), Z2
+	VCMPPD    $0x00, const68<>+0(SB), Z2, K3
+	VMOVDQU64 192(R8)(BX*8), Z3
+	VCMPPD    $0x00, const68<>+0(SB), Z3, K4
 
 	// case math.Abs(x) == 1 && !(math.Abs(y) <= math.MaxFloat64):
-	VPANDQ Z25, Z1, Z3
-	VCMPPD $0x04, Z31, Z3, K2
-	VPANDQ Z25, Z0, Z4
-	VCMPPD $0x02, Z23, Z4, K3
+	VMOVDQU64 (DI)(BX*8), Z4
+	VPANDQ    const117<>+0(SB), Z4, Z5
+	VMOVDQU64 64(DI)(BX*8), Z6
+	VPANDQ    const117<>+0(SB), Z6, Z7
+	VMOVDQU64 128(DI)(BX*8), Z8
+	VPANDQ    const117<>+0(SB), Z8, Z9
+	VMOVDQU64 192(DI)(BX*8), Z10
+	VPANDQ    const117<>+0(SB), Z10, Z11
+	VCMPPD    $0x04, const25<>+0(SB), Z5, K5
+	VCMPPD    $0x04, const25<>+0(SB), Z7, K6
+	KMOVQ     K4, (R14)
+	VCMPPD    $0x04, const25<>+0(SB), Z9, K4
+	KMOVQ     K3, 64(R14)
+	VCMPPD    $0x04, const25<>+0(SB), Z11, K3
+	VPANDQ    const117<>+0(SB), Z0, Z12
+	VPANDQ    const117<>+0(SB), Z1, Z13
+	VPANDQ    const117<>+0(SB), Z2, Z14
+	VPANDQ    const117<>+0(SB), Z3, Z15
+	KMOVQ     K2, 128(R14)
+	VCMPPD    $0x02, const78<>+0(SB), Z12, K2
+	KMOVQ     K1, 192(R14)
+	VCMPPD    $0x02, const78<>+0(SB), Z13, K1
+	KMOVQ     K3, 256(R14)
+	VCMPPD    $0x02, const78<>+0(SB), Z14, K3
+	KMOVQ     K3, 320(R14)
+	VCMPPD    $0x02, const78<>+0(SB), Z15, K3
 
 	// return math.NaN()
-	KORQ K3, K2, K2
+	KORQ  K2, K5, K5
+	KORQ  K1, K6, K6
+	KMOVQ 320(R14), K1
+	KORQ  K1, K4, K4
+	KMOVQ 256(R14), K1
+	KORQ  K3, K1, K1
 
 	// return x
-	VMINPD Z0, Z22, Z4
-	VMAXPD Z4, Z21, Z4
+	VMOVDQU64 const118<>+0(SB), Z12
+	VMINPD    Z0, Z12, Z13
+	VMINPD    Z1, Z12, Z14
+	VMINPD    Z2, Z12, Z15
+	VMINPD    Z3, Z12, Z12
+	VMOVDQU64 const119<>+0(SB), Z16
+	VMAXPD    Z13, Z16, Z13
+	VMAXPD    Z14, Z16, Z14
+	VMAXPD    Z15, Z16, Z15
+	VMAXPD    Z12, Z16, Z16
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const60<>+0(SB), Z3, K3
+	VCMPPD $0x01, const61<>+0(SB), Z5, K2
+	VCMPPD $0x01, const61<>+0(SB), Z7, K3
+	KMOVQ  K1, 256(R14)
+	VCMPPD $0x01, const61<>+0(SB), Z9, K1
+	KMOVQ  K4, 320(R14)
+	VCMPPD $0x01, const61<>+0(SB), Z11, K4
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const61<>+0(SB), Z3, Z5
-	VPBLENDMQ Z5, Z3, K3, Z5
-	VPBLENDMQ const62<>+0(SB), Z20, K3, Z6
+	VMOVDQU64 Z5, Z12
+	VMULPD    const62<>+0(SB), Z5, K2, Z12
+	VMOVDQU64 Z7, Z17
+	VMULPD    const62<>+0(SB), Z7, K3, Z17
+	VMOVDQU64 Z9, Z18
+	VMULPD    const62<>+0(SB), Z9, K1, Z18
+	VMOVDQU64 Z11, Z19
+	VMULPD    const62<>+0(SB), Z11, K4, Z19
+	VMOVDQU64 const58<>+0(SB), Z20
+	VPBLENDMQ const63<>+0(SB), Z20, K2, Z21
+	VPBLENDMQ const63<>+0(SB), Z20, K3, Z22
+	VPBLENDMQ const63<>+0(SB), Z20, K1, Z23
+	VPBLENDMQ const63<>+0(SB), Z20, K4, Z20
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const63<>+0(SB), Z5, Z5
+	VPADDQ const64<>+0(SB), Z12, Z12
+	VPADDQ const64<>+0(SB), Z17, Z17
+	VPADDQ const64<>+0(SB), Z18, Z18
+	VPADDQ const64<>+0(SB), Z19, Z19
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPANDQ const64<>+0(SB), Z5, Z7
-	VPSRLQ $0x34, Z5, Z5
-	VPORQ  const65<>+0(SB), Z5, Z5
-	VSUBPD Z6, Z5, Z5
-	VPADDQ const66<>+0(SB), Z7, Z7
-	VSUBPD Z31, Z7, Z7
+	VPANDQ const65<>+0(SB), Z12, Z24
+	VPANDQ const65<>+0(SB), Z17, Z25
+	VPANDQ const65<>+0(SB), Z18, Z26
+	VPANDQ const65<>+0(SB), Z19, Z27
+	VPSRLQ $0x34, Z12, Z12
+	VPSRLQ $0x34, Z17, Z17
+	VPSRLQ $0x34, Z18, Z18
+	VPSRLQ $0x34, Z19, Z19
+	VPORQ  const66<>+0(SB), Z12, Z12
+	VPORQ  const66<>+0(SB), Z17, Z17
+	VPORQ  const66<>+0(SB), Z18, Z18
+	VPORQ  const66<>+0(SB), Z19, Z19
+	VSUBPD Z21, Z12, Z12
+	VSUBPD Z22, Z17, Z17
+	VSUBPD Z23, Z18, Z18
+	VSUBPD Z20, Z19, Z19
+	VPADDQ const67<>+0(SB), Z24, Z24
+	VPADDQ const67<>+0(SB), Z25, Z25
+	VPADDQ const67<>+0(SB), Z26, Z26
+	VPADDQ const67<>+0(SB), Z27, Z27
+	VSUBPD const25<>+0(SB), Z24, Z24
+	VSUBPD const25<>+0(SB), Z25, Z25
+	VSUBPD const25<>+0(SB), Z26, Z26
+	VSUBPD const25<>+0(SB), Z27, Z27
 
 	// inverse := 1 / (2 + f)
-	VADDPD Z30, Z7, Z6
-	VDIVPD Z6, Z31, Z6
+	VADDPD    const68<>+0(SB), Z24, Z20
+	VADDPD    const68<>+0(SB), Z25, Z21
+	VADDPD    const68<>+0(SB), Z26, Z22
+	VADDPD    const68<>+0(SB), Z27, Z23
+	VMOVDQU64 const25<>+0(SB), Z28
+	VDIVPD    Z20, Z28, Z20
+	VDIVPD    Z21, Z28, Z21
+	VDIVPD    Z22, Z28, Z22
+	VDIVPD    Z23, Z28, Z23
 
 	// s := float64(f * inverse)
-	VMULPD Z6, Z7, Z8
+	VMULPD Z20, Z24, Z29
+	VMULPD Z21, Z25, Z30
+	VMULPD Z22, Z26, Z31
+	VMULPD Z23, Z27, Z10
 
 	// twice := s + s
-	VADDPD Z8, Z8, Z9
+	VADDPD Z29, Z29, Z8
+	VADDPD Z30, Z30, Z6
+	VADDPD Z31, Z31, Z4
+	VADDPD Z10, Z10, Z3
 
 	// sError := float64(math.FMA(-s, f, f-twice) * inverse)
-	VPXORQ      Z28, Z8, Z10
-	VSUBPD      Z9, Z7, Z11
-	VFMADD213PD Z11, Z7, Z10
-	VMULPD      Z10, Z6, Z6
+	VPXORQ      const76<>+0(SB), Z29, Z2
+	VPXORQ      const76<>+0(SB), Z30, Z1
+	VPXORQ      const76<>+0(SB), Z31, Z0
+	VPXORQ      const76<>+0(SB), Z10, Z28
+	VMOVDQU64   Z16, 384(R14)
+	VSUBPD      Z8, Z24, Z16
+	VMOVDQU64   Z15, 448(R14)
+	VSUBPD      Z6, Z25, Z15
+	VMOVDQU64   Z14, 512(R14)
+	VSUBPD      Z4, Z26, Z14
+	VMOVDQU64   Z13, 576(R14)
+	VSUBPD      Z3, Z27, Z13
+	VFMADD213PD Z16, Z24, Z2
+	VFMADD213PD Z15, Z25, Z1
+	VFMADD213PD Z14, Z26, Z0
+	VFMADD213PD Z13, Z27, Z28
+	VMULPD      Z2, Z20, Z20
+	VMULPD      Z1, Z21, Z21
+	VMULPD      Z0, Z22, Z22
+	VMULPD      Z28, Z23, Z23
 
 	// hi := float64(a * b)
-	VMULPD Z8, Z8, Z7
+	VMULPD Z29, Z29, Z0
+	VMULPD Z30, Z30, Z1
+	VMULPD Z31, Z31, Z2
+	VMULPD Z10, Z10, Z13
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z7, Z10
-	VMOVDQU64   Z8, Z11
-	VFMADD213PD Z10, Z8, Z11
+	VPXORQ      const76<>+0(SB), Z0, Z14
+	VPXORQ      const76<>+0(SB), Z1, Z15
+	VPXORQ      const76<>+0(SB), Z2, Z16
+	VPXORQ      const76<>+0(SB), Z13, Z24
+	VMOVDQU64   Z29, Z25
+	VFMADD213PD Z14, Z29, Z25
+	VMOVDQU64   Z30, Z14
+	VFMADD213PD Z15, Z30, Z14
+	VMOVDQU64   Z31, Z15
+	VFMADD213PD Z16, Z31, Z15
+	VMOVDQU64   Z10, Z16
+	VFMADD213PD Z24, Z10, Z16
 
 	// hi := float64(a * b)
-	VMULPD Z7, Z8, Z10
+	VMULPD Z0, Z29, Z24
+	VMULPD Z1, Z30, Z26
+	VMULPD Z2, Z31, Z27
+	VMULPD Z13, Z10, Z28
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z10, Z12
-	VMOVDQU64   Z7, Z13
-	VFMADD213PD Z12, Z8, Z13
+	VMOVDQU64   Z11, 640(R14)
+	VPXORQ      const76<>+0(SB), Z24, Z11
+	VMOVDQU64   Z9, 704(R14)
+	VPXORQ      const76<>+0(SB), Z26, Z9
+	VMOVDQU64   Z7, 768(R14)
+	VPXORQ      const76<>+0(SB), Z27, Z7
+	VMOVDQU64   Z5, 832(R14)
+	VPXORQ      const76<>+0(SB), Z28, Z5
+	VMOVDQU64   Z19, 896(R14)
+	VMOVDQU64   Z0, Z19
+	VFMADD213PD Z11, Z29, Z19
+	VMOVDQU64   Z1, Z11
+	VFMADD213PD Z9, Z30, Z11
+	VMOVDQU64   Z2, Z9
+	VFMADD213PD Z7, Z31, Z9
+	VMOVDQU64   Z13, Z7
+	VFMADD213PD Z5, Z10, Z7
 
 	// cube.lo = math.FMA(square.lo, s, cube.lo)
-	VFMADD213PD Z13, Z11, Z8
+	VFMADD213PD Z19, Z25, Z29
+	VFMADD213PD Z11, Z14, Z30
+	VFMADD213PD Z9, Z15, Z31
+	VFMADD213PD Z7, Z16, Z10
 
 	// p := math.FMA(math.FMA(math.FMA(0.13196278941701345, x, 0.13256822388512904), x, 0.15386757162644563), x, 0.1818178437010152)
-	VMOVDQU64   Z19, Z12
-	VFMADD213PD const124<>+0(SB), Z7, Z12
-	VFMADD213PD const125<>+0(SB), Z7, Z12
-	VFMADD213PD const126<>+0(SB), Z7, Z12
+	VMOVDQU64   const120<>+0(SB), Z5
+	VMOVDQU64   Z5, Z7
+	VFMADD213PD const121<>+0(SB), Z0, Z7
+	VMOVDQU64   Z5, Z9
+	VFMADD213PD const121<>+0(SB), Z1, Z9
+	VMOVDQU64   Z5, Z11
+	VFMADD213PD const121<>+0(SB), Z2, Z11
+	VFMADD213PD const121<>+0(SB), Z13, Z5
+	VFMADD213PD const122<>+0(SB), Z0, Z7
+	VFMADD213PD const122<>+0(SB), Z1, Z9
+	VFMADD213PD const122<>+0(SB), Z2, Z11
+	VFMADD213PD const122<>+0(SB), Z13, Z5
+	VFMADD213PD const123<>+0(SB), Z0, Z7
+	VFMADD213PD const123<>+0(SB), Z1, Z9
+	VFMADD213PD const123<>+0(SB), Z2, Z11
+	VFMADD213PD const123<>+0(SB), Z13, Z5
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.22222222519897186), x, 0.28571428570099666), x, 0.40000000000002256)
-	VFMADD213PD const127<>+0(SB), Z7, Z12
-	VFMADD213PD const128<>+0(SB), Z7, Z12
-	VFMADD213PD const129<>+0(SB), Z7, Z12
+	VFMADD213PD const124<>+0(SB), Z0, Z7
+	VFMADD213PD const124<>+0(SB), Z1, Z9
+	VFMADD213PD const124<>+0(SB), Z2, Z11
+	VFMADD213PD const124<>+0(SB), Z13, Z5
+	VFMADD213PD const125<>+0(SB), Z0, Z7
+	VFMADD213PD const125<>+0(SB), Z1, Z9
+	VFMADD213PD const125<>+0(SB), Z2, Z11
+	VFMADD213PD const125<>+0(SB), Z13, Z5
+	VFMADD213PD const126<>+0(SB), Z0, Z7
+	VFMADD213PD const126<>+0(SB), Z1, Z9
+	VFMADD213PD const126<>+0(SB), Z2, Z11
+	VFMADD213PD const126<>+0(SB), Z13, Z5
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VFMADD213PD const130<>+0(SB), Z12, Z11
+	VFMADD213PD const127<>+0(SB), Z7, Z25
+	VFMADD213PD const127<>+0(SB), Z9, Z14
+	VFMADD213PD const127<>+0(SB), Z11, Z15
+	VFMADD213PD const127<>+0(SB), Z5, Z16
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z7, Z13
-	VFMADD213PD Z24, Z12, Z13
+	VMOVDQU64   Z0, Z19
+	VFMADD213PD const128<>+0(SB), Z7, Z19
+	VMOVDQU64   Z18, 960(R14)
+	VMOVDQU64   Z1, Z18
+	VFMADD213PD const128<>+0(SB), Z9, Z18
+	VMOVDQU64   Z17, 1024(R14)
+	VMOVDQU64   Z2, Z17
+	VFMADD213PD const128<>+0(SB), Z11, Z17
+	VMOVDQU64   Z12, 1088(R14)
+	VMOVDQU64   Z13, Z12
+	VFMADD213PD const128<>+0(SB), Z5, Z12
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z13, Z24, Z14
-	VFMADD213PD Z14, Z7, Z12
+	VMOVDQU64   Z23, 1152(R14)
+	VMOVDQU64   const128<>+0(SB), Z23
+	VSUBPD      Z19, Z23, Z23
+	VMOVDQU64   Z22, 1216(R14)
+	VMOVDQU64   const128<>+0(SB), Z22
+	VSUBPD      Z18, Z22, Z22
+	VMOVDQU64   Z21, 1280(R14)
+	VMOVDQU64   const128<>+0(SB), Z21
+	VSUBPD      Z17, Z21, Z21
+	VMOVDQU64   Z20, 1344(R14)
+	VMOVDQU64   const128<>+0(SB), Z20
+	VSUBPD      Z12, Z20, Z20
+	VFMADD213PD Z23, Z0, Z7
+	VFMADD213PD Z22, Z1, Z9
+	VFMADD213PD Z21, Z2, Z11
+	VFMADD213PD Z20, Z13, Z5
 
 	// series.lo += math.FMA(square.lo, higher, 2.0/3-twoThirdsHi)
-	VADDPD Z11, Z12, Z12
+	VADDPD Z25, Z7, Z7
+	VADDPD Z14, Z9, Z9
+	VADDPD Z15, Z11, Z11
+	VADDPD Z16, Z5, Z5
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z10, Z11
-	VFMADD213PD Z9, Z13, Z11
+	VMOVDQU64   Z24, Z14
+	VFMADD213PD Z8, Z19, Z14
+	VMOVDQU64   Z26, Z15
+	VFMADD213PD Z6, Z18, Z15
+	VMOVDQU64   Z27, Z16
+	VFMADD213PD Z4, Z17, Z16
+	VMOVDQU64   Z28, Z20
+	VFMADD213PD Z3, Z12, Z20
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z11, Z9, Z9
-	VMOVDQU64   Z10, Z14
-	VFMADD213PD Z9, Z13, Z14
+	VSUBPD      Z14, Z8, Z8
+	VSUBPD      Z15, Z6, Z6
+	VSUBPD      Z16, Z4, Z4
+	VSUBPD      Z20, Z3, Z3
+	VMOVDQU64   Z24, Z21
+	VFMADD213PD Z8, Z19, Z21
+	VMOVDQU64   Z26, Z8
+	VFMADD213PD Z6, Z18, Z8
+	VMOVDQU64   Z27, Z6
+	VFMADD213PD Z4, Z17, Z6
+	VMOVDQU64   Z28, Z4
+	VFMADD213PD Z3, Z12, Z4
 
 	// ln.lo = math.FMA(cube.hi, series.lo, math.FMA(cube.lo, series.hi, ln.lo))
-	VFMADD213PD Z14, Z13, Z8
-	VFMADD213PD Z8, Z12, Z10
+	VFMADD213PD Z21, Z19, Z29
+	VFMADD213PD Z8, Z18, Z30
+	VFMADD213PD Z6, Z17, Z31
+	VFMADD213PD Z4, Z12, Z10
+	VFMADD213PD Z29, Z7, Z24
+	VFMADD213PD Z30, Z9, Z26
+	VFMADD213PD Z31, Z11, Z27
+	VFMADD213PD Z10, Z5, Z28
 
 	// derivative := math.FMA(math.FMA(square.hi, 2, 2), square.hi, 2)
-	VMOVDQU64   Z7, Z8
-	VFMADD213PD Z30, Z30, Z8
-	VFMADD213PD Z30, Z7, Z8
+	VMOVDQU64   const68<>+0(SB), Z3
+	VMOVDQU64   Z0, Z4
+	VFMADD213PD Z3, Z3, Z4
+	VMOVDQU64   Z1, Z5
+	VFMADD213PD Z3, Z3, Z5
+	VMOVDQU64   Z2, Z6
+	VFMADD213PD Z3, Z3, Z6
+	VMOVDQU64   Z13, Z7
+	VFMADD213PD Z3, Z3, Z7
+	VFMADD213PD Z3, Z0, Z4
+	VFMADD213PD Z3, Z1, Z5
+	VFMADD213PD Z3, Z2, Z6
+	VFMADD213PD Z3, Z13, Z7
 
 	// ln.lo = math.FMA(sError, derivative, ln.lo)
-	VFMADD213PD Z10, Z8, Z6
+	VMOVDQU64   1344(R14), Z0
+	VFMADD213PD Z24, Z4, Z0
+	VMOVDQU64   1280(R14), Z1
+	VFMADD213PD Z26, Z5, Z1
+	VMOVDQU64   1216(R14), Z2
+	VFMADD213PD Z27, Z6, Z2
+	VMOVDQU64   1152(R14), Z3
+	VFMADD213PD Z28, Z7, Z3
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU64   Z5, Z7
-	VFMADD213PD Z6, Z18, Z7
+	VMOVDQU64   1088(R14), Z4
+	VMOVDQU64   const60<>+0(SB), Z5
+	VMOVDQU64   Z4, Z6
+	VFMADD213PD Z0, Z5, Z6
+	VMOVDQU64   1024(R14), Z0
+	VMOVDQU64   Z0, Z7
+	VFMADD213PD Z1, Z5, Z7
+	VMOVDQU64   960(R14), Z1
+	VMOVDQU64   Z1, Z8
+	VFMADD213PD Z2, Z5, Z8
+	VMOVDQU64   896(R14), Z2
+	VFMADD213PD Z3, Z2, Z5
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const76<>+0(SB), Z5, Z5
+	VMULPD const77<>+0(SB), Z4, Z4
+	VMULPD const77<>+0(SB), Z0, Z0
+	VMULPD const77<>+0(SB), Z1, Z1
+	VMULPD const77<>+0(SB), Z2, Z2
 
 	// hi := a + b
-	VADDPD Z5, Z11, Z6
+	VADDPD Z4, Z14, Z3
+	VADDPD Z0, Z15, Z9
+	VADDPD Z1, Z16, Z10
+	VADDPD Z2, Z20, Z11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z6, Z5, Z5
-	VADDPD Z5, Z11, Z11
+	VSUBPD Z3, Z4, Z3
+	VSUBPD Z9, Z0, Z9
+	VSUBPD Z10, Z1, Z10
+	VSUBPD Z11, Z2, Z11
+	VADDPD Z3, Z14, Z3
+	VADDPD Z9, Z15, Z9
+	VADDPD Z10, Z16, Z10
+	VADDPD Z11, Z20, Z11
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Z7, Z11, Z11
+	VADDPD Z6, Z3, Z3
+	VADDPD Z7, Z9, Z9
+	VADDPD Z8, Z10, Z10
+	VADDPD Z5, Z11, Z11
 
 	// case x == 0:
-	VCMPPD $0x00, Z29, Z3, K3
+	VMOVDQU64 832(R14), Z5
+	VCMPPD    $0x00, const129<>+0(SB), Z5, K1
+	VMOVDQU64 768(R14), Z6
+	VCMPPD    $0x00, const129<>+0(SB), Z6, K2
+	VMOVDQU64 704(R14), Z7
+	VCMPPD    $0x00, const129<>+0(SB), Z7, K3
+	VMOVDQU64 640(R14), Z8
+	VCMPPD    $0x00, const129<>+0(SB), Z8, K4
 
 	// case x < 0:
-	VCMPPD $0x01, Z29, Z3, K4
+	KMOVQ  K6, 896(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z5, K6
+	KMOVQ  K5, 960(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z6, K5
+	KMOVQ  K4, 1024(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z7, K4
+	KMOVQ  K3, 1088(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z8, K3
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, Z23, Z3, K5
+	KMOVQ  K2, 1152(R14)
+	VCMPPD $0x02, const78<>+0(SB), Z5, K2
+	KMOVQ  K1, 1216(R14)
+	VCMPPD $0x02, const78<>+0(SB), Z6, K1
+	KMOVQ  K3, 1280(R14)
+	VCMPPD $0x02, const78<>+0(SB), Z7, K3
+	KMOVQ  K4, 1344(R14)
+	VCMPPD $0x02, const78<>+0(SB), Z8, K4
 
 	// return x
-	VPBLENDMQ Z6, Z3, K5, Z3
-	VPBLENDMQ Z27, Z3, K4, Z3
-	VPBLENDMQ const79<>+0(SB), Z3, K3, Z3
+	VADDPD    Z4, Z14, K2, Z5
+	VADDPD    Z0, Z15, K1, Z6
+	VADDPD    Z1, Z16, K3, Z7
+	VADDPD    Z2, Z20, K4, Z8
+	VPBLENDMQ const79<>+0(SB), Z5, K6, Z5
+	VPBLENDMQ const79<>+0(SB), Z6, K5, Z6
+	KMOVQ     1344(R14), K1
+	VPBLENDMQ const79<>+0(SB), Z7, K1, Z7
+	KMOVQ     1280(R14), K1
+	VPBLENDMQ const79<>+0(SB), Z8, K1, Z8
+	KMOVQ     1216(R14), K1
+	VPBLENDMQ const80<>+0(SB), Z5, K1, Z5
+	KMOVQ     1152(R14), K1
+	VPBLENDMQ const80<>+0(SB), Z6, K1, Z6
+	KMOVQ     1088(R14), K1
+	VPBLENDMQ const80<>+0(SB), Z7, K1, Z7
+	KMOVQ     1024(R14), K1
+	VPBLENDMQ const80<>+0(SB), Z8, K1, Z8
 
 	// hi := float64(a * b)
-	VMULPD Z3, Z4, Z5
+	VMOVDQU64 576(R14), Z0
+	VMULPD    Z0, Z5, Z1
+	VMOVDQU64 512(R14), Z2
+	VMULPD    Z2, Z6, Z4
+	VMOVDQU64 448(R14), Z12
+	VMULPD    Z12, Z7, Z13
+	VMOVDQU64 384(R14), Z14
+	VMULPD    Z14, Z8, Z15
 
 	// return pair{hi, math.FMA(a, b, -hi)}
-	VPXORQ      Z28, Z5, Z6
-	VFMADD213PD Z6, Z4, Z3
+	VPXORQ      const76<>+0(SB), Z1, Z16
+	VPXORQ      const76<>+0(SB), Z4, Z17
+	VPXORQ      const76<>+0(SB), Z13, Z18
+	VPXORQ      const76<>+0(SB), Z15, Z19
+	VFMADD213PD Z16, Z0, Z5
+	VFMADD213PD Z17, Z2, Z6
+	VFMADD213PD Z18, Z12, Z7
+	VFMADD213PD Z19, Z14, Z8
 
 	// product.lo = math.FMA(ln.lo, finiteY, product.lo)
-	VFMADD213PD Z3, Z4, Z11
+	VFMADD213PD Z5, Z0, Z3
+	VFMADD213PD Z6, Z2, Z9
+	VFMADD213PD Z7, Z12, Z10
+	VFMADD213PD Z8, Z14, Z11
 
 	// if math.Abs(product.hi) > 750 {
-	VPANDQ Z25, Z5, Z3
-	VCMPPD $0x01, Z3, Z26, K3
+	VPANDQ    const117<>+0(SB), Z1, Z0
+	VPANDQ    const117<>+0(SB), Z4, Z2
+	VPANDQ    const117<>+0(SB), Z13, Z5
+	VPANDQ    const117<>+0(SB), Z15, Z6
+	VMOVDQU64 const130<>+0(SB), Z7
+	VCMPPD    $0x01, Z0, Z7, K1
+	VCMPPD    $0x01, Z2, Z7, K2
+	VCMPPD    $0x01, Z5, Z7, K3
+	VCMPPD    $0x01, Z6, Z7, K4
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDMQ Z29, Z11, K3, Z11
+	VPBLENDMQ const129<>+0(SB), Z3, K1, Z3
+	VPBLENDMQ const129<>+0(SB), Z9, K2, Z9
+	VPBLENDMQ const129<>+0(SB), Z10, K3, Z10
+	VPBLENDMQ const129<>+0(SB), Z11, K4, Z11
 
 	// return x
-	VMINPD Z5, Z26, Z3
-	VMAXPD Z3, Z17, Z3
+	VMINPD Z1, Z7, Z0
+	VMINPD Z4, Z7, Z2
+	VMINPD Z13, Z7, Z5
+	VMINPD Z15, Z7, Z7
 
 	// product = pair{hi: clamp(product.hi, -750, 750)}
-	VPBLENDMQ Z3, Z5, K3, Z5
+	VMOVDQU64 const131<>+0(SB), Z6
+	VMAXPD    Z0, Z6, K1, Z1
+	VMAXPD    Z2, Z6, K2, Z4
+	VMAXPD    Z5, Z6, K3, Z13
+	VMAXPD    Z7, Z6, K4, Z15
 
 	// func nearestExponent(a, b float64) exponent { return exponent(math.FMA(a, b, exponentRounder)) }
-	VMOVDQU64   Z5, Z3
-	VFMADD213PD Z15, Z16, Z3
+	VMOVDQU64   const19<>+0(SB), Z0
+	VMOVDQU64   Z1, Z2
+	VFMADD213PD const20<>+0(SB), Z0, Z2
+	VMOVDQU64   Z4, Z5
+	VFMADD213PD const20<>+0(SB), Z0, Z5
+	VMOVDQU64   Z13, Z6
+	VFMADD213PD const20<>+0(SB), Z0, Z6
+	VFMADD213PD const20<>+0(SB), Z15, Z0
 
 	// func (k exponent) value() float64 { return float64(k - exponentRounder) }
-	VSUBPD Z15, Z3, Z4
+	VSUBPD const20<>+0(SB), Z2, Z7
+	VSUBPD const20<>+0(SB), Z5, Z8
+	VSUBPD const20<>+0(SB), Z6, Z12
+	VSUBPD const20<>+0(SB), Z0, Z14
 
 	// return k, pair{math.FMA(k.value(), -ln2Hi, x), float64(k.value() * -ln2Lo)}
-	VMOVDQU64   const21<>+0(SB), Z6
-	VFMADD213PD Z5, Z4, Z6
-	VMULPD      const22<>+0(SB), Z4, Z4
+	VMOVDQU64   const21<>+0(SB), Z16
+	VMOVDQU64   Z7, Z17
+	VFMADD213PD Z1, Z16, Z17
+	VMOVDQU64   Z8, Z1
+	VFMADD213PD Z4, Z16, Z1
+	VMOVDQU64   Z12, Z4
+	VFMADD213PD Z13, Z16, Z4
+	VFMADD213PD Z15, Z14, Z16
+	VMULPD      const22<>+0(SB), Z7, Z7
+	VMULPD      const22<>+0(SB), Z8, Z8
+	VMULPD      const22<>+0(SB), Z12, Z12
+	VMULPD      const22<>+0(SB), Z14, Z14
 
 	// e := expm1Reduced(pair{r.hi, r.lo + x.lo})
-	VADDPD Z4, Z11, Z11
+	VADDPD Z7, Z3, Z3
+	VADDPD Z8, Z9, Z9
+	VADDPD Z12, Z10, Z10
+	VADDPD Z14, Z11, Z11
 
 	// head := productPlus(float64(0.5*r.hi), r.hi, r.hi)
-	VMULPD const74<>+0(SB), Z6, Z4
+	VMULPD const75<>+0(SB), Z17, Z7
+	VMULPD const75<>+0(SB), Z1, Z8
+	VMULPD const75<>+0(SB), Z4, Z12
+	VMULPD const75<>+0(SB), Z16, Z13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU64   Z4, Z5
-	VFMADD213PD Z6, Z6, Z5
+	VMOVDQU64   Z7, Z14
+	VFMADD213PD Z17, Z17, Z14
+	VMOVDQU64   Z8, Z15
+	VFMADD213PD Z1, Z1, Z15
+	VMOVDQU64   Z12, Z18
+	VFMADD213PD Z4, Z4, Z18
+	VMOVDQU64   Z13, Z19
+	VFMADD213PD Z16, Z16, Z19
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Z5, Z6, Z7
-	VFMADD213PD Z7, Z6, Z4
+	VSUBPD      Z14, Z17, Z20
+	VSUBPD      Z15, Z1, Z21
+	VSUBPD      Z18, Z4, Z22
+	VSUBPD      Z19, Z16, Z23
+	VFMADD213PD Z20, Z17, Z7
+	VFMADD213PD Z21, Z1, Z8
+	VFMADD213PD Z22, Z4, Z12
+	VFMADD213PD Z23, Z16, Z13
 
 	// cube := float64(float64(r.hi*r.hi) * r.hi)
-	VMULPD Z6, Z6, Z7
-	VMULPD Z7, Z6, Z8
+	VMULPD Z17, Z17, Z20
+	VMULPD Z1, Z1, Z21
+	VMULPD Z4, Z4, Z22
+	VMULPD Z16, Z16, Z23
+	VMULPD Z20, Z17, Z24
+	VMULPD Z21, Z1, Z25
+	VMULPD Z22, Z4, Z26
+	VMULPD Z23, Z16, Z27
 
 	// even := math.FMA(math.FMA(math.FMA(2.5108759597935727e-08, square, 2.7557244951836843e-06), square, 0.00019841269885516818), square, 0.008333333333321749)
-	VMOVDQU64   const131<>+0(SB), Z9
-	VFMADD213PD const132<>+0(SB), Z7, Z9
-	VFMADD213PD const133<>+0(SB), Z7, Z9
-	VFMADD213PD const134<>+0(SB), Z7, Z9
+	VMOVDQU64   const132<>+0(SB), Z28
+	VMOVDQU64   Z28, Z29
+	VFMADD213PD const133<>+0(SB), Z20, Z29
+	VMOVDQU64   Z28, Z30
+	VFMADD213PD const133<>+0(SB), Z21, Z30
+	VMOVDQU64   Z28, Z31
+	VFMADD213PD const133<>+0(SB), Z22, Z31
+	VFMADD213PD const133<>+0(SB), Z23, Z28
+	VFMADD213PD const134<>+0(SB), Z20, Z29
+	VFMADD213PD const134<>+0(SB), Z21, Z30
+	VFMADD213PD const134<>+0(SB), Z22, Z31
+	VFMADD213PD const134<>+0(SB), Z23, Z28
+	VFMADD213PD const135<>+0(SB), Z20, Z29
+	VFMADD213PD const135<>+0(SB), Z21, Z30
+	VFMADD213PD const135<>+0(SB), Z22, Z31
+	VFMADD213PD const135<>+0(SB), Z23, Z28
 
 	// odd := math.FMA(math.FMA(math.FMA(2.0898196531218508e-09, square, 2.7557317848105893e-07), square, 2.4801587289160217e-05), square, 0.00138888888888909)
-	VMOVDQU64   const135<>+0(SB), Z10
-	VFMADD213PD const136<>+0(SB), Z7, Z10
-	VFMADD213PD const137<>+0(SB), Z7, Z10
-	VFMADD213PD const138<>+0(SB), Z7, Z10
+	VMOVDQU64   Z0, 384(R14)
+	VMOVDQU64   const136<>+0(SB), Z0
+	VMOVDQU64   Z6, 448(R14)
+	VMOVDQU64   Z0, Z6
+	VFMADD213PD const137<>+0(SB), Z20, Z6
+	VMOVDQU64   Z5, 512(R14)
+	VMOVDQU64   Z0, Z5
+	VFMADD213PD const137<>+0(SB), Z21, Z5
+	VMOVDQU64   Z2, 576(R14)
+	VMOVDQU64   Z0, Z2
+	VFMADD213PD const137<>+0(SB), Z22, Z2
+	VFMADD213PD const137<>+0(SB), Z23, Z0
+	VFMADD213PD const138<>+0(SB), Z20, Z6
+	VFMADD213PD const138<>+0(SB), Z21, Z5
+	VFMADD213PD const138<>+0(SB), Z22, Z2
+	VFMADD213PD const138<>+0(SB), Z23, Z0
+	VFMADD213PD const139<>+0(SB), Z20, Z6
+	VFMADD213PD const139<>+0(SB), Z21, Z5
+	VFMADD213PD const139<>+0(SB), Z22, Z2
+	VFMADD213PD const139<>+0(SB), Z23, Z0
 
 	// return math.FMA(math.FMA(math.FMA(odd, x, even), x, 0.041666666666666685), x, 0.16666666666666677)
-	VFMADD213PD Z9, Z6, Z10
-	VFMADD213PD const139<>+0(SB), Z6, Z10
-	VFMADD213PD const140<>+0(SB), Z6, Z10
+	VFMADD213PD Z29, Z17, Z6
+	VFMADD213PD Z30, Z1, Z5
+	VFMADD213PD Z31, Z4, Z2
+	VFMADD213PD Z28, Z16, Z0
+	VFMADD213PD const140<>+0(SB), Z17, Z6
+	VFMADD213PD const140<>+0(SB), Z1, Z5
+	VFMADD213PD const140<>+0(SB), Z4, Z2
+	VFMADD213PD const140<>+0(SB), Z16, Z0
+	VFMADD213PD const141<>+0(SB), Z17, Z6
+	VFMADD213PD const141<>+0(SB), Z1, Z5
+	VFMADD213PD const141<>+0(SB), Z4, Z2
+	VFMADD213PD const141<>+0(SB), Z16, Z0
 
 	// tail := math.FMA(cube, expm1Poly(r.hi), head.lo)
-	VFMADD213PD Z4, Z10, Z8
+	VFMADD213PD Z7, Z6, Z24
+	VFMADD213PD Z8, Z5, Z25
+	VFMADD213PD Z12, Z2, Z26
+	VFMADD213PD Z13, Z0, Z27
 
 	// return pair{head.hi, tail + math.FMA(r.lo, head.hi+tail, r.lo)}
-	VADDPD      Z8, Z5, Z4
+	VADDPD      Z24, Z14, Z0
+	VADDPD      Z25, Z15, Z1
+	VADDPD      Z26, Z18, Z2
+	VADDPD      Z27, Z19, Z4
+	VFMADD213PD Z3, Z0, Z3
+	VFMADD213PD Z9, Z1, Z9
+	VFMADD213PD Z10, Z2, Z10
 	VFMADD213PD Z11, Z4, Z11
-	VADDPD      Z11, Z8, Z8
+	VADDPD      Z3, Z24, Z24
+	VADDPD      Z9, Z25, Z25
+	VADDPD      Z10, Z26, Z26
+	VADDPD      Z11, Z27, Z27
 
 	// hi := a + b
-	VADDPD Z31, Z5, Z4
+	VADDPD const25<>+0(SB), Z14, Z0
+	VADDPD const25<>+0(SB), Z15, Z1
+	VADDPD const25<>+0(SB), Z18, Z2
+	VADDPD const25<>+0(SB), Z19, Z3
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Z4, Z31, Z6
-	VADDPD Z6, Z5, Z5
+	VMOVDQU64 const25<>+0(SB), Z4
+	VSUBPD    Z0, Z4, Z5
+	VSUBPD    Z1, Z4, Z6
+	VSUBPD    Z2, Z4, Z7
+	VSUBPD    Z3, Z4, Z8
+	VADDPD    Z5, Z14, Z14
+	VADDPD    Z6, Z15, Z15
+	VADDPD    Z7, Z18, Z18
+	VADDPD    Z8, Z19, Z19
 
 	// return pair{m.hi, m.lo + e.lo}, k
-	VADDPD Z5, Z8, Z8
+	VADDPD Z14, Z24, Z24
+	VADDPD Z15, Z25, Z25
+	VADDPD Z18, Z26, Z26
+	VADDPD Z19, Z27, Z27
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z8, Z4, Z4
+	VADDPD Z24, Z0, Z0
+	VADDPD Z25, Z1, Z1
+	VADDPD Z26, Z2, Z2
+	VADDPD Z27, Z3, Z3
 
 	// half := fields >> 1
-	VPSRLQ $0x01, Z3, Z5
+	VMOVDQU64 576(R14), Z5
+	VPSRLQ    $0x01, Z5, Z6
+	VMOVDQU64 512(R14), Z7
+	VPSRLQ    $0x01, Z7, Z8
+	VMOVDQU64 448(R14), Z9
+	VPSRLQ    $0x01, Z9, Z10
+	VMOVDQU64 384(R14), Z11
+	VPSRLQ    $0x01, Z11, Z12
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSUBQ Z5, Z3, Z3
+	VPSUBQ Z6, Z5, Z5
+	VPSUBQ Z8, Z7, Z7
+	VPSUBQ Z10, Z9, Z9
+	VPSUBQ Z12, Z11, Z11
 
 	// x = float64(x * math.Float64frombits(half<<52))
-	VPSLLQ $0x34, Z5, Z5
-	VMULPD Z5, Z4, Z4
+	VPSLLQ $0x34, Z6, Z6
+	VPSLLQ $0x34, Z8, Z8
+	VPSLLQ $0x34, Z10, Z10
+	VPSLLQ $0x34, Z12, Z12
+	VMULPD Z6, Z0, Z0
+	VMULPD Z8, Z1, Z1
+	VMULPD Z10, Z2, Z2
+	VMULPD Z12, Z3, Z3
 
 	// return float64(x * math.Float64frombits((fields-half)<<52))
-	VPSLLQ $0x34, Z3, Z3
-	VMULPD Z3, Z4, Z4
+	VPSLLQ $0x34, Z5, Z5
+	VPSLLQ $0x34, Z7, Z7
+	VPSLLQ $0x34, Z9, Z9
+	VPSLLQ $0x34, Z11, Z11
+	VMULPD Z5, Z0, Z6
+	VMULPD Z7, Z1, Z8
+	VMULPD Z9, Z2, Z10
+	VMULPD Z11, Z3, Z12
 
 	// if y == 0 || x == 1 {
-	VCMPPD $0x00, Z29, Z0, K3
-	VCMPPD $0x00, Z31, Z1, K4
-	KORQ   K4, K3, K3
+	VMOVDQU64 (R8)(BX*8), Z13
+	VCMPPD    $0x00, const129<>+0(SB), Z13, K1
+	VMOVDQU64 64(R8)(BX*8), Z14
+	VCMPPD    $0x00, const129<>+0(SB), Z14, K2
+	VMOVDQU64 128(R8)(BX*8), Z15
+	VCMPPD    $0x00, const129<>+0(SB), Z15, K3
+	VMOVDQU64 192(R8)(BX*8), Z16
+	VCMPPD    $0x00, const129<>+0(SB), Z16, K4
+	VMOVDQU64 (DI)(BX*8), Z17
+	VCMPPD    $0x00, Z4, Z17, K5
+	VMOVDQU64 64(DI)(BX*8), Z18
+	VCMPPD    $0x00, Z4, Z18, K6
+	VMOVDQU64 128(DI)(BX*8), Z19
+	KMOVQ     K4, 384(R14)
+	VCMPPD    $0x00, Z4, Z19, K4
+	VMOVDQU64 192(DI)(BX*8), Z20
+	KMOVQ     K3, 448(R14)
+	VCMPPD    $0x00, Z4, Z20, K3
+	KORQ      K5, K1, K1
+	KORQ      K6, K2, K2
+	KMOVQ     448(R14), K5
+	KORQ      K4, K5, K5
+	KMOVQ     384(R14), K4
+	KORQ      K3, K4, K4
 
 	// if !math.Signbit(x) {
-	VPCMPQ $0x01, Z29, Z1, K4
+	VPCMPQ $0x01, const129<>+0(SB), Z17, K3
+	VPCMPQ $0x01, const129<>+0(SB), Z18, K6
+	KMOVQ  K4, 384(R14)
+	VPCMPQ $0x01, const129<>+0(SB), Z19, K4
+	KMOVQ  K5, 448(R14)
+	VPCMPQ $0x01, const129<>+0(SB), Z20, K5
 
 	// whole := y == math.Trunc(y)
-	VRNDSCALEPD $0x0b, Z0, Z3
-	VCMPPD      $0x00, Z3, Z0, K5
+	VRNDSCALEPD $0x0b, Z13, Z21
+	VRNDSCALEPD $0x0b, Z14, Z22
+	VRNDSCALEPD $0x0b, Z15, Z23
+	VRNDSCALEPD $0x0b, Z16, Z24
+	KMOVQ       K2, 512(R14)
+	VCMPPD      $0x00, Z21, Z13, K2
+	KMOVQ       K1, 576(R14)
+	VCMPPD      $0x00, Z22, Z14, K1
+	KMOVQ       K5, 1024(R14)
+	VCMPPD      $0x00, Z23, Z15, K5
+	KMOVQ       K4, 1088(R14)
+	VCMPPD      $0x00, Z24, Z16, K4
 
 	// half := float64(0.5 * y)
-	VCMPPD $0x04, Z3, Z0, K6
-	VMULPD const74<>+0(SB), Z0, Z0
+	KMOVQ  K6, 1152(R14)
+	VCMPPD $0x04, Z21, Z13, K6
+	KMOVQ  K3, 1216(R14)
+	VCMPPD $0x04, Z22, Z14, K3
+	KMOVQ  K4, 1280(R14)
+	VCMPPD $0x04, Z23, Z15, K4
+	KMOVQ  K5, 1344(R14)
+	VCMPPD $0x04, Z24, Z16, K5
+	VMULPD const75<>+0(SB), Z13, Z13
+	VMULPD const75<>+0(SB), Z14, Z14
+	VMULPD const75<>+0(SB), Z15, Z15
+	VMULPD const75<>+0(SB), Z16, Z16
 
 	// case whole && half != math.Trunc(half):
-	VRNDSCALEPD $0x0b, Z0, Z3
-	KMOVQ       K1, (R14)
-	VCMPPD      $0x00, Z3, Z0, K1
+	VRNDSCALEPD $0x0b, Z13, Z21
+	VRNDSCALEPD $0x0b, Z14, Z22
+	VRNDSCALEPD $0x0b, Z15, Z23
+	VRNDSCALEPD $0x0b, Z16, Z24
+	KMOVQ       K1, 640(R14)
+	VCMPPD      $0x00, Z21, Z13, K1
+	KMOVQ       K2, 704(R14)
+	VCMPPD      $0x00, Z22, Z14, K2
+	KMOVQ       K5, 768(R14)
+	VCMPPD      $0x00, Z23, Z15, K5
+	KMOVQ       K4, 832(R14)
+	VCMPPD      $0x00, Z24, Z16, K4
 
 	// return -power
 	KORQ   K1, K6, K6
-	VPXORQ Z28, Z4, Z0
+	KORQ   K2, K3, K3
+	KMOVQ  832(R14), K1
+	KORQ   K5, K1, K1
+	KMOVQ  768(R14), K2
+	KORQ   K4, K2, K2
+	VPXORQ const76<>+0(SB), Z6, Z13
+	VPXORQ const76<>+0(SB), Z8, Z14
+	VPXORQ const76<>+0(SB), Z10, Z15
+	VPXORQ const76<>+0(SB), Z12, Z16
 
 	// case !whole && x < 0 && x >= -math.MaxFloat64:
-	VCMPPD $0x01, Z29, Z1, K1
+	VCMPPD $0x01, const129<>+0(SB), Z17, K4
+	VCMPPD $0x01, const129<>+0(SB), Z18, K5
+	KMOVQ  K2, 768(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z19, K2
+	KMOVQ  K1, 832(R14)
+	VCMPPD $0x01, const129<>+0(SB), Z20, K1
 
 	// return math.NaN()
-	VMOVDQU64 const141<>+0(SB), Z3
-	VCMPPD    $0x02, Z1, Z3, K1, K1
-	KORQ      K1, K5, K1
-	KNOTQ     K1, K1
-	KORQ      K1, K5, K5
+	VMOVDQU64 const142<>+0(SB), Z21
+	VCMPPD    $0x02, Z17, Z21, K4, K4
+	VCMPPD    $0x02, Z18, Z21, K5, K5
+	VCMPPD    $0x02, Z19, Z21, K2, K2
+	VCMPPD    $0x02, Z20, Z21, K1, K1
+	KMOVQ     K3, 1408(R14)
+	KMOVQ     704(R14), K3
+	KORQ      K4, K3, K3
+	KMOVQ     640(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     1344(R14), K5
+	KORQ      K2, K5, K5
+	KMOVQ     1280(R14), K2
+	KORQ      K1, K2, K2
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
+	KNOTQ     K5, K5
+	KNOTQ     K2, K2
+	KMOVQ     704(R14), K1
+	KORQ      K3, K1, K1
+	KMOVQ     640(R14), K3
+	KORQ      K4, K3, K3
+	KMOVQ     1344(R14), K4
+	KORQ      K5, K4, K4
+	KMOVQ     1280(R14), K5
+	KORQ      K2, K5, K5
 
 	// return power
-	VPBLENDMQ Z4, Z27, K5, Z1
-	VPBLENDMQ Z1, Z0, K6, Z0
-	VPBLENDMQ Z0, Z4, K4, Z4
-	VPBLENDMQ Z31, Z4, K3, Z4
+	VMOVDQU64 const79<>+0(SB), Z21
+	VMOVDQU64 Z21, Z22
+	VMULPD    Z5, Z0, K1, Z22
+	VMOVDQU64 Z21, Z0
+	VMULPD    Z7, Z1, K3, Z0
+	VMOVDQU64 Z21, Z1
+	VMULPD    Z9, Z2, K4, Z1
+	VMOVDQU64 Z21, Z2
+	VMULPD    Z11, Z3, K5, Z2
+	VPBLENDMQ Z22, Z13, K6, Z13
+	KMOVQ     1408(R14), K1
+	VPBLENDMQ Z0, Z14, K1, Z14
+	KMOVQ     832(R14), K1
+	VPBLENDMQ Z1, Z15, K1, Z15
+	KMOVQ     768(R14), K1
+	VPBLENDMQ Z2, Z16, K1, Z16
+	KMOVQ     1216(R14), K1
+	VPBLENDMQ Z13, Z6, K1, Z6
+	KMOVQ     1152(R14), K1
+	VPBLENDMQ Z14, Z8, K1, Z8
+	KMOVQ     1088(R14), K1
+	VPBLENDMQ Z15, Z10, K1, Z10
+	KMOVQ     1024(R14), K1
+	VPBLENDMQ Z16, Z12, K1, Z12
+	KMOVQ     576(R14), K1
+	VPBLENDMQ Z4, Z6, K1, Z6
+	KMOVQ     512(R14), K1
+	VPBLENDMQ Z4, Z8, K1, Z8
+	KMOVQ     448(R14), K1
+	VPBLENDMQ Z4, Z10, K1, Z10
+	KMOVQ     384(R14), K1
+	VPBLENDMQ Z4, Z12, K1, Z12
 
 	// return lanemath.Pow(x, y)
-	VPBLENDMQ Z4, Z27, K2, Z4
+	KMOVQ     960(R14), K1
+	VPBLENDMQ Z6, Z21, K1, Z6
+	KMOVQ     896(R14), K1
+	VPBLENDMQ Z8, Z21, K1, Z8
+	KMOVQ     320(R14), K1
+	VPBLENDMQ Z10, Z21, K1, Z10
+	KMOVQ     256(R14), K1
+	VPBLENDMQ Z12, Z21, K1, Z21
+	KMOVQ     192(R14), K1
+	VMULPD    Z17, Z17, K1, Z6
+	KMOVQ     128(R14), K1
+	VMULPD    Z18, Z18, K1, Z8
+	KMOVQ     64(R14), K1
+	VMULPD    Z19, Z19, K1, Z10
 	KMOVQ     (R14), K1
-	VPBLENDMQ Z2, Z4, K1, Z4
-	VMOVDQU64 Z4, (SI)(BX*8)
-	ADDQ      $0x00000008, BX
+	VMULPD    Z20, Z20, K1, Z21
+	VMOVDQU64 Z6, (SI)(BX*8)
+	VMOVDQU64 Z8, 64(SI)(BX*8)
+	VMOVDQU64 Z10, 128(SI)(BX*8)
+	VMOVDQU64 Z21, 192(SI)(BX*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
 	VZEROUPPER
@@ -2459,118 +3532,118 @@ DATA const33<>+48(SB)/8, $0x3fe000000000000a
 DATA const33<>+56(SB)/8, $0x3fe000000000000a
 GLOBL const33<>(SB), RODATA|NOPTR, $64
 
-DATA const34<>+0(SB)/8, $0x43380000000003ff
-DATA const34<>+8(SB)/8, $0x43380000000003ff
-DATA const34<>+16(SB)/8, $0x43380000000003ff
-DATA const34<>+24(SB)/8, $0x43380000000003ff
+DATA const34<>+0(SB)/8, $0x0010000000000000
+DATA const34<>+8(SB)/8, $0x0010000000000000
+DATA const34<>+16(SB)/8, $0x0010000000000000
+DATA const34<>+24(SB)/8, $0x0010000000000000
 GLOBL const34<>(SB), RODATA|NOPTR, $32
 
-DATA const35<>+0(SB)/8, $0x3fc2f044c1f9cac4
-DATA const35<>+8(SB)/8, $0x3fc2f044c1f9cac4
-DATA const35<>+16(SB)/8, $0x3fc2f044c1f9cac4
-DATA const35<>+24(SB)/8, $0x3fc2f044c1f9cac4
+DATA const35<>+0(SB)/8, $0x4350000000000000
+DATA const35<>+8(SB)/8, $0x4350000000000000
+DATA const35<>+16(SB)/8, $0x4350000000000000
+DATA const35<>+24(SB)/8, $0x4350000000000000
 GLOBL const35<>(SB), RODATA|NOPTR, $32
 
-DATA const36<>+0(SB)/8, $0x3d2ef35793c76730
-DATA const36<>+8(SB)/8, $0x3d2ef35793c76730
-DATA const36<>+16(SB)/8, $0x3d2ef35793c76730
-DATA const36<>+24(SB)/8, $0x3d2ef35793c76730
+DATA const36<>+0(SB)/8, $0x43380000000003ff
+DATA const36<>+8(SB)/8, $0x43380000000003ff
+DATA const36<>+16(SB)/8, $0x43380000000003ff
+DATA const36<>+24(SB)/8, $0x43380000000003ff
 GLOBL const36<>(SB), RODATA|NOPTR, $32
 
-DATA const37<>+0(SB)/8, $0x0010000000000000
-DATA const37<>+8(SB)/8, $0x0010000000000000
-DATA const37<>+16(SB)/8, $0x0010000000000000
-DATA const37<>+24(SB)/8, $0x0010000000000000
+DATA const37<>+0(SB)/8, $0x4338000000000435
+DATA const37<>+8(SB)/8, $0x4338000000000435
+DATA const37<>+16(SB)/8, $0x4338000000000435
+DATA const37<>+24(SB)/8, $0x4338000000000435
 GLOBL const37<>(SB), RODATA|NOPTR, $32
 
-DATA const38<>+0(SB)/8, $0x4350000000000000
-DATA const38<>+8(SB)/8, $0x4350000000000000
-DATA const38<>+16(SB)/8, $0x4350000000000000
-DATA const38<>+24(SB)/8, $0x4350000000000000
+DATA const38<>+0(SB)/8, $0x00095f619980c433
+DATA const38<>+8(SB)/8, $0x00095f619980c433
+DATA const38<>+16(SB)/8, $0x00095f619980c433
+DATA const38<>+24(SB)/8, $0x00095f619980c433
 GLOBL const38<>(SB), RODATA|NOPTR, $32
 
-DATA const39<>+0(SB)/8, $0x4338000000000435
-DATA const39<>+8(SB)/8, $0x4338000000000435
-DATA const39<>+16(SB)/8, $0x4338000000000435
-DATA const39<>+24(SB)/8, $0x4338000000000435
+DATA const39<>+0(SB)/8, $0x000fffffffffffff
+DATA const39<>+8(SB)/8, $0x000fffffffffffff
+DATA const39<>+16(SB)/8, $0x000fffffffffffff
+DATA const39<>+24(SB)/8, $0x000fffffffffffff
 GLOBL const39<>(SB), RODATA|NOPTR, $32
 
-DATA const40<>+0(SB)/8, $0x00095f619980c433
-DATA const40<>+8(SB)/8, $0x00095f619980c433
-DATA const40<>+16(SB)/8, $0x00095f619980c433
-DATA const40<>+24(SB)/8, $0x00095f619980c433
+DATA const40<>+0(SB)/8, $0x4338000000000000
+DATA const40<>+8(SB)/8, $0x4338000000000000
+DATA const40<>+16(SB)/8, $0x4338000000000000
+DATA const40<>+24(SB)/8, $0x4338000000000000
 GLOBL const40<>(SB), RODATA|NOPTR, $32
 
-DATA const41<>+0(SB)/8, $0x000fffffffffffff
-DATA const41<>+8(SB)/8, $0x000fffffffffffff
-DATA const41<>+16(SB)/8, $0x000fffffffffffff
-DATA const41<>+24(SB)/8, $0x000fffffffffffff
+DATA const41<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA const41<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA const41<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA const41<>+24(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL const41<>(SB), RODATA|NOPTR, $32
 
-DATA const42<>+0(SB)/8, $0x4338000000000000
-DATA const42<>+8(SB)/8, $0x4338000000000000
-DATA const42<>+16(SB)/8, $0x4338000000000000
-DATA const42<>+24(SB)/8, $0x4338000000000000
+DATA const42<>+0(SB)/8, $0x4000000000000000
+DATA const42<>+8(SB)/8, $0x4000000000000000
+DATA const42<>+16(SB)/8, $0x4000000000000000
+DATA const42<>+24(SB)/8, $0x4000000000000000
 GLOBL const42<>(SB), RODATA|NOPTR, $32
 
-DATA const43<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA const43<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA const43<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA const43<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA const43<>+0(SB)/8, $0x3fc2f044c1f9cac4
+DATA const43<>+8(SB)/8, $0x3fc2f044c1f9cac4
+DATA const43<>+16(SB)/8, $0x3fc2f044c1f9cac4
+DATA const43<>+24(SB)/8, $0x3fc2f044c1f9cac4
 GLOBL const43<>(SB), RODATA|NOPTR, $32
 
-DATA const44<>+0(SB)/8, $0x4000000000000000
-DATA const44<>+8(SB)/8, $0x4000000000000000
-DATA const44<>+16(SB)/8, $0x4000000000000000
-DATA const44<>+24(SB)/8, $0x4000000000000000
+DATA const44<>+0(SB)/8, $0x3fc39a1db7e864a7
+DATA const44<>+8(SB)/8, $0x3fc39a1db7e864a7
+DATA const44<>+16(SB)/8, $0x3fc39a1db7e864a7
+DATA const44<>+24(SB)/8, $0x3fc39a1db7e864a7
 GLOBL const44<>(SB), RODATA|NOPTR, $32
 
-DATA const45<>+0(SB)/8, $0x3fc39a1db7e864a7
-DATA const45<>+8(SB)/8, $0x3fc39a1db7e864a7
-DATA const45<>+16(SB)/8, $0x3fc39a1db7e864a7
-DATA const45<>+24(SB)/8, $0x3fc39a1db7e864a7
+DATA const45<>+0(SB)/8, $0x3fc74663d6349451
+DATA const45<>+8(SB)/8, $0x3fc74663d6349451
+DATA const45<>+16(SB)/8, $0x3fc74663d6349451
+DATA const45<>+24(SB)/8, $0x3fc74663d6349451
 GLOBL const45<>(SB), RODATA|NOPTR, $32
 
-DATA const46<>+0(SB)/8, $0x3fc74663d6349451
-DATA const46<>+8(SB)/8, $0x3fc74663d6349451
-DATA const46<>+16(SB)/8, $0x3fc74663d6349451
-DATA const46<>+24(SB)/8, $0x3fc74663d6349451
+DATA const46<>+0(SB)/8, $0x3fcc71c521265781
+DATA const46<>+8(SB)/8, $0x3fcc71c521265781
+DATA const46<>+16(SB)/8, $0x3fcc71c521265781
+DATA const46<>+24(SB)/8, $0x3fcc71c521265781
 GLOBL const46<>(SB), RODATA|NOPTR, $32
 
-DATA const47<>+0(SB)/8, $0x3fcc71c521265781
-DATA const47<>+8(SB)/8, $0x3fcc71c521265781
-DATA const47<>+16(SB)/8, $0x3fcc71c521265781
-DATA const47<>+24(SB)/8, $0x3fcc71c521265781
+DATA const47<>+0(SB)/8, $0x3fd24924941e3315
+DATA const47<>+8(SB)/8, $0x3fd24924941e3315
+DATA const47<>+16(SB)/8, $0x3fd24924941e3315
+DATA const47<>+24(SB)/8, $0x3fd24924941e3315
 GLOBL const47<>(SB), RODATA|NOPTR, $32
 
-DATA const48<>+0(SB)/8, $0x3fd24924941e3315
-DATA const48<>+8(SB)/8, $0x3fd24924941e3315
-DATA const48<>+16(SB)/8, $0x3fd24924941e3315
-DATA const48<>+24(SB)/8, $0x3fd24924941e3315
+DATA const48<>+0(SB)/8, $0x3fd999999997ff04
+DATA const48<>+8(SB)/8, $0x3fd999999997ff04
+DATA const48<>+16(SB)/8, $0x3fd999999997ff04
+DATA const48<>+24(SB)/8, $0x3fd999999997ff04
 GLOBL const48<>(SB), RODATA|NOPTR, $32
 
-DATA const49<>+0(SB)/8, $0x3fd999999997ff04
-DATA const49<>+8(SB)/8, $0x3fd999999997ff04
-DATA const49<>+16(SB)/8, $0x3fd999999997ff04
-DATA const49<>+24(SB)/8, $0x3fd999999997ff04
+DATA const49<>+0(SB)/8, $0x3fe5555555555592
+DATA const49<>+8(SB)/8, $0x3fe5555555555592
+DATA const49<>+16(SB)/8, $0x3fe5555555555592
+DATA const49<>+24(SB)/8, $0x3fe5555555555592
 GLOBL const49<>(SB), RODATA|NOPTR, $32
 
-DATA const50<>+0(SB)/8, $0x3fe5555555555592
-DATA const50<>+8(SB)/8, $0x3fe5555555555592
-DATA const50<>+16(SB)/8, $0x3fe5555555555592
-DATA const50<>+24(SB)/8, $0x3fe5555555555592
+DATA const50<>+0(SB)/8, $0x3fe0000000000000
+DATA const50<>+8(SB)/8, $0x3fe0000000000000
+DATA const50<>+16(SB)/8, $0x3fe0000000000000
+DATA const50<>+24(SB)/8, $0x3fe0000000000000
 GLOBL const50<>(SB), RODATA|NOPTR, $32
 
-DATA const51<>+0(SB)/8, $0x3fe0000000000000
-DATA const51<>+8(SB)/8, $0x3fe0000000000000
-DATA const51<>+16(SB)/8, $0x3fe0000000000000
-DATA const51<>+24(SB)/8, $0x3fe0000000000000
+DATA const51<>+0(SB)/8, $0x8000000000000000
+DATA const51<>+8(SB)/8, $0x8000000000000000
+DATA const51<>+16(SB)/8, $0x8000000000000000
+DATA const51<>+24(SB)/8, $0x8000000000000000
 GLOBL const51<>(SB), RODATA|NOPTR, $32
 
-DATA const52<>+0(SB)/8, $0x8000000000000000
-DATA const52<>+8(SB)/8, $0x8000000000000000
-DATA const52<>+16(SB)/8, $0x8000000000000000
-DATA const52<>+24(SB)/8, $0x8000000000000000
+DATA const52<>+0(SB)/8, $0x3d2ef35793c76730
+DATA const52<>+8(SB)/8, $0x3d2ef35793c76730
+DATA const52<>+16(SB)/8, $0x3d2ef35793c76730
+DATA const52<>+24(SB)/8, $0x3d2ef35793c76730
 GLOBL const52<>(SB), RODATA|NOPTR, $32
 
 DATA const53<>+0(SB)/8, $0x3fe62e42fefa3800
@@ -2585,410 +3658,410 @@ DATA const54<>+16(SB)/8, $0x7fefffffffffffff
 DATA const54<>+24(SB)/8, $0x7fefffffffffffff
 GLOBL const54<>(SB), RODATA|NOPTR, $32
 
-DATA const55<>+0(SB)/8, $0x7ff8000000000001
-DATA const55<>+8(SB)/8, $0x7ff8000000000001
-DATA const55<>+16(SB)/8, $0x7ff8000000000001
-DATA const55<>+24(SB)/8, $0x7ff8000000000001
+DATA const55<>+0(SB)/8, $0x0000000000000000
+DATA const55<>+8(SB)/8, $0x0000000000000000
+DATA const55<>+16(SB)/8, $0x0000000000000000
+DATA const55<>+24(SB)/8, $0x0000000000000000
 GLOBL const55<>(SB), RODATA|NOPTR, $32
 
-DATA const56<>+0(SB)/8, $0xfff0000000000000
-DATA const56<>+8(SB)/8, $0xfff0000000000000
-DATA const56<>+16(SB)/8, $0xfff0000000000000
-DATA const56<>+24(SB)/8, $0xfff0000000000000
+DATA const56<>+0(SB)/8, $0x7ff8000000000001
+DATA const56<>+8(SB)/8, $0x7ff8000000000001
+DATA const56<>+16(SB)/8, $0x7ff8000000000001
+DATA const56<>+24(SB)/8, $0x7ff8000000000001
 GLOBL const56<>(SB), RODATA|NOPTR, $32
 
-DATA const57<>+0(SB)/8, $0x43380000000003ff
-DATA const57<>+8(SB)/8, $0x43380000000003ff
-DATA const57<>+16(SB)/8, $0x43380000000003ff
-DATA const57<>+24(SB)/8, $0x43380000000003ff
-DATA const57<>+32(SB)/8, $0x43380000000003ff
-DATA const57<>+40(SB)/8, $0x43380000000003ff
-DATA const57<>+48(SB)/8, $0x43380000000003ff
-DATA const57<>+56(SB)/8, $0x43380000000003ff
-GLOBL const57<>(SB), RODATA|NOPTR, $64
+DATA const57<>+0(SB)/8, $0xfff0000000000000
+DATA const57<>+8(SB)/8, $0xfff0000000000000
+DATA const57<>+16(SB)/8, $0xfff0000000000000
+DATA const57<>+24(SB)/8, $0xfff0000000000000
+GLOBL const57<>(SB), RODATA|NOPTR, $32
 
-DATA const58<>+0(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+8(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+16(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+24(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+32(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+40(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+48(SB)/8, $0x3fc2f044c1f9cac4
-DATA const58<>+56(SB)/8, $0x3fc2f044c1f9cac4
+DATA const58<>+0(SB)/8, $0x43380000000003ff
+DATA const58<>+8(SB)/8, $0x43380000000003ff
+DATA const58<>+16(SB)/8, $0x43380000000003ff
+DATA const58<>+24(SB)/8, $0x43380000000003ff
+DATA const58<>+32(SB)/8, $0x43380000000003ff
+DATA const58<>+40(SB)/8, $0x43380000000003ff
+DATA const58<>+48(SB)/8, $0x43380000000003ff
+DATA const58<>+56(SB)/8, $0x43380000000003ff
 GLOBL const58<>(SB), RODATA|NOPTR, $64
 
-DATA const59<>+0(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+8(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+16(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+24(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+32(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+40(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+48(SB)/8, $0x3d2ef35793c76730
-DATA const59<>+56(SB)/8, $0x3d2ef35793c76730
+DATA const59<>+0(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+8(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+16(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+24(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+32(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+40(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+48(SB)/8, $0x3fc2f044c1f9cac4
+DATA const59<>+56(SB)/8, $0x3fc2f044c1f9cac4
 GLOBL const59<>(SB), RODATA|NOPTR, $64
 
-DATA const60<>+0(SB)/8, $0x0010000000000000
-DATA const60<>+8(SB)/8, $0x0010000000000000
-DATA const60<>+16(SB)/8, $0x0010000000000000
-DATA const60<>+24(SB)/8, $0x0010000000000000
-DATA const60<>+32(SB)/8, $0x0010000000000000
-DATA const60<>+40(SB)/8, $0x0010000000000000
-DATA const60<>+48(SB)/8, $0x0010000000000000
-DATA const60<>+56(SB)/8, $0x0010000000000000
+DATA const60<>+0(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+8(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+16(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+24(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+32(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+40(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+48(SB)/8, $0x3d2ef35793c76730
+DATA const60<>+56(SB)/8, $0x3d2ef35793c76730
 GLOBL const60<>(SB), RODATA|NOPTR, $64
 
-DATA const61<>+0(SB)/8, $0x4350000000000000
-DATA const61<>+8(SB)/8, $0x4350000000000000
-DATA const61<>+16(SB)/8, $0x4350000000000000
-DATA const61<>+24(SB)/8, $0x4350000000000000
-DATA const61<>+32(SB)/8, $0x4350000000000000
-DATA const61<>+40(SB)/8, $0x4350000000000000
-DATA const61<>+48(SB)/8, $0x4350000000000000
-DATA const61<>+56(SB)/8, $0x4350000000000000
+DATA const61<>+0(SB)/8, $0x0010000000000000
+DATA const61<>+8(SB)/8, $0x0010000000000000
+DATA const61<>+16(SB)/8, $0x0010000000000000
+DATA const61<>+24(SB)/8, $0x0010000000000000
+DATA const61<>+32(SB)/8, $0x0010000000000000
+DATA const61<>+40(SB)/8, $0x0010000000000000
+DATA const61<>+48(SB)/8, $0x0010000000000000
+DATA const61<>+56(SB)/8, $0x0010000000000000
 GLOBL const61<>(SB), RODATA|NOPTR, $64
 
-DATA const62<>+0(SB)/8, $0x4338000000000435
-DATA const62<>+8(SB)/8, $0x4338000000000435
-DATA const62<>+16(SB)/8, $0x4338000000000435
-DATA const62<>+24(SB)/8, $0x4338000000000435
-DATA const62<>+32(SB)/8, $0x4338000000000435
-DATA const62<>+40(SB)/8, $0x4338000000000435
-DATA const62<>+48(SB)/8, $0x4338000000000435
-DATA const62<>+56(SB)/8, $0x4338000000000435
+DATA const62<>+0(SB)/8, $0x4350000000000000
+DATA const62<>+8(SB)/8, $0x4350000000000000
+DATA const62<>+16(SB)/8, $0x4350000000000000
+DATA const62<>+24(SB)/8, $0x4350000000000000
+DATA const62<>+32(SB)/8, $0x4350000000000000
+DATA const62<>+40(SB)/8, $0x4350000000000000
+DATA const62<>+48(SB)/8, $0x4350000000000000
+DATA const62<>+56(SB)/8, $0x4350000000000000
 GLOBL const62<>(SB), RODATA|NOPTR, $64
 
-DATA const63<>+0(SB)/8, $0x00095f619980c433
-DATA const63<>+8(SB)/8, $0x00095f619980c433
-DATA const63<>+16(SB)/8, $0x00095f619980c433
-DATA const63<>+24(SB)/8, $0x00095f619980c433
-DATA const63<>+32(SB)/8, $0x00095f619980c433
-DATA const63<>+40(SB)/8, $0x00095f619980c433
-DATA const63<>+48(SB)/8, $0x00095f619980c433
-DATA const63<>+56(SB)/8, $0x00095f619980c433
+DATA const63<>+0(SB)/8, $0x4338000000000435
+DATA const63<>+8(SB)/8, $0x4338000000000435
+DATA const63<>+16(SB)/8, $0x4338000000000435
+DATA const63<>+24(SB)/8, $0x4338000000000435
+DATA const63<>+32(SB)/8, $0x4338000000000435
+DATA const63<>+40(SB)/8, $0x4338000000000435
+DATA const63<>+48(SB)/8, $0x4338000000000435
+DATA const63<>+56(SB)/8, $0x4338000000000435
 GLOBL const63<>(SB), RODATA|NOPTR, $64
 
-DATA const64<>+0(SB)/8, $0x000fffffffffffff
-DATA const64<>+8(SB)/8, $0x000fffffffffffff
-DATA const64<>+16(SB)/8, $0x000fffffffffffff
-DATA const64<>+24(SB)/8, $0x000fffffffffffff
-DATA const64<>+32(SB)/8, $0x000fffffffffffff
-DATA const64<>+40(SB)/8, $0x000fffffffffffff
-DATA const64<>+48(SB)/8, $0x000fffffffffffff
-DATA const64<>+56(SB)/8, $0x000fffffffffffff
+DATA const64<>+0(SB)/8, $0x00095f619980c433
+DATA const64<>+8(SB)/8, $0x00095f619980c433
+DATA const64<>+16(SB)/8, $0x00095f619980c433
+DATA const64<>+24(SB)/8, $0x00095f619980c433
+DATA const64<>+32(SB)/8, $0x00095f619980c433
+DATA const64<>+40(SB)/8, $0x00095f619980c433
+DATA const64<>+48(SB)/8, $0x00095f619980c433
+DATA const64<>+56(SB)/8, $0x00095f619980c433
 GLOBL const64<>(SB), RODATA|NOPTR, $64
 
-DATA const65<>+0(SB)/8, $0x4338000000000000
-DATA const65<>+8(SB)/8, $0x4338000000000000
-DATA const65<>+16(SB)/8, $0x4338000000000000
-DATA const65<>+24(SB)/8, $0x4338000000000000
-DATA const65<>+32(SB)/8, $0x4338000000000000
-DATA const65<>+40(SB)/8, $0x4338000000000000
-DATA const65<>+48(SB)/8, $0x4338000000000000
-DATA const65<>+56(SB)/8, $0x4338000000000000
+DATA const65<>+0(SB)/8, $0x000fffffffffffff
+DATA const65<>+8(SB)/8, $0x000fffffffffffff
+DATA const65<>+16(SB)/8, $0x000fffffffffffff
+DATA const65<>+24(SB)/8, $0x000fffffffffffff
+DATA const65<>+32(SB)/8, $0x000fffffffffffff
+DATA const65<>+40(SB)/8, $0x000fffffffffffff
+DATA const65<>+48(SB)/8, $0x000fffffffffffff
+DATA const65<>+56(SB)/8, $0x000fffffffffffff
 GLOBL const65<>(SB), RODATA|NOPTR, $64
 
-DATA const66<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA const66<>+56(SB)/8, $0x3fe6a09e667f3bcd
+DATA const66<>+0(SB)/8, $0x4338000000000000
+DATA const66<>+8(SB)/8, $0x4338000000000000
+DATA const66<>+16(SB)/8, $0x4338000000000000
+DATA const66<>+24(SB)/8, $0x4338000000000000
+DATA const66<>+32(SB)/8, $0x4338000000000000
+DATA const66<>+40(SB)/8, $0x4338000000000000
+DATA const66<>+48(SB)/8, $0x4338000000000000
+DATA const66<>+56(SB)/8, $0x4338000000000000
 GLOBL const66<>(SB), RODATA|NOPTR, $64
 
-DATA const67<>+0(SB)/8, $0x4000000000000000
-DATA const67<>+8(SB)/8, $0x4000000000000000
-DATA const67<>+16(SB)/8, $0x4000000000000000
-DATA const67<>+24(SB)/8, $0x4000000000000000
-DATA const67<>+32(SB)/8, $0x4000000000000000
-DATA const67<>+40(SB)/8, $0x4000000000000000
-DATA const67<>+48(SB)/8, $0x4000000000000000
-DATA const67<>+56(SB)/8, $0x4000000000000000
+DATA const67<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA const67<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL const67<>(SB), RODATA|NOPTR, $64
 
-DATA const68<>+0(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+8(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+16(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+24(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+32(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+40(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+48(SB)/8, $0x3fc39a1db7e864a7
-DATA const68<>+56(SB)/8, $0x3fc39a1db7e864a7
+DATA const68<>+0(SB)/8, $0x4000000000000000
+DATA const68<>+8(SB)/8, $0x4000000000000000
+DATA const68<>+16(SB)/8, $0x4000000000000000
+DATA const68<>+24(SB)/8, $0x4000000000000000
+DATA const68<>+32(SB)/8, $0x4000000000000000
+DATA const68<>+40(SB)/8, $0x4000000000000000
+DATA const68<>+48(SB)/8, $0x4000000000000000
+DATA const68<>+56(SB)/8, $0x4000000000000000
 GLOBL const68<>(SB), RODATA|NOPTR, $64
 
-DATA const69<>+0(SB)/8, $0x3fc74663d6349451
-DATA const69<>+8(SB)/8, $0x3fc74663d6349451
-DATA const69<>+16(SB)/8, $0x3fc74663d6349451
-DATA const69<>+24(SB)/8, $0x3fc74663d6349451
-DATA const69<>+32(SB)/8, $0x3fc74663d6349451
-DATA const69<>+40(SB)/8, $0x3fc74663d6349451
-DATA const69<>+48(SB)/8, $0x3fc74663d6349451
-DATA const69<>+56(SB)/8, $0x3fc74663d6349451
+DATA const69<>+0(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+8(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+16(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+24(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+32(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+40(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+48(SB)/8, $0x3fc39a1db7e864a7
+DATA const69<>+56(SB)/8, $0x3fc39a1db7e864a7
 GLOBL const69<>(SB), RODATA|NOPTR, $64
 
-DATA const70<>+0(SB)/8, $0x3fcc71c521265781
-DATA const70<>+8(SB)/8, $0x3fcc71c521265781
-DATA const70<>+16(SB)/8, $0x3fcc71c521265781
-DATA const70<>+24(SB)/8, $0x3fcc71c521265781
-DATA const70<>+32(SB)/8, $0x3fcc71c521265781
-DATA const70<>+40(SB)/8, $0x3fcc71c521265781
-DATA const70<>+48(SB)/8, $0x3fcc71c521265781
-DATA const70<>+56(SB)/8, $0x3fcc71c521265781
+DATA const70<>+0(SB)/8, $0x3fc74663d6349451
+DATA const70<>+8(SB)/8, $0x3fc74663d6349451
+DATA const70<>+16(SB)/8, $0x3fc74663d6349451
+DATA const70<>+24(SB)/8, $0x3fc74663d6349451
+DATA const70<>+32(SB)/8, $0x3fc74663d6349451
+DATA const70<>+40(SB)/8, $0x3fc74663d6349451
+DATA const70<>+48(SB)/8, $0x3fc74663d6349451
+DATA const70<>+56(SB)/8, $0x3fc74663d6349451
 GLOBL const70<>(SB), RODATA|NOPTR, $64
 
-DATA const71<>+0(SB)/8, $0x3fd24924941e3315
-DATA const71<>+8(SB)/8, $0x3fd24924941e3315
-DATA const71<>+16(SB)/8, $0x3fd24924941e3315
-DATA const71<>+24(SB)/8, $0x3fd24924941e3315
-DATA const71<>+32(SB)/8, $0x3fd24924941e3315
-DATA const71<>+40(SB)/8, $0x3fd24924941e3315
-DATA const71<>+48(SB)/8, $0x3fd24924941e3315
-DATA const71<>+56(SB)/8, $0x3fd24924941e3315
+DATA const71<>+0(SB)/8, $0x3fcc71c521265781
+DATA const71<>+8(SB)/8, $0x3fcc71c521265781
+DATA const71<>+16(SB)/8, $0x3fcc71c521265781
+DATA const71<>+24(SB)/8, $0x3fcc71c521265781
+DATA const71<>+32(SB)/8, $0x3fcc71c521265781
+DATA const71<>+40(SB)/8, $0x3fcc71c521265781
+DATA const71<>+48(SB)/8, $0x3fcc71c521265781
+DATA const71<>+56(SB)/8, $0x3fcc71c521265781
 GLOBL const71<>(SB), RODATA|NOPTR, $64
 
-DATA const72<>+0(SB)/8, $0x3fd999999997ff04
-DATA const72<>+8(SB)/8, $0x3fd999999997ff04
-DATA const72<>+16(SB)/8, $0x3fd999999997ff04
-DATA const72<>+24(SB)/8, $0x3fd999999997ff04
-DATA const72<>+32(SB)/8, $0x3fd999999997ff04
-DATA const72<>+40(SB)/8, $0x3fd999999997ff04
-DATA const72<>+48(SB)/8, $0x3fd999999997ff04
-DATA const72<>+56(SB)/8, $0x3fd999999997ff04
+DATA const72<>+0(SB)/8, $0x3fd24924941e3315
+DATA const72<>+8(SB)/8, $0x3fd24924941e3315
+DATA const72<>+16(SB)/8, $0x3fd24924941e3315
+DATA const72<>+24(SB)/8, $0x3fd24924941e3315
+DATA const72<>+32(SB)/8, $0x3fd24924941e3315
+DATA const72<>+40(SB)/8, $0x3fd24924941e3315
+DATA const72<>+48(SB)/8, $0x3fd24924941e3315
+DATA const72<>+56(SB)/8, $0x3fd24924941e3315
 GLOBL const72<>(SB), RODATA|NOPTR, $64
 
-DATA const73<>+0(SB)/8, $0x3fe5555555555592
-DATA const73<>+8(SB)/8, $0x3fe5555555555592
-DATA const73<>+16(SB)/8, $0x3fe5555555555592
-DATA const73<>+24(SB)/8, $0x3fe5555555555592
-DATA const73<>+32(SB)/8, $0x3fe5555555555592
-DATA const73<>+40(SB)/8, $0x3fe5555555555592
-DATA const73<>+48(SB)/8, $0x3fe5555555555592
-DATA const73<>+56(SB)/8, $0x3fe5555555555592
+DATA const73<>+0(SB)/8, $0x3fd999999997ff04
+DATA const73<>+8(SB)/8, $0x3fd999999997ff04
+DATA const73<>+16(SB)/8, $0x3fd999999997ff04
+DATA const73<>+24(SB)/8, $0x3fd999999997ff04
+DATA const73<>+32(SB)/8, $0x3fd999999997ff04
+DATA const73<>+40(SB)/8, $0x3fd999999997ff04
+DATA const73<>+48(SB)/8, $0x3fd999999997ff04
+DATA const73<>+56(SB)/8, $0x3fd999999997ff04
 GLOBL const73<>(SB), RODATA|NOPTR, $64
 
-DATA const74<>+0(SB)/8, $0x3fe0000000000000
-DATA const74<>+8(SB)/8, $0x3fe0000000000000
-DATA const74<>+16(SB)/8, $0x3fe0000000000000
-DATA const74<>+24(SB)/8, $0x3fe0000000000000
-DATA const74<>+32(SB)/8, $0x3fe0000000000000
-DATA const74<>+40(SB)/8, $0x3fe0000000000000
-DATA const74<>+48(SB)/8, $0x3fe0000000000000
-DATA const74<>+56(SB)/8, $0x3fe0000000000000
+DATA const74<>+0(SB)/8, $0x3fe5555555555592
+DATA const74<>+8(SB)/8, $0x3fe5555555555592
+DATA const74<>+16(SB)/8, $0x3fe5555555555592
+DATA const74<>+24(SB)/8, $0x3fe5555555555592
+DATA const74<>+32(SB)/8, $0x3fe5555555555592
+DATA const74<>+40(SB)/8, $0x3fe5555555555592
+DATA const74<>+48(SB)/8, $0x3fe5555555555592
+DATA const74<>+56(SB)/8, $0x3fe5555555555592
 GLOBL const74<>(SB), RODATA|NOPTR, $64
 
-DATA const75<>+0(SB)/8, $0x8000000000000000
-DATA const75<>+8(SB)/8, $0x8000000000000000
-DATA const75<>+16(SB)/8, $0x8000000000000000
-DATA const75<>+24(SB)/8, $0x8000000000000000
-DATA const75<>+32(SB)/8, $0x8000000000000000
-DATA const75<>+40(SB)/8, $0x8000000000000000
-DATA const75<>+48(SB)/8, $0x8000000000000000
-DATA const75<>+56(SB)/8, $0x8000000000000000
+DATA const75<>+0(SB)/8, $0x3fe0000000000000
+DATA const75<>+8(SB)/8, $0x3fe0000000000000
+DATA const75<>+16(SB)/8, $0x3fe0000000000000
+DATA const75<>+24(SB)/8, $0x3fe0000000000000
+DATA const75<>+32(SB)/8, $0x3fe0000000000000
+DATA const75<>+40(SB)/8, $0x3fe0000000000000
+DATA const75<>+48(SB)/8, $0x3fe0000000000000
+DATA const75<>+56(SB)/8, $0x3fe0000000000000
 GLOBL const75<>(SB), RODATA|NOPTR, $64
 
-DATA const76<>+0(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+8(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+16(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+24(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+32(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+40(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+48(SB)/8, $0x3fe62e42fefa3800
-DATA const76<>+56(SB)/8, $0x3fe62e42fefa3800
+DATA const76<>+0(SB)/8, $0x8000000000000000
+DATA const76<>+8(SB)/8, $0x8000000000000000
+DATA const76<>+16(SB)/8, $0x8000000000000000
+DATA const76<>+24(SB)/8, $0x8000000000000000
+DATA const76<>+32(SB)/8, $0x8000000000000000
+DATA const76<>+40(SB)/8, $0x8000000000000000
+DATA const76<>+48(SB)/8, $0x8000000000000000
+DATA const76<>+56(SB)/8, $0x8000000000000000
 GLOBL const76<>(SB), RODATA|NOPTR, $64
 
-DATA const77<>+0(SB)/8, $0x7fefffffffffffff
-DATA const77<>+8(SB)/8, $0x7fefffffffffffff
-DATA const77<>+16(SB)/8, $0x7fefffffffffffff
-DATA const77<>+24(SB)/8, $0x7fefffffffffffff
-DATA const77<>+32(SB)/8, $0x7fefffffffffffff
-DATA const77<>+40(SB)/8, $0x7fefffffffffffff
-DATA const77<>+48(SB)/8, $0x7fefffffffffffff
-DATA const77<>+56(SB)/8, $0x7fefffffffffffff
+DATA const77<>+0(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+8(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+16(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+24(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+32(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+40(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+48(SB)/8, $0x3fe62e42fefa3800
+DATA const77<>+56(SB)/8, $0x3fe62e42fefa3800
 GLOBL const77<>(SB), RODATA|NOPTR, $64
 
-DATA const78<>+0(SB)/8, $0x7ff8000000000001
-DATA const78<>+8(SB)/8, $0x7ff8000000000001
-DATA const78<>+16(SB)/8, $0x7ff8000000000001
-DATA const78<>+24(SB)/8, $0x7ff8000000000001
-DATA const78<>+32(SB)/8, $0x7ff8000000000001
-DATA const78<>+40(SB)/8, $0x7ff8000000000001
-DATA const78<>+48(SB)/8, $0x7ff8000000000001
-DATA const78<>+56(SB)/8, $0x7ff8000000000001
+DATA const78<>+0(SB)/8, $0x7fefffffffffffff
+DATA const78<>+8(SB)/8, $0x7fefffffffffffff
+DATA const78<>+16(SB)/8, $0x7fefffffffffffff
+DATA const78<>+24(SB)/8, $0x7fefffffffffffff
+DATA const78<>+32(SB)/8, $0x7fefffffffffffff
+DATA const78<>+40(SB)/8, $0x7fefffffffffffff
+DATA const78<>+48(SB)/8, $0x7fefffffffffffff
+DATA const78<>+56(SB)/8, $0x7fefffffffffffff
 GLOBL const78<>(SB), RODATA|NOPTR, $64
 
-DATA const79<>+0(SB)/8, $0xfff0000000000000
-DATA const79<>+8(SB)/8, $0xfff0000000000000
-DATA const79<>+16(SB)/8, $0xfff0000000000000
-DATA const79<>+24(SB)/8, $0xfff0000000000000
-DATA const79<>+32(SB)/8, $0xfff0000000000000
-DATA const79<>+40(SB)/8, $0xfff0000000000000
-DATA const79<>+48(SB)/8, $0xfff0000000000000
-DATA const79<>+56(SB)/8, $0xfff0000000000000
+DATA const79<>+0(SB)/8, $0x7ff8000000000001
+DATA const79<>+8(SB)/8, $0x7ff8000000000001
+DATA const79<>+16(SB)/8, $0x7ff8000000000001
+DATA const79<>+24(SB)/8, $0x7ff8000000000001
+DATA const79<>+32(SB)/8, $0x7ff8000000000001
+DATA const79<>+40(SB)/8, $0x7ff8000000000001
+DATA const79<>+48(SB)/8, $0x7ff8000000000001
+DATA const79<>+56(SB)/8, $0x7ff8000000000001
 GLOBL const79<>(SB), RODATA|NOPTR, $64
 
-DATA const80<>+0(SB)/8, $0x3c7777d0ffda0d24
-DATA const80<>+8(SB)/8, $0x3c7777d0ffda0d24
-DATA const80<>+16(SB)/8, $0x3c7777d0ffda0d24
-DATA const80<>+24(SB)/8, $0x3c7777d0ffda0d24
-GLOBL const80<>(SB), RODATA|NOPTR, $32
+DATA const80<>+0(SB)/8, $0xfff0000000000000
+DATA const80<>+8(SB)/8, $0xfff0000000000000
+DATA const80<>+16(SB)/8, $0xfff0000000000000
+DATA const80<>+24(SB)/8, $0xfff0000000000000
+DATA const80<>+32(SB)/8, $0xfff0000000000000
+DATA const80<>+40(SB)/8, $0xfff0000000000000
+DATA const80<>+48(SB)/8, $0xfff0000000000000
+DATA const80<>+56(SB)/8, $0xfff0000000000000
+GLOBL const80<>(SB), RODATA|NOPTR, $64
 
 DATA const81<>+0(SB)/8, $0x3c7777d0ffda0d24
 DATA const81<>+8(SB)/8, $0x3c7777d0ffda0d24
 DATA const81<>+16(SB)/8, $0x3c7777d0ffda0d24
 DATA const81<>+24(SB)/8, $0x3c7777d0ffda0d24
-DATA const81<>+32(SB)/8, $0x3c7777d0ffda0d24
-DATA const81<>+40(SB)/8, $0x3c7777d0ffda0d24
-DATA const81<>+48(SB)/8, $0x3c7777d0ffda0d24
-DATA const81<>+56(SB)/8, $0x3c7777d0ffda0d24
-GLOBL const81<>(SB), RODATA|NOPTR, $64
+GLOBL const81<>(SB), RODATA|NOPTR, $32
 
-DATA const82<>+0(SB)/8, $0x3fdbcb7b1526e50e
-DATA const82<>+8(SB)/8, $0x3fdbcb7b1526e50e
-DATA const82<>+16(SB)/8, $0x3fdbcb7b1526e50e
-DATA const82<>+24(SB)/8, $0x3fdbcb7b1526e50e
-GLOBL const82<>(SB), RODATA|NOPTR, $32
+DATA const82<>+0(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+8(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+16(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+24(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+32(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+40(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+48(SB)/8, $0x3c7777d0ffda0d24
+DATA const82<>+56(SB)/8, $0x3c7777d0ffda0d24
+GLOBL const82<>(SB), RODATA|NOPTR, $64
 
-DATA const83<>+0(SB)/8, $0xbd380433b83b532a
-DATA const83<>+8(SB)/8, $0xbd380433b83b532a
-DATA const83<>+16(SB)/8, $0xbd380433b83b532a
-DATA const83<>+24(SB)/8, $0xbd380433b83b532a
+DATA const83<>+0(SB)/8, $0x3fd34413509f8000
+DATA const83<>+8(SB)/8, $0x3fd34413509f8000
+DATA const83<>+16(SB)/8, $0x3fd34413509f8000
+DATA const83<>+24(SB)/8, $0x3fd34413509f8000
 GLOBL const83<>(SB), RODATA|NOPTR, $32
 
-DATA const84<>+0(SB)/8, $0x3c695355baaafad3
-DATA const84<>+8(SB)/8, $0x3c695355baaafad3
-DATA const84<>+16(SB)/8, $0x3c695355baaafad3
-DATA const84<>+24(SB)/8, $0x3c695355baaafad3
+DATA const84<>+0(SB)/8, $0x3fdbcb7b1526e50e
+DATA const84<>+8(SB)/8, $0x3fdbcb7b1526e50e
+DATA const84<>+16(SB)/8, $0x3fdbcb7b1526e50e
+DATA const84<>+24(SB)/8, $0x3fdbcb7b1526e50e
 GLOBL const84<>(SB), RODATA|NOPTR, $32
 
-DATA const85<>+0(SB)/8, $0x3fd34413509f8000
-DATA const85<>+8(SB)/8, $0x3fd34413509f8000
-DATA const85<>+16(SB)/8, $0x3fd34413509f8000
-DATA const85<>+24(SB)/8, $0x3fd34413509f8000
+DATA const85<>+0(SB)/8, $0xbd380433b83b532a
+DATA const85<>+8(SB)/8, $0xbd380433b83b532a
+DATA const85<>+16(SB)/8, $0xbd380433b83b532a
+DATA const85<>+24(SB)/8, $0xbd380433b83b532a
 GLOBL const85<>(SB), RODATA|NOPTR, $32
 
-DATA const86<>+0(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+8(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+16(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+24(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+32(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+40(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+48(SB)/8, $0x3fdbcb7b1526e50e
-DATA const86<>+56(SB)/8, $0x3fdbcb7b1526e50e
-GLOBL const86<>(SB), RODATA|NOPTR, $64
+DATA const86<>+0(SB)/8, $0x3c695355baaafad3
+DATA const86<>+8(SB)/8, $0x3c695355baaafad3
+DATA const86<>+16(SB)/8, $0x3c695355baaafad3
+DATA const86<>+24(SB)/8, $0x3c695355baaafad3
+GLOBL const86<>(SB), RODATA|NOPTR, $32
 
-DATA const87<>+0(SB)/8, $0xbd380433b83b532a
-DATA const87<>+8(SB)/8, $0xbd380433b83b532a
-DATA const87<>+16(SB)/8, $0xbd380433b83b532a
-DATA const87<>+24(SB)/8, $0xbd380433b83b532a
-DATA const87<>+32(SB)/8, $0xbd380433b83b532a
-DATA const87<>+40(SB)/8, $0xbd380433b83b532a
-DATA const87<>+48(SB)/8, $0xbd380433b83b532a
-DATA const87<>+56(SB)/8, $0xbd380433b83b532a
+DATA const87<>+0(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+8(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+16(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+24(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+32(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+40(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+48(SB)/8, $0x3fdbcb7b1526e50e
+DATA const87<>+56(SB)/8, $0x3fdbcb7b1526e50e
 GLOBL const87<>(SB), RODATA|NOPTR, $64
 
-DATA const88<>+0(SB)/8, $0x3c695355baaafad3
-DATA const88<>+8(SB)/8, $0x3c695355baaafad3
-DATA const88<>+16(SB)/8, $0x3c695355baaafad3
-DATA const88<>+24(SB)/8, $0x3c695355baaafad3
-DATA const88<>+32(SB)/8, $0x3c695355baaafad3
-DATA const88<>+40(SB)/8, $0x3c695355baaafad3
-DATA const88<>+48(SB)/8, $0x3c695355baaafad3
-DATA const88<>+56(SB)/8, $0x3c695355baaafad3
+DATA const88<>+0(SB)/8, $0xbd380433b83b532a
+DATA const88<>+8(SB)/8, $0xbd380433b83b532a
+DATA const88<>+16(SB)/8, $0xbd380433b83b532a
+DATA const88<>+24(SB)/8, $0xbd380433b83b532a
+DATA const88<>+32(SB)/8, $0xbd380433b83b532a
+DATA const88<>+40(SB)/8, $0xbd380433b83b532a
+DATA const88<>+48(SB)/8, $0xbd380433b83b532a
+DATA const88<>+56(SB)/8, $0xbd380433b83b532a
 GLOBL const88<>(SB), RODATA|NOPTR, $64
 
-DATA const89<>+0(SB)/8, $0x3fd34413509f8000
-DATA const89<>+8(SB)/8, $0x3fd34413509f8000
-DATA const89<>+16(SB)/8, $0x3fd34413509f8000
-DATA const89<>+24(SB)/8, $0x3fd34413509f8000
-DATA const89<>+32(SB)/8, $0x3fd34413509f8000
-DATA const89<>+40(SB)/8, $0x3fd34413509f8000
-DATA const89<>+48(SB)/8, $0x3fd34413509f8000
-DATA const89<>+56(SB)/8, $0x3fd34413509f8000
+DATA const89<>+0(SB)/8, $0x3c695355baaafad3
+DATA const89<>+8(SB)/8, $0x3c695355baaafad3
+DATA const89<>+16(SB)/8, $0x3c695355baaafad3
+DATA const89<>+24(SB)/8, $0x3c695355baaafad3
+DATA const89<>+32(SB)/8, $0x3c695355baaafad3
+DATA const89<>+40(SB)/8, $0x3c695355baaafad3
+DATA const89<>+48(SB)/8, $0x3c695355baaafad3
+DATA const89<>+56(SB)/8, $0x3c695355baaafad3
 GLOBL const89<>(SB), RODATA|NOPTR, $64
 
-DATA const90<>+0(SB)/8, $0x7fffffffffffffff
-DATA const90<>+8(SB)/8, $0x7fffffffffffffff
-DATA const90<>+16(SB)/8, $0x7fffffffffffffff
-DATA const90<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL const90<>(SB), RODATA|NOPTR, $32
+DATA const90<>+0(SB)/8, $0x3fd34413509f8000
+DATA const90<>+8(SB)/8, $0x3fd34413509f8000
+DATA const90<>+16(SB)/8, $0x3fd34413509f8000
+DATA const90<>+24(SB)/8, $0x3fd34413509f8000
+DATA const90<>+32(SB)/8, $0x3fd34413509f8000
+DATA const90<>+40(SB)/8, $0x3fd34413509f8000
+DATA const90<>+48(SB)/8, $0x3fd34413509f8000
+DATA const90<>+56(SB)/8, $0x3fd34413509f8000
+GLOBL const90<>(SB), RODATA|NOPTR, $64
 
-DATA const91<>+0(SB)/8, $0xffffffffffffffff
-DATA const91<>+8(SB)/8, $0xffffffffffffffff
-DATA const91<>+16(SB)/8, $0xffffffffffffffff
-DATA const91<>+24(SB)/8, $0xffffffffffffffff
+DATA const91<>+0(SB)/8, $0x7fffffffffffffff
+DATA const91<>+8(SB)/8, $0x7fffffffffffffff
+DATA const91<>+16(SB)/8, $0x7fffffffffffffff
+DATA const91<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL const91<>(SB), RODATA|NOPTR, $32
 
-DATA const92<>+0(SB)/8, $0x4630000000000000
-DATA const92<>+8(SB)/8, $0x4630000000000000
-DATA const92<>+16(SB)/8, $0x4630000000000000
-DATA const92<>+24(SB)/8, $0x4630000000000000
+DATA const92<>+0(SB)/8, $0xffffffffffffffff
+DATA const92<>+8(SB)/8, $0xffffffffffffffff
+DATA const92<>+16(SB)/8, $0xffffffffffffffff
+DATA const92<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const92<>(SB), RODATA|NOPTR, $32
 
-DATA const93<>+0(SB)/8, $0xc630000000000000
-DATA const93<>+8(SB)/8, $0xc630000000000000
-DATA const93<>+16(SB)/8, $0xc630000000000000
-DATA const93<>+24(SB)/8, $0xc630000000000000
+DATA const93<>+0(SB)/8, $0x4630000000000000
+DATA const93<>+8(SB)/8, $0x4630000000000000
+DATA const93<>+16(SB)/8, $0x4630000000000000
+DATA const93<>+24(SB)/8, $0x4630000000000000
 GLOBL const93<>(SB), RODATA|NOPTR, $32
 
-DATA const94<>+0(SB)/8, $0x3fc0e4281c6ae188
-DATA const94<>+8(SB)/8, $0x3fc0e4281c6ae188
-DATA const94<>+16(SB)/8, $0x3fc0e4281c6ae188
-DATA const94<>+24(SB)/8, $0x3fc0e4281c6ae188
+DATA const94<>+0(SB)/8, $0xc630000000000000
+DATA const94<>+8(SB)/8, $0xc630000000000000
+DATA const94<>+16(SB)/8, $0xc630000000000000
+DATA const94<>+24(SB)/8, $0xc630000000000000
 GLOBL const94<>(SB), RODATA|NOPTR, $32
 
-DATA const95<>+0(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const95<>+8(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const95<>+16(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const95<>+24(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const95<>+0(SB)/8, $0x3fc0e4281c6ae188
+DATA const95<>+8(SB)/8, $0x3fc0e4281c6ae188
+DATA const95<>+16(SB)/8, $0x3fc0e4281c6ae188
+DATA const95<>+24(SB)/8, $0x3fc0e4281c6ae188
 GLOBL const95<>(SB), RODATA|NOPTR, $32
 
-DATA const96<>+0(SB)/8, $0x3fc3b1eebe06777d
-DATA const96<>+8(SB)/8, $0x3fc3b1eebe06777d
-DATA const96<>+16(SB)/8, $0x3fc3b1eebe06777d
-DATA const96<>+24(SB)/8, $0x3fc3b1eebe06777d
+DATA const96<>+0(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const96<>+8(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const96<>+16(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const96<>+24(SB)/8, $0x3fc0f7fedd09a7dd
 GLOBL const96<>(SB), RODATA|NOPTR, $32
 
-DATA const97<>+0(SB)/8, $0x3fc745ce9e433679
-DATA const97<>+8(SB)/8, $0x3fc745ce9e433679
-DATA const97<>+16(SB)/8, $0x3fc745ce9e433679
-DATA const97<>+24(SB)/8, $0x3fc745ce9e433679
+DATA const97<>+0(SB)/8, $0x3fc3b1eebe06777d
+DATA const97<>+8(SB)/8, $0x3fc3b1eebe06777d
+DATA const97<>+16(SB)/8, $0x3fc3b1eebe06777d
+DATA const97<>+24(SB)/8, $0x3fc3b1eebe06777d
 GLOBL const97<>(SB), RODATA|NOPTR, $32
 
-DATA const98<>+0(SB)/8, $0x3fcc71c722d64361
-DATA const98<>+8(SB)/8, $0x3fcc71c722d64361
-DATA const98<>+16(SB)/8, $0x3fcc71c722d64361
-DATA const98<>+24(SB)/8, $0x3fcc71c722d64361
+DATA const98<>+0(SB)/8, $0x3fc745ce9e433679
+DATA const98<>+8(SB)/8, $0x3fc745ce9e433679
+DATA const98<>+16(SB)/8, $0x3fc745ce9e433679
+DATA const98<>+24(SB)/8, $0x3fc745ce9e433679
 GLOBL const98<>(SB), RODATA|NOPTR, $32
 
-DATA const99<>+0(SB)/8, $0x3fd2492492457d70
-DATA const99<>+8(SB)/8, $0x3fd2492492457d70
-DATA const99<>+16(SB)/8, $0x3fd2492492457d70
-DATA const99<>+24(SB)/8, $0x3fd2492492457d70
+DATA const99<>+0(SB)/8, $0x3fcc71c722d64361
+DATA const99<>+8(SB)/8, $0x3fcc71c722d64361
+DATA const99<>+16(SB)/8, $0x3fcc71c722d64361
+DATA const99<>+24(SB)/8, $0x3fcc71c722d64361
 GLOBL const99<>(SB), RODATA|NOPTR, $32
 
-DATA const100<>+0(SB)/8, $0x3fd9999999999b30
-DATA const100<>+8(SB)/8, $0x3fd9999999999b30
-DATA const100<>+16(SB)/8, $0x3fd9999999999b30
-DATA const100<>+24(SB)/8, $0x3fd9999999999b30
+DATA const100<>+0(SB)/8, $0x3fd2492492457d70
+DATA const100<>+8(SB)/8, $0x3fd2492492457d70
+DATA const100<>+16(SB)/8, $0x3fd2492492457d70
+DATA const100<>+24(SB)/8, $0x3fd2492492457d70
 GLOBL const100<>(SB), RODATA|NOPTR, $32
 
-DATA const101<>+0(SB)/8, $0x3c85555555555555
-DATA const101<>+8(SB)/8, $0x3c85555555555555
-DATA const101<>+16(SB)/8, $0x3c85555555555555
-DATA const101<>+24(SB)/8, $0x3c85555555555555
+DATA const101<>+0(SB)/8, $0x3fd9999999999b30
+DATA const101<>+8(SB)/8, $0x3fd9999999999b30
+DATA const101<>+16(SB)/8, $0x3fd9999999999b30
+DATA const101<>+24(SB)/8, $0x3fd9999999999b30
 GLOBL const101<>(SB), RODATA|NOPTR, $32
 
-DATA const102<>+0(SB)/8, $0x3fe5555555555555
-DATA const102<>+8(SB)/8, $0x3fe5555555555555
-DATA const102<>+16(SB)/8, $0x3fe5555555555555
-DATA const102<>+24(SB)/8, $0x3fe5555555555555
+DATA const102<>+0(SB)/8, $0x3c85555555555555
+DATA const102<>+8(SB)/8, $0x3c85555555555555
+DATA const102<>+16(SB)/8, $0x3c85555555555555
+DATA const102<>+24(SB)/8, $0x3c85555555555555
 GLOBL const102<>(SB), RODATA|NOPTR, $32
 
-DATA const103<>+0(SB)/8, $0x0000000000000000
-DATA const103<>+8(SB)/8, $0x0000000000000000
-DATA const103<>+16(SB)/8, $0x0000000000000000
-DATA const103<>+24(SB)/8, $0x0000000000000000
+DATA const103<>+0(SB)/8, $0x3fe5555555555555
+DATA const103<>+8(SB)/8, $0x3fe5555555555555
+DATA const103<>+16(SB)/8, $0x3fe5555555555555
+DATA const103<>+24(SB)/8, $0x3fe5555555555555
 GLOBL const103<>(SB), RODATA|NOPTR, $32
 
 DATA const104<>+0(SB)/8, $0x4087700000000000
@@ -3069,252 +4142,262 @@ DATA const116<>+16(SB)/8, $0xffefffffffffffff
 DATA const116<>+24(SB)/8, $0xffefffffffffffff
 GLOBL const116<>(SB), RODATA|NOPTR, $32
 
-DATA const117<>+0(SB)/8, $0x4087700000000000
-DATA const117<>+8(SB)/8, $0x4087700000000000
-DATA const117<>+16(SB)/8, $0x4087700000000000
-DATA const117<>+24(SB)/8, $0x4087700000000000
-DATA const117<>+32(SB)/8, $0x4087700000000000
-DATA const117<>+40(SB)/8, $0x4087700000000000
-DATA const117<>+48(SB)/8, $0x4087700000000000
-DATA const117<>+56(SB)/8, $0x4087700000000000
+DATA const117<>+0(SB)/8, $0x7fffffffffffffff
+DATA const117<>+8(SB)/8, $0x7fffffffffffffff
+DATA const117<>+16(SB)/8, $0x7fffffffffffffff
+DATA const117<>+24(SB)/8, $0x7fffffffffffffff
+DATA const117<>+32(SB)/8, $0x7fffffffffffffff
+DATA const117<>+40(SB)/8, $0x7fffffffffffffff
+DATA const117<>+48(SB)/8, $0x7fffffffffffffff
+DATA const117<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL const117<>(SB), RODATA|NOPTR, $64
 
-DATA const118<>+0(SB)/8, $0x7fffffffffffffff
-DATA const118<>+8(SB)/8, $0x7fffffffffffffff
-DATA const118<>+16(SB)/8, $0x7fffffffffffffff
-DATA const118<>+24(SB)/8, $0x7fffffffffffffff
-DATA const118<>+32(SB)/8, $0x7fffffffffffffff
-DATA const118<>+40(SB)/8, $0x7fffffffffffffff
-DATA const118<>+48(SB)/8, $0x7fffffffffffffff
-DATA const118<>+56(SB)/8, $0x7fffffffffffffff
+DATA const118<>+0(SB)/8, $0x4630000000000000
+DATA const118<>+8(SB)/8, $0x4630000000000000
+DATA const118<>+16(SB)/8, $0x4630000000000000
+DATA const118<>+24(SB)/8, $0x4630000000000000
+DATA const118<>+32(SB)/8, $0x4630000000000000
+DATA const118<>+40(SB)/8, $0x4630000000000000
+DATA const118<>+48(SB)/8, $0x4630000000000000
+DATA const118<>+56(SB)/8, $0x4630000000000000
 GLOBL const118<>(SB), RODATA|NOPTR, $64
 
-DATA const119<>+0(SB)/8, $0x3fe5555555555555
-DATA const119<>+8(SB)/8, $0x3fe5555555555555
-DATA const119<>+16(SB)/8, $0x3fe5555555555555
-DATA const119<>+24(SB)/8, $0x3fe5555555555555
-DATA const119<>+32(SB)/8, $0x3fe5555555555555
-DATA const119<>+40(SB)/8, $0x3fe5555555555555
-DATA const119<>+48(SB)/8, $0x3fe5555555555555
-DATA const119<>+56(SB)/8, $0x3fe5555555555555
+DATA const119<>+0(SB)/8, $0xc630000000000000
+DATA const119<>+8(SB)/8, $0xc630000000000000
+DATA const119<>+16(SB)/8, $0xc630000000000000
+DATA const119<>+24(SB)/8, $0xc630000000000000
+DATA const119<>+32(SB)/8, $0xc630000000000000
+DATA const119<>+40(SB)/8, $0xc630000000000000
+DATA const119<>+48(SB)/8, $0xc630000000000000
+DATA const119<>+56(SB)/8, $0xc630000000000000
 GLOBL const119<>(SB), RODATA|NOPTR, $64
 
-DATA const120<>+0(SB)/8, $0x4630000000000000
-DATA const120<>+8(SB)/8, $0x4630000000000000
-DATA const120<>+16(SB)/8, $0x4630000000000000
-DATA const120<>+24(SB)/8, $0x4630000000000000
-DATA const120<>+32(SB)/8, $0x4630000000000000
-DATA const120<>+40(SB)/8, $0x4630000000000000
-DATA const120<>+48(SB)/8, $0x4630000000000000
-DATA const120<>+56(SB)/8, $0x4630000000000000
+DATA const120<>+0(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+8(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+16(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+24(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+32(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+40(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+48(SB)/8, $0x3fc0e4281c6ae188
+DATA const120<>+56(SB)/8, $0x3fc0e4281c6ae188
 GLOBL const120<>(SB), RODATA|NOPTR, $64
 
-DATA const121<>+0(SB)/8, $0xc630000000000000
-DATA const121<>+8(SB)/8, $0xc630000000000000
-DATA const121<>+16(SB)/8, $0xc630000000000000
-DATA const121<>+24(SB)/8, $0xc630000000000000
-DATA const121<>+32(SB)/8, $0xc630000000000000
-DATA const121<>+40(SB)/8, $0xc630000000000000
-DATA const121<>+48(SB)/8, $0xc630000000000000
-DATA const121<>+56(SB)/8, $0xc630000000000000
+DATA const121<>+0(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+8(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+16(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+24(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+32(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+40(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+48(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const121<>+56(SB)/8, $0x3fc0f7fedd09a7dd
 GLOBL const121<>(SB), RODATA|NOPTR, $64
 
-DATA const122<>+0(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+8(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+16(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+24(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+32(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+40(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+48(SB)/8, $0x3fc0e4281c6ae188
-DATA const122<>+56(SB)/8, $0x3fc0e4281c6ae188
+DATA const122<>+0(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+8(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+16(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+24(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+32(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+40(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+48(SB)/8, $0x3fc3b1eebe06777d
+DATA const122<>+56(SB)/8, $0x3fc3b1eebe06777d
 GLOBL const122<>(SB), RODATA|NOPTR, $64
 
-DATA const123<>+0(SB)/8, $0xc087700000000000
-DATA const123<>+8(SB)/8, $0xc087700000000000
-DATA const123<>+16(SB)/8, $0xc087700000000000
-DATA const123<>+24(SB)/8, $0xc087700000000000
-DATA const123<>+32(SB)/8, $0xc087700000000000
-DATA const123<>+40(SB)/8, $0xc087700000000000
-DATA const123<>+48(SB)/8, $0xc087700000000000
-DATA const123<>+56(SB)/8, $0xc087700000000000
+DATA const123<>+0(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+8(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+16(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+24(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+32(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+40(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+48(SB)/8, $0x3fc745ce9e433679
+DATA const123<>+56(SB)/8, $0x3fc745ce9e433679
 GLOBL const123<>(SB), RODATA|NOPTR, $64
 
-DATA const124<>+0(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+8(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+16(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+24(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+32(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+40(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+48(SB)/8, $0x3fc0f7fedd09a7dd
-DATA const124<>+56(SB)/8, $0x3fc0f7fedd09a7dd
+DATA const124<>+0(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+8(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+16(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+24(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+32(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+40(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+48(SB)/8, $0x3fcc71c722d64361
+DATA const124<>+56(SB)/8, $0x3fcc71c722d64361
 GLOBL const124<>(SB), RODATA|NOPTR, $64
 
-DATA const125<>+0(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+8(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+16(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+24(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+32(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+40(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+48(SB)/8, $0x3fc3b1eebe06777d
-DATA const125<>+56(SB)/8, $0x3fc3b1eebe06777d
+DATA const125<>+0(SB)/8, $0x3fd2492492457d70
+DATA const125<>+8(SB)/8, $0x3fd2492492457d70
+DATA const125<>+16(SB)/8, $0x3fd2492492457d70
+DATA const125<>+24(SB)/8, $0x3fd2492492457d70
+DATA const125<>+32(SB)/8, $0x3fd2492492457d70
+DATA const125<>+40(SB)/8, $0x3fd2492492457d70
+DATA const125<>+48(SB)/8, $0x3fd2492492457d70
+DATA const125<>+56(SB)/8, $0x3fd2492492457d70
 GLOBL const125<>(SB), RODATA|NOPTR, $64
 
-DATA const126<>+0(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+8(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+16(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+24(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+32(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+40(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+48(SB)/8, $0x3fc745ce9e433679
-DATA const126<>+56(SB)/8, $0x3fc745ce9e433679
+DATA const126<>+0(SB)/8, $0x3fd9999999999b30
+DATA const126<>+8(SB)/8, $0x3fd9999999999b30
+DATA const126<>+16(SB)/8, $0x3fd9999999999b30
+DATA const126<>+24(SB)/8, $0x3fd9999999999b30
+DATA const126<>+32(SB)/8, $0x3fd9999999999b30
+DATA const126<>+40(SB)/8, $0x3fd9999999999b30
+DATA const126<>+48(SB)/8, $0x3fd9999999999b30
+DATA const126<>+56(SB)/8, $0x3fd9999999999b30
 GLOBL const126<>(SB), RODATA|NOPTR, $64
 
-DATA const127<>+0(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+8(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+16(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+24(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+32(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+40(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+48(SB)/8, $0x3fcc71c722d64361
-DATA const127<>+56(SB)/8, $0x3fcc71c722d64361
+DATA const127<>+0(SB)/8, $0x3c85555555555555
+DATA const127<>+8(SB)/8, $0x3c85555555555555
+DATA const127<>+16(SB)/8, $0x3c85555555555555
+DATA const127<>+24(SB)/8, $0x3c85555555555555
+DATA const127<>+32(SB)/8, $0x3c85555555555555
+DATA const127<>+40(SB)/8, $0x3c85555555555555
+DATA const127<>+48(SB)/8, $0x3c85555555555555
+DATA const127<>+56(SB)/8, $0x3c85555555555555
 GLOBL const127<>(SB), RODATA|NOPTR, $64
 
-DATA const128<>+0(SB)/8, $0x3fd2492492457d70
-DATA const128<>+8(SB)/8, $0x3fd2492492457d70
-DATA const128<>+16(SB)/8, $0x3fd2492492457d70
-DATA const128<>+24(SB)/8, $0x3fd2492492457d70
-DATA const128<>+32(SB)/8, $0x3fd2492492457d70
-DATA const128<>+40(SB)/8, $0x3fd2492492457d70
-DATA const128<>+48(SB)/8, $0x3fd2492492457d70
-DATA const128<>+56(SB)/8, $0x3fd2492492457d70
+DATA const128<>+0(SB)/8, $0x3fe5555555555555
+DATA const128<>+8(SB)/8, $0x3fe5555555555555
+DATA const128<>+16(SB)/8, $0x3fe5555555555555
+DATA const128<>+24(SB)/8, $0x3fe5555555555555
+DATA const128<>+32(SB)/8, $0x3fe5555555555555
+DATA const128<>+40(SB)/8, $0x3fe5555555555555
+DATA const128<>+48(SB)/8, $0x3fe5555555555555
+DATA const128<>+56(SB)/8, $0x3fe5555555555555
 GLOBL const128<>(SB), RODATA|NOPTR, $64
 
-DATA const129<>+0(SB)/8, $0x3fd9999999999b30
-DATA const129<>+8(SB)/8, $0x3fd9999999999b30
-DATA const129<>+16(SB)/8, $0x3fd9999999999b30
-DATA const129<>+24(SB)/8, $0x3fd9999999999b30
-DATA const129<>+32(SB)/8, $0x3fd9999999999b30
-DATA const129<>+40(SB)/8, $0x3fd9999999999b30
-DATA const129<>+48(SB)/8, $0x3fd9999999999b30
-DATA const129<>+56(SB)/8, $0x3fd9999999999b30
+DATA const129<>+0(SB)/8, $0x0000000000000000
+DATA const129<>+8(SB)/8, $0x0000000000000000
+DATA const129<>+16(SB)/8, $0x0000000000000000
+DATA const129<>+24(SB)/8, $0x0000000000000000
+DATA const129<>+32(SB)/8, $0x0000000000000000
+DATA const129<>+40(SB)/8, $0x0000000000000000
+DATA const129<>+48(SB)/8, $0x0000000000000000
+DATA const129<>+56(SB)/8, $0x0000000000000000
 GLOBL const129<>(SB), RODATA|NOPTR, $64
 
-DATA const130<>+0(SB)/8, $0x3c85555555555555
-DATA const130<>+8(SB)/8, $0x3c85555555555555
-DATA const130<>+16(SB)/8, $0x3c85555555555555
-DATA const130<>+24(SB)/8, $0x3c85555555555555
-DATA const130<>+32(SB)/8, $0x3c85555555555555
-DATA const130<>+40(SB)/8, $0x3c85555555555555
-DATA const130<>+48(SB)/8, $0x3c85555555555555
-DATA const130<>+56(SB)/8, $0x3c85555555555555
+DATA const130<>+0(SB)/8, $0x4087700000000000
+DATA const130<>+8(SB)/8, $0x4087700000000000
+DATA const130<>+16(SB)/8, $0x4087700000000000
+DATA const130<>+24(SB)/8, $0x4087700000000000
+DATA const130<>+32(SB)/8, $0x4087700000000000
+DATA const130<>+40(SB)/8, $0x4087700000000000
+DATA const130<>+48(SB)/8, $0x4087700000000000
+DATA const130<>+56(SB)/8, $0x4087700000000000
 GLOBL const130<>(SB), RODATA|NOPTR, $64
 
-DATA const131<>+0(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+8(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+16(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+24(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+32(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+40(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+48(SB)/8, $0x3e5af5d7e179dacc
-DATA const131<>+56(SB)/8, $0x3e5af5d7e179dacc
+DATA const131<>+0(SB)/8, $0xc087700000000000
+DATA const131<>+8(SB)/8, $0xc087700000000000
+DATA const131<>+16(SB)/8, $0xc087700000000000
+DATA const131<>+24(SB)/8, $0xc087700000000000
+DATA const131<>+32(SB)/8, $0xc087700000000000
+DATA const131<>+40(SB)/8, $0xc087700000000000
+DATA const131<>+48(SB)/8, $0xc087700000000000
+DATA const131<>+56(SB)/8, $0xc087700000000000
 GLOBL const131<>(SB), RODATA|NOPTR, $64
 
-DATA const132<>+0(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+8(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+16(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+24(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+32(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+40(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+48(SB)/8, $0x3ec71ddf900d28f0
-DATA const132<>+56(SB)/8, $0x3ec71ddf900d28f0
+DATA const132<>+0(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+8(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+16(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+24(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+32(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+40(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+48(SB)/8, $0x3e5af5d7e179dacc
+DATA const132<>+56(SB)/8, $0x3e5af5d7e179dacc
 GLOBL const132<>(SB), RODATA|NOPTR, $64
 
-DATA const133<>+0(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+8(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+16(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+24(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+32(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+40(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+48(SB)/8, $0x3f2a01a01afab6b7
-DATA const133<>+56(SB)/8, $0x3f2a01a01afab6b7
+DATA const133<>+0(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+8(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+16(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+24(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+32(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+40(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+48(SB)/8, $0x3ec71ddf900d28f0
+DATA const133<>+56(SB)/8, $0x3ec71ddf900d28f0
 GLOBL const133<>(SB), RODATA|NOPTR, $64
 
-DATA const134<>+0(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+8(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+16(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+24(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+32(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+40(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+48(SB)/8, $0x3f8111111110f6fb
-DATA const134<>+56(SB)/8, $0x3f8111111110f6fb
+DATA const134<>+0(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+8(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+16(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+24(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+32(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+40(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+48(SB)/8, $0x3f2a01a01afab6b7
+DATA const134<>+56(SB)/8, $0x3f2a01a01afab6b7
 GLOBL const134<>(SB), RODATA|NOPTR, $64
 
-DATA const135<>+0(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+8(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+16(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+24(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+32(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+40(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+48(SB)/8, $0x3e21f38fe05ab1cb
-DATA const135<>+56(SB)/8, $0x3e21f38fe05ab1cb
+DATA const135<>+0(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+8(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+16(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+24(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+32(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+40(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+48(SB)/8, $0x3f8111111110f6fb
+DATA const135<>+56(SB)/8, $0x3f8111111110f6fb
 GLOBL const135<>(SB), RODATA|NOPTR, $64
 
-DATA const136<>+0(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+8(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+16(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+24(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+32(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+40(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+48(SB)/8, $0x3e927e4fa7faeb1d
-DATA const136<>+56(SB)/8, $0x3e927e4fa7faeb1d
+DATA const136<>+0(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+8(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+16(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+24(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+32(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+40(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+48(SB)/8, $0x3e21f38fe05ab1cb
+DATA const136<>+56(SB)/8, $0x3e21f38fe05ab1cb
 GLOBL const136<>(SB), RODATA|NOPTR, $64
 
-DATA const137<>+0(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+8(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+16(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+24(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+32(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+40(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+48(SB)/8, $0x3efa01a019c9a8a6
-DATA const137<>+56(SB)/8, $0x3efa01a019c9a8a6
+DATA const137<>+0(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+8(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+16(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+24(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+32(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+40(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+48(SB)/8, $0x3e927e4fa7faeb1d
+DATA const137<>+56(SB)/8, $0x3e927e4fa7faeb1d
 GLOBL const137<>(SB), RODATA|NOPTR, $64
 
-DATA const138<>+0(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+8(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+16(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+24(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+32(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+40(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+48(SB)/8, $0x3f56c16c16c16fb6
-DATA const138<>+56(SB)/8, $0x3f56c16c16c16fb6
+DATA const138<>+0(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+8(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+16(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+24(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+32(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+40(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+48(SB)/8, $0x3efa01a019c9a8a6
+DATA const138<>+56(SB)/8, $0x3efa01a019c9a8a6
 GLOBL const138<>(SB), RODATA|NOPTR, $64
 
-DATA const139<>+0(SB)/8, $0x3fa5555555555558
-DATA const139<>+8(SB)/8, $0x3fa5555555555558
-DATA const139<>+16(SB)/8, $0x3fa5555555555558
-DATA const139<>+24(SB)/8, $0x3fa5555555555558
-DATA const139<>+32(SB)/8, $0x3fa5555555555558
-DATA const139<>+40(SB)/8, $0x3fa5555555555558
-DATA const139<>+48(SB)/8, $0x3fa5555555555558
-DATA const139<>+56(SB)/8, $0x3fa5555555555558
+DATA const139<>+0(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+8(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+16(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+24(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+32(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+40(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+48(SB)/8, $0x3f56c16c16c16fb6
+DATA const139<>+56(SB)/8, $0x3f56c16c16c16fb6
 GLOBL const139<>(SB), RODATA|NOPTR, $64
 
-DATA const140<>+0(SB)/8, $0x3fc5555555555559
-DATA const140<>+8(SB)/8, $0x3fc5555555555559
-DATA const140<>+16(SB)/8, $0x3fc5555555555559
-DATA const140<>+24(SB)/8, $0x3fc5555555555559
-DATA const140<>+32(SB)/8, $0x3fc5555555555559
-DATA const140<>+40(SB)/8, $0x3fc5555555555559
-DATA const140<>+48(SB)/8, $0x3fc5555555555559
-DATA const140<>+56(SB)/8, $0x3fc5555555555559
+DATA const140<>+0(SB)/8, $0x3fa5555555555558
+DATA const140<>+8(SB)/8, $0x3fa5555555555558
+DATA const140<>+16(SB)/8, $0x3fa5555555555558
+DATA const140<>+24(SB)/8, $0x3fa5555555555558
+DATA const140<>+32(SB)/8, $0x3fa5555555555558
+DATA const140<>+40(SB)/8, $0x3fa5555555555558
+DATA const140<>+48(SB)/8, $0x3fa5555555555558
+DATA const140<>+56(SB)/8, $0x3fa5555555555558
 GLOBL const140<>(SB), RODATA|NOPTR, $64
 
-DATA const141<>+0(SB)/8, $0xffefffffffffffff
-DATA const141<>+8(SB)/8, $0xffefffffffffffff
-DATA const141<>+16(SB)/8, $0xffefffffffffffff
-DATA const141<>+24(SB)/8, $0xffefffffffffffff
-DATA const141<>+32(SB)/8, $0xffefffffffffffff
-DATA const141<>+40(SB)/8, $0xffefffffffffffff
-DATA const141<>+48(SB)/8, $0xffefffffffffffff
-DATA const141<>+56(SB)/8, $0xffefffffffffffff
+DATA const141<>+0(SB)/8, $0x3fc5555555555559
+DATA const141<>+8(SB)/8, $0x3fc5555555555559
+DATA const141<>+16(SB)/8, $0x3fc5555555555559
+DATA const141<>+24(SB)/8, $0x3fc5555555555559
+DATA const141<>+32(SB)/8, $0x3fc5555555555559
+DATA const141<>+40(SB)/8, $0x3fc5555555555559
+DATA const141<>+48(SB)/8, $0x3fc5555555555559
+DATA const141<>+56(SB)/8, $0x3fc5555555555559
 GLOBL const141<>(SB), RODATA|NOPTR, $64
+
+DATA const142<>+0(SB)/8, $0xffefffffffffffff
+DATA const142<>+8(SB)/8, $0xffefffffffffffff
+DATA const142<>+16(SB)/8, $0xffefffffffffffff
+DATA const142<>+24(SB)/8, $0xffefffffffffffff
+DATA const142<>+32(SB)/8, $0xffefffffffffffff
+DATA const142<>+40(SB)/8, $0xffefffffffffffff
+DATA const142<>+48(SB)/8, $0xffefffffffffffff
+DATA const142<>+56(SB)/8, $0xffefffffffffffff
+GLOBL const142<>(SB), RODATA|NOPTR, $64

@@ -287,6 +287,38 @@ func twinExpand2(args []unsafe.Pointer, from, to int) {
 	}
 }
 
+var MergeWordsUint64 = &lane.Kernel{
+	Name: "MergeWordsUint64",
+	Operands: []lane.Operand{
+		{Name: "merged", Role: lane.Out, Size: 8},
+		{Name: "old", Role: lane.In, Size: 8},
+		{Name: "value", Role: lane.DenseIn, Size: 8},
+		{Name: "present", Role: lane.In},
+	},
+	Twin:   twinMergeWordsUint64,
+	Vector: &vectorMergeWordsUint64,
+}
+
+func twinMergeWordsUint64(args []unsafe.Pointer, from, to int) {
+	merged := unsafe.Slice((*uint64)(args[0]), to)
+	old := unsafe.Slice((*uint64)(args[1]), to)
+	value := args[2]
+	present := args[3]
+	for i := uint(from); i < uint(to); i++ {
+		var r2 uint64
+		if lane.Bit(present, i) {
+			r2 = (*lane.Take[uint64](value))
+		}
+		v0 := r2
+		// return old
+		v1 := old[i]
+		if lane.Bit(present, i) {
+			v1 = v0
+		}
+		merged[i] = v1
+	}
+}
+
 var GatherUint32 = &lane.Kernel{
 	HasSlow: true,
 	Name:    "GatherUint32",

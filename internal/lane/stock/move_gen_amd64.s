@@ -1664,6 +1664,174 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx2MergeWordsUint64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·avx2MergeWordsUint64(SB), $0-32
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), R8
+	MOVQ    8(CX), R9
+	MOVQ    16(CX), SI
+	IMUL3Q  $0x00000008, 8(SI), AX
+	MOVQ    (SI), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	VMOVDQU const10<>+0(SB), Y15
+	VMOVDQU const11<>+0(SB), Y14
+	PCALIGN $0x20
+
+loop:
+	// return old
+	VPBROADCASTB (DI), Y0
+	VPAND        Y15, Y0, Y1
+	VPCMPEQQ     Y15, Y1, Y1
+	MOVBLZX      (DI), AX
+	ANDL         $0x0f, AX
+	LEAQ         const12<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y2
+	VPERMD       (SI), Y2, Y2
+	VMOVDQU      (R9)(BX*8), Y3
+	VPBLENDVB    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, (R8)(BX*8)
+	MOVBLZX      (DI), AX
+	ANDL         $0x0f, AX
+	POPCNTQ      AX, AX
+	SHLL         $0x03, AX
+	ADDQ         AX, SI
+	VPAND        Y14, Y0, Y0
+	VPCMPEQQ     Y14, Y0, Y0
+	MOVBLZX      (DI), AX
+	SHRL         $0x04, AX
+	LEAQ         const12<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y1
+	VPERMD       (SI), Y1, Y1
+	VMOVDQU      32(R9)(BX*8), Y2
+	VPBLENDVB    Y0, Y1, Y2, Y0
+	VMOVDQU      Y0, 32(R8)(BX*8)
+	MOVBLZX      (DI), AX
+	SHRL         $0x04, AX
+	POPCNTQ      AX, AX
+	SHLL         $0x03, AX
+	ADDQ         AX, SI
+	VPBROADCASTB 1(DI), Y0
+	VPAND        Y15, Y0, Y1
+	VPCMPEQQ     Y15, Y1, Y1
+	MOVBLZX      1(DI), AX
+	ANDL         $0x0f, AX
+	LEAQ         const12<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y2
+	VPERMD       (SI), Y2, Y2
+	VMOVDQU      64(R9)(BX*8), Y3
+	VPBLENDVB    Y1, Y2, Y3, Y1
+	VMOVDQU      Y1, 64(R8)(BX*8)
+	MOVBLZX      1(DI), AX
+	ANDL         $0x0f, AX
+	POPCNTQ      AX, AX
+	SHLL         $0x03, AX
+	ADDQ         AX, SI
+	VPAND        Y14, Y0, Y0
+	VPCMPEQQ     Y14, Y0, Y0
+	MOVBLZX      1(DI), AX
+	SHRL         $0x04, AX
+	LEAQ         const12<>+0(SB), CX
+	VPMOVZXBD    (CX)(AX*8), Y1
+	VPERMD       (SI), Y1, Y1
+	VMOVDQU      96(R9)(BX*8), Y2
+	VPBLENDVB    Y0, Y1, Y2, Y0
+	VMOVDQU      Y0, 96(R8)(BX*8)
+	MOVBLZX      1(DI), AX
+	SHRL         $0x04, AX
+	POPCNTQ      AX, AX
+	SHLL         $0x03, AX
+	ADDQ         AX, SI
+	ADDQ         $0x00000002, DI
+	ADDQ         $0x00000010, BX
+	CMPQ         BX, to+16(FP)
+	JLT          loop
+	MOVQ         args+0(FP), DX
+	MOVQ         16(DX), DX
+	MOVQ         SI, AX
+	SUBQ         (DX), AX
+	SHRQ         $0x03, AX
+	MOVQ         AX, 8(DX)
+	VZEROUPPER
+	RET
+
+// func avx512MergeWordsUint64(args *uintptr, from int, to int, slow *uint64)
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
+TEXT ·avx512MergeWordsUint64(SB), $0-32
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), R8
+	MOVQ    8(CX), R9
+	MOVQ    16(CX), SI
+	IMUL3Q  $0x00000008, 8(SI), AX
+	MOVQ    (SI), SI
+	ADDQ    AX, SI
+	MOVQ    24(CX), DI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	PCALIGN $0x20
+
+loop:
+	// return old
+	KMOVB       (DI), K1
+	VMOVDQU64   (SI), Z0
+	VPEXPANDQ.Z Z0, K1, Z0
+	VMOVDQU64   (R9)(BX*8), Z1
+	VPBLENDMQ   Z0, Z1, K1, Z1
+	VMOVDQU64   Z1, (R8)(BX*8)
+	MOVBLZX     (DI), AX
+	POPCNTQ     AX, AX
+	SHLL        $0x03, AX
+	ADDQ        AX, SI
+	KMOVB       1(DI), K1
+	VMOVDQU64   (SI), Z0
+	VPEXPANDQ.Z Z0, K1, Z0
+	VMOVDQU64   64(R9)(BX*8), Z1
+	VPBLENDMQ   Z0, Z1, K1, Z1
+	VMOVDQU64   Z1, 64(R8)(BX*8)
+	MOVBLZX     1(DI), AX
+	POPCNTQ     AX, AX
+	SHLL        $0x03, AX
+	ADDQ        AX, SI
+	KMOVB       2(DI), K1
+	VMOVDQU64   (SI), Z0
+	VPEXPANDQ.Z Z0, K1, Z0
+	VMOVDQU64   128(R9)(BX*8), Z1
+	VPBLENDMQ   Z0, Z1, K1, Z1
+	VMOVDQU64   Z1, 128(R8)(BX*8)
+	MOVBLZX     2(DI), AX
+	POPCNTQ     AX, AX
+	SHLL        $0x03, AX
+	ADDQ        AX, SI
+	KMOVB       3(DI), K1
+	VMOVDQU64   (SI), Z0
+	VPEXPANDQ.Z Z0, K1, Z0
+	VMOVDQU64   192(R9)(BX*8), Z1
+	VPBLENDMQ   Z0, Z1, K1, Z1
+	VMOVDQU64   Z1, 192(R8)(BX*8)
+	MOVBLZX     3(DI), AX
+	POPCNTQ     AX, AX
+	SHLL        $0x03, AX
+	ADDQ        AX, SI
+	ADDQ        $0x00000004, DI
+	ADDQ        $0x00000020, BX
+	CMPQ        BX, to+16(FP)
+	JLT         loop
+	MOVQ        args+0(FP), DX
+	MOVQ        16(DX), DX
+	MOVQ        SI, AX
+	SUBQ        (DX), AX
+	SHRQ        $0x03, AX
+	MOVQ        AX, 8(DX)
+	VZEROUPPER
+	RET
+
 // func avx512GatherUint32(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, CMOV
 TEXT ·avx512GatherUint32(SB), $0-32

@@ -1337,6 +1337,136 @@ DATA neonExpand2Const<>+112(SB)/8, $0x0706050403020100
 DATA neonExpand2Const<>+120(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL neonExpand2Const<>(SB), RODATA|NOPTR, $128
 
+// func neonMergeWordsUint64(args *uintptr, from int, to int, slow *uint64)
+TEXT ·neonMergeWordsUint64(SB), $0-32
+	MOVD $neonMergeWordsUint64Const<>(SB), R3
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $64, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	LDP (R7), (R7, R0)
+	ADD R0<<3, R7
+	MOVD 24(R1), R8
+	MOVD $1, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+	FMOVQ 0(R3), F31
+	FMOVQ 16(R3), F30
+	FMOVQ 32(R3), F29
+	FMOVQ 48(R3), F28
+
+loop:
+
+	// return old
+	VLD1R (R8), [V0.B16]
+	WORD $0x4eff8c01 // cmtst v1.2d, v0.2d, v31.2d
+	MOVBU 0(R8), R0
+	UBFX $0, R0, $2, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 64(R0), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVQ 0(R6), F2
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	FMOVQ F1, 0(R5)
+	MOVBU 0(R8), R0
+	UBFX $0, R0, $2, R0
+	MOVD $0x4332322132212110, R1
+	LSL $2, R0
+	LSR R0, R1
+	AND $7, R1
+	ADD R1<<3, R7
+	WORD $0x4efe8c01 // cmtst v1.2d, v0.2d, v30.2d
+	MOVBU 0(R8), R0
+	UBFX $2, R0, $2, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 64(R0), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVQ 16(R6), F2
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	FMOVQ F1, 16(R5)
+	MOVBU 0(R8), R0
+	UBFX $2, R0, $2, R0
+	MOVD $0x4332322132212110, R1
+	LSL $2, R0
+	LSR R0, R1
+	AND $7, R1
+	ADD R1<<3, R7
+	WORD $0x4efd8c01 // cmtst v1.2d, v0.2d, v29.2d
+	MOVBU 0(R8), R0
+	UBFX $4, R0, $2, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 64(R0), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVQ 32(R6), F2
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	FMOVQ F1, 32(R5)
+	MOVBU 0(R8), R0
+	UBFX $4, R0, $2, R0
+	MOVD $0x4332322132212110, R1
+	LSL $2, R0
+	LSR R0, R1
+	AND $7, R1
+	ADD R1<<3, R7
+	WORD $0x4efc8c00 // cmtst v0.2d, v0.2d, v28.2d
+	MOVBU 0(R8), R0
+	UBFX $6, R0, $2, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 64(R0), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
+	FMOVQ 48(R6), F1
+	WORD $0x6e611c40 // bsl v0.16b, v2.16b, v1.16b
+	FMOVQ F0, 48(R5)
+	MOVBU 0(R8), R0
+	UBFX $6, R0, $2, R0
+	MOVD $0x4332322132212110, R1
+	LSL $2, R0
+	LSR R0, R1
+	AND $7, R1
+	ADD R1<<3, R7
+	ADD $64, R5
+	ADD $64, R6
+	ADD $1, R8
+	SUBS $8, R4
+	BGT loop
+	MOVD args+0(FP), R1
+	MOVD 16(R1), R1
+	MOVD (R1), R0
+	SUB R0, R7, R0
+	LSR $3, R0
+	MOVD R0, 8(R1)
+	RET
+
+DATA neonMergeWordsUint64Const<>+0(SB)/8, $0x0000000000000001
+DATA neonMergeWordsUint64Const<>+8(SB)/8, $0x0000000000000002
+DATA neonMergeWordsUint64Const<>+16(SB)/8, $0x0000000000000004
+DATA neonMergeWordsUint64Const<>+24(SB)/8, $0x0000000000000008
+DATA neonMergeWordsUint64Const<>+32(SB)/8, $0x0000000000000010
+DATA neonMergeWordsUint64Const<>+40(SB)/8, $0x0000000000000020
+DATA neonMergeWordsUint64Const<>+48(SB)/8, $0x0000000000000040
+DATA neonMergeWordsUint64Const<>+56(SB)/8, $0x0000000000000080
+DATA neonMergeWordsUint64Const<>+64(SB)/8, $0x0000000000000000
+DATA neonMergeWordsUint64Const<>+72(SB)/8, $0x0000000000000000
+DATA neonMergeWordsUint64Const<>+80(SB)/8, $0x0706050403020100
+DATA neonMergeWordsUint64Const<>+88(SB)/8, $0x0000000000000000
+DATA neonMergeWordsUint64Const<>+96(SB)/8, $0x0000000000000000
+DATA neonMergeWordsUint64Const<>+104(SB)/8, $0x0706050403020100
+DATA neonMergeWordsUint64Const<>+112(SB)/8, $0x0706050403020100
+DATA neonMergeWordsUint64Const<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL neonMergeWordsUint64Const<>(SB), RODATA|NOPTR, $128
+
 // func neonTestWordBit(args *uintptr, from int, to int, slow *uint64)
 TEXT ·neonTestWordBit(SB), $0-32
 	MOVD $neonTestWordBitConst<>(SB), R3

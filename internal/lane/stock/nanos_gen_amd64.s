@@ -1103,20 +1103,18 @@ loop:
 	VPMULLQ   Z31, Z2, Z5
 
 	// lo, carry := bits.Add64(lo, uint64(uint32(nanos)), 0)
-	VPMOVSXDQ   (R9)(BX*4), Z6
-	VPMOVSXDQ   32(R9)(BX*4), Z7
-	VPANDQ      Z27, Z6, Z6
-	VPANDQ      Z27, Z7, Z7
-	VPADDQ      Z6, Z4, Z4
-	VPADDQ      Z7, Z5, Z5
-	VPCMPUQ     $0x01, Z6, Z4, K1
-	VPCMPUQ     $0x01, Z7, Z5, K2
-	VMOVDQU64.Z Z26, K1, Z6
-	VMOVDQU64.Z Z26, K2, Z7
+	VPMOVSXDQ (R9)(BX*4), Z6
+	VPMOVSXDQ 32(R9)(BX*4), Z7
+	VPANDQ    Z27, Z6, Z6
+	VPANDQ    Z27, Z7, Z7
+	VPADDQ    Z6, Z4, Z4
+	VPADDQ    Z7, Z5, Z5
+	VPCMPUQ   $0x01, Z6, Z4, K1
+	VPCMPUQ   $0x01, Z7, Z5, K2
 
 	// return typesys.Int128{Lo: lo, Hi: int64(hi+carry) - micros>>63&1000}, micros <= -1e18 || micros >= 1e18
-	VPADDQ    Z6, Z1, Z1
-	VPADDQ    Z7, Z3, Z3
+	VPADDQ    Z26, Z1, K1, Z1
+	VPADDQ    Z26, Z3, K2, Z3
 	VPSRAQ    $0x3f, Z0, Z6
 	VPSRAQ    $0x3f, Z2, Z7
 	VPANDQ    Z31, Z6, Z6
@@ -1377,9 +1375,9 @@ TEXT ·avx512SplitWideNanos(SB), $0-32
 	IMUL3Q    $0x00000080, BX, AX
 	SHRQ      $0x03, AX
 	ADDQ      AX, DI
-	VMOVDQU64 const30<>+0(SB), Z31
-	VMOVDQU64 const31<>+0(SB), Z30
-	VMOVDQU64 const27<>+0(SB), Z29
+	VMOVDQU64 const68<>+0(SB), Z31
+	VMOVDQU64 const30<>+0(SB), Z30
+	VMOVDQU64 const31<>+0(SB), Z29
 	VMOVDQU64 const11<>+0(SB), Z28
 	VMOVDQU64 const14<>+0(SB), Z27
 	VMOVDQU64 const12<>+0(SB), Z26
@@ -1389,7 +1387,7 @@ TEXT ·avx512SplitWideNanos(SB), $0-32
 	VMOVDQU64 const17<>+0(SB), Z22
 	VMOVDQU64 const18<>+0(SB), Z21
 	VMOVDQU64 const19<>+0(SB), Z20
-	VMOVDQU64 const68<>+0(SB), Z19
+	VMOVDQU64 const27<>+0(SB), Z19
 	VMOVDQU64 const20<>+0(SB), Z18
 	VMOVDQU64 const59<>+0(SB), Z17
 	VMOVDQU64 const69<>+0(SB), Z16
@@ -1402,25 +1400,19 @@ loop:
 	VMOVDQU64 (DI), Z0
 	VMOVDQU64 64(DI), Z1
 	VMOVDQU64 Z0, Z2
-	VPERMT2D  Z1, Z31, Z2
+	VPERMT2D  Z1, Z30, Z2
 	VMOVDQU64 128(DI), Z3
 	VMOVDQU64 192(DI), Z4
 	VMOVDQU64 Z3, Z5
-	VPERMT2D  Z4, Z31, Z5
+	VPERMT2D  Z4, Z30, Z5
 	VPSLLQ    $0x20, Z2, Z6
 	VPSLLQ    $0x20, Z5, Z7
-	VPERMT2D  Z1, Z30, Z0
-	VPERMT2D  Z4, Z30, Z3
+	VPERMT2D  Z1, Z29, Z0
+	VPERMT2D  Z4, Z29, Z3
 	VPSRLQ    $0x20, Z0, Z1
 	VPSRLQ    $0x20, Z3, Z4
-
-	// lower, nanos := SplitUnixNanos(int64(carried)<<32 | int64(uint32(unixNanos.Lo)))
-	VPANDQ Z29, Z0, Z0
-	VPANDQ Z29, Z3, Z3
-
-	// upper, carried := SplitUnixNanos(unixNanos.Hi<<32 | int64(unixNanos.Lo>>32))
-	VPORQ Z1, Z6, Z6
-	VPORQ Z4, Z7, Z7
+	VPORQ     Z1, Z6, Z6
+	VPORQ     Z4, Z7, Z7
 
 	// high := (uint64(n) + 1<<63) >> 32
 	VPADDQ Z28, Z6, Z1
@@ -1471,16 +1463,14 @@ loop:
 	VPSUBQ   Z9, Z7, Z7
 
 	// lower, nanos := SplitUnixNanos(int64(carried)<<32 | int64(uint32(unixNanos.Lo)))
-	VPANDQ Z29, Z6, Z6
-	VPANDQ Z29, Z7, Z7
-	VPXORQ Z19, Z6, Z6
-	VPXORQ Z19, Z7, Z7
-	VPSUBQ Z19, Z6, Z6
-	VPSUBQ Z19, Z7, Z7
-	VPSLLQ $0x20, Z6, Z6
-	VPSLLQ $0x20, Z7, Z7
-	VPORQ  Z0, Z6, Z6
-	VPORQ  Z3, Z7, Z7
+	VPTERNLOGQ $0x6c, Z19, Z31, Z6
+	VPTERNLOGQ $0x6c, Z19, Z31, Z7
+	VPSUBQ     Z31, Z6, Z6
+	VPSUBQ     Z31, Z7, Z7
+	VPSLLQ     $0x20, Z6, Z6
+	VPSLLQ     $0x20, Z7, Z7
+	VPTERNLOGQ $0xec, Z19, Z6, Z0
+	VPTERNLOGQ $0xec, Z19, Z7, Z3
 
 	// micros := int64(high*wordQuotient + quotient - (twoTo52Bits + 1<<63/1000 + 2))
 	VPADDQ Z18, Z1, Z1
@@ -1491,36 +1481,36 @@ loop:
 	VPSLLQ $0x20, Z4, Z4
 
 	// high := (uint64(n) + 1<<63) >> 32
-	VPADDQ Z28, Z6, Z0
-	VPADDQ Z28, Z7, Z3
+	VPADDQ Z28, Z0, Z6
+	VPADDQ Z28, Z3, Z7
 
 	// rest := uint64(n) + (1<<63 + 2000 - 1<<63%1000 + twoTo52Bits) - high*(1000*wordQuotient)
-	VPADDQ Z27, Z6, Z6
-	VPADDQ Z27, Z7, Z7
+	VPADDQ Z27, Z0, Z0
+	VPADDQ Z27, Z3, Z3
 
 	// high := (uint64(n) + 1<<63) >> 32
-	VPSRLQ $0x20, Z0, Z0
-	VPSRLQ $0x20, Z3, Z3
+	VPSRLQ $0x20, Z6, Z6
+	VPSRLQ $0x20, Z7, Z7
 
 	// rest := uint64(n) + (1<<63 + 2000 - 1<<63%1000 + twoTo52Bits) - high*(1000*wordQuotient)
-	VPMULUDQ Z26, Z0, Z8
-	VPMULUDQ Z26, Z3, Z9
+	VPMULUDQ Z26, Z6, Z8
+	VPMULUDQ Z26, Z7, Z9
 
 	// micros := int64(high*wordQuotient + quotient - (twoTo52Bits + 1<<63/1000 + 2))
-	VPMULUDQ Z25, Z0, Z0
-	VPMULUDQ Z25, Z3, Z3
+	VPMULUDQ Z25, Z6, Z6
+	VPMULUDQ Z25, Z7, Z7
 
 	// rest := uint64(n) + (1<<63 + 2000 - 1<<63%1000 + twoTo52Bits) - high*(1000*wordQuotient)
-	VPSUBQ Z8, Z6, Z6
-	VPSUBQ Z9, Z7, Z7
+	VPSUBQ Z8, Z0, Z0
+	VPSUBQ Z9, Z3, Z3
 
 	// quotient := math.Float64bits(float64((math.Float64frombits(rest)-(twoTo52+500))*thousandth) + twoTo52)
-	VSUBPD Z24, Z6, Z8
-	VSUBPD Z24, Z7, Z9
+	VSUBPD Z24, Z0, Z8
+	VSUBPD Z24, Z3, Z9
 
 	// return Timestamp{micros, int64(rest - twoTo52Bits - uint64(uint32(quotient))*1000)}
-	VPADDQ Z23, Z6, Z6
-	VPADDQ Z23, Z7, Z7
+	VPADDQ Z23, Z0, Z0
+	VPADDQ Z23, Z3, Z3
 
 	// quotient := math.Float64bits(float64((math.Float64frombits(rest)-(twoTo52+500))*thousandth) + twoTo52)
 	VMULPD Z22, Z8, Z8
@@ -1529,30 +1519,30 @@ loop:
 	VADDPD Z21, Z9, Z9
 
 	// micros := int64(high*wordQuotient + quotient - (twoTo52Bits + 1<<63/1000 + 2))
-	VPADDQ Z0, Z8, Z0
-	VPADDQ Z3, Z9, Z3
+	VPADDQ Z6, Z8, Z6
+	VPADDQ Z7, Z9, Z7
 
 	// return Timestamp{micros, int64(rest - twoTo52Bits - uint64(uint32(quotient))*1000)}
 	VPMULUDQ Z20, Z8, Z8
 	VPMULUDQ Z20, Z9, Z9
-	VPSUBQ   Z8, Z6, Z6
-	VPSUBQ   Z9, Z7, Z7
-	VPMOVQD  Z6, Y6
-	VPMOVQD  Z7, Y7
+	VPSUBQ   Z8, Z0, Z0
+	VPSUBQ   Z9, Z3, Z3
+	VPMOVQD  Z0, Y0
+	VPMOVQD  Z3, Y3
 
 	// micros := int64(high*wordQuotient + quotient - (twoTo52Bits + 1<<63/1000 + 2))
-	VPADDQ Z18, Z0, Z0
-	VPADDQ Z18, Z3, Z3
+	VPADDQ Z18, Z6, Z6
+	VPADDQ Z18, Z7, Z7
 
 	// micros = upper<<32 + lower
-	VPADDQ Z1, Z0, Z0
-	VPADDQ Z4, Z3, Z3
+	VPADDQ Z1, Z6, Z6
+	VPADDQ Z4, Z7, Z7
 
 	// return micros < nanotime.MinMicros || micros > nanotime.MaxMicros
-	VPCMPQ $0x01, Z15, Z0, K1
-	VPCMPQ $0x01, Z15, Z3, K2
-	VPCMPQ $0x01, Z0, Z17, K3
-	VPCMPQ $0x01, Z3, Z17, K4
+	VPCMPQ $0x01, Z15, Z6, K1
+	VPCMPQ $0x01, Z15, Z7, K2
+	VPCMPQ $0x01, Z6, Z17, K3
+	VPCMPQ $0x01, Z7, Z17, K4
 	KORQ   K3, K1, K1
 	KORQ   K4, K2, K2
 
@@ -1565,10 +1555,10 @@ loop:
 	KORQ      K2, K4, K4
 	KORQ      K3, K5, K5
 	KORQ      K4, K6, K6
-	VMOVDQU64 Z0, (R8)(BX*8)
-	VMOVDQU64 Z3, 64(R8)(BX*8)
-	VMOVDQU64 Y6, (R9)(BX*4)
-	VMOVDQU64 Y7, 32(R9)(BX*4)
+	VMOVDQU64 Z6, (R8)(BX*8)
+	VMOVDQU64 Z7, 64(R8)(BX*8)
+	VMOVDQU64 Y0, (R9)(BX*4)
+	VMOVDQU64 Y3, 32(R9)(BX*4)
 	KMOVB     K5, (SI)
 	KMOVB     K6, 1(SI)
 	ADDQ      $0x00000002, SI

@@ -364,24 +364,24 @@ loop:
 // func avx512DecodeVarintDecimal(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·avx512DecodeVarintDecimal(SB), $0-32
-	MOVQ   args+0(FP), CX
-	MOVQ   from+8(FP), BX
-	MOVQ   (CX), DI
-	MOVQ   8(CX), SI
-	IMUL3Q $0x00000001, BX, AX
-	SHRQ   $0x03, AX
-	ADDQ   AX, SI
-	MOVQ   16(CX), R8
-	MOVQ   24(CX), R9
-	MOVQ   32(CX), R10
-	MOVQ   40(CX), R11
-	VPXORD X31, X31, X31
+	MOVQ      args+0(FP), CX
+	MOVQ      from+8(FP), BX
+	MOVQ      (CX), DI
+	MOVQ      8(CX), SI
+	IMUL3Q    $0x00000001, BX, AX
+	SHRQ      $0x03, AX
+	ADDQ      AX, SI
+	MOVQ      16(CX), R8
+	MOVQ      24(CX), R9
+	MOVQ      32(CX), R10
+	MOVQ      40(CX), R11
+	VMOVDQU64 const11<>+0(SB), Z31
+	VPXORD    X30, X30, X30
+	VMOVDQU64 const12<>+0(SB), Z29
 
 	// return value, scale != wanted || value > limit || value < -limit
 	VPBROADCASTQ (R11), Z0
-	VMOVDQU64    Z0, Z30
-	VMOVDQU64    const11<>+0(SB), Z29
-	VMOVDQU64    const12<>+0(SB), Z28
+	VMOVDQU64    Z0, Z28
 	VMOVDQU64    const13<>+0(SB), Z27
 	VMOVDQU64    const14<>+0(SB), Z26
 	VMOVDQU64    const15<>+0(SB), Z25
@@ -400,83 +400,79 @@ TEXT ·avx512DecodeVarintDecimal(SB), $0-32
 loop:
 	// ends := ^word & 0x8080808080808080
 	VMOVDQU64 (R8)(BX*8), Z0
-	VPANDNQ   Z29, Z0, Z1
+	VPANDNQ   Z31, Z0, Z1
 	VMOVDQU64 64(R8)(BX*8), Z2
-	VPANDNQ   Z29, Z2, Z3
+	VPANDNQ   Z31, Z2, Z3
 
 	// word &= ends ^ (ends - 1)
-	VPADDQ Z28, Z1, Z4
-	VPADDQ Z28, Z3, Z5
-	VPXORQ Z4, Z1, Z4
-	VPXORQ Z5, Z3, Z5
+	VPADDQ Z27, Z1, Z4
+	VPADDQ Z27, Z3, Z5
 
 	// if ends == 0 {
-	VPCMPQ $0x00, Z31, Z1, K1
-	VPCMPQ $0x00, Z31, Z3, K2
+	VPCMPQ $0x00, Z30, Z1, K1
+	VPCMPQ $0x00, Z30, Z3, K2
 
 	// word &= ends ^ (ends - 1)
-	VPANDQ Z4, Z0, Z0
-	VPANDQ Z5, Z2, Z2
+	VMOVDQU64  Z31, Z1
+	VPTERNLOGQ $0x9c, Z0, Z4, Z1
+	VMOVDQU64  Z31, Z3
+	VPTERNLOGQ $0x9c, Z2, Z5, Z3
+	VPANDQ     Z1, Z0, Z4
+	VPANDQ     Z3, Z2, Z5
 
 	// word = word&0x007f007f007f007f | word>>1&0x3f803f803f803f80
-	VPSRLQ $0x01, Z0, Z1
-	VPSRLQ $0x01, Z2, Z3
-	VPANDQ Z27, Z0, Z0
-	VPANDQ Z27, Z2, Z2
-	VPANDQ Z26, Z1, Z1
-	VPANDQ Z26, Z3, Z3
-	VPORQ  Z1, Z0, Z0
-	VPORQ  Z3, Z2, Z2
+	VPTERNLOGQ $0x80, Z1, Z29, Z0
+	VPTERNLOGQ $0x80, Z3, Z29, Z2
+	VPSRLQ     $0x01, Z4, Z4
+	VPSRLQ     $0x01, Z5, Z5
+	VPTERNLOGQ $0xec, Z26, Z0, Z4
+	VPTERNLOGQ $0xec, Z26, Z2, Z5
 
 	// word = word&0x00003fff00003fff | word>>2&0x0fffc0000fffc000
-	VPSRLQ $0x02, Z0, Z1
-	VPSRLQ $0x02, Z2, Z3
-	VPANDQ Z25, Z0, Z0
-	VPANDQ Z25, Z2, Z2
-	VPANDQ Z24, Z1, Z1
-	VPANDQ Z24, Z3, Z3
-	VPORQ  Z1, Z0, Z0
-	VPORQ  Z3, Z2, Z2
+	VPSRLQ     $0x02, Z4, Z0
+	VPSRLQ     $0x02, Z5, Z1
+	VPANDQ     Z25, Z0, Z0
+	VPANDQ     Z25, Z1, Z1
+	VPTERNLOGQ $0xec, Z24, Z0, Z4
+	VPTERNLOGQ $0xec, Z24, Z1, Z5
 
 	// word = word&0x000000000fffffff | word>>4&0x00fffffff0000000
-	VPSRLQ $0x04, Z0, Z1
-	VPSRLQ $0x04, Z2, Z3
-	VPANDQ Z23, Z0, Z0
-	VPANDQ Z23, Z2, Z2
-	VPANDQ Z22, Z1, Z1
-	VPANDQ Z22, Z3, Z3
-	VPORQ  Z1, Z0, Z0
-	VPORQ  Z3, Z2, Z2
+	VPSRLQ     $0x04, Z4, Z0
+	VPSRLQ     $0x04, Z5, Z1
+	VPANDQ     Z23, Z0, Z0
+	VPANDQ     Z23, Z1, Z1
+	VPTERNLOGQ $0xec, Z22, Z0, Z4
+	VPTERNLOGQ $0xec, Z22, Z1, Z5
 
 	// func DecodeZigzag64(stored uint64) (value int64) { return int64(stored>>1) ^ -int64(stored&1) }
-	VPANDQ Z21, Z0, Z1
-	VPANDQ Z21, Z2, Z3
-	VPSRLQ $0x01, Z0, Z0
-	VPSRLQ $0x01, Z2, Z2
-	VPSUBQ Z1, Z31, Z1
-	VPSUBQ Z3, Z31, Z3
-	VPXORQ Z1, Z0, Z0
-	VPXORQ Z3, Z2, Z2
+	VPANDQ Z21, Z4, Z0
+	VPANDQ Z21, Z5, Z1
+	VPSRLQ $0x01, Z4, Z4
+	VPSRLQ $0x01, Z5, Z5
+	VPSUBQ Z0, Z30, Z0
+	VPSUBQ Z1, Z30, Z1
+	VPXORQ Z0, Z4, Z4
+	VPXORQ Z1, Z5, Z5
 
 	// if ends == 0 {
-	VPBLENDMQ Z20, Z0, K1, Z0
-	VPBLENDMQ Z20, Z2, K2, Z2
+	VPBLENDMQ Z20, Z4, K1, Z4
+	VPBLENDMQ Z20, Z5, K2, Z5
 
 	// return value, scale != wanted || value > limit || value < -limit
-	VPCMPQ    $0x01, Z0, Z30, K1
-	VPCMPQ    $0x01, Z2, Z30, K2
-	VPCMPQ    $0x01, Z19, Z0, K3
-	VPCMPQ    $0x01, Z19, Z2, K4
+	VPCMPQ    $0x01, Z4, Z28, K1
+	VPCMPQ    $0x01, Z5, Z28, K2
+	VPCMPQ    $0x01, Z19, Z4, K3
+	VPCMPQ    $0x01, Z19, Z5, K4
 	KORQ      K3, K1, K1
 	KORQ      K4, K2, K2
-	VMOVDQU64 (R9)(BX*8), Z1
-	VPCMPQ    $0x04, Z18, Z1, K3
-	VMOVDQU64 64(R9)(BX*8), Z1
-	VPCMPQ    $0x04, Z18, Z1, K4
+	VMOVDQU64 (R9)(BX*8), Z0
+	VPCMPQ    $0x04, Z18, Z0, K3
+	VMOVDQU64 64(R9)(BX*8), Z0
+	VPCMPQ    $0x04, Z18, Z0, K4
 	KORQ      K1, K3, K3
 	KORQ      K2, K4, K4
-	VMOVDQU64 Z0, (DI)(BX*8)
-	VMOVDQU64 Z2, 64(DI)(BX*8)
+	VMOVDQU64 Z4, (DI)(BX*8)
+	VMOVDQU64 Z5, 64(DI)(BX*8)
 	KMOVB     K3, (SI)
 	KMOVB     K4, 1(SI)
 	ADDQ      $0x00000002, SI
@@ -504,12 +500,6 @@ TEXT ·avx2DecodeSecondsAndNanos(SB), $96-32
 	MOVQ    40(CX), R11
 	VPXOR   X15, X15, X15
 	VMOVDQU const20<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const0<>+0(SB), Y12
-	VMOVDQU const21<>+0(SB), Y11
-	VMOVDQU const22<>+0(SB), Y10
-	VMOVDQU const23<>+0(SB), Y9
-	VMOVDQU const24<>+0(SB), Y8
 
 	// seconds += epoch
 	VPBROADCASTQ (R11), Y0
@@ -519,173 +509,174 @@ TEXT ·avx2DecodeSecondsAndNanos(SB), $96-32
 loop:
 	// if fraction&7 != 0 {
 	VMOVDQU   (R10)(BX*8), Y0
-	VPAND     const25<>+0(SB), Y0, Y1
+	VPAND     const21<>+0(SB), Y0, Y1
+	VMOVDQU   32(R10)(BX*8), Y2
+	VPAND     const21<>+0(SB), Y2, Y3
 	VPCMPEQQ  Y15, Y1, Y1
-	VPBLENDVB Y1, Y12, Y14, Y1
+	VPCMPEQQ  Y15, Y3, Y3
+	VPBLENDVB Y1, const0<>+0(SB), Y14, Y1
+	VPBLENDVB Y3, const0<>+0(SB), Y14, Y3
 
 	// unit *= 10
-	VPMULUDQ Y14, Y1, Y2
+	VPMULUDQ Y14, Y1, Y4
+	VPMULUDQ Y14, Y3, Y5
 
 	// if fraction&1 != 0 {
-	VPAND    Y12, Y0, Y3
-	VPCMPEQQ Y15, Y3, Y3
+	VPAND    const0<>+0(SB), Y0, Y6
+	VPAND    const0<>+0(SB), Y2, Y7
+	VPCMPEQQ Y15, Y6, Y6
+	VPCMPEQQ Y15, Y7, Y7
 
 	// unit *= 10
-	VPBLENDVB Y3, Y1, Y2, Y3
+	VPBLENDVB Y6, Y1, Y4, Y6
+	VPBLENDVB Y7, Y3, Y5, Y7
 
 	// unit *= 100
-	VPMULUDQ const26<>+0(SB), Y3, Y1
+	VPMULUDQ const22<>+0(SB), Y6, Y1
+	VPMULUDQ const22<>+0(SB), Y7, Y3
 
 	// if fraction&2 != 0 {
-	VPAND    const27<>+0(SB), Y0, Y2
-	VPCMPEQQ Y15, Y2, Y2
+	VPAND    const23<>+0(SB), Y0, Y4
+	VPAND    const23<>+0(SB), Y2, Y5
+	VPCMPEQQ Y15, Y4, Y4
+	VPCMPEQQ Y15, Y5, Y5
 
 	// unit *= 100
-	VPBLENDVB Y2, Y3, Y1, Y2
+	VPBLENDVB Y4, Y6, Y1, Y4
+	VPBLENDVB Y5, Y7, Y3, Y5
 
 	// unit *= 10_000
-	VPMULUDQ const28<>+0(SB), Y2, Y1
+	VPMULUDQ const24<>+0(SB), Y4, Y1
+	VPMULUDQ const24<>+0(SB), Y5, Y3
 
 	// if fraction&4 != 0 {
-	VPAND    const29<>+0(SB), Y0, Y3
-	VPCMPEQQ Y15, Y3, Y3
+	VPAND    const25<>+0(SB), Y0, Y6
+	VPAND    const25<>+0(SB), Y2, Y7
+	VPCMPEQQ Y15, Y6, Y6
+	VPCMPEQQ Y15, Y7, Y7
 
 	// unit *= 10_000
-	VPBLENDVB Y3, Y2, Y1, Y3
+	VPBLENDVB Y6, Y4, Y1, Y6
+	VPBLENDVB Y7, Y5, Y3, Y7
 
 	// digits, unit := fraction>>3, int32(1)
 	VPSRLQ $0x03, Y0, Y0
-	VPXOR  Y11, Y0, Y0
-	VPSUBQ Y11, Y0, Y0
+	VPSRLQ $0x03, Y2, Y2
+	VPXOR  const26<>+0(SB), Y0, Y0
+	VPXOR  const26<>+0(SB), Y2, Y2
+	VPSUBQ const26<>+0(SB), Y0, Y0
+	VPSUBQ const26<>+0(SB), Y2, Y2
 
 	// within := int64(int32(digits)) * int64(unit)
-	VPMULDQ Y3, Y0, Y1
+	VPMULDQ Y6, Y0, Y1
+	VPMULDQ Y7, Y2, Y3
 
 	// shifted := uint32(within + 1_000_000_000)
-	VPMULUDQ Y3, Y0, Y3
-	VPADDQ   const30<>+0(SB), Y3, Y3
+	VPMULUDQ Y6, Y0, Y6
+	VPMULUDQ Y7, Y2, Y7
+	VPADDQ   const27<>+0(SB), Y6, Y6
+	VPADDQ   const27<>+0(SB), Y7, Y7
 
 	// if seconds < 0 && within > 999_999 {
-	VPCMPGTQ const31<>+0(SB), Y1, Y2
+	VPCMPGTQ const28<>+0(SB), Y1, Y4
+	VPCMPGTQ const28<>+0(SB), Y3, Y5
 
 	// seconds += epoch
-	VMOVDQU (R9)(BX*8), Y4
-	VPADDQ  (R14), Y4, Y5
+	VMOVDQU (R9)(BX*8), Y8
+	VPADDQ  (R14), Y8, Y9
+	VMOVDQU 32(R9)(BX*8), Y10
+	VPADDQ  (R14), Y10, Y11
 
 	// if seconds < 0 && within > 999_999 {
-	VPCMPGTQ Y5, Y15, Y6
+	VPCMPGTQ Y9, Y15, Y12
+	VPCMPGTQ Y11, Y15, Y13
 
 	// seconds--
-	VPAND     Y2, Y6, Y6
-	VPADDQ    Y13, Y5, Y2
-	VPBLENDVB Y6, Y2, Y5, Y6
+	VPAND     Y4, Y12, Y12
+	VPAND     Y5, Y13, Y13
+	VPADDQ    const2<>+0(SB), Y9, Y4
+	VPADDQ    const2<>+0(SB), Y11, Y5
+	VPBLENDVB Y12, Y4, Y9, Y12
+	VPBLENDVB Y13, Y5, Y11, Y13
 
 	// return (seconds-1)*1_000_000 + int64(whole), int32(shifted - whole*1000), invalid
-	VPADDQ   Y13, Y6, Y6
-	VPSRLQ   $0x20, Y6, Y2
-	VPMULUDQ Y10, Y6, Y6
-	VPMULUDQ Y10, Y2, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPADDQ   Y6, Y2, Y2
+	VPADDQ   const2<>+0(SB), Y12, Y12
+	VPADDQ   const2<>+0(SB), Y13, Y13
+	VPSRLQ   $0x20, Y12, Y4
+	VPSRLQ   $0x20, Y13, Y5
+	VPMULUDQ const29<>+0(SB), Y12, Y12
+	VPMULUDQ const29<>+0(SB), Y13, Y13
+	VPMULUDQ const29<>+0(SB), Y4, Y4
+	VPMULUDQ const29<>+0(SB), Y5, Y5
+	VPSLLQ   $0x20, Y4, Y4
+	VPSLLQ   $0x20, Y5, Y5
+	VPADDQ   Y12, Y4, Y4
+	VPADDQ   Y13, Y5, Y5
 
 	// whole := shifted / 1000
-	VPMULUDQ const32<>+0(SB), Y3, Y5
-	VPSRLQ   $0x26, Y5, Y5
+	VPMULUDQ const30<>+0(SB), Y6, Y9
+	VPMULUDQ const30<>+0(SB), Y7, Y11
+	VPSRLQ   $0x26, Y9, Y9
+	VPSRLQ   $0x26, Y11, Y11
 
 	// return (seconds-1)*1_000_000 + int64(whole), int32(shifted - whole*1000), invalid
-	VPADDQ   Y5, Y2, Y2
-	VPMULUDQ const33<>+0(SB), Y5, Y5
-	VPSUBQ   Y5, Y3, Y3
-	VPERMD   Y3, Y9, Y3
+	VPADDQ   Y9, Y4, Y4
+	VPADDQ   Y11, Y5, Y5
+	VPMULUDQ const31<>+0(SB), Y9, Y9
+	VPMULUDQ const31<>+0(SB), Y11, Y11
+	VPSUBQ   Y9, Y6, Y6
+	VPSUBQ   Y11, Y7, Y7
+	VMOVDQU  const32<>+0(SB), Y9
+	VPERMD   Y6, Y9, Y6
+	VPERMD   Y7, Y9, Y9
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
-	VPCMPGTQ const34<>+0(SB), Y1, Y5
-	VPCMPGTQ Y1, Y8, Y1
-	VPOR     Y1, Y5, Y5
+	VPCMPGTQ const33<>+0(SB), Y1, Y7
+	VPCMPGTQ const33<>+0(SB), Y3, Y11
+	VMOVDQU  const34<>+0(SB), Y12
+	VPCMPGTQ Y1, Y12, Y1
+	VPCMPGTQ Y3, Y12, Y12
+	VPOR     Y1, Y7, Y7
+	VPOR     Y12, Y11, Y11
 
 	// within := int64(int32(digits)) * int64(unit)
 	VPAND  const35<>+0(SB), Y0, Y1
+	VPAND  const35<>+0(SB), Y2, Y3
 	VPXOR  const36<>+0(SB), Y1, Y1
+	VPXOR  const36<>+0(SB), Y3, Y3
 	VPSUBQ const36<>+0(SB), Y1, Y1
+	VPSUBQ const36<>+0(SB), Y3, Y3
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
 	VPCMPEQQ Y1, Y0, Y0
-	VPXOR    Y13, Y0, Y0
-	VPOR     Y5, Y0, Y0
+	VPCMPEQQ Y3, Y2, Y2
+	VPXOR    const2<>+0(SB), Y0, Y0
+	VPXOR    const2<>+0(SB), Y2, Y2
+	VPOR     Y7, Y0, Y0
+	VPOR     Y11, Y2, Y2
 
 	// invalid = seconds > farthest || seconds < -farthest ||
 	VMOVDQU  const37<>+0(SB), Y1
-	VPCMPGTQ Y4, Y1, Y5
+	VPCMPGTQ Y8, Y1, Y3
+	VPCMPGTQ Y10, Y1, Y1
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
-	VPOR Y0, Y5, Y5
+	VPOR Y0, Y3, Y3
+	VPOR Y2, Y1, Y1
 
 	// invalid = seconds > farthest || seconds < -farthest ||
-	VPCMPGTQ const38<>+0(SB), Y4, Y4
+	VPCMPGTQ const38<>+0(SB), Y8, Y8
+	VPCMPGTQ const38<>+0(SB), Y10, Y10
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
-	VPOR      Y5, Y4, Y4
-	VMOVDQU   Y2, (DI)(BX*8)
-	VMOVDQU   X3, (R8)(BX*4)
-	VMOVDQU   32(R10)(BX*8), Y0
-	VPAND     const25<>+0(SB), Y0, Y2
-	VPCMPEQQ  Y15, Y2, Y2
-	VPBLENDVB Y2, Y12, Y14, Y2
-	VPMULUDQ  Y14, Y2, Y3
-	VPAND     Y12, Y0, Y5
-	VPCMPEQQ  Y15, Y5, Y5
-	VPBLENDVB Y5, Y2, Y3, Y5
-	VPMULUDQ  const26<>+0(SB), Y5, Y2
-	VPAND     const27<>+0(SB), Y0, Y3
-	VPCMPEQQ  Y15, Y3, Y3
-	VPBLENDVB Y3, Y5, Y2, Y3
-	VPMULUDQ  const28<>+0(SB), Y3, Y2
-	VPAND     const29<>+0(SB), Y0, Y5
-	VPCMPEQQ  Y15, Y5, Y5
-	VPBLENDVB Y5, Y3, Y2, Y5
-	VPSRLQ    $0x03, Y0, Y0
-	VPXOR     Y11, Y0, Y0
-	VPSUBQ    Y11, Y0, Y0
-	VPMULDQ   Y5, Y0, Y2
-	VPMULUDQ  Y5, Y0, Y5
-	VPADDQ    const30<>+0(SB), Y5, Y5
-	VPCMPGTQ  const31<>+0(SB), Y2, Y3
-	VMOVDQU   32(R9)(BX*8), Y6
-	VPADDQ    (R14), Y6, Y7
-	VPCMPGTQ  Y7, Y15, Y1
-	VPAND     Y3, Y1, Y1
-	VPADDQ    Y13, Y7, Y3
-	VPBLENDVB Y1, Y3, Y7, Y1
-	VPADDQ    Y13, Y1, Y1
-	VPSRLQ    $0x20, Y1, Y3
-	VPMULUDQ  Y10, Y1, Y1
-	VPMULUDQ  Y10, Y3, Y3
-	VPSLLQ    $0x20, Y3, Y3
-	VPADDQ    Y1, Y3, Y3
-	VPMULUDQ  const32<>+0(SB), Y5, Y1
-	VPSRLQ    $0x26, Y1, Y1
-	VPADDQ    Y1, Y3, Y3
-	VPMULUDQ  const33<>+0(SB), Y1, Y1
-	VPSUBQ    Y1, Y5, Y5
-	VPERMD    Y5, Y9, Y5
-	VPCMPGTQ  const34<>+0(SB), Y2, Y1
-	VPCMPGTQ  Y2, Y8, Y2
-	VPOR      Y2, Y1, Y1
-	VPAND     const35<>+0(SB), Y0, Y2
-	VPXOR     const36<>+0(SB), Y2, Y2
-	VPSUBQ    const36<>+0(SB), Y2, Y2
-	VPCMPEQQ  Y2, Y0, Y0
-	VPXOR     Y13, Y0, Y0
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   const37<>+0(SB), Y1
-	VPCMPGTQ  Y6, Y1, Y1
-	VPOR      Y0, Y1, Y1
-	VPCMPGTQ  const38<>+0(SB), Y6, Y6
-	VPOR      Y1, Y6, Y6
-	VMOVDQU   Y3, 32(DI)(BX*8)
-	VMOVDQU   X5, 16(R8)(BX*4)
-	VMOVMSKPD Y4, AX
-	VMOVMSKPD Y6, CX
+	VPOR      Y3, Y8, Y8
+	VPOR      Y1, Y10, Y10
+	VMOVDQU   Y4, (DI)(BX*8)
+	VMOVDQU   Y5, 32(DI)(BX*8)
+	VMOVDQU   X6, (R8)(BX*4)
+	VMOVDQU   X9, 16(R8)(BX*4)
+	VMOVMSKPD Y8, AX
+	VMOVMSKPD Y10, CX
 	SHLL      $0x04, CX
 	ORL       CX, AX
 	MOVB      AL, (SI)
@@ -712,10 +703,10 @@ TEXT ·avx512DecodeSecondsAndNanos(SB), $0-32
 	MOVQ      40(CX), R11
 	VPXORD    X31, X31, X31
 	VMOVDQU64 const39<>+0(SB), Z30
-	VMOVDQU64 const1<>+0(SB), Z29
-	VMOVDQU64 const40<>+0(SB), Z28
-	VMOVDQU64 const12<>+0(SB), Z27
-	VMOVDQU64 const41<>+0(SB), Z26
+	VMOVDQU64 const40<>+0(SB), Z29
+	VMOVDQU64 const1<>+0(SB), Z28
+	VMOVDQU64 const41<>+0(SB), Z27
+	VMOVDQU64 const13<>+0(SB), Z26
 	VMOVDQU64 const42<>+0(SB), Z25
 	VMOVDQU64 const43<>+0(SB), Z24
 	VMOVDQU64 const44<>+0(SB), Z23
@@ -743,16 +734,16 @@ loop:
 	VPANDQ    Z2, Z23, Z3
 	VPCMPQ    $0x00, Z31, Z1, K1
 	VPCMPQ    $0x00, Z31, Z3, K2
-	VPBLENDMQ Z29, Z30, K1, Z1
-	VPBLENDMQ Z29, Z30, K2, Z3
+	VPBLENDMQ Z28, Z30, K1, Z1
+	VPBLENDMQ Z28, Z30, K2, Z3
 
 	// unit *= 10
 	VPMULUDQ Z30, Z1, Z4
 	VPMULUDQ Z30, Z3, Z5
 
 	// if fraction&1 != 0 {
-	VPANDQ Z29, Z0, Z6
-	VPANDQ Z29, Z2, Z7
+	VPANDQ Z28, Z0, Z6
+	VPANDQ Z28, Z2, Z7
 	VPCMPQ $0x00, Z31, Z6, K1
 	VPCMPQ $0x00, Z31, Z7, K2
 
@@ -813,16 +804,14 @@ loop:
 	VPCMPQ $0x01, Z31, Z9, K2
 
 	// seconds--
-	VPCMPQ    $0x01, Z1, Z28, K1, K1
-	VPCMPQ    $0x01, Z3, Z28, K2, K2
-	VPADDQ    Z27, Z7, Z10
-	VPADDQ    Z27, Z9, Z11
-	VPBLENDMQ Z10, Z7, K1, Z7
-	VPBLENDMQ Z11, Z9, K2, Z9
+	VPCMPQ $0x01, Z1, Z27, K1, K1
+	VPCMPQ $0x01, Z3, Z27, K2, K2
+	VPADDQ Z26, Z7, K1, Z7
+	VPADDQ Z26, Z9, K2, Z9
 
 	// return (seconds-1)*1_000_000 + int64(whole), int32(shifted - whole*1000), invalid
-	VPADDQ  Z27, Z7, Z7
-	VPADDQ  Z27, Z9, Z9
+	VPADDQ  Z26, Z7, Z7
+	VPADDQ  Z26, Z9, Z9
 	VPMULLQ Z16, Z7, Z7
 	VPMULLQ Z16, Z9, Z9
 
@@ -843,20 +832,20 @@ loop:
 	VPMOVQD  Z5, Y5
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
-	VPCMPQ $0x01, Z1, Z26, K1
-	VPCMPQ $0x01, Z3, Z26, K2
+	VPCMPQ $0x01, Z1, Z25, K1
+	VPCMPQ $0x01, Z3, Z25, K2
 	VPCMPQ $0x01, Z13, Z1, K3
 	VPCMPQ $0x01, Z13, Z3, K4
 	KORQ   K3, K1, K1
 	KORQ   K4, K2, K2
 
 	// within := int64(int32(digits)) * int64(unit)
-	VPANDQ Z12, Z0, Z1
-	VPANDQ Z12, Z2, Z3
-	VPXORQ Z25, Z1, Z1
-	VPXORQ Z25, Z3, Z3
-	VPSUBQ Z25, Z1, Z1
-	VPSUBQ Z25, Z3, Z3
+	VMOVDQU64  Z0, Z1
+	VPTERNLOGQ $0x6c, Z12, Z29, Z1
+	VMOVDQU64  Z2, Z3
+	VPTERNLOGQ $0x6c, Z12, Z29, Z3
+	VPSUBQ     Z29, Z1, Z1
+	VPSUBQ     Z29, Z3, Z3
 
 	// digits != int64(int32(digits)) || within > 999_999_999 || within < -999_999_999
 	VPCMPQ $0x04, Z1, Z0, K3
@@ -972,24 +961,24 @@ DATA const11<>+48(SB)/8, $0x8080808080808080
 DATA const11<>+56(SB)/8, $0x8080808080808080
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0xffffffffffffffff
-DATA const12<>+8(SB)/8, $0xffffffffffffffff
-DATA const12<>+16(SB)/8, $0xffffffffffffffff
-DATA const12<>+24(SB)/8, $0xffffffffffffffff
-DATA const12<>+32(SB)/8, $0xffffffffffffffff
-DATA const12<>+40(SB)/8, $0xffffffffffffffff
-DATA const12<>+48(SB)/8, $0xffffffffffffffff
-DATA const12<>+56(SB)/8, $0xffffffffffffffff
+DATA const12<>+0(SB)/8, $0x007f007f007f007f
+DATA const12<>+8(SB)/8, $0x007f007f007f007f
+DATA const12<>+16(SB)/8, $0x007f007f007f007f
+DATA const12<>+24(SB)/8, $0x007f007f007f007f
+DATA const12<>+32(SB)/8, $0x007f007f007f007f
+DATA const12<>+40(SB)/8, $0x007f007f007f007f
+DATA const12<>+48(SB)/8, $0x007f007f007f007f
+DATA const12<>+56(SB)/8, $0x007f007f007f007f
 GLOBL const12<>(SB), RODATA|NOPTR, $64
 
-DATA const13<>+0(SB)/8, $0x007f007f007f007f
-DATA const13<>+8(SB)/8, $0x007f007f007f007f
-DATA const13<>+16(SB)/8, $0x007f007f007f007f
-DATA const13<>+24(SB)/8, $0x007f007f007f007f
-DATA const13<>+32(SB)/8, $0x007f007f007f007f
-DATA const13<>+40(SB)/8, $0x007f007f007f007f
-DATA const13<>+48(SB)/8, $0x007f007f007f007f
-DATA const13<>+56(SB)/8, $0x007f007f007f007f
+DATA const13<>+0(SB)/8, $0xffffffffffffffff
+DATA const13<>+8(SB)/8, $0xffffffffffffffff
+DATA const13<>+16(SB)/8, $0xffffffffffffffff
+DATA const13<>+24(SB)/8, $0xffffffffffffffff
+DATA const13<>+32(SB)/8, $0xffffffffffffffff
+DATA const13<>+40(SB)/8, $0xffffffffffffffff
+DATA const13<>+48(SB)/8, $0xffffffffffffffff
+DATA const13<>+56(SB)/8, $0xffffffffffffffff
 GLOBL const13<>(SB), RODATA|NOPTR, $64
 
 DATA const14<>+0(SB)/8, $0x3f803f803f803f80
@@ -1002,44 +991,44 @@ DATA const14<>+48(SB)/8, $0x3f803f803f803f80
 DATA const14<>+56(SB)/8, $0x3f803f803f803f80
 GLOBL const14<>(SB), RODATA|NOPTR, $64
 
-DATA const15<>+0(SB)/8, $0x00003fff00003fff
-DATA const15<>+8(SB)/8, $0x00003fff00003fff
-DATA const15<>+16(SB)/8, $0x00003fff00003fff
-DATA const15<>+24(SB)/8, $0x00003fff00003fff
-DATA const15<>+32(SB)/8, $0x00003fff00003fff
-DATA const15<>+40(SB)/8, $0x00003fff00003fff
-DATA const15<>+48(SB)/8, $0x00003fff00003fff
-DATA const15<>+56(SB)/8, $0x00003fff00003fff
+DATA const15<>+0(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+8(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+16(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+24(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+32(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+40(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+48(SB)/8, $0x0fffc0000fffc000
+DATA const15<>+56(SB)/8, $0x0fffc0000fffc000
 GLOBL const15<>(SB), RODATA|NOPTR, $64
 
-DATA const16<>+0(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+8(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+16(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+24(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+32(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+40(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+48(SB)/8, $0x0fffc0000fffc000
-DATA const16<>+56(SB)/8, $0x0fffc0000fffc000
+DATA const16<>+0(SB)/8, $0x00003fff00003fff
+DATA const16<>+8(SB)/8, $0x00003fff00003fff
+DATA const16<>+16(SB)/8, $0x00003fff00003fff
+DATA const16<>+24(SB)/8, $0x00003fff00003fff
+DATA const16<>+32(SB)/8, $0x00003fff00003fff
+DATA const16<>+40(SB)/8, $0x00003fff00003fff
+DATA const16<>+48(SB)/8, $0x00003fff00003fff
+DATA const16<>+56(SB)/8, $0x00003fff00003fff
 GLOBL const16<>(SB), RODATA|NOPTR, $64
 
-DATA const17<>+0(SB)/8, $0x000000000fffffff
-DATA const17<>+8(SB)/8, $0x000000000fffffff
-DATA const17<>+16(SB)/8, $0x000000000fffffff
-DATA const17<>+24(SB)/8, $0x000000000fffffff
-DATA const17<>+32(SB)/8, $0x000000000fffffff
-DATA const17<>+40(SB)/8, $0x000000000fffffff
-DATA const17<>+48(SB)/8, $0x000000000fffffff
-DATA const17<>+56(SB)/8, $0x000000000fffffff
+DATA const17<>+0(SB)/8, $0x00fffffff0000000
+DATA const17<>+8(SB)/8, $0x00fffffff0000000
+DATA const17<>+16(SB)/8, $0x00fffffff0000000
+DATA const17<>+24(SB)/8, $0x00fffffff0000000
+DATA const17<>+32(SB)/8, $0x00fffffff0000000
+DATA const17<>+40(SB)/8, $0x00fffffff0000000
+DATA const17<>+48(SB)/8, $0x00fffffff0000000
+DATA const17<>+56(SB)/8, $0x00fffffff0000000
 GLOBL const17<>(SB), RODATA|NOPTR, $64
 
-DATA const18<>+0(SB)/8, $0x00fffffff0000000
-DATA const18<>+8(SB)/8, $0x00fffffff0000000
-DATA const18<>+16(SB)/8, $0x00fffffff0000000
-DATA const18<>+24(SB)/8, $0x00fffffff0000000
-DATA const18<>+32(SB)/8, $0x00fffffff0000000
-DATA const18<>+40(SB)/8, $0x00fffffff0000000
-DATA const18<>+48(SB)/8, $0x00fffffff0000000
-DATA const18<>+56(SB)/8, $0x00fffffff0000000
+DATA const18<>+0(SB)/8, $0x000000000fffffff
+DATA const18<>+8(SB)/8, $0x000000000fffffff
+DATA const18<>+16(SB)/8, $0x000000000fffffff
+DATA const18<>+24(SB)/8, $0x000000000fffffff
+DATA const18<>+32(SB)/8, $0x000000000fffffff
+DATA const18<>+40(SB)/8, $0x000000000fffffff
+DATA const18<>+48(SB)/8, $0x000000000fffffff
+DATA const18<>+56(SB)/8, $0x000000000fffffff
 GLOBL const18<>(SB), RODATA|NOPTR, $64
 
 DATA const19<>+0(SB)/8, $0x8000000000000000
@@ -1058,88 +1047,88 @@ DATA const20<>+16(SB)/8, $0x000000000000000a
 DATA const20<>+24(SB)/8, $0x000000000000000a
 GLOBL const20<>(SB), RODATA|NOPTR, $32
 
-DATA const21<>+0(SB)/8, $0x1000000000000000
-DATA const21<>+8(SB)/8, $0x1000000000000000
-DATA const21<>+16(SB)/8, $0x1000000000000000
-DATA const21<>+24(SB)/8, $0x1000000000000000
+DATA const21<>+0(SB)/8, $0x0000000000000007
+DATA const21<>+8(SB)/8, $0x0000000000000007
+DATA const21<>+16(SB)/8, $0x0000000000000007
+DATA const21<>+24(SB)/8, $0x0000000000000007
 GLOBL const21<>(SB), RODATA|NOPTR, $32
 
-DATA const22<>+0(SB)/8, $0x00000000000f4240
-DATA const22<>+8(SB)/8, $0x00000000000f4240
-DATA const22<>+16(SB)/8, $0x00000000000f4240
-DATA const22<>+24(SB)/8, $0x00000000000f4240
+DATA const22<>+0(SB)/8, $0x0000000000000064
+DATA const22<>+8(SB)/8, $0x0000000000000064
+DATA const22<>+16(SB)/8, $0x0000000000000064
+DATA const22<>+24(SB)/8, $0x0000000000000064
 GLOBL const22<>(SB), RODATA|NOPTR, $32
 
-DATA const23<>+0(SB)/8, $0x0000000200000000
-DATA const23<>+8(SB)/8, $0x0000000600000004
-DATA const23<>+16(SB)/8, $0x0000000200000000
-DATA const23<>+24(SB)/8, $0x0000000600000004
+DATA const23<>+0(SB)/8, $0x0000000000000002
+DATA const23<>+8(SB)/8, $0x0000000000000002
+DATA const23<>+16(SB)/8, $0x0000000000000002
+DATA const23<>+24(SB)/8, $0x0000000000000002
 GLOBL const23<>(SB), RODATA|NOPTR, $32
 
-DATA const24<>+0(SB)/8, $0xffffffffc4653601
-DATA const24<>+8(SB)/8, $0xffffffffc4653601
-DATA const24<>+16(SB)/8, $0xffffffffc4653601
-DATA const24<>+24(SB)/8, $0xffffffffc4653601
+DATA const24<>+0(SB)/8, $0x0000000000002710
+DATA const24<>+8(SB)/8, $0x0000000000002710
+DATA const24<>+16(SB)/8, $0x0000000000002710
+DATA const24<>+24(SB)/8, $0x0000000000002710
 GLOBL const24<>(SB), RODATA|NOPTR, $32
 
-DATA const25<>+0(SB)/8, $0x0000000000000007
-DATA const25<>+8(SB)/8, $0x0000000000000007
-DATA const25<>+16(SB)/8, $0x0000000000000007
-DATA const25<>+24(SB)/8, $0x0000000000000007
+DATA const25<>+0(SB)/8, $0x0000000000000004
+DATA const25<>+8(SB)/8, $0x0000000000000004
+DATA const25<>+16(SB)/8, $0x0000000000000004
+DATA const25<>+24(SB)/8, $0x0000000000000004
 GLOBL const25<>(SB), RODATA|NOPTR, $32
 
-DATA const26<>+0(SB)/8, $0x0000000000000064
-DATA const26<>+8(SB)/8, $0x0000000000000064
-DATA const26<>+16(SB)/8, $0x0000000000000064
-DATA const26<>+24(SB)/8, $0x0000000000000064
+DATA const26<>+0(SB)/8, $0x1000000000000000
+DATA const26<>+8(SB)/8, $0x1000000000000000
+DATA const26<>+16(SB)/8, $0x1000000000000000
+DATA const26<>+24(SB)/8, $0x1000000000000000
 GLOBL const26<>(SB), RODATA|NOPTR, $32
 
-DATA const27<>+0(SB)/8, $0x0000000000000002
-DATA const27<>+8(SB)/8, $0x0000000000000002
-DATA const27<>+16(SB)/8, $0x0000000000000002
-DATA const27<>+24(SB)/8, $0x0000000000000002
+DATA const27<>+0(SB)/8, $0x000000003b9aca00
+DATA const27<>+8(SB)/8, $0x000000003b9aca00
+DATA const27<>+16(SB)/8, $0x000000003b9aca00
+DATA const27<>+24(SB)/8, $0x000000003b9aca00
 GLOBL const27<>(SB), RODATA|NOPTR, $32
 
-DATA const28<>+0(SB)/8, $0x0000000000002710
-DATA const28<>+8(SB)/8, $0x0000000000002710
-DATA const28<>+16(SB)/8, $0x0000000000002710
-DATA const28<>+24(SB)/8, $0x0000000000002710
+DATA const28<>+0(SB)/8, $0x00000000000f423f
+DATA const28<>+8(SB)/8, $0x00000000000f423f
+DATA const28<>+16(SB)/8, $0x00000000000f423f
+DATA const28<>+24(SB)/8, $0x00000000000f423f
 GLOBL const28<>(SB), RODATA|NOPTR, $32
 
-DATA const29<>+0(SB)/8, $0x0000000000000004
-DATA const29<>+8(SB)/8, $0x0000000000000004
-DATA const29<>+16(SB)/8, $0x0000000000000004
-DATA const29<>+24(SB)/8, $0x0000000000000004
+DATA const29<>+0(SB)/8, $0x00000000000f4240
+DATA const29<>+8(SB)/8, $0x00000000000f4240
+DATA const29<>+16(SB)/8, $0x00000000000f4240
+DATA const29<>+24(SB)/8, $0x00000000000f4240
 GLOBL const29<>(SB), RODATA|NOPTR, $32
 
-DATA const30<>+0(SB)/8, $0x000000003b9aca00
-DATA const30<>+8(SB)/8, $0x000000003b9aca00
-DATA const30<>+16(SB)/8, $0x000000003b9aca00
-DATA const30<>+24(SB)/8, $0x000000003b9aca00
+DATA const30<>+0(SB)/8, $0x0000000010624dd3
+DATA const30<>+8(SB)/8, $0x0000000010624dd3
+DATA const30<>+16(SB)/8, $0x0000000010624dd3
+DATA const30<>+24(SB)/8, $0x0000000010624dd3
 GLOBL const30<>(SB), RODATA|NOPTR, $32
 
-DATA const31<>+0(SB)/8, $0x00000000000f423f
-DATA const31<>+8(SB)/8, $0x00000000000f423f
-DATA const31<>+16(SB)/8, $0x00000000000f423f
-DATA const31<>+24(SB)/8, $0x00000000000f423f
+DATA const31<>+0(SB)/8, $0x00000000000003e8
+DATA const31<>+8(SB)/8, $0x00000000000003e8
+DATA const31<>+16(SB)/8, $0x00000000000003e8
+DATA const31<>+24(SB)/8, $0x00000000000003e8
 GLOBL const31<>(SB), RODATA|NOPTR, $32
 
-DATA const32<>+0(SB)/8, $0x0000000010624dd3
-DATA const32<>+8(SB)/8, $0x0000000010624dd3
-DATA const32<>+16(SB)/8, $0x0000000010624dd3
-DATA const32<>+24(SB)/8, $0x0000000010624dd3
+DATA const32<>+0(SB)/8, $0x0000000200000000
+DATA const32<>+8(SB)/8, $0x0000000600000004
+DATA const32<>+16(SB)/8, $0x0000000200000000
+DATA const32<>+24(SB)/8, $0x0000000600000004
 GLOBL const32<>(SB), RODATA|NOPTR, $32
 
-DATA const33<>+0(SB)/8, $0x00000000000003e8
-DATA const33<>+8(SB)/8, $0x00000000000003e8
-DATA const33<>+16(SB)/8, $0x00000000000003e8
-DATA const33<>+24(SB)/8, $0x00000000000003e8
+DATA const33<>+0(SB)/8, $0x000000003b9ac9ff
+DATA const33<>+8(SB)/8, $0x000000003b9ac9ff
+DATA const33<>+16(SB)/8, $0x000000003b9ac9ff
+DATA const33<>+24(SB)/8, $0x000000003b9ac9ff
 GLOBL const33<>(SB), RODATA|NOPTR, $32
 
-DATA const34<>+0(SB)/8, $0x000000003b9ac9ff
-DATA const34<>+8(SB)/8, $0x000000003b9ac9ff
-DATA const34<>+16(SB)/8, $0x000000003b9ac9ff
-DATA const34<>+24(SB)/8, $0x000000003b9ac9ff
+DATA const34<>+0(SB)/8, $0xffffffffc4653601
+DATA const34<>+8(SB)/8, $0xffffffffc4653601
+DATA const34<>+16(SB)/8, $0xffffffffc4653601
+DATA const34<>+24(SB)/8, $0xffffffffc4653601
 GLOBL const34<>(SB), RODATA|NOPTR, $32
 
 DATA const35<>+0(SB)/8, $0x00000000ffffffff
@@ -1176,34 +1165,34 @@ DATA const39<>+48(SB)/8, $0x000000000000000a
 DATA const39<>+56(SB)/8, $0x000000000000000a
 GLOBL const39<>(SB), RODATA|NOPTR, $64
 
-DATA const40<>+0(SB)/8, $0x00000000000f423f
-DATA const40<>+8(SB)/8, $0x00000000000f423f
-DATA const40<>+16(SB)/8, $0x00000000000f423f
-DATA const40<>+24(SB)/8, $0x00000000000f423f
-DATA const40<>+32(SB)/8, $0x00000000000f423f
-DATA const40<>+40(SB)/8, $0x00000000000f423f
-DATA const40<>+48(SB)/8, $0x00000000000f423f
-DATA const40<>+56(SB)/8, $0x00000000000f423f
+DATA const40<>+0(SB)/8, $0x0000000080000000
+DATA const40<>+8(SB)/8, $0x0000000080000000
+DATA const40<>+16(SB)/8, $0x0000000080000000
+DATA const40<>+24(SB)/8, $0x0000000080000000
+DATA const40<>+32(SB)/8, $0x0000000080000000
+DATA const40<>+40(SB)/8, $0x0000000080000000
+DATA const40<>+48(SB)/8, $0x0000000080000000
+DATA const40<>+56(SB)/8, $0x0000000080000000
 GLOBL const40<>(SB), RODATA|NOPTR, $64
 
-DATA const41<>+0(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+8(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+16(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+24(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+32(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+40(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+48(SB)/8, $0x000000003b9ac9ff
-DATA const41<>+56(SB)/8, $0x000000003b9ac9ff
+DATA const41<>+0(SB)/8, $0x00000000000f423f
+DATA const41<>+8(SB)/8, $0x00000000000f423f
+DATA const41<>+16(SB)/8, $0x00000000000f423f
+DATA const41<>+24(SB)/8, $0x00000000000f423f
+DATA const41<>+32(SB)/8, $0x00000000000f423f
+DATA const41<>+40(SB)/8, $0x00000000000f423f
+DATA const41<>+48(SB)/8, $0x00000000000f423f
+DATA const41<>+56(SB)/8, $0x00000000000f423f
 GLOBL const41<>(SB), RODATA|NOPTR, $64
 
-DATA const42<>+0(SB)/8, $0x0000000080000000
-DATA const42<>+8(SB)/8, $0x0000000080000000
-DATA const42<>+16(SB)/8, $0x0000000080000000
-DATA const42<>+24(SB)/8, $0x0000000080000000
-DATA const42<>+32(SB)/8, $0x0000000080000000
-DATA const42<>+40(SB)/8, $0x0000000080000000
-DATA const42<>+48(SB)/8, $0x0000000080000000
-DATA const42<>+56(SB)/8, $0x0000000080000000
+DATA const42<>+0(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+8(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+16(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+24(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+32(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+40(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+48(SB)/8, $0x000000003b9ac9ff
+DATA const42<>+56(SB)/8, $0x000000003b9ac9ff
 GLOBL const42<>(SB), RODATA|NOPTR, $64
 
 DATA const43<>+0(SB)/8, $0x00000862fbd05af6

@@ -223,13 +223,9 @@ loop:
 	KORQ        K6, K3, K3
 	KORQ        K5, K4, K4
 
-	// return below + 1
-	VADDPD Z25, Z6, Z1
-	VADDPD Z25, Z7, Z3
-
 	// return below
-	VPBLENDMQ Z1, Z6, K3, Z6
-	VPBLENDMQ Z3, Z7, K4, Z7
+	VADDPD Z25, Z6, K3, Z6
+	VADDPD Z25, Z7, K4, Z7
 
 	// rounded = roundedMultiple(magnitude, scaled, up, down, halfEven) * down / up
 	VMULPD Z6, Z30, Z6
@@ -237,17 +233,13 @@ loop:
 	VDIVPD Z31, Z6, Z6
 	VDIVPD Z31, Z7, Z7
 
-	// return 0 - rounded
-	VSUBPD Z6, Z29, Z1
-	VSUBPD Z7, Z29, Z3
-
 	// if x < 0 {
 	VCMPPD $0x01, Z29, Z0, K1
 	VCMPPD $0x01, Z29, Z2, K2
 
 	// return x
-	VPBLENDMQ Z1, Z6, K1, Z6
-	VPBLENDMQ Z3, Z7, K2, Z7
+	VSUBPD Z6, Z29, K1, Z6
+	VSUBPD Z7, Z29, K2, Z7
 
 	// case scaled < fewDigits:
 	VCMPPD $0x01, Z24, Z4, K1
@@ -283,7 +275,9 @@ loop:
 
 // func avx2RoundFloat32(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2RoundFloat32(SB), $0-32
+TEXT ·avx2RoundFloat32(SB), $96-32
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
 	MOVQ args+0(FP), CX
 	MOVQ from+8(FP), BX
 	MOVQ (CX), DI
@@ -299,148 +293,146 @@ TEXT ·avx2RoundFloat32(SB), $0-32
 	VMOVDQU      Y0, Y15
 	VPBROADCASTQ (R10), Y0
 	VMOVDQU      Y0, Y14
-	VPXOR        X13, X13, X13
-	VMOVDQU      const0<>+0(SB), Y12
-	VMOVDQU      const1<>+0(SB), Y11
-	VMOVDQU      const12<>+0(SB), Y10
-	VMOVDQU      const2<>+0(SB), Y9
 
 	// if x > tie || x == tie && !(halfEven && half == math.Floor(half)) {
 	VPBROADCASTB (R12), Y0
 	VPAND        const3<>+0(SB), Y0, Y0
 	VPCMPEQQ     const3<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, Y8
+	VMOVDQU      Y0, (R14)
 	PCALIGN      $0x20
 
 loop:
 	// wide := RoundFloat64(float64(x), up, down, places, halfEven)
 	VCVTPS2PD (R8)(BX*4), Y0
+	VCVTPS2PD 16(R8)(BX*4), Y1
 
 	// magnitude := math.Abs(x)
-	VPAND Y9, Y0, Y1
+	VPAND const2<>+0(SB), Y0, Y2
+	VPAND const2<>+0(SB), Y1, Y3
 
 	// scaled := magnitude * up / down
-	VMULPD Y1, Y15, Y2
-	VDIVPD Y14, Y2, Y2
+	VMULPD Y2, Y15, Y4
+	VMULPD Y3, Y15, Y5
+	VDIVPD Y14, Y4, Y4
+	VDIVPD Y14, Y5, Y5
 
 	// below := math.Floor(scaled)
-	VROUNDPD $0x09, Y2, Y3
+	VROUNDPD $0x09, Y4, Y6
+	VROUNDPD $0x09, Y5, Y7
 
 	// tie, half := (below+0.5)*down/up, below*0.5
-	VMULPD Y12, Y3, Y4
+	VMULPD const0<>+0(SB), Y6, Y8
+	VMULPD const0<>+0(SB), Y7, Y9
 
 	// if x > tie || x == tie && !(halfEven && half == math.Floor(half)) {
-	VROUNDPD $0x09, Y4, Y5
-	VCMPPD   $0x00, Y5, Y4, Y4
-	VPAND    Y4, Y8, Y4
+	VROUNDPD $0x09, Y8, Y10
+	VROUNDPD $0x09, Y9, Y11
+	VCMPPD   $0x00, Y10, Y8, Y8
+	VCMPPD   $0x00, Y11, Y9, Y9
+	VPAND    (R14), Y8, Y8
+	VPAND    (R14), Y9, Y9
 
 	// tie, half := (below+0.5)*down/up, below*0.5
-	VADDPD Y12, Y3, Y5
-	VMULPD Y5, Y14, Y5
-	VDIVPD Y15, Y5, Y5
+	VADDPD const0<>+0(SB), Y6, Y10
+	VADDPD const0<>+0(SB), Y7, Y11
+	VMULPD Y10, Y14, Y10
+	VMULPD Y11, Y14, Y11
+	VDIVPD Y15, Y10, Y10
+	VDIVPD Y15, Y11, Y11
 
 	// if x > tie || x == tie && !(halfEven && half == math.Floor(half)) {
-	VCMPPD $0x00, Y5, Y1, Y6
-	VCMPPD $0x01, Y1, Y5, Y5
-	VPANDN Y6, Y4, Y4
-	VPOR   Y4, Y5, Y5
+	VCMPPD $0x00, Y10, Y2, Y12
+	VCMPPD $0x00, Y11, Y3, Y13
+	VCMPPD $0x01, Y2, Y10, Y10
+	VCMPPD $0x01, Y3, Y11, Y11
+	VPANDN Y12, Y8, Y8
+	VPANDN Y13, Y9, Y9
+	VPOR   Y8, Y10, Y10
+	VPOR   Y9, Y11, Y11
 
 	// return below + 1
-	VADDPD const4<>+0(SB), Y3, Y1
+	VADDPD const4<>+0(SB), Y6, Y2
+	VADDPD const4<>+0(SB), Y7, Y3
 
 	// return below
-	VPBLENDVB Y5, Y1, Y3, Y5
+	VPBLENDVB Y10, Y2, Y6, Y10
+	VPBLENDVB Y11, Y3, Y7, Y11
 
 	// rounded = roundedMultiple(magnitude, scaled, up, down, halfEven) * down / up
-	VMULPD Y5, Y14, Y5
-	VDIVPD Y15, Y5, Y5
+	VMULPD Y10, Y14, Y10
+	VMULPD Y11, Y14, Y11
+	VDIVPD Y15, Y10, Y10
+	VDIVPD Y15, Y11, Y11
 
 	// return 0 - rounded
-	VSUBPD Y5, Y13, Y1
+	VPXOR  X2, X2, X2
+	VSUBPD Y10, Y2, Y3
+	VSUBPD Y11, Y2, Y6
 
 	// if x < 0 {
-	VCMPPD $0x01, Y13, Y0, Y3
+	VCMPPD $0x01, Y2, Y0, Y7
+	VCMPPD $0x01, Y2, Y1, Y2
 
 	// return x
-	VPBLENDVB Y3, Y1, Y5, Y3
+	VPBLENDVB Y7, Y3, Y10, Y7
+	VPBLENDVB Y2, Y6, Y11, Y2
 
 	// case scaled < fewDigits:
-	VCMPPD $0x01, const5<>+0(SB), Y2, Y1
+	VCMPPD $0x01, const5<>+0(SB), Y4, Y3
+	VCMPPD $0x01, const5<>+0(SB), Y5, Y6
 
 	// case scaled >= 1e17, x != x: // it has no digits that far down
-	VCMPPD $0x02, Y2, Y11, Y2
-	VPOR   Y2, Y1, Y2
+	VMOVDQU const1<>+0(SB), Y8
+	VCMPPD  $0x02, Y4, Y8, Y4
+	VCMPPD  $0x02, Y5, Y8, Y8
+	VPOR    Y4, Y3, Y4
+	VPOR    Y8, Y6, Y8
 
 	// return x
-	VPBLENDVB Y1, Y3, Y0, Y1
+	VPBLENDVB Y3, Y7, Y0, Y3
+	VPBLENDVB Y6, Y2, Y1, Y6
 
 	// if math.Float64bits(wide)&(1<<29-1) == 1<<28 { // halfway between two float32s: it would round twice
-	VPAND const13<>+0(SB), Y1, Y3
+	VPAND const12<>+0(SB), Y3, Y2
+	VPAND const12<>+0(SB), Y6, Y5
 
 	// return float32(wide)
-	VCVTPD2PSY Y1, X1
-	VPMOVZXDQ  X1, Y1
+	VCVTPD2PSY Y3, X3
+	VCVTPD2PSY Y6, X6
+	VPMOVZXDQ  X3, Y3
+	VPMOVZXDQ  X6, Y6
 
 	// if math.Float64bits(wide)&(1<<29-1) == 1<<28 { // halfway between two float32s: it would round twice
-	VPCMPEQQ const14<>+0(SB), Y3, Y3
+	VPCMPEQQ const13<>+0(SB), Y2, Y2
+	VPCMPEQQ const13<>+0(SB), Y5, Y5
 
 	// case scaled >= 1e17, x != x: // it has no digits that far down
 	VCMPPD $0x00, Y0, Y0, Y0
-	VPANDN Y0, Y2, Y2
+	VCMPPD $0x00, Y1, Y1, Y1
+	VPANDN Y0, Y4, Y4
+	VPANDN Y1, Y8, Y8
 
 	// if math.Float64bits(wide)&(1<<29-1) == 1<<28 { // halfway between two float32s: it would round twice
-	VPOR       Y3, Y2, Y2
-	VPMOVZXDQ  (DI)(BX*4), Y0
-	VPBLENDVB  Y2, Y0, Y1, Y1
-	VPERMD     Y1, Y10, Y1
-	VMOVDQU    X1, (DI)(BX*4)
-	VCVTPS2PD  16(R8)(BX*4), Y0
-	VPAND      Y9, Y0, Y1
-	VMULPD     Y1, Y15, Y3
-	VDIVPD     Y14, Y3, Y3
-	VROUNDPD   $0x09, Y3, Y4
-	VMULPD     Y12, Y4, Y5
-	VROUNDPD   $0x09, Y5, Y6
-	VCMPPD     $0x00, Y6, Y5, Y5
-	VPAND      Y5, Y8, Y5
-	VADDPD     Y12, Y4, Y6
-	VMULPD     Y6, Y14, Y6
-	VDIVPD     Y15, Y6, Y6
-	VCMPPD     $0x00, Y6, Y1, Y7
-	VCMPPD     $0x01, Y1, Y6, Y6
-	VPANDN     Y7, Y5, Y5
-	VPOR       Y5, Y6, Y6
-	VADDPD     const4<>+0(SB), Y4, Y1
-	VPBLENDVB  Y6, Y1, Y4, Y6
-	VMULPD     Y6, Y14, Y6
-	VDIVPD     Y15, Y6, Y6
-	VSUBPD     Y6, Y13, Y1
-	VCMPPD     $0x01, Y13, Y0, Y4
-	VPBLENDVB  Y4, Y1, Y6, Y4
-	VCMPPD     $0x01, const5<>+0(SB), Y3, Y1
-	VCMPPD     $0x02, Y3, Y11, Y3
-	VPOR       Y3, Y1, Y3
-	VPBLENDVB  Y1, Y4, Y0, Y1
-	VPAND      const13<>+0(SB), Y1, Y4
-	VCVTPD2PSY Y1, X1
-	VPMOVZXDQ  X1, Y1
-	VPCMPEQQ   const14<>+0(SB), Y4, Y4
-	VCMPPD     $0x00, Y0, Y0, Y0
-	VPANDN     Y0, Y3, Y3
-	VPOR       Y4, Y3, Y3
-	VPMOVZXDQ  16(DI)(BX*4), Y0
-	VPBLENDVB  Y3, Y0, Y1, Y1
-	VPERMD     Y1, Y10, Y1
-	VMOVDQU    X1, 16(DI)(BX*4)
-	VMOVMSKPD  Y2, AX
-	VMOVMSKPD  Y3, CX
-	SHLL       $0x04, CX
-	ORL        CX, AX
-	MOVB       AL, (SI)
-	ADDQ       $0x00000001, SI
-	ADDQ       $0x00000008, BX
-	CMPQ       BX, to+16(FP)
-	JLT        loop
+	VPOR      Y2, Y4, Y4
+	VPOR      Y5, Y8, Y8
+	VPMOVZXDQ (DI)(BX*4), Y0
+	VPMOVZXDQ 16(DI)(BX*4), Y1
+	VPBLENDVB Y4, Y0, Y3, Y3
+	VPBLENDVB Y8, Y1, Y6, Y6
+	VMOVDQU   const14<>+0(SB), Y0
+	VPERMD    Y3, Y0, Y3
+	VPERMD    Y6, Y0, Y0
+	VMOVDQU   X3, (DI)(BX*4)
+	VMOVDQU   X0, 16(DI)(BX*4)
+	VMOVMSKPD Y4, AX
+	VMOVMSKPD Y8, CX
+	SHLL      $0x04, CX
+	ORL       CX, AX
+	MOVB      AL, (SI)
+	ADDQ      $0x00000001, SI
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -528,13 +520,9 @@ loop:
 	KORQ        K6, K3, K3
 	KORQ        K5, K4, K4
 
-	// return below + 1
-	VADDPD Z25, Z6, Z2
-	VADDPD Z25, Z7, Z3
-
 	// return below
-	VPBLENDMQ Z2, Z6, K3, Z6
-	VPBLENDMQ Z3, Z7, K4, Z7
+	VADDPD Z25, Z6, K3, Z6
+	VADDPD Z25, Z7, K4, Z7
 
 	// rounded = roundedMultiple(magnitude, scaled, up, down, halfEven) * down / up
 	VMULPD Z6, Z30, Z6
@@ -542,17 +530,13 @@ loop:
 	VDIVPD Z31, Z6, Z6
 	VDIVPD Z31, Z7, Z7
 
-	// return 0 - rounded
-	VSUBPD Z6, Z29, Z2
-	VSUBPD Z7, Z29, Z3
-
 	// if x < 0 {
 	VCMPPD $0x01, Z29, Z0, K1
 	VCMPPD $0x01, Z29, Z1, K2
 
 	// return x
-	VPBLENDMQ Z2, Z6, K1, Z6
-	VPBLENDMQ Z3, Z7, K2, Z7
+	VSUBPD Z6, Z29, K1, Z6
+	VSUBPD Z7, Z29, K2, Z7
 
 	// case scaled < fewDigits:
 	VCMPPD $0x01, Z24, Z4, K1
@@ -610,7 +594,7 @@ loop:
 
 // func avx2Float64ToDecimal(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2
-TEXT ·avx2Float64ToDecimal(SB), $128-32
+TEXT ·avx2Float64ToDecimal(SB), $160-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -633,150 +617,147 @@ TEXT ·avx2Float64ToDecimal(SB), $128-32
 	MOVQ    slow+24(FP), R9
 	VPXOR   X15, X15, X15
 	VMOVDQU const17<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
 
 	// scaled := magnitude * power
 	VPBROADCASTQ (R11), Y0
-	VMOVDQU      Y0, Y12
-	VMOVDQU      const5<>+0(SB), Y11
-	VMOVDQU      const4<>+0(SB), Y10
-	VMOVDQU      const18<>+0(SB), Y9
+	VMOVDQU      Y0, (R14)
 	VPXOR        X1, X1, X1
 	VMOVDQU      Y1, Y2
-	VMOVDQU      Y2, (R14)
+	VMOVDQU      Y2, 32(R14)
 
 	// if scaled >= fewDigits || power == 0 {
 	VCMPPD  $0x00, Y1, Y0, Y0
-	VMOVDQU Y0, 32(R14)
+	VMOVDQU Y0, 64(R14)
 	PCALIGN $0x20
 
 loop:
 	// magnitude := math.Abs(x)
 	VMOVDQU (R10)(BX*8), Y0
-	VPAND   Y0, Y13, Y1
+	VPAND   const2<>+0(SB), Y0, Y1
+	VMOVDQU 32(R10)(BX*8), Y2
+	VPAND   const2<>+0(SB), Y2, Y3
 
 	// if !(magnitude <= math.MaxFloat64) {
-	VCMPPD $0x02, const19<>+0(SB), Y1, Y2
+	VCMPPD $0x02, const18<>+0(SB), Y1, Y4
+	VCMPPD $0x02, const18<>+0(SB), Y3, Y5
 
 	// scaled := magnitude * power
-	VMULPD Y1, Y12, Y3
+	VMULPD (R14), Y1, Y6
+	VMULPD (R14), Y3, Y7
 
 	// if scaled >= fewDigits || power == 0 {
-	VCMPPD $0x02, Y3, Y11, Y4
+	VMOVDQU const5<>+0(SB), Y8
+	VCMPPD  $0x02, Y6, Y8, Y9
+	VCMPPD  $0x02, Y7, Y8, Y8
 
 	// below := math.Floor(scaled)
-	VROUNDPD $0x09, Y3, Y3
+	VROUNDPD $0x09, Y6, Y6
+	VROUNDPD $0x09, Y7, Y7
 
 	// if scaled >= fewDigits || power == 0 {
-	VPAND Y4, Y2, Y4
-	VPAND 32(R14), Y2, Y5
-	VPOR  Y5, Y4, Y4
+	VPAND Y9, Y4, Y9
+	VPAND Y8, Y5, Y8
+	VPAND 64(R14), Y4, Y10
+	VPAND 64(R14), Y5, Y11
+	VPOR  Y10, Y9, Y9
+	VPOR  Y11, Y8, Y8
 
 	// tie, half := (below+0.5)*down/up, below*0.5
-	VADDPD const0<>+0(SB), Y3, Y5
-	VMULPD Y10, Y5, Y5
-	VDIVPD Y12, Y5, Y5
+	VADDPD const0<>+0(SB), Y6, Y10
+	VADDPD const0<>+0(SB), Y7, Y11
+	VMULPD const4<>+0(SB), Y10, Y10
+	VMULPD const4<>+0(SB), Y11, Y11
+	VDIVPD (R14), Y10, Y10
+	VDIVPD (R14), Y11, Y11
 
 	// if x > tie || x == tie && !(halfEven && half == math.Floor(half)) {
-	VCMPPD $0x01, Y1, Y5, Y6
-	VCMPPD $0x00, Y5, Y1, Y1
-	VPOR   Y1, Y6, Y6
+	VCMPPD $0x01, Y1, Y10, Y12
+	VCMPPD $0x01, Y3, Y11, Y13
+	VCMPPD $0x00, Y10, Y1, Y1
+	VCMPPD $0x00, Y11, Y3, Y3
+	VPOR   Y1, Y12, Y12
+	VPOR   Y3, Y13, Y13
 
 	// return below + 1
-	VADDPD Y10, Y3, Y1
+	VADDPD const4<>+0(SB), Y6, Y1
+	VADDPD const4<>+0(SB), Y7, Y3
 
 	// return below
-	VPBLENDVB Y6, Y1, Y3, Y6
+	VPBLENDVB Y12, Y1, Y6, Y12
+	VPBLENDVB Y13, Y3, Y7, Y13
 
 	// return WidenDecimal(int64(math.Copysign(roundedMultiple(magnitude, scaled, power, 1, false), x))), true, false
-	VPAND     Y13, Y6, Y6
-	VPAND     Y9, Y0, Y0
-	VPOR      Y0, Y6, Y6
-	VPADDQ    Y6, Y6, Y0
+	VPAND     const2<>+0(SB), Y12, Y12
+	VPAND     const2<>+0(SB), Y13, Y13
+	VPAND     const19<>+0(SB), Y0, Y0
+	VPAND     const19<>+0(SB), Y2, Y2
+	VPOR      Y0, Y12, Y12
+	VPOR      Y2, Y13, Y13
+	VPADDQ    Y12, Y12, Y0
+	VPADDQ    Y13, Y13, Y1
 	VPSRLQ    $0x35, Y0, Y0
-	VPSUBQ    Y14, Y0, Y1
-	VPAND     const20<>+0(SB), Y6, Y3
-	VPCMPGTQ  Y6, Y15, Y6
-	VPOR      const21<>+0(SB), Y3, Y3
-	VPSLLVQ   Y1, Y3, Y1
-	VPSUBQ    Y0, Y14, Y5
+	VPSRLQ    $0x35, Y1, Y1
+	VPSUBQ    Y14, Y0, Y2
+	VPSUBQ    Y14, Y1, Y3
+	VPAND     const20<>+0(SB), Y12, Y6
+	VPAND     const20<>+0(SB), Y13, Y7
+	VPCMPGTQ  Y12, Y15, Y12
+	VPCMPGTQ  Y13, Y15, Y13
+	VPOR      const21<>+0(SB), Y6, Y6
+	VPOR      const21<>+0(SB), Y7, Y7
+	VPSLLVQ   Y2, Y6, Y2
+	VPSLLVQ   Y3, Y7, Y3
+	VPSUBQ    Y0, Y14, Y10
+	VPSUBQ    Y1, Y14, Y11
 	VPCMPGTQ  const22<>+0(SB), Y0, Y0
-	VPSRLVQ   Y5, Y3, Y3
-	VPOR      Y3, Y1, Y1
-	VPXOR     Y6, Y1, Y1
-	VPSUBQ    Y6, Y1, Y1
-	VPBLENDVB Y0, Y9, Y1, Y0
+	VPCMPGTQ  const22<>+0(SB), Y1, Y1
+	VPSRLVQ   Y10, Y6, Y6
+	VPSRLVQ   Y11, Y7, Y7
+	VPOR      Y6, Y2, Y2
+	VPOR      Y7, Y3, Y3
+	VPXOR     Y12, Y2, Y2
+	VPXOR     Y13, Y3, Y3
+	VPSUBQ    Y12, Y2, Y2
+	VPSUBQ    Y13, Y3, Y3
+	VPBLENDVB Y0, const19<>+0(SB), Y2, Y0
+	VPBLENDVB Y1, const19<>+0(SB), Y3, Y1
 
 	// func WidenDecimal(x int64) (wide typesys.Int128) { return typesys.Int128{Lo: uint64(x), Hi: x >> 63} }
-	VPCMPGTQ Y0, Y15, Y1
+	VPCMPGTQ Y0, Y15, Y2
+	VPCMPGTQ Y1, Y15, Y3
 
 	// return dst, false, false
-	VPAND       Y0, Y2, Y0
-	VPAND       Y1, Y2, Y1
-	VPUNPCKLQDQ Y1, Y0, Y3
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPERM2I128  $0x21, Y0, Y3, Y1
+	VPAND       Y0, Y4, Y0
+	VPAND       Y1, Y5, Y1
+	VPAND       Y2, Y4, Y2
+	VPAND       Y3, Y5, Y3
+	VPUNPCKLQDQ Y2, Y0, Y6
+	VPUNPCKLQDQ Y3, Y1, Y7
+	VPUNPCKHQDQ Y2, Y0, Y0
+	VPUNPCKHQDQ Y3, Y1, Y1
+	VPERM2I128  $0x21, Y0, Y6, Y2
+	VPERM2I128  $0x21, Y1, Y7, Y3
+	VPBLENDD    $0xf0, Y2, Y6, Y6
+	VPBLENDD    $0xf0, Y3, Y7, Y7
+	VPBLENDD    $0xf0, Y0, Y2, Y2
 	VPBLENDD    $0xf0, Y1, Y3, Y3
-	VPBLENDD    $0xf0, Y0, Y1, Y1
-	VMOVDQU     Y3, (SI)
-	VMOVDQU     Y1, 32(SI)
-	VMOVDQU     32(R10)(BX*8), Y0
-	VPAND       Y0, Y13, Y1
-	VCMPPD      $0x02, const19<>+0(SB), Y1, Y3
-	VMULPD      Y1, Y12, Y5
-	VCMPPD      $0x02, Y5, Y11, Y6
-	VROUNDPD    $0x09, Y5, Y5
-	VPAND       Y6, Y3, Y6
-	VPAND       32(R14), Y3, Y7
-	VPOR        Y7, Y6, Y6
-	VADDPD      const0<>+0(SB), Y5, Y7
-	VMULPD      Y10, Y7, Y7
-	VDIVPD      Y12, Y7, Y7
-	VCMPPD      $0x01, Y1, Y7, Y8
-	VCMPPD      $0x00, Y7, Y1, Y1
-	VPOR        Y1, Y8, Y8
-	VADDPD      Y10, Y5, Y1
-	VPBLENDVB   Y8, Y1, Y5, Y8
-	VPAND       Y13, Y8, Y8
-	VPAND       Y9, Y0, Y0
-	VPOR        Y0, Y8, Y8
-	VPADDQ      Y8, Y8, Y0
-	VPSRLQ      $0x35, Y0, Y0
-	VPSUBQ      Y14, Y0, Y1
-	VPAND       const20<>+0(SB), Y8, Y5
-	VPCMPGTQ    Y8, Y15, Y8
-	VPOR        const21<>+0(SB), Y5, Y5
-	VPSLLVQ     Y1, Y5, Y1
-	VPSUBQ      Y0, Y14, Y7
-	VPCMPGTQ    const22<>+0(SB), Y0, Y0
-	VPSRLVQ     Y7, Y5, Y5
-	VPOR        Y5, Y1, Y1
-	VPXOR       Y8, Y1, Y1
-	VPSUBQ      Y8, Y1, Y1
-	VPBLENDVB   Y0, Y9, Y1, Y0
-	VPCMPGTQ    Y0, Y15, Y1
-	VPAND       Y0, Y3, Y0
-	VPAND       Y1, Y3, Y1
-	VPUNPCKLQDQ Y1, Y0, Y5
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPERM2I128  $0x21, Y0, Y5, Y1
-	VPBLENDD    $0xf0, Y1, Y5, Y5
-	VPBLENDD    $0xf0, Y0, Y1, Y1
-	VMOVDQU     Y5, 64(SI)
-	VMOVDQU     Y1, 96(SI)
-	VMOVMSKPD   Y2, AX
-	VMOVMSKPD   Y3, CX
+	VMOVDQU     Y6, (SI)
+	VMOVDQU     Y7, 64(SI)
+	VMOVDQU     Y2, 32(SI)
+	VMOVDQU     Y3, 96(SI)
+	VMOVMSKPD   Y4, AX
+	VMOVMSKPD   Y5, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (DI)
-	VMOVDQU     (R14), Y0
+	VMOVDQU     32(R14), Y0
 	VMOVMSKPD   Y0, AX
 	VMOVMSKPD   Y0, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R8)
-	VMOVMSKPD   Y4, AX
-	VMOVMSKPD   Y6, CX
+	VMOVMSKPD   Y9, AX
+	VMOVMSKPD   Y8, CX
 	SHLL        $0x04, CX
 	ORL         CX, AX
 	MOVB        AL, (R9)
@@ -859,16 +840,12 @@ loop:
 	VCMPPD $0x00, Z3, Z1, K4
 	KORQ   K4, K3, K3
 
-	// return below + 1
-	VADDPD Z28, Z2, Z1
-
 	// return below
-	VPBLENDMQ Z1, Z2, K3, Z2
+	VADDPD Z28, Z2, K3, Z2
 
 	// return WidenDecimal(int64(math.Copysign(roundedMultiple(magnitude, scaled, power, 1, false), x))), true, false
-	VPANDQ     Z30, Z2, Z2
 	VPANDQ     Z22, Z0, Z0
-	VPORQ      Z0, Z2, Z2
+	VPTERNLOGQ $0xec, Z30, Z0, Z2
 	VCVTTPD2QQ Z2, Z2
 
 	// func WidenDecimal(x int64) (wide typesys.Int128) { return typesys.Int128{Lo: uint64(x), Hi: x >> 63} }
@@ -899,11 +876,9 @@ loop:
 	VCMPPD      $0x01, Z1, Z3, K3
 	VCMPPD      $0x00, Z3, Z1, K4
 	KORQ        K4, K3, K3
-	VADDPD      Z28, Z2, Z1
-	VPBLENDMQ   Z1, Z2, K3, Z2
-	VPANDQ      Z30, Z2, Z2
+	VADDPD      Z28, Z2, K3, Z2
 	VPANDQ      Z22, Z0, Z0
-	VPORQ       Z0, Z2, Z2
+	VPTERNLOGQ  $0xec, Z30, Z0, Z2
 	VCVTTPD2QQ  Z2, Z2
 	VPSRAQ      $0x3f, Z2, Z0
 	VMOVDQU64.Z Z2, K1, Z2
@@ -936,7 +911,7 @@ TEXT ·avx2Floor(SB), $0-32
 	VMOVDQU const17<>+0(SB), Y15
 	VMOVDQU const27<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const18<>+0(SB), Y12
+	VMOVDQU const19<>+0(SB), Y12
 	VMOVDQU const28<>+0(SB), Y11
 	VMOVDQU const20<>+0(SB), Y10
 	PCALIGN $0x20
@@ -1082,7 +1057,7 @@ TEXT ·avx2Ceil(SB), $0-32
 	VMOVDQU const17<>+0(SB), Y15
 	VMOVDQU const27<>+0(SB), Y14
 	VPXOR   X13, X13, X13
-	VMOVDQU const18<>+0(SB), Y12
+	VMOVDQU const19<>+0(SB), Y12
 	VMOVDQU const28<>+0(SB), Y11
 	VMOVDQU const20<>+0(SB), Y10
 	PCALIGN $0x20
@@ -1364,22 +1339,22 @@ DATA const11<>+48(SB)/8, $0x42d6bcc41e900000
 DATA const11<>+56(SB)/8, $0x42d6bcc41e900000
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0x0000000200000000
-DATA const12<>+8(SB)/8, $0x0000000600000004
-DATA const12<>+16(SB)/8, $0x0000000200000000
-DATA const12<>+24(SB)/8, $0x0000000600000004
+DATA const12<>+0(SB)/8, $0x000000001fffffff
+DATA const12<>+8(SB)/8, $0x000000001fffffff
+DATA const12<>+16(SB)/8, $0x000000001fffffff
+DATA const12<>+24(SB)/8, $0x000000001fffffff
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
-DATA const13<>+0(SB)/8, $0x000000001fffffff
-DATA const13<>+8(SB)/8, $0x000000001fffffff
-DATA const13<>+16(SB)/8, $0x000000001fffffff
-DATA const13<>+24(SB)/8, $0x000000001fffffff
+DATA const13<>+0(SB)/8, $0x0000000010000000
+DATA const13<>+8(SB)/8, $0x0000000010000000
+DATA const13<>+16(SB)/8, $0x0000000010000000
+DATA const13<>+24(SB)/8, $0x0000000010000000
 GLOBL const13<>(SB), RODATA|NOPTR, $32
 
-DATA const14<>+0(SB)/8, $0x0000000010000000
-DATA const14<>+8(SB)/8, $0x0000000010000000
-DATA const14<>+16(SB)/8, $0x0000000010000000
-DATA const14<>+24(SB)/8, $0x0000000010000000
+DATA const14<>+0(SB)/8, $0x0000000200000000
+DATA const14<>+8(SB)/8, $0x0000000600000004
+DATA const14<>+16(SB)/8, $0x0000000200000000
+DATA const14<>+24(SB)/8, $0x0000000600000004
 GLOBL const14<>(SB), RODATA|NOPTR, $32
 
 DATA const15<>+0(SB)/8, $0x000000001fffffff
@@ -1408,16 +1383,16 @@ DATA const17<>+16(SB)/8, $0x0000000000000433
 DATA const17<>+24(SB)/8, $0x0000000000000433
 GLOBL const17<>(SB), RODATA|NOPTR, $32
 
-DATA const18<>+0(SB)/8, $0x8000000000000000
-DATA const18<>+8(SB)/8, $0x8000000000000000
-DATA const18<>+16(SB)/8, $0x8000000000000000
-DATA const18<>+24(SB)/8, $0x8000000000000000
+DATA const18<>+0(SB)/8, $0x7fefffffffffffff
+DATA const18<>+8(SB)/8, $0x7fefffffffffffff
+DATA const18<>+16(SB)/8, $0x7fefffffffffffff
+DATA const18<>+24(SB)/8, $0x7fefffffffffffff
 GLOBL const18<>(SB), RODATA|NOPTR, $32
 
-DATA const19<>+0(SB)/8, $0x7fefffffffffffff
-DATA const19<>+8(SB)/8, $0x7fefffffffffffff
-DATA const19<>+16(SB)/8, $0x7fefffffffffffff
-DATA const19<>+24(SB)/8, $0x7fefffffffffffff
+DATA const19<>+0(SB)/8, $0x8000000000000000
+DATA const19<>+8(SB)/8, $0x8000000000000000
+DATA const19<>+16(SB)/8, $0x8000000000000000
+DATA const19<>+24(SB)/8, $0x8000000000000000
 GLOBL const19<>(SB), RODATA|NOPTR, $32
 
 DATA const20<>+0(SB)/8, $0x000fffffffffffff

@@ -183,8 +183,8 @@ TEXT ·avx512SnappyPair(SB), $112-32
 	MOVQ      DX, 32(R14)
 	MOVQ      104(CX), DX
 	MOVQ      DX, 40(R14)
-	VPXORD    X31, X31, X31
-	VMOVDQU64 const10<>+0(SB), Z30
+	VMOVDQU64 const10<>+0(SB), Z31
+	VPXORD    X30, X30, X30
 	VMOVDQU64 const11<>+0(SB), Z29
 	VMOVDQU64 const12<>+0(SB), Z28
 	VMOVDQU64 const13<>+0(SB), Z27
@@ -198,107 +198,113 @@ TEXT ·avx512SnappyPair(SB), $112-32
 	PCALIGN   $0x20
 
 loop:
-	// if tag&0b111_000_11 == 0 {
+	// if selector&(4*lowest) != 0 {
 	VMOVDQU64 (R10)(BX*1), Z0
 	VPANDQ    Z0, Z23, Z1
-	VPCMPB    $0x00, Z31, Z1, K1
-
-	// if selector&(4*lowest) != 0 {
-	VPANDQ    Z22, Z0, Z1
-	VPCMPB    $0x00, Z31, Z1, K2
-	MOVQ      16(R14), DX
-	VMOVDQU64 (DX)(BX*1), Z1
-	VMOVDQU64 (R12)(BX*1), Z2
-	VPBLENDMB Z2, Z1, K2, Z1
-	MOVQ      24(R14), DX
-	VMOVDQU64 (DX)(BX*1), Z3
-	VPBLENDMB (R13)(BX*1), Z3, K2, Z3
-	MOVQ      32(R14), DX
-	VMOVDQU64 (DX)(BX*1), Z4
-	MOVQ      (R14), DX
-	VPBLENDMB (DX)(BX*1), Z4, K2, Z4
+	VPCMPB    $0x00, Z30, Z1, K1
 	MOVQ      40(R14), DX
-	VMOVDQU64 (DX)(BX*1), Z5
+	VMOVDQU64 (DX)(BX*1), Z1
 	MOVQ      8(R14), DX
-	VPBLENDMB (DX)(BX*1), Z5, K2, Z5
+	VPBLENDMB (DX)(BX*1), Z1, K1, Z1
+	MOVQ      24(R14), DX
+	VMOVDQU64 (DX)(BX*1), Z2
+	VPBLENDMB (R13)(BX*1), Z2, K1, Z2
 
 	// if selector&(2*lowest) != 0 {
-	VPANDQ    Z21, Z0, Z6
-	VPCMPB    $0x00, Z31, Z6, K2
-	VPBLENDMB Z3, Z5, K2, Z5
-	VPBLENDMB Z1, Z4, K2, Z4
+	VPANDQ    Z22, Z0, Z3
+	VPCMPB    $0x00, Z30, Z3, K2
+	VPBLENDMB Z2, Z1, K2, Z1
+
+	// if selector&(4*lowest) != 0 {
+	MOVQ      32(R14), DX
+	VMOVDQU64 (DX)(BX*1), Z2
+	MOVQ      (R14), DX
+	VPBLENDMB (DX)(BX*1), Z2, K1, Z2
+	MOVQ      16(R14), DX
+	VMOVDQU64 (DX)(BX*1), Z3
+	VMOVDQU64 (R12)(BX*1), Z4
+	VPBLENDMB Z4, Z3, K1, Z3
+
+	// if selector&(2*lowest) != 0 {
+	VPBLENDMB Z3, Z2, K2, Z2
 
 	// if selector&lowest != 0 {
-	VPANDQ Z28, Z0, Z1
-	VPCMPB $0x00, Z31, Z1, K2
+	VPANDQ Z28, Z0, Z3
+	VPCMPB $0x00, Z30, Z3, K1
 
 	// return a
-	VPBLENDMB Z4, Z5, K2, Z5
+	VPBLENDMB Z2, Z1, K1, Z1
+
+	// if tag&0b111_000_11 == 0 {
+	VPANDQ Z21, Z0, Z2
+	VPCMPB $0x00, Z30, Z2, K1
 
 	// head = literal + 1
-	VPBLENDMB Z5, Z0, K1, Z5
-
-	// copyTag, literal = pickOfEight(tag, 4, at2, at3, at4, at5, at6, at7, at8, at9), tag>>2+1
-	VPSRLW $0x02, Z0, Z1
-	VPANDQ Z27, Z1, Z1
-	VPADDB Z30, Z1, Z3
-
-	// head = literal + 1
-	VPADDB     Z26, Z1, Z1
-	VMOVDQU8.Z Z1, K1, Z1
-	VMOVDQU8.Z Z3, K1, Z3
+	VPBLENDMB Z1, Z0, K1, Z1
 
 	// kind := copyTag & 3
-	VPANDQ Z20, Z5, Z4
+	VPANDQ Z20, Z1, Z2
 
 	// size = literal + copyTag>>2&7 + 4
-	VPSRLW $0x02, Z5, Z5
-	VPANDQ Z27, Z5, Z5
+	VPSRLW $0x02, Z1, Z1
+	VPANDQ Z27, Z1, Z1
 
-	// case 1:
-	VPCMPB $0x00, Z30, Z4, K1
+	// copyTag, literal = pickOfEight(tag, 4, at2, at3, at4, at5, at6, at7, at8, at9), tag>>2+1
+	VPSRLW $0x02, Z0, Z3
+	VPANDQ Z27, Z3, Z3
 
-	// size = literal + copyTag>>2&7 + 4
-	VPANDQ Z25, Z5, Z6
+	// head = literal + 1
+	VPADDB Z26, Z3, Z5
 
-	// size = literal + copyTag>>2 + 1
-	VPADDB Z5, Z3, Z5
-
-	// size = literal + copyTag>>2&7 + 4
-	VPADDB Z6, Z3, Z3
-	VPADDB Z28, Z3, Z3
-
-	// size = literal + copyTag>>2 + 1
-	VPADDB Z30, Z5, Z5
-
-	// case 2:
-	VPCMPB $0x00, Z26, Z4, K2
-
-	// size = literal + copyTag>>2 + 1
-	VPBLENDMB Z5, Z24, K2, Z5
-	VPBLENDMB Z3, Z5, K1, Z5
-
-	// if tag&1 != 0 {
-	VPANDQ Z30, Z0, Z3
-	VPCMPB $0x00, Z31, Z3, K1
-
-	// high = tag >> 5
-	VPSRLW    $0x05, Z0, Z0
-	VPANDQ    Z25, Z0, Z0
-	VPBLENDMB Z2, Z0, K1, Z0
-	VPERMD    Z0, Z29, Z0
+	// copyTag, literal = pickOfEight(tag, 4, at2, at3, at4, at5, at6, at7, at8, at9), tag>>2+1
+	VPADDB Z31, Z3, Z3
 
 	// return head + 1 + kind, head, size, [2]uint8{at1, high}
-	VPADDB     Z30, Z1, Z2
-	VPADDB     Z2, Z4, Z4
-	VPERMD     (R11)(BX*1), Z29, Z2
-	VPUNPCKLBW Z0, Z2, Z3
-	VPUNPCKHBW Z0, Z2, Z2
-	VMOVDQU64  Z4, (SI)(BX*1)
-	VMOVDQU64  Z1, (DI)(BX*1)
-	VMOVDQU64  Z5, (R8)(BX*1)
+	VMOVDQU64 Z31, Z6
+	VPADDB    Z5, Z31, K1, Z6
+
+	// head = literal + 1
+	VMOVDQU8.Z Z5, K1, Z5
+
+	// return head + 1 + kind, head, size, [2]uint8{at1, high}
+	VPADDB Z6, Z2, Z6
+
+	// size = literal + copyTag>>2 + 1
+	VMOVDQU64 Z1, Z7
+	VPADDB    Z3, Z1, K1, Z7
+
+	// size = literal + copyTag>>2&7 + 4
+	VPANDQ Z25, Z1, Z1
+	VPADDB Z3, Z1, K1, Z1
+
+	// case 2:
+	VPCMPB $0x00, Z26, Z2, K1
+
+	// case 1:
+	VPCMPB $0x00, Z31, Z2, K2
+
+	// size = literal + copyTag>>2 + 1
+	VMOVDQU64 Z24, Z2
+	VPADDB    Z31, Z7, K1, Z2
+	VPADDB    Z28, Z1, K2, Z2
+
+	// if tag&1 != 0 {
+	VPANDQ Z31, Z0, Z1
+	VPCMPB $0x00, Z30, Z1, K1
+
+	// high = tag >> 5
+	VPSRLW     $0x05, Z0, Z0
+	VPANDQ     Z25, Z0, Z0
+	VPBLENDMB  Z4, Z0, K1, Z0
+	VPERMD     Z0, Z29, Z0
+	VPERMD     (R11)(BX*1), Z29, Z1
+	VPUNPCKLBW Z0, Z1, Z3
+	VPUNPCKHBW Z0, Z1, Z1
+	VMOVDQU64  Z6, (SI)(BX*1)
+	VMOVDQU64  Z5, (DI)(BX*1)
+	VMOVDQU64  Z2, (R8)(BX*1)
 	VMOVDQU64  Z3, (R9)(BX*2)
-	VMOVDQU64  Z2, 64(R9)(BX*2)
+	VMOVDQU64  Z1, 64(R9)(BX*2)
 	ADDQ       $0x00000040, BX
 	CMPQ       BX, to+16(FP)
 	JLT        loop
@@ -591,34 +597,34 @@ DATA const16<>+48(SB)/8, $0xffffffffffffffff
 DATA const16<>+56(SB)/8, $0xffffffffffffffff
 GLOBL const16<>(SB), RODATA|NOPTR, $64
 
-DATA const17<>+0(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+8(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+16(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+24(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+32(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+40(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+48(SB)/8, $0xe3e3e3e3e3e3e3e3
-DATA const17<>+56(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const17<>+0(SB)/8, $0x1010101010101010
+DATA const17<>+8(SB)/8, $0x1010101010101010
+DATA const17<>+16(SB)/8, $0x1010101010101010
+DATA const17<>+24(SB)/8, $0x1010101010101010
+DATA const17<>+32(SB)/8, $0x1010101010101010
+DATA const17<>+40(SB)/8, $0x1010101010101010
+DATA const17<>+48(SB)/8, $0x1010101010101010
+DATA const17<>+56(SB)/8, $0x1010101010101010
 GLOBL const17<>(SB), RODATA|NOPTR, $64
 
-DATA const18<>+0(SB)/8, $0x1010101010101010
-DATA const18<>+8(SB)/8, $0x1010101010101010
-DATA const18<>+16(SB)/8, $0x1010101010101010
-DATA const18<>+24(SB)/8, $0x1010101010101010
-DATA const18<>+32(SB)/8, $0x1010101010101010
-DATA const18<>+40(SB)/8, $0x1010101010101010
-DATA const18<>+48(SB)/8, $0x1010101010101010
-DATA const18<>+56(SB)/8, $0x1010101010101010
+DATA const18<>+0(SB)/8, $0x0808080808080808
+DATA const18<>+8(SB)/8, $0x0808080808080808
+DATA const18<>+16(SB)/8, $0x0808080808080808
+DATA const18<>+24(SB)/8, $0x0808080808080808
+DATA const18<>+32(SB)/8, $0x0808080808080808
+DATA const18<>+40(SB)/8, $0x0808080808080808
+DATA const18<>+48(SB)/8, $0x0808080808080808
+DATA const18<>+56(SB)/8, $0x0808080808080808
 GLOBL const18<>(SB), RODATA|NOPTR, $64
 
-DATA const19<>+0(SB)/8, $0x0808080808080808
-DATA const19<>+8(SB)/8, $0x0808080808080808
-DATA const19<>+16(SB)/8, $0x0808080808080808
-DATA const19<>+24(SB)/8, $0x0808080808080808
-DATA const19<>+32(SB)/8, $0x0808080808080808
-DATA const19<>+40(SB)/8, $0x0808080808080808
-DATA const19<>+48(SB)/8, $0x0808080808080808
-DATA const19<>+56(SB)/8, $0x0808080808080808
+DATA const19<>+0(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+8(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+16(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+24(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+32(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+40(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+48(SB)/8, $0xe3e3e3e3e3e3e3e3
+DATA const19<>+56(SB)/8, $0xe3e3e3e3e3e3e3e3
 GLOBL const19<>(SB), RODATA|NOPTR, $64
 
 DATA const20<>+0(SB)/8, $0x0303030303030303

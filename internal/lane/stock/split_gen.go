@@ -1536,3 +1536,97 @@ func twinSplitStreams16(args []unsafe.Pointer, from, to int) {
 		stream15[i] = v15
 	}
 }
+
+var SplitFirstStreams16 = &lane.Kernel{
+	Name: "SplitFirstStreams16",
+	Operands: []lane.Operand{
+		{Name: "stream0", Role: lane.Out, Size: 1},
+		{Name: "stream1", Role: lane.Out, Size: 1},
+		{Name: "stream2", Role: lane.Out, Size: 1},
+		{Name: "stream3", Role: lane.Out, Size: 1},
+		{Name: "stream4", Role: lane.Out, Size: 1},
+		{Name: "stream5", Role: lane.Out, Size: 1},
+		{Name: "stream6", Role: lane.Out, Size: 1},
+		{Name: "stream7", Role: lane.Out, Size: 1},
+		{Name: "value", Role: lane.In, Size: 16},
+	},
+	Twin:   twinSplitFirstStreams16,
+	Vector: &vectorSplitFirstStreams16,
+}
+
+func twinSplitFirstStreams16(args []unsafe.Pointer, from, to int) {
+	stream0 := unsafe.Slice((*uint8)(args[0]), to)
+	stream1 := unsafe.Slice((*uint8)(args[1]), to)
+	stream2 := unsafe.Slice((*uint8)(args[2]), to)
+	stream3 := unsafe.Slice((*uint8)(args[3]), to)
+	stream4 := unsafe.Slice((*uint8)(args[4]), to)
+	stream5 := unsafe.Slice((*uint8)(args[5]), to)
+	stream6 := unsafe.Slice((*uint8)(args[6]), to)
+	stream7 := unsafe.Slice((*uint8)(args[7]), to)
+	value := unsafe.Slice((*[16]uint8)(args[8]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := value[i][0]
+		v1 := value[i][1]
+		v2 := value[i][2]
+		v3 := value[i][3]
+		v4 := value[i][4]
+		v5 := value[i][5]
+		v6 := value[i][6]
+		v7 := value[i][7]
+		stream0[i] = v0
+		stream1[i] = v1
+		stream2[i] = v2
+		stream3[i] = v3
+		stream4[i] = v4
+		stream5[i] = v5
+		stream6[i] = v6
+		stream7[i] = v7
+	}
+}
+
+var SplitLastStreams16 = &lane.Kernel{
+	Name: "SplitLastStreams16",
+	Operands: []lane.Operand{
+		{Name: "stream0", Role: lane.Out, Size: 1},
+		{Name: "stream1", Role: lane.Out, Size: 1},
+		{Name: "stream2", Role: lane.Out, Size: 1},
+		{Name: "stream3", Role: lane.Out, Size: 1},
+		{Name: "stream4", Role: lane.Out, Size: 1},
+		{Name: "stream5", Role: lane.Out, Size: 1},
+		{Name: "stream6", Role: lane.Out, Size: 1},
+		{Name: "stream7", Role: lane.Out, Size: 1},
+		{Name: "value", Role: lane.In, Size: 16},
+	},
+	Twin:   twinSplitLastStreams16,
+	Vector: &vectorSplitLastStreams16,
+}
+
+func twinSplitLastStreams16(args []unsafe.Pointer, from, to int) {
+	stream0 := unsafe.Slice((*uint8)(args[0]), to)
+	stream1 := unsafe.Slice((*uint8)(args[1]), to)
+	stream2 := unsafe.Slice((*uint8)(args[2]), to)
+	stream3 := unsafe.Slice((*uint8)(args[3]), to)
+	stream4 := unsafe.Slice((*uint8)(args[4]), to)
+	stream5 := unsafe.Slice((*uint8)(args[5]), to)
+	stream6 := unsafe.Slice((*uint8)(args[6]), to)
+	stream7 := unsafe.Slice((*uint8)(args[7]), to)
+	value := unsafe.Slice((*[16]uint8)(args[8]), to)
+	for i := uint(from); i < uint(to); i++ {
+		v0 := value[i][8]
+		v1 := value[i][9]
+		v2 := value[i][10]
+		v3 := value[i][11]
+		v4 := value[i][12]
+		v5 := value[i][13]
+		v6 := value[i][14]
+		v7 := value[i][15]
+		stream0[i] = v0
+		stream1[i] = v1
+		stream2[i] = v2
+		stream3[i] = v3
+		stream4[i] = v4
+		stream5[i] = v5
+		stream6[i] = v6
+		stream7[i] = v7
+	}
+}

@@ -5976,3 +5976,341 @@ loop:
 	SUBS $16, R4
 	BGT loop
 	RET
+
+// func neonSplitFirstStreams16(args *uintptr, from int, to int, slow *uint64)
+TEXT ·neonSplitFirstStreams16(SB), $0-32
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+
+loop:
+	FMOVQ 0(R13), F0
+	FMOVQ 128(R13), F1
+	WORD $0x4e013800 // zip1 v0.16b, v0.16b, v1.16b
+	FMOVQ 256(R13), F1
+	FMOVQ 384(R13), F2
+	WORD $0x4e023821 // zip1 v1.16b, v1.16b, v2.16b
+	FMOVQ 64(R13), F2
+	FMOVQ 192(R13), F3
+	WORD $0x4e033842 // zip1 v2.16b, v2.16b, v3.16b
+	FMOVQ 320(R13), F3
+	FMOVQ 448(R13), F4
+	WORD $0x4e043863 // zip1 v3.16b, v3.16b, v4.16b
+	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
+	WORD $0x4e033825 // zip1 v5.16b, v1.16b, v3.16b
+	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
+	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	FMOVQ 32(R13), F2
+	FMOVQ 160(R13), F3
+	WORD $0x4e033842 // zip1 v2.16b, v2.16b, v3.16b
+	FMOVQ 288(R13), F3
+	FMOVQ 416(R13), F6
+	WORD $0x4e063863 // zip1 v3.16b, v3.16b, v6.16b
+	FMOVQ 96(R13), F6
+	FMOVQ 224(R13), F7
+	WORD $0x4e0738c6 // zip1 v6.16b, v6.16b, v7.16b
+	FMOVQ 352(R13), F7
+	FMOVQ 480(R13), F8
+	WORD $0x4e0838e7 // zip1 v7.16b, v7.16b, v8.16b
+	WORD $0x4e063848 // zip1 v8.16b, v2.16b, v6.16b
+	WORD $0x4e073869 // zip1 v9.16b, v3.16b, v7.16b
+	WORD $0x4e067842 // zip2 v2.16b, v2.16b, v6.16b
+	WORD $0x4e077863 // zip2 v3.16b, v3.16b, v7.16b
+	WORD $0x4e083886 // zip1 v6.16b, v4.16b, v8.16b
+	WORD $0x4e0938a7 // zip1 v7.16b, v5.16b, v9.16b
+	WORD $0x4e087884 // zip2 v4.16b, v4.16b, v8.16b
+	WORD $0x4e0978a5 // zip2 v5.16b, v5.16b, v9.16b
+	FMOVQ 16(R13), F8
+	FMOVQ 144(R13), F9
+	WORD $0x4e093908 // zip1 v8.16b, v8.16b, v9.16b
+	FMOVQ 272(R13), F9
+	FMOVQ 400(R13), F10
+	WORD $0x4e0a3929 // zip1 v9.16b, v9.16b, v10.16b
+	FMOVQ 80(R13), F10
+	FMOVQ 208(R13), F11
+	WORD $0x4e0b394a // zip1 v10.16b, v10.16b, v11.16b
+	FMOVQ 336(R13), F11
+	FMOVQ 464(R13), F12
+	WORD $0x4e0c396b // zip1 v11.16b, v11.16b, v12.16b
+	WORD $0x4e0a390c // zip1 v12.16b, v8.16b, v10.16b
+	WORD $0x4e0b392d // zip1 v13.16b, v9.16b, v11.16b
+	WORD $0x4e0a7908 // zip2 v8.16b, v8.16b, v10.16b
+	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
+	FMOVQ 48(R13), F10
+	FMOVQ 176(R13), F11
+	WORD $0x4e0b394a // zip1 v10.16b, v10.16b, v11.16b
+	FMOVQ 304(R13), F11
+	FMOVQ 432(R13), F14
+	WORD $0x4e0e396b // zip1 v11.16b, v11.16b, v14.16b
+	FMOVQ 112(R13), F14
+	FMOVQ 240(R13), F15
+	WORD $0x4e0f39ce // zip1 v14.16b, v14.16b, v15.16b
+	FMOVQ 368(R13), F15
+	FMOVQ 496(R13), F16
+	WORD $0x4e1039ef // zip1 v15.16b, v15.16b, v16.16b
+	WORD $0x4e0e3950 // zip1 v16.16b, v10.16b, v14.16b
+	WORD $0x4e0f3971 // zip1 v17.16b, v11.16b, v15.16b
+	WORD $0x4e0e794a // zip2 v10.16b, v10.16b, v14.16b
+	WORD $0x4e0f796b // zip2 v11.16b, v11.16b, v15.16b
+	WORD $0x4e10398e // zip1 v14.16b, v12.16b, v16.16b
+	WORD $0x4e1139af // zip1 v15.16b, v13.16b, v17.16b
+	WORD $0x4e10798c // zip2 v12.16b, v12.16b, v16.16b
+	WORD $0x4e1179ad // zip2 v13.16b, v13.16b, v17.16b
+	WORD $0x4e0e38d0 // zip1 v16.16b, v6.16b, v14.16b
+	WORD $0x4e0f38f1 // zip1 v17.16b, v7.16b, v15.16b
+	WORD $0x4e0e78c6 // zip2 v6.16b, v6.16b, v14.16b
+	WORD $0x4e0f78e7 // zip2 v7.16b, v7.16b, v15.16b
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	WORD $0x4e0c3886 // zip1 v6.16b, v4.16b, v12.16b
+	WORD $0x4e0d38a7 // zip1 v7.16b, v5.16b, v13.16b
+	WORD $0x4e0c7884 // zip2 v4.16b, v4.16b, v12.16b
+	WORD $0x4e0d78a5 // zip2 v5.16b, v5.16b, v13.16b
+	FMOVQ F6, 0(R7)
+	FMOVQ F7, 16(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
+	WORD $0x4e033825 // zip1 v5.16b, v1.16b, v3.16b
+	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
+	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	WORD $0x4e0a3902 // zip1 v2.16b, v8.16b, v10.16b
+	WORD $0x4e0b3923 // zip1 v3.16b, v9.16b, v11.16b
+	WORD $0x4e0a7908 // zip2 v8.16b, v8.16b, v10.16b
+	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
+	WORD $0x4e023886 // zip1 v6.16b, v4.16b, v2.16b
+	WORD $0x4e0338a7 // zip1 v7.16b, v5.16b, v3.16b
+	WORD $0x4e027884 // zip2 v4.16b, v4.16b, v2.16b
+	WORD $0x4e0378a5 // zip2 v5.16b, v5.16b, v3.16b
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVQ F4, 0(R10)
+	FMOVQ F5, 16(R10)
+	WORD $0x4e083802 // zip1 v2.16b, v0.16b, v8.16b
+	WORD $0x4e093823 // zip1 v3.16b, v1.16b, v9.16b
+	WORD $0x4e087800 // zip2 v0.16b, v0.16b, v8.16b
+	WORD $0x4e097821 // zip2 v1.16b, v1.16b, v9.16b
+	FMOVQ F2, 0(R11)
+	FMOVQ F3, 16(R11)
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $512, R13
+	SUBS $32, R4
+	BGT loop
+	RET
+
+// func neonSplitLastStreams16(args *uintptr, from int, to int, slow *uint64)
+TEXT ·neonSplitLastStreams16(SB), $0-32
+	MOVD args+0(FP), R1
+	MOVD from+8(FP), R4
+	MOVD 0(R1), R5
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R5
+	MOVD 8(R1), R6
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R6
+	MOVD 16(R1), R7
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R7
+	MOVD 24(R1), R8
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R8
+	MOVD 32(R1), R9
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R9
+	MOVD 40(R1), R10
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R10
+	MOVD 48(R1), R11
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R11
+	MOVD 56(R1), R12
+	MOVD $8, R0
+	MUL R4, R0
+	ADD R0>>3, R12
+	MOVD 64(R1), R13
+	MOVD $128, R0
+	MUL R4, R0
+	ADD R0>>3, R13
+	MOVD to+16(FP), R0
+	SUB R4, R0, R4
+
+loop:
+	FMOVQ 0(R13), F0
+	FMOVQ 128(R13), F1
+	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	FMOVQ 256(R13), F1
+	FMOVQ 384(R13), F2
+	WORD $0x4e027821 // zip2 v1.16b, v1.16b, v2.16b
+	FMOVQ 64(R13), F2
+	FMOVQ 192(R13), F3
+	WORD $0x4e037842 // zip2 v2.16b, v2.16b, v3.16b
+	FMOVQ 320(R13), F3
+	FMOVQ 448(R13), F4
+	WORD $0x4e047863 // zip2 v3.16b, v3.16b, v4.16b
+	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
+	WORD $0x4e033825 // zip1 v5.16b, v1.16b, v3.16b
+	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
+	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	FMOVQ 32(R13), F2
+	FMOVQ 160(R13), F3
+	WORD $0x4e037842 // zip2 v2.16b, v2.16b, v3.16b
+	FMOVQ 288(R13), F3
+	FMOVQ 416(R13), F6
+	WORD $0x4e067863 // zip2 v3.16b, v3.16b, v6.16b
+	FMOVQ 96(R13), F6
+	FMOVQ 224(R13), F7
+	WORD $0x4e0778c6 // zip2 v6.16b, v6.16b, v7.16b
+	FMOVQ 352(R13), F7
+	FMOVQ 480(R13), F8
+	WORD $0x4e0878e7 // zip2 v7.16b, v7.16b, v8.16b
+	WORD $0x4e063848 // zip1 v8.16b, v2.16b, v6.16b
+	WORD $0x4e073869 // zip1 v9.16b, v3.16b, v7.16b
+	WORD $0x4e067842 // zip2 v2.16b, v2.16b, v6.16b
+	WORD $0x4e077863 // zip2 v3.16b, v3.16b, v7.16b
+	WORD $0x4e083886 // zip1 v6.16b, v4.16b, v8.16b
+	WORD $0x4e0938a7 // zip1 v7.16b, v5.16b, v9.16b
+	WORD $0x4e087884 // zip2 v4.16b, v4.16b, v8.16b
+	WORD $0x4e0978a5 // zip2 v5.16b, v5.16b, v9.16b
+	FMOVQ 16(R13), F8
+	FMOVQ 144(R13), F9
+	WORD $0x4e097908 // zip2 v8.16b, v8.16b, v9.16b
+	FMOVQ 272(R13), F9
+	FMOVQ 400(R13), F10
+	WORD $0x4e0a7929 // zip2 v9.16b, v9.16b, v10.16b
+	FMOVQ 80(R13), F10
+	FMOVQ 208(R13), F11
+	WORD $0x4e0b794a // zip2 v10.16b, v10.16b, v11.16b
+	FMOVQ 336(R13), F11
+	FMOVQ 464(R13), F12
+	WORD $0x4e0c796b // zip2 v11.16b, v11.16b, v12.16b
+	WORD $0x4e0a390c // zip1 v12.16b, v8.16b, v10.16b
+	WORD $0x4e0b392d // zip1 v13.16b, v9.16b, v11.16b
+	WORD $0x4e0a7908 // zip2 v8.16b, v8.16b, v10.16b
+	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
+	FMOVQ 48(R13), F10
+	FMOVQ 176(R13), F11
+	WORD $0x4e0b794a // zip2 v10.16b, v10.16b, v11.16b
+	FMOVQ 304(R13), F11
+	FMOVQ 432(R13), F14
+	WORD $0x4e0e796b // zip2 v11.16b, v11.16b, v14.16b
+	FMOVQ 112(R13), F14
+	FMOVQ 240(R13), F15
+	WORD $0x4e0f79ce // zip2 v14.16b, v14.16b, v15.16b
+	FMOVQ 368(R13), F15
+	FMOVQ 496(R13), F16
+	WORD $0x4e1079ef // zip2 v15.16b, v15.16b, v16.16b
+	WORD $0x4e0e3950 // zip1 v16.16b, v10.16b, v14.16b
+	WORD $0x4e0f3971 // zip1 v17.16b, v11.16b, v15.16b
+	WORD $0x4e0e794a // zip2 v10.16b, v10.16b, v14.16b
+	WORD $0x4e0f796b // zip2 v11.16b, v11.16b, v15.16b
+	WORD $0x4e10398e // zip1 v14.16b, v12.16b, v16.16b
+	WORD $0x4e1139af // zip1 v15.16b, v13.16b, v17.16b
+	WORD $0x4e10798c // zip2 v12.16b, v12.16b, v16.16b
+	WORD $0x4e1179ad // zip2 v13.16b, v13.16b, v17.16b
+	WORD $0x4e0e38d0 // zip1 v16.16b, v6.16b, v14.16b
+	WORD $0x4e0f38f1 // zip1 v17.16b, v7.16b, v15.16b
+	WORD $0x4e0e78c6 // zip2 v6.16b, v6.16b, v14.16b
+	WORD $0x4e0f78e7 // zip2 v7.16b, v7.16b, v15.16b
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	WORD $0x4e0c3886 // zip1 v6.16b, v4.16b, v12.16b
+	WORD $0x4e0d38a7 // zip1 v7.16b, v5.16b, v13.16b
+	WORD $0x4e0c7884 // zip2 v4.16b, v4.16b, v12.16b
+	WORD $0x4e0d78a5 // zip2 v5.16b, v5.16b, v13.16b
+	FMOVQ F6, 0(R7)
+	FMOVQ F7, 16(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
+	WORD $0x4e033825 // zip1 v5.16b, v1.16b, v3.16b
+	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
+	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	WORD $0x4e0a3902 // zip1 v2.16b, v8.16b, v10.16b
+	WORD $0x4e0b3923 // zip1 v3.16b, v9.16b, v11.16b
+	WORD $0x4e0a7908 // zip2 v8.16b, v8.16b, v10.16b
+	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
+	WORD $0x4e023886 // zip1 v6.16b, v4.16b, v2.16b
+	WORD $0x4e0338a7 // zip1 v7.16b, v5.16b, v3.16b
+	WORD $0x4e027884 // zip2 v4.16b, v4.16b, v2.16b
+	WORD $0x4e0378a5 // zip2 v5.16b, v5.16b, v3.16b
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVQ F4, 0(R10)
+	FMOVQ F5, 16(R10)
+	WORD $0x4e083802 // zip1 v2.16b, v0.16b, v8.16b
+	WORD $0x4e093823 // zip1 v3.16b, v1.16b, v9.16b
+	WORD $0x4e087800 // zip2 v0.16b, v0.16b, v8.16b
+	WORD $0x4e097821 // zip2 v1.16b, v1.16b, v9.16b
+	FMOVQ F2, 0(R11)
+	FMOVQ F3, 16(R11)
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $512, R13
+	SUBS $32, R4
+	BGT loop
+	RET

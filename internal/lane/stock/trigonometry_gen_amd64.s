@@ -6,200 +6,204 @@
 
 // func avx2Asinh(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Asinh(SB), $0-32
+TEXT ·avx2Asinh(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const1<>+0(SB), Y14
-	VMOVDQU const2<>+0(SB), Y13
-	VMOVDQU const3<>+0(SB), Y12
-	VMOVDQU const4<>+0(SB), Y11
-	VMOVDQU const5<>+0(SB), Y10
 	PCALIGN $0x20
 
 loop:
 	// sum := x + math.Sqrt(float64(x*x)+1)
 	VMOVDQU (DI)(BX*8), Y0
 	VMULPD  Y0, Y0, Y1
-	VADDPD  Y15, Y1, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VMULPD  Y2, Y2, Y3
+	VADDPD  const0<>+0(SB), Y1, Y1
+	VADDPD  const0<>+0(SB), Y3, Y3
 	VSQRTPD Y1, Y1
+	VSQRTPD Y3, Y3
 	VADDPD  Y1, Y0, Y1
+	VADDPD  Y3, Y2, Y3
 
 	// huge := math.Abs(x) >= squareOverflows
-	VPAND  Y14, Y0, Y2
-	VCMPPD $0x02, Y2, Y13, Y3
+	VPAND   const1<>+0(SB), Y0, Y4
+	VPAND   const1<>+0(SB), Y2, Y5
+	VMOVDQU const2<>+0(SB), Y6
+	VCMPPD  $0x02, Y4, Y6, Y7
+	VCMPPD  $0x02, Y5, Y6, Y6
 
 	// sum = math.Abs(x)
-	VPBLENDVB Y3, Y2, Y1, Y1
+	VPBLENDVB Y7, Y4, Y1, Y1
+	VPBLENDVB Y6, Y5, Y3, Y3
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const6<>+0(SB), Y1, Y2
+	VCMPPD $0x01, const3<>+0(SB), Y1, Y4
+	VCMPPD $0x01, const3<>+0(SB), Y3, Y5
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const7<>+0(SB), Y1, Y4
-	VPBLENDVB Y2, Y4, Y1, Y4
-	VPBLENDVB Y2, const8<>+0(SB), Y12, Y2
+	VMULPD    const4<>+0(SB), Y1, Y8
+	VMULPD    const4<>+0(SB), Y3, Y9
+	VPBLENDVB Y4, Y8, Y1, Y8
+	VPBLENDVB Y5, Y9, Y3, Y9
+	VMOVDQU   const5<>+0(SB), Y10
+	VPBLENDVB Y4, const6<>+0(SB), Y10, Y4
+	VPBLENDVB Y5, const6<>+0(SB), Y10, Y5
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const9<>+0(SB), Y4, Y4
+	VPADDQ const7<>+0(SB), Y8, Y8
+	VPADDQ const7<>+0(SB), Y9, Y9
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const10<>+0(SB), Y4, Y5
-	VPSRLQ $0x34, Y4, Y4
-	VPOR   const11<>+0(SB), Y4, Y4
-	VSUBPD Y2, Y4, Y4
-	VPADDQ const12<>+0(SB), Y5, Y5
-	VSUBPD Y15, Y5, Y5
+	VPAND  const8<>+0(SB), Y8, Y10
+	VPAND  const8<>+0(SB), Y9, Y11
+	VPSRLQ $0x34, Y8, Y8
+	VPSRLQ $0x34, Y9, Y9
+	VPOR   const9<>+0(SB), Y8, Y8
+	VPOR   const9<>+0(SB), Y9, Y9
+	VSUBPD Y4, Y8, Y8
+	VSUBPD Y5, Y9, Y9
+	VPADDQ const10<>+0(SB), Y10, Y10
+	VPADDQ const10<>+0(SB), Y11, Y11
+	VSUBPD const0<>+0(SB), Y10, Y10
+	VSUBPD const0<>+0(SB), Y11, Y11
 
 	// s := f / (2 + f)
-	VADDPD const13<>+0(SB), Y5, Y2
-	VDIVPD Y2, Y5, Y2
+	VADDPD const11<>+0(SB), Y10, Y4
+	VADDPD const11<>+0(SB), Y11, Y5
+	VDIVPD Y4, Y10, Y4
+	VDIVPD Y5, Y11, Y5
 
 	// square := float64(s * s)
-	VMULPD Y2, Y2, Y6
+	VMULPD Y4, Y4, Y12
+	VMULPD Y5, Y5, Y13
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y11, Y7
-	VFMADD213PD const14<>+0(SB), Y6, Y7
-	VFMADD213PD const15<>+0(SB), Y6, Y7
-	VFMADD213PD const16<>+0(SB), Y6, Y7
+	VMOVDQU     const12<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const13<>+0(SB), Y12, Y15
+	VFMADD213PD const13<>+0(SB), Y13, Y14
+	VFMADD213PD const14<>+0(SB), Y12, Y15
+	VFMADD213PD const14<>+0(SB), Y13, Y14
+	VFMADD213PD const15<>+0(SB), Y12, Y15
+	VFMADD213PD const15<>+0(SB), Y13, Y14
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const17<>+0(SB), Y6, Y7
-	VFMADD213PD const18<>+0(SB), Y6, Y7
-	VFMADD213PD const19<>+0(SB), Y6, Y7
+	VFMADD213PD const16<>+0(SB), Y12, Y15
+	VFMADD213PD const16<>+0(SB), Y13, Y14
+	VFMADD213PD const17<>+0(SB), Y12, Y15
+	VFMADD213PD const17<>+0(SB), Y13, Y14
+	VFMADD213PD const18<>+0(SB), Y12, Y15
+	VFMADD213PD const18<>+0(SB), Y13, Y14
 
 	// half := float64(0.5 * f)
-	VMULPD const20<>+0(SB), Y5, Y8
+	VMULPD const19<>+0(SB), Y10, Y2
+	VMULPD const19<>+0(SB), Y11, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y8, Y5, Y9
+	VMOVDQU Y6, (R14)
+	VMULPD  Y2, Y10, Y6
+	VMOVDQU Y7, 32(R14)
+	VMULPD  Y0, Y11, Y7
 
 	// head := productPlus(-half, f, f)
-	VPXOR Y10, Y8, Y8
+	VPXOR const20<>+0(SB), Y2, Y2
+	VPXOR const20<>+0(SB), Y0, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y9, Y7, Y6
+	VFMADD213PD Y6, Y15, Y12
+	VFMADD213PD Y7, Y14, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y8, Y7
-	VFMADD213PD Y5, Y5, Y7
+	VMOVDQU     Y2, Y6
+	VFMADD213PD Y10, Y10, Y6
+	VMOVDQU     Y0, Y7
+	VFMADD213PD Y11, Y11, Y7
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y7, Y5, Y9
-	VFMADD213PD Y9, Y5, Y8
+	VSUBPD      Y6, Y10, Y14
+	VSUBPD      Y7, Y11, Y15
+	VFMADD213PD Y14, Y10, Y2
+	VFMADD213PD Y15, Y11, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y8, Y6, Y2
+	VFMADD213PD Y2, Y12, Y4
+	VFMADD213PD Y0, Y13, Y5
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     const21<>+0(SB), Y5
-	VMOVDQU     Y4, Y6
-	VFMADD213PD Y2, Y5, Y6
+	VMOVDQU     const21<>+0(SB), Y0
+	VMOVDQU     Y8, Y2
+	VFMADD213PD Y4, Y0, Y2
+	VFMADD213PD Y5, Y9, Y0
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const22<>+0(SB), Y4, Y4
+	VMULPD const22<>+0(SB), Y8, Y8
+	VMULPD const22<>+0(SB), Y9, Y9
 
 	// hi := a + b
-	VADDPD Y4, Y7, Y2
+	VADDPD Y8, Y6, Y4
+	VADDPD Y9, Y7, Y5
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y2, Y4, Y4
-	VADDPD Y4, Y7, Y7
+	VSUBPD Y4, Y8, Y8
+	VSUBPD Y5, Y9, Y9
+	VADDPD Y8, Y6, Y6
+	VADDPD Y9, Y7, Y7
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y6, Y7, Y7
+	VADDPD Y2, Y6, Y6
+	VADDPD Y0, Y7, Y7
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y7, Y2, Y2
+	VADDPD Y6, Y4, Y4
+	VADDPD Y7, Y5, Y5
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const23<>+0(SB), Y1, Y4
+	VCMPPD $0x02, const23<>+0(SB), Y1, Y0
+	VCMPPD $0x02, const23<>+0(SB), Y3, Y2
 
 	// return x
-	VPBLENDVB Y4, Y2, Y1, Y4
+	VPBLENDVB Y0, Y4, Y1, Y0
+	VPBLENDVB Y2, Y5, Y3, Y2
 
 	// case x < 0:
-	VCMPPD $0x01, const24<>+0(SB), Y1, Y2
+	VCMPPD $0x01, const24<>+0(SB), Y1, Y4
+	VCMPPD $0x01, const24<>+0(SB), Y3, Y5
 
 	// case x == 0:
 	VCMPPD $0x00, const24<>+0(SB), Y1, Y1
+	VCMPPD $0x00, const24<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y2, const25<>+0(SB), Y4, Y2
-	VPBLENDVB Y1, const26<>+0(SB), Y2, Y1
+	VPBLENDVB Y4, const25<>+0(SB), Y0, Y4
+	VPBLENDVB Y5, const25<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, const26<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const26<>+0(SB), Y5, Y3
 
 	// return math.Copysign(dst+math.Ln2, x)
-	VADDPD const27<>+0(SB), Y1, Y2
-	VPAND  Y14, Y2, Y2
-	VPAND  Y10, Y0, Y0
-	VPOR   Y0, Y2, Y2
+	VADDPD  const27<>+0(SB), Y1, Y0
+	VADDPD  const27<>+0(SB), Y3, Y2
+	VPAND   const1<>+0(SB), Y0, Y0
+	VPAND   const1<>+0(SB), Y2, Y2
+	VMOVDQU (DI)(BX*8), Y4
+	VPAND   const20<>+0(SB), Y4, Y4
+	VMOVDQU 32(DI)(BX*8), Y5
+	VPAND   const20<>+0(SB), Y5, Y5
+	VPOR    Y4, Y0, Y0
+	VPOR    Y5, Y2, Y2
 
 	// return dst
-	VPBLENDVB   Y3, Y2, Y1, Y3
-	VMOVDQU     Y3, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VMULPD      Y0, Y0, Y1
-	VADDPD      Y15, Y1, Y1
-	VSQRTPD     Y1, Y1
-	VADDPD      Y1, Y0, Y1
-	VPAND       Y14, Y0, Y2
-	VCMPPD      $0x02, Y2, Y13, Y3
-	VPBLENDVB   Y3, Y2, Y1, Y1
-	VCMPPD      $0x01, const6<>+0(SB), Y1, Y2
-	VMULPD      const7<>+0(SB), Y1, Y4
-	VPBLENDVB   Y2, Y4, Y1, Y4
-	VPBLENDVB   Y2, const8<>+0(SB), Y12, Y2
-	VPADDQ      const9<>+0(SB), Y4, Y4
-	VPAND       const10<>+0(SB), Y4, Y6
-	VPSRLQ      $0x34, Y4, Y4
-	VPOR        const11<>+0(SB), Y4, Y4
-	VSUBPD      Y2, Y4, Y4
-	VPADDQ      const12<>+0(SB), Y6, Y6
-	VSUBPD      Y15, Y6, Y6
-	VADDPD      const13<>+0(SB), Y6, Y2
-	VDIVPD      Y2, Y6, Y2
-	VMULPD      Y2, Y2, Y7
-	VMOVDQU     Y11, Y8
-	VFMADD213PD const14<>+0(SB), Y7, Y8
-	VFMADD213PD const15<>+0(SB), Y7, Y8
-	VFMADD213PD const16<>+0(SB), Y7, Y8
-	VFMADD213PD const17<>+0(SB), Y7, Y8
-	VFMADD213PD const18<>+0(SB), Y7, Y8
-	VFMADD213PD const19<>+0(SB), Y7, Y8
-	VMULPD      const20<>+0(SB), Y6, Y9
-	VMULPD      Y9, Y6, Y0
-	VPXOR       Y10, Y9, Y9
-	VFMADD213PD Y0, Y8, Y7
-	VMOVDQU     Y9, Y0
-	VFMADD213PD Y6, Y6, Y0
-	VSUBPD      Y0, Y6, Y8
-	VFMADD213PD Y8, Y6, Y9
-	VFMADD213PD Y9, Y7, Y2
-	VFMADD213PD Y2, Y4, Y5
-	VMULPD      const22<>+0(SB), Y4, Y4
-	VADDPD      Y4, Y0, Y2
-	VSUBPD      Y2, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y0, Y0
-	VADDPD      Y0, Y2, Y2
-	VCMPPD      $0x02, const23<>+0(SB), Y1, Y0
-	VPBLENDVB   Y0, Y2, Y1, Y0
-	VCMPPD      $0x01, const24<>+0(SB), Y1, Y2
-	VCMPPD      $0x00, const24<>+0(SB), Y1, Y1
-	VPBLENDVB   Y2, const25<>+0(SB), Y0, Y2
-	VPBLENDVB   Y1, const26<>+0(SB), Y2, Y1
-	VADDPD      const27<>+0(SB), Y1, Y0
-	VPAND       Y14, Y0, Y0
-	VPAND       32(DI)(BX*8), Y10, Y2
-	VPOR        Y2, Y0, Y0
-	VPBLENDVB   Y3, Y0, Y1, Y3
-	VMOVDQU     Y3, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMOVDQU   32(R14), Y4
+	VPBLENDVB Y4, Y0, Y1, Y4
+	VMOVDQU   (R14), Y0
+	VPBLENDVB Y0, Y2, Y3, Y0
+	VMOVDQU   Y4, (SI)(BX*8)
+	VMOVDQU   Y0, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -254,10 +258,10 @@ loop:
 	VCMPPD $0x01, Z23, Z3, K4
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z22, Z1, Z4
-	VMULPD    Z22, Z3, Z5
-	VPBLENDMQ Z4, Z1, K3, Z4
-	VPBLENDMQ Z5, Z3, K4, Z5
+	VMOVDQU64 Z1, Z4
+	VMULPD    Z22, Z1, K3, Z4
+	VMOVDQU64 Z3, Z5
+	VMULPD    Z22, Z3, K4, Z5
 	VPBLENDMQ Z21, Z28, K3, Z6
 	VPBLENDMQ Z21, Z28, K4, Z7
 
@@ -363,17 +367,15 @@ loop:
 	VADDPD Z8, Z12, Z12
 	VADDPD Z6, Z13, Z13
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z12, Z7, Z7
-	VADDPD Z13, Z9, Z9
-
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const51<>+0(SB), Z1, K3
 	VCMPPD $0x02, const51<>+0(SB), Z3, K4
 
 	// return x
-	VPBLENDMQ Z7, Z1, K3, Z7
-	VPBLENDMQ Z9, Z3, K4, Z9
+	VMOVDQU64 Z1, Z4
+	VADDPD    Z12, Z7, K3, Z4
+	VMOVDQU64 Z3, Z5
+	VADDPD    Z13, Z9, K4, Z5
 
 	// case x < 0:
 	VCMPPD $0x01, Z24, Z1, K3
@@ -384,26 +386,24 @@ loop:
 	VCMPPD $0x00, Z24, Z3, K6
 
 	// return x
-	VPBLENDMQ const52<>+0(SB), Z7, K3, Z7
-	VPBLENDMQ const52<>+0(SB), Z9, K4, Z9
-	VPBLENDMQ const53<>+0(SB), Z7, K5, Z7
-	VPBLENDMQ const53<>+0(SB), Z9, K6, Z9
+	VPBLENDMQ const52<>+0(SB), Z4, K3, Z4
+	VPBLENDMQ const52<>+0(SB), Z5, K4, Z5
+	VPBLENDMQ const53<>+0(SB), Z4, K5, Z4
+	VPBLENDMQ const53<>+0(SB), Z5, K6, Z5
 
 	// return math.Copysign(dst+math.Ln2, x)
-	VADDPD const54<>+0(SB), Z7, Z1
-	VADDPD const54<>+0(SB), Z9, Z3
-	VPANDQ Z30, Z1, Z1
-	VPANDQ Z30, Z3, Z3
-	VPANDQ Z26, Z0, Z0
-	VPANDQ Z26, Z2, Z2
-	VPORQ  Z0, Z1, Z1
-	VPORQ  Z2, Z3, Z3
+	VADDPD     const54<>+0(SB), Z4, Z1
+	VADDPD     const54<>+0(SB), Z5, Z3
+	VPANDQ     Z26, Z0, Z0
+	VPANDQ     Z26, Z2, Z2
+	VPTERNLOGQ $0xec, Z30, Z0, Z1
+	VPTERNLOGQ $0xec, Z30, Z2, Z3
 
 	// return dst
-	VPBLENDMQ Z1, Z7, K1, Z7
-	VPBLENDMQ Z3, Z9, K2, Z9
-	VMOVDQU64 Z7, (SI)(BX*8)
-	VMOVDQU64 Z9, 64(SI)(BX*8)
+	VPBLENDMQ Z1, Z4, K1, Z4
+	VPBLENDMQ Z3, Z5, K2, Z5
+	VMOVDQU64 Z4, (SI)(BX*8)
+	VMOVDQU64 Z5, 64(SI)(BX*8)
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, to+16(FP)
 	JLT       loop
@@ -412,196 +412,198 @@ loop:
 
 // func avx2Acosh(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Acosh(SB), $0-32
+TEXT ·avx2Acosh(SB), $128-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const2<>+0(SB), Y14
-	VMOVDQU const3<>+0(SB), Y13
-	VMOVDQU const4<>+0(SB), Y12
-	VMOVDQU const21<>+0(SB), Y11
-	VPXOR   X10, X10, X10
 	PCALIGN $0x20
 
 loop:
 	// sum, rest := x+math.Sqrt(float64(x*x)-1), 0.0
 	VMOVDQU (DI)(BX*8), Y0
 	VMULPD  Y0, Y0, Y1
-	VSUBPD  Y15, Y1, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VMULPD  Y2, Y2, Y3
+	VSUBPD  const0<>+0(SB), Y1, Y1
+	VSUBPD  const0<>+0(SB), Y3, Y3
 	VSQRTPD Y1, Y1
+	VSQRTPD Y3, Y3
 	VADDPD  Y1, Y0, Y1
+	VADDPD  Y3, Y2, Y3
 
 	// if x >= squareOverflows {
-	VCMPPD    $0x02, Y0, Y14, Y2
-	VPBLENDVB Y2, Y0, Y1, Y1
-	VPAND     const27<>+0(SB), Y2, Y2
+	VMOVDQU   const2<>+0(SB), Y4
+	VCMPPD    $0x02, Y0, Y4, Y5
+	VCMPPD    $0x02, Y2, Y4, Y4
+	VPBLENDVB Y5, Y0, Y1, Y1
+	VPBLENDVB Y4, Y2, Y3, Y3
+	VPAND     const27<>+0(SB), Y5, Y5
+	VPAND     const27<>+0(SB), Y4, Y4
 
 	// if x < 0x1p-1022 {
-	VCMPPD $0x01, const6<>+0(SB), Y1, Y3
+	VCMPPD $0x01, const3<>+0(SB), Y1, Y6
+	VCMPPD $0x01, const3<>+0(SB), Y3, Y7
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    const7<>+0(SB), Y1, Y4
-	VPBLENDVB Y3, Y4, Y1, Y4
-	VPBLENDVB Y3, const8<>+0(SB), Y13, Y3
+	VMULPD    const4<>+0(SB), Y1, Y8
+	VMULPD    const4<>+0(SB), Y3, Y9
+	VPBLENDVB Y6, Y8, Y1, Y8
+	VPBLENDVB Y7, Y9, Y3, Y9
+	VMOVDQU   const5<>+0(SB), Y10
+	VPBLENDVB Y6, const6<>+0(SB), Y10, Y6
+	VPBLENDVB Y7, const6<>+0(SB), Y10, Y7
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const9<>+0(SB), Y4, Y4
+	VPADDQ const7<>+0(SB), Y8, Y8
+	VPADDQ const7<>+0(SB), Y9, Y9
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPAND  const10<>+0(SB), Y4, Y5
-	VPSRLQ $0x34, Y4, Y4
-	VPOR   const11<>+0(SB), Y4, Y4
-	VSUBPD Y3, Y4, Y4
-	VPADDQ const12<>+0(SB), Y5, Y5
-	VSUBPD Y15, Y5, Y5
+	VPAND  const8<>+0(SB), Y8, Y10
+	VPAND  const8<>+0(SB), Y9, Y11
+	VPSRLQ $0x34, Y8, Y8
+	VPSRLQ $0x34, Y9, Y9
+	VPOR   const9<>+0(SB), Y8, Y8
+	VPOR   const9<>+0(SB), Y9, Y9
+	VSUBPD Y6, Y8, Y8
+	VSUBPD Y7, Y9, Y9
+	VPADDQ const10<>+0(SB), Y10, Y10
+	VPADDQ const10<>+0(SB), Y11, Y11
+	VSUBPD const0<>+0(SB), Y10, Y10
+	VSUBPD const0<>+0(SB), Y11, Y11
 
 	// s := f / (2 + f)
-	VADDPD const13<>+0(SB), Y5, Y3
-	VDIVPD Y3, Y5, Y3
+	VADDPD const11<>+0(SB), Y10, Y6
+	VADDPD const11<>+0(SB), Y11, Y7
+	VDIVPD Y6, Y10, Y6
+	VDIVPD Y7, Y11, Y7
 
 	// square := float64(s * s)
-	VMULPD Y3, Y3, Y6
+	VMULPD Y6, Y6, Y12
+	VMULPD Y7, Y7, Y13
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y12, Y7
-	VFMADD213PD const14<>+0(SB), Y6, Y7
-	VFMADD213PD const15<>+0(SB), Y6, Y7
-	VFMADD213PD const16<>+0(SB), Y6, Y7
+	VMOVDQU     const12<>+0(SB), Y14
+	VMOVDQU     Y14, Y15
+	VFMADD213PD const13<>+0(SB), Y12, Y15
+	VFMADD213PD const13<>+0(SB), Y13, Y14
+	VFMADD213PD const14<>+0(SB), Y12, Y15
+	VFMADD213PD const14<>+0(SB), Y13, Y14
+	VFMADD213PD const15<>+0(SB), Y12, Y15
+	VFMADD213PD const15<>+0(SB), Y13, Y14
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const17<>+0(SB), Y6, Y7
-	VFMADD213PD const18<>+0(SB), Y6, Y7
-	VFMADD213PD const19<>+0(SB), Y6, Y7
+	VFMADD213PD const16<>+0(SB), Y12, Y15
+	VFMADD213PD const16<>+0(SB), Y13, Y14
+	VFMADD213PD const17<>+0(SB), Y12, Y15
+	VFMADD213PD const17<>+0(SB), Y13, Y14
+	VFMADD213PD const18<>+0(SB), Y12, Y15
+	VFMADD213PD const18<>+0(SB), Y13, Y14
 
 	// half := float64(0.5 * f)
-	VMULPD const20<>+0(SB), Y5, Y8
+	VMULPD const19<>+0(SB), Y10, Y2
+	VMULPD const19<>+0(SB), Y11, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y8, Y5, Y9
+	VMOVDQU Y4, (R14)
+	VMULPD  Y2, Y10, Y4
+	VMOVDQU Y5, 32(R14)
+	VMULPD  Y0, Y11, Y5
 
 	// head := productPlus(-half, f, f)
-	VPXOR const5<>+0(SB), Y8, Y8
+	VPXOR const20<>+0(SB), Y2, Y2
+	VPXOR const20<>+0(SB), Y0, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y9, Y7, Y6
+	VFMADD213PD Y4, Y15, Y12
+	VFMADD213PD Y5, Y14, Y13
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y8, Y7
-	VFMADD213PD Y5, Y5, Y7
+	VMOVDQU     Y2, Y4
+	VFMADD213PD Y10, Y10, Y4
+	VMOVDQU     Y0, Y5
+	VFMADD213PD Y11, Y11, Y5
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y7, Y5, Y9
-	VFMADD213PD Y9, Y5, Y8
+	VSUBPD      Y4, Y10, Y14
+	VSUBPD      Y5, Y11, Y15
+	VFMADD213PD Y14, Y10, Y2
+	VFMADD213PD Y15, Y11, Y0
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y8, Y6, Y3
+	VFMADD213PD Y2, Y12, Y6
+	VFMADD213PD Y0, Y13, Y7
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     Y4, Y5
-	VFMADD213PD Y3, Y11, Y5
+	VMOVDQU     const21<>+0(SB), Y0
+	VMOVDQU     Y8, Y2
+	VFMADD213PD Y6, Y0, Y2
+	VFMADD213PD Y7, Y9, Y0
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const22<>+0(SB), Y4, Y4
+	VMULPD const22<>+0(SB), Y8, Y8
+	VMULPD const22<>+0(SB), Y9, Y9
 
 	// hi := a + b
-	VADDPD Y4, Y7, Y3
+	VADDPD Y8, Y4, Y6
+	VADDPD Y9, Y5, Y7
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y3, Y4, Y4
-	VADDPD Y4, Y7, Y7
+	VSUBPD Y6, Y8, Y8
+	VSUBPD Y7, Y9, Y9
+	VADDPD Y8, Y4, Y4
+	VADDPD Y9, Y5, Y5
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y5, Y7, Y7
+	VADDPD Y2, Y4, Y4
+	VADDPD Y0, Y5, Y5
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y7, Y3, Y3
+	VADDPD Y4, Y6, Y6
+	VADDPD Y5, Y7, Y7
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const23<>+0(SB), Y1, Y4
+	VCMPPD $0x02, const23<>+0(SB), Y1, Y0
+	VCMPPD $0x02, const23<>+0(SB), Y3, Y2
 
 	// return x
-	VPBLENDVB Y4, Y3, Y1, Y4
+	VPBLENDVB Y0, Y6, Y1, Y0
+	VPBLENDVB Y2, Y7, Y3, Y2
 
 	// case x < 0:
-	VCMPPD $0x01, Y10, Y1, Y3
+	VCMPPD $0x01, const24<>+0(SB), Y1, Y4
+	VCMPPD $0x01, const24<>+0(SB), Y3, Y5
 
 	// case x == 0:
-	VCMPPD $0x00, Y10, Y1, Y1
+	VCMPPD $0x00, const24<>+0(SB), Y1, Y1
+	VCMPPD $0x00, const24<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y3, const25<>+0(SB), Y4, Y3
-	VPBLENDVB Y1, const26<>+0(SB), Y3, Y1
+	VPBLENDVB Y4, const25<>+0(SB), Y0, Y4
+	VPBLENDVB Y5, const25<>+0(SB), Y2, Y5
+	VPBLENDVB Y1, const26<>+0(SB), Y4, Y1
+	VPBLENDVB Y3, const26<>+0(SB), Y5, Y3
 
 	// return lanemath.Log(sum) + rest
-	VADDPD Y1, Y2, Y2
+	VADDPD 32(R14), Y1, Y1
+	VADDPD (R14), Y3, Y3
 
 	// if x < 1 {
-	VCMPPD $0x01, Y15, Y0, Y0
+	VMOVDQU (DI)(BX*8), Y0
+	VCMPPD  $0x01, const0<>+0(SB), Y0, Y0
+	VMOVDQU 32(DI)(BX*8), Y2
+	VCMPPD  $0x01, const0<>+0(SB), Y2, Y2
 
 	// return lanemath.Log(sum) + rest
-	VPBLENDVB   Y0, const25<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VMULPD      Y0, Y0, Y1
-	VSUBPD      Y15, Y1, Y1
-	VSQRTPD     Y1, Y1
-	VADDPD      Y1, Y0, Y1
-	VCMPPD      $0x02, Y0, Y14, Y2
-	VPBLENDVB   Y2, Y0, Y1, Y1
-	VPAND       const27<>+0(SB), Y2, Y2
-	VCMPPD      $0x01, const6<>+0(SB), Y1, Y3
-	VMULPD      const7<>+0(SB), Y1, Y4
-	VPBLENDVB   Y3, Y4, Y1, Y4
-	VPBLENDVB   Y3, const8<>+0(SB), Y13, Y3
-	VPADDQ      const9<>+0(SB), Y4, Y4
-	VPAND       const10<>+0(SB), Y4, Y5
-	VPSRLQ      $0x34, Y4, Y4
-	VPOR        const11<>+0(SB), Y4, Y4
-	VSUBPD      Y3, Y4, Y4
-	VPADDQ      const12<>+0(SB), Y5, Y5
-	VSUBPD      Y15, Y5, Y5
-	VADDPD      const13<>+0(SB), Y5, Y3
-	VDIVPD      Y3, Y5, Y3
-	VMULPD      Y3, Y3, Y6
-	VMOVDQU     Y12, Y7
-	VFMADD213PD const14<>+0(SB), Y6, Y7
-	VFMADD213PD const15<>+0(SB), Y6, Y7
-	VFMADD213PD const16<>+0(SB), Y6, Y7
-	VFMADD213PD const17<>+0(SB), Y6, Y7
-	VFMADD213PD const18<>+0(SB), Y6, Y7
-	VFMADD213PD const19<>+0(SB), Y6, Y7
-	VMULPD      const20<>+0(SB), Y5, Y8
-	VMULPD      Y8, Y5, Y9
-	VPXOR       const5<>+0(SB), Y8, Y8
-	VFMADD213PD Y9, Y7, Y6
-	VMOVDQU     Y8, Y7
-	VFMADD213PD Y5, Y5, Y7
-	VSUBPD      Y7, Y5, Y9
-	VFMADD213PD Y9, Y5, Y8
-	VFMADD213PD Y8, Y6, Y3
-	VMOVDQU     Y4, Y5
-	VFMADD213PD Y3, Y11, Y5
-	VMULPD      const22<>+0(SB), Y4, Y4
-	VADDPD      Y4, Y7, Y3
-	VSUBPD      Y3, Y4, Y4
-	VADDPD      Y4, Y7, Y7
-	VADDPD      Y5, Y7, Y7
-	VADDPD      Y7, Y3, Y3
-	VCMPPD      $0x02, const23<>+0(SB), Y1, Y4
-	VPBLENDVB   Y4, Y3, Y1, Y4
-	VCMPPD      $0x01, Y10, Y1, Y3
-	VCMPPD      $0x00, Y10, Y1, Y1
-	VPBLENDVB   Y3, const25<>+0(SB), Y4, Y3
-	VPBLENDVB   Y1, const26<>+0(SB), Y3, Y1
-	VADDPD      Y1, Y2, Y2
-	VCMPPD      $0x01, Y15, Y0, Y0
-	VPBLENDVB   Y0, const25<>+0(SB), Y2, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VPBLENDVB Y0, const25<>+0(SB), Y1, Y0
+	VPBLENDVB Y2, const25<>+0(SB), Y3, Y2
+	VMOVDQU   Y0, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, to+16(FP)
+	JLT       loop
 	VZEROUPPER
 	RET
 
@@ -652,10 +654,10 @@ loop:
 	VCMPPD $0x01, Z23, Z3, K2
 
 	// x, bias = float64(x*0x1p54), unbiased+54
-	VMULPD    Z22, Z1, Z6
-	VMULPD    Z22, Z3, Z7
-	VPBLENDMQ Z6, Z1, K1, Z6
-	VPBLENDMQ Z7, Z3, K2, Z7
+	VMOVDQU64 Z1, Z6
+	VMULPD    Z22, Z1, K1, Z6
+	VMOVDQU64 Z3, Z7
+	VMULPD    Z22, Z3, K2, Z7
 	VPBLENDMQ Z21, Z29, K1, Z8
 	VPBLENDMQ Z21, Z29, K2, Z9
 
@@ -761,17 +763,15 @@ loop:
 	VADDPD Z10, Z14, Z14
 	VADDPD Z8, Z15, Z15
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z14, Z9, Z9
-	VADDPD Z15, Z11, Z11
-
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const51<>+0(SB), Z1, K1
 	VCMPPD $0x02, const51<>+0(SB), Z3, K2
 
 	// return x
-	VPBLENDMQ Z9, Z1, K1, Z9
-	VPBLENDMQ Z11, Z3, K2, Z11
+	VMOVDQU64 Z1, Z6
+	VADDPD    Z14, Z9, K1, Z6
+	VMOVDQU64 Z3, Z7
+	VADDPD    Z15, Z11, K2, Z7
 
 	// case x < 0:
 	VCMPPD $0x01, Z26, Z1, K1
@@ -782,14 +782,14 @@ loop:
 	VCMPPD $0x00, Z26, Z3, K4
 
 	// return x
-	VPBLENDMQ Z25, Z9, K1, Z9
-	VPBLENDMQ Z25, Z11, K2, Z11
-	VPBLENDMQ const53<>+0(SB), Z9, K3, Z9
-	VPBLENDMQ const53<>+0(SB), Z11, K4, Z11
+	VPBLENDMQ Z25, Z6, K1, Z6
+	VPBLENDMQ Z25, Z7, K2, Z7
+	VPBLENDMQ const53<>+0(SB), Z6, K3, Z6
+	VPBLENDMQ const53<>+0(SB), Z7, K4, Z7
 
 	// return lanemath.Log(sum) + rest
-	VADDPD Z9, Z4, Z4
-	VADDPD Z11, Z5, Z5
+	VADDPD Z6, Z4, Z4
+	VADDPD Z7, Z5, Z5
 
 	// if x < 1 {
 	VCMPPD $0x01, Z31, Z0, K1
@@ -808,226 +808,231 @@ loop:
 
 // func avx2Atanh(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Atanh(SB), $0-32
+TEXT ·avx2Atanh(SB), $192-32
+	LEAQ    63(SP), R14
+	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
 	MOVQ    from+8(FP), BX
 	MOVQ    (CX), SI
 	MOVQ    8(CX), DI
-	VMOVDQU const0<>+0(SB), Y15
-	VMOVDQU const1<>+0(SB), Y14
-	VPXOR   X13, X13, X13
-	VMOVDQU const4<>+0(SB), Y12
-	VMOVDQU const20<>+0(SB), Y11
 	PCALIGN $0x20
 
 loop:
 	// magnitude := math.Abs(x)
 	VMOVDQU (DI)(BX*8), Y0
-	VPAND   Y0, Y14, Y1
+	VPAND   const1<>+0(SB), Y0, Y1
+	VMOVDQU 32(DI)(BX*8), Y2
+	VPAND   const1<>+0(SB), Y2, Y3
 
 	// return math.Copysign(float64(0.5*lanemath.Log1p((magnitude+magnitude)/(1-magnitude))), x)
-	VADDPD Y1, Y1, Y2
-	VSUBPD Y1, Y15, Y1
-	VDIVPD Y1, Y2, Y2
+	VADDPD  Y1, Y1, Y4
+	VADDPD  Y3, Y3, Y5
+	VMOVDQU const0<>+0(SB), Y6
+	VSUBPD  Y1, Y6, Y1
+	VSUBPD  Y3, Y6, Y3
+	VDIVPD  Y1, Y4, Y4
+	VDIVPD  Y3, Y5, Y5
 
 	// sum := 1 + x
-	VADDPD Y15, Y2, Y1
+	VADDPD Y6, Y4, Y1
+	VADDPD Y6, Y5, Y3
 
 	// shifted := math.Float64bits(x) + (1023<<52 - sqrtHalfBits)
-	VPADDQ const9<>+0(SB), Y1, Y3
+	VPADDQ const7<>+0(SB), Y1, Y7
+	VPADDQ const7<>+0(SB), Y3, Y8
 
 	// return math.Float64frombits(shifted&fractionBits+sqrtHalfBits) - 1, math.Float64frombits(shifted>>52|rounderBits) - bias
-	VPSRLQ $0x34, Y3, Y4
-	VPAND  const10<>+0(SB), Y3, Y3
-	VPADDQ const12<>+0(SB), Y3, Y3
-	VSUBPD Y15, Y3, Y3
-	VPOR   const11<>+0(SB), Y4, Y4
-	VSUBPD const3<>+0(SB), Y4, Y4
+	VPSRLQ $0x34, Y7, Y9
+	VPSRLQ $0x34, Y8, Y10
+	VPAND  const8<>+0(SB), Y7, Y7
+	VPAND  const8<>+0(SB), Y8, Y8
+	VPADDQ const10<>+0(SB), Y7, Y7
+	VPADDQ const10<>+0(SB), Y8, Y8
+	VSUBPD Y6, Y7, Y7
+	VSUBPD Y6, Y8, Y8
+	VPOR   const9<>+0(SB), Y9, Y9
+	VPOR   const9<>+0(SB), Y10, Y10
+	VSUBPD const5<>+0(SB), Y9, Y9
+	VSUBPD const5<>+0(SB), Y10, Y10
 
 	// if k == 0 {
-	VCMPPD    $0x00, Y13, Y4, Y5
-	VPBLENDVB Y5, Y2, Y3, Y3
+	VCMPPD    $0x00, const24<>+0(SB), Y9, Y11
+	VCMPPD    $0x00, const24<>+0(SB), Y10, Y12
+	VPBLENDVB Y11, Y4, Y7, Y7
+	VPBLENDVB Y12, Y5, Y8, Y8
 
 	// s := f / (2 + f)
-	VADDPD const13<>+0(SB), Y3, Y6
-	VDIVPD Y6, Y3, Y6
+	VADDPD const11<>+0(SB), Y7, Y13
+	VADDPD const11<>+0(SB), Y8, Y14
+	VDIVPD Y13, Y7, Y13
+	VDIVPD Y14, Y8, Y14
 
 	// square := float64(s * s)
-	VMULPD Y6, Y6, Y7
+	VMULPD Y13, Y13, Y15
+	VMULPD Y14, Y14, Y2
 
 	// p := math.FMA(math.FMA(math.FMA(0.147957415308687, x, 0.15314074973938327), x, 0.1818356319355723), x, 0.22222198599473234)
-	VMOVDQU     Y12, Y8
-	VFMADD213PD const14<>+0(SB), Y7, Y8
-	VFMADD213PD const15<>+0(SB), Y7, Y8
-	VFMADD213PD const16<>+0(SB), Y7, Y8
+	VMOVDQU     const12<>+0(SB), Y0
+	VMOVDQU     Y0, Y6
+	VFMADD213PD const13<>+0(SB), Y15, Y6
+	VFMADD213PD const13<>+0(SB), Y2, Y0
+	VFMADD213PD const14<>+0(SB), Y15, Y6
+	VFMADD213PD const14<>+0(SB), Y2, Y0
+	VFMADD213PD const15<>+0(SB), Y15, Y6
+	VFMADD213PD const15<>+0(SB), Y2, Y0
 
 	// p = math.FMA(math.FMA(math.FMA(p, x, 0.285714287420704), x, 0.39999999999416525), x, 0.6666666666666734)
-	VFMADD213PD const17<>+0(SB), Y7, Y8
-	VFMADD213PD const18<>+0(SB), Y7, Y8
-	VFMADD213PD const19<>+0(SB), Y7, Y8
+	VFMADD213PD const16<>+0(SB), Y15, Y6
+	VFMADD213PD const16<>+0(SB), Y2, Y0
+	VFMADD213PD const17<>+0(SB), Y15, Y6
+	VFMADD213PD const17<>+0(SB), Y2, Y0
+	VFMADD213PD const18<>+0(SB), Y15, Y6
+	VFMADD213PD const18<>+0(SB), Y2, Y0
 
 	// half := float64(0.5 * f)
-	VMULPD Y11, Y3, Y9
+	VMOVDQU Y10, (R14)
+	VMULPD  const19<>+0(SB), Y7, Y10
+	VMOVDQU Y9, 32(R14)
+	VMULPD  const19<>+0(SB), Y8, Y9
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VMULPD Y9, Y3, Y10
+	VMOVDQU Y12, 64(R14)
+	VMULPD  Y10, Y7, Y12
+	VMOVDQU Y11, 96(R14)
+	VMULPD  Y9, Y8, Y11
 
 	// head := productPlus(-half, f, f)
-	VPXOR const5<>+0(SB), Y9, Y9
+	VPXOR const20<>+0(SB), Y10, Y10
+	VPXOR const20<>+0(SB), Y9, Y9
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y10, Y8, Y7
+	VFMADD213PD Y12, Y6, Y15
+	VFMADD213PD Y11, Y0, Y2
 
 	// hi := math.FMA(a, b, c)
-	VMOVDQU     Y9, Y8
-	VFMADD213PD Y3, Y3, Y8
+	VMOVDQU     Y10, Y0
+	VFMADD213PD Y7, Y7, Y0
+	VMOVDQU     Y9, Y6
+	VFMADD213PD Y8, Y8, Y6
 
 	// return pair{hi, math.FMA(a, b, c-hi)}
-	VSUBPD      Y8, Y3, Y10
-	VFMADD213PD Y10, Y3, Y9
+	VSUBPD      Y0, Y7, Y11
+	VSUBPD      Y6, Y8, Y12
+	VFMADD213PD Y11, Y7, Y10
+	VFMADD213PD Y12, Y8, Y9
 
 	// return pair{head.hi, math.FMA(s, math.FMA(square, logPoly(square), float64(half*f)), head.lo)}
-	VFMADD213PD Y9, Y7, Y6
+	VFMADD213PD Y10, Y15, Y13
+	VFMADD213PD Y9, Y2, Y14
 
 	// correction := float64((x - (sum - 1)) * roughInverse(atMost(sum, 0x1p60)))
-	VSUBPD Y15, Y1, Y3
-	VSUBPD Y3, Y2, Y3
+	VSUBPD const0<>+0(SB), Y1, Y2
+	VSUBPD const0<>+0(SB), Y3, Y7
+	VSUBPD Y2, Y4, Y2
+	VSUBPD Y7, Y5, Y7
 
 	// return x
-	VMOVDQU const55<>+0(SB), Y7
-	VMINPD  Y1, Y7, Y9
+	VMOVDQU const55<>+0(SB), Y8
+	VMINPD  Y1, Y8, Y9
+	VMINPD  Y3, Y8, Y8
 
 	// return math.Float64frombits(0x7fde6<<44 - math.Float64bits(x))
 	VMOVDQU const56<>+0(SB), Y10
-	VPSUBQ  Y9, Y10, Y10
+	VPSUBQ  Y9, Y10, Y9
+	VPSUBQ  Y8, Y10, Y10
 
 	// correction := float64((x - (sum - 1)) * roughInverse(atMost(sum, 0x1p60)))
-	VMULPD Y10, Y3, Y3
+	VMULPD Y9, Y2, Y2
+	VMULPD Y10, Y7, Y7
 
 	// if k == 0 {
-	VPANDN Y3, Y5, Y5
+	VMOVDQU 96(R14), Y8
+	VPANDN  Y2, Y8, Y8
+	VMOVDQU 64(R14), Y2
+	VPANDN  Y7, Y2, Y2
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VADDPD Y6, Y5, Y5
+	VADDPD Y13, Y8, Y8
+	VADDPD Y14, Y2, Y2
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VMOVDQU     const21<>+0(SB), Y3
-	VMOVDQU     Y4, Y6
-	VFMADD213PD Y5, Y3, Y6
+	VMOVDQU     32(R14), Y7
+	VMOVDQU     const21<>+0(SB), Y9
+	VMOVDQU     Y7, Y10
+	VFMADD213PD Y8, Y9, Y10
+	VMOVDQU     (R14), Y8
+	VFMADD213PD Y2, Y8, Y9
 
 	// sum := exactSum(float64(k*ln2Short), ln.hi)
-	VMULPD const22<>+0(SB), Y4, Y4
+	VMULPD const22<>+0(SB), Y7, Y7
+	VMULPD const22<>+0(SB), Y8, Y8
 
 	// hi := a + b
-	VADDPD Y4, Y8, Y5
+	VADDPD Y7, Y0, Y2
+	VADDPD Y8, Y6, Y11
 
 	// return pair{hi, a - hi + b}
-	VSUBPD Y5, Y4, Y4
-	VADDPD Y4, Y8, Y8
+	VSUBPD Y2, Y7, Y7
+	VSUBPD Y11, Y8, Y8
+	VADDPD Y7, Y0, Y0
+	VADDPD Y8, Y6, Y6
 
 	// return pair{sum.hi, sum.lo + math.FMA(k, math.Ln2-ln2Short, ln.lo)}
-	VADDPD Y6, Y8, Y8
+	VADDPD Y10, Y0, Y0
+	VADDPD Y9, Y6, Y6
 
 	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Y8, Y5, Y5
+	VADDPD Y0, Y2, Y2
+	VADDPD Y6, Y11, Y11
 
 	// case x <= math.MaxFloat64:
-	VCMPPD $0x02, const23<>+0(SB), Y1, Y4
+	VCMPPD $0x02, const23<>+0(SB), Y1, Y0
+	VCMPPD $0x02, const23<>+0(SB), Y3, Y6
 
 	// return x
-	VPBLENDVB Y4, Y5, Y1, Y4
+	VPBLENDVB Y0, Y2, Y1, Y0
+	VPBLENDVB Y6, Y11, Y3, Y6
 
 	// case x < 0:
-	VCMPPD $0x01, Y13, Y1, Y5
+	VCMPPD $0x01, const24<>+0(SB), Y1, Y2
+	VCMPPD $0x01, const24<>+0(SB), Y3, Y7
 
 	// case x == 0:
-	VCMPPD $0x00, Y13, Y1, Y1
+	VCMPPD $0x00, const24<>+0(SB), Y1, Y1
+	VCMPPD $0x00, const24<>+0(SB), Y3, Y3
 
 	// return x
-	VPBLENDVB Y5, const25<>+0(SB), Y4, Y5
-	VPBLENDVB Y1, const26<>+0(SB), Y5, Y1
+	VPBLENDVB Y2, const25<>+0(SB), Y0, Y2
+	VPBLENDVB Y7, const25<>+0(SB), Y6, Y7
+	VPBLENDVB Y1, const26<>+0(SB), Y2, Y1
+	VPBLENDVB Y3, const26<>+0(SB), Y7, Y3
 
 	// if math.Abs(x) < 0x1p-54 {
-	VPAND  Y14, Y2, Y4
-	VCMPPD $0x01, const57<>+0(SB), Y4, Y4
+	VPAND  const1<>+0(SB), Y4, Y0
+	VPAND  const1<>+0(SB), Y5, Y2
+	VCMPPD $0x01, const57<>+0(SB), Y0, Y0
+	VCMPPD $0x01, const57<>+0(SB), Y2, Y2
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VPBLENDVB Y4, Y2, Y1, Y4
+	VPBLENDVB Y0, Y4, Y1, Y0
+	VPBLENDVB Y2, Y5, Y3, Y2
 
 	// return math.Copysign(float64(0.5*lanemath.Log1p((magnitude+magnitude)/(1-magnitude))), x)
-	VMULPD      Y11, Y4, Y4
-	VPAND       Y14, Y4, Y4
-	VPAND       const5<>+0(SB), Y0, Y0
-	VPOR        Y0, Y4, Y4
-	VMOVDQU     Y4, (SI)(BX*8)
-	VMOVDQU     32(DI)(BX*8), Y0
-	VPAND       Y0, Y14, Y1
-	VADDPD      Y1, Y1, Y2
-	VSUBPD      Y1, Y15, Y1
-	VDIVPD      Y1, Y2, Y2
-	VADDPD      Y15, Y2, Y1
-	VPADDQ      const9<>+0(SB), Y1, Y4
-	VPSRLQ      $0x34, Y4, Y5
-	VPAND       const10<>+0(SB), Y4, Y4
-	VPADDQ      const12<>+0(SB), Y4, Y4
-	VSUBPD      Y15, Y4, Y4
-	VPOR        const11<>+0(SB), Y5, Y5
-	VSUBPD      const3<>+0(SB), Y5, Y5
-	VCMPPD      $0x00, Y13, Y5, Y6
-	VPBLENDVB   Y6, Y2, Y4, Y4
-	VADDPD      const13<>+0(SB), Y4, Y8
-	VDIVPD      Y8, Y4, Y8
-	VMULPD      Y8, Y8, Y9
-	VMOVDQU     Y12, Y10
-	VFMADD213PD const14<>+0(SB), Y9, Y10
-	VFMADD213PD const15<>+0(SB), Y9, Y10
-	VFMADD213PD const16<>+0(SB), Y9, Y10
-	VFMADD213PD const17<>+0(SB), Y9, Y10
-	VFMADD213PD const18<>+0(SB), Y9, Y10
-	VFMADD213PD const19<>+0(SB), Y9, Y10
-	VMULPD      Y11, Y4, Y0
-	VMULPD      Y0, Y4, Y3
-	VPXOR       const5<>+0(SB), Y0, Y0
-	VFMADD213PD Y3, Y10, Y9
-	VMOVDQU     Y0, Y3
-	VFMADD213PD Y4, Y4, Y3
-	VSUBPD      Y3, Y4, Y10
-	VFMADD213PD Y10, Y4, Y0
-	VFMADD213PD Y0, Y9, Y8
-	VSUBPD      Y15, Y1, Y0
-	VSUBPD      Y0, Y2, Y0
-	VMINPD      Y1, Y7, Y7
-	VMOVDQU     const56<>+0(SB), Y4
-	VPSUBQ      Y7, Y4, Y4
-	VMULPD      Y4, Y0, Y0
-	VPANDN      Y0, Y6, Y6
-	VADDPD      Y8, Y6, Y6
-	VMOVDQU     const21<>+0(SB), Y0
-	VFMADD213PD Y6, Y5, Y0
-	VMULPD      const22<>+0(SB), Y5, Y5
-	VADDPD      Y5, Y3, Y4
-	VSUBPD      Y4, Y5, Y5
-	VADDPD      Y5, Y3, Y3
-	VADDPD      Y0, Y3, Y3
-	VADDPD      Y3, Y4, Y4
-	VCMPPD      $0x02, const23<>+0(SB), Y1, Y0
-	VPBLENDVB   Y0, Y4, Y1, Y0
-	VCMPPD      $0x01, Y13, Y1, Y3
-	VCMPPD      $0x00, Y13, Y1, Y1
-	VPBLENDVB   Y3, const25<>+0(SB), Y0, Y3
-	VPBLENDVB   Y1, const26<>+0(SB), Y3, Y1
-	VPAND       Y14, Y2, Y0
-	VCMPPD      $0x01, const57<>+0(SB), Y0, Y0
-	VPBLENDVB   Y0, Y2, Y1, Y0
-	VMULPD      Y11, Y0, Y0
-	VPAND       Y14, Y0, Y0
-	VMOVDQU     32(DI)(BX*8), Y1
-	VPAND       const5<>+0(SB), Y1, Y1
-	VPOR        Y1, Y0, Y0
-	VMOVDQU     Y0, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, to+16(FP)
-	JLT         loop
+	VMULPD  const19<>+0(SB), Y0, Y0
+	VMULPD  const19<>+0(SB), Y2, Y2
+	VPAND   const1<>+0(SB), Y0, Y0
+	VPAND   const1<>+0(SB), Y2, Y2
+	VMOVDQU (DI)(BX*8), Y1
+	VPAND   const20<>+0(SB), Y1, Y1
+	VMOVDQU 32(DI)(BX*8), Y3
+	VPAND   const20<>+0(SB), Y3, Y3
+	VPOR    Y1, Y0, Y0
+	VPOR    Y3, Y2, Y2
+	VMOVDQU Y0, (SI)(BX*8)
+	VMOVDQU Y2, 32(SI)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, to+16(FP)
+	JLT     loop
 	VZEROUPPER
 	RET
 
@@ -1205,17 +1210,15 @@ loop:
 	VADDPD Z10, Z14, Z14
 	VADDPD Z6, Z15, Z15
 
-	// func (p pair) rounded() float64 { return p.hi + p.lo }
-	VADDPD Z14, Z7, Z7
-	VADDPD Z15, Z11, Z11
-
 	// case x <= math.MaxFloat64:
 	VCMPPD $0x02, const51<>+0(SB), Z1, K1
 	VCMPPD $0x02, const51<>+0(SB), Z3, K2
 
 	// return x
-	VPBLENDMQ Z7, Z1, K1, Z7
-	VPBLENDMQ Z11, Z3, K2, Z11
+	VMOVDQU64 Z1, Z6
+	VADDPD    Z14, Z7, K1, Z6
+	VMOVDQU64 Z3, Z7
+	VADDPD    Z15, Z11, K2, Z7
 
 	// case x < 0:
 	VCMPPD $0x01, Z30, Z1, K1
@@ -1226,10 +1229,10 @@ loop:
 	VCMPPD $0x00, Z30, Z3, K4
 
 	// return x
-	VPBLENDMQ const52<>+0(SB), Z7, K1, Z7
-	VPBLENDMQ const52<>+0(SB), Z11, K2, Z11
-	VPBLENDMQ const53<>+0(SB), Z7, K3, Z7
-	VPBLENDMQ const53<>+0(SB), Z11, K4, Z11
+	VPBLENDMQ const52<>+0(SB), Z6, K1, Z6
+	VPBLENDMQ const52<>+0(SB), Z7, K2, Z7
+	VPBLENDMQ const53<>+0(SB), Z6, K3, Z6
+	VPBLENDMQ const53<>+0(SB), Z7, K4, Z7
 
 	// if math.Abs(x) < 0x1p-54 {
 	VPANDQ Z29, Z4, Z1
@@ -1238,23 +1241,21 @@ loop:
 	VCMPPD $0x01, const60<>+0(SB), Z3, K2
 
 	// return logOrSpecial(sum, plusLn2Times(pair{ln.hi, ln.lo + correction}, k).rounded())
-	VPBLENDMQ Z4, Z7, K1, Z7
-	VPBLENDMQ Z5, Z11, K2, Z11
+	VPBLENDMQ Z4, Z6, K1, Z6
+	VPBLENDMQ Z5, Z7, K2, Z7
 
 	// return math.Copysign(float64(0.5*lanemath.Log1p((magnitude+magnitude)/(1-magnitude))), x)
-	VMULPD    Z27, Z7, Z7
-	VMULPD    Z27, Z11, Z11
-	VPANDQ    Z29, Z7, Z7
-	VPANDQ    Z29, Z11, Z11
-	VPANDQ    Z26, Z0, Z0
-	VPANDQ    Z26, Z2, Z2
-	VPORQ     Z0, Z7, Z7
-	VPORQ     Z2, Z11, Z11
-	VMOVDQU64 Z7, (SI)(BX*8)
-	VMOVDQU64 Z11, 64(SI)(BX*8)
-	ADDQ      $0x00000010, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VMULPD     Z27, Z6, Z6
+	VMULPD     Z27, Z7, Z7
+	VPANDQ     Z26, Z0, Z0
+	VPANDQ     Z26, Z2, Z2
+	VPTERNLOGQ $0xec, Z29, Z0, Z6
+	VPTERNLOGQ $0xec, Z29, Z2, Z7
+	VMOVDQU64  Z6, (SI)(BX*8)
+	VMOVDQU64  Z7, 64(SI)(BX*8)
+	ADDQ       $0x00000010, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1276,112 +1277,112 @@ DATA const2<>+16(SB)/8, $0x5ff0000000000000
 DATA const2<>+24(SB)/8, $0x5ff0000000000000
 GLOBL const2<>(SB), RODATA|NOPTR, $32
 
-DATA const3<>+0(SB)/8, $0x43380000000003ff
-DATA const3<>+8(SB)/8, $0x43380000000003ff
-DATA const3<>+16(SB)/8, $0x43380000000003ff
-DATA const3<>+24(SB)/8, $0x43380000000003ff
+DATA const3<>+0(SB)/8, $0x0010000000000000
+DATA const3<>+8(SB)/8, $0x0010000000000000
+DATA const3<>+16(SB)/8, $0x0010000000000000
+DATA const3<>+24(SB)/8, $0x0010000000000000
 GLOBL const3<>(SB), RODATA|NOPTR, $32
 
-DATA const4<>+0(SB)/8, $0x3fc2f044c1f9cac4
-DATA const4<>+8(SB)/8, $0x3fc2f044c1f9cac4
-DATA const4<>+16(SB)/8, $0x3fc2f044c1f9cac4
-DATA const4<>+24(SB)/8, $0x3fc2f044c1f9cac4
+DATA const4<>+0(SB)/8, $0x4350000000000000
+DATA const4<>+8(SB)/8, $0x4350000000000000
+DATA const4<>+16(SB)/8, $0x4350000000000000
+DATA const4<>+24(SB)/8, $0x4350000000000000
 GLOBL const4<>(SB), RODATA|NOPTR, $32
 
-DATA const5<>+0(SB)/8, $0x8000000000000000
-DATA const5<>+8(SB)/8, $0x8000000000000000
-DATA const5<>+16(SB)/8, $0x8000000000000000
-DATA const5<>+24(SB)/8, $0x8000000000000000
+DATA const5<>+0(SB)/8, $0x43380000000003ff
+DATA const5<>+8(SB)/8, $0x43380000000003ff
+DATA const5<>+16(SB)/8, $0x43380000000003ff
+DATA const5<>+24(SB)/8, $0x43380000000003ff
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0x0010000000000000
-DATA const6<>+8(SB)/8, $0x0010000000000000
-DATA const6<>+16(SB)/8, $0x0010000000000000
-DATA const6<>+24(SB)/8, $0x0010000000000000
+DATA const6<>+0(SB)/8, $0x4338000000000435
+DATA const6<>+8(SB)/8, $0x4338000000000435
+DATA const6<>+16(SB)/8, $0x4338000000000435
+DATA const6<>+24(SB)/8, $0x4338000000000435
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
-DATA const7<>+0(SB)/8, $0x4350000000000000
-DATA const7<>+8(SB)/8, $0x4350000000000000
-DATA const7<>+16(SB)/8, $0x4350000000000000
-DATA const7<>+24(SB)/8, $0x4350000000000000
+DATA const7<>+0(SB)/8, $0x00095f619980c433
+DATA const7<>+8(SB)/8, $0x00095f619980c433
+DATA const7<>+16(SB)/8, $0x00095f619980c433
+DATA const7<>+24(SB)/8, $0x00095f619980c433
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x4338000000000435
-DATA const8<>+8(SB)/8, $0x4338000000000435
-DATA const8<>+16(SB)/8, $0x4338000000000435
-DATA const8<>+24(SB)/8, $0x4338000000000435
+DATA const8<>+0(SB)/8, $0x000fffffffffffff
+DATA const8<>+8(SB)/8, $0x000fffffffffffff
+DATA const8<>+16(SB)/8, $0x000fffffffffffff
+DATA const8<>+24(SB)/8, $0x000fffffffffffff
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x00095f619980c433
-DATA const9<>+8(SB)/8, $0x00095f619980c433
-DATA const9<>+16(SB)/8, $0x00095f619980c433
-DATA const9<>+24(SB)/8, $0x00095f619980c433
+DATA const9<>+0(SB)/8, $0x4338000000000000
+DATA const9<>+8(SB)/8, $0x4338000000000000
+DATA const9<>+16(SB)/8, $0x4338000000000000
+DATA const9<>+24(SB)/8, $0x4338000000000000
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x000fffffffffffff
-DATA const10<>+8(SB)/8, $0x000fffffffffffff
-DATA const10<>+16(SB)/8, $0x000fffffffffffff
-DATA const10<>+24(SB)/8, $0x000fffffffffffff
+DATA const10<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA const10<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA const10<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA const10<>+24(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x4338000000000000
-DATA const11<>+8(SB)/8, $0x4338000000000000
-DATA const11<>+16(SB)/8, $0x4338000000000000
-DATA const11<>+24(SB)/8, $0x4338000000000000
+DATA const11<>+0(SB)/8, $0x4000000000000000
+DATA const11<>+8(SB)/8, $0x4000000000000000
+DATA const11<>+16(SB)/8, $0x4000000000000000
+DATA const11<>+24(SB)/8, $0x4000000000000000
 GLOBL const11<>(SB), RODATA|NOPTR, $32
 
-DATA const12<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA const12<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA const12<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA const12<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA const12<>+0(SB)/8, $0x3fc2f044c1f9cac4
+DATA const12<>+8(SB)/8, $0x3fc2f044c1f9cac4
+DATA const12<>+16(SB)/8, $0x3fc2f044c1f9cac4
+DATA const12<>+24(SB)/8, $0x3fc2f044c1f9cac4
 GLOBL const12<>(SB), RODATA|NOPTR, $32
 
-DATA const13<>+0(SB)/8, $0x4000000000000000
-DATA const13<>+8(SB)/8, $0x4000000000000000
-DATA const13<>+16(SB)/8, $0x4000000000000000
-DATA const13<>+24(SB)/8, $0x4000000000000000
+DATA const13<>+0(SB)/8, $0x3fc39a1db7e864a7
+DATA const13<>+8(SB)/8, $0x3fc39a1db7e864a7
+DATA const13<>+16(SB)/8, $0x3fc39a1db7e864a7
+DATA const13<>+24(SB)/8, $0x3fc39a1db7e864a7
 GLOBL const13<>(SB), RODATA|NOPTR, $32
 
-DATA const14<>+0(SB)/8, $0x3fc39a1db7e864a7
-DATA const14<>+8(SB)/8, $0x3fc39a1db7e864a7
-DATA const14<>+16(SB)/8, $0x3fc39a1db7e864a7
-DATA const14<>+24(SB)/8, $0x3fc39a1db7e864a7
+DATA const14<>+0(SB)/8, $0x3fc74663d6349451
+DATA const14<>+8(SB)/8, $0x3fc74663d6349451
+DATA const14<>+16(SB)/8, $0x3fc74663d6349451
+DATA const14<>+24(SB)/8, $0x3fc74663d6349451
 GLOBL const14<>(SB), RODATA|NOPTR, $32
 
-DATA const15<>+0(SB)/8, $0x3fc74663d6349451
-DATA const15<>+8(SB)/8, $0x3fc74663d6349451
-DATA const15<>+16(SB)/8, $0x3fc74663d6349451
-DATA const15<>+24(SB)/8, $0x3fc74663d6349451
+DATA const15<>+0(SB)/8, $0x3fcc71c521265781
+DATA const15<>+8(SB)/8, $0x3fcc71c521265781
+DATA const15<>+16(SB)/8, $0x3fcc71c521265781
+DATA const15<>+24(SB)/8, $0x3fcc71c521265781
 GLOBL const15<>(SB), RODATA|NOPTR, $32
 
-DATA const16<>+0(SB)/8, $0x3fcc71c521265781
-DATA const16<>+8(SB)/8, $0x3fcc71c521265781
-DATA const16<>+16(SB)/8, $0x3fcc71c521265781
-DATA const16<>+24(SB)/8, $0x3fcc71c521265781
+DATA const16<>+0(SB)/8, $0x3fd24924941e3315
+DATA const16<>+8(SB)/8, $0x3fd24924941e3315
+DATA const16<>+16(SB)/8, $0x3fd24924941e3315
+DATA const16<>+24(SB)/8, $0x3fd24924941e3315
 GLOBL const16<>(SB), RODATA|NOPTR, $32
 
-DATA const17<>+0(SB)/8, $0x3fd24924941e3315
-DATA const17<>+8(SB)/8, $0x3fd24924941e3315
-DATA const17<>+16(SB)/8, $0x3fd24924941e3315
-DATA const17<>+24(SB)/8, $0x3fd24924941e3315
+DATA const17<>+0(SB)/8, $0x3fd999999997ff04
+DATA const17<>+8(SB)/8, $0x3fd999999997ff04
+DATA const17<>+16(SB)/8, $0x3fd999999997ff04
+DATA const17<>+24(SB)/8, $0x3fd999999997ff04
 GLOBL const17<>(SB), RODATA|NOPTR, $32
 
-DATA const18<>+0(SB)/8, $0x3fd999999997ff04
-DATA const18<>+8(SB)/8, $0x3fd999999997ff04
-DATA const18<>+16(SB)/8, $0x3fd999999997ff04
-DATA const18<>+24(SB)/8, $0x3fd999999997ff04
+DATA const18<>+0(SB)/8, $0x3fe5555555555592
+DATA const18<>+8(SB)/8, $0x3fe5555555555592
+DATA const18<>+16(SB)/8, $0x3fe5555555555592
+DATA const18<>+24(SB)/8, $0x3fe5555555555592
 GLOBL const18<>(SB), RODATA|NOPTR, $32
 
-DATA const19<>+0(SB)/8, $0x3fe5555555555592
-DATA const19<>+8(SB)/8, $0x3fe5555555555592
-DATA const19<>+16(SB)/8, $0x3fe5555555555592
-DATA const19<>+24(SB)/8, $0x3fe5555555555592
+DATA const19<>+0(SB)/8, $0x3fe0000000000000
+DATA const19<>+8(SB)/8, $0x3fe0000000000000
+DATA const19<>+16(SB)/8, $0x3fe0000000000000
+DATA const19<>+24(SB)/8, $0x3fe0000000000000
 GLOBL const19<>(SB), RODATA|NOPTR, $32
 
-DATA const20<>+0(SB)/8, $0x3fe0000000000000
-DATA const20<>+8(SB)/8, $0x3fe0000000000000
-DATA const20<>+16(SB)/8, $0x3fe0000000000000
-DATA const20<>+24(SB)/8, $0x3fe0000000000000
+DATA const20<>+0(SB)/8, $0x8000000000000000
+DATA const20<>+8(SB)/8, $0x8000000000000000
+DATA const20<>+16(SB)/8, $0x8000000000000000
+DATA const20<>+24(SB)/8, $0x8000000000000000
 GLOBL const20<>(SB), RODATA|NOPTR, $32
 
 DATA const21<>+0(SB)/8, $0x3d2ef35793c76730

@@ -566,43 +566,41 @@ TEXT ·avx512UnpackWideUint32(SB), $0-32
 	VPSRLD       $0x05, Z1, Z2
 	VPADDD       const20<>+0(SB), Z2, Z2
 	VMOVDQU64    Z2, Z31
-	VPANDQ       const21<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, Z30
 	VMOVDQU64    const14<>+0(SB), Z2
-	VPSUBD       Z1, Z2, Z1
+	VPSUBD       Z0, Z2, Z0
+	VMOVDQU64    const15<>+0(SB), Z3
+	VPSRLVD      Z0, Z3, Z3
+	VMOVDQU64    Z3, Z30
+	VPANDQ       const21<>+0(SB), Z1, Z1
 	VMOVDQU64    Z1, Z29
-	VPSUBD       Z0, Z2, Z2
-	VMOVDQU64    const15<>+0(SB), Z0
-	VPSRLVD      Z2, Z0, Z0
-	VMOVDQU64    Z0, Z28
+	VPSUBD       Z1, Z2, Z2
+	VMOVDQU64    Z2, Z28
 	PCALIGN      $0x20
 
 loop:
-	VMOVDQU64 (SI), Z0
-	IMUL3L    $0x00000002, (R8), AX
-	VMOVDQU64 (SI)(AX*1), Z1
-	VPERMD    Z0, Z31, Z0
-	VPERMD    Z1, Z31, Z1
-	VPSRLVD   Z30, Z0, Z0
-	VPSRLVD   Z30, Z1, Z1
-	VMOVDQU64 4(SI), Z2
-	IMUL3L    $0x00000002, (R8), AX
-	VMOVDQU64 4(SI)(AX*1), Z3
-	VPERMD    Z2, Z31, Z2
-	VPERMD    Z3, Z31, Z3
-	VPSLLVD   Z29, Z2, Z2
-	VPSLLVD   Z29, Z3, Z3
-	VPORQ     Z2, Z0, Z0
-	VPORQ     Z3, Z1, Z1
-	VPANDQ    Z28, Z0, Z0
-	VPANDQ    Z28, Z1, Z1
-	VMOVDQU64 Z0, (DI)(BX*4)
-	VMOVDQU64 Z1, 64(DI)(BX*4)
-	IMUL3L    $0x00000004, (R8), AX
-	ADDQ      AX, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VMOVDQU64  (SI), Z0
+	IMUL3L     $0x00000002, (R8), AX
+	VMOVDQU64  (SI)(AX*1), Z1
+	VPERMD     Z0, Z31, Z0
+	VPERMD     Z1, Z31, Z1
+	VPSRLVD    Z29, Z0, Z0
+	VPSRLVD    Z29, Z1, Z1
+	VMOVDQU64  4(SI), Z2
+	IMUL3L     $0x00000002, (R8), AX
+	VMOVDQU64  4(SI)(AX*1), Z3
+	VPERMD     Z2, Z31, Z2
+	VPERMD     Z3, Z31, Z3
+	VPSLLVD    Z28, Z2, Z2
+	VPSLLVD    Z28, Z3, Z3
+	VPTERNLOGQ $0xc8, Z2, Z30, Z0
+	VPTERNLOGQ $0xc8, Z3, Z30, Z1
+	VMOVDQU64  Z0, (DI)(BX*4)
+	VMOVDQU64  Z1, 64(DI)(BX*4)
+	IMUL3L     $0x00000004, (R8), AX
+	ADDQ       AX, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -722,66 +720,62 @@ TEXT ·avx512UnpackWideUint64(SB), $0-32
 	VPSLLD       $0x01, Z2, Z2
 	VPADDD       const29<>+0(SB), Z2, Z2
 	VMOVDQU64    Z2, Z31
-	VPANDQ       const30<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, Z30
+	VPANDQ       const30<>+0(SB), Z0, Z0
 	VMOVDQU64    const31<>+0(SB), Z2
-	VPSUBQ       Z1, Z2, Z1
+	VPSUBQ       Z0, Z2, Z0
+	VMOVDQU64    const15<>+0(SB), Z3
+	VPSRLVQ      Z0, Z3, Z3
+	VMOVDQU64    Z3, Z30
+	VPANDQ       const32<>+0(SB), Z1, Z1
 	VMOVDQU64    Z1, Z29
-	VPANDQ       const32<>+0(SB), Z0, Z0
-	VPSUBQ       Z0, Z2, Z2
-	VMOVDQU64    const15<>+0(SB), Z0
-	VPSRLVQ      Z2, Z0, Z0
-	VMOVDQU64    Z0, Z28
+	VPSUBQ       Z1, Z2, Z2
+	VMOVDQU64    Z2, Z28
 	PCALIGN      $0x20
 
 loop:
-	VMOVDQU64 (SI), Z0
-	MOVL      (R8), AX
-	VMOVDQU64 (SI)(AX*1), Z1
-	IMUL3L    $0x00000002, (R8), AX
-	VMOVDQU64 (SI)(AX*1), Z2
-	IMUL3L    $0x00000003, (R8), AX
-	VMOVDQU64 (SI)(AX*1), Z3
-	VPERMD    Z0, Z31, Z0
-	VPERMD    Z1, Z31, Z1
-	VPERMD    Z2, Z31, Z2
-	VPERMD    Z3, Z31, Z3
-	VPSRLVQ   Z30, Z0, Z0
-	VPSRLVQ   Z30, Z1, Z1
-	VPSRLVQ   Z30, Z2, Z2
-	VPSRLVQ   Z30, Z3, Z3
-	VMOVDQU64 8(SI), Z4
-	MOVL      (R8), AX
-	VMOVDQU64 8(SI)(AX*1), Z5
-	IMUL3L    $0x00000002, (R8), AX
-	VMOVDQU64 8(SI)(AX*1), Z6
-	IMUL3L    $0x00000003, (R8), AX
-	VMOVDQU64 8(SI)(AX*1), Z7
-	VPERMD    Z4, Z31, Z4
-	VPERMD    Z5, Z31, Z5
-	VPERMD    Z6, Z31, Z6
-	VPERMD    Z7, Z31, Z7
-	VPSLLVQ   Z29, Z4, Z4
-	VPSLLVQ   Z29, Z5, Z5
-	VPSLLVQ   Z29, Z6, Z6
-	VPSLLVQ   Z29, Z7, Z7
-	VPORQ     Z4, Z0, Z0
-	VPORQ     Z5, Z1, Z1
-	VPORQ     Z6, Z2, Z2
-	VPORQ     Z7, Z3, Z3
-	VPANDQ    Z28, Z0, Z0
-	VPANDQ    Z28, Z1, Z1
-	VPANDQ    Z28, Z2, Z2
-	VPANDQ    Z28, Z3, Z3
-	VMOVDQU64 Z0, (DI)(BX*8)
-	VMOVDQU64 Z1, 64(DI)(BX*8)
-	VMOVDQU64 Z2, 128(DI)(BX*8)
-	VMOVDQU64 Z3, 192(DI)(BX*8)
-	IMUL3L    $0x00000004, (R8), AX
-	ADDQ      AX, SI
-	ADDQ      $0x00000020, BX
-	CMPQ      BX, to+16(FP)
-	JLT       loop
+	VMOVDQU64  (SI), Z0
+	MOVL       (R8), AX
+	VMOVDQU64  (SI)(AX*1), Z1
+	IMUL3L     $0x00000002, (R8), AX
+	VMOVDQU64  (SI)(AX*1), Z2
+	IMUL3L     $0x00000003, (R8), AX
+	VMOVDQU64  (SI)(AX*1), Z3
+	VPERMD     Z0, Z31, Z0
+	VPERMD     Z1, Z31, Z1
+	VPERMD     Z2, Z31, Z2
+	VPERMD     Z3, Z31, Z3
+	VPSRLVQ    Z29, Z0, Z0
+	VPSRLVQ    Z29, Z1, Z1
+	VPSRLVQ    Z29, Z2, Z2
+	VPSRLVQ    Z29, Z3, Z3
+	VMOVDQU64  8(SI), Z4
+	MOVL       (R8), AX
+	VMOVDQU64  8(SI)(AX*1), Z5
+	IMUL3L     $0x00000002, (R8), AX
+	VMOVDQU64  8(SI)(AX*1), Z6
+	IMUL3L     $0x00000003, (R8), AX
+	VMOVDQU64  8(SI)(AX*1), Z7
+	VPERMD     Z4, Z31, Z4
+	VPERMD     Z5, Z31, Z5
+	VPERMD     Z6, Z31, Z6
+	VPERMD     Z7, Z31, Z7
+	VPSLLVQ    Z28, Z4, Z4
+	VPSLLVQ    Z28, Z5, Z5
+	VPSLLVQ    Z28, Z6, Z6
+	VPSLLVQ    Z28, Z7, Z7
+	VPTERNLOGQ $0xc8, Z4, Z30, Z0
+	VPTERNLOGQ $0xc8, Z5, Z30, Z1
+	VPTERNLOGQ $0xc8, Z6, Z30, Z2
+	VPTERNLOGQ $0xc8, Z7, Z30, Z3
+	VMOVDQU64  Z0, (DI)(BX*8)
+	VMOVDQU64  Z1, 64(DI)(BX*8)
+	VMOVDQU64  Z2, 128(DI)(BX*8)
+	VMOVDQU64  Z3, 192(DI)(BX*8)
+	IMUL3L     $0x00000004, (R8), AX
+	ADDQ       AX, SI
+	ADDQ       $0x00000020, BX
+	CMPQ       BX, to+16(FP)
+	JLT        loop
 	VZEROUPPER
 	RET
 
@@ -1059,12 +1053,12 @@ TEXT ·avx512UnpackWideMSBUint64(SB), $0-32
 	VPADDD       const29<>+0(SB), Z2, Z2
 	VMOVDQU64    Z2, Z31
 	VMOVDQU64    const34<>+0(SB), Z30
-	VPANDQ       const30<>+0(SB), Z1, Z1
+	VPANDQ       const32<>+0(SB), Z1, Z1
 	VMOVDQU64    Z1, Z29
 	VMOVDQU64    const31<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z1
 	VMOVDQU64    Z1, Z28
-	VPANDQ       const32<>+0(SB), Z0, Z0
+	VPANDQ       const30<>+0(SB), Z0, Z0
 	VPSUBQ       Z0, Z2, Z2
 	VMOVDQU64    Z2, Z27
 	PCALIGN      $0x20
@@ -1235,48 +1229,48 @@ loop:
 // func avx512TestPackedSmall(args *uintptr, from int, to int, slow *uint64)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, CMOV
 TEXT ·avx512TestPackedSmall(SB), $0-32
-	MOVQ         args+0(FP), CX
-	MOVQ         from+8(FP), BX
-	MOVQ         (CX), R10
-	MOVQ         8(CX), SI
-	IMUL3Q       $0x00000001, BX, AX
-	SHRQ         $0x03, AX
-	ADDQ         AX, SI
-	MOVQ         16(CX), DI
-	MOVQ         24(CX), AX
-	MOVL         (AX), AX
-	IMULQ        BX, AX
-	SHRQ         $0x03, AX
-	ADDQ         AX, DI
-	MOVQ         24(CX), R11
-	MOVQ         32(CX), R8
-	CMPQ         8(R8), $0x00
-	MOVQ         (R8), R8
-	LEAQ         const35<>+0(SB), AX
-	CMOVQEQ      AX, R8
-	MOVQ         slow+24(FP), R9
-	MOVQ         args+0(FP), DX
-	MOVQ         32(DX), DX
-	VPBROADCASTD 8(DX), Z0
-	VMOVDQU64    Z0, Z29
+	MOVQ    args+0(FP), CX
+	MOVQ    from+8(FP), BX
+	MOVQ    (CX), R10
+	MOVQ    8(CX), SI
+	IMUL3Q  $0x00000001, BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, SI
+	MOVQ    16(CX), DI
+	MOVQ    24(CX), AX
+	MOVL    (AX), AX
+	IMULQ   BX, AX
+	SHRQ    $0x03, AX
+	ADDQ    AX, DI
+	MOVQ    24(CX), R11
+	MOVQ    32(CX), R8
+	CMPQ    8(R8), $0x00
+	MOVQ    (R8), R8
+	LEAQ    const35<>+0(SB), AX
+	CMOVQEQ AX, R8
+	MOVQ    slow+24(FP), R9
 
 	// return max(greatest, code), table[code>>5&7]>>(code&31)&1 != 0
 	VPBROADCASTD (R11), Z0
-	VPMULLD      const10<>+0(SB), Z0, Z1
-	VPSRLD       $0x03, Z1, Z2
-	VPMULLD      const11<>+0(SB), Z2, Z2
-	VPADDD       const12<>+0(SB), Z2, Z2
-	VMOVDQU64    Z2, Z28
-	VPANDQ       const13<>+0(SB), Z1, Z1
-	VMOVDQU64    Z1, Z27
 	VMOVDQU64    const14<>+0(SB), Z1
 	VPSUBD       Z0, Z1, Z1
-	VMOVDQU64    const15<>+0(SB), Z0
-	VPSRLVD      Z1, Z0, Z0
-	VMOVDQU64    Z0, Z26
-	VMOVDQU64    const13<>+0(SB), Z25
-	VMOVDQU64    (R8), Z24
-	VMOVDQU64    const21<>+0(SB), Z23
+	VMOVDQU64    const15<>+0(SB), Z2
+	VPSRLVD      Z1, Z2, Z2
+	VMOVDQU64    Z2, Z29
+	VMOVDQU64    const21<>+0(SB), Z28
+	MOVQ         args+0(FP), DX
+	MOVQ         32(DX), DX
+	VPBROADCASTD 8(DX), Z1
+	VMOVDQU64    Z1, Z27
+	VPMULLD      const10<>+0(SB), Z0, Z0
+	VPSRLD       $0x03, Z0, Z1
+	VPMULLD      const11<>+0(SB), Z1, Z1
+	VPADDD       const12<>+0(SB), Z1, Z1
+	VMOVDQU64    Z1, Z26
+	VPANDQ       const13<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, Z25
+	VMOVDQU64    const13<>+0(SB), Z24
+	VMOVDQU64    (R8), Z23
 	VMOVDQU64    const37<>+0(SB), Z22
 	VPXORD       X21, X21, X21
 	VMOVDQU64    (R10), Z31
@@ -1288,40 +1282,38 @@ loop:
 	VBROADCASTI32X4 (DI), Z0
 	IMUL3L          $0x00000002, (R11), AX
 	VBROADCASTI32X4 (DI)(AX*1), Z1
-	VPSHUFB         Z28, Z0, Z0
-	VPSHUFB         Z28, Z1, Z1
-	VPSRLVD         Z27, Z0, Z0
-	VPSRLVD         Z27, Z1, Z1
-	VPANDQ          Z26, Z0, Z0
-	VPANDQ          Z26, Z1, Z1
-	VPSRLD          $0x05, Z0, Z2
-	VPSRLD          $0x05, Z1, Z3
-	VPANDQ          Z25, Z2, Z2
-	VPANDQ          Z25, Z3, Z3
-	VPCMPD          $0x01, Z29, Z2, K1
-	VPCMPD          $0x01, Z29, Z3, K2
-	VMOVDQU32.Z     Z2, K1, Z4
-	VMOVDQU32.Z     Z3, K2, Z5
-	VPCMPD          $0x05, Z29, Z2, K3
-	VPCMPD          $0x05, Z29, Z3, K4
-	VPERMD          Z24, Z4, Z4
-	VPERMD          Z24, Z5, Z5
-	VPANDQ          Z23, Z0, Z2
-	VPANDQ          Z23, Z1, Z3
-	VPMAXUD         Z0, Z31, Z0
-	VPMAXUD         Z1, Z30, Z1
-	VPBLENDMD       Z0, Z31, K1, Z31
-	VPBLENDMD       Z1, Z30, K2, Z30
-	VPSRLVD         Z2, Z4, Z4
-	VPSRLVD         Z3, Z5, Z5
-	VPANDQ          Z22, Z4, Z4
-	VPANDQ          Z22, Z5, Z5
-	VPCMPD          $0x04, Z21, Z4, K1
-	VPCMPD          $0x04, Z21, Z5, K2
-	KMOVW           K1, (SI)
-	KMOVW           K3, (R9)
-	KMOVW           K2, 2(SI)
-	KMOVW           K4, 2(R9)
+	VPSHUFB         Z26, Z0, Z0
+	VPSHUFB         Z26, Z1, Z1
+	VPSRLVD         Z25, Z0, Z0
+	VPSRLVD         Z25, Z1, Z1
+	VPANDQ          Z29, Z0, Z2
+	VPANDQ          Z29, Z1, Z3
+	VPTERNLOGQ      $0x80, Z29, Z28, Z0
+	VPTERNLOGQ      $0x80, Z29, Z28, Z1
+	VPSRLD          $0x05, Z2, Z4
+	VPSRLD          $0x05, Z3, Z5
+	VPANDQ          Z24, Z4, Z4
+	VPANDQ          Z24, Z5, Z5
+	VPCMPD          $0x01, Z27, Z4, K1
+	VPCMPD          $0x01, Z27, Z5, K2
+	VPMAXUD         Z2, Z31, K1, Z31
+	VPMAXUD         Z3, Z30, K2, Z30
+	VMOVDQU32.Z     Z4, K1, Z2
+	VMOVDQU32.Z     Z5, K2, Z3
+	VPCMPD          $0x05, Z27, Z4, K1
+	VPCMPD          $0x05, Z27, Z5, K2
+	VPERMD          Z23, Z2, Z2
+	VPERMD          Z23, Z3, Z3
+	VPSRLVD         Z0, Z2, Z2
+	VPSRLVD         Z1, Z3, Z3
+	VPANDQ          Z22, Z2, Z2
+	VPANDQ          Z22, Z3, Z3
+	VPCMPD          $0x04, Z21, Z2, K3
+	VPCMPD          $0x04, Z21, Z3, K4
+	KMOVW           K3, (SI)
+	KMOVW           K1, (R9)
+	KMOVW           K4, 2(SI)
+	KMOVW           K2, 2(R9)
 	ADDQ            $0x00000004, SI
 	IMUL3L          $0x00000004, (R11), AX
 	ADDQ            AX, DI
@@ -1364,28 +1356,28 @@ TEXT ·avx512TestPackedLarge(SB), $0-32
 	VPSRLD       $0x05, Z1, Z1
 	VPADDD       const9<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, Z30
+	VMOVDQU64    const14<>+0(SB), Z2
+	VPSUBD       Z0, Z2, Z2
+	VMOVDQU64    const15<>+0(SB), Z3
+	VPSRLVD      Z2, Z3, Z3
+	VMOVDQU64    Z3, Z29
+	VMOVDQU64    const21<>+0(SB), Z28
 	MOVQ         args+0(FP), DX
 	MOVQ         32(DX), DX
 	VPBROADCASTD 8(DX), Z2
-	VMOVDQU64    Z2, Z29
-	VMOVDQU64    const38<>+0(SB), Z28
-	VMOVDQU64    const14<>+0(SB), Z27
-	VMOVDQU64    const39<>+0(SB), Z26
-	VPMULLD      const10<>+0(SB), Z0, Z2
-	VPSRLD       $0x03, Z2, Z3
+	VMOVDQU64    Z2, Z27
+	VMOVDQU64    const38<>+0(SB), Z26
+	VMOVDQU64    const14<>+0(SB), Z25
+	VMOVDQU64    const39<>+0(SB), Z24
+	VPMULLD      const10<>+0(SB), Z0, Z0
+	VPSRLD       $0x03, Z0, Z2
 	VPSLLD       $0x02, Z1, Z1
-	VPSUBD       Z1, Z3, Z3
-	VPMULLD      const11<>+0(SB), Z3, Z3
-	VPADDD       const12<>+0(SB), Z3, Z3
-	VMOVDQU64    Z3, Z25
-	VPANDQ       const13<>+0(SB), Z2, Z2
-	VMOVDQU64    Z2, Z24
-	VMOVDQU64    const14<>+0(SB), Z1
-	VPSUBD       Z0, Z1, Z1
-	VMOVDQU64    const15<>+0(SB), Z0
-	VPSRLVD      Z1, Z0, Z0
-	VMOVDQU64    Z0, Z23
-	VMOVDQU64    const21<>+0(SB), Z22
+	VPSUBD       Z1, Z2, Z2
+	VPMULLD      const11<>+0(SB), Z2, Z2
+	VPADDD       const12<>+0(SB), Z2, Z2
+	VMOVDQU64    Z2, Z23
+	VPANDQ       const13<>+0(SB), Z0, Z0
+	VMOVDQU64    Z0, Z22
 	VMOVDQU64    const40<>+0(SB), Z21
 	VMOVDQU64    (R8), Z20
 	VMOVDQU64    64(R8), Z19
@@ -1402,23 +1394,22 @@ loop:
 	// return max(greatest, code), table[code>>5&127]>>(code&31)&1 != 0
 	VMOVDQU64   (DI), Z0
 	VPERMD      Z0, Z30, Z0
-	VPSHUFB     Z25, Z0, Z0
-	VPSRLVD     Z24, Z0, Z0
-	VPANDQ      Z23, Z0, Z0
-	VPMAXUD     Z0, Z31, Z1
-	VPSRLD      $0x05, Z0, Z2
-	VPANDQ      Z22, Z0, Z0
+	VPSHUFB     Z23, Z0, Z0
+	VPSRLVD     Z22, Z0, Z0
+	VPANDQ      Z29, Z0, Z1
+	VPTERNLOGQ  $0x80, Z29, Z28, Z0
+	VPSRLD      $0x05, Z1, Z2
 	VPANDQ      Z21, Z2, Z2
-	VPCMPD      $0x01, Z29, Z2, K1
-	VPBLENDMD   Z1, Z31, K1, Z31
+	VPCMPD      $0x01, Z27, Z2, K1
+	VPMAXUD     Z1, Z31, K1, Z31
 	VMOVDQU32.Z Z2, K1, Z1
-	VPCMPD      $0x05, Z29, Z2, K1
-	VPANDQ      Z28, Z1, Z2
-	VPCMPD      $0x00, Z28, Z2, K2
-	VPANDQ      Z27, Z1, Z2
-	VPCMPD      $0x00, Z27, Z2, K3
+	VPCMPD      $0x05, Z27, Z2, K1
 	VPANDQ      Z26, Z1, Z2
-	VPCMPD      $0x00, Z26, Z2, K4
+	VPCMPD      $0x00, Z26, Z2, K2
+	VPANDQ      Z25, Z1, Z2
+	VPCMPD      $0x00, Z25, Z2, K3
+	VPANDQ      Z24, Z1, Z2
+	VPCMPD      $0x00, Z24, Z2, K4
 	VPERMD      Z20, Z1, Z2
 	VPERMD      Z19, Z1, Z3
 	VPBLENDMD   Z3, Z2, K4, Z2
@@ -1442,23 +1433,22 @@ loop:
 	IMUL3L      $0x00000002, (R11), AX
 	VMOVDQU64   (DI)(AX*1), Z0
 	VPERMD      Z0, Z30, Z0
-	VPSHUFB     Z25, Z0, Z0
-	VPSRLVD     Z24, Z0, Z0
-	VPANDQ      Z23, Z0, Z0
-	VPMAXUD     Z0, Z31, Z1
-	VPSRLD      $0x05, Z0, Z2
-	VPANDQ      Z22, Z0, Z0
+	VPSHUFB     Z23, Z0, Z0
+	VPSRLVD     Z22, Z0, Z0
+	VPANDQ      Z29, Z0, Z1
+	VPTERNLOGQ  $0x80, Z29, Z28, Z0
+	VPSRLD      $0x05, Z1, Z2
 	VPANDQ      Z21, Z2, Z2
-	VPCMPD      $0x01, Z29, Z2, K1
-	VPBLENDMD   Z1, Z31, K1, Z31
+	VPCMPD      $0x01, Z27, Z2, K1
+	VPMAXUD     Z1, Z31, K1, Z31
 	VMOVDQU32.Z Z2, K1, Z1
-	VPCMPD      $0x05, Z29, Z2, K1
-	VPANDQ      Z28, Z1, Z2
-	VPCMPD      $0x00, Z28, Z2, K2
-	VPANDQ      Z27, Z1, Z2
-	VPCMPD      $0x00, Z27, Z2, K3
+	VPCMPD      $0x05, Z27, Z2, K1
 	VPANDQ      Z26, Z1, Z2
-	VPCMPD      $0x00, Z26, Z2, K4
+	VPCMPD      $0x00, Z26, Z2, K2
+	VPANDQ      Z25, Z1, Z2
+	VPCMPD      $0x00, Z25, Z2, K3
+	VPANDQ      Z24, Z1, Z2
+	VPCMPD      $0x00, Z24, Z2, K4
 	VPERMD      Z20, Z1, Z2
 	VPERMD      Z19, Z1, Z3
 	VPBLENDMD   Z3, Z2, K4, Z2
@@ -1772,14 +1762,14 @@ DATA const29<>+48(SB)/8, $0x0000000100000000
 DATA const29<>+56(SB)/8, $0x0000000100000000
 GLOBL const29<>(SB), RODATA|NOPTR, $64
 
-DATA const30<>+0(SB)/8, $0x000000000000003f
-DATA const30<>+8(SB)/8, $0x000000000000003f
-DATA const30<>+16(SB)/8, $0x000000000000003f
-DATA const30<>+24(SB)/8, $0x000000000000003f
-DATA const30<>+32(SB)/8, $0x000000000000003f
-DATA const30<>+40(SB)/8, $0x000000000000003f
-DATA const30<>+48(SB)/8, $0x000000000000003f
-DATA const30<>+56(SB)/8, $0x000000000000003f
+DATA const30<>+0(SB)/8, $0x00000000ffffffff
+DATA const30<>+8(SB)/8, $0x00000000ffffffff
+DATA const30<>+16(SB)/8, $0x00000000ffffffff
+DATA const30<>+24(SB)/8, $0x00000000ffffffff
+DATA const30<>+32(SB)/8, $0x00000000ffffffff
+DATA const30<>+40(SB)/8, $0x00000000ffffffff
+DATA const30<>+48(SB)/8, $0x00000000ffffffff
+DATA const30<>+56(SB)/8, $0x00000000ffffffff
 GLOBL const30<>(SB), RODATA|NOPTR, $64
 
 DATA const31<>+0(SB)/8, $0x0000000000000040
@@ -1792,14 +1782,14 @@ DATA const31<>+48(SB)/8, $0x0000000000000040
 DATA const31<>+56(SB)/8, $0x0000000000000040
 GLOBL const31<>(SB), RODATA|NOPTR, $64
 
-DATA const32<>+0(SB)/8, $0x00000000ffffffff
-DATA const32<>+8(SB)/8, $0x00000000ffffffff
-DATA const32<>+16(SB)/8, $0x00000000ffffffff
-DATA const32<>+24(SB)/8, $0x00000000ffffffff
-DATA const32<>+32(SB)/8, $0x00000000ffffffff
-DATA const32<>+40(SB)/8, $0x00000000ffffffff
-DATA const32<>+48(SB)/8, $0x00000000ffffffff
-DATA const32<>+56(SB)/8, $0x00000000ffffffff
+DATA const32<>+0(SB)/8, $0x000000000000003f
+DATA const32<>+8(SB)/8, $0x000000000000003f
+DATA const32<>+16(SB)/8, $0x000000000000003f
+DATA const32<>+24(SB)/8, $0x000000000000003f
+DATA const32<>+32(SB)/8, $0x000000000000003f
+DATA const32<>+40(SB)/8, $0x000000000000003f
+DATA const32<>+48(SB)/8, $0x000000000000003f
+DATA const32<>+56(SB)/8, $0x000000000000003f
 GLOBL const32<>(SB), RODATA|NOPTR, $64
 
 DATA const33<>+0(SB)/8, $0x0001020304050607

@@ -928,8 +928,8 @@ func avx2MonthBucketStart(args *unsafe.Pointer, from, to int, slow *lane.SlowRow
 func avx512MonthBucketStart(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMonthBucketStart = lane.Routines{
-	lane.AVX2:   {Run: avx2MonthBucketStart, Block: 8},
-	lane.AVX512: {Run: avx512MonthBucketStart, Block: 8},
+	lane.AVX2:   {Run: avx2MonthBucketStart, Block: 16},
+	lane.AVX512: {Run: avx512MonthBucketStart, Block: 32},
 }
 
 //go:noescape
@@ -939,7 +939,7 @@ func avx2WholeMonths(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512WholeMonths(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorWholeMonths = lane.Routines{
-	lane.AVX2:   {Run: avx2WholeMonths, Block: 8},
+	lane.AVX2:   {Run: avx2WholeMonths, Block: 32},
 	lane.AVX512: {Run: avx512WholeMonths, Block: 32},
 }
 
@@ -1038,7 +1038,7 @@ func avx2WeekOfYear(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512WeekOfYear(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorWeekOfYear = lane.Routines{
-	lane.AVX2:   {Run: avx2WeekOfYear, Block: 16},
+	lane.AVX2:   {Run: avx2WeekOfYear, Block: 32},
 	lane.AVX512: {Run: avx512WeekOfYear, Block: 32},
 }
 
@@ -1060,7 +1060,7 @@ func avx2StartOfQuarter(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512StartOfQuarter(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorStartOfQuarter = lane.Routines{
-	lane.AVX2:   {Run: avx2StartOfQuarter, Block: 16},
+	lane.AVX2:   {Run: avx2StartOfQuarter, Block: 32},
 	lane.AVX512: {Run: avx512StartOfQuarter, Block: 32},
 }
 
@@ -1093,7 +1093,7 @@ func avx2EndOfMonth(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512EndOfMonth(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorEndOfMonth = lane.Routines{
-	lane.AVX2:   {Run: avx2EndOfMonth, Block: 16},
+	lane.AVX2:   {Run: avx2EndOfMonth, Block: 32},
 	lane.AVX512: {Run: avx512EndOfMonth, Block: 32},
 }
 
@@ -1104,8 +1104,8 @@ func avx2AddMonths(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512AddMonths(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorAddMonths = lane.Routines{
-	lane.AVX2:   {Run: avx2AddMonths, Block: 8},
-	lane.AVX512: {Run: avx512AddMonths, Block: 16},
+	lane.AVX2:   {Run: avx2AddMonths, Block: 32},
+	lane.AVX512: {Run: avx512AddMonths, Block: 32},
 }
 
 //go:noescape
@@ -1115,7 +1115,7 @@ func avx2MakeDate(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512MakeDate(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMakeDate = lane.Routines{
-	lane.AVX2:   {Run: avx2MakeDate, Block: 8},
+	lane.AVX2:   {Run: avx2MakeDate, Block: 16},
 	lane.AVX512: {Run: avx512MakeDate, Block: 32},
 }
 
@@ -2238,7 +2238,7 @@ func avx512NarrowBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorNarrowBID128 = lane.Routines{
 	lane.AVX2:   {Run: avx2NarrowBID128, Block: 8},
-	lane.AVX512: {Run: avx512NarrowBID128, Block: 16},
+	lane.AVX512: {Run: avx512NarrowBID128, Block: 32},
 }
 
 //go:noescape
@@ -2392,7 +2392,7 @@ func avx512CompareBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows
 
 var vectorCompareBID128 = lane.Routines{
 	lane.AVX2:   {Run: avx2CompareBID128, Block: 8},
-	lane.AVX512: {Run: avx512CompareBID128, Block: 8},
+	lane.AVX512: {Run: avx512CompareBID128, Block: 16},
 }
 
 //go:noescape
@@ -2469,7 +2469,7 @@ func avx512MinBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinBID64 = lane.Routines{
 	lane.AVX2:   {Run: avx2MinBID64, Block: 8},
-	lane.AVX512: {Run: avx512MinBID64, Block: 8},
+	lane.AVX512: {Run: avx512MinBID64, Block: 16},
 }
 
 //go:noescape
@@ -2491,7 +2491,7 @@ func avx512MaxBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxBID64 = lane.Routines{
 	lane.AVX2:   {Run: avx2MaxBID64, Block: 8},
-	lane.AVX512: {Run: avx512MaxBID64, Block: 8},
+	lane.AVX512: {Run: avx512MaxBID64, Block: 16},
 }
 
 //go:noescape
@@ -2604,8 +2604,8 @@ func avx2DivBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512DivBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDivBID64 = lane.Routines{
-	lane.AVX2:   {Run: avx2DivBID64, Block: 8},
-	lane.AVX512: {Run: avx512DivBID64, Block: 8},
+	lane.AVX2:   {Run: avx2DivBID64, Block: 16},
+	lane.AVX512: {Run: avx512DivBID64, Block: 32},
 }
 
 //go:noescape
@@ -2615,8 +2615,8 @@ func avx2DivBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512DivBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDivBID128 = lane.Routines{
-	lane.AVX2:   {Run: avx2DivBID128, Block: 8},
-	lane.AVX512: {Run: avx512DivBID128, Block: 8},
+	lane.AVX2:   {Run: avx2DivBID128, Block: 16},
+	lane.AVX512: {Run: avx512DivBID128, Block: 32},
 }
 
 //go:noescape
@@ -2626,8 +2626,8 @@ func avx2DivLongBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512DivLongBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDivLongBID128 = lane.Routines{
-	lane.AVX2:   {Run: avx2DivLongBID128, Block: 8},
-	lane.AVX512: {Run: avx512DivLongBID128, Block: 8},
+	lane.AVX2:   {Run: avx2DivLongBID128, Block: 16},
+	lane.AVX512: {Run: avx512DivLongBID128, Block: 32},
 }
 
 //go:noescape
@@ -2637,8 +2637,8 @@ func avx2AddRoundedBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRow
 func avx512AddRoundedBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorAddRoundedBID128 = lane.Routines{
-	lane.AVX2:   {Run: avx2AddRoundedBID128, Block: 8},
-	lane.AVX512: {Run: avx512AddRoundedBID128, Block: 8},
+	lane.AVX2:   {Run: avx2AddRoundedBID128, Block: 16},
+	lane.AVX512: {Run: avx512AddRoundedBID128, Block: 32},
 }
 
 //go:noescape
@@ -2648,8 +2648,8 @@ func avx2SubRoundedBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRow
 func avx512SubRoundedBID128(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSubRoundedBID128 = lane.Routines{
-	lane.AVX2:   {Run: avx2SubRoundedBID128, Block: 8},
-	lane.AVX512: {Run: avx512SubRoundedBID128, Block: 8},
+	lane.AVX2:   {Run: avx2SubRoundedBID128, Block: 16},
+	lane.AVX512: {Run: avx512SubRoundedBID128, Block: 32},
 }
 
 //go:noescape
@@ -2670,8 +2670,8 @@ func avx2AddRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows
 func avx512AddRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorAddRoundedBID64 = lane.Routines{
-	lane.AVX2:   {Run: avx2AddRoundedBID64, Block: 8},
-	lane.AVX512: {Run: avx512AddRoundedBID64, Block: 8},
+	lane.AVX2:   {Run: avx2AddRoundedBID64, Block: 16},
+	lane.AVX512: {Run: avx512AddRoundedBID64, Block: 16},
 }
 
 //go:noescape
@@ -2681,8 +2681,8 @@ func avx2SubRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows
 func avx512SubRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSubRoundedBID64 = lane.Routines{
-	lane.AVX2:   {Run: avx2SubRoundedBID64, Block: 8},
-	lane.AVX512: {Run: avx512SubRoundedBID64, Block: 8},
+	lane.AVX2:   {Run: avx2SubRoundedBID64, Block: 16},
+	lane.AVX512: {Run: avx512SubRoundedBID64, Block: 16},
 }
 
 //go:noescape
@@ -2692,8 +2692,8 @@ func avx2MulRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows
 func avx512MulRoundedBID64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMulRoundedBID64 = lane.Routines{
-	lane.AVX2:   {Run: avx2MulRoundedBID64, Block: 8},
-	lane.AVX512: {Run: avx512MulRoundedBID64, Block: 8},
+	lane.AVX2:   {Run: avx2MulRoundedBID64, Block: 16},
+	lane.AVX512: {Run: avx512MulRoundedBID64, Block: 16},
 }
 
 //go:noescape
@@ -2956,7 +2956,7 @@ func avx2DivScaled(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512DivScaled(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDivScaled = lane.Routines{
-	lane.AVX2:   {Run: avx2DivScaled, Block: 8},
+	lane.AVX2:   {Run: avx2DivScaled, Block: 16},
 	lane.AVX512: {Run: avx512DivScaled, Block: 16},
 }
 
@@ -2967,8 +2967,8 @@ func avx2DivScaledWide(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512DivScaledWide(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorDivScaledWide = lane.Routines{
-	lane.AVX2:   {Run: avx2DivScaledWide, Block: 8},
-	lane.AVX512: {Run: avx512DivScaledWide, Block: 16},
+	lane.AVX2:   {Run: avx2DivScaledWide, Block: 16},
+	lane.AVX512: {Run: avx512DivScaledWide, Block: 32},
 }
 
 //go:noescape
@@ -3308,8 +3308,8 @@ func avx2PowFloat64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512PowFloat64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorPowFloat64 = lane.Routines{
-	lane.AVX2:   {Run: avx2PowFloat64, Block: 8},
-	lane.AVX512: {Run: avx512PowFloat64, Block: 8},
+	lane.AVX2:   {Run: avx2PowFloat64, Block: 16},
+	lane.AVX512: {Run: avx512PowFloat64, Block: 32},
 }
 
 //go:noescape
@@ -3385,7 +3385,7 @@ func avx2SinFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512SinFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSinFloat32 = lane.Routines{
-	lane.AVX2:   {Run: avx2SinFloat32, Block: 8},
+	lane.AVX2:   {Run: avx2SinFloat32, Block: 16},
 	lane.AVX512: {Run: avx512SinFloat32, Block: 32},
 }
 
@@ -3407,7 +3407,7 @@ func avx2CosFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512CosFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorCosFloat32 = lane.Routines{
-	lane.AVX2:   {Run: avx2CosFloat32, Block: 8},
+	lane.AVX2:   {Run: avx2CosFloat32, Block: 16},
 	lane.AVX512: {Run: avx512CosFloat32, Block: 32},
 }
 
@@ -3682,8 +3682,8 @@ func avx2Pow(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512Pow(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorPow = lane.Routines{
-	lane.AVX2:   {Run: avx2Pow, Block: 8},
-	lane.AVX512: {Run: avx512Pow, Block: 8},
+	lane.AVX2:   {Run: avx2Pow, Block: 16},
+	lane.AVX512: {Run: avx512Pow, Block: 32},
 }
 
 //go:noescape
@@ -3762,7 +3762,7 @@ func avx512CountRowsFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorCountRowsFew = lane.Routines{
 	lane.AVX2:   {Run: avx2CountRowsFew, Block: 8},
-	lane.AVX512: {Run: avx512CountRowsFew, Block: 16},
+	lane.AVX512: {Run: avx512CountRowsFew, Block: 32},
 }
 
 //go:noescape
@@ -3786,7 +3786,7 @@ func avx512CountIfFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorCountIfFew = lane.Routines{
 	lane.AVX2:   {Run: avx2CountIfFew, Block: 8},
-	lane.AVX512: {Run: avx512CountIfFew, Block: 16},
+	lane.AVX512: {Run: avx512CountIfFew, Block: 32},
 }
 
 //go:noescape
@@ -3810,7 +3810,7 @@ func avx512SumInt8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumInt8Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumInt8Few, Block: 8},
-	lane.AVX512: {Run: avx512SumInt8Few, Block: 16},
+	lane.AVX512: {Run: avx512SumInt8Few, Block: 32},
 }
 
 //go:noescape
@@ -3834,7 +3834,7 @@ func avx512SumInt16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumInt16Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumInt16Few, Block: 8},
-	lane.AVX512: {Run: avx512SumInt16Few, Block: 16},
+	lane.AVX512: {Run: avx512SumInt16Few, Block: 32},
 }
 
 //go:noescape
@@ -3858,7 +3858,7 @@ func avx512SumInt32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumInt32Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumInt32Few, Block: 8},
-	lane.AVX512: {Run: avx512SumInt32Few, Block: 16},
+	lane.AVX512: {Run: avx512SumInt32Few, Block: 32},
 }
 
 //go:noescape
@@ -3882,7 +3882,7 @@ func avx512SumUint8Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumUint8Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumUint8Few, Block: 8},
-	lane.AVX512: {Run: avx512SumUint8Few, Block: 16},
+	lane.AVX512: {Run: avx512SumUint8Few, Block: 32},
 }
 
 //go:noescape
@@ -3906,7 +3906,7 @@ func avx512SumUint16Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumUint16Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumUint16Few, Block: 8},
-	lane.AVX512: {Run: avx512SumUint16Few, Block: 16},
+	lane.AVX512: {Run: avx512SumUint16Few, Block: 32},
 }
 
 //go:noescape
@@ -3930,7 +3930,7 @@ func avx512SumUint32Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSumUint32Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumUint32Few, Block: 8},
-	lane.AVX512: {Run: avx512SumUint32Few, Block: 16},
+	lane.AVX512: {Run: avx512SumUint32Few, Block: 32},
 }
 
 //go:noescape
@@ -4020,7 +4020,7 @@ func avx512SumWrappingFew(args *unsafe.Pointer, from, to int, slow *lane.SlowRow
 
 var vectorSumWrappingFew = lane.Routines{
 	lane.AVX2:   {Run: avx2SumWrappingFew, Block: 8},
-	lane.AVX512: {Run: avx512SumWrappingFew, Block: 16},
+	lane.AVX512: {Run: avx512SumWrappingFew, Block: 32},
 }
 
 //go:noescape
@@ -4044,7 +4044,7 @@ func avx512SumWrapping128Few(args *unsafe.Pointer, from, to int, slow *lane.Slow
 
 var vectorSumWrapping128Few = lane.Routines{
 	lane.AVX2:   {Run: avx2SumWrapping128Few, Block: 8},
-	lane.AVX512: {Run: avx512SumWrapping128Few, Block: 16},
+	lane.AVX512: {Run: avx512SumWrapping128Few, Block: 32},
 }
 
 //go:noescape
@@ -4265,7 +4265,7 @@ func avx512MinInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinInt64Few = lane.Routines{
 	lane.AVX2:   {Run: avx2MinInt64Few, Block: 8},
-	lane.AVX512: {Run: avx512MinInt64Few, Block: 16},
+	lane.AVX512: {Run: avx512MinInt64Few, Block: 32},
 }
 
 //go:noescape
@@ -4361,7 +4361,7 @@ func avx512MinUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinUint64Few = lane.Routines{
 	lane.AVX2:   {Run: avx2MinUint64Few, Block: 8},
-	lane.AVX512: {Run: avx512MinUint64Few, Block: 16},
+	lane.AVX512: {Run: avx512MinUint64Few, Block: 32},
 }
 
 //go:noescape
@@ -4457,7 +4457,7 @@ func avx512MaxInt64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxInt64Few = lane.Routines{
 	lane.AVX2:   {Run: avx2MaxInt64Few, Block: 8},
-	lane.AVX512: {Run: avx512MaxInt64Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxInt64Few, Block: 32},
 }
 
 //go:noescape
@@ -4553,7 +4553,7 @@ func avx512MaxUint64Few(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMaxUint64Few = lane.Routines{
 	lane.AVX2:   {Run: avx2MaxUint64Few, Block: 8},
-	lane.AVX512: {Run: avx512MaxUint64Few, Block: 16},
+	lane.AVX512: {Run: avx512MaxUint64Few, Block: 32},
 }
 
 //go:noescape
@@ -4737,7 +4737,7 @@ func avx512WordOfFloat32(args *unsafe.Pointer, from, to int, slow *lane.SlowRows
 
 var vectorWordOfFloat32 = lane.Routines{
 	lane.AVX2:   {Run: avx2WordOfFloat32, Block: 8},
-	lane.AVX512: {Run: avx512WordOfFloat32, Block: 16},
+	lane.AVX512: {Run: avx512WordOfFloat32, Block: 32},
 }
 
 //go:noescape
@@ -4982,7 +4982,7 @@ func avx2Factorial(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 func avx512Factorial(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorFactorial = lane.Routines{
-	lane.AVX2:   {Run: avx2Factorial, Block: 8},
+	lane.AVX2:   {Run: avx2Factorial, Block: 16},
 	lane.AVX512: {Run: avx512Factorial, Block: 16},
 }
 
@@ -5127,6 +5127,17 @@ func avx512Expand2(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 var vectorExpand2 = lane.Routines{
 	lane.AVX2:   {Run: avx2Expand2, Block: 8},
 	lane.AVX512: {Run: avx512Expand2, Block: 32},
+}
+
+//go:noescape
+func avx2MergeWordsUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512MergeWordsUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMergeWordsUint64 = lane.Routines{
+	lane.AVX2:   {Run: avx2MergeWordsUint64, Block: 16},
+	lane.AVX512: {Run: avx512MergeWordsUint64, Block: 32},
 }
 
 //go:noescape
@@ -5838,6 +5849,28 @@ var vectorSplitStreams16 = lane.Routines{
 }
 
 //go:noescape
+func avx2SplitFirstStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SplitFirstStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSplitFirstStreams16 = lane.Routines{
+	lane.AVX2:   {Run: avx2SplitFirstStreams16, Block: 32},
+	lane.AVX512: {Run: avx512SplitFirstStreams16, Block: 64},
+}
+
+//go:noescape
+func avx2SplitLastStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+//go:noescape
+func avx512SplitLastStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSplitLastStreams16 = lane.Routines{
+	lane.AVX2:   {Run: avx2SplitLastStreams16, Block: 32},
+	lane.AVX512: {Run: avx512SplitLastStreams16, Block: 64},
+}
+
+//go:noescape
 func avx2MatchSamples(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 //go:noescape
@@ -5911,7 +5944,7 @@ func avx512MinuteOfHour(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorMinuteOfHour = lane.Routines{
 	lane.AVX2:   {Run: avx2MinuteOfHour, Block: 16},
-	lane.AVX512: {Run: avx512MinuteOfHour, Block: 32},
+	lane.AVX512: {Run: avx512MinuteOfHour, Block: 64},
 }
 
 //go:noescape

@@ -2264,6 +2264,11 @@ func neonExpand2(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorExpand2 = lane.Routines{lane.NEON: {Run: neonExpand2, Block: 8}}
 
+//go:noescape
+func neonMergeWordsUint64(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorMergeWordsUint64 = lane.Routines{lane.NEON: {Run: neonMergeWordsUint64, Block: 8}}
+
 var vectorGatherUint32 = lane.Routines{}
 
 var vectorGatherFrom16Uint32 = lane.Routines{}
@@ -2581,6 +2586,16 @@ var vectorSplitStreams15 = lane.Routines{lane.NEON: {Run: neonSplitStreams15, Bl
 func neonSplitStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
 
 var vectorSplitStreams16 = lane.Routines{lane.NEON: {Run: neonSplitStreams16, Block: 16}}
+
+//go:noescape
+func neonSplitFirstStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSplitFirstStreams16 = lane.Routines{lane.NEON: {Run: neonSplitFirstStreams16, Block: 32}}
+
+//go:noescape
+func neonSplitLastStreams16(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)
+
+var vectorSplitLastStreams16 = lane.Routines{lane.NEON: {Run: neonSplitLastStreams16, Block: 32}}
 
 //go:noescape
 func neonMatchSamples(args *unsafe.Pointer, from, to int, slow *lane.SlowRows)

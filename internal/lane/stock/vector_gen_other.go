@@ -995,6 +995,8 @@ var vectorExpandUint64 = lane.Routines{}
 
 var vectorExpand2 = lane.Routines{}
 
+var vectorMergeWordsUint64 = lane.Routines{}
+
 var vectorGatherUint32 = lane.Routines{}
 
 var vectorGatherFrom16Uint32 = lane.Routines{}
@@ -1132,6 +1134,10 @@ var vectorSplitStreams14 = lane.Routines{}
 var vectorSplitStreams15 = lane.Routines{}
 
 var vectorSplitStreams16 = lane.Routines{}
+
+var vectorSplitFirstStreams16 = lane.Routines{}
+
+var vectorSplitLastStreams16 = lane.Routines{}
 
 var vectorMatchSamples = lane.Routines{}
 
