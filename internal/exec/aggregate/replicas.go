@@ -130,6 +130,8 @@ func (f *few) begin(p *statesPlan, mode program.Mode) (err error) {
 	switch target, _ := lane.Current(); {
 	case !p.takesFew || target != lane.AVX2 && target != lane.AVX512:
 		f.runner = nil
+	case target == lane.AVX2 && p.isMostlyWide: // its sixteen registers do not hold such accumulators, so copies are faster
+		f.runner = nil
 	case f.runner == nil:
 		f.runner, err = p.grouped.NewRunner(nil, mode)
 	default:

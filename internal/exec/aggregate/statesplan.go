@@ -34,6 +34,7 @@ type statesPlan struct {
 	constants    []*expr.Expr
 	grouped      *program.Program
 	hasWideFolds bool // some grouped fold gains from vectors
+	isMostlyWide bool // most do
 	takesFew     bool
 }
 
@@ -148,7 +149,9 @@ func (p *statesPlan) build() (err error) {
 		if err != nil {
 			return err
 		}
-		p.hasWideFolds, p.takesFew = p.grouped.HasWideGroups(), p.grouped.TakesFewGroups()
+		words, wide := p.grouped.GroupedFolds()
+		p.hasWideFolds, p.isMostlyWide = wide > 0, wide > words
+		p.takesFew = p.grouped.TakesFewGroups()
 	}
 	return nil
 }

@@ -89,9 +89,17 @@ func (r *run) isFull() bool {
 	return len(r.steps) == longestRun || len(r.steps) == longestScalarRun && r.steps[0].phase() == wordGroupsPhase
 }
 
-// HasWideGroups reports whether some grouped fold gains from GroupsApart.
-func (p *Program) HasWideGroups() bool {
-	return slices.ContainsFunc(p.runs, func(r *run) bool { return r.steps[0].phase() == wideGroupsPhase })
+// GroupedFolds counts those into a word, and the wide ones, which gain from GroupsApart.
+func (p *Program) GroupedFolds() (words, wide int) {
+	for _, r := range p.runs {
+		switch r.steps[0].phase() {
+		case wordGroupsPhase:
+			words += len(r.steps)
+		case wideGroupsPhase:
+			wide += len(r.steps)
+		}
+	}
+	return words, wide
 }
 
 // TakesFewGroups reports whether every grouped fold has a form for FewGroups.
