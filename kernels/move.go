@@ -112,25 +112,38 @@ func Gather[T any](dst, table []T, indexes []int32) (err error) {
 		k.Call(n, lane.Data(dst), unsafe.Pointer(&padded), lane.Data(indexes))
 	case target == lane.AVX512 && size == 4:
 		stock.GatherKernels[size].Call(n, lane.Data(dst), unsafe.Pointer(&table), lane.Data(indexes))
-	default:
+	case target != lane.Generic && staysInRange(dst, indexes, len(table)):
 		gatherByLoads(dst, table, indexes)
+	default:
+		for i, index := range indexes {
+			dst[i] = table[index]
+		}
 	}
 	return nil
 }
 
-// gatherByLoads is unrolled, which makes it faster than the gather instructions of many CPUs.
+// staysInRange reports whether all the indexes are below a length, and filling dst cannot change that.
+func staysInRange[T any](dst []T, indexes []int32, length int) bool {
+	unsigned := unsafe.Slice((*uint32)(lane.Data(indexes)), len(indexes))
+	dstBytes := int64(len(dst)) * int64(unsafe.Sizeof(dst[0]))
+	return !lane.Overlap(lane.Data(dst), dstBytes, lane.Data(indexes), 4*int64(len(indexes))) && int64(stock.GreatestUint32(unsigned, 0)) < int64(length)
+}
+
+// gatherByLoads takes indexes that stay in range. It is unrolled, which makes it faster than the gather instructions of many CPUs.
 func gatherByLoads[T any](dst, table []T, indexes []int32) {
+	base := unsafe.Pointer(unsafe.SliceData(table))
+	at := func(index int32) T { return *(*T)(unsafe.Add(base, uintptr(uint32(index))*unsafe.Sizeof(table[0]))) }
 	whole := len(indexes) &^ 7
 	for i := 0; i < whole; i += 8 {
-		to, at := (*[8]T)(dst[i:i+8]), (*[8]int32)(indexes[i:i+8])
-		to[0] = table[at[0]]
-		to[1] = table[at[1]]
-		to[2] = table[at[2]]
-		to[3] = table[at[3]]
-		to[4] = table[at[4]]
-		to[5] = table[at[5]]
-		to[6] = table[at[6]]
-		to[7] = table[at[7]]
+		to, from := (*[8]T)(dst[i:i+8]), (*[8]int32)(indexes[i:i+8])
+		to[0] = at(from[0])
+		to[1] = at(from[1])
+		to[2] = at(from[2])
+		to[3] = at(from[3])
+		to[4] = at(from[4])
+		to[5] = at(from[5])
+		to[6] = at(from[6])
+		to[7] = at(from[7])
 	}
 	for i := whole; i < len(indexes); i++ {
 		dst[i] = table[indexes[i]]

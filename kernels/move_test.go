@@ -118,6 +118,17 @@ func checkGather[T comparable](m mover, n int, size int32) {
 	}
 }
 
+func TestGatherStaysInItsTableThoughItOverwritesItsIndexes(t *testing.T) {
+	const wild = 1 << 30
+	table := slices.Repeat([]int32{wild}, 100)
+	lanetest.OnEachTarget(t, func(t *testing.T) {
+		shared := make([]int32, 1001)
+		if err := kernels.Gather(shared[1:], table, shared[:1000]); err == nil || !strings.Contains(err.Error(), fmt.Sprint(wild)) {
+			t.Errorf("got error %v", err)
+		}
+	})
+}
+
 func TestCompressExpandGather(t *testing.T) {
 	eachLength(t, func(m mover, n int) {
 		checkMoves[int8](m, n)
