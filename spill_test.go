@@ -119,6 +119,8 @@ func TestSpilledGroupings(t *testing.T) {
 	for _, sql := range []string{
 		"SELECT " + calls + " FROM v",
 		"SELECT DISTINCT n % 2500, s FROM v",
+		"SELECT k, first(n), sum(DISTINCT n), avg(DISTINCT x), max(DISTINCT s) FROM v GROUP BY k",
+		"SELECT k, sum(x), sum(DISTINCT n) FROM v GROUP BY k",
 		"SELECT count(*) FROM (SELECT DISTINCT n FROM v)",
 		"SELECT k, s, count(*) AS c FROM v GROUP BY k, s ORDER BY c DESC, s, k",
 		"SELECT k, s, count(*) AS c FROM v GROUP BY k, s ORDER BY c DESC, s",

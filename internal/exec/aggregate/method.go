@@ -81,15 +81,22 @@ type view struct {
 	moments  moments
 	joined   []int64             // the samples of a group that several parts had
 	reserved *memory.Reservation // counts joined
-	scratch  map[int]any         // by state
+	scratch  map[stateKey]any
+}
+
+// stateKey names a state among those of all a plan's sets, which one view may read in turn.
+type stateKey struct {
+	plan  *statesPlan
+	state int
 }
 
 // scratchOf returns memory that a view keeps for reading a state, always as the same type.
 func scratchOf[T any](v *view, state int) *T {
-	if v.scratch[state] == nil {
-		v.scratch[state] = new(T)
+	key := stateKey{v.plan, state}
+	if v.scratch[key] == nil {
+		v.scratch[key] = new(T)
 	}
-	return v.scratch[state].(*T)
+	return v.scratch[key].(*T)
 }
 
 // accumulator holds one state for each group of one thread.

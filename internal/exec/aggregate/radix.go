@@ -65,7 +65,7 @@ type radixPolicy struct {
 	newShare    float64
 	// backlog is the bytes of blocks that a worker may hold before it groups them. If 0, it never starts.
 	backlog int
-	// Its first blocks may wait until they take longestBacklog, while their groups would take more.
+	// Until it first groups them, it may hold up to longestBacklog, if their groups would take even more.
 	longestBacklog int
 }
 

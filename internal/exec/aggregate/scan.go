@@ -101,7 +101,7 @@ func newGroupReader(s *scan) *groupReader {
 	p := s.plan
 	r := &groupReader{scan: s, views: make([]view, 1+len(p.sets))}
 	for i := range r.views {
-		r.views[i].scratch = map[int]any{}
+		r.views[i].scratch = map[stateKey]any{}
 		r.views[i].reserved = &r.reservation
 	}
 	r.nulls = make([]*batch.Column, len(p.keys)+len(p.results))

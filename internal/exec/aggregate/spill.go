@@ -139,7 +139,7 @@ func (s *sink) newSpiller() (_ *spiller, err error) {
 	}
 	sp := &spiller{
 		spilled: s.spilled, keys: buildersOf(s.plan.keys), positions: column.NewBuilder(bigint),
-		nulls: map[*column.Builder]*batch.Column{}, view: view{scratch: map[int]any{}}, memory: memory.Reservation{Account: s.account},
+		nulls: map[*column.Builder]*batch.Column{}, view: view{scratch: map[stateKey]any{}}, memory: memory.Reservation{Account: s.account},
 	}
 	for _, r := range s.plan.results {
 		var builders []*column.Builder

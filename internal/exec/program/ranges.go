@@ -131,7 +131,7 @@ func (r *Runner) magnitudeWithoutRule(s Slot) float64 {
 	return info.greatestMagnitude()
 }
 
-// Magnitude returns that of one of the Outputs. It follows Foresee.
+// Magnitude returns how far from zero one of the Outputs can be, given the last Foresee.
 func (r *Runner) Magnitude(output int) float64 {
 	s := r.program.outputs[output]
 	if !r.program.hasRule(s) {

@@ -43,7 +43,7 @@ func resultFits(bits int) func(_, _, result float64) bool {
 
 func operandsFitHalves(a, b, _ float64) bool { return max(a, b) < 1<<31 }
 
-// isWithinLimit takes a scalar operand as b. Its magnitude is its value, which may have been rounded up.
+// isWithinLimit reports whether x cannot exceed a constant limit. The margin allows for the limit's rounding to a float.
 func isWithinLimit(_, limit, x float64) bool { return x*roundingMargin < limit }
 
 var rulesOfKernels = sync.OnceValue(func() map[*lane.Kernel]*rule {
