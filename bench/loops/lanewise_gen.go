@@ -2364,12 +2364,14 @@ func LookupKernel(dst, x []float32, code []int32, table []float32) {
 				v4 = uint64(0x80000000)
 			}
 			args.f4 = uint32(v4)
+			v5 := uint32(((int64(len(table)) << 2) + -4) >> 2)
+			args.f5 = v5
 			done := int64(lanewiseLoopLookup_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
 			}
-			v5 := int64(i) + done
-			i = int(v5)
+			v6 := int64(i) + done
+			i = int(v6)
 			if done < int64(8192) {
 				break
 			}
@@ -2390,6 +2392,7 @@ type lanewiseArgsLookup_1 struct {
 	f2 unsafe.Pointer // x
 	f3 unsafe.Pointer // table
 	f4 uint32         // uniform4
+	f5 uint32         // uniform5
 }
 
 var lanewiseLeastLookup_1 = [lanecall.NumTiers]int16{32767, 120, 120, 120, 120, 32767, 32767, 32767}

@@ -9090,6 +9090,8 @@ TEXT ·lanewiseLoopLookup_1_avx2(SB), $96-32
 	VMOVDQU      Y0, Y15
 	VMOVDQU      const438<>+0(SB), Y14
 	VMOVDQU      const3<>+0(SB), Y13
+	VPBROADCASTD 36(R10), Y0
+	VMOVDQU      Y0, Y12
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -9109,100 +9111,100 @@ main:
 	VPCMPGTD    Y3, Y15, Y3
 	VPCMPGTD    Y5, Y15, Y5
 	VPCMPGTD    Y7, Y15, Y7
-	VPXOR       Y13, Y1, Y8
-	VPXOR       Y13, Y3, Y9
-	VPXOR       Y13, Y5, Y10
-	VPXOR       Y13, Y7, Y11
-	VPOR        Y8, Y9, Y9
-	VPOR        Y9, Y10, Y10
-	VPOR        Y10, Y11, Y11
-	VMOVMSKPS   Y11, AX
+	VPXOR       Y13, Y1, Y1
+	VPXOR       Y13, Y3, Y3
+	VPXOR       Y13, Y5, Y5
+	VPXOR       Y13, Y7, Y7
+	VPOR        Y1, Y3, Y3
+	VPOR        Y3, Y5, Y5
+	VPOR        Y5, Y7, Y7
+	VMOVMSKPS   Y7, AX
 	TESTQ       AX, AX
 	JNE         rest
-	VPAND       Y0, Y1, Y1
-	VPAND       Y2, Y3, Y3
-	VPAND       Y4, Y5, Y5
-	VPAND       Y6, Y7, Y7
-	VMOVDQU     Y1, (R14)
+	VPMINUD     Y12, Y0, Y0
+	VPMINUD     Y12, Y2, Y2
+	VPMINUD     Y12, Y4, Y4
+	VPMINUD     Y12, Y6, Y6
+	VMOVDQU     Y0, (R14)
 	MOVL        (R14), AX
+	VMOVD       (R9)(AX*4), X0
+	MOVL        4(R14), AX
+	VPINSRD     $0x01, (R9)(AX*4), X0, X0
+	MOVL        8(R14), AX
+	VPINSRD     $0x02, (R9)(AX*4), X0, X0
+	MOVL        12(R14), AX
+	VPINSRD     $0x03, (R9)(AX*4), X0, X0
+	MOVL        16(R14), AX
 	VMOVD       (R9)(AX*4), X1
-	MOVL        4(R14), AX
+	MOVL        20(R14), AX
 	VPINSRD     $0x01, (R9)(AX*4), X1, X1
-	MOVL        8(R14), AX
+	MOVL        24(R14), AX
 	VPINSRD     $0x02, (R9)(AX*4), X1, X1
-	MOVL        12(R14), AX
+	MOVL        28(R14), AX
 	VPINSRD     $0x03, (R9)(AX*4), X1, X1
-	MOVL        16(R14), AX
-	VMOVD       (R9)(AX*4), X0
-	MOVL        20(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X0, X0
-	MOVL        24(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X0, X0
-	MOVL        28(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y1, Y1
-	VMOVDQU     Y3, (R14)
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVDQU     Y2, (R14)
 	MOVL        (R14), AX
-	VMOVD       (R9)(AX*4), X3
+	VMOVD       (R9)(AX*4), X2
 	MOVL        4(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X3, X3
+	VPINSRD     $0x01, (R9)(AX*4), X2, X2
 	MOVL        8(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X3, X3
+	VPINSRD     $0x02, (R9)(AX*4), X2, X2
 	MOVL        12(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X3, X3
+	VPINSRD     $0x03, (R9)(AX*4), X2, X2
 	MOVL        16(R14), AX
-	VMOVD       (R9)(AX*4), X0
+	VMOVD       (R9)(AX*4), X1
 	MOVL        20(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X0, X0
+	VPINSRD     $0x01, (R9)(AX*4), X1, X1
 	MOVL        24(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X0, X0
+	VPINSRD     $0x02, (R9)(AX*4), X1, X1
 	MOVL        28(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y3, Y3
-	VMOVDQU     Y5, (R14)
+	VPINSRD     $0x03, (R9)(AX*4), X1, X1
+	VINSERTI128 $0x01, X1, Y2, Y2
+	VMOVDQU     Y4, (R14)
 	MOVL        (R14), AX
-	VMOVD       (R9)(AX*4), X5
+	VMOVD       (R9)(AX*4), X4
 	MOVL        4(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X5, X5
+	VPINSRD     $0x01, (R9)(AX*4), X4, X4
 	MOVL        8(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X5, X5
+	VPINSRD     $0x02, (R9)(AX*4), X4, X4
 	MOVL        12(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X5, X5
+	VPINSRD     $0x03, (R9)(AX*4), X4, X4
 	MOVL        16(R14), AX
-	VMOVD       (R9)(AX*4), X0
+	VMOVD       (R9)(AX*4), X1
 	MOVL        20(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X0, X0
+	VPINSRD     $0x01, (R9)(AX*4), X1, X1
 	MOVL        24(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X0, X0
+	VPINSRD     $0x02, (R9)(AX*4), X1, X1
 	MOVL        28(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y5, Y5
-	VMOVDQU     Y7, (R14)
+	VPINSRD     $0x03, (R9)(AX*4), X1, X1
+	VINSERTI128 $0x01, X1, Y4, Y4
+	VMOVDQU     Y6, (R14)
 	MOVL        (R14), AX
-	VMOVD       (R9)(AX*4), X7
+	VMOVD       (R9)(AX*4), X6
 	MOVL        4(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X7, X7
+	VPINSRD     $0x01, (R9)(AX*4), X6, X6
 	MOVL        8(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X7, X7
+	VPINSRD     $0x02, (R9)(AX*4), X6, X6
 	MOVL        12(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X7, X7
+	VPINSRD     $0x03, (R9)(AX*4), X6, X6
 	MOVL        16(R14), AX
-	VMOVD       (R9)(AX*4), X0
+	VMOVD       (R9)(AX*4), X1
 	MOVL        20(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X0, X0
+	VPINSRD     $0x01, (R9)(AX*4), X1, X1
 	MOVL        24(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X0, X0
+	VPINSRD     $0x02, (R9)(AX*4), X1, X1
 	MOVL        28(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y7, Y7
-	VMULPS      (R8)(BX*4), Y1, Y1
-	VMULPS      32(R8)(BX*4), Y3, Y3
-	VMULPS      64(R8)(BX*4), Y5, Y5
-	VMULPS      96(R8)(BX*4), Y7, Y7
-	VMOVDQU     Y1, (SI)(BX*4)
-	VMOVDQU     Y3, 32(SI)(BX*4)
-	VMOVDQU     Y5, 64(SI)(BX*4)
-	VMOVDQU     Y7, 96(SI)(BX*4)
+	VPINSRD     $0x03, (R9)(AX*4), X1, X1
+	VINSERTI128 $0x01, X1, Y6, Y6
+	VMULPS      (R8)(BX*4), Y0, Y0
+	VMULPS      32(R8)(BX*4), Y2, Y2
+	VMULPS      64(R8)(BX*4), Y4, Y4
+	VMULPS      96(R8)(BX*4), Y6, Y6
+	VMOVDQU     Y0, (SI)(BX*4)
+	VMOVDQU     Y2, 32(SI)(BX*4)
+	VMOVDQU     Y4, 64(SI)(BX*4)
+	VMOVDQU     Y6, 96(SI)(BX*4)
 	ADDQ        $0x00000020, BX
 	LEAQ        32(BX), AX
 	CMPQ        AX, rows+8(FP)
@@ -9218,31 +9220,31 @@ again:
 	VMOVDQU     (DI)(BX*4), Y0
 	VPXOR       Y0, Y14, Y1
 	VPCMPGTD    Y1, Y15, Y1
-	VPXOR       Y13, Y1, Y2
-	VMOVMSKPS   Y2, AX
+	VPXOR       Y13, Y1, Y1
+	VMOVMSKPS   Y1, AX
 	TESTQ       AX, AX
 	JNE         done
-	VPAND       Y0, Y1, Y1
-	VMOVDQU     Y1, (R14)
+	VPMINUD     Y12, Y0, Y0
+	VMOVDQU     Y0, (R14)
 	MOVL        (R14), AX
-	VMOVD       (R9)(AX*4), X1
-	MOVL        4(R14), AX
-	VPINSRD     $0x01, (R9)(AX*4), X1, X1
-	MOVL        8(R14), AX
-	VPINSRD     $0x02, (R9)(AX*4), X1, X1
-	MOVL        12(R14), AX
-	VPINSRD     $0x03, (R9)(AX*4), X1, X1
-	MOVL        16(R14), AX
 	VMOVD       (R9)(AX*4), X0
-	MOVL        20(R14), AX
+	MOVL        4(R14), AX
 	VPINSRD     $0x01, (R9)(AX*4), X0, X0
-	MOVL        24(R14), AX
+	MOVL        8(R14), AX
 	VPINSRD     $0x02, (R9)(AX*4), X0, X0
-	MOVL        28(R14), AX
+	MOVL        12(R14), AX
 	VPINSRD     $0x03, (R9)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y1, Y1
-	VMULPS      (R8)(BX*4), Y1, Y1
-	VMOVDQU     Y1, (SI)(BX*4)
+	MOVL        16(R14), AX
+	VMOVD       (R9)(AX*4), X1
+	MOVL        20(R14), AX
+	VPINSRD     $0x01, (R9)(AX*4), X1, X1
+	MOVL        24(R14), AX
+	VPINSRD     $0x02, (R9)(AX*4), X1, X1
+	MOVL        28(R14), AX
+	VPINSRD     $0x03, (R9)(AX*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMULPS      (R8)(BX*4), Y0, Y0
+	VMOVDQU     Y0, (SI)(BX*4)
 	ADDQ        $0x00000008, BX
 	LEAQ        8(BX), AX
 	CMPQ        AX, rows+8(FP)
@@ -9269,7 +9271,9 @@ TEXT ·lanewiseLoopLookup_1_avx512(SB), $0-32
 	// dst[i] = x[i] * table[c]
 	VPBROADCASTD 32(R10), Z0
 	VMOVDQU64    Z0, Z31
-	VMOVDQU64    const5<>+0(SB), Z30
+	VPBROADCASTD 36(R10), Z0
+	VMOVDQU64    Z0, Z30
+	VMOVDQU64    const5<>+0(SB), Z29
 	LEAQ         64(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -9277,51 +9281,47 @@ TEXT ·lanewiseLoopLookup_1_avx512(SB), $0-32
 
 main:
 	// dst[i] = x[i] * table[c]
-	VMOVDQU64   (DI)(BX*4), Z0
-	VPCMPUD     $0x05, Z31, Z0, K1
-	VMOVDQU64   64(DI)(BX*4), Z1
-	VPCMPUD     $0x05, Z31, Z1, K2
-	VMOVDQU64   128(DI)(BX*4), Z2
-	VPCMPUD     $0x05, Z31, Z2, K3
-	VMOVDQU64   192(DI)(BX*4), Z3
-	VPCMPUD     $0x05, Z31, Z3, K4
-	KORQ        K1, K2, K2
-	KORQ        K2, K3, K3
-	KORQ        K3, K4, K4
-	KORTESTW    K4, K4
-	JNE         rest
-	VPCMPUD     $0x01, Z31, Z0, K1
-	VPCMPUD     $0x01, Z31, Z1, K2
-	VPCMPUD     $0x01, Z31, Z2, K3
-	VPCMPUD     $0x01, Z31, Z3, K4
-	VMOVDQU32.Z Z0, K1, Z0
-	VMOVDQU32.Z Z1, K2, Z1
-	VMOVDQU32.Z Z2, K3, Z2
-	VMOVDQU32.Z Z3, K4, Z3
-	KXNORQ      K0, K0, K7
-	VPXORD      X4, X4, X4
-	VPGATHERDD  (R9)(Z0*4), K7, Z4
-	KXNORQ      K0, K0, K7
-	VPXORD      X0, X0, X0
-	VPGATHERDD  (R9)(Z1*4), K7, Z0
-	KXNORQ      K0, K0, K7
-	VPXORD      X1, X1, X1
-	VPGATHERDD  (R9)(Z2*4), K7, Z1
-	KXNORQ      K0, K0, K7
-	VPXORD      X2, X2, X2
-	VPGATHERDD  (R9)(Z3*4), K7, Z2
-	VMULPS      (R8)(BX*4), Z4, Z4
-	VMULPS      64(R8)(BX*4), Z0, Z0
-	VMULPS      128(R8)(BX*4), Z1, Z1
-	VMULPS      192(R8)(BX*4), Z2, Z2
-	VMOVDQU64   Z4, (SI)(BX*4)
-	VMOVDQU64   Z0, 64(SI)(BX*4)
-	VMOVDQU64   Z1, 128(SI)(BX*4)
-	VMOVDQU64   Z2, 192(SI)(BX*4)
-	ADDQ        $0x00000040, BX
-	LEAQ        64(BX), AX
-	CMPQ        AX, rows+8(FP)
-	JLE         main
+	VMOVDQU64  (DI)(BX*4), Z0
+	VPCMPUD    $0x05, Z31, Z0, K1
+	VMOVDQU64  64(DI)(BX*4), Z1
+	VPCMPUD    $0x05, Z31, Z1, K2
+	VMOVDQU64  128(DI)(BX*4), Z2
+	VPCMPUD    $0x05, Z31, Z2, K3
+	VMOVDQU64  192(DI)(BX*4), Z3
+	VPCMPUD    $0x05, Z31, Z3, K4
+	KORQ       K1, K2, K2
+	KORQ       K2, K3, K3
+	KORQ       K3, K4, K4
+	KORTESTW   K4, K4
+	JNE        rest
+	VPMINUD    Z30, Z0, Z0
+	VPMINUD    Z30, Z1, Z1
+	VPMINUD    Z30, Z2, Z2
+	VPMINUD    Z30, Z3, Z3
+	KXNORQ     K0, K0, K7
+	VPXORD     X4, X4, X4
+	VPGATHERDD (R9)(Z0*4), K7, Z4
+	KXNORQ     K0, K0, K7
+	VPXORD     X0, X0, X0
+	VPGATHERDD (R9)(Z1*4), K7, Z0
+	KXNORQ     K0, K0, K7
+	VPXORD     X1, X1, X1
+	VPGATHERDD (R9)(Z2*4), K7, Z1
+	KXNORQ     K0, K0, K7
+	VPXORD     X2, X2, X2
+	VPGATHERDD (R9)(Z3*4), K7, Z2
+	VMULPS     (R8)(BX*4), Z4, Z4
+	VMULPS     64(R8)(BX*4), Z0, Z0
+	VMULPS     128(R8)(BX*4), Z1, Z1
+	VMULPS     192(R8)(BX*4), Z2, Z2
+	VMOVDQU64  Z4, (SI)(BX*4)
+	VMOVDQU64  Z0, 64(SI)(BX*4)
+	VMOVDQU64  Z1, 128(SI)(BX*4)
+	VMOVDQU64  Z2, 192(SI)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       64(BX), AX
+	CMPQ       AX, rows+8(FP)
+	JLE        main
 
 rest:
 	LEAQ    1(BX), AX
@@ -9333,14 +9333,13 @@ again:
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTD AX, Z0
-	VPCMPD       $0x01, Z0, Z30, K1
+	VPCMPD       $0x01, Z0, Z29, K1
 	VMOVDQU32.Z  (DI)(BX*4), K1, Z0
 	VPCMPUD      $0x05, Z31, Z0, K1, K2
 	KORTESTW     K2, K2
 	JNE          done
 	VMOVDQU32.Z  (R8)(BX*4), K1, Z1
-	VPCMPUD      $0x01, Z31, Z0, K2
-	VMOVDQU32.Z  Z0, K2, Z0
+	VPMINUD      Z30, Z0, Z0
 	KXNORQ       K0, K0, K7
 	VPXORD       X2, X2, X2
 	VPGATHERDD   (R9)(Z0*4), K7, Z2

@@ -5370,6 +5370,9 @@ TEXT ·lanewiseLoopLookup_1(SB), $0-32
 	ADD $32, R5, R0
 	VLD1R (R0), [V0.S4]
 	VMOV V0.B16, V31.B16
+	ADD $36, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V30.B16
 	CMP $16, R4
 	BLT rest
 
@@ -5385,82 +5388,82 @@ main:
 	FMOVQ 48(R7), F6
 	WORD $0x6ea637e7 // cmhi v7.4s, v31.4s, v6.4s
 	WORD $0x6e205828 // mvn v8.16b, v1.16b
-	WORD $0x6e205869 // mvn v9.16b, v3.16b
-	WORD $0x6e2058aa // mvn v10.16b, v5.16b
-	WORD $0x6e2058eb // mvn v11.16b, v7.16b
-	WORD $0x4ee11d29 // orn v9.16b, v9.16b, v1.16b
-	WORD $0x4ee51d29 // orn v9.16b, v9.16b, v5.16b
-	WORD $0x4ee71d29 // orn v9.16b, v9.16b, v7.16b
-	WORD $0x0f0c852c // shrn v12.8b, v9.8h, #4
-	FMOVD F12, R0
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6e2058a9 // mvn v9.16b, v5.16b
+	WORD $0x6e2058ea // mvn v10.16b, v7.16b
+	WORD $0x4ee11c63 // orn v3.16b, v3.16b, v1.16b
+	WORD $0x4ee51c63 // orn v3.16b, v3.16b, v5.16b
+	WORD $0x4ee71c63 // orn v3.16b, v3.16b, v7.16b
+	WORD $0x0f0c8461 // shrn v1.8b, v3.8h, #4
+	FMOVD F1, R0
 	CBNZ R0, rest
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
-	WORD $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
+	WORD $0x6ebe6c00 // umin v0.4s, v0.4s, v30.4s
+	WORD $0x6ebe6c42 // umin v2.4s, v2.4s, v30.4s
+	WORD $0x6ebe6c84 // umin v4.4s, v4.4s, v30.4s
+	WORD $0x6ebe6cc6 // umin v6.4s, v6.4s, v30.4s
 	ADD $0, R9, R2
-	VMOV V1.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F0
-	VMOV V1.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[1]
-	VMOV V1.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[2]
-	VMOV V1.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[3]
-	ADD $0, R9, R2
-	VMOV V3.S[0], R0
+	VMOV V0.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F1
-	VMOV V3.S[1], R0
+	VMOV V0.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[1]
-	VMOV V3.S[2], R0
+	VMOV V0.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[2]
-	VMOV V3.S[3], R0
+	VMOV V0.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[3]
 	ADD $0, R9, R2
-	VMOV V5.S[0], R0
+	VMOV V2.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F0
+	VMOV V2.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V0.S[1]
+	VMOV V2.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V0.S[2]
+	VMOV V2.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V0.S[3]
+	ADD $0, R9, R2
+	VMOV V4.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F2
-	VMOV V5.S[1], R0
+	VMOV V4.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V2.S[1]
-	VMOV V5.S[2], R0
+	VMOV V4.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V2.S[2]
-	VMOV V5.S[3], R0
+	VMOV V4.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V2.S[3]
 	ADD $0, R9, R2
-	VMOV V7.S[0], R0
+	VMOV V6.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F3
-	VMOV V7.S[1], R0
+	VMOV V6.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V3.S[1]
-	VMOV V7.S[2], R0
+	VMOV V6.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V3.S[2]
-	VMOV V7.S[3], R0
+	VMOV V6.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V3.S[3]
 	FMOVQ 0(R8), F4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	FMOVQ 16(R8), F0
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ 32(R8), F1
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R8), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R8), F0
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	FMOVQ 48(R8), F2
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	FMOVQ F4, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F1, 32(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F0, 32(R6)
 	FMOVQ F2, 48(R6)
 	ADD $64, R6
 	ADD $64, R7
@@ -5477,27 +5480,27 @@ rest:
 again:
 	FMOVQ 0(R7), F0
 	WORD $0x6ea037e1 // cmhi v1.4s, v31.4s, v0.4s
-	WORD $0x6e205822 // mvn v2.16b, v1.16b
-	WORD $0x0f0c8443 // shrn v3.8b, v2.8h, #4
-	FMOVD F3, R0
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x0f0c8422 // shrn v2.8b, v1.8h, #4
+	FMOVD F2, R0
 	CBNZ R0, done
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x6ebe6c00 // umin v0.4s, v0.4s, v30.4s
 	ADD $0, R9, R2
-	VMOV V1.S[0], R0
+	VMOV V0.S[0], R0
 	ADD R0<<2, R2, R0
-	FMOVS (R0), F0
-	VMOV V1.S[1], R0
+	FMOVS (R0), F1
+	VMOV V0.S[1], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[1]
-	VMOV V1.S[2], R0
+	VLD1 (R0), V1.S[1]
+	VMOV V0.S[2], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[2]
-	VMOV V1.S[3], R0
+	VLD1 (R0), V1.S[2]
+	VMOV V0.S[3], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[3]
-	FMOVQ 0(R8), F1
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R6)
+	VLD1 (R0), V1.S[3]
+	FMOVQ 0(R8), F0
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R6)
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8

@@ -327,7 +327,7 @@ func (p *planner) planGather(e *ir.Value) {
 	if parts.Row != 0 { // Go has checked only the rows that there are
 		valid = p.Op(ir.And, valid, p.Node(ir.Live, ir.Bool, 0))
 	}
-	// A lane that is out of bounds reads at the base, and an index has 32 bits.
+	// A lane that is out of bounds reads some element past the base, and an index has 32 bits.
 	after := p.Op(ir.Sub, p.bytesOf(o), base)
 	p.Require(p.Op(ir.Le, p.Int(int64(field+size)), after))
 	p.Require(p.Op(ir.Lt, p.reachOf(o), p.Int(int64(unit)<<31)))
@@ -348,9 +348,18 @@ func (p *planner) planGather(e *ir.Value) {
 		p.Arguments[i].isTable = true
 		p.extents = append(p.extents, &extent{Address: Address{o, p.Int(0)}, whole: true, accesses: []access{{Moment: p.body.Reads[e]}}})
 	}
-	index = p.Op(ir.Select, valid, p.Convert(ir.I32, index), p.Const(ir.I32, 0))
+	index = p.Convert(ir.I32, index)
+	if !valid.Is(1) {
+		last := p.Op(ir.Sub, p.Op(ir.Sub, p.reachOf(o), base), p.Int(int64(field+size)))
+		index = p.atMost(index, p.ShiftBy(ir.Shr, last, bits.TrailingZeros(uint(unit))))
+	}
 	p.resolved[e] = p.Access(ir.Gather, e.Type, ir.Place{Operand: p.operand(table, ir.Pointer{Field: i})}, index)
 	p.IsAwkward = p.IsAwkward || len(ir.Find(ir.Phi, index)) > len(ir.Find(ir.Final, index))
+}
+
+// atMost brings an index into [0, last]. That takes one instruction, where a test and a select would delay the gather.
+func (p *planner) atMost(index, last *ir.Value) *ir.Value {
+	return p.Convert(ir.I32, p.Op(ir.Min, p.Convert(ir.U32, index), p.Convert(ir.U32, last)))
 }
 
 // roomInRegisters returns how many entries of a table may be loaded into registers, or 0 if they

@@ -65,6 +65,7 @@ func Heads(heads []int64, data []byte, offsets []int32) {
 			args.f2 = unsafe.Pointer(unsafe.SliceData(data))
 			args.f3 = uint64(int64(len(data)))
 			args.f4 = int64(len(data))
+			args.f5 = uint32(int64(len(data)) + -8)
 			done := int64(loopHeads_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
@@ -90,6 +91,7 @@ type argsHeads_1 struct {
 	f2 unsafe.Pointer // data
 	f3 uint64         // uniform3
 	f4 int64          // len(data)
+	f5 uint32         // uniform5
 }
 
 var leastHeads_1 = [lane.NumTiers]int16{32767, 10, 10, 10, 10, 32767, 32767, 32767}
@@ -151,12 +153,13 @@ func Fingerprints(fingerprints []int64, data []byte, offsets []int32, seed uint6
 			args.f2 = unsafe.Pointer(unsafe.SliceData(data))
 			args.f3 = uint64(int64(len(data)))
 			args.f4 = int64(len(data))
-			args.f5 = uint64(seed) * 0x9e3779b97f4a7c15
-			args.f6 = (uint64(seed) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15
-			args.f7 = ((uint64(seed) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15
+			args.f5 = uint32(int64(len(data)) + -8)
+			args.f6 = uint64(seed) * 0x9e3779b97f4a7c15
+			args.f7 = (uint64(seed) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15
+			args.f8 = ((uint64(seed) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15
 			v4 := (((uint64(seed) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15) * 0x9e3779b97f4a7c15
-			args.f8 = v4
-			args.f9 = v4 * 0x9e3779b97f4a7c15
+			args.f9 = v4
+			args.f10 = v4 * 0x9e3779b97f4a7c15
 			done := int64(loopFingerprints_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
@@ -177,16 +180,17 @@ func Fingerprints(fingerprints []int64, data []byte, offsets []int32, seed uint6
 }
 
 type argsFingerprints_1 struct {
-	f0 unsafe.Pointer // fingerprints
-	f1 unsafe.Pointer // offsets
-	f2 unsafe.Pointer // data
-	f3 uint64         // uniform3
-	f4 int64          // len(data)
-	f5 uint64         // uniform5
-	f6 uint64         // uniform6
-	f7 uint64         // uniform7
-	f8 uint64         // uniform8
-	f9 uint64         // uniform9
+	f0  unsafe.Pointer // fingerprints
+	f1  unsafe.Pointer // offsets
+	f2  unsafe.Pointer // data
+	f3  uint64         // uniform3
+	f4  int64          // len(data)
+	f5  uint32         // uniform5
+	f6  uint64         // uniform6
+	f7  uint64         // uniform7
+	f8  uint64         // uniform8
+	f9  uint64         // uniform9
+	f10 uint64         // uniform10
 }
 
 var leastFingerprints_1 = [lane.NumTiers]int16{32767, 8, 2, 2, 4, 32767, 32767, 32767}

@@ -295,10 +295,13 @@ TEXT ·loopHeads_1_avx2(SB), $128-32
 	VMOVDQU      Y0, Y15
 	VMOVDQU      const4<>+0(SB), Y14
 	VMOVDQU      const5<>+0(SB), Y13
+	VMOVDQU      const6<>+0(SB), Y12
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
 	VPBROADCASTQ 24(R9), Y0
 	VPXOR        const4<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, Y11
+	VPBROADCASTD 40(R9), Y0
 	VMOVDQU      Y0, (R14)
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -307,148 +310,150 @@ TEXT ·loopHeads_1_avx2(SB), $128-32
 
 main:
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMOVSXDQ   (DI)(BX*4), Y0
-	VPMOVSXDQ   32(DI)(BX*4), Y1
-	VPSUBQ      Y0, Y15, Y2
-	VPSUBQ      Y1, Y15, Y3
-	VPXOR       Y14, Y0, Y4
-	VPXOR       Y14, Y1, Y5
-	VPCMPGTQ    (R14), Y4, Y4
-	VPCMPGTQ    (R14), Y5, Y5
-	VPXOR       Y14, Y2, Y2
-	VPXOR       Y14, Y3, Y3
-	VPCMPGTQ    Y2, Y13, Y2
-	VPCMPGTQ    Y3, Y13, Y3
-	VPOR        Y2, Y4, Y4
-	VPOR        Y3, Y5, Y5
-	VPMOVSXDQ   16(DI)(BX*4), Y2
-	VPMOVSXDQ   48(DI)(BX*4), Y3
-	VPSUBQ      Y2, Y15, Y6
-	VPSUBQ      Y3, Y15, Y7
-	VPXOR       Y14, Y2, Y8
-	VPXOR       Y14, Y3, Y9
-	VPCMPGTQ    (R14), Y8, Y8
-	VPCMPGTQ    (R14), Y9, Y9
-	VPXOR       Y14, Y6, Y6
-	VPXOR       Y14, Y7, Y7
-	VPCMPGTQ    Y6, Y13, Y6
-	VPCMPGTQ    Y7, Y13, Y7
-	VPOR        Y6, Y8, Y8
-	VPOR        Y7, Y9, Y9
-	VPOR        Y8, Y4, Y6
-	VPOR        Y9, Y5, Y7
-	VPOR        Y7, Y6, Y6
-	VMOVMSKPD   Y6, AX
-	TESTQ       AX, AX
-	JNE         rest
-	VPANDN      Y0, Y4, Y4
-	VPANDN      Y1, Y5, Y5
-	VMOVDQU     Y4, 32(R14)
-	MOVL        32(R14), AX
-	VMOVQ       (R8)(AX*1), X4
-	MOVL        40(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X4, X4
-	MOVL        48(R14), AX
-	VMOVQ       (R8)(AX*1), X0
-	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X0, X0
-	VINSERTI128 $0x01, X0, Y4, Y4
-	VMOVDQU     Y5, 32(R14)
-	MOVL        32(R14), AX
-	VMOVQ       (R8)(AX*1), X5
-	MOVL        40(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X5, X5
-	MOVL        48(R14), AX
-	VMOVQ       (R8)(AX*1), X0
-	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X0, X0
-	VINSERTI128 $0x01, X0, Y5, Y5
-	VPSHUFB     const6<>+0(SB), Y4, Y4
-	VPSHUFB     const6<>+0(SB), Y5, Y5
+	VPMOVSXDQ (DI)(BX*4), Y0
+	VPMOVSXDQ 32(DI)(BX*4), Y1
+	VPSUBQ    Y0, Y15, Y2
+	VPSUBQ    Y1, Y15, Y3
+	VPXOR     Y14, Y0, Y0
+	VPXOR     Y14, Y1, Y1
+	VPCMPGTQ  Y11, Y0, Y0
+	VPCMPGTQ  Y11, Y1, Y1
+	VPXOR     Y14, Y2, Y2
+	VPXOR     Y14, Y3, Y3
+	VPCMPGTQ  Y2, Y13, Y2
+	VPCMPGTQ  Y3, Y13, Y3
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VPMOVSXDQ 16(DI)(BX*4), Y2
+	VPMOVSXDQ 48(DI)(BX*4), Y3
+	VPSUBQ    Y2, Y15, Y4
+	VPSUBQ    Y3, Y15, Y5
+	VPXOR     Y14, Y2, Y2
+	VPXOR     Y14, Y3, Y3
+	VPCMPGTQ  Y11, Y2, Y2
+	VPCMPGTQ  Y11, Y3, Y3
+	VPXOR     Y14, Y4, Y4
+	VPXOR     Y14, Y5, Y5
+	VPCMPGTQ  Y4, Y13, Y4
+	VPCMPGTQ  Y5, Y13, Y5
+	VPOR      Y4, Y2, Y2
+	VPOR      Y5, Y3, Y3
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVMSKPD Y0, AX
+	TESTQ     AX, AX
+	JNE       rest
 
 	// length := uint32(end - start)
 	VMOVDQU 4(DI)(BX*4), Y0
-	VPSUBD  (DI)(BX*4), Y0, Y0
-	VMOVDQU 36(DI)(BX*4), Y1
-	VPSUBD  32(DI)(BX*4), Y1, Y1
+	VMOVDQU (DI)(BX*4), Y1
+	VPSUBD  Y1, Y0, Y0
+	VMOVDQU 36(DI)(BX*4), Y2
+	VMOVDQU 32(DI)(BX*4), Y3
+	VPSUBD  Y3, Y2, Y2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMINUD const7<>+0(SB), Y0, Y6
-	VPMINUD const7<>+0(SB), Y1, Y7
+	VPMINUD const7<>+0(SB), Y0, Y4
+	VPMINUD const7<>+0(SB), Y2, Y5
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
 	VPMINUD const8<>+0(SB), Y0, Y0
-	VPMINUD const8<>+0(SB), Y1, Y1
+	VPMINUD const8<>+0(SB), Y2, Y2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSLLD    $0x03, Y6, Y6
-	VPSLLD    $0x03, Y7, Y7
-	VPMOVZXDQ X6, Y10
-	VPMOVZXDQ X7, Y11
-	VPERMQ    $0x4e, Y6, Y6
-	VPERMQ    $0x4e, Y7, Y7
-	VPMOVZXDQ X6, Y6
-	VPMOVZXDQ X7, Y7
-	VMOVDQU   const9<>+0(SB), Y12
-	VPSRLVQ   Y6, Y12, Y12
-	VMOVDQU   const9<>+0(SB), Y6
-	VPSRLVQ   Y7, Y6, Y6
-	VMOVDQU   const9<>+0(SB), Y7
-	VPSRLVQ   Y10, Y7, Y7
-	VMOVDQU   const9<>+0(SB), Y10
-	VPSRLVQ   Y11, Y10, Y10
-	VPANDN    Y4, Y7, Y7
-	VPANDN    Y5, Y10, Y10
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPSRLQ      $0x01, Y7, Y7
-	VPSRLQ      $0x01, Y10, Y10
-	VPMOVZXDQ   X0, Y4
-	VPMOVZXDQ   X1, Y5
-	VPERMQ      $0x4e, Y0, Y0
+	VPSLLD      $0x03, Y4, Y4
+	VPSLLD      $0x03, Y5, Y5
+	VPMOVZXDQ   X4, Y6
+	VPMOVZXDQ   X5, Y7
+	VPERMQ      $0x4e, Y4, Y4
+	VPERMQ      $0x4e, Y5, Y5
+	VPMOVZXDQ   X4, Y4
+	VPMOVZXDQ   X5, Y5
+	VPSRLVQ     Y4, Y12, Y4
+	VPSRLVQ     Y5, Y12, Y5
+	VPSRLVQ     Y6, Y12, Y6
+	VPSRLVQ     Y7, Y12, Y7
+	VPMINUD     (R14), Y1, Y1
+	VPMINUD     (R14), Y3, Y3
+	VPMOVSXDQ   X1, Y8
+	VPMOVSXDQ   X3, Y9
 	VPERMQ      $0x4e, Y1, Y1
-	VPMOVZXDQ   X0, Y0
-	VPMOVZXDQ   X1, Y1
-	VPOR        Y4, Y7, Y7
-	VPOR        Y5, Y10, Y10
-	VPANDN      Y2, Y8, Y8
-	VPANDN      Y3, Y9, Y9
+	VPERMQ      $0x4e, Y3, Y3
+	VPMOVSXDQ   X1, Y1
+	VPMOVSXDQ   X3, Y3
+	VMOVDQU     Y1, 32(R14)
+	MOVL        32(R14), AX
+	VMOVQ       (R8)(AX*1), X1
+	MOVL        40(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
+	MOVL        48(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        56(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y1, Y1
+	VMOVDQU     Y3, 32(R14)
+	MOVL        32(R14), AX
+	VMOVQ       (R8)(AX*1), X3
+	MOVL        40(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X3, X3
+	MOVL        48(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        56(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y3, Y3
+	VPSHUFB     const9<>+0(SB), Y1, Y1
+	VPSHUFB     const9<>+0(SB), Y3, Y3
+	VPANDN      Y1, Y4, Y4
+	VPANDN      Y3, Y5, Y5
+	VPSRLQ      $0x01, Y4, Y4
+	VPSRLQ      $0x01, Y5, Y5
 	VMOVDQU     Y8, 32(R14)
 	MOVL        32(R14), AX
 	VMOVQ       (R8)(AX*1), X8
 	MOVL        40(R14), AX
 	VPINSRQ     $0x01, (R8)(AX*1), X8, X8
 	MOVL        48(R14), AX
-	VMOVQ       (R8)(AX*1), X2
+	VMOVQ       (R8)(AX*1), X1
 	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
-	VINSERTI128 $0x01, X2, Y8, Y8
+	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
+	VINSERTI128 $0x01, X1, Y8, Y8
 	VMOVDQU     Y9, 32(R14)
 	MOVL        32(R14), AX
 	VMOVQ       (R8)(AX*1), X9
 	MOVL        40(R14), AX
 	VPINSRQ     $0x01, (R8)(AX*1), X9, X9
 	MOVL        48(R14), AX
-	VMOVQ       (R8)(AX*1), X2
+	VMOVQ       (R8)(AX*1), X1
 	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
-	VINSERTI128 $0x01, X2, Y9, Y9
-	VPSHUFB     const6<>+0(SB), Y8, Y8
-	VPSHUFB     const6<>+0(SB), Y9, Y9
-	VPANDN      Y8, Y12, Y12
-	VPANDN      Y9, Y6, Y6
-	VPSRLQ      $0x01, Y12, Y12
-	VPSRLQ      $0x01, Y6, Y6
-	VPOR        Y0, Y12, Y12
-	VPOR        Y1, Y6, Y6
-	VMOVDQU     Y7, (SI)(BX*8)
-	VMOVDQU     Y12, 32(SI)(BX*8)
-	VMOVDQU     Y10, 64(SI)(BX*8)
-	VMOVDQU     Y6, 96(SI)(BX*8)
-	ADDQ        $0x00000010, BX
-	LEAQ        16(BX), AX
-	CMPQ        AX, rows+8(FP)
-	JLE         main
+	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
+	VINSERTI128 $0x01, X1, Y9, Y9
+	VPSHUFB     const9<>+0(SB), Y8, Y8
+	VPSHUFB     const9<>+0(SB), Y9, Y9
+	VPANDN      Y8, Y6, Y6
+	VPANDN      Y9, Y7, Y7
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPSRLQ    $0x01, Y6, Y6
+	VPSRLQ    $0x01, Y7, Y7
+	VPMOVZXDQ X0, Y1
+	VPMOVZXDQ X2, Y3
+	VPERMQ    $0x4e, Y0, Y0
+	VPERMQ    $0x4e, Y2, Y2
+	VPMOVZXDQ X0, Y0
+	VPMOVZXDQ X2, Y2
+	VPOR      Y0, Y4, Y4
+	VPOR      Y2, Y5, Y5
+	VPOR      Y1, Y6, Y6
+	VPOR      Y3, Y7, Y7
+	VMOVDQU   Y6, (SI)(BX*8)
+	VMOVDQU   Y4, 32(SI)(BX*8)
+	VMOVDQU   Y7, 64(SI)(BX*8)
+	VMOVDQU   Y5, 96(SI)(BX*8)
+	ADDQ      $0x00000010, BX
+	LEAQ      16(BX), AX
+	CMPQ      AX, rows+8(FP)
+	JLE       main
 
 rest:
 	LEAQ    8(BX), AX
@@ -458,64 +463,60 @@ rest:
 
 again:
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMOVSXDQ   (DI)(BX*4), Y0
-	VPSUBQ      Y0, Y15, Y1
-	VPXOR       Y14, Y0, Y2
-	VPCMPGTQ    (R14), Y2, Y2
-	VPXOR       Y14, Y1, Y1
-	VPCMPGTQ    Y1, Y13, Y1
-	VPOR        Y1, Y2, Y2
-	VPMOVSXDQ   16(DI)(BX*4), Y1
-	VPSUBQ      Y1, Y15, Y3
-	VPXOR       Y14, Y1, Y4
-	VPCMPGTQ    (R14), Y4, Y4
-	VPXOR       Y14, Y3, Y3
-	VPCMPGTQ    Y3, Y13, Y3
-	VPOR        Y3, Y4, Y4
-	VPOR        Y4, Y2, Y3
-	VMOVMSKPD   Y3, AX
-	TESTQ       AX, AX
-	JNE         done
-	VPANDN      Y0, Y2, Y2
-	VMOVDQU     Y2, 32(R14)
-	MOVL        32(R14), AX
-	VMOVQ       (R8)(AX*1), X2
-	MOVL        40(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
-	MOVL        48(R14), AX
-	VMOVQ       (R8)(AX*1), X0
-	MOVL        56(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X0, X0
-	VINSERTI128 $0x01, X0, Y2, Y2
-	VPSHUFB     const6<>+0(SB), Y2, Y2
+	VPMOVSXDQ (DI)(BX*4), Y0
+	VPSUBQ    Y0, Y15, Y1
+	VPXOR     Y14, Y0, Y0
+	VPCMPGTQ  Y11, Y0, Y0
+	VPXOR     Y14, Y1, Y1
+	VPCMPGTQ  Y1, Y13, Y1
+	VPOR      Y1, Y0, Y0
+	VPMOVSXDQ 16(DI)(BX*4), Y1
+	VPSUBQ    Y1, Y15, Y2
+	VPXOR     Y14, Y1, Y1
+	VPCMPGTQ  Y11, Y1, Y1
+	VPXOR     Y14, Y2, Y2
+	VPCMPGTQ  Y2, Y13, Y2
+	VPOR      Y2, Y1, Y1
+	VPOR      Y1, Y0, Y0
+	VMOVMSKPD Y0, AX
+	TESTQ     AX, AX
+	JNE       done
 
 	// length := uint32(end - start)
 	VMOVDQU 4(DI)(BX*4), Y0
-	VPSUBD  (DI)(BX*4), Y0, Y0
+	VMOVDQU (DI)(BX*4), Y1
+	VPSUBD  Y1, Y0, Y0
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMINUD const7<>+0(SB), Y0, Y3
+	VPMINUD const7<>+0(SB), Y0, Y2
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
 	VPMINUD const8<>+0(SB), Y0, Y0
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSLLD    $0x03, Y3, Y3
-	VPMOVZXDQ X3, Y5
-	VPERMQ    $0x4e, Y3, Y3
-	VPMOVZXDQ X3, Y3
-	VMOVDQU   const9<>+0(SB), Y6
-	VPSRLVQ   Y3, Y6, Y3
-	VPSRLVQ   Y5, Y6, Y6
-	VPANDN    Y2, Y6, Y6
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPSRLQ      $0x01, Y6, Y6
-	VPMOVZXDQ   X0, Y2
-	VPERMQ      $0x4e, Y0, Y0
-	VPMOVZXDQ   X0, Y0
-	VPOR        Y2, Y6, Y6
-	VPANDN      Y1, Y4, Y4
+	VPSLLD      $0x03, Y2, Y2
+	VPMOVZXDQ   X2, Y3
+	VPERMQ      $0x4e, Y2, Y2
+	VPMOVZXDQ   X2, Y2
+	VPSRLVQ     Y2, Y12, Y2
+	VPSRLVQ     Y3, Y12, Y3
+	VPMINUD     (R14), Y1, Y1
+	VPMOVSXDQ   X1, Y4
+	VPERMQ      $0x4e, Y1, Y1
+	VPMOVSXDQ   X1, Y1
+	VMOVDQU     Y1, 32(R14)
+	MOVL        32(R14), AX
+	VMOVQ       (R8)(AX*1), X1
+	MOVL        40(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
+	MOVL        48(R14), AX
+	VMOVQ       (R8)(AX*1), X5
+	MOVL        56(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X5, X5
+	VINSERTI128 $0x01, X5, Y1, Y1
+	VPSHUFB     const9<>+0(SB), Y1, Y1
+	VPANDN      Y1, Y2, Y2
+	VPSRLQ      $0x01, Y2, Y2
 	VMOVDQU     Y4, 32(R14)
 	MOVL        32(R14), AX
 	VMOVQ       (R8)(AX*1), X4
@@ -526,16 +527,22 @@ again:
 	MOVL        56(R14), AX
 	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
 	VINSERTI128 $0x01, X1, Y4, Y4
-	VPSHUFB     const6<>+0(SB), Y4, Y4
+	VPSHUFB     const9<>+0(SB), Y4, Y4
 	VPANDN      Y4, Y3, Y3
-	VPSRLQ      $0x01, Y3, Y3
-	VPOR        Y0, Y3, Y3
-	VMOVDQU     Y6, (SI)(BX*8)
-	VMOVDQU     Y3, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	LEAQ        8(BX), AX
-	CMPQ        AX, rows+8(FP)
-	JLE         again
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPSRLQ    $0x01, Y3, Y3
+	VPMOVZXDQ X0, Y1
+	VPERMQ    $0x4e, Y0, Y0
+	VPMOVZXDQ X0, Y0
+	VPOR      Y0, Y2, Y2
+	VPOR      Y1, Y3, Y3
+	VMOVDQU   Y3, (SI)(BX*8)
+	VMOVDQU   Y2, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), AX
+	CMPQ      AX, rows+8(FP)
+	JLE       again
 
 done:
 	CMPQ    BX, rows+8(FP)
@@ -545,7 +552,7 @@ done:
 	RET
 
 // func loopHeads_1_avx512(args *byte, rows int, tier int) (done int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
 TEXT ·loopHeads_1_avx512(SB), $128-32
 	LEAQ 63(SP), R14
 	ANDQ $-64, R14
@@ -563,10 +570,11 @@ TEXT ·loopHeads_1_avx512(SB), $128-32
 	VMOVDQU64    Z0, Z30
 	VMOVDQU64    const10<>+0(SB), Z29
 	VMOVDQU64    const11<>+0(SB), Z28
-	VPXORD       X27, X27, X27
-	VMOVDQU64    const12<>+0(SB), Z26
-	VMOVDQU64    const13<>+0(SB), Z25
-	VMOVDQU64    const14<>+0(SB), Z24
+	VMOVDQU64    const12<>+0(SB), Z27
+	VMOVDQU64    const13<>+0(SB), Z26
+	VMOVDQU64    const14<>+0(SB), Z25
+	VPBROADCASTD 40(R9), Z0
+	VMOVDQU64    Z0, Z24
 	VMOVDQU64    const15<>+0(SB), Z23
 	VMOVDQU64    const16<>+0(SB), Z22
 	VMOVDQU64    const17<>+0(SB), Z21
@@ -579,171 +587,177 @@ TEXT ·loopHeads_1_avx512(SB), $128-32
 
 main:
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMOVSXDQ    (DI)(BX*4), Z0
-	VPMOVSXDQ    64(DI)(BX*4), Z1
-	VPCMPUQ      $0x01, Z0, Z31, K1
-	VPCMPUQ      $0x01, Z1, Z31, K2
-	VPSUBQ       Z0, Z30, Z2
-	VPSUBQ       Z1, Z30, Z3
-	VPCMPUQ      $0x01, Z28, Z2, K3
-	VPCMPUQ      $0x01, Z28, Z3, K4
-	KORQ         K3, K1, K1
-	KORQ         K4, K2, K2
-	VPMOVSXDQ    32(DI)(BX*4), Z2
-	VPMOVSXDQ    96(DI)(BX*4), Z3
-	VPCMPUQ      $0x01, Z2, Z31, K3
-	VPCMPUQ      $0x01, Z3, Z31, K4
-	VPSUBQ       Z2, Z30, Z4
-	VPSUBQ       Z3, Z30, Z5
-	VPCMPUQ      $0x01, Z28, Z4, K5
-	VPCMPUQ      $0x01, Z28, Z5, K6
-	KORQ         K5, K3, K3
-	KORQ         K6, K4, K4
-	KORQ         K3, K1, K5
-	KORQ         K4, K2, K6
-	KORQ         K6, K5, K5
-	KORTESTB     K5, K5
-	JNE          rest
-	VPBLENDMQ    Z27, Z0, K1, Z0
-	VPBLENDMQ    Z27, Z1, K2, Z1
-	VMOVDQU64    Z0, (R14)
+	VPMOVSXDQ (DI)(BX*4), Z0
+	VPMOVSXDQ 64(DI)(BX*4), Z1
+	VPCMPUQ   $0x01, Z0, Z31, K1
+	VPCMPUQ   $0x01, Z1, Z31, K2
+	VPSUBQ    Z0, Z30, Z0
+	VPSUBQ    Z1, Z30, Z1
+	VPCMPUQ   $0x01, Z28, Z0, K3
+	VPCMPUQ   $0x01, Z28, Z1, K4
+	KORQ      K3, K1, K1
+	KORQ      K4, K2, K2
+	VPMOVSXDQ 32(DI)(BX*4), Z0
+	VPMOVSXDQ 96(DI)(BX*4), Z1
+	VPCMPUQ   $0x01, Z0, Z31, K3
+	VPCMPUQ   $0x01, Z1, Z31, K4
+	VPSUBQ    Z0, Z30, Z0
+	VPSUBQ    Z1, Z30, Z1
+	VPCMPUQ   $0x01, Z28, Z0, K5
+	VPCMPUQ   $0x01, Z28, Z1, K6
+	KORQ      K5, K3, K3
+	KORQ      K6, K4, K4
+	KORQ      K3, K1, K1
+	KORQ      K4, K2, K2
+	KORQ      K2, K1, K1
+	KORTESTB  K1, K1
+	JNE       rest
+
+	// length := uint32(end - start)
+	VMOVDQU64 4(DI)(BX*4), Z0
+	VMOVDQU64 (DI)(BX*4), Z1
+	VPSUBD    Z1, Z0, Z0
+	VMOVDQU64 68(DI)(BX*4), Z2
+	VMOVDQU64 64(DI)(BX*4), Z3
+	VPSUBD    Z3, Z2, Z2
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	VPMINUD Z26, Z0, Z4
+	VPMINUD Z26, Z2, Z5
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPMINUD Z25, Z0, Z0
+	VPMINUD Z25, Z2, Z2
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	VPSLLD       $0x03, Z4, Z4
+	VPSLLD       $0x03, Z5, Z5
+	VPMOVZXDQ    Y4, Z6
+	VPMOVZXDQ    Y5, Z7
+	VPSRLVQ      Z6, Z29, Z6
+	VPSRLVQ      Z7, Z29, Z7
+	VPMINUD      Z1, Z24, Z1
+	VPMINUD      Z3, Z24, Z3
+	VPMOVSXDQ    Y1, Z8
+	VPMOVSXDQ    Y3, Z9
+	VMOVDQU64    Z8, (R14)
 	MOVL         (R14), AX
-	VMOVQ        (R8)(AX*1), X0
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         8(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
 	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X10
 	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x01, X4, Z0, Z0
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x01, X10, Z8, Z8
 	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X10
 	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x02, X4, Z0, Z0
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x02, X10, Z8, Z8
 	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X10
 	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x03, X4, Z0, Z0
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x03, X10, Z8, Z8
+	VMOVDQU64    Z9, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X10
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x01, X10, Z9, Z9
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X10
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x02, X10, Z9, Z9
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X10
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X10, X10
+	VINSERTI32X4 $0x03, X10, Z9, Z9
+	VPSHUFB      Z27, Z8, Z8
+	VPSHUFB      Z27, Z9, Z9
+	VPANDNQ      Z8, Z6, Z6
+	VPANDNQ      Z9, Z7, Z7
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPSRLQ       $0x01, Z6, Z6
+	VPSRLQ       $0x01, Z7, Z7
+	VPMOVZXDQ    Y0, Z8
+	VPMOVZXDQ    Y2, Z9
+	VPORQ        Z8, Z6, Z6
+	VPORQ        Z9, Z7, Z7
+	VALIGND      $0x08, Z4, Z4, Z4
+	VALIGND      $0x08, Z5, Z5, Z5
+	VPMOVZXDQ    Y4, Z4
+	VPMOVZXDQ    Y5, Z5
+	VPSRLVQ      Z4, Z29, Z4
+	VPSRLVQ      Z5, Z29, Z5
+	VALIGND      $0x08, Z1, Z1, Z1
+	VALIGND      $0x08, Z3, Z3, Z3
+	VPMOVSXDQ    Y1, Z1
+	VPMOVSXDQ    Y3, Z3
 	VMOVDQU64    Z1, (R14)
 	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X1
 	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
 	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x01, X4, Z1, Z1
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x01, X8, Z1, Z1
 	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x02, X4, Z1, Z1
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x02, X8, Z1, Z1
 	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X4
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x03, X4, Z1, Z1
-	VPSHUFB      Z26, Z0, Z0
-	VPSHUFB      Z26, Z1, Z1
-
-	// length := uint32(end - start)
-	VMOVDQU64 4(DI)(BX*4), Z4
-	VPSUBD    (DI)(BX*4), Z4, Z4
-	VMOVDQU64 68(DI)(BX*4), Z5
-	VPSUBD    64(DI)(BX*4), Z5, Z5
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMINUD Z25, Z4, Z6
-	VPMINUD Z25, Z5, Z7
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPMINUD Z24, Z4, Z4
-	VPMINUD Z24, Z5, Z5
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSLLD    $0x03, Z6, Z6
-	VPSLLD    $0x03, Z7, Z7
-	VPMOVZXDQ Y6, Z8
-	VPMOVZXDQ Y7, Z9
-	VPSRLVQ   Z8, Z29, Z8
-	VPSRLVQ   Z9, Z29, Z9
-	VPANDNQ   Z0, Z8, Z8
-	VPANDNQ   Z1, Z9, Z9
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPSRLQ       $0x01, Z8, Z8
-	VPSRLQ       $0x01, Z9, Z9
-	VPMOVZXDQ    Y4, Z0
-	VPMOVZXDQ    Y5, Z1
-	VPORQ        Z0, Z8, Z8
-	VPORQ        Z1, Z9, Z9
-	VPBLENDMQ    Z27, Z2, K3, Z2
-	VPBLENDMQ    Z27, Z3, K4, Z3
-	VMOVDQU64    Z2, (R14)
-	MOVL         (R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         8(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X0
-	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x01, X0, Z2, Z2
-	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X0
-	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x02, X0, Z2, Z2
-	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X0
-	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x03, X0, Z2, Z2
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x03, X8, Z1, Z1
 	VMOVDQU64    Z3, (R14)
 	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X3
 	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
 	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X0
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x01, X0, Z3, Z3
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x01, X8, Z3, Z3
 	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X0
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x02, X0, Z3, Z3
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x02, X8, Z3, Z3
 	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X0
+	VMOVQ        (R8)(AX*1), X8
 	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	VINSERTI32X4 $0x03, X0, Z3, Z3
-	VPSHUFB      Z26, Z2, Z2
-	VPSHUFB      Z26, Z3, Z3
-	VALIGND      $0x08, Z6, Z6, Z6
-	VALIGND      $0x08, Z7, Z7, Z7
-	VPMOVZXDQ    Y6, Z6
-	VPMOVZXDQ    Y7, Z7
-	VPSRLVQ      Z6, Z29, Z6
-	VPSRLVQ      Z7, Z29, Z7
-	VPANDNQ      Z2, Z6, Z6
-	VPANDNQ      Z3, Z7, Z7
-	VPSRLQ       $0x01, Z6, Z6
-	VPSRLQ       $0x01, Z7, Z7
-	VALIGND      $0x08, Z4, Z4, Z4
-	VALIGND      $0x08, Z5, Z5, Z5
-	VPMOVZXDQ    Y4, Z4
-	VPMOVZXDQ    Y5, Z5
-	VPORQ        Z4, Z6, Z6
-	VPORQ        Z5, Z7, Z7
-	VMOVDQU64    Z8, (SI)(BX*8)
-	VMOVDQU64    Z6, 64(SI)(BX*8)
-	VMOVDQU64    Z9, 128(SI)(BX*8)
-	VMOVDQU64    Z7, 192(SI)(BX*8)
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x03, X8, Z3, Z3
+	VPSHUFB      Z27, Z1, Z1
+	VPSHUFB      Z27, Z3, Z3
+	VPANDNQ      Z1, Z4, Z4
+	VPANDNQ      Z3, Z5, Z5
+	VPSRLQ       $0x01, Z4, Z4
+	VPSRLQ       $0x01, Z5, Z5
+	VALIGND      $0x08, Z0, Z0, Z0
+	VALIGND      $0x08, Z2, Z2, Z2
+	VPMOVZXDQ    Y0, Z0
+	VPMOVZXDQ    Y2, Z2
+	VPORQ        Z0, Z4, Z4
+	VPORQ        Z2, Z5, Z5
+	VMOVDQU64    Z6, (SI)(BX*8)
+	VMOVDQU64    Z4, 64(SI)(BX*8)
+	VMOVDQU64    Z7, 128(SI)(BX*8)
+	VMOVDQU64    Z5, 192(SI)(BX*8)
 	ADDQ         $0x00000020, BX
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -767,100 +781,102 @@ again:
 	VMOVDQU32.Z  (DI)(BX*4), K1, Z2
 	VPMOVSXDQ    Y2, Z2
 	VPCMPUQ      $0x01, Z2, Z31, K1
-	VPSUBQ       Z2, Z30, Z3
-	VPCMPUQ      $0x01, Z28, Z3, K2
+	VPSUBQ       Z2, Z30, Z2
+	VPCMPUQ      $0x01, Z28, Z2, K2
 	KORQ         K2, K1, K1
 	VPCMPUQ      $0x01, Z1, Z31, K2
-	VPSUBQ       Z1, Z30, Z3
-	VPCMPUQ      $0x01, Z28, Z3, K3
+	VPSUBQ       Z1, Z30, Z1
+	VPCMPUQ      $0x01, Z28, Z1, K3
 	KORQ         K3, K2, K2
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
-	VPBROADCASTQ AX, Z3
-	VPCMPQ       $0x01, Z3, Z23, K1, K3
-	VPCMPQ       $0x01, Z3, Z22, K2, K4
-	KORQ         K4, K3, K3
-	KORTESTB     K3, K3
+	VPBROADCASTQ AX, Z1
+	VPCMPQ       $0x01, Z1, Z23, K1, K1
+	VPCMPQ       $0x01, Z1, Z22, K2, K2
+	KORQ         K2, K1, K1
+	KORTESTB     K1, K1
 	JNE          done
-	VPBLENDMQ    Z27, Z2, K1, Z2
+	VPCMPD       $0x01, Z0, Z19, K1
+
+	// length := uint32(end - start)
+	VMOVDQU32.Z 4(DI)(BX*4), K1, Z0
+	VMOVDQU32.Z (DI)(BX*4), K1, Z2
+	VPSUBD      Z2, Z0, Z0
+	VPMINUD     Z2, Z24, Z2
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	VPMINUD Z26, Z0, Z3
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPMINUD Z25, Z0, Z0
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	VPSLLD       $0x03, Z3, Z3
+	VPMOVZXDQ    Y3, Z4
+	VPSRLVQ      Z4, Z29, Z4
+	VPMOVSXDQ    Y2, Z5
+	VMOVDQU64    Z5, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X5
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	VINSERTI32X4 $0x01, X6, Z5, Z5
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	VINSERTI32X4 $0x02, X6, Z5, Z5
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	VINSERTI32X4 $0x03, X6, Z5, Z5
+	VPSHUFB      Z27, Z5, Z5
+	VPANDNQ      Z5, Z4, Z4
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	VPSRLQ       $0x01, Z4, Z4
+	VPMOVZXDQ    Y0, Z5
+	VPORQ        Z5, Z4, Z4
+	VPCMPQ       $0x01, Z1, Z23, K1
+	VPCMPQ       $0x01, Z1, Z22, K2
+	VALIGND      $0x08, Z3, Z3, Z3
+	VPMOVZXDQ    Y3, Z3
+	VPSRLVQ      Z3, Z29, Z3
+	VALIGND      $0x08, Z2, Z2, Z2
+	VPMOVSXDQ    Y2, Z2
 	VMOVDQU64    Z2, (R14)
 	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X2
 	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
 	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X4
-	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x01, X4, Z2, Z2
-	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X4
-	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x02, X4, Z2, Z2
-	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X4
-	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	VINSERTI32X4 $0x03, X4, Z2, Z2
-	VPSHUFB      Z26, Z2, Z2
-
-	// length := uint32(end - start)
-	VPCMPD      $0x01, Z0, Z19, K1
-	VMOVDQU32.Z 4(DI)(BX*4), K1, Z0
-	VMOVDQU32.Z (DI)(BX*4), K1, Z4
-	VPSUBD      Z4, Z0, Z0
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMINUD Z25, Z0, Z4
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPMINUD Z24, Z0, Z0
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSLLD    $0x03, Z4, Z4
-	VPMOVZXDQ Y4, Z5
-	VPSRLVQ   Z5, Z29, Z5
-	VPANDNQ   Z2, Z5, Z5
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPSRLQ       $0x01, Z5, Z5
-	VPMOVZXDQ    Y0, Z2
-	VPORQ        Z2, Z5, Z5
-	VPCMPQ       $0x01, Z3, Z23, K1
-	VPCMPQ       $0x01, Z3, Z22, K3
-	VPBLENDMQ    Z27, Z1, K2, Z1
-	VMOVDQU64    Z1, (R14)
-	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X1
-	MOVL         8(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
-	MOVL         16(R14), AX
-	VMOVQ        (R8)(AX*1), X2
 	MOVL         24(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x01, X2, Z1, Z1
+	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
+	VINSERTI32X4 $0x01, X1, Z2, Z2
 	MOVL         32(R14), AX
-	VMOVQ        (R8)(AX*1), X2
+	VMOVQ        (R8)(AX*1), X1
 	MOVL         40(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x02, X2, Z1, Z1
+	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
+	VINSERTI32X4 $0x02, X1, Z2, Z2
 	MOVL         48(R14), AX
-	VMOVQ        (R8)(AX*1), X2
+	VMOVQ        (R8)(AX*1), X1
 	MOVL         56(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x03, X2, Z1, Z1
-	VPSHUFB      Z26, Z1, Z1
-	VALIGND      $0x08, Z4, Z4, Z4
-	VPMOVZXDQ    Y4, Z4
-	VPSRLVQ      Z4, Z29, Z4
-	VPANDNQ      Z1, Z4, Z4
-	VPSRLQ       $0x01, Z4, Z4
+	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
+	VINSERTI32X4 $0x03, X1, Z2, Z2
+	VPSHUFB      Z27, Z2, Z2
+	VPANDNQ      Z2, Z3, Z3
+	VPSRLQ       $0x01, Z3, Z3
 	VALIGND      $0x08, Z0, Z0, Z0
 	VPMOVZXDQ    Y0, Z0
-	VPORQ        Z0, Z4, Z4
-	VMOVDQU64    Z5, K1, (SI)(BX*8)
-	VMOVDQU64    Z4, K3, 64(SI)(BX*8)
+	VPORQ        Z0, Z3, Z3
+	VMOVDQU64    Z4, K1, (SI)(BX*8)
+	VMOVDQU64    Z3, K2, 64(SI)(BX*8)
 	ADDQ         $0x00000010, BX
 	LEAQ         1(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -884,7 +900,7 @@ lower1:
 
 // func loopFingerprints_1_avx2(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·loopFingerprints_1_avx2(SB), $800-32
+TEXT ·loopFingerprints_1_avx2(SB), $320-32
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         args+0(FP), CX
@@ -893,24 +909,28 @@ TEXT ·loopFingerprints_1_avx2(SB), $800-32
 	MOVQ         16(CX), R8
 	MOVQ         CX, R9
 	XORL         BX, BX
+	VMOVDQU      const4<>+0(SB), Y15
 	VPBROADCASTQ 32(R9), Y0
-	VMOVDQU      Y0, (R14)
+	VMOVDQU      Y0, Y14
+	VMOVDQU      const5<>+0(SB), Y13
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
 	VPBROADCASTQ 24(R9), Y0
 	VPXOR        const4<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTD 40(R9), Y0
 	VMOVDQU      Y0, 32(R14)
 
 	// key *= goldenRatio
-	VPBROADCASTQ 48(R9), Y0
-	VMOVDQU      Y0, 64(R14)
-	VPBROADCASTQ 40(R9), Y0
-	VMOVDQU      Y0, 96(R14)
 	VPBROADCASTQ 56(R9), Y0
-	VMOVDQU      Y0, 128(R14)
+	VMOVDQU      Y0, 64(R14)
+	VPBROADCASTQ 48(R9), Y0
+	VMOVDQU      Y0, 96(R14)
 	VPBROADCASTQ 64(R9), Y0
-	VMOVDQU      Y0, 160(R14)
+	VMOVDQU      Y0, 128(R14)
 	VPBROADCASTQ 72(R9), Y0
+	VMOVDQU      Y0, 160(R14)
+	VPBROADCASTQ 80(R9), Y0
 	VMOVDQU      Y0, 192(R14)
 	LEAQ         8(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -936,434 +956,376 @@ again:
 	VPERMQ    $0x4e, Y4, Y5
 	VPMOVSXDQ X4, Y6
 	VPMOVSXDQ X5, Y5
-	VPXOR     const4<>+0(SB), Y5, Y7
-	VMOVDQU   (R14), Y8
-	VPSUBQ    Y5, Y8, Y5
-	VPXOR     const4<>+0(SB), Y5, Y5
-	VMOVDQU   const5<>+0(SB), Y9
-	VPCMPGTQ  Y5, Y9, Y5
-	VPCMPGTQ  32(R14), Y7, Y7
-	VPXOR     const4<>+0(SB), Y6, Y10
-	VPSUBQ    Y6, Y8, Y6
-	VPXOR     const4<>+0(SB), Y6, Y6
-	VPCMPGTQ  Y6, Y9, Y6
-	VSHUFPS   $0x88, Y5, Y6, Y11
-	VPERMQ    $0xd8, Y11, Y11
-	VPAND     Y11, Y3, Y11
-	VPCMPGTQ  32(R14), Y10, Y10
-	VSHUFPS   $0x88, Y7, Y10, Y12
-	VPERMQ    $0xd8, Y12, Y12
-	VPAND     Y12, Y3, Y12
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMOVSXDQ (DI)(BX*4), Y13
-	VPSUBQ    Y13, Y8, Y14
-	VPXOR     const4<>+0(SB), Y13, Y15
-	VPCMPGTQ  32(R14), Y15, Y15
-	VPXOR     const4<>+0(SB), Y14, Y14
-	VPCMPGTQ  Y14, Y9, Y9
-	VPMOVSXDQ 16(DI)(BX*4), Y14
-	VPSUBQ    Y14, Y8, Y8
-	VMOVDQU   Y14, 224(R14)
-	VPXOR     const4<>+0(SB), Y14, Y14
-	VPCMPGTQ  32(R14), Y14, Y14
-	VMOVDQU   Y14, 256(R14)
-	VSHUFPS   $0x88, Y14, Y15, Y14
-	VPERMQ    $0xd8, Y14, Y14
-	VPXOR     const4<>+0(SB), Y8, Y8
-	VMOVDQU   Y0, 288(R14)
-	VMOVDQU   const5<>+0(SB), Y0
-	VPCMPGTQ  Y8, Y0, Y0
-	VSHUFPS   $0x88, Y0, Y9, Y8
+	VPXOR     Y15, Y5, Y7
+	VPSUBQ    Y5, Y14, Y5
+	VPXOR     Y15, Y5, Y5
+	VPCMPGTQ  Y5, Y13, Y5
+	VPCMPGTQ  (R14), Y7, Y7
+	VPXOR     Y15, Y6, Y8
+	VPSUBQ    Y6, Y14, Y6
+	VPXOR     Y15, Y6, Y6
+	VPCMPGTQ  Y6, Y13, Y6
+	VSHUFPS   $0x88, Y5, Y6, Y6
+	VPERMQ    $0xd8, Y6, Y6
+	VPAND     Y6, Y3, Y6
+	VPCMPGTQ  (R14), Y8, Y8
+	VSHUFPS   $0x88, Y7, Y8, Y8
 	VPERMQ    $0xd8, Y8, Y8
-	VMOVDQU   Y0, 320(R14)
-	VPANDN    Y8, Y3, Y0
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPAND Y8, Y3, Y8
+	VPAND     Y8, Y3, Y8
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VMOVDQU Y13, 352(R14)
-	VPANDN  Y14, Y3, Y13
+	VPMOVSXDQ (DI)(BX*4), Y5
+	VPSUBQ    Y5, Y14, Y7
+	VPXOR     Y15, Y5, Y5
+	VPCMPGTQ  (R14), Y5, Y5
+	VPXOR     Y15, Y7, Y7
+	VPCMPGTQ  Y7, Y13, Y7
+	VPMOVSXDQ 16(DI)(BX*4), Y9
+	VPSUBQ    Y9, Y14, Y10
+	VPXOR     Y15, Y9, Y9
+	VPCMPGTQ  (R14), Y9, Y9
+	VSHUFPS   $0x88, Y9, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VPXOR     Y15, Y10, Y10
+	VPCMPGTQ  Y10, Y13, Y10
+	VSHUFPS   $0x88, Y10, Y7, Y7
+	VPERMQ    $0xd8, Y7, Y7
+	VPANDN    Y7, Y3, Y9
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPAND Y14, Y3, Y14
+	VPAND Y7, Y3, Y7
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPOR Y0, Y13, Y13
+	VPANDN Y5, Y3, Y10
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPOR        Y14, Y13, Y13
-	VPOR        Y8, Y13, Y13
-	VPOR        Y12, Y13, Y13
-	VPOR        Y11, Y13, Y13
-	VPSLLD      $0x01, Y2, Y0
-	VPSRLD      $0x02, Y0, Y0
-	VPADDD      Y0, Y1, Y0
-	VPERMQ      $0x4e, Y0, Y8
-	VPMOVSXDQ   X0, Y11
-	VPMOVSXDQ   X8, Y8
-	VPXOR       const4<>+0(SB), Y8, Y12
-	VMOVDQU     (R14), Y14
-	VPSUBQ      Y8, Y14, Y14
-	VPXOR       const4<>+0(SB), Y14, Y14
-	VMOVDQU     const5<>+0(SB), Y8
-	VPCMPGTQ    Y14, Y8, Y8
-	VPCMPGTQ    32(R14), Y12, Y12
-	VPXOR       const4<>+0(SB), Y11, Y14
-	VMOVDQU     Y0, 384(R14)
-	VMOVDQU     (R14), Y0
-	VPSUBQ      Y11, Y0, Y0
-	VPXOR       const4<>+0(SB), Y0, Y0
-	VMOVDQU     const5<>+0(SB), Y11
-	VPCMPGTQ    Y0, Y11, Y11
-	VSHUFPS     $0x88, Y8, Y11, Y0
-	VPERMQ      $0xd8, Y0, Y0
-	VPAND       Y0, Y3, Y0
-	VPCMPGTQ    32(R14), Y14, Y14
-	VMOVDQU     Y11, 416(R14)
-	VSHUFPS     $0x88, Y12, Y14, Y11
-	VPERMQ      $0xd8, Y11, Y11
-	VPAND       Y11, Y3, Y11
-	VPOR        Y11, Y13, Y13
-	VPOR        Y0, Y13, Y13
-	VPMULLD     const23<>+0(SB), Y2, Y0
+	VPAND Y5, Y3, Y5
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	VPOR Y9, Y10, Y10
+
+	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
+	VPOR        Y5, Y10, Y10
+	VPOR        Y7, Y10, Y10
+	VPOR        Y8, Y10, Y10
+	VPOR        Y6, Y10, Y10
+	VPSLLD      $0x01, Y2, Y5
+	VPSRLD      $0x02, Y5, Y5
+	VPADDD      Y5, Y1, Y5
+	VPERMQ      $0x4e, Y5, Y6
+	VPMOVSXDQ   X5, Y7
+	VPMOVSXDQ   X6, Y6
+	VPXOR       Y15, Y6, Y8
+	VPSUBQ      Y6, Y14, Y6
+	VPXOR       Y15, Y6, Y6
+	VPCMPGTQ    Y6, Y13, Y6
+	VPCMPGTQ    (R14), Y8, Y8
+	VPXOR       Y15, Y7, Y9
+	VPSUBQ      Y7, Y14, Y7
+	VPXOR       Y15, Y7, Y7
+	VPCMPGTQ    Y7, Y13, Y7
+	VSHUFPS     $0x88, Y6, Y7, Y7
+	VPERMQ      $0xd8, Y7, Y7
+	VPAND       Y7, Y3, Y7
+	VPCMPGTQ    (R14), Y9, Y9
+	VSHUFPS     $0x88, Y8, Y9, Y9
+	VPERMQ      $0xd8, Y9, Y9
+	VPAND       Y9, Y3, Y9
+	VPOR        Y9, Y10, Y10
+	VPOR        Y7, Y10, Y10
+	VPMULLD     const23<>+0(SB), Y2, Y6
 	VPSLLD      $0x02, Y2, Y2
 	VPSRLD      $0x02, Y2, Y2
 	VPADDD      Y2, Y1, Y2
-	VPSRLD      $0x02, Y0, Y0
-	VPADDD      Y0, Y1, Y1
-	VPERMQ      $0x4e, Y1, Y0
-	VPMOVSXDQ   X1, Y11
-	VPMOVSXDQ   X0, Y0
-	VMOVDQU     Y1, 448(R14)
-	VPXOR       const4<>+0(SB), Y0, Y1
-	VMOVDQU     Y14, 480(R14)
-	VMOVDQU     (R14), Y14
-	VPSUBQ      Y0, Y14, Y14
-	VPXOR       const4<>+0(SB), Y14, Y14
-	VMOVDQU     const5<>+0(SB), Y0
-	VPCMPGTQ    Y14, Y0, Y0
-	VPCMPGTQ    32(R14), Y1, Y1
-	VPXOR       const4<>+0(SB), Y11, Y14
-	VMOVDQU     Y8, 512(R14)
-	VMOVDQU     (R14), Y8
-	VPSUBQ      Y11, Y8, Y8
-	VPXOR       const4<>+0(SB), Y8, Y8
-	VMOVDQU     const5<>+0(SB), Y11
-	VPCMPGTQ    Y8, Y11, Y11
-	VSHUFPS     $0x88, Y0, Y11, Y8
+	VPSRLD      $0x02, Y6, Y6
+	VPADDD      Y6, Y1, Y6
+	VPERMQ      $0x4e, Y6, Y7
+	VPMOVSXDQ   X6, Y8
+	VPMOVSXDQ   X7, Y7
+	VPXOR       Y15, Y7, Y9
+	VPSUBQ      Y7, Y14, Y7
+	VPXOR       Y15, Y7, Y7
+	VPCMPGTQ    Y7, Y13, Y7
+	VPCMPGTQ    (R14), Y9, Y9
+	VPXOR       Y15, Y8, Y11
+	VPSUBQ      Y8, Y14, Y8
+	VPXOR       Y15, Y8, Y8
+	VPCMPGTQ    Y8, Y13, Y8
+	VSHUFPS     $0x88, Y7, Y8, Y8
 	VPERMQ      $0xd8, Y8, Y8
 	VPAND       Y8, Y3, Y8
-	VPCMPGTQ    32(R14), Y14, Y14
-	VMOVDQU     Y11, 544(R14)
-	VSHUFPS     $0x88, Y1, Y14, Y11
+	VPCMPGTQ    (R14), Y11, Y11
+	VSHUFPS     $0x88, Y9, Y11, Y11
 	VPERMQ      $0xd8, Y11, Y11
 	VPAND       Y11, Y3, Y11
-	VPOR        Y11, Y13, Y13
-	VPOR        Y8, Y13, Y13
-	VPERMQ      $0x4e, Y2, Y8
-	VPMOVSXDQ   X2, Y11
-	VPMOVSXDQ   X8, Y8
-	VMOVDQU     Y2, 576(R14)
-	VPXOR       const4<>+0(SB), Y8, Y2
-	VMOVDQU     Y14, 608(R14)
-	VMOVDQU     (R14), Y14
-	VPSUBQ      Y8, Y14, Y14
-	VPXOR       const4<>+0(SB), Y14, Y14
-	VMOVDQU     const5<>+0(SB), Y8
-	VPCMPGTQ    Y14, Y8, Y8
-	VPCMPGTQ    32(R14), Y2, Y2
-	VPXOR       const4<>+0(SB), Y11, Y14
-	VMOVDQU     Y0, 640(R14)
-	VMOVDQU     (R14), Y0
-	VPSUBQ      Y11, Y0, Y0
-	VPXOR       const4<>+0(SB), Y0, Y0
-	VMOVDQU     const5<>+0(SB), Y11
-	VPCMPGTQ    Y0, Y11, Y11
-	VSHUFPS     $0x88, Y8, Y11, Y0
-	VPERMQ      $0xd8, Y0, Y0
-	VPAND       Y0, Y3, Y0
-	VPCMPGTQ    32(R14), Y14, Y14
-	VMOVDQU     Y11, 672(R14)
-	VSHUFPS     $0x88, Y2, Y14, Y11
+	VPOR        Y11, Y10, Y10
+	VPOR        Y8, Y10, Y10
+	VPERMQ      $0x4e, Y2, Y7
+	VPMOVSXDQ   X2, Y8
+	VPMOVSXDQ   X7, Y7
+	VPXOR       Y15, Y7, Y9
+	VPSUBQ      Y7, Y14, Y7
+	VPXOR       Y15, Y7, Y7
+	VPCMPGTQ    Y7, Y13, Y7
+	VPCMPGTQ    (R14), Y9, Y9
+	VPXOR       Y15, Y8, Y11
+	VPSUBQ      Y8, Y14, Y8
+	VPXOR       Y15, Y8, Y8
+	VPCMPGTQ    Y8, Y13, Y8
+	VSHUFPS     $0x88, Y7, Y8, Y8
+	VPERMQ      $0xd8, Y8, Y8
+	VPAND       Y8, Y3, Y8
+	VPCMPGTQ    (R14), Y11, Y11
+	VSHUFPS     $0x88, Y9, Y11, Y11
 	VPERMQ      $0xd8, Y11, Y11
 	VPAND       Y11, Y3, Y11
-	VPOR        Y11, Y13, Y13
-	VPOR        Y0, Y13, Y13
-	VMOVMSKPS   Y13, AX
+	VPOR        Y11, Y10, Y10
+	VPOR        Y8, Y10, Y10
+	VMOVMSKPS   Y10, AX
 	TESTQ       AX, AX
 	JNE         done
-	VPOR        Y5, Y7, Y7
-	VPOR        Y6, Y10, Y10
-	VSHUFPS     $0x88, Y7, Y10, Y10
-	VPERMQ      $0xd8, Y10, Y10
-	VPANDN      Y4, Y10, Y10
-	VPMOVSXDQ   X10, Y0
-	VPERMQ      $0x4e, Y10, Y10
-	VPMOVSXDQ   X10, Y10
-	VMOVDQU     Y10, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X10
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
-	MOVL        720(R14), AX
+	VPMINUD     32(R14), Y4, Y4
+	VPMOVSXDQ   X4, Y7
+	VPERMQ      $0x4e, Y4, Y4
+	VPMOVSXDQ   X4, Y4
+	VMOVDQU     Y4, 224(R14)
+	MOVL        224(R14), AX
 	VMOVQ       (R8)(AX*1), X4
-	MOVL        728(R14), AX
+	MOVL        232(R14), AX
 	VPINSRQ     $0x01, (R8)(AX*1), X4, X4
-	VINSERTI128 $0x01, X4, Y10, Y10
-	VMOVDQU     Y0, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X0
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X0, X0
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X4
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X4, X4
-	VINSERTI128 $0x01, X4, Y0, Y0
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X8
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X8, X8
+	VINSERTI128 $0x01, X8, Y4, Y4
+	VMOVDQU     Y7, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X7
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X7, X7
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X8
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X8, X8
+	VINSERTI128 $0x01, X8, Y7, Y7
 
 	// keyed := word ^ key
-	VPXOR 64(R14), Y0, Y4
+	VPXOR 64(R14), Y7, Y8
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Y4, Y5
-	VPMULUDQ Y4, Y5, Y5
-	VPADDQ   Y5, Y0, Y0
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPOR        Y9, Y15, Y15
-	VPANDN      352(R14), Y15, Y15
-	VMOVDQU     Y15, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X15
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X15, X15
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X4
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X4, X4
-	VINSERTI128 $0x01, X4, Y15, Y15
+	VPSRLQ      $0x20, Y8, Y9
+	VPMULUDQ    Y8, Y9, Y9
+	VPADDQ      Y9, Y7, Y7
+	VPMINUD     32(R14), Y1, Y1
+	VPMOVSXDQ   X1, Y8
+	VPERMQ      $0x4e, Y1, Y1
+	VPMOVSXDQ   X1, Y1
+	VMOVDQU     Y1, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X1
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X9
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X9, X9
+	VINSERTI128 $0x01, X9, Y1, Y1
+	VMOVDQU     Y8, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X8
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X8, X8
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X9
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X9, X9
+	VINSERTI128 $0x01, X9, Y8, Y8
 
 	// keyed := word ^ key
-	VPXOR 96(R14), Y15, Y4
+	VPXOR 96(R14), Y8, Y9
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Y4, Y5
-	VPMULUDQ Y4, Y5, Y5
-	VPADDQ   Y5, Y15, Y5
+	VPSRLQ   $0x20, Y9, Y10
+	VPMULUDQ Y9, Y10, Y10
+	VPADDQ   Y10, Y8, Y10
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSHUFB const6<>+0(SB), Y15, Y15
+	VPSHUFB const9<>+0(SB), Y8, Y8
 
 	// length := uint32(end - start)
-	VPMOVZXDQ 288(R14), Y4
+	VPMOVZXDQ X0, Y9
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPADDQ Y5, Y4, Y4
-	VPADDQ Y0, Y4, Y4
-	VPOR   512(R14), Y12, Y12
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VMOVDQU     480(R14), Y0
-	VPOR        416(R14), Y0, Y0
-	VSHUFPS     $0x88, Y12, Y0, Y0
-	VPERMQ      $0xd8, Y0, Y0
-	VPANDN      384(R14), Y0, Y0
-	VPMOVSXDQ   X0, Y5
-	VPERMQ      $0x4e, Y0, Y0
-	VPMOVSXDQ   X0, Y0
-	VMOVDQU     Y0, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X0
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X0, X0
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X6
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X6, X6
-	VINSERTI128 $0x01, X6, Y0, Y0
-	VMOVDQU     Y5, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X5
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X5, X5
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X6
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X6, X6
-	VINSERTI128 $0x01, X6, Y5, Y5
-
-	// keyed := word ^ key
-	VPXOR 128(R14), Y5, Y6
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Y6, Y7
-	VPMULUDQ Y6, Y7, Y7
-	VPADDQ   Y7, Y5, Y5
-	VPADDQ   Y5, Y4, Y4
-	VPOR     640(R14), Y1, Y1
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VMOVDQU     608(R14), Y5
-	VPOR        544(R14), Y5, Y5
-	VSHUFPS     $0x88, Y1, Y5, Y5
-	VPERMQ      $0xd8, Y5, Y5
-	VPANDN      448(R14), Y5, Y5
-	VPMOVSXDQ   X5, Y1
+	VPADDQ      Y10, Y9, Y9
+	VPADDQ      Y7, Y9, Y9
+	VPMINUD     32(R14), Y5, Y5
+	VPMOVSXDQ   X5, Y7
 	VPERMQ      $0x4e, Y5, Y5
 	VPMOVSXDQ   X5, Y5
-	VMOVDQU     Y5, 704(R14)
-	MOVL        704(R14), AX
+	VMOVDQU     Y5, 224(R14)
+	MOVL        224(R14), AX
 	VMOVQ       (R8)(AX*1), X5
-	MOVL        712(R14), AX
+	MOVL        232(R14), AX
 	VPINSRQ     $0x01, (R8)(AX*1), X5, X5
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X6
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X6, X6
-	VINSERTI128 $0x01, X6, Y5, Y5
-	VMOVDQU     Y1, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X1
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X6
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X6, X6
-	VINSERTI128 $0x01, X6, Y1, Y1
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y5, Y5
+	VMOVDQU     Y7, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X7
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X7, X7
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y7, Y7
 
 	// keyed := word ^ key
-	VPXOR 160(R14), Y1, Y6
+	VPXOR 128(R14), Y7, Y10
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Y6, Y7
-	VPMULUDQ Y6, Y7, Y7
-	VPADDQ   Y7, Y1, Y1
-	VPADDQ   Y1, Y4, Y4
-	VPOR     Y8, Y2, Y2
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPOR        672(R14), Y14, Y14
-	VSHUFPS     $0x88, Y2, Y14, Y14
-	VPERMQ      $0xd8, Y14, Y14
-	VPANDN      576(R14), Y14, Y14
-	VPMOVSXDQ   X14, Y1
-	VPERMQ      $0x4e, Y14, Y14
-	VPMOVSXDQ   X14, Y14
-	VMOVDQU     Y14, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X14
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X14, X14
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X2
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
-	VINSERTI128 $0x01, X2, Y14, Y14
-	VMOVDQU     Y1, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X1
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X1, X1
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X2
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
-	VINSERTI128 $0x01, X2, Y1, Y1
+	VPSRLQ      $0x20, Y10, Y11
+	VPMULUDQ    Y10, Y11, Y11
+	VPADDQ      Y11, Y7, Y7
+	VPADDQ      Y7, Y9, Y9
+	VPMINUD     32(R14), Y2, Y2
+	VPMINUD     32(R14), Y6, Y6
+	VPMOVSXDQ   X6, Y7
+	VPERMQ      $0x4e, Y6, Y6
+	VPMOVSXDQ   X6, Y6
+	VMOVDQU     Y6, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X6
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X6, X6
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y6, Y6
+	VMOVDQU     Y7, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X7
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X7, X7
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y7, Y7
 
 	// keyed := word ^ key
-	VPXOR 192(R14), Y1, Y2
+	VPXOR 160(R14), Y7, Y10
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Y2, Y6
-	VPMULUDQ Y2, Y6, Y6
-	VPADDQ   Y6, Y1, Y1
-	VPADDQ   Y1, Y4, Y4
+	VPSRLQ      $0x20, Y10, Y11
+	VPMULUDQ    Y10, Y11, Y11
+	VPADDQ      Y11, Y7, Y7
+	VPADDQ      Y7, Y9, Y9
+	VPMOVSXDQ   X2, Y7
+	VPERMQ      $0x4e, Y2, Y2
+	VPMOVSXDQ   X2, Y2
+	VMOVDQU     Y2, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X2
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X2, X2
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y2, Y2
+	VMOVDQU     Y7, 224(R14)
+	MOVL        224(R14), AX
+	VMOVQ       (R8)(AX*1), X7
+	MOVL        232(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X7, X7
+	MOVL        240(R14), AX
+	VMOVQ       (R8)(AX*1), X10
+	MOVL        248(R14), AX
+	VPINSRQ     $0x01, (R8)(AX*1), X10, X10
+	VINSERTI128 $0x01, X10, Y7, Y7
+
+	// keyed := word ^ key
+	VPXOR 192(R14), Y7, Y10
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	VPSRLQ   $0x20, Y10, Y11
+	VPMULUDQ Y10, Y11, Y11
+	VPADDQ   Y11, Y7, Y7
+	VPADDQ   Y7, Y9, Y9
 
 	// return int64(sum | 1<<63)
-	VPOR const4<>+0(SB), Y4, Y4
+	VPOR Y15, Y9, Y9
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VMOVDQU   288(R14), Y1
-	VPMINUD   const7<>+0(SB), Y1, Y2
-	VPSLLD    $0x03, Y2, Y2
-	VPMOVZXDQ X2, Y6
-	VPERMQ    $0x4e, Y2, Y2
-	VPMOVZXDQ X2, Y2
-	VMOVDQU   const9<>+0(SB), Y7
-	VPSRLVQ   Y2, Y7, Y2
-	VPSRLVQ   Y6, Y7, Y7
-	VPANDN    Y15, Y7, Y7
+	VPMINUD   const7<>+0(SB), Y0, Y7
+	VPSLLD    $0x03, Y7, Y7
+	VPMOVZXDQ X7, Y10
+	VPERMQ    $0x4e, Y7, Y7
+	VPMOVZXDQ X7, Y7
+	VMOVDQU   const6<>+0(SB), Y11
+	VPSRLVQ   Y7, Y11, Y7
+	VPSRLVQ   Y10, Y11, Y11
+	VPANDN    Y8, Y11, Y11
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	VPSRLQ    $0x01, Y7, Y7
-	VPMINUD   const8<>+0(SB), Y1, Y6
-	VPMOVZXDQ X6, Y8
-	VPERMQ    $0x4e, Y6, Y6
-	VPMOVZXDQ X6, Y6
-	VPOR      Y8, Y7, Y7
-	VPERMQ    $0x4e, Y1, Y1
-	VPMOVZXDQ X1, Y1
+	VPSRLQ    $0x01, Y11, Y11
+	VPMINUD   const8<>+0(SB), Y0, Y8
+	VPMOVZXDQ X8, Y10
+	VPERMQ    $0x4e, Y8, Y8
+	VPMOVZXDQ X8, Y8
+	VPOR      Y10, Y11, Y11
+	VPERMQ    $0x4e, Y0, Y0
+	VPMOVZXDQ X0, Y0
 
 	// if length <= HeadBytes {
-	VPMOVSXDQ X3, Y8
+	VPMOVSXDQ X3, Y10
 	VPERMQ    $0x4e, Y3, Y3
 	VPMOVSXDQ X3, Y3
 
 	// return int64(sum | 1<<63)
-	VPBLENDVB   Y8, Y4, Y7, Y8
-	VPXOR       64(R14), Y10, Y4
-	VPSRLQ      $0x20, Y4, Y7
-	VPMULUDQ    Y4, Y7, Y7
-	VPADDQ      Y7, Y10, Y10
-	VMOVDQU     256(R14), Y4
-	VPOR        320(R14), Y4, Y4
-	VPANDN      224(R14), Y4, Y4
-	VMOVDQU     Y4, 704(R14)
-	MOVL        704(R14), AX
-	VMOVQ       (R8)(AX*1), X4
-	MOVL        712(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X4, X4
-	MOVL        720(R14), AX
-	VMOVQ       (R8)(AX*1), X7
-	MOVL        728(R14), AX
-	VPINSRQ     $0x01, (R8)(AX*1), X7, X7
-	VINSERTI128 $0x01, X7, Y4, Y4
-	VPXOR       96(R14), Y4, Y7
-	VPSRLQ      $0x20, Y7, Y9
-	VPMULUDQ    Y7, Y9, Y9
-	VPADDQ      Y9, Y4, Y9
-	VPSHUFB     const6<>+0(SB), Y4, Y4
-	VPANDN      Y4, Y2, Y2
-	VPSRLQ      $0x01, Y2, Y2
-	VPOR        Y6, Y2, Y2
-	VPADDQ      Y9, Y1, Y1
-	VPADDQ      Y10, Y1, Y1
-	VPXOR       128(R14), Y0, Y4
-	VPSRLQ      $0x20, Y4, Y6
-	VPMULUDQ    Y4, Y6, Y6
-	VPADDQ      Y6, Y0, Y0
-	VPADDQ      Y0, Y1, Y1
-	VPXOR       160(R14), Y5, Y0
-	VPSRLQ      $0x20, Y0, Y4
-	VPMULUDQ    Y0, Y4, Y4
-	VPADDQ      Y4, Y5, Y5
-	VPADDQ      Y5, Y1, Y1
-	VPXOR       192(R14), Y14, Y0
-	VPSRLQ      $0x20, Y0, Y4
-	VPMULUDQ    Y0, Y4, Y4
-	VPADDQ      Y4, Y14, Y14
-	VPADDQ      Y14, Y1, Y1
-	VPOR        const4<>+0(SB), Y1, Y1
-	VPBLENDVB   Y3, Y1, Y2, Y3
-	VMOVDQU     Y8, (SI)(BX*8)
-	VMOVDQU     Y3, 32(SI)(BX*8)
-	ADDQ        $0x00000008, BX
-	LEAQ        8(BX), AX
-	CMPQ        AX, rows+8(FP)
-	JLE         again
+	VPBLENDVB Y10, Y9, Y11, Y10
+	VPXOR     64(R14), Y4, Y9
+	VPSRLQ    $0x20, Y9, Y11
+	VPMULUDQ  Y9, Y11, Y11
+	VPADDQ    Y11, Y4, Y4
+	VPXOR     96(R14), Y1, Y9
+	VPSRLQ    $0x20, Y9, Y11
+	VPMULUDQ  Y9, Y11, Y11
+	VPADDQ    Y11, Y1, Y11
+	VPSHUFB   const9<>+0(SB), Y1, Y1
+	VPANDN    Y1, Y7, Y7
+	VPSRLQ    $0x01, Y7, Y7
+	VPOR      Y8, Y7, Y7
+	VPADDQ    Y11, Y0, Y0
+	VPADDQ    Y4, Y0, Y0
+	VPXOR     128(R14), Y5, Y1
+	VPSRLQ    $0x20, Y1, Y4
+	VPMULUDQ  Y1, Y4, Y4
+	VPADDQ    Y4, Y5, Y5
+	VPADDQ    Y5, Y0, Y0
+	VPXOR     160(R14), Y6, Y1
+	VPSRLQ    $0x20, Y1, Y4
+	VPMULUDQ  Y1, Y4, Y4
+	VPADDQ    Y4, Y6, Y6
+	VPADDQ    Y6, Y0, Y0
+	VPXOR     192(R14), Y2, Y1
+	VPSRLQ    $0x20, Y1, Y4
+	VPMULUDQ  Y1, Y4, Y4
+	VPADDQ    Y4, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VPOR      Y15, Y0, Y0
+	VPBLENDVB Y3, Y0, Y7, Y3
+	VMOVDQU   Y10, (SI)(BX*8)
+	VMOVDQU   Y3, 32(SI)(BX*8)
+	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), AX
+	CMPQ      AX, rows+8(FP)
+	JLE       again
 
 done:
 	CMPQ    BX, rows+8(FP)
@@ -1373,8 +1335,8 @@ done:
 	RET
 
 // func loopFingerprints_1_avx512(args *byte, rows int, tier int) (done int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, CMOV
-TEXT ·loopFingerprints_1_avx512(SB), $1216-32
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·loopFingerprints_1_avx512(SB), $128-32
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      args+0(FP), CX
@@ -1391,20 +1353,21 @@ TEXT ·loopFingerprints_1_avx512(SB), $1216-32
 	VPBROADCASTQ 32(R9), Z0
 	VMOVDQU64    Z0, Z29
 	VMOVDQU64    const11<>+0(SB), Z28
-	VPXORD       X27, X27, X27
+	VPBROADCASTD 40(R9), Z0
+	VMOVDQU64    Z0, Z27
 	VMOVDQU64    const10<>+0(SB), Z26
 
 	// key *= goldenRatio
-	VPBROADCASTQ 48(R9), Z0
+	VPBROADCASTQ 56(R9), Z0
 	VMOVDQU64    Z0, Z25
-	VPBROADCASTQ 40(R9), Z0
+	VPBROADCASTQ 48(R9), Z0
 	VMOVDQU64    Z0, Z24
 	VMOVDQU64    const12<>+0(SB), Z23
-	VPBROADCASTQ 56(R9), Z0
-	VMOVDQU64    Z0, Z22
 	VPBROADCASTQ 64(R9), Z0
-	VMOVDQU64    Z0, Z21
+	VMOVDQU64    Z0, Z22
 	VPBROADCASTQ 72(R9), Z0
+	VMOVDQU64    Z0, Z21
+	VPBROADCASTQ 80(R9), Z0
 	VMOVDQU64    Z0, Z20
 	VMOVDQU64    const24<>+0(SB), Z19
 	VMOVDQU64    const25<>+0(SB), Z18
@@ -1427,337 +1390,285 @@ main:
 	VPSUBD    Z1, Z0, Z0
 	VPMOVSXDQ 32(DI)(BX*4), Z2
 	VPCMPUQ   $0x01, Z2, Z30, K1
-	VPSUBQ    Z2, Z29, Z3
-	VPCMPUQ   $0x01, Z28, Z3, K2
+	VPSUBQ    Z2, Z29, Z2
+	VPCMPUQ   $0x01, Z28, Z2, K2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMOVSXDQ (DI)(BX*4), Z3
-	VPCMPUQ   $0x01, Z3, Z30, K3
-	VPSUBQ    Z3, Z29, Z4
-	VPCMPUQ   $0x01, Z28, Z4, K4
-	KUNPCKBW  K4, K2, K5
-	KUNPCKBW  K3, K1, K6
-	KMOVQ     K1, (R14)
-	VPCMPUD   $0x05, Z0, Z31, K6, K1
+	VPMOVSXDQ (DI)(BX*4), Z2
+	VPCMPUQ   $0x01, Z2, Z30, K3
+	VPSUBQ    Z2, Z29, Z2
+	VPCMPUQ   $0x01, Z28, Z2, K4
+	KUNPCKBW  K4, K2, K2
+	KUNPCKBW  K3, K1, K1
+	VPCMPUD   $0x05, Z0, Z31, K1, K3
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPCMPUD $0x01, Z0, Z31, K6, K6
+	VPCMPUD $0x01, Z0, Z31, K1, K1
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KMOVQ   K2, 64(R14)
-	VPCMPUD $0x05, Z0, Z31, K5, K2
+	VPCMPUD $0x05, Z0, Z31, K2, K4
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPCMPUD $0x01, Z0, Z31, K5, K5
+	VPCMPUD $0x01, Z0, Z31, K2, K2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KORQ K2, K1, K1
+	KORQ K4, K3, K3
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KORQ         K6, K1, K1
-	KORQ         K5, K1, K1
-	VPADDD       Z18, Z0, Z4
-	VPSRLD       $0x02, Z4, Z5
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPADDD       Z18, Z0, Z2
+	VPSRLD       $0x02, Z2, Z3
+	VPADDD       Z3, Z1, Z3
+	VALIGND      $0x08, Z3, Z3, Z4
+	VPMOVSXDQ    Y3, Z5
+	VPMOVSXDQ    Y4, Z4
+	VPCMPUQ      $0x01, Z4, Z30, K1
+	VPSUBQ       Z4, Z29, Z4
+	VPCMPUQ      $0x01, Z28, Z4, K2
+	VPCMPUQ      $0x01, Z5, Z30, K4
+	VPSUBQ       Z5, Z29, Z5
+	VPCMPUQ      $0x01, Z28, Z5, K5
+	KUNPCKBW     K5, K2, K2
+	VPCMPUD      $0x01, Z0, Z31, K2, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z0, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPSLLD       $0x01, Z2, Z4
+	VPSRLD       $0x02, Z4, Z4
+	VPADDD       Z4, Z1, Z4
+	VALIGND      $0x08, Z4, Z4, Z5
+	VPMOVSXDQ    Y4, Z6
+	VPMOVSXDQ    Y5, Z5
+	VPCMPUQ      $0x01, Z5, Z30, K1
+	VPSUBQ       Z5, Z29, Z5
+	VPCMPUQ      $0x01, Z28, Z5, K2
+	VPCMPUQ      $0x01, Z6, Z30, K4
+	VPSUBQ       Z6, Z29, Z6
+	VPCMPUQ      $0x01, Z28, Z6, K5
+	KUNPCKBW     K5, K2, K2
+	VPCMPUD      $0x01, Z0, Z31, K2, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z0, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPMULLD      Z17, Z2, Z5
+	VPSLLD       $0x02, Z2, Z2
+	VPSRLD       $0x02, Z2, Z2
+	VPADDD       Z2, Z1, Z2
+	VPSRLD       $0x02, Z5, Z5
 	VPADDD       Z5, Z1, Z5
 	VALIGND      $0x08, Z5, Z5, Z6
 	VPMOVSXDQ    Y5, Z7
 	VPMOVSXDQ    Y6, Z6
-	VPCMPUQ      $0x01, Z6, Z30, K2
+	VPCMPUQ      $0x01, Z6, Z30, K1
 	VPSUBQ       Z6, Z29, Z6
-	VPCMPUQ      $0x01, Z28, Z6, K5
-	VPCMPUQ      $0x01, Z7, Z30, K6
+	VPCMPUQ      $0x01, Z28, Z6, K2
+	VPCMPUQ      $0x01, Z7, Z30, K4
 	VPSUBQ       Z7, Z29, Z7
-	KMOVQ        K3, 128(R14)
-	VPCMPUQ      $0x01, Z28, Z7, K3
-	KMOVQ        K4, 192(R14)
-	KUNPCKBW     K3, K5, K4
-	VPCMPUD      $0x01, Z0, Z31, K4, K4
-	KMOVQ        K3, 256(R14)
-	KUNPCKBW     K6, K2, K3
-	VPCMPUD      $0x01, Z0, Z31, K3, K3
-	KORQ         K3, K1, K1
-	KORQ         K4, K1, K1
-	VPSLLD       $0x01, Z4, Z6
-	VPSRLD       $0x02, Z6, Z6
-	VPADDD       Z6, Z1, Z6
-	VALIGND      $0x08, Z6, Z6, Z7
-	VPMOVSXDQ    Y6, Z8
-	VPMOVSXDQ    Y7, Z7
-	VPCMPUQ      $0x01, Z7, Z30, K3
-	VPSUBQ       Z7, Z29, Z7
-	VPCMPUQ      $0x01, Z28, Z7, K4
-	KMOVQ        K6, 320(R14)
-	VPCMPUQ      $0x01, Z8, Z30, K6
-	VPSUBQ       Z8, Z29, Z8
-	KMOVQ        K2, 384(R14)
-	VPCMPUQ      $0x01, Z28, Z8, K2
-	KMOVQ        K2, 448(R14)
-	KUNPCKBW     K2, K4, K2
+	VPCMPUQ      $0x01, Z28, Z7, K5
+	KUNPCKBW     K5, K2, K2
 	VPCMPUD      $0x01, Z0, Z31, K2, K2
-	KMOVQ        K6, 512(R14)
-	KUNPCKBW     K6, K3, K6
-	VPCMPUD      $0x01, Z0, Z31, K6, K6
-	KORQ         K6, K1, K1
-	KORQ         K2, K1, K1
-	VPMULLD      Z17, Z4, Z7
-	VPSLLD       $0x02, Z4, Z4
-	VPSRLD       $0x02, Z4, Z4
-	VPADDD       Z4, Z1, Z4
-	VPSRLD       $0x02, Z7, Z7
-	VPADDD       Z7, Z1, Z1
-	VALIGND      $0x08, Z1, Z1, Z7
-	VPMOVSXDQ    Y1, Z8
-	VPMOVSXDQ    Y7, Z7
-	VPCMPUQ      $0x01, Z7, Z30, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z0, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VALIGND      $0x08, Z2, Z2, Z6
+	VPMOVSXDQ    Y2, Z7
+	VPMOVSXDQ    Y6, Z6
+	VPCMPUQ      $0x01, Z6, Z30, K1
+	VPSUBQ       Z6, Z29, Z6
+	VPCMPUQ      $0x01, Z28, Z6, K2
+	VPCMPUQ      $0x01, Z7, Z30, K4
 	VPSUBQ       Z7, Z29, Z7
-	VPCMPUQ      $0x01, Z28, Z7, K6
-	KMOVQ        K3, 576(R14)
-	VPCMPUQ      $0x01, Z8, Z30, K3
-	VPSUBQ       Z8, Z29, Z8
-	KMOVQ        K4, 640(R14)
-	VPCMPUQ      $0x01, Z28, Z8, K4
-	KMOVQ        K4, 704(R14)
-	KUNPCKBW     K4, K6, K4
-	VPCMPUD      $0x01, Z0, Z31, K4, K4
-	KMOVQ        K3, 768(R14)
-	KUNPCKBW     K3, K2, K3
-	VPCMPUD      $0x01, Z0, Z31, K3, K3
-	KORQ         K3, K1, K1
-	KORQ         K4, K1, K1
-	VALIGND      $0x08, Z4, Z4, Z7
-	VPMOVSXDQ    Y4, Z8
-	VPMOVSXDQ    Y7, Z7
-	VPCMPUQ      $0x01, Z7, Z30, K3
-	VPSUBQ       Z7, Z29, Z7
-	VPCMPUQ      $0x01, Z28, Z7, K4
-	KMOVQ        K2, 832(R14)
-	VPCMPUQ      $0x01, Z8, Z30, K2
-	VPSUBQ       Z8, Z29, Z8
-	KMOVQ        K6, 896(R14)
-	VPCMPUQ      $0x01, Z28, Z8, K6
-	KMOVQ        K6, 960(R14)
-	KUNPCKBW     K6, K4, K6
-	VPCMPUD      $0x01, Z0, Z31, K6, K6
-	KMOVQ        K2, 1024(R14)
-	KUNPCKBW     K2, K3, K2
+	VPCMPUQ      $0x01, Z28, Z7, K5
+	KUNPCKBW     K5, K2, K2
 	VPCMPUD      $0x01, Z0, Z31, K2, K2
-	KORQ         K2, K1, K1
-	KORQ         K6, K1, K1
-	KORTESTW     K1, K1
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z0, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	KORTESTW     K3, K3
 	JNE          rest
-	KMOVQ        384(R14), K1
-	KORQ         K5, K1, K1
-	KMOVQ        320(R14), K2
-	KMOVQ        256(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z5, K1, Z5
-	VPMOVSXDQ    Y5, Z7
-	VMOVDQU64    Z7, 1088(R14)
-	MOVL         1088(R14), AX
+	VPMINUD      Z3, Z27, Z3
+	VPMOVSXDQ    Y3, Z6
+	VMOVDQU64    Z6, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X7
-	MOVL         1096(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
-	MOVL         1104(R14), AX
+	VINSERTI32X4 $0x01, X7, Z6, Z6
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	VINSERTI32X4 $0x02, X7, Z6, Z6
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	VINSERTI32X4 $0x03, X7, Z6, Z6
+
+	// keyed := word ^ key
+	VPXORQ Z25, Z6, Z7
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	VPSRLQ       $0x20, Z7, Z8
+	VPMULUDQ     Z7, Z8, Z8
+	VPADDQ       Z8, Z6, Z6
+	VPMINUD      Z1, Z27, Z1
+	VPMOVSXDQ    Y1, Z7
+	VMOVDQU64    Z7, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
 	VINSERTI32X4 $0x01, X8, Z7, Z7
-	MOVL         1120(R14), AX
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
 	VINSERTI32X4 $0x02, X8, Z7, Z7
-	MOVL         1136(R14), AX
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
 	VINSERTI32X4 $0x03, X8, Z7, Z7
 
 	// keyed := word ^ key
-	VPXORQ Z25, Z7, Z8
+	VPXORQ Z24, Z7, Z8
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
 	VPSRLQ   $0x20, Z8, Z9
 	VPMULUDQ Z8, Z9, Z9
-	VPADDQ   Z9, Z7, Z7
+	VPADDQ   Z9, Z7, Z9
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KMOVQ        128(R14), K1
-	KMOVQ        192(R14), K2
-	KORQ         K2, K1, K1
-	VPBLENDMQ    Z27, Z3, K1, Z3
-	VMOVDQU64    Z3, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X3
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z3, Z3
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z3, Z3
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z3, Z3
-
-	// keyed := word ^ key
-	VPXORQ Z24, Z3, Z8
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z8, Z9
-	VPMULUDQ Z8, Z9, Z9
-	VPADDQ   Z9, Z3, Z9
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSHUFB Z23, Z3, Z3
+	VPSHUFB Z23, Z7, Z7
 
 	// length := uint32(end - start)
 	VPMOVZXDQ Y0, Z8
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPADDQ Z9, Z8, Z8
-	VPADDQ Z7, Z8, Z8
-	KMOVQ  576(R14), K1
-	KMOVQ  640(R14), K2
-	KORQ   K2, K1, K1
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        512(R14), K2
-	KMOVQ        448(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z6, K1, Z6
-	VPMOVSXDQ    Y6, Z7
-	VMOVDQU64    Z7, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X7
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
-	MOVL         1104(R14), AX
+	VPADDQ       Z9, Z8, Z8
+	VPADDQ       Z6, Z8, Z8
+	VPMINUD      Z4, Z27, Z4
+	VPMOVSXDQ    Y4, Z6
+	VMOVDQU64    Z6, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x01, X9, Z7, Z7
-	MOVL         1120(R14), AX
+	VINSERTI32X4 $0x01, X9, Z6, Z6
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x02, X9, Z7, Z7
-	MOVL         1136(R14), AX
+	VINSERTI32X4 $0x02, X9, Z6, Z6
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x03, X9, Z7, Z7
+	VINSERTI32X4 $0x03, X9, Z6, Z6
 
 	// keyed := word ^ key
-	VPXORQ Z22, Z7, Z9
+	VPXORQ Z22, Z6, Z9
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	VPSRLQ       $0x20, Z9, Z10
+	VPMULUDQ     Z9, Z10, Z10
+	VPADDQ       Z10, Z6, Z6
+	VPADDQ       Z6, Z8, Z8
+	VPMINUD      Z2, Z27, Z2
+	VPMINUD      Z5, Z27, Z5
+	VPMOVSXDQ    Y5, Z6
+	VMOVDQU64    Z6, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x01, X9, Z6, Z6
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x02, X9, Z6, Z6
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x03, X9, Z6, Z6
+
+	// keyed := word ^ key
+	VPXORQ Z21, Z6, Z9
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	VPSRLQ       $0x20, Z9, Z10
+	VPMULUDQ     Z9, Z10, Z10
+	VPADDQ       Z10, Z6, Z6
+	VPADDQ       Z6, Z8, Z8
+	VPMOVSXDQ    Y2, Z6
+	VMOVDQU64    Z6, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x01, X9, Z6, Z6
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x02, X9, Z6, Z6
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X9
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
+	VINSERTI32X4 $0x03, X9, Z6, Z6
+
+	// keyed := word ^ key
+	VPXORQ Z20, Z6, Z9
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
 	VPSRLQ   $0x20, Z9, Z10
 	VPMULUDQ Z9, Z10, Z10
-	VPADDQ   Z10, Z7, Z7
-	VPADDQ   Z7, Z8, Z8
-	KMOVQ    832(R14), K1
-	KMOVQ    896(R14), K2
-	KORQ     K2, K1, K1
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        768(R14), K2
-	KMOVQ        704(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z1, K1, Z1
-	VPMOVSXDQ    Y1, Z7
-	VMOVDQU64    Z7, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X7
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x01, X9, Z7, Z7
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x02, X9, Z7, Z7
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x03, X9, Z7, Z7
-
-	// keyed := word ^ key
-	VPXORQ Z21, Z7, Z9
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z9, Z10
-	VPMULUDQ Z9, Z10, Z10
-	VPADDQ   Z10, Z7, Z7
-	VPADDQ   Z7, Z8, Z8
-	KORQ     K4, K3, K3
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        1024(R14), K1
-	KMOVQ        960(R14), K2
-	KORQ         K2, K1, K1
-	KUNPCKBW     K1, K3, K3
-	VPBLENDMD    Z27, Z4, K3, Z4
-	VPMOVSXDQ    Y4, Z7
-	VMOVDQU64    Z7, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X7
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x01, X9, Z7, Z7
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x02, X9, Z7, Z7
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
-	VINSERTI32X4 $0x03, X9, Z7, Z7
-
-	// keyed := word ^ key
-	VPXORQ Z20, Z7, Z9
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z9, Z10
-	VPMULUDQ Z9, Z10, Z10
-	VPADDQ   Z10, Z7, Z7
-	VPADDQ   Z7, Z8, Z8
+	VPADDQ   Z10, Z6, Z6
+	VPADDQ   Z6, Z8, Z8
 
 	// return int64(sum | 1<<63)
 	VPORQ Z19, Z8, Z8
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPMINUD   Z31, Z0, Z7
-	VPSLLD    $0x03, Z7, Z7
-	VPMOVZXDQ Y7, Z9
+	VPMINUD   Z31, Z0, Z6
+	VPSLLD    $0x03, Z6, Z6
+	VPMOVZXDQ Y6, Z9
 	VPSRLVQ   Z9, Z26, Z9
-	VPANDNQ   Z3, Z9, Z9
+	VPANDNQ   Z7, Z9, Z9
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
 	VPSRLQ    $0x01, Z9, Z9
-	VPMINUD   Z16, Z0, Z3
-	VPMOVZXDQ Y3, Z10
+	VPMINUD   Z16, Z0, Z7
+	VPMOVZXDQ Y7, Z10
 	VPORQ     Z10, Z9, Z9
 
 	// if length <= HeadBytes {
@@ -1766,158 +1677,156 @@ main:
 	// return int64(sum | 1<<63)
 	VPBLENDMQ    Z8, Z9, K1, Z9
 	KSHIFTRQ     $0x08, K1, K1
-	VALIGND      $0x08, Z5, Z5, Z5
-	VPMOVSXDQ    Y5, Z5
-	VMOVDQU64    Z5, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	MOVL         1104(R14), AX
+	VALIGND      $0x08, Z3, Z3, Z3
+	VPMOVSXDQ    Y3, Z3
+	VMOVDQU64    Z3, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z5, Z5
-	MOVL         1120(R14), AX
+	VINSERTI32X4 $0x01, X8, Z3, Z3
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z5, Z5
-	MOVL         1136(R14), AX
+	VINSERTI32X4 $0x02, X8, Z3, Z3
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z5, Z5
-	VPXORQ       Z25, Z5, Z8
+	VINSERTI32X4 $0x03, X8, Z3, Z3
+	VPXORQ       Z25, Z3, Z8
 	VPSRLQ       $0x20, Z8, Z10
 	VPMULUDQ     Z8, Z10, Z10
-	VPADDQ       Z10, Z5, Z5
-	KMOVQ        (R14), K2
-	KMOVQ        64(R14), K3
-	KORQ         K3, K2, K2
-	VPBLENDMQ    Z27, Z2, K2, Z2
-	VMOVDQU64    Z2, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	MOVL         1104(R14), AX
+	VPADDQ       Z10, Z3, Z3
+	VALIGND      $0x08, Z1, Z1, Z1
+	VPMOVSXDQ    Y1, Z1
+	VMOVDQU64    Z1, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X1
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z2, Z2
-	MOVL         1120(R14), AX
+	VINSERTI32X4 $0x01, X8, Z1, Z1
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z2, Z2
-	MOVL         1136(R14), AX
+	VINSERTI32X4 $0x02, X8, Z1, Z1
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z2, Z2
-	VPXORQ       Z24, Z2, Z8
+	VINSERTI32X4 $0x03, X8, Z1, Z1
+	VPXORQ       Z24, Z1, Z8
 	VPSRLQ       $0x20, Z8, Z10
 	VPMULUDQ     Z8, Z10, Z10
-	VPADDQ       Z10, Z2, Z10
-	VPSHUFB      Z23, Z2, Z2
+	VPADDQ       Z10, Z1, Z10
+	VPSHUFB      Z23, Z1, Z1
 	VALIGND      $0x08, Z0, Z0, Z0
 	VPMOVZXDQ    Y0, Z0
 	VPADDQ       Z10, Z0, Z0
-	VPADDQ       Z5, Z0, Z0
-	VALIGND      $0x08, Z6, Z6, Z6
-	VPMOVSXDQ    Y6, Z6
-	VMOVDQU64    Z6, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x01, X5, Z6, Z6
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x02, X5, Z6, Z6
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x03, X5, Z6, Z6
-	VPXORQ       Z22, Z6, Z5
-	VPSRLQ       $0x20, Z5, Z8
-	VPMULUDQ     Z5, Z8, Z8
-	VPADDQ       Z8, Z6, Z6
-	VPADDQ       Z6, Z0, Z0
-	VALIGND      $0x08, Z1, Z1, Z1
-	VPMOVSXDQ    Y1, Z1
-	VMOVDQU64    Z1, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X1
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x01, X5, Z1, Z1
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x02, X5, Z1, Z1
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X5
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	VINSERTI32X4 $0x03, X5, Z1, Z1
-	VPXORQ       Z21, Z1, Z5
-	VPSRLQ       $0x20, Z5, Z6
-	VPMULUDQ     Z5, Z6, Z6
-	VPADDQ       Z6, Z1, Z1
-	VPADDQ       Z1, Z0, Z0
+	VPADDQ       Z3, Z0, Z0
 	VALIGND      $0x08, Z4, Z4, Z4
 	VPMOVSXDQ    Y4, Z4
-	VMOVDQU64    Z4, 1088(R14)
-	MOVL         1088(R14), AX
+	VMOVDQU64    Z4, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X4
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X1
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
-	VINSERTI32X4 $0x01, X1, Z4, Z4
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X1
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
-	VINSERTI32X4 $0x02, X1, Z4, Z4
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X1
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X1, X1
-	VINSERTI32X4 $0x03, X1, Z4, Z4
-	VPXORQ       Z20, Z4, Z1
-	VPSRLQ       $0x20, Z1, Z5
-	VPMULUDQ     Z1, Z5, Z5
-	VPADDQ       Z5, Z4, Z4
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x01, X3, Z4, Z4
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x02, X3, Z4, Z4
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x03, X3, Z4, Z4
+	VPXORQ       Z22, Z4, Z3
+	VPSRLQ       $0x20, Z3, Z8
+	VPMULUDQ     Z3, Z8, Z8
+	VPADDQ       Z8, Z4, Z4
 	VPADDQ       Z4, Z0, Z0
+	VALIGND      $0x08, Z5, Z5, Z5
+	VPMOVSXDQ    Y5, Z5
+	VMOVDQU64    Z5, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X5
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x01, X3, Z5, Z5
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x02, X3, Z5, Z5
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x03, X3, Z5, Z5
+	VPXORQ       Z21, Z5, Z3
+	VPSRLQ       $0x20, Z3, Z4
+	VPMULUDQ     Z3, Z4, Z4
+	VPADDQ       Z4, Z5, Z5
+	VPADDQ       Z5, Z0, Z0
+	VALIGND      $0x08, Z2, Z2, Z2
+	VPMOVSXDQ    Y2, Z2
+	VMOVDQU64    Z2, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X2
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x01, X3, Z2, Z2
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x02, X3, Z2, Z2
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	VINSERTI32X4 $0x03, X3, Z2, Z2
+	VPXORQ       Z20, Z2, Z3
+	VPSRLQ       $0x20, Z3, Z4
+	VPMULUDQ     Z3, Z4, Z4
+	VPADDQ       Z4, Z2, Z2
+	VPADDQ       Z2, Z0, Z0
 	VPORQ        Z19, Z0, Z0
+	VALIGND      $0x08, Z6, Z6, Z6
+	VPMOVZXDQ    Y6, Z6
+	VPSRLVQ      Z6, Z26, Z6
+	VPANDNQ      Z1, Z6, Z6
+	VPSRLQ       $0x01, Z6, Z6
 	VALIGND      $0x08, Z7, Z7, Z7
 	VPMOVZXDQ    Y7, Z7
-	VPSRLVQ      Z7, Z26, Z7
-	VPANDNQ      Z2, Z7, Z7
-	VPSRLQ       $0x01, Z7, Z7
-	VALIGND      $0x08, Z3, Z3, Z3
-	VPMOVZXDQ    Y3, Z3
-	VPORQ        Z3, Z7, Z7
-	VPBLENDMQ    Z0, Z7, K1, Z7
+	VPORQ        Z7, Z6, Z6
+	VPBLENDMQ    Z0, Z6, K1, Z6
 	VMOVDQU64    Z9, (SI)(BX*8)
-	VMOVDQU64    Z7, 64(SI)(BX*8)
+	VMOVDQU64    Z6, 64(SI)(BX*8)
 	ADDQ         $0x00000010, BX
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -1943,236 +1852,200 @@ again:
 	VMOVDQU32.Z 32(DI)(BX*4), K1, Z3
 	VPMOVSXDQ   Y3, Z3
 	VPCMPUQ     $0x01, Z3, Z30, K1
-	VPSUBQ      Z3, Z29, Z4
-	VPCMPUQ     $0x01, Z28, Z4, K2
+	VPSUBQ      Z3, Z29, Z3
+	VPCMPUQ     $0x01, Z28, Z3, K2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
 	VPCMPD      $0x01, Z0, Z13, K3
-	VMOVDQU32.Z (DI)(BX*4), K3, Z4
-	VPMOVSXDQ   Y4, Z4
-	VPCMPUQ     $0x01, Z4, Z30, K3
-	VPSUBQ      Z4, Z29, Z5
-	VPCMPUQ     $0x01, Z28, Z5, K4
-	KUNPCKBW    K4, K2, K5
-	KUNPCKBW    K3, K1, K6
-	KMOVQ       K1, 64(R14)
-	VPCMPUD     $0x05, Z1, Z31, K6, K1
+	VMOVDQU32.Z (DI)(BX*4), K3, Z3
+	VPMOVSXDQ   Y3, Z3
+	VPCMPUQ     $0x01, Z3, Z30, K3
+	VPSUBQ      Z3, Z29, Z3
+	VPCMPUQ     $0x01, Z28, Z3, K4
+	KUNPCKBW    K4, K2, K2
+	KUNPCKBW    K3, K1, K1
+	VPCMPUD     $0x05, Z1, Z31, K1, K3
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPCMPUD $0x01, Z1, Z31, K6, K6
+	VPCMPUD $0x01, Z1, Z31, K1, K1
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KMOVQ   K2, (R14)
-	VPCMPUD $0x05, Z1, Z31, K5, K2
+	VPCMPUD $0x05, Z1, Z31, K2, K4
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	VPCMPUD $0x01, Z1, Z31, K5, K5
+	VPCMPUD $0x01, Z1, Z31, K2, K2
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KORQ K2, K1, K1
+	KORQ K4, K3, K3
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KORQ         K6, K1, K1
-	KORQ         K5, K1, K1
-	VPADDD       Z18, Z1, Z5
-	VPSRLD       $0x02, Z5, Z6
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPADDD       Z18, Z1, Z3
+	VPSRLD       $0x02, Z3, Z4
+	VPADDD       Z4, Z2, Z4
+	VALIGND      $0x08, Z4, Z4, Z5
+	VPMOVSXDQ    Y4, Z6
+	VPMOVSXDQ    Y5, Z5
+	VPCMPUQ      $0x01, Z5, Z30, K1
+	VPSUBQ       Z5, Z29, Z5
+	VPCMPUQ      $0x01, Z28, Z5, K2
+	VPCMPUQ      $0x01, Z6, Z30, K4
+	VPSUBQ       Z6, Z29, Z6
+	VPCMPUQ      $0x01, Z28, Z6, K5
+	KUNPCKBW     K5, K2, K2
+	VPCMPUD      $0x01, Z1, Z31, K2, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z1, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPSLLD       $0x01, Z3, Z5
+	VPSRLD       $0x02, Z5, Z5
+	VPADDD       Z5, Z2, Z5
+	VALIGND      $0x08, Z5, Z5, Z6
+	VPMOVSXDQ    Y5, Z7
+	VPMOVSXDQ    Y6, Z6
+	VPCMPUQ      $0x01, Z6, Z30, K1
+	VPSUBQ       Z6, Z29, Z6
+	VPCMPUQ      $0x01, Z28, Z6, K2
+	VPCMPUQ      $0x01, Z7, Z30, K4
+	VPSUBQ       Z7, Z29, Z7
+	VPCMPUQ      $0x01, Z28, Z7, K5
+	KUNPCKBW     K5, K2, K2
+	VPCMPUD      $0x01, Z1, Z31, K2, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z1, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPMULLD      Z17, Z3, Z6
+	VPSLLD       $0x02, Z3, Z3
+	VPSRLD       $0x02, Z3, Z3
+	VPADDD       Z3, Z2, Z3
+	VPSRLD       $0x02, Z6, Z6
 	VPADDD       Z6, Z2, Z6
 	VALIGND      $0x08, Z6, Z6, Z7
 	VPMOVSXDQ    Y6, Z8
 	VPMOVSXDQ    Y7, Z7
-	VPCMPUQ      $0x01, Z7, Z30, K2
+	VPCMPUQ      $0x01, Z7, Z30, K1
 	VPSUBQ       Z7, Z29, Z7
-	VPCMPUQ      $0x01, Z28, Z7, K5
-	VPCMPUQ      $0x01, Z8, Z30, K6
+	VPCMPUQ      $0x01, Z28, Z7, K2
+	VPCMPUQ      $0x01, Z8, Z30, K4
 	VPSUBQ       Z8, Z29, Z8
-	KMOVQ        K3, 960(R14)
-	VPCMPUQ      $0x01, Z28, Z8, K3
-	KMOVQ        K4, 1024(R14)
-	KUNPCKBW     K3, K5, K4
-	VPCMPUD      $0x01, Z1, Z31, K4, K4
-	KMOVQ        K3, 704(R14)
-	KUNPCKBW     K6, K2, K3
-	VPCMPUD      $0x01, Z1, Z31, K3, K3
-	KORQ         K3, K1, K1
-	KORQ         K4, K1, K1
-	VPSLLD       $0x01, Z5, Z7
-	VPSRLD       $0x02, Z7, Z7
-	VPADDD       Z7, Z2, Z7
-	VALIGND      $0x08, Z7, Z7, Z8
-	VPMOVSXDQ    Y7, Z9
-	VPMOVSXDQ    Y8, Z8
-	VPCMPUQ      $0x01, Z8, Z30, K3
-	VPSUBQ       Z8, Z29, Z8
-	VPCMPUQ      $0x01, Z28, Z8, K4
-	KMOVQ        K6, 768(R14)
-	VPCMPUQ      $0x01, Z9, Z30, K6
-	VPSUBQ       Z9, Z29, Z9
-	KMOVQ        K2, 896(R14)
-	VPCMPUQ      $0x01, Z28, Z9, K2
-	KMOVQ        K2, 832(R14)
-	KUNPCKBW     K2, K4, K2
+	VPCMPUQ      $0x01, Z28, Z8, K5
+	KUNPCKBW     K5, K2, K2
 	VPCMPUD      $0x01, Z1, Z31, K2, K2
-	KMOVQ        K6, 448(R14)
-	KUNPCKBW     K6, K3, K6
-	VPCMPUD      $0x01, Z1, Z31, K6, K6
-	KORQ         K6, K1, K1
-	KORQ         K2, K1, K1
-	VPMULLD      Z17, Z5, Z8
-	VPSLLD       $0x02, Z5, Z5
-	VPSRLD       $0x02, Z5, Z5
-	VPADDD       Z5, Z2, Z5
-	VPSRLD       $0x02, Z8, Z8
-	VPADDD       Z8, Z2, Z2
-	VALIGND      $0x08, Z2, Z2, Z8
-	VPMOVSXDQ    Y2, Z9
-	VPMOVSXDQ    Y8, Z8
-	VPCMPUQ      $0x01, Z8, Z30, K2
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z1, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VALIGND      $0x08, Z3, Z3, Z7
+	VPMOVSXDQ    Y3, Z8
+	VPMOVSXDQ    Y7, Z7
+	VPCMPUQ      $0x01, Z7, Z30, K1
+	VPSUBQ       Z7, Z29, Z7
+	VPCMPUQ      $0x01, Z28, Z7, K2
+	VPCMPUQ      $0x01, Z8, Z30, K4
 	VPSUBQ       Z8, Z29, Z8
-	VPCMPUQ      $0x01, Z28, Z8, K6
-	KMOVQ        K3, 512(R14)
-	VPCMPUQ      $0x01, Z9, Z30, K3
-	VPSUBQ       Z9, Z29, Z9
-	KMOVQ        K4, 640(R14)
-	VPCMPUQ      $0x01, Z28, Z9, K4
-	KMOVQ        K4, 576(R14)
-	KUNPCKBW     K4, K6, K4
-	VPCMPUD      $0x01, Z1, Z31, K4, K4
-	KMOVQ        K3, 192(R14)
-	KUNPCKBW     K3, K2, K3
-	VPCMPUD      $0x01, Z1, Z31, K3, K3
-	KORQ         K3, K1, K1
-	KORQ         K4, K1, K1
-	VALIGND      $0x08, Z5, Z5, Z8
-	VPMOVSXDQ    Y5, Z9
-	VPMOVSXDQ    Y8, Z8
-	VPCMPUQ      $0x01, Z8, Z30, K3
-	VPSUBQ       Z8, Z29, Z8
-	VPCMPUQ      $0x01, Z28, Z8, K4
-	KMOVQ        K2, 128(R14)
-	VPCMPUQ      $0x01, Z9, Z30, K2
-	VPSUBQ       Z9, Z29, Z9
-	KMOVQ        K6, 256(R14)
-	VPCMPUQ      $0x01, Z28, Z9, K6
-	KMOVQ        K6, 320(R14)
-	KUNPCKBW     K6, K4, K6
-	VPCMPUD      $0x01, Z1, Z31, K6, K6
-	KMOVQ        K2, 384(R14)
-	KUNPCKBW     K2, K3, K2
+	VPCMPUQ      $0x01, Z28, Z8, K5
+	KUNPCKBW     K5, K2, K2
 	VPCMPUD      $0x01, Z1, Z31, K2, K2
-	KORQ         K2, K1, K1
-	KORQ         K6, K1, K1
-	VPCMPD       $0x01, Z0, Z15, K1, K1
-	KORTESTW     K1, K1
+	KUNPCKBW     K4, K1, K1
+	VPCMPUD      $0x01, Z1, Z31, K1, K1
+	KORQ         K1, K3, K3
+	KORQ         K2, K3, K3
+	VPCMPD       $0x01, Z0, Z15, K3, K3
+	KORTESTW     K3, K3
 	JNE          done
-	KMOVQ        896(R14), K1
-	KORQ         K5, K1, K1
-	KMOVQ        768(R14), K2
-	KMOVQ        704(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z6, K1, Z6
-	VPMOVSXDQ    Y6, Z0
-	VMOVDQU64    Z0, 1088(R14)
-	MOVL         1088(R14), AX
+	VPMINUD      Z4, Z27, Z4
+	VPMOVSXDQ    Y4, Z0
+	VMOVDQU64    Z0, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X0
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z0, Z0
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z0, Z0
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z0, Z0
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	VINSERTI32X4 $0x01, X7, Z0, Z0
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	VINSERTI32X4 $0x02, X7, Z0, Z0
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	VINSERTI32X4 $0x03, X7, Z0, Z0
 
 	// keyed := word ^ key
-	VPXORQ Z25, Z0, Z8
+	VPXORQ Z25, Z0, Z7
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	VPSRLQ       $0x20, Z7, Z8
+	VPMULUDQ     Z7, Z8, Z8
+	VPADDQ       Z8, Z0, Z0
+	VPMINUD      Z2, Z27, Z2
+	VPMOVSXDQ    Y2, Z7
+	VMOVDQU64    Z7, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X7
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X8
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x01, X8, Z7, Z7
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X8
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x02, X8, Z7, Z7
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X8
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
+	VINSERTI32X4 $0x03, X8, Z7, Z7
+
+	// keyed := word ^ key
+	VPXORQ Z24, Z7, Z8
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
 	VPSRLQ   $0x20, Z8, Z9
 	VPMULUDQ Z8, Z9, Z9
-	VPADDQ   Z9, Z0, Z0
+	VPADDQ   Z9, Z7, Z9
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	KMOVQ        960(R14), K1
-	KMOVQ        1024(R14), K2
-	KORQ         K2, K1, K1
-	VPBLENDMQ    Z27, Z4, K1, Z4
-	VMOVDQU64    Z4, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X4
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z4, Z4
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z4, Z4
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z4, Z4
-
-	// keyed := word ^ key
-	VPXORQ Z24, Z4, Z8
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z8, Z9
-	VPMULUDQ Z8, Z9, Z9
-	VPADDQ   Z9, Z4, Z9
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	VPSHUFB Z23, Z4, Z4
+	VPSHUFB Z23, Z7, Z7
 
 	// length := uint32(end - start)
 	VPMOVZXDQ Y1, Z8
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPADDQ Z9, Z8, Z8
-	VPADDQ Z0, Z8, Z8
-	KMOVQ  512(R14), K1
-	KMOVQ  640(R14), K2
-	KORQ   K2, K1, K1
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        448(R14), K2
-	KMOVQ        832(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z7, K1, Z7
-	VPMOVSXDQ    Y7, Z0
-	VMOVDQU64    Z0, 1088(R14)
-	MOVL         1088(R14), AX
+	VPADDQ       Z9, Z8, Z8
+	VPADDQ       Z0, Z8, Z8
+	VPMINUD      Z5, Z27, Z5
+	VPMOVSXDQ    Y5, Z0
+	VMOVDQU64    Z0, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X0
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	MOVL         1104(R14), AX
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x01, X9, Z0, Z0
-	MOVL         1120(R14), AX
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x02, X9, Z0, Z0
-	MOVL         1136(R14), AX
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x03, X9, Z0, Z0
 
@@ -2180,39 +2053,31 @@ again:
 	VPXORQ Z22, Z0, Z9
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z9, Z10
-	VPMULUDQ Z9, Z10, Z10
-	VPADDQ   Z10, Z0, Z0
-	VPADDQ   Z0, Z8, Z8
-	KMOVQ    128(R14), K1
-	KMOVQ    256(R14), K2
-	KORQ     K2, K1, K1
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        192(R14), K2
-	KMOVQ        576(R14), K5
-	KORQ         K5, K2, K2
-	KUNPCKBW     K2, K1, K1
-	VPBLENDMD    Z27, Z2, K1, Z2
-	VPMOVSXDQ    Y2, Z0
-	VMOVDQU64    Z0, 1088(R14)
-	MOVL         1088(R14), AX
+	VPSRLQ       $0x20, Z9, Z10
+	VPMULUDQ     Z9, Z10, Z10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z0, Z8, Z8
+	VPMINUD      Z3, Z27, Z3
+	VPMINUD      Z6, Z27, Z6
+	VPMOVSXDQ    Y6, Z0
+	VMOVDQU64    Z0, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X0
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	MOVL         1104(R14), AX
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x01, X9, Z0, Z0
-	MOVL         1120(R14), AX
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x02, X9, Z0, Z0
-	MOVL         1136(R14), AX
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x03, X9, Z0, Z0
 
@@ -2220,37 +2085,29 @@ again:
 	VPXORQ Z21, Z0, Z9
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	VPSRLQ   $0x20, Z9, Z10
-	VPMULUDQ Z9, Z10, Z10
-	VPADDQ   Z10, Z0, Z0
-	VPADDQ   Z0, Z8, Z8
-	KORQ     K4, K3, K3
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	KMOVQ        384(R14), K1
-	KMOVQ        320(R14), K2
-	KORQ         K2, K1, K1
-	KUNPCKBW     K1, K3, K3
-	VPBLENDMD    Z27, Z5, K3, Z5
-	VPMOVSXDQ    Y5, Z0
-	VMOVDQU64    Z0, 1088(R14)
-	MOVL         1088(R14), AX
+	VPSRLQ       $0x20, Z9, Z10
+	VPMULUDQ     Z9, Z10, Z10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z0, Z8, Z8
+	VPMOVSXDQ    Y3, Z0
+	VMOVDQU64    Z0, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X0
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X0, X0
-	MOVL         1104(R14), AX
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x01, X9, Z0, Z0
-	MOVL         1120(R14), AX
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x02, X9, Z0, Z0
-	MOVL         1136(R14), AX
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X9
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X9, X9
 	VINSERTI32X4 $0x03, X9, Z0, Z0
 
@@ -2271,12 +2128,12 @@ again:
 	VPSLLD    $0x03, Z0, Z0
 	VPMOVZXDQ Y0, Z9
 	VPSRLVQ   Z9, Z26, Z9
-	VPANDNQ   Z4, Z9, Z9
+	VPANDNQ   Z7, Z9, Z9
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
 	VPSRLQ    $0x01, Z9, Z9
-	VPMINUD   Z16, Z1, Z4
-	VPMOVZXDQ Y4, Z10
+	VPMINUD   Z16, Z1, Z7
+	VPMOVZXDQ Y7, Z10
 	VPORQ     Z10, Z9, Z9
 
 	// if length <= HeadBytes {
@@ -2290,155 +2147,153 @@ again:
 	VPBROADCASTQ AX, Z8
 	VPCMPQ       $0x01, Z8, Z12, K2
 	VPCMPQ       $0x01, Z8, Z11, K3
-	VALIGND      $0x08, Z6, Z6, Z6
-	VPMOVSXDQ    Y6, Z6
-	VMOVDQU64    Z6, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	MOVL         1104(R14), AX
+	VALIGND      $0x08, Z4, Z4, Z4
+	VPMOVSXDQ    Y4, Z4
+	VMOVDQU64    Z4, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z6, Z6
-	MOVL         1120(R14), AX
+	VINSERTI32X4 $0x01, X8, Z4, Z4
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z6, Z6
-	MOVL         1136(R14), AX
+	VINSERTI32X4 $0x02, X8, Z4, Z4
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z6, Z6
-	VPXORQ       Z25, Z6, Z8
+	VINSERTI32X4 $0x03, X8, Z4, Z4
+	VPXORQ       Z25, Z4, Z8
 	VPSRLQ       $0x20, Z8, Z10
 	VPMULUDQ     Z8, Z10, Z10
-	VPADDQ       Z10, Z6, Z6
-	KMOVQ        64(R14), K4
-	KMOVQ        (R14), K5
-	KORQ         K5, K4, K4
-	VPBLENDMQ    Z27, Z3, K4, Z3
-	VMOVDQU64    Z3, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X3
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
-	MOVL         1104(R14), AX
+	VPADDQ       Z10, Z4, Z4
+	VALIGND      $0x08, Z2, Z2, Z2
+	VPMOVSXDQ    Y2, Z2
+	VMOVDQU64    Z2, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X2
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
+	MOVL         16(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1112(R14), AX
+	MOVL         24(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x01, X8, Z3, Z3
-	MOVL         1120(R14), AX
+	VINSERTI32X4 $0x01, X8, Z2, Z2
+	MOVL         32(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1128(R14), AX
+	MOVL         40(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x02, X8, Z3, Z3
-	MOVL         1136(R14), AX
+	VINSERTI32X4 $0x02, X8, Z2, Z2
+	MOVL         48(R14), AX
 	VMOVQ        (R8)(AX*1), X8
-	MOVL         1144(R14), AX
+	MOVL         56(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X8, X8
-	VINSERTI32X4 $0x03, X8, Z3, Z3
-	VPXORQ       Z24, Z3, Z8
+	VINSERTI32X4 $0x03, X8, Z2, Z2
+	VPXORQ       Z24, Z2, Z8
 	VPSRLQ       $0x20, Z8, Z10
 	VPMULUDQ     Z8, Z10, Z10
-	VPADDQ       Z10, Z3, Z10
-	VPSHUFB      Z23, Z3, Z3
+	VPADDQ       Z10, Z2, Z10
+	VPSHUFB      Z23, Z2, Z2
 	VALIGND      $0x08, Z1, Z1, Z1
 	VPMOVZXDQ    Y1, Z1
 	VPADDQ       Z10, Z1, Z1
-	VPADDQ       Z6, Z1, Z1
-	VALIGND      $0x08, Z7, Z7, Z7
-	VPMOVSXDQ    Y7, Z7
-	VMOVDQU64    Z7, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X7
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X7, X7
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x01, X6, Z7, Z7
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x02, X6, Z7, Z7
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x03, X6, Z7, Z7
-	VPXORQ       Z22, Z7, Z6
-	VPSRLQ       $0x20, Z6, Z8
-	VPMULUDQ     Z6, Z8, Z8
-	VPADDQ       Z8, Z7, Z7
-	VPADDQ       Z7, Z1, Z1
-	VALIGND      $0x08, Z2, Z2, Z2
-	VPMOVSXDQ    Y2, Z2
-	VMOVDQU64    Z2, 1088(R14)
-	MOVL         1088(R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         1096(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x01, X6, Z2, Z2
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x02, X6, Z2, Z2
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X6
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
-	VINSERTI32X4 $0x03, X6, Z2, Z2
-	VPXORQ       Z21, Z2, Z6
-	VPSRLQ       $0x20, Z6, Z7
-	VPMULUDQ     Z6, Z7, Z7
-	VPADDQ       Z7, Z2, Z2
-	VPADDQ       Z2, Z1, Z1
+	VPADDQ       Z4, Z1, Z1
 	VALIGND      $0x08, Z5, Z5, Z5
 	VPMOVSXDQ    Y5, Z5
-	VMOVDQU64    Z5, 1088(R14)
-	MOVL         1088(R14), AX
+	VMOVDQU64    Z5, (R14)
+	MOVL         (R14), AX
 	VMOVQ        (R8)(AX*1), X5
-	MOVL         1096(R14), AX
+	MOVL         8(R14), AX
 	VPINSRQ      $0x01, (R8)(AX*1), X5, X5
-	MOVL         1104(R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         1112(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x01, X2, Z5, Z5
-	MOVL         1120(R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         1128(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x02, X2, Z5, Z5
-	MOVL         1136(R14), AX
-	VMOVQ        (R8)(AX*1), X2
-	MOVL         1144(R14), AX
-	VPINSRQ      $0x01, (R8)(AX*1), X2, X2
-	VINSERTI32X4 $0x03, X2, Z5, Z5
-	VPXORQ       Z20, Z5, Z2
-	VPSRLQ       $0x20, Z2, Z6
-	VPMULUDQ     Z2, Z6, Z6
-	VPADDQ       Z6, Z5, Z5
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x01, X4, Z5, Z5
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x02, X4, Z5, Z5
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x03, X4, Z5, Z5
+	VPXORQ       Z22, Z5, Z4
+	VPSRLQ       $0x20, Z4, Z8
+	VPMULUDQ     Z4, Z8, Z8
+	VPADDQ       Z8, Z5, Z5
 	VPADDQ       Z5, Z1, Z1
+	VALIGND      $0x08, Z6, Z6, Z6
+	VPMOVSXDQ    Y6, Z6
+	VMOVDQU64    Z6, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X6
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X6, X6
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x01, X4, Z6, Z6
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x02, X4, Z6, Z6
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x03, X4, Z6, Z6
+	VPXORQ       Z21, Z6, Z4
+	VPSRLQ       $0x20, Z4, Z5
+	VPMULUDQ     Z4, Z5, Z5
+	VPADDQ       Z5, Z6, Z6
+	VPADDQ       Z6, Z1, Z1
+	VALIGND      $0x08, Z3, Z3, Z3
+	VPMOVSXDQ    Y3, Z3
+	VMOVDQU64    Z3, (R14)
+	MOVL         (R14), AX
+	VMOVQ        (R8)(AX*1), X3
+	MOVL         8(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X3, X3
+	MOVL         16(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         24(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x01, X4, Z3, Z3
+	MOVL         32(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         40(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x02, X4, Z3, Z3
+	MOVL         48(R14), AX
+	VMOVQ        (R8)(AX*1), X4
+	MOVL         56(R14), AX
+	VPINSRQ      $0x01, (R8)(AX*1), X4, X4
+	VINSERTI32X4 $0x03, X4, Z3, Z3
+	VPXORQ       Z20, Z3, Z4
+	VPSRLQ       $0x20, Z4, Z5
+	VPMULUDQ     Z4, Z5, Z5
+	VPADDQ       Z5, Z3, Z3
+	VPADDQ       Z3, Z1, Z1
 	VPORQ        Z19, Z1, Z1
 	VALIGND      $0x08, Z0, Z0, Z0
 	VPMOVZXDQ    Y0, Z0
 	VPSRLVQ      Z0, Z26, Z0
-	VPANDNQ      Z3, Z0, Z0
+	VPANDNQ      Z2, Z0, Z0
 	VPSRLQ       $0x01, Z0, Z0
-	VALIGND      $0x08, Z4, Z4, Z4
-	VPMOVZXDQ    Y4, Z4
-	VPORQ        Z4, Z0, Z0
+	VALIGND      $0x08, Z7, Z7, Z7
+	VPMOVZXDQ    Y7, Z7
+	VPORQ        Z7, Z0, Z0
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    Z9, K2, (SI)(BX*8)
 	VMOVDQU64    Z0, K3, 64(SI)(BX*8)
@@ -2507,10 +2362,10 @@ DATA const5<>+16(SB)/8, $0x8000000000000008
 DATA const5<>+24(SB)/8, $0x8000000000000008
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0x0001020304050607
-DATA const6<>+8(SB)/8, $0x08090a0b0c0d0e0f
-DATA const6<>+16(SB)/8, $0x0001020304050607
-DATA const6<>+24(SB)/8, $0x08090a0b0c0d0e0f
+DATA const6<>+0(SB)/8, $0xffffffffffffffff
+DATA const6<>+8(SB)/8, $0xffffffffffffffff
+DATA const6<>+16(SB)/8, $0xffffffffffffffff
+DATA const6<>+24(SB)/8, $0xffffffffffffffff
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
 DATA const7<>+0(SB)/8, $0x0000000700000007
@@ -2525,10 +2380,10 @@ DATA const8<>+16(SB)/8, $0x0000007f0000007f
 DATA const8<>+24(SB)/8, $0x0000007f0000007f
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0xffffffffffffffff
-DATA const9<>+8(SB)/8, $0xffffffffffffffff
-DATA const9<>+16(SB)/8, $0xffffffffffffffff
-DATA const9<>+24(SB)/8, $0xffffffffffffffff
+DATA const9<>+0(SB)/8, $0x0001020304050607
+DATA const9<>+8(SB)/8, $0x08090a0b0c0d0e0f
+DATA const9<>+16(SB)/8, $0x0001020304050607
+DATA const9<>+24(SB)/8, $0x08090a0b0c0d0e0f
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
 DATA const10<>+0(SB)/8, $0xffffffffffffffff

@@ -210,6 +210,9 @@ TEXT ·loopHeads_1(SB), $0-32
 	FMOVQ 32(R3), F27
 	FMOVQ 48(R3), F26
 	FMOVQ 64(R3), F25
+	ADD $40, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V24.B16
 	CMP $16, R4
 	BLT rest
 
@@ -228,18 +231,18 @@ main:
 	WORD $0x6ee187e5 // sub v5.2d, v31.2d, v1.2d
 	WORD $0x6ee287e6 // sub v6.2d, v31.2d, v2.2d
 	WORD $0x6ee387e7 // sub v7.2d, v31.2d, v3.2d
-	WORD $0x6efe3408 // cmhi v8.2d, v0.2d, v30.2d
-	WORD $0x6efe3429 // cmhi v9.2d, v1.2d, v30.2d
-	WORD $0x6efe344a // cmhi v10.2d, v2.2d, v30.2d
-	WORD $0x6efe346b // cmhi v11.2d, v3.2d, v30.2d
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x6efe3421 // cmhi v1.2d, v1.2d, v30.2d
+	WORD $0x6efe3442 // cmhi v2.2d, v2.2d, v30.2d
+	WORD $0x6efe3463 // cmhi v3.2d, v3.2d, v30.2d
 	WORD $0x6ee437a4 // cmhi v4.2d, v29.2d, v4.2d
 	WORD $0x6ee537a5 // cmhi v5.2d, v29.2d, v5.2d
 	WORD $0x6ee637a6 // cmhi v6.2d, v29.2d, v6.2d
 	WORD $0x6ee737a7 // cmhi v7.2d, v29.2d, v7.2d
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
 	FMOVD 8(R7), F4
 	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
 	FMOVD 24(R7), F5
@@ -248,202 +251,206 @@ main:
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	FMOVD 56(R7), F7
 	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x6ee487ec // sub v12.2d, v31.2d, v4.2d
-	WORD $0x6ee587ed // sub v13.2d, v31.2d, v5.2d
-	WORD $0x6ee687ee // sub v14.2d, v31.2d, v6.2d
-	WORD $0x6ee787ef // sub v15.2d, v31.2d, v7.2d
-	WORD $0x6efe3490 // cmhi v16.2d, v4.2d, v30.2d
-	WORD $0x6efe34b1 // cmhi v17.2d, v5.2d, v30.2d
-	WORD $0x6efe34d2 // cmhi v18.2d, v6.2d, v30.2d
-	WORD $0x6efe34f3 // cmhi v19.2d, v7.2d, v30.2d
-	WORD $0x6eec37ac // cmhi v12.2d, v29.2d, v12.2d
-	WORD $0x6eed37ad // cmhi v13.2d, v29.2d, v13.2d
-	WORD $0x6eee37ae // cmhi v14.2d, v29.2d, v14.2d
-	WORD $0x6eef37af // cmhi v15.2d, v29.2d, v15.2d
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x4eb01d0c // orr v12.16b, v8.16b, v16.16b
-	WORD $0x4eb11d2d // orr v13.16b, v9.16b, v17.16b
-	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	WORD $0x4eb21d4d // orr v13.16b, v10.16b, v18.16b
-	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	WORD $0x4eb31d6d // orr v13.16b, v11.16b, v19.16b
-	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	WORD $0x0f0c858d // shrn v13.8b, v12.8h, #4
-	FMOVD F13, R0
+	WORD $0x6ee487e8 // sub v8.2d, v31.2d, v4.2d
+	WORD $0x6ee587e9 // sub v9.2d, v31.2d, v5.2d
+	WORD $0x6ee687ea // sub v10.2d, v31.2d, v6.2d
+	WORD $0x6ee787eb // sub v11.2d, v31.2d, v7.2d
+	WORD $0x6efe3484 // cmhi v4.2d, v4.2d, v30.2d
+	WORD $0x6efe34a5 // cmhi v5.2d, v5.2d, v30.2d
+	WORD $0x6efe34c6 // cmhi v6.2d, v6.2d, v30.2d
+	WORD $0x6efe34e7 // cmhi v7.2d, v7.2d, v30.2d
+	WORD $0x6ee837a8 // cmhi v8.2d, v29.2d, v8.2d
+	WORD $0x6ee937a9 // cmhi v9.2d, v29.2d, v9.2d
+	WORD $0x6eea37aa // cmhi v10.2d, v29.2d, v10.2d
+	WORD $0x6eeb37ab // cmhi v11.2d, v29.2d, v11.2d
+	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
+	WORD $0x4ea31c00 // orr v0.16b, v0.16b, v3.16b
+	WORD $0x0f0c8401 // shrn v1.8b, v0.8h, #4
+	FMOVD F1, R0
 	CBNZ R0, rest
-	WORD $0x4e681c00 // bic v0.16b, v0.16b, v8.16b
-	WORD $0x4e691c21 // bic v1.16b, v1.16b, v9.16b
-	WORD $0x4e6a1c42 // bic v2.16b, v2.16b, v10.16b
-	WORD $0x4e6b1c63 // bic v3.16b, v3.16b, v11.16b
-	ADD $0, R8, R2
-	VMOV V0.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F8
-	VMOV V0.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V8.D[1]
-	ADD $0, R8, R2
-	VMOV V1.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F0
-	VMOV V1.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V0.D[1]
-	ADD $0, R8, R2
-	VMOV V2.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F1
-	VMOV V2.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V1.D[1]
-	ADD $0, R8, R2
-	VMOV V3.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F2
-	VMOV V3.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V2.D[1]
-	WORD $0x4e1c0108 // tbl v8.16b, {v8.16b}, v28.16b
-	WORD $0x4e1c0000 // tbl v0.16b, {v0.16b}, v28.16b
-	WORD $0x4e1c0021 // tbl v1.16b, {v1.16b}, v28.16b
-	WORD $0x4e1c0042 // tbl v2.16b, {v2.16b}, v28.16b
 
 	// length := uint32(end - start)
-	FMOVQ 4(R7), F3
-	FMOVQ 0(R7), F9
-	WORD $0x6ea98463 // sub v3.4s, v3.4s, v9.4s
-	FMOVQ 20(R7), F9
-	FMOVQ 16(R7), F10
-	WORD $0x6eaa8529 // sub v9.4s, v9.4s, v10.4s
-	FMOVQ 36(R7), F10
-	FMOVQ 32(R7), F11
-	WORD $0x6eab854a // sub v10.4s, v10.4s, v11.4s
-	FMOVQ 52(R7), F11
-	FMOVQ 48(R7), F12
-	WORD $0x6eac856b // sub v11.4s, v11.4s, v12.4s
+	FMOVQ 4(R7), F0
+	FMOVQ 0(R7), F1
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	FMOVQ 20(R7), F2
+	FMOVQ 16(R7), F3
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	FMOVQ 36(R7), F4
+	FMOVQ 32(R7), F5
+	WORD $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	FMOVQ 52(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x6eba6c6c // umin v12.4s, v3.4s, v26.4s
-	WORD $0x6eba6d2d // umin v13.4s, v9.4s, v26.4s
-	WORD $0x6eba6d4e // umin v14.4s, v10.4s, v26.4s
-	WORD $0x6eba6d6f // umin v15.4s, v11.4s, v26.4s
+	WORD $0x6eba6c08 // umin v8.4s, v0.4s, v26.4s
+	WORD $0x6eba6c49 // umin v9.4s, v2.4s, v26.4s
+	WORD $0x6eba6c8a // umin v10.4s, v4.4s, v26.4s
+	WORD $0x6eba6ccb // umin v11.4s, v6.4s, v26.4s
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	WORD $0x6eb96c63 // umin v3.4s, v3.4s, v25.4s
-	WORD $0x6eb96d29 // umin v9.4s, v9.4s, v25.4s
-	WORD $0x6eb96d4a // umin v10.4s, v10.4s, v25.4s
-	WORD $0x6eb96d6b // umin v11.4s, v11.4s, v25.4s
+	WORD $0x6eb96c00 // umin v0.4s, v0.4s, v25.4s
+	WORD $0x6eb96c42 // umin v2.4s, v2.4s, v25.4s
+	WORD $0x6eb96c84 // umin v4.4s, v4.4s, v25.4s
+	WORD $0x6eb96cc6 // umin v6.4s, v6.4s, v25.4s
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4f23558c // shl v12.4s, v12.4s, #3
-	WORD $0x4f2355ad // shl v13.4s, v13.4s, #3
-	WORD $0x4f2355ce // shl v14.4s, v14.4s, #3
-	WORD $0x4f2355ef // shl v15.4s, v15.4s, #3
-	WORD $0x2f20a594 // uxtl v20.2d, v12.2s
-	WORD $0x2f20a5b5 // uxtl v21.2d, v13.2s
-	WORD $0x2f20a5d6 // uxtl v22.2d, v14.2s
-	WORD $0x2f20a5f7 // uxtl v23.2d, v15.2s
-	WORD $0x6f20a58c // uxtl2 v12.2d, v12.4s
-	WORD $0x6f20a5ad // uxtl2 v13.2d, v13.4s
-	WORD $0x6f20a5ce // uxtl2 v14.2d, v14.4s
-	WORD $0x6f20a5ef // uxtl2 v15.2d, v15.4s
+	WORD $0x4f235508 // shl v8.4s, v8.4s, #3
+	WORD $0x4f235529 // shl v9.4s, v9.4s, #3
+	WORD $0x4f23554a // shl v10.4s, v10.4s, #3
+	WORD $0x4f23556b // shl v11.4s, v11.4s, #3
+	WORD $0x2f20a50c // uxtl v12.2d, v8.2s
+	WORD $0x2f20a52d // uxtl v13.2d, v9.2s
+	WORD $0x2f20a54e // uxtl v14.2d, v10.2s
+	WORD $0x2f20a56f // uxtl v15.2d, v11.2s
+	WORD $0x6f20a508 // uxtl2 v8.2d, v8.4s
+	WORD $0x6f20a529 // uxtl2 v9.2d, v9.4s
+	WORD $0x6f20a54a // uxtl2 v10.2d, v10.4s
+	WORD $0x6f20a56b // uxtl2 v11.2d, v11.4s
+	WORD $0x6ee0b908 // neg v8.2d, v8.2d
+	WORD $0x6ee0b929 // neg v9.2d, v9.2d
+	WORD $0x6ee0b94a // neg v10.2d, v10.2d
+	WORD $0x6ee0b96b // neg v11.2d, v11.2d
+	WORD $0x6ee84788 // ushl v8.2d, v28.2d, v8.2d
+	WORD $0x6ee94789 // ushl v9.2d, v28.2d, v9.2d
+	WORD $0x6eea478a // ushl v10.2d, v28.2d, v10.2d
+	WORD $0x6eeb478b // ushl v11.2d, v28.2d, v11.2d
 	WORD $0x6ee0b98c // neg v12.2d, v12.2d
 	WORD $0x6ee0b9ad // neg v13.2d, v13.2d
 	WORD $0x6ee0b9ce // neg v14.2d, v14.2d
 	WORD $0x6ee0b9ef // neg v15.2d, v15.2d
-	WORD $0x6eec476c // ushl v12.2d, v27.2d, v12.2d
-	WORD $0x6eed476d // ushl v13.2d, v27.2d, v13.2d
-	WORD $0x6eee476e // ushl v14.2d, v27.2d, v14.2d
-	WORD $0x6eef476f // ushl v15.2d, v27.2d, v15.2d
-	WORD $0x6ee0ba94 // neg v20.2d, v20.2d
-	WORD $0x6ee0bab5 // neg v21.2d, v21.2d
-	WORD $0x6ee0bad6 // neg v22.2d, v22.2d
-	WORD $0x6ee0baf7 // neg v23.2d, v23.2d
-	WORD $0x6ef44774 // ushl v20.2d, v27.2d, v20.2d
-	WORD $0x6ef54775 // ushl v21.2d, v27.2d, v21.2d
-	WORD $0x6ef64776 // ushl v22.2d, v27.2d, v22.2d
-	WORD $0x6ef74777 // ushl v23.2d, v27.2d, v23.2d
-	WORD $0x4e741d08 // bic v8.16b, v8.16b, v20.16b
-	WORD $0x4e751c00 // bic v0.16b, v0.16b, v21.16b
-	WORD $0x4e761c21 // bic v1.16b, v1.16b, v22.16b
-	WORD $0x4e771c42 // bic v2.16b, v2.16b, v23.16b
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	WORD $0x6f7f0508 // ushr v8.2d, v8.2d, #1
-	WORD $0x6f7f0400 // ushr v0.2d, v0.2d, #1
-	WORD $0x6f7f0421 // ushr v1.2d, v1.2d, #1
-	WORD $0x6f7f0442 // ushr v2.2d, v2.2d, #1
-	WORD $0x2f20a474 // uxtl v20.2d, v3.2s
-	WORD $0x2f20a535 // uxtl v21.2d, v9.2s
-	WORD $0x2f20a556 // uxtl v22.2d, v10.2s
-	WORD $0x2f20a577 // uxtl v23.2d, v11.2s
-	WORD $0x6f20a463 // uxtl2 v3.2d, v3.4s
-	WORD $0x6f20a529 // uxtl2 v9.2d, v9.4s
-	WORD $0x6f20a54a // uxtl2 v10.2d, v10.4s
-	WORD $0x6f20a56b // uxtl2 v11.2d, v11.4s
-	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
-	WORD $0x4eb51c00 // orr v0.16b, v0.16b, v21.16b
-	WORD $0x4eb61c21 // orr v1.16b, v1.16b, v22.16b
-	WORD $0x4eb71c42 // orr v2.16b, v2.16b, v23.16b
-	WORD $0x4e701c84 // bic v4.16b, v4.16b, v16.16b
-	WORD $0x4e711ca5 // bic v5.16b, v5.16b, v17.16b
-	WORD $0x4e721cc6 // bic v6.16b, v6.16b, v18.16b
-	WORD $0x4e731ce7 // bic v7.16b, v7.16b, v19.16b
+	WORD $0x6eec478c // ushl v12.2d, v28.2d, v12.2d
+	WORD $0x6eed478d // ushl v13.2d, v28.2d, v13.2d
+	WORD $0x6eee478e // ushl v14.2d, v28.2d, v14.2d
+	WORD $0x6eef478f // ushl v15.2d, v28.2d, v15.2d
+	WORD $0x6ea16f01 // umin v1.4s, v24.4s, v1.4s
+	WORD $0x6ea36f03 // umin v3.4s, v24.4s, v3.4s
+	WORD $0x6ea56f05 // umin v5.4s, v24.4s, v5.4s
+	WORD $0x6ea76f07 // umin v7.4s, v24.4s, v7.4s
+	WORD $0x0f20a430 // sxtl v16.2d, v1.2s
+	WORD $0x0f20a471 // sxtl v17.2d, v3.2s
+	WORD $0x0f20a4b2 // sxtl v18.2d, v5.2s
+	WORD $0x0f20a4f3 // sxtl v19.2d, v7.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x4f20a463 // sxtl2 v3.2d, v3.4s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x4f20a4e7 // sxtl2 v7.2d, v7.4s
 	ADD $0, R8, R2
-	VMOV V4.S[0], R0
+	VMOV V1.S[0], R0
 	ADD R0<<0, R2, R0
-	FMOVD (R0), F16
-	VMOV V4.S[2], R0
+	FMOVD (R0), F20
+	VMOV V1.S[2], R0
 	ADD R0<<0, R2, R0
-	VLD1 (R0), V16.D[1]
+	VLD1 (R0), V20.D[1]
+	ADD $0, R8, R2
+	VMOV V3.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V3.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
 	ADD $0, R8, R2
 	VMOV V5.S[0], R0
 	ADD R0<<0, R2, R0
-	FMOVD (R0), F4
+	FMOVD (R0), F3
 	VMOV V5.S[2], R0
 	ADD R0<<0, R2, R0
-	VLD1 (R0), V4.D[1]
-	ADD $0, R8, R2
-	VMOV V6.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F5
-	VMOV V6.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V5.D[1]
+	VLD1 (R0), V3.D[1]
 	ADD $0, R8, R2
 	VMOV V7.S[0], R0
 	ADD R0<<0, R2, R0
-	FMOVD (R0), F6
+	FMOVD (R0), F5
 	VMOV V7.S[2], R0
 	ADD R0<<0, R2, R0
-	VLD1 (R0), V6.D[1]
-	WORD $0x4e1c0210 // tbl v16.16b, {v16.16b}, v28.16b
-	WORD $0x4e1c0084 // tbl v4.16b, {v4.16b}, v28.16b
-	WORD $0x4e1c00a5 // tbl v5.16b, {v5.16b}, v28.16b
-	WORD $0x4e1c00c6 // tbl v6.16b, {v6.16b}, v28.16b
-	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
-	WORD $0x4e6d1c84 // bic v4.16b, v4.16b, v13.16b
-	WORD $0x4e6e1ca5 // bic v5.16b, v5.16b, v14.16b
-	WORD $0x4e6f1cc6 // bic v6.16b, v6.16b, v15.16b
-	WORD $0x6f7f0610 // ushr v16.2d, v16.2d, #1
-	WORD $0x6f7f0484 // ushr v4.2d, v4.2d, #1
+	VLD1 (R0), V5.D[1]
+	WORD $0x4e1b0294 // tbl v20.16b, {v20.16b}, v27.16b
+	WORD $0x4e1b0021 // tbl v1.16b, {v1.16b}, v27.16b
+	WORD $0x4e1b0063 // tbl v3.16b, {v3.16b}, v27.16b
+	WORD $0x4e1b00a5 // tbl v5.16b, {v5.16b}, v27.16b
+	WORD $0x4e681e94 // bic v20.16b, v20.16b, v8.16b
+	WORD $0x4e691c21 // bic v1.16b, v1.16b, v9.16b
+	WORD $0x4e6a1c63 // bic v3.16b, v3.16b, v10.16b
+	WORD $0x4e6b1ca5 // bic v5.16b, v5.16b, v11.16b
+	WORD $0x6f7f0694 // ushr v20.2d, v20.2d, #1
+	WORD $0x6f7f0421 // ushr v1.2d, v1.2d, #1
+	WORD $0x6f7f0463 // ushr v3.2d, v3.2d, #1
 	WORD $0x6f7f04a5 // ushr v5.2d, v5.2d, #1
-	WORD $0x6f7f04c6 // ushr v6.2d, v6.2d, #1
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
-	WORD $0x4ea91c84 // orr v4.16b, v4.16b, v9.16b
-	WORD $0x4eaa1ca5 // orr v5.16b, v5.16b, v10.16b
-	WORD $0x4eab1cc6 // orr v6.16b, v6.16b, v11.16b
-	FMOVQ F8, 0(R6)
-	FMOVQ F16, 16(R6)
-	FMOVQ F0, 32(R6)
-	FMOVQ F4, 48(R6)
-	FMOVQ F1, 64(R6)
-	FMOVQ F5, 80(R6)
-	FMOVQ F2, 96(R6)
-	FMOVQ F6, 112(R6)
+	ADD $0, R8, R2
+	VMOV V16.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F7
+	VMOV V16.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V7.D[1]
+	ADD $0, R8, R2
+	VMOV V17.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F8
+	VMOV V17.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V8.D[1]
+	ADD $0, R8, R2
+	VMOV V18.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F9
+	VMOV V18.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V9.D[1]
+	ADD $0, R8, R2
+	VMOV V19.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F10
+	VMOV V19.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V10.D[1]
+	WORD $0x4e1b00e7 // tbl v7.16b, {v7.16b}, v27.16b
+	WORD $0x4e1b0108 // tbl v8.16b, {v8.16b}, v27.16b
+	WORD $0x4e1b0129 // tbl v9.16b, {v9.16b}, v27.16b
+	WORD $0x4e1b014a // tbl v10.16b, {v10.16b}, v27.16b
+	WORD $0x4e6c1ce7 // bic v7.16b, v7.16b, v12.16b
+	WORD $0x4e6d1d08 // bic v8.16b, v8.16b, v13.16b
+	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
+	WORD $0x4e6f1d4a // bic v10.16b, v10.16b, v15.16b
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	WORD $0x6f7f04e7 // ushr v7.2d, v7.2d, #1
+	WORD $0x6f7f0508 // ushr v8.2d, v8.2d, #1
+	WORD $0x6f7f0529 // ushr v9.2d, v9.2d, #1
+	WORD $0x6f7f054a // ushr v10.2d, v10.2d, #1
+	WORD $0x2f20a40b // uxtl v11.2d, v0.2s
+	WORD $0x2f20a44c // uxtl v12.2d, v2.2s
+	WORD $0x2f20a48d // uxtl v13.2d, v4.2s
+	WORD $0x2f20a4ce // uxtl v14.2d, v6.2s
+	WORD $0x6f20a400 // uxtl2 v0.2d, v0.4s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x6f20a484 // uxtl2 v4.2d, v4.4s
+	WORD $0x6f20a4c6 // uxtl2 v6.2d, v6.4s
+	WORD $0x4ea01e94 // orr v20.16b, v20.16b, v0.16b
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	FMOVQ F7, 0(R6)
+	FMOVQ F20, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F1, 48(R6)
+	FMOVQ F9, 64(R6)
+	FMOVQ F3, 80(R6)
+	FMOVQ F10, 96(R6)
+	FMOVQ F5, 112(R6)
 	ADD $128, R6
 	ADD $64, R7
 	ADD $16, R24
@@ -461,69 +468,70 @@ again:
 	FMOVD 0(R7), F0
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x6ee087e1 // sub v1.2d, v31.2d, v0.2d
-	WORD $0x6efe3402 // cmhi v2.2d, v0.2d, v30.2d
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
 	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
-	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
 	FMOVD 8(R7), F1
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
-	WORD $0x6ee187e3 // sub v3.2d, v31.2d, v1.2d
-	WORD $0x6efe3424 // cmhi v4.2d, v1.2d, v30.2d
-	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x4ea41c43 // orr v3.16b, v2.16b, v4.16b
-	WORD $0x0f0c8465 // shrn v5.8b, v3.8h, #4
-	FMOVD F5, R0
+	WORD $0x6ee187e2 // sub v2.2d, v31.2d, v1.2d
+	WORD $0x6efe3421 // cmhi v1.2d, v1.2d, v30.2d
+	WORD $0x6ee237a2 // cmhi v2.2d, v29.2d, v2.2d
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x0f0c8401 // shrn v1.8b, v0.8h, #4
+	FMOVD F1, R0
 	CBNZ R0, done
-	WORD $0x4e621c00 // bic v0.16b, v0.16b, v2.16b
-	ADD $0, R8, R2
-	VMOV V0.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F2
-	VMOV V0.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V2.D[1]
-	WORD $0x4e1c0042 // tbl v2.16b, {v2.16b}, v28.16b
 
 	// length := uint32(end - start)
 	FMOVQ 4(R7), F0
-	FMOVQ 0(R7), F3
-	WORD $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
+	FMOVQ 0(R7), F1
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x6eba6c03 // umin v3.4s, v0.4s, v26.4s
+	WORD $0x6eba6c02 // umin v2.4s, v0.4s, v26.4s
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
 	WORD $0x6eb96c00 // umin v0.4s, v0.4s, v25.4s
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4f235463 // shl v3.4s, v3.4s, #3
-	WORD $0x2f20a465 // uxtl v5.2d, v3.2s
-	WORD $0x6f20a463 // uxtl2 v3.2d, v3.4s
+	WORD $0x4f235442 // shl v2.4s, v2.4s, #3
+	WORD $0x2f20a443 // uxtl v3.2d, v2.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x6ee0b842 // neg v2.2d, v2.2d
+	WORD $0x6ee24782 // ushl v2.2d, v28.2d, v2.2d
 	WORD $0x6ee0b863 // neg v3.2d, v3.2d
-	WORD $0x6ee34763 // ushl v3.2d, v27.2d, v3.2d
-	WORD $0x6ee0b8a5 // neg v5.2d, v5.2d
-	WORD $0x6ee54765 // ushl v5.2d, v27.2d, v5.2d
-	WORD $0x4e651c42 // bic v2.16b, v2.16b, v5.16b
-
-	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	WORD $0x6f7f0442 // ushr v2.2d, v2.2d, #1
-	WORD $0x2f20a405 // uxtl v5.2d, v0.2s
-	WORD $0x6f20a400 // uxtl2 v0.2d, v0.4s
-	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	WORD $0x4e641c21 // bic v1.16b, v1.16b, v4.16b
+	WORD $0x6ee34783 // ushl v3.2d, v28.2d, v3.2d
+	WORD $0x6ea16f01 // umin v1.4s, v24.4s, v1.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
 	ADD $0, R8, R2
 	VMOV V1.S[0], R0
 	ADD R0<<0, R2, R0
-	FMOVD (R0), F4
+	FMOVD (R0), F5
 	VMOV V1.S[2], R0
 	ADD R0<<0, R2, R0
-	VLD1 (R0), V4.D[1]
-	WORD $0x4e1c0084 // tbl v4.16b, {v4.16b}, v28.16b
-	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
-	WORD $0x6f7f0484 // ushr v4.2d, v4.2d, #1
-	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
-	FMOVQ F2, 0(R6)
-	FMOVQ F4, 16(R6)
+	VLD1 (R0), V5.D[1]
+	WORD $0x4e1b00a5 // tbl v5.16b, {v5.16b}, v27.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x6f7f04a5 // ushr v5.2d, v5.2d, #1
+	ADD $0, R8, R2
+	VMOV V4.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V4.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
+	WORD $0x4e1b0021 // tbl v1.16b, {v1.16b}, v27.16b
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	WORD $0x6f7f0421 // ushr v1.2d, v1.2d, #1
+	WORD $0x2f20a402 // uxtl v2.2d, v0.2s
+	WORD $0x6f20a400 // uxtl2 v0.2d, v0.4s
+	WORD $0x4ea01ca5 // orr v5.16b, v5.16b, v0.16b
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R6)
+	FMOVQ F5, 16(R6)
 	ADD $32, R6
 	ADD $16, R7
 	ADD $4, R24
@@ -537,10 +545,10 @@ done:
 
 DATA loopHeads_1Const<>+0(SB)/8, $0x0000000000000008
 DATA loopHeads_1Const<>+8(SB)/8, $0x0000000000000008
-DATA loopHeads_1Const<>+16(SB)/8, $0x0001020304050607
-DATA loopHeads_1Const<>+24(SB)/8, $0x08090a0b0c0d0e0f
-DATA loopHeads_1Const<>+32(SB)/8, $0xffffffffffffffff
-DATA loopHeads_1Const<>+40(SB)/8, $0xffffffffffffffff
+DATA loopHeads_1Const<>+16(SB)/8, $0xffffffffffffffff
+DATA loopHeads_1Const<>+24(SB)/8, $0xffffffffffffffff
+DATA loopHeads_1Const<>+32(SB)/8, $0x0001020304050607
+DATA loopHeads_1Const<>+40(SB)/8, $0x08090a0b0c0d0e0f
 DATA loopHeads_1Const<>+48(SB)/8, $0x0000000700000007
 DATA loopHeads_1Const<>+56(SB)/8, $0x0000000700000007
 DATA loopHeads_1Const<>+64(SB)/8, $0x0000007f0000007f
@@ -548,7 +556,7 @@ DATA loopHeads_1Const<>+72(SB)/8, $0x0000007f0000007f
 GLOBL loopHeads_1Const<>(SB), RODATA|NOPTR, $80
 
 // func loopFingerprints_1(args *byte, rows int, tier int) (done int)
-TEXT ·loopFingerprints_1(SB), $128-32
+TEXT ·loopFingerprints_1(SB), $80-32
 	MOVD $loopFingerprints_1Const<>(SB), R3
 	MOVD args+0(FP), R5
 	MOVD rows+8(FP), R4
@@ -563,24 +571,633 @@ TEXT ·loopFingerprints_1(SB), $128-32
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
 	ADD $24, R5, R0
 	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 16(RSP)
+	VMOV V0.B16, V30.B16
+	FMOVQ 0(R3), F29
+	ADD $40, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V28.B16
+	FMOVQ 16(R3), F27
 
 	// key *= goldenRatio
-	ADD $48, R5, R0
-	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 32(RSP)
-	ADD $40, R5, R0
-	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 48(RSP)
 	ADD $56, R5, R0
 	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 64(RSP)
+	VMOV V0.B16, V26.B16
+	ADD $48, R5, R0
+	VLD1R (R0), [V0.D2]
+	VMOV V0.B16, V25.B16
 	ADD $64, R5, R0
 	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 80(RSP)
+	FMOVQ F0, 16(RSP)
 	ADD $72, R5, R0
 	VLD1R (R0), [V0.D2]
-	FMOVQ F0, 96(RSP)
+	FMOVQ F0, 32(RSP)
+	ADD $80, R5, R0
+	VLD1R (R0), [V0.D2]
+	FMOVQ F0, 48(RSP)
+	CMP $8, R4
+	BLT rest
+
+main:
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	FMOVD 0(R7), F0
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	FMOVD 16(R7), F1
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x6ee087e2 // sub v2.2d, v31.2d, v0.2d
+	WORD $0x6ee187e3 // sub v3.2d, v31.2d, v1.2d
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x6efe3421 // cmhi v1.2d, v1.2d, v30.2d
+	WORD $0x6ee237a2 // cmhi v2.2d, v29.2d, v2.2d
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	FMOVD 8(R7), F4
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	FMOVD 24(R7), F5
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x6ee487e6 // sub v6.2d, v31.2d, v4.2d
+	WORD $0x6ee587e7 // sub v7.2d, v31.2d, v5.2d
+	WORD $0x6efe3484 // cmhi v4.2d, v4.2d, v30.2d
+	WORD $0x6efe34a5 // cmhi v5.2d, v5.2d, v30.2d
+	WORD $0x4e841800 // uzp1 v0.4s, v0.4s, v4.4s
+	WORD $0x4e851821 // uzp1 v1.4s, v1.4s, v5.4s
+	WORD $0x6ee637a6 // cmhi v6.2d, v29.2d, v6.2d
+	WORD $0x6ee737a7 // cmhi v7.2d, v29.2d, v7.2d
+	WORD $0x4e861842 // uzp1 v2.4s, v2.4s, v6.4s
+	WORD $0x4e871863 // uzp1 v3.4s, v3.4s, v7.4s
+
+	// length := uint32(end - start)
+	FMOVQ 4(R7), F4
+	FMOVQ 0(R7), F5
+	WORD $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	FMOVQ 20(R7), F6
+	FMOVQ 16(R7), F7
+	WORD $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+
+	// if length <= HeadBytes {
+	WORD $0x6ebb3488 // cmhi v8.4s, v4.4s, v27.4s
+	WORD $0x6ebb34c9 // cmhi v9.4s, v6.4s, v27.4s
+
+	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
+	FMOVQ 32(R3), F10
+	WORD $0x4eaa848b // add v11.4s, v4.4s, v10.4s
+	WORD $0x4eaa84ca // add v10.4s, v6.4s, v10.4s
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	WORD $0x4e681c4c // bic v12.16b, v2.16b, v8.16b
+	WORD $0x4e691c6d // bic v13.16b, v3.16b, v9.16b
+
+	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
+	WORD $0x4e221d02 // and v2.16b, v8.16b, v2.16b
+	WORD $0x4e231d23 // and v3.16b, v9.16b, v3.16b
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	WORD $0x4e681c0e // bic v14.16b, v0.16b, v8.16b
+	WORD $0x4e691c2f // bic v15.16b, v1.16b, v9.16b
+
+	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
+	WORD $0x4e201d00 // and v0.16b, v8.16b, v0.16b
+	WORD $0x4e211d21 // and v1.16b, v9.16b, v1.16b
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	WORD $0x4eac1dce // orr v14.16b, v14.16b, v12.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+
+	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
+	WORD $0x4ea01dce // orr v14.16b, v14.16b, v0.16b
+	WORD $0x4ea11def // orr v15.16b, v15.16b, v1.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	VMOV V5.B16, V0.B16
+	WORD $0x6f3e1560 // usra v0.4s, v11.4s, #2
+	VMOV V7.B16, V1.B16
+	WORD $0x6f3e1541 // usra v1.4s, v10.4s, #2
+	WORD $0x0f20a402 // sxtl v2.2d, v0.2s
+	WORD $0x0f20a423 // sxtl v3.2d, v1.2s
+	WORD $0x4f20a40c // sxtl2 v12.2d, v0.4s
+	WORD $0x4f20a42d // sxtl2 v13.2d, v1.4s
+	WORD $0x6efe3450 // cmhi v16.2d, v2.2d, v30.2d
+	WORD $0x6efe3471 // cmhi v17.2d, v3.2d, v30.2d
+	WORD $0x6ee287e2 // sub v2.2d, v31.2d, v2.2d
+	WORD $0x6ee387e3 // sub v3.2d, v31.2d, v3.2d
+	WORD $0x6ee237a2 // cmhi v2.2d, v29.2d, v2.2d
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x6efe3592 // cmhi v18.2d, v12.2d, v30.2d
+	WORD $0x6efe35b3 // cmhi v19.2d, v13.2d, v30.2d
+	WORD $0x6eec87ec // sub v12.2d, v31.2d, v12.2d
+	WORD $0x6eed87ed // sub v13.2d, v31.2d, v13.2d
+	WORD $0x6eec37ac // cmhi v12.2d, v29.2d, v12.2d
+	WORD $0x6eed37ad // cmhi v13.2d, v29.2d, v13.2d
+	WORD $0x4e8c1842 // uzp1 v2.4s, v2.4s, v12.4s
+	WORD $0x4e8d1863 // uzp1 v3.4s, v3.4s, v13.4s
+	WORD $0x4e221d02 // and v2.16b, v8.16b, v2.16b
+	WORD $0x4e231d23 // and v3.16b, v9.16b, v3.16b
+	WORD $0x4e921a10 // uzp1 v16.4s, v16.4s, v18.4s
+	WORD $0x4e931a31 // uzp1 v17.4s, v17.4s, v19.4s
+	WORD $0x4e301d10 // and v16.16b, v8.16b, v16.16b
+	WORD $0x4e311d31 // and v17.16b, v9.16b, v17.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	WORD $0x4f215562 // shl v2.4s, v11.4s, #1
+	WORD $0x4f215543 // shl v3.4s, v10.4s, #1
+	VMOV V5.B16, V12.B16
+	WORD $0x6f3e144c // usra v12.4s, v2.4s, #2
+	VMOV V7.B16, V2.B16
+	WORD $0x6f3e1462 // usra v2.4s, v3.4s, #2
+	WORD $0x0f20a583 // sxtl v3.2d, v12.2s
+	WORD $0x0f20a44d // sxtl v13.2d, v2.2s
+	WORD $0x4f20a590 // sxtl2 v16.2d, v12.4s
+	WORD $0x4f20a451 // sxtl2 v17.2d, v2.4s
+	WORD $0x6efe3472 // cmhi v18.2d, v3.2d, v30.2d
+	WORD $0x6efe35b3 // cmhi v19.2d, v13.2d, v30.2d
+	WORD $0x6ee387e3 // sub v3.2d, v31.2d, v3.2d
+	WORD $0x6eed87ed // sub v13.2d, v31.2d, v13.2d
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x6eed37ad // cmhi v13.2d, v29.2d, v13.2d
+	WORD $0x6efe3614 // cmhi v20.2d, v16.2d, v30.2d
+	WORD $0x6efe3635 // cmhi v21.2d, v17.2d, v30.2d
+	WORD $0x6ef087f0 // sub v16.2d, v31.2d, v16.2d
+	WORD $0x6ef187f1 // sub v17.2d, v31.2d, v17.2d
+	WORD $0x6ef037b0 // cmhi v16.2d, v29.2d, v16.2d
+	WORD $0x6ef137b1 // cmhi v17.2d, v29.2d, v17.2d
+	WORD $0x4e901863 // uzp1 v3.4s, v3.4s, v16.4s
+	WORD $0x4e9119ad // uzp1 v13.4s, v13.4s, v17.4s
+	WORD $0x4e231d03 // and v3.16b, v8.16b, v3.16b
+	WORD $0x4e2d1d2d // and v13.16b, v9.16b, v13.16b
+	WORD $0x4e941a52 // uzp1 v18.4s, v18.4s, v20.4s
+	WORD $0x4e951a73 // uzp1 v19.4s, v19.4s, v21.4s
+	WORD $0x4e321d12 // and v18.16b, v8.16b, v18.16b
+	WORD $0x4e331d33 // and v19.16b, v9.16b, v19.16b
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	FMOVQ 48(R3), F3
+	WORD $0x4ea39d6d // mul v13.4s, v11.4s, v3.4s
+	WORD $0x4ea39d43 // mul v3.4s, v10.4s, v3.4s
+	WORD $0x4f22556b // shl v11.4s, v11.4s, #2
+	WORD $0x4f22554a // shl v10.4s, v10.4s, #2
+	VMOV V5.B16, V16.B16
+	WORD $0x6f3e1570 // usra v16.4s, v11.4s, #2
+	VMOV V7.B16, V11.B16
+	WORD $0x6f3e154b // usra v11.4s, v10.4s, #2
+	VMOV V5.B16, V10.B16
+	WORD $0x6f3e15aa // usra v10.4s, v13.4s, #2
+	VMOV V7.B16, V13.B16
+	WORD $0x6f3e146d // usra v13.4s, v3.4s, #2
+	WORD $0x0f20a543 // sxtl v3.2d, v10.2s
+	WORD $0x0f20a5b1 // sxtl v17.2d, v13.2s
+	WORD $0x4f20a552 // sxtl2 v18.2d, v10.4s
+	WORD $0x4f20a5b3 // sxtl2 v19.2d, v13.4s
+	WORD $0x6efe3474 // cmhi v20.2d, v3.2d, v30.2d
+	WORD $0x6efe3635 // cmhi v21.2d, v17.2d, v30.2d
+	WORD $0x6ee387e3 // sub v3.2d, v31.2d, v3.2d
+	WORD $0x6ef187f1 // sub v17.2d, v31.2d, v17.2d
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x6ef137b1 // cmhi v17.2d, v29.2d, v17.2d
+	WORD $0x6efe3656 // cmhi v22.2d, v18.2d, v30.2d
+	WORD $0x6efe3677 // cmhi v23.2d, v19.2d, v30.2d
+	WORD $0x6ef287f2 // sub v18.2d, v31.2d, v18.2d
+	WORD $0x6ef387f3 // sub v19.2d, v31.2d, v19.2d
+	WORD $0x6ef237b2 // cmhi v18.2d, v29.2d, v18.2d
+	WORD $0x6ef337b3 // cmhi v19.2d, v29.2d, v19.2d
+	WORD $0x4e921863 // uzp1 v3.4s, v3.4s, v18.4s
+	WORD $0x4e931a31 // uzp1 v17.4s, v17.4s, v19.4s
+	WORD $0x4e231d03 // and v3.16b, v8.16b, v3.16b
+	WORD $0x4e311d31 // and v17.16b, v9.16b, v17.16b
+	WORD $0x4e961a94 // uzp1 v20.4s, v20.4s, v22.4s
+	WORD $0x4e971ab5 // uzp1 v21.4s, v21.4s, v23.4s
+	WORD $0x4e341d14 // and v20.16b, v8.16b, v20.16b
+	WORD $0x4e351d35 // and v21.16b, v9.16b, v21.16b
+	WORD $0x4eb41dce // orr v14.16b, v14.16b, v20.16b
+	WORD $0x4eb51def // orr v15.16b, v15.16b, v21.16b
+	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x0f20a603 // sxtl v3.2d, v16.2s
+	WORD $0x0f20a571 // sxtl v17.2d, v11.2s
+	WORD $0x4f20a612 // sxtl2 v18.2d, v16.4s
+	WORD $0x4f20a573 // sxtl2 v19.2d, v11.4s
+	WORD $0x6efe3474 // cmhi v20.2d, v3.2d, v30.2d
+	WORD $0x6efe3635 // cmhi v21.2d, v17.2d, v30.2d
+	WORD $0x6ee387e3 // sub v3.2d, v31.2d, v3.2d
+	WORD $0x6ef187f1 // sub v17.2d, v31.2d, v17.2d
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x6ef137b1 // cmhi v17.2d, v29.2d, v17.2d
+	WORD $0x6efe3656 // cmhi v22.2d, v18.2d, v30.2d
+	WORD $0x6efe3677 // cmhi v23.2d, v19.2d, v30.2d
+	WORD $0x6ef287f2 // sub v18.2d, v31.2d, v18.2d
+	WORD $0x6ef387f3 // sub v19.2d, v31.2d, v19.2d
+	WORD $0x6ef237b2 // cmhi v18.2d, v29.2d, v18.2d
+	WORD $0x6ef337b3 // cmhi v19.2d, v29.2d, v19.2d
+	WORD $0x4e921863 // uzp1 v3.4s, v3.4s, v18.4s
+	WORD $0x4e931a31 // uzp1 v17.4s, v17.4s, v19.4s
+	WORD $0x4e231d03 // and v3.16b, v8.16b, v3.16b
+	WORD $0x4e311d31 // and v17.16b, v9.16b, v17.16b
+	WORD $0x4e961a94 // uzp1 v20.4s, v20.4s, v22.4s
+	WORD $0x4e971ab5 // uzp1 v21.4s, v21.4s, v23.4s
+	WORD $0x4e341d14 // and v20.16b, v8.16b, v20.16b
+	WORD $0x4e351d35 // and v21.16b, v9.16b, v21.16b
+	WORD $0x4eb41dce // orr v14.16b, v14.16b, v20.16b
+	WORD $0x4eb51def // orr v15.16b, v15.16b, v21.16b
+	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	WORD $0x0f0c85e3 // shrn v3.8b, v15.8h, #4
+	FMOVD F3, R0
+	CBNZ R0, rest
+	WORD $0x6ea06f80 // umin v0.4s, v28.4s, v0.4s
+	WORD $0x6ea16f81 // umin v1.4s, v28.4s, v1.4s
+	WORD $0x0f20a403 // sxtl v3.2d, v0.2s
+	WORD $0x0f20a42e // sxtl v14.2d, v1.2s
+	WORD $0x4f20a400 // sxtl2 v0.2d, v0.4s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD $0, R8, R2
+	VMOV V0.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F15
+	VMOV V0.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V15.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F0
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V0.D[1]
+	ADD $0, R8, R2
+	VMOV V3.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V3.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
+	ADD $0, R8, R2
+	VMOV V14.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F3
+	VMOV V14.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V3.D[1]
+
+	// keyed := word ^ key
+	WORD $0x6e3a1c2e // eor v14.16b, v1.16b, v26.16b
+	WORD $0x6e3a1c71 // eor v17.16b, v3.16b, v26.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f2085d2 // shrn v18.2s, v14.2d, #32
+	WORD $0x0f208633 // shrn v19.2s, v17.2d, #32
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x2eae8241 // umlal v1.2d, v18.2s, v14.2s
+	WORD $0x2eb18263 // umlal v3.2d, v19.2s, v17.2s
+	WORD $0x6ea56f85 // umin v5.4s, v28.4s, v5.4s
+	WORD $0x6ea76f87 // umin v7.4s, v28.4s, v7.4s
+	WORD $0x0f20a4ae // sxtl v14.2d, v5.2s
+	WORD $0x0f20a4f1 // sxtl v17.2d, v7.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x4f20a4e7 // sxtl2 v7.2d, v7.4s
+	ADD $0, R8, R2
+	VMOV V5.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F18
+	VMOV V5.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V18.D[1]
+	ADD $0, R8, R2
+	VMOV V7.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F5
+	VMOV V7.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V5.D[1]
+	ADD $0, R8, R2
+	VMOV V14.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F7
+	VMOV V14.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V7.D[1]
+	ADD $0, R8, R2
+	VMOV V17.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F14
+	VMOV V17.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V14.D[1]
+
+	// keyed := word ^ key
+	WORD $0x6e391cf1 // eor v17.16b, v7.16b, v25.16b
+	WORD $0x6e391dd3 // eor v19.16b, v14.16b, v25.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f208634 // shrn v20.2s, v17.2d, #32
+	WORD $0x0f208675 // shrn v21.2s, v19.2d, #32
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	VMOV V7.B16, V22.B16
+	WORD $0x2eb18296 // umlal v22.2d, v20.2s, v17.2s
+	VMOV V14.B16, V17.B16
+	WORD $0x2eb382b1 // umlal v17.2d, v21.2s, v19.2s
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	FMOVQ 64(R3), F19
+	WORD $0x4e1300e7 // tbl v7.16b, {v7.16b}, v19.16b
+	WORD $0x4e1301ce // tbl v14.16b, {v14.16b}, v19.16b
+
+	// length := uint32(end - start)
+	WORD $0x2f20a494 // uxtl v20.2d, v4.2s
+	WORD $0x2f20a4d5 // uxtl v21.2d, v6.2s
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x4ef68694 // add v20.2d, v20.2d, v22.2d
+	WORD $0x4ef186b5 // add v21.2d, v21.2d, v17.2d
+	WORD $0x4ee18694 // add v20.2d, v20.2d, v1.2d
+	WORD $0x4ee386b5 // add v21.2d, v21.2d, v3.2d
+	WORD $0x6eac6f8c // umin v12.4s, v28.4s, v12.4s
+	WORD $0x6ea26f82 // umin v2.4s, v28.4s, v2.4s
+	WORD $0x0f20a581 // sxtl v1.2d, v12.2s
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a58c // sxtl2 v12.2d, v12.4s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	ADD $0, R8, R2
+	VMOV V12.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F17
+	VMOV V12.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V17.D[1]
+	ADD $0, R8, R2
+	VMOV V2.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F12
+	VMOV V2.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V12.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F2
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V2.D[1]
+	ADD $0, R8, R2
+	VMOV V3.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V3.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
+
+	// keyed := word ^ key
+	FMOVQ 16(RSP), F3
+	WORD $0x6e231c56 // eor v22.16b, v2.16b, v3.16b
+	WORD $0x6e231c37 // eor v23.16b, v1.16b, v3.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f2086d8 // shrn v24.2s, v22.2d, #32
+	WORD $0x0f2086e3 // shrn v3.2s, v23.2d, #32
+	WORD $0x0ea12ad6 // xtn v22.2s, v22.2d
+	WORD $0x0ea12af7 // xtn v23.2s, v23.2d
+	WORD $0x2eb68302 // umlal v2.2d, v24.2s, v22.2s
+	WORD $0x2eb78061 // umlal v1.2d, v3.2s, v23.2s
+	WORD $0x4ee28694 // add v20.2d, v20.2d, v2.2d
+	WORD $0x4ee186b5 // add v21.2d, v21.2d, v1.2d
+	WORD $0x6eb06f90 // umin v16.4s, v28.4s, v16.4s
+	WORD $0x6eab6f8b // umin v11.4s, v28.4s, v11.4s
+	WORD $0x6eaa6f8a // umin v10.4s, v28.4s, v10.4s
+	WORD $0x6ead6f8d // umin v13.4s, v28.4s, v13.4s
+	WORD $0x0f20a541 // sxtl v1.2d, v10.2s
+	WORD $0x0f20a5a2 // sxtl v2.2d, v13.2s
+	WORD $0x4f20a54a // sxtl2 v10.2d, v10.4s
+	WORD $0x4f20a5ad // sxtl2 v13.2d, v13.4s
+	ADD $0, R8, R2
+	VMOV V10.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F3
+	VMOV V10.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V3.D[1]
+	ADD $0, R8, R2
+	VMOV V13.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F10
+	VMOV V13.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V10.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F13
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V13.D[1]
+	ADD $0, R8, R2
+	VMOV V2.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V2.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
+
+	// keyed := word ^ key
+	FMOVQ 32(RSP), F2
+	WORD $0x6e221db6 // eor v22.16b, v13.16b, v2.16b
+	WORD $0x6e221c37 // eor v23.16b, v1.16b, v2.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f2086d8 // shrn v24.2s, v22.2d, #32
+	WORD $0x0f2086e2 // shrn v2.2s, v23.2d, #32
+	WORD $0x0ea12ad6 // xtn v22.2s, v22.2d
+	WORD $0x0ea12af7 // xtn v23.2s, v23.2d
+	WORD $0x2eb6830d // umlal v13.2d, v24.2s, v22.2s
+	WORD $0x2eb78041 // umlal v1.2d, v2.2s, v23.2s
+	WORD $0x4eed8694 // add v20.2d, v20.2d, v13.2d
+	WORD $0x4ee186b5 // add v21.2d, v21.2d, v1.2d
+	WORD $0x0f20a601 // sxtl v1.2d, v16.2s
+	WORD $0x0f20a562 // sxtl v2.2d, v11.2s
+	WORD $0x4f20a610 // sxtl2 v16.2d, v16.4s
+	WORD $0x4f20a56b // sxtl2 v11.2d, v11.4s
+	ADD $0, R8, R2
+	VMOV V16.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F13
+	VMOV V16.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V13.D[1]
+	ADD $0, R8, R2
+	VMOV V11.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F16
+	VMOV V11.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V16.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F11
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V11.D[1]
+	ADD $0, R8, R2
+	VMOV V2.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F1
+	VMOV V2.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V1.D[1]
+
+	// keyed := word ^ key
+	FMOVQ 48(RSP), F2
+	WORD $0x6e221d76 // eor v22.16b, v11.16b, v2.16b
+	WORD $0x6e221c37 // eor v23.16b, v1.16b, v2.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f2086d8 // shrn v24.2s, v22.2d, #32
+	WORD $0x0f2086e2 // shrn v2.2s, v23.2d, #32
+	WORD $0x0ea12ad6 // xtn v22.2s, v22.2d
+	WORD $0x0ea12af7 // xtn v23.2s, v23.2d
+	WORD $0x2eb6830b // umlal v11.2d, v24.2s, v22.2s
+	WORD $0x2eb78041 // umlal v1.2d, v2.2s, v23.2s
+	WORD $0x4eeb8694 // add v20.2d, v20.2d, v11.2d
+	WORD $0x4ee186b5 // add v21.2d, v21.2d, v1.2d
+
+	// return int64(sum | 1<<63)
+	FMOVQ 80(R3), F1
+	WORD $0x4ea11e94 // orr v20.16b, v20.16b, v1.16b
+	WORD $0x4ea11eb5 // orr v21.16b, v21.16b, v1.16b
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	WORD $0x6ebb6c82 // umin v2.4s, v4.4s, v27.4s
+	WORD $0x6ebb6ccb // umin v11.4s, v6.4s, v27.4s
+	WORD $0x4f235442 // shl v2.4s, v2.4s, #3
+	WORD $0x4f23556b // shl v11.4s, v11.4s, #3
+	WORD $0x2f20a456 // uxtl v22.2d, v2.2s
+	WORD $0x2f20a577 // uxtl v23.2d, v11.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x6f20a56b // uxtl2 v11.2d, v11.4s
+	WORD $0x6ee0b842 // neg v2.2d, v2.2d
+	WORD $0x6ee0b96b // neg v11.2d, v11.2d
+	FMOVQ 96(R3), F24
+	WORD $0x6ee24718 // ushl v24.2d, v24.2d, v2.2d
+	FMOVQ 96(R3), F2
+	WORD $0x6eeb4442 // ushl v2.2d, v2.2d, v11.2d
+	WORD $0x6ee0bad6 // neg v22.2d, v22.2d
+	WORD $0x6ee0baf7 // neg v23.2d, v23.2d
+	FMOVQ 96(R3), F11
+	WORD $0x6ef6456b // ushl v11.2d, v11.2d, v22.2d
+	FMOVQ 96(R3), F22
+	WORD $0x6ef746d6 // ushl v22.2d, v22.2d, v23.2d
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x4e761dce // bic v14.16b, v14.16b, v22.16b
+
+	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
+	WORD $0x6f7f04e7 // ushr v7.2d, v7.2d, #1
+	WORD $0x6f7f05ce // ushr v14.2d, v14.2d, #1
+	FMOVQ 112(R3), F11
+	WORD $0x6eab6c96 // umin v22.4s, v4.4s, v11.4s
+	WORD $0x6eab6ccb // umin v11.4s, v6.4s, v11.4s
+	WORD $0x2f20a6d7 // uxtl v23.2d, v22.2s
+	WORD $0x2f20a561 // uxtl v1.2d, v11.2s
+	WORD $0x6f20a6d6 // uxtl2 v22.2d, v22.4s
+	WORD $0x6f20a56b // uxtl2 v11.2d, v11.4s
+	WORD $0x4eb71ce7 // orr v7.16b, v7.16b, v23.16b
+	WORD $0x4ea11dce // orr v14.16b, v14.16b, v1.16b
+	WORD $0x6f20a484 // uxtl2 v4.2d, v4.4s
+	WORD $0x6f20a4c6 // uxtl2 v6.2d, v6.4s
+
+	// if length <= HeadBytes {
+	WORD $0x0f20a501 // sxtl v1.2d, v8.2s
+	WORD $0x0f20a537 // sxtl v23.2d, v9.2s
+	WORD $0x4f20a508 // sxtl2 v8.2d, v8.4s
+	WORD $0x4f20a529 // sxtl2 v9.2d, v9.4s
+
+	// return int64(sum | 1<<63)
+	WORD $0x6e671e81 // bsl v1.16b, v20.16b, v7.16b
+	WORD $0x6e6e1eb7 // bsl v23.16b, v21.16b, v14.16b
+	WORD $0x6e3a1de7 // eor v7.16b, v15.16b, v26.16b
+	WORD $0x6e3a1c0e // eor v14.16b, v0.16b, v26.16b
+	WORD $0x0f2084f4 // shrn v20.2s, v7.2d, #32
+	WORD $0x0f2085d5 // shrn v21.2s, v14.2d, #32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x2ea7828f // umlal v15.2d, v20.2s, v7.2s
+	WORD $0x2eae82a0 // umlal v0.2d, v21.2s, v14.2s
+	WORD $0x6e391e47 // eor v7.16b, v18.16b, v25.16b
+	WORD $0x6e391cae // eor v14.16b, v5.16b, v25.16b
+	WORD $0x0f2084f4 // shrn v20.2s, v7.2d, #32
+	WORD $0x0f2085d5 // shrn v21.2s, v14.2d, #32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	FMOVQ F23, 64(RSP)
+	VMOV V18.B16, V23.B16
+	WORD $0x2ea78297 // umlal v23.2d, v20.2s, v7.2s
+	VMOV V5.B16, V7.B16
+	WORD $0x2eae82a7 // umlal v7.2d, v21.2s, v14.2s
+	WORD $0x4e130252 // tbl v18.16b, {v18.16b}, v19.16b
+	WORD $0x4e1300a5 // tbl v5.16b, {v5.16b}, v19.16b
+	WORD $0x4e781e52 // bic v18.16b, v18.16b, v24.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x6f7f0652 // ushr v18.2d, v18.2d, #1
+	WORD $0x6f7f04a5 // ushr v5.2d, v5.2d, #1
+	WORD $0x4eb61e52 // orr v18.16b, v18.16b, v22.16b
+	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
+	WORD $0x4ef78484 // add v4.2d, v4.2d, v23.2d
+	WORD $0x4ee784c6 // add v6.2d, v6.2d, v7.2d
+	WORD $0x4eef8484 // add v4.2d, v4.2d, v15.2d
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	FMOVQ 16(RSP), F0
+	WORD $0x6e201e22 // eor v2.16b, v17.16b, v0.16b
+	WORD $0x6e201d80 // eor v0.16b, v12.16b, v0.16b
+	WORD $0x0f208447 // shrn v7.2s, v2.2d, #32
+	WORD $0x0f20840b // shrn v11.2s, v0.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x2ea280f1 // umlal v17.2d, v7.2s, v2.2s
+	WORD $0x2ea0816c // umlal v12.2d, v11.2s, v0.2s
+	WORD $0x4ef18484 // add v4.2d, v4.2d, v17.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	FMOVQ 32(RSP), F0
+	WORD $0x6e201c62 // eor v2.16b, v3.16b, v0.16b
+	WORD $0x6e201d40 // eor v0.16b, v10.16b, v0.16b
+	WORD $0x0f208447 // shrn v7.2s, v2.2d, #32
+	WORD $0x0f20840b // shrn v11.2s, v0.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x2ea280e3 // umlal v3.2d, v7.2s, v2.2s
+	WORD $0x2ea0816a // umlal v10.2d, v11.2s, v0.2s
+	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	FMOVQ 48(RSP), F0
+	WORD $0x6e201da2 // eor v2.16b, v13.16b, v0.16b
+	WORD $0x6e201e00 // eor v0.16b, v16.16b, v0.16b
+	WORD $0x0f208443 // shrn v3.2s, v2.2d, #32
+	WORD $0x0f208407 // shrn v7.2s, v0.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x2ea2806d // umlal v13.2d, v3.2s, v2.2s
+	WORD $0x2ea080f0 // umlal v16.2d, v7.2s, v0.2s
+	WORD $0x4eed8484 // add v4.2d, v4.2d, v13.2d
+	WORD $0x4ef084c6 // add v6.2d, v6.2d, v16.2d
+	FMOVQ 80(R3), F0
+	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
+	WORD $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
+	WORD $0x6e721c88 // bsl v8.16b, v4.16b, v18.16b
+	WORD $0x6e651cc9 // bsl v9.16b, v6.16b, v5.16b
+	FMOVQ F1, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ 64(RSP), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ F9, 48(R6)
+	ADD $64, R6
+	ADD $32, R7
+	ADD $8, R24
+	SUB $8, R4
+	CMP $8, R4
+	BGE main
+
+rest:
 	CMP $4, R4
 	BLT done
 
@@ -590,134 +1207,243 @@ again:
 	FMOVD 0(R7), F0
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x6ee087e1 // sub v1.2d, v31.2d, v0.2d
-	FMOVQ 16(RSP), F2
-	WORD $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
-	FMOVQ 0(R3), F4
-	WORD $0x6ee13481 // cmhi v1.2d, v4.2d, v1.2d
-	FMOVD 8(R7), F5
-	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x6ee587e6 // sub v6.2d, v31.2d, v5.2d
-	WORD $0x6ee234a7 // cmhi v7.2d, v5.2d, v2.2d
-	WORD $0x4e871868 // uzp1 v8.4s, v3.4s, v7.4s
-	WORD $0x6ee63486 // cmhi v6.2d, v4.2d, v6.2d
-	WORD $0x4e861829 // uzp1 v9.4s, v1.4s, v6.4s
+	WORD $0x6efe3400 // cmhi v0.2d, v0.2d, v30.2d
+	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
+	FMOVD 8(R7), F2
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x6ee287e3 // sub v3.2d, v31.2d, v2.2d
+	WORD $0x6efe3442 // cmhi v2.2d, v2.2d, v30.2d
+	WORD $0x4e821800 // uzp1 v0.4s, v0.4s, v2.4s
+	WORD $0x6ee337a3 // cmhi v3.2d, v29.2d, v3.2d
+	WORD $0x4e831821 // uzp1 v1.4s, v1.4s, v3.4s
 
 	// length := uint32(end - start)
-	FMOVQ 4(R7), F10
-	FMOVQ 0(R7), F11
-	WORD $0x6eab854a // sub v10.4s, v10.4s, v11.4s
+	FMOVQ 4(R7), F2
+	FMOVQ 0(R7), F3
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 
 	// if length <= HeadBytes {
-	FMOVQ 16(R3), F12
-	WORD $0x6eac354d // cmhi v13.4s, v10.4s, v12.4s
+	WORD $0x6ebb3444 // cmhi v4.4s, v2.4s, v27.4s
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	FMOVQ 32(R3), F14
-	WORD $0x4eae854e // add v14.4s, v10.4s, v14.4s
+	FMOVQ 32(R3), F5
+	WORD $0x4ea58445 // add v5.4s, v2.4s, v5.4s
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4e6d1d2f // bic v15.16b, v9.16b, v13.16b
+	WORD $0x4e641c26 // bic v6.16b, v1.16b, v4.16b
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4e291da9 // and v9.16b, v13.16b, v9.16b
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4e6d1d10 // bic v16.16b, v8.16b, v13.16b
+	WORD $0x4e641c07 // bic v7.16b, v0.16b, v4.16b
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4e281da8 // and v8.16b, v13.16b, v8.16b
+	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
 
 	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
-	WORD $0x4ea91e10 // orr v16.16b, v16.16b, v9.16b
-	VMOV V11.B16, V8.B16
-	WORD $0x6f3e15c8 // usra v8.4s, v14.4s, #2
-	WORD $0x0f20a509 // sxtl v9.2d, v8.2s
-	WORD $0x4f20a50f // sxtl2 v15.2d, v8.4s
-	WORD $0x6ee23531 // cmhi v17.2d, v9.2d, v2.2d
+	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	VMOV V3.B16, V0.B16
+	WORD $0x6f3e14a0 // usra v0.4s, v5.4s, #2
+	WORD $0x0f20a401 // sxtl v1.2d, v0.2s
+	WORD $0x4f20a406 // sxtl2 v6.2d, v0.4s
+	WORD $0x6efe3428 // cmhi v8.2d, v1.2d, v30.2d
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
+	WORD $0x6efe34c9 // cmhi v9.2d, v6.2d, v30.2d
+	WORD $0x6ee687e6 // sub v6.2d, v31.2d, v6.2d
+	WORD $0x6ee637a6 // cmhi v6.2d, v29.2d, v6.2d
+	WORD $0x4e861821 // uzp1 v1.4s, v1.4s, v6.4s
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e891908 // uzp1 v8.4s, v8.4s, v9.4s
+	WORD $0x4e281c88 // and v8.16b, v4.16b, v8.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x4f2154a1 // shl v1.4s, v5.4s, #1
+	VMOV V3.B16, V6.B16
+	WORD $0x6f3e1426 // usra v6.4s, v1.4s, #2
+	WORD $0x0f20a4c1 // sxtl v1.2d, v6.2s
+	WORD $0x4f20a4c8 // sxtl2 v8.2d, v6.4s
+	WORD $0x6efe3429 // cmhi v9.2d, v1.2d, v30.2d
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
+	WORD $0x6efe350a // cmhi v10.2d, v8.2d, v30.2d
+	WORD $0x6ee887e8 // sub v8.2d, v31.2d, v8.2d
+	WORD $0x6ee837a8 // cmhi v8.2d, v29.2d, v8.2d
+	WORD $0x4e881821 // uzp1 v1.4s, v1.4s, v8.4s
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e8a1929 // uzp1 v9.4s, v9.4s, v10.4s
+	WORD $0x4e291c89 // and v9.16b, v4.16b, v9.16b
+	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	FMOVQ 48(R3), F1
+	WORD $0x4ea19ca1 // mul v1.4s, v5.4s, v1.4s
+	WORD $0x4f2254a5 // shl v5.4s, v5.4s, #2
+	VMOV V3.B16, V8.B16
+	WORD $0x6f3e14a8 // usra v8.4s, v5.4s, #2
+	VMOV V3.B16, V5.B16
+	WORD $0x6f3e1425 // usra v5.4s, v1.4s, #2
+	WORD $0x0f20a4a1 // sxtl v1.2d, v5.2s
+	WORD $0x4f20a4a9 // sxtl2 v9.2d, v5.4s
+	WORD $0x6efe342a // cmhi v10.2d, v1.2d, v30.2d
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
+	WORD $0x6efe352b // cmhi v11.2d, v9.2d, v30.2d
 	WORD $0x6ee987e9 // sub v9.2d, v31.2d, v9.2d
-	WORD $0x6ee93489 // cmhi v9.2d, v4.2d, v9.2d
-	WORD $0x6ee235f2 // cmhi v18.2d, v15.2d, v2.2d
-	WORD $0x6eef87ef // sub v15.2d, v31.2d, v15.2d
-	WORD $0x6eef348f // cmhi v15.2d, v4.2d, v15.2d
-	WORD $0x4e8f1933 // uzp1 v19.4s, v9.4s, v15.4s
-	WORD $0x4e331db3 // and v19.16b, v13.16b, v19.16b
-	WORD $0x4e921a34 // uzp1 v20.4s, v17.4s, v18.4s
-	WORD $0x4e341db4 // and v20.16b, v13.16b, v20.16b
-	WORD $0x4eb41e10 // orr v16.16b, v16.16b, v20.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
-	WORD $0x4f2155d3 // shl v19.4s, v14.4s, #1
-	VMOV V11.B16, V20.B16
-	WORD $0x6f3e1674 // usra v20.4s, v19.4s, #2
-	WORD $0x0f20a693 // sxtl v19.2d, v20.2s
-	WORD $0x4f20a695 // sxtl2 v21.2d, v20.4s
-	WORD $0x6ee23676 // cmhi v22.2d, v19.2d, v2.2d
-	WORD $0x6ef387f3 // sub v19.2d, v31.2d, v19.2d
-	WORD $0x6ef33493 // cmhi v19.2d, v4.2d, v19.2d
-	WORD $0x6ee236b7 // cmhi v23.2d, v21.2d, v2.2d
-	WORD $0x6ef587f5 // sub v21.2d, v31.2d, v21.2d
-	WORD $0x6ef53495 // cmhi v21.2d, v4.2d, v21.2d
-	WORD $0x4e951a78 // uzp1 v24.4s, v19.4s, v21.4s
-	WORD $0x4e381db8 // and v24.16b, v13.16b, v24.16b
-	WORD $0x4e971ad9 // uzp1 v25.4s, v22.4s, v23.4s
-	WORD $0x4e391db9 // and v25.16b, v13.16b, v25.16b
-	WORD $0x4eb91e10 // orr v16.16b, v16.16b, v25.16b
-	WORD $0x4eb81e10 // orr v16.16b, v16.16b, v24.16b
-	FMOVQ 48(R3), F24
-	WORD $0x4eb89dd8 // mul v24.4s, v14.4s, v24.4s
-	WORD $0x4f2255ce // shl v14.4s, v14.4s, #2
-	VMOV V11.B16, V25.B16
-	WORD $0x6f3e15d9 // usra v25.4s, v14.4s, #2
-	WORD $0x6f3e170b // usra v11.4s, v24.4s, #2
-	WORD $0x0f20a56e // sxtl v14.2d, v11.2s
-	WORD $0x4f20a578 // sxtl2 v24.2d, v11.4s
-	WORD $0x6ee235da // cmhi v26.2d, v14.2d, v2.2d
-	WORD $0x6eee87ee // sub v14.2d, v31.2d, v14.2d
-	WORD $0x6eee348e // cmhi v14.2d, v4.2d, v14.2d
-	WORD $0x6ee2371b // cmhi v27.2d, v24.2d, v2.2d
-	WORD $0x6ef887f8 // sub v24.2d, v31.2d, v24.2d
-	WORD $0x6ef83498 // cmhi v24.2d, v4.2d, v24.2d
-	WORD $0x4e9819dc // uzp1 v28.4s, v14.4s, v24.4s
-	WORD $0x4e3c1dbc // and v28.16b, v13.16b, v28.16b
-	WORD $0x4e9b1b5d // uzp1 v29.4s, v26.4s, v27.4s
-	WORD $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
-	WORD $0x4ebd1e10 // orr v16.16b, v16.16b, v29.16b
-	WORD $0x4ebc1e10 // orr v16.16b, v16.16b, v28.16b
-	WORD $0x0f20a73c // sxtl v28.2d, v25.2s
-	WORD $0x4f20a73d // sxtl2 v29.2d, v25.4s
-	WORD $0x6ee2379e // cmhi v30.2d, v28.2d, v2.2d
-	WORD $0x6efc87fc // sub v28.2d, v31.2d, v28.2d
-	WORD $0x6efc3484 // cmhi v4.2d, v4.2d, v28.2d
-	WORD $0x6ee237a2 // cmhi v2.2d, v29.2d, v2.2d
-	WORD $0x6efd87fd // sub v29.2d, v31.2d, v29.2d
-	FMOVQ 0(R3), F28
-	WORD $0x6efd379c // cmhi v28.2d, v28.2d, v29.2d
-	WORD $0x4e9c189d // uzp1 v29.4s, v4.4s, v28.4s
-	WORD $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
-	FMOVQ F5, 112(RSP)
-	WORD $0x4e821bc5 // uzp1 v5.4s, v30.4s, v2.4s
-	WORD $0x4e251da5 // and v5.16b, v13.16b, v5.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ebd1e10 // orr v16.16b, v16.16b, v29.16b
-	WORD $0x0f0c8605 // shrn v5.8b, v16.8h, #4
-	FMOVD F5, R0
+	WORD $0x6ee937a9 // cmhi v9.2d, v29.2d, v9.2d
+	WORD $0x4e891821 // uzp1 v1.4s, v1.4s, v9.4s
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e8b194a // uzp1 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2a1c8a // and v10.16b, v4.16b, v10.16b
+	WORD $0x4eaa1ce7 // orr v7.16b, v7.16b, v10.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x0f20a501 // sxtl v1.2d, v8.2s
+	WORD $0x4f20a509 // sxtl2 v9.2d, v8.4s
+	WORD $0x6efe342a // cmhi v10.2d, v1.2d, v30.2d
+	WORD $0x6ee187e1 // sub v1.2d, v31.2d, v1.2d
+	WORD $0x6ee137a1 // cmhi v1.2d, v29.2d, v1.2d
+	WORD $0x6efe352b // cmhi v11.2d, v9.2d, v30.2d
+	WORD $0x6ee987e9 // sub v9.2d, v31.2d, v9.2d
+	WORD $0x6ee937a9 // cmhi v9.2d, v29.2d, v9.2d
+	WORD $0x4e891821 // uzp1 v1.4s, v1.4s, v9.4s
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e8b194a // uzp1 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2a1c8a // and v10.16b, v4.16b, v10.16b
+	WORD $0x4eaa1ce7 // orr v7.16b, v7.16b, v10.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x0f0c84e1 // shrn v1.8b, v7.8h, #4
+	FMOVD F1, R0
 	CBNZ R0, done
-	WORD $0x4ea91e31 // orr v17.16b, v17.16b, v9.16b
-	WORD $0x4eaf1e52 // orr v18.16b, v18.16b, v15.16b
-	WORD $0x4e921a31 // uzp1 v17.4s, v17.4s, v18.4s
-	WORD $0x4e711d08 // bic v8.16b, v8.16b, v17.16b
+	WORD $0x6ea06f80 // umin v0.4s, v28.4s, v0.4s
+	WORD $0x0f20a401 // sxtl v1.2d, v0.2s
+	WORD $0x4f20a400 // sxtl2 v0.2d, v0.4s
+	ADD $0, R8, R2
+	VMOV V0.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F7
+	VMOV V0.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V7.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F0
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V0.D[1]
+
+	// keyed := word ^ key
+	WORD $0x6e3a1c01 // eor v1.16b, v0.16b, v26.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f208429 // shrn v9.2s, v1.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ea18120 // umlal v0.2d, v9.2s, v1.2s
+	WORD $0x6ea36f83 // umin v3.4s, v28.4s, v3.4s
+	WORD $0x0f20a461 // sxtl v1.2d, v3.2s
+	WORD $0x4f20a463 // sxtl2 v3.2d, v3.4s
+	ADD $0, R8, R2
+	VMOV V3.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F9
+	VMOV V3.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V9.D[1]
+	ADD $0, R8, R2
+	VMOV V1.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F3
+	VMOV V1.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V3.D[1]
+
+	// keyed := word ^ key
+	WORD $0x6e391c61 // eor v1.16b, v3.16b, v25.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f20842a // shrn v10.2s, v1.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	VMOV V3.B16, V11.B16
+	WORD $0x2ea1814b // umlal v11.2d, v10.2s, v1.2s
+
+	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
+	FMOVQ 64(R3), F1
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+
+	// length := uint32(end - start)
+	WORD $0x2f20a44a // uxtl v10.2d, v2.2s
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x4eeb854a // add v10.2d, v10.2d, v11.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x6ea66f86 // umin v6.4s, v28.4s, v6.4s
+	WORD $0x0f20a4c0 // sxtl v0.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	ADD $0, R8, R2
+	VMOV V6.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F11
+	VMOV V6.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V11.D[1]
+	ADD $0, R8, R2
+	VMOV V0.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F6
+	VMOV V0.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V6.D[1]
+
+	// keyed := word ^ key
+	FMOVQ 16(RSP), F0
+	WORD $0x6e201ccc // eor v12.16b, v6.16b, v0.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f20858d // shrn v13.2s, v12.2d, #32
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x2eac81a6 // umlal v6.2d, v13.2s, v12.2s
+	WORD $0x4ee6854a // add v10.2d, v10.2d, v6.2d
+	WORD $0x6ea86f88 // umin v8.4s, v28.4s, v8.4s
+	WORD $0x6ea56f85 // umin v5.4s, v28.4s, v5.4s
+	WORD $0x0f20a4a6 // sxtl v6.2d, v5.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	ADD $0, R8, R2
+	VMOV V5.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F12
+	VMOV V5.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V12.D[1]
+	ADD $0, R8, R2
+	VMOV V6.S[0], R0
+	ADD R0<<0, R2, R0
+	FMOVD (R0), F5
+	VMOV V6.S[2], R0
+	ADD R0<<0, R2, R0
+	VLD1 (R0), V5.D[1]
+
+	// keyed := word ^ key
+	FMOVQ 32(RSP), F6
+	WORD $0x6e261cad // eor v13.16b, v5.16b, v6.16b
+
+	// sum += keyed>>32*uint64(uint32(keyed)) + word
+	WORD $0x0f2085ae // shrn v14.2s, v13.2d, #32
+	WORD $0x0ea129ad // xtn v13.2s, v13.2d
+	WORD $0x2ead81c5 // umlal v5.2d, v14.2s, v13.2s
+	WORD $0x4ee5854a // add v10.2d, v10.2d, v5.2d
 	WORD $0x0f20a505 // sxtl v5.2d, v8.2s
 	WORD $0x4f20a508 // sxtl2 v8.2d, v8.4s
 	ADD $0, R8, R2
 	VMOV V8.S[0], R0
 	ADD R0<<0, R2, R0
-	FMOVD (R0), F9
+	FMOVD (R0), F13
 	VMOV V8.S[2], R0
 	ADD R0<<0, R2, R0
-	VLD1 (R0), V9.D[1]
+	VLD1 (R0), V13.D[1]
 	ADD $0, R8, R2
 	VMOV V5.S[0], R0
 	ADD R0<<0, R2, R0
@@ -727,217 +1453,80 @@ again:
 	VLD1 (R0), V8.D[1]
 
 	// keyed := word ^ key
-	FMOVQ 32(RSP), F5
-	WORD $0x6e251d0f // eor v15.16b, v8.16b, v5.16b
+	FMOVQ 48(RSP), F5
+	WORD $0x6e251d0e // eor v14.16b, v8.16b, v5.16b
 
 	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x0f2085f0 // shrn v16.2s, v15.2d, #32
-	WORD $0x0ea129ef // xtn v15.2s, v15.2d
-	WORD $0x2eaf8208 // umlal v8.2d, v16.2s, v15.2s
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
-	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
-	ADD $0, R8, R2
-	VMOV V0.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F1
-	VMOV V0.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V1.D[1]
-
-	// keyed := word ^ key
-	FMOVQ 48(RSP), F0
-	WORD $0x6e201c23 // eor v3.16b, v1.16b, v0.16b
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x0f20846f // shrn v15.2s, v3.2d, #32
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	VMOV V1.B16, V16.B16
-	WORD $0x2ea381f0 // umlal v16.2d, v15.2s, v3.2s
-
-	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	FMOVQ 64(R3), F3
-	WORD $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
-
-	// length := uint32(end - start)
-	WORD $0x2f20a54f // uxtl v15.2d, v10.2s
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x4ef085ef // add v15.2d, v15.2d, v16.2d
-	WORD $0x4ee885ef // add v15.2d, v15.2d, v8.2d
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4eb31ed6 // orr v22.16b, v22.16b, v19.16b
-	WORD $0x4eb51ef7 // orr v23.16b, v23.16b, v21.16b
-	WORD $0x4e971ad6 // uzp1 v22.4s, v22.4s, v23.4s
-	WORD $0x4e761e94 // bic v20.16b, v20.16b, v22.16b
-	WORD $0x0f20a688 // sxtl v8.2d, v20.2s
-	WORD $0x4f20a694 // sxtl2 v20.2d, v20.4s
-	ADD $0, R8, R2
-	VMOV V20.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F16
-	VMOV V20.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V16.D[1]
-	ADD $0, R8, R2
-	VMOV V8.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F17
-	VMOV V8.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V17.D[1]
-
-	// keyed := word ^ key
-	FMOVQ 64(RSP), F8
-	WORD $0x6e281e32 // eor v18.16b, v17.16b, v8.16b
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x0f208653 // shrn v19.2s, v18.2d, #32
-	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
-	WORD $0x2eb28271 // umlal v17.2d, v19.2s, v18.2s
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4eae1f5a // orr v26.16b, v26.16b, v14.16b
-	WORD $0x4eb81f7b // orr v27.16b, v27.16b, v24.16b
-	WORD $0x4e9b1b5a // uzp1 v26.4s, v26.4s, v27.4s
-	WORD $0x4e7a1d6b // bic v11.16b, v11.16b, v26.16b
-	WORD $0x0f20a56e // sxtl v14.2d, v11.2s
-	WORD $0x4f20a56b // sxtl2 v11.2d, v11.4s
-	ADD $0, R8, R2
-	VMOV V11.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F17
-	VMOV V11.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V17.D[1]
-	ADD $0, R8, R2
-	VMOV V14.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F11
-	VMOV V14.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V11.D[1]
-
-	// keyed := word ^ key
-	FMOVQ 80(RSP), F14
-	WORD $0x6e2e1d72 // eor v18.16b, v11.16b, v14.16b
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x0f208653 // shrn v19.2s, v18.2d, #32
-	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
-	WORD $0x2eb2826b // umlal v11.2d, v19.2s, v18.2s
-	WORD $0x4eeb85ef // add v15.2d, v15.2d, v11.2d
-
-	// word := binary.LittleEndian.Uint64(data[start+int32((length-8)*i/4):])
-	WORD $0x4ea41fde // orr v30.16b, v30.16b, v4.16b
-	WORD $0x4ebc1c42 // orr v2.16b, v2.16b, v28.16b
-	WORD $0x4e821bde // uzp1 v30.4s, v30.4s, v2.4s
-	WORD $0x4e7e1f39 // bic v25.16b, v25.16b, v30.16b
-	WORD $0x0f20a722 // sxtl v2.2d, v25.2s
-	WORD $0x4f20a739 // sxtl2 v25.2d, v25.4s
-	ADD $0, R8, R2
-	VMOV V25.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F4
-	VMOV V25.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V4.D[1]
-	ADD $0, R8, R2
-	VMOV V2.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F11
-	VMOV V2.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V11.D[1]
-
-	// keyed := word ^ key
-	FMOVQ 96(RSP), F2
-	WORD $0x6e221d72 // eor v18.16b, v11.16b, v2.16b
-
-	// sum += keyed>>32*uint64(uint32(keyed)) + word
-	WORD $0x0f208653 // shrn v19.2s, v18.2d, #32
-	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
-	WORD $0x2eb2826b // umlal v11.2d, v19.2s, v18.2s
-	WORD $0x4eeb85ef // add v15.2d, v15.2d, v11.2d
+	WORD $0x0f2085cf // shrn v15.2s, v14.2d, #32
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x2eae81e8 // umlal v8.2d, v15.2s, v14.2s
+	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
 
 	// return int64(sum | 1<<63)
-	FMOVQ 80(R3), F11
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	FMOVQ 80(R3), F8
+	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
 
 	// bytes := binary.BigEndian.Uint64(data[start:]) &^ (^uint64(0) >> (8 * min(length, HeadBytes)))
-	WORD $0x6eac6d4c // umin v12.4s, v10.4s, v12.4s
-	WORD $0x4f23558c // shl v12.4s, v12.4s, #3
-	WORD $0x2f20a592 // uxtl v18.2d, v12.2s
-	WORD $0x6f20a58c // uxtl2 v12.2d, v12.4s
-	WORD $0x6ee0b98c // neg v12.2d, v12.2d
-	FMOVQ 96(R3), F19
-	WORD $0x6eec466c // ushl v12.2d, v19.2d, v12.2d
-	WORD $0x6ee0ba52 // neg v18.2d, v18.2d
-	WORD $0x6ef24673 // ushl v19.2d, v19.2d, v18.2d
-	WORD $0x4e731c21 // bic v1.16b, v1.16b, v19.16b
+	WORD $0x6ebb6c4e // umin v14.4s, v2.4s, v27.4s
+	WORD $0x4f2355ce // shl v14.4s, v14.4s, #3
+	WORD $0x2f20a5cf // uxtl v15.2d, v14.2s
+	WORD $0x6f20a5ce // uxtl2 v14.2d, v14.4s
+	WORD $0x6ee0b9ce // neg v14.2d, v14.2d
+	FMOVQ 96(R3), F16
+	WORD $0x6eee460e // ushl v14.2d, v16.2d, v14.2d
+	WORD $0x6ee0b9ef // neg v15.2d, v15.2d
+	WORD $0x6eef4610 // ushl v16.2d, v16.2d, v15.2d
+	WORD $0x4e701c63 // bic v3.16b, v3.16b, v16.16b
 
 	// return int64(bytes>>(8-HeadLengthBits) | uint64(min(length, HeadLengths)))
-	WORD $0x6f7f0421 // ushr v1.2d, v1.2d, #1
-	FMOVQ 112(R3), F18
-	WORD $0x6eb26d52 // umin v18.4s, v10.4s, v18.4s
-	WORD $0x2f20a653 // uxtl v19.2d, v18.2s
-	WORD $0x6f20a652 // uxtl2 v18.2d, v18.4s
-	WORD $0x4eb31c21 // orr v1.16b, v1.16b, v19.16b
-	WORD $0x6f20a54a // uxtl2 v10.2d, v10.4s
+	WORD $0x6f7f0463 // ushr v3.2d, v3.2d, #1
+	FMOVQ 112(R3), F15
+	WORD $0x6eaf6c4f // umin v15.4s, v2.4s, v15.4s
+	WORD $0x2f20a5f0 // uxtl v16.2d, v15.2s
+	WORD $0x6f20a5ef // uxtl2 v15.2d, v15.4s
+	WORD $0x4eb01c63 // orr v3.16b, v3.16b, v16.16b
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
 
 	// if length <= HeadBytes {
-	WORD $0x0f20a5b3 // sxtl v19.2d, v13.2s
-	WORD $0x4f20a5ad // sxtl2 v13.2d, v13.4s
+	WORD $0x0f20a490 // sxtl v16.2d, v4.2s
+	WORD $0x4f20a484 // sxtl2 v4.2d, v4.4s
 
 	// return int64(sum | 1<<63)
-	WORD $0x6e611df3 // bsl v19.16b, v15.16b, v1.16b
-	WORD $0x6e251d25 // eor v5.16b, v9.16b, v5.16b
-	WORD $0x0f2084a1 // shrn v1.2s, v5.2d, #32
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea58029 // umlal v9.2d, v1.2s, v5.2s
-	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
-	FMOVQ 112(RSP), F1
-	WORD $0x4e671c21 // bic v1.16b, v1.16b, v7.16b
-	ADD $0, R8, R2
-	VMOV V1.S[0], R0
-	ADD R0<<0, R2, R0
-	FMOVD (R0), F5
-	VMOV V1.S[2], R0
-	ADD R0<<0, R2, R0
-	VLD1 (R0), V5.D[1]
-	WORD $0x6e201ca0 // eor v0.16b, v5.16b, v0.16b
+	WORD $0x6e631d50 // bsl v16.16b, v10.16b, v3.16b
+	WORD $0x6e3a1ce3 // eor v3.16b, v7.16b, v26.16b
+	WORD $0x0f20846a // shrn v10.2s, v3.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea38147 // umlal v7.2d, v10.2s, v3.2s
+	WORD $0x6e391d23 // eor v3.16b, v9.16b, v25.16b
+	WORD $0x0f20846a // shrn v10.2s, v3.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x2ea38151 // umlal v17.2d, v10.2s, v3.2s
+	WORD $0x4e010129 // tbl v9.16b, {v9.16b}, v1.16b
+	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
+	WORD $0x6f7f0529 // ushr v9.2d, v9.2d, #1
+	WORD $0x4eaf1d29 // orr v9.16b, v9.16b, v15.16b
+	WORD $0x4ef18442 // add v2.2d, v2.2d, v17.2d
+	WORD $0x4ee78442 // add v2.2d, v2.2d, v7.2d
+	WORD $0x6e201d60 // eor v0.16b, v11.16b, v0.16b
 	WORD $0x0f208401 // shrn v1.2s, v0.2d, #32
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	VMOV V5.B16, V6.B16
-	WORD $0x2ea08026 // umlal v6.2d, v1.2s, v0.2s
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	WORD $0x4e6c1ca5 // bic v5.16b, v5.16b, v12.16b
-	WORD $0x6f7f04a5 // ushr v5.2d, v5.2d, #1
-	WORD $0x4eb21ca5 // orr v5.16b, v5.16b, v18.16b
-	WORD $0x4ee6854a // add v10.2d, v10.2d, v6.2d
-	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
-	WORD $0x6e281e08 // eor v8.16b, v16.16b, v8.16b
-	WORD $0x0f208500 // shrn v0.2s, v8.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x2ea88010 // umlal v16.2d, v0.2s, v8.2s
-	WORD $0x4ef0854a // add v10.2d, v10.2d, v16.2d
-	WORD $0x6e2e1e2e // eor v14.16b, v17.16b, v14.16b
-	WORD $0x0f2085c0 // shrn v0.2s, v14.2d, #32
-	WORD $0x0ea129ce // xtn v14.2s, v14.2d
-	WORD $0x2eae8011 // umlal v17.2d, v0.2s, v14.2s
-	WORD $0x4ef1854a // add v10.2d, v10.2d, v17.2d
-	WORD $0x6e221c82 // eor v2.16b, v4.16b, v2.16b
-	WORD $0x0f208440 // shrn v0.2s, v2.2d, #32
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x2ea28004 // umlal v4.2d, v0.2s, v2.2s
-	WORD $0x4ee4854a // add v10.2d, v10.2d, v4.2d
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x6e651d4d // bsl v13.16b, v10.16b, v5.16b
-	FMOVQ F19, 0(R6)
-	FMOVQ F13, 16(R6)
+	WORD $0x2ea0802b // umlal v11.2d, v1.2s, v0.2s
+	WORD $0x4eeb8442 // add v2.2d, v2.2d, v11.2d
+	WORD $0x6e261d86 // eor v6.16b, v12.16b, v6.16b
+	WORD $0x0f2084c0 // shrn v0.2s, v6.2d, #32
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea6800c // umlal v12.2d, v0.2s, v6.2s
+	WORD $0x4eec8442 // add v2.2d, v2.2d, v12.2d
+	WORD $0x6e251da5 // eor v5.16b, v13.16b, v5.16b
+	WORD $0x0f2084a0 // shrn v0.2s, v5.2d, #32
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5800d // umlal v13.2d, v0.2s, v5.2s
+	WORD $0x4eed8442 // add v2.2d, v2.2d, v13.2d
+	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
+	WORD $0x6e691c44 // bsl v4.16b, v2.16b, v9.16b
+	FMOVQ F16, 0(R6)
+	FMOVQ F4, 16(R6)
 	ADD $32, R6
 	ADD $16, R7
 	ADD $4, R24

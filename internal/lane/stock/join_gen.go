@@ -71,12 +71,14 @@ func NumbersNearHome(numbers []int32, hashes []uint64, slots []uint32, width uin
 			args.f5 = uint32(v4)
 			args.f6 = uint32(mask)
 			args.f7 = uint32(width) & 31
+			v5 := uint32(((int64(len(slots)) << 2) + -4) >> 2)
+			args.f8 = v5
 			done := int64(loopNumbersNearHome_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
 			}
-			v5 := int64(i) + done
-			i = int(v5)
+			v6 := int64(i) + done
+			i = int(v6)
 			if done < int64(8192) {
 				break
 			}
@@ -106,6 +108,7 @@ type argsNumbersNearHome_1 struct {
 	f5 uint32         // uniform5
 	f6 uint32         // mask
 	f7 uint32         // uniform7
+	f8 uint32         // uniform8
 }
 
 var leastNumbersNearHome_1 = [lane.NumTiers]int16{32767, 24, 24, 24, 24, 32767, 32767, 32767}
@@ -162,12 +165,14 @@ func LookUpOrZero(entries, table []int32, places []uint64) {
 			args.f2 = unsafe.Pointer(unsafe.SliceData(table))
 			args.f3 = uint64(last)
 			args.f4 = uint64(int64(len(table)))
+			v3 := uint32(((int64(len(table)) << 2) + -4) >> 2)
+			args.f5 = v3
 			done := int64(loopLookUpOrZero_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
 			}
-			v3 := int64(i) + done
-			i = int(v3)
+			v4 := int64(i) + done
+			i = int(v4)
 			if done < int64(8192) {
 				break
 			}
@@ -192,6 +197,7 @@ type argsLookUpOrZero_1 struct {
 	f2 unsafe.Pointer // table
 	f3 uint64         // last
 	f4 uint64         // uniform4
+	f5 uint32         // uniform5
 }
 
 var leastLookUpOrZero_1 = [lane.NumTiers]int16{32767, 120, 120, 120, 120, 32767, 32767, 32767}

@@ -1279,6 +1279,8 @@ TEXT ·loopNumbersNearHome_1_avx2(SB), $256-32
 	VPBROADCASTB 24(R9), Y0
 	VPAND        const7<>+0(SB), Y0, Y0
 	VPCMPEQD     const7<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, Y11
+	VPBROADCASTD 44(R9), Y0
 	VMOVDQU      Y0, (R14)
 
 	// home, tag := high>>(-width&31), high<<(width&31)
@@ -1323,128 +1325,128 @@ main:
 	VPXOR     Y14, Y3, Y7
 	VPCMPGTD  Y6, Y15, Y6
 	VPCMPGTD  Y7, Y15, Y7
-	VPOR      (R14), Y6, Y6
-	VPOR      (R14), Y7, Y7
+	VPOR      Y6, Y11, Y6
+	VPOR      Y7, Y11, Y7
 	VPAND     64(R14), Y4, Y4
 	VPAND     64(R14), Y5, Y5
 	VPXOR     Y14, Y4, Y8
 	VPXOR     Y14, Y5, Y9
 	VPCMPGTD  Y8, Y15, Y8
 	VPCMPGTD  Y9, Y15, Y9
-	VPOR      (R14), Y8, Y8
-	VPOR      (R14), Y9, Y9
-	VPAND     Y8, Y6, Y10
-	VPAND     Y9, Y7, Y11
-	VPXOR     Y13, Y10, Y10
-	VPXOR     Y13, Y11, Y11
-	VPOR      Y10, Y11, Y11
-	VMOVMSKPS Y11, AX
+	VPOR      Y8, Y11, Y8
+	VPOR      Y9, Y11, Y9
+	VPAND     Y8, Y6, Y6
+	VPAND     Y9, Y7, Y7
+	VPXOR     Y13, Y6, Y6
+	VPXOR     Y13, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VMOVMSKPS Y7, AX
 	TESTQ     AX, AX
 	JNE       rest
 
 	// home, tag := high>>(-width&31), high<<(width&31)
 	VPSLLVD     96(R14), Y0, Y0
 	VPSLLVD     96(R14), Y1, Y1
-	VPAND       Y4, Y8, Y8
-	VPAND       Y5, Y9, Y9
-	VMOVDQU     Y8, 160(R14)
+	VPMINUD     (R14), Y2, Y2
+	VPMINUD     (R14), Y3, Y3
+	VMOVDQU     Y2, 160(R14)
 	MOVL        160(R14), AX
-	VMOVD       (R8)(AX*4), X8
+	VMOVD       (R8)(AX*4), X2
 	MOVL        164(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X8, X8
+	VPINSRD     $0x01, (R8)(AX*4), X2, X2
 	MOVL        168(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X8, X8
+	VPINSRD     $0x02, (R8)(AX*4), X2, X2
 	MOVL        172(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X8, X8
+	VPINSRD     $0x03, (R8)(AX*4), X2, X2
 	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X4
+	VMOVD       (R8)(AX*4), X6
 	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	VPINSRD     $0x01, (R8)(AX*4), X6, X6
 	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	VPINSRD     $0x02, (R8)(AX*4), X6, X6
 	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X4, X4
-	VINSERTI128 $0x01, X4, Y8, Y8
-	VMOVDQU     Y9, 160(R14)
+	VPINSRD     $0x03, (R8)(AX*4), X6, X6
+	VINSERTI128 $0x01, X6, Y2, Y2
+	VMOVDQU     Y3, 160(R14)
 	MOVL        160(R14), AX
-	VMOVD       (R8)(AX*4), X9
+	VMOVD       (R8)(AX*4), X3
 	MOVL        164(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X9, X9
+	VPINSRD     $0x01, (R8)(AX*4), X3, X3
 	MOVL        168(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X9, X9
+	VPINSRD     $0x02, (R8)(AX*4), X3, X3
 	MOVL        172(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X9, X9
+	VPINSRD     $0x03, (R8)(AX*4), X3, X3
 	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X4
+	VMOVD       (R8)(AX*4), X6
 	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	VPINSRD     $0x01, (R8)(AX*4), X6, X6
 	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	VPINSRD     $0x02, (R8)(AX*4), X6, X6
 	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X4, X4
-	VINSERTI128 $0x01, X4, Y9, Y9
+	VPINSRD     $0x03, (R8)(AX*4), X6, X6
+	VINSERTI128 $0x01, X6, Y3, Y3
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	VPXOR       Y8, Y0, Y8
-	VPXOR       Y9, Y1, Y9
-	VPADDD      Y13, Y8, Y8
-	VPADDD      Y13, Y9, Y9
-	VPAND       Y2, Y6, Y6
-	VPAND       Y3, Y7, Y7
-	VMOVDQU     Y6, 160(R14)
+	VPXOR       Y2, Y0, Y2
+	VPXOR       Y3, Y1, Y3
+	VPADDD      Y13, Y2, Y2
+	VPADDD      Y13, Y3, Y3
+	VPMINUD     (R14), Y4, Y4
+	VPMINUD     (R14), Y5, Y5
+	VMOVDQU     Y4, 160(R14)
 	MOVL        160(R14), AX
+	VMOVD       (R8)(AX*4), X4
+	MOVL        164(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	MOVL        168(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	MOVL        172(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X4, X4
+	MOVL        176(R14), AX
 	VMOVD       (R8)(AX*4), X6
-	MOVL        164(R14), AX
+	MOVL        180(R14), AX
 	VPINSRD     $0x01, (R8)(AX*4), X6, X6
-	MOVL        168(R14), AX
+	MOVL        184(R14), AX
 	VPINSRD     $0x02, (R8)(AX*4), X6, X6
-	MOVL        172(R14), AX
+	MOVL        188(R14), AX
 	VPINSRD     $0x03, (R8)(AX*4), X6, X6
-	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X2
-	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X2, X2
-	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X2, X2
-	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X2, X2
-	VINSERTI128 $0x01, X2, Y6, Y6
-	VMOVDQU     Y7, 160(R14)
+	VINSERTI128 $0x01, X6, Y4, Y4
+	VMOVDQU     Y5, 160(R14)
 	MOVL        160(R14), AX
-	VMOVD       (R8)(AX*4), X7
+	VMOVD       (R8)(AX*4), X5
 	MOVL        164(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X7, X7
+	VPINSRD     $0x01, (R8)(AX*4), X5, X5
 	MOVL        168(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X7, X7
+	VPINSRD     $0x02, (R8)(AX*4), X5, X5
 	MOVL        172(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X7, X7
+	VPINSRD     $0x03, (R8)(AX*4), X5, X5
 	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X2
+	VMOVD       (R8)(AX*4), X6
 	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X2, X2
+	VPINSRD     $0x01, (R8)(AX*4), X6, X6
 	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X2, X2
+	VPINSRD     $0x02, (R8)(AX*4), X6, X6
 	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X2, X2
-	VINSERTI128 $0x01, X2, Y7, Y7
-	VPXOR       Y6, Y0, Y0
-	VPXOR       Y7, Y1, Y1
+	VPINSRD     $0x03, (R8)(AX*4), X6, X6
+	VINSERTI128 $0x01, X6, Y5, Y5
+	VPXOR       Y4, Y0, Y0
+	VPXOR       Y5, Y1, Y1
 	VPADDD      Y13, Y0, Y0
 	VPADDD      Y13, Y1, Y1
-	VPMINUD     Y8, Y0, Y0
-	VPMINUD     Y9, Y1, Y1
-	VPADDD      Y12, Y0, Y0
-	VPADDD      Y12, Y1, Y1
+	VPMINUD     Y0, Y2, Y2
+	VPMINUD     Y1, Y3, Y3
+	VPADDD      Y12, Y2, Y2
+	VPADDD      Y12, Y3, Y3
 
 	// if left > mask {
-	VPXOR    Y14, Y0, Y2
-	VPXOR    Y14, Y1, Y3
-	VPCMPGTD 128(R14), Y2, Y2
-	VPCMPGTD 128(R14), Y3, Y3
-	VPANDN   Y0, Y2, Y2
-	VPANDN   Y1, Y3, Y3
-	VMOVDQU  Y2, (SI)(BX*4)
-	VMOVDQU  Y3, 32(SI)(BX*4)
+	VPXOR    Y14, Y2, Y0
+	VPXOR    Y14, Y3, Y1
+	VPCMPGTD 128(R14), Y0, Y0
+	VPCMPGTD 128(R14), Y1, Y1
+	VPANDN   Y2, Y0, Y0
+	VPANDN   Y3, Y1, Y1
+	VMOVDQU  Y0, (SI)(BX*4)
+	VMOVDQU  Y1, 32(SI)(BX*4)
 	ADDQ     $0x00000010, BX
 	LEAQ     16(BX), AX
 	CMPQ     AX, rows+8(FP)
@@ -1472,71 +1474,71 @@ again:
 	VPADDD    Y12, Y1, Y2
 	VPXOR     Y14, Y1, Y3
 	VPCMPGTD  Y3, Y15, Y3
-	VPOR      (R14), Y3, Y3
+	VPOR      Y3, Y11, Y3
 	VPAND     64(R14), Y2, Y2
 	VPXOR     Y14, Y2, Y4
 	VPCMPGTD  Y4, Y15, Y4
-	VPOR      (R14), Y4, Y4
-	VPAND     Y4, Y3, Y5
-	VPXOR     Y13, Y5, Y5
-	VMOVMSKPS Y5, AX
+	VPOR      Y4, Y11, Y4
+	VPAND     Y4, Y3, Y3
+	VPXOR     Y13, Y3, Y3
+	VMOVMSKPS Y3, AX
 	TESTQ     AX, AX
 	JNE       done
 
 	// home, tag := high>>(-width&31), high<<(width&31)
 	VPSLLVD     96(R14), Y0, Y0
-	VPAND       Y2, Y4, Y4
-	VMOVDQU     Y4, 160(R14)
+	VPMINUD     (R14), Y1, Y1
+	VMOVDQU     Y1, 160(R14)
 	MOVL        160(R14), AX
-	VMOVD       (R8)(AX*4), X4
+	VMOVD       (R8)(AX*4), X1
 	MOVL        164(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	VPINSRD     $0x01, (R8)(AX*4), X1, X1
 	MOVL        168(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	VPINSRD     $0x02, (R8)(AX*4), X1, X1
 	MOVL        172(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X4, X4
+	VPINSRD     $0x03, (R8)(AX*4), X1, X1
 	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X2
+	VMOVD       (R8)(AX*4), X3
 	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X2, X2
+	VPINSRD     $0x01, (R8)(AX*4), X3, X3
 	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X2, X2
+	VPINSRD     $0x02, (R8)(AX*4), X3, X3
 	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X2, X2
-	VINSERTI128 $0x01, X2, Y4, Y4
+	VPINSRD     $0x03, (R8)(AX*4), X3, X3
+	VINSERTI128 $0x01, X3, Y1, Y1
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	VPXOR       Y4, Y0, Y4
-	VPADDD      Y13, Y4, Y4
-	VPAND       Y1, Y3, Y3
-	VMOVDQU     Y3, 160(R14)
+	VPXOR       Y1, Y0, Y1
+	VPADDD      Y13, Y1, Y1
+	VPMINUD     (R14), Y2, Y2
+	VMOVDQU     Y2, 160(R14)
 	MOVL        160(R14), AX
-	VMOVD       (R8)(AX*4), X3
+	VMOVD       (R8)(AX*4), X2
 	MOVL        164(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X3, X3
+	VPINSRD     $0x01, (R8)(AX*4), X2, X2
 	MOVL        168(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X3, X3
+	VPINSRD     $0x02, (R8)(AX*4), X2, X2
 	MOVL        172(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X3, X3
+	VPINSRD     $0x03, (R8)(AX*4), X2, X2
 	MOVL        176(R14), AX
-	VMOVD       (R8)(AX*4), X1
+	VMOVD       (R8)(AX*4), X3
 	MOVL        180(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X1, X1
+	VPINSRD     $0x01, (R8)(AX*4), X3, X3
 	MOVL        184(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X1, X1
+	VPINSRD     $0x02, (R8)(AX*4), X3, X3
 	MOVL        188(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X1, X1
-	VINSERTI128 $0x01, X1, Y3, Y3
-	VPXOR       Y3, Y0, Y0
+	VPINSRD     $0x03, (R8)(AX*4), X3, X3
+	VINSERTI128 $0x01, X3, Y2, Y2
+	VPXOR       Y2, Y0, Y0
 	VPADDD      Y13, Y0, Y0
-	VPMINUD     Y4, Y0, Y0
-	VPADDD      Y12, Y0, Y0
+	VPMINUD     Y0, Y1, Y1
+	VPADDD      Y12, Y1, Y1
 
 	// if left > mask {
-	VPXOR    Y14, Y0, Y1
-	VPCMPGTD 128(R14), Y1, Y1
-	VPANDN   Y0, Y1, Y1
-	VMOVDQU  Y1, (SI)(BX*4)
+	VPXOR    Y14, Y1, Y0
+	VPCMPGTD 128(R14), Y0, Y0
+	VPANDN   Y1, Y0, Y0
+	VMOVDQU  Y0, (SI)(BX*4)
 	ADDQ     $0x00000008, BX
 	LEAQ     8(BX), AX
 	CMPQ     AX, rows+8(FP)
@@ -1551,9 +1553,7 @@ done:
 
 // func loopNumbersNearHome_1_avx512(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, CMOV
-TEXT ·loopNumbersNearHome_1_avx512(SB), $128-32
-	LEAQ 63(SP), R14
-	ANDQ $-64, R14
+TEXT ·loopNumbersNearHome_1_avx512(SB), $0-32
 	MOVQ args+0(FP), CX
 	MOVQ (CX), SI
 	MOVQ 8(CX), DI
@@ -1565,24 +1565,26 @@ TEXT ·loopNumbersNearHome_1_avx512(SB), $128-32
 	VPBROADCASTB 24(R9), Z0
 	VPANDQ       const9<>+0(SB), Z0, Z0
 	VPCMPD       $0x00, const9<>+0(SB), Z0, K1
-	KMOVQ        K1, (R14)
+	KMOVQ        K1, K6
 	VPBROADCASTD 36(R9), Z0
 	VMOVDQU64    Z0, Z31
 	VMOVDQU64    const27<>+0(SB), Z30
 	VMOVDQU64    const9<>+0(SB), Z29
 	VPBROADCASTD 32(R9), Z0
 	VMOVDQU64    Z0, Z28
-	VMOVDQU64    const22<>+0(SB), Z27
+	VPBROADCASTD 44(R9), Z0
+	VMOVDQU64    Z0, Z27
+	VMOVDQU64    const22<>+0(SB), Z26
 
 	// home, tag := high>>(-width&31), high<<(width&31)
 	VPBROADCASTD 28(R9), Z0
-	VMOVDQU64    Z0, Z26
-	VPBROADCASTD 40(R9), Z0
 	VMOVDQU64    Z0, Z25
-	VPXORD       X24, X24, X24
-	VMOVDQU64    const28<>+0(SB), Z23
-	VMOVDQU64    const29<>+0(SB), Z22
-	VMOVDQU64    const30<>+0(SB), Z21
+	VPBROADCASTD 40(R9), Z0
+	VMOVDQU64    Z0, Z24
+	VPXORD       X23, X23, X23
+	VMOVDQU64    const28<>+0(SB), Z22
+	VMOVDQU64    const29<>+0(SB), Z21
+	VMOVDQU64    const30<>+0(SB), Z20
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1602,72 +1604,71 @@ main:
 	VPERMT2D  Z3, Z30, Z1
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	VPSRLVD Z26, Z0, Z2
-	VPSRLVD Z26, Z1, Z3
+	VPSRLVD Z25, Z0, Z2
+	VPSRLVD Z25, Z1, Z3
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
 	VPADDD   Z29, Z2, Z4
 	VPADDD   Z29, Z3, Z5
 	VPCMPUD  $0x01, Z28, Z2, K1
 	VPCMPUD  $0x01, Z28, Z3, K2
-	KMOVQ    (R14), K3
-	KORQ     K1, K3, K1
-	KORQ     K2, K3, K2
+	KORQ     K1, K6, K1
+	KORQ     K2, K6, K2
 	VPANDQ   Z4, Z31, Z4
 	VPANDQ   Z5, Z31, Z5
-	VPCMPUD  $0x01, Z28, Z4, K4
-	VPCMPUD  $0x01, Z28, Z5, K5
-	KORQ     K4, K3, K4
-	KORQ     K5, K3, K3
-	KANDQ    K4, K1, K5
-	KANDQ    K3, K2, K6
-	KNOTQ    K5, K5
-	KNOTQ    K6, K6
-	KORQ     K5, K6, K6
-	KORTESTW K6, K6
+	VPCMPUD  $0x01, Z28, Z4, K3
+	VPCMPUD  $0x01, Z28, Z5, K4
+	KORQ     K3, K6, K3
+	KORQ     K4, K6, K4
+	KANDQ    K3, K1, K1
+	KANDQ    K4, K2, K2
+	KNOTQ    K1, K1
+	KNOTQ    K2, K2
+	KORQ     K1, K2, K2
+	KORTESTW K2, K2
 	JNE      rest
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	VPSLLVD     Z25, Z0, Z0
-	VPSLLVD     Z25, Z1, Z1
-	VMOVDQU32.Z Z4, K4, Z4
-	VMOVDQU32.Z Z5, K3, Z5
-	KXNORQ      K0, K0, K7
-	VPXORD      X6, X6, X6
-	VPGATHERDD  (R8)(Z4*4), K7, Z6
-	KXNORQ      K0, K0, K7
-	VPXORD      X4, X4, X4
-	VPGATHERDD  (R8)(Z5*4), K7, Z4
+	VPSLLVD    Z24, Z0, Z0
+	VPSLLVD    Z24, Z1, Z1
+	VPMINUD    Z27, Z2, Z2
+	VPMINUD    Z27, Z3, Z3
+	KXNORQ     K0, K0, K7
+	VPXORD     X6, X6, X6
+	VPGATHERDD (R8)(Z2*4), K7, Z6
+	KXNORQ     K0, K0, K7
+	VPXORD     X2, X2, X2
+	VPGATHERDD (R8)(Z3*4), K7, Z2
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	VPXORQ      Z6, Z0, Z6
-	VPXORQ      Z4, Z1, Z4
-	VPADDD      Z27, Z6, Z6
-	VPADDD      Z27, Z4, Z4
-	VMOVDQU32.Z Z2, K1, Z2
-	VMOVDQU32.Z Z3, K2, Z3
-	KXNORQ      K0, K0, K7
-	VPXORD      X5, X5, X5
-	VPGATHERDD  (R8)(Z2*4), K7, Z5
-	KXNORQ      K0, K0, K7
-	VPXORD      X2, X2, X2
-	VPGATHERDD  (R8)(Z3*4), K7, Z2
-	VPXORQ      Z5, Z0, Z0
-	VPXORQ      Z2, Z1, Z1
-	VPADDD      Z27, Z0, Z0
-	VPADDD      Z27, Z1, Z1
-	VPMINUD     Z6, Z0, Z0
-	VPMINUD     Z4, Z1, Z1
-	VPADDD      Z29, Z0, Z0
-	VPADDD      Z29, Z1, Z1
+	VPXORQ     Z6, Z0, Z6
+	VPXORQ     Z2, Z1, Z2
+	VPADDD     Z26, Z6, Z6
+	VPADDD     Z26, Z2, Z2
+	VPMINUD    Z27, Z4, Z4
+	VPMINUD    Z27, Z5, Z5
+	KXNORQ     K0, K0, K7
+	VPXORD     X3, X3, X3
+	VPGATHERDD (R8)(Z4*4), K7, Z3
+	KXNORQ     K0, K0, K7
+	VPXORD     X4, X4, X4
+	VPGATHERDD (R8)(Z5*4), K7, Z4
+	VPXORQ     Z3, Z0, Z0
+	VPXORQ     Z4, Z1, Z1
+	VPADDD     Z26, Z0, Z0
+	VPADDD     Z26, Z1, Z1
+	VPMINUD    Z0, Z6, Z6
+	VPMINUD    Z1, Z2, Z2
+	VPADDD     Z29, Z6, Z6
+	VPADDD     Z29, Z2, Z2
 
 	// if left > mask {
-	VPCMPUD   $0x01, Z0, Z31, K1
-	VPCMPUD   $0x01, Z1, Z31, K2
-	VPBLENDMD Z24, Z0, K1, Z0
-	VPBLENDMD Z24, Z1, K2, Z1
-	VMOVDQU64 Z0, (SI)(BX*4)
-	VMOVDQU64 Z1, 64(SI)(BX*4)
+	VPCMPUD   $0x01, Z6, Z31, K1
+	VPCMPUD   $0x01, Z2, Z31, K2
+	VPBLENDMD Z23, Z6, K1, Z6
+	VPBLENDMD Z23, Z2, K2, Z2
+	VMOVDQU64 Z6, (SI)(BX*4)
+	VMOVDQU64 Z2, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	LEAQ      32(BX), AX
 	CMPQ      AX, rows+8(FP)
@@ -1684,8 +1685,8 @@ again:
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTQ AX, Z0
-	VPCMPQ       $0x01, Z0, Z23, K1
-	VPCMPQ       $0x01, Z0, Z22, K2
+	VPCMPQ       $0x01, Z0, Z22, K1
+	VPCMPQ       $0x01, Z0, Z21, K2
 	VMOVDQU64.Z  64(DI)(BX*8), K2, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VMOVDQU64.Z  (DI)(BX*8), K1, Z1
@@ -1693,48 +1694,47 @@ again:
 	VPERMT2D     Z0, Z30, Z1
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	VPSRLVD Z26, Z1, Z0
+	VPSRLVD Z25, Z1, Z0
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
 	VPADDD       Z29, Z0, Z2
 	VPCMPUD      $0x01, Z28, Z0, K1
-	KMOVQ        (R14), K2
-	KORQ         K1, K2, K1
+	KORQ         K1, K6, K1
 	VPANDQ       Z2, Z31, Z2
-	VPCMPUD      $0x01, Z28, Z2, K3
-	KORQ         K3, K2, K2
-	KANDQ        K2, K1, K3
+	VPCMPUD      $0x01, Z28, Z2, K2
+	KORQ         K2, K6, K2
+	KANDQ        K2, K1, K1
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTD AX, Z3
-	VPCMPD       $0x01, Z3, Z21, K4
-	KANDNQ       K4, K3, K3
-	KORTESTW     K3, K3
+	VPCMPD       $0x01, Z3, Z20, K2
+	KANDNQ       K2, K1, K1
+	KORTESTW     K1, K1
 	JNE          done
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	VPSLLVD     Z25, Z1, Z1
-	VMOVDQU32.Z Z2, K2, Z2
-	KXNORQ      K0, K0, K7
-	VPXORD      X3, X3, X3
-	VPGATHERDD  (R8)(Z2*4), K7, Z3
+	VPSLLVD    Z24, Z1, Z1
+	VPMINUD    Z27, Z0, Z0
+	KXNORQ     K0, K0, K7
+	VPXORD     X3, X3, X3
+	VPGATHERDD (R8)(Z0*4), K7, Z3
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	VPXORQ      Z3, Z1, Z3
-	VPADDD      Z27, Z3, Z3
-	VMOVDQU32.Z Z0, K1, Z0
-	KXNORQ      K0, K0, K7
-	VPXORD      X2, X2, X2
-	VPGATHERDD  (R8)(Z0*4), K7, Z2
-	VPXORQ      Z2, Z1, Z1
-	VPADDD      Z27, Z1, Z1
-	VPMINUD     Z3, Z1, Z1
-	VPADDD      Z29, Z1, Z1
+	VPXORQ     Z3, Z1, Z3
+	VPADDD     Z26, Z3, Z3
+	VPMINUD    Z27, Z2, Z2
+	KXNORQ     K0, K0, K7
+	VPXORD     X0, X0, X0
+	VPGATHERDD (R8)(Z2*4), K7, Z0
+	VPXORQ     Z0, Z1, Z1
+	VPADDD     Z26, Z1, Z1
+	VPMINUD    Z1, Z3, Z3
+	VPADDD     Z29, Z3, Z3
 
 	// if left > mask {
-	VPCMPUD   $0x01, Z1, Z31, K1
-	VPBLENDMD Z24, Z1, K1, Z1
-	VMOVDQU32 Z1, K4, (SI)(BX*4)
+	VPCMPUD   $0x01, Z3, Z31, K1
+	VPBLENDMD Z23, Z3, K1, Z3
+	VMOVDQU32 Z3, K2, (SI)(BX*4)
 	ADDQ      $0x00000010, BX
 	LEAQ      1(BX), AX
 	CMPQ      AX, rows+8(FP)
@@ -1758,7 +1758,7 @@ lower1:
 
 // func loopLookUpOrZero_1_avx2(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·loopLookUpOrZero_1_avx2(SB), $96-32
+TEXT ·loopLookUpOrZero_1_avx2(SB), $160-32
 	LEAQ    63(SP), R14
 	ANDQ    $-64, R14
 	MOVQ    args+0(FP), CX
@@ -1776,61 +1776,159 @@ TEXT ·loopLookUpOrZero_1_avx2(SB), $96-32
 	VPBROADCASTQ 24(R9), Y0
 	VPXOR        const1<>+0(SB), Y0, Y1
 	VMOVDQU      Y1, Y13
-	VMOVDQU      Y0, Y12
-	VMOVDQU      const5<>+0(SB), Y11
-	LEAQ         8(BX), AX
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTD 40(R9), Y0
+	VMOVDQU      Y0, 32(R14)
+	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
-	JGT          done
+	JGT          rest
 	PCALIGN      $0x20
+
+main:
+	// entry := table[min(place, last)]
+	VMOVDQU     (DI)(BX*8), Y0
+	VPXOR       Y0, Y15, Y1
+	VMOVDQU     64(DI)(BX*8), Y2
+	VPXOR       Y2, Y15, Y3
+	VPCMPGTQ    Y13, Y1, Y1
+	VPCMPGTQ    Y13, Y3, Y3
+	VPBLENDVB   Y1, (R14), Y0, Y0
+	VPBLENDVB   Y3, (R14), Y2, Y2
+	VPXOR       Y15, Y0, Y4
+	VPXOR       Y15, Y2, Y5
+	VPCMPGTQ    Y4, Y14, Y4
+	VPCMPGTQ    Y5, Y14, Y5
+	VPXOR       const5<>+0(SB), Y4, Y4
+	VPXOR       const5<>+0(SB), Y5, Y5
+	VMOVDQU     32(DI)(BX*8), Y6
+	VPXOR       Y6, Y15, Y7
+	VMOVDQU     96(DI)(BX*8), Y8
+	VPXOR       Y8, Y15, Y9
+	VPCMPGTQ    Y13, Y7, Y7
+	VPCMPGTQ    Y13, Y9, Y9
+	VPBLENDVB   Y7, (R14), Y6, Y6
+	VPBLENDVB   Y9, (R14), Y8, Y8
+	VPXOR       Y15, Y6, Y10
+	VPXOR       Y15, Y8, Y11
+	VPCMPGTQ    Y10, Y14, Y10
+	VPCMPGTQ    Y11, Y14, Y11
+	VPXOR       const5<>+0(SB), Y10, Y10
+	VPXOR       const5<>+0(SB), Y11, Y11
+	VPOR        Y10, Y4, Y4
+	VPOR        Y11, Y5, Y5
+	VPOR        Y5, Y4, Y4
+	VMOVMSKPD   Y4, AX
+	TESTQ       AX, AX
+	JNE         rest
+	VSHUFPS     $0x88, Y7, Y1, Y1
+	VSHUFPS     $0x88, Y9, Y3, Y3
+	VSHUFPS     $0x88, Y6, Y0, Y0
+	VSHUFPS     $0x88, Y8, Y2, Y2
+	VPERMQ      $0xd8, Y0, Y0
+	VPERMQ      $0xd8, Y2, Y2
+	VPMINUD     32(R14), Y0, Y0
+	VPMINUD     32(R14), Y2, Y2
+	VMOVDQU     Y0, 64(R14)
+	MOVL        64(R14), AX
+	VMOVD       (R8)(AX*4), X0
+	MOVL        68(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X0, X0
+	MOVL        72(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X0, X0
+	MOVL        76(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X0, X0
+	MOVL        80(R14), AX
+	VMOVD       (R8)(AX*4), X4
+	MOVL        84(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	MOVL        88(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	MOVL        92(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X4, X4
+	VINSERTI128 $0x01, X4, Y0, Y0
+	VMOVDQU     Y2, 64(R14)
+	MOVL        64(R14), AX
+	VMOVD       (R8)(AX*4), X2
+	MOVL        68(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X2, X2
+	MOVL        72(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X2, X2
+	MOVL        76(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X2, X2
+	MOVL        80(R14), AX
+	VMOVD       (R8)(AX*4), X4
+	MOVL        84(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X4, X4
+	MOVL        88(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X4, X4
+	MOVL        92(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X4, X4
+	VINSERTI128 $0x01, X4, Y2, Y2
+	VPERMQ      $0xd8, Y1, Y1
+	VPERMQ      $0xd8, Y3, Y3
+
+	// if place > last {
+	VPANDN  Y0, Y1, Y1
+	VPANDN  Y2, Y3, Y3
+	VMOVDQU Y1, (SI)(BX*4)
+	VMOVDQU Y3, 32(SI)(BX*4)
+	ADDQ    $0x00000010, BX
+	LEAQ    16(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JLE     main
+
+rest:
+	LEAQ    8(BX), AX
+	CMPQ    AX, rows+8(FP)
+	JGT     done
+	PCALIGN $0x20
 
 again:
 	// entry := table[min(place, last)]
 	VMOVDQU     (DI)(BX*8), Y0
 	VPXOR       Y0, Y15, Y1
 	VPCMPGTQ    Y13, Y1, Y1
-	VPBLENDVB   Y1, Y12, Y0, Y0
+	VPBLENDVB   Y1, (R14), Y0, Y0
 	VPXOR       Y15, Y0, Y2
 	VPCMPGTQ    Y2, Y14, Y2
-	VPXOR       Y11, Y2, Y3
-	VMOVDQU     32(DI)(BX*8), Y4
-	VPXOR       Y4, Y15, Y5
-	VPCMPGTQ    Y13, Y5, Y5
-	VPBLENDVB   Y5, Y12, Y4, Y4
-	VPXOR       Y15, Y4, Y6
-	VPCMPGTQ    Y6, Y14, Y6
-	VPXOR       Y11, Y6, Y7
-	VPOR        Y7, Y3, Y3
-	VMOVMSKPD   Y3, AX
+	VPXOR       const5<>+0(SB), Y2, Y2
+	VMOVDQU     32(DI)(BX*8), Y3
+	VPXOR       Y3, Y15, Y4
+	VPCMPGTQ    Y13, Y4, Y4
+	VPBLENDVB   Y4, (R14), Y3, Y3
+	VPXOR       Y15, Y3, Y5
+	VPCMPGTQ    Y5, Y14, Y5
+	VPXOR       const5<>+0(SB), Y5, Y5
+	VPOR        Y5, Y2, Y2
+	VMOVMSKPD   Y2, AX
 	TESTQ       AX, AX
 	JNE         done
-	VSHUFPS     $0x88, Y5, Y1, Y1
-	VSHUFPS     $0x88, Y4, Y0, Y0
-	VSHUFPS     $0x88, Y6, Y2, Y2
-	VPERMQ      $0xd8, Y2, Y2
+	VSHUFPS     $0x88, Y4, Y1, Y1
+	VSHUFPS     $0x88, Y3, Y0, Y0
 	VPERMQ      $0xd8, Y0, Y0
-	VPAND       Y0, Y2, Y2
-	VMOVDQU     Y2, (R14)
-	MOVL        (R14), AX
-	VMOVD       (R8)(AX*4), X2
-	MOVL        4(R14), AX
-	VPINSRD     $0x01, (R8)(AX*4), X2, X2
-	MOVL        8(R14), AX
-	VPINSRD     $0x02, (R8)(AX*4), X2, X2
-	MOVL        12(R14), AX
-	VPINSRD     $0x03, (R8)(AX*4), X2, X2
-	MOVL        16(R14), AX
+	VPMINUD     32(R14), Y0, Y0
+	VMOVDQU     Y0, 64(R14)
+	MOVL        64(R14), AX
 	VMOVD       (R8)(AX*4), X0
-	MOVL        20(R14), AX
+	MOVL        68(R14), AX
 	VPINSRD     $0x01, (R8)(AX*4), X0, X0
-	MOVL        24(R14), AX
+	MOVL        72(R14), AX
 	VPINSRD     $0x02, (R8)(AX*4), X0, X0
-	MOVL        28(R14), AX
+	MOVL        76(R14), AX
 	VPINSRD     $0x03, (R8)(AX*4), X0, X0
-	VINSERTI128 $0x01, X0, Y2, Y2
+	MOVL        80(R14), AX
+	VMOVD       (R8)(AX*4), X2
+	MOVL        84(R14), AX
+	VPINSRD     $0x01, (R8)(AX*4), X2, X2
+	MOVL        88(R14), AX
+	VPINSRD     $0x02, (R8)(AX*4), X2, X2
+	MOVL        92(R14), AX
+	VPINSRD     $0x03, (R8)(AX*4), X2, X2
+	VINSERTI128 $0x01, X2, Y0, Y0
 	VPERMQ      $0xd8, Y1, Y1
 
 	// if place > last {
-	VPANDN  Y2, Y1, Y1
+	VPANDN  Y0, Y1, Y1
 	VMOVDQU Y1, (SI)(BX*4)
 	ADDQ    $0x00000008, BX
 	LEAQ    8(BX), AX
@@ -1860,10 +1958,12 @@ TEXT ·loopLookUpOrZero_1_avx512(SB), $0-32
 	VPBROADCASTQ 32(R9), Z0
 	VMOVDQU64    Z0, Z30
 	VMOVDQU64    const27<>+0(SB), Z29
-	VPXORD       X28, X28, X28
-	VMOVDQU64    const28<>+0(SB), Z27
-	VMOVDQU64    const29<>+0(SB), Z26
-	VMOVDQU64    const30<>+0(SB), Z25
+	VPBROADCASTD 40(R9), Z0
+	VMOVDQU64    Z0, Z28
+	VPXORD       X27, X27, X27
+	VMOVDQU64    const28<>+0(SB), Z26
+	VMOVDQU64    const29<>+0(SB), Z25
+	VMOVDQU64    const30<>+0(SB), Z24
 	LEAQ         32(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1871,53 +1971,45 @@ TEXT ·loopLookUpOrZero_1_avx512(SB), $0-32
 
 main:
 	// entry := table[min(place, last)]
-	VMOVDQU64   (DI)(BX*8), Z0
-	VPMINUQ     Z0, Z31, Z1
-	VMOVDQU64   128(DI)(BX*8), Z2
-	VPMINUQ     Z2, Z31, Z3
-	VPCMPUQ     $0x05, Z30, Z1, K1
-	VPCMPUQ     $0x05, Z30, Z3, K2
-	VMOVDQU64   64(DI)(BX*8), Z4
-	VPMINUQ     Z4, Z31, Z5
-	VMOVDQU64   192(DI)(BX*8), Z6
-	VPMINUQ     Z6, Z31, Z7
-	VPCMPUQ     $0x05, Z30, Z5, K3
-	VPCMPUQ     $0x05, Z30, Z7, K4
-	KORQ        K3, K1, K1
-	KORQ        K4, K2, K2
-	KORQ        K2, K1, K1
-	KORTESTB    K1, K1
-	JNE         rest
-	VPCMPUQ     $0x01, Z30, Z5, K1
-	VPCMPUQ     $0x01, Z30, Z7, K2
-	VMOVDQU64   Z1, Z8
-	VPERMT2D    Z5, Z29, Z8
-	VMOVDQU64   Z3, Z5
-	VPERMT2D    Z7, Z29, Z5
-	VPCMPUQ     $0x01, Z30, Z1, K3
-	VPCMPUQ     $0x01, Z30, Z3, K4
-	KUNPCKBW    K3, K1, K1
-	KUNPCKBW    K4, K2, K2
-	VMOVDQU32.Z Z8, K1, Z8
-	VMOVDQU32.Z Z5, K2, Z5
-	KXNORQ      K0, K0, K7
-	VPXORD      X1, X1, X1
-	VPGATHERDD  (R8)(Z8*4), K7, Z1
-	KXNORQ      K0, K0, K7
-	VPXORD      X3, X3, X3
-	VPGATHERDD  (R8)(Z5*4), K7, Z3
-	VPCMPUQ     $0x01, Z4, Z31, K1
-	VPCMPUQ     $0x01, Z6, Z31, K2
-	VPCMPUQ     $0x01, Z0, Z31, K3
-	VPCMPUQ     $0x01, Z2, Z31, K4
-	KUNPCKBW    K3, K1, K1
-	KUNPCKBW    K4, K2, K2
+	VMOVDQU64  (DI)(BX*8), Z0
+	VPMINUQ    Z0, Z31, Z1
+	VMOVDQU64  128(DI)(BX*8), Z2
+	VPMINUQ    Z2, Z31, Z3
+	VPCMPUQ    $0x05, Z30, Z1, K1
+	VPCMPUQ    $0x05, Z30, Z3, K2
+	VMOVDQU64  64(DI)(BX*8), Z4
+	VPMINUQ    Z4, Z31, Z5
+	VMOVDQU64  192(DI)(BX*8), Z6
+	VPMINUQ    Z6, Z31, Z7
+	VPCMPUQ    $0x05, Z30, Z5, K3
+	VPCMPUQ    $0x05, Z30, Z7, K4
+	KORQ       K3, K1, K1
+	KORQ       K4, K2, K2
+	KORQ       K2, K1, K1
+	KORTESTB   K1, K1
+	JNE        rest
+	VPERMT2D   Z5, Z29, Z1
+	VPERMT2D   Z7, Z29, Z3
+	VPMINUD    Z1, Z28, Z1
+	VPMINUD    Z3, Z28, Z3
+	KXNORQ     K0, K0, K7
+	VPXORD     X5, X5, X5
+	VPGATHERDD (R8)(Z1*4), K7, Z5
+	KXNORQ     K0, K0, K7
+	VPXORD     X1, X1, X1
+	VPGATHERDD (R8)(Z3*4), K7, Z1
+	VPCMPUQ    $0x01, Z4, Z31, K1
+	VPCMPUQ    $0x01, Z6, Z31, K2
+	VPCMPUQ    $0x01, Z0, Z31, K3
+	VPCMPUQ    $0x01, Z2, Z31, K4
+	KUNPCKBW   K3, K1, K1
+	KUNPCKBW   K4, K2, K2
 
 	// if place > last {
-	VPBLENDMD Z28, Z1, K1, Z1
-	VPBLENDMD Z28, Z3, K2, Z3
-	VMOVDQU64 Z1, (SI)(BX*4)
-	VMOVDQU64 Z3, 64(SI)(BX*4)
+	VPBLENDMD Z27, Z5, K1, Z5
+	VPBLENDMD Z27, Z1, K2, Z1
+	VMOVDQU64 Z5, (SI)(BX*4)
+	VMOVDQU64 Z1, 64(SI)(BX*4)
 	ADDQ      $0x00000020, BX
 	LEAQ      32(BX), AX
 	CMPQ      AX, rows+8(FP)
@@ -1933,8 +2025,8 @@ again:
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTQ AX, Z0
-	VPCMPQ       $0x01, Z0, Z27, K1
-	VPCMPQ       $0x01, Z0, Z26, K2
+	VPCMPQ       $0x01, Z0, Z26, K1
+	VPCMPQ       $0x01, Z0, Z25, K2
 
 	// entry := table[min(place, last)]
 	VMOVDQU64.Z (DI)(BX*8), K1, Z0
@@ -1946,26 +2038,22 @@ again:
 	KORQ        K2, K1, K1
 	KORTESTB    K1, K1
 	JNE         done
-	VPCMPUQ     $0x01, Z2, Z31, K1
-	VPCMPUQ     $0x01, Z30, Z3, K2
-	VPCMPUQ     $0x01, Z0, Z31, K3
-	KUNPCKBW    K3, K1, K1
-	VMOVDQU64   Z1, Z0
-	VPERMT2D    Z3, Z29, Z0
-	VPCMPUQ     $0x01, Z30, Z1, K3
-	KUNPCKBW    K3, K2, K2
-	VMOVDQU32.Z Z0, K2, Z0
+	VPCMPUQ     $0x01, Z0, Z31, K1
+	VPCMPUQ     $0x01, Z2, Z31, K2
+	KUNPCKBW    K1, K2, K2
+	VPERMT2D    Z3, Z29, Z1
+	VPMINUD     Z1, Z28, Z1
 	KXNORQ      K0, K0, K7
-	VPXORD      X1, X1, X1
-	VPGATHERDD  (R8)(Z0*4), K7, Z1
+	VPXORD      X0, X0, X0
+	VPGATHERDD  (R8)(Z1*4), K7, Z0
 
 	// if place > last {
-	VPBLENDMD    Z28, Z1, K1, Z1
+	VPBLENDMD    Z27, Z0, K2, Z0
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
-	VPBROADCASTD AX, Z0
-	VPCMPD       $0x01, Z0, Z25, K1
-	VMOVDQU32    Z1, K1, (SI)(BX*4)
+	VPBROADCASTD AX, Z1
+	VPCMPD       $0x01, Z1, Z24, K1
+	VMOVDQU32    Z0, K1, (SI)(BX*4)
 	ADDQ         $0x00000010, BX
 	LEAQ         1(BX), AX
 	CMPQ         AX, rows+8(FP)

@@ -709,7 +709,7 @@ DATA neonOrdinalOfWordsConst<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL neonOrdinalOfWordsConst<>(SB), RODATA|NOPTR, $32
 
 // func loopNumbersNearHome_1(args *byte, rows int, tier int) (done int)
-TEXT ·loopNumbersNearHome_1(SB), $96-32
+TEXT ·loopNumbersNearHome_1(SB), $0-32
 	MOVD $loopNumbersNearHome_1Const<>(SB), R3
 	MOVD args+0(FP), R5
 	MOVD rows+8(FP), R4
@@ -731,22 +731,25 @@ TEXT ·loopNumbersNearHome_1(SB), $96-32
 	ADD $36, R5, R0
 	VLD1R (R0), [V0.S4]
 	VMOV V0.B16, V28.B16
-	FMOVQ 16(R3), F27
+	ADD $44, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V27.B16
+	FMOVQ 16(R3), F26
 
 	// home, tag := high>>(-width&31), high<<(width&31)
 	ADD $40, R5, R0
 	VLD1R (R0), [V0.S4]
-	FMOVQ F0, 16(RSP)
+	VMOV V0.B16, V25.B16
 	ADD $28, R5, R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x6ea0b801 // neg v1.4s, v0.4s
-	FMOVQ F1, 32(RSP)
+	VMOV V1.B16, V24.B16
 	WORD $0x6ea0b801 // neg v1.4s, v0.4s
-	FMOVQ F1, 48(RSP)
+	VMOV V1.B16, V23.B16
 	WORD $0x6ea0b801 // neg v1.4s, v0.4s
-	FMOVQ F1, 64(RSP)
+	VMOV V1.B16, V22.B16
 	WORD $0x6ea0b800 // neg v0.4s, v0.4s
-	FMOVQ F0, 80(RSP)
+	VMOV V0.B16, V21.B16
 	CMP $16, R4
 	BLT rest
 
@@ -775,14 +778,10 @@ main:
 	WORD $0x4e871863 // uzp1 v3.4s, v3.4s, v7.4s
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	FMOVQ 32(RSP), F4
-	WORD $0x6ea44404 // ushl v4.4s, v0.4s, v4.4s
-	FMOVQ 48(RSP), F5
-	WORD $0x6ea54425 // ushl v5.4s, v1.4s, v5.4s
-	FMOVQ 64(RSP), F6
-	WORD $0x6ea64446 // ushl v6.4s, v2.4s, v6.4s
-	FMOVQ 80(RSP), F7
-	WORD $0x6ea74467 // ushl v7.4s, v3.4s, v7.4s
+	WORD $0x6eb84404 // ushl v4.4s, v0.4s, v24.4s
+	WORD $0x6eb74425 // ushl v5.4s, v1.4s, v23.4s
+	WORD $0x6eb64446 // ushl v6.4s, v2.4s, v22.4s
+	WORD $0x6eb54467 // ushl v7.4s, v3.4s, v21.4s
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
 	WORD $0x4ebf8488 // add v8.4s, v4.4s, v31.4s
@@ -809,179 +808,178 @@ main:
 	WORD $0x4eb11fb1 // orr v17.16b, v29.16b, v17.16b
 	WORD $0x4eb21fb2 // orr v18.16b, v29.16b, v18.16b
 	WORD $0x4eb31fb3 // orr v19.16b, v29.16b, v19.16b
-	WORD $0x4e301d94 // and v20.16b, v12.16b, v16.16b
-	WORD $0x4e311db5 // and v21.16b, v13.16b, v17.16b
-	WORD $0x4e321dd6 // and v22.16b, v14.16b, v18.16b
-	WORD $0x4e331df7 // and v23.16b, v15.16b, v19.16b
-	WORD $0x6e205a98 // mvn v24.16b, v20.16b
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD $0x6e205ad9 // mvn v25.16b, v22.16b
-	WORD $0x6e205afa // mvn v26.16b, v23.16b
-	WORD $0x4ef41eb5 // orn v21.16b, v21.16b, v20.16b
-	WORD $0x4ef61eb5 // orn v21.16b, v21.16b, v22.16b
-	WORD $0x4ef71eb5 // orn v21.16b, v21.16b, v23.16b
-	WORD $0x0f0c86b4 // shrn v20.8b, v21.8h, #4
-	FMOVD F20, R0
+	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD $0x6e205990 // mvn v16.16b, v12.16b
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6e2059d1 // mvn v17.16b, v14.16b
+	WORD $0x6e2059f2 // mvn v18.16b, v15.16b
+	WORD $0x4eec1dad // orn v13.16b, v13.16b, v12.16b
+	WORD $0x4eee1dad // orn v13.16b, v13.16b, v14.16b
+	WORD $0x4eef1dad // orn v13.16b, v13.16b, v15.16b
+	WORD $0x0f0c85ac // shrn v12.8b, v13.8h, #4
+	FMOVD F12, R0
 	CBNZ R0, rest
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	FMOVQ 16(RSP), F20
-	WORD $0x6eb44400 // ushl v0.4s, v0.4s, v20.4s
-	WORD $0x6eb44421 // ushl v1.4s, v1.4s, v20.4s
-	WORD $0x6eb44442 // ushl v2.4s, v2.4s, v20.4s
-	WORD $0x6eb44463 // ushl v3.4s, v3.4s, v20.4s
-	WORD $0x4e281e10 // and v16.16b, v16.16b, v8.16b
-	WORD $0x4e291e31 // and v17.16b, v17.16b, v9.16b
-	WORD $0x4e2a1e52 // and v18.16b, v18.16b, v10.16b
-	WORD $0x4e2b1e73 // and v19.16b, v19.16b, v11.16b
+	WORD $0x6eb94400 // ushl v0.4s, v0.4s, v25.4s
+	WORD $0x6eb94421 // ushl v1.4s, v1.4s, v25.4s
+	WORD $0x6eb94442 // ushl v2.4s, v2.4s, v25.4s
+	WORD $0x6eb94463 // ushl v3.4s, v3.4s, v25.4s
+	WORD $0x6ebb6c84 // umin v4.4s, v4.4s, v27.4s
+	WORD $0x6ebb6ca5 // umin v5.4s, v5.4s, v27.4s
+	WORD $0x6ebb6cc6 // umin v6.4s, v6.4s, v27.4s
+	WORD $0x6ebb6ce7 // umin v7.4s, v7.4s, v27.4s
 	ADD $0, R8, R2
-	VMOV V16.S[0], R0
+	VMOV V4.S[0], R0
 	ADD R0<<2, R2, R0
-	FMOVS (R0), F8
-	VMOV V16.S[1], R0
+	FMOVS (R0), F12
+	VMOV V4.S[1], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V8.S[1]
-	VMOV V16.S[2], R0
+	VLD1 (R0), V12.S[1]
+	VMOV V4.S[2], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V8.S[2]
-	VMOV V16.S[3], R0
+	VLD1 (R0), V12.S[2]
+	VMOV V4.S[3], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V8.S[3]
+	VLD1 (R0), V12.S[3]
 	ADD $0, R8, R2
-	VMOV V17.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F9
-	VMOV V17.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V9.S[1]
-	VMOV V17.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V9.S[2]
-	VMOV V17.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V9.S[3]
-	ADD $0, R8, R2
-	VMOV V18.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F10
-	VMOV V18.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V10.S[1]
-	VMOV V18.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V10.S[2]
-	VMOV V18.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V10.S[3]
-	ADD $0, R8, R2
-	VMOV V19.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F11
-	VMOV V19.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V11.S[1]
-	VMOV V19.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V11.S[2]
-	VMOV V19.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V11.S[3]
-
-	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	WORD $0x6e281c08 // eor v8.16b, v0.16b, v8.16b
-	WORD $0x6e291c29 // eor v9.16b, v1.16b, v9.16b
-	WORD $0x6e2a1c4a // eor v10.16b, v2.16b, v10.16b
-	WORD $0x6e2b1c6b // eor v11.16b, v3.16b, v11.16b
-	WORD $0x4ebb8508 // add v8.4s, v8.4s, v27.4s
-	WORD $0x4ebb8529 // add v9.4s, v9.4s, v27.4s
-	WORD $0x4ebb854a // add v10.4s, v10.4s, v27.4s
-	WORD $0x4ebb856b // add v11.4s, v11.4s, v27.4s
-	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
-	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
-	WORD $0x4e261dce // and v14.16b, v14.16b, v6.16b
-	WORD $0x4e271def // and v15.16b, v15.16b, v7.16b
-	ADD $0, R8, R2
-	VMOV V12.S[0], R0
+	VMOV V5.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F4
-	VMOV V12.S[1], R0
+	VMOV V5.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V4.S[1]
-	VMOV V12.S[2], R0
+	VMOV V5.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V4.S[2]
-	VMOV V12.S[3], R0
+	VMOV V5.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V4.S[3]
 	ADD $0, R8, R2
-	VMOV V13.S[0], R0
+	VMOV V6.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F5
-	VMOV V13.S[1], R0
+	VMOV V6.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V5.S[1]
-	VMOV V13.S[2], R0
+	VMOV V6.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V5.S[2]
-	VMOV V13.S[3], R0
+	VMOV V6.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V5.S[3]
 	ADD $0, R8, R2
-	VMOV V14.S[0], R0
+	VMOV V7.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F6
-	VMOV V14.S[1], R0
+	VMOV V7.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V6.S[1]
-	VMOV V14.S[2], R0
+	VMOV V7.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V6.S[2]
-	VMOV V14.S[3], R0
+	VMOV V7.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V6.S[3]
+
+	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
+	WORD $0x6e2c1c0c // eor v12.16b, v0.16b, v12.16b
+	WORD $0x6e241c24 // eor v4.16b, v1.16b, v4.16b
+	WORD $0x6e251c45 // eor v5.16b, v2.16b, v5.16b
+	WORD $0x6e261c66 // eor v6.16b, v3.16b, v6.16b
+	WORD $0x4eba858c // add v12.4s, v12.4s, v26.4s
+	WORD $0x4eba8484 // add v4.4s, v4.4s, v26.4s
+	WORD $0x4eba84a5 // add v5.4s, v5.4s, v26.4s
+	WORD $0x4eba84c6 // add v6.4s, v6.4s, v26.4s
+	WORD $0x6ebb6d08 // umin v8.4s, v8.4s, v27.4s
+	WORD $0x6ebb6d29 // umin v9.4s, v9.4s, v27.4s
+	WORD $0x6ebb6d4a // umin v10.4s, v10.4s, v27.4s
+	WORD $0x6ebb6d6b // umin v11.4s, v11.4s, v27.4s
 	ADD $0, R8, R2
-	VMOV V15.S[0], R0
+	VMOV V8.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F7
-	VMOV V15.S[1], R0
+	VMOV V8.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V7.S[1]
-	VMOV V15.S[2], R0
+	VMOV V8.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V7.S[2]
-	VMOV V15.S[3], R0
+	VMOV V8.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V7.S[3]
-	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
-	WORD $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
-	WORD $0x6e261c42 // eor v2.16b, v2.16b, v6.16b
-	WORD $0x6e271c63 // eor v3.16b, v3.16b, v7.16b
-	WORD $0x4ebb8400 // add v0.4s, v0.4s, v27.4s
-	WORD $0x4ebb8421 // add v1.4s, v1.4s, v27.4s
-	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
-	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
-	WORD $0x6ea86c00 // umin v0.4s, v0.4s, v8.4s
-	WORD $0x6ea96c21 // umin v1.4s, v1.4s, v9.4s
-	WORD $0x6eaa6c42 // umin v2.4s, v2.4s, v10.4s
-	WORD $0x6eab6c63 // umin v3.4s, v3.4s, v11.4s
-	WORD $0x4ebf8400 // add v0.4s, v0.4s, v31.4s
-	WORD $0x4ebf8421 // add v1.4s, v1.4s, v31.4s
-	WORD $0x4ebf8442 // add v2.4s, v2.4s, v31.4s
-	WORD $0x4ebf8463 // add v3.4s, v3.4s, v31.4s
+	ADD $0, R8, R2
+	VMOV V9.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F8
+	VMOV V9.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[1]
+	VMOV V9.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[2]
+	VMOV V9.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[3]
+	ADD $0, R8, R2
+	VMOV V10.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F9
+	VMOV V10.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V9.S[1]
+	VMOV V10.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V9.S[2]
+	VMOV V10.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V9.S[3]
+	ADD $0, R8, R2
+	VMOV V11.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F10
+	VMOV V11.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V10.S[1]
+	VMOV V11.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V10.S[2]
+	VMOV V11.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V10.S[3]
+	WORD $0x6e271c00 // eor v0.16b, v0.16b, v7.16b
+	WORD $0x6e281c21 // eor v1.16b, v1.16b, v8.16b
+	WORD $0x6e291c42 // eor v2.16b, v2.16b, v9.16b
+	WORD $0x6e2a1c63 // eor v3.16b, v3.16b, v10.16b
+	WORD $0x4eba8400 // add v0.4s, v0.4s, v26.4s
+	WORD $0x4eba8421 // add v1.4s, v1.4s, v26.4s
+	WORD $0x4eba8442 // add v2.4s, v2.4s, v26.4s
+	WORD $0x4eba8463 // add v3.4s, v3.4s, v26.4s
+	WORD $0x6ea06d8c // umin v12.4s, v12.4s, v0.4s
+	WORD $0x6ea16c84 // umin v4.4s, v4.4s, v1.4s
+	WORD $0x6ea26ca5 // umin v5.4s, v5.4s, v2.4s
+	WORD $0x6ea36cc6 // umin v6.4s, v6.4s, v3.4s
+	WORD $0x4ebf858c // add v12.4s, v12.4s, v31.4s
+	WORD $0x4ebf8484 // add v4.4s, v4.4s, v31.4s
+	WORD $0x4ebf84a5 // add v5.4s, v5.4s, v31.4s
+	WORD $0x4ebf84c6 // add v6.4s, v6.4s, v31.4s
 
 	// if left > mask {
-	WORD $0x6ebc3404 // cmhi v4.4s, v0.4s, v28.4s
-	WORD $0x6ebc3425 // cmhi v5.4s, v1.4s, v28.4s
-	WORD $0x6ebc3446 // cmhi v6.4s, v2.4s, v28.4s
-	WORD $0x6ebc3467 // cmhi v7.4s, v3.4s, v28.4s
-	WORD $0x4e641c00 // bic v0.16b, v0.16b, v4.16b
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
+	WORD $0x6ebc3580 // cmhi v0.4s, v12.4s, v28.4s
+	WORD $0x6ebc3481 // cmhi v1.4s, v4.4s, v28.4s
+	WORD $0x6ebc34a2 // cmhi v2.4s, v5.4s, v28.4s
+	WORD $0x6ebc34c3 // cmhi v3.4s, v6.4s, v28.4s
+	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	WORD $0x4e621ca5 // bic v5.16b, v5.16b, v2.16b
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	FMOVQ F12, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F5, 32(R6)
+	FMOVQ F6, 48(R6)
 	ADD $64, R6
 	ADD $128, R7
 	ADD $16, R24
@@ -1003,8 +1001,7 @@ again:
 	WORD $0x4e811800 // uzp1 v0.4s, v0.4s, v1.4s
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	FMOVQ 32(RSP), F1
-	WORD $0x6ea14401 // ushl v1.4s, v0.4s, v1.4s
+	WORD $0x6eb84401 // ushl v1.4s, v0.4s, v24.4s
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
 	WORD $0x4ebf8422 // add v2.4s, v1.4s, v31.4s
@@ -1013,56 +1010,55 @@ again:
 	WORD $0x4e221f82 // and v2.16b, v28.16b, v2.16b
 	WORD $0x6ea237c4 // cmhi v4.4s, v30.4s, v2.4s
 	WORD $0x4ea41fa4 // orr v4.16b, v29.16b, v4.16b
-	WORD $0x4e241c65 // and v5.16b, v3.16b, v4.16b
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x0f0c84a6 // shrn v6.8b, v5.8h, #4
-	FMOVD F6, R0
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x0f0c8464 // shrn v4.8b, v3.8h, #4
+	FMOVD F4, R0
 	CBNZ R0, done
 
 	// home, tag := high>>(-width&31), high<<(width&31)
-	FMOVQ 16(RSP), F5
-	WORD $0x6ea54400 // ushl v0.4s, v0.4s, v5.4s
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x6eb94400 // ushl v0.4s, v0.4s, v25.4s
+	WORD $0x6ebb6c21 // umin v1.4s, v1.4s, v27.4s
 	ADD $0, R8, R2
-	VMOV V4.S[0], R0
+	VMOV V1.S[0], R0
 	ADD R0<<2, R2, R0
-	FMOVS (R0), F2
-	VMOV V4.S[1], R0
+	FMOVS (R0), F3
+	VMOV V1.S[1], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[1]
-	VMOV V4.S[2], R0
+	VLD1 (R0), V3.S[1]
+	VMOV V1.S[2], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[2]
-	VMOV V4.S[3], R0
+	VLD1 (R0), V3.S[2]
+	VMOV V1.S[3], R0
 	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[3]
+	VLD1 (R0), V3.S[3]
 
 	// left := min((slots[home]^tag)-1, (slots[(home+1)&mask]^tag)-1) + 1
-	WORD $0x6e221c02 // eor v2.16b, v0.16b, v2.16b
-	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x6e231c03 // eor v3.16b, v0.16b, v3.16b
+	WORD $0x4eba8463 // add v3.4s, v3.4s, v26.4s
+	WORD $0x6ebb6c42 // umin v2.4s, v2.4s, v27.4s
 	ADD $0, R8, R2
-	VMOV V3.S[0], R0
+	VMOV V2.S[0], R0
 	ADD R0<<2, R2, R0
 	FMOVS (R0), F1
-	VMOV V3.S[1], R0
+	VMOV V2.S[1], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[1]
-	VMOV V3.S[2], R0
+	VMOV V2.S[2], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[2]
-	VMOV V3.S[3], R0
+	VMOV V2.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V1.S[3]
 	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	WORD $0x4ebb8400 // add v0.4s, v0.4s, v27.4s
-	WORD $0x6ea26c00 // umin v0.4s, v0.4s, v2.4s
-	WORD $0x4ebf8400 // add v0.4s, v0.4s, v31.4s
+	WORD $0x4eba8400 // add v0.4s, v0.4s, v26.4s
+	WORD $0x6ea06c63 // umin v3.4s, v3.4s, v0.4s
+	WORD $0x4ebf8463 // add v3.4s, v3.4s, v31.4s
 
 	// if left > mask {
-	WORD $0x6ebc3401 // cmhi v1.4s, v0.4s, v28.4s
-	WORD $0x4e611c00 // bic v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
+	WORD $0x6ebc3460 // cmhi v0.4s, v3.4s, v28.4s
+	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
+	FMOVQ F3, 0(R6)
 	ADD $16, R6
 	ADD $32, R7
 	ADD $4, R24
@@ -1096,7 +1092,10 @@ TEXT ·loopLookUpOrZero_1(SB), $0-32
 	ADD $32, R5, R0
 	VLD1R (R0), [V0.D2]
 	VMOV V0.B16, V30.B16
-	CMP $8, R4
+	ADD $40, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V29.B16
+	CMP $16, R4
 	BLT rest
 
 main:
@@ -1106,100 +1105,77 @@ main:
 	WORD $0x6eff3401 // cmhi v1.2d, v0.2d, v31.2d
 	FMOVQ 32(R7), F2
 	WORD $0x6eff3443 // cmhi v3.2d, v2.2d, v31.2d
+	FMOVQ 64(R7), F4
+	WORD $0x6eff3485 // cmhi v5.2d, v4.2d, v31.2d
+	FMOVQ 96(R7), F6
+	WORD $0x6eff34c7 // cmhi v7.2d, v6.2d, v31.2d
 	WORD $0x6ea11fe0 // bit v0.16b, v31.16b, v1.16b
 	WORD $0x6ea31fe2 // bit v2.16b, v31.16b, v3.16b
-	WORD $0x6ee037c4 // cmhi v4.2d, v30.2d, v0.2d
-	WORD $0x6ee237c5 // cmhi v5.2d, v30.2d, v2.2d
-	WORD $0x6e205886 // mvn v6.16b, v4.16b
-	WORD $0x6e2058a7 // mvn v7.16b, v5.16b
-	FMOVQ 16(R7), F8
-	WORD $0x6eff3509 // cmhi v9.2d, v8.2d, v31.2d
-	FMOVQ 48(R7), F10
-	WORD $0x6eff354b // cmhi v11.2d, v10.2d, v31.2d
-	WORD $0x6ea91fe8 // bit v8.16b, v31.16b, v9.16b
-	WORD $0x6eab1fea // bit v10.16b, v31.16b, v11.16b
-	WORD $0x6ee837cc // cmhi v12.2d, v30.2d, v8.2d
-	WORD $0x6eea37cd // cmhi v13.2d, v30.2d, v10.2d
-	WORD $0x6e20598e // mvn v14.16b, v12.16b
-	WORD $0x6e2059af // mvn v15.16b, v13.16b
-	WORD $0x4eec1cc6 // orn v6.16b, v6.16b, v12.16b
-	WORD $0x4eed1ce7 // orn v7.16b, v7.16b, v13.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x0f0c84c7 // shrn v7.8b, v6.8h, #4
-	FMOVD F7, R0
-	CBNZ R0, rest
-	WORD $0x4e891821 // uzp1 v1.4s, v1.4s, v9.4s
-	WORD $0x4e8b1863 // uzp1 v3.4s, v3.4s, v11.4s
-	WORD $0x4e881800 // uzp1 v0.4s, v0.4s, v8.4s
-	WORD $0x4e8a1842 // uzp1 v2.4s, v2.4s, v10.4s
-	WORD $0x4e8c1884 // uzp1 v4.4s, v4.4s, v12.4s
-	WORD $0x4e8d18a5 // uzp1 v5.4s, v5.4s, v13.4s
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	ADD $0, R8, R2
-	VMOV V4.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F0
-	VMOV V4.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[1]
-	VMOV V4.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[2]
-	VMOV V4.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V0.S[3]
-	ADD $0, R8, R2
-	VMOV V5.S[0], R0
-	ADD R0<<2, R2, R0
-	FMOVS (R0), F2
-	VMOV V5.S[1], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[1]
-	VMOV V5.S[2], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[2]
-	VMOV V5.S[3], R0
-	ADD R0<<2, R2, R0
-	VLD1 (R0), V2.S[3]
-
-	// if place > last {
-	WORD $0x4e611c00 // bic v0.16b, v0.16b, v1.16b
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F2, 16(R6)
-	ADD $32, R6
-	ADD $64, R7
-	ADD $8, R24
-	SUB $8, R4
-	CMP $8, R4
-	BGE main
-
-rest:
-	CMP $4, R4
-	BLT done
-
-again:
-
-	// entry := table[min(place, last)]
-	FMOVQ 0(R7), F0
-	WORD $0x6eff3401 // cmhi v1.2d, v0.2d, v31.2d
-	WORD $0x6ea11fe0 // bit v0.16b, v31.16b, v1.16b
-	WORD $0x6ee037c2 // cmhi v2.2d, v30.2d, v0.2d
-	WORD $0x6e205843 // mvn v3.16b, v2.16b
-	FMOVQ 16(R7), F4
-	WORD $0x6eff3485 // cmhi v5.2d, v4.2d, v31.2d
 	WORD $0x6ea51fe4 // bit v4.16b, v31.16b, v5.16b
-	WORD $0x6ee437c6 // cmhi v6.2d, v30.2d, v4.2d
-	WORD $0x6e2058c7 // mvn v7.16b, v6.16b
-	WORD $0x4ee61c63 // orn v3.16b, v3.16b, v6.16b
-	WORD $0x0f0c8468 // shrn v8.8b, v3.8h, #4
-	FMOVD F8, R0
-	CBNZ R0, done
-	WORD $0x4e851821 // uzp1 v1.4s, v1.4s, v5.4s
-	WORD $0x4e841800 // uzp1 v0.4s, v0.4s, v4.4s
-	WORD $0x4e861842 // uzp1 v2.4s, v2.4s, v6.4s
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	WORD $0x6ea71fe6 // bit v6.16b, v31.16b, v7.16b
+	WORD $0x6ee037c8 // cmhi v8.2d, v30.2d, v0.2d
+	WORD $0x6ee237c9 // cmhi v9.2d, v30.2d, v2.2d
+	WORD $0x6ee437ca // cmhi v10.2d, v30.2d, v4.2d
+	WORD $0x6ee637cb // cmhi v11.2d, v30.2d, v6.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	FMOVQ 16(R7), F12
+	WORD $0x6eff358d // cmhi v13.2d, v12.2d, v31.2d
+	FMOVQ 48(R7), F14
+	WORD $0x6eff35cf // cmhi v15.2d, v14.2d, v31.2d
+	FMOVQ 80(R7), F16
+	WORD $0x6eff3611 // cmhi v17.2d, v16.2d, v31.2d
+	FMOVQ 112(R7), F18
+	WORD $0x6eff3653 // cmhi v19.2d, v18.2d, v31.2d
+	WORD $0x6ead1fec // bit v12.16b, v31.16b, v13.16b
+	WORD $0x6eaf1fee // bit v14.16b, v31.16b, v15.16b
+	WORD $0x6eb11ff0 // bit v16.16b, v31.16b, v17.16b
+	WORD $0x6eb31ff2 // bit v18.16b, v31.16b, v19.16b
+	WORD $0x6eec37d4 // cmhi v20.2d, v30.2d, v12.2d
+	WORD $0x6eee37d5 // cmhi v21.2d, v30.2d, v14.2d
+	WORD $0x6ef037d6 // cmhi v22.2d, v30.2d, v16.2d
+	WORD $0x6ef237d7 // cmhi v23.2d, v30.2d, v18.2d
+	WORD $0x6e205a98 // mvn v24.16b, v20.16b
+	WORD $0x6e205ab9 // mvn v25.16b, v21.16b
+	WORD $0x6e205ada // mvn v26.16b, v22.16b
+	WORD $0x6e205afb // mvn v27.16b, v23.16b
+	WORD $0x4ef41d08 // orn v8.16b, v8.16b, v20.16b
+	WORD $0x4ef51d29 // orn v9.16b, v9.16b, v21.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4ef61d4a // orn v10.16b, v10.16b, v22.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x4ef71d6b // orn v11.16b, v11.16b, v23.16b
+	WORD $0x4eab1d08 // orr v8.16b, v8.16b, v11.16b
+	WORD $0x0f0c8509 // shrn v9.8b, v8.8h, #4
+	FMOVD F9, R0
+	CBNZ R0, rest
+	WORD $0x4e8d1821 // uzp1 v1.4s, v1.4s, v13.4s
+	WORD $0x4e8f1863 // uzp1 v3.4s, v3.4s, v15.4s
+	WORD $0x4e9118a5 // uzp1 v5.4s, v5.4s, v17.4s
+	WORD $0x4e9318e7 // uzp1 v7.4s, v7.4s, v19.4s
+	WORD $0x4e8c1800 // uzp1 v0.4s, v0.4s, v12.4s
+	WORD $0x4e8e1842 // uzp1 v2.4s, v2.4s, v14.4s
+	WORD $0x4e901884 // uzp1 v4.4s, v4.4s, v16.4s
+	WORD $0x4e9218c6 // uzp1 v6.4s, v6.4s, v18.4s
+	WORD $0x6ea06fa0 // umin v0.4s, v29.4s, v0.4s
+	WORD $0x6ea26fa2 // umin v2.4s, v29.4s, v2.4s
+	WORD $0x6ea46fa4 // umin v4.4s, v29.4s, v4.4s
+	WORD $0x6ea66fa6 // umin v6.4s, v29.4s, v6.4s
+	ADD $0, R8, R2
+	VMOV V0.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F8
+	VMOV V0.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[1]
+	VMOV V0.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[2]
+	VMOV V0.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V8.S[3]
 	ADD $0, R8, R2
 	VMOV V2.S[0], R0
 	ADD R0<<2, R2, R0
@@ -1213,10 +1189,90 @@ again:
 	VMOV V2.S[3], R0
 	ADD R0<<2, R2, R0
 	VLD1 (R0), V0.S[3]
+	ADD $0, R8, R2
+	VMOV V4.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F2
+	VMOV V4.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[1]
+	VMOV V4.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[2]
+	VMOV V4.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[3]
+	ADD $0, R8, R2
+	VMOV V6.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F4
+	VMOV V6.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V4.S[1]
+	VMOV V6.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V4.S[2]
+	VMOV V6.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V4.S[3]
 
 	// if place > last {
-	WORD $0x4e611c00 // bic v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
+	WORD $0x4e611d08 // bic v8.16b, v8.16b, v1.16b
+	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
+	WORD $0x4e651c42 // bic v2.16b, v2.16b, v5.16b
+	WORD $0x4e671c84 // bic v4.16b, v4.16b, v7.16b
+	FMOVQ F8, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F4, 48(R6)
+	ADD $64, R6
+	ADD $128, R7
+	ADD $16, R24
+	SUB $16, R4
+	CMP $16, R4
+	BGE main
+
+rest:
+	CMP $4, R4
+	BLT done
+
+again:
+
+	// entry := table[min(place, last)]
+	FMOVQ 0(R7), F0
+	WORD $0x6eff3401 // cmhi v1.2d, v0.2d, v31.2d
+	WORD $0x6ea11fe0 // bit v0.16b, v31.16b, v1.16b
+	WORD $0x6ee037c2 // cmhi v2.2d, v30.2d, v0.2d
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	FMOVQ 16(R7), F3
+	WORD $0x6eff3464 // cmhi v4.2d, v3.2d, v31.2d
+	WORD $0x6ea41fe3 // bit v3.16b, v31.16b, v4.16b
+	WORD $0x6ee337c5 // cmhi v5.2d, v30.2d, v3.2d
+	WORD $0x6e2058a6 // mvn v6.16b, v5.16b
+	WORD $0x4ee51c42 // orn v2.16b, v2.16b, v5.16b
+	WORD $0x0f0c8445 // shrn v5.8b, v2.8h, #4
+	FMOVD F5, R0
+	CBNZ R0, done
+	WORD $0x4e841821 // uzp1 v1.4s, v1.4s, v4.4s
+	WORD $0x4e831800 // uzp1 v0.4s, v0.4s, v3.4s
+	WORD $0x6ea06fa0 // umin v0.4s, v29.4s, v0.4s
+	ADD $0, R8, R2
+	VMOV V0.S[0], R0
+	ADD R0<<2, R2, R0
+	FMOVS (R0), F2
+	VMOV V0.S[1], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[1]
+	VMOV V0.S[2], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[2]
+	VMOV V0.S[3], R0
+	ADD R0<<2, R2, R0
+	VLD1 (R0), V2.S[3]
+
+	// if place > last {
+	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 0(R6)
 	ADD $16, R6
 	ADD $32, R7
 	ADD $4, R24

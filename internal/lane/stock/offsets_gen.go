@@ -714,6 +714,7 @@ func FirstMarked(found, offsets []int32, marks []byte) {
 				v5 = uint64(0)
 			}
 			args.f5 = uint32(v5)
+			args.f6 = uint32(int64(len(marks)) + -4)
 			done := int64(loopFirstMarked_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 			if done == 0 {
 				break
@@ -746,6 +747,7 @@ type argsFirstMarked_1 struct {
 	f3 int64          // len(marks)
 	f4 int32          // base
 	f5 uint32         // uniform5
+	f6 uint32         // uniform6
 }
 
 var leastFirstMarked_1 = [lane.NumTiers]int16{32767, 8, 8, 8, 8, 32767, 32767, 32767}

@@ -1630,7 +1630,7 @@ lower1:
 
 // func loopFirstMarked_1_avx2(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·loopFirstMarked_1_avx2(SB), $160-32
+TEXT ·loopFirstMarked_1_avx2(SB), $192-32
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         args+0(FP), CX
@@ -1649,6 +1649,8 @@ TEXT ·loopFirstMarked_1_avx2(SB), $160-32
 	// at := first + int32(bits.TrailingZeros32(binary.LittleEndian.Uint32(marks[bit/8:])>>(bit%8)))
 	VPBROADCASTD 36(R9), Y0
 	VMOVDQU      Y0, 32(R14)
+	VPBROADCASTD 40(R9), Y0
+	VMOVDQU      Y0, 64(R14)
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
 	JGT          rest
@@ -1690,60 +1692,60 @@ main:
 	VPERMQ      $0xd8, Y9, Y9
 	VPOR        Y10, Y8, Y8
 	VPOR        Y11, Y9, Y9
-	VPOR        Y8, Y9, Y6
-	VMOVMSKPS   Y6, AX
+	VPOR        Y8, Y9, Y9
+	VMOVMSKPS   Y9, AX
 	TESTQ       AX, AX
 	JNE         rest
 	VPAND       const0<>+0(SB), Y1, Y1
 	VPAND       const0<>+0(SB), Y3, Y3
-	VPANDN      Y4, Y8, Y8
-	VPANDN      Y5, Y9, Y9
-	VMOVDQU     Y8, 64(R14)
-	MOVL        64(R14), AX
-	VMOVD       (R8)(AX*1), X8
-	MOVL        68(R14), AX
-	VPINSRD     $0x01, (R8)(AX*1), X8, X8
-	MOVL        72(R14), AX
-	VPINSRD     $0x02, (R8)(AX*1), X8, X8
-	MOVL        76(R14), AX
-	VPINSRD     $0x03, (R8)(AX*1), X8, X8
-	MOVL        80(R14), AX
+	VPMINUD     64(R14), Y4, Y4
+	VPMINUD     64(R14), Y5, Y5
+	VMOVDQU     Y4, 96(R14)
+	MOVL        96(R14), AX
 	VMOVD       (R8)(AX*1), X4
-	MOVL        84(R14), AX
+	MOVL        100(R14), AX
 	VPINSRD     $0x01, (R8)(AX*1), X4, X4
-	MOVL        88(R14), AX
+	MOVL        104(R14), AX
 	VPINSRD     $0x02, (R8)(AX*1), X4, X4
-	MOVL        92(R14), AX
+	MOVL        108(R14), AX
 	VPINSRD     $0x03, (R8)(AX*1), X4, X4
-	VINSERTI128 $0x01, X4, Y8, Y8
-	VMOVDQU     Y9, 64(R14)
-	MOVL        64(R14), AX
-	VMOVD       (R8)(AX*1), X9
-	MOVL        68(R14), AX
-	VPINSRD     $0x01, (R8)(AX*1), X9, X9
-	MOVL        72(R14), AX
-	VPINSRD     $0x02, (R8)(AX*1), X9, X9
-	MOVL        76(R14), AX
-	VPINSRD     $0x03, (R8)(AX*1), X9, X9
-	MOVL        80(R14), AX
-	VMOVD       (R8)(AX*1), X4
-	MOVL        84(R14), AX
-	VPINSRD     $0x01, (R8)(AX*1), X4, X4
-	MOVL        88(R14), AX
-	VPINSRD     $0x02, (R8)(AX*1), X4, X4
-	MOVL        92(R14), AX
-	VPINSRD     $0x03, (R8)(AX*1), X4, X4
-	VINSERTI128 $0x01, X4, Y9, Y9
-	VPSRLVD     Y1, Y8, Y8
-	VPSRLVD     Y3, Y9, Y9
-	VPADDD      Y13, Y8, Y1
-	VPADDD      Y13, Y9, Y3
-	VPANDN      Y1, Y8, Y8
-	VPANDN      Y3, Y9, Y9
-	VPSRLD      $0x08, Y8, Y1
-	VPSRLD      $0x08, Y9, Y3
-	VPANDN      Y8, Y1, Y1
-	VPANDN      Y9, Y3, Y3
+	MOVL        112(R14), AX
+	VMOVD       (R8)(AX*1), X6
+	MOVL        116(R14), AX
+	VPINSRD     $0x01, (R8)(AX*1), X6, X6
+	MOVL        120(R14), AX
+	VPINSRD     $0x02, (R8)(AX*1), X6, X6
+	MOVL        124(R14), AX
+	VPINSRD     $0x03, (R8)(AX*1), X6, X6
+	VINSERTI128 $0x01, X6, Y4, Y4
+	VMOVDQU     Y5, 96(R14)
+	MOVL        96(R14), AX
+	VMOVD       (R8)(AX*1), X5
+	MOVL        100(R14), AX
+	VPINSRD     $0x01, (R8)(AX*1), X5, X5
+	MOVL        104(R14), AX
+	VPINSRD     $0x02, (R8)(AX*1), X5, X5
+	MOVL        108(R14), AX
+	VPINSRD     $0x03, (R8)(AX*1), X5, X5
+	MOVL        112(R14), AX
+	VMOVD       (R8)(AX*1), X6
+	MOVL        116(R14), AX
+	VPINSRD     $0x01, (R8)(AX*1), X6, X6
+	MOVL        120(R14), AX
+	VPINSRD     $0x02, (R8)(AX*1), X6, X6
+	MOVL        124(R14), AX
+	VPINSRD     $0x03, (R8)(AX*1), X6, X6
+	VINSERTI128 $0x01, X6, Y5, Y5
+	VPSRLVD     Y1, Y4, Y4
+	VPSRLVD     Y3, Y5, Y5
+	VPADDD      Y13, Y4, Y1
+	VPADDD      Y13, Y5, Y3
+	VPANDN      Y1, Y4, Y4
+	VPANDN      Y3, Y5, Y5
+	VPSRLD      $0x08, Y4, Y1
+	VPSRLD      $0x08, Y5, Y3
+	VPANDN      Y4, Y1, Y1
+	VPANDN      Y5, Y3, Y3
 	VCVTDQ2PS   Y1, Y1
 	VCVTDQ2PS   Y3, Y3
 	VPSRLD      $0x17, Y1, Y1
@@ -1807,30 +1809,30 @@ again:
 	TESTQ       AX, AX
 	JNE         done
 	VPAND       const0<>+0(SB), Y1, Y1
-	VPANDN      Y2, Y4, Y4
-	VMOVDQU     Y4, 64(R14)
-	MOVL        64(R14), AX
-	VMOVD       (R8)(AX*1), X4
-	MOVL        68(R14), AX
-	VPINSRD     $0x01, (R8)(AX*1), X4, X4
-	MOVL        72(R14), AX
-	VPINSRD     $0x02, (R8)(AX*1), X4, X4
-	MOVL        76(R14), AX
-	VPINSRD     $0x03, (R8)(AX*1), X4, X4
-	MOVL        80(R14), AX
+	VPMINUD     64(R14), Y2, Y2
+	VMOVDQU     Y2, 96(R14)
+	MOVL        96(R14), AX
 	VMOVD       (R8)(AX*1), X2
-	MOVL        84(R14), AX
+	MOVL        100(R14), AX
 	VPINSRD     $0x01, (R8)(AX*1), X2, X2
-	MOVL        88(R14), AX
+	MOVL        104(R14), AX
 	VPINSRD     $0x02, (R8)(AX*1), X2, X2
-	MOVL        92(R14), AX
+	MOVL        108(R14), AX
 	VPINSRD     $0x03, (R8)(AX*1), X2, X2
-	VINSERTI128 $0x01, X2, Y4, Y4
-	VPSRLVD     Y1, Y4, Y4
-	VPADDD      Y13, Y4, Y1
-	VPANDN      Y1, Y4, Y4
-	VPSRLD      $0x08, Y4, Y1
-	VPANDN      Y4, Y1, Y1
+	MOVL        112(R14), AX
+	VMOVD       (R8)(AX*1), X3
+	MOVL        116(R14), AX
+	VPINSRD     $0x01, (R8)(AX*1), X3, X3
+	MOVL        120(R14), AX
+	VPINSRD     $0x02, (R8)(AX*1), X3, X3
+	MOVL        124(R14), AX
+	VPINSRD     $0x03, (R8)(AX*1), X3, X3
+	VINSERTI128 $0x01, X3, Y2, Y2
+	VPSRLVD     Y1, Y2, Y2
+	VPADDD      Y13, Y2, Y1
+	VPANDN      Y1, Y2, Y2
+	VPSRLD      $0x08, Y2, Y1
+	VPANDN      Y2, Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VPSRLD      $0x17, Y1, Y1
 	VMOVDQU     const24<>+0(SB), Y2
@@ -1860,7 +1862,7 @@ done:
 	RET
 
 // func loopFirstMarked_1_avx512(args *byte, rows int, tier int) (done int)
-// Requires: AVX, AVX512BW, AVX512CD, AVX512F, AVX512VL, CMOV
+// Requires: AVX, AVX512BW, AVX512CD, AVX512F, CMOV
 TEXT ·loopFirstMarked_1_avx512(SB), $128-32
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
@@ -1882,7 +1884,8 @@ TEXT ·loopFirstMarked_1_avx512(SB), $128-32
 	VPBROADCASTD 32(R9), Z0
 	VMOVDQU64    Z0, Z26
 	VMOVDQU64    const31<>+0(SB), Z25
-	VPXORD       X24, X24, X24
+	VPBROADCASTD 40(R9), Z0
+	VMOVDQU64    Z0, Z24
 	VMOVDQU64    const32<>+0(SB), Z23
 	VMOVDQU64    const2<>+0(SB), Z22
 	LEAQ         32(BX), AX
@@ -1920,13 +1923,13 @@ main:
 	KUNPCKBW     K6, K2, K2
 	KORQ         K3, K1, K1
 	KORQ         K4, K2, K2
-	KORQ         K1, K2, K3
-	KORTESTW     K3, K3
+	KORQ         K1, K2, K2
+	KORTESTW     K2, K2
 	JNE          rest
 	VPANDQ       Z25, Z1, Z1
 	VPANDQ       Z25, Z3, Z3
-	VPBLENDMD    Z24, Z4, K1, Z4
-	VPBLENDMD    Z24, Z5, K2, Z5
+	VPMINUD      Z24, Z4, Z4
+	VPMINUD      Z24, Z5, Z5
 	VMOVDQU64    Z4, (R14)
 	MOVL         (R14), AX
 	VMOVD        (R8)(AX*1), X4
@@ -2056,8 +2059,8 @@ again:
 	VPCMPUQ   $0x01, Z29, Z4, K4
 	KUNPCKBW  K4, K2, K2
 	KORQ      K3, K2, K2
-	VPCMPD    $0x01, Z0, Z22, K2, K3
-	KORTESTW  K3, K3
+	VPCMPD    $0x01, Z0, Z22, K2, K2
+	KORTESTW  K2, K2
 	JNE       done
 
 	// if at >= end {
@@ -2065,7 +2068,7 @@ again:
 
 	// at := first + int32(bits.TrailingZeros32(binary.LittleEndian.Uint32(marks[bit/8:])>>(bit%8)))
 	VPANDQ       Z25, Z2, Z2
-	VPBLENDMD    Z24, Z3, K2, Z3
+	VPMINUD      Z24, Z3, Z3
 	VMOVDQU64    Z3, (R14)
 	MOVL         (R14), AX
 	VMOVD        (R8)(AX*1), X3

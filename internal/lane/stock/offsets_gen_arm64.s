@@ -818,7 +818,9 @@ TEXT ·loopFirstMarked_1(SB), $0-32
 	VLD1R (R0), [V0.S4]
 	VMOV V0.B16, V27.B16
 	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F25
+	ADD $40, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V25.B16
 	CMP $16, R4
 	BLT rest
 
@@ -875,11 +877,11 @@ main:
 	WORD $0x4eb51dad // orr v13.16b, v13.16b, v21.16b
 	WORD $0x4eb61dce // orr v14.16b, v14.16b, v22.16b
 	WORD $0x4eb71def // orr v15.16b, v15.16b, v23.16b
-	WORD $0x4eac1db0 // orr v16.16b, v13.16b, v12.16b
-	WORD $0x4eb01dd0 // orr v16.16b, v14.16b, v16.16b
-	WORD $0x4eb01df0 // orr v16.16b, v15.16b, v16.16b
-	WORD $0x0f0c8611 // shrn v17.8b, v16.8h, #4
-	FMOVD F17, R0
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4ead1dce // orr v14.16b, v14.16b, v13.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	WORD $0x0f0c85ec // shrn v12.8b, v15.8h, #4
+	FMOVD F12, R0
 	CBNZ R0, rest
 	WORD $0x4e3a1c21 // and v1.16b, v1.16b, v26.16b
 	WORD $0x4e3a1c63 // and v3.16b, v3.16b, v26.16b
@@ -889,10 +891,10 @@ main:
 	WORD $0x6ea0b863 // neg v3.4s, v3.4s
 	WORD $0x6ea0b8a5 // neg v5.4s, v5.4s
 	WORD $0x6ea0b8e7 // neg v7.4s, v7.4s
-	WORD $0x4e6c1d08 // bic v8.16b, v8.16b, v12.16b
-	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
-	WORD $0x4e6e1d4a // bic v10.16b, v10.16b, v14.16b
-	WORD $0x4e6f1d6b // bic v11.16b, v11.16b, v15.16b
+	WORD $0x6eb96d08 // umin v8.4s, v8.4s, v25.4s
+	WORD $0x6eb96d29 // umin v9.4s, v9.4s, v25.4s
+	WORD $0x6eb96d4a // umin v10.4s, v10.4s, v25.4s
+	WORD $0x6eb96d6b // umin v11.4s, v11.4s, v25.4s
 	ADD $0, R8, R2
 	VMOV V8.S[0], R0
 	ADD R0<<0, R2, R0
@@ -961,19 +963,20 @@ main:
 	WORD $0x6ea04863 // clz v3.4s, v3.4s
 	WORD $0x6ea048a5 // clz v5.4s, v5.4s
 	WORD $0x6ea048e7 // clz v7.4s, v7.4s
-	WORD $0x6ea18721 // sub v1.4s, v25.4s, v1.4s
-	WORD $0x6ea38723 // sub v3.4s, v25.4s, v3.4s
-	WORD $0x6ea58725 // sub v5.4s, v25.4s, v5.4s
-	WORD $0x6ea78727 // sub v7.4s, v25.4s, v7.4s
-	FMOVQ 64(R3), F8
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	FMOVQ 48(R3), F8
+	WORD $0x6ea18501 // sub v1.4s, v8.4s, v1.4s
+	WORD $0x6ea38503 // sub v3.4s, v8.4s, v3.4s
+	WORD $0x6ea58505 // sub v5.4s, v8.4s, v5.4s
+	WORD $0x6ea78508 // sub v8.4s, v8.4s, v7.4s
+	FMOVQ 64(R3), F7
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4e271d08 // and v8.16b, v8.16b, v7.16b
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 
 	// if at >= end {
 	FMOVQ 4(R7), F1
@@ -1025,7 +1028,7 @@ again:
 	CBNZ R0, done
 	WORD $0x4e3a1c21 // and v1.16b, v1.16b, v26.16b
 	WORD $0x6ea0b821 // neg v1.4s, v1.4s
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x6eb96c42 // umin v2.4s, v2.4s, v25.4s
 	ADD $0, R8, R2
 	VMOV V2.S[0], R0
 	ADD R0<<0, R2, R0
@@ -1043,10 +1046,11 @@ again:
 	WORD $0x4ebd8461 // add v1.4s, v3.4s, v29.4s
 	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
 	WORD $0x6ea04821 // clz v1.4s, v1.4s
-	WORD $0x6ea18721 // sub v1.4s, v25.4s, v1.4s
-	FMOVQ 64(R3), F2
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVQ 48(R3), F2
+	WORD $0x6ea18442 // sub v2.4s, v2.4s, v1.4s
+	FMOVQ 64(R3), F1
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 
 	// if at >= end {
 	FMOVQ 4(R7), F1

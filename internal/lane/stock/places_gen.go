@@ -270,14 +270,16 @@ func ListUnbeaten(places, groups []int32, words, thresholds []uint64, stride int
 					}
 					args.f8 = uint32(v4)
 					args.f9 = uint32(int64(i))
+					v5 := uint32(((int64(len(thresholds)) << 3) + -8) >> 3)
+					args.f10 = v5
 					done := int64(loopListUnbeaten_1((*byte)(unsafe.Pointer(&args)), int(rows), int(tier)))
 					if done == 0 {
 						break
 					}
-					v5 := int64(count) + args.f3
-					v6 := int64(i) + done
-					count = int(v5)
-					i = int(v6)
+					v6 := int64(count) + args.f3
+					v7 := int64(i) + done
+					count = int(v6)
+					i = int(v7)
 					advanced += int(done)
 					if done < int64(2048) {
 						break
@@ -303,16 +305,17 @@ func ListUnbeaten(places, groups []int32, words, thresholds []uint64, stride int
 }
 
 type argsListUnbeaten_1 struct {
-	f0 int64          // appended
-	f1 unsafe.Pointer // places
-	f2 int64          // uniform2
-	f3 int64          // count
-	f4 unsafe.Pointer // groups
-	f5 unsafe.Pointer // words
-	f6 unsafe.Pointer // thresholds
-	f7 int32          // stride
-	f8 uint32         // uniform8
-	f9 uint32         // uniform9
+	f0  int64          // appended
+	f1  unsafe.Pointer // places
+	f2  int64          // uniform2
+	f3  int64          // count
+	f4  unsafe.Pointer // groups
+	f5  unsafe.Pointer // words
+	f6  unsafe.Pointer // thresholds
+	f7  int32          // stride
+	f8  uint32         // uniform8
+	f9  uint32         // uniform9
+	f10 uint32         // uniform10
 }
 
 var leastListUnbeaten_1 = [lane.NumTiers]int16{32767, 32, 32, 32, 32, 32767, 32767, 32767}

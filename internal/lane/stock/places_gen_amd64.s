@@ -835,6 +835,8 @@ TEXT ·loopListUnbeaten_1_avx2(SB), $8704-32
 	VPBROADCASTD 56(R10), Y0
 	VMOVDQU      Y0, Y9
 	VMOVDQU      const19<>+0(SB), Y8
+	VPBROADCASTD 68(R10), Y0
+	VMOVDQU      Y0, Y7
 
 	// }
 	VPBROADCASTD 64(R10), Y0
@@ -854,14 +856,30 @@ main:
 	VPXOR       Y8, Y1, Y3
 	VPCMPGTD    Y2, Y11, Y2
 	VPCMPGTD    Y3, Y11, Y3
-	VPXOR       Y12, Y2, Y4
-	VPXOR       Y12, Y3, Y5
-	VPOR        Y4, Y5, Y5
-	VMOVMSKPS   Y5, AX
+	VPXOR       Y12, Y2, Y2
+	VPXOR       Y12, Y3, Y3
+	VPOR        Y2, Y3, Y3
+	VMOVMSKPS   Y3, AX
 	TESTQ       AX, AX
 	JNE         rest
-	VPAND       Y0, Y2, Y2
-	VPMOVSXDQ   X2, Y0
+	VPMINUD     Y7, Y0, Y0
+	VPMOVSXDQ   X0, Y2
+	VMOVDQU     Y2, 8608(R14)
+	MOVL        8608(R14), AX
+	VMOVQ       (R9)(AX*8), X2
+	MOVL        8616(R14), AX
+	VPINSRQ     $0x01, (R9)(AX*8), X2, X2
+	MOVL        8624(R14), AX
+	VMOVQ       (R9)(AX*8), X3
+	MOVL        8632(R14), AX
+	VPINSRQ     $0x01, (R9)(AX*8), X3, X3
+	VINSERTI128 $0x01, X3, Y2, Y2
+	VPXOR       Y13, Y2, Y2
+	VPXOR       (R8)(BX*8), Y13, Y3
+	VPCMPGTQ    Y3, Y2, Y2
+	VPXOR       Y12, Y2, Y3
+	VPERMQ      $0x4e, Y0, Y0
+	VPMOVSXDQ   X0, Y0
 	VMOVDQU     Y0, 8608(R14)
 	MOVL        8608(R14), AX
 	VMOVQ       (R9)(AX*8), X0
@@ -873,83 +891,67 @@ main:
 	VPINSRQ     $0x01, (R9)(AX*8), X4, X4
 	VINSERTI128 $0x01, X4, Y0, Y0
 	VPXOR       Y13, Y0, Y0
-	VPXOR       (R8)(BX*8), Y13, Y4
+	VPXOR       32(R8)(BX*8), Y13, Y4
 	VPCMPGTQ    Y4, Y0, Y0
 	VPXOR       Y12, Y0, Y4
-	VPERMQ      $0x4e, Y2, Y2
-	VPMOVSXDQ   X2, Y2
-	VMOVDQU     Y2, 8608(R14)
-	MOVL        8608(R14), AX
-	VMOVQ       (R9)(AX*8), X2
-	MOVL        8616(R14), AX
-	VPINSRQ     $0x01, (R9)(AX*8), X2, X2
-	MOVL        8624(R14), AX
-	VMOVQ       (R9)(AX*8), X5
-	MOVL        8632(R14), AX
-	VPINSRQ     $0x01, (R9)(AX*8), X5, X5
-	VINSERTI128 $0x01, X5, Y2, Y2
-	VPXOR       Y13, Y2, Y2
-	VPXOR       32(R8)(BX*8), Y13, Y5
-	VPCMPGTQ    Y5, Y2, Y2
-	VPXOR       Y12, Y2, Y5
-	VSHUFPS     $0x88, Y5, Y4, Y4
-	VPERMQ      $0xd8, Y4, Y4
-	VMOVMSKPS   Y4, AX
+	VSHUFPS     $0x88, Y4, Y3, Y3
+	VPERMQ      $0xd8, Y3, Y3
+	VMOVMSKPS   Y3, AX
 	LEAQ        const4<>+0(SB), CX
-	VPMOVZXBD   (CX)(AX*8), Y5
+	VPMOVZXBD   (CX)(AX*8), Y4
 
 	// }
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	VPADDD       const0<>+0(SB), Y6, Y7
-	VPADDD       8576(R14), Y7, Y7
-	VPERMD       Y7, Y5, Y5
-	VMOVDQU      Y5, (SI)
-	VMOVMSKPS    Y4, AX
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       const0<>+0(SB), Y5, Y6
+	VPADDD       8576(R14), Y6, Y6
+	VPERMD       Y6, Y4, Y4
+	VMOVDQU      Y4, (SI)
+	VMOVMSKPS    Y3, AX
 	POPCNTQ      AX, AX
 	SHLL         $0x02, AX
 	ADDQ         AX, SI
-	VPAND        Y1, Y3, Y3
-	VPMOVSXDQ    X3, Y1
-	VMOVDQU      Y1, 8608(R14)
-	MOVL         8608(R14), AX
-	VMOVQ        (R9)(AX*8), X1
-	MOVL         8616(R14), AX
-	VPINSRQ      $0x01, (R9)(AX*8), X1, X1
-	MOVL         8624(R14), AX
-	VMOVQ        (R9)(AX*8), X4
-	MOVL         8632(R14), AX
-	VPINSRQ      $0x01, (R9)(AX*8), X4, X4
-	VINSERTI128  $0x01, X4, Y1, Y1
-	VPXOR        Y13, Y1, Y1
-	VPXOR        64(R8)(BX*8), Y13, Y4
-	VPCMPGTQ     Y4, Y1, Y1
-	VPXOR        Y12, Y1, Y4
-	VPERMQ       $0x4e, Y3, Y3
-	VPMOVSXDQ    X3, Y3
+	VPMINUD      Y7, Y1, Y1
+	VPMOVSXDQ    X1, Y3
 	VMOVDQU      Y3, 8608(R14)
 	MOVL         8608(R14), AX
 	VMOVQ        (R9)(AX*8), X3
 	MOVL         8616(R14), AX
 	VPINSRQ      $0x01, (R9)(AX*8), X3, X3
 	MOVL         8624(R14), AX
-	VMOVQ        (R9)(AX*8), X5
+	VMOVQ        (R9)(AX*8), X4
 	MOVL         8632(R14), AX
-	VPINSRQ      $0x01, (R9)(AX*8), X5, X5
-	VINSERTI128  $0x01, X5, Y3, Y3
+	VPINSRQ      $0x01, (R9)(AX*8), X4, X4
+	VINSERTI128  $0x01, X4, Y3, Y3
 	VPXOR        Y13, Y3, Y3
-	VPXOR        96(R8)(BX*8), Y13, Y5
-	VPCMPGTQ     Y5, Y3, Y3
-	VPXOR        Y12, Y3, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y4
+	VPXOR        64(R8)(BX*8), Y13, Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VPXOR        Y12, Y3, Y4
+	VPERMQ       $0x4e, Y1, Y1
+	VPMOVSXDQ    X1, Y1
+	VMOVDQU      Y1, 8608(R14)
+	MOVL         8608(R14), AX
+	VMOVQ        (R9)(AX*8), X1
+	MOVL         8616(R14), AX
+	VPINSRQ      $0x01, (R9)(AX*8), X1, X1
+	MOVL         8624(R14), AX
+	VMOVQ        (R9)(AX*8), X6
+	MOVL         8632(R14), AX
+	VPINSRQ      $0x01, (R9)(AX*8), X6, X6
+	VINSERTI128  $0x01, X6, Y1, Y1
+	VPXOR        Y13, Y1, Y1
+	VPXOR        96(R8)(BX*8), Y13, Y6
+	VPCMPGTQ     Y6, Y1, Y1
+	VPXOR        Y12, Y1, Y6
+	VSHUFPS      $0x88, Y6, Y4, Y4
 	VPERMQ       $0xd8, Y4, Y4
 	VMOVMSKPS    Y4, AX
 	LEAQ         const4<>+0(SB), CX
-	VPMOVZXBD    (CX)(AX*8), Y5
-	VPADDD       const1<>+0(SB), Y6, Y6
-	VPADDD       8576(R14), Y6, Y6
-	VPERMD       Y6, Y5, Y5
-	VMOVDQU      Y5, (SI)
+	VPMOVZXBD    (CX)(AX*8), Y6
+	VPADDD       const1<>+0(SB), Y5, Y5
+	VPADDD       8576(R14), Y5, Y5
+	VPERMD       Y5, Y6, Y6
+	VMOVDQU      Y6, (SI)
 	VMOVMSKPS    Y4, AX
 	POPCNTQ      AX, AX
 	SHLL         $0x02, AX
@@ -958,14 +960,14 @@ main:
 	CMPQ         AX, (R14)
 	JHI          done
 	MOVQ         AX, 8(R14)
-	VPANDN       Y10, Y0, Y0
-	VPANDN       Y10, Y1, Y1
-	VPADDQ       Y0, Y15, Y0
-	VPADDQ       Y1, Y14, Y1
 	VPANDN       Y10, Y2, Y2
 	VPANDN       Y10, Y3, Y3
-	VPADDQ       Y2, Y0, Y15
-	VPADDQ       Y3, Y1, Y14
+	VPADDQ       Y2, Y15, Y2
+	VPADDQ       Y3, Y14, Y3
+	VPANDN       Y10, Y0, Y0
+	VPANDN       Y10, Y1, Y1
+	VPADDQ       Y0, Y2, Y15
+	VPADDQ       Y1, Y3, Y14
 	ADDQ         $0x00000010, BX
 	LEAQ         16(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -982,42 +984,42 @@ again:
 	VPMULLD     (DI)(BX*4), Y9, Y0
 	VPXOR       Y8, Y0, Y1
 	VPCMPGTD    Y1, Y11, Y1
-	VPXOR       Y12, Y1, Y2
-	VMOVMSKPS   Y2, AX
+	VPXOR       Y12, Y1, Y1
+	VMOVMSKPS   Y1, AX
 	TESTQ       AX, AX
 	JNE         done
-	VPAND       Y0, Y1, Y1
-	VPMOVSXDQ   X1, Y0
-	VMOVDQU     Y0, 8608(R14)
-	MOVL        8608(R14), AX
-	VMOVQ       (R9)(AX*8), X0
-	MOVL        8616(R14), AX
-	VPINSRQ     $0x01, (R9)(AX*8), X0, X0
-	MOVL        8624(R14), AX
-	VMOVQ       (R9)(AX*8), X2
-	MOVL        8632(R14), AX
-	VPINSRQ     $0x01, (R9)(AX*8), X2, X2
-	VINSERTI128 $0x01, X2, Y0, Y0
-	VPXOR       Y13, Y0, Y0
-	VPXOR       (R8)(BX*8), Y13, Y2
-	VPCMPGTQ    Y2, Y0, Y0
-	VPXOR       Y12, Y0, Y2
-	VPERMQ      $0x4e, Y1, Y1
-	VPMOVSXDQ   X1, Y1
+	VPMINUD     Y7, Y0, Y0
+	VPMOVSXDQ   X0, Y1
 	VMOVDQU     Y1, 8608(R14)
 	MOVL        8608(R14), AX
 	VMOVQ       (R9)(AX*8), X1
 	MOVL        8616(R14), AX
 	VPINSRQ     $0x01, (R9)(AX*8), X1, X1
 	MOVL        8624(R14), AX
+	VMOVQ       (R9)(AX*8), X2
+	MOVL        8632(R14), AX
+	VPINSRQ     $0x01, (R9)(AX*8), X2, X2
+	VINSERTI128 $0x01, X2, Y1, Y1
+	VPXOR       Y13, Y1, Y1
+	VPXOR       (R8)(BX*8), Y13, Y2
+	VPCMPGTQ    Y2, Y1, Y1
+	VPXOR       Y12, Y1, Y2
+	VPERMQ      $0x4e, Y0, Y0
+	VPMOVSXDQ   X0, Y0
+	VMOVDQU     Y0, 8608(R14)
+	MOVL        8608(R14), AX
+	VMOVQ       (R9)(AX*8), X0
+	MOVL        8616(R14), AX
+	VPINSRQ     $0x01, (R9)(AX*8), X0, X0
+	MOVL        8624(R14), AX
 	VMOVQ       (R9)(AX*8), X3
 	MOVL        8632(R14), AX
 	VPINSRQ     $0x01, (R9)(AX*8), X3, X3
-	VINSERTI128 $0x01, X3, Y1, Y1
-	VPXOR       Y13, Y1, Y1
+	VINSERTI128 $0x01, X3, Y0, Y0
+	VPXOR       Y13, Y0, Y0
 	VPXOR       32(R8)(BX*8), Y13, Y3
-	VPCMPGTQ    Y3, Y1, Y1
-	VPXOR       Y12, Y1, Y3
+	VPCMPGTQ    Y3, Y0, Y0
+	VPXOR       Y12, Y0, Y3
 	VSHUFPS     $0x88, Y3, Y2, Y2
 	VPERMQ      $0xd8, Y2, Y2
 	VMOVMSKPS   Y2, AX
@@ -1039,10 +1041,10 @@ again:
 	CMPQ         AX, (R14)
 	JHI          done
 	MOVQ         AX, 8(R14)
-	VPANDN       Y10, Y0, Y0
-	VPADDQ       Y0, Y15, Y0
 	VPANDN       Y10, Y1, Y1
-	VPADDQ       Y1, Y0, Y15
+	VPADDQ       Y1, Y15, Y1
+	VPANDN       Y10, Y0, Y0
+	VPADDQ       Y0, Y1, Y15
 	ADDQ         $0x00000008, BX
 	LEAQ         8(BX), AX
 	CMPQ         AX, rows+8(FP)
@@ -1072,35 +1074,37 @@ done:
 // func loopListUnbeaten_1_avx512(args *byte, rows int, tier int) (done int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, CMOV, POPCNT
 TEXT ·loopListUnbeaten_1_avx512(SB), $8640-32
-	LEAQ      63(SP), R14
-	ANDQ      $-64, R14
-	MOVQ      args+0(FP), CX
-	LEAQ      64(R14), AX
-	MOVQ      AX, SI
-	MOVQ      AX, 8(R14)
-	ADDQ      16(CX), AX
-	MOVQ      AX, (R14)
-	MOVQ      32(CX), DI
-	MOVQ      40(CX), R8
-	MOVQ      48(CX), R9
-	MOVQ      CX, R10
-	XORL      BX, BX
-	VMOVDQU64 const14<>+0(SB), Z29
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         args+0(FP), CX
+	LEAQ         64(R14), AX
+	MOVQ         AX, SI
+	MOVQ         AX, 8(R14)
+	ADDQ         16(CX), AX
+	MOVQ         AX, (R14)
+	MOVQ         32(CX), DI
+	MOVQ         40(CX), R8
+	MOVQ         48(CX), R9
+	MOVQ         CX, R10
+	XORL         BX, BX
+	VMOVDQU64    const14<>+0(SB), Z29
+	VPBROADCASTD 56(R10), Z0
+	VMOVDQU64    Z0, Z28
 
 	// if words[i] >= thresholds[group*stride] {
 	VPBROADCASTD 60(R10), Z0
-	VMOVDQU64    Z0, Z28
-	VPBROADCASTD 56(R10), Z0
 	VMOVDQU64    Z0, Z27
+	VPBROADCASTD 68(R10), Z0
+	VMOVDQU64    Z0, Z26
 
 	// }
 	VPBROADCASTD 64(R10), Z0
-	VMOVDQU64    Z0, Z26
-	VMOVDQU64    const7<>+0(SB), Z25
-	VMOVDQU64    const8<>+0(SB), Z24
-	VMOVDQU64    const15<>+0(SB), Z23
-	VMOVDQU64    const16<>+0(SB), Z22
-	VPXORD       X21, X21, X21
+	VMOVDQU64    Z0, Z25
+	VMOVDQU64    const7<>+0(SB), Z24
+	VMOVDQU64    const8<>+0(SB), Z23
+	VMOVDQU64    const15<>+0(SB), Z22
+	VMOVDQU64    const16<>+0(SB), Z21
+	VPXORD       X20, X20, X20
 	VPXORD       X31, X31, X31
 	VPXORD       X30, X30, X30
 	LEAQ         32(BX), AX
@@ -1110,42 +1114,40 @@ TEXT ·loopListUnbeaten_1_avx512(SB), $8640-32
 
 main:
 	// if words[i] >= thresholds[group*stride] {
-	VPMULLD     (DI)(BX*4), Z27, Z0
-	VPMULLD     64(DI)(BX*4), Z27, Z1
-	VPCMPUD     $0x05, Z28, Z0, K1
-	VPCMPUD     $0x05, Z28, Z1, K2
-	KORQ        K1, K2, K2
-	KORTESTW    K2, K2
-	JNE         rest
-	VPCMPUD     $0x01, Z28, Z0, K1
-	VMOVDQU32.Z Z0, K1, Z0
-	VALIGND     $0x08, Z0, Z0, Z2
-	VPMOVSXDQ   Y2, Z2
-	KXNORQ      K0, K0, K7
-	VPXORD      X3, X3, X3
-	VPGATHERQQ  (R9)(Z2*8), K7, Z3
-	VMOVDQU64   64(R8)(BX*8), Z2
-	VPCMPUQ     $0x05, Z3, Z2, K1
-	VPMOVSXDQ   Y0, Z0
-	KXNORQ      K0, K0, K7
-	VPXORD      X2, X2, X2
-	VPGATHERQQ  (R9)(Z0*8), K7, Z2
-	VMOVDQU64   (R8)(BX*8), Z0
-	VPCMPUQ     $0x05, Z2, Z0, K2
-	KUNPCKBW    K2, K1, K3
+	VPMULLD    (DI)(BX*4), Z28, Z0
+	VPMULLD    64(DI)(BX*4), Z28, Z1
+	VPCMPUD    $0x05, Z27, Z0, K1
+	VPCMPUD    $0x05, Z27, Z1, K2
+	KORQ       K1, K2, K2
+	KORTESTW   K2, K2
+	JNE        rest
+	VPMINUD    Z26, Z0, Z0
+	VALIGND    $0x08, Z0, Z0, Z2
+	VPMOVSXDQ  Y2, Z2
+	KXNORQ     K0, K0, K7
+	VPXORD     X3, X3, X3
+	VPGATHERQQ (R9)(Z2*8), K7, Z3
+	VMOVDQU64  64(R8)(BX*8), Z2
+	VPCMPUQ    $0x05, Z3, Z2, K1
+	VPMOVSXDQ  Y0, Z0
+	KXNORQ     K0, K0, K7
+	VPXORD     X2, X2, X2
+	VPGATHERQQ (R9)(Z0*8), K7, Z2
+	VMOVDQU64  (R8)(BX*8), Z0
+	VPCMPUQ    $0x05, Z2, Z0, K2
+	KUNPCKBW   K2, K1, K3
 
 	// }
 	VPBROADCASTD  BX, Z0
-	VPADDD        Z25, Z0, Z2
-	VPADDD        Z2, Z26, Z2
+	VPADDD        Z24, Z0, Z2
+	VPADDD        Z2, Z25, Z2
 	VPCOMPRESSD.Z Z2, K3, Z2
 	VMOVDQU64     Z2, (SI)
 	KMOVW         K3, AX
 	POPCNTQ       AX, AX
 	SHLL          $0x02, AX
 	ADDQ          AX, SI
-	VPCMPUD       $0x01, Z28, Z1, K3
-	VMOVDQU32.Z   Z1, K3, Z1
+	VPMINUD       Z26, Z1, Z1
 	VALIGND       $0x08, Z1, Z1, Z2
 	VPMOVSXDQ     Y2, Z2
 	KXNORQ        K0, K0, K7
@@ -1160,8 +1162,8 @@ main:
 	VMOVDQU64     128(R8)(BX*8), Z1
 	VPCMPUQ       $0x05, Z2, Z1, K4
 	KUNPCKBW      K4, K3, K5
-	VPADDD        Z24, Z0, Z0
-	VPADDD        Z0, Z26, Z0
+	VPADDD        Z23, Z0, Z0
+	VPADDD        Z0, Z25, Z0
 	VPCOMPRESSD.Z Z0, K5, Z0
 	VMOVDQU64     Z0, (SI)
 	KMOVW         K5, AX
@@ -1195,28 +1197,27 @@ again:
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTD AX, Z0
-	VPCMPD       $0x01, Z0, Z25, K1
+	VPCMPD       $0x01, Z0, Z24, K1
 
 	// if words[i] >= thresholds[group*stride] {
 	VMOVDQU32.Z  (DI)(BX*4), K1, Z1
-	VPMULLD      Z1, Z27, Z1
-	VPCMPUD      $0x05, Z28, Z1, K1, K1
+	VPMULLD      Z1, Z28, Z1
+	VPCMPUD      $0x05, Z27, Z1, K1, K1
 	KORTESTW     K1, K1
 	JNE          done
 	MOVQ         rows+8(FP), AX
 	SUBQ         BX, AX
 	VPBROADCASTQ AX, Z2
-	VPCMPQ       $0x01, Z2, Z23, K1
+	VPCMPQ       $0x01, Z2, Z22, K1
 	VMOVDQU64.Z  64(R8)(BX*8), K1, Z3
-	VPCMPUD      $0x01, Z28, Z1, K2
-	VMOVDQU32.Z  Z1, K2, Z1
+	VPMINUD      Z26, Z1, Z1
 	VALIGND      $0x08, Z1, Z1, Z4
 	VPMOVSXDQ    Y4, Z4
 	KXNORQ       K0, K0, K7
 	VPXORD       X5, X5, X5
 	VPGATHERQQ   (R9)(Z4*8), K7, Z5
 	VPCMPUQ      $0x05, Z5, Z3, K2
-	VPCMPQ       $0x01, Z2, Z22, K3
+	VPCMPQ       $0x01, Z2, Z21, K3
 	VMOVDQU64.Z  (R8)(BX*8), K3, Z2
 	VPMOVSXDQ    Y1, Z1
 	KXNORQ       K0, K0, K7
@@ -1224,12 +1225,12 @@ again:
 	VPGATHERQQ   (R9)(Z1*8), K7, Z4
 	VPCMPUQ      $0x05, Z4, Z2, K4
 	KUNPCKBW     K4, K2, K2
-	VPCMPD       $0x01, Z0, Z25, K2, K2
+	VPCMPD       $0x01, Z0, Z24, K2, K2
 
 	// }
 	VPBROADCASTD  BX, Z0
-	VPADDD        Z25, Z0, Z0
-	VPADDD        Z0, Z26, Z0
+	VPADDD        Z24, Z0, Z0
+	VPADDD        Z0, Z25, Z0
 	VPCOMPRESSD.Z Z0, K2, Z0
 	VMOVDQU64     Z0, (SI)
 	KMOVW         K2, AX
@@ -1243,11 +1244,11 @@ again:
 
 	// if words[i] >= thresholds[group*stride] {
 	VPCMPUQ   $0x01, Z4, Z2, K2
-	VPBLENDMQ Z21, Z29, K2, Z0
+	VPBLENDMQ Z20, Z29, K2, Z0
 	VMOVDQU64 Z31, Z1
 	VPADDQ    Z0, Z31, K3, Z1
 	VPCMPUQ   $0x01, Z5, Z3, K2
-	VPBLENDMQ Z21, Z29, K2, Z0
+	VPBLENDMQ Z20, Z29, K2, Z0
 	VPADDQ    Z0, Z1, K1, Z1
 	VMOVDQU64 Z1, Z31
 	ADDQ      $0x00000010, BX

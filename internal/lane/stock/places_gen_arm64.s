@@ -566,11 +566,14 @@ TEXT ·loopListUnbeaten_1(SB), $8528-32
 	ADD $64, R5, R0
 	VLD1R (R0), [V0.S4]
 	VMOV V0.B16, V24.B16
-	FMOVQ 16(R3), F23
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F21
-	FMOVQ 64(R3), F20
-	FMOVQ 80(R3), F19
+	ADD $68, R5, R0
+	VLD1R (R0), [V0.S4]
+	VMOV V0.B16, V23.B16
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F21
+	FMOVQ 48(R3), F20
+	FMOVQ 64(R3), F19
+	FMOVQ 80(R3), F18
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
@@ -594,135 +597,135 @@ main:
 	WORD $0x6ea23726 // cmhi v6.4s, v25.4s, v2.4s
 	WORD $0x6ea33727 // cmhi v7.4s, v25.4s, v3.4s
 	WORD $0x6e205888 // mvn v8.16b, v4.16b
-	WORD $0x6e2058a9 // mvn v9.16b, v5.16b
-	WORD $0x6e2058ca // mvn v10.16b, v6.16b
-	WORD $0x6e2058eb // mvn v11.16b, v7.16b
-	WORD $0x4ee41d29 // orn v9.16b, v9.16b, v4.16b
-	WORD $0x4ee61d29 // orn v9.16b, v9.16b, v6.16b
-	WORD $0x4ee71d29 // orn v9.16b, v9.16b, v7.16b
-	WORD $0x0f0c852c // shrn v12.8b, v9.8h, #4
-	FMOVD F12, R0
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c9 // mvn v9.16b, v6.16b
+	WORD $0x6e2058ea // mvn v10.16b, v7.16b
+	WORD $0x4ee41ca5 // orn v5.16b, v5.16b, v4.16b
+	WORD $0x4ee61ca5 // orn v5.16b, v5.16b, v6.16b
+	WORD $0x4ee71ca5 // orn v5.16b, v5.16b, v7.16b
+	WORD $0x0f0c84a4 // shrn v4.8b, v5.8h, #4
+	FMOVD F4, R0
 	CBNZ R0, rest
 
 	// }
-	VDUP R24, V9.S4
-	WORD $0x4eb6852c // add v12.4s, v9.4s, v22.4s
-	WORD $0x4eac870c // add v12.4s, v24.4s, v12.4s
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x0f20a480 // sxtl v0.2d, v4.2s
-	ADD $0, R9, R2
-	VMOV V0.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F13
-	VMOV V0.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V13.D[1]
-
-	// if words[i] >= thresholds[group*stride] {
-	FMOVQ 0(R8), F0
-	WORD $0x6ee035ad // cmhi v13.2d, v13.2d, v0.2d
-	WORD $0x6e2059a0 // mvn v0.16b, v13.16b
-	WORD $0x4f20a484 // sxtl2 v4.2d, v4.4s
-	ADD $0, R9, R2
-	VMOV V4.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F14
-	VMOV V4.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V14.D[1]
-	FMOVQ 16(R8), F4
-	WORD $0x6ee435ce // cmhi v14.2d, v14.2d, v4.2d
-	WORD $0x6e2059c4 // mvn v4.16b, v14.16b
-	WORD $0x4e841800 // uzp1 v0.4s, v0.4s, v4.4s
-	WORD $0x4e371c00 // and v0.16b, v0.16b, v23.16b
-	WORD $0x4e71b800 // addv h0, v0.8h
-	FMOVS F0, R0
-	ADD R0<<4, R3, R0
-	FMOVQ 96(R0), F4
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ F12, 0(R6)
-	FMOVS F0, R0
-	ADD R3, R0
-	MOVBU 352(R0), R1
-	ADD R1<<2, R6
-	WORD $0x4eb58520 // add v0.4s, v9.4s, v21.4s
-	WORD $0x4ea08700 // add v0.4s, v24.4s, v0.4s
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x0f20a4a1 // sxtl v1.2d, v5.2s
-	ADD $0, R9, R2
-	VMOV V1.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F4
-	VMOV V1.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V4.D[1]
-	FMOVQ 32(R8), F1
-	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
-	WORD $0x6e205881 // mvn v1.16b, v4.16b
-	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
-	ADD $0, R9, R2
-	VMOV V5.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F12
-	VMOV V5.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V12.D[1]
-	FMOVQ 48(R8), F5
-	WORD $0x6ee5358c // cmhi v12.2d, v12.2d, v5.2d
-	WORD $0x6e205985 // mvn v5.16b, v12.16b
-	WORD $0x4e851821 // uzp1 v1.4s, v1.4s, v5.4s
-	WORD $0x4e371c21 // and v1.16b, v1.16b, v23.16b
-	WORD $0x4e71b821 // addv h1, v1.8h
-	FMOVS F1, R0
-	ADD R0<<4, R3, R0
-	FMOVQ 96(R0), F5
-	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
-	FMOVQ F0, 0(R6)
-	FMOVS F1, R0
-	ADD R3, R0
-	MOVBU 352(R0), R1
-	ADD R1<<2, R6
-	WORD $0x4eb48520 // add v0.4s, v9.4s, v20.4s
-	WORD $0x4ea08700 // add v0.4s, v24.4s, v0.4s
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x0f20a4c1 // sxtl v1.2d, v6.2s
-	ADD $0, R9, R2
-	VMOV V1.S[0], R0
-	ADD R0<<3, R2, R0
-	FMOVD (R0), F2
-	VMOV V1.S[2], R0
-	ADD R0<<3, R2, R0
-	VLD1 (R0), V2.D[1]
-	FMOVQ 64(R8), F1
-	WORD $0x6ee13442 // cmhi v2.2d, v2.2d, v1.2d
-	WORD $0x6e205841 // mvn v1.16b, v2.16b
-	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	VDUP R24, V4.S4
+	WORD $0x4eb58485 // add v5.4s, v4.4s, v21.4s
+	WORD $0x4ea58705 // add v5.4s, v24.4s, v5.4s
+	WORD $0x6eb76c00 // umin v0.4s, v0.4s, v23.4s
+	WORD $0x0f20a406 // sxtl v6.2d, v0.2s
 	ADD $0, R9, R2
 	VMOV V6.S[0], R0
 	ADD R0<<3, R2, R0
-	FMOVD (R0), F5
+	FMOVD (R0), F7
 	VMOV V6.S[2], R0
 	ADD R0<<3, R2, R0
+	VLD1 (R0), V7.D[1]
+
+	// if words[i] >= thresholds[group*stride] {
+	FMOVQ 0(R8), F6
+	WORD $0x6ee634e7 // cmhi v7.2d, v7.2d, v6.2d
+	WORD $0x6e2058e6 // mvn v6.16b, v7.16b
+	WORD $0x4f20a400 // sxtl2 v0.2d, v0.4s
+	ADD $0, R9, R2
+	VMOV V0.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F11
+	VMOV V0.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V11.D[1]
+	FMOVQ 16(R8), F0
+	WORD $0x6ee0356b // cmhi v11.2d, v11.2d, v0.2d
+	WORD $0x6e205960 // mvn v0.16b, v11.16b
+	WORD $0x4e8018c6 // uzp1 v6.4s, v6.4s, v0.4s
+	WORD $0x4e361cc6 // and v6.16b, v6.16b, v22.16b
+	WORD $0x4e71b8c6 // addv h6, v6.8h
+	FMOVS F6, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 96(R0), F0
+	WORD $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	FMOVQ F5, 0(R6)
+	FMOVS F6, R0
+	ADD R3, R0
+	MOVBU 352(R0), R1
+	ADD R1<<2, R6
+	WORD $0x4eb48480 // add v0.4s, v4.4s, v20.4s
+	WORD $0x4ea08700 // add v0.4s, v24.4s, v0.4s
+	WORD $0x6eb76c21 // umin v1.4s, v1.4s, v23.4s
+	WORD $0x0f20a425 // sxtl v5.2d, v1.2s
+	ADD $0, R9, R2
+	VMOV V5.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F6
+	VMOV V5.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V6.D[1]
+	FMOVQ 32(R8), F5
+	WORD $0x6ee534c6 // cmhi v6.2d, v6.2d, v5.2d
+	WORD $0x6e2058c5 // mvn v5.16b, v6.16b
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD $0, R9, R2
+	VMOV V1.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F12
+	VMOV V1.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V12.D[1]
+	FMOVQ 48(R8), F1
+	WORD $0x6ee1358c // cmhi v12.2d, v12.2d, v1.2d
+	WORD $0x6e205981 // mvn v1.16b, v12.16b
+	WORD $0x4e8118a5 // uzp1 v5.4s, v5.4s, v1.4s
+	WORD $0x4e361ca5 // and v5.16b, v5.16b, v22.16b
+	WORD $0x4e71b8a5 // addv h5, v5.8h
+	FMOVS F5, R0
+	ADD R0<<4, R3, R0
+	FMOVQ 96(R0), F1
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	FMOVQ F0, 0(R6)
+	FMOVS F5, R0
+	ADD R3, R0
+	MOVBU 352(R0), R1
+	ADD R1<<2, R6
+	WORD $0x4eb38480 // add v0.4s, v4.4s, v19.4s
+	WORD $0x4ea08700 // add v0.4s, v24.4s, v0.4s
+	WORD $0x6eb76c42 // umin v2.4s, v2.4s, v23.4s
+	WORD $0x0f20a441 // sxtl v1.2d, v2.2s
+	ADD $0, R9, R2
+	VMOV V1.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F5
+	VMOV V1.S[2], R0
+	ADD R0<<3, R2, R0
 	VLD1 (R0), V5.D[1]
-	FMOVQ 80(R8), F6
-	WORD $0x6ee634a5 // cmhi v5.2d, v5.2d, v6.2d
-	WORD $0x6e2058a6 // mvn v6.16b, v5.16b
-	WORD $0x4e861821 // uzp1 v1.4s, v1.4s, v6.4s
-	WORD $0x4e371c21 // and v1.16b, v1.16b, v23.16b
+	FMOVQ 64(R8), F1
+	WORD $0x6ee134a5 // cmhi v5.2d, v5.2d, v1.2d
+	WORD $0x6e2058a1 // mvn v1.16b, v5.16b
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	ADD $0, R9, R2
+	VMOV V2.S[0], R0
+	ADD R0<<3, R2, R0
+	FMOVD (R0), F13
+	VMOV V2.S[2], R0
+	ADD R0<<3, R2, R0
+	VLD1 (R0), V13.D[1]
+	FMOVQ 80(R8), F2
+	WORD $0x6ee235ad // cmhi v13.2d, v13.2d, v2.2d
+	WORD $0x6e2059a2 // mvn v2.16b, v13.16b
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e361c21 // and v1.16b, v1.16b, v22.16b
 	WORD $0x4e71b821 // addv h1, v1.8h
 	FMOVS F1, R0
 	ADD R0<<4, R3, R0
-	FMOVQ 96(R0), F6
-	WORD $0x4e060000 // tbl v0.16b, {v0.16b}, v6.16b
+	FMOVQ 96(R0), F2
+	WORD $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	FMOVQ F0, 0(R6)
 	FMOVS F1, R0
 	ADD R3, R0
 	MOVBU 352(R0), R1
 	ADD R1<<2, R6
-	WORD $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	WORD $0x4ea98709 // add v9.4s, v24.4s, v9.4s
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x0f20a4e0 // sxtl v0.2d, v7.2s
+	WORD $0x4eb28484 // add v4.4s, v4.4s, v18.4s
+	WORD $0x4ea48704 // add v4.4s, v24.4s, v4.4s
+	WORD $0x6eb76c63 // umin v3.4s, v3.4s, v23.4s
+	WORD $0x0f20a460 // sxtl v0.2d, v3.2s
 	ADD $0, R9, R2
 	VMOV V0.S[0], R0
 	ADD R0<<3, R2, R0
@@ -733,25 +736,25 @@ main:
 	FMOVQ 96(R8), F0
 	WORD $0x6ee03421 // cmhi v1.2d, v1.2d, v0.2d
 	WORD $0x6e205820 // mvn v0.16b, v1.16b
-	WORD $0x4f20a4e7 // sxtl2 v7.2d, v7.4s
+	WORD $0x4f20a463 // sxtl2 v3.2d, v3.4s
 	ADD $0, R9, R2
-	VMOV V7.S[0], R0
+	VMOV V3.S[0], R0
 	ADD R0<<3, R2, R0
-	FMOVD (R0), F3
-	VMOV V7.S[2], R0
+	FMOVD (R0), F2
+	VMOV V3.S[2], R0
 	ADD R0<<3, R2, R0
-	VLD1 (R0), V3.D[1]
-	FMOVQ 112(R8), F6
-	WORD $0x6ee63463 // cmhi v3.2d, v3.2d, v6.2d
-	WORD $0x6e205866 // mvn v6.16b, v3.16b
-	WORD $0x4e861800 // uzp1 v0.4s, v0.4s, v6.4s
-	WORD $0x4e371c00 // and v0.16b, v0.16b, v23.16b
+	VLD1 (R0), V2.D[1]
+	FMOVQ 112(R8), F3
+	WORD $0x6ee33442 // cmhi v2.2d, v2.2d, v3.2d
+	WORD $0x6e205843 // mvn v3.16b, v2.16b
+	WORD $0x4e831800 // uzp1 v0.4s, v0.4s, v3.4s
+	WORD $0x4e361c00 // and v0.16b, v0.16b, v22.16b
 	WORD $0x4e71b800 // addv h0, v0.8h
 	FMOVS F0, R0
 	ADD R0<<4, R3, R0
-	FMOVQ 96(R0), F6
-	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
-	FMOVQ F9, 0(R6)
+	FMOVQ 96(R0), F3
+	WORD $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
+	FMOVQ F4, 0(R6)
 	FMOVS F0, R0
 	ADD R3, R0
 	MOVBU 352(R0), R1
@@ -760,22 +763,22 @@ main:
 	CMP R1, R6
 	BHI done
 	MOVD R6, R11
-	WORD $0x4e6e1f6e // bic v14.16b, v27.16b, v14.16b
+	WORD $0x4e6b1f6b // bic v11.16b, v27.16b, v11.16b
 	WORD $0x4e6c1f6c // bic v12.16b, v27.16b, v12.16b
-	WORD $0x4e651f65 // bic v5.16b, v27.16b, v5.16b
-	WORD $0x4e631f63 // bic v3.16b, v27.16b, v3.16b
 	WORD $0x4e6d1f6d // bic v13.16b, v27.16b, v13.16b
-	WORD $0x4e641f64 // bic v4.16b, v27.16b, v4.16b
 	WORD $0x4e621f62 // bic v2.16b, v27.16b, v2.16b
+	WORD $0x4e671f67 // bic v7.16b, v27.16b, v7.16b
+	WORD $0x4e661f66 // bic v6.16b, v27.16b, v6.16b
+	WORD $0x4e651f65 // bic v5.16b, v27.16b, v5.16b
 	WORD $0x4e611f61 // bic v1.16b, v27.16b, v1.16b
-	WORD $0x4eed87ed // add v13.2d, v31.2d, v13.2d
-	WORD $0x4ee487c4 // add v4.2d, v30.2d, v4.2d
-	WORD $0x4ee287a2 // add v2.2d, v29.2d, v2.2d
+	WORD $0x4ee787e7 // add v7.2d, v31.2d, v7.2d
+	WORD $0x4ee687c6 // add v6.2d, v30.2d, v6.2d
+	WORD $0x4ee587a5 // add v5.2d, v29.2d, v5.2d
 	WORD $0x4ee18781 // add v1.2d, v28.2d, v1.2d
-	WORD $0x4eee85bf // add v31.2d, v13.2d, v14.2d
-	WORD $0x4eec849e // add v30.2d, v4.2d, v12.2d
-	WORD $0x4ee5845d // add v29.2d, v2.2d, v5.2d
-	WORD $0x4ee3843c // add v28.2d, v1.2d, v3.2d
+	WORD $0x4eeb84ff // add v31.2d, v7.2d, v11.2d
+	WORD $0x4eec84de // add v30.2d, v6.2d, v12.2d
+	WORD $0x4eed84bd // add v29.2d, v5.2d, v13.2d
+	WORD $0x4ee2843c // add v28.2d, v1.2d, v2.2d
 	ADD $64, R7
 	ADD $128, R8
 	ADD $16, R24
@@ -791,49 +794,49 @@ again:
 	FMOVQ 0(R7), F0
 	WORD $0x4ea09f40 // mul v0.4s, v26.4s, v0.4s
 	WORD $0x6ea03721 // cmhi v1.4s, v25.4s, v0.4s
-	WORD $0x6e205822 // mvn v2.16b, v1.16b
-	WORD $0x0f0c8443 // shrn v3.8b, v2.8h, #4
-	FMOVD F3, R0
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x0f0c8422 // shrn v2.8b, v1.8h, #4
+	FMOVD F2, R0
 	CBNZ R0, done
 
 	// }
-	VDUP R24, V2.S4
-	WORD $0x4eb68442 // add v2.4s, v2.4s, v22.4s
-	WORD $0x4ea28702 // add v2.4s, v24.4s, v2.4s
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	WORD $0x0f20a420 // sxtl v0.2d, v1.2s
+	VDUP R24, V1.S4
+	WORD $0x4eb58421 // add v1.4s, v1.4s, v21.4s
+	WORD $0x4ea18701 // add v1.4s, v24.4s, v1.4s
+	WORD $0x6eb76c00 // umin v0.4s, v0.4s, v23.4s
+	WORD $0x0f20a402 // sxtl v2.2d, v0.2s
 	ADD $0, R9, R2
-	VMOV V0.S[0], R0
+	VMOV V2.S[0], R0
 	ADD R0<<3, R2, R0
 	FMOVD (R0), F3
-	VMOV V0.S[2], R0
+	VMOV V2.S[2], R0
 	ADD R0<<3, R2, R0
 	VLD1 (R0), V3.D[1]
 
 	// if words[i] >= thresholds[group*stride] {
-	FMOVQ 0(R8), F0
-	WORD $0x6ee03463 // cmhi v3.2d, v3.2d, v0.2d
-	WORD $0x6e205860 // mvn v0.16b, v3.16b
-	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	FMOVQ 0(R8), F2
+	WORD $0x6ee23463 // cmhi v3.2d, v3.2d, v2.2d
+	WORD $0x6e205862 // mvn v2.16b, v3.16b
+	WORD $0x4f20a400 // sxtl2 v0.2d, v0.4s
 	ADD $0, R9, R2
-	VMOV V1.S[0], R0
+	VMOV V0.S[0], R0
 	ADD R0<<3, R2, R0
 	FMOVD (R0), F4
-	VMOV V1.S[2], R0
+	VMOV V0.S[2], R0
 	ADD R0<<3, R2, R0
 	VLD1 (R0), V4.D[1]
-	FMOVQ 16(R8), F1
-	WORD $0x6ee13484 // cmhi v4.2d, v4.2d, v1.2d
-	WORD $0x6e205881 // mvn v1.16b, v4.16b
-	WORD $0x4e811800 // uzp1 v0.4s, v0.4s, v1.4s
-	WORD $0x4e371c00 // and v0.16b, v0.16b, v23.16b
-	WORD $0x4e71b800 // addv h0, v0.8h
-	FMOVS F0, R0
+	FMOVQ 16(R8), F0
+	WORD $0x6ee03484 // cmhi v4.2d, v4.2d, v0.2d
+	WORD $0x6e205880 // mvn v0.16b, v4.16b
+	WORD $0x4e801842 // uzp1 v2.4s, v2.4s, v0.4s
+	WORD $0x4e361c42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4e71b842 // addv h2, v2.8h
+	FMOVS F2, R0
 	ADD R0<<4, R3, R0
-	FMOVQ 96(R0), F1
-	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	FMOVQ F2, 0(R6)
-	FMOVS F0, R0
+	FMOVQ 96(R0), F0
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 0(R6)
+	FMOVS F2, R0
 	ADD R3, R0
 	MOVBU 352(R0), R1
 	ADD R1<<2, R6
