@@ -81,6 +81,18 @@ var rowNumbers = func() (numbers [4096]int32) {
 	return numbers
 }()
 
+// Counter gives the numbers of the first rows, which it writes only once. Its zero value is ready.
+type Counter struct{ numbers []int32 }
+
+// First returns 0 to n-1. The caller must not change them.
+func (c *Counter) First(n int) []int32 {
+	if n > len(c.numbers) {
+		c.numbers = make([]int32, max(n, 2*len(c.numbers)))
+		stock.ProgressionInt32(c.numbers, 0, 1)
+	}
+	return c.numbers[:n]
+}
+
 // sparseIndexes is how many rows there must be for each set bit, for a loop over those to beat a pass over all.
 const sparseIndexes = 64
 

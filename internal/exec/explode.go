@@ -65,7 +65,7 @@ type explodeReader struct {
 	sizedParts []*batch.Column // likewise, of the collection's children
 
 	shared   batch.Batch // the input, as shareStrings gives it
-	codes    []int32
+	counter  column.Counter
 	isPacked bool // see findPacked
 
 	// These describe the batch being made.
@@ -151,8 +151,6 @@ func (r *explodeReader) shareStrings(in *batch.Batch) *batch.Batch {
 	if elementCount(in.Columns[last]) < leastRepeats*in.Len {
 		return in
 	}
-	r.codes = memory.Scratch(r.codes, in.Len)
-	stock.ProgressionInt32(r.codes, 0, 1)
 	r.shared = batch.Batch{Len: in.Len, Columns: append(r.shared.Columns[:0], in.Columns...), Resumed: in.Resumed}
 	for i, c := range in.Columns[:last] {
 		if in.Len == 1 || c.Encoding != batch.Flat || c.Type.Layout() != typesys.Variable || column.FlatSize(c, 0, c.Len) > explodedBytes/last {
@@ -161,7 +159,7 @@ func (r *explodeReader) shareStrings(in *batch.Batch) *batch.Batch {
 		entries := column.Clone(c) // operators may keep them
 		validity := entries.Validity
 		entries.Validity = nil
-		r.shared.Columns[i] = &batch.Column{Type: c.Type, Encoding: batch.Dictionary, Len: c.Len, Validity: validity, Data: column.AsBytes(r.codes), Entries: entries}
+		r.shared.Columns[i] = &batch.Column{Type: c.Type, Encoding: batch.Dictionary, Len: c.Len, Validity: validity, Data: column.AsBytes(r.counter.First(in.Len)), Entries: entries}
 	}
 	return &r.shared
 }

@@ -28,7 +28,7 @@ type valueMasks struct {
 	entryHighs *column.Builder
 	met        []int64
 	groups     []int32 // of each value met
-	all        []int32 // 0, 1, 2 and so on
+	counter    column.Counter
 }
 
 // takesMasks reports whether the arguments of a set are one integer, or one value that is stored as such.
@@ -92,10 +92,7 @@ func (m *valueMasks) appendValues(out *column.Builder, table *hashtable.Table, e
 		}
 	}
 	m.met, m.groups = met, groups
-	for len(m.all) < len(met) {
-		m.all = append(m.all, int32(len(m.all)))
-	}
-	keys.AppendWords(out, met, nil, m.all[:len(met)])
+	keys.AppendWords(out, met, nil, m.counter.First(len(met)))
 	return groups
 }
 

@@ -31,7 +31,7 @@ type internedKey struct {
 	wanted  kernels.Bitmap
 	rows    []int32
 	numbers []int32
-	counted []int32
+	counter column.Counter
 }
 
 func newInternedKey(table *Table, t typesys.Type) *internedKey {
@@ -82,7 +82,7 @@ func (k *internedKey) load(c *batch.Column, keep kernels.Bitmap) error {
 	if wanted := k.wantedRows(c, keep); wanted != nil {
 		k.rows = column.Indexes(k.rows, wanted, n)
 	} else {
-		k.rows = firstRows(k.rows, n)
+		k.rows = append(k.rows[:0], k.counter.First(n)...)
 	}
 	const rowsPerWanted = 3 // past this, hashing the wanted rows one by one beats hashing all on vectors
 	if k.foreseen.Fingerprints == nil && k.encoded == nil && n <= rowsPerWanted*len(k.rows) {
@@ -102,13 +102,6 @@ func (k *internedKey) load(c *batch.Column, keep kernels.Bitmap) error {
 		words[row] = int64(k.numbers[i])
 	}
 	return nil
-}
-
-// firstRows returns 0 to n-1, in spare if that has room.
-func firstRows(spare []int32, n int) []int32 {
-	rows := memory.Scratch(spare, n)
-	stock.ProgressionInt32(rows, 0, 1)
-	return rows
 }
 
 // wantedRows returns the rows that are kept and not NULL, or nil for all.
@@ -184,8 +177,7 @@ func (k *internedKey) intern(c *batch.Column) error {
 		if err := k.encoded.Err(); err != nil {
 			return err
 		}
-		k.counted = firstRows(k.counted, len(rows))
-		c, rows = k.encoded.Column(), k.counted
+		c, rows = k.encoded.Column(), k.counter.First(len(rows))
 	}
 	expected := 0
 	if len(k.table.keys) == 1 {

@@ -17,7 +17,7 @@ type gatherer struct {
 	probe   []column.Buffer
 	build   []rowstore.Gatherer
 	padded  []paddedColumn
-	counted []int32 // 0, 1, 2...
+	counter column.Counter
 	ids     []rowstore.ID
 	paired  kernels.Bitmap // the pairs that have a build row
 }
@@ -50,10 +50,7 @@ func (g *gatherer) isAll(rows []int32, n int) bool {
 	if len(rows) != n {
 		return false
 	}
-	for len(g.counted) < n {
-		g.counted = append(g.counted, int32(len(g.counted)))
-	}
-	return bytes.Equal(column.AsBytes(rows), column.AsBytes(g.counted[:n]))
+	return bytes.Equal(column.AsBytes(rows), column.AsBytes(g.counter.First(n)))
 }
 
 // buildColumns is probeColumns for the other side. No ID may be noRow.

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/lanewise/lanewise/internal/column"
@@ -19,10 +18,11 @@ type fusedRun struct {
 	args     []unsafe.Pointer
 	inputs   []Slot // the varying slots that the steps read from earlier runs
 
-	redoer    *machine // made when first needed
-	in, out   []*register
-	rows, all []int32 // the rows to redo, and 0, 1, 2...
-	unfused   int     // how many more batches skip the fused kernel
+	redoer  *machine // made when first needed
+	in, out []*register
+	rows    []int32 // to redo
+	counter column.Counter
+	unfused int // how many more batches skip the fused kernel
 }
 
 // When more than one row in redoShare is redone, the fused kernel sits out restBatches.
@@ -112,16 +112,14 @@ func (f *fusedRun) redo(r *Runner, n int, in, results []*register) error {
 		f.makeRedoer(r)
 	}
 	count := len(f.rows)
-	for f.all = slices.Grow(f.all, max(count-len(f.all), 0)); len(f.all) < count; {
-		f.all = append(f.all, int32(len(f.all)))
-	}
+	all := f.counter.First(count)
 	f.redoer.prepare(count)
 	for i, g := range f.in {
 		g.data = g.buffer
 		g.column = in[i].column
 		g.rows = f.rows
 		if g.column == nil {
-			g.moveRows(f.all, in[i], f.rows, count, n)
+			g.moveRows(all, in[i], f.rows, count, n)
 		}
 	}
 	groups := r.Groups
@@ -132,7 +130,7 @@ func (f *fusedRun) redo(r *Runner, n int, in, results []*register) error {
 		return err
 	}
 	for i, g := range results {
-		g.moveRows(f.rows, f.out[i], f.all[:count], n, count)
+		g.moveRows(f.rows, f.out[i], all, n, count)
 	}
 	return nil
 }
