@@ -16,13 +16,14 @@ import (
 )
 
 const (
-	radixPartitions = 64
+	radixBits       = 6
+	radixPartitions = 1 << radixBits
 	// radixShift passes over the hash's highest bits, by which a cluster may have chosen these rows.
 	radixShift = 40
 
 	// One key in keysPerSample is sampled, by the bits of its hash above its partition's.
 	keysPerSample = 1 << 10
-	sampleShift   = radixShift + 6
+	sampleShift   = radixShift + radixBits
 
 	blockRows  = 1 << 15
 	blockBytes = 2 << 20

@@ -42,9 +42,8 @@ type plannedFold struct {
 	state    int
 	identity []byte
 	column   int // of the argument in the stream, or -1
-
-	pointer program.Slot
-	results []program.Slot
+	pointer  program.Slot
+	results  []program.Slot
 }
 
 type plannedCollection struct {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanewise/lanewise/internal/column"
 	"github.com/lanewise/lanewise/typesys"
@@ -141,4 +142,6 @@ func (r *Runner) Magnitude(output int) float64 {
 }
 
 // HasChecksToProve reports whether Foresee can spare the program any work.
-func (p *Program) HasChecksToProve() bool { return p.hasChecksToProve }
+func (p *Program) HasChecksToProve() bool {
+	return slices.ContainsFunc(p.ruled, func(s *step) bool { return s.rule.unchecked != nil })
+}

@@ -14,13 +14,10 @@ type Program struct {
 	setup       []*step // these depend on parameters alone
 	runs        []*run
 	outputs     []Slot
-	kept        []Slot // with the outputs
-	copies      bool   // some step makes strings or collections
-	sizedInputs []int  // the columns of the batch that it may make them of
-
-	ruled            []*step // the steps of the runs that have rules
-	hasChecksToProve bool    // some of those have an unchecked kernel
-
+	kept        []Slot  // with the outputs
+	copies      bool    // some step makes strings or collections
+	sizedInputs []int   // the columns of the batch that it may make them of
+	ruled       []*step // the steps of the runs that have rules
 	// describe gives the runs their recipes, which only fusion and Explain need.
 	describe func()
 }
@@ -79,7 +76,6 @@ func (b *Builder) Build() (*Program, error) {
 		last.steps = append(last.steps, s)
 		if s.rule != nil {
 			p.ruled = append(p.ruled, s)
-			p.hasChecksToProve = p.hasChecksToProve || s.rule.unchecked != nil
 		}
 	}
 	return p, nil

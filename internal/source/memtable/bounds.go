@@ -1,8 +1,6 @@
 package memtable
 
 import (
-	"math"
-
 	"github.com/lanewise/lanewise/internal/column"
 	"github.com/lanewise/lanewise/internal/source/stats"
 	"github.com/lanewise/lanewise/kernels"
@@ -84,14 +82,8 @@ func (s *tableScan) Bounds(morsel, column int) stats.Bounds {
 
 // Magnitude implements stats.Measured.
 func (s *tableScan) Magnitude(morsel, column int) float64 {
-	return s.segments[morsel].magnitudeAt(s.columns[column])
-}
-
-func (s *segment) magnitudeAt(column int) float64 {
-	if s.bounds == nil {
-		return math.Inf(1)
-	}
-	return s.bounds[column].Magnitude()
+	bounds := s.Bounds(morsel, column)
+	return bounds.Magnitude()
 }
 
 // Exact implements stats.Scan. The bounds are not exact for all types, and the rows are quick to read.

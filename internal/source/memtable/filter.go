@@ -115,7 +115,10 @@ func (r *filterReader) bounds(path batch.Path) stats.Bounds {
 	return r.segment.boundsAt(r.columns, path)
 }
 
-func (r *filterReader) magnitude(column int) float64 { return r.segment.magnitudeAt(r.columns[column]) }
+func (r *filterReader) magnitude(column int) float64 {
+	bounds := r.bounds(batch.Path{column})
+	return bounds.Magnitude()
+}
 
 // markInterval narrows the marks by a stage, and reports whether it could.
 func (r *filterReader) markInterval(s *stage) bool {
